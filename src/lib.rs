@@ -1,0 +1,5 @@
+//! A BDI interpreter for Jason's AgentSpeak, with native BSPL protocols.
+
+mod protocol;
+mod syntax;
+mod term;

@@ -1,0 +1,98 @@
+//! Errors and warnings as data. Only the command line renders them in colour.
+
+use std::fmt;
+
+use crate::term::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// The first label is the place of the fault; the others explain it.
+    pub labels: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        let message = message.into();
+        Diagnostic { severity: Severity::Error, message, labels: Vec::new(), notes: Vec::new(), hint: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) }
+    }
+
+    pub fn at(mut self, span: &Span, label: impl Into<String>) -> Diagnostic {
+        self.labels.push((span.clone(), label.into()));
+        self
+    }
+
+    /// For code made at run time, which has no place in a file.
+    pub fn near(self, span: Option<&Span>, label: impl Into<String>) -> Diagnostic {
+        match span {
+            Some(span) => self.at(span, label),
+            None => self,
+        }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Diagnostic {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Hints at the known name that `wrong` is most likely a slip for, if there is one.
+    pub fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match nearest(wrong, known) {
+            Some(name) => self.hint(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        self.labels.first().map(|(span, _)| span)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(span) = self.span() {
+            write!(f, "{span:?}: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.notes.iter().chain(&self.hint).try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(Diagnostic::is_error)
+}
+
+/// The known name closest to `wrong`, unless all are too far to be a slip of the hand.
+pub(crate) fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let reach = (wrong.chars().count() / 3).clamp(1, 4);
+    known
+        .into_iter()
+        .filter(|name| name.len().abs_diff(wrong.len()) <= reach * 4)
+        .map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= reach)
+        .min()
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,7 @@
+//! Parsers for AgentSpeak, BSPL and `.mas2j`, and the one diagnostic type.
+
+mod decode;
+mod diagnostic;
+
+pub(crate) use decode::decode;
+pub(crate) use diagnostic::{Diagnostic, Severity, has_errors, nearest};

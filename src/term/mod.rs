@@ -1,0 +1,5 @@
+//! Terms, names, unification, ordering and printing.
+
+mod span;
+
+pub(crate) use span::{Source, Span};
