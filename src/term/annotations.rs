@@ -1,0 +1,144 @@
+//! The annotations of a belief or an event, kept beside its literal.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bindings, Sym, Term, names};
+
+/// A sorted set of terms. Nearly every set is one `source(Name)`, which is stored as just that atom.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Annotations(Term);
+
+impl Annotations {
+    #[inline]
+    pub fn source(agent: &Sym) -> Annotations {
+        Annotations(Term::from(agent))
+    }
+
+    #[inline]
+    pub fn own() -> Annotations {
+        Annotations::source(&names::SELF)
+    }
+
+    pub fn new(items: impl IntoIterator<Item = Term>) -> Annotations {
+        let mut items: Vec<Term> = items.into_iter().collect();
+        items.sort();
+        items.dedup();
+        Annotations::from_sorted(&Term::list(items))
+    }
+
+    fn from_sorted(list: &Term) -> Annotations {
+        match lone_source(list) {
+            Some(Term::Atom(agent)) => Annotations::source(agent),
+            _ if matches!(list.end(), Term::Nil) => Annotations(list.clone()),
+            _ => Annotations(Term::list(list.items().cloned())),
+        }
+    }
+
+    /// Takes a literal apart.
+    #[inline]
+    pub fn split(literal: Term) -> (Term, Annotations) {
+        match literal.annots() {
+            Term::Nil => (literal, Annotations::default()),
+            annots => (literal.without_annots(), Annotations::from_sorted(annots)),
+        }
+    }
+
+    /// The literal with these annotations on it.
+    pub fn on(&self, literal: &Term) -> Term {
+        literal.with_annots(self.to_list())
+    }
+
+    pub fn to_list(&self) -> Term {
+        match &self.0 {
+            Term::Atom(_) => Term::cons(Term::structure(&names::SOURCE, [self.0.clone()]), Term::Nil),
+            list => list.clone(),
+        }
+    }
+
+    pub fn to_vec(&self) -> Vec<Term> {
+        self.to_list().items().cloned().collect()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        matches!(self.0, Term::Nil)
+    }
+
+    /// More than one annotation, so a pattern may match in several ways.
+    #[inline]
+    pub fn is_several(&self) -> bool {
+        matches!(&self.0, Term::Cons(cell) if !matches!(cell.tail, Term::Nil))
+    }
+
+    #[inline]
+    pub fn var_count(&self) -> u32 {
+        self.0.var_count()
+    }
+
+    /// The argument of each `source(..)`.
+    pub fn sources(&self) -> impl Iterator<Item = &Term> {
+        let listed = self.0.items().filter_map(|annot| annot.args_of(&names::SOURCE, 1)).map(|args| &args[0]);
+        self.0.as_atom().map(|_| &self.0).into_iter().chain(listed)
+    }
+
+    /// The argument of the annotation `name(..)`.
+    pub fn value_of(&self, name: &Sym) -> Option<&Term> {
+        self.0.items().find_map(|annot| annot.args_of(name, 1)).map(|args| &args[0])
+    }
+
+    /// A change or goal that names no source comes from the agent itself.
+    #[inline]
+    pub fn or_own(self) -> Annotations {
+        match &self.0 {
+            Term::Nil => Annotations::own(),
+            Term::Atom(_) => self,
+            _ if self.sources().next().is_some() => self,
+            _ => self.union(&Annotations::own()),
+        }
+    }
+
+    pub fn union(&self, other: &Annotations) -> Annotations {
+        Annotations::new(self.to_vec().into_iter().chain(other.to_vec()))
+    }
+
+    pub fn without(&self, other: &Annotations) -> Annotations {
+        if self == other {
+            return Annotations::default();
+        }
+        let other = other.to_vec();
+        Annotations::new(self.to_vec().into_iter().filter(|annot| !other.contains(annot)))
+    }
+
+    /// These annotations as heard from `teller`: older sources nest inside the new one.
+    pub fn told_by(&self, teller: &Term) -> Annotations {
+        if let (Term::Nil, Term::Atom(agent)) = (&self.0, teller) {
+            return Annotations::source(agent);
+        }
+        let (sources, others): (Vec<Term>, Vec<Term>) =
+            self.to_vec().into_iter().partition(|annot| annot.args_of(&names::SOURCE, 1).is_some());
+        let nested = sources.into_iter().filter(|source| !source.args()[0].is_atom(&names::SELF));
+        let source = Term::structure(&names::SOURCE, [teller.with_more_annots(nested)]);
+        Annotations::new(others.into_iter().chain([source]))
+    }
+
+    /// Whether the annotation list `pattern` is among these, binding its variables.
+    #[inline]
+    pub fn cover(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
+        if matches!(pattern, Term::Nil) {
+            return true;
+        }
+        match (&self.0, lone_source(pattern)) {
+            (Term::Atom(_), Some(agent)) => bindings.unify(agent, base, &self.0, 0),
+            _ => bindings.unify_annots(pattern, base, &self.to_list(), own_base),
+        }
+    }
+}
+
+/// `X` in `[source(X)]`.
+#[inline]
+fn lone_source(list: &Term) -> Option<&Term> {
+    let Term::Cons(cell) = list else { return None };
+    let source = cell.head.as_compound().filter(|source| source.is_plain() && !source.negated)?;
+    (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args.len() == 1)
+        .then(|| &source.args[0])
+}

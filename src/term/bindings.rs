@@ -1,0 +1,202 @@
+//! The values of variables, and the trail that undoes them.
+//!
+//! Code is never renamed: it is read together with a `base`, which is added to its variable numbers.
+//! The value in a slot always has base 0.
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Function, Term};
+
+/// The variables of one running plan.
+#[derive(Clone, Default)]
+pub(crate) struct Slots(Vec<OnceCell<Term>>);
+
+impl Slots {
+    #[inline]
+    pub fn len(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> Option<&Term> {
+        self.0.get(slot as usize)?.get()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
+        self.0.iter().map(OnceCell::get)
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Serialize for Slots {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Slots {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Slots, D::Error> {
+        let values = Vec::<Option<Term>>::deserialize(deserializer)?;
+        Ok(Slots(values.into_iter().map(|value| value.map_or_else(OnceCell::new, OnceCell::from)).collect()))
+    }
+}
+
+/// Why an operation on terms has no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Fault {
+    NotANumber(Term),
+    WrongArgument(Function, Term),
+    DivisionByZero,
+    TooDeep,
+    TooLarge,
+}
+
+/// A moment to undo to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    trail: u32,
+    pub slots: u32,
+}
+
+/// Slots are write-once cells, so unification can bind one while it reads another without copying terms.
+pub(crate) struct Bindings {
+    pub slots: Slots,
+    trail: RefCell<Vec<u32>>,
+    faulted: Cell<bool>,
+    fault: RefCell<Option<Fault>>,
+    pub max_depth: u32,
+    pub max_size: u32,
+}
+
+impl Default for Bindings {
+    fn default() -> Bindings {
+        Bindings {
+            slots: Slots::default(),
+            trail: RefCell::default(),
+            faulted: Cell::new(false),
+            fault: RefCell::new(None),
+            max_depth: 200_000,
+            max_size: 10_000_000,
+        }
+    }
+}
+
+impl Bindings {
+    pub fn over(slots: Slots) -> Bindings {
+        Bindings { slots, ..Bindings::default() }
+    }
+
+    /// Adds unbound slots, and gives the number of the first.
+    #[inline]
+    pub fn allocate(&mut self, count: u32) -> u32 {
+        let base = self.slots.len();
+        self.slots.0.resize_with((base + count) as usize, OnceCell::new);
+        base
+    }
+
+    /// Gives a free-standing term variables of its own among these.
+    #[inline]
+    pub fn import(&mut self, term: &Term) -> Term {
+        if term.is_ground() {
+            return term.clone();
+        }
+        let base = self.allocate(term.var_count());
+        self.instantiate(term, base)
+    }
+
+    /// Follows variables to a value or to an unbound variable.
+    #[inline]
+    pub fn deref<'a>(&'a self, mut term: &'a Term, mut base: u32) -> (&'a Term, u32) {
+        while let Term::Var(var) = term {
+            match self.slots.get(var.index + base) {
+                Some(value) => (term, base) = (value, 0),
+                None => break,
+            }
+        }
+        (term, base)
+    }
+
+    /// The slot must be unbound, and the value have base 0.
+    #[inline]
+    pub fn bind(&self, slot: u32, value: Term) {
+        if self.slots.0.get(slot as usize).is_some_and(|cell| cell.set(value).is_ok()) {
+            self.trail.borrow_mut().push(slot);
+        }
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark { trail: self.trail.borrow().len() as u32, slots: self.slots.len() }
+    }
+
+    #[inline]
+    pub fn undo(&mut self, mark: Mark) {
+        let trail = self.trail.get_mut();
+        for slot in trail.drain((mark.trail as usize).min(trail.len())..) {
+            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
+                cell.take();
+            }
+        }
+        self.slots.0.truncate(mark.slots as usize);
+    }
+
+    /// Makes the bindings so far final.
+    #[inline]
+    pub fn commit(&mut self) {
+        self.trail.get_mut().clear();
+    }
+
+    /// Forgets the slots from `length` on, and unbinds those named.
+    pub fn reset(&mut self, length: u32, unbound: &[u32]) {
+        self.slots.0.truncate(length as usize);
+        for &slot in unbound {
+            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
+                cell.take();
+            }
+        }
+    }
+
+    /// The slots that existed at the mark and have been bound since.
+    pub fn bound_since(&self, mark: Mark) -> impl Iterator<Item = u32> + use<> {
+        let trail = self.trail.borrow();
+        let older = trail[mark.trail as usize..].iter().copied().filter(|&slot| slot < mark.slots);
+        older.collect::<smallvec::SmallVec<[u32; 8]>>().into_iter()
+    }
+
+    #[cold]
+    pub fn raise(&self, fault: Fault) {
+        if !self.faulted.replace(true) {
+            self.fault.replace(Some(fault));
+        }
+    }
+
+    #[inline]
+    pub fn is_faulted(&self) -> bool {
+        self.faulted.get()
+    }
+
+    /// The first fault since the last call. Terms computed meanwhile mean nothing.
+    #[inline]
+    pub fn take_fault(&self) -> Option<Fault> {
+        if self.faulted.replace(false) { self.fault.take() } else { None }
+    }
+
+    /// Enters one more level of a term. With no occurs check a term may contain itself, so this is bounded.
+    #[inline]
+    pub(super) fn descend<T: Default>(&self, depth: u32, level: impl FnOnce() -> T) -> T {
+        if depth < 16 && depth < self.max_depth {
+            level()
+        } else if depth >= self.max_depth || self.is_faulted() {
+            self.raise(Fault::TooDeep);
+            T::default()
+        } else {
+            super::deep(level)
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Arithmetic operators and built-in functions.
+
+use serde::{Deserialize, Serialize};
+
+use super::Term;
+
+macro_rules! functions {
+    ($($variant:ident $text:literal $arities:expr, $help:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub(crate) enum Function { $($variant),* }
+
+        impl Function {
+            pub const ALL: &[Function] = &[$(Function::$variant),*];
+
+            pub fn text(self) -> &'static str {
+                match self { $(Function::$variant => $text),* }
+            }
+
+            pub fn arities(self) -> std::ops::RangeInclusive<usize> {
+                match self { $(Function::$variant => $arities),* }
+            }
+
+            pub fn help(self) -> &'static str {
+                match self { $(Function::$variant => $help),* }
+            }
+        }
+    };
+}
+
+functions! {
+    Add "+" 2..=2, "The sum.";
+    Subtract "-" 2..=2, "The difference.";
+    Multiply "*" 2..=2, "The product.";
+    Divide "/" 2..=2, "The quotient; `1/0` is `Infinity`.";
+    Div "div" 2..=2, "The whole quotient of the truncated operands; a zero divisor fails.";
+    Mod "mod" 2..=2, "The remainder, with the sign of the left side.";
+    Power "**" 2..=2, "The power.";
+    Negate "-" 1..=1, "The opposite.";
+    Abs "math.abs" 1..=1, "The absolute value.";
+    Acos "math.acos" 1..=1, "The arc cosine, in radians.";
+    Asin "math.asin" 1..=1, "The arc sine, in radians.";
+    Atan "math.atan" 1..=1, "The arc tangent, in radians.";
+    Ceil "math.ceil" 1..=1, "The next whole number upward.";
+    Cos "math.cos" 1..=1, "The cosine of an angle in radians.";
+    Floor "math.floor" 1..=1, "The next whole number downward.";
+    Log "math.log" 1..=1, "The natural logarithm.";
+    Round "math.round" 1..=1, "The nearest whole number; halves go upward.";
+    Sin "math.sin" 1..=1, "The sine of an angle in radians.";
+    Sqrt "math.sqrt" 1..=1, "The square root.";
+    Tan "math.tan" 1..=1, "The tangent of an angle in radians.";
+    Pi "math.pi" 0..=0, "3.14159...";
+    E "math.e" 0..=0, "2.71828...";
+    Max "math.max" 1..=2, "The greater of two numbers, or the greatest in a list.";
+    Min "math.min" 1..=2, "The lesser of two numbers, or the least in a list.";
+    Sum "math.sum" 1..=1, "The sum of the numbers in a list.";
+    Average "math.average" 1..=1, "The mean of the numbers in a list.";
+    Mean "math.mean" 1..=1, "The same as `math.average`.";
+    Median "math.median" 1..=1, "The median of the numbers in a list.";
+    StdDev "math.std_dev" 1..=1, "The sample standard deviation of the numbers in a list.";
+    Length ".length" 1..=1, "The length of a list, string, set, queue or map.";
+    Count ".count" 1..=1, "The number of solutions of a formula.";
+    Random "math.random" 0..=1, "A random number from 0 up to 1, or up to the argument.";
+    Time "system.time" 0..=0, "Milliseconds since 1970.";
+}
+
+impl Function {
+    pub fn named(name: &str, arity: usize) -> Option<Function> {
+        Function::ALL.iter().copied().find(|f| !f.is_operator() && f.text() == name && f.accepts(arity))
+    }
+
+    pub fn accepts(self, arity: usize) -> bool {
+        self.arities().contains(&arity)
+    }
+
+    pub fn is_operator(self) -> bool {
+        self <= Function::Negate
+    }
+
+    /// Its value depends on more than its arguments, so the agent computes it before the step that uses it.
+    pub fn needs_agent(self) -> bool {
+        self >= Function::Length
+    }
+
+    /// Takes a list, string or collection rather than numbers.
+    pub fn takes_whole(self, arity: usize) -> bool {
+        (Function::Max..=Function::Length).contains(&self) && arity == 1
+    }
+
+    /// `None` for a division of whole numbers by zero.
+    #[inline]
+    pub(super) fn of_two(self, a: f64, b: f64) -> Option<f64> {
+        Some(match self {
+            Function::Add => a + b,
+            Function::Subtract => a - b,
+            Function::Multiply => a * b,
+            Function::Divide => a / b,
+            Function::Div if b.trunc() == 0.0 => return None,
+            Function::Div => (a.trunc() / b.trunc()).trunc(),
+            Function::Mod => remainder(a, b),
+            Function::Max => a.max(b),
+            Function::Min => a.min(b),
+            _ => a.powf(b),
+        })
+    }
+
+    pub(super) fn of_one(self, x: f64) -> f64 {
+        match self {
+            Function::Abs => x.abs(),
+            Function::Acos => x.acos(),
+            Function::Asin => x.asin(),
+            Function::Atan => x.atan(),
+            Function::Ceil => x.ceil(),
+            Function::Cos => x.cos(),
+            Function::Floor => x.floor(),
+            Function::Log => x.ln(),
+            Function::Round if x - x.floor() >= 0.5 => x.ceil(),
+            Function::Round => x.floor(),
+            Function::Sin => x.sin(),
+            Function::Sqrt => x.sqrt(),
+            Function::Tan => x.tan(),
+            _ => -x,
+        }
+    }
+
+    /// `None` when the argument is of the wrong kind. Items that are not numbers are passed over.
+    pub fn of_whole(self, whole: &Term) -> Option<f64> {
+        if self == Function::Length {
+            let length = whole.as_str().map(|text| text.chars().count());
+            return length.or_else(|| whole.is_list().then(|| whole.items().count())).map(|n| n as f64);
+        }
+        let mut numbers: Vec<f64> =
+            whole.is_list().then(|| whole.items().filter_map(Term::as_number))?.collect();
+        let count = numbers.len() as f64;
+        let sum = numbers.iter().fold(0.0, |sum, x| sum + x);
+        match self {
+            Function::Max => numbers.into_iter().reduce(f64::max),
+            Function::Min => numbers.into_iter().reduce(f64::min),
+            Function::Sum => Some(sum),
+            Function::StdDev => {
+                Some((numbers.iter().map(|x| (x - sum / count).powi(2)).sum::<f64>() / (count - 1.0)).sqrt())
+            }
+            Function::Median => {
+                numbers.sort_by(f64::total_cmp);
+                Some((numbers.get(numbers.len() / 2)? + numbers[(numbers.len() - 1) / 2]) / 2.0)
+            }
+            _ => Some(sum / count),
+        }
+    }
+}
+
+#[inline]
+fn remainder(a: f64, b: f64) -> f64 {
+    // Whole numbers are the usual case, and dividing them is several times faster.
+    let (whole_a, whole_b) = (a as i64, b as i64);
+    if whole_a as f64 == a && whole_b as f64 == b && whole_b > 0 && a.abs() < 9e18 && b < 9e18 {
+        (whole_a % whole_b) as f64
+    } else {
+        a % b
+    }
+}

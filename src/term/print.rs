@@ -1,0 +1,307 @@
+//! Terms as text, in the form that Jason prints and that the parser reads back.
+
+use std::collections::HashMap;
+use std::fmt::{self, Result, Write};
+
+use super::{Collection, Function, Kind, Prefix, Term, Var, VarName, deep, names};
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> Result {
+        let mut printer = Printer::new(f);
+        match self.as_compound() {
+            Some(step) if !step.braced && matches!(step.kind, Kind::Prefixed(prefix) if prefix.is_step()) => {
+                printer.body(self)
+            }
+            _ => printer.term(self),
+        }
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Term {
+    /// As `.print` shows it: a string loses its quotes.
+    pub fn write_plain(&self, text: &mut String) {
+        match self.as_str() {
+            Some(plain) => text.push_str(plain),
+            None => drop(write!(text, "{self}")),
+        }
+    }
+
+    pub fn to_plain(&self) -> String {
+        let mut text = String::new();
+        self.write_plain(&mut text);
+        text
+    }
+
+    /// At most about a line, for messages.
+    pub fn brief(&self) -> String {
+        struct Limited(String);
+        impl Write for Limited {
+            fn write_str(&mut self, text: &str) -> Result {
+                self.0.extend(text.chars().take(121));
+                if self.0.chars().count() > 120 { Err(fmt::Error) } else { Ok(()) }
+            }
+        }
+        let mut text = Limited(String::new());
+        match write!(text, "{self}") {
+            Ok(()) => text.0,
+            Err(_) => text.0.chars().take(120).chain("...".chars()).collect(),
+        }
+    }
+}
+
+/// A plan, rule, trigger or body as it stands in a source file, without braces or the final period.
+pub(crate) fn plan_text(code: &Term) -> String {
+    let mut text = String::new();
+    Printer::new(&mut text).code(code).map_or_else(|_| String::new(), |()| text)
+}
+
+struct Printer<'w> {
+    out: &'w mut dyn Write,
+    /// Which variable first used each name, so that two variables never print alike.
+    owners: HashMap<VarName, u32>,
+}
+
+impl<'w> Printer<'w> {
+    fn new(out: &'w mut dyn Write) -> Printer<'w> {
+        Printer { out, owners: HashMap::new() }
+    }
+
+    fn text(&mut self, text: &str) -> Result {
+        self.out.write_str(text)
+    }
+
+    fn term(&mut self, term: &Term) -> Result {
+        match term {
+            Term::Atom(name) => self.text(name.as_str()),
+            Term::Num(number) => self.number(*number),
+            Term::Str(text) => self.string(text.as_str()),
+            Term::Var(var) => self.var(*var),
+            Term::Nil | Term::Cons(_) => deep(|| self.list(term)),
+            Term::Compound(compound) => deep(|| self.compound(term, compound.kind)),
+        }
+    }
+
+    fn number(&mut self, number: f64) -> Result {
+        let magnitude = number.abs();
+        if number.is_infinite() {
+            self.text(if number > 0.0 { "Infinity" } else { "-Infinity" })
+        } else if number.fract() == 0.0 && magnitude < i64::MAX as f64 {
+            write!(self.out, "{}", number as i64)
+        } else if number.is_nan() || (1e-3..1e7).contains(&magnitude) {
+            write!(self.out, "{number}")
+        } else {
+            let text = format!("{number:E}");
+            self.text(&if text.contains('.') { text } else { text.replace('E', ".0E") })
+        }
+    }
+
+    fn string(&mut self, text: &str) -> Result {
+        self.text("\"")?;
+        for character in text.chars() {
+            match character {
+                '"' => self.text("\\\""),
+                '\\' => self.text("\\\\"),
+                '\n' => self.text("\\n"),
+                '\r' => self.text("\\r"),
+                _ => self.out.write_char(character),
+            }?;
+        }
+        self.text("\"")
+    }
+
+    fn var(&mut self, var: Var) -> Result {
+        let name = var.name.as_str();
+        if name.starts_with('_') {
+            write!(self.out, "_{}", var.index)
+        } else if *self.owners.entry(var.name).or_insert(var.index) == var.index {
+            self.text(name)
+        } else {
+            write!(self.out, "{name}__{}", var.index)
+        }
+    }
+
+    fn separated<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>, in_list: bool) -> Result {
+        for (at, term) in terms.into_iter().enumerate() {
+            self.text(if at > 0 { "," } else { "" })?;
+            self.wrapped(term, in_list && term.kind() == Some(Kind::Not))?;
+        }
+        Ok(())
+    }
+
+    fn wrapped(&mut self, term: &Term, parentheses: bool) -> Result {
+        self.text(if parentheses { "(" } else { "" })?;
+        self.term(term)?;
+        self.text(if parentheses { ")" } else { "" })
+    }
+
+    fn list(&mut self, list: &Term) -> Result {
+        self.text("[")?;
+        self.separated(list.items(), true)?;
+        if !matches!(list.end(), Term::Nil) {
+            self.text("|")?;
+            self.term(list.end())?;
+        }
+        self.text("]")
+    }
+
+    fn infix(&mut self, operator: &str, args: &[Term], tighter_than_not: bool) -> Result {
+        let wrap = |side: &Term| tighter_than_not && side.kind() == Some(Kind::Not);
+        self.text("(")?;
+        self.wrapped(&args[0], wrap(&args[0]))?;
+        self.text(operator)?;
+        self.wrapped(&args[1], wrap(&args[1]))?;
+        self.text(")")
+    }
+
+    fn call(&mut self, name: &str, args: &[Term]) -> Result {
+        self.text(name)?;
+        if !args.is_empty() {
+            self.text("(")?;
+            self.separated(args, false)?;
+            self.text(")")?;
+        }
+        Ok(())
+    }
+
+    fn compound(&mut self, term: &Term, kind: Kind) -> Result {
+        let args = term.args();
+        match kind {
+            Kind::Literal if term.is_control() => self.braced(term),
+            Kind::Literal | Kind::Decorated => self.literal(term),
+            Kind::Function(Function::Negate) => {
+                self.text("(-")?;
+                self.wrapped(&args[0], args[0].as_number().is_some())?;
+                self.text(")")
+            }
+            Kind::Function(f @ (Function::Div | Function::Mod)) => {
+                self.infix(&format!(" {} ", f.text()), args, true)
+            }
+            Kind::Function(function) if function.is_operator() => self.infix(function.text(), args, true),
+            Kind::Function(function) => self.call(function.text(), args),
+            Kind::And => self.infix(" & ", args, false),
+            Kind::Or => self.infix(" | ", args, false),
+            Kind::Not => self.call("not ", args),
+            Kind::Relation(relation) => self.infix(&format!(" {} ", relation.text()), args, true),
+            Kind::Handle(Collection::Set) => self.call("set", args),
+            Kind::Handle(Collection::Queue) => self.call("queue", args),
+            Kind::Handle(Collection::Map) => self.call("map", args),
+            Kind::Prefixed(_) | Kind::Sequence | Kind::Plan | Kind::Rule => self.braced(term),
+        }
+    }
+
+    fn literal(&mut self, literal: &Term) -> Result {
+        if let Some(namespace) = literal.namespace() {
+            self.term(namespace)?;
+            self.text("::")?;
+        }
+        self.text(if literal.is_negated() { "~" } else { "" })?;
+        match literal.name().filter(|_| literal.is_literal()) {
+            Some(name) => self.call(name.as_str(), literal.args())?,
+            None => self.separated(literal.args(), false)?,
+        }
+        if matches!(literal.annots(), Term::Nil) { Ok(()) } else { self.list(literal.annots()) }
+    }
+
+    fn braced(&mut self, code: &Term) -> Result {
+        self.text("{ ")?;
+        self.code(code)?;
+        self.text(" }")
+    }
+
+    fn code(&mut self, code: &Term) -> Result {
+        match (code.kind(), code.args()) {
+            (Some(Kind::Rule), [head, body]) => {
+                self.term(head)?;
+                self.clause(" :- ", body, true)
+            }
+            (Some(Kind::Plan), [label, trigger, context, body, condition, subplans]) => {
+                if !matches!(label, Term::Nil) {
+                    self.clause("@", label, true)?;
+                    self.text(" ")?;
+                }
+                self.body(trigger)?;
+                self.clause(" : ", context, !context.is_atom(&names::TRUE))?;
+                self.clause(" <: ", condition, !matches!(condition, Term::Nil))?;
+                if !body.is_atom(&names::TRUE) {
+                    self.text(" <- ")?;
+                    self.body(body)?;
+                }
+                self.subplans(subplans)
+            }
+            _ => self.body(code),
+        }
+    }
+
+    fn subplans(&mut self, plans: &Term) -> Result {
+        if matches!(plans, Term::Nil) {
+            return Ok(());
+        }
+        self.text(". { ")?;
+        for plan in plans.items() {
+            deep(|| self.code(plan))?;
+            self.text(if plan.args().get(5).is_some_and(|inner| *inner != Term::Nil) { " " } else { ". " })?;
+        }
+        self.text("}")
+    }
+
+    fn clause(&mut self, keyword: &str, term: &Term, present: bool) -> Result {
+        if present { self.text(keyword).and_then(|()| self.term(term)) } else { Ok(()) }
+    }
+
+    fn body(&mut self, mut body: &Term) -> Result {
+        while let (Some(Kind::Sequence), [step, rest]) = (body.kind(), body.args()) {
+            deep(|| self.body(step))?;
+            self.text("; ")?;
+            body = rest;
+        }
+        match (body.kind(), body.args()) {
+            (Some(Kind::Prefixed(prefix)), [literal]) => {
+                self.text(prefix.text())?;
+                self.wrapped(literal, prefix == Prefix::Test && literal.kind() == Some(Kind::Not))
+            }
+            _ if body.is_control() => deep(|| self.control(body)),
+            _ => self.term(body),
+        }
+    }
+
+    fn control(&mut self, step: &Term) -> Result {
+        let (head, blocks) = (&step.args()[0], &step.args()[1..]);
+        if step.name() == Some(&names::FORK) {
+            let operator = if head.is_atom(&names::FORK_OR) { " ||| " } else { " |&| " };
+            for (at, branch) in blocks.iter().enumerate() {
+                self.text(if at > 0 { operator } else { "" })?;
+                self.text("(")?;
+                self.body(branch)?;
+                self.text(")")?;
+            }
+            return Ok(());
+        }
+        let keywords = [(&names::IF, "if "), (&names::FOR, "for "), (&names::WHILE, "while ")];
+        self.text(keywords.iter().find(|(name, _)| step.name() == Some(name)).map_or("", |(_, word)| word))?;
+        self.wrapped(head, !matches!(head.kind(), Some(Kind::And | Kind::Or | Kind::Relation(_))))?;
+        for (at, block) in blocks.iter().enumerate() {
+            self.text(if at > 0 { " else { " } else { " { " })?;
+            self.body(block)?;
+            self.text(" }")?;
+        }
+        Ok(())
+    }
+}
+
+impl Term {
+    /// An `if`, `for`, `while` or fork: a condition or operator, then bodies.
+    pub fn is_control(&self) -> bool {
+        let Some(step) = self.as_compound().filter(|step| step.kind == Kind::Literal) else { return false };
+        match step.args.len() {
+            2 if step.name == names::FOR || step.name == names::WHILE => true,
+            2 | 3 if step.name == names::IF => true,
+            arity => arity >= 3 && step.name == names::FORK,
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Applying bindings to terms, and evaluating the arithmetic in them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Term, Var};
+
+/// Numbers the unbound variables of terms that leave their bindings.
+#[derive(Default)]
+pub(crate) struct Renaming {
+    /// Slots below this keep their numbers; the others are numbered from here.
+    kept: u32,
+    /// The slot behind each new number.
+    pub slots: SmallVec<[u32; 4]>,
+    many: Option<Box<FxHashMap<u32, u32>>>,
+}
+
+impl Renaming {
+    #[inline]
+    pub fn keeping(kept: u32) -> Renaming {
+        Renaming { kept, ..Renaming::default() }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    #[inline]
+    fn number(&mut self, slot: u32) -> u32 {
+        if slot < self.kept {
+            return slot;
+        }
+        let next = self.count();
+        let number = if next < 16 {
+            self.slots.iter().position(|&seen| seen == slot).map_or(next, |at| at as u32)
+        } else {
+            let many =
+                self.many.get_or_insert_with(|| Box::new(self.slots.iter().copied().zip(0..).collect()));
+            *many.entry(slot).or_insert(next)
+        };
+        if number == next {
+            self.slots.push(slot);
+        }
+        self.kept + number
+    }
+}
+
+impl Bindings {
+    /// The term with every bound variable replaced. Its unbound variables are still these slots.
+    #[inline]
+    pub fn resolve(&self, term: &Term, base: u32) -> Term {
+        self.export_with(term, base, &mut Renaming::keeping(u32::MAX))
+    }
+
+    /// The term with every bound variable replaced, free-standing: its variables are numbered from 0.
+    #[inline]
+    pub fn export(&self, term: &Term, base: u32) -> Term {
+        self.export_with(term, base, &mut Renaming::default())
+    }
+
+    #[inline]
+    pub fn export_with(&self, term: &Term, base: u32, renaming: &mut Renaming) -> Term {
+        self.copy(term, base, renaming, 0)
+    }
+
+    #[inline]
+    fn copy(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        let (term, base) = self.deref(term, base);
+        match term {
+            Term::Var(var) => Term::Var(Var { index: renaming.number(var.index + base), name: var.name }),
+            _ if term.is_ground() => term.clone(),
+            _ => self.descend(depth, || self.copy_parts(term, base, renaming, depth + 1)),
+        }
+    }
+
+    fn copy_parts(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        let copy = match term.as_compound() {
+            Some(compound) => {
+                if let Some(value) = self.call(compound, base, depth) {
+                    return Term::Num(value);
+                }
+                undecorate(compound.map(|part| self.copy(part, base, renaming, depth)))
+            }
+            None => {
+                let mut items = SmallVec::<[Term; 8]>::new();
+                let (mut rest, mut base) = (term, base);
+                while let Term::Cons(cell) = rest
+                    && !cell.ground
+                {
+                    if items.len() > self.max_size as usize {
+                        self.raise(Fault::TooLarge);
+                    }
+                    if self.is_faulted() {
+                        return Term::Nil;
+                    }
+                    items.push(self.copy(&cell.head, base, renaming, depth));
+                    (rest, base) = self.deref(&cell.tail, base);
+                }
+                let end = self.copy(rest, base, renaming, depth);
+                items.into_iter().rfold(end, |tail, head| Term::cons(head, tail))
+            }
+        };
+        self.within_size(copy)
+    }
+
+    #[inline]
+    fn within_size(&self, term: Term) -> Term {
+        if term.size() > self.max_size {
+            self.raise(Fault::TooLarge);
+            return Term::Nil;
+        }
+        term
+    }
+
+    /// The term at base 0. Unlike `resolve`, it does not look inside the values of variables.
+    #[inline]
+    pub fn instantiate(&self, term: &Term, base: u32) -> Term {
+        self.instantiate_at(term, base, 0)
+    }
+
+    #[inline]
+    fn instantiate_at(&self, term: &Term, base: u32, depth: u32) -> Term {
+        match term {
+            Term::Var(_) => match self.deref(term, base) {
+                (Term::Var(var), base) => Term::Var(Var { index: var.index + base, name: var.name }),
+                (value, _) => value.clone(),
+            },
+            _ if term.is_ground() => term.clone(),
+            _ => self.descend(depth, || self.instantiate_parts(term, base, depth + 1)),
+        }
+    }
+
+    fn instantiate_parts(&self, term: &Term, base: u32, depth: u32) -> Term {
+        let part = |part: &Term| self.instantiate_at(part, base, depth);
+        self.within_size(match term {
+            Term::Cons(cell) if !matches!(cell.tail, Term::Cons(_)) => {
+                Term::cons(part(&cell.head), part(&cell.tail))
+            }
+            Term::Compound(compound) => match self.call(compound, base, depth) {
+                Some(value) => Term::Num(value),
+                None => undecorate(compound.map(part)),
+            },
+            _ => term.map_parts(part),
+        })
+    }
+
+    /// The value of a number or of arithmetic. `None` while a variable is unbound, and for other terms.
+    #[inline]
+    pub fn number(&self, term: &Term, base: u32) -> Option<f64> {
+        match self.deref(term, base) {
+            (Term::Num(number), _) => Some(*number),
+            (Term::Compound(compound), base) => self.call(compound, base, 0),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn operand(&self, term: &Term, base: u32, depth: u32) -> Option<f64> {
+        match self.deref(term, base) {
+            (Term::Num(number), _) => Some(*number),
+            (Term::Var(_), _) => None,
+            (Term::Compound(inner), base) if matches!(inner.kind, Kind::Function(_)) => {
+                self.descend(depth, || self.call(inner, base, depth + 1))
+            }
+            // It may be a function of the agent's, in a plan that has not run yet.
+            (other, _) if other.is_internal_action() => None,
+            (other, base) => {
+                self.raise(Fault::NotANumber(self.instantiate(other, base)));
+                None
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn call(&self, compound: &Compound, base: u32, depth: u32) -> Option<f64> {
+        let Kind::Function(function) = compound.kind else { return None };
+        self.apply(function, &compound.args, base, depth)
+    }
+
+    fn apply(&self, function: Function, args: &[Term], base: u32, depth: u32) -> Option<f64> {
+        match args {
+            [a, b] => {
+                let value = function.of_two(self.operand(a, base, depth)?, self.operand(b, base, depth)?);
+                if value.is_none() {
+                    self.raise(Fault::DivisionByZero);
+                }
+                value
+            }
+            [whole] if function.takes_whole(1) => {
+                let whole = self.copy(whole, base, &mut Renaming::keeping(u32::MAX), depth);
+                let later = !whole.is_ground() || matches!(whole.kind(), Some(Kind::Handle(_)));
+                let value = if later { return None } else { function.of_whole(&whole) };
+                if value.is_none() {
+                    self.raise(Fault::WrongArgument(function, whole));
+                }
+                value
+            }
+            _ if function.needs_agent() => None,
+            [x] => Some(function.of_one(self.operand(x, base, depth)?)),
+            _ => Some(if function == Function::Pi { std::f64::consts::PI } else { std::f64::consts::E }),
+        }
+    }
+
+    /// What a query has bound since the mark, in a form that outlives the slots it added.
+    pub fn solution(&self, mark: Mark) -> SmallVec<[(u32, Term); 2]> {
+        let mut renaming = Renaming::keeping(mark.slots);
+        self.bound_since(mark)
+            .map(|slot| (slot, self.export_with(&Term::var(slot), 0, &mut renaming)))
+            .collect()
+    }
+
+    /// Binds again what `solution` saved. The slots must be as they were at its mark.
+    pub fn restore(&mut self, solution: &[(u32, Term)]) {
+        for (slot, value) in solution {
+            self.allocate(value.var_count().saturating_sub(self.slots.len()));
+            self.bind(*slot, value.clone());
+        }
+    }
+
+    /// Keeps a query's answer and frees the slots that its rules used.
+    #[inline]
+    pub fn compact(&mut self, mark: Mark) {
+        if self.slots.len() > mark.slots {
+            let solution = self.solution(mark);
+            self.undo(mark);
+            self.restore(&solution);
+        }
+    }
+
+    /// Resolves each argument.
+    #[inline]
+    pub fn resolve_all(&self, args: &[Term], base: u32) -> Args {
+        args.iter().map(|arg| self.resolve(arg, base)).collect()
+    }
+}
+
+/// Moves the annotations, namespace and `~` of a decorated variable onto the value that it now has.
+#[inline]
+fn undecorate(compound: Compound) -> Term {
+    if compound.kind != Kind::Decorated || compound.args[0].is_var() {
+        return compound.finish();
+    }
+    let value = compound.args[0].with_more_annots(compound.annots().items().cloned());
+    value.edited(|literal| {
+        literal.negated |= compound.negated;
+        if let Some(namespace) = compound.namespace() {
+            literal.set_namespace(Some(namespace.clone()));
+        }
+    })
+}
