@@ -1,1 +1,11 @@
 //! The BSPL model, composition, the adapter and the verifier. Nothing here knows about agents.
+
+mod compose;
+mod draft;
+pub(crate) mod library;
+mod model;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use compose::load;
+pub(crate) use model::{Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot};

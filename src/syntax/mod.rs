@@ -1,5 +1,6 @@
 //! Parsers for AgentSpeak, BSPL and `.mas2j`, and the one diagnostic type.
 
+pub(crate) mod bspl;
 mod decode;
 mod diagnostic;
 
