@@ -232,6 +232,12 @@ impl Draft {
                     .hint("mark one on the `parameters` line, as in `out ID key`"),
             );
         }
+        if protocol.keys().count() > MAX_KEYS {
+            report(
+                Diagnostic::error(format!("protocol `{}` has too many public keys", protocol.name))
+                    .at(&protocol.span, format!("the limit is {MAX_KEYS}")),
+            );
+        }
         let mut binders = BTreeMap::new();
         for schema in &protocol.schemas {
             match schema.keys().count() {

@@ -71,7 +71,7 @@ fn protocol<'a>(mut input: Input<'a>, name: Word, errors: &mut Vec<Diagnostic>) 
             }
             Err(stop) => {
                 errors.push(explain(stop, input));
-                input = skip_until(input, resumes);
+                input = skip_until(input, |at| resumes(at) || looks_like_message(at));
             }
         }
     }
@@ -81,6 +81,10 @@ fn protocol<'a>(mut input: Input<'a>, name: Word, errors: &mut Vec<Diagnostic>) 
     }
     declaration.damaged = errors.len() > errors_before;
     (input, declaration)
+}
+
+fn looks_like_message(input: Input) -> bool {
+    word(input).is_ok() && input.lines().next().is_some_and(|line| line.contains('['))
 }
 
 fn end_of_protocol(input: Input) -> Parsed<()> {
