@@ -1,0 +1,99 @@
+//! Forgetting finished enactments, and the records from which a store can rebuild a local state.
+
+use im::ordmap::DiffItem;
+use serde::{Deserialize, Serialize};
+
+use super::table::{self, Pattern};
+use super::{Adapter, Change, Key, LocalState, Observation};
+use crate::protocol::SchemaId;
+use crate::term::Term;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Record {
+    Observed(Observation),
+    Retired(Key),
+}
+
+impl Adapter {
+    /// The enactment that a key of any message belongs to: its values for the keys that all messages share.
+    /// `None` if they share none, as then no part of the state is independent of the rest.
+    pub fn enactment(&self, key: &[Term]) -> Option<Key> {
+        key.get(..self.layout.root).filter(|root| !root.is_empty()).map(|root| root.iter().cloned().collect())
+    }
+}
+
+impl LocalState {
+    pub(super) fn is_retired(
+        &self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        value: impl Fn(usize) -> Option<Term>,
+    ) -> bool {
+        let slots = &adapter.layout.shapes[schema].home.positions[..adapter.layout.root];
+        !self.retired.is_empty()
+            && slots
+                .iter()
+                .map(|&at| value(at))
+                .collect::<Option<Key>>()
+                .is_some_and(|key| self.retired.contains(&key))
+    }
+
+    /// Forgets an enactment, with its sub-keys, all but its key: late messages are then duplicates, and
+    /// the key is never used again. `enactment` is as [`Adapter::enactment`] gives it.
+    pub fn retire(&mut self, adapter: &Adapter, enactment: &Key) {
+        if enactment.is_empty() || enactment.len() != adapter.layout.root {
+            return;
+        }
+        let under = |length: usize| -> Pattern { (0..length).map(|at| enactment.get(at).cloned()).collect() };
+        for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
+            let keys: Vec<Key> =
+                table.scan(under(layout.keys.len()), layout).map(|(key, _)| key.clone()).collect();
+            for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
+                row.at_home().for_each(|observation| self.counts[observation.message.schema] -= 1);
+            }
+        }
+        for met in &mut self.met {
+            for key in table::scan(met, under(enactment.len())).cloned().collect::<Vec<_>>() {
+                met.remove(&key);
+            }
+        }
+        self.retired.insert(enactment.clone());
+    }
+
+    /// What has happened since `earlier` was cloned from this state. Shared parts are not visited.
+    pub fn records_since(&self, earlier: &LocalState) -> Vec<Record> {
+        let mut records = Vec::new();
+        for (old, new) in earlier.tables.iter().zip(&self.tables) {
+            for difference in old.rows.diff(&new.rows) {
+                let (old, new) = match difference {
+                    DiffItem::Add(_, new) => (&[][..], new),
+                    DiffItem::Update { old: (_, old), new: (_, new) } => (&old.observations[..], new),
+                    DiffItem::Remove(..) => continue,
+                };
+                records.extend(new.at_home().filter(|new| !old.contains(new)).cloned().map(Record::Observed));
+            }
+        }
+        records.extend(earlier.retired.diff(&self.retired).filter_map(|difference| match difference {
+            im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
+            im::ordset::DiffItem::Remove(_) => None,
+        }));
+        records
+    }
+
+    /// Applies a record, in any order and any number of times. False if it does not fit the protocol.
+    pub fn replay(&mut self, adapter: &Adapter, record: Record, changes: &mut Vec<Change>) -> bool {
+        match record {
+            Record::Observed(seen) if seen.is_at_home() && adapter.is_well_formed(&seen.message) => {
+                if !self.is_retired(adapter, seen.message.schema, |at| Some(seen.message.values[at].clone()))
+                {
+                    self.record(adapter, seen, changes);
+                }
+            }
+            Record::Retired(key) if adapter.enactment(&key).as_ref() == Some(&key) => {
+                self.retire(adapter, &key)
+            }
+            _ => return false,
+        }
+        true
+    }
+}

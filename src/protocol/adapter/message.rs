@@ -1,0 +1,55 @@
+//! A message as it travels, and as it is remembered.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::layout::TableId;
+use crate::protocol::{RoleId, SchemaId};
+use crate::term::{Sym, Term};
+
+pub(super) type Values = SmallVec<[Term; 5]>;
+
+/// Sender and receivers share one copy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub schema: SchemaId,
+    /// One for each slot of the schema.
+    pub values: Values,
+    /// The roles that the sender knows to be bound, its own and the receivers' among them, by role.
+    pub(super) cast: Arc<[Casting]>,
+}
+
+/// A role is bound to an agent, for the values that the message gives to the keys of a table.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Casting {
+    pub role: RoleId,
+    pub table: TableId,
+    pub agent: Sym,
+}
+
+impl Message {
+    pub fn agent(&self, role: RoleId) -> Option<&Sym> {
+        self.cast.iter().find(|casting| casting.role == role).map(|casting| &casting.agent)
+    }
+}
+
+/// A message to oneself is first sent, and later received too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Observation {
+    pub message: Arc<Message>,
+    pub sent: bool,
+    pub received: bool,
+}
+
+impl Observation {
+    /// A witness stands for messages with longer or other keys, which are at home in another table.
+    pub(super) fn witness(message: &Arc<Message>) -> Observation {
+        Observation { message: message.clone(), sent: false, received: false }
+    }
+
+    pub(super) fn is_at_home(&self) -> bool {
+        self.sent || self.received
+    }
+}

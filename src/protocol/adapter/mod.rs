@@ -1,0 +1,130 @@
+//! The adapter: what one agent has observed of one protocol, and what it may send next.
+//!
+//! An [`Adapter`] is fixed at load and shared. A [`LocalState`] is plain data that is cheap to clone.
+
+mod emit;
+mod facts;
+mod journal;
+mod layout;
+mod message;
+mod receive;
+mod state;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use emit::{Draft, Reason, Refusal};
+use layout::{Layout, ViewId};
+pub(crate) use message::{Message, Observation};
+pub(crate) use receive::{Reception, Violation};
+pub(crate) use state::{Change, LocalState};
+pub(crate) use table::Key;
+
+use super::{ParameterId, Protocol, RoleId, Schema, SchemaId};
+use crate::syntax::bspl::Adornment;
+use crate::term::Sym;
+
+/// A protocol as seen from some of its roles.
+pub(crate) struct Adapter {
+    pub protocol: Arc<Protocol>,
+    pub players: Arc<Players>,
+    roles: Vec<RoleId>,
+    layout: Layout,
+    /// One for each schema, and a last one for completion.
+    conditions: Vec<Condition>,
+    /// For each view, the conditions on it that concern these roles.
+    watched: Vec<Vec<usize>>,
+}
+
+/// When a message is enabled, or an enactment complete, for a binding of the keys of `view`.
+struct Condition {
+    view: ViewId,
+    known: Vec<ParameterId>,
+    unknown: Vec<ParameterId>,
+    /// The `out` keys, which are taken to have values never seen before.
+    fresh: Vec<ParameterId>,
+    /// `None` for completion.
+    sender: Option<RoleId>,
+}
+
+impl Adapter {
+    pub fn new(protocol: Arc<Protocol>, roles: Vec<RoleId>, players: Arc<Players>) -> Adapter {
+        let layout = Layout::new(&protocol);
+        let enabling = |(schema, shape): (&Schema, &layout::Shape)| {
+            let slots = |out, key| schema.slots.iter().filter(move |slot| slot.out == out && slot.key == key);
+            Condition {
+                view: shape.in_view,
+                known: slots(false, true).chain(slots(false, false)).map(|slot| slot.parameter).collect(),
+                unknown: slots(true, false).map(|slot| slot.parameter).chain(schema.nils.clone()).collect(),
+                fresh: slots(true, true).map(|slot| slot.parameter).collect(),
+                sender: Some(schema.sender),
+            }
+        };
+        let mut conditions: Vec<_> = protocol.schemas.iter().zip(&layout.shapes).map(enabling).collect();
+        conditions.push(Condition {
+            view: layout.public_view,
+            known: protocol.keys().chain(protocol.adorned(Adornment::Out)).collect(),
+            unknown: Vec::new(),
+            fresh: Vec::new(),
+            sender: None,
+        });
+        let mut watched = vec![Vec::new(); layout.views.len()];
+        for (index, condition) in conditions.iter().enumerate() {
+            if condition.sender.is_none_or(|sender| roles.contains(&sender)) {
+                watched[condition.view].push(index);
+            }
+        }
+        Adapter { protocol, players, roles, layout, conditions, watched }
+    }
+
+    pub fn plays(&self, role: RoleId) -> bool {
+        self.roles.contains(&role)
+    }
+
+    pub fn sends(&self, schema: SchemaId) -> bool {
+        self.plays(self.protocol.schemas[schema].sender)
+    }
+
+    /// Whether two enabled messages agree on the keys that they share, and so may exclude each other.
+    pub fn are_related(&self, (a, key_a): (SchemaId, &Key), (b, key_b): (SchemaId, &Key)) -> bool {
+        let keys = |schema: SchemaId| &self.layout.views[self.conditions[schema].view].keys;
+        keys(a).iter().zip(key_a).all(|(parameter, value)| {
+            keys(b).iter().position(|other| other == parameter).is_none_or(|at| key_b[at] == *value)
+        })
+    }
+
+    fn completion(&self) -> usize {
+        self.conditions.len() - 1
+    }
+}
+
+/// The agents that play each role of a protocol.
+pub(crate) struct Players {
+    by_role: Vec<Vec<Sym>>,
+    pairs: FxHashSet<(RoleId, Sym)>,
+}
+
+impl Players {
+    pub fn new(by_role: Vec<Vec<Sym>>) -> Players {
+        let pairs = by_role
+            .iter()
+            .enumerate()
+            .flat_map(|(role, agents)| agents.iter().map(move |a| (role, a.clone())));
+        Players { pairs: pairs.collect(), by_role }
+    }
+
+    pub fn of(&self, role: RoleId) -> &[Sym] {
+        &self.by_role[role]
+    }
+
+    pub fn includes(&self, role: RoleId, agent: &Sym) -> bool {
+        match self.of(role) {
+            [only] => only == agent,
+            _ => self.pairs.contains(&(role, agent.clone())),
+        }
+    }
+}

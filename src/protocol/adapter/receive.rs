@@ -1,0 +1,147 @@
+//! Receiving: it waits for nothing, and refuses only what contradicts the local state.
+
+use std::sync::Arc;
+
+use super::facts::{Facts, Known};
+use super::message::{Casting, Message, Observation};
+use super::table::project;
+use super::{Adapter, Change, LocalState};
+use crate::protocol::RoleId;
+use crate::term::{Sym, Term};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reception {
+    Accepted,
+    /// Seen before, or part of a retired enactment.
+    Duplicate,
+    Refused(Violation, String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Violation {
+    Integrity,
+    WrongSender,
+    Malformed,
+}
+
+impl Violation {
+    pub fn id(self) -> &'static str {
+        match self {
+            Violation::Integrity => "integrity",
+            Violation::WrongSender => "wrong_sender",
+            Violation::Malformed => "malformed",
+        }
+    }
+}
+
+impl Adapter {
+    /// Whether a message from elsewhere can be handled at all.
+    pub(super) fn is_well_formed(&self, message: &Message) -> bool {
+        let Some(schema) = self.protocol.schemas.get(message.schema) else { return false };
+        let keys = &self.layout.views[self.layout.shapes[message.schema].view].keys;
+        let is_valid = |casting: &Casting| {
+            casting.role < self.protocol.roles.len()
+                && casting.table < self.layout.tables.len()
+                && self.layout.is_within(casting.table, keys)
+        };
+        message.values.len() == schema.slots.len()
+            && message.values.iter().all(Term::is_ground)
+            && message.cast.iter().all(is_valid)
+            && message.cast.is_sorted_by(|a, b| a.role < b.role)
+            && schema.receivers.iter().chain([&schema.sender]).all(|&role| message.agent(role).is_some())
+    }
+}
+
+impl Facts<'_> {
+    /// A role that `message` binds otherwise than these facts, which are those for its key.
+    pub(super) fn miscast(&self, adapter: &Adapter, message: &Message) -> Option<RoleId> {
+        if matches!(self.casts[..], [only] if Arc::ptr_eq(only, &message.cast)) {
+            return None;
+        }
+        let schema = &adapter.protocol.schemas[message.schema];
+        let differs = |new: &&Casting| {
+            // What is said of a third party under a parent key does not contradict a sub-key's binding.
+            let takes_part = new.role == schema.sender || schema.receivers.contains(&new.role);
+            let keys = &adapter.layout.tables[new.table].keys;
+            let mut known = self.castings().filter(|old| old.role == new.role);
+            known
+                .find(|old| takes_part || adapter.layout.is_within(old.table, keys))
+                .is_some_and(|old| old.agent != new.agent)
+        };
+        message.cast.iter().find(differs).map(|casting| casting.role)
+    }
+}
+
+impl LocalState {
+    /// Only an accepted message changes the state.
+    pub fn receive(
+        &mut self,
+        adapter: &Adapter,
+        from: &Sym,
+        message: &Arc<Message>,
+        changes: &mut Vec<Change>,
+    ) -> Reception {
+        let reception = self.judge(adapter, from, message);
+        if matches!(reception, Reception::Accepted) {
+            self.record(
+                adapter,
+                Observation { message: message.clone(), sent: false, received: true },
+                changes,
+            );
+        }
+        reception
+    }
+
+    fn judge(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
+        use {Reception::Refused, Violation::*};
+        if !adapter.is_well_formed(message) {
+            return Refused(Malformed, format!("it is no message of {}", adapter.protocol.name));
+        }
+        let schema = &adapter.protocol.schemas[message.schema];
+        if !schema
+            .receivers
+            .iter()
+            .any(|&role| adapter.plays(role) && message.agent(role) == Some(&self.owner))
+        {
+            return Refused(Malformed, format!("it is not meant for {}", self.owner.as_str()));
+        }
+        let shape = &adapter.layout.shapes[message.schema];
+        let key = project(&message.values, &shape.home.positions);
+        let facts = self.facts(adapter, shape.view, &key, &[]);
+        if !adapter.players.includes(schema.sender, from)
+            || message.agent(schema.sender) != Some(from)
+            || facts.agent(schema.sender).is_some_and(|bound| bound != from)
+        {
+            let role = adapter.role_name(schema.sender);
+            return Refused(WrongSender, format!("{} is not the {role} of this enactment", from.as_str()));
+        }
+        if self.is_retired(adapter, message.schema, |at| Some(message.values[at].clone())) {
+            return Reception::Duplicate;
+        }
+        if facts.related.iter().any(|old| old.schema == message.schema && old.values == message.values) {
+            let row = self.tables[shape.home.table].rows.get(&key);
+            let mut same = row
+                .into_iter()
+                .flat_map(|row| row.at_home())
+                .filter(|old| old.message.schema == message.schema);
+            return if same.any(|old| old.received) { Reception::Duplicate } else { Reception::Accepted };
+        }
+        for (slot, value) in schema.slots.iter().zip(&message.values) {
+            let known = match facts.known[slot.parameter] {
+                Known::As(known) if known != value => known.brief(),
+                Known::Severally => "several values".into(),
+                _ => continue,
+            };
+            return Refused(
+                Integrity,
+                format!("`{}` is {}, but is known as {known}", slot.name.atom, value.brief()),
+            );
+        }
+        match facts.miscast(adapter, message) {
+            Some(role) => {
+                Refused(Integrity, format!("the role {} is bound to another agent", adapter.role_name(role)))
+            }
+            None => Reception::Accepted,
+        }
+    }
+}

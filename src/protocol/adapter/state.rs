@@ -1,0 +1,218 @@
+//! The local state: it only grows, and the enabled set is updated from each new observation.
+
+use std::hash::{Hash, Hasher};
+
+use im::OrdSet;
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
+use super::layout::{Projection, TableId, View, ViewId};
+use super::table::{self, Key, Pattern, Table, project};
+use super::{Adapter, Draft, Observation};
+use crate::protocol::SchemaId;
+use crate::term::{Sym, Term};
+
+/// Every method takes the [`Adapter`] that the state was made with.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct LocalState {
+    pub(super) owner: Sym,
+    pub(super) tables: Vec<Table>,
+    /// For each condition, the key bindings that meet it.
+    pub(super) met: Vec<OrdSet<Key>>,
+    /// How many messages of each schema are held.
+    pub(super) counts: Vec<usize>,
+    pub(super) retired: OrdSet<Key>,
+}
+
+/// The key of a message that is not sent yet binds its `in` keys.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Change {
+    Disabled(SchemaId, Key),
+    Enabled(SchemaId, Key),
+    Completed(Key),
+}
+
+fn pattern(given: &[Option<Term>], positions: &[usize]) -> Pattern {
+    positions.iter().map(|&at| given[at].clone()).collect()
+}
+
+impl LocalState {
+    /// `changes` gets the messages that can start an enactment.
+    pub fn new(adapter: &Adapter, owner: Sym, changes: &mut Vec<Change>) -> LocalState {
+        let mut state = LocalState {
+            owner,
+            tables: vec![Table::default(); adapter.layout.tables.len()],
+            met: vec![OrdSet::new(); adapter.conditions.len()],
+            counts: vec![0; adapter.protocol.schemas.len()],
+            retired: OrdSet::new(),
+        };
+        if let Some(keyless) = adapter.layout.views.iter().position(|view| view.keys.is_empty()) {
+            state.review(adapter, keyless, &Key::new(), changes);
+        }
+        state
+    }
+
+    /// The messages of one schema in key order. `given` has a value for some slots; only keys narrow the search.
+    pub fn observed<'a>(
+        &'a self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        given: &[Option<Term>],
+    ) -> impl Iterator<Item = &'a Observation> + use<'a> {
+        let Projection { table, positions } = &adapter.layout.shapes[schema].home;
+        let rows = self.tables[*table].scan(pattern(given, positions), &adapter.layout.tables[*table]);
+        let rows = rows.take(if self.counts[schema] == 0 { 0 } else { usize::MAX });
+        rows.filter_map(move |(_, row)| {
+            row.at_home().find(|observation| observation.message.schema == schema)
+        })
+    }
+
+    /// The bindings of its `in` keys for which a schema is enabled, in order, narrowed as in `observed`.
+    pub fn enabled<'a>(
+        &'a self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        given: &[Option<Term>],
+    ) -> impl Iterator<Item = &'a Key> + use<'a> {
+        table::scan(&self.met[schema], pattern(given, &adapter.layout.shapes[schema].in_keys))
+    }
+
+    pub fn is_enabled(&self, schema: SchemaId, key: &Key) -> bool {
+        self.met[schema].contains(key)
+    }
+
+    /// A message that is or was enabled, with its `in` slots and bound receivers filled in.
+    pub fn form(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Draft {
+        let condition = &adapter.conditions[schema];
+        let facts = self.facts(adapter, condition.view, key, &condition.fresh);
+        let definition = &adapter.protocol.schemas[schema];
+        let value = |slot: &crate::protocol::Slot| (!slot.out).then(|| facts.known[slot.parameter].to_term());
+        Draft {
+            schema,
+            values: definition.slots.iter().map(value).collect(),
+            receivers: definition.receivers.iter().map(|&role| facts.agent(role).cloned()).collect(),
+        }
+    }
+
+    /// The keys of complete enactments, in order. `given` has a value for some public parameters.
+    pub fn completed<'a>(
+        &'a self,
+        adapter: &Adapter,
+        given: &[Option<Term>],
+    ) -> impl Iterator<Item = &'a Key> + use<'a> {
+        let keys = &adapter.layout.views[adapter.layout.public_view].keys;
+        table::scan(&self.met[adapter.completion()], pattern(given, keys))
+    }
+
+    /// The public parameters of an enactment: `nil` where unknown, `several` where sub-keys disagree.
+    pub fn outcome(&self, adapter: &Adapter, key: &Key) -> Vec<Term> {
+        let facts = self.facts(adapter, adapter.layout.public_view, key, &[]);
+        adapter.protocol.public().map(|(parameter, _)| facts.known[parameter].to_term()).collect()
+    }
+
+    /// Adds an observation that has been checked. Appends what follows from it, in order.
+    pub(super) fn record(&mut self, adapter: &Adapter, observation: Observation, changes: &mut Vec<Change>) {
+        let message = observation.message.clone();
+        let shape = &adapter.layout.shapes[message.schema];
+        let witnesses = shape.away.iter().map(|place| (place, Observation::witness(&message)));
+        let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
+        for (place, observation) in std::iter::once((&shape.home, observation)).chain(witnesses) {
+            let key = project(&message.values, &place.positions);
+            let row = self.tables[place.table].row_mut(&key, &adapter.layout.tables[place.table]);
+            let added = row.add(observation);
+            self.counts[message.schema] += usize::from(added && place.table == shape.home.table);
+            if row.learn_cast(place.table, &message) || added {
+                grown.push((place.table, key));
+            }
+        }
+        let first = changes.len();
+        for (table, key) in &grown {
+            self.review_readers(adapter, *table, key, changes);
+        }
+        changes[first..].sort_unstable();
+    }
+
+    /// Looks again at each key binding that the row at `key` bears on.
+    fn review_readers(&mut self, adapter: &Adapter, table: TableId, key: &Key, changes: &mut Vec<Change>) {
+        for &(id, source) in &adapter.layout.tables[table].readers {
+            let view = &adapter.layout.views[id];
+            if adapter.watched[id].is_empty() {
+                continue;
+            }
+            if view.keys.len() == key.len() {
+                self.review(adapter, id, key, changes);
+                continue;
+            }
+            let mut partial: Pattern = smallvec![None; view.keys.len()];
+            extend(&mut partial, &view.sources[source], key);
+            let mut candidates = Vec::new();
+            self.join(adapter, view, &partial, &mut candidates);
+            candidates.sort_unstable();
+            candidates.dedup();
+            candidates.iter().for_each(|candidate| self.review(adapter, id, candidate, changes));
+        }
+    }
+
+    /// Finds every way to complete `partial` from observed bindings. The depth is at most the number of keys.
+    fn join(&self, adapter: &Adapter, view: &View, partial: &Pattern, found: &mut Vec<Key>) {
+        let Some(open) = partial.iter().position(Option::is_none) else {
+            return found.push(partial.iter().flatten().cloned().collect());
+        };
+        for source in view.sources.iter().filter(|source| source.positions.contains(&open)) {
+            let layout = &adapter.layout.tables[source.table];
+            for (key, _) in self.tables[source.table].scan(pattern(partial, &source.positions), layout) {
+                let mut longer = partial.clone();
+                extend(&mut longer, source, key);
+                self.join(adapter, view, &longer, found);
+            }
+        }
+    }
+
+    fn review(&mut self, adapter: &Adapter, view: ViewId, key: &Key, changes: &mut Vec<Change>) {
+        let facts = self.facts(adapter, view, key, &[]);
+        let verdict = |&index: &usize| {
+            let condition = &adapter.conditions[index];
+            let holds = match &condition.fresh[..] {
+                [] => facts.satisfy(condition, &self.owner),
+                fresh => self.facts(adapter, view, key, fresh).satisfy(condition, &self.owner),
+            };
+            (holds != self.met[index].contains(key)).then_some((index, holds))
+        };
+        let flipped: SmallVec<[(usize, bool); 4]> =
+            adapter.watched[view].iter().filter_map(verdict).collect();
+        drop(facts);
+        for (index, holds) in flipped {
+            changes.push(if holds {
+                self.met[index].insert(key.clone());
+                if index == adapter.completion() {
+                    Change::Completed(key.clone())
+                } else {
+                    Change::Enabled(index, key.clone())
+                }
+            } else {
+                self.met[index].remove(key);
+                Change::Disabled(index, key.clone())
+            });
+        }
+    }
+}
+
+fn extend(partial: &mut Pattern, source: &Projection, key: &Key) {
+    for (&at, value) in source.positions.iter().zip(key) {
+        partial[at] = Some(value.clone());
+    }
+}
+
+/// Equal for equal sets of observations, in whatever order they were made.
+impl Hash for LocalState {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.counts.hash(state);
+        for row in self.tables.iter().flat_map(|table| table.rows.values()) {
+            row.cast.hash(state);
+            for Observation { message, sent, received } in row.at_home() {
+                (message.schema, &message.values, sent, received).hash(state);
+            }
+        }
+        self.retired.hash(state);
+    }
+}

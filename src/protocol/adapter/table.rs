@@ -1,0 +1,145 @@
+//! The observations under each binding of one set of keys.
+
+use std::sync::Arc;
+
+use im::{OrdMap, OrdSet};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::layout::{TableId, TableLayout};
+use super::message::{Casting, Message, Observation};
+use crate::term::Term;
+
+/// The values of some keys, parents first.
+pub(crate) type Key = SmallVec<[Term; 1]>;
+
+/// A key of which only some values are given.
+pub(super) type Pattern = SmallVec<[Option<Term>; 2]>;
+
+pub(super) fn project(values: &[Term], positions: &[usize]) -> Key {
+    match positions {
+        [only] => Key::from_buf([values[*only].clone()]),
+        _ => positions.iter().map(|&at| values[at].clone()).collect(),
+    }
+}
+
+pub(super) fn fits(key: &[Term], pattern: &[Option<Term>]) -> bool {
+    key.iter().zip(pattern).all(|(value, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == value))
+}
+
+fn prefix(pattern: &[Option<Term>]) -> Key {
+    pattern.iter().map_while(Clone::clone).collect()
+}
+
+/// The members that fit, in order.
+pub(super) fn scan(set: &OrdSet<Key>, pattern: Pattern) -> impl Iterator<Item = &Key> {
+    let prefix = prefix(&pattern);
+    set.range(prefix.clone()..)
+        .take_while(move |key| key.starts_with(&prefix))
+        .filter(move |key| fits(key, &pattern))
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Table {
+    pub rows: OrdMap<Key, Row>,
+    /// A position, the value there, and then the whole key.
+    index: OrdSet<Key>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Row {
+    /// In the order of the schemas.
+    pub observations: Vec<Observation>,
+    /// The roles bound for exactly this key, by role.
+    pub cast: Option<Arc<[Casting]>>,
+}
+
+fn index_entries(key: &Key, layout: &TableLayout) -> impl Iterator<Item = Key> {
+    layout
+        .indexed
+        .iter()
+        .map(|&at| [at.into(), key[at].clone()].into_iter().chain(key.iter().cloned()).collect())
+}
+
+impl Table {
+    pub fn row_mut(&mut self, key: &Key, layout: &TableLayout) -> &mut Row {
+        if !layout.indexed.is_empty() && !self.rows.contains_key(key) {
+            self.index.extend(index_entries(key, layout));
+        }
+        self.rows.entry(key.clone()).or_default()
+    }
+
+    pub fn remove(&mut self, key: &Key, layout: &TableLayout) -> Option<Row> {
+        for entry in index_entries(key, layout) {
+            self.index.remove(&entry);
+        }
+        self.rows.remove(key)
+    }
+
+    /// The rows that fit, in key order.
+    pub fn scan<'a>(
+        &'a self,
+        pattern: Pattern,
+        layout: &TableLayout,
+    ) -> Box<dyn Iterator<Item = (&'a Key, &'a Row)> + 'a> {
+        let prefix = prefix(&pattern);
+        if prefix.len() == layout.keys.len() {
+            return Box::new(self.rows.get_key_value(&prefix).into_iter());
+        }
+        let indexed = layout.indexed.iter().find(|&&at| prefix.is_empty() && pattern[at].is_some());
+        if let Some(&at) = indexed {
+            let entry = [Some(at.into()), pattern[at].clone()].into_iter().chain(pattern).collect();
+            let keys = scan(&self.index, entry).map(|entry| entry[2..].iter().cloned().collect::<Key>());
+            return Box::new(keys.filter_map(|key| self.rows.get_key_value(&key)));
+        }
+        let rows = self.rows.range(prefix.clone()..).take_while(move |(key, _)| key.starts_with(&prefix));
+        Box::new(rows.filter(move |(key, _)| fits(key, &pattern)))
+    }
+}
+
+impl Row {
+    pub fn at_home(&self) -> impl Iterator<Item = &Observation> {
+        self.observations.iter().filter(|observation| observation.is_at_home())
+    }
+
+    /// Whether the row says more than before.
+    ///
+    /// Of the many messages that a parent key has under it, the row keeps only enough to show which
+    /// parameters are known, and which of them have several values.
+    pub fn add(&mut self, new: Observation) -> bool {
+        let schema = new.message.schema;
+        let start = self.observations.partition_point(|old| old.message.schema < schema);
+        let count = self.observations[start..].iter().take_while(|old| old.message.schema == schema).count();
+        if let [first, others @ ..] = &mut self.observations[start..start + count] {
+            first.sent |= new.sent;
+            first.received |= new.received;
+            let differs_first_here = |(at, value): (usize, &Term)| {
+                *value != new.message.values[at]
+                    && others.iter().all(|other| other.message.values[at] == *value)
+            };
+            if !first.message.values.iter().enumerate().any(differs_first_here) {
+                return false;
+            }
+        }
+        self.observations.insert(start + count, new);
+        true
+    }
+
+    /// Takes in the roles that `message` binds for this row's key. Whether any was new.
+    pub fn learn_cast(&mut self, table: TableId, message: &Message) -> bool {
+        let old = self.cast.as_deref().unwrap_or_default();
+        if std::ptr::eq(old, &*message.cast) {
+            return false;
+        }
+        let is_new = |new: &&Casting| new.table == table && old.iter().all(|old| old.role != new.role);
+        let mut merged: SmallVec<[Casting; 4]> = message.cast.iter().filter(is_new).cloned().collect();
+        if merged.is_empty() {
+            return false;
+        }
+        merged.extend(old.iter().cloned());
+        merged.sort_by_key(|casting| casting.role);
+        self.cast =
+            Some(if merged[..] == message.cast[..] { message.cast.clone() } else { merged[..].into() });
+        true
+    }
+}
