@@ -121,6 +121,15 @@ impl Annotations {
         Annotations::new(others.into_iter().chain([source]))
     }
 
+    /// Like `cover`, for a set whose variables are at base 0.
+    #[inline]
+    pub fn cover_set(&self, own_base: u32, wanted: &Annotations, bindings: &Bindings) -> bool {
+        match (&self.0, &wanted.0) {
+            (Term::Atom(own), Term::Atom(wanted)) => own == wanted,
+            _ => self.cover(own_base, &wanted.to_list(), 0, bindings),
+        }
+    }
+
     /// Whether the annotation list `pattern` is among these, binding its variables.
     #[inline]
     pub fn cover(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {

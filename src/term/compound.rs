@@ -24,7 +24,7 @@ pub(crate) enum Kind {
     Relation(Relation),
     /// A trigger or a body step, with its literal as the only argument.
     Prefixed(Prefix),
-    /// A step and the rest of its body. A body of one step is that step; an empty one is `true`.
+    /// A step and the rest of its body; an empty body is `true`.
     Sequence,
     /// Label (`[]` for none), trigger, context, body, goal condition (`[]` for none), list of sub-plans.
     Plan,
@@ -82,7 +82,7 @@ impl Prefix {
 }
 
 impl Kind {
-    pub(super) fn name(self) -> Sym {
+    fn name(self) -> Sym {
         match self {
             Kind::And => &names::AND,
             Kind::Or => &names::OR,
@@ -148,6 +148,11 @@ impl Compound {
             ground: false,
             size: 0,
         }
+    }
+
+    /// An operator, a formula or a piece of a plan, whose name follows from its kind.
+    pub fn of_kind(kind: Kind, args: impl IntoIterator<Item = Term>) -> Compound {
+        Compound::new(kind, kind.name(), args.into_iter().collect())
     }
 
     /// Has neither annotations nor a namespace.

@@ -75,9 +75,8 @@ impl Term {
         Compound::new(Kind::Literal, name.clone(), args.into_iter().collect()).finish()
     }
 
-    /// An operator, a formula or a piece of a plan, whose name follows from its kind.
     pub fn of_kind(kind: Kind, args: impl IntoIterator<Item = Term>) -> Term {
-        Compound::new(kind, kind.name(), args.into_iter().collect()).finish()
+        Compound::of_kind(kind, args).finish()
     }
 
     /// Holds no variable and no arithmetic left to evaluate.
@@ -202,9 +201,7 @@ impl Term {
         let mut copy = match self {
             Term::Atom(name) => Compound::new(Kind::Literal, name.clone(), Args::new()),
             Term::Compound(compound) => Compound::clone(compound),
-            Term::Var(_) => {
-                Compound::new(Kind::Decorated, Kind::Decorated.name(), [self.clone()].into_iter().collect())
-            }
+            Term::Var(_) => Compound::of_kind(Kind::Decorated, [self.clone()]),
             _ => return self.clone(),
         };
         edit(&mut copy);

@@ -8,12 +8,12 @@ use super::{Collection, Function, Kind, Prefix, Term, Var, VarName, deep, names}
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter) -> Result {
         let mut printer = Printer::new(f);
-        match self.as_compound() {
-            Some(step) if !step.braced && matches!(step.kind, Kind::Prefixed(prefix) if prefix.is_step()) => {
-                printer.body(self)
-            }
-            _ => printer.term(self),
-        }
+        let is_lone_step = self.as_compound().is_some_and(|code| match code.kind {
+            Kind::Prefixed(prefix) => !code.braced && prefix.is_step(),
+            Kind::Sequence => !code.braced && code.args[1].is_atom(&names::TRUE),
+            _ => false,
+        });
+        if is_lone_step { printer.body(self) } else { printer.term(self) }
     }
 }
 
@@ -257,6 +257,9 @@ impl<'w> Printer<'w> {
     fn body(&mut self, mut body: &Term) -> Result {
         while let (Some(Kind::Sequence), [step, rest]) = (body.kind(), body.args()) {
             deep(|| self.body(step))?;
+            if rest.is_atom(&names::TRUE) {
+                return Ok(());
+            }
             self.text("; ")?;
             body = rest;
         }

@@ -25,6 +25,12 @@ impl Renaming {
         self.slots.len() as u32
     }
 
+    /// Forgets all but the first `count` variables.
+    pub fn truncate(&mut self, count: u32) {
+        self.slots.truncate(count as usize);
+        self.many = None;
+    }
+
     #[inline]
     fn number(&mut self, slot: u32) -> u32 {
         if slot < self.kept {

@@ -1,0 +1,251 @@
+//! Formulas, arithmetic, literals and lists.
+
+use std::ops::Range;
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::combinator::{opt, value};
+use nom::multi::separated_list1;
+
+use super::lexeme::*;
+use crate::term::{Args, Compound, Function, Kind, Relation, Term, names};
+
+/// Builds a term that remembers where it was written.
+pub(super) fn located(kind: Kind, args: impl IntoIterator<Item = Term>, from: Input, to: Input) -> Term {
+    placed(Compound::of_kind(kind, args), from, to)
+}
+
+fn placed(mut compound: Compound, from: Input, to: Input) -> Term {
+    compound.span = Some(Box::new(from.extra.span(between(from, to))));
+    compound.finish()
+}
+
+pub(super) fn between(from: Input, to: Input) -> Range<usize> {
+    skip_blank(from).location_offset().min(to.location_offset())..to.location_offset()
+}
+
+pub(super) fn formula(input: Input) -> Parsed<Term> {
+    chain(input, "|", Kind::Or, conjunction)
+}
+
+fn conjunction(input: Input) -> Parsed<Term> {
+    chain(input, "&", Kind::And, negation)
+}
+
+/// Operands joined by an operator that groups to the right.
+fn chain<'a>(
+    input: Input<'a>,
+    operator: &'static str,
+    kind: Kind,
+    operand: fn(Input<'a>) -> Parsed<'a, Term>,
+) -> Parsed<'a, Term> {
+    let (mut earlier, mut start) = (Vec::new(), input);
+    loop {
+        let (rest, term) = operand(start)?;
+        match symbol(operator)(rest) {
+            Ok((next, _)) => earlier.push((std::mem::replace(&mut start, next), term)),
+            Err(_) => {
+                let join = |right, (from, left)| located(kind, [left, right], from, rest);
+                return Ok((rest, earlier.into_iter().rfold(term, join)));
+            }
+        }
+    }
+}
+
+fn negation(input: Input) -> Parsed<Term> {
+    let Ok((rest, ())) = keyword("not")(input) else { return relation(input) };
+    let (rest, inner) = nested(rest, negation)?;
+    Ok((rest, located(Kind::Not, [inner], input, rest)))
+}
+
+pub(super) fn relation_operator(input: Input) -> Option<(Input, Relation)> {
+    let next = skip_blank(input);
+    if !next.starts_with(['<', '>', '=', '\\']) {
+        return None;
+    }
+    Relation::ALL.iter().find_map(|&relation| Some((symbol(relation.text())(next).ok()?.0, relation)))
+}
+
+fn relation(input: Input) -> Parsed<Term> {
+    let (rest, left) = sum(input)?;
+    let Some((rest, relation)) = relation_operator(rest) else { return Ok((rest, left)) };
+    let (rest, right) = sum(rest)?;
+    Ok((rest, located(Kind::Relation(relation), [plain_variable(left), plain_variable(right)], input, rest)))
+}
+
+fn sum(input: Input) -> Parsed<Term> {
+    let (mut rest, mut total) = product(input)?;
+    while let Ok((next, function)) =
+        alt((value(Function::Add, symbol("+")), value(Function::Subtract, symbol("-")))).parse(rest)
+        && !starts_another_step(&total, rest, next)
+    {
+        let (after, right) = product(next)?;
+        (rest, total) = (after, arithmetic(function, [total, right], input, after));
+    }
+    Ok((rest, total))
+}
+
+/// Where a `;` or a period was forgotten, the `+` or `-` that follows is no arithmetic.
+fn starts_another_step(left: &Term, before_sign: Input, after_sign: Input) -> bool {
+    let outside_brackets = !before_sign.extra.in_arguments.get() && on_new_line(before_sign);
+    let touches_name = after_sign.starts_with(|c: char| c.is_ascii_lowercase() || c == '~' || c == '+');
+    after_sign.starts_with(['!', '?'])
+        || outside_brackets
+            && touches_name
+            && (left.is_literal() || name(after_sign).map_or(true, |(_, n)| !n.contains('.')))
+}
+
+fn product(input: Input) -> Parsed<Term> {
+    let mut operator = alt((
+        value(Function::Multiply, symbol("*")),
+        value(Function::Divide, symbol("/")),
+        value(Function::Div, keyword("div")),
+        value(Function::Mod, keyword("mod")),
+    ));
+    let (mut rest, mut total) = power(input)?;
+    while let Ok((next, function)) = operator.parse(rest) {
+        let (after, right) = power(next)?;
+        (rest, total) = (after, arithmetic(function, [total, right], input, after));
+    }
+    Ok((rest, total))
+}
+
+fn power(input: Input) -> Parsed<Term> {
+    let (rest, base) = signed(input)?;
+    let Ok((rest, _)) = symbol("**")(rest) else { return Ok((rest, base)) };
+    let (rest, exponent) = nested(rest, power)?;
+    Ok((rest, arithmetic(Function::Power, [base, exponent], input, rest)))
+}
+
+fn signed(input: Input) -> Parsed<Term> {
+    if let Ok((rest, _)) = symbol("+")(input) {
+        return nested(rest, signed);
+    }
+    let Ok((rest, _)) = symbol("-")(input) else { return primary(input) };
+    Ok(match nested(rest, signed)? {
+        (rest, Term::Num(number)) => (rest, Term::Num(-number)),
+        (rest, operand) => (rest, arithmetic(Function::Negate, [operand], input, rest)),
+    })
+}
+
+fn arithmetic(function: Function, operands: impl IntoIterator<Item = Term>, from: Input, to: Input) -> Term {
+    located(Kind::Function(function), operands.into_iter().map(plain_variable), from, to)
+}
+
+fn primary(input: Input) -> Parsed<Term> {
+    let next = skip_blank(input);
+    match next.as_bytes() {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number.map(Term::Num).parse(next),
+        [b'"', ..] => string.map(Term::string).parse(next),
+        [b'[', ..] => list(next),
+        [b'{', ..] => as_argument(next, super::body::braces),
+        [b'(', ..] => {
+            let (rest, opened) = symbol("(")(next)?;
+            let (rest, inner) = nested(rest, formula)?;
+            Ok((close(rest, ")", "`)`", opened)?, inner))
+        }
+        _ => literal_or(input, "a term"),
+    }
+}
+
+fn as_argument<'a, T>(input: Input<'a>, inner: impl FnOnce(Input<'a>) -> Parsed<'a, T>) -> Parsed<'a, T> {
+    let outer = input.extra.in_arguments.replace(true);
+    let result = nested(input, inner);
+    input.extra.in_arguments.set(outer);
+    result
+}
+
+pub(super) fn list(input: Input) -> Parsed<Term> {
+    let (rest, opened) = symbol("[")(input)?;
+    as_argument(rest, |rest| {
+        let is_empty = follows(rest, "]") || follows(rest, "|");
+        let (rest, items) =
+            if is_empty { (rest, vec![]) } else { separated_list1(symbol(","), conjunction).parse(rest)? };
+        let (rest, tail) = match symbol("|")(rest) {
+            Ok((rest, _)) => alt((list, variable)).parse(rest).or_else(|error| match error {
+                nom::Err::Error(_) => expected(rest, "a variable or a list after `|`"),
+                failure => Err(failure),
+            })?,
+            Err(_) => (rest, Term::Nil),
+        };
+        Ok((close(rest, "]", "`,` or `]`", opened)?, Term::list_with_tail(items, tail)))
+    })
+}
+
+fn arguments(input: Input) -> Parsed<Args> {
+    let Ok((rest, opened)) = symbol("(")(input) else { return Ok((input, Args::new())) };
+    let (rest, args) = match follows(rest, ")") {
+        true => (rest, vec![]),
+        false => as_argument(rest, |rest| separated_list1(symbol(","), formula).parse(rest))?,
+    };
+    Ok((close(rest, ")", "`,` or `)`", opened)?, args.into()))
+}
+
+fn variable(input: Input) -> Parsed<Term> {
+    let (rest, text) = variable_name(input)?;
+    Ok((rest, input.extra.variable(&text, between(text, rest))))
+}
+
+/// An atom with no arguments yet, or a variable.
+fn head(input: Input) -> Parsed<Term> {
+    let scope = input.extra;
+    let atom = name.map(|text| match *text {
+        "this_ns" => scope.this_namespace(),
+        text => Term::Atom(scope.name(text)),
+    });
+    alt((atom, variable)).parse(input)
+}
+
+pub(super) fn literal(input: Input) -> Parsed<Term> {
+    literal_or(input, "a literal")
+}
+
+fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
+    let scope = input.extra;
+    let (rest, first) = opt(head).parse(input)?;
+    let (rest, namespace, first) = match (symbol("::")(rest), first) {
+        (Ok((rest, _)), None) => (rest, Some(scope.this_namespace()), None),
+        (Ok((rest, _)), Some(Term::Atom(name))) => {
+            (rest, Some(Term::Atom(scope.real_namespace(&name))), None)
+        }
+        (Ok((rest, _)), variable) => (rest, variable, None),
+        (Err(_), first) => (rest, None, first),
+    };
+    let (rest, negated, first) = match first {
+        Some(first) => (rest, false, first),
+        None => match (opt(symbol("~")), opt(head)).parse(rest)? {
+            (rest, (tilde, Some(first))) => (rest, tilde.is_some(), first),
+            (rest, _) => return expected(rest, wanted),
+        },
+    };
+    let (rest, mut compound) = match &first {
+        Term::Atom(name) => {
+            arguments.map(|args| Compound::new(Kind::Literal, name.clone(), args)).parse(rest)?
+        }
+        _ => (rest, Compound::of_kind(Kind::Decorated, [first.clone()])),
+    };
+    let is_dotted = compound.name.is_dotted();
+    if is_dotted && let Some(function) = Function::named(compound.name.as_str(), compound.args.len()) {
+        return Ok((
+            rest,
+            located(Kind::Function(function), std::mem::take(&mut compound.args), input, rest),
+        ));
+    }
+    let (rest, annots) = opt(list).parse(rest)?;
+    let is_global = is_dotted || first.is_atom(&names::TRUE) || first.is_atom(&names::FALSE);
+    let implied = || (!is_global && !scope.in_arguments.get()).then(|| scope.this_namespace());
+    compound.negated = negated;
+    compound.set_namespace(namespace.or_else(implied));
+    compound.set_annots(annots.unwrap_or_default());
+    Ok((rest, placed(compound, input, rest)))
+}
+
+/// In a module a variable that stands for a goal or a belief takes the module's namespace,
+/// but one that is an operand does not.
+fn plain_variable(operand: Term) -> Term {
+    let is_implied = operand.span().is_some_and(|span| !span.text().contains("::"));
+    match operand.kind() {
+        Some(Kind::Decorated | Kind::Literal) if is_implied => operand.in_namespace(None),
+        _ => operand,
+    }
+}

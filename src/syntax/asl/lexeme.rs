@@ -1,0 +1,255 @@
+//! Words, numbers, strings and punctuation, and the errors that name them.
+
+use std::ops::Range;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_until, take_while};
+use nom::character::complete::{char, digit1, one_of, satisfy};
+use nom::combinator::{opt, recognize};
+use nom::error::{ErrorKind, ParseError};
+use nom::multi::many0_count;
+use nom::{IResult, Input as _, Parser};
+
+use super::scope::Scope;
+use crate::syntax::Diagnostic;
+use crate::term::deep;
+
+pub(super) type Input<'a> = nom_locate::LocatedSpan<&'a str, &'a Scope>;
+pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, Problem>;
+
+pub(super) struct Problem {
+    pub offset: usize,
+    /// `None` when one alternative did not match, and the caller will try another.
+    diagnostic: Option<Box<Diagnostic>>,
+    /// The next clause starts right at `offset`.
+    pub resumes_here: bool,
+}
+
+impl ParseError<Input<'_>> for Problem {
+    fn from_error_kind(input: Input, _: ErrorKind) -> Problem {
+        Problem { offset: input.location_offset(), diagnostic: None, resumes_here: false }
+    }
+
+    fn append(_: Input, _: ErrorKind, other: Problem) -> Problem {
+        other
+    }
+}
+
+pub(super) fn diagnostic(error: nom::Err<Problem>, scope: &Scope) -> Diagnostic {
+    match error {
+        nom::Err::Error(Problem { diagnostic: Some(diagnostic), .. })
+        | nom::Err::Failure(Problem { diagnostic: Some(diagnostic), .. }) => *diagnostic,
+        nom::Err::Error(Problem { offset, .. }) | nom::Err::Failure(Problem { offset, .. }) => {
+            Diagnostic::error("this is not AgentSpeak").at(&scope.span(offset..offset), "from here")
+        }
+        nom::Err::Incomplete(_) => Diagnostic::error("the text ends too soon"),
+    }
+}
+
+pub(super) fn fail<T>(input: Input, diagnostic: Diagnostic) -> Result<T, nom::Err<Problem>> {
+    let diagnostic = Some(Box::new(diagnostic));
+    Err(nom::Err::Failure(Problem { offset: input.location_offset(), diagnostic, resumes_here: false }))
+}
+
+fn no_match<T>(input: Input) -> Result<T, nom::Err<Problem>> {
+    Err(nom::Err::Error(Problem::from_error_kind(input, ErrorKind::Tag)))
+}
+
+/// Says what was wanted and what stands there instead.
+pub(super) fn unexpected(input: Input, wanted: &str) -> Diagnostic {
+    let next = skip_blank(input);
+    let (scope, start) = (input.extra, next.location_offset());
+    let Some(first) = next.chars().next() else {
+        return Diagnostic::error(format!("expected {wanted}, but the text ends"))
+            .at(&scope.span(last_character(input)), "after this");
+    };
+    if next.starts_with("/*") {
+        return Diagnostic::error("this comment is never closed")
+            .at(&scope.span(start..start + 2), "it opens here")
+            .hint("close it with `*/`");
+    }
+    let word = next.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+    let operator = ["<-", ":-", "<:", "::"].into_iter().find(|operator| next.starts_with(operator));
+    let found = if word.is_empty() { operator.unwrap_or(&next[..first.len_utf8()]) } else { word };
+    let shown: String = found.chars().take(40).flat_map(|c| visible(c).chars().collect::<Vec<_>>()).collect();
+    let error = Diagnostic::error(format!("expected {wanted}, found `{shown}`"))
+        .at(&scope.span(start..start + found.len()), format!("expected {wanted}"));
+    match first {
+        '“' | '”' | '‘' | '’' => error.hint("these are typographic quotes; write straight ones"),
+        _ if first.is_alphabetic() && !first.is_ascii() => {
+            error.hint("names are ASCII; put other letters in a \"string\" or a 'quoted atom'")
+        }
+        _ if next.starts_with("!=") || next.starts_with("\\=") => error.hint("`\\==` means \"differs from\""),
+        '%' | '#' => error.hint("comments start with `//`"),
+        _ => error,
+    }
+}
+
+fn visible(character: char) -> String {
+    if character.is_control() { character.escape_default().collect() } else { character.into() }
+}
+
+pub(super) fn expected<T>(input: Input, wanted: &str) -> Result<T, nom::Err<Problem>> {
+    fail(skip_blank(input), unexpected(input, wanted))
+}
+
+/// `input` is just after the last thing in a clause, and another clause follows.
+pub(super) fn missing_period<T>(input: Input, clause: &str) -> Result<T, nom::Err<Problem>> {
+    let error = Diagnostic::error(format!("this {clause} does not end with a period"))
+        .at(&input.extra.span(last_character(input)), "add `.` after this");
+    let offset = skip_blank(input).location_offset();
+    Err(nom::Err::Failure(Problem { offset, diagnostic: Some(Box::new(error)), resumes_here: true }))
+}
+
+/// The character before the input.
+pub(super) fn last_character(input: Input) -> Range<usize> {
+    let end = input.location_offset();
+    end - input.extra.source.text[..end].chars().next_back().map_or(0, char::len_utf8)..end
+}
+
+/// Skips white space and comments. An unclosed comment stays, to be reported where it stands.
+pub(super) fn skip_blank(input: Input) -> Input {
+    if input.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'/') {
+        return input;
+    }
+    let space = nom::bytes::complete::take_while1(|c: char| c.is_whitespace() || c == '\u{FEFF}');
+    let line_comment = recognize((tag("//"), take_till(|c| c == '\n')));
+    let block_comment = recognize((tag("/*"), take_until("*/"), tag("*/")));
+    let blank: Parsed<usize> = many0_count(alt((space, line_comment, block_comment))).parse(input);
+    blank.map_or(input, |(rest, _)| rest)
+}
+
+pub(super) fn at_end(input: Input) -> bool {
+    skip_blank(input).is_empty()
+}
+
+pub(super) fn follows(input: Input, text: &str) -> bool {
+    skip_blank(input).starts_with(text)
+}
+
+/// Whether the next token is on a later line.
+pub(super) fn on_new_line(input: Input) -> bool {
+    skip_blank(input).location_line() > input.location_line()
+}
+
+/// Whether the next token is at the very start of a later line, as clauses usually are.
+pub(super) fn at_margin(input: Input) -> bool {
+    on_new_line(input) && input.extra.source.text[..skip_blank(input).location_offset()].ends_with('\n')
+}
+
+/// Operators that begin like a shorter one, and must not be read as it.
+const LONGER: &[&str] = &["|||", "|&|", "<-", "<:", ":-", "::", "**", "/*"];
+
+/// Punctuation, giving its place.
+pub(super) fn symbol<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, Range<usize>> {
+    move |input| {
+        let input = skip_blank(input);
+        let (rest, _) = tag(text).parse(input)?;
+        if text.len() == 1 && LONGER.iter().any(|longer| input.starts_with(longer)) {
+            return no_match(input);
+        }
+        Ok((rest, input.location_offset()..rest.location_offset()))
+    }
+}
+
+pub(super) fn keyword<'a>(word: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
+    move |input| match follows(input, word).then(|| name(input)) {
+        Some(Ok((rest, found))) if *found == word => Ok((rest, ())),
+        _ => no_match(input),
+    }
+}
+
+pub(super) fn require<'a>(input: Input<'a>, text: &'static str) -> Result<Input<'a>, nom::Err<Problem>> {
+    symbol(text)(input).map(|(rest, _)| rest).or_else(|_| expected(input, &format!("`{text}`")))
+}
+
+/// The end of a bracket. The error also shows where it opened.
+pub(super) fn close<'a>(
+    input: Input<'a>,
+    text: &'static str,
+    wanted: &str,
+    opened: Range<usize>,
+) -> Result<Input<'a>, nom::Err<Problem>> {
+    symbol(text)(input).map(|(rest, _)| rest).or_else(|_| {
+        fail(skip_blank(input), unexpected(input, wanted).at(&input.extra.span(opened), "to close this"))
+    })
+}
+
+/// One level further inside brackets.
+pub(super) fn nested<'a, T>(
+    input: Input<'a>,
+    inner: impl FnOnce(Input<'a>) -> Parsed<'a, T>,
+) -> Parsed<'a, T> {
+    let scope = input.extra;
+    if scope.depth.get() >= scope.max_nesting() {
+        let error = Diagnostic::error(format!("this is nested more than {} deep", scope.max_nesting()))
+            .at(&scope.span(last_character(input)), "the limit `source_nesting` is reached here")
+            .hint("raise `source_nesting` in the [limits] table of mas.toml");
+        return fail(input, error);
+    }
+    scope.depth.set(scope.depth.get() + 1);
+    let result = deep(|| inner(input));
+    scope.depth.set(scope.depth.get() - 1);
+    result
+}
+
+fn word_rest(input: Input) -> Parsed<Input> {
+    take_while(|c: char| c.is_ascii_alphanumeric() || c == '_').parse(input)
+}
+
+/// An atom's name: it may hold dots, or be quoted.
+pub(super) fn name(input: Input) -> Parsed<Input> {
+    let input = skip_blank(input);
+    let dotted = || (char('.'), satisfy(|c| c.is_ascii_alphabetic()), word_rest);
+    let start = alt((recognize((satisfy(|c| c.is_ascii_lowercase()), word_rest)), recognize(dotted())));
+    if input.starts_with('\'') {
+        let quoted: Parsed<Input> =
+            recognize((char('\''), take_till(|c| c == '\'' || c == '\n'), char('\''))).parse(input);
+        return quoted.or_else(|_| unclosed(input, "quoted atom"));
+    }
+    recognize((start, many0_count(dotted()))).parse(input)
+}
+
+pub(super) fn variable_name(input: Input) -> Parsed<Input> {
+    recognize((satisfy(|c| c.is_ascii_uppercase() || c == '_'), word_rest)).parse(skip_blank(input))
+}
+
+pub(super) fn number(input: Input) -> Parsed<f64> {
+    let fraction = || (char('.'), digit1);
+    let mantissa = alt((recognize((digit1, opt(fraction()))), recognize(fraction())));
+    let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
+    recognize((mantissa, opt(exponent))).map_opt(|digits: Input| digits.parse().ok()).parse(skip_blank(input))
+}
+
+pub(super) fn string(input: Input) -> Parsed<String> {
+    let opening = skip_blank(input);
+    let (mut rest, _) = char('"').parse(opening)?;
+    let mut text = String::new();
+    loop {
+        let (after, plain) = take_till(|c| matches!(c, '"' | '\\' | '\n')).parse(rest)?;
+        text.push_str(&plain);
+        let mut next = after.chars();
+        match (next.next(), next.next()) {
+            (Some('"'), _) => return Ok((after.take_from(1), text)),
+            (Some('\\'), Some(escaped)) if escaped != '\n' => {
+                match escaped {
+                    'n' => text.push('\n'),
+                    't' => text.push('\t'),
+                    'r' => text.push('\r'),
+                    '"' | '\\' | '\'' => text.push(escaped),
+                    _ => text.extend(['\\', escaped]),
+                }
+                rest = after.take_from(1 + escaped.len_utf8());
+            }
+            _ => return unclosed(opening, "string"),
+        }
+    }
+}
+
+fn unclosed<T>(opening: Input, what: &str) -> Result<T, nom::Err<Problem>> {
+    let start = opening.location_offset();
+    let error = Diagnostic::error(format!("this {what} is never closed"))
+        .at(&opening.extra.span(start..start + 1), "it opens here")
+        .hint(format!("a {what} ends on the line where it starts"));
+    fail(opening, error)
+}

@@ -1,0 +1,206 @@
+//! The goal patterns of Hübner, Bordini and Wooldridge, "Programming Declarative Goals Using Plan Patterns" (2006).
+
+use super::{Clause, Item};
+use crate::syntax::Diagnostic;
+use crate::term::{Compound, Kind, Prefix, Sym, Term};
+
+const USAGE: &str = "the patterns are dg(G), bdg(G), ebdg(G), bc(G [, Pattern]), smc(G, Failure), \
+    rc(G, Motive), omc(G, Failure, Motive), mg(G [, Pattern]) and sga(\"+!trigger\", Context, G)";
+
+/// Rewrites the clauses between `{ begin pattern }` and `{ end }`.
+pub(super) fn expand(
+    directive: &Clause,
+    namespace: Option<&Sym>,
+    items: Vec<Item>,
+) -> Result<Vec<Item>, Diagnostic> {
+    let mut block = Block { directive, namespace: namespace.map(Term::from), items };
+    block.apply(&directive.term, None)?;
+    Ok(block.items)
+}
+
+struct Block<'d> {
+    directive: &'d Clause,
+    namespace: Option<Term>,
+    items: Vec<Item>,
+}
+
+fn call<const N: usize>(name: &str, args: [&Term; N]) -> Term {
+    Term::structure(&Sym::intern(name), args.into_iter().cloned())
+}
+
+fn prefixed(prefix: Prefix, literal: &Term) -> Term {
+    Term::of_kind(Kind::Prefixed(prefix), [literal.clone()])
+}
+
+fn not(formula: &Term) -> Term {
+    Term::of_kind(Kind::Not, [formula.clone()])
+}
+
+fn and(left: Term, right: Term) -> Term {
+    Term::of_kind(Kind::And, [left, right])
+}
+
+impl Block<'_> {
+    /// `give_up` is a condition under which a failed goal is not tried again.
+    fn apply(&mut self, pattern: &Term, give_up: Option<&Term>) -> Result<(), Diagnostic> {
+        let own = |term: &Term| term.in_namespace(term.namespace().or(self.namespace.as_ref()).cloned());
+        let (written, args) = (pattern.args(), pattern.args().iter().map(own).collect::<Vec<_>>());
+        match (pattern.name().map_or("", Sym::as_str), args.as_slice()) {
+            ("dg", [goal]) => self.declarative(goal),
+            ("bdg", [goal]) => {
+                self.declarative(goal);
+                self.retry(Prefix::GoalFailure, goal, give_up);
+            }
+            ("ebdg", [goal]) => self.exclusive(goal),
+            ("bc", [goal, inner @ ..]) if inner.len() < 2 => {
+                self.apply(written.get(1).unwrap_or(&call("bdg", [goal])), give_up)?;
+                self.retry(Prefix::Goal, goal, give_up);
+                self.retry(Prefix::GoalFailure, goal, give_up);
+            }
+            ("smc", [goal, failure]) => {
+                self.apply(&call("bc", [goal]), Some(failure))?;
+                self.add(prefixed(Prefix::Add, failure), None, [call(".fail_goal", [goal])]);
+            }
+            ("rc", [goal, motive]) | ("omc", [goal, _, motive]) => {
+                self.apply(
+                    &if args.len() == 2 { call("bc", [goal]) } else { call("smc", [goal, &args[1]]) },
+                    None,
+                )?;
+                self.add(prefixed(Prefix::Delete, motive), None, [call(".succeed_goal", [goal])]);
+            }
+            ("mg", [goal, inner @ ..]) if inner.len() < 2 => {
+                self.apply(written.get(1).unwrap_or(&call("bc", [goal])), None)?;
+                self.items.push(Item::Belief(Clause { term: goal.clone(), ..self.directive.clone() }));
+                self.add(prefixed(Prefix::Delete, goal), None, [prefixed(Prefix::Achieve, goal)]);
+            }
+            ("sga", [trigger, _, goal]) => self.sequenced(trigger, &written[1], goal)?,
+            (name, _) => {
+                let error = Diagnostic::error(format!("`{name}/{}` is not a goal pattern", args.len()));
+                self.items.insert(0, Item::Unknown(self.directive.clone()));
+                if ["dg", "bdg", "ebdg", "bc", "smc", "rc", "omc", "mg", "sga"].contains(&name) {
+                    return Err(error.at(&self.directive.span, "here").hint(USAGE));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn sequence(&self, steps: impl IntoIterator<Item = Term>) -> Term {
+        let steps: Vec<Term> = steps.into_iter().collect();
+        steps.into_iter().rfold(Term::boolean(true), |rest, step| self.located(Kind::Sequence, [step, rest]))
+    }
+
+    fn located(&self, kind: Kind, parts: impl IntoIterator<Item = Term>) -> Term {
+        let mut code = Compound::of_kind(kind, parts);
+        code.span = Some(Box::new(self.directive.span.clone()));
+        code.finish()
+    }
+
+    fn add(&mut self, trigger: Term, context: Option<Term>, steps: impl IntoIterator<Item = Term>) {
+        let parts = [
+            Term::Nil,
+            trigger,
+            context.unwrap_or(Term::boolean(true)),
+            self.sequence(steps),
+            Term::Nil,
+            Term::Nil,
+        ];
+        self.items.push(Item::Plan(Clause {
+            term: self.located(Kind::Plan, parts),
+            uses: vec![],
+            span: self.directive.span.clone(),
+        }));
+    }
+
+    /// Changes the context and body of each plan for a goal, given its number.
+    fn rewrite(&mut self, change: impl Fn(&Self, usize, &Term, &Term) -> (Term, Term)) {
+        for at in 0..self.items.len() {
+            let Item::Plan(plan) = &self.items[at] else { continue };
+            let parts = plan.term.args();
+            if parts[1].kind() == Some(Kind::Prefixed(Prefix::Goal)) {
+                let (context, body) = change(self, at, &parts[2], &parts[3]);
+                let term = plan.term.edited(|plan| (plan.args[2], plan.args[3]) = (context, body));
+                self.items[at] = Item::Plan(Clause { term, ..plan.clone() });
+            }
+        }
+    }
+
+    fn succeed_if_believed(&mut self, goal: &Term) {
+        self.add(prefixed(Prefix::Goal, goal), Some(goal.clone()), []);
+        self.items.rotate_right(1);
+    }
+
+    fn declarative(&mut self, goal: &Term) {
+        self.rewrite(|block, _, context, body| {
+            (context.clone(), block.sequence([body.clone(), prefixed(Prefix::Test, goal)]))
+        });
+        self.succeed_if_believed(goal);
+        self.add(prefixed(Prefix::Add, goal), None, [call(".succeed_goal", [goal])]);
+    }
+
+    fn retry(&mut self, on: Prefix, goal: &Term, give_up: Option<&Term>) {
+        self.add(prefixed(on, goal), give_up.map(not), [prefixed(Prefix::Achieve, goal)]);
+        if on == Prefix::GoalFailure && give_up.is_some() {
+            self.add(prefixed(on, goal), give_up.cloned(), [call(".fail", [])]);
+        }
+    }
+
+    /// Each plan is tried at most once; when none is left, the goal fails.
+    fn exclusive(&mut self, goal: &Term) {
+        let tried = |number: &Term| call("tried__", [number, goal]);
+        let forget = call(".abolish", [&tried(&Term::var(self.directive.uses.len() as u32))]);
+        self.rewrite(|block, at, context, body| {
+            let mark = tried(&Term::from(at));
+            let steps = [prefixed(Prefix::Add, &mark), body.clone(), prefixed(Prefix::Test, goal)];
+            (and(not(&mark), context.clone()), block.sequence(steps))
+        });
+        self.succeed_if_believed(goal);
+        let exhausted = goal.with_more_annots([call("error", [&Term::atom("no_applicable")])]);
+        self.add(prefixed(Prefix::GoalFailure, &exhausted), None, [forget.clone(), call(".fail", [])]);
+        self.retry(Prefix::GoalFailure, goal, None);
+        self.add(prefixed(Prefix::Add, goal), None, [forget.clone(), call(".succeed_goal", [goal])]);
+        self.add(prefixed(Prefix::Delete, goal), None, [forget]);
+    }
+
+    /// One instance of the goal at a time; the others wait their turn.
+    fn sequenced(&mut self, trigger: &Term, context: &Term, goal: &Term) -> Result<(), Diagnostic> {
+        let trigger = self.trigger_in(trigger)?;
+        let free = Term::var(trigger.var_count().max(self.directive.uses.len() as u32));
+        let namespace = self.namespace.clone();
+        let queued = |goal: &Term| call("queued__", [goal]).in_namespace(namespace.clone());
+        let turn = |goal: &Term| call("turn__", [goal]).in_namespace(namespace.clone());
+        let take_turn = |goal: &Term| [prefixed(Prefix::Achieve, &turn(goal))];
+        self.add(trigger.clone(), Some(and(not(&queued(&free)), context.clone())), take_turn(goal));
+        self.add(trigger, Some(context.clone()), [prefixed(Prefix::AddLast, &queued(goal))]);
+        let leave = prefixed(Prefix::Delete, &queued(&free));
+        let steps = [prefixed(Prefix::Add, &queued(&free)), prefixed(Prefix::Achieve, &free), leave.clone()];
+        self.add(prefixed(Prefix::Goal, &turn(&free)), None, steps);
+        self.add(prefixed(Prefix::GoalFailure, &turn(&free)), None, [leave]);
+        let anything = Term::var(free.var_count());
+        self.add(prefixed(Prefix::Delete, &queued(&anything)), Some(queued(&free)), take_turn(&free));
+        Ok(())
+    }
+
+    /// The trigger of `sga` is a string or is between braces. Its variables go by name with the directive's.
+    fn trigger_in(&self, written: &Term) -> Result<Term, Diagnostic> {
+        let trigger = match written.as_str() {
+            Some(text) => {
+                let shared =
+                    self.directive.uses.iter().filter_map(|uses| uses.first()).map(|span| span.text());
+                let text =
+                    format!("[{}{{{text}}}]", shared.map(|name| format!("{name},")).collect::<String>());
+                let options = super::Options { at_load: true, ..Default::default() };
+                let parsed = super::parse_term(&super::loose_text("sga", &text), &options).ok();
+                parsed.and_then(|list| list.term.items().last().cloned())
+            }
+            None => Some(written.in_namespace(None)),
+        };
+        trigger
+            .filter(|trigger| matches!(trigger.kind(), Some(Kind::Prefixed(prefix)) if prefix.is_trigger()))
+            .ok_or_else(|| {
+                Diagnostic::error("the first argument of `sga` is not a trigger")
+                    .at(&self.directive.span, "here")
+                    .hint(USAGE)
+            })
+    }
+}

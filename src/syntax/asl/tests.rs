@@ -1,0 +1,132 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::term::{Bindings, Kind, Relation, plan_text};
+
+fn term(text: &str) -> Term {
+    parse_term(&loose_text("t", text), &Options { at_load: true, ..Options::default() }).unwrap().term
+}
+
+fn program(text: &str) -> (Vec<String>, Vec<String>) {
+    let (items, diagnostics) =
+        parse_program(&Source::new("a.asl", text), &Options { at_load: true, ..Options::default() });
+    let show = |item: &Item| match item {
+        Item::Belief(clause) | Item::Rule(clause) | Item::Goal(clause) | Item::Plan(clause) => {
+            plan_text(&clause.term)
+        }
+        other => format!("{other:?}"),
+    };
+    (
+        items.iter().map(show).collect(),
+        diagnostics.iter().map(|d| d.to_string().lines().next().unwrap().into()).collect(),
+    )
+}
+
+#[test]
+fn operators_bind_as_in_jason() {
+    for (text, printed) in [
+        ("a | b & not c = d", "(a | (b & not ((c = d))))"),
+        ("X - Y - Z * 2 ** N ** 2", "((X-Y)-(Z*(2**(N**2))))"),
+        ("-X ** 2 div 3", "(((-X)**2) div 3)"),
+        ("ns::~p(1)[b, a|T]", "ns::~p(1)[a,b|T]"),
+        (
+            "{ !a; if (b) { c } elif (d) { e } f |&| g }",
+            "{ !a; if (b) { c } else { if (d) { e } }; (f) |&| (g) }",
+        ),
+    ] {
+        assert_eq!(term(text).to_string(), printed);
+    }
+}
+
+#[test]
+fn every_error_of_a_file_is_reported_and_the_rest_is_kept() {
+    let (items, errors) =
+        program("a(1.\nb.\n+!c <- .print(\"oops).\n+!d <- x\n+!e <- y; .\nF.\n+g <- z\n  +h <- w.\n/* ");
+    assert_eq!(items, ["b", "+!e <- y", "+h <- w"]);
+    assert_eq!(
+        errors,
+        [
+            "a.asl:1:4: expected `,` or `)`, found `.`",
+            "a.asl:3:15: this string is never closed",
+            "a.asl:4:8: this plan does not end with a period",
+            "a.asl:6:1: `F` cannot be a belief or a goal",
+            "a.asl:7:7: this plan does not end with a period",
+            "a.asl:9:1: this comment is never closed",
+        ]
+    );
+}
+
+#[test]
+fn a_missing_semicolon_is_only_a_warning() {
+    let (items, warnings) = program("+!a <- .print(1)\n  .print(2)\n  +b\n  -+c(1)\n  X = 1\n  !d\n  -e.");
+    assert_eq!(items, ["+!a <- .print(1); .print(2); +b; -+c(1); (X = 1); !d; -e"]);
+    assert_eq!(warnings.len(), 6);
+    assert_eq!(warnings[0], "a.asl:1:16: a `;` is missing between two steps");
+}
+
+#[test]
+fn arithmetic_may_go_on_over_lines() {
+    let (items, warnings) = program("+!a <- X = Y\n  + 1\n  -Z\n  +math.abs(Y).");
+    assert_eq!((items, warnings), (vec!["+!a <- (X = (((Y+1)-Z)+math.abs(Y)))".to_owned()], vec![]));
+}
+
+#[test]
+fn a_module_names_its_literals_but_not_their_arguments() {
+    let (items, _) =
+        program("{ begin namespace(m) } +!g(a) : b(X) & X = c <- !G; +d(::e); .print(f). { end } z.");
+    assert_eq!(items, ["+!m::g(a) : (m::b(X) & (X = c)) <- !m::G; +m::d(m::e); .print(f)", "z"]);
+}
+
+fn any_term() -> impl Strategy<Value = Term> {
+    let leaf = prop_oneof![
+        "[a-h][a-z0-9_]{0,3}".prop_filter("keyword", |name| name != "div").prop_map(|name| Term::atom(&name)),
+        "'[ -&(-~é]{0,4}'".prop_map(|name| Term::atom(&name)),
+        any::<f64>().prop_filter("finite", |x| x.is_finite()).prop_map(Term::Num),
+        any::<i32>().prop_map(|x| Term::Num(x.into())),
+        "(?s).{0,6}".prop_map(Term::string),
+    ];
+    leaf.prop_recursive(4, 40, 4, |inner| {
+        let many = || prop::collection::vec(inner.clone(), 0..4);
+        let kinds = prop::sample::select(vec![
+            Kind::And,
+            Kind::Or,
+            Kind::Relation(Relation::Less),
+            Kind::Relation(Relation::Unify),
+        ]);
+        prop_oneof![
+            many().prop_map(Term::list),
+            (many(), many(), any::<bool>()).prop_map(|(args, annots, negated)| {
+                Term::structure(&Sym::new("f"), args).with_more_annots(annots).edited(|f| f.negated = negated)
+            }),
+            (kinds, inner.clone(), inner.clone()).prop_map(|(kind, a, b)| Term::of_kind(kind, [a, b])),
+            inner.clone().prop_map(|a| Term::of_kind(Kind::Not, [a])),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn printing_then_parsing_gives_the_term_back(original in any_term()) {
+        prop_assert_eq!(term(&original.to_string()), original);
+    }
+
+    #[test]
+    fn storing_then_loading_gives_the_term_back(original in any_term()) {
+        prop_assert_eq!(postcard::from_bytes::<Term>(&postcard::to_allocvec(&original).unwrap()).unwrap(), original);
+    }
+
+    #[test]
+    fn the_order_is_total_and_equal_terms_unify(a in any_term(), b in any_term(), c in any_term()) {
+        prop_assert_eq!(a.cmp(&b), b.cmp(&a).reverse());
+        prop_assert!(!(a <= b && b <= c) || a <= c);
+        prop_assert!(Bindings::default().unify(&a, 0, &term(&a.to_string()), 0));
+    }
+
+    #[test]
+    fn any_text_parses_or_gets_errors_inside_the_file(text in "([-+!?@{}()\\[\\];.:<|&\"'=~ \n]|if|a|X|1|é|<-|/\\*){0,30}") {
+        let (_, diagnostics) = parse_program(&Source::new("a.asl", text.as_str()), &Options::default());
+        prop_assert!(diagnostics.iter().all(|d| d.span().is_some_and(|span| text.get(span.range()).is_some())));
+    }
+}
