@@ -1,7 +1,7 @@
 //! Parsers for AgentSpeak, BSPL and `.mas2j`, and the one diagnostic type.
 
-pub(crate) mod bspl;
 pub(crate) mod asl;
+pub(crate) mod bspl;
 mod decode;
 mod diagnostic;
 pub(crate) mod mas2j;

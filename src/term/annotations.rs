@@ -117,7 +117,7 @@ impl Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) =
             self.to_vec().into_iter().partition(|annot| annot.args_of(&names::SOURCE, 1).is_some());
         let nested = sources.into_iter().filter(|source| !source.args()[0].is_atom(&names::SELF));
-        let source = Term::structure(&names::SOURCE, [teller.with_more_annots(nested)]);
+        let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(nested);
         Annotations::new(others.into_iter().chain([source]))
     }
 

@@ -1,0 +1,304 @@
+//! The clauses of one predicate: a flat vector while they are few, then ordered maps with indexes.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::agent::code::CodeRef;
+use crate::term::{Annotations, Bindings, Term};
+
+/// Measured: up to about this many, a scan beats an index.
+const FEW: usize = 32;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Clause {
+    /// Clauses answer in rising order.
+    pub order: i64,
+    /// Without annotations.
+    pub head: Term,
+    pub annots: Annotations,
+    pub vars: u32,
+    pub rule: Option<CodeRef>,
+}
+
+impl Clause {
+    #[inline]
+    pub fn new(head: Term, annots: Annotations, rule: Option<CodeRef>) -> Clause {
+        Clause { order: 0, vars: head.var_count().max(annots.var_count()), head, annots, rule }
+    }
+
+    pub fn annotated(&self) -> Term {
+        self.annots.on(&self.head)
+    }
+
+    /// A quick look at the outside of each argument, to rule the clause out without unifying.
+    #[inline]
+    fn may_match(&self, args: &[Term], base: u32, bindings: &Bindings) -> bool {
+        self.head.args().iter().zip(args).all(|(own, wanted)| match own {
+            Term::Var(_) => true,
+            _ => match (own, bindings.deref(wanted, base).0) {
+                (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
+                (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
+                (own, wanted) => own == wanted,
+            },
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    First,
+    Last,
+}
+
+/// Which arguments a query binds, and their hash. With none, every clause is a candidate.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Probe {
+    mask: u32,
+    hash: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Predicate {
+    /// A literal with this predicate's functor, over variables.
+    pub sample: Term,
+    /// It has had a rule at some time.
+    pub has_rules: bool,
+    clauses: Clauses,
+}
+
+#[derive(Clone)]
+enum Clauses {
+    Few(Vec<Clause>),
+    Many(Box<Many>),
+}
+
+#[derive(Clone)]
+struct Many {
+    by_order: im::OrdMap<i64, Clause>,
+    /// The sets of arguments that are indexed. The first is all of them.
+    masks: SmallVec<[u32; 4]>,
+    /// For each mask and clause: the hash of both, or of the mask alone if an argument has no hash.
+    index: im::OrdSet<(u64, i64)>,
+    /// How many entries of the index are under a mask alone.
+    unhashed: usize,
+}
+
+/// Hashes what unification compares for equality, so annotations are left out.
+/// False if the term could unify with terms of different hashes.
+#[inline]
+fn hash_value(term: &Term, base: u32, bindings: Option<&Bindings>, state: &mut FxHasher) -> bool {
+    let (term, base) = bindings.map_or((term, base), |bindings| bindings.deref(term, base));
+    let resolved;
+    let term = match bindings {
+        Some(bindings) if !term.is_ground() && !term.is_var() => {
+            resolved = bindings.resolve(term, base);
+            &resolved
+        }
+        _ => term,
+    };
+    if !term.is_ground() {
+        return false;
+    }
+    // A few dozen nodes tell terms apart well enough, and bound the cost.
+    let mut budget = 64;
+    let mut pending: SmallVec<[&Term; 8]> = smallvec::smallvec![term];
+    while let Some(part) = pending.pop().filter(|_| budget > 0) {
+        budget -= 1;
+        match part {
+            Term::Cons(cell) => pending.extend([&cell.tail, &cell.head]),
+            Term::Compound(compound) if !compound.kind.is_code() => {
+                compound.name.hash(state);
+                pending.extend(compound.args.iter().rev());
+            }
+            Term::Compound(_) => {}
+            atomic => atomic.hash(state),
+        }
+    }
+    true
+}
+
+fn finish(mut state: FxHasher, mask: u32) -> u64 {
+    state.write_u32(mask);
+    state.finish()
+}
+
+fn unhashed_key(mask: u32) -> u64 {
+    finish(FxHasher::with_seed(1), mask)
+}
+
+fn full_mask(arity: usize) -> u32 {
+    1_u32.checked_shl(arity as u32).map_or(u32::MAX, |bit| bit - 1)
+}
+
+fn index_key(head: &Term, mask: u32) -> Option<u64> {
+    let mut state = FxHasher::default();
+    let mut indexed = head.args().iter().take(32).enumerate().filter(|(at, _)| mask >> at & 1 == 1);
+    indexed.all(|(_, arg)| hash_value(arg, 0, None, &mut state)).then(|| finish(state, mask))
+}
+
+impl Many {
+    fn index(&mut self, clause: &Clause, mask: u32) {
+        let key = index_key(&clause.head, mask);
+        self.unhashed += usize::from(key.is_none());
+        self.index.insert((key.unwrap_or(unhashed_key(mask)), clause.order));
+    }
+
+    fn insert(&mut self, clause: Clause) {
+        for mask in self.masks.clone() {
+            self.index(&clause, mask);
+        }
+        self.by_order.insert(clause.order, clause);
+    }
+
+    fn under(&self, key: u64, from: i64) -> impl Iterator<Item = &Clause> {
+        self.index.range((key, from)..=(key, i64::MAX)).filter_map(|(_, order)| self.by_order.get(order))
+    }
+}
+
+impl Predicate {
+    pub fn new(literal: &Term) -> Predicate {
+        let sample = literal.edited(|sample| {
+            sample.args = (0..sample.args.len() as u32).map(Term::var).collect();
+            sample.span = None;
+        });
+        Predicate { sample, has_rules: false, clauses: Clauses::Few(Vec::with_capacity(1)) }
+    }
+
+    pub fn clauses(&self) -> Box<dyn Iterator<Item = &Clause> + '_> {
+        match &self.clauses {
+            Clauses::Few(few) => Box::new(few.iter()),
+            Clauses::Many(many) => Box::new(many.by_order.values()),
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, is_it: impl FnMut(&&Clause) -> bool) -> Option<&Clause> {
+        match &self.clauses {
+            Clauses::Few(few) => few.iter().find(is_it),
+            Clauses::Many(many) => many.by_order.values().find(is_it),
+        }
+    }
+
+    #[inline]
+    pub fn probe(&self, args: &[Term], base: u32, bindings: &Bindings) -> Probe {
+        if matches!(self.clauses, Clauses::Few(_)) {
+            return Probe::default();
+        }
+        let (mut state, mut mask) = (FxHasher::default(), 0);
+        for (at, arg) in args.iter().take(32).enumerate() {
+            mask |= u32::from(hash_value(arg, base, Some(bindings), &mut state)) << at;
+        }
+        Probe { mask, hash: finish(state, mask) }
+    }
+
+    #[inline]
+    pub fn lacks_index(&self, probe: Probe) -> bool {
+        probe.mask != 0 && matches!(&self.clauses, Clauses::Many(many) if !many.masks.contains(&probe.mask))
+    }
+
+    pub fn build_index(&mut self, probe: Probe) {
+        if let Clauses::Many(many) = &mut self.clauses {
+            many.masks.push(probe.mask);
+            many.by_order.clone().values().for_each(|clause| many.index(clause, probe.mask));
+        }
+    }
+
+    /// The first clause from `from` on that may unify with the arguments.
+    #[inline]
+    pub fn next(
+        &self,
+        probe: Probe,
+        from: i64,
+        args: &[Term],
+        base: u32,
+        bindings: &Bindings,
+    ) -> Option<&Clause> {
+        let fits = |clause: &&Clause| clause.may_match(args, base, bindings);
+        match &self.clauses {
+            Clauses::Few(few) => few.iter().skip_while(|clause| clause.order < from).find(fits),
+            Clauses::Many(many) if probe.mask == 0 => {
+                many.by_order.range(from..).map(|(_, clause)| clause).find(fits)
+            }
+            Clauses::Many(many) => {
+                let hashed = many.under(probe.hash, from).find(fits);
+                let open = (many.unhashed > 0).then(|| many.under(unhashed_key(probe.mask), from).find(fits));
+                hashed.into_iter().chain(open.flatten()).min_by_key(|clause| clause.order)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, order: i64) -> Option<&Clause> {
+        match &self.clauses {
+            Clauses::Few(few) => few.iter().find(|clause| clause.order == order),
+            Clauses::Many(many) => many.by_order.get(&order),
+        }
+    }
+
+    /// The fact with exactly this literal.
+    #[inline]
+    pub fn fact(&self, literal: &Term) -> Option<&Clause> {
+        let is_it = |clause: &&Clause| clause.rule.is_none() && clause.head.args() == literal.args();
+        match &self.clauses {
+            Clauses::Few(few) => few.iter().find(is_it),
+            Clauses::Many(many) => {
+                let key = index_key(literal, many.masks[0]).unwrap_or(unhashed_key(many.masks[0]));
+                many.under(key, i64::MIN).find(is_it)
+            }
+        }
+    }
+
+    pub fn insert(&mut self, mut clause: Clause, place: Place) {
+        self.has_rules |= clause.rule.is_some();
+        let (first, last) = match &self.clauses {
+            Clauses::Few(few) => (few.first().map(|c| c.order), few.last().map(|c| c.order)),
+            Clauses::Many(many) => {
+                (many.by_order.get_min().map(|c| c.0), many.by_order.get_max().map(|c| c.0))
+            }
+        };
+        clause.order =
+            if place == Place::First { first.map_or(0, |n| n - 1) } else { last.map_or(0, |n| n + 1) };
+        match &mut self.clauses {
+            Clauses::Few(few) if few.len() < FEW => {
+                few.insert(if place == Place::First { 0 } else { few.len() }, clause)
+            }
+            Clauses::Few(few) => {
+                let masks = smallvec::smallvec![full_mask(self.sample.args().len())];
+                let mut many =
+                    Many { by_order: im::OrdMap::new(), masks, index: im::OrdSet::new(), unhashed: 0 };
+                few.drain(..).chain([clause]).for_each(|clause| many.insert(clause));
+                self.clauses = Clauses::Many(Box::new(many));
+            }
+            Clauses::Many(many) => many.insert(clause),
+        }
+    }
+
+    pub fn remove(&mut self, order: i64) -> Option<Clause> {
+        match &mut self.clauses {
+            Clauses::Few(few) => Some(few.remove(few.iter().position(|clause| clause.order == order)?)),
+            Clauses::Many(many) => {
+                let clause = many.by_order.remove(&order)?;
+                for &mask in &many.masks {
+                    let key = index_key(&clause.head, mask);
+                    many.unhashed -= usize::from(key.is_none());
+                    many.index.remove(&(key.unwrap_or(unhashed_key(mask)), order));
+                }
+                Some(clause)
+            }
+        }
+    }
+
+    pub fn set_annots(&mut self, order: i64, annots: Annotations) {
+        let clause = match &mut self.clauses {
+            Clauses::Few(few) => few.iter_mut().find(|clause| clause.order == order),
+            Clauses::Many(many) => many.by_order.get_mut(&order),
+        };
+        if let Some(clause) = clause {
+            clause.vars = clause.vars.max(annots.var_count());
+            clause.annots = annots;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Jason's mutable sets, queues and maps. A term holds only a handle; the contents are part of the agent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::term::{Collection, Kind, Term};
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub(crate) enum Contents {
+    Set(im::OrdSet<Term>),
+    Queue { items: im::Vector<Term>, by_priority: bool },
+    Map(im::OrdMap<Term, Term>),
+}
+
+impl Contents {
+    pub fn len(&self) -> usize {
+        match self {
+            Contents::Set(items) => items.len(),
+            Contents::Queue { items, .. } => items.len(),
+            Contents::Map(entries) => entries.len(),
+        }
+    }
+
+    /// A map gives its keys.
+    pub fn to_vec(&self) -> Vec<Term> {
+        match self {
+            Contents::Set(items) => items.iter().cloned().collect(),
+            Contents::Queue { items, .. } => items.iter().cloned().collect(),
+            Contents::Map(entries) => entries.keys().cloned().collect(),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let join = |items: Vec<String>| items.join(",");
+        let items = || join(self.to_vec().iter().map(Term::to_string).collect());
+        match self {
+            Contents::Set(_) => format!("{{{}}}", items()),
+            Contents::Queue { .. } => format!("[{}]", items()),
+            Contents::Map(entries) => {
+                format!(
+                    "{{{}}}",
+                    join(entries.iter().map(|(key, value)| format!("{key}->{value}")).collect())
+                )
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub(crate) struct Collections(im::OrdMap<u64, Contents>);
+
+impl Collections {
+    pub fn create(&mut self, contents: Contents) -> Term {
+        let kind = match contents {
+            Contents::Set(_) => Collection::Set,
+            Contents::Queue { .. } => Collection::Queue,
+            Contents::Map(_) => Collection::Map,
+        };
+        let number = self.0.get_max().map_or(1, |(last, _)| last + 1);
+        self.0.insert(number, contents);
+        Term::of_kind(Kind::Handle(kind), [Term::Num(number as f64)])
+    }
+
+    pub fn get(&self, handle: &Term) -> Option<&Contents> {
+        self.0.get(&number(handle)?)
+    }
+
+    pub fn get_mut(&mut self, handle: &Term) -> Option<&mut Contents> {
+        self.0.get_mut(&number(handle)?)
+    }
+
+    /// A handle means nothing to another agent, so a message carries the contents, as a list.
+    pub fn inline(&self, term: &Term) -> Term {
+        self.inline_within(term, &mut Vec::new())
+    }
+
+    fn inline_within(&self, term: &Term, open: &mut Vec<Term>) -> Term {
+        let Some(contents) = self.get(term) else {
+            return term.map_parts(|part| self.inline_within(part, open));
+        };
+        if open.contains(term) {
+            return Term::Nil;
+        }
+        open.push(term.clone());
+        let items = match contents {
+            Contents::Map(entries) => {
+                entries.iter().map(|(k, v)| Term::list([k.clone(), v.clone()])).collect()
+            }
+            _ => contents.to_vec(),
+        };
+        let list = self.inline_within(&Term::list(items), open);
+        open.pop();
+        list
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+fn number(handle: &Term) -> Option<u64> {
+    matches!(handle.kind()?, Kind::Handle(_))
+        .then(|| handle.args()[0].as_number())?
+        .map(|number| number as u64)
+}

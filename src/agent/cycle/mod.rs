@@ -1,0 +1,301 @@
+//! The reasoning cycle.
+
+mod changes;
+mod failure;
+mod forks;
+mod mail;
+mod orders;
+mod plans;
+mod select;
+mod stack;
+mod step;
+mod waits;
+mod watch;
+
+pub(crate) use self::mail::message_number;
+pub(crate) use self::orders::Order;
+use super::code::{Held, Library, Program};
+use super::collections::Contents;
+use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
+use super::solver::Stacks;
+use super::{Agent, Effect, Happening, Host, Input, Limits, State};
+use crate::syntax::Diagnostic;
+use crate::term::{Bindings, Prefix, Span, Term, names};
+
+/// What one thread lends to each agent that it runs.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    pub effects: Vec<Effect>,
+    /// Filled only if present.
+    pub journal: Option<Vec<Happening>>,
+    bindings: Bindings,
+}
+
+/// An agent while it runs.
+pub(crate) struct Run<'p> {
+    pub program: &'p Program,
+    pub state: &'p mut State,
+    pub host: &'p dyn Host,
+    pub limits: &'p Limits,
+    pub bindings: &'p mut Bindings,
+    pub effects: &'p mut Vec<Effect>,
+    pub journal: &'p mut Option<Vec<Happening>>,
+    pub stacks: Stacks<'p>,
+    pub function_depth: u32,
+    /// The intention whose step is running, or for whose event a plan is being chosen.
+    pub current: Option<Id>,
+    /// The bindings are the slots of the current intention's top frame.
+    pub in_step: bool,
+    /// What the current intention will wait for after this step.
+    pub pause: Option<Box<Waiting>>,
+    /// Changes to intentions, put off until no step is under way.
+    pub orders: Vec<Order>,
+    /// Waiting intentions to look at again, each with the event that it may have waited for.
+    stirred: Vec<(Id, Option<Term>)>,
+    /// The world must answer before this agent goes on.
+    pub yields: bool,
+}
+
+impl<'p> Run<'p> {
+    #[inline]
+    pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
+        let limits = host.limits();
+        let Workspace { effects, journal, bindings } = workspace;
+        (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
+        Run {
+            program: &agent.program,
+            state: &mut agent.state,
+            host,
+            limits,
+            bindings,
+            effects,
+            journal,
+            stacks: Stacks::default(),
+            function_depth: 0,
+            current: None,
+            in_step: false,
+            pause: None,
+            orders: Vec::new(),
+            stirred: Vec::new(),
+            yields: false,
+        }
+    }
+
+    /// Runs cycles until the agent is idle, must yield, or has used the budget.
+    pub fn slice(&mut self, budget: u32) -> u32 {
+        let now = if self.state.timers.is_empty() { 0 } else { self.host.now() };
+        let is_due = |state: &State| state.next_timer().is_some_and(|due| due <= now);
+        let mut cycles = 0;
+        while cycles < budget && !self.yields {
+            if !self.state.is_busy() && !is_due(self.state) && !self.fall_asleep() {
+                break;
+            }
+            if self.state.asleep && (self.state.has_input() || is_due(self.state)) {
+                self.state.asleep = false;
+                self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
+            }
+            if self.state.has_input() {
+                self.take_input();
+            }
+            while is_due(self.state) {
+                self.fire_timer();
+            }
+            self.deliberate_and_act();
+            cycles += 1;
+        }
+        self.state.overran = cycles == budget;
+        cycles
+    }
+
+    #[inline]
+    fn deliberate_and_act(&mut self) {
+        while self.state.has_event()
+            && let Some(event) = self.state.events.pop_front()
+            && !self.select(event)
+        {}
+        self.catch_up();
+        if !self.state.scoped.is_empty() {
+            self.end_achieved_goals();
+        }
+        let atomic = self.state.atomic.filter(|&holder| self.state.intentions[holder].can_step());
+        if let Some(id) =
+            atomic.or_else(|| self.state.has_ready().then(|| self.state.ready.pop_front()).flatten())
+        {
+            self.step(id);
+            self.catch_up();
+        }
+        if !self.state.scoped.is_empty() && !self.state.is_busy() {
+            self.end_achieved_goals();
+        }
+        if !self.state.watchers.is_empty() {
+            self.stir_pollers();
+            self.catch_up();
+        }
+    }
+
+    /// Does what was put off during a step or a query.
+    #[inline]
+    pub fn catch_up(&mut self) {
+        while !self.orders.is_empty() || !self.stirred.is_empty() {
+            for order in std::mem::take(&mut self.orders) {
+                self.carry_out(order);
+            }
+            for (id, event) in std::mem::take(&mut self.stirred) {
+                self.look_again(id, event);
+            }
+        }
+        self.current = None;
+    }
+
+    fn fall_asleep(&mut self) -> bool {
+        let falls = !self.state.asleep && self.plans().has_sleep_plans;
+        if falls {
+            self.state.asleep = true;
+            self.post(Goal::own(Prefix::Add, Term::from(&names::SLEEPING)));
+        }
+        falls
+    }
+
+    fn take_input(&mut self) {
+        while let Some(input) = self.state.rare.as_mut().and_then(|rare| rare.inputs.pop_front()) {
+            match input {
+                Input::Percepts(percepts) => self.perceive(percepts),
+                Input::Done { ticket, result } => self.request_done(ticket, result),
+                Input::Event(prefix, literal) => self.post(Goal::own(prefix, literal)),
+            }
+        }
+        if let Some(message) = self.state.mailbox.pop_front() {
+            self.receive(message);
+        }
+    }
+
+    fn fire_timer(&mut self) {
+        match self.state.timers.pop_first() {
+            Some((_, Timer::Post(goal))) => self.post(goal),
+            Some((_, Timer::Wake(id))) => self.time_out(id),
+            Some((_, Timer::Deadline { intention, depth })) => self.miss_deadline(intention, depth),
+            None => {}
+        }
+    }
+
+    #[inline]
+    pub fn plans(&self) -> &Library {
+        self.state.library.as_deref().unwrap_or(&self.program.library)
+    }
+
+    /// The plans, for use while the agent changes.
+    #[inline]
+    pub fn library(&self) -> Held<'p, Library> {
+        self.state.library.clone().map_or(Held::Program(&self.program.library), Held::Made)
+    }
+
+    /// Queues an event that starts a new intention.
+    #[inline]
+    pub fn post(&mut self, goal: Goal) {
+        self.queue(Event::external(goal));
+    }
+
+    /// Queues an event, unless it is a change of belief that no plan is about. Says whether it did.
+    #[inline]
+    fn queue(&mut self, event: Event) -> bool {
+        let goal = &event.goal;
+        if !self.state.watchers.is_empty() {
+            self.stir_event_waiters(goal);
+        }
+        let is_belief = matches!(goal.prefix, Prefix::Add | Prefix::Delete);
+        if is_belief && self.state.scoped.is_empty() && !self.plans().is_relevant(goal.prefix, &goal.literal)
+        {
+            return false;
+        }
+        let pending = goal.state_event("pending", self.plans());
+        if let Some(id) = event.intention {
+            self.state.intentions[id].status = Status::InEvent;
+        }
+        if self.state.is_in_atomic(event.intention) {
+            self.state.events.push_front(event);
+        } else {
+            self.state.events.push_back(event);
+        }
+        self.state.events.extend(pending.map(Event::external));
+        true
+    }
+
+    /// Raises `^!goal[state(..)]` for each of the states.
+    #[inline]
+    fn announce(&mut self, goal: &Goal, states: &[&str]) {
+        if self.plans().has_state_plans {
+            for state in states {
+                let event = goal.state_event(state, self.plans());
+                self.state.events.extend(event.map(Event::external));
+            }
+        }
+    }
+
+    /// Does that for every goal of an intention, innermost first.
+    fn announce_stack(&mut self, id: Id, state: &str) {
+        if self.plans().has_state_plans {
+            let goals: Vec<Goal> =
+                self.state.intentions[id].frames.iter().rev().map(|frame| frame.goal.clone()).collect();
+            goals.iter().for_each(|goal| self.announce(goal, &[state]));
+        }
+    }
+
+    #[inline]
+    pub fn note(&mut self, happening: impl FnOnce(&Self) -> Happening) {
+        if self.journal.is_some() {
+            let happening = happening(self);
+            self.journal.get_or_insert_default().push(happening);
+        }
+    }
+
+    pub fn warn(&mut self, message: String, place: Option<&Span>) {
+        let warning = Diagnostic::warning(format!("[{}] {message}", self.state.name)).near(place, "here");
+        self.effects.push(Effect::Warning(Box::new(warning)));
+    }
+
+    /// Where the current intention's step is written.
+    pub fn place(&self) -> Option<Span> {
+        let frame = self.state.intentions[self.current?].frames.last()?;
+        self.program.place_of(frame)
+    }
+
+    pub fn unix_millis(&self) -> i64 {
+        self.host.epoch().unix_millis + (self.host.now() / 1000) as i64
+    }
+
+    /// What a set, queue or map holds.
+    pub fn contents(&self, handle: &Term) -> Option<&Contents> {
+        self.state.rare.as_ref()?.collections.get(handle)
+    }
+
+    #[inline]
+    fn top(&mut self, id: Id) -> Option<&mut Frame> {
+        self.state.intentions[id].frames.last_mut()
+    }
+
+    /// Runs something on the variables of an intention's top frame.
+    #[inline]
+    fn in_frame<T>(&mut self, id: Id, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.swap_slots(id);
+        (self.current, self.in_step) = (Some(id), true);
+        let result = work(self);
+        self.in_step = false;
+        self.swap_slots(id);
+        result
+    }
+
+    #[inline]
+    fn swap_slots(&mut self, id: Id) {
+        self.bindings.commit();
+        if let Some(frame) = self.state.intentions[id].frames.last_mut() {
+            std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
+        }
+    }
+
+    /// Empties the bindings, for work that belongs to no frame.
+    #[inline]
+    pub fn clear_bindings(&mut self) {
+        self.bindings.commit();
+        self.bindings.slots.clear();
+    }
+}

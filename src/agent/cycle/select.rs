@@ -1,0 +1,218 @@
+//! Chooses a plan for an event.
+
+use super::Run;
+use crate::agent::Happening;
+use crate::agent::code::{Code, CodeRef, Held, trigger_parts};
+use crate::agent::error::{Error, Fallible};
+use crate::agent::intention::{Event, Goal, Id, Status};
+use crate::agent::solver::OnError;
+use crate::syntax::nearest;
+use crate::term::{Bindings, Prefix, Renaming, Sym, Term, names};
+
+impl<'p> Run<'p> {
+    /// False if the event came to nothing, so that the next may be taken in the same cycle.
+    #[inline]
+    pub(super) fn select(&mut self, event: Event) -> bool {
+        self.note(|_| Happening::Event(event.goal.prefix, event.goal.annotated()));
+        self.current = event.intention;
+        if let Some(id) = event.intention {
+            self.state.intentions[id].status = Status::Running;
+        }
+        let served_in_scope =
+            !self.state.scoped.is_empty() && event.intention.is_none() && self.offer_to_scopes(&event.goal);
+        match self.first_applicable(&event.goal, event.intention) {
+            Ok(Some(plan)) => self.adopt(plan, event.goal, event.intention),
+            Ok(None) => return self.without_plan(event) || served_in_scope,
+            Err(error) => self.fail(event.intention, Some(event.goal), error),
+        }
+        true
+    }
+
+    /// On success the bindings are those of the plan's new frame.
+    #[inline]
+    pub(crate) fn first_applicable(
+        &mut self,
+        goal: &Goal,
+        intention: Option<Id>,
+    ) -> Fallible<Option<CodeRef>> {
+        if let Some(id) = intention.filter(|_| !self.state.scoped.is_empty())
+            && let Some(plan) = self.first_subplan(goal, id)?
+        {
+            return Ok(Some(plan));
+        }
+        let library = self.library();
+        for entry in library.candidates(goal.prefix, &goal.literal) {
+            let code = self.program.hold(&entry.code);
+            self.clear_bindings();
+            self.bindings.allocate(goal.vars + code.vars);
+            if self.applies(&code, goal)? {
+                return Ok(Some(entry.code.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn applies(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
+        if !trigger_unifies(self.bindings, code.trigger(), goal) {
+            self.bindings.take_fault();
+            return Ok(false);
+        }
+        self.solve(code, 0, goal.vars, OnError::Warn)
+    }
+
+    /// Searches the sub-plans of an intention's goals, innermost first.
+    fn first_subplan(&mut self, goal: &Goal, id: Id) -> Fallible<Option<CodeRef>> {
+        let lineage: Vec<Id> =
+            std::iter::successors(Some(id), |&id| self.state.intentions[id].parent).collect();
+        for id in lineage {
+            for depth in (0..self.state.intentions[id].frames.len()).rev() {
+                let owner = self.program.hold(&self.state.intentions[id].frames[depth].plan);
+                for subplan in &owner.subplans {
+                    self.clear_bindings();
+                    self.bindings.allocate(goal.vars + subplan.vars);
+                    self.inherit(id, depth, subplan, goal.vars);
+                    if self.applies(&Held::Made(subplan.clone()), goal)? {
+                        return Ok(Some(CodeRef::Made(subplan.clone())));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives a sub-plan the values of the variables in the triggers of the plans around it.
+    fn inherit(&mut self, id: Id, depth: usize, subplan: &Code, base: u32) {
+        let (mut inner, shared) = (subplan.term.clone(), subplan.term.var_count());
+        for frame in self.state.intentions[id].frames[..=depth].iter().rev() {
+            let owner = self.program.get(&frame.plan);
+            if !owner.subplans.iter().any(|plan| plan.term == inner) {
+                continue;
+            }
+            let outer = Bindings::over(frame.slots.clone());
+            owner.trigger().each_var(|var| {
+                if var.index < shared {
+                    let value = self.bindings.import(&outer.export(&Term::Var(var), frame.base));
+                    self.bindings.unify(&Term::Var(var), base, &value, 0);
+                }
+            });
+            inner = owner.term.clone();
+        }
+    }
+
+    /// An external change of belief starts a sub-plan of each goal that has one for it.
+    fn offer_to_scopes(&mut self, goal: &Goal) -> bool {
+        let mut served = false;
+        for id in self.state.scoped.clone() {
+            if goal.prefix != Prefix::Goal
+                && let Ok(Some(plan)) = self.first_subplan(goal, id)
+            {
+                self.adopt(plan, goal.clone(), None);
+                served = true;
+            }
+        }
+        served
+    }
+
+    fn without_plan(&mut self, event: Event) -> bool {
+        let Event { goal, intention, failure } = event;
+        match goal.prefix {
+            Prefix::Goal if intention.is_none() && is_message(&goal) => {
+                self.obey_unclaimed(goal.literal.args())
+            }
+            Prefix::Goal | Prefix::TestGoal => {
+                let error = self.no_plan_error(&goal);
+                self.fail(intention, Some(goal), error);
+            }
+            Prefix::GoalFailure | Prefix::TestFailure => self.give_up(intention, failure, &goal),
+            _ => match intention {
+                Some(id) => self.proceed(id),
+                None => return false,
+            },
+        }
+        true
+    }
+
+    #[cold]
+    fn no_plan_error(&self, goal: &Goal) -> Box<Error> {
+        let (plans, literal) = (self.plans(), &goal.literal);
+        let written = format!("{}{}", goal.prefix.text(), literal.brief());
+        if goal.prefix == Prefix::TestGoal {
+            return Error::new(
+                "test_goal_failed",
+                format!("no belief matches `{}`, and no plan for it applies", literal.brief()),
+            );
+        }
+        if plans.is_relevant(goal.prefix, literal) {
+            let mut error = Error::new("no_applicable", format!("no plan for `{written}` applies"));
+            let places = plans.entries().iter().filter(|entry| {
+                trigger_parts(entry.trigger()).is_some_and(|(prefix, own)| {
+                    prefix == goal.prefix && crate::agent::beliefs::same_functor(own, literal)
+                })
+            });
+            let places: Vec<String> =
+                places.filter_map(|entry| entry.term.span()).take(5).map(ToString::to_string).collect();
+            error.hint = (!places.is_empty()).then(|| {
+                format!("the head or the context fails in each of the plans at {}", places.join(", "))
+            });
+            return error;
+        }
+        let mut error = Error::new("no_relevant", format!("there is no plan for `{written}`"));
+        let triggers = || {
+            plans
+                .entries()
+                .iter()
+                .filter_map(|entry| Some((trigger_parts(entry.trigger())?, entry.term.span())))
+        };
+        let goals = || triggers().filter(|((prefix, _), _)| *prefix == Prefix::Goal);
+        let name = nearest(
+            literal.name().map_or("", Sym::as_str),
+            goals().filter_map(|((_, own), _)| own.name()).map(Sym::as_str),
+        );
+        let closest = goals()
+            .chain(triggers())
+            .find(|((_, own), _)| own.name().map(Sym::as_str) == name.or(literal.name().map(Sym::as_str)));
+        error.hint = closest.map(|((prefix, own), place)| {
+            let place = place.map_or(String::new(), |place| format!(" at {place}"));
+            format!("the nearest plan is `{}{}`{place}", prefix.text(), own.brief())
+        });
+        error
+    }
+
+    /// The goal as the bindings now have it.
+    pub(super) fn goal_as_bound(&self, goal: &Goal, awaited: usize) -> Goal {
+        let mut renaming = Renaming::default();
+        let (literal, annots) =
+            crate::term::Annotations::split(self.bindings.export_with(&goal.annotated(), 0, &mut renaming));
+        let results = self.results(goal, awaited, &mut renaming);
+        Goal {
+            prefix: goal.prefix,
+            literal,
+            annots,
+            vars: renaming.count(),
+            results: Some(Box::new(results.into_vec())),
+        }
+    }
+}
+
+/// A message is not for plans that take any goal.
+fn is_message(goal: &Goal) -> bool {
+    goal.literal.args_of(&names::KQML_RECEIVED, 4).is_some()
+}
+
+#[inline]
+pub(crate) fn trigger_unifies(bindings: &Bindings, trigger: &Term, goal: &Goal) -> bool {
+    let Some((_, own)) = trigger_parts(trigger).filter(|(prefix, _)| *prefix == goal.prefix) else {
+        return false;
+    };
+    let (literal, base) = (&goal.literal, goal.vars);
+    if !own.is_literal() {
+        return !is_message(goal) && bindings.unify(own, base, &goal.annotated(), 0);
+    }
+    own.name() == literal.name()
+        && own.args().len() == literal.args().len()
+        && own.is_negated() == literal.is_negated()
+        && bindings.unify_all(own.args(), base, literal.args(), 0)
+        && bindings.unify_namespaces(own, base, literal, 0)
+        && goal.annots.cover(0, own.annots(), base, bindings)
+}

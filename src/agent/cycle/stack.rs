@@ -1,0 +1,343 @@
+//! Pushes and pops the frames of an intention, and moves it between queues.
+
+use smallvec::SmallVec;
+
+use super::Run;
+use crate::agent::Happening;
+use crate::agent::code::{CodeRef, StepKind};
+use crate::agent::error::Error;
+use crate::agent::intention::{Event, Frame, Goal, Id, Status, Timer, Wait, Waiting};
+use crate::agent::solver::OnError;
+use crate::term::{Args, Prefix, Renaming, Term, names};
+
+/// A goal in last position takes its caller's frame once the stack is this deep.
+/// Shallow stacks stay whole, for failure reports and for `unachieve`.
+const REUSE_DEPTH: usize = 64;
+/// The same, when the program could tell: by a failure plan, or by looking at its goals.
+const OBSERVED_REUSE_DEPTH: usize = 10_000;
+
+impl Run<'_> {
+    /// Starts a plan, whose variables are the current bindings.
+    #[inline]
+    pub(crate) fn adopt(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>) {
+        let code = self.program.hold(&plan);
+        self.note(|_| Happening::PlanChosen { plan: code.term.clone() });
+        let id = intention.unwrap_or_else(|| self.state.intentions.start());
+        let depth = self.state.intentions[id].frames.len();
+        if depth >= self.limits.goal_depth as usize {
+            let what = format!("the goal `{}` recurses too deep", goal.literal.brief());
+            return self.fail(Some(id), None, Error::limit(&what, "goal_depth", self.limits.goal_depth));
+        }
+        let bound_goal = (goal.vars > 0 && (self.plans().observes_goals || self.handles_failure_of(&goal)))
+            .then(|| self.goal_as_bound(&goal, self.awaited(id, depth)));
+        let deadline = goal
+            .annots
+            .value_of(&names::HARD_DEADLINE)
+            .and_then(Term::as_number)
+            .filter(|_| goal.prefix == Prefix::Goal);
+        if code.atomic && !self.state.is_in_atomic(Some(id)) {
+            self.state.atomic = Some(id);
+        }
+        if code.has_scope() && !self.state.scoped.contains(&id) {
+            self.state.scoped.push(id);
+        }
+        self.announce(&goal, &["executing"]);
+        self.bindings.commit();
+        let (slots, atomic) = (std::mem::take(&mut self.bindings.slots), self.state.atomic == Some(id));
+        let mut frame = Frame {
+            plan,
+            base: goal.vars,
+            goal,
+            slots,
+            next: 0,
+            last: 0,
+            atomic,
+            awaiting: SmallVec::new(),
+            extra: None,
+        };
+        if bound_goal.is_some() {
+            frame.extra().bound_goal = bound_goal;
+        }
+        if let Some(millis) = deadline {
+            frame.extra().deadline = Some(self.set_timer(millis, Timer::Deadline { intention: id, depth }));
+        }
+        self.state.intentions[id].frames.push(frame);
+        self.make_ready(id);
+    }
+
+    #[inline]
+    pub(super) fn handles_failure_of(&self, goal: &Goal) -> bool {
+        let plans = self.plans();
+        goal.failure_prefix().is_some_and(|prefix| {
+            plans.has_failure_plans && plans.is_relevant(prefix, &goal.literal)
+                || !self.state.scoped.is_empty() && self.subplan_handles(prefix, goal)
+        })
+    }
+
+    fn subplan_handles(&self, prefix: Prefix, goal: &Goal) -> bool {
+        let frames = self.current.iter().flat_map(|&id| &self.state.intentions[id].frames);
+        frames.flat_map(|frame| &self.program.get(&frame.plan).subplans).any(|plan| {
+            crate::agent::code::trigger_parts(plan.trigger()).is_some_and(|(own_prefix, own)| {
+                own_prefix == prefix
+                    && (!own.is_literal() || crate::agent::beliefs::same_functor(own, &goal.literal))
+            })
+        })
+    }
+
+    /// How many results the frame at this depth owes. An asker gets the whole goal.
+    #[inline]
+    fn awaited(&self, id: Id, depth: usize) -> usize {
+        let intention = &self.state.intentions[id];
+        match depth.checked_sub(1) {
+            Some(below) => intention.frames[below].awaiting.len(),
+            None => usize::from(intention.asker.is_some()),
+        }
+    }
+
+    /// What the goal hands back, as the bindings now have it.
+    #[inline]
+    pub(super) fn results(&self, goal: &Goal, count: usize, renaming: &mut Renaming) -> Args {
+        match &goal.results {
+            Some(results) => {
+                results.iter().map(|result| self.bindings.export_with(result, 0, renaming)).collect()
+            }
+            None => (0..count as u32)
+                .map(|slot| self.bindings.export_with(&Term::var(slot), 0, renaming))
+                .collect(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn make_ready(&mut self, id: Id) {
+        let intention = &mut self.state.intentions[id];
+        intention.status = Status::Ready;
+        if intention.suspended || self.state.atomic == Some(id) {
+            return;
+        }
+        if self.state.is_in_atomic(Some(id)) {
+            self.state.ready.push_front(id)
+        } else {
+            self.state.ready.push_back(id)
+        }
+    }
+
+    /// Goes on after a step: pops the plans that have ended, and queues what is left.
+    #[inline]
+    pub(crate) fn proceed(&mut self, id: Id) {
+        while let Some(frame) = self.state.intentions[id].frames.last() {
+            let code = self.program.get(&frame.plan);
+            if !matches!(code.steps[frame.next as usize].kind, StepKind::End) {
+                return self.make_ready(id);
+            }
+            if code.goal_condition.is_some() {
+                return self.park(id, Waiting::new(Wait::GoalCondition, self.host.now()));
+            }
+            if !self.finish_frame(id) {
+                return;
+            }
+        }
+        self.end(id);
+    }
+
+    /// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
+    #[inline]
+    pub(super) fn finish_frame(&mut self, id: Id) -> bool {
+        let Some(mut frame) = self.pop_frame(id) else { return true };
+        if self.plans().has_state_plans {
+            self.announce_end(&frame.goal);
+        }
+        let awaited = self.awaited(id, self.state.intentions[id].frames.len());
+        // The bindings keep this storage for the next frame.
+        std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
+        if awaited > 0 {
+            let mut renaming = Renaming::default();
+            let results = self.results(&frame.goal, awaited, &mut renaming);
+            if let Err(error) = self.checked(()) {
+                self.fail(Some(id), None, error);
+                return false;
+            }
+            self.hand_back(id, results, renaming.count());
+        }
+        self.release_atomic(id);
+        true
+    }
+
+    /// A goal whose failure plan has ended counts as achieved.
+    fn announce_end(&mut self, goal: &Goal) {
+        match goal.prefix {
+            Prefix::GoalFailure => {
+                self.announce(&Goal { prefix: Prefix::Goal, ..goal.clone() }, &["achieved", "finished"])
+            }
+            _ => self.announce(goal, &["achieved", "finished"]),
+        }
+    }
+
+    #[inline]
+    fn hand_back(&mut self, id: Id, results: Args, free_vars: u32) {
+        let Some(caller) = self.top(id) else { return self.answer_asker(id, results.into_iter().next()) };
+        let awaiting = std::mem::take(&mut caller.awaiting);
+        self.swap_slots(id);
+        let base = self.bindings.allocate(free_vars);
+        for (slot, value) in awaiting.into_iter().zip(results) {
+            let value = if value.is_ground() { value } else { self.bindings.instantiate(&value, base) };
+            self.bindings.bind(slot, value);
+        }
+        self.swap_slots(id);
+    }
+
+    #[inline]
+    pub(super) fn pop_frame(&mut self, id: Id) -> Option<Frame> {
+        let frame = self.state.intentions[id].frames.pop()?;
+        if let Some(deadline) = frame.extra.as_ref().and_then(|extra| extra.deadline) {
+            self.state.timers.remove(&deadline);
+        }
+        if !self.state.scoped.is_empty() && self.program.get(&frame.plan).has_scope() {
+            let mut frames = self.state.intentions[id].frames.iter().rev();
+            if !frames.any(|frame| self.program.get(&frame.plan).has_scope()) {
+                self.state.scoped.retain(|&other| other != id);
+            }
+        }
+        Some(frame)
+    }
+
+    /// Pops frames until `depth` are left, announcing each goal's fate.
+    pub(super) fn unwind(&mut self, id: Id, depth: usize, states: &[&str]) {
+        while self.state.intentions[id].frames.len() > depth
+            && let Some(frame) = self.pop_frame(id)
+        {
+            self.announce(&frame.goal, states);
+        }
+    }
+
+    #[inline]
+    pub(super) fn release_atomic(&mut self, id: Id) {
+        if self.state.atomic == Some(id) && !self.top(id).is_some_and(|frame| frame.atomic) {
+            self.state.atomic = None;
+        }
+    }
+
+    /// Removes an intention that has no frames and is in no queue.
+    #[inline]
+    pub(super) fn end(&mut self, id: Id) {
+        self.release_atomic(id);
+        if self.state.intentions[id].asker.is_some() {
+            self.answer_asker(id, None);
+        }
+        self.state.intentions.remove(id);
+    }
+
+    /// Takes an intention out of whatever queue or wait it is in. Gives the event that it was parked in.
+    pub(super) fn detach(&mut self, id: Id) -> Option<Event> {
+        match std::mem::replace(&mut self.state.intentions[id].status, Status::Running) {
+            Status::Ready => self.state.ready.retain(|&other| other != id),
+            Status::InEvent => {
+                let at = self.state.events.iter().position(|event| event.intention == Some(id))?;
+                return self.state.events.remove(at);
+            }
+            Status::Waiting(waiting) => {
+                self.forget(&waiting);
+                if let Wait::Branches { running, .. } = waiting.wait {
+                    running.into_iter().for_each(|branch| crate::term::deep(|| self.discard(branch)));
+                }
+            }
+            Status::Running => {}
+        }
+        None
+    }
+
+    /// Drops an intention wherever it is.
+    pub(super) fn discard(&mut self, id: Id) {
+        if let Some(event) = self.detach(id) {
+            self.announce(&event.goal, &["dropped", "finished"]);
+        }
+        self.unwind(id, 0, &["dropped", "finished"]);
+        self.end(id);
+    }
+
+    /// For a goal in last position, called while the step's bindings are current:
+    /// if it can take over the top frame, gives it that frame's debts.
+    #[inline]
+    pub(super) fn take_over_frame(&mut self, id: Id, goal: &mut Goal, renaming: &mut Renaming) -> bool {
+        let frames = &self.state.intentions[id].frames;
+        let Some(frame) = frames.last().filter(|_| frames.len() >= REUSE_DEPTH) else { return false };
+        if !self.is_spent(frame, goal, frames.len()) {
+            return false;
+        }
+        let awaited = self.awaited(id, frames.len() - 1);
+        if awaited > 0 {
+            let known = renaming.count();
+            let results = self.results(&frame.goal, awaited, renaming);
+            // A result under construction would be copied at every call.
+            if !results.iter().all(|result| result.is_ground() || result.is_var()) {
+                renaming.truncate(known);
+                return false;
+            }
+            (goal.vars, goal.results) = (renaming.count(), Some(Box::new(results.into_vec())));
+        }
+        true
+    }
+
+    /// Pops the frame that `take_over_frame` chose, and any spent ones that were kept for their failure plans.
+    pub(super) fn pop_spent_frames(&mut self, id: Id, goal: &Goal) {
+        self.pop_frame(id);
+        while let frames = &self.state.intentions[id].frames
+            && frames.len() > OBSERVED_REUSE_DEPTH
+            && frames[frames.len() - 2..].iter().all(|frame| frame.awaiting.is_empty())
+            && frames.last().is_some_and(|frame| self.is_spent(frame, goal, frames.len()))
+        {
+            self.pop_frame(id);
+        }
+    }
+
+    /// Whether a frame has nothing left to do once `callee` is posted.
+    fn is_spent(&self, frame: &Frame, callee: &Goal, depth: usize) -> bool {
+        let (code, plans) = (self.program.get(&frame.plan), self.plans());
+        let is_handled = self.handles_failure_of(&frame.goal);
+        let is_observed =
+            is_handled || plans.observes_goals || frame.goal.state_event("achieved", plans).is_some();
+        matches!(code.steps[frame.next as usize].kind, StepKind::End)
+            && !code.has_scope()
+            && frame.extra.as_ref().is_none_or(|extra| extra.deadline.is_none())
+            && (!is_observed || depth >= OBSERVED_REUSE_DEPTH)
+            && (!is_handled || crate::agent::beliefs::same_functor(&frame.goal.literal, &callee.literal))
+    }
+
+    /// Ends the goals whose `<:` condition holds.
+    pub(super) fn end_achieved_goals(&mut self) {
+        for id in self.state.scoped.clone() {
+            if !self.state.intentions.contains(id) {
+                continue;
+            }
+            let depths = 0..self.state.intentions[id].frames.len();
+            if let Some(depth) = { depths }.find(|&depth| self.goal_condition_holds(id, depth)) {
+                self.succeed_at(id, depth);
+            }
+        }
+    }
+
+    fn goal_condition_holds(&mut self, id: Id, depth: usize) -> bool {
+        let frame = &mut self.state.intentions[id].frames[depth];
+        let (code, base) = (self.program.hold(&frame.plan), frame.base);
+        let Some(query) = code.goal_condition.filter(|_| frame.goal.prefix != Prefix::Spawn) else {
+            return false;
+        };
+        self.bindings.commit();
+        std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
+        let holds = self.solve(&code, query, base, OnError::Warn);
+        std::mem::swap(&mut self.state.intentions[id].frames[depth].slots, &mut self.bindings.slots);
+        holds.unwrap_or_else(|error| {
+            self.warn(error.message, code.term.span());
+            false
+        })
+    }
+
+    /// Ends the goal at this depth as achieved, with whatever it was doing.
+    pub(super) fn succeed_at(&mut self, id: Id, depth: usize) {
+        self.detach(id);
+        self.unwind(id, depth + 1, &["finished"]);
+        self.state.intentions[id].suspended = false;
+        if self.finish_frame(id) {
+            self.proceed(id);
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Takes one step of a plan's body.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Run;
+use crate::agent::Request;
+use crate::agent::code::{Code, CodeRef, Held, Op, Step, StepKind};
+use crate::agent::error::{Error, Fallible};
+use crate::agent::intention::{Event, Frame, Goal, Id, Loop, Status};
+use crate::agent::solver::OnError;
+use crate::term::{Kind, Prefix, Renaming, Term};
+
+/// What becomes of the intention after a step.
+enum Next {
+    Proceed,
+    /// It waits in this event, for values for these slots. With `None` the goal takes over the frame.
+    Call(Goal, Option<SmallVec<[u32; 4]>>),
+    Inline(Term, Renaming),
+    Fork,
+    Join,
+}
+
+impl<'p> Run<'p> {
+    #[inline]
+    pub(super) fn step(&mut self, id: Id) {
+        let intention = &mut self.state.intentions[id];
+        intention.status = Status::Running;
+        let Some(frame) = intention.frames.last_mut() else { return self.end(id) };
+        let (code, base) = (self.program.hold(&frame.plan), frame.base);
+        while let StepKind::Jump(to) = code.steps[frame.next as usize].kind {
+            frame.next = to;
+        }
+        let step = &code.steps[frame.next as usize];
+        if matches!(step.kind, StepKind::End) {
+            return self.proceed(id);
+        }
+        frame.last = frame.next;
+        frame.next += 1;
+        let next = self
+            .in_frame(id, |run| run.perform_step(id, &code, step, base).and_then(|next| run.checked(next)));
+        match (next, self.pause.take()) {
+            (Err(error), _) => self.fail(Some(id), None, error),
+            (Ok(Next::Proceed), Some(waiting)) => self.park(id, waiting),
+            // An order may be about this very plan, so it must not be popped first.
+            (Ok(Next::Proceed), None) if !self.orders.is_empty() => self.make_ready(id),
+            (Ok(Next::Proceed), None) => self.proceed(id),
+            (Ok(Next::Call(goal, awaiting)), _) => self.call_goal(id, goal, awaiting),
+            (Ok(Next::Inline(body, renaming)), _) => self.run_inline(id, &body, renaming),
+            (Ok(Next::Fork), _) => self.fork(id, &step.kind),
+            (Ok(Next::Join), _) => self.join(id),
+        }
+    }
+
+    #[inline]
+    fn call_goal(&mut self, id: Id, goal: Goal, awaiting: Option<SmallVec<[u32; 4]>>) {
+        match (awaiting, self.top(id)) {
+            (Some(awaiting), Some(frame)) => frame.awaiting = awaiting,
+            _ => self.pop_spent_frames(id, &goal),
+        }
+        if !self.queue(Event { goal, intention: Some(id), failure: None }) {
+            self.proceed(id);
+        }
+    }
+
+    #[inline]
+    fn perform_step(&mut self, id: Id, code: &Held<'p, Code>, step: &Step, base: u32) -> Fallible<Next> {
+        if let Some(prelude) = step.prelude {
+            self.solve(code, prelude, base, OnError::Fail)?;
+        }
+        match &step.kind {
+            StepKind::Achieve(literal) => {
+                let (mut goal, mut renaming) = self.goal_from(Prefix::Goal, literal, base)?;
+                let takes_over = self.take_over_frame(id, &mut goal, &mut renaming);
+                return Ok(Next::Call(goal, (!takes_over).then_some(renaming.slots)));
+            }
+            StepKind::Spawn(literal) => {
+                self.check_room()?;
+                let (goal, _) = self.goal_from(Prefix::Goal, literal, base)?;
+                self.post(goal);
+            }
+            StepKind::Test(query, formula) if !self.solve(code, *query, base, OnError::Warn)? => {
+                return self.test_by_plan(formula, base);
+            }
+            StepKind::Change(prefix, belief) => {
+                if let Some(goal) = self.change(*prefix, belief, base)? {
+                    return Ok(Next::Call(goal, Some(SmallVec::new())));
+                }
+            }
+            StepKind::Check(query) if !self.solve(code, *query, base, OnError::Fail)? => {
+                return Err(self.check_failed(code, *query, step, base));
+            }
+            StepKind::Act(action) => self.act(self.bindings.export(action, base))?,
+            StepKind::Dynamic(variable) => {
+                let mut renaming = Renaming::default();
+                let body = self.bindings.export_with(variable, base, &mut renaming);
+                if body.is_var() || body.kind() == Some(Kind::Decorated) {
+                    return Err(Error::new(
+                        "action_failed",
+                        format!("`{variable}` stands for a step, and is not bound"),
+                    ));
+                }
+                return Ok(Next::Inline(body, renaming));
+            }
+            StepKind::If { query, otherwise } if !self.solve(code, *query, base, OnError::Warn)? => {
+                self.jump(id, *otherwise)
+            }
+            StepKind::Enter(query) => {
+                self.enter_loop(id, code, *query, base)?;
+                let round = self.top(id).map_or(0, |frame| frame.next);
+                self.jump(id, round + 1);
+                return self.perform_step(id, code, &code.steps[round as usize], base);
+            }
+            StepKind::Round { query, exit } if !self.start_round(id, code, *query, base)? => {
+                self.jump(id, *exit)
+            }
+            StepKind::Fork { .. } => return self.check_room().map(|()| Next::Fork),
+            StepKind::Join => return Ok(Next::Join),
+            _ => {}
+        }
+        Ok(Next::Proceed)
+    }
+
+    #[inline]
+    fn jump(&mut self, id: Id, to: u32) {
+        if let Some(frame) = self.top(id) {
+            frame.next = to;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn check_room(&self) -> Fallible<()> {
+        if self.state.events.len() + self.state.intentions.len() < self.limits.intentions as usize {
+            return Ok(());
+        }
+        Err(Error::limit(
+            "the agent has too many intentions and events",
+            "intentions",
+            self.limits.intentions,
+        ))
+    }
+
+    #[inline]
+    fn goal_from(&mut self, prefix: Prefix, literal: &Term, base: u32) -> Fallible<(Goal, Renaming)> {
+        let mut renaming = Renaming::default();
+        let literal = self.bindings.export_with(literal, base, &mut renaming);
+        let literal = self.checked(literal)?;
+        let literal = if literal.is_literal() { literal } else { self.literal_in(&literal)? };
+        let (literal, annots) = crate::term::Annotations::split(literal);
+        Ok((
+            Goal { prefix, literal, annots: annots.or_own(), vars: renaming.count(), results: None },
+            renaming,
+        ))
+    }
+
+    /// A string may stand where a goal or a belief is expected.
+    #[cold]
+    pub(super) fn literal_in(&self, term: &Term) -> Fallible<Term> {
+        let parsed = term.as_str().and_then(|text| self.parse_term(text).ok());
+        parsed
+            .filter(|literal| literal.is_literal() && literal.is_ground())
+            .ok_or_else(|| Error::expected("a literal", term))
+    }
+
+    fn test_by_plan(&mut self, formula: &Term, base: u32) -> Fallible<Next> {
+        let resolved = self.bindings.resolve(formula, base);
+        let may_have_plan =
+            !self.state.scoped.is_empty() || self.plans().is_relevant(Prefix::TestGoal, &resolved);
+        if !resolved.is_literal() || !may_have_plan {
+            let why = if resolved.is_literal() { "no belief matches" } else { "it is not so that" };
+            return Err(Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief())));
+        }
+        let (goal, renaming) = self.goal_from(Prefix::TestGoal, formula, base)?;
+        Ok(Next::Call(goal, Some(renaming.slots)))
+    }
+
+    #[cold]
+    fn check_failed(&self, code: &Code, query: u32, step: &Step, base: u32) -> Box<Error> {
+        let last = code.ops[query as usize..].iter().take_while(|op| !matches!(op, Op::Exit)).last();
+        let written = self.bindings.resolve(step.term(), base).brief();
+        self.bindings.take_fault();
+        match last {
+            Some(Op::Unify(..) | Op::Relate(..)) => {
+                Error::new("constraint_failed", format!("`{written}` does not hold"))
+            }
+            _ => Error::new("ia_failed", format!("`{written}` failed")),
+        }
+    }
+
+    fn act(&mut self, action: Term) -> Fallible<()> {
+        let action = self.checked(action)?;
+        if !action.is_literal() {
+            return Err(Error::new(
+                "action_failed",
+                format!("`{}` is not an action; to test it, put `?` before it", action.brief()),
+            ));
+        }
+        self.request(Request::Act(action), None);
+        Ok(())
+    }
+
+    /// Runs a body held in a variable, in a frame that is no goal.
+    fn run_inline(&mut self, id: Id, body: &Term, renaming: Renaming) {
+        let marker = Term::of_kind(Kind::Prefixed(Prefix::Goal), [Term::boolean(true)]);
+        let code = Code::made(&Term::of_kind(
+            Kind::Plan,
+            [Term::Nil, marker, Term::boolean(true), body.clone(), Term::Nil, Term::Nil],
+        ));
+        if self.state.intentions[id].frames.len() >= self.limits.goal_depth as usize {
+            return self.fail(
+                Some(id),
+                None,
+                Error::limit("a body runs itself without end", "goal_depth", self.limits.goal_depth),
+            );
+        }
+        self.clear_bindings();
+        self.bindings.allocate(code.vars);
+        let goal = Goal::new(Prefix::Test, Term::boolean(true), Default::default());
+        let (slots, atomic) = (std::mem::take(&mut self.bindings.slots), self.state.atomic == Some(id));
+        let frames = &mut self.state.intentions[id].frames;
+        if let Some(caller) = frames.last_mut() {
+            caller.awaiting = renaming.slots;
+        }
+        frames.push(Frame {
+            plan: CodeRef::Made(code),
+            goal,
+            slots,
+            base: 0,
+            next: 0,
+            last: 0,
+            atomic,
+            awaiting: SmallVec::new(),
+            extra: None,
+        });
+        self.proceed(id);
+    }
+
+    fn enter_loop(&mut self, id: Id, code: &Held<'p, Code>, query: Option<u32>, base: u32) -> Fallible<()> {
+        let (mark, most) = (self.bindings.mark(), self.limits.term_size);
+        let mut solutions = Vec::new();
+        if let Some(query) = query {
+            self.solve_all(code, query, base, |run| {
+                solutions.push(run.bindings.solution(mark));
+                solutions.len() <= most as usize
+            })?;
+        }
+        if solutions.len() > most as usize {
+            return Err(Error::limit("the condition of a `for` has too many answers", "term_size", most));
+        }
+        let unbound = (0..mark.slots).filter(|&slot| self.bindings.slots.get(slot).is_none()).collect();
+        if let Some(frame) = self.top(id) {
+            frame.extra().loops.push(Loop {
+                slot_count: mark.slots,
+                unbound,
+                solutions: Arc::new(solutions),
+                taken: 0,
+            });
+        }
+        Ok(())
+    }
+
+    /// Frees the variables of the last round, and binds them for the next if there is one.
+    #[inline]
+    fn start_round(
+        &mut self,
+        id: Id,
+        code: &Held<'p, Code>,
+        query: Option<u32>,
+        base: u32,
+    ) -> Fallible<bool> {
+        let frame = self.state.intentions[id].frames.last_mut();
+        let Some(current) = frame.and_then(|frame| frame.extra().loops.last_mut()) else { return Ok(false) };
+        self.bindings.reset(current.slot_count, &current.unbound);
+        let goes_on = match query {
+            Some(query) => self.solve(code, query, base, OnError::Warn)?,
+            None => {
+                current.taken += 1;
+                current
+                    .solutions
+                    .get(current.taken - 1)
+                    .map(|solution| self.bindings.restore(solution))
+                    .is_some()
+            }
+        };
+        if !goes_on && let Some(frame) = self.top(id) {
+            frame.extra().loops.pop();
+        }
+        Ok(goes_on)
+    }
+}

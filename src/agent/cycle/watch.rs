@@ -1,0 +1,107 @@
+//! The index of waiting intentions: which of them a change of belief or an event may concern.
+
+use super::Run;
+use crate::agent::beliefs::functor_key;
+use crate::agent::code::{Code, Op, first_argument_key, trigger_parts};
+use crate::agent::intention::{Goal, Id, Wait};
+use crate::term::{Prefix, Term};
+
+/// A condition that may come to hold through more than beliefs is tried after every cycle.
+const EVERY_CYCLE: u64 = 0;
+const ANY_EVENT: u64 = 1;
+
+/// The key of an ask or a request, by its number.
+pub(super) fn reply_key(number: u64) -> u64 {
+    number + 2
+}
+
+fn event_key(prefix: Prefix, literal: &Term) -> u64 {
+    (!functor_key(literal)).wrapping_add(prefix as u64)
+}
+
+/// The key of the beliefs that share a literal's predicate and first argument.
+fn narrow_key(literal: &Term) -> Option<u64> {
+    first_argument_key(literal).map(|first| functor_key(literal) ^ first.rotate_left(29) ^ 0x5555)
+}
+
+impl Run<'_> {
+    pub(super) fn keys_of(&self, wait: &Wait) -> Vec<u64> {
+        match wait {
+            Wait::Event(trigger) => match trigger_parts(trigger) {
+                Some((prefix, literal))
+                    if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) =>
+                {
+                    vec![event_key(prefix, literal)]
+                }
+                _ => vec![ANY_EVENT],
+            },
+            Wait::Condition(formula) => self.keys_read_by(&Code::made(formula)),
+            Wait::Answer { message: number, .. } | Wait::Request { ticket: number, .. } => {
+                vec![reply_key(*number)]
+            }
+            Wait::Time | Wait::Branches { .. } | Wait::GoalCondition => Vec::new(),
+        }
+    }
+
+    /// The keys of the beliefs that a query reads, through any depth of rules.
+    fn keys_read_by(&self, query: &Code) -> Vec<u64> {
+        let (mut keys, mut opened, mut pending) = (Vec::new(), Vec::new(), vec![query]);
+        while let Some(code) = pending.pop() {
+            for op in &code.ops {
+                match op {
+                    Op::Call(literal) => {
+                        keys.push(narrow_key(literal).unwrap_or(functor_key(literal)));
+                        if !opened.contains(&functor_key(literal)) {
+                            opened.push(functor_key(literal));
+                            pending.extend(
+                                self.state.beliefs.rules_like(literal).map(|rule| self.program.get(rule)),
+                            );
+                        }
+                    }
+                    Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
+                        return vec![EVERY_CYCLE];
+                    }
+                    _ => {}
+                }
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    pub(super) fn watchers_of(&self, key: u64) -> impl Iterator<Item = Id> + use<'_> {
+        self.state.watchers.range((key, 0)..=(key, u64::MAX)).map(|(_, &id)| id)
+    }
+
+    /// Wakes in the order in which the waits began, whatever their keys.
+    fn stir(&mut self, keys: impl IntoIterator<Item = u64>, event: impl Fn() -> Option<Term>) {
+        let under =
+            |key| self.state.watchers.range((key, 0)..=(key, u64::MAX)).map(|(&(_, since), &id)| (since, id));
+        let mut found: Vec<(u64, Id)> = keys.into_iter().flat_map(under).collect();
+        found.sort_unstable_by_key(|(since, _)| *since);
+        self.stirred.extend(found.into_iter().map(|(_, id)| (id, event())));
+    }
+
+    pub(crate) fn stir_belief_waiters(&mut self, literal: &Term) {
+        match literal.args().first() {
+            // A variable concerns every first argument, which no range of keys covers.
+            Some(first) if first.is_var() => self.stir(
+                self.state.watchers.keys().map(|(key, _)| *key).collect::<std::collections::BTreeSet<_>>(),
+                || None,
+            ),
+            _ => self.stir([functor_key(literal)].into_iter().chain(narrow_key(literal)), || None),
+        }
+    }
+
+    pub(super) fn stir_event_waiters(&mut self, goal: &Goal) {
+        self.stir([ANY_EVENT, event_key(goal.prefix, &goal.literal)], || Some(goal.trigger()));
+    }
+
+    #[inline]
+    pub(super) fn stir_pollers(&mut self) {
+        if self.state.watchers.first_key_value().is_some_and(|((key, _), _)| *key == EVERY_CYCLE) {
+            self.stir([EVERY_CYCLE], || None);
+        }
+    }
+}

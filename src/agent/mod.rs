@@ -1,0 +1,90 @@
+//! An agent as a value, and the reasoning cycle that moves it on.
+//!
+//! Nothing here touches a clock, file, socket or thread: an agent reads the world through a [`Host`]
+//! and changes it only by the [`Effect`]s that it returns.
+
+pub(crate) mod actions;
+mod beliefs;
+mod code;
+mod collections;
+mod cycle;
+mod error;
+mod host;
+mod inspect;
+mod intention;
+mod limits;
+mod random;
+mod solver;
+mod state;
+
+use std::sync::Arc;
+
+pub(crate) use code::{Files, Program, Setting};
+pub(crate) use cycle::Workspace;
+pub(crate) use host::{Effect, Epoch, Failure, Happening, Host, Input, Message, Micros, Request};
+pub(crate) use limits::{Limits, limit_message};
+pub(crate) use state::State;
+
+use self::cycle::Run;
+use crate::term::{Sym, Term};
+
+#[derive(Clone)]
+pub(crate) struct Agent {
+    pub program: Arc<Program>,
+    pub state: State,
+}
+
+impl Agent {
+    /// `beliefs` and `goals` are those of the project file.
+    pub fn new(name: Sym, program: Arc<Program>, beliefs: &[Term], goals: &[Term], seed: u64) -> Agent {
+        Agent { state: State::new(name, &program, beliefs, goals, seed), program }
+    }
+
+    /// Makes an agent of the state that `.clone` copied, without the intention that was doing so.
+    pub fn from_clone(
+        program: Arc<Program>,
+        state: State,
+        caller: Option<intention::Id>,
+        host: &dyn Host,
+    ) -> Agent {
+        let (mut agent, mut workspace) = (Agent { program, state }, Workspace::default());
+        agent.state.mailbox.clear();
+        let mut run = Run::new(&mut agent, host, &mut workspace);
+        run.orders.extend(caller.map(cycle::Order::Drop));
+        run.catch_up();
+        agent
+    }
+
+    pub fn name(&self) -> &Sym {
+        &self.state.name
+    }
+
+    #[inline]
+    pub fn deliver(&mut self, message: Message) {
+        self.state.mailbox.push_back(message);
+    }
+
+    /// Whether it would run a cycle now, timers aside.
+    #[inline]
+    pub fn has_work(&self) -> bool {
+        let plans = self.state.library.as_deref().unwrap_or(&self.program.library);
+        self.state.is_busy() || plans.has_sleep_plans && !self.state.asleep
+    }
+
+    /// A guess at the length of its next slice, for sharing work between threads.
+    #[inline]
+    pub fn expected_cycles(&self, budget: u32) -> u32 {
+        let queued = self.state.mailbox.len() + self.state.events.len() + self.state.ready.len();
+        if self.state.overran { budget } else { budget.min(2 + 3 * queued.min(budget as usize) as u32) }
+    }
+
+    pub fn notify(&mut self, input: Input) {
+        self.state.rare().inputs.push_back(input);
+    }
+
+    /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
+    #[inline]
+    pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
+        Run::new(self, host, workspace).slice(budget)
+    }
+}

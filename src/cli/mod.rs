@@ -1,0 +1,34 @@
+//! The command line.
+
+mod render;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Bad usage, or input that does not load.
+const DOES_NOT_LOAD: u8 = 2;
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    /// Print the reference of internal actions and functions
+    Actions,
+}
+
+/// Runs the `ragent` command with this process's arguments.
+pub fn main() -> ExitCode {
+    ExitCode::from(match Arguments::parse().command {
+        Command::Run(run) => run.execute(),
+        Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
+    })
+}

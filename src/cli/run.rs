@@ -1,0 +1,47 @@
+//! `ragent run`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::terminal::Terminal;
+use super::{DOES_NOT_LOAD, render};
+use crate::system::{Clock, Project, Runner};
+
+/// Run a project until `.stopMAS`, or until nothing more can happen
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ragent run\n  ragent run auction.mas2j --seed 7\n  ragent run hello.asl --virtual-time"
+)]
+pub(super) struct Run {
+    /// A mas.toml, a Jason .mas2j, one .asl file, or a folder with a project file
+    #[arg(default_value = ".", hide_default_value = true)]
+    file: PathBuf,
+    /// Fixes every random draw
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// How many threads run agents; the outcome is the same with any number [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Jump over waits instead of sleeping through them
+    #[arg(long)]
+    virtual_time: bool,
+}
+
+impl Run {
+    pub fn execute(self) -> u8 {
+        let mut diagnostics = Vec::new();
+        let project = Project::open(&self.file, &mut diagnostics);
+        let clock = if self.virtual_time { Clock::Virtual(0) } else { Clock::real() };
+        let world = project.world(self.seed, clock, &mut diagnostics);
+        if render::report_all(&diagnostics) {
+            return DOES_NOT_LOAD;
+        }
+        let threads =
+            self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
+        let status = runner.run(&mut terminal);
+        // The process is about to end, and freeing a large world takes longer than a short run.
+        std::mem::forget(runner.world);
+        terminal.finish(status)
+    }
+}

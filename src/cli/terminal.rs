@@ -1,0 +1,87 @@
+//! Standard output and standard error, for a run.
+
+use std::collections::HashMap;
+use std::io::{BufWriter, Stdout, Write};
+
+use super::render;
+use crate::syntax::Diagnostic;
+use crate::system::Console;
+use crate::term::Sym;
+
+/// A fault in a loop, or in every agent of a crowd, is reported in full this many times.
+const REPEATS_SHOWN: usize = 5;
+
+/// Prints a whole text and gives the exit status. A closed pipe is no error.
+pub(super) fn print_all(text: &str) -> u8 {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
+            render::report(&Diagnostic::error(format!("cannot write the output: {why}")));
+            1
+        }
+        _ => 0,
+    }
+}
+
+pub(super) struct Terminal {
+    out: BufWriter<Stdout>,
+    failed: Option<std::io::Error>,
+    /// How often each place has been reported.
+    reported: HashMap<String, usize>,
+}
+
+impl Terminal {
+    pub fn new() -> Terminal {
+        Terminal {
+            out: BufWriter::with_capacity(1 << 16, std::io::stdout()),
+            failed: None,
+            reported: HashMap::new(),
+        }
+    }
+
+    /// Ends the output, and gives the exit status: `status`, unless something could not be written.
+    pub fn finish(mut self, status: u8) -> u8 {
+        self.flush();
+        let mut hidden: Vec<_> = self.reported.iter().filter(|(_, count)| **count > REPEATS_SHOWN).collect();
+        hidden.sort();
+        for (place, count) in hidden {
+            render::report(&Diagnostic::warning(format!(
+                "{} more reports about {place} were not shown",
+                count - REPEATS_SHOWN
+            )));
+        }
+        match self.failed.filter(|why| why.kind() != std::io::ErrorKind::BrokenPipe) {
+            Some(why) => {
+                render::report(&Diagnostic::error(format!("cannot write the output: {why}")));
+                1
+            }
+            None => status,
+        }
+    }
+}
+
+impl Console for Terminal {
+    fn print(&mut self, agent: &Sym, line: &str) {
+        if let Err(why) = writeln!(self.out, "[{agent}] {line}") {
+            self.failed = Some(why);
+        }
+    }
+
+    fn report(&mut self, diagnostic: &Diagnostic) {
+        let count = diagnostic.span().map_or(0, |span| {
+            let count = self.reported.entry(format!("{span:?}")).or_default();
+            *count += 1;
+            *count
+        });
+        if count <= REPEATS_SHOWN {
+            self.flush();
+            render::report(diagnostic);
+        }
+    }
+
+    fn flush(&mut self) -> bool {
+        if let Err(why) = self.out.flush() {
+            self.failed = Some(why);
+        }
+        self.failed.is_none()
+    }
+}

@@ -1,0 +1,40 @@
+//! `mas.toml`.
+
+use std::sync::Arc;
+
+use super::project::{Group, Project};
+use super::table::{Located, Table, read_toml};
+use crate::agent::Limits;
+use crate::syntax::Diagnostic;
+use crate::term::Source;
+
+pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
+    read_toml(source, diagnostics, |top| {
+        if let Some(mut limits) = top.table("limits") {
+            read_limits(&mut limits, &mut project.disk.limits);
+        }
+        project.disk.source_path =
+            top.strings("source_path").into_iter().map(|folder| folder.text.into()).collect();
+        for (name, mut table) in top.named_tables("agents") {
+            project.groups.push(read_group(name, &mut table));
+        }
+    });
+}
+
+fn read_limits(table: &mut Table, limits: &mut Limits) {
+    for (name, ..) in Limits::ALL {
+        if let (Some(value), Some(limit)) = (table.whole(name), limits.named(name)) {
+            *limit = value;
+        }
+    }
+}
+
+fn read_group(name: Located, table: &mut Table) -> Group {
+    Group {
+        sources: table.strings("source"),
+        count: table.whole("count"),
+        beliefs: table.strings("beliefs"),
+        goals: table.strings("goals"),
+        ..Group::new(name)
+    }
+}

@@ -1,0 +1,20 @@
+//! A project, the world of agents made from it, and the scheduler that runs that world.
+
+mod builtin;
+mod clock;
+mod files;
+mod jason;
+mod manifest;
+mod project;
+mod requests;
+mod runner;
+mod society;
+mod table;
+mod workers;
+mod world;
+
+pub(crate) use clock::Clock;
+pub(crate) use files::{Disk, read_source};
+pub(crate) use project::Project;
+pub(crate) use runner::{Console, Runner};
+pub(crate) use world::{Output, World};

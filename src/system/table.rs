@@ -1,0 +1,177 @@
+//! Reads TOML tables key by key, so that every mistake is reported, each at its place.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::syntax::Diagnostic;
+use crate::term::{Source, Span};
+
+/// A string from a project file, with its place.
+#[derive(Clone, Debug)]
+pub(crate) struct Located {
+    pub text: String,
+    pub span: Span,
+}
+
+impl From<&Span> for Located {
+    fn from(span: &Span) -> Located {
+        Located { text: span.text().to_owned(), span: span.clone() }
+    }
+}
+
+/// Keys that nobody has asked for by the time it is dropped are reported as unknown.
+pub(crate) struct Table<'t> {
+    entries: &'t DeTable<'t>,
+    pub span: Span,
+    asked: Vec<&'static str>,
+    all_asked: bool,
+    diagnostics: &'t RefCell<Vec<Diagnostic>>,
+}
+
+/// Parses a file and hands its top table to `read`.
+pub(crate) fn read_toml<T>(
+    source: &Arc<Source>,
+    diagnostics: &mut Vec<Diagnostic>,
+    read: impl FnOnce(&mut Table) -> T,
+) -> Option<T> {
+    let entries = match DeTable::parse(&source.text) {
+        Ok(entries) => entries.into_inner(),
+        Err(error) => {
+            let place = source.span(error.span().unwrap_or(0..0));
+            diagnostics.push(
+                Diagnostic::error(format!("this is not valid TOML: {}", error.message())).at(&place, "here"),
+            );
+            return None;
+        }
+    };
+    let found = RefCell::default();
+    let value = read(&mut Table {
+        entries: &entries,
+        span: source.span(0..0),
+        asked: Vec::new(),
+        all_asked: false,
+        diagnostics: &found,
+    });
+    let mut found: Vec<Diagnostic> = found.into_inner();
+    found.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.range().start));
+    diagnostics.extend(found);
+    Some(value)
+}
+
+impl<'t> Table<'t> {
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.diagnostics.borrow_mut().push(diagnostic);
+    }
+
+    fn place<T>(&self, item: &Spanned<T>) -> Span {
+        self.span.source.span(item.span())
+    }
+
+    fn value(&mut self, key: &'static str) -> Option<&'t Spanned<DeValue<'t>>> {
+        self.asked.push(key);
+        self.entries.get(key)
+    }
+
+    fn convert<T>(
+        &self,
+        key: &str,
+        value: &'t Spanned<DeValue<'t>>,
+        wanted: &str,
+        convert: impl FnOnce(&'t DeValue<'t>, Span) -> Option<T>,
+    ) -> Option<T> {
+        let converted = convert(value.get_ref(), self.place(value));
+        if converted.is_none() {
+            self.report(
+                Diagnostic::error(format!("`{key}` must be {wanted}"))
+                    .at(&self.place(value), format!("expected {wanted}")),
+            );
+        }
+        converted
+    }
+
+    fn typed<T>(
+        &mut self,
+        key: &'static str,
+        wanted: &str,
+        convert: impl FnOnce(&'t DeValue<'t>, Span) -> Option<T>,
+    ) -> Option<T> {
+        self.value(key).and_then(|value| self.convert(key, value, wanted, convert))
+    }
+
+    pub fn string(&mut self, key: &'static str) -> Option<Located> {
+        self.typed(key, "a string", located)
+    }
+
+    /// One string or a list of them.
+    pub fn strings(&mut self, key: &'static str) -> Vec<Located> {
+        let Some(value) = self.value(key) else { return Vec::new() };
+        match value.get_ref().as_array() {
+            Some(items) => items
+                .iter()
+                .filter_map(|item| self.convert(key, item, "a list of strings", located))
+                .collect(),
+            None => self.convert(key, value, "a string or a list of strings", located).into_iter().collect(),
+        }
+    }
+
+    pub fn whole(&mut self, key: &'static str) -> Option<u32> {
+        self.typed(key, "a whole number from 0 to 4294967295", |value, _| {
+            value.as_integer().and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok())
+        })
+    }
+
+    pub fn table(&mut self, key: &'static str) -> Option<Table<'t>> {
+        self.value(key).and_then(|value| self.inner(key, value))
+    }
+
+    fn inner(&self, key: &str, value: &'t Spanned<DeValue<'t>>) -> Option<Table<'t>> {
+        self.convert(key, value, "a table", |value, span| {
+            Some(Table {
+                entries: value.as_table()?,
+                span,
+                asked: Vec::new(),
+                all_asked: false,
+                diagnostics: self.diagnostics,
+            })
+        })
+    }
+
+    /// The tables `[key.NAME]`, in the order of the file.
+    pub fn named_tables(&mut self, key: &'static str) -> Vec<(Located, Table<'t>)> {
+        let Some(mut outer) = self.table(key) else { return Vec::new() };
+        outer.all_asked = true;
+        let named = |(name, value): (&Spanned<toml::de::DeString>, _)| {
+            let name = Located { text: name.get_ref().to_string(), span: self.place(name) };
+            self.inner(&format!("{key}.{}", name.text), value).map(|table| (name, table))
+        };
+        let mut tables: Vec<_> = outer.entries.iter().filter_map(named).collect();
+        tables.sort_by_key(|(name, _)| name.span.range().start);
+        tables
+    }
+}
+
+fn located(value: &DeValue, span: Span) -> Option<Located> {
+    let text = value.as_str()?.to_owned();
+    // Where the string is written plainly, errors inside it can point into the file.
+    let inside = span.text().find(&text).filter(|_| !text.is_empty()).map(|at| span.range().start + at);
+    Some(Located {
+        span: inside.map_or(span.clone(), |start| span.source.span(start..start + text.len())),
+        text,
+    })
+}
+
+impl Drop for Table<'_> {
+    fn drop(&mut self) {
+        for key in
+            self.entries.keys().filter(|key| !self.all_asked && !self.asked.contains(&key.get_ref().as_ref()))
+        {
+            let error = Diagnostic::error(format!("unknown key `{}`", key.get_ref()))
+                .at(&self.place(key), "unknown key")
+                .hint(format!("the keys here are {}", self.asked.join(", ")));
+            self.report(error.suggest(key.get_ref(), self.asked.iter().copied()));
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The threads that run a round's agents.
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::society::{Society, View};
+use super::{Clock, World};
+use crate::agent::{Agent, Workspace};
+use crate::term::Sym;
+
+/// Fewer cycles than this are done sooner than another thread can be woken for them.
+const WORTH_A_THREAD: u64 = 3000;
+
+/// How much one agent's turn added to the workspace.
+pub(super) struct Slice {
+    pub agent: Sym,
+    pub effects: usize,
+    pub happenings: usize,
+}
+
+/// What one thread did in a round.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub workspace: Workspace,
+    pub slices: Vec<Slice>,
+    /// In cycles.
+    pub longest: u32,
+}
+
+impl Batch {
+    #[inline]
+    fn begin(&mut self, is_observed: bool) {
+        self.longest = 0;
+        if is_observed {
+            self.workspace.journal = Some(Vec::new());
+        }
+    }
+
+    #[inline]
+    fn run(&mut self, agent: &mut Agent, view: &View, budget: u32) {
+        let count =
+            |workspace: &Workspace| (workspace.effects.len(), workspace.journal.as_ref().map_or(0, Vec::len));
+        let before = count(&self.workspace);
+        self.longest = self.longest.max(agent.run(view, &mut self.workspace, budget));
+        let after = count(&self.workspace);
+        if after != before {
+            self.slices.push(Slice {
+                agent: agent.name().clone(),
+                effects: after.0 - before.0,
+                happenings: after.1 - before.1,
+            });
+        }
+    }
+}
+
+struct Job {
+    agents: Vec<(u32, Box<Agent>)>,
+    batch: Batch,
+    /// Taken out before the job returns, so that the world is again its only owner.
+    society: Option<Arc<Society>>,
+    clock: Clock,
+    budget: u32,
+}
+
+struct Thread {
+    jobs: Sender<Job>,
+    done: Receiver<Job>,
+}
+
+impl Thread {
+    fn start() -> Option<Thread> {
+        let ((jobs, inbox), (outbox, done)) = (bounded::<Job>(1), bounded(1));
+        let work = move || {
+            for mut job in inbox {
+                if let Some(society) = job.society.take() {
+                    let view = View { society: &society, clock: job.clock };
+                    job.agents.iter_mut().for_each(|(_, agent)| job.batch.run(agent, &view, job.budget));
+                }
+                if outbox.send(job).is_err() {
+                    return;
+                }
+            }
+        };
+        std::thread::Builder::new().name("agents".into()).spawn(work).ok().map(|_| Thread { jobs, done })
+    }
+}
+
+/// Threads start only when a round has enough work for them.
+pub(crate) struct Workers {
+    limit: usize,
+    threads: Vec<Thread>,
+    /// The first belongs to the calling thread.
+    batches: Vec<Batch>,
+    used: usize,
+    pub(super) spare_list: Vec<u32>,
+}
+
+impl Workers {
+    /// `threads` counts the calling one.
+    pub fn new(threads: usize) -> Workers {
+        Workers {
+            limit: threads.max(1),
+            threads: Vec::new(),
+            batches: vec![Batch::default()],
+            used: 0,
+            spare_list: Vec::new(),
+        }
+    }
+
+    /// In the order of the round.
+    #[inline]
+    pub(super) fn finished(&mut self) -> &mut [Batch] {
+        &mut self.batches[..self.used]
+    }
+
+    #[inline]
+    pub(super) fn run(&mut self, world: &mut World, running: &[u32], budget: u32) {
+        let own = if self.limit > 1 && running.len() > 1 {
+            self.hand_out(world, running, budget)
+        } else {
+            self.alone(running)
+        };
+        let view = View { society: &world.society, clock: world.clock };
+        self.batches[0].begin(world.is_observed);
+        for &place in own {
+            if let Some(agent) = &mut world.places[place as usize].agent {
+                self.batches[0].run(agent, &view, budget);
+            }
+        }
+        for (thread, batch) in self.threads.iter().zip(&mut self.batches[1..self.used]) {
+            let job =
+                thread.done.recv().expect("a worker thread ends only by a panic, which it has reported");
+            *batch = job.batch;
+            job.agents
+                .into_iter()
+                .for_each(|(place, agent)| world.places[place as usize].agent = Some(agent));
+        }
+    }
+
+    #[inline]
+    fn alone<'r>(&mut self, running: &'r [u32]) -> &'r [u32] {
+        self.used = 1;
+        running
+    }
+
+    /// Gives runs of agents of about equal work to other threads, and keeps the first for this one.
+    fn hand_out<'r>(&mut self, world: &mut World, running: &'r [u32], budget: u32) -> &'r [u32] {
+        let work = |place: &u32| {
+            world.places[*place as usize]
+                .agent
+                .as_ref()
+                .map_or(0, |agent| u64::from(agent.expected_cycles(budget)))
+        };
+        let total: u64 = running.iter().map(work).sum();
+        let shares = self.limit.min((total / WORTH_A_THREAD) as usize).min(running.len());
+        if shares < 2 {
+            return self.alone(running);
+        }
+        let (mut cuts, mut before) = (vec![0], 0);
+        for (at, place) in running.iter().enumerate() {
+            let middle = before + work(place) / 2;
+            if at > 0
+                && cuts.len() < shares
+                && middle >= total * cuts.len() as u64 / shares as u64
+                && total - before >= WORTH_A_THREAD / 2
+            {
+                cuts.push(at);
+            }
+            before += work(place);
+        }
+        while self.threads.len() + 1 < cuts.len()
+            && let Some(thread) = Thread::start()
+        {
+            self.threads.push(thread);
+            self.batches.push(Batch::default());
+        }
+        cuts.truncate(self.threads.len() + 1);
+        self.used = cuts.len();
+        cuts.push(running.len());
+        for ((thread, batch), share) in
+            self.threads.iter().zip(&mut self.batches[1..]).zip(cuts[1..].windows(2))
+        {
+            let take = |&place: &u32| Some((place, world.places[place as usize].agent.take()?));
+            let agents = running[share[0]..share[1]].iter().filter_map(take).collect();
+            batch.begin(world.is_observed);
+            let job = Job {
+                agents,
+                batch: std::mem::take(batch),
+                society: Some(world.society.clone()),
+                clock: world.clock,
+                budget,
+            };
+            // If the thread is gone, waiting for the job says so.
+            let _ = thread.jobs.send(job);
+        }
+        &running[..cuts[1]]
+    }
+}

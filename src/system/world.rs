@@ -1,0 +1,280 @@
+//! All the agents, their mail and the time: a value that can be cloned and run round by round.
+//!
+//! In a round each active agent runs alone, for a budget of cycles. Then their effects are merged in the
+//! order of the round, so the outcome does not depend on which thread ran whom.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::Clock;
+use super::society::{Society, View};
+use super::workers::{Batch, Workers};
+use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program};
+use crate::syntax::Diagnostic;
+use crate::term::{Sym, Term};
+
+/// The cycles that an agent may run in one round.
+pub(crate) const BUDGET: u32 = 4096;
+
+/// What a round leaves for whoever drives the world.
+#[derive(Clone)]
+pub(crate) enum Output {
+    Print(Sym, String),
+    Warning(Box<Diagnostic>),
+    Failure(Sym, Box<Failure>),
+    /// An action on the environment. Answer it with [`Input::Done`].
+    Act {
+        agent: Sym,
+        ticket: u64,
+        action: Term,
+    },
+    /// A file to write. Answer it with [`Input::Done`].
+    Save {
+        agent: Sym,
+        ticket: u64,
+        path: String,
+        text: String,
+    },
+    /// A message that the world has not delivered: it holds all mail, or the receiver is not here.
+    Mail(Message),
+    Born(Sym),
+    Gone(Sym),
+    /// Only while the world is observed.
+    Happened(Sym, Happening),
+}
+
+#[derive(Clone)]
+pub(super) struct Place {
+    /// `None` once the agent has been killed.
+    pub agent: Option<Box<Agent>>,
+    pub is_active: bool,
+    /// Its entry among the alarms.
+    alarm: Option<Micros>,
+}
+
+#[derive(Clone)]
+pub(crate) struct World {
+    pub society: Arc<Society>,
+    pub clock: Clock,
+    pub seed: u64,
+    pub(super) places: Vec<Place>,
+    /// Those who will run in the next round, in order.
+    active: Vec<u32>,
+    /// The earliest timer of each agent that has one.
+    alarms: BTreeSet<(Micros, u32)>,
+    /// Agents in their period of grace, and when it ends.
+    pub(super) doomed: BTreeSet<(Micros, Sym)>,
+    /// The programs that `.create_agent` has loaded, by path.
+    pub(super) programs: HashMap<String, Arc<Program>>,
+    /// When the run ends, and with what status.
+    pub stop: Option<(Micros, u8)>,
+    /// Every message goes to the outputs, for the driver to deliver when and if it likes.
+    pub holds_mail: bool,
+    pub is_observed: bool,
+    pub outputs: Vec<Output>,
+}
+
+impl World {
+    pub fn new(society: Society, seed: u64, clock: Clock) -> World {
+        World {
+            society: Arc::new(society),
+            clock,
+            seed,
+            places: Vec::new(),
+            active: Vec::new(),
+            alarms: BTreeSet::new(),
+            doomed: BTreeSet::new(),
+            programs: HashMap::new(),
+            stop: None,
+            holds_mail: false,
+            is_observed: false,
+            outputs: Vec::new(),
+        }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { society: &self.society, clock: self.clock }
+    }
+
+    /// Its name must be free.
+    pub fn add(&mut self, agent: Agent) {
+        let place = self.places.len() as u32;
+        Arc::make_mut(&mut self.society).places.insert(agent.name().clone(), place);
+        self.places.push(Place { agent: Some(Box::new(agent)), is_active: false, alarm: None });
+        self.activate(place);
+    }
+
+    pub fn remove(&mut self, name: &Sym) -> Option<Box<Agent>> {
+        let society = Arc::make_mut(&mut self.society);
+        let place = society.places.remove(name)?;
+        society.flooded.retain(|other| other != name);
+        self.set_alarm(place, None);
+        self.places[place as usize].agent.take()
+    }
+
+    /// Oldest first.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.places.iter().filter_map(|place| place.agent.as_deref())
+    }
+
+    /// The agent will run in the next round, to see what has changed.
+    #[inline]
+    pub fn agent_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
+        let place = self.society.place_of(name)?;
+        self.activate(place);
+        self.places[place as usize].agent.as_deref_mut()
+    }
+
+    #[inline]
+    fn activate(&mut self, place: u32) {
+        if !std::mem::replace(&mut self.places[place as usize].is_active, true) {
+            self.active.push(place);
+        }
+    }
+
+    /// Puts a message in its receiver's mailbox, or gives it back if there is no such agent here.
+    #[inline]
+    pub fn deliver(&mut self, message: Message) -> Option<Message> {
+        let most = self.society.disk.limits.mailbox_length as usize;
+        let Some(agent) = self.agent_mut(&message.to) else { return Some(message) };
+        agent.deliver(message);
+        if agent.state.mailbox.len() >= most {
+            let name = agent.name().clone();
+            if !self.society.flooded.contains(&name) {
+                Arc::make_mut(&mut self.society).flooded.push(name);
+            }
+        }
+        None
+    }
+
+    pub fn notify(&mut self, agent: &Sym, input: Input) {
+        if let Some(agent) = self.agent_mut(agent) {
+            agent.notify(input);
+        }
+    }
+
+    /// The exit status, once `.stopMAS` has taken effect.
+    #[inline]
+    pub fn stopped(&self) -> Option<u8> {
+        self.stop.filter(|(time, _)| *time <= self.clock.now()).map(|(_, status)| status)
+    }
+
+    /// Whether a round now would run someone.
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        !self.active.is_empty() || self.next_timer().is_some_and(|due| due <= self.clock.now())
+    }
+
+    /// When something next happens by itself.
+    #[inline]
+    pub fn next_timer(&self) -> Option<Micros> {
+        let (alarm, doom) =
+            (self.alarms.first().map(|alarm| alarm.0), self.doomed.first().map(|doom| doom.0));
+        [alarm, doom, self.stop.map(|stop| stop.0)].into_iter().flatten().min()
+    }
+
+    /// Runs every active agent for at most `budget` cycles, and merges what they did.
+    /// Virtual time creeps by a microsecond for each cycle of the longest slice, so that a busy agent cannot freeze it.
+    #[inline]
+    pub fn round(&mut self, workers: &mut Workers, budget: u32) {
+        if !self.alarms.is_empty() || !self.doomed.is_empty() {
+            self.ring_alarms();
+        }
+        let mut running = std::mem::replace(&mut self.active, std::mem::take(&mut workers.spare_list));
+        workers.run(self, &running, budget);
+        for &place in &running {
+            self.review(place);
+        }
+        let mut longest = 0;
+        for batch in workers.finished() {
+            longest = longest.max(self.merge(batch));
+        }
+        running.clear();
+        workers.spare_list = running;
+        if let Clock::Virtual(now) = &mut self.clock {
+            *now += Micros::from(longest);
+        }
+    }
+
+    fn ring_alarms(&mut self) {
+        let now = self.clock.now();
+        while let Some(&(_, place)) = self.alarms.first().filter(|(due, _)| *due <= now) {
+            self.set_alarm(place, None);
+            self.activate(place);
+        }
+        while self.doomed.first().is_some_and(|(due, _)| *due <= now)
+            && let Some((_, name)) = self.doomed.pop_first()
+        {
+            self.kill(&name);
+        }
+    }
+
+    #[inline]
+    fn set_alarm(&mut self, place: u32, alarm: Option<Micros>) {
+        let old = std::mem::replace(&mut self.places[place as usize].alarm, alarm);
+        if old != alarm {
+            old.into_iter().for_each(|due| drop(self.alarms.remove(&(due, place))));
+            self.alarms.extend(alarm.map(|due| (due, place)));
+        }
+    }
+
+    /// Notes when an agent that has just run must run again.
+    #[inline]
+    fn review(&mut self, place: u32) {
+        self.places[place as usize].is_active = false;
+        let Some(agent) = &self.places[place as usize].agent else { return };
+        if !self.society.flooded.is_empty()
+            && agent.state.mailbox.len() < self.society.disk.limits.mailbox_length as usize
+        {
+            Arc::make_mut(&mut self.society).flooded.retain(|other| other != agent.name());
+        }
+        let (is_busy, alarm) = (agent.has_work(), agent.state.next_timer());
+        self.set_alarm(place, alarm);
+        if is_busy {
+            self.activate(place);
+        }
+    }
+
+    /// Gives the length of the batch's longest slice.
+    #[inline]
+    fn merge(&mut self, batch: &mut Batch) -> u32 {
+        let mut effects = batch.workspace.effects.drain(..);
+        let mut journal = batch.workspace.journal.take().unwrap_or_default().into_iter();
+        for slice in batch.slices.drain(..) {
+            let name = &slice.agent;
+            if slice.happenings > 0 {
+                self.outputs.extend(
+                    journal
+                        .by_ref()
+                        .take(slice.happenings)
+                        .map(|happening| Output::Happened(name.clone(), happening)),
+                );
+            }
+            for effect in effects.by_ref().take(slice.effects) {
+                self.apply(name, effect);
+            }
+        }
+        batch.longest
+    }
+
+    #[inline]
+    pub fn apply(&mut self, agent: &Sym, effect: Effect) {
+        let output = match effect {
+            Effect::Send(message) if self.holds_mail => Output::Mail(message),
+            Effect::Send(message) => match self.deliver(message) {
+                Some(undelivered) => Output::Mail(undelivered),
+                None => return,
+            },
+            Effect::Print(line) => Output::Print(agent.clone(), line),
+            Effect::Warning(warning) => Output::Warning(warning),
+            Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
+            Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
+            Effect::Stop { after, status } => {
+                let time = self.clock.now().saturating_add(after);
+                self.stop = Some(self.stop.filter(|(earlier, _)| *earlier <= time).unwrap_or((time, status)));
+                return;
+            }
+        };
+        self.outputs.push(output);
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the `ragent` command, as users run it. They are one binary, which links once.
+
+mod agentspeak_cases;
+mod support;
