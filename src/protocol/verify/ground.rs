@@ -183,8 +183,13 @@ impl<'a> Ground<'a> {
             let mut know = |ground: &mut Ground, parameter, key: &Binding, value: Option<u8>| {
                 let node =
                     *knowledge.entry((schema.sender, parameter, key.clone(), value)).or_insert_with(|| {
-                        let tells = |(event, _): &&(EventId, NodeId)| {
-                            ground.is_related(*event, key)
+                        let tells = |(event, node): &&(EventId, NodeId)| {
+                            let own = &ground.events[*event];
+                            // Sending a value that it had to know for this very key teaches a role nothing.
+                            let is_echo =
+                                node == event && own.key == *key && !schemas[own.schema].binds(parameter);
+                            !is_echo
+                                && ground.is_related(*event, key)
                                 && (value.is_none()
                                     || value == value_of(&ground.events[*event].values, parameter))
                         };

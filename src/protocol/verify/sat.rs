@@ -5,7 +5,7 @@ use batsat::{Callbacks, ClauseKind, Solver, SolverInterface, SolverOpts, lbool};
 pub(super) use batsat::Lit;
 
 /// Learnt clauses and calls, for one question about one protocol.
-const MAX_STEPS: usize = 200_000;
+const MAX_STEPS: usize = 50_000;
 
 pub(super) struct Exhausted;
 

@@ -81,8 +81,8 @@ impl<'a> Search<'a> {
                 Some(run) if substitutes.is_empty() => return Ok(run),
                 Some(_) => avoided.append(&mut substitutes),
                 None => {
-                    let blamed: Vec<_> =
-                        avoided.extract_if(.., |assumption| self.sat.is_blamed(*assumption)).collect();
+                    let blamed = self.essential(&avoided)?;
+                    avoided.retain(|assumption| !blamed.contains(assumption));
                     let (&first, rest) = blamed.split_first().ok_or(Exhausted)?;
                     let mut all_before = first;
                     for &next in rest {
@@ -92,6 +92,23 @@ impl<'a> Search<'a> {
                 }
             }
         }
+    }
+
+    /// Of assumptions just refuted, a set that no run meets and from which none can be dropped.
+    /// A bystander would tie independent parts of the protocol together.
+    fn essential(&mut self, refuted: &[Lit]) -> Result<Vec<Lit>, Exhausted> {
+        let mut suspects: Vec<_> =
+            refuted.iter().copied().filter(|&literal| self.sat.is_blamed(literal)).collect();
+        let mut essential = Vec::new();
+        while let Some(suspect) = suspects.pop() {
+            let others = [&essential[..], &suspects].concat();
+            if others.is_empty() || self.find(&others)?.is_some() {
+                essential.push(suspect);
+            } else {
+                suspects.retain(|&literal| self.sat.is_blamed(literal));
+            }
+        }
+        Ok(essential)
     }
 
     pub fn trace(&self, run: &Run) -> Vec<Step> {
