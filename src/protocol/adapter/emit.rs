@@ -52,11 +52,11 @@ impl Refusal {
     }
 }
 
-/// Messages that may be sent together, from the state that approved them.
-pub(crate) struct Approved(SmallVec<[Arc<Message>; 1]>);
+/// A message that may be sent from the state that approved it, along with the rest of its attempt.
+pub(crate) struct Approved(Arc<Message>);
 
 impl Approved {
-    pub fn messages(&self) -> &[Arc<Message>] {
+    pub fn message(&self) -> &Arc<Message> {
         &self.0
     }
 }
@@ -143,7 +143,7 @@ impl LocalState {
     }
 
     fn why_for_no_key(&self, adapter: &Adapter, draft: &Draft) -> Option<String> {
-        if self.enabled(adapter, draft.schema, &draft.values).next().is_some() {
+        if self.enabled(adapter, draft.schema, &draft.values, None).next().is_some() {
             return None;
         }
         let slots = adapter.protocol.schemas[draft.schema].slots.iter().zip(&draft.values);
@@ -181,12 +181,12 @@ impl LocalState {
     }
 
     /// Checks an attempt: each message against this state, and all against each other.
-    pub fn approve(&self, adapter: &Adapter, drafts: &[Draft]) -> Result<Approved, Refusal> {
+    pub fn approve(&self, adapter: &Adapter, drafts: &[Draft]) -> Result<SmallVec<[Approved; 1]>, Refusal> {
         let mut messages = SmallVec::new();
         let mut refusal: Option<Refusal> = None;
         for draft in drafts {
             match self.approve_one(adapter, draft) {
-                Ok(message) => messages.push(Arc::new(message)),
+                Ok(message) => messages.push(Approved(Arc::new(message))),
                 Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => refusal = Some(new),
                 Err(_) => {}
             }
@@ -196,7 +196,7 @@ impl LocalState {
             let pairs = || drafts.iter().zip(&messages);
             refusal = self.conflict(adapter, pairs()).or_else(|| self.conflict(adapter, pairs().rev()));
         }
-        refusal.map_or(Ok(Approved(messages)), Err)
+        refusal.map_or(Ok(messages), Err)
     }
 
     fn approve_one(&self, adapter: &Adapter, draft: &Draft) -> Result<Message, Refusal> {
@@ -263,14 +263,14 @@ impl LocalState {
     fn conflict<'a>(
         &self,
         adapter: &Adapter,
-        batch: impl Iterator<Item = (&'a Draft, &'a Arc<Message>)>,
+        batch: impl Iterator<Item = (&'a Draft, &'a Approved)>,
     ) -> Option<Refusal> {
         let mut changes = Vec::new();
         let mut alone = LocalState::new(adapter, self.owner.clone(), &mut changes);
-        for (draft, message) in batch {
+        for (draft, approved) in batch {
             let facts = alone.facts_for(adapter, draft)?;
             let why = already_bound(adapter, draft, &facts).or_else(|| {
-                let role = adapter.role_name(facts.miscast(adapter, message)?);
+                let role = adapter.role_name(facts.miscast(adapter, &approved.0)?);
                 Some(format!("the role {role} is bound to another agent"))
             });
             if let Some(why) = why {
@@ -282,24 +282,19 @@ impl LocalState {
                 ));
             }
             drop(facts);
-            alone.record(
-                adapter,
-                Observation { message: message.clone(), sent: true, received: false },
-                &mut changes,
-            );
+            alone.send(adapter, approved, &mut changes);
         }
         None
     }
 
-    /// Records the messages as sent; transmitting them is the caller's part.
-    pub fn send(&mut self, adapter: &Adapter, approved: &Approved, changes: &mut Vec<Change>) {
-        for message in approved.messages() {
-            self.record(
-                adapter,
-                Observation { message: message.clone(), sent: true, received: false },
-                changes,
-            );
-        }
+    /// Records a message as sent; transmitting it is the caller's part. False if it had been sent before,
+    /// as one that binds nothing can be.
+    pub fn send(&mut self, adapter: &Adapter, approved: &Approved, changes: &mut Vec<Change>) -> bool {
+        self.record(
+            adapter,
+            Observation { message: approved.0.clone(), sent: true, received: false },
+            changes,
+        )
     }
 }
 

@@ -47,13 +47,13 @@ impl LocalState {
         let under = |length: usize| -> Pattern { (0..length).map(|at| enactment.get(at).cloned()).collect() };
         for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
             let keys: Vec<Key> =
-                table.scan(under(layout.keys.len()), layout).map(|(key, _)| key.clone()).collect();
+                table.scan(under(layout.keys.len()), None, layout).map(|(key, _)| key.clone()).collect();
             for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
                 row.at_home().for_each(|observation| self.counts[observation.message.schema] -= 1);
             }
         }
         for met in &mut self.met {
-            for key in table::scan(met, under(enactment.len())).cloned().collect::<Vec<_>>() {
+            for key in table::scan(met, under(enactment.len()), None).cloned().collect::<Vec<_>>() {
                 met.remove(&key);
             }
         }

@@ -89,14 +89,6 @@ impl Adapter {
         self.plays(self.protocol.schemas[schema].sender)
     }
 
-    /// Whether two enabled messages agree on the keys that they share, and so may exclude each other.
-    pub fn are_related(&self, (a, key_a): (SchemaId, &Key), (b, key_b): (SchemaId, &Key)) -> bool {
-        let keys = |schema: SchemaId| &self.layout.views[self.conditions[schema].view].keys;
-        keys(a).iter().zip(key_a).all(|(parameter, value)| {
-            keys(b).iter().position(|other| other == parameter).is_none_or(|at| key_b[at] == *value)
-        })
-    }
-
     fn completion(&self) -> usize {
         self.conditions.len() - 1
     }

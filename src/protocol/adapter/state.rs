@@ -53,17 +53,19 @@ impl LocalState {
     }
 
     /// The messages of one schema in key order. `given` has a value for some slots; only keys narrow the search.
+    /// It goes on `after` a key that it gave earlier.
     pub fn observed<'a>(
         &'a self,
         adapter: &Adapter,
         schema: SchemaId,
         given: &[Option<Term>],
-    ) -> impl Iterator<Item = &'a Observation> + use<'a> {
+        after: Option<&Key>,
+    ) -> impl Iterator<Item = (&'a Key, &'a Observation)> + use<'a> {
         let Projection { table, positions } = &adapter.layout.shapes[schema].home;
-        let rows = self.tables[*table].scan(pattern(given, positions), &adapter.layout.tables[*table]);
+        let rows = self.tables[*table].scan(pattern(given, positions), after, &adapter.layout.tables[*table]);
         let rows = rows.take(if self.counts[schema] == 0 { 0 } else { usize::MAX });
-        rows.filter_map(move |(_, row)| {
-            row.at_home().find(|observation| observation.message.schema == schema)
+        rows.filter_map(move |(key, row)| {
+            Some((key, row.at_home().find(|observation| observation.message.schema == schema)?))
         })
     }
 
@@ -73,8 +75,9 @@ impl LocalState {
         adapter: &Adapter,
         schema: SchemaId,
         given: &[Option<Term>],
+        after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
-        table::scan(&self.met[schema], pattern(given, &adapter.layout.shapes[schema].in_keys))
+        table::scan(&self.met[schema], pattern(given, &adapter.layout.shapes[schema].in_keys), after)
     }
 
     pub fn is_enabled(&self, schema: SchemaId, key: &Key) -> bool {
@@ -99,9 +102,10 @@ impl LocalState {
         &'a self,
         adapter: &Adapter,
         given: &[Option<Term>],
+        after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
         let keys = &adapter.layout.views[adapter.layout.public_view].keys;
-        table::scan(&self.met[adapter.completion()], pattern(given, keys))
+        table::scan(&self.met[adapter.completion()], pattern(given, keys), after)
     }
 
     /// The public parameters of an enactment: `nil` where unknown, `several` where sub-keys disagree.
@@ -111,9 +115,16 @@ impl LocalState {
     }
 
     /// Adds an observation that has been checked. Appends what follows from it, in order.
-    pub(super) fn record(&mut self, adapter: &Adapter, observation: Observation, changes: &mut Vec<Change>) {
+    /// False if the message was there already.
+    pub(super) fn record(
+        &mut self,
+        adapter: &Adapter,
+        observation: Observation,
+        changes: &mut Vec<Change>,
+    ) -> bool {
         let message = observation.message.clone();
         let shape = &adapter.layout.shapes[message.schema];
+        let before = self.counts[message.schema];
         let witnesses = shape.away.iter().map(|place| (place, Observation::witness(&message)));
         let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
         for (place, observation) in std::iter::once((&shape.home, observation)).chain(witnesses) {
@@ -130,6 +141,7 @@ impl LocalState {
             self.review_readers(adapter, *table, key, changes);
         }
         changes[first..].sort_unstable();
+        self.counts[message.schema] > before
     }
 
     /// Looks again at each key binding that the row at `key` bears on.
@@ -160,7 +172,8 @@ impl LocalState {
         };
         for source in view.sources.iter().filter(|source| source.positions.contains(&open)) {
             let layout = &adapter.layout.tables[source.table];
-            for (key, _) in self.tables[source.table].scan(pattern(partial, &source.positions), layout) {
+            for (key, _) in self.tables[source.table].scan(pattern(partial, &source.positions), None, layout)
+            {
                 let mut longer = partial.clone();
                 extend(&mut longer, source, key);
                 self.join(adapter, view, &longer, found);

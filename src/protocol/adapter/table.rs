@@ -1,5 +1,6 @@
 //! The observations under each binding of one set of keys.
 
+use std::ops::Bound;
 use std::sync::Arc;
 
 use im::{OrdMap, OrdSet};
@@ -31,12 +32,23 @@ fn prefix(pattern: &[Option<Term>]) -> Key {
     pattern.iter().map_while(Clone::clone).collect()
 }
 
+/// A scan can be resumed `after` the last key that it gave.
+fn from(prefix: &Key, after: Option<&Key>) -> (Bound<Key>, Bound<Key>) {
+    (
+        after.map_or_else(|| Bound::Included(prefix.clone()), |after| Bound::Excluded(after.clone())),
+        Bound::Unbounded,
+    )
+}
+
 /// The members that fit, in order.
-pub(super) fn scan(set: &OrdSet<Key>, pattern: Pattern) -> impl Iterator<Item = &Key> {
+pub(super) fn scan<'a>(
+    set: &'a OrdSet<Key>,
+    pattern: Pattern,
+    after: Option<&Key>,
+) -> impl Iterator<Item = &'a Key> + use<'a> {
     let prefix = prefix(&pattern);
-    set.range(prefix.clone()..)
-        .take_while(move |key| key.starts_with(&prefix))
-        .filter(move |key| fits(key, &pattern))
+    let members = set.range(from(&prefix, after)).take_while(move |key| key.starts_with(&prefix));
+    members.filter(move |key| fits(key, &pattern))
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -54,24 +66,21 @@ pub(super) struct Row {
     pub cast: Option<Arc<[Casting]>>,
 }
 
-fn index_entries(key: &Key, layout: &TableLayout) -> impl Iterator<Item = Key> {
-    layout
-        .indexed
-        .iter()
-        .map(|&at| [at.into(), key[at].clone()].into_iter().chain(key.iter().cloned()).collect())
+fn index_entry(key: &Key, at: usize) -> Key {
+    [at.into(), key[at].clone()].into_iter().chain(key.iter().cloned()).collect()
 }
 
 impl Table {
     pub fn row_mut(&mut self, key: &Key, layout: &TableLayout) -> &mut Row {
         if !layout.indexed.is_empty() && !self.rows.contains_key(key) {
-            self.index.extend(index_entries(key, layout));
+            self.index.extend(layout.indexed.iter().map(|&at| index_entry(key, at)));
         }
         self.rows.entry(key.clone()).or_default()
     }
 
     pub fn remove(&mut self, key: &Key, layout: &TableLayout) -> Option<Row> {
-        for entry in index_entries(key, layout) {
-            self.index.remove(&entry);
+        for &at in &layout.indexed {
+            self.index.remove(&index_entry(key, at));
         }
         self.rows.remove(key)
     }
@@ -80,19 +89,22 @@ impl Table {
     pub fn scan<'a>(
         &'a self,
         pattern: Pattern,
+        after: Option<&Key>,
         layout: &TableLayout,
     ) -> Box<dyn Iterator<Item = (&'a Key, &'a Row)> + 'a> {
         let prefix = prefix(&pattern);
         if prefix.len() == layout.keys.len() {
-            return Box::new(self.rows.get_key_value(&prefix).into_iter());
+            return Box::new(self.rows.get_key_value(&prefix).filter(|_| after.is_none()).into_iter());
         }
         let indexed = layout.indexed.iter().find(|&&at| prefix.is_empty() && pattern[at].is_some());
         if let Some(&at) = indexed {
             let entry = [Some(at.into()), pattern[at].clone()].into_iter().chain(pattern).collect();
-            let keys = scan(&self.index, entry).map(|entry| entry[2..].iter().cloned().collect::<Key>());
+            let after = after.map(|key| index_entry(key, at));
+            let keys = scan(&self.index, entry, after.as_ref())
+                .map(|entry| entry[2..].iter().cloned().collect::<Key>());
             return Box::new(keys.filter_map(|key| self.rows.get_key_value(&key)));
         }
-        let rows = self.rows.range(prefix.clone()..).take_while(move |(key, _)| key.starts_with(&prefix));
+        let rows = self.rows.range(from(&prefix, after)).take_while(move |(key, _)| key.starts_with(&prefix));
         Box::new(rows.filter(move |(key, _)| fits(key, &pattern)))
     }
 }

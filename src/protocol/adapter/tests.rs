@@ -52,8 +52,10 @@ impl Party {
 
     fn attempt(&mut self, drafts: &[Draft]) -> Result<Vec<Arc<Message>>, Refusal> {
         let approved = self.state.approve(&self.adapter, drafts)?;
-        self.state.send(&self.adapter, &approved, &mut self.changes);
-        Ok(approved.messages().to_vec())
+        for message in &approved {
+            self.state.send(&self.adapter, message, &mut self.changes);
+        }
+        Ok(approved.iter().map(|approved| approved.message().clone()).collect())
     }
 
     fn send(&mut self, text: &str) -> Arc<Message> {
@@ -177,8 +179,8 @@ fn a_retired_enactment_leaves_only_its_key() {
     seller.state.retire(&seller.adapter, &key);
     assert_eq!(buyer.state.records_since(&earlier), [Record::Retired(key)]);
     assert_eq!(buyer.receive("a1", &offers[0]), Reception::Duplicate);
-    assert_eq!(buyer.state.observed(&buyer.adapter, 0, &[None, None, None]).count(), 1);
-    assert_eq!(buyer.state.enabled(&buyer.adapter, 2, &[None, None, None, None]).count(), 1);
+    assert_eq!(buyer.state.observed(&buyer.adapter, 0, &[None, None, None], None).count(), 1);
+    assert_eq!(buyer.state.enabled(&buyer.adapter, 2, &[None, None, None, None], None).count(), 1);
     assert!(seller.refusal(&["offer a lamp two @a0"]).ends_with("its enactment has been retired"));
 }
 
@@ -287,16 +289,17 @@ fn assert_agrees(party: &Party, naive: &Naive, context: &str) {
     for (id, schema) in naive.protocol.schemas.iter().enumerate() {
         let gaps = vec![None; schema.slots.len()];
         let keys = &adapter.layout.views[adapter.conditions[id].view].keys;
-        let enabled = state.enabled(adapter, id, &gaps).inspect(|key| assert!(announced.remove(&(id, key))));
+        let enabled =
+            state.enabled(adapter, id, &gaps, None).inspect(|key| assert!(announced.remove(&(id, key))));
         let enabled: BTreeSet<Binding> =
             enabled.map(|key| keys.iter().copied().zip(key.clone()).collect()).collect();
         let expected = if adapter.sends(id) { naive.enabled(schema) } else { BTreeSet::new() };
         assert!(enabled == expected, "m{id} in {context}");
         let seen = naive.seen.iter().filter(|message| message.schema == id).count();
-        assert_eq!(state.observed(adapter, id, &gaps).count(), seen, "{context}");
+        assert_eq!(state.observed(adapter, id, &gaps, None).count(), seen, "{context}");
     }
     assert!(announced.is_empty());
-    assert_eq!(state.completed(adapter, &[None, None]).count(), naive.completed(), "{context}");
+    assert_eq!(state.completed(adapter, &[None, None], None).count(), naive.completed(), "{context}");
 }
 
 #[test]

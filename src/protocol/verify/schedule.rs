@@ -34,15 +34,7 @@ pub(super) fn schedule(ground: &Ground, happens: &[bool]) -> Result<Vec<NodeId>,
     let chosen = || (0..happens.len()).filter(|&node| happens[node]);
     let mut waits = vec![Vec::new(); happens.len()];
     for node in chosen() {
-        match &ground.nodes[node] {
-            Node::Send => {
-                waits[node].extend(ground.events[node].needs.iter().map(|(_, need)| Wait::Cause(*need)))
-            }
-            Node::Receive(event, _) => waits[node].push(Wait::Cause(*event)),
-            Node::Know(through) => {
-                waits[node].extend(through.iter().filter(|&&o| happens[o]).map(|&o| Wait::Cause(o)))
-            }
-        }
+        waits[node].extend(causes(ground, node).filter(|&cause| happens[cause]).map(Wait::Cause));
     }
     for event in chosen().take_while(|&node| node < ground.events.len()) {
         ground
@@ -68,36 +60,58 @@ pub(super) fn schedule(ground: &Ground, happens: &[bool]) -> Result<Vec<NodeId>,
         }
     }
     let Some(stuck) = chosen().find(|&node| missing[node] > 0) else { return Ok(order) };
-    for node in chosen() {
-        waits[node].retain(|wait| missing[wait.node()] > 0);
-        if !matches!(ground.nodes[node], Node::Know(_)) {
-            // One thing that never comes is reason enough.
-            waits[node].truncate(1);
-        }
-    }
-    Err(explain(ground, happens, &waits, stuck))
+    let mut ran = vec![false; happens.len()];
+    order.iter().for_each(|&node| ran[node] = true);
+    Err(explain(ground, happens, &ran, waits, stuck))
 }
 
-/// Finds a small set of nodes in which each waits for another, so that none can be first.
-fn explain(ground: &Ground, happens: &[bool], waits: &[Vec<Wait>], stuck: NodeId) -> Deadlock {
-    let mut knot = reachable(waits, stuck);
+/// Finds a set of nodes in which each waits for another, so that none can be first.
+fn explain(
+    ground: &Ground,
+    happens: &[bool],
+    ran: &[bool],
+    mut waits: Vec<Vec<Wait>>,
+    stuck: NodeId,
+) -> Deadlock {
+    let is_knowledge = |node: NodeId| matches!(ground.nodes[node], Node::Know(_));
+    let keep_unmet = |node: NodeId, waits: &mut Vec<Wait>| {
+        waits.retain(|wait| !ran[wait.node()]);
+        if !is_knowledge(node) {
+            // One thing that never comes is reason enough.
+            waits.truncate(1);
+        }
+    };
+    waits.iter_mut().enumerate().for_each(|(node, waits)| keep_unmet(node, waits));
+    let mut knot = reachable(&waits, stuck);
     loop {
-        let inner = reachable(waits, knot[knot.len() - 1]);
+        let inner = reachable(&waits, knot[knot.len() - 1]);
         if inner.len() == knot.len() {
             break;
         }
         knot = inner;
     }
+    // Knowledge is shared by many events, so it rules out the most.
+    let start = knot.iter().copied().find(|&node| is_knowledge(node)).unwrap_or(knot[0]);
+    // What was not chosen would often wait as well. Saying so rules out all such variations at once.
+    for node in (0..happens.len()).filter(|&node| !happens[node] || is_knowledge(node)) {
+        waits[node] = causes(ground, node).map(Wait::Cause).collect();
+        keep_unmet(node, &mut waits[node]);
+    }
+    let knot = reachable(&waits, start);
     let precedences =
         knot.iter().flat_map(|&node| &waits[node]).filter(|wait| matches!(wait, Wait::Precedence(_)));
     let mut present: Vec<_> = precedences.map(|wait| wait.node()).collect();
     if present.is_empty() {
-        // Knowledge is shared by many events, so it rules out the most.
-        present.extend(knot.iter().find(|&&node| matches!(ground.nodes[node], Node::Know(_))));
+        present.push(start);
     }
-    let absent =
-        knot.iter().flat_map(|&node| ground.observations(node)).copied().filter(|&node| !happens[node]);
+    let absent = knot.iter().copied().filter(|&node| waits[node].is_empty() && !is_knowledge(node));
     Deadlock { present, absent: absent.collect() }
+}
+
+fn causes(ground: &Ground, node: NodeId) -> impl Iterator<Item = NodeId> {
+    let needs = ground.events.get(node).into_iter().flat_map(|event| &event.needs).map(|(_, need)| *need);
+    let emission = if let Node::Receive(event, _) = ground.nodes[node] { Some(event) } else { None };
+    needs.chain(emission).chain(ground.observations(node).iter().copied())
 }
 
 fn reachable(waits: &[Vec<Wait>], start: NodeId) -> Vec<NodeId> {
