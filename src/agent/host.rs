@@ -21,6 +21,10 @@ pub(crate) struct Epoch {
 pub(crate) trait Host {
     fn now(&self) -> Micros;
     fn epoch(&self) -> Epoch;
+    /// Tells apart the runs of a node whose peers may outlive it, so that fresh keys never repeat.
+    fn incarnation(&self) -> u64 {
+        0
+    }
     fn limits(&self) -> &Limits;
     fn files(&self) -> &dyn Files;
     fn exists(&self, agent: &Sym) -> bool;
@@ -48,6 +52,8 @@ pub(crate) struct Message {
     pub id: u64,
     /// The `id` that this answers, or 0.
     pub reply_to: u64,
+    /// Of a protocol message, whose performative is the name of the protocol.
+    pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
 }
 
 /// What reaches an agent other than mail.

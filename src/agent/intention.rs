@@ -111,6 +111,7 @@ pub(crate) struct FrameExtra {
     /// The goal as the plan's head and context bound it, which is what a failure plan sees.
     pub bound_goal: Option<Goal>,
     pub deadline: Option<TimerKey>,
+    pub completing: super::native::Progress,
 }
 
 impl Frame {
@@ -230,7 +231,7 @@ pub(crate) enum Timer {
 }
 
 /// The place of an intention in its agent. Places are reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Id(u32);
 
 /// A finished intention leaves its storage for the next one.

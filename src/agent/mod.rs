@@ -13,6 +13,7 @@ mod host;
 mod inspect;
 mod intention;
 mod limits;
+mod native;
 mod random;
 mod solver;
 mod state;
@@ -23,6 +24,7 @@ pub(crate) use code::{Files, Program, Setting};
 pub(crate) use cycle::Workspace;
 pub(crate) use host::{Effect, Epoch, Failure, Happening, Host, Input, Message, Micros, Request};
 pub(crate) use limits::{Limits, limit_message};
+pub(crate) use native::Roles;
 pub(crate) use state::State;
 
 use self::cycle::Run;
@@ -49,6 +51,7 @@ impl Agent {
     ) -> Agent {
         let (mut agent, mut workspace) = (Agent { program, state }, Workspace::default());
         agent.state.mailbox.clear();
+        agent.state.take_roles(&agent.program);
         let mut run = Run::new(&mut agent, host, &mut workspace);
         run.orders.extend(caller.map(cycle::Order::Drop));
         run.catch_up();

@@ -54,6 +54,7 @@ pub(crate) struct Rare {
     pub namespace_properties: BTreeMap<(Sym, Term), Term>,
     /// Set by `.verbose`.
     pub verbosity: Option<u8>,
+    pub enacting: super::native::Enacting,
 }
 
 impl State {
@@ -89,6 +90,7 @@ impl State {
             let pending = goal.state_event("pending", &program.library);
             state.events.extend([goal].into_iter().chain(pending).map(Event::external));
         }
+        state.take_roles(program);
         state
     }
 

@@ -3,6 +3,7 @@
 mod render;
 mod run;
 mod terminal;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Verify(verify::Verify),
     /// Print the reference of internal actions and functions
     Actions,
 }
@@ -29,6 +31,7 @@ enum Command {
 pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::parse().command {
         Command::Run(run) => run.execute(),
+        Command::Verify(verify) => verify.execute(),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

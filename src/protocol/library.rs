@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::syntax::Diagnostic;
 use crate::term::Source;
 
 macro_rules! built_in {
@@ -12,8 +13,13 @@ macro_rules! built_in {
 
 const FILES: &[(&str, &str)] = built_in!("request.bspl");
 
-pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    FILES.iter().map(|(name, _)| *name)
+/// Adds a hint to the error for a missing file, if a built-in one may have been meant.
+pub(crate) fn suggest(error: Diagnostic, path: &str) -> Diagnostic {
+    if !path.starts_with("std/") {
+        return error;
+    }
+    let names: Vec<_> = FILES.iter().map(|(name, _)| *name).collect();
+    error.hint(format!("the built-in protocols are {}", names.join(", "))).suggest(path, names)
 }
 
 pub(crate) fn sources() -> impl Iterator<Item = Arc<Source>> {

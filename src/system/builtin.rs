@@ -1,4 +1,5 @@
 //! The files that `std/...` names. They are part of the binary.
+//! Protocols are listed in `protocol::library`, where references can reach them.
 
 macro_rules! built_in {
     ($($folder:literal: [$($path:literal),* $(,)?]),* $(,)?) => {
@@ -8,5 +9,5 @@ macro_rules! built_in {
 
 pub(crate) const FILES: &[(&str, &str)] = built_in! {
     "stdlib": [],
-    "protocols": [],
+
 };

@@ -15,6 +15,7 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         }
         project.disk.source_path =
             top.strings("source_path").into_iter().map(|folder| folder.text.into()).collect();
+        project.protocols = top.strings("protocols");
         for (name, mut table) in top.named_tables("agents") {
             project.groups.push(read_group(name, &mut table));
         }
@@ -33,6 +34,7 @@ fn read_group(name: Located, table: &mut Table) -> Group {
     Group {
         sources: table.strings("source"),
         count: table.whole("count"),
+        roles: table.strings("roles"),
         beliefs: table.strings("beliefs"),
         goals: table.strings("goals"),
         ..Group::new(name)

@@ -7,6 +7,7 @@ mod jason;
 mod manifest;
 mod project;
 mod requests;
+mod roles;
 mod runner;
 mod society;
 mod table;

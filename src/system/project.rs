@@ -8,7 +8,7 @@ use super::files::{Disk, read_source};
 use super::society::Society;
 use super::table::Located;
 use super::{Clock, World, jason, manifest};
-use crate::agent::{Agent, Files, Limits, Program, limit_message};
+use crate::agent::{Agent, Files, Limits, Program, Roles, limit_message};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Bindings, Sym, Term};
@@ -16,6 +16,7 @@ use crate::term::{Bindings, Sym, Term};
 #[derive(Clone, Default)]
 pub(crate) struct Project {
     pub disk: Disk,
+    pub protocols: Vec<Located>,
     pub groups: Vec<Group>,
 }
 
@@ -26,6 +27,7 @@ pub(crate) struct Group {
     /// None at all stands for `NAME.asl`.
     pub sources: Vec<Located>,
     pub count: Option<u32>,
+    pub roles: Vec<Located>,
     /// Each holds one literal or several, with commas between.
     pub beliefs: Vec<Located>,
     pub goals: Vec<Located>,
@@ -38,6 +40,7 @@ impl Group {
             name,
             sources: Vec::new(),
             count: None,
+            roles: Vec::new(),
             beliefs: Vec::new(),
             goals: Vec::new(),
             verbosity: None,
@@ -101,16 +104,21 @@ impl Project {
     /// Loads every source and creates the agents. The world is of use only if no diagnostic is an error.
     pub fn world(&self, seed: u64, clock: Clock, diagnostics: &mut Vec<Diagnostic>) -> World {
         let mut world = World::new(Society::new(self.disk.clone()), seed, clock);
-        let mut programs: HashMap<Vec<String>, Arc<Program>> = HashMap::new();
-        for group in &self.groups {
+        let mut programs: HashMap<(Vec<String>, _), Arc<Program>> = HashMap::new();
+        for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
             let files = group.source_files();
-            let key = files.iter().map(|file| file.text.clone()).collect();
+            let key = (files.iter().map(|file| file.text.clone()).collect(), roles.as_ref().map(Arc::as_ptr));
             let program = programs
                 .entry(key)
-                .or_insert_with(|| Arc::new(self.program(&files, &world.society, diagnostics)))
+                .or_insert_with(|| {
+                    Arc::new(self.program(&files, roles.as_ref(), &world.society, diagnostics))
+                })
                 .clone();
-            let (beliefs, goals) =
+            let (mut beliefs, mut goals) =
                 (self.literals(&group.beliefs, diagnostics), self.literals(&group.goals, diagnostics));
+            if let Some(roles) = roles {
+                group.expand_literals(roles, &mut beliefs, &mut goals, diagnostics);
+            }
             if world.society.population() + group.count.unwrap_or(1) as usize
                 > self.disk.limits.agents as usize
             {
@@ -139,7 +147,13 @@ impl Project {
         world
     }
 
-    fn program(&self, files: &[Located], society: &Society, diagnostics: &mut Vec<Diagnostic>) -> Program {
+    fn program(
+        &self,
+        files: &[Located],
+        roles: Option<&Arc<Roles>>,
+        society: &Society,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Program {
         let read = |file: &Located| {
             self.disk
                 .read(&file.text, None)
@@ -147,7 +161,7 @@ impl Project {
                 .ok()
         };
         let sources: Vec<_> = files.iter().filter_map(read).collect();
-        let (program, found) = society.load_program(&sources);
+        let (program, found) = society.load_program_playing(&sources, roles);
         diagnostics.extend(found);
         program
     }

@@ -134,7 +134,15 @@ impl World {
         let performative = if listed { names::TELL.clone() } else { names::UNTELL.clone() };
         self.apply(
             &names::DF,
-            Effect::Send(Message { from: names::DF.clone(), to, performative, content, id: 0, reply_to: 0 }),
+            Effect::Send(Message {
+                from: names::DF.clone(),
+                to,
+                performative,
+                content,
+                id: 0,
+                reply_to: 0,
+                instance: None,
+            }),
         );
     }
 }

@@ -61,10 +61,24 @@ impl Society {
     }
 
     pub fn load_program(&self, sources: &[Arc<Source>]) -> (Program, Vec<Diagnostic>) {
+        self.load_program_playing(sources, None)
+    }
+
+    pub fn load_program_playing(
+        &self,
+        sources: &[Arc<Source>],
+        roles: Option<&Arc<crate::agent::Roles>>,
+    ) -> (Program, Vec<Diagnostic>) {
         let supplies = |name: &str| self.suppliers.iter().any(|supplier| supplier.supplies(name));
         Program::load(
             sources,
-            Setting { files: &self.disk, limits: &self.disk.limits, supplies: &supplies, at_load: true },
+            Setting {
+                files: &self.disk,
+                limits: &self.disk.limits,
+                supplies: &supplies,
+                at_load: true,
+                roles,
+            },
         )
     }
 }

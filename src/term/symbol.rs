@@ -216,4 +216,7 @@ well_known! {
     KQML_RECEIVED "kqml_received" TIMEOUT "timeout" SLEEPING "jag_sleeping" AWAKING "jag_awaking"
     SHUTTING_DOWN "jag_shutting_down" ERROR "error" ERROR_MSG "error_msg" CODE "code" CODE_LINE "code_line"
     CODE_SRC "code_src" DF "df" PROVIDER "provider"
+    ENABLED "enabled" SENT "sent" COMPLETED "completed" CONSISTENT "consistent" PLAYS "plays" OUT "out"
+    ATTEMPT "attempt" COMPLETE "complete" ENACT "enact" RESEND "resend" RECEIVER "receiver"
+    PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation" TURN ".next_enabled"
 }

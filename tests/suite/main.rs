@@ -1,4 +1,5 @@
 //! Tests of the `ragent` command, as users run it. They are one binary, which links once.
 
 mod agentspeak_cases;
+mod protocol_cases;
 mod support;

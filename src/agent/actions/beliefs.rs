@@ -63,7 +63,9 @@ fn belief(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         if is_named { beliefs.clauses_like(wanted).collect() } else { beliefs.clauses().collect() };
     let facts: Vec<Term> =
         clauses.into_iter().filter(|clause| clause.rule.is_none()).map(|fact| fact.annotated()).collect();
-    Ok(Outcome::fresh(wanted.clone(), facts))
+    let is_native = !is_named || run.program.roles.as_ref().is_some_and(|roles| roles.concerns(wanted));
+    let native = if is_native { run.protocol_beliefs() } else { Vec::new() };
+    Ok(Outcome::fresh(wanted.clone(), facts.into_iter().chain(native)))
 }
 
 fn relevant_rules(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {

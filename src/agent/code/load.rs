@@ -24,6 +24,7 @@ pub(crate) struct Setting<'a> {
     pub supplies: &'a dyn Fn(&str) -> bool,
     /// False for files read while agents run.
     pub at_load: bool,
+    pub roles: Option<&'a Arc<crate::agent::Roles>>,
 }
 
 /// Beliefs, rules, goals and plans, with includes in place.
@@ -41,6 +42,9 @@ pub(crate) fn load(sources: &[Arc<Source>], namespace: Option<&Sym>, setting: Se
         loader.file(source, namespace.cloned());
     }
     loader.loaded.dot_function_names();
+    if let Some(roles) = setting.roles {
+        roles.expand_items(&mut loader.loaded.items, &mut loader.loaded.diagnostics);
+    }
     loader.loaded
 }
 

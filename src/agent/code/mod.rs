@@ -86,6 +86,8 @@ pub(crate) enum StepKind {
         join: u32,
     },
     Join,
+    /// The one step of the plan for native protocol goals.
+    Complete,
     End,
 }
 

@@ -6,6 +6,7 @@ use super::{Code, CodeRef, Entry, Finding, Held, Library, Loaded, Setting, label
 use crate::agent::actions;
 use crate::agent::beliefs::{BeliefBase, Place};
 use crate::agent::intention::Goal;
+use crate::agent::native::{Roles, completing_plan};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{Function, Kind, Prefix, Source, Term, names};
@@ -19,6 +20,9 @@ pub(crate) struct Program {
     /// Those that some plan could take, last belief first.
     pub belief_events: Vec<Goal>,
     pub goals: Vec<Goal>,
+    pub roles: Option<Arc<Roles>>,
+    /// With roles, the place in `code` of the plan for native goals.
+    pub completing: u32,
 }
 
 impl Program {
@@ -47,6 +51,7 @@ impl Program {
                 Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
             }
         }
+        setting.roles.into_iter().for_each(|roles| program.add_roles(roles));
         program.belief_events.reverse();
         let has_scopes = program.code.iter().any(Code::has_scope);
         program
@@ -75,6 +80,15 @@ impl Program {
     fn compile(&mut self, term: &Term, findings: &mut Vec<Finding>) -> CodeRef {
         self.code.push(Code::compile(term, findings));
         CodeRef::Program(self.code.len() as u32 - 1)
+    }
+
+    fn add_roles(&mut self, roles: &Arc<Roles>) {
+        for plays in roles.casting().map(|plays| Goal::own(Prefix::Add, plays)) {
+            self.beliefs.add(&plays.literal, plays.annots, Place::Last);
+        }
+        self.completing = self.code.len() as u32;
+        self.code.push(completing_plan());
+        self.roles = Some(roles.clone());
     }
 
     fn add_fact(&mut self, belief: &Clause, diagnostics: &mut Vec<Diagnostic>) {

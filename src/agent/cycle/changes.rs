@@ -29,6 +29,7 @@ impl Run<'_> {
             }
             _ => self.literal_in(&term)?,
         };
+        self.check_writable(&literal)?;
         let (literal, annots) = Annotations::split(literal);
         let annots = annots.or_own();
         if prefix == Prefix::Replace {
@@ -48,6 +49,7 @@ impl Run<'_> {
     }
 
     fn change_code(&mut self, code: &Term, is_deletion: bool, place: Place) -> Fallible<()> {
+        self.check_writable(&code.args()[0])?;
         let code = if is_deletion { self.bindings.export(code, 0) } else { code.clone() };
         match (code.kind(), is_deletion) {
             (Some(Kind::Rule), false) => self.add_rule(&code, place),
@@ -68,12 +70,14 @@ impl Run<'_> {
         if head.is_literal() && !self.state.beliefs.rules_like(head).any(is_same) {
             self.state.beliefs.add_rule(rule, CodeRef::Made(Code::made(rule)), place);
             self.stir_belief_waiters(head);
+            self.retry_pending(head);
         }
     }
 
     /// The literal is free-standing and bare. Gives the event, unless nothing was new.
     #[inline]
     pub(crate) fn add_belief(&mut self, literal: Term, annots: Annotations, place: Place) -> Option<Goal> {
+        self.check_writable(&literal).ok()?;
         let new = self.state.beliefs.add(&literal, annots, place)?;
         Some(self.changed(Prefix::Add, literal, new))
     }
@@ -105,6 +109,7 @@ impl Run<'_> {
 
     /// Removes every fact that matches, whatever its sources.
     pub(crate) fn abolish(&mut self, pattern: &Term) -> Fallible<()> {
+        self.check_writable(pattern)?;
         let (bare, wanted) = Annotations::split(pattern.clone());
         let patterns: Vec<Term> = match bare.kind() {
             Some(Kind::Literal) if bare.namespace().is_none_or(Term::is_ground) => vec![bare],
@@ -146,7 +151,7 @@ impl Run<'_> {
     }
 
     #[inline]
-    fn changed(&mut self, prefix: Prefix, literal: Term, annots: Annotations) -> Goal {
+    pub(crate) fn changed(&mut self, prefix: Prefix, literal: Term, annots: Annotations) -> Goal {
         self.note(|run| Happening::Belief {
             added: prefix == Prefix::Add,
             literal: annots.on(&literal),
@@ -155,6 +160,7 @@ impl Run<'_> {
         if !self.state.watchers.is_empty() {
             self.stir_belief_waiters(&literal);
         }
+        self.retry_pending(&literal);
         Goal::new(prefix, literal, annots)
     }
 

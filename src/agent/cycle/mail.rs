@@ -47,6 +47,7 @@ impl Run<'_> {
             content,
             id,
             reply_to,
+            instance: None,
         }));
     }
 
@@ -62,8 +63,11 @@ impl Run<'_> {
     }
 
     #[inline]
-    pub(super) fn receive(&mut self, message: Message) {
+    pub(super) fn receive(&mut self, mut message: Message) {
         self.note(|_| Happening::Received(message.clone()));
+        if let Some(instance) = message.instance.take() {
+            return self.receive_instance(message, &instance);
+        }
         if message.reply_to % 2 == 1 {
             return self.receive_answer(message);
         }
@@ -78,6 +82,11 @@ impl Run<'_> {
 
     #[inline]
     fn obey_simple(&mut self, teller: &Term, performative: &Sym, content: Term) {
+        if let Some(roles) = &self.program.roles
+            && self.refuses_forgery(roles, teller, performative, &content)
+        {
+            return;
+        }
         let (literal, annots) = Annotations::split(content);
         let annots = annots.told_by(teller);
         let event = match performative {

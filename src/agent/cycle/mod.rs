@@ -14,6 +14,8 @@ mod watch;
 
 pub(crate) use self::mail::message_number;
 pub(crate) use self::orders::Order;
+pub(crate) use self::select::trigger_unifies;
+pub(crate) use self::watch::narrow_key;
 use super::code::{Held, Library, Program};
 use super::collections::Contents;
 use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
@@ -269,13 +271,13 @@ impl<'p> Run<'p> {
     }
 
     #[inline]
-    fn top(&mut self, id: Id) -> Option<&mut Frame> {
+    pub(crate) fn top(&mut self, id: Id) -> Option<&mut Frame> {
         self.state.intentions[id].frames.last_mut()
     }
 
     /// Runs something on the variables of an intention's top frame.
     #[inline]
-    fn in_frame<T>(&mut self, id: Id, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn in_frame<T>(&mut self, id: Id, work: impl FnOnce(&mut Self) -> T) -> T {
         self.swap_slots(id);
         (self.current, self.in_step) = (Some(id), true);
         let result = work(self);

@@ -197,7 +197,10 @@ impl Run<'_> {
             let is_held = self.is_goal(pattern, &event.goal);
             match (is_held, event.intention) {
                 (true, None) => self.state.rare().suspended.push(event.goal.clone()),
-                (true, Some(id)) => self.state.intentions[id].suspended = true,
+                (true, Some(id)) => {
+                    self.state.intentions[id].suspended = true;
+                    self.state.end_turn(id);
+                }
                 (false, _) => {}
             }
             held.extend(is_held.then(|| event.goal.clone()));
@@ -217,6 +220,7 @@ impl Run<'_> {
 
     fn suspend(&mut self, id: Id) {
         if !std::mem::replace(&mut self.state.intentions[id].suspended, true) {
+            self.state.end_turn(id);
             self.state.ready.retain(|&other| other != id);
             // Otherwise nothing could ever resume it.
             self.state.atomic.take_if(|holder| *holder == id);

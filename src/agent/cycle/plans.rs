@@ -52,6 +52,13 @@ impl Run<'_> {
         if !is_plan(&plan) {
             return Err(Error::expected("a plan", &plan));
         }
+        if let Some(roles) = &self.program.roles {
+            let mut errors = Vec::new();
+            plan = roles.expand(&plan, None, &mut errors);
+            if let Some(error) = errors.into_iter().next().or_else(|| roles.forbidden(&plan)) {
+                return Err(unreadable(&error));
+            }
+        }
         let library = self.own_library();
         let term = library.with_label(&plan, source);
         let label = label_key(&term.args()[0]);
@@ -110,8 +117,13 @@ impl Run<'_> {
     }
 
     pub(crate) fn include_source(&mut self, source: Arc<Source>, namespace: Option<&Sym>) -> Fallible<()> {
-        let setting =
-            Setting { files: self.host.files(), limits: self.limits, supplies: &|_| true, at_load: true };
+        let setting = Setting {
+            files: self.host.files(),
+            limits: self.limits,
+            supplies: &|_| true,
+            at_load: true,
+            roles: self.program.roles.as_ref(),
+        };
         let loaded = load(&[source], namespace, setting);
         if let Some(error) = loaded.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
             return Err(unreadable(error));

@@ -13,6 +13,11 @@ impl<'p> Run<'p> {
     /// False if the event came to nothing, so that the next may be taken in the same cycle.
     #[inline]
     pub(super) fn select(&mut self, event: Event) -> bool {
+        if let Some(roles) = &self.program.roles
+            && let Some(served) = self.select_natively(roles, &event)
+        {
+            return served;
+        }
         self.note(|_| Happening::Event(event.goal.prefix, event.goal.annotated()));
         self.current = event.intention;
         if let Some(id) = event.intention {
@@ -42,14 +47,20 @@ impl<'p> Run<'p> {
         }
         let library = self.library();
         for entry in library.candidates(goal.prefix, &goal.literal) {
-            let code = self.program.hold(&entry.code);
-            self.clear_bindings();
-            self.bindings.allocate(goal.vars + code.vars);
-            if self.applies(&code, goal)? {
+            if self.try_plan(&entry.code, goal)? {
                 return Ok(Some(entry.code.clone()));
             }
         }
         Ok(None)
+    }
+
+    /// Whether one plan applies. If so, the bindings are those of its new frame.
+    #[inline]
+    pub(crate) fn try_plan(&mut self, plan: &CodeRef, goal: &Goal) -> Fallible<bool> {
+        let code = self.program.hold(plan);
+        self.clear_bindings();
+        self.bindings.allocate(goal.vars + code.vars);
+        self.applies(&code, goal)
     }
 
     #[inline]
@@ -101,7 +112,7 @@ impl<'p> Run<'p> {
     }
 
     /// An external change of belief starts a sub-plan of each goal that has one for it.
-    fn offer_to_scopes(&mut self, goal: &Goal) -> bool {
+    pub(crate) fn offer_to_scopes(&mut self, goal: &Goal) -> bool {
         let mut served = false;
         for id in self.state.scoped.clone() {
             if goal.prefix != Prefix::Goal
@@ -121,7 +132,8 @@ impl<'p> Run<'p> {
                 self.obey_unclaimed(goal.literal.args())
             }
             Prefix::Goal | Prefix::TestGoal => {
-                let error = self.no_plan_error(&goal);
+                let mut error = self.no_plan_error(&goal);
+                error.hint = self.arity_hint(&goal.literal).or(error.hint);
                 self.fail(intention, Some(goal), error);
             }
             Prefix::GoalFailure | Prefix::TestFailure => self.give_up(intention, failure, &goal),

@@ -186,7 +186,7 @@ impl Run<'_> {
     }
 
     #[inline]
-    pub(super) fn pop_frame(&mut self, id: Id) -> Option<Frame> {
+    pub(crate) fn pop_frame(&mut self, id: Id) -> Option<Frame> {
         let frame = self.state.intentions[id].frames.pop()?;
         if let Some(deadline) = frame.extra.as_ref().and_then(|extra| extra.deadline) {
             self.state.timers.remove(&deadline);
@@ -219,6 +219,7 @@ impl Run<'_> {
     /// Removes an intention that has no frames and is in no queue.
     #[inline]
     pub(super) fn end(&mut self, id: Id) {
+        self.state.end_turn(id);
         self.release_atomic(id);
         if self.state.intentions[id].asker.is_some() {
             self.answer_asker(id, None);

@@ -20,6 +20,7 @@ enum Next {
     Inline(Term, Renaming),
     Fork,
     Join,
+    Complete,
 }
 
 impl<'p> Run<'p> {
@@ -50,6 +51,7 @@ impl<'p> Run<'p> {
             (Ok(Next::Inline(body, renaming)), _) => self.run_inline(id, &body, renaming),
             (Ok(Next::Fork), _) => self.fork(id, &step.kind),
             (Ok(Next::Join), _) => self.join(id),
+            (Ok(Next::Complete), _) => self.go_on_completing(id),
         }
     }
 
@@ -71,6 +73,11 @@ impl<'p> Run<'p> {
         }
         match &step.kind {
             StepKind::Achieve(literal) => {
+                if let Some(roles) = &self.program.roles
+                    && self.attempt_at_once(roles, literal, base)?
+                {
+                    return Ok(Next::Proceed);
+                }
                 let (mut goal, mut renaming) = self.goal_from(Prefix::Goal, literal, base)?;
                 let takes_over = self.take_over_frame(id, &mut goal, &mut renaming);
                 return Ok(Next::Call(goal, (!takes_over).then_some(renaming.slots)));
@@ -117,6 +124,7 @@ impl<'p> Run<'p> {
             }
             StepKind::Fork { .. } => return self.check_room().map(|()| Next::Fork),
             StepKind::Join => return Ok(Next::Join),
+            StepKind::Complete => return Ok(Next::Complete),
             _ => {}
         }
         Ok(Next::Proceed)
@@ -169,7 +177,9 @@ impl<'p> Run<'p> {
             !self.state.scoped.is_empty() || self.plans().is_relevant(Prefix::TestGoal, &resolved);
         if !resolved.is_literal() || !may_have_plan {
             let why = if resolved.is_literal() { "no belief matches" } else { "it is not so that" };
-            return Err(Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief())));
+            let mut error = Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief()));
+            error.hint = self.why_not_enabled(&resolved);
+            return Err(error);
         }
         let (goal, renaming) = self.goal_from(Prefix::TestGoal, formula, base)?;
         Ok(Next::Call(goal, Some(renaming.slots)))

@@ -46,6 +46,7 @@ impl Run<'_> {
     }
 
     pub(super) fn park(&mut self, id: Id, mut waiting: Box<Waiting>) {
+        self.state.end_turn(id);
         waiting.timer = waiting.timeout.map(|millis| self.set_timer(millis, Timer::Wake(id)));
         let since = self.state.next_number();
         waiting.keys = self.keys_of(&waiting.wait).into_iter().map(|key| (key, since)).collect();

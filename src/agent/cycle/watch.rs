@@ -4,7 +4,7 @@ use super::Run;
 use crate::agent::beliefs::functor_key;
 use crate::agent::code::{Code, Op, first_argument_key, trigger_parts};
 use crate::agent::intention::{Goal, Id, Wait};
-use crate::term::{Prefix, Term};
+use crate::term::{Prefix, Term, names};
 
 /// A condition that may come to hold through more than beliefs is tried after every cycle.
 const EVERY_CYCLE: u64 = 0;
@@ -20,7 +20,7 @@ fn event_key(prefix: Prefix, literal: &Term) -> u64 {
 }
 
 /// The key of the beliefs that share a literal's predicate and first argument.
-fn narrow_key(literal: &Term) -> Option<u64> {
+pub(crate) fn narrow_key(literal: &Term) -> Option<u64> {
     first_argument_key(literal).map(|first| functor_key(literal) ^ first.rotate_left(29) ^ 0x5555)
 }
 
@@ -43,26 +43,34 @@ impl Run<'_> {
         }
     }
 
-    /// The keys of the beliefs that a query reads, through any depth of rules.
-    fn keys_read_by(&self, query: &Code) -> Vec<u64> {
-        let (mut keys, mut opened, mut pending) = (Vec::new(), Vec::new(), vec![query]);
-        while let Some(code) = pending.pop() {
+    /// The ops of a query, and of the rules that it may use, at any depth.
+    pub(crate) fn ops_reached_by<'c>(&'c self, query: &'c Code) -> impl Iterator<Item = &'c Op> {
+        let (mut reached, mut opened, mut next) = (vec![query], Vec::new(), 0);
+        while let Some(code) = reached.get(next) {
+            next += 1;
             for op in &code.ops {
-                match op {
-                    Op::Call(literal) => {
-                        keys.push(narrow_key(literal).unwrap_or(functor_key(literal)));
-                        if !opened.contains(&functor_key(literal)) {
-                            opened.push(functor_key(literal));
-                            pending.extend(
-                                self.state.beliefs.rules_like(literal).map(|rule| self.program.get(rule)),
-                            );
-                        }
-                    }
-                    Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
-                        return vec![EVERY_CYCLE];
-                    }
-                    _ => {}
+                if let Op::Call(literal) = op
+                    && !opened.contains(&functor_key(literal))
+                {
+                    opened.push(functor_key(literal));
+                    reached.extend(self.state.beliefs.rules_like(literal).map(|rule| self.program.get(rule)));
                 }
+            }
+        }
+        reached.into_iter().flat_map(|code| &code.ops)
+    }
+
+    /// The keys of the beliefs that a query reads.
+    fn keys_read_by(&self, query: &Code) -> Vec<u64> {
+        let mut keys = Vec::new();
+        for op in self.ops_reached_by(query) {
+            match op {
+                Op::Call(literal) if literal.name() == Some(&names::CONSISTENT) => return vec![EVERY_CYCLE],
+                Op::Call(literal) => keys.push(narrow_key(literal).unwrap_or(functor_key(literal))),
+                Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
+                    return vec![EVERY_CYCLE];
+                }
+                _ => {}
             }
         }
         keys.sort_unstable();
@@ -94,7 +102,7 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn stir_event_waiters(&mut self, goal: &Goal) {
+    pub(crate) fn stir_event_waiters(&mut self, goal: &Goal) {
         self.stir([ANY_EVENT, event_key(goal.prefix, &goal.literal)], || Some(goal.trigger()));
     }
 

@@ -9,6 +9,15 @@ use crate::term::{Bindings, Term};
 impl<'p> Run<'p> {
     #[inline]
     pub(super) fn call(&mut self, at: &mut Position<'p>, literal: &Term) -> Fallible<bool> {
+        if let Some(roles) = &self.program.roles
+            && let Some((outcome, has_more)) = self.ask_protocols(roles, literal, at.base)?
+        {
+            if let Some(predicate) = self.state.beliefs.place_of(literal).filter(|_| has_more) {
+                let probe = self.state.beliefs.probe(predicate, literal.args(), at.base, self.bindings);
+                self.push_choice(at.clone(), Alternative::Clauses { predicate, from: i64::MIN, probe });
+            }
+            return Ok(self.follow(at, outcome));
+        }
         let Some(predicate) = self.state.beliefs.place_of(literal) else { return Ok(false) };
         let probe = self.state.beliefs.probe(predicate, literal.args(), at.base, self.bindings);
         self.try_clauses(at, literal, predicate, i64::MIN, probe)

@@ -73,8 +73,10 @@ impl<'p> Run<'p> {
         let formula = match formula.kind() {
             _ if formula.is_var() || formula.kind() == Some(Kind::Decorated) => {
                 let facts = self.state.beliefs.clauses().filter(|clause| clause.rule.is_none());
-                let outcome =
-                    Outcome::fresh(formula.clone(), facts.map(|fact| fact.annotated()).collect::<Vec<_>>());
+                let outcome = Outcome::fresh(
+                    formula.clone(),
+                    facts.map(|fact| fact.annotated()).chain(self.protocol_beliefs()).collect::<Vec<_>>(),
+                );
                 return Ok(self.follow(at, outcome));
             }
             Some(Kind::Literal) if formula.namespace().is_some_and(|name| !name.is_ground()) => {

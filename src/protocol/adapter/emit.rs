@@ -181,10 +181,15 @@ impl LocalState {
     }
 
     /// Checks an attempt: each message against this state, and all against each other.
-    pub fn approve(&self, adapter: &Adapter, drafts: &[Draft]) -> Result<SmallVec<[Approved; 1]>, Refusal> {
+    pub fn approve<'a>(
+        &self,
+        adapter: &Adapter,
+        drafts: impl IntoIterator<Item = &'a Draft>,
+    ) -> Result<SmallVec<[Approved; 1]>, Refusal> {
+        let drafts: SmallVec<[&Draft; 2]> = drafts.into_iter().collect();
         let mut messages = SmallVec::new();
         let mut refusal: Option<Refusal> = None;
-        for draft in drafts {
+        for draft in &drafts {
             match self.approve_one(adapter, draft) {
                 Ok(message) => messages.push(Approved(Arc::new(message))),
                 Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => refusal = Some(new),
@@ -193,7 +198,7 @@ impl LocalState {
         }
         if refusal.is_none() && drafts.len() > 1 {
             // Both ways round, as a `nil` is disturbed only by what comes before it.
-            let pairs = || drafts.iter().zip(&messages);
+            let pairs = || drafts.iter().copied().zip(&messages);
             refusal = self.conflict(adapter, pairs()).or_else(|| self.conflict(adapter, pairs().rev()));
         }
         refusal.map_or(Ok(messages), Err)

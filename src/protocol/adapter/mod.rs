@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use emit::{Draft, Reason, Refusal};
+pub(crate) use emit::{Approved, Draft, Reason, Refusal};
 use layout::{Layout, ViewId};
 pub(crate) use message::{Message, Observation};
 pub(crate) use receive::{Reception, Violation};

@@ -1,0 +1,240 @@
+//! `+enabled` and `-enabled` events.
+//!
+//! The `+enabled` events of an enactment wait outside the event queue, which holds only its turn. So
+//! they come in the protocol's order, and each only when the intention of the one before has ended or blocked.
+
+use super::roles::plain_parts;
+use super::{Announcement, Enacting, Enactment, Roles, Target};
+use crate::agent::beliefs::functor_key;
+use crate::agent::code::{Code, CodeRef, Op, first_argument_key};
+use crate::agent::cycle::{Run, narrow_key, trigger_unifies};
+use crate::agent::error::Fallible;
+use crate::agent::intention::{Event, Goal, Id};
+use crate::agent::{Happening, State};
+use crate::protocol::adapter::{Draft, Key};
+use crate::term::{Annotations, Prefix, Term, names};
+
+/// For a context that may read any belief.
+const ANY_BELIEF: u64 = 0;
+
+/// From broad to narrow. `sent(M)` and its kin are told apart by the first argument of `M` too.
+fn belief_keys(literal: &Term) -> impl Iterator<Item = u64> + use<> {
+    let is_wrapper =
+        literal.name().is_some_and(|name| [&names::SENT, &names::ENABLED, &names::COMPLETED].contains(&name));
+    let inner = literal
+        .args()
+        .first()
+        .filter(|inner| is_wrapper && inner.is_literal() && !inner.args().iter().any(super::written::is_out));
+    let narrowest =
+        inner.and_then(|inner| Some(narrow_key(literal)? ^ first_argument_key(inner)?.rotate_left(13)));
+    [Some(functor_key(literal)), narrow_key(literal), narrowest].into_iter().flatten()
+}
+
+impl Enacting {
+    pub(super) fn drop_pending(&mut self, announcement: &Announcement) {
+        for key in self.pending.remove(announcement).into_iter().flatten() {
+            self.pending_by_belief.remove(&(key, announcement.clone()));
+        }
+    }
+}
+
+impl State {
+    pub(super) fn make_due(&mut self, roles: &Roles, announcement: Announcement) {
+        let part = announcement.0.part;
+        let enactment = (part, roles.adapters[part].enactment(&announcement.1).unwrap_or_default());
+        let mut is_new = false;
+        let due = self.enacting().due.entry(enactment.clone()).or_insert_with(|| {
+            is_new = true;
+            std::collections::VecDeque::with_capacity(1)
+        });
+        if let Err(at) = due.binary_search(&announcement) {
+            due.insert(at, announcement);
+        }
+        if is_new {
+            self.queue_turn(enactment);
+        }
+    }
+
+    fn queue_turn(&mut self, (part, key): Enactment) {
+        let turn = Term::structure(&names::TURN, std::iter::once(part.into()).chain(key));
+        self.events.push_back(Event::external(Goal::new(Prefix::Add, turn, Annotations::default())));
+    }
+
+    /// Lets the next `+enabled` of the enactment come, if this intention was holding it back.
+    #[inline]
+    pub(crate) fn end_turn(&mut self, id: Id) {
+        if let Some(enactment) = self.rare.as_mut().and_then(|rare| rare.enacting.turns.remove(&id)) {
+            self.pass_turn(enactment);
+        }
+    }
+
+    fn pass_turn(&mut self, enactment: Enactment) {
+        match self.enacting().due.entry(enactment) {
+            std::collections::btree_map::Entry::Occupied(due) if due.get().is_empty() => drop(due.remove()),
+            due => {
+                let enactment = due.key().clone();
+                self.queue_turn(enactment);
+            }
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Handles an event that is the protocols' own, and then says whether it came to something.
+    #[inline]
+    pub(crate) fn select_natively(&mut self, roles: &Roles, event: &Event) -> Option<bool> {
+        let (goal, (name, args)) = (&event.goal, plain_parts(&event.goal.literal)?);
+        let chosen = match (goal.prefix, args) {
+            (Prefix::Add, [Term::Num(part), key @ ..]) if *name == names::TURN && goal.annots.is_empty() => {
+                return Some(self.take_turn(roles, (*part as usize, key.iter().cloned().collect())));
+            }
+            (Prefix::Goal, [_, ..]) if super::roles::is_native_verb(name) => {
+                self.current = event.intention;
+                self.native_plan(roles, goal).transpose()?.map(|plan| Some((plan, goal.clone())))
+            }
+            (Prefix::Delete, [message]) if *name == names::ENABLED && event.intention.is_none() => {
+                let target = self.target_of(roles, message).ok()?;
+                self.plan_for_form(
+                    roles,
+                    goal.prefix,
+                    target,
+                    &roles.draft(target, message, &self.state.name),
+                )
+            }
+            _ => return None,
+        };
+        self.note(|_| Happening::Event(goal.prefix, goal.annotated()));
+        if let Some(id) = event.intention {
+            self.state.intentions[id].status = crate::agent::intention::Status::Running;
+        }
+        match chosen {
+            Ok(Some((plan, goal))) => self.adopt(plan, goal, event.intention),
+            Ok(None) => return Some(false),
+            Err(error) => self.fail(event.intention, Some(goal.clone()), error),
+        }
+        Some(true)
+    }
+
+    /// Starts a plan for the first of the enactment's due events that has an applicable one.
+    fn take_turn(&mut self, roles: &Roles, enactment: Enactment) -> bool {
+        while let Some((target, key)) =
+            self.state.enacting().due.get_mut(&enactment).and_then(|due| due.pop_front())
+        {
+            let local = &self.state.local_states()[target.part];
+            if !local.is_enabled(target.schema, &key)
+                || !self.has_plan_for(Prefix::Add, &roles.terms(target).enabled)
+            {
+                continue;
+            }
+            let form = local.form(&roles.adapters[target.part], target.schema, &key);
+            let event = || Goal::new(Prefix::Add, roles.as_enabled(target, &form), Annotations::own());
+            self.note(|_| Happening::Event(Prefix::Add, event().annotated()));
+            match self.plan_for_form(roles, Prefix::Add, target, &form) {
+                Ok(Some((plan, goal))) => {
+                    let id = self.state.intentions.start();
+                    self.state.enacting().turns.insert(id, enactment);
+                    self.adopt(plan, goal, Some(id));
+                    return true;
+                }
+                Ok(None) => self.keep_pending(roles, (target, key), &form),
+                Err(error) => self.fail(None, Some(event()), error),
+            }
+        }
+        self.state.enacting().due.remove(&enactment);
+        false
+    }
+
+    /// The event as a plan with this trigger sees it.
+    fn event_for(
+        &self,
+        roles: &Roles,
+        trigger: &Term,
+        prefix: Prefix,
+        target: Target,
+        form: &Draft,
+    ) -> Option<Goal> {
+        let head = &trigger.args()[0];
+        let pattern = if head.is_literal() { head.args().first()? } else { head };
+        let local = (prefix == Prefix::Add).then(|| &self.state.local_states()[target.part]);
+        Some(Goal::new(prefix, roles.fitted(target, form, pattern, local)?, Annotations::own()))
+    }
+
+    fn plan_for_form(
+        &mut self,
+        roles: &Roles,
+        prefix: Prefix,
+        target: Target,
+        form: &Draft,
+    ) -> Fallible<Option<(CodeRef, Goal)>> {
+        self.current = None;
+        if !self.state.scoped.is_empty() {
+            self.offer_to_scopes(&Goal::new(prefix, roles.as_enabled(target, form), Annotations::own()));
+        }
+        let library = self.library();
+        for entry in library.candidates(prefix, &roles.terms(target).enabled) {
+            if let Some(goal) = self.event_for(roles, entry.trigger(), prefix, target, form)
+                && self.try_plan(&entry.code, &goal)?
+            {
+                return Ok(Some((entry.code.clone(), goal)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Files an event that no plan took under the beliefs that the contexts of its plans read.
+    fn keep_pending(&mut self, roles: &Roles, announcement: Announcement, form: &Draft) {
+        let (library, target, mut keys) = (self.library(), announcement.0, Vec::new());
+        for entry in library.candidates(Prefix::Add, &roles.terms(target).enabled) {
+            let Some(goal) = self.event_for(roles, entry.trigger(), Prefix::Add, target, form) else {
+                continue;
+            };
+            self.clear_bindings();
+            self.bindings.allocate(goal.vars + entry.term.var_count());
+            let is_relevant = trigger_unifies(self.bindings, entry.trigger(), &goal);
+            let context = is_relevant.then(|| self.bindings.export(&entry.term.args()[2], goal.vars));
+            let context = context
+                .map(|bound| if self.bindings.is_faulted() { entry.term.args()[2].clone() } else { bound });
+            self.bindings.take_fault();
+            if let Some(context) = context {
+                keys.extend(self.ops_reached_by(&Code::made(&context)).filter_map(|op| match op {
+                    Op::Call(literal) if literal.name() == Some(&names::CONSISTENT) => Some(ANY_BELIEF),
+                    Op::Call(literal) => belief_keys(literal).last(),
+                    Op::Meta(_) => Some(ANY_BELIEF),
+                    Op::Action(action, _) if action.name == ".belief" => Some(ANY_BELIEF),
+                    _ => None,
+                }));
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        if !keys.is_empty() {
+            let enacting = self.state.enacting();
+            enacting.pending_by_belief.extend(keys.iter().map(|&key| (key, announcement.clone())));
+            enacting.pending.insert(announcement, keys);
+        }
+    }
+
+    /// Makes due again the pending events whose plans may have read this belief.
+    #[inline]
+    pub(crate) fn retry_pending(&mut self, literal: &Term) {
+        let Some(roles) = self.program.roles.as_deref() else { return };
+        let enacting = self.state.enacting();
+        if enacting.pending.is_empty() {
+            return;
+        }
+        let under = |key: u64| {
+            let filed =
+                enacting.pending_by_belief.range((key, (Target { part: 0, schema: 0 }, Key::new()))..);
+            filed.take_while(move |(other, _)| *other == key).map(|(_, announcement)| announcement.clone())
+        };
+        let mut woken: Vec<_> = match literal.args().first() {
+            Some(first) if first.is_var() => enacting.pending.keys().cloned().collect(),
+            _ => belief_keys(literal).chain([ANY_BELIEF]).flat_map(under).collect(),
+        };
+        woken.sort();
+        for announcement in woken {
+            self.state.enacting().drop_pending(&announcement);
+            self.state.make_due(roles, announcement);
+        }
+    }
+}

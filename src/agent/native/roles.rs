@@ -1,0 +1,215 @@
+//! The roles that an agent plays, and how the messages of their protocols look as terms.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Target;
+use crate::agent::beliefs::{functor_key, same_functor};
+use crate::protocol::adapter::{Adapter, Message};
+use crate::protocol::{Protocol, Schema};
+use crate::term::{Annotations, Sym, Term, names};
+
+/// Fixed at load, and shared by the agents that play the same roles.
+pub(crate) struct Roles {
+    /// One for each protocol, in the project's order.
+    pub adapters: Vec<Adapter>,
+    pub(super) protocols: Vec<ProtocolTerms>,
+    by_functor: FxHashMap<u64, SmallVec<[Target; 1]>>,
+}
+
+/// The samples have variables for arguments. They tell cheaply whether any plan could take an event.
+pub(super) struct ProtocolTerms {
+    pub name: Sym,
+    pub completed: Term,
+    pub messages: Vec<MessageTerms>,
+}
+
+pub(super) struct MessageTerms {
+    pub name: Sym,
+    pub sample: Term,
+    pub enabled: Term,
+    pub sent: Term,
+    /// `protocol(P)`, where another protocol of the agent has a message of this name.
+    pub tag: Option<Term>,
+}
+
+pub(super) fn wrap(name: &Sym, inner: Term) -> Term {
+    Term::structure(name, [inner])
+}
+
+fn sample(name: &Sym, arity: usize) -> Term {
+    Term::structure(name, (0..arity as u32).map(Term::var))
+}
+
+/// `protocol(P)`, if more than one of the protocols has the name in question.
+fn tag(adapters: &[Adapter], own: &Protocol, has_name: impl Fn(&Protocol) -> bool) -> Option<Term> {
+    (adapters.len() > 1 && adapters.iter().filter(|adapter| has_name(&adapter.protocol)).count() > 1)
+        .then(|| wrap(&names::PROTOCOL, Term::atom(&own.name.atom)))
+}
+
+impl Roles {
+    pub fn new(adapters: Vec<Adapter>) -> Roles {
+        let terms = |adapter: &Adapter| {
+            let protocol = &adapter.protocol;
+            let message = |schema: &Schema| {
+                let name = Sym::intern(&schema.name.atom);
+                let sample = sample(&name, schema.slots.len());
+                let has_name =
+                    |other: &Protocol| other.schemas.iter().any(|other| other.name.atom == schema.name.atom);
+                MessageTerms {
+                    enabled: wrap(&names::ENABLED, sample.clone()),
+                    sent: wrap(&names::SENT, sample.clone()),
+                    tag: tag(&adapters, protocol, has_name),
+                    name,
+                    sample,
+                }
+            };
+            let name = Sym::intern(&protocol.name.atom);
+            let completed = wrap(&names::COMPLETED, sample(&name, protocol.public().count()));
+            ProtocolTerms { name, completed, messages: protocol.schemas.iter().map(message).collect() }
+        };
+        let protocols = adapters.iter().map(terms).collect();
+        let mut roles = Roles { adapters, protocols, by_functor: FxHashMap::default() };
+        for target in roles.all().collect::<Vec<_>>() {
+            roles.by_functor.entry(functor_key(&roles.terms(target).sample)).or_default().push(target);
+        }
+        roles
+    }
+
+    /// In the order of the protocols, and of the messages in each.
+    pub fn all(&self) -> impl Iterator<Item = Target> {
+        let parts = self.protocols.iter().enumerate();
+        parts.flat_map(|(part, protocol)| {
+            (0..protocol.messages.len()).map(move |schema| Target { part, schema })
+        })
+    }
+
+    #[inline]
+    pub fn schema(&self, target: Target) -> &Schema {
+        &self.adapters[target.part].protocol.schemas[target.schema]
+    }
+
+    #[inline]
+    pub(super) fn terms(&self, target: Target) -> &MessageTerms {
+        &self.protocols[target.part].messages[target.schema]
+    }
+
+    /// The messages that have the name and arity of this term.
+    #[inline]
+    pub fn targets<'a>(&'a self, term: &'a Term) -> impl Iterator<Item = Target> + Clone + 'a {
+        let found = term.is_literal().then(|| self.by_functor.get(&functor_key(term))).flatten();
+        found.into_iter().flatten().copied().filter(|&target| same_functor(&self.terms(target).sample, term))
+    }
+
+    #[inline]
+    pub fn is_message(&self, term: &Term) -> bool {
+        self.targets(term).next().is_some()
+    }
+
+    /// The protocol of which this is the outcome, as in `completed(Outcome)`.
+    pub(super) fn part_of_outcome(&self, outcome: &Term) -> Option<usize> {
+        let is_outcome = |protocol: &ProtocolTerms| same_functor(&protocol.completed.args()[0], outcome);
+        self.protocols.iter().position(is_outcome)
+    }
+
+    /// Whether only the adapter may add or delete this belief.
+    pub fn is_read_only(&self, literal: &Term) -> bool {
+        self.is_message(literal)
+            || match plain_parts(literal) {
+                Some((name, [inner])) if *name == names::SENT || *name == names::ENABLED => {
+                    self.is_message(inner)
+                }
+                Some((name, [inner])) if *name == names::COMPLETED => self.part_of_outcome(inner).is_some(),
+                _ => false,
+            }
+    }
+
+    /// Whether this pattern may match a belief that the adapter keeps.
+    pub fn concerns(&self, pattern: &Term) -> bool {
+        self.is_message(pattern)
+            || [&names::SENT, &names::COMPLETED].iter().any(|name| pattern.args_of(name, 1).is_some())
+    }
+
+    /// Whether this is `attempt`, `complete`, `enact` or `resend` of a message.
+    pub fn is_native_goal(&self, literal: &Term) -> bool {
+        plain_parts(literal).is_some_and(|(name, args)| {
+            is_native_verb(name) && args.iter().flat_map(Term::one_or_many).any(|arg| self.is_message(arg))
+        })
+    }
+
+    /// The message as a term with no annotations.
+    #[inline]
+    pub(super) fn literal(&self, target: Target, message: &Message) -> Term {
+        Term::structure(&self.terms(target).name, message.values.iter().cloned())
+    }
+
+    /// The annotations of a received message.
+    #[inline]
+    pub(super) fn provenance(&self, target: Target, sender: &Sym) -> Annotations {
+        let source = Annotations::source(sender);
+        match &self.terms(target).tag {
+            None => source,
+            Some(tag) => source.union(&Annotations::new([tag.clone()])),
+        }
+    }
+
+    /// `literal[receiver(..)]`, with a list where the schema has several receivers.
+    pub(super) fn addressed(
+        &self,
+        target: Target,
+        literal: &Term,
+        receivers: impl IntoIterator<Item = Term>,
+    ) -> Term {
+        let receivers: SmallVec<[Term; 1]> = receivers.into_iter().collect();
+        let receiver = wrap(&names::RECEIVER, one_or_list(&receivers));
+        literal.with_annots(Term::list(self.terms(target).tag.clone().into_iter().chain([receiver])))
+    }
+
+    /// `sent(M[receiver(A)])`, given `M`.
+    pub(super) fn as_sent(&self, target: Target, literal: &Term, message: &Message) -> Term {
+        let receivers = self.schema(target).receivers.iter().filter_map(|&role| message.agent(role));
+        wrap(&names::SENT, self.addressed(target, literal, receivers.map(Term::from)))
+    }
+
+    /// `plays(Agent, Role)` for each protocol, role and agent, in order.
+    pub fn casting(&self) -> impl Iterator<Item = Term> {
+        self.adapters.iter().flat_map(|adapter| {
+            adapter.protocol.roles.iter().enumerate().flat_map(|(id, role)| {
+                let has_name =
+                    |other: &Protocol| other.roles.iter().any(|other| other.name.atom == role.name.atom);
+                let annots = Term::list(tag(&self.adapters, &adapter.protocol, has_name));
+                let role = Term::atom(&role.name.atom);
+                let plays = move |agent| {
+                    Term::structure(&names::PLAYS, [Term::from(agent), role.clone()])
+                        .with_annots(annots.clone())
+                };
+                adapter.players.of(id).iter().map(plays)
+            })
+        })
+    }
+}
+
+pub(super) fn one_or_list(items: &[Term]) -> Term {
+    match items {
+        [only] => only.clone(),
+        _ => Term::list(items.iter().cloned()),
+    }
+}
+
+#[inline]
+pub(super) fn is_native_verb(name: &Sym) -> bool {
+    [&names::ATTEMPT, &names::ENACT, &names::COMPLETE, &names::RESEND].contains(&name)
+}
+
+/// The name and arguments of a literal that has neither `~` nor a namespace.
+#[inline]
+pub(super) fn plain_parts(literal: &Term) -> Option<(&Sym, &[Term])> {
+    let is_plain = literal.is_literal() && !literal.is_negated() && literal.namespace().is_none();
+    literal.name().filter(|_| is_plain).map(|name| (name, literal.args()))
+}
+
+/// The argument of the annotation `name(..)`.
+#[inline]
+pub(super) fn annotation<'t>(term: &'t Term, name: &Sym) -> Option<&'t Term> {
+    term.annots().items().find_map(|annot| annot.args_of(name, 1)).map(|args| &args[0])
+}
