@@ -1,5 +1,6 @@
 //! Tests of the `ragent` command, as users run it. They are one binary, which links once.
 
 mod agentspeak_cases;
+mod protocol_agents;
 mod protocol_cases;
 mod support;
