@@ -3,6 +3,7 @@
 mod builtin;
 mod clock;
 mod files;
+pub(crate) mod hermes;
 mod jason;
 mod manifest;
 mod project;
