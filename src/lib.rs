@@ -1,7 +1,13 @@
 //! A BDI interpreter for Jason's AgentSpeak, with native BSPL protocols.
+//!
+//! Most people use the `ragent` command. To run agents inside a Rust program, with an [`Environment`]
+//! and internal actions of its own, start at [`System`].
+
+#![warn(missing_docs)]
 
 mod agent;
 mod cli;
+mod embed;
 mod protocol;
 mod syntax;
 mod system;
@@ -9,3 +15,4 @@ mod term;
 
 #[doc(hidden)]
 pub use cli::main as command_line;
+pub use embed::{Action, Environment, Error, Finished, Scene, System, Value};

@@ -25,6 +25,8 @@ enum Command {
     Verify(verify::Verify),
     /// Print the reference of internal actions and functions
     Actions,
+    /// Print the Python module for environments and actions, for an editor or a type checker
+    Python,
 }
 
 /// Runs the `ragent` command with this process's arguments.
@@ -32,6 +34,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::parse().command {
         Command::Run(run) => run.execute(),
         Command::Verify(verify) => verify.execute(),
+        Command::Python => terminal::print_all(crate::system::PYTHON_HELPER),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

@@ -39,9 +39,16 @@ impl Run {
         let threads =
             self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
+        match project.start_environment() {
+            Ok(medium) => medium.into_iter().for_each(|medium| runner.surround(medium)),
+            Err(error) => {
+                render::report(&error);
+                return DOES_NOT_LOAD;
+            }
+        }
         let status = runner.run(&mut terminal);
         // The process is about to end, and freeing a large world takes longer than a short run.
-        std::mem::forget(runner.world);
+        runner.world.abandon_agents();
         terminal.finish(status)
     }
 }

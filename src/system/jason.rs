@@ -1,5 +1,6 @@
 //! A Jason `.mas2j` as a project.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::project::{Group, Project};
@@ -25,9 +26,25 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     let (parsed, errors) = parse_mas2j(source);
     diagnostics.extend(errors);
-    diagnostics.extend(parsed.classes.iter().filter_map(|(key, class)| explain_class(key, class)));
-    project.disk.source_path.extend(parsed.source_path.iter().map(|folder| folder.text().into()));
+    for (key, class) in &parsed.classes {
+        let is_replaceable = matches!(key.text(), "environment" | "agentArchClass");
+        if is_replaceable { &mut project.java_environment } else { &mut *diagnostics }
+            .extend(explain_class(key, class));
+    }
+    let home = Path::new(&source.name).parent().and_then(|home| home.strip_prefix(&project.disk.folder).ok());
+    let home = home.unwrap_or(Path::new(""));
+    project.disk.source_path.extend(
+        [""].into_iter().chain(parsed.source_path.iter().map(Span::text)).map(|folder| home.join(folder)),
+    );
     project.groups.extend(parsed.agents.iter().map(|agent| group(agent, diagnostics)));
+}
+
+/// Takes the agents of a `.mas2j` into a `mas.toml`.
+pub(super) fn import(file: &Located, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
+    match super::read_source(&project.disk.folder.join(&file.text), &project.disk.limits) {
+        Ok(source) => read(&source, project, diagnostics),
+        Err(error) => diagnostics.push(error.at(&file.span, "imported here")),
+    }
 }
 
 fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod clock;
+mod environment;
 mod files;
 pub(crate) mod hermes;
 mod jason;
@@ -16,7 +17,9 @@ mod workers;
 mod world;
 
 pub(crate) use clock::Clock;
+pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};
 pub(crate) use files::{Disk, read_source};
 pub(crate) use project::Project;
 pub(crate) use runner::{Console, Runner};
+pub(crate) use society::Supplier;
 pub(crate) use world::{Output, World};

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::environment::{self, ChildEnvironment, Medium};
 use super::files::{Disk, read_source};
-use super::society::Society;
+use super::society::{Society, Supplier};
 use super::table::Located;
 use super::{Clock, World, jason, manifest};
 use crate::agent::{Agent, Files, Limits, Program, Roles, limit_message};
@@ -18,6 +19,11 @@ pub(crate) struct Project {
     pub disk: Disk,
     pub protocols: Vec<Located>,
     pub groups: Vec<Group>,
+    /// The program, and whether the run goes on for as long as it lives.
+    pub environment: Option<(environment::Program, bool)>,
+    /// Errors about the Java environment of a `.mas2j`, which stand unless something replaces it.
+    pub java_environment: Vec<Diagnostic>,
+    pub suppliers: Vec<Arc<dyn Supplier>>,
 }
 
 /// One entry of a project file: an agent, or several alike.
@@ -103,7 +109,10 @@ impl Project {
 
     /// Loads every source and creates the agents. The world is of use only if no diagnostic is an error.
     pub fn world(&self, seed: u64, clock: Clock, diagnostics: &mut Vec<Diagnostic>) -> World {
-        let mut world = World::new(Society::new(self.disk.clone()), seed, clock);
+        diagnostics.extend(self.java_environment.iter().cloned());
+        let mut society = Society::new(self.disk.clone());
+        society.suppliers = self.suppliers.clone();
+        let mut world = World::new(society, seed, clock);
         let mut programs: HashMap<(Vec<String>, _), Arc<Program>> = HashMap::new();
         for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
             let files = group.source_files();
@@ -145,6 +154,12 @@ impl Project {
         let mut seen = std::collections::HashSet::new();
         diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
         world
+    }
+
+    /// Starts the environment's process, if the project has one.
+    pub fn start_environment(&self) -> Result<Option<Box<dyn Medium>>, Diagnostic> {
+        let Some((program, keep_alive)) = &self.environment else { return Ok(None) };
+        Ok(Some(Box::new(ChildEnvironment::start(program, *keep_alive)?)))
     }
 
     fn program(

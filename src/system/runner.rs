@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::workers::Workers;
 use super::world::BUDGET;
-use super::{Output, World};
+use super::{Environment, Medium, Output, World};
 use crate::agent::Input;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
@@ -23,37 +23,66 @@ pub(crate) trait Console {
 pub(crate) struct Runner {
     pub world: World,
     workers: Workers,
+    environment: Option<Environment>,
 }
 
 impl Runner {
     pub fn new(world: World, threads: usize) -> Runner {
-        Runner { world, workers: Workers::new(threads) }
+        // The user's own actions may keep state, so they must be called in a fixed order.
+        let threads = if world.society.suppliers.is_empty() { threads } else { 1 };
+        Runner { world, workers: Workers::new(threads), environment: None }
+    }
+
+    /// Gives the agents an environment.
+    pub fn surround(&mut self, medium: Box<dyn Medium>) {
+        self.environment = Some(Environment::start(medium, &mut self.world));
     }
 
     /// Runs until `.stopMAS`, or until nothing more can happen. Gives the exit status.
     pub fn run(&mut self, console: &mut dyn Console) -> u8 {
         loop {
+            if !self.world.outputs.is_empty() && !self.pass_on_outputs(console) {
+                return 0;
+            }
             if let Some(status) = self.world.stopped() {
                 return status;
             }
+            if let Some(environment) = &mut self.environment {
+                environment.exchange(&mut self.world, Duration::ZERO);
+            }
             if self.world.is_busy() {
                 self.world.round(&mut self.workers, BUDGET);
-                if !self.world.outputs.is_empty() && !self.pass_on_outputs(console) {
-                    return 0;
-                }
-                continue;
+            } else if self.world.outputs.is_empty() && !self.idle() {
+                break;
             }
-            let Some(due) = self.world.next_timer() else { break };
-            self.world.clock.advance_to(due);
-            std::thread::sleep(Duration::from_micros(due.saturating_sub(self.world.clock.now())));
         }
         self.report_stranded(console);
         0
     }
 
+    /// Waits for the next timer or for the environment. False if there is nothing to wait for.
+    fn idle(&mut self) -> bool {
+        let wake = self.environment.as_ref().and_then(Environment::next_timer);
+        let due = self.world.next_timer().into_iter().chain(wake).min();
+        due.into_iter().for_each(|due| self.world.clock.advance_to(due));
+        let pause = due.map(|due| Duration::from_micros(due.saturating_sub(self.world.clock.now())));
+        match (self.environment.as_mut().filter(|environment| environment.is_live()), pause) {
+            (Some(environment), _) => environment.exchange(&mut self.world, pause.unwrap_or(Duration::MAX)),
+            (None, Some(pause)) => std::thread::sleep(pause),
+            (None, None) => return false,
+        }
+        true
+    }
+
     /// False if the console has been closed.
     fn pass_on_outputs(&mut self, console: &mut dyn Console) -> bool {
         for output in std::mem::take(&mut self.world.outputs) {
+            let Some(output) = (match &mut self.environment {
+                Some(environment) => environment.take(output, &mut self.world),
+                None => Some(output),
+            }) else {
+                continue;
+            };
             match output {
                 Output::Print(agent, line) => console.print(&agent, &line),
                 Output::Warning(warning) => console.report(&warning),

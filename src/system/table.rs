@@ -123,6 +123,10 @@ impl<'t> Table<'t> {
         })
     }
 
+    pub fn flag(&mut self, key: &'static str) -> Option<bool> {
+        self.typed(key, "true or false", |value, _| value.as_bool())
+    }
+
     pub fn table(&mut self, key: &'static str) -> Option<Table<'t>> {
         self.value(key).and_then(|value| self.inner(key, value))
     }

@@ -112,6 +112,11 @@ impl World {
         self.places[place as usize].agent.take()
     }
 
+    /// Forgets the agents without freeing them.
+    pub fn abandon_agents(&mut self) {
+        std::mem::forget(std::mem::take(&mut self.places));
+    }
+
     /// Oldest first.
     pub fn agents(&self) -> impl Iterator<Item = &Agent> {
         self.places.iter().filter_map(|place| place.agent.as_deref())

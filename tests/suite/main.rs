@@ -1,6 +1,7 @@
 //! Tests of the `ragent` command, as users run it. They are one binary, which links once.
 
 mod agentspeak_cases;
+mod environments;
 mod protocol_agents;
 mod protocol_cases;
 mod support;

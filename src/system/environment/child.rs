@@ -1,0 +1,189 @@
+//! Environments and internal actions in a child process, which speaks JSON lines.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::json::{from_json, parse, to_json};
+use super::process::{Process, Program};
+use super::{Change, Medium, Stimulus};
+use crate::syntax::Diagnostic;
+use crate::system::society::Supplier;
+use crate::term::{Sym, Term};
+
+const VERSION: u32 = 1;
+/// A child that writes without pause still lets the agents run after this many lines.
+const LINES_AT_ONCE: usize = 10_000;
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+enum Reply {
+    Ready {},
+    Percepts { agent: Option<String>, percepts: Vec<Value> },
+    Done { id: u64, error: Option<String> },
+    WakeAfter { ms: f64 },
+    Print { text: String },
+    Stop { status: Option<u8> },
+    Answers { answers: Vec<Vec<Value>> },
+    Value { value: Value },
+    Error { error: String },
+}
+
+fn nonsense(program: &Program, line: &str, why: impl std::fmt::Display) -> Diagnostic {
+    let line: String = line.trim().chars().take(100).collect();
+    program
+        .error(&format!("wrote `{line}`, which makes no sense here: {why}"))
+        .hint("its standard output is for JSON lines only; see docs/environments.md")
+}
+
+pub(crate) struct ChildEnvironment {
+    process: Process,
+    /// Stimuli that it has not yet answered with `ready`.
+    unanswered: usize,
+    working_since: Instant,
+    is_spontaneous: bool,
+}
+
+impl ChildEnvironment {
+    pub fn start(program: &Program, is_spontaneous: bool) -> Result<ChildEnvironment, Diagnostic> {
+        Ok(ChildEnvironment {
+            process: Process::start(program)?,
+            unanswered: 0,
+            working_since: Instant::now(),
+            is_spontaneous,
+        })
+    }
+
+    fn understand(&mut self, line: &str) -> Result<Option<Change>, String> {
+        let percept = |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
+            literal if literal.is_literal() && literal.is_ground() => Ok(literal),
+            other => Err(format!("`{}` is not a literal without variables", other.brief())),
+        };
+        Ok(Some(match serde_json::from_str(line).map_err(|why| why.to_string())? {
+            Reply::Ready {} => {
+                self.unanswered = self.unanswered.checked_sub(1).ok_or("nothing was asked")?;
+                self.working_since = Instant::now();
+                return Ok(None);
+            }
+            Reply::Percepts { agent, percepts } => Change::Percepts(
+                agent.as_deref().map(Sym::new),
+                percepts.iter().map(percept).collect::<Result<_, _>>()?,
+            ),
+            Reply::Done { id, error } => Change::Done(id, error.map_or(Ok(()), Err)),
+            Reply::WakeAfter { ms } => Change::WakeAfter((ms * 1000.0) as u64),
+            Reply::Print { text } => Change::Print(text),
+            Reply::Stop { status } => Change::Stop(status.unwrap_or(0)),
+            Reply::Answers { .. } | Reply::Value { .. } | Reply::Error { .. } => {
+                return Err("no internal action was called".into());
+            }
+        }))
+    }
+}
+
+impl Medium for ChildEnvironment {
+    fn send(&mut self, stimulus: Stimulus) {
+        if self.unanswered == 0 {
+            self.working_since = Instant::now();
+        }
+        self.unanswered += 1;
+        self.process.write(&match stimulus {
+            Stimulus::Start { agents, seed } => {
+                json!({ "type": "start", "version": VERSION, "agents": agents, "seed": seed })
+            }
+            Stimulus::Act { id, agent, action } => {
+                json!({ "type": "act", "id": id, "agent": agent, "action": to_json(&action) })
+            }
+            Stimulus::Wake => json!({ "type": "wake" }),
+            Stimulus::Born(agent) => json!({ "type": "born", "agent": agent }),
+            Stimulus::Gone(agent) => json!({ "type": "gone", "agent": agent }),
+        });
+    }
+
+    fn receive(&mut self, mut wait: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
+        for _ in 0..LINES_AT_ONCE {
+            let Some(line) = self.process.read(std::mem::take(&mut wait))? else { break };
+            changes
+                .extend(self.understand(&line).map_err(|why| nonsense(&self.process.program, &line, why))?);
+        }
+        let program = &self.process.program;
+        if self.is_working() && self.working_since.elapsed() > program.timeout {
+            Err(program.too_slow())
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_working(&self) -> bool {
+        self.unanswered > 0
+    }
+
+    fn is_spontaneous(&self) -> bool {
+        self.is_spontaneous
+    }
+}
+
+/// Supplies every name that starts with `package.`. The process starts at the first call.
+pub(crate) struct ChildActions {
+    package: String,
+    program: Program,
+    /// Once it has gone wrong, why.
+    process: Mutex<Option<Result<Process, String>>>,
+}
+
+impl ChildActions {
+    pub fn new(package: &str, program: &Program) -> ChildActions {
+        ChildActions { package: format!("{package}."), program: program.clone(), process: Mutex::new(None) }
+    }
+
+    /// The outer error ends the process; the inner one is its own answer.
+    fn ask(
+        &self,
+        process: &mut Process,
+        agent: &Sym,
+        call: &Term,
+        is_function: bool,
+    ) -> Result<Result<Vec<Term>, String>, Diagnostic> {
+        let (kind, args) = (
+            if is_function { "function" } else { "call" },
+            call.args().iter().map(to_json).collect::<Vec<_>>(),
+        );
+        process.write(&json!({ "type": kind, "agent": agent, "name": call.name(), "args": args }));
+        let line = process.read(self.program.timeout)?.ok_or_else(|| self.program.too_slow())?;
+        let instance = |answer: &Vec<Value>| match answer
+            .iter()
+            .map(from_json)
+            .collect::<Result<crate::term::Args, _>>()?
+        {
+            args if args.len() == call.args().len() => Ok(call.edited(|call| call.args = args)),
+            args => {
+                Err(format!("an answer has {} arguments, and the call {}", args.len(), call.args().len()))
+            }
+        };
+        let answers = match serde_json::from_str(&line).map_err(|why| nonsense(&self.program, &line, why))? {
+            Reply::Error { error } => return Ok(Err(format!("`{}`: {error}", call.brief()))),
+            Reply::Value { value } if is_function => from_json(&value).map(|value| vec![value]),
+            Reply::Answers { answers } if !is_function => answers.iter().map(instance).collect(),
+            _ => Err(format!("expected `{}` or `error`", if is_function { "value" } else { "answers" })),
+        };
+        answers.map(Ok).map_err(|why| nonsense(&self.program, &line, why))
+    }
+}
+
+impl Supplier for ChildActions {
+    fn supplies(&self, name: &str) -> bool {
+        name.starts_with(&self.package)
+    }
+
+    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String> {
+        let mut held = self.process.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = held.get_or_insert_with(|| Process::start(&self.program).map_err(|error| error.message));
+        self.ask(state.as_mut().map_err(|why| why.clone())?, agent, call, is_function).unwrap_or_else(
+            |error| {
+                *state = Err(error.message.clone());
+                Err(error.message)
+            },
+        )
+    }
+}
