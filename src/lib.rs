@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod agent;
+mod check;
 mod cli;
 mod embed;
 mod protocol;

@@ -20,7 +20,7 @@ mod state;
 
 use std::sync::Arc;
 
-pub(crate) use code::{Files, Program, Setting};
+pub(crate) use code::{Files, Program, Setting, load};
 pub(crate) use cycle::Workspace;
 pub(crate) use host::{Effect, Epoch, Failure, Happening, Host, Input, Message, Micros, Request};
 pub(crate) use limits::{Limits, limit_message};

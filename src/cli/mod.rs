@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod render;
 mod run;
 mod terminal;
@@ -23,6 +24,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Verify(verify::Verify),
+    Check(check::Check),
     /// Print the reference of internal actions and functions
     Actions,
     /// Print the Python module for environments and actions, for an editor or a type checker
@@ -35,6 +37,7 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute(),
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(crate::system::PYTHON_HELPER),
+        Command::Check(check) => check.execute(),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

@@ -87,6 +87,13 @@ impl Name {
         }
         Name { written: written.into(), atom }
     }
+
+    /// As an AgentSpeak variable: `OrderId`.
+    pub fn variable(&self) -> String {
+        let words = self.atom.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let name: String = words.map(|word| word[..1].to_ascii_uppercase() + &word[1..]).collect();
+        if name.starts_with(|c: char| c.is_ascii_uppercase()) { name } else { format!("P{name}") }
+    }
 }
 
 impl std::fmt::Display for Name {

@@ -19,7 +19,7 @@ mod world;
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};
 pub(crate) use files::{Disk, read_source};
-pub(crate) use project::Project;
+pub(crate) use project::{Group, Project};
 pub(crate) use runner::{Console, Runner};
 pub(crate) use society::Supplier;
 pub(crate) use world::{Output, World};

@@ -1,6 +1,8 @@
 //! Tests of the `ragent` command, as users run it. They are one binary, which links once.
 
 mod agentspeak_cases;
+mod check;
+mod check_roles;
 mod environments;
 mod protocol_agents;
 mod protocol_cases;

@@ -1,0 +1,238 @@
+//! The clauses of one program, and ways to walk the parts of them that run.
+
+use std::sync::Arc;
+
+use crate::agent::Roles;
+use crate::syntax::asl::{Clause, Item};
+use crate::term::{Kind, Prefix, Span, Sym, Term, deep};
+
+/// A program with the agents that run it.
+#[derive(Default)]
+pub(super) struct Unit {
+    /// Empty for a file that `.create_agent` names.
+    pub agents: Vec<Sym>,
+    pub items: Vec<Item>,
+    pub roles: Option<Arc<Roles>>,
+    /// Its name in the project file.
+    pub place: Option<Span>,
+    /// Another program plays its roles, so nothing is known of what it does.
+    pub is_remote: bool,
+}
+
+/// A plan or a sub-plan.
+#[derive(Clone, Copy)]
+pub(super) struct Plan<'u> {
+    pub term: &'u Term,
+    pub clause: &'u Clause,
+    pub prefix: Prefix,
+    /// The trigger without its prefix.
+    pub head: &'u Term,
+}
+
+impl<'u> Plan<'u> {
+    pub fn of(term: &'u Term, clause: &'u Clause) -> Option<Plan<'u>> {
+        let trigger = term.args().get(1).filter(|_| term.kind() == Some(Kind::Plan))?;
+        let Kind::Prefixed(prefix) = trigger.kind()? else { return None };
+        Some(Plan { term, clause, prefix, head: &trigger.args()[0] })
+    }
+
+    pub fn context(self) -> &'u Term {
+        &self.term.args()[2]
+    }
+
+    pub fn body(self) -> &'u Term {
+        &self.term.args()[3]
+    }
+
+    pub fn goal_condition(self) -> &'u Term {
+        &self.term.args()[4]
+    }
+
+    pub fn subplans(self) -> impl Iterator<Item = Plan<'u>> {
+        self.term.args()[5].items().filter_map(move |term| Plan::of(term, self.clause))
+    }
+
+    /// Of the trigger.
+    pub fn span(self) -> &'u Span {
+        self.term.args()[1].span().unwrap_or(&self.clause.span)
+    }
+
+    /// Every step, those in blocks included, with its place.
+    pub fn steps(self) -> Vec<(&'u Term, &'u Span)> {
+        let (mut steps, mut pending) = (Vec::new(), vec![(self.body(), &self.clause.span)]);
+        while let Some((term, around)) = pending.pop() {
+            let span = term.span().unwrap_or(around);
+            let inner = match term.kind() {
+                Some(Kind::Sequence) => term.args(),
+                _ => {
+                    steps.push((term, span));
+                    if term.is_control() { &term.args()[1..] } else { &[] }
+                }
+            };
+            pending.extend(inner.iter().rev().map(|part| (part, span)));
+        }
+        steps
+    }
+}
+
+impl Unit {
+    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Belief(clause) | Item::Rule(clause) | Item::Goal(clause) | Item::Plan(clause) => {
+                Some(clause)
+            }
+            _ => None,
+        })
+    }
+
+    pub fn outer_plans(&self) -> impl Iterator<Item = Plan<'_>> {
+        self.clauses().filter_map(|clause| Plan::of(&clause.term, clause))
+    }
+
+    /// With sub-plans.
+    pub fn plans(&self) -> Vec<Plan<'_>> {
+        let mut plans: Vec<Plan> = self.outer_plans().collect();
+        for at in 0.. {
+            let Some(&plan) = plans.get(at) else { break };
+            plans.extend(plan.subplans());
+        }
+        plans
+    }
+
+    /// Every goal that is started, at first or by a step.
+    pub fn goals(&self) -> Vec<(&Term, &Span)> {
+        let initial = self.items.iter().filter_map(|item| match item {
+            Item::Goal(goal) => Some((&goal.term, &goal.span)),
+            _ => None,
+        });
+        let steps = self.plans().into_iter().flat_map(Plan::steps);
+        initial.chain(steps.filter_map(|(step, span)| Some((started_goal(step)?, span)))).collect()
+    }
+
+    /// Every literal and relation that is asked, and every internal action that is called, with its place.
+    pub fn calls(&self) -> Vec<(&Term, &Span)> {
+        let mut calls = Vec::new();
+        for item in &self.items {
+            if let Item::Rule(rule) = item {
+                conditions(&rule.term.args()[1], &rule.span, &mut calls);
+            }
+        }
+        for plan in self.plans() {
+            conditions(plan.context(), plan.span(), &mut calls);
+            conditions(plan.goal_condition(), plan.span(), &mut calls);
+            for (step, span) in plan.steps() {
+                match step.kind() {
+                    Some(Kind::Prefixed(Prefix::Test)) => conditions(&step.args()[0], span, &mut calls),
+                    Some(Kind::Prefixed(_)) => {}
+                    Some(Kind::Literal) if !step.is_internal_action() => {}
+                    _ if step.is_control() => conditions(&step.args()[0], span, &mut calls),
+                    _ => conditions(step, span, &mut calls),
+                }
+            }
+        }
+        calls
+    }
+
+    /// The heads of its beliefs and rules, and the beliefs that its plans add.
+    pub fn asserted(&self) -> Vec<&Term> {
+        let initial = self.items.iter().filter_map(|item| match item {
+            Item::Belief(belief) => Some(&belief.term),
+            Item::Rule(rule) => rule.term.args().first(),
+            _ => None,
+        });
+        let adds =
+            |step: &&Term| matches!(step.kind(), Some(Kind::Prefixed(prefix)) if prefix.text().contains('+'));
+        let steps = self.plans().into_iter().flat_map(Plan::steps).map(|(step, _)| step);
+        initial.chain(steps.filter(adds).map(|step| &step.args()[0])).collect()
+    }
+
+    /// Visits every term in every clause, whether it runs or is data.
+    pub fn each_term<'u>(&'u self, mut visit: impl FnMut(&'u Term)) {
+        for clause in self.clauses() {
+            clause.term.walk(|term| {
+                visit(term);
+                true
+            });
+        }
+    }
+}
+
+pub(super) fn started_goal(step: &Term) -> Option<&Term> {
+    matches!(step.kind(), Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn))).then(|| &step.args()[0])
+}
+
+pub(super) fn name_of(term: &Term) -> &str {
+    term.name().map_or("", Sym::as_str)
+}
+
+/// The argument of an action that is itself a query.
+pub(super) fn inner_query(call: &Term) -> Option<&Term> {
+    match (name_of(call), call.args()) {
+        (".findall" | ".setof" | ".min" | ".max", [_, query, _]) | (".count", [query, _]) => Some(query),
+        (".eval", [_, query]) => Some(query),
+        _ => None,
+    }
+}
+
+fn conditions<'t>(formula: &'t Term, around: &'t Span, found: &mut Vec<(&'t Term, &'t Span)>) {
+    let span = formula.span().unwrap_or(around);
+    deep(|| match formula.kind() {
+        Some(Kind::And | Kind::Or | Kind::Not) => {
+            formula.args().iter().for_each(|part| conditions(part, span, found))
+        }
+        Some(_) => {
+            found.push((formula, span));
+            inner_query(formula).into_iter().for_each(|query| conditions(query, span, found));
+        }
+        None => {}
+    });
+}
+
+/// The parts of a conjunction, in order.
+pub(super) fn conjuncts(formula: &Term) -> Vec<&Term> {
+    let mut parts = Vec::new();
+    formula.walk(|part| {
+        let is_conjunction = part.kind() == Some(Kind::And);
+        parts.extend((!is_conjunction && *part != Term::boolean(true)).then_some(part));
+        is_conjunction
+    });
+    parts
+}
+
+/// A variable, or something that is worked out at run time.
+pub(super) fn is_unknown(term: &Term) -> bool {
+    term.is_var()
+        || matches!(term.kind(), Some(Kind::Decorated | Kind::Function(_)))
+        || term.is_internal_action()
+}
+
+/// False only if no values of the variables make the two unify. Annotations are not compared.
+pub(super) fn may_match(left: &Term, right: &Term) -> bool {
+    deep(|| match (left, right) {
+        _ if is_unknown(left) || is_unknown(right) => true,
+        (Term::Cons(left), Term::Cons(right)) => {
+            may_match(&left.head, &right.head) && may_match(&left.tail, &right.tail)
+        }
+        _ if left.is_literal() && right.is_literal() => {
+            may_share_functor(left, right)
+                && left.args().iter().zip(right.args()).all(|(a, b)| may_match(a, b))
+        }
+        _ if left.kind().is_some() && right.kind().is_some() => true,
+        _ => left == right,
+    })
+}
+
+pub(super) fn may_share_functor(left: &Term, right: &Term) -> bool {
+    let is_open = |term: &Term| term.namespace().is_some_and(Term::is_var);
+    left.name() == right.name()
+        && left.args().len() == right.args().len()
+        && left.is_negated() == right.is_negated()
+        && (left.namespace() == right.namespace() || is_open(left) || is_open(right))
+}
+
+/// As in `go/2`, `~go/2` or `trip::go/2`.
+pub(super) fn signature(literal: &Term) -> String {
+    let namespace = literal.namespace().map(|namespace| format!("{namespace}::")).unwrap_or_default();
+    let sign = if literal.is_negated() { "~" } else { "" };
+    format!("{namespace}{sign}{}/{}", name_of(literal), literal.args().len())
+}

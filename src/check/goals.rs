@@ -1,0 +1,154 @@
+//! A goal that no plan can take.
+
+use std::collections::{HashMap, HashSet};
+
+use super::code::{Plan, Unit, is_unknown, may_match, may_share_functor, name_of, signature};
+use super::messages::VERBS;
+use super::{Finding, Lint};
+use crate::syntax::{Diagnostic, nearest};
+use crate::term::{Kind, Prefix, Span, Term, names};
+
+/// What one program can do about a goal.
+struct Repertoire<'u> {
+    by_name: HashMap<&'u str, Vec<Plan<'u>>>,
+    /// It has a plan for any goal, or gets plans that the checker cannot see.
+    is_open: bool,
+    /// It handles messages itself, so `achieve` may mean anything.
+    reads_mail: bool,
+}
+
+pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
+    let travelling = travelling_plans(units);
+    let is_taught = units.iter().any(|unit| unit.calls().iter().any(|(call, _)| teaches_unseen_plans(call)));
+    let repertoires: Vec<_> = units.iter().map(|unit| Repertoire::of(unit, is_taught)).collect();
+    // A file that several programs include may start goals that only some of them ever reach.
+    let (mut served, mut missing) = (HashSet::new(), Vec::new());
+    for (unit, repertoire) in units.iter().zip(&repertoires) {
+        let is_native = |goal: &Term| unit.roles.is_some() && VERBS.contains(&name_of(goal));
+        let own = unit
+            .goals()
+            .into_iter()
+            .filter(|(goal, _)| !is_native(goal))
+            .map(|(goal, span)| (goal, span, repertoire, None));
+        let delegated = unit.calls().into_iter().filter_map(|(call, span)| {
+            let (receiver, goal) = delegation(call)?;
+            let other = &repertoires
+                [units.iter().position(|unit| unit.agents.iter().any(|name| receiver.is_atom(name)))?];
+            (!other.reads_mail).then_some((goal, span, other, Some(receiver)))
+        });
+        for (goal, span, repertoire, owner) in own.chain(delegated) {
+            match repertoire.complaint(goal, span, owner).filter(|_| !travelling.contains(name_of(goal))) {
+                Some(warning) => missing.push((format!("{span:?}"), warning)),
+                None => drop(served.insert(format!("{span:?}"))),
+            }
+        }
+    }
+    let unserved = missing.into_iter().filter(|(place, _)| !served.contains(place));
+    findings.extend(unserved.map(|(_, warning)| Lint::NoPlan.found(warning)));
+}
+
+impl<'u> Repertoire<'u> {
+    fn of(unit: &'u Unit, is_taught: bool) -> Repertoire<'u> {
+        let is_open = is_taught || unit.calls().iter().any(|(call, _)| learns_unseen_plans(call));
+        let mut repertoire = Repertoire { by_name: HashMap::new(), is_open, reads_mail: false };
+        for plan in unit.plans() {
+            match plan.prefix {
+                Prefix::Goal if is_unknown(plan.head) => repertoire.is_open = true,
+                Prefix::GoalFailure if is_unknown(plan.head) => repertoire.is_open |= expects_no_plan(plan),
+                Prefix::Goal | Prefix::GoalFailure => {
+                    repertoire.reads_mail |= plan.head.name() == Some(&names::KQML_RECEIVED);
+                    repertoire.by_name.entry(name_of(plan.head)).or_default().push(plan);
+                }
+                _ => {}
+            }
+        }
+        repertoire
+    }
+
+    fn complaint(&self, goal: &Term, span: &Span, owner: Option<&Term>) -> Option<Diagnostic> {
+        let namesakes = self.by_name.get(name_of(goal)).map_or(&[][..], Vec::as_slice);
+        // A failure plan for it shows that the author reckons with the failure.
+        let is_served = namesakes.iter().any(|plan| may_match(plan.head, goal));
+        if self.is_open || is_served || is_unknown(goal) || goal.name() == Some(&names::KQML_RECEIVED) {
+            return None;
+        }
+        let whose = owner.map(|agent| format!(" of {agent}")).unwrap_or_default();
+        if let Some(plan) = namesakes.iter().find(|plan| may_share_functor(plan.head, goal)) {
+            let warning = Diagnostic::warning(format!("no plan{whose} matches the goal `{}`", goal.brief()));
+            return Some(
+                warning.at(span, "this goal always fails").at(plan.span(), "this has other arguments"),
+            );
+        }
+        let warning =
+            Diagnostic::warning(format!("there is no plan{whose} for the goal `{}`", signature(goal)))
+                .at(span, "this goal always fails");
+        let like =
+            nearest(name_of(goal), self.by_name.keys().copied()).and_then(|name| self.by_name[name].first());
+        Some(match like {
+            Some(plan) => {
+                warning.hint(format!("did you mean `{}`, at {}?", signature(plan.head), plan.span()))
+            }
+            None => warning,
+        })
+    }
+}
+
+fn expects_no_plan(handler: Plan) -> bool {
+    let text = handler.clause.span.text();
+    text.contains("no_relevant") || text.contains("no_applicable")
+}
+
+fn delegation(call: &Term) -> Option<(&Term, &Term)> {
+    match (name_of(call), call.args()) {
+        (".send", [receiver, performative, goal])
+            if performative.is_atom(&names::ACHIEVE) && goal.is_literal() =>
+        {
+            Some((receiver, goal))
+        }
+        _ => None,
+    }
+}
+
+fn is_written_out(plans: &Term) -> bool {
+    plans.one_or_many().all(|plan| !is_unknown(plan))
+}
+
+fn learns_unseen_plans(call: &Term) -> bool {
+    match (name_of(call), call.args()) {
+        (".include", _) => true,
+        (".add_plan", [plans, ..]) => !is_written_out(plans),
+        (".send", [_, performative, _, ..]) | (".broadcast", [performative, _]) => {
+            performative.is_atom(&names::ASK_HOW)
+        }
+        _ => false,
+    }
+}
+
+fn teaches_unseen_plans(call: &Term) -> bool {
+    match (name_of(call), call.args()) {
+        (".send", [_, performative, plans]) | (".broadcast", [performative, plans]) => {
+            performative.is_atom(&names::TELL_HOW) && !is_written_out(plans)
+        }
+        _ => false,
+    }
+}
+
+/// The goals for which someone holds a plan as data, in braces or in a string.
+fn travelling_plans(units: &[Unit]) -> HashSet<&str> {
+    let mut names = HashSet::new();
+    for unit in units {
+        unit.each_term(|term| match term {
+            Term::Str(text) => names.extend(text.as_str().split("+!").skip(1).filter_map(|rest| {
+                rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()
+            })),
+            Term::Compound(code) if code.braced => {
+                let trigger = if code.kind == Kind::Plan { &code.args[1] } else { term };
+                if trigger.kind() == Some(Kind::Prefixed(Prefix::Goal)) {
+                    names.insert(name_of(&trigger.args()[0]));
+                }
+            }
+            _ => {}
+        });
+    }
+    names
+}

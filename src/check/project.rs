@@ -1,0 +1,148 @@
+//! Loads a project as a run would, and applies the lints to its programs.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::code::{Unit, name_of};
+use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
+use crate::agent::{Files, Roles, Setting, load};
+use crate::protocol::Protocol;
+use crate::syntax::asl::{self, Clause, Item, Options};
+use crate::system::{Clock, Disk, Group, Project};
+use crate::term::{Source, Term};
+
+pub(super) struct Checked {
+    pub findings: Vec<Finding>,
+    /// The names of the files that the project reads.
+    pub files: BTreeSet<String>,
+}
+
+pub(super) fn check(path: &Path) -> Checked {
+    let mut diagnostics = Vec::new();
+    let project = Project::open(path, &mut diagnostics);
+    project.world(0, Clock::Virtual(0), &mut diagnostics);
+    let mut reader = Reader { disk: &project.disk, files: BTreeSet::new(), is_whole: true };
+    let (protocols, roles) = (project.load_protocols(&mut Vec::new()), project.roles(&mut Vec::new()));
+    reader.files.extend(
+        project
+            .protocols
+            .iter()
+            .filter_map(|file| Some(project.disk.read(&file.text, None).ok()?.name.clone())),
+    );
+    let mut units: Vec<Unit> =
+        project.groups.iter().zip(roles).map(|(group, roles)| reader.group(group, roles)).collect();
+    reader.add_created(&mut units);
+    let mut findings: Vec<Finding> = diagnostics.into_iter().map(Finding::from).collect();
+    let from_loader = findings.len();
+    // A plan that did not parse is missing, and would be missed wherever it is needed.
+    if reader.is_whole {
+        goals::check(&units, &mut findings);
+    }
+    messages::check(&units, &mut findings);
+    check_protocols(&protocols, &units, reader.is_whole, &mut findings);
+    for unit in &units {
+        variables::check(unit, &mut findings);
+        hidden::check(unit, &mut findings);
+        arity::check(unit, &mut findings);
+    }
+    let place = |finding: &Finding| {
+        finding.diagnostic.span().map(|span| (span.source.name.clone(), span.range().start))
+    };
+    findings[from_loader..].sort_by_cached_key(place);
+    // The user cannot mend the library, but can mend a project that its protocols do not fit.
+    let is_library_code = |(file, _): (String, _)| file.starts_with("std/") && file.ends_with(".asl");
+    findings.retain(|finding| finding.lint.is_none() || !place(finding).is_some_and(is_library_code));
+    Checked { findings, files: reader.files }
+}
+
+/// Reads sources again, as written. The loader has already reported what is wrong with them.
+struct Reader<'s> {
+    disk: &'s Disk,
+    files: BTreeSet<String>,
+    is_whole: bool,
+}
+
+impl Reader<'_> {
+    fn group(&mut self, group: &Group, roles: Option<Arc<Roles>>) -> Unit {
+        let files = group.source_files();
+        let sources: Vec<_> = files.iter().filter_map(|file| self.disk.read(&file.text, None).ok()).collect();
+        self.is_whole &= sources.len() == files.len() && (roles.is_some() || group.roles.is_empty());
+        let mut unit = self.unit(&sources, roles);
+        unit.agents = group.agent_names().take(self.disk.limits.agents as usize).collect();
+        unit.place = Some(group.name.span.clone());
+        let mut items = Vec::new();
+        for (list, item) in [(&group.beliefs, Item::Belief as fn(Clause) -> Item), (&group.goals, Item::Goal)]
+        {
+            for written in list {
+                let text = asl::loose_text("", written.text.trim_end().trim_end_matches('.'));
+                let literals =
+                    asl::parse_terms(&text, &Options::default()).map(|list| list.term).unwrap_or_default();
+                let clause = |term| Clause {
+                    term: without_places(term),
+                    span: written.span.clone(),
+                    uses: Vec::new(),
+                };
+                items.extend(literals.items().map(clause).map(item));
+            }
+        }
+        unit.roles.iter().for_each(|roles| roles.expand_items(&mut items, &mut Vec::new()));
+        unit.items.extend(items);
+        unit
+    }
+
+    fn unit(&mut self, sources: &[Arc<Source>], roles: Option<Arc<Roles>>) -> Unit {
+        let (files, limits) = (self.disk, &self.disk.limits);
+        let loaded = load(
+            sources,
+            None,
+            Setting { files, limits, supplies: &|_| true, at_load: true, roles: roles.as_ref() },
+        );
+        self.is_whole &= !crate::syntax::has_errors(&loaded.diagnostics);
+        let unit = Unit { items: loaded.items, roles, ..Unit::default() };
+        self.files.extend(sources.iter().map(|source| source.name.clone()));
+        self.files.extend(unit.clauses().map(|clause| clause.span.source.name.clone()));
+        unit
+    }
+
+    /// Adds the programs that `.create_agent` names.
+    fn add_created(&mut self, units: &mut Vec<Unit>) {
+        for at in 0.. {
+            let Some(unit) = units.get(at) else { break };
+            let (mut created, mut included) = (Vec::new(), Vec::new());
+            for (call, _) in unit.calls() {
+                let read = |at: usize| self.disk.read(call.args().get(at)?.as_str()?, None).ok();
+                match name_of(call) {
+                    ".create_agent" => created.extend(read(1)),
+                    ".include" => included.extend(read(0)),
+                    _ => {}
+                }
+            }
+            // What is included at run time is no program by itself, so it is only noted as in use.
+            self.unit(&included, None);
+            for source in created {
+                if !self.files.contains(&source.name) {
+                    units.push(self.unit(&[source], None));
+                }
+            }
+        }
+    }
+}
+
+fn without_places(term: &Term) -> Term {
+    let copy = term.map_parts(without_places);
+    if copy.span().is_some() { copy.edited(|compound| compound.span = None) } else { copy }
+}
+
+fn check_protocols(protocols: &[Arc<Protocol>], units: &[Unit], is_whole: bool, findings: &mut Vec<Finding>) {
+    let adapters = || units.iter().filter_map(|unit| unit.roles.as_ref()).flat_map(|roles| &roles.adapters);
+    for protocol in protocols {
+        let adapter = adapters().find(|adapter| adapter.protocol.name == protocol.name);
+        // A file may hold more protocols than a project uses.
+        if is_whole && (adapter.is_some() || adapters().next().is_none() && !protocol.is_part) {
+            completion::unplayed_roles(protocol, adapter, findings);
+            completion::unsent_messages(protocol, units, findings);
+        }
+        adapter.into_iter().for_each(|adapter| casting::check(adapter, findings));
+    }
+}

@@ -1,0 +1,203 @@
+//! Decides what each path on the command line stands for.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Finding, project};
+use crate::agent::Limits;
+use crate::syntax::asl::{self, Options};
+use crate::syntax::{Diagnostic, bspl, mas2j};
+use crate::system::{Project, read_source};
+
+/// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
+const PROJECT_REACH: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub findings: Vec<Finding>,
+    files: BTreeSet<PathBuf>,
+    seen: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum FileKind {
+    Manifest,
+    Mas2j,
+    Protocol,
+    Agent,
+}
+
+/// Checks projects as wholes. A lone file is checked within its project, if it has one.
+pub(crate) fn check(paths: &[PathBuf]) -> Report {
+    let mut report = Report::default();
+    let mut protocols = Vec::new();
+    for path in paths {
+        let files = report.files_at(path);
+        // The loose files of a project's folder are not part of it until something names them.
+        let homes: Vec<_> = files
+            .iter()
+            .filter(|(kind, _)| kind.is_project())
+            .filter_map(|(_, file)| file.parent())
+            .collect();
+        for (kind, file) in &files {
+            match kind {
+                FileKind::Manifest | FileKind::Mas2j => report.project(file),
+                _ if report.files.contains(&identity(file)) => {}
+                FileKind::Protocol => protocols.push(file.clone()),
+                FileKind::Agent if homes.iter().any(|home| file.starts_with(home)) => {
+                    report.syntax(*kind, file)
+                }
+                FileKind::Agent => report.agent(file),
+            }
+        }
+    }
+    report.protocols(&protocols);
+    report
+}
+
+/// Parses each file alone.
+pub(crate) fn check_syntax(paths: &[PathBuf]) -> Report {
+    let mut report = Report::default();
+    for path in paths {
+        report.files_at(path).into_iter().for_each(|(kind, file)| report.syntax(kind, &file));
+    }
+    report
+}
+
+impl Report {
+    pub fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
+    fn add(&mut self, findings: impl IntoIterator<Item = impl Into<Finding>>) {
+        let findings = findings.into_iter().map(Into::into).filter(|finding| !finding.is_allowed());
+        self.findings.extend(findings.filter(|finding| self.seen.insert(finding.diagnostic.to_string())));
+    }
+
+    /// Project files come first.
+    fn files_at(&mut self, path: &Path) -> Vec<(FileKind, PathBuf)> {
+        let mut files = Vec::new();
+        if path.is_dir() {
+            gather(path, usize::MAX, &mut files);
+        } else {
+            files.extend(FileKind::of(path).map(|kind| (kind, path.to_owned())));
+        }
+        if files.is_empty() {
+            let error = match path.exists() {
+                true => None,
+                false => read_source(path, &Limits::default()).err(),
+            };
+            self.add([error.unwrap_or_else(|| {
+                Diagnostic::error(format!("there is nothing to check in {}", path.display()))
+                    .hint("give a mas.toml, a .mas2j, .asl or .bspl file, or a folder that holds some")
+            })]);
+        }
+        files.sort();
+        files
+    }
+
+    fn project(&mut self, path: &Path) {
+        let checked = project::check(path);
+        self.files.extend(
+            checked
+                .files
+                .iter()
+                .filter(|name| !name.starts_with("std/"))
+                .map(Path::new)
+                .chain([path])
+                .map(identity),
+        );
+        self.add(checked.findings);
+    }
+
+    fn agent(&mut self, path: &Path) {
+        let own = identity(path);
+        let is_own = |name: &String| identity(Path::new(name)) == own;
+        let mut projects = Vec::new();
+        let mut folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        for _ in 0..PROJECT_REACH {
+            gather(&folder, 0, &mut projects);
+            folder = if folder.file_name().is_some() { folder.with_file_name("") } else { folder.join("..") };
+        }
+        let checked =
+            projects.iter().filter(|(kind, _)| kind.is_project()).map(|(_, file)| project::check(file));
+        let Some(checked) = checked.into_iter().find(|checked| checked.files.iter().any(is_own)) else {
+            return self.project(path);
+        };
+        let is_here =
+            |finding: &Finding| finding.diagnostic.labels.iter().any(|(span, _)| is_own(&span.source.name));
+        self.add(checked.findings.into_iter().filter(is_here));
+        self.files.insert(own);
+    }
+
+    /// Together, as they may refer to each other.
+    fn protocols(&mut self, paths: &[PathBuf]) {
+        let mut sources = Vec::new();
+        for path in paths {
+            if self.files.insert(identity(path)) {
+                match read_source(path, &Limits::default()) {
+                    Ok(source) => sources.push(source),
+                    Err(error) => self.add([error]),
+                }
+            }
+        }
+        self.add(crate::protocol::load(&sources).1);
+    }
+
+    fn syntax(&mut self, kind: FileKind, path: &Path) {
+        self.files.insert(identity(path));
+        let diagnostics = match (read_source(path, &Limits::default()), kind) {
+            (Err(error), _) => vec![error],
+            (Ok(source), FileKind::Agent) => asl::parse_program(&source, &Options::default()).1,
+            (Ok(source), FileKind::Protocol) => bspl::parse(&source).1,
+            (Ok(source), FileKind::Mas2j) => mas2j::parse_mas2j(&source).1,
+            (Ok(_), FileKind::Manifest) => {
+                let mut diagnostics = Vec::new();
+                Project::open(path, &mut diagnostics);
+                diagnostics
+            }
+        };
+        self.add(diagnostics);
+    }
+}
+
+impl FileKind {
+    fn of(path: &Path) -> Option<FileKind> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "toml" => Some(FileKind::Manifest),
+            "mas2j" => Some(FileKind::Mas2j),
+            "bspl" => Some(FileKind::Protocol),
+            "asl" => Some(FileKind::Agent),
+            _ => None,
+        }
+    }
+
+    fn is_project(self) -> bool {
+        self <= FileKind::Mas2j
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Leaves out hidden folders, build output and links to folders, which could lead back here.
+fn gather(folder: &Path, depth: usize, files: &mut Vec<(FileKind, PathBuf)>) {
+    let folder = if folder == Path::new(".") { Path::new("") } else { folder };
+    let mut entries: Vec<_> =
+        std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten().collect();
+    entries.sort_by_key(std::fs::DirEntry::file_name);
+    for entry in entries {
+        let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
+        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let kind = FileKind::of(&path).filter(|kind| *kind != FileKind::Manifest || name == "mas.toml");
+            files.extend(kind.map(|kind| (kind, path)));
+        } else if depth > 0
+            && !name.to_string_lossy().starts_with('.')
+            && name != "target"
+            && name != "node_modules"
+        {
+            gather(&path, depth - 1, files);
+        }
+    }
+}
