@@ -68,6 +68,8 @@ pub(crate) enum Input {
 }
 
 pub(crate) enum Effect {
+    /// Only for an observer.
+    Happened(Box<Happening>),
     Print(String),
     Send(Message),
     /// Something went wrong, and the agent went on.
@@ -132,4 +134,21 @@ pub(crate) enum Happening {
         place: Option<Span>,
     },
     Received(Message),
+    /// A protocol message, with `out` in its open slots, became or stopped being enabled.
+    Enabled {
+        added: bool,
+        message: Term,
+    },
+    /// A plan started, with `depth` others below it in the intention of this number.
+    Pushed {
+        intention: u64,
+        depth: usize,
+        trigger: Term,
+        place: Option<Span>,
+    },
+    /// Only `depth` plans are left.
+    Popped {
+        intention: u64,
+        depth: usize,
+    },
 }

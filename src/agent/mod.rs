@@ -15,6 +15,7 @@ mod intention;
 mod limits;
 mod native;
 mod random;
+mod recap;
 mod solver;
 mod state;
 

@@ -25,6 +25,9 @@ pub(super) struct Run {
     /// Jump over waits instead of sleeping through them
     #[arg(long)]
     virtual_time: bool,
+    /// Write what the agents do to this file, as JSON lines for `ragent draw`
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 impl Run {
@@ -46,7 +49,15 @@ impl Run {
                 return DOES_NOT_LOAD;
             }
         }
-        let status = runner.run(&mut terminal);
+        if let Some(Err(error)) = self.trace.as_ref().map(|path| runner.world.begin_trace(path)) {
+            render::report(&error);
+            return DOES_NOT_LOAD;
+        }
+        let mut status = runner.run(&mut terminal);
+        if let Err(error) = runner.world.end_trace() {
+            render::report(&error);
+            status = status.max(1);
+        }
         // The process is about to end, and freeing a large world takes longer than a short run.
         runner.world.abandon_agents();
         terminal.finish(status)

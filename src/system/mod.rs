@@ -13,6 +13,7 @@ mod roles;
 mod runner;
 mod society;
 mod table;
+pub(crate) mod trace;
 mod workers;
 mod world;
 

@@ -16,7 +16,6 @@ const WORTH_A_THREAD: u64 = 3000;
 pub(super) struct Slice {
     pub agent: Sym,
     pub effects: usize,
-    pub happenings: usize,
 }
 
 /// What one thread did in a round.
@@ -32,24 +31,16 @@ impl Batch {
     #[inline]
     fn begin(&mut self, is_observed: bool) {
         self.longest = 0;
-        if is_observed {
-            self.workspace.journal = Some(Vec::new());
-        }
+        self.workspace.is_observed = is_observed;
     }
 
     #[inline]
     fn run(&mut self, agent: &mut Agent, view: &View, budget: u32) {
-        let count =
-            |workspace: &Workspace| (workspace.effects.len(), workspace.journal.as_ref().map_or(0, Vec::len));
-        let before = count(&self.workspace);
+        let before = self.workspace.effects.len();
         self.longest = self.longest.max(agent.run(view, &mut self.workspace, budget));
-        let after = count(&self.workspace);
+        let after = self.workspace.effects.len();
         if after != before {
-            self.slices.push(Slice {
-                agent: agent.name().clone(),
-                effects: after.0 - before.0,
-                happenings: after.1 - before.1,
-            });
+            self.slices.push(Slice { agent: agent.name().clone(), effects: after - before });
         }
     }
 }

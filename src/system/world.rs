@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::Clock;
 use super::society::{Society, View};
+use super::trace::{Event, Tracer};
 use super::workers::{Batch, Workers};
 use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program};
 use crate::syntax::Diagnostic;
@@ -71,6 +72,7 @@ pub(crate) struct World {
     /// Every message goes to the outputs, for the driver to deliver when and if it likes.
     pub holds_mail: bool,
     pub is_observed: bool,
+    pub(super) tracer: Option<Tracer>,
     pub outputs: Vec<Output>,
 }
 
@@ -88,6 +90,7 @@ impl World {
             stop: None,
             holds_mail: false,
             is_observed: false,
+            tracer: None,
             outputs: Vec::new(),
         }
     }
@@ -98,6 +101,7 @@ impl World {
 
     /// Its name must be free.
     pub fn add(&mut self, agent: Agent) {
+        self.trace_start(&agent);
         let place = self.places.len() as u32;
         Arc::make_mut(&mut self.society).places.insert(agent.name().clone(), place);
         self.places.push(Place { agent: Some(Box::new(agent)), is_active: false, alarm: None });
@@ -109,6 +113,7 @@ impl World {
         let place = society.places.remove(name)?;
         society.flooded.retain(|other| other != name);
         self.set_alarm(place, None);
+        self.trace(name, Event::End);
         self.places[place as usize].agent.take()
     }
 
@@ -194,6 +199,9 @@ impl World {
         for batch in workers.finished() {
             longest = longest.max(self.merge(batch));
         }
+        if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {
+            tracer.flush();
+        }
         running.clear();
         workers.spare_list = running;
         if let Clock::Virtual(now) = &mut self.clock {
@@ -244,17 +252,10 @@ impl World {
     #[inline]
     fn merge(&mut self, batch: &mut Batch) -> u32 {
         let mut effects = batch.workspace.effects.drain(..);
-        let mut journal = batch.workspace.journal.take().unwrap_or_default().into_iter();
+
         for slice in batch.slices.drain(..) {
             let name = &slice.agent;
-            if slice.happenings > 0 {
-                self.outputs.extend(
-                    journal
-                        .by_ref()
-                        .take(slice.happenings)
-                        .map(|happening| Output::Happened(name.clone(), happening)),
-                );
-            }
+
             for effect in effects.by_ref().take(slice.effects) {
                 self.apply(name, effect);
             }
@@ -264,7 +265,11 @@ impl World {
 
     #[inline]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
+        if self.tracer.is_some() {
+            self.trace_effect(agent, &effect);
+        }
         let output = match effect {
+            Effect::Happened(happening) => Output::Happened(agent.clone(), *happening),
             Effect::Send(message) if self.holds_mail => Output::Mail(message),
             Effect::Send(message) => match self.deliver(message) {
                 Some(undelivered) => Output::Mail(undelivered),

@@ -102,8 +102,11 @@ fn an_edit_of_the_protocol_points_at_each_plan_that_must_change() {
 
 /// Each agent sends whatever it can, and `count` of them play C.
 fn casting(messages: &str, count: u32) -> Vec<String> {
+    let private: Vec<_> =
+        ["x", "y", "sub"].into_iter().filter(|name| messages.contains(&format!("out {name}"))).collect();
+    let private = private.join(", ");
     let protocol =
-        format!("P {{\n roles A, B, C\n parameters out ID key, out done\n private x, y, sub\n{messages}\n}}");
+        format!("P {{\n roles A, B, C\n parameters out ID key, out done\n private {private}\n{messages}\n}}");
     let agent = |role: &str, count| {
         format!(
             "[agents.{}]\nsource = \"any.asl\"\nroles = [\"{role}\"]\ncount = {count}\n",

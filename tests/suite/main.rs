@@ -7,3 +7,4 @@ mod environments;
 mod protocol_agents;
 mod protocol_cases;
 mod support;
+mod traces;

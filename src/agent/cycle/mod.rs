@@ -28,8 +28,8 @@ use crate::term::{Bindings, Prefix, Span, Term, names};
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub effects: Vec<Effect>,
-    /// Filled only if present.
-    pub journal: Option<Vec<Happening>>,
+    /// Whether happenings are put among the effects.
+    pub is_observed: bool,
     bindings: Bindings,
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct Run<'p> {
     pub limits: &'p Limits,
     pub bindings: &'p mut Bindings,
     pub effects: &'p mut Vec<Effect>,
-    pub journal: &'p mut Option<Vec<Happening>>,
+    pub is_observed: bool,
     pub stacks: Stacks<'p>,
     pub function_depth: u32,
     /// The intention whose step is running, or for whose event a plan is being chosen.
@@ -62,7 +62,7 @@ impl<'p> Run<'p> {
     #[inline]
     pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
         let limits = host.limits();
-        let Workspace { effects, journal, bindings } = workspace;
+        let Workspace { effects, is_observed, bindings } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
         Run {
             program: &agent.program,
@@ -71,7 +71,7 @@ impl<'p> Run<'p> {
             limits,
             bindings,
             effects,
-            journal,
+            is_observed: *is_observed,
             stacks: Stacks::default(),
             function_depth: 0,
             current: None,
@@ -244,9 +244,9 @@ impl<'p> Run<'p> {
 
     #[inline]
     pub fn note(&mut self, happening: impl FnOnce(&Self) -> Happening) {
-        if self.journal.is_some() {
+        if self.is_observed {
             let happening = happening(self);
-            self.journal.get_or_insert_default().push(happening);
+            self.effects.push(Effect::Happened(Box::new(happening)));
         }
     }
 

@@ -62,6 +62,7 @@ impl Run<'_> {
             frame.extra().deadline = Some(self.set_timer(millis, Timer::Deadline { intention: id, depth }));
         }
         self.state.intentions[id].frames.push(frame);
+        self.note(|run| run.state.intentions[id].pushed(depth, run.program));
         self.make_ready(id);
     }
 
@@ -188,6 +189,7 @@ impl Run<'_> {
     #[inline]
     pub(crate) fn pop_frame(&mut self, id: Id) -> Option<Frame> {
         let frame = self.state.intentions[id].frames.pop()?;
+        self.note(|run| run.state.intentions[id].popped());
         if let Some(deadline) = frame.extra.as_ref().and_then(|extra| extra.deadline) {
             self.state.timers.remove(&deadline);
         }

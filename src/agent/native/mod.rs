@@ -18,6 +18,7 @@ use im::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::complete::{Progress, completing_plan};
+pub(super) use self::query::all_beliefs;
 pub(crate) use self::roles::Roles;
 use super::State;
 use super::code::Program;

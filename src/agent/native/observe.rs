@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::roles::wrap;
 use super::{Roles, Target};
-use crate::agent::Message as Mail;
 use crate::agent::cycle::Run;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::Goal;
+use crate::agent::{Happening, Message as Mail};
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
 use crate::term::{Annotations, Prefix, Sym, Term, names};
 
@@ -29,10 +29,9 @@ impl Run<'_> {
             &mut changes,
         ) {
             Reception::Accepted => {
-                if self.is_noticed(Prefix::Add, &roles.terms(target).sample) {
-                    let annots = roles.provenance(target, &mail.from);
-                    self.believe(roles.literal(target, message), annots);
-                }
+                self.believe(&roles.terms(target).sample, |_| {
+                    (roles.literal(target, message), roles.provenance(target, &mail.from))
+                });
                 self.note_changes(roles, part, changes);
             }
             Reception::Duplicate => {
@@ -98,12 +97,6 @@ impl Run<'_> {
         }
     }
 
-    /// Whether an event like this sample is worth making into a term.
-    #[inline]
-    pub(super) fn is_noticed(&mut self, prefix: Prefix, sample: &Term) -> bool {
-        self.journal.is_some() || self.is_anything_waiting() || self.has_plan_for(prefix, sample)
-    }
-
     #[inline]
     fn is_anything_waiting(&mut self) -> bool {
         !self.state.watchers.is_empty() || !self.state.enacting().pending.is_empty()
@@ -114,15 +107,23 @@ impl Run<'_> {
         !self.state.scoped.is_empty() || self.plans().candidates(prefix, sample).next().is_some()
     }
 
-    fn believe(&mut self, literal: Term, annots: Annotations) {
-        let event = self.changed(Prefix::Add, literal, annots);
-        self.post(event);
+    /// Makes the belief into a term only if someone may care. An observer gets no event posted, as that would take a cycle.
+    #[inline]
+    fn believe(&mut self, sample: &Term, belief: impl FnOnce(&Self) -> (Term, Annotations)) {
+        let is_noticed = self.is_anything_waiting() || self.has_plan_for(Prefix::Add, sample);
+        if is_noticed || self.is_observed {
+            let (literal, annots) = belief(self);
+            let event = self.changed(Prefix::Add, literal, annots);
+            if is_noticed {
+                self.post(event);
+            }
+        }
     }
 
     pub(super) fn note_sent(&mut self, roles: &Roles, target: Target, literal: &Term, message: &Message) {
-        if self.is_noticed(Prefix::Add, &roles.terms(target).sent) {
-            self.believe(roles.as_sent(target, literal, message), Annotations::own());
-        }
+        self.believe(&roles.terms(target).sent, |_| {
+            (roles.as_sent(target, literal, message), Annotations::own())
+        });
     }
 
     pub(super) fn note_changes(&mut self, roles: &Roles, part: usize, changes: Vec<Change>) {
@@ -131,13 +132,21 @@ impl Run<'_> {
                 Change::Enabled(schema, key) => (Prefix::Add, schema, key),
                 Change::Disabled(schema, key) => (Prefix::Delete, schema, key),
                 Change::Completed(key) => {
-                    if self.is_noticed(Prefix::Add, &roles.protocols[part].completed) {
-                        self.believe(roles.as_completed(part, self.state, &key), Annotations::own());
-                    }
+                    self.believe(&roles.protocols[part].completed, |run| {
+                        (roles.as_completed(part, run.state, &key), Annotations::own())
+                    });
                     continue;
                 }
             };
             let announcement = (Target { part, schema }, key);
+            self.note(|run| {
+                let form =
+                    run.state.local_states()[part].form(&roles.adapters[part], schema, &announcement.1);
+                Happening::Enabled {
+                    added: prefix == Prefix::Add,
+                    message: roles.open_message(announcement.0, &form),
+                }
+            });
             let has_plan = self.has_plan_for(prefix, &roles.terms(announcement.0).enabled);
             if prefix == Prefix::Delete {
                 self.state.enacting().drop_pending(&announcement);

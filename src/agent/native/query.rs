@@ -126,7 +126,7 @@ fn is_any(pattern: &Term) -> bool {
     pattern.is_var() || pattern.kind() == Some(Kind::Decorated)
 }
 
-pub(super) fn all_beliefs(program: &Program, state: &State) -> Vec<Term> {
+pub(crate) fn all_beliefs(program: &Program, state: &State) -> Vec<Term> {
     let Some(roles) = &program.roles else { return Vec::new() };
     let cursors =
         [Topic::Received, Topic::Sent, Topic::Completed].map(|topic| Cursor::new(roles, topic, Term::var(0)));
@@ -138,6 +138,16 @@ pub(super) fn all_beliefs(program: &Program, state: &State) -> Vec<Term> {
 }
 
 impl Roles {
+    /// Each message that may be sent now, with `out` in its gaps.
+    pub fn all_enabled<'a>(&'a self, state: &'a State) -> impl Iterator<Item = Term> {
+        self.all().flat_map(move |target| {
+            let (adapter, local) = (&self.adapters[target.part], &state.local_states()[target.part]);
+            let given = vec![None; self.schema(target).slots.len()];
+            let keys = local.enabled(adapter, target.schema, &given, None);
+            keys.map(move |key| self.open_message(target, &local.form(adapter, target.schema, key)))
+        })
+    }
+
     pub(super) fn as_completed(&self, part: usize, state: &State, key: &Key) -> Term {
         let outcome = state.local_states()[part].outcome(&self.adapters[part], key);
         wrap(&names::COMPLETED, Term::structure(&self.protocols[part].name, outcome))

@@ -43,15 +43,18 @@ impl Roles {
         }
     }
 
+    /// The message alone, with the atom `out` in each gap of the form.
+    pub(super) fn open_message(&self, target: Target, form: &Draft) -> Term {
+        let values = form.values.iter().map(|value| value.clone().unwrap_or_else(|| Term::from(&names::OUT)));
+        Term::structure(&self.terms(target).name, values)
+    }
+
     /// `enabled(M[receiver(..)])`, with the atom `out` in each gap of the form.
     pub(super) fn as_enabled(&self, target: Target, form: &Draft) -> Term {
         let out = || Term::from(&names::OUT);
-        let values = form.values.iter().map(|value| value.clone().unwrap_or_else(out));
+
         let receivers = form.receivers.iter().map(|agent| agent.as_ref().map_or_else(out, Term::from));
-        wrap(
-            &names::ENABLED,
-            self.addressed(target, &Term::structure(&self.terms(target).name, values), receivers),
-        )
+        wrap(&names::ENABLED, self.addressed(target, &self.open_message(target, form), receivers))
     }
 
     /// A free-standing `enabled(M)` to unify with `enabled(pattern)`: a gap is the atom `out` where the

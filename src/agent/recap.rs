@@ -1,0 +1,42 @@
+//! An agent as it stands, told as the happenings that would lead there.
+
+use super::code::Program;
+use super::intention::Intention;
+use super::{Agent, Happening, native};
+use crate::term::{Kind, Term};
+
+impl Agent {
+    /// For an observer who comes late.
+    pub fn recap(&self) -> Vec<Happening> {
+        let facts = self
+            .state
+            .beliefs
+            .clauses()
+            .filter(|clause| clause.rule.is_none())
+            .map(|clause| clause.annotated());
+        let beliefs = facts.chain(native::all_beliefs(&self.program, &self.state));
+        let mut recap: Vec<_> =
+            beliefs.map(|literal| Happening::Belief { added: true, literal, place: None }).collect();
+        let enabled = self.program.roles.iter().flat_map(|roles| roles.all_enabled(&self.state));
+        recap.extend(enabled.map(|message| Happening::Enabled { added: true, message }));
+        for intention in self.state.intentions.ids().into_iter().map(|id| &self.state.intentions[id]) {
+            let depths =
+                (0..intention.frames.len()).filter(|&depth| intention.frames[depth].goal.prefix.is_trigger());
+            recap.extend(depths.map(|depth| intention.pushed(depth, &self.program)));
+        }
+        recap
+    }
+}
+
+impl Intention {
+    pub(super) fn pushed(&self, depth: usize, program: &Program) -> Happening {
+        let frame = &self.frames[depth];
+        let trigger = Term::of_kind(Kind::Prefixed(frame.goal.prefix), [frame.goal.literal.clone()]);
+        let place = program.get(&frame.plan).term.span().cloned();
+        Happening::Pushed { intention: self.number, depth, trigger, place }
+    }
+
+    pub(super) fn popped(&self) -> Happening {
+        Happening::Popped { intention: self.number, depth: self.frames.len() }
+    }
+}
