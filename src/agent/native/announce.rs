@@ -56,7 +56,7 @@ impl State {
     }
 
     fn queue_turn(&mut self, (part, key): Enactment) {
-        let turn = Term::structure(&names::TURN, std::iter::once(part.into()).chain(key));
+        let turn = Term::structure(&names::TURN, std::iter::once(part.into()).chain(key.iter().cloned()));
         self.events.push_back(Event::external(Goal::new(Prefix::Add, turn, Annotations::default())));
     }
 
@@ -121,9 +121,7 @@ impl Run<'_> {
             self.state.enacting().due.get_mut(&enactment).and_then(|due| due.pop_front())
         {
             let local = &self.state.local_states()[target.part];
-            if !local.is_enabled(target.schema, &key)
-                || !self.has_plan_for(Prefix::Add, &roles.terms(target).enabled)
-            {
+            if !local.is_enabled(target.schema, &key) {
                 continue;
             }
             let form = local.form(&roles.adapters[target.part], target.schema, &key);
@@ -224,7 +222,7 @@ impl Run<'_> {
         }
         let under = |key: u64| {
             let filed =
-                enacting.pending_by_belief.range((key, (Target { part: 0, schema: 0 }, Key::new()))..);
+                enacting.pending_by_belief.range((key, (Target { part: 0, schema: 0 }, Key::default()))..);
             filed.take_while(move |(other, _)| *other == key).map(|(_, announcement)| announcement.clone())
         };
         let mut woken: Vec<_> = match literal.args().first() {

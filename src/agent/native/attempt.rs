@@ -147,24 +147,31 @@ impl Run<'_> {
         })
     }
 
-    /// Applies the defaults and checks the messages, protocol by protocol. They stay in their order.
-    fn approve(&mut self, roles: &Roles, messages: &[Term]) -> Fallible<SmallVec<[(Target, Approved); 1]>> {
-        let mut drafts = SmallVec::<[(Target, Draft); 1]>::new();
-        if let [only] = messages {
-            drafts.push(self.fill(roles, only, true)?);
-        } else {
-            // The defaults of any one may settle slots of the others.
-            for is_last_round in [false, true] {
-                for message in messages {
-                    let filled = self.fill(roles, &self.bindings.resolve(message, 0), true)?;
-                    drafts.extend(is_last_round.then_some(filled));
-                }
+    /// Applies the defaults and checks one message.
+    #[inline]
+    fn approve_one(&mut self, roles: &Roles, message: &Term) -> Fallible<(Target, Approved)> {
+        let (target, mut draft) = self.fill(roles, message, true)?;
+        self.prepare_values(&mut draft)?;
+        Ok((
+            target,
+            self.state.local_states()[target.part].approve_one(&roles.adapters[target.part], &draft)?,
+        ))
+    }
+
+    /// The same for any number, protocol by protocol. They stay in their order.
+    fn approve(&mut self, roles: &Roles, messages: &[Term]) -> Fallible<Vec<(Target, Approved)>> {
+        let mut drafts = Vec::new();
+        // The defaults of any one may settle slots of the others.
+        for is_last_round in [false, true] {
+            for message in messages {
+                let filled = self.fill(roles, &self.bindings.resolve(message, 0), true)?;
+                drafts.extend(is_last_round.then_some(filled));
             }
         }
         for (_, draft) in &mut drafts {
             self.prepare_values(draft)?;
         }
-        let (mut approved, mut refusals) = (SmallVec::<[_; 1]>::new(), Vec::new());
+        let (mut approved, mut refusals) = (Vec::new(), Vec::new());
         for (part, (adapter, local)) in roles.adapters.iter().zip(self.state.local_states()).enumerate() {
             let own = drafts.iter().enumerate().filter(|(_, (target, _))| target.part == part);
             match local.approve(adapter, own.clone().map(|(_, (_, draft))| draft)) {
@@ -208,22 +215,34 @@ impl Run<'_> {
     /// A refused attempt binds nothing.
     pub(super) fn attempt(&mut self, roles: &Roles, messages: &[Term]) -> Fallible<()> {
         let (mark, fresh) = (self.bindings.mark(), self.state.enacting().fresh);
-        let approved = self.approve(roles, messages).inspect_err(|_| {
+        let outcome = match messages {
+            [only] => {
+                self.approve_one(roles, only).map(|(target, approved)| self.emit(roles, target, &approved))
+            }
+            _ => self
+                .approve(roles, messages)
+                .map(|all| all.iter().for_each(|(target, approved)| self.emit(roles, *target, approved))),
+        };
+        if outcome.is_err() {
             self.bindings.undo(mark);
             self.state.enacting().fresh = fresh;
-        })?;
-        for (target, approved) in approved {
-            let mut changes = Vec::new();
-            let local = &mut self.state.enacting().states[target.part];
-            let is_new = local.send(&roles.adapters[target.part], &approved, &mut changes);
-            let literal = roles.literal(target, approved.message());
-            if is_new {
-                self.note_sent(roles, target, &literal, approved.message());
-            }
-            self.transmit(roles, target, literal, approved.message());
-            self.note_changes(roles, target.part, changes);
         }
-        Ok(())
+        outcome
+    }
+
+    fn emit(&mut self, roles: &Roles, target: Target, approved: &Approved) {
+        let mut changes = Vec::new();
+        let is_new = self.state.enacting().states[target.part].send(
+            &roles.adapters[target.part],
+            approved,
+            &mut changes,
+        );
+        let literal = roles.literal(target, approved.message());
+        if is_new {
+            self.note_sent(roles, target, &literal, approved.message());
+        }
+        self.transmit(roles, target, literal, approved.message());
+        self.note_changes(roles, target.part, changes);
     }
 
     /// Each pattern stands for the first sent message that it matches. If one has none, nothing is sent.

@@ -63,7 +63,10 @@ impl Approved {
 
 impl Draft {
     fn key(&self, slots: &[usize]) -> Option<Key> {
-        slots.iter().map(|&at| self.values[at].clone()).collect()
+        match slots {
+            [only] => self.values[*only].clone().map(Key::One),
+            _ => slots.iter().map(|&at| self.values[at].clone()).collect(),
+        }
     }
 }
 
@@ -90,7 +93,8 @@ impl Adapter {
 
 impl LocalState {
     /// `None` while an `in` key is open. Open `out` keys count as fresh.
-    fn facts_for(&self, adapter: &Adapter, draft: &Draft) -> Option<Facts<'_>> {
+    #[inline]
+    fn facts_for<'a>(&'a self, adapter: &'a Adapter, draft: &Draft) -> Option<Facts<'a>> {
         let shape = &adapter.layout.shapes[draft.schema];
         Some(match draft.key(&shape.home.positions) {
             Some(key) => self.facts(adapter, shape.view, &key, &[]),
@@ -106,7 +110,10 @@ impl LocalState {
         let Some(facts) = self.facts_for(adapter, draft) else { return };
         let schema = &adapter.protocol.schemas[draft.schema];
         for (value, slot) in draft.values.iter_mut().zip(&schema.slots) {
-            if let (None, false, Known::As(known)) = (&value, slot.out, facts.known[slot.parameter]) {
+            if value.is_none()
+                && !slot.out
+                && let Known::As(known) = facts.known(slot.parameter)
+            {
                 *value = Some(known.clone());
             }
         }
@@ -161,8 +168,8 @@ impl LocalState {
         slots.filter(|(slot, _)| !slot.out).find_map(|(slot, given)| {
             let name = &slot.name.atom;
             let known = match &parent {
-                Some(parent) if slot.key => parent.known[slot.parameter],
-                _ => facts.known[slot.parameter],
+                Some(parent) if slot.key => parent.known(slot.parameter),
+                _ => facts.known(slot.parameter),
             };
             match (known, given) {
                 (Known::No, Some(value)) if slot.key => {
@@ -185,13 +192,13 @@ impl LocalState {
         &self,
         adapter: &Adapter,
         drafts: impl IntoIterator<Item = &'a Draft>,
-    ) -> Result<SmallVec<[Approved; 1]>, Refusal> {
-        let drafts: SmallVec<[&Draft; 2]> = drafts.into_iter().collect();
-        let mut messages = SmallVec::new();
+    ) -> Result<Vec<Approved>, Refusal> {
+        let drafts: Vec<&Draft> = drafts.into_iter().collect();
+        let mut messages = Vec::new();
         let mut refusal: Option<Refusal> = None;
         for draft in &drafts {
             match self.approve_one(adapter, draft) {
-                Ok(message) => messages.push(Approved(Arc::new(message))),
+                Ok(message) => messages.push(message),
                 Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => refusal = Some(new),
                 Err(_) => {}
             }
@@ -204,13 +211,14 @@ impl LocalState {
         refusal.map_or(Ok(messages), Err)
     }
 
-    fn approve_one(&self, adapter: &Adapter, draft: &Draft) -> Result<Message, Refusal> {
+    /// Checks an attempt of one message.
+    pub fn approve_one(&self, adapter: &Adapter, draft: &Draft) -> Result<Approved, Refusal> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let facts = self.facts_for(adapter, draft);
         if let Some(why) = self.obstacle(adapter, draft, facts.as_ref()) {
             return Err(Refusal::new(Reason::NotEnabled, schema, why));
         }
-        let (Some(values), Some(facts)) = (draft.values.iter().cloned().collect(), facts) else {
+        let Some(facts) = facts.filter(|_| draft.values.iter().all(Option::is_some)) else {
             let open = schema.slots.iter().zip(&draft.values).filter(|(_, value)| value.is_none());
             let open = open.min_by_key(|(slot, _)| !slot.key).map_or("", |(slot, _)| &slot.name.atom);
             return Err(Refusal::new(
@@ -222,12 +230,23 @@ impl LocalState {
         let cast = self
             .cast(adapter, draft, &facts)
             .map_err(|why| Refusal::new(Reason::UnknownReceiver, schema, why))?;
-        Ok(Message { schema: draft.schema, values, cast })
+        let mut values = SmallVec::new();
+        draft.values.iter().flatten().for_each(|value| values.push(value.clone()));
+        Ok(Approved(Arc::new(Message { schema: draft.schema, values, cast })))
     }
 
     fn cast(&self, adapter: &Adapter, draft: &Draft, facts: &Facts) -> Result<Arc<[Casting]>, String> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let table = adapter.layout.shapes[draft.schema].home.table;
+        let is_bound = |(&role, receiver): (&RoleId, &Option<Sym>)| {
+            receiver.is_some() && facts.agent(role) == receiver.as_ref()
+        };
+        if let Some(cast) = facts.whole_cast()
+            && facts.agent(schema.sender).is_some()
+            && schema.receivers.iter().zip(&draft.receivers).all(is_bound)
+        {
+            return Ok(cast.clone());
+        }
         let mut cast: SmallVec<[Casting; 4]> = facts.castings().cloned().collect();
         if facts.agent(schema.sender).is_none() {
             cast.push(Casting { role: schema.sender, table, agent: self.owner.clone() });
@@ -260,8 +279,7 @@ impl LocalState {
         }
         cast.sort_by_key(|casting| casting.role);
         cast.dedup_by_key(|casting| casting.role);
-        let shared = facts.casts.iter().find(|known| known[..] == cast[..]);
-        Ok(shared.map_or_else(|| cast[..].into(), |&known| known.clone()))
+        Ok(cast[..].into())
     }
 
     /// Plays the messages into an empty state, where only they can be in each other's way.
@@ -307,7 +325,7 @@ impl LocalState {
 fn already_bound(adapter: &Adapter, draft: &Draft, facts: &Facts) -> Option<String> {
     let condition = &adapter.conditions[draft.schema];
     let carrier = |parameters: &[ParameterId]| {
-        let mut schemas = facts.related.iter().map(|message| &adapter.protocol.schemas[message.schema]);
+        let mut schemas = facts.related().map(|message| &adapter.protocol.schemas[message.schema]);
         schemas
             .find(|schema| parameters.iter().all(|&parameter| schema.carries(parameter)))
             .map(|schema| &schema.name.atom)
@@ -321,7 +339,8 @@ fn already_bound(adapter: &Adapter, draft: &Draft, facts: &Facts) -> Option<Stri
             .filter_map(|(slot, value)| Some(format!("`{}` {}", slot.name.atom, value.as_ref()?.brief())));
         return Some(format!("{} is already used by {by}", keys.collect::<Vec<_>>().join(" with ")));
     }
-    let &parameter = condition.unknown.iter().find(|&&parameter| facts.known[parameter] != Known::No)?;
+    let &parameter =
+        condition.unknown.iter().find(|&&parameter| !matches!(facts.known(parameter), Known::No))?;
     Some(format!("`{}` is already bound by {}", adapter.parameter_name(parameter), carrier(&[parameter])?))
 }
 

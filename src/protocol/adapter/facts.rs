@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::layout::ViewId;
+use super::layout::{Layout, View, ViewId};
 use super::message::{Casting, Message};
-use super::table::project;
-use super::{Adapter, Condition, LocalState};
+use super::table::Row;
+use super::{Adapter, Condition, Key, LocalState};
 use crate::protocol::{ParameterId, RoleId};
 use crate::term::{Sym, Term};
 
@@ -21,6 +21,7 @@ pub(super) enum Known<'a> {
 
 impl Known<'_> {
     /// As shown in a belief or an event.
+    #[inline]
     pub fn to_term(self) -> Term {
         match self {
             Known::No => Term::atom("nil"),
@@ -30,81 +31,119 @@ impl Known<'_> {
     }
 }
 
+/// The rows that bear on a binding of the keys of a view.
 pub(super) struct Facts<'a> {
-    /// By parameter.
-    pub known: SmallVec<[Known<'a>; 16]>,
-    pub related: SmallVec<[&'a Message; 8]>,
-    /// From few keys to many.
-    pub casts: SmallVec<[&'a Arc<[Casting]>; 2]>,
+    layout: &'a Layout,
+    view: &'a View,
+    /// The keys that are taken to have unused values.
+    fresh: &'a [ParameterId],
+    /// With their tables, from few keys to many.
+    rows: SmallVec<[(usize, &'a Row); 2]>,
 }
 
 impl LocalState {
     /// `key` binds the keys of `view`. The keys in `fresh` are taken to have unused values.
-    pub(super) fn facts(
-        &self,
-        adapter: &Adapter,
+    #[inline]
+    pub(super) fn facts<'a>(
+        &'a self,
+        adapter: &'a Adapter,
         view: ViewId,
         key: &[Term],
-        fresh: &[ParameterId],
-    ) -> Facts<'_> {
+        fresh: &'a [ParameterId],
+    ) -> Facts<'a> {
         let view = &adapter.layout.views[view];
-        let mut facts = Facts {
-            known: smallvec![Known::No; adapter.protocol.parameters.len()],
-            related: SmallVec::new(),
-            casts: SmallVec::new(),
-        };
+        let mut rows = SmallVec::new();
         for source in &view.sources {
-            let Some(row) = self.tables[source.table].rows.get(&project(key, &source.positions)) else {
-                continue;
-            };
-            facts.casts.extend(&row.cast);
-            for message in row.observations.iter().map(|observation| &*observation.message) {
-                if view.through[message.schema] != Some(source.table) {
-                    continue;
-                }
-                let parameters = &adapter.layout.shapes[message.schema].parameters;
-                let slots = parameters.iter().copied().zip(&message.values);
-                if fresh.iter().any(|key| parameters.contains(key)) {
-                    // A sibling of the message to come: it only shows that the parent key is in use.
-                    slots
-                        .filter(|(parameter, _)| view.keys.contains(parameter))
-                        .for_each(|slot| facts.learn(slot));
-                } else {
-                    facts.related.push(message);
-                    slots.for_each(|slot| facts.learn(slot));
-                }
+            if let Some(row) = self.tables[source.table].rows.get(&Key::project(key, &source.positions)) {
+                rows.push((source.table, row));
             }
         }
-        facts
+        Facts { layout: &adapter.layout, view, fresh, rows }
     }
 }
 
 impl<'a> Facts<'a> {
+    /// For a view that reads no other table than the one that `row` is in.
     #[inline]
-    fn learn(&mut self, (parameter, value): (ParameterId, &'a Term)) {
-        let known = &mut self.known[parameter];
-        match known {
-            Known::No => *known = Known::As(value),
-            Known::As(old) if *old != value => *known = Known::Severally,
-            _ => {}
+    pub fn of_row(adapter: &'a Adapter, view: &'a View, row: &'a Row) -> Facts<'a> {
+        let mut rows = SmallVec::new();
+        rows.push((view.sources[0].table, row));
+        Facts { layout: &adapter.layout, view, fresh: &[], rows }
+    }
+
+    /// It has a value for a fresh key, so it is a sibling of the message to come.
+    #[inline]
+    fn is_sibling(&self, message: &Message) -> bool {
+        self.fresh.iter().any(|key| self.layout.shapes[message.schema].parameters.contains(key))
+    }
+
+    pub fn related(&self) -> impl Iterator<Item = &'a Message> {
+        let messages = self.rows.iter().flat_map(move |&(table, row)| {
+            let messages = row.observations.iter().map(|observation| &*observation.message);
+            messages.filter(move |message| self.view.through[message.schema] == Some(table))
+        });
+        messages.filter(move |message| !self.is_sibling(message))
+    }
+
+    #[inline]
+    pub fn known(&self, parameter: ParameterId) -> Known<'a> {
+        let mut known = Known::No;
+        for &(table, row) in &self.rows {
+            for observation in &row.observations {
+                let message = &*observation.message;
+                let Some(at) = self.layout.shapes[message.schema].slots.get(parameter) else { continue };
+                // Integrity has made all messages under exactly these keys agree.
+                if self.view.is_flat {
+                    return Known::As(&message.values[at]);
+                }
+                // A sibling shows only that the parent key is in use.
+                if self.view.through[message.schema] != Some(table)
+                    || self.is_sibling(message) && !self.view.keys.contains(&parameter)
+                {
+                    continue;
+                }
+                match known {
+                    Known::As(old) if *old != message.values[at] => return Known::Severally,
+                    _ => known = Known::As(&message.values[at]),
+                }
+            }
         }
+        known
+    }
+
+    pub fn casts(&self) -> impl DoubleEndedIterator<Item = &'a Arc<[Casting]>> {
+        self.rows.iter().filter_map(|(_, row)| row.cast.as_ref())
     }
 
     /// From many keys to few, so the first for a role is the one that counts.
     pub fn castings(&self) -> impl Iterator<Item = &'a Casting> {
-        self.casts.iter().rev().flat_map(|cast| cast.iter())
+        self.casts().rev().flat_map(|cast| cast.iter())
     }
 
+    #[inline]
     pub fn agent(&self, role: RoleId) -> Option<&'a Sym> {
-        self.castings().find(|casting| casting.role == role).map(|casting| &casting.agent)
+        let casting = self.casts().rev().find_map(|cast| cast.iter().find(|casting| casting.role == role));
+        casting.map(|casting| &casting.agent)
     }
 
+    /// The cast of all the roles that are bound, if one row has it.
+    #[inline]
+    pub fn whole_cast(&self) -> Option<&'a Arc<[Casting]>> {
+        let mut casts = self.casts();
+        casts.next().filter(|_| casts.next().is_none())
+    }
+
+    #[inline]
     pub fn satisfy(&self, condition: &Condition, owner: &Sym) -> bool {
         let Some(sender) = condition.sender else {
-            return condition.known.iter().all(|&parameter| !matches!(self.known[parameter], Known::No));
+            return condition
+                .known
+                .iter()
+                .rev()
+                .all(|&parameter| !matches!(self.known(parameter), Known::No));
         };
-        condition.unknown.iter().all(|&parameter| matches!(self.known[parameter], Known::No))
-            && condition.known.iter().all(|&parameter| matches!(self.known[parameter], Known::As(_)))
+        condition.unknown.iter().all(|&parameter| matches!(self.known(parameter), Known::No))
+            && condition.known.iter().rev().all(|&parameter| matches!(self.known(parameter), Known::As(_)))
             && self.agent(sender).is_none_or(|agent| agent == owner)
     }
 }

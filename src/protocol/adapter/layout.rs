@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::protocol::{ParameterId, Protocol};
+use crate::protocol::{ParameterId, Protocol, Schema};
 
 pub(super) type TableId = usize;
 pub(super) type ViewId = usize;
@@ -38,6 +38,8 @@ pub(super) struct View {
     pub sources: Vec<Projection>,
     /// For each schema, the one table through which it is related, if any.
     pub through: Vec<Option<TableId>>,
+    /// It reads one table, where each message that bears on it has exactly its keys.
+    pub is_flat: bool,
 }
 
 /// A table, and where its keys are found in a longer list of values.
@@ -49,6 +51,7 @@ pub(super) struct Projection {
 pub(super) struct Shape {
     /// The parameter in each slot.
     pub parameters: Vec<ParameterId>,
+    pub slots: Slots,
     pub view: ViewId,
     pub in_view: ViewId,
     /// The table of exactly its keys.
@@ -57,6 +60,34 @@ pub(super) struct Shape {
     pub away: Vec<Projection>,
     /// The slots of the keys of `in_view`.
     pub in_keys: Vec<usize>,
+}
+
+/// The slot of each parameter that a message carries.
+pub(super) struct Slots {
+    /// For the first parameters, which in most protocols are all.
+    direct: [Option<u16>; 32],
+    later: BTreeMap<ParameterId, usize>,
+}
+
+impl Slots {
+    fn new(parameters: &[ParameterId]) -> Slots {
+        let mut slots = Slots { direct: [None; 32], later: BTreeMap::new() };
+        for (at, &parameter) in parameters.iter().enumerate() {
+            match slots.direct.get_mut(parameter) {
+                Some(slot) => *slot = u16::try_from(at).ok(),
+                None => drop(slots.later.insert(parameter, at)),
+            }
+        }
+        slots
+    }
+
+    #[inline]
+    pub fn get(&self, parameter: ParameterId) -> Option<usize> {
+        match self.direct.get(parameter) {
+            Some(slot) => slot.map(usize::from),
+            None => self.later.get(&parameter).copied(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -106,7 +137,7 @@ impl Layout {
             let filed: BTreeSet<_> = views.iter().filter_map(|view| view.through[id]).collect();
             let away = filed.into_iter().filter(|&table| table != home.table).map(project).collect();
             let in_keys = positions(&views[in_view].keys, &parameters);
-            Shape { parameters, view, in_view, home, away, in_keys }
+            Shape { slots: Slots::new(&parameters), parameters, view, in_view, home, away, in_keys }
         });
         let shapes = shapes.collect();
 
@@ -138,7 +169,16 @@ impl View {
         let project = |table: TableId| Projection { table, positions: positions(&tables.sets[table], &keys) };
         let mut sources: Vec<_> = sources.into_iter().map(project).collect();
         sources.sort_by_key(|source| source.positions.len());
-        View { keys, sources, through }
+        let has_same_keys = |schema: &Schema| {
+            schema.keys().count() == keys.len() && schema.keys().all(|slot| keys.contains(&slot.parameter))
+        };
+        let is_flat = sources.len() == 1
+            && protocol
+                .schemas
+                .iter()
+                .zip(&through)
+                .all(|(schema, table)| table.is_none() || has_same_keys(schema));
+        View { keys, sources, through, is_flat }
     }
 }
 

@@ -5,6 +5,7 @@
 mod emit;
 mod facts;
 mod journal;
+mod key;
 mod layout;
 mod message;
 mod receive;
@@ -18,11 +19,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub(crate) use emit::{Approved, Draft, Reason, Refusal};
+pub(crate) use key::Key;
 use layout::{Layout, ViewId};
 pub(crate) use message::{Message, Observation};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use state::{Change, LocalState};
-pub(crate) use table::Key;
 
 use super::{ParameterId, Protocol, RoleId, Schema, SchemaId};
 use crate::syntax::bspl::Adornment;
@@ -38,6 +39,8 @@ pub(crate) struct Adapter {
     conditions: Vec<Condition>,
     /// For each view, the conditions on it that concern these roles.
     watched: Vec<Vec<usize>>,
+    /// For each table, the flat view that alone reads it, if its watched conditions fit the bits of a row.
+    sole_reader: Vec<Option<ViewId>>,
 }
 
 /// When a message is enabled, or an enactment complete, for a binding of the keys of `view`.
@@ -78,7 +81,15 @@ impl Adapter {
                 watched[condition.view].push(index);
             }
         }
-        Adapter { protocol, players, roles, layout, conditions, watched }
+        let sole_reader = layout
+            .tables
+            .iter()
+            .map(|table| match table.readers[..] {
+                [(view, _)] if layout.views[view].is_flat && watched[view].len() <= 64 => Some(view),
+                _ => None,
+            })
+            .collect();
+        Adapter { protocol, players, roles, layout, conditions, watched, sole_reader }
     }
 
     pub fn plays(&self, role: RoleId) -> bool {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::facts::{Facts, Known};
 use super::message::{Casting, Message, Observation};
-use super::table::project;
-use super::{Adapter, Change, LocalState};
+
+use super::{Adapter, Change, Key, LocalState};
 use crate::protocol::RoleId;
 use crate::term::{Sym, Term};
 
@@ -55,7 +55,7 @@ impl Adapter {
 impl Facts<'_> {
     /// A role that `message` binds otherwise than these facts, which are those for its key.
     pub(super) fn miscast(&self, adapter: &Adapter, message: &Message) -> Option<RoleId> {
-        if matches!(self.casts[..], [only] if Arc::ptr_eq(only, &message.cast)) {
+        if self.whole_cast().is_some_and(|cast| Arc::ptr_eq(cast, &message.cast)) {
             return None;
         }
         let schema = &adapter.protocol.schemas[message.schema];
@@ -106,7 +106,7 @@ impl LocalState {
             return Refused(Malformed, format!("it is not meant for {}", self.owner.as_str()));
         }
         let shape = &adapter.layout.shapes[message.schema];
-        let key = project(&message.values, &shape.home.positions);
+        let key = Key::project(&message.values, &shape.home.positions);
         let facts = self.facts(adapter, shape.view, &key, &[]);
         if !adapter.players.includes(schema.sender, from)
             || message.agent(schema.sender) != Some(from)
@@ -118,7 +118,7 @@ impl LocalState {
         if self.is_retired(adapter, message.schema, |at| Some(message.values[at].clone())) {
             return Reception::Duplicate;
         }
-        if facts.related.iter().any(|old| old.schema == message.schema && old.values == message.values) {
+        if facts.related().any(|old| old.schema == message.schema && old.values == message.values) {
             let row = self.tables[shape.home.table].rows.get(&key);
             let mut same = row
                 .into_iter()
@@ -127,7 +127,7 @@ impl LocalState {
             return if same.any(|old| old.received) { Reception::Duplicate } else { Reception::Accepted };
         }
         for (slot, value) in schema.slots.iter().zip(&message.values) {
-            let known = match facts.known[slot.parameter] {
+            let known = match facts.known(slot.parameter) {
                 Known::As(known) if known != value => known.brief(),
                 Known::Severally => "several values".into(),
                 _ => continue,

@@ -6,9 +6,10 @@ use im::OrdSet;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
-use super::table::{self, Key, Pattern, Table, project};
-use super::{Adapter, Draft, Observation};
+use super::table::{self, Pattern, Table};
+use super::{Adapter, Draft, Key, Observation};
 use crate::protocol::SchemaId;
 use crate::term::{Sym, Term};
 
@@ -47,7 +48,7 @@ impl LocalState {
             retired: OrdSet::new(),
         };
         if let Some(keyless) = adapter.layout.views.iter().position(|view| view.keys.is_empty()) {
-            state.review(adapter, keyless, &Key::new(), changes);
+            state.review(adapter, keyless, &Key::default(), changes);
         }
         state
     }
@@ -89,7 +90,7 @@ impl LocalState {
         let condition = &adapter.conditions[schema];
         let facts = self.facts(adapter, condition.view, key, &condition.fresh);
         let definition = &adapter.protocol.schemas[schema];
-        let value = |slot: &crate::protocol::Slot| (!slot.out).then(|| facts.known[slot.parameter].to_term());
+        let value = |slot: &crate::protocol::Slot| (!slot.out).then(|| facts.known(slot.parameter).to_term());
         Draft {
             schema,
             values: definition.slots.iter().map(value).collect(),
@@ -111,7 +112,7 @@ impl LocalState {
     /// The public parameters of an enactment: `nil` where unknown, `several` where sub-keys disagree.
     pub fn outcome(&self, adapter: &Adapter, key: &Key) -> Vec<Term> {
         let facts = self.facts(adapter, adapter.layout.public_view, key, &[]);
-        adapter.protocol.public().map(|(parameter, _)| facts.known[parameter].to_term()).collect()
+        adapter.protocol.public().map(|(parameter, _)| facts.known(parameter).to_term()).collect()
     }
 
     /// Adds an observation that has been checked. Appends what follows from it, in order.
@@ -125,23 +126,52 @@ impl LocalState {
         let message = observation.message.clone();
         let shape = &adapter.layout.shapes[message.schema];
         let before = self.counts[message.schema];
-        let witnesses = shape.away.iter().map(|place| (place, Observation::witness(&message)));
-        let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
-        for (place, observation) in std::iter::once((&shape.home, observation)).chain(witnesses) {
-            let key = project(&message.values, &place.positions);
-            let row = self.tables[place.table].row_mut(&key, &adapter.layout.tables[place.table]);
-            let added = row.add(observation);
-            self.counts[message.schema] += usize::from(added && place.table == shape.home.table);
-            if row.learn_cast(place.table, &message) || added {
-                grown.push((place.table, key));
-            }
-        }
         let first = changes.len();
+        let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
+        self.file(adapter, &shape.home, observation, &mut grown, changes);
+        for place in &shape.away {
+            self.file(adapter, place, Observation::witness(&message), &mut grown, changes);
+        }
         for (table, key) in &grown {
             self.review_readers(adapter, *table, key, changes);
         }
         changes[first..].sort_unstable();
         self.counts[message.schema] > before
+    }
+
+    /// Adds an observation to one table. If its row has grown, a flat view is reviewed at once, and other
+    /// views are left for when all tables are up to date.
+    fn file(
+        &mut self,
+        adapter: &Adapter,
+        place: &Projection,
+        observation: Observation,
+        grown: &mut SmallVec<[(TableId, Key); 2]>,
+        changes: &mut Vec<Change>,
+    ) {
+        let (key, layout) = (
+            Key::project(&observation.message.values, &place.positions),
+            &adapter.layout.tables[place.table],
+        );
+        let row = self.tables[place.table].row_mut(&key, layout);
+        let is_recast = row.learn_cast(place.table, &observation.message);
+        let (schema, is_at_home) = (observation.message.schema, observation.is_at_home());
+        let added = row.add(observation);
+        self.counts[schema] += usize::from(added && is_at_home);
+        if !added && !is_recast {
+            return;
+        }
+        let Some(view) = adapter.sole_reader[place.table] else { return grown.push((place.table, key)) };
+        let (facts, mut met) = (Facts::of_row(adapter, &adapter.layout.views[view], row), 0);
+        for (bit, &index) in adapter.watched[view].iter().enumerate() {
+            let holds = facts.satisfy(&adapter.conditions[index], &self.owner);
+            met |= u64::from(holds) << bit;
+            if holds != (row.met >> bit & 1 == 1) {
+                changes.push(flip(&mut self.met, index, &key, holds));
+            }
+        }
+        drop(facts);
+        row.met = met;
     }
 
     /// Looks again at each key binding that the row at `key` bears on.
@@ -194,24 +224,22 @@ impl LocalState {
         let flipped: SmallVec<[(usize, bool); 4]> =
             adapter.watched[view].iter().filter_map(verdict).collect();
         drop(facts);
-        for (index, holds) in flipped {
-            changes.push(if holds {
-                self.met[index].insert(key.clone());
-                if index == adapter.completion() {
-                    Change::Completed(key.clone())
-                } else {
-                    Change::Enabled(index, key.clone())
-                }
-            } else {
-                self.met[index].remove(key);
-                Change::Disabled(index, key.clone())
-            });
-        }
+        changes.extend(flipped.into_iter().map(|(index, holds)| flip(&mut self.met, index, key, holds)));
     }
 }
 
+/// The last condition is completion.
+fn flip(met: &mut [OrdSet<Key>], index: usize, key: &Key, holds: bool) -> Change {
+    if !holds {
+        met[index].remove(key);
+        return Change::Disabled(index, key.clone());
+    }
+    met[index].insert(key.clone());
+    if index + 1 == met.len() { Change::Completed(key.clone()) } else { Change::Enabled(index, key.clone()) }
+}
+
 fn extend(partial: &mut Pattern, source: &Projection, key: &Key) {
-    for (&at, value) in source.positions.iter().zip(key) {
+    for (&at, value) in source.positions.iter().zip(key.iter()) {
         partial[at] = Some(value.clone());
     }
 }

@@ -7,22 +7,13 @@ use im::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::Key;
 use super::layout::{TableId, TableLayout};
 use super::message::{Casting, Message, Observation};
 use crate::term::Term;
 
-/// The values of some keys, parents first.
-pub(crate) type Key = SmallVec<[Term; 1]>;
-
 /// A key of which only some values are given.
 pub(super) type Pattern = SmallVec<[Option<Term>; 2]>;
-
-pub(super) fn project(values: &[Term], positions: &[usize]) -> Key {
-    match positions {
-        [only] => Key::from_buf([values[*only].clone()]),
-        _ => positions.iter().map(|&at| values[at].clone()).collect(),
-    }
-}
 
 pub(super) fn fits(key: &[Term], pattern: &[Option<Term>]) -> bool {
     key.iter().zip(pattern).all(|(value, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == value))
@@ -64,6 +55,8 @@ pub(super) struct Row {
     pub observations: Vec<Observation>,
     /// The roles bound for exactly this key, by role.
     pub cast: Option<Arc<[Casting]>>,
+    /// For a flat view, a bit for each of its watched conditions that is met. It saves searching for that.
+    pub met: u64,
 }
 
 fn index_entry(key: &Key, at: usize) -> Key {

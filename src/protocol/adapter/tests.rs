@@ -144,7 +144,7 @@ fn a_reception_is_refused_for_its_values_its_sender_or_its_shape() {
     assert!(
         extra.refusal(&["accept a _ _ yes"]).ends_with("the role buyer is bound to a0 in this enactment")
     );
-    assert_eq!(extra.changes, [Change::Enabled(0, Key::new())]);
+    assert_eq!(extra.changes, [Change::Enabled(0, Key::default())]);
 }
 
 #[test]
@@ -292,7 +292,7 @@ fn assert_agrees(party: &Party, naive: &Naive, context: &str) {
         let enabled =
             state.enabled(adapter, id, &gaps, None).inspect(|key| assert!(announced.remove(&(id, key))));
         let enabled: BTreeSet<Binding> =
-            enabled.map(|key| keys.iter().copied().zip(key.clone()).collect()).collect();
+            enabled.map(|key| keys.iter().copied().zip(key.to_vec()).collect()).collect();
         let expected = if adapter.sends(id) { naive.enabled(schema) } else { BTreeSet::new() };
         assert!(enabled == expected, "m{id} in {context}");
         let seen = naive.seen.iter().filter(|message| message.schema == id).count();

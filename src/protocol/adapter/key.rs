@@ -1,0 +1,104 @@
+//! The values of some keys, parents first.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+use crate::term::Term;
+
+/// It compares like a slice. Nearly all have one value, and searching them is most of the adapter's work.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Key {
+    One(Term),
+    Other(Box<[Term]>),
+}
+
+impl Key {
+    #[inline]
+    pub(super) fn project(values: &[Term], positions: &[usize]) -> Key {
+        match positions {
+            [only] => Key::One(values[*only].clone()),
+            _ => positions.iter().map(|&at| values[at].clone()).collect(),
+        }
+    }
+}
+
+impl Default for Key {
+    fn default() -> Key {
+        Key::Other(Box::default())
+    }
+}
+
+impl Deref for Key {
+    type Target = [Term];
+
+    #[inline]
+    fn deref(&self) -> &[Term] {
+        match self {
+            Key::One(value) => std::slice::from_ref(value),
+            Key::Other(values) => values,
+        }
+    }
+}
+
+impl FromIterator<Term> for Key {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Term>>(values: I) -> Key {
+        let mut values = values.into_iter();
+        let Some(first) = values.next() else { return Key::default() };
+        match values.next() {
+            None => Key::One(first),
+            Some(second) => Key::Other([first, second].into_iter().chain(values).collect()),
+        }
+    }
+}
+
+impl Ord for Key {
+    #[inline]
+    fn cmp(&self, other: &Key) -> Ordering {
+        if let (Key::One(Term::Num(a)), Key::One(Term::Num(b))) = (self, other)
+            && let Some(order) = a.partial_cmp(b)
+        {
+            return order;
+        }
+        compare(self, other)
+    }
+}
+
+#[inline(never)]
+fn compare(a: &Key, b: &Key) -> Ordering {
+    match (a, b) {
+        (Key::One(a), Key::One(b)) => a.cmp(b),
+        _ => a[..].cmp(&b[..]),
+    }
+}
+
+impl PartialOrd for Key {
+    #[inline]
+    fn partial_cmp(&self, other: &Key) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Key) -> bool {
+        self[..] == other[..]
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self[..].hash(state);
+    }
+}
+
+impl std::fmt::Debug for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self[..].fmt(f)
+    }
+}
