@@ -114,6 +114,23 @@ fn a_pending_event_is_retried_through_rules_and_sent_messages() {
 }
 
 #[test]
+fn a_pending_event_is_retried_when_another_message_is_enabled_or_disabled() {
+    let buyer = "+enabled(accept[id(2)]) : enabled(payment[id(1)]) <- .print(payable).
+        +enabled(accept[id(3)]) : not enabled(refuse[id(1)]) <- .print(decided).
+        +enabled(accept[id(1)]) <- .wait(10); !attempt(accept(1, _, _, yes)).";
+    let seller = "!attempt(offer(1, a, 1), offer(2, a, 1), offer(3, a, 1)).";
+    assert_prints(shop(seller, buyer), &["[b] decided", "[b] payable"]);
+}
+
+#[test]
+fn dropping_all_events_does_not_silence_an_enactment() {
+    let buyer = "@o[atomic] +offer(I, _, _) <- .drop_all_events; !attempt(accept(I, _, _, yes)).
+        +enabled(refuse[id(_)]) <- .print(dropped).
+        +enabled(payment[id(I)]) <- .print(pay, I).";
+    assert_prints(shop("!attempt(offer(1, a, 1)).", buyer), &["[b] pay1"]);
+}
+
+#[test]
 fn a_message_to_several_roles_reaches_each_agent_once() {
     let protocol = "P { roles A, B, C parameters out k key, out x\n A -> B, C: m[out k, out x] }";
     let hears = "+m(K, _)[source(S)] <- .print(K, S). +duplicate(_) <- .print(twice).";

@@ -120,6 +120,9 @@ impl Run<'_> {
     }
 
     fn drop_all(&mut self, intentions: bool, events: bool, spared: Option<Id>) {
+        if events {
+            self.state.drop_announcements();
+        }
         let spared = spared.filter(|&id| self.state.intentions.contains(id)).map(|id| self.root_of(id));
         if events {
             let (kept, external): (Vec<Event>, Vec<Event>) =

@@ -18,13 +18,14 @@ use crate::term::{Annotations, Prefix, Term, names};
 const ANY_BELIEF: u64 = 0;
 
 /// From broad to narrow. `sent(M)` and its kin are told apart by the first argument of `M` too.
-fn belief_keys(literal: &Term) -> impl Iterator<Item = u64> + use<> {
-    let is_wrapper =
-        literal.name().is_some_and(|name| [&names::SENT, &names::ENABLED, &names::COMPLETED].contains(&name));
-    let inner = literal
-        .args()
-        .first()
-        .filter(|inner| is_wrapper && inner.is_literal() && !inner.args().iter().any(super::written::is_out));
+fn belief_keys(roles: &Roles, literal: &Term) -> impl Iterator<Item = u64> + use<> {
+    let inner = match plain_parts(literal) {
+        Some((name, [inner])) if *name == names::SENT || *name == names::COMPLETED => Some(inner),
+        Some((name, [inner])) if *name == names::ENABLED => {
+            Some(inner).filter(|inner| roles.targets(inner).all(|target| !roles.schema(target).slots[0].out))
+        }
+        _ => None,
+    };
     let narrowest =
         inner.and_then(|inner| Some(narrow_key(literal)? ^ first_argument_key(inner)?.rotate_left(13)));
     [Some(functor_key(literal)), narrow_key(literal), narrowest].into_iter().flatten()
@@ -65,6 +66,17 @@ impl State {
     pub(crate) fn end_turn(&mut self, id: Id) {
         if let Some(enactment) = self.rare.as_mut().and_then(|rare| rare.enacting.turns.remove(&id)) {
             self.pass_turn(enactment);
+        }
+    }
+
+    /// For when the event queue is emptied, and the turns in it are lost.
+    pub(crate) fn drop_announcements(&mut self) {
+        if let Some(Enacting { due, turns, pending, pending_by_belief, .. }) =
+            self.rare.as_mut().map(|rare| &mut rare.enacting)
+        {
+            *due = turns.values().map(|enactment| (enactment.clone(), Default::default())).collect();
+            pending.clear();
+            pending_by_belief.clear();
         }
     }
 
@@ -121,10 +133,9 @@ impl Run<'_> {
             self.state.enacting().due.get_mut(&enactment).and_then(|due| due.pop_front())
         {
             let local = &self.state.local_states()[target.part];
-            if !local.is_enabled(target.schema, &key) {
+            let Some(form) = local.form_if_enabled(&roles.adapters[target.part], target.schema, &key) else {
                 continue;
-            }
-            let form = local.form(&roles.adapters[target.part], target.schema, &key);
+            };
             let event = || Goal::new(Prefix::Add, roles.as_enabled(target, &form), Annotations::own());
             self.note(|_| Happening::Event(Prefix::Add, event().annotated()));
             match self.plan_for_form(roles, Prefix::Add, target, &form) {
@@ -196,7 +207,7 @@ impl Run<'_> {
             if let Some(context) = context {
                 keys.extend(self.ops_reached_by(&Code::made(&context)).filter_map(|op| match op {
                     Op::Call(literal) if literal.name() == Some(&names::CONSISTENT) => Some(ANY_BELIEF),
-                    Op::Call(literal) => belief_keys(literal).last(),
+                    Op::Call(literal) => belief_keys(roles, literal).last(),
                     Op::Meta(_) => Some(ANY_BELIEF),
                     Op::Action(action, _) if action.name == ".belief" => Some(ANY_BELIEF),
                     _ => None,
@@ -227,7 +238,7 @@ impl Run<'_> {
         };
         let mut woken: Vec<_> = match literal.args().first() {
             Some(first) if first.is_var() => enacting.pending.keys().cloned().collect(),
-            _ => belief_keys(literal).chain([ANY_BELIEF]).flat_map(under).collect(),
+            _ => belief_keys(roles, literal).chain([ANY_BELIEF]).flat_map(under).collect(),
         };
         woken.sort();
         for announcement in woken {

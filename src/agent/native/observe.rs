@@ -104,7 +104,9 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn has_plan_for(&self, prefix: Prefix, sample: &Term) -> bool {
-        !self.state.scoped.is_empty() || self.plans().candidates(prefix, sample).next().is_some()
+        !self.state.scoped.is_empty()
+            || self.plans().is_relevant(prefix, sample)
+                && self.plans().candidates(prefix, sample).next().is_some()
     }
 
     /// Makes the belief into a term only if someone may care. An observer gets no event posted, as that would take a cycle.
@@ -156,6 +158,7 @@ impl Run<'_> {
                     self.state.local_states()[part].form(&roles.adapters[part], schema, &announcement.1);
                 let event = Goal::new(prefix, roles.as_enabled(announcement.0, &form), Annotations::own());
                 self.stir_belief_waiters(&event.literal);
+                self.retry_pending(&event.literal);
                 if prefix == Prefix::Delete { self.post(event) } else { self.stir_event_waiters(&event) }
             }
             if has_plan && prefix == Prefix::Add {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::layout::{Layout, View, ViewId};
 use super::message::{Casting, Message};
 use super::table::Row;
-use super::{Adapter, Condition, Key, LocalState};
-use crate::protocol::{ParameterId, RoleId};
+use super::{Adapter, Condition, Draft, Key, LocalState};
+use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,14 +63,6 @@ impl LocalState {
 }
 
 impl<'a> Facts<'a> {
-    /// For a view that reads no other table than the one that `row` is in.
-    #[inline]
-    pub fn of_row(adapter: &'a Adapter, view: &'a View, row: &'a Row) -> Facts<'a> {
-        let mut rows = SmallVec::new();
-        rows.push((view.sources[0].table, row));
-        Facts { layout: &adapter.layout, view, fresh: &[], rows }
-    }
-
     /// It has a value for a fresh key, so it is a sibling of the message to come.
     #[inline]
     fn is_sibling(&self, message: &Message) -> bool {
@@ -133,6 +125,17 @@ impl<'a> Facts<'a> {
         casts.next().filter(|_| casts.next().is_none())
     }
 
+    pub fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
+        let definition = &adapter.protocol.schemas[schema];
+        let mut form = Draft { schema, values: SmallVec::new(), receivers: SmallVec::new() };
+        definition
+            .slots
+            .iter()
+            .for_each(|slot| form.values.push((!slot.out).then(|| self.known(slot.parameter).to_term())));
+        definition.receivers.iter().for_each(|&role| form.receivers.push(self.agent(role).cloned()));
+        form
+    }
+
     #[inline]
     pub fn satisfy(&self, condition: &Condition, owner: &Sym) -> bool {
         let Some(sender) = condition.sender else {
@@ -145,5 +148,26 @@ impl<'a> Facts<'a> {
         condition.unknown.iter().all(|&parameter| matches!(self.known(parameter), Known::No))
             && condition.known.iter().rev().all(|&parameter| matches!(self.known(parameter), Known::As(_)))
             && self.agent(sender).is_none_or(|agent| agent == owner)
+    }
+}
+
+impl Adapter {
+    /// A bit for each watched condition of a flat view that a row meets. The same as [`Facts::satisfy`], in bit sets.
+    #[inline]
+    pub(super) fn met_in(&self, view: ViewId, row: &Row, owner: &Sym) -> u64 {
+        let shapes = &self.layout.shapes;
+        let known =
+            row.observations.iter().fold(0, |known, seen| known | shapes[seen.message.schema].slots.bits);
+        let is_taken = |role| {
+            row.cast
+                .iter()
+                .flat_map(|cast| cast.iter())
+                .any(|casting| casting.role == role && casting.agent != *owner)
+        };
+        self.watched[view].iter().enumerate().fold(0, |met, (bit, &index)| {
+            let Condition { known_bits, unknown_bits, sender, .. } = self.conditions[index];
+            let holds = known & (known_bits | unknown_bits) == known_bits && !sender.is_some_and(is_taken);
+            met | u64::from(holds) << bit
+        })
     }
 }

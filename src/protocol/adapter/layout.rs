@@ -62,16 +62,25 @@ pub(super) struct Shape {
     pub in_keys: Vec<usize>,
 }
 
+/// Up to this many parameters, or conditions, fit in a bit set.
+pub(super) const FEW: usize = u64::BITS as usize;
+
+pub(super) fn bits(parameters: &[ParameterId]) -> u64 {
+    parameters.iter().filter(|&&parameter| parameter < FEW).fold(0, |bits, parameter| bits | 1 << parameter)
+}
+
 /// The slot of each parameter that a message carries.
 pub(super) struct Slots {
     /// For the first parameters, which in most protocols are all.
-    direct: [Option<u16>; 32],
+    direct: [Option<u16>; FEW],
     later: BTreeMap<ParameterId, usize>,
+    /// The first parameters again, as a set.
+    pub bits: u64,
 }
 
 impl Slots {
     fn new(parameters: &[ParameterId]) -> Slots {
-        let mut slots = Slots { direct: [None; 32], later: BTreeMap::new() };
+        let mut slots = Slots { direct: [None; FEW], later: BTreeMap::new(), bits: bits(parameters) };
         for (at, &parameter) in parameters.iter().enumerate() {
             match slots.direct.get_mut(parameter) {
                 Some(slot) => *slot = u16::try_from(at).ok(),

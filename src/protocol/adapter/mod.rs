@@ -20,7 +20,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use emit::{Approved, Draft, Reason, Refusal};
 pub(crate) use key::Key;
-use layout::{Layout, ViewId};
+use layout::{FEW, Layout, ViewId, bits};
 pub(crate) use message::{Message, Observation};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use state::{Change, LocalState};
@@ -39,7 +39,7 @@ pub(crate) struct Adapter {
     conditions: Vec<Condition>,
     /// For each view, the conditions on it that concern these roles.
     watched: Vec<Vec<usize>>,
-    /// For each table, the flat view that alone reads it, if its watched conditions fit the bits of a row.
+    /// For each table, the flat view that alone reads it, if conditions and parameters fit in bit sets.
     sole_reader: Vec<Option<ViewId>>,
 }
 
@@ -48,10 +48,26 @@ struct Condition {
     view: ViewId,
     known: Vec<ParameterId>,
     unknown: Vec<ParameterId>,
+    known_bits: u64,
+    unknown_bits: u64,
     /// The `out` keys, which are taken to have values never seen before.
     fresh: Vec<ParameterId>,
     /// `None` for completion.
     sender: Option<RoleId>,
+}
+
+impl Condition {
+    fn new(view: ViewId, known: Vec<ParameterId>, unknown: Vec<ParameterId>) -> Condition {
+        Condition {
+            view,
+            known_bits: bits(&known),
+            unknown_bits: bits(&unknown),
+            known,
+            unknown,
+            fresh: Vec::new(),
+            sender: None,
+        }
+    }
 }
 
 impl Adapter {
@@ -59,22 +75,18 @@ impl Adapter {
         let layout = Layout::new(&protocol);
         let enabling = |(schema, shape): (&Schema, &layout::Shape)| {
             let slots = |out, key| schema.slots.iter().filter(move |slot| slot.out == out && slot.key == key);
+            let parameters = |out, key| slots(out, key).map(|slot| slot.parameter);
+            let known = parameters(false, true).chain(parameters(false, false)).collect();
+            let unknown = parameters(true, false).chain(schema.nils.clone()).collect();
             Condition {
-                view: shape.in_view,
-                known: slots(false, true).chain(slots(false, false)).map(|slot| slot.parameter).collect(),
-                unknown: slots(true, false).map(|slot| slot.parameter).chain(schema.nils.clone()).collect(),
-                fresh: slots(true, true).map(|slot| slot.parameter).collect(),
+                fresh: parameters(true, true).collect(),
                 sender: Some(schema.sender),
+                ..Condition::new(shape.in_view, known, unknown)
             }
         };
         let mut conditions: Vec<_> = protocol.schemas.iter().zip(&layout.shapes).map(enabling).collect();
-        conditions.push(Condition {
-            view: layout.public_view,
-            known: protocol.keys().chain(protocol.adorned(Adornment::Out)).collect(),
-            unknown: Vec::new(),
-            fresh: Vec::new(),
-            sender: None,
-        });
+        let outputs = protocol.keys().chain(protocol.adorned(Adornment::Out)).collect();
+        conditions.push(Condition::new(layout.public_view, outputs, Vec::new()));
         let mut watched = vec![Vec::new(); layout.views.len()];
         for (index, condition) in conditions.iter().enumerate() {
             if condition.sender.is_none_or(|sender| roles.contains(&sender)) {
@@ -85,7 +97,12 @@ impl Adapter {
             .tables
             .iter()
             .map(|table| match table.readers[..] {
-                [(view, _)] if layout.views[view].is_flat && watched[view].len() <= 64 => Some(view),
+                [(view, _)]
+                    if layout.views[view].is_flat
+                        && watched[view].len().max(protocol.parameters.len()) <= FEW =>
+                {
+                    Some(view)
+                }
                 _ => None,
             })
             .collect();

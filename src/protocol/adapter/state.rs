@@ -6,7 +6,6 @@ use im::OrdSet;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
 use super::table::{self, Pattern, Table};
 use super::{Adapter, Draft, Key, Observation};
@@ -81,21 +80,17 @@ impl LocalState {
         table::scan(&self.met[schema], pattern(given, &adapter.layout.shapes[schema].in_keys), after)
     }
 
-    pub fn is_enabled(&self, schema: SchemaId, key: &Key) -> bool {
-        self.met[schema].contains(key)
+    /// Like `form`, but `None` unless the message is enabled now.
+    pub fn form_if_enabled(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Option<Draft> {
+        let condition = &adapter.conditions[schema];
+        let facts = self.facts(adapter, condition.view, key, &condition.fresh);
+        facts.satisfy(condition, &self.owner).then(|| facts.form(adapter, schema))
     }
 
     /// A message that is or was enabled, with its `in` slots and bound receivers filled in.
     pub fn form(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Draft {
         let condition = &adapter.conditions[schema];
-        let facts = self.facts(adapter, condition.view, key, &condition.fresh);
-        let definition = &adapter.protocol.schemas[schema];
-        let value = |slot: &crate::protocol::Slot| (!slot.out).then(|| facts.known(slot.parameter).to_term());
-        Draft {
-            schema,
-            values: definition.slots.iter().map(value).collect(),
-            receivers: definition.receivers.iter().map(|&role| facts.agent(role).cloned()).collect(),
-        }
+        self.facts(adapter, condition.view, key, &condition.fresh).form(adapter, schema)
     }
 
     /// The keys of complete enactments, in order. `given` has a value for some public parameters.
@@ -162,16 +157,13 @@ impl LocalState {
             return;
         }
         let Some(view) = adapter.sole_reader[place.table] else { return grown.push((place.table, key)) };
-        let (facts, mut met) = (Facts::of_row(adapter, &adapter.layout.views[view], row), 0);
-        for (bit, &index) in adapter.watched[view].iter().enumerate() {
-            let holds = facts.satisfy(&adapter.conditions[index], &self.owner);
-            met |= u64::from(holds) << bit;
-            if holds != (row.met >> bit & 1 == 1) {
-                changes.push(flip(&mut self.met, index, &key, holds));
-            }
+        let met = adapter.met_in(view, row, &self.owner);
+        let flipped = met ^ std::mem::replace(&mut row.met, met);
+        for (bit, &index) in
+            adapter.watched[view].iter().enumerate().filter(|(bit, _)| flipped >> bit & 1 == 1)
+        {
+            changes.push(flip(&mut self.met, index, &key, met >> bit & 1 == 1));
         }
-        drop(facts);
-        row.met = met;
     }
 
     /// Looks again at each key binding that the row at `key` bears on.

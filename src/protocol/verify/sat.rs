@@ -4,24 +4,29 @@ use batsat::{Callbacks, ClauseKind, Solver, SolverInterface, SolverOpts, lbool};
 
 pub(super) use batsat::Lit;
 
-/// Learnt clauses and calls, for one question about one protocol.
-const MAX_STEPS: usize = 50_000;
+/// For one question about one protocol. Each call and each learnt clause costs the number of variables.
+const MAX_WORK: usize = 60_000_000;
 
 pub(super) struct Exhausted;
 
-struct Budget(usize);
+struct Budget {
+    left: usize,
+    variables: usize,
+}
 
 impl Callbacks for Budget {
     fn on_start(&mut self) {
-        self.0 = self.0.saturating_sub(1);
+        self.left = self.left.saturating_sub(self.variables);
     }
 
     fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
-        self.0 = self.0.saturating_sub(usize::from(kind == ClauseKind::Learnt));
+        if kind == ClauseKind::Learnt {
+            self.on_start();
+        }
     }
 
     fn stop(&self) -> bool {
-        self.0 == 0
+        self.left == 0
     }
 }
 
@@ -29,10 +34,11 @@ pub(super) struct Sat(Solver<Budget>);
 
 impl Sat {
     pub fn new() -> Sat {
-        Sat(Solver::new(SolverOpts::default(), Budget(MAX_STEPS)))
+        Sat(Solver::new(SolverOpts::default(), Budget { left: MAX_WORK, variables: 0 }))
     }
 
     pub fn variable(&mut self) -> Lit {
+        self.0.cb_mut().variables += 1;
         Lit::new(self.0.new_var_default(), true)
     }
 
