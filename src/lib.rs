@@ -10,6 +10,7 @@ mod check;
 mod cli;
 mod embed;
 mod protocol;
+mod scenario;
 mod syntax;
 mod system;
 mod term;

@@ -2,8 +2,10 @@
 
 mod check;
 mod render;
+mod repl;
 mod run;
 mod terminal;
+mod test;
 mod verify;
 
 use std::process::ExitCode;
@@ -23,6 +25,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Repl(repl::Repl),
+    Test(test::Test),
     Verify(verify::Verify),
     Check(check::Check),
     /// Print the reference of internal actions and functions
@@ -35,6 +39,8 @@ enum Command {
 pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::parse().command {
         Command::Run(run) => run.execute(),
+        Command::Repl(repl) => repl.execute(),
+        Command::Test(test) => test.execute(),
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(crate::system::PYTHON_HELPER),
         Command::Check(check) => check.execute(),

@@ -26,7 +26,7 @@ pub(super) fn report(diagnostic: &Diagnostic) {
 }
 
 /// Control characters in someone's text must not steer the terminal. Lengths stay, so spans do too.
-fn harmless(text: &str) -> String {
+pub(super) fn harmless(text: &str) -> String {
     let blank = |c: char| if c.len_utf8() == 1 { '?' } else { '¿' };
     text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { blank(c) } else { c }).collect()
 }

@@ -8,6 +8,6 @@ macro_rules! built_in {
 }
 
 pub(crate) const FILES: &[(&str, &str)] = built_in! {
-    "stdlib": [],
+    "stdlib": ["test/assert.asl", "test/tester_agent.asl", ],
 
 };

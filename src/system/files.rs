@@ -44,6 +44,12 @@ fn not_found(written: &str, path: &Path) -> Diagnostic {
         .suggest(&wanted, neighbours.iter().map(String::as_str))
 }
 
+/// Whether this is how a Jason test includes its assertions.
+fn is_test_harness(path: &str) -> bool {
+    let name = path.strip_prefix("$jason").and_then(|rest| rest.rsplit('/').next()).unwrap_or(path);
+    ["tester_agent.asl", "test_assert.asl", "test_performance.asl"].contains(&name)
+}
+
 /// A project's view of the disk.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Disk {
@@ -88,6 +94,7 @@ impl Files for Disk {
             None if path.starts_with("std/") => {
                 Err(not_found(path, &places[0]).suggest(path, builtin::FILES.iter().map(|(name, _)| *name)))
             }
+            None if is_test_harness(path) => self.read("std/test/tester_agent.asl", None),
             // What each performative does is built in.
             None if path.starts_with("$jason") && path.ends_with("/kqmlPlans.asl") => {
                 Ok(Source::new(path, ""))

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod clock;
+mod control;
 mod environment;
 mod files;
 pub(crate) mod hermes;
@@ -20,7 +21,10 @@ mod world;
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};
 pub(crate) use files::{Disk, read_source};
+pub(crate) use project::project_file_in;
 pub(crate) use project::{Group, Project};
 pub(crate) use runner::{Console, Runner};
 pub(crate) use society::Supplier;
+pub(crate) use society::View;
+pub(crate) use workers::Workers;
 pub(crate) use world::{Output, World};

@@ -214,7 +214,7 @@ impl Project {
 }
 
 /// `mas.toml`, or else the folder's only `.mas2j`.
-fn project_file_in(folder: &Path) -> std::path::PathBuf {
+pub(crate) fn project_file_in(folder: &Path) -> std::path::PathBuf {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let jason: Vec<_> = entries
         .filter(|name| Path::new(name).extension().is_some_and(|extension| extension == "mas2j"))

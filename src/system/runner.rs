@@ -94,12 +94,7 @@ impl Runner {
                     ));
                     self.world.notify(&agent, Input::Done { ticket, result });
                 }
-                Output::Save { agent, ticket, path, text } => {
-                    let written = std::fs::write(self.world.society.disk.folder.join(&path), text);
-                    let result =
-                        written.map(|()| Term::Nil).map_err(|why| format!("cannot write {path}: {why}"));
-                    self.world.notify(&agent, Input::Done { ticket, result });
-                }
+                Output::Save { agent, ticket, path, text } => self.world.save(&agent, ticket, &path, &text),
                 // The receiver was killed in the round in which this was sent.
                 Output::Mail(_) => {}
                 Output::Born(_) | Output::Gone(_) | Output::Happened(..) => {}

@@ -175,6 +175,11 @@ impl World {
         !self.active.is_empty() || self.next_timer().is_some_and(|due| due <= self.clock.now())
     }
 
+    /// How many agents the next round runs, timers aside.
+    pub fn active_count(&self) -> usize {
+        self.active.len()
+    }
+
     /// When something next happens by itself.
     #[inline]
     pub fn next_timer(&self) -> Option<Micros> {

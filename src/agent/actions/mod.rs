@@ -14,6 +14,7 @@ mod reference;
 mod strings;
 mod system;
 mod terms;
+mod testing;
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
@@ -114,7 +115,7 @@ const fn action(
     declare(signature, arities, help, example, Behaviour::Plain(perform))
 }
 
-static FAMILIES: [(&str, &[Action]); 12] = [
+static FAMILIES: [(&str, &[Action]); 13] = [
     ("Beliefs", beliefs::ACTIONS),
     ("Goals and intentions", goals::ACTIONS),
     ("Plans", plans::ACTIONS),
@@ -127,6 +128,7 @@ static FAMILIES: [(&str, &[Action]); 12] = [
     ("System", system::ACTIONS),
     ("Output", output::ACTIONS),
     ("Sets, queues and maps", collections::ACTIONS),
+    ("Testing", testing::ACTIONS),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Action> {

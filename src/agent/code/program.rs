@@ -82,6 +82,13 @@ impl Program {
         CodeRef::Program(self.code.len() as u32 - 1)
     }
 
+    /// A program with no code of its own.
+    pub fn only_playing(roles: Option<&Arc<Roles>>) -> Program {
+        let mut program = Program::default();
+        roles.into_iter().for_each(|roles| program.add_roles(roles));
+        program
+    }
+
     fn add_roles(&mut self, roles: &Arc<Roles>) {
         for plays in roles.casting().map(|plays| Goal::own(Prefix::Add, plays)) {
             self.beliefs.add(&plays.literal, plays.annots, Place::Last);

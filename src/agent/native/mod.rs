@@ -6,6 +6,7 @@
 mod announce;
 mod attempt;
 mod complete;
+mod describe;
 mod expand;
 mod observe;
 mod query;

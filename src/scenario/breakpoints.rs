@@ -1,0 +1,151 @@
+//! The places where a run stops.
+
+use std::collections::BTreeSet;
+
+use super::Simulation;
+use super::command::{Breakpoint, Line};
+use super::note::{NoteKind, message_text};
+use super::question::fits;
+use crate::agent::Happening;
+use crate::syntax::Diagnostic;
+use crate::term::{Kind, Prefix, Sym, Term};
+
+struct Entry {
+    number: usize,
+    text: String,
+    agent: Option<Sym>,
+    breakpoint: Breakpoint,
+    /// A condition stops a run when it comes to hold, not for as long as it does.
+    held: bool,
+    /// The changes of belief whose events have not been taken yet.
+    changed: BTreeSet<(Sym, Term)>,
+}
+
+#[derive(Default)]
+pub(super) struct Breakpoints {
+    entries: Vec<Entry>,
+    made: usize,
+}
+
+/// The event that a happening is or raises.
+pub(super) fn event_of(happening: &Happening) -> Option<(Prefix, &Term)> {
+    match happening {
+        Happening::Event(prefix, literal) => Some((*prefix, literal)),
+        Happening::Belief { added, literal, .. } => {
+            Some((if *added { Prefix::Add } else { Prefix::Delete }, literal))
+        }
+        _ => None,
+    }
+}
+
+impl Simulation {
+    /// Whether a term fits a pattern as this agent reads it, which may name the parameters of a message.
+    pub(super) fn fits_for(&self, agent: &Sym, pattern: &Term, term: &Term) -> bool {
+        pattern.name().is_none_or(|name| term.name() == Some(name))
+            && fits(
+                &self
+                    .agent(agent)
+                    .and_then(|agent| agent.expanded(pattern))
+                    .unwrap_or_else(|_| pattern.clone()),
+                term,
+            )
+    }
+}
+
+impl Breakpoints {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn add(
+        &mut self,
+        line: &Line,
+        breakpoint: &Breakpoint,
+        simulation: &Simulation,
+    ) -> Result<usize, Diagnostic> {
+        let mut agent = line.agent.as_ref().map(|name| simulation.addressed(Some(name))).transpose()?;
+        let mut held = false;
+        if let Breakpoint::Condition(question) = breakpoint {
+            agent = simulation.asked(agent.as_ref(), question)?;
+            held = simulation.holds(agent.as_ref(), question)?;
+        }
+        self.made += 1;
+        let text = line.span.text().trim_start_matches(":break").trim().into();
+        self.entries.push(Entry {
+            number: self.made,
+            text,
+            agent,
+            breakpoint: breakpoint.clone(),
+            held,
+            changed: BTreeSet::new(),
+        });
+        Ok(self.made)
+    }
+
+    pub fn remove(&mut self, number: Option<usize>) -> Result<(), Diagnostic> {
+        if let Some(number) = number.filter(|number| self.entries.iter().all(|entry| entry.number != *number))
+        {
+            return Err(
+                Diagnostic::error(format!("there is no breakpoint {number}")).hint("`:break` lists them")
+            );
+        }
+        self.entries.retain(|entry| number.is_some_and(|number| entry.number != number));
+        Ok(())
+    }
+
+    pub fn list(&self) -> Vec<String> {
+        self.entries.iter().map(|entry| format!("{}: {}", entry.number, entry.text)).collect()
+    }
+
+    /// Says which breakpoints the last step has met, by its notes and the state that it left.
+    pub fn met(&mut self, simulation: &Simulation) -> Vec<String> {
+        let said = |entry: &mut Entry| {
+            entry.met(simulation).map(|what| format!("breakpoint {}: {what}", entry.number))
+        };
+        self.entries.iter_mut().filter_map(said).collect()
+    }
+}
+
+impl Entry {
+    fn met(&mut self, simulation: &Simulation) -> Option<String> {
+        let concerns = |agent: &Sym| self.agent.as_ref().is_none_or(|name| name == agent);
+        let mut notes = simulation.notes.iter().map(|note| &note.kind);
+        match &self.breakpoint {
+            Breakpoint::Condition(question) => {
+                let holds = simulation.holds(self.agent.as_ref(), question) == Ok(true);
+                let is_new = holds && !self.held;
+                self.held = holds;
+                is_new.then(|| format!("`{}` holds", question.formula.brief()))
+            }
+            Breakpoint::Message(pattern) => notes.find_map(|note| match note {
+                NoteKind::Sent(message)
+                    if (concerns(&message.from) || concerns(&message.to))
+                        && simulation.fits_for(&message.from, pattern, &message.content) =>
+                {
+                    Some(format!("{} is in transit", message_text(message)))
+                }
+                _ => None,
+            }),
+            Breakpoint::Event(trigger) => notes
+                .filter_map(|note| {
+                    let NoteKind::Happened(agent, happening) = note else { return None };
+                    let (prefix, literal) = event_of(happening)?;
+                    if !concerns(agent)
+                        || trigger.kind() != Some(Kind::Prefixed(prefix))
+                        || !simulation.fits_for(agent, &trigger.args()[0], literal)
+                    {
+                        return None;
+                    }
+                    // A change of belief is met when it is made, so not again when its event is taken.
+                    let seen = (agent.clone(), literal.clone());
+                    match happening {
+                        Happening::Event(..) if self.changed.remove(&seen) => return None,
+                        Happening::Belief { .. } => drop(self.changed.insert(seen)),
+                        _ => {}
+                    }
+                    Some(format!("{agent}: {}{}", prefix.text(), literal.brief()))
+                })
+                .reduce(|first, _| first),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The past of a session: copies of the simulation, between which any step can be made again.
+
+use std::collections::BTreeMap;
+
+use super::Simulation;
+use crate::agent::Micros;
+use crate::system::Workers;
+
+/// With more copies than this, every other one is dropped, so a long run takes bounded memory.
+const MOST_COPIES: usize = 64;
+
+pub(super) struct History {
+    /// The state that each command left, by its step, with the notes that it made and its text. Step 0 is the start.
+    commands: BTreeMap<u64, (Simulation, String)>,
+    copies: BTreeMap<u64, Simulation>,
+    interval: u64,
+    /// The deadline in force from each step on.
+    deadlines: BTreeMap<u64, Option<Micros>>,
+    /// The latest step that has been reached.
+    pub end: u64,
+}
+
+impl History {
+    pub fn new(start: &Simulation) -> History {
+        History {
+            commands: BTreeMap::from([(0, (start.clone(), String::new()))]),
+            copies: BTreeMap::new(),
+            interval: 256,
+            deadlines: BTreeMap::new(),
+            end: 0,
+        }
+    }
+
+    /// Drops what came after this step, as something else will happen now.
+    pub fn fork(&mut self, step: u64) {
+        self.commands.split_off(&(step + 1));
+        self.copies.split_off(&(step + 1));
+        self.deadlines.split_off(&step);
+        self.end = step;
+    }
+
+    pub fn add_command(&mut self, after: &Simulation, text: &str) {
+        self.fork(after.steps - 1);
+        self.commands.insert(after.steps, (after.clone(), text.into()));
+        self.end = after.steps;
+    }
+
+    /// The notes of the step must have been taken.
+    pub fn add_step(&mut self, after: &Simulation) {
+        if self.deadline_at(self.end) != after.deadline {
+            self.deadlines.insert(self.end, after.deadline);
+        }
+        self.end = after.steps;
+        if after.steps.is_multiple_of(self.interval) {
+            self.copies.insert(after.steps, after.clone());
+        }
+        if self.copies.len() > MOST_COPIES {
+            self.interval *= 2;
+            self.copies.retain(|step, _| step.is_multiple_of(self.interval));
+        }
+    }
+
+    fn deadline_at(&self, step: u64) -> Option<Micros> {
+        *self.deadlines.range(..=step).next_back()?.1
+    }
+
+    pub fn command_at(&self, step: u64) -> Option<&str> {
+        self.commands.get(&step).map(|(_, text)| text.as_str())
+    }
+
+    /// Makes the next step as it was made before. False if it cannot be, as something outside has changed.
+    pub fn redo(&self, simulation: &mut Simulation, workers: &mut Workers) -> bool {
+        if let Some((after, _)) = self.commands.get(&(simulation.steps + 1)) {
+            let watched = (simulation.takes_notes, simulation.world.is_observed);
+            *simulation = after.clone();
+            (simulation.takes_notes, simulation.world.is_observed) = watched;
+            return true;
+        }
+        simulation.deadline = self.deadline_at(simulation.steps);
+        simulation.step(workers)
+    }
+
+    /// The simulation as it was after a step that has been reached.
+    pub fn at(&self, step: u64) -> Simulation {
+        let commands = self.commands.range(..=step).next_back().map(|(_, (simulation, _))| simulation);
+        let copies = self.copies.range(..=step).next_back().map(|(_, simulation)| simulation);
+        let nearest = commands.into_iter().chain(copies).max_by_key(|simulation| simulation.steps);
+        let (mut simulation, mut workers) =
+            (nearest.unwrap_or(&self.commands[&0].0).clone(), Workers::new(1));
+        (simulation.takes_notes, simulation.world.is_observed) = (false, false);
+        while simulation.steps < step && self.redo(&mut simulation, &mut workers) {}
+        simulation.notes.clear();
+        simulation.faults.clear();
+        simulation
+    }
+
+    /// Goes through the steps up to this one again, and shows each one's notes. Nothing need be kept for that.
+    pub fn review(&self, last: u64, mut see: impl FnMut(&[super::Note])) {
+        let (mut simulation, mut workers) = (self.at(0), Workers::new(1));
+        (simulation.takes_notes, simulation.world.is_observed) = (true, true);
+        while simulation.steps < last && self.redo(&mut simulation, &mut workers) {
+            see(&simulation.notes);
+            simulation.notes.clear();
+            simulation.faults.clear();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! One command language for the REPL and for tests, and the searches that run a test under many schedules.
+//!
+//! A [`Simulation`] is a value: a world, its mail in transit and the choices made so far. A session steps it,
+//! remembers it and goes back to it; the explorer copies it at every choice.
+
+mod breakpoints;
+mod command;
+mod coverage;
+mod discover;
+mod explain;
+mod explore;
+mod history;
+mod inspect;
+mod network;
+mod note;
+mod parse;
+mod perform;
+mod play;
+mod question;
+mod schedule;
+mod session;
+mod simulation;
+mod stand_in;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod why;
+
+pub(crate) use command::{COMMANDS, Command};
+pub(crate) use coverage::Coverage;
+pub(crate) use discover::discover;
+pub(crate) use explore::{Bounds, Exploration};
+pub(crate) use note::Note;
+pub(crate) use parse::{is_unfinished, parse_line, starts_entry};
+pub(crate) use schedule::Schedule;
+pub(crate) use session::{Screen, Session};
+pub(crate) use simulation::{MOST_STEPS, Simulation};
+pub(crate) use suite::{Suite, Test, load_world};
+pub(crate) use trial::{Counterexample, Mode, Outcome, Trial, Verdict};
+
+/// `1 state`, `2 states`.
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,420 @@
+//! Reads commands.
+
+use super::command::{Breakpoint, COMMANDS, Change, Command, Line, Setting, View};
+use super::question::Question;
+use crate::agent::Micros;
+use crate::syntax::Diagnostic;
+use crate::syntax::asl::{self, Options};
+use crate::term::{Kind, Prefix, Span, Sym, Term, names};
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+/// The text with its comments and the insides of its strings blanked, byte for byte.
+fn bare(text: &str) -> String {
+    let (mut bare, mut closer, mut escaped) = (String::with_capacity(text.len()), None::<&str>, false);
+    let mut rest = text;
+    while let Some(letter) = rest.chars().next() {
+        let mut length = letter.len_utf8();
+        let filler = match closer {
+            None if rest.starts_with("//") => Some((' ', Some("\n"))),
+            None if rest.starts_with("/*") => Some((' ', Some("*/"))),
+            None if letter == '"' => Some(('"', Some("\""))),
+            None if letter == '\'' && !bare.ends_with(char::is_alphanumeric) => Some(('"', Some("'"))),
+            None => None,
+            Some("*/") if rest.starts_with("*/") => {
+                length = 2;
+                Some((' ', None))
+            }
+            Some("*/") => Some((' ', closer)),
+            Some(_) if letter == '\n' => Some(('\n', None)),
+            Some("\n") => Some((' ', closer)),
+            Some(quote) => Some(('"', closer.filter(|_| escaped || !rest.starts_with(quote)))),
+        };
+        escaped = letter == '\\' && !escaped;
+        match filler {
+            Some((blank, next)) => {
+                bare.extend(std::iter::repeat_n(blank, length));
+                closer = next;
+            }
+            None => bare.push(letter),
+        }
+        rest = &rest[length..];
+    }
+    // An open comment asks for more lines, as an open bracket does.
+    if closer == Some("*/") {
+        bare.replace_range(bare.len() - 1.., "(");
+    }
+    bare
+}
+
+/// The length of the name in a leading `name:`.
+fn address_length(text: &str) -> Option<usize> {
+    let length = text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c))?;
+    let after = &text[length..];
+    let is_address = after.starts_with(':') && !after.starts_with("::") && !after.starts_with(":- ");
+    (is_address && text.starts_with(char::is_alphanumeric)).then_some(length)
+}
+
+/// Whether a line begins something new, whatever came before it.
+pub(crate) fn starts_entry(line: &str) -> bool {
+    let is_command =
+        line.trim_start().strip_prefix(':').is_some_and(|name| name.starts_with(char::is_alphabetic));
+    is_command || address_length(line).is_some()
+}
+
+/// Whether more lines belong to this text: a bracket is open, it ends in an operator, or a plan lacks its period.
+pub(crate) fn is_unfinished(text: &str) -> bool {
+    let bare = bare(text);
+    let text = bare.trim();
+    let takes_words = [":test", ":load", ":save", ":help"].iter().any(|name| text.starts_with(name));
+    let code = text[address_length(text).map_or(0, |length| length + 1)..].trim_start();
+    let is_plan = !code.starts_with(':')
+        && (["@", "+!", "-!", "+?", "^!"].iter().any(|start| code.starts_with(start)) || code.contains("<-"));
+    let count = |brackets: [char; 3]| code.matches(brackets).count();
+    !takes_words
+        && (count(['(', '[', '{']) > count([')', ']', '}'])
+            || ["&", "|", ",", ";", "<-", ":-", " :"].iter().any(|end| code.ends_with(end))
+            || is_plan && !code.ends_with('.'))
+}
+
+/// Cuts a file into commands, some of several lines.
+pub(super) fn entries(file: &Span) -> Vec<Span> {
+    let (text, mut entries) = (file.text(), Vec::<std::ops::Range<usize>>::new());
+    let (mut start, mut is_open) = (0, false);
+    for line in text.split_inclusive('\n') {
+        let range = start..start + line.len();
+        start = range.end;
+        let goes_on = ["<-", ": ", "&", "|"].iter().any(|lead| line.trim_start().starts_with(lead));
+        match entries.last_mut() {
+            Some(last) if bare(&text[last.clone()]).ends_with('(') && text[last.clone()].contains("/*") => {
+                last.end = range.end
+            }
+            Some(last) if goes_on || is_open && !starts_entry(line) => last.end = range.end,
+            _ => entries.push(range),
+        }
+        is_open =
+            !line.trim().is_empty() && entries.last().is_some_and(|last| is_unfinished(&text[last.clone()]));
+    }
+    entries.into_iter().map(|range| file.source.span(range)).collect()
+}
+
+/// What is left of a line.
+#[derive(Clone)]
+struct Rest(Span);
+
+impl Rest {
+    fn text(&self) -> &str {
+        self.0.text()
+    }
+
+    fn part(&self, range: std::ops::Range<usize>) -> Rest {
+        let (start, text) = (self.0.range().start + range.start, &self.text()[range]);
+        let start = start + text.len() - text.trim_start().len();
+        Rest(self.0.source.span(start..start + text.trim().len()))
+    }
+
+    fn after(&self, length: usize) -> Rest {
+        self.part(length..self.text().len())
+    }
+
+    fn word(&mut self) -> Option<Rest> {
+        let length = self.text().find(char::is_whitespace).unwrap_or(self.text().len());
+        let word = self.part(0..length);
+        *self = self.after(length);
+        (length > 0).then_some(word)
+    }
+
+    fn address(&mut self) -> Option<Sym> {
+        let length = address_length(self.text())?;
+        let name = Sym::new(&self.text()[..length]);
+        *self = self.after(length + 1);
+        Some(name)
+    }
+
+    /// `agent:`, or a first word that is only a name.
+    fn agent(&mut self) -> Option<Sym> {
+        self.address().or_else(|| {
+            let mut rest = self.clone();
+            let word = rest.word().filter(|word| address_length(&format!("{}:", word.text())).is_some())?;
+            *self = rest;
+            Some(Sym::new(word.text()))
+        })
+    }
+
+    fn wrong<T>(&self, wanted: &str) -> Parsed<T> {
+        let found = if self.text().is_empty() { String::new() } else { format!(", found `{}`", self.text()) };
+        Err(Diagnostic::error(format!("expected {wanted}{found}")).at(&self.0, "here"))
+    }
+
+    fn needed(&mut self, wanted: &str) -> Parsed<Rest> {
+        self.word().map_or_else(|| self.wrong(wanted), Ok)
+    }
+
+    /// All that is left, without a final period.
+    fn all(&mut self, wanted: &str) -> Parsed<Span> {
+        let all = self.part(0..self.text().strip_suffix('.').unwrap_or(self.text()).len());
+        *self = self.after(self.text().len());
+        if all.text().is_empty() { all.wrong(wanted) } else { Ok(all.0) }
+    }
+
+    fn words(&mut self, wanted: &str) -> Parsed<String> {
+        let text = self.text().trim_matches('"').to_owned();
+        *self = self.after(self.text().len());
+        if text.is_empty() { self.wrong(wanted) } else { Ok(text) }
+    }
+
+    fn count(&mut self) -> Parsed<Option<u64>> {
+        self.word().map(|word| word.text().parse().or_else(|_| word.wrong("a whole number"))).transpose()
+    }
+
+    fn name(&self) -> Parsed<Sym> {
+        let name =
+            asl::parse_term(&self.0, &Options::default()).ok().and_then(|clause| clause.term.to_name());
+        name.map_or_else(|| self.wrong("a name"), Ok)
+    }
+
+    fn chance(&mut self) -> Parsed<f64> {
+        const WANTED: &str = "a probability from 0 to 1";
+        let word = self.needed(WANTED)?;
+        word.text()
+            .parse()
+            .ok()
+            .filter(|chance| (0.0..=1.0).contains(chance))
+            .map_or_else(|| word.wrong(WANTED), Ok)
+    }
+
+    /// A bare number counts milliseconds, as in `.wait`.
+    fn time(&mut self) -> Parsed<Micros> {
+        const UNITS: [(&str, f64); 8] = [
+            ("us", 1.0),
+            ("", 1e3),
+            ("ms", 1e3),
+            ("s", 1e6),
+            ("m", 6e7),
+            ("min", 6e7),
+            ("h", 3.6e9),
+            ("d", 8.64e10),
+        ];
+        let (whole, text) = (self.clone(), self.text());
+        let (number, unit) =
+            text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+        let scale = UNITS.iter().find(|(name, _)| *name == unit.trim()).map(|(_, scale)| scale);
+        let micros = number.parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale);
+        *self = self.after(self.text().len());
+        match micros.filter(|micros| *micros < 1e18) {
+            Some(micros) => Ok(micros.round() as Micros),
+            None => whole.wrong("a time such as 200ms, 5s, 2min or 1h"),
+        }
+    }
+
+    fn term(&mut self, wanted: &str) -> Parsed<Term> {
+        Ok(asl::parse_term(&self.all(wanted)?, &Options::default())?.term)
+    }
+
+    fn question(&mut self) -> Parsed<Question> {
+        if self.text().starts_with('?') {
+            *self = self.after(1);
+        }
+        self.term("a formula").map(Question::new)
+    }
+
+    fn code(&mut self, wanted: &str) -> Parsed<Term> {
+        Ok(asl::parse_code(&self.all(wanted)?, &Options::default())?.term)
+    }
+
+    /// A trigger, a goal such as `!g`, or a formula.
+    fn subject(&mut self, wanted: &str) -> Parsed<Term> {
+        if !self.text().starts_with(['+', '-', '!', '^']) {
+            return self.question().map(|question| question.formula);
+        }
+        let (whole, code) = (self.clone(), self.code(wanted)?);
+        match (code.kind(), code.args()) {
+            (Some(Kind::Prefixed(_)), _) => Ok(code),
+            (Some(Kind::Sequence), [step, rest])
+                if rest.is_atom(&names::TRUE) && step.kind() == Some(Kind::Prefixed(Prefix::Achieve)) =>
+            {
+                Ok(step.clone())
+            }
+            _ => whole.wrong(wanted),
+        }
+    }
+
+    fn trigger(&mut self) -> Parsed<Term> {
+        const WANTED: &str = "an event such as +!goal or +belief";
+        let (whole, subject) = (self.clone(), self.subject(WANTED)?);
+        match subject.kind() {
+            Some(Kind::Prefixed(Prefix::Achieve)) => {
+                Ok(Term::of_kind(Kind::Prefixed(Prefix::Goal), subject.args().to_vec()))
+            }
+            Some(Kind::Prefixed(_)) => Ok(subject),
+            _ => whole.wrong(WANTED),
+        }
+    }
+
+    fn literal(&mut self, wanted: &str) -> Parsed<Term> {
+        let (whole, term) = (self.clone(), self.term(wanted)?);
+        if term.is_literal() || term.is_var() || term.kind() == Some(Kind::Decorated) {
+            Ok(term)
+        } else {
+            whole.wrong(wanted)
+        }
+    }
+
+    fn optional<T>(&mut self, read: impl FnOnce(&mut Rest) -> Parsed<T>) -> Parsed<Option<T>> {
+        (!self.text().is_empty()).then(|| read(self)).transpose()
+    }
+
+    fn percepts(&self, body: &Term, may_fail: bool) -> Parsed<()> {
+        let is_allowed = |step: &&Term| match (step.kind(), step.args()) {
+            (Some(Kind::Prefixed(Prefix::Add | Prefix::Delete | Prefix::Replace)), [percept]) => {
+                percept.is_literal()
+            }
+            _ => may_fail && step.is_atom(&names::FALSE),
+        };
+        match super::stand_in::steps(body).find(|step| !is_allowed(step)) {
+            Some(_) => self.wrong("changes of percepts, such as `-at(_); +at(home)`"),
+            None => Ok(()),
+        }
+    }
+
+    /// It is read as a plan for the action.
+    fn action(&mut self) -> Parsed<Term> {
+        let written = Rest(self.all("an action")?);
+        let text = asl::loose_text("action", &format!("+!{} .", written.text()));
+        let plan = asl::parse_code(&text, &Options::default())
+            .map_err(|error| Diagnostic { labels: Vec::new(), ..error }.at(&written.0, "in here"))?
+            .term;
+        match plan.args() {
+            [_, _, _, body, ..] => written.percepts(body, true).map(|()| plan.clone()),
+            _ => written.wrong("an action"),
+        }
+    }
+
+    fn setting(&mut self) -> Parsed<Setting> {
+        const WANTED: &str = "reorder, duplicate, drop, delay or reliable";
+        let word = self.needed(WANTED)?;
+        Ok(match word.text() {
+            "reliable" => Setting::Reliable,
+            "reorder" => Setting::Reorder,
+            "duplicate" => Setting::Duplicate(self.chance()?),
+            "drop" => Setting::Drop(self.chance()?),
+            "delay" => Setting::Delay(self.time()?),
+            _ => return word.wrong(WANTED),
+        })
+    }
+
+    fn breakpoint(&mut self, agent: &mut Option<Sym>) -> Parsed<Breakpoint> {
+        *agent = self.address();
+        let mut rest = self.clone();
+        let kind = rest.word().filter(|word| ["message", "when"].contains(&word.text()));
+        let Some(kind) = kind else { return self.trigger().map(Breakpoint::Event) };
+        *self = rest;
+        *agent = self.address().or(agent.take());
+        match kind.text() {
+            "message" => self.literal("a message").map(Breakpoint::Message),
+            _ => self.question().map(Breakpoint::Condition),
+        }
+    }
+
+    fn command(&mut self, name: &Rest, agent: &mut Option<Sym>) -> Parsed<Command> {
+        *agent = match name.text() {
+            ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled" => self.agent(),
+            ":expect" | ":always" | ":expect-failure" | ":why" | ":drop" | ":percept" | ":action" => {
+                self.address()
+            }
+            _ => None,
+        };
+        let (change, show) = (Command::Change, Command::Show);
+        Ok(match name.text() {
+            ":load" => Command::Load(self.words("a file")?.into()),
+            ":reload" => Command::Reload,
+            ":test" => Command::Test(self.words("the name of the test")?),
+            ":run" => Command::Run(self.optional(Rest::time)?),
+            ":step" => Command::Step(self.count()?.unwrap_or(1)),
+            ":back" => Command::Back(self.count()?.unwrap_or(1)),
+            ":break" => Command::Break(self.optional(|rest| rest.breakpoint(agent))?),
+            ":unbreak" => Command::Unbreak(self.count()?.map(|number| number as usize)),
+            ":watch" => Command::Watch(match self.word() {
+                Some(word) if word.text() == "off" => false,
+                Some(word) if word.text() != "on" => return word.wrong("on or off"),
+                _ => true,
+            }),
+            ":save" => Command::Save(self.words("a file")?.into()),
+            ":quit" | ":q" | ":exit" => Command::Quit,
+            ":expect" => Command::Expect(self.question()?),
+            ":always" => change(Change::Always(self.question()?)),
+            ":expect-failure" => {
+                *self = self.after(self.text().len() - self.text().trim_start_matches(['+', '!']).len());
+                change(Change::ExpectFailure(self.literal("a goal")?))
+            }
+            ":hold" => change(Change::Hold(self.needed("the name of a message")?.name()?)),
+            ":release" => change(Change::Release(self.word().map(|word| word.name()).transpose()?)),
+            ":network" => change(Change::Network(self.setting()?)),
+            ":play" => {
+                let first = self.needed("the name of an agent")?;
+                let words = std::iter::once(first).chain(std::iter::from_fn(|| self.word()));
+                change(Change::Play(words.map(|word| word.name()).collect::<Parsed<_>>()?))
+            }
+            ":percept" => {
+                let (whole, body) =
+                    (self.clone(), asl::parse_body(&self.all("+percept or -percept")?, &Options::default())?);
+                whole.percepts(&body.term, false)?;
+                change(Change::Percept(body.term))
+            }
+            ":action" => change(Change::Action(self.action()?)),
+            ":drop" if self.text().starts_with('@') => {
+                *self = self.after(1);
+                change(Change::Drop(Term::Atom(self.needed("a label")?.name()?)))
+            }
+            ":drop" if self.text().starts_with('!') => change(Change::Drop(self.subject("a goal")?)),
+            ":drop" => change(Change::Drop(self.trigger()?)),
+            ":agents" => show(View::Agents),
+            ":beliefs" => show(View::Beliefs(self.optional(|rest| rest.literal("a pattern"))?)),
+            ":plans" => show(View::Plans(self.optional(Rest::trigger)?)),
+            ":intentions" => show(View::Intentions),
+            ":events" => show(View::Events),
+            ":mail" => show(View::Mail),
+            ":enactments" => show(View::Enactments),
+            ":enabled" => show(View::Enabled),
+            ":why" => show(View::Why(self.subject("a message, an event or a belief")?)),
+            ":diff" => show(View::Diff(self.count()?, self.count()?)),
+            ":help" | ":h" | ":?" => show(View::Help(self.word().map(|word| word.text().into()))),
+            unknown => {
+                return Err(Diagnostic::error(format!("there is no command `{unknown}`"))
+                    .at(&name.0, "unknown command")
+                    .hint("`:help` lists the commands")
+                    .suggest(unknown, COMMANDS.iter().map(|(name, ..)| *name)));
+            }
+        })
+    }
+}
+
+/// `None` if there is nothing but blanks and comments.
+pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
+    let bare = bare(entry.text());
+    if bare.trim().is_empty() {
+        return Ok(None);
+    }
+    let mut rest = Rest(entry.clone()).part(bare.len() - bare.trim_start().len()..bare.trim_end().len());
+    let span = rest.0.clone();
+    let mut agent = rest.address();
+    let command = if agent.is_none() && rest.text().starts_with(':') {
+        let name = rest.needed("a command")?;
+        let with_usage = |error: Diagnostic| match COMMANDS.iter().find(|(known, ..)| *known == name.text()) {
+            Some((name, usage, _)) if error.hint.is_none() => {
+                error.hint(format!("the form is `{}`", format!("{name} {usage}").trim()))
+            }
+            _ => error,
+        };
+        let command = rest.command(&name, &mut agent).map_err(with_usage)?;
+        if !rest.text().is_empty() {
+            return rest.wrong("nothing more").map_err(with_usage);
+        }
+        command
+    } else if rest.text().starts_with('?') {
+        Command::Show(View::Query(rest.question()?))
+    } else {
+        Command::Change(Change::Code(rest.code("a goal, a belief, a query or a plan")?))
+    };
+    Ok(Some(Line { span, agent, command }))
+}

@@ -1,0 +1,351 @@
+//! Runs a test once, under many seeds or under every order, and shrinks what fails.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use super::command::{Change, Command};
+use super::explore::explore;
+use super::note::{Note, NoteKind};
+use super::play::Play;
+use super::schedule::Grain;
+use super::{Bounds, Coverage, Exploration, Schedule, Screen, Session, Simulation, Suite, Test, counted};
+use crate::syntax::Diagnostic;
+use crate::system::Workers;
+use crate::term::Sym;
+
+/// A run keeps this many of its last notes and lines of output.
+const KEPT: usize = 10_000;
+/// Shrinking stops when its runs have taken this many reasoning cycles in all.
+const SHRINKING_STEPS: u64 = 2_000_000;
+
+#[derive(Clone)]
+pub(crate) enum Mode {
+    Once(Schedule),
+    Seeds { first: u64, count: u64 },
+    Explore { seed: u64, bounds: Bounds },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    Passed,
+    Failed,
+    /// A bound ended the search before it found anything.
+    Incomplete,
+}
+
+pub(crate) struct Counterexample {
+    pub fault: Diagnostic,
+    pub schedule: Schedule,
+    /// Its last notes that have a line in the story.
+    pub story: VecDeque<Note>,
+    /// How many came before those.
+    pub skipped: usize,
+}
+
+pub(crate) struct Outcome {
+    pub verdict: Verdict,
+    /// What was searched.
+    pub summary: Option<String>,
+    pub counterexample: Option<Counterexample>,
+    /// What the agents and commands printed, in the run that failed or else in the only run.
+    pub output: VecDeque<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub(crate) struct Trial<'t> {
+    pub mode: Mode,
+    pub threads: usize,
+    pub most_steps: u64,
+    pub coverage: Option<Coverage>,
+    /// Hears how many seeds or states are done.
+    pub progress: &'t (dyn Fn(u64) + Sync),
+}
+
+/// Keeps what one run showed.
+#[derive(Default)]
+struct Record<'c> {
+    output: VecDeque<String>,
+    story: VecDeque<Note>,
+    skipped: usize,
+    warnings: Vec<Diagnostic>,
+    sent: std::collections::BTreeSet<Sym>,
+    coverage: Option<&'c mut Coverage>,
+}
+
+impl Screen for Record<'_> {
+    fn say(&mut self, text: &str) {
+        if self.output.len() == KEPT {
+            self.output.pop_front();
+        }
+        self.output.push_back(text.into());
+    }
+
+    fn report(&mut self, diagnostic: &Diagnostic) {
+        if self.warnings.len() < 10 && !self.warnings.contains(diagnostic) {
+            self.warnings.push(diagnostic.clone());
+        }
+    }
+
+    fn hear(&mut self, note: &Note) {
+        self.coverage.iter_mut().for_each(|coverage| coverage.record(note));
+        match &note.kind {
+            NoteKind::Sent(message) => self.sent.extend(message.content.name().cloned()),
+            NoteKind::Held(_)
+            | NoteKind::Lost(_)
+            | NoteKind::Delivered { .. }
+            | NoteKind::Waited
+            | NoteKind::Acted(..) => {
+                if self.story.len() == KEPT {
+                    self.story.pop_front();
+                    self.skipped += 1;
+                }
+                self.story.push_back(note.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// One end of a run: the fault, if any, and the simulation as it was left.
+type Ending = (Option<Diagnostic>, Simulation);
+
+fn start(test: &Test, schedule: Schedule, is_observed: bool) -> Simulation {
+    let mut simulation = Simulation::new(test.world.clone(), schedule);
+    (simulation.takes_notes, simulation.world.is_observed) = (is_observed, is_observed);
+    simulation
+}
+
+fn run_recorded(test: &Test, schedule: Schedule, most_steps: u64, record: &mut Record) -> Ending {
+    let mut session = Session::new(test.project.clone(), test.world.clone(), schedule);
+    session.observes = record.coverage.is_some();
+    let fault = session.run_test(test, most_steps, record).err();
+    (fault, session.simulation)
+}
+
+/// The fast way, with nothing kept but coverage.
+fn run_quietly(
+    test: &Test,
+    schedule: Schedule,
+    most_steps: u64,
+    workers: &mut Workers,
+    mut coverage: Option<&mut Coverage>,
+) -> Ending {
+    if test.travels().is_some() {
+        return run_recorded(test, schedule, most_steps, &mut Record { coverage, ..Record::default() });
+    }
+    let mut play = Play::new(start(test, schedule, coverage.is_some()));
+    let fault = play
+        .advance(&test.lines, workers, most_steps, false, &mut |simulation| cover(simulation, &mut coverage))
+        .err();
+    (fault, play.simulation)
+}
+
+fn cover(simulation: &mut Simulation, coverage: &mut Option<&mut Coverage>) {
+    simulation
+        .notes
+        .drain(..)
+        .for_each(|note| coverage.iter_mut().for_each(|coverage| coverage.record(&note)));
+}
+
+impl Suite {
+    /// Gives each test of an agent the state in which an ordinary run of those before it leaves the system.
+    pub fn accumulate(&mut self, most_steps: u64) {
+        let mut workers = Workers::new(1);
+        for next in (1..self.tests.len()).filter(|_| self.is_cumulative) {
+            let before = &self.tests[next - 1];
+            self.tests[next].world =
+                match run_quietly(before, Schedule::ordinary(), most_steps, &mut workers, None) {
+                    (None, mut end) if end.world.stopped().is_none() => {
+                        end.network
+                            .moving
+                            .into_values()
+                            .for_each(|parcel| drop(end.world.deliver(parcel.message)));
+                        end.world
+                    }
+                    _ => before.world.clone(),
+                };
+        }
+    }
+}
+
+impl Trial<'_> {
+    pub fn run(&mut self, test: &Test) -> Outcome {
+        self.coverage.iter_mut().for_each(|coverage| coverage.begin(test));
+        let passed = |verdict, summary| Outcome {
+            verdict,
+            summary: Some(summary),
+            counterexample: None,
+            output: VecDeque::new(),
+            warnings: Vec::new(),
+        };
+        let (summary, schedule, fault) = match self.mode.clone() {
+            Mode::Once(schedule) => return self.once(test, schedule),
+            Mode::Seeds { first, count } => match self.first_failing_seed(test, first, count) {
+                None => return passed(Verdict::Passed, counted(count, "schedule")),
+                Some((schedule, fault)) => (format!("seed {}", schedule.seed), schedule, fault),
+            },
+            Mode::Explore { .. } if test.travels().is_some() => {
+                let summary = "not explored: a search cannot follow `:back` or `:reload`";
+                return passed(Verdict::Incomplete, summary.into());
+            }
+            Mode::Explore { seed, bounds } => {
+                let found = self.explore(test, seed, bounds);
+                match (found.summary(), found.failure, found.cut_by) {
+                    (summary, Some((schedule, fault)), _) => (summary, schedule, fault),
+                    (summary, None, None) => return passed(Verdict::Passed, summary),
+                    (summary, None, Some(_)) => return passed(Verdict::Incomplete, summary),
+                }
+            }
+        };
+        let schedule = self.shrink(test, schedule, &fault);
+        let mut outcome =
+            Outcome { summary: Some(summary), verdict: Verdict::Failed, ..self.once(test, schedule.clone()) };
+        // Only something outside the simulation, such as a file, can make a second run differ.
+        outcome.counterexample.get_or_insert_with(|| Counterexample {
+            fault: fault.note("the same schedule passed when it was run again"),
+            schedule,
+            story: VecDeque::new(),
+            skipped: 0,
+        });
+        outcome
+    }
+
+    pub(super) fn explore(&mut self, test: &Test, seed: u64, bounds: Bounds) -> Exploration {
+        let start = start(test, Schedule::fixed(seed, Grain::Delivery, []), self.coverage.is_some());
+        let mut coverage = self.coverage.as_mut();
+        explore(
+            test,
+            start,
+            bounds,
+            self.most_steps,
+            &mut |simulation| cover(simulation, &mut coverage),
+            self.progress,
+        )
+    }
+
+    fn once(&mut self, test: &Test, schedule: Schedule) -> Outcome {
+        let mut record = Record { coverage: self.coverage.as_mut(), ..Record::default() };
+        let (fault, _) = run_recorded(test, schedule.clone(), self.most_steps, &mut record);
+        let Record { output, story, skipped, mut warnings, sent, .. } = record;
+        for line in &test.lines {
+            if let Command::Change(Change::Hold(name)) = &line.command
+                && !sent.contains(name)
+            {
+                let warning = Diagnostic::warning(format!("no message called `{name}` was sent"))
+                    .at(&line.span, "so this held nothing");
+                warnings.push(warning.suggest(name.as_str(), sent.iter().map(Sym::as_str)));
+            }
+        }
+        Outcome {
+            verdict: if fault.is_some() { Verdict::Failed } else { Verdict::Passed },
+            summary: None,
+            counterexample: fault.map(|fault| Counterexample { fault, schedule, story, skipped }),
+            output,
+            warnings,
+        }
+    }
+
+    /// Seeds are handed out in order, and every one that is taken is finished, so the threads' timing has no say in the result.
+    fn first_failing_seed(&mut self, test: &Test, first: u64, count: u64) -> Option<(Schedule, Diagnostic)> {
+        let (next, has_failed, most_steps, progress) =
+            (&AtomicU64::new(0), &AtomicBool::new(false), self.most_steps, self.progress);
+        let work = move |test: Test, mut coverage: Option<Coverage>| {
+            let mut workers = Workers::new(1);
+            while !has_failed.load(Ordering::Relaxed) {
+                let number = next.fetch_add(1, Ordering::Relaxed);
+                if number >= count {
+                    break;
+                }
+                let schedule = Schedule::seeded(first.wrapping_add(number));
+                if let (Some(fault), end) =
+                    run_quietly(&test, schedule, most_steps, &mut workers, coverage.as_mut())
+                {
+                    has_failed.store(true, Ordering::Relaxed);
+                    return (Some((number, end.schedule, fault)), coverage);
+                }
+                if number.is_multiple_of(16) {
+                    progress(number);
+                }
+            }
+            (None, coverage)
+        };
+        let inputs = || (test.clone(), self.coverage.as_ref().map(Coverage::branch));
+        let results: Vec<_> = std::thread::scope(|scope| {
+            let spawn = |_| {
+                let (test, coverage) = inputs();
+                std::thread::Builder::new().spawn_scoped(scope, move || work(test, coverage)).ok()
+            };
+            let helpers: Vec<_> = (1..count.min(self.threads as u64)).map_while(spawn).collect();
+            let (test, coverage) = inputs();
+            let own = work(test, coverage);
+            let joined = helpers
+                .into_iter()
+                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            joined.chain([own]).collect()
+        });
+        let (failures, branches): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+        if let Some(coverage) = &mut self.coverage {
+            branches.into_iter().flatten().for_each(|branch| coverage.merge(branch));
+        }
+        let (_, schedule, fault) = failures.into_iter().flatten().min_by_key(|(number, ..)| *number)?;
+        Some((schedule, fault))
+    }
+
+    /// Makes choices uneventful, many at a time and then one by one, for as long as the test fails in the same place.
+    fn shrink(&self, test: &Test, schedule: Schedule, fault: &Diagnostic) -> Schedule {
+        let (mut workers, mut spent) = (Workers::new(1), 0);
+        let fixed =
+            |choices: &[(u64, u64)]| Schedule::fixed(schedule.seed, schedule.grain, choices.iter().copied());
+        let mut adopt = |best: &mut Vec<(u64, u64)>, candidate: Vec<(u64, u64)>| {
+            if spent > SHRINKING_STEPS {
+                return false;
+            }
+            let (found, end) = run_quietly(test, fixed(&candidate), self.most_steps, &mut workers, None);
+            spent += end.work + 20;
+            let fails = found.is_some_and(|found| found.span() == fault.span());
+            if fails {
+                *best = candidate;
+            }
+            fails
+        };
+        let mut best: Vec<(u64, u64)> =
+            schedule.choices.iter().map(|(position, value)| (*position, *value)).collect();
+        loop {
+            let before = best.clone();
+            for width in std::iter::successors(Some(best.len()), |width| Some(width / 2))
+                .take_while(|width| *width > 0)
+            {
+                let mut at = 0;
+                while at < best.len() {
+                    let candidate = [&best[..at], &best[(at + width).min(best.len())..]].concat();
+                    at += if adopt(&mut best, candidate) { 0 } else { width };
+                }
+            }
+            for at in 0..best.len() {
+                // Among moves, the same choice may do as well one move sooner, which shortens the run.
+                while schedule.grain == Grain::Delivery
+                    && best[at].0 > at.checked_sub(1).map_or(0, |earlier| best[earlier].0 + 1)
+                {
+                    let sooner = best
+                        .iter()
+                        .enumerate()
+                        .map(|(other, &(position, value))| (position - u64::from(other >= at), value));
+                    let candidate = sooner.collect();
+                    if !adopt(&mut best, candidate) {
+                        break;
+                    }
+                }
+                while best[at].1 > 1 {
+                    let mut candidate = best.clone();
+                    candidate[at].1 /= 2;
+                    if !adopt(&mut best, candidate) {
+                        break;
+                    }
+                }
+            }
+            if best == before {
+                return fixed(&best);
+            }
+        }
+    }
+}
