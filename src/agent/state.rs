@@ -133,8 +133,12 @@ impl State {
     /// Whether this is the atomic intention, or a branch of one of its forks.
     #[inline]
     pub(super) fn is_in_atomic(&self, intention: Option<Id>) -> bool {
-        let mut lineage = std::iter::successors(intention, |&id| self.intentions[id].parent);
-        self.atomic.is_some_and(|holder| lineage.any(|id| id == holder))
+        self.atomic.is_some_and(|holder| intention == Some(holder) || self.descends_from(intention, holder))
+    }
+
+    #[inline(never)]
+    fn descends_from(&self, intention: Option<Id>, ancestor: Id) -> bool {
+        std::iter::successors(intention, |&id| self.intentions[id].parent).any(|id| id == ancestor)
     }
 
     #[inline]

@@ -64,6 +64,11 @@ impl Annotations {
         matches!(self.0, Term::Nil)
     }
 
+    #[inline]
+    pub fn is_lone_source(&self) -> bool {
+        matches!(self.0, Term::Atom(_))
+    }
+
     /// More than one annotation, so a pattern may match in several ways.
     #[inline]
     pub fn is_several(&self) -> bool {

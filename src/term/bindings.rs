@@ -24,13 +24,33 @@ impl Slots {
         self.0.get(slot as usize)?.get()
     }
 
+    #[inline(always)]
+    pub fn unbound(&self, slot: u32) -> Option<&OnceCell<Term>> {
+        self.0.get(slot as usize).filter(|cell| cell.get().is_none())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
         self.0.iter().map(OnceCell::get)
     }
 
     #[inline]
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.truncate(0);
+    }
+
+    /// Most values own nothing, and skipping their destructor is measurably faster.
+    #[inline]
+    fn truncate(&mut self, length: usize) {
+        while self.0.len() > length {
+            match self.0.pop().and_then(OnceCell::into_inner) {
+                Some(plain @ (Term::Num(_) | Term::Var(_) | Term::Nil)) => std::mem::forget(plain),
+                other => drop(other),
+            }
+        }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
     }
 }
 
@@ -69,6 +89,8 @@ pub(crate) struct Bindings {
     pub slots: Slots,
     trail: RefCell<Vec<u32>>,
     faulted: Cell<bool>,
+    /// Inside a plan that is only data, where bad arithmetic is no fault yet.
+    quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
     pub max_depth: u32,
     pub max_size: u32,
@@ -80,6 +102,7 @@ impl Default for Bindings {
             slots: Slots::default(),
             trail: RefCell::default(),
             faulted: Cell::new(false),
+            quoted: Cell::new(false),
             fault: RefCell::new(None),
             max_depth: 200_000,
             max_size: 10_000_000,
@@ -96,7 +119,7 @@ impl Bindings {
     #[inline]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
-        self.slots.0.resize_with((base + count) as usize, OnceCell::new);
+        self.slots.0.extend((0..count).map(|_| OnceCell::new()));
         base
     }
 
@@ -111,7 +134,7 @@ impl Bindings {
     }
 
     /// Follows variables to a value or to an unbound variable.
-    #[inline]
+    #[inline(always)]
     pub fn deref<'a>(&'a self, mut term: &'a Term, mut base: u32) -> (&'a Term, u32) {
         while let Term::Var(var) = term {
             match self.slots.get(var.index + base) {
@@ -138,12 +161,14 @@ impl Bindings {
     #[inline]
     pub fn undo(&mut self, mark: Mark) {
         let trail = self.trail.get_mut();
-        for slot in trail.drain((mark.trail as usize).min(trail.len())..) {
+        while trail.len() > mark.trail as usize
+            && let Some(slot) = trail.pop()
+        {
             if let Some(cell) = self.slots.0.get_mut(slot as usize) {
                 cell.take();
             }
         }
-        self.slots.0.truncate(mark.slots as usize);
+        self.slots.truncate(mark.slots as usize);
     }
 
     /// Makes the bindings so far final.
@@ -171,9 +196,19 @@ impl Bindings {
 
     #[cold]
     pub fn raise(&self, fault: Fault) {
-        if !self.faulted.replace(true) {
+        let counts = !self.quoted.get() || matches!(fault, Fault::TooDeep | Fault::TooLarge);
+        if counts && !self.faulted.replace(true) {
             self.fault.replace(Some(fault));
         }
+    }
+
+    /// Works on the parts of a compound, which are quoted if it is code.
+    #[inline]
+    pub(super) fn inside<T>(&self, kind: Option<super::Kind>, work: impl FnOnce() -> T) -> T {
+        let outer = self.quoted.replace(self.quoted.get() || kind.is_some_and(super::Kind::is_code));
+        let result = work();
+        self.quoted.set(outer);
+        result
     }
 
     #[inline]
@@ -184,13 +219,23 @@ impl Bindings {
     /// The first fault since the last call. Terms computed meanwhile mean nothing.
     #[inline]
     pub fn take_fault(&self) -> Option<Fault> {
-        if self.faulted.replace(false) { self.fault.take() } else { None }
+        if self.faulted.get() {
+            self.faulted.set(false);
+            self.fault.take()
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_shallow(&self, depth: u32) -> bool {
+        depth < 16 && depth < self.max_depth
     }
 
     /// Enters one more level of a term. With no occurs check a term may contain itself, so this is bounded.
     #[inline]
     pub(super) fn descend<T: Default>(&self, depth: u32, level: impl FnOnce() -> T) -> T {
-        if depth < 16 && depth < self.max_depth {
+        if self.is_shallow(depth) {
             level()
         } else if depth >= self.max_depth || self.is_faulted() {
             self.raise(Fault::TooDeep);

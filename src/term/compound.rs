@@ -71,6 +71,21 @@ spelled! {
     }
 }
 
+impl Relation {
+    /// Whether two terms in this order satisfy a comparison.
+    #[inline]
+    pub fn accepts(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Relation::Less => order.is_lt(),
+            Relation::AtMost => order.is_le(),
+            Relation::Greater => order.is_gt(),
+            Relation::AtLeast => order.is_ge(),
+            Relation::NotEqual => order.is_ne(),
+            Relation::Equal | Relation::Unify | Relation::Univ => order.is_eq(),
+        }
+    }
+}
+
 impl Prefix {
     pub fn is_trigger(self) -> bool {
         self <= Prefix::TestState || matches!(self, Prefix::Add | Prefix::Delete)
@@ -198,6 +213,36 @@ impl Compound {
             copy.set_annots(change(&extra.annots));
         }
         copy
+    }
+
+    /// What `map` and `finish` give for a literal with no annotations or namespace, in one go.
+    #[inline(always)]
+    pub(super) fn map_plain(&self, mut change: impl FnMut(&Term) -> Term) -> Term {
+        let (mut ground, mut size) = (true, 1_u32);
+        let mut change = |arg: &Term| {
+            let arg = change(arg);
+            ground &= arg.is_ground();
+            size = size.saturating_add(arg.size());
+            arg
+        };
+        let args = match self.args.as_slice() {
+            [a] => Args::from_buf_and_len([change(a), Term::Nil, Term::Nil], 1),
+            [a, b] => Args::from_buf_and_len([change(a), change(b), Term::Nil], 2),
+            [a, b, c] => Args::from_buf([change(a), change(b), change(c)]),
+            more => Args::from_vec(more.iter().map(change).collect()),
+        };
+        let (name, negated) = (self.name.clone(), self.negated);
+        Term::Compound(Arc::new(Compound {
+            kind: Kind::Literal,
+            negated,
+            braced: false,
+            name,
+            args,
+            span: None,
+            extra: None,
+            ground,
+            size,
+        }))
     }
 
     /// The same functor over other arguments, with no annotations or namespace.

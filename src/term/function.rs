@@ -87,16 +87,23 @@ impl Function {
     }
 
     /// `None` for a division of whole numbers by zero.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_two(self, a: f64, b: f64) -> Option<f64> {
+        match self {
+            Function::Add => Some(a + b),
+            Function::Subtract => Some(a - b),
+            Function::Multiply => Some(a * b),
+            Function::Mod => Some(remainder(a, b)),
+            _ => self.rarely_of_two(a, b),
+        }
+    }
+
+    #[inline(never)]
+    fn rarely_of_two(self, a: f64, b: f64) -> Option<f64> {
         Some(match self {
-            Function::Add => a + b,
-            Function::Subtract => a - b,
-            Function::Multiply => a * b,
             Function::Divide => a / b,
             Function::Div if b.trunc() == 0.0 => return None,
             Function::Div => (a.trunc() / b.trunc()).trunc(),
-            Function::Mod => remainder(a, b),
             Function::Max => a.max(b),
             Function::Min => a.min(b),
             _ => a.powf(b),
@@ -151,10 +158,13 @@ impl Function {
 #[inline]
 fn remainder(a: f64, b: f64) -> f64 {
     // Whole numbers are the usual case, and dividing them is several times faster.
-    let (whole_a, whole_b) = (a as i64, b as i64);
-    if whole_a as f64 == a && whole_b as f64 == b && whole_b > 0 && a.abs() < 9e18 && b < 9e18 {
-        (whole_a % whole_b) as f64
-    } else {
-        a % b
+    const SHIFT: f64 = (1_u64 << 52) as f64;
+    // Adding 2^52 leaves a smaller whole number in the low bits.
+    let whole = |x: f64| {
+        ((0.0..SHIFT).contains(&x) && x + SHIFT - SHIFT == x).then(|| (x + SHIFT).to_bits() - SHIFT.to_bits())
+    };
+    match (whole(a), whole(b)) {
+        (Some(a), Some(b @ 1..)) => (a % b) as i64 as f64,
+        _ => a % b,
     }
 }

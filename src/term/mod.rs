@@ -4,6 +4,7 @@ mod annotations;
 mod bindings;
 mod compound;
 mod function;
+mod head;
 mod list;
 mod order;
 mod print;
@@ -266,10 +267,13 @@ impl Term {
     /// One more than the highest variable number: the slots that this term needs.
     #[inline]
     pub fn var_count(&self) -> u32 {
+        if self.is_ground() { 0 } else { self.count_vars() }
+    }
+
+    #[inline(never)]
+    fn count_vars(&self) -> u32 {
         let mut count = 0;
-        if !self.is_ground() {
-            self.each_var(|var| count = count.max(var.index + 1));
-        }
+        self.each_var(|var| count = count.max(var.index + 1));
         count
     }
 

@@ -69,16 +69,32 @@ impl Bindings {
         self.copy(term, base, renaming, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
-        let (term, base) = self.deref(term, base);
-        match term {
-            Term::Var(var) => Term::Var(Var { index: renaming.number(var.index + base), name: var.name }),
-            _ if term.is_ground() => term.clone(),
-            _ => self.descend(depth, || self.copy_parts(term, base, renaming, depth + 1)),
+        match self.deref(term, base) {
+            (Term::Num(number), _) => Term::Num(*number),
+            (Term::Atom(name), _) => Term::Atom(name.clone()),
+            (term, base) => self.copy_other(term, base, renaming, depth),
         }
     }
 
+    fn copy_other(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        match term {
+            Term::Var(var) => Term::Var(Var { index: renaming.number(var.index + base), name: var.name }),
+            _ if term.is_ground() => term.clone(),
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::Num(value),
+            Term::Compound(literal)
+                if literal.kind == Kind::Literal && literal.is_plain() && self.is_shallow(depth) =>
+            {
+                self.within_size(literal.map_plain(|arg| self.copy(arg, base, renaming, depth + 1)))
+            }
+            _ => self.descend(depth, || {
+                self.inside(term.kind(), || self.copy_parts(term, base, renaming, depth + 1))
+            }),
+        }
+    }
+
+    #[inline(never)]
     fn copy_parts(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         let copy = match term.as_compound() {
             Some(compound) => {
@@ -124,24 +140,59 @@ impl Bindings {
         self.instantiate_at(term, base, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn instantiate_at(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
             Term::Var(_) => match self.deref(term, base) {
                 (Term::Var(var), base) => Term::Var(Var { index: var.index + base, name: var.name }),
                 (value, _) => value.clone(),
             },
-            _ if term.is_ground() => term.clone(),
-            _ => self.descend(depth, || self.instantiate_parts(term, base, depth + 1)),
+            _ => self.instantiate_other(term, base, depth),
         }
     }
 
+    fn instantiate_other(&self, term: &Term, base: u32, depth: u32) -> Term {
+        match term {
+            _ if term.is_ground() => term.clone(),
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::Num(value),
+            Term::Cons(cell) if self.is_shallow(depth) && !matches!(cell.tail, Term::Cons(_)) => {
+                let part = |part| self.instantiate_at(part, base, depth + 1);
+                self.within_size(Term::cons(part(&cell.head), part(&cell.tail)))
+            }
+            _ => self.descend(depth, || {
+                self.inside(term.kind(), || self.instantiate_parts(term, base, depth + 1))
+            }),
+        }
+    }
+
+    /// The value of a number, or of short arithmetic on numbers. `None` does not mean that there is none.
+    #[inline(always)]
+    pub fn quick_number(&self, term: &Term, base: u32) -> Option<f64> {
+        match term {
+            Term::Compound(compound) => self.quick_call(compound, base),
+            _ => self.deref(term, base).0.as_number(),
+        }
+    }
+
+    #[inline(always)]
+    fn quick_call(&self, compound: &Compound, base: u32) -> Option<f64> {
+        match compound.kind {
+            Kind::Function(function) if compound.size <= super::compound::SMALL => {
+                self.quick_operator(function, compound, base)
+            }
+            _ => None,
+        }
+    }
+
+    fn quick_operator(&self, function: Function, call: &Compound, base: u32) -> Option<f64> {
+        let [a, b] = call.args.as_slice() else { return None };
+        function.of_two(self.quick_number(a, base)?, self.quick_number(b, base)?)
+    }
+
+    #[inline(never)]
     fn instantiate_parts(&self, term: &Term, base: u32, depth: u32) -> Term {
         let part = |part: &Term| self.instantiate_at(part, base, depth);
         self.within_size(match term {
-            Term::Cons(cell) if !matches!(cell.tail, Term::Cons(_)) => {
-                Term::cons(part(&cell.head), part(&cell.tail))
-            }
             Term::Compound(compound) => match self.call(compound, base, depth) {
                 Some(value) => Term::Num(value),
                 None => undecorate(compound.map(part)),
@@ -155,7 +206,9 @@ impl Bindings {
     pub fn number(&self, term: &Term, base: u32) -> Option<f64> {
         match self.deref(term, base) {
             (Term::Num(number), _) => Some(*number),
-            (Term::Compound(compound), base) => self.call(compound, base, 0),
+            (Term::Compound(compound), base) => {
+                self.quick_call(compound, base).or_else(|| self.call(compound, base, 0))
+            }
             _ => None,
         }
     }
@@ -227,10 +280,15 @@ impl Bindings {
     #[inline]
     pub fn compact(&mut self, mark: Mark) {
         if self.slots.len() > mark.slots {
-            let solution = self.solution(mark);
-            self.undo(mark);
-            self.restore(&solution);
+            self.squeeze(mark);
         }
+    }
+
+    #[inline(never)]
+    fn squeeze(&mut self, mark: Mark) {
+        let solution = self.solution(mark);
+        self.undo(mark);
+        self.restore(&solution);
     }
 
     /// Resolves each argument.

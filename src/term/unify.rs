@@ -69,6 +69,11 @@ impl Bindings {
             self.bind(slot, value.clone());
             return true;
         }
+        self.assign_open(slot, (value, base))
+    }
+
+    #[inline(never)]
+    fn assign_open(&self, slot: u32, (value, base): At) -> bool {
         let value = match value {
             // A list at base 0 is shared as it is, or walking a long open list would copy it at each cell.
             Term::Cons(_) if base == 0 && value.size() > 8 => value.clone(),
@@ -104,7 +109,7 @@ impl Bindings {
         if special(left) || special(right) {
             return self.unify_special(left, right, depth);
         }
-        self.unify_structures(left, right, depth)
+        self.inside(left.0.kind(), || self.unify_structures(left, right, depth))
     }
 
     #[inline]

@@ -57,11 +57,11 @@ pub(super) const ACTIONS: &[Action] = &[
         "+{ +!serve <: false <- .done }; !serve",
         |run, args| order(run, args, Order::Succeed, Order::Done)),
     action(".suspend [Goal]", 0..=1, "Holds the intentions that pursue the goal, or the current one, until `.resume`.",
-        "+{ +!nap <- .wait(9) }; !!nap; .suspend(nap); .suspended(nap, suspended)",
-        |run, args| order(run, args, Order::Suspend, Order::SuspendSelf)),
-    action(".resume Goal", 1..=1, "Lets a suspended goal go on.",
+        "+{ +!nap <- .wait(9) }; !!nap; .suspend(nap); .suspended(nap, suspended); .resume(nap)",
+        |run, args| bind_to_first(run, args, false).and_then(|()| order(run, args, Order::Suspend, Order::SuspendSelf))),
+    action(".resume Goal", 1..=1, "Lets a suspended goal go on. Like `.suspend`, it binds the variables of Goal to the oldest match.",
         "+{ +!nap <- .suspend; +awake }; !!nap; .wait(1); .resume(nap); .wait(awake)",
-        |run, args| order(run, args, Order::Resume, Order::Done)),
+        |run, args| bind_to_first(run, args, true).and_then(|()| order(run, args, Order::Resume, Order::Done))),
     action(".suspended Goal, Reason", 2..=2, "Holds for each goal that cannot run now. Reason is `suspended`, `wait(Id)[time(Ms)]`, `act` or `msg`.",
         "+{ +!nap <- .wait(9) }; !!nap; .wait(1); .suspended(nap, wait(_)[time(9)])",
         suspended),
@@ -80,6 +80,26 @@ fn order(
     };
     run.orders.push(order);
     YES
+}
+
+/// As in Jason, `.resume(job(_))` is about one job, which lets goals queue up and go one by one.
+fn bind_to_first(run: &mut Run, args: &[Term], suspended: bool) -> Fallible<()> {
+    let Some(wanted) = args.first().map(pattern).transpose()? else { return Ok(()) };
+    let (state, bindings) = (&*run.state, &mut *run.bindings);
+    let intentions = state.intentions.ids().into_iter().map(|id| &state.intentions[id]);
+    let planned = intentions
+        .filter(|intention| intention.suspended == suspended)
+        .flat_map(|intention| pursued(intention, wanted));
+    let queued =
+        state.events.iter().map(|event| &event.goal).filter(|goal| !suspended && goal.prefix == Prefix::Goal);
+    let held = state.rare.iter().flat_map(|rare| &rare.suspended).filter(|_| suspended);
+    for goal in planned.chain(queued.chain(held).map(|goal| goal.annotated())) {
+        let goal = bindings.import(&goal);
+        if bindings.try_unify(wanted, 0, &goal, 0) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn drop_all(run: &mut Run, intentions: bool, events: bool) -> Fallible<Outcome> {

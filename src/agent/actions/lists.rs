@@ -15,7 +15,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(".concat Part, ..., Whole", 2..=MANY, "Joins lists into a list, or any other terms into a string.",
         ".concat([a], [b], [a, b]); .concat(\"n\", 1, \"n1\")",
         concat),
-    action(".delete What, List, Rest", 3..=4, "Deletes the items that unify, the item at an index, or those from one index up to another. In a string, deletes a substring or characters.",
+    action(".delete What, List, Rest", 3..=4, "Deletes the first item that unifies and those equal to it, the item at an index, or those from one index up to another. In a string, deletes a substring or characters.",
         ".delete(a, [a, b, a], [b]); .delete(0, \"abc\", \"bc\"); .delete(1, 3, [a, b, c, d], [a, d])",
         delete),
     action(".empty Whole", 1..=1, "Holds for an empty list, string, set, queue or map.",
@@ -125,12 +125,10 @@ fn delete(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
                 .map(|(_, item)| item),
         ),
         (None, None) => {
-            let (items, mark) = (run.items_of(whole)?, run.bindings.mark());
-            Term::list(items.into_iter().filter(|item| {
-                let unified = run.bindings.unify(&args[0], 0, item, 0);
-                run.bindings.undo(mark);
-                !unified
-            }))
+            // As in Jason, the first match binds the pattern for the items after it.
+            Term::list(
+                run.items_of(whole)?.into_iter().filter(|item| !run.bindings.try_unify(&args[0], 0, item, 0)),
+            )
         }
     };
     run.give(rest, left)

@@ -44,7 +44,7 @@ pub(super) fn regex(pattern: &str) -> Fallible<Regex> {
 
 fn substring(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     if let [part, whole, from, to @ ..] = args
-        && (part.is_var() || whole.is_var() || !to.is_empty())
+        && (part.is_var() || whole.is_var())
     {
         let (part, whole) = if whole.is_var() { (whole, part) } else { (part, whole) };
         let characters: Vec<char> = text(whole)?.chars().collect();

@@ -57,10 +57,15 @@ impl BeliefBase {
         let key = functor_key(literal);
         let keys = &self.0.keys;
         let from = if keys.len() > 8 { keys.partition_point(|entry| entry.0 < key) } else { 0 };
-        let mut candidates = keys[from..].iter().take_while(|entry| entry.0 <= key);
-        candidates
-            .find(|entry| entry.0 == key && same_functor(&self.at(entry.1).sample, literal))
-            .map(|entry| entry.1)
+        for &(own, place) in &keys[from..] {
+            // With one name and one key, the arity and sign are the same too.
+            if own == key && self.at(place).sample.name() == literal.name() {
+                return Some(place);
+            } else if own > key {
+                break;
+            }
+        }
+        None
     }
 
     #[inline]
@@ -143,6 +148,17 @@ impl BeliefBase {
             from = clause.order + 1;
         }
         None
+    }
+
+    /// Overwrites the only fact of a predicate, if it has exactly these annotations.
+    #[inline]
+    pub fn overwrite(&mut self, literal: Term, annots: &Annotations) -> Result<(), Term> {
+        let is_alone = |&place: &u32| matches!(self.at(place).few(), Some([only]) if only.rule.is_none() && only.annots == *annots);
+        match self.place_of(&literal).filter(is_alone) {
+            Some(place) => self.at_mut(place).overwrite_first(literal),
+            None => return Err(literal),
+        }
+        Ok(())
     }
 
     /// The first fact of a literal's predicate that has these annotations.

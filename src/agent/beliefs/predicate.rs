@@ -39,6 +39,8 @@ impl Clause {
         self.head.args().iter().zip(args).all(|(own, wanted)| match own {
             Term::Var(_) => true,
             _ => match (own, bindings.deref(wanted, base).0) {
+                (Term::Num(own), Term::Num(wanted)) => own == wanted || own.is_nan(),
+                (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
                 (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
                 (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
                 (own, wanted) => own == wanted,
@@ -102,6 +104,10 @@ fn hash_value(term: &Term, base: u32, bindings: Option<&Bindings>, state: &mut F
     if !term.is_ground() {
         return false;
     }
+    if !matches!(term, Term::Cons(_) | Term::Compound(_)) {
+        term.hash(state);
+        return true;
+    }
     // A few dozen nodes tell terms apart well enough, and bound the cost.
     let mut budget = 64;
     let mut pending: SmallVec<[&Term; 8]> = smallvec::smallvec![term];
@@ -153,6 +159,16 @@ impl Many {
         self.by_order.insert(clause.order, clause);
     }
 
+    #[inline(never)]
+    fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
+        if probe.mask == 0 {
+            return self.by_order.range(from..).map(|(_, clause)| clause).find(fits);
+        }
+        let hashed = self.under(probe.hash, from).find(fits);
+        let open = (self.unhashed > 0).then(|| self.under(unhashed_key(probe.mask), from).find(fits));
+        hashed.into_iter().chain(open.flatten()).min_by_key(|clause| clause.order)
+    }
+
     fn under(&self, key: u64, from: i64) -> impl Iterator<Item = &Clause> {
         self.index.range((key, from)..=(key, i64::MAX)).filter_map(|(_, order)| self.by_order.get(order))
     }
@@ -175,6 +191,20 @@ impl Predicate {
     }
 
     #[inline]
+    pub fn few(&self) -> Option<&[Clause]> {
+        if let Clauses::Few(few) = &self.clauses { Some(few) } else { None }
+    }
+
+    #[inline]
+    pub fn overwrite_first(&mut self, head: Term) {
+        if let Clauses::Few(few) = &mut self.clauses
+            && let Some(first) = few.first_mut()
+        {
+            (first.vars, first.head) = (head.var_count().max(first.annots.var_count()), head);
+        }
+    }
+
+    #[inline]
     pub fn find(&self, is_it: impl FnMut(&&Clause) -> bool) -> Option<&Clause> {
         match &self.clauses {
             Clauses::Few(few) => few.iter().find(is_it),
@@ -187,6 +217,11 @@ impl Predicate {
         if matches!(self.clauses, Clauses::Few(_)) {
             return Probe::default();
         }
+        Predicate::hash_bound(args, base, bindings)
+    }
+
+    #[inline(never)]
+    fn hash_bound(args: &[Term], base: u32, bindings: &Bindings) -> Probe {
         let (mut state, mut mask) = (FxHasher::default(), 0);
         for (at, arg) in args.iter().take(32).enumerate() {
             mask |= u32::from(hash_value(arg, base, Some(bindings), &mut state)) << at;
@@ -216,17 +251,11 @@ impl Predicate {
         base: u32,
         bindings: &Bindings,
     ) -> Option<&Clause> {
-        let fits = |clause: &&Clause| clause.may_match(args, base, bindings);
         match &self.clauses {
-            Clauses::Few(few) => few.iter().skip_while(|clause| clause.order < from).find(fits),
-            Clauses::Many(many) if probe.mask == 0 => {
-                many.by_order.range(from..).map(|(_, clause)| clause).find(fits)
+            Clauses::Few(few) => {
+                few.iter().find(|clause| clause.order >= from && clause.may_match(args, base, bindings))
             }
-            Clauses::Many(many) => {
-                let hashed = many.under(probe.hash, from).find(fits);
-                let open = (many.unhashed > 0).then(|| many.under(unhashed_key(probe.mask), from).find(fits));
-                hashed.into_iter().chain(open.flatten()).min_by_key(|clause| clause.order)
-            }
+            Clauses::Many(many) => many.next(probe, from, &|clause| clause.may_match(args, base, bindings)),
         }
     }
 

@@ -57,6 +57,8 @@ pub(crate) struct Library {
     /// Plans whose trigger is a variable, or is in a variable namespace.
     wild: Vec<u32>,
     labels: FxHashMap<Sym, u32>,
+    /// One bit for the low byte of each key: a quick no for most events that nothing is about.
+    sieve: [u64; 4],
     pub has_state_plans: bool,
     pub has_failure_plans: bool,
     pub has_kqml_plans: bool,
@@ -134,7 +136,9 @@ impl Library {
             self.has_sleep_plans |=
                 [&names::SLEEPING, &names::AWAKING].iter().any(|name| literal.name() == Some(name));
             if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) {
-                let bucket = self.buckets.entry(bucket_key(prefix, literal)).or_default();
+                let key = bucket_key(prefix, literal);
+                self.sieve[key as usize >> 6 & 3] |= 1 << (key & 63);
+                let bucket = self.buckets.entry(key).or_default();
                 bucket.all.push(at);
                 match first_argument_key(literal) {
                     Some(key) => bucket.by_first.entry(key).or_default().push(at),
@@ -185,32 +189,33 @@ impl Library {
     /// Like `is_relevant`, but plans with a variable for a trigger do not count.
     #[inline]
     pub fn has_named(&self, prefix: Prefix, literal: &Term) -> bool {
-        self.buckets.contains_key(&bucket_key(prefix, literal))
+        let key = bucket_key(prefix, literal);
+        self.sieve[key as usize >> 6 & 3] >> (key & 63) & 1 == 1 && self.buckets.contains_key(&key)
     }
 
     /// In library order, the plans whose trigger may unify.
     #[inline]
     pub fn candidates<'l>(&'l self, prefix: Prefix, literal: &'l Term) -> impl Iterator<Item = &'l Entry> {
-        let mut lists: [&[u32]; 3] = [&[], &[], &self.wild];
-        if let Some(bucket) = self.buckets.get(&bucket_key(prefix, literal)) {
-            match (!bucket.by_first.is_empty()).then(|| first_argument_key(literal)).flatten() {
-                Some(key) => {
-                    (lists[0], lists[1]) =
-                        (bucket.by_first.get(&key).map_or(&[][..], Vec::as_slice), &bucket.any_first)
-                }
-                None => lists[0] = &bucket.all,
+        let (mut keyed, mut others): (&[u32], &[u32]) = match self.buckets.get(&bucket_key(prefix, literal)) {
+            Some(bucket)
+                if !bucket.by_first.is_empty()
+                    && let Some(key) = first_argument_key(literal) =>
+            {
+                (bucket.by_first.get(&key).map_or(&[], |plans| &plans[..]), &bucket.any_first)
             }
-        }
+            Some(bucket) => (&[], &bucket.all),
+            None => (&[], &[]),
+        };
+        let mut wild = self.wild.as_slice();
         std::iter::from_fn(move || {
-            loop {
-                let heads = lists.map(|list| list.first().copied().unwrap_or(u32::MAX));
-                let at = heads[0].min(heads[1]).min(heads[2]);
-                let from = heads.iter().position(|&head| head == at && at != u32::MAX)?;
-                lists[from] = &lists[from][1..];
-                if from < 2 || self.is_wild_for(at, prefix, literal) {
-                    return Some(&self.entries()[at as usize]);
-                }
+            while wild.first().is_some_and(|&at| !self.is_wild_for(at, prefix, literal)) {
+                wild = &wild[1..];
             }
+            let is_earlier =
+                |a: &[u32], b: &[u32]| a.first().is_some_and(|a| b.first().is_none_or(|b| a < b));
+            let named = if is_earlier(keyed, others) { &mut keyed } else { &mut others };
+            let next = if is_earlier(wild, named) { &mut wild } else { named };
+            Some(&self.entries()[*next.split_off_first()? as usize])
         })
     }
 }

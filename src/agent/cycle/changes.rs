@@ -30,10 +30,14 @@ impl Run<'_> {
             _ => self.literal_in(&term)?,
         };
         self.check_writable(&literal)?;
-        let (literal, annots) = Annotations::split(literal);
+        let (mut literal, annots) = Annotations::split(literal);
         let annots = annots.or_own();
         if prefix == Prefix::Replace {
-            self.delete_any_like(&literal);
+            if self.goes_unnoticed(&literal) {
+                let Err(kept) = self.state.beliefs.overwrite(literal, &annots) else { return Ok(None) };
+                literal = kept;
+            }
+            self.delete_any_like(&literal, &annots);
         }
         let event = if is_deletion {
             self.delete_belief(&literal, &annots)
@@ -48,6 +52,7 @@ impl Run<'_> {
         Ok(None)
     }
 
+    #[cold]
     fn change_code(&mut self, code: &Term, is_deletion: bool, place: Place) -> Fallible<()> {
         self.check_writable(&code.args()[0])?;
         let code = if is_deletion { self.bindings.export(code, 0) } else { code.clone() };
@@ -96,13 +101,22 @@ impl Run<'_> {
         Some(self.changed(Prefix::Delete, literal, annots))
     }
 
-    /// The first half of `-+b`.
+    /// Whether nothing in the agent reacts when beliefs like this one change.
     #[inline]
-    fn delete_any_like(&mut self, literal: &Term) {
-        let own = Annotations::own();
-        let Some(found) = self.state.beliefs.first_like(literal, &own) else { return };
-        if let Some(gone) = self.state.beliefs.strip(&found, &own) {
-            let event = self.changed(Prefix::Delete, gone, own);
+    fn goes_unnoticed(&self, literal: &Term) -> bool {
+        !self.is_observed
+            && self.state.watchers.is_empty()
+            && self.state.scoped.is_empty()
+            && self.program.roles.is_none()
+            && !self.plans().is_relevant(Prefix::Add, literal)
+            && !self.plans().is_relevant(Prefix::Delete, literal)
+    }
+
+    /// The first half of `-+b`: only a belief with the new one's annotations goes.
+    fn delete_any_like(&mut self, literal: &Term, annots: &Annotations) {
+        let Some(found) = self.state.beliefs.first_like(literal, annots) else { return };
+        if let Some(gone) = self.state.beliefs.strip(&found, annots) {
+            let event = self.changed(Prefix::Delete, gone, annots.clone());
             self.post(event);
         }
     }

@@ -149,7 +149,12 @@ impl Run<'_> {
             if matches!(written.kind(), Some(Kind::Prefixed(_))) { &written.args()[0] } else { written };
         let bindings = Bindings::over(frame.slots.clone());
         let step = bindings.export(written, frame.base);
-        if bindings.is_faulted() { Term::string(written.brief()) } else { step }
+        // It must leave room for the failure plan to work with the event.
+        if bindings.is_faulted() || step.size() > self.limits.term_size / 2 {
+            Term::string(written.brief())
+        } else {
+            step
+        }
     }
 
     fn report(

@@ -22,7 +22,7 @@ use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
 use super::solver::Stacks;
 use super::{Agent, Effect, Happening, Host, Input, Limits, State};
 use crate::syntax::Diagnostic;
-use crate::term::{Bindings, Prefix, Span, Term, names};
+use crate::term::{Bindings, Prefix, Slots, Span, Term, names};
 
 /// What one thread lends to each agent that it runs.
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub(crate) struct Workspace {
     /// Whether happenings are put among the effects.
     pub is_observed: bool,
     bindings: Bindings,
+    spare_slots: Vec<Slots>,
 }
 
 /// An agent while it runs.
@@ -42,6 +43,8 @@ pub(crate) struct Run<'p> {
     pub bindings: &'p mut Bindings,
     pub effects: &'p mut Vec<Effect>,
     pub is_observed: bool,
+    /// The emptied storage of finished frames.
+    spare_slots: &'p mut Vec<Slots>,
     pub stacks: Stacks<'p>,
     pub function_depth: u32,
     /// The intention whose step is running, or for whose event a plan is being chosen.
@@ -62,7 +65,7 @@ impl<'p> Run<'p> {
     #[inline]
     pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
         let limits = host.limits();
-        let Workspace { effects, is_observed, bindings } = workspace;
+        let Workspace { spare_slots, effects, is_observed, bindings } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
         Run {
             program: &agent.program,
@@ -72,6 +75,7 @@ impl<'p> Run<'p> {
             bindings,
             effects,
             is_observed: *is_observed,
+            spare_slots,
             stacks: Stacks::default(),
             function_depth: 0,
             current: None,
@@ -86,21 +90,20 @@ impl<'p> Run<'p> {
     /// Runs cycles until the agent is idle, must yield, or has used the budget.
     pub fn slice(&mut self, budget: u32) -> u32 {
         let now = if self.state.timers.is_empty() { 0 } else { self.host.now() };
-        let is_due = |state: &State| state.next_timer().is_some_and(|due| due <= now);
+        let is_due =
+            |state: &State| !state.timers.is_empty() && state.next_timer().is_some_and(|due| due <= now);
         let mut cycles = 0;
         while cycles < budget && !self.yields {
-            if !self.state.is_busy() && !is_due(self.state) && !self.fall_asleep() {
-                break;
-            }
-            if self.state.asleep && (self.state.has_input() || is_due(self.state)) {
-                self.state.asleep = false;
-                self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
-            }
-            if self.state.has_input() {
+            if self.state.has_input() || is_due(self.state) {
+                if std::mem::take(&mut self.state.asleep) {
+                    self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
+                }
                 self.take_input();
-            }
-            while is_due(self.state) {
-                self.fire_timer();
+                while is_due(self.state) {
+                    self.fire_timer();
+                }
+            } else if !self.state.has_event() && !self.state.has_ready() && !self.fall_asleep() {
+                break;
             }
             self.deliberate_and_act();
             cycles += 1;
@@ -138,6 +141,14 @@ impl<'p> Run<'p> {
     /// Does what was put off during a step or a query.
     #[inline]
     pub fn catch_up(&mut self) {
+        if !self.orders.is_empty() || !self.stirred.is_empty() {
+            self.clear_backlog();
+        }
+        self.current = None;
+    }
+
+    #[inline(never)]
+    fn clear_backlog(&mut self) {
         while !self.orders.is_empty() || !self.stirred.is_empty() {
             for order in std::mem::take(&mut self.orders) {
                 self.carry_out(order);
@@ -146,7 +157,6 @@ impl<'p> Run<'p> {
                 self.look_again(id, event);
             }
         }
-        self.current = None;
     }
 
     fn fall_asleep(&mut self) -> bool {
@@ -158,6 +168,7 @@ impl<'p> Run<'p> {
         falls
     }
 
+    #[inline(never)]
     fn take_input(&mut self) {
         while let Some(input) = self.state.rare.as_mut().and_then(|rare| rare.inputs.pop_front()) {
             match input {
@@ -171,6 +182,7 @@ impl<'p> Run<'p> {
         }
     }
 
+    #[inline(never)]
     fn fire_timer(&mut self) {
         match self.state.timers.pop_first() {
             Some((_, Timer::Post(goal))) => self.post(goal),
@@ -192,13 +204,12 @@ impl<'p> Run<'p> {
     }
 
     /// Queues an event that starts a new intention.
-    #[inline]
     pub fn post(&mut self, goal: Goal) {
         self.queue(Event::external(goal));
     }
 
     /// Queues an event, unless it is a change of belief that no plan is about. Says whether it did.
-    #[inline]
+    #[inline(always)]
     fn queue(&mut self, event: Event) -> bool {
         let goal = &event.goal;
         if !self.state.watchers.is_empty() {
@@ -209,7 +220,11 @@ impl<'p> Run<'p> {
         {
             return false;
         }
-        let pending = goal.state_event("pending", self.plans());
+        let pending = self
+            .plans()
+            .has_state_plans
+            .then(|| goal.state_event("pending", self.plans()).map(Box::new))
+            .flatten();
         if let Some(id) = event.intention {
             self.state.intentions[id].status = Status::InEvent;
         }
@@ -218,7 +233,9 @@ impl<'p> Run<'p> {
         } else {
             self.state.events.push_back(event);
         }
-        self.state.events.extend(pending.map(Event::external));
+        if let Some(pending) = pending {
+            self.state.events.push_back(Event::external(*pending));
+        }
         true
     }
 
@@ -226,10 +243,21 @@ impl<'p> Run<'p> {
     #[inline]
     fn announce(&mut self, goal: &Goal, states: &[&str]) {
         if self.plans().has_state_plans {
-            for state in states {
-                let event = goal.state_event(state, self.plans());
-                self.state.events.extend(event.map(Event::external));
-            }
+            self.post_states(goal, states);
+        }
+    }
+
+    /// A failure plan stands in for its goal.
+    #[cold]
+    fn post_states(&mut self, goal: &Goal, states: &[&str]) {
+        let prefix = match goal.prefix {
+            Prefix::GoalFailure => Prefix::Goal,
+            Prefix::TestFailure => Prefix::TestGoal,
+            other => other,
+        };
+        for state in states {
+            let event = Goal { prefix, ..goal.clone() }.state_event(state, self.plans());
+            self.state.events.extend(event.map(Event::external));
         }
     }
 

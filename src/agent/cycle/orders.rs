@@ -76,12 +76,12 @@ impl Run<'_> {
         self.bindings.matches(pattern, 0, &goal.annotated())
     }
 
-    /// Calls `act` for each intention that pursues the goal, with the depth of its outermost match.
+    /// Calls `act` for each intention that pursues the goal, with the depth of its innermost match.
     fn for_each_pursuit(&mut self, pattern: &Term, mut act: impl FnMut(&mut Self, Id, usize)) {
         for id in self.state.intentions.ids() {
             let frames =
                 if self.state.intentions.contains(id) { self.state.intentions[id].frames.len() } else { 0 };
-            let found = (0..frames).find(|&depth| {
+            let found = (0..frames).rfind(|&depth| {
                 self.is_goal(pattern, &self.state.intentions[id].frames[depth].pursued().clone())
             });
             if let Some(depth) = found {

@@ -11,7 +11,7 @@ use crate::term::{Bindings, Prefix, Renaming, Sym, Term, names};
 
 impl<'p> Run<'p> {
     /// False if the event came to nothing, so that the next may be taken in the same cycle.
-    #[inline]
+    #[inline(never)]
     pub(super) fn select(&mut self, event: Event) -> bool {
         if let Some(roles) = &self.program.roles
             && let Some(served) = self.select_natively(roles, &event)
@@ -59,11 +59,16 @@ impl<'p> Run<'p> {
     pub(crate) fn try_plan(&mut self, plan: &CodeRef, goal: &Goal) -> Fallible<bool> {
         let code = self.program.hold(plan);
         self.clear_bindings();
+        if self.bindings.slots.capacity() == 0
+            && let Some(spare) = self.spare_slots.pop()
+        {
+            self.bindings.slots = spare;
+        }
         self.bindings.allocate(goal.vars + code.vars);
         self.applies(&code, goal)
     }
 
-    #[inline]
+    #[inline(always)]
     fn applies(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
         if !trigger_unifies(self.bindings, code.trigger(), goal) {
             self.bindings.take_fault();
@@ -73,6 +78,7 @@ impl<'p> Run<'p> {
     }
 
     /// Searches the sub-plans of an intention's goals, innermost first.
+    #[inline(never)]
     fn first_subplan(&mut self, goal: &Goal, id: Id) -> Fallible<Option<CodeRef>> {
         let lineage: Vec<Id> =
             std::iter::successors(Some(id), |&id| self.state.intentions[id].parent).collect();
@@ -125,6 +131,7 @@ impl<'p> Run<'p> {
         served
     }
 
+    #[inline(never)]
     fn without_plan(&mut self, event: Event) -> bool {
         let Event { goal, intention, failure } = event;
         match goal.prefix {
@@ -212,7 +219,7 @@ fn is_message(goal: &Goal) -> bool {
     goal.literal.args_of(&names::KQML_RECEIVED, 4).is_some()
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn trigger_unifies(bindings: &Bindings, trigger: &Term, goal: &Goal) -> bool {
     let Some((_, own)) = trigger_parts(trigger).filter(|(prefix, _)| *prefix == goal.prefix) else {
         return false;
@@ -224,7 +231,7 @@ pub(crate) fn trigger_unifies(bindings: &Bindings, trigger: &Term, goal: &Goal) 
     own.name() == literal.name()
         && own.args().len() == literal.args().len()
         && own.is_negated() == literal.is_negated()
-        && bindings.unify_all(own.args(), base, literal.args(), 0)
+        && bindings.match_head::<true>(own.args(), base, literal.args(), 0)
         && bindings.unify_namespaces(own, base, literal, 0)
         && goal.annots.cover(0, own.annots(), base, bindings)
 }

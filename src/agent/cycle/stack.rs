@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::Run;
 use crate::agent::Happening;
-use crate::agent::code::{CodeRef, StepKind};
+use crate::agent::code::{Code, CodeRef, StepKind};
 use crate::agent::error::Error;
-use crate::agent::intention::{Event, Frame, Goal, Id, Status, Timer, Wait, Waiting};
+use crate::agent::intention::{Event, Frame, FrameExtra, Goal, Id, Status, Timer, Wait, Waiting};
 use crate::agent::solver::OnError;
 use crate::term::{Args, Prefix, Renaming, Term, names};
 
@@ -16,35 +16,31 @@ const REUSE_DEPTH: usize = 64;
 /// The same, when the program could tell: by a failure plan, or by looking at its goals.
 const OBSERVED_REUSE_DEPTH: usize = 10_000;
 
+/// How many emptied frames are kept for reuse, and the most slots that one of them may have.
+const SPARE_SLOTS: usize = 32;
+
 impl Run<'_> {
     /// Starts a plan, whose variables are the current bindings.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn adopt(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>) {
         let code = self.program.hold(&plan);
         self.note(|_| Happening::PlanChosen { plan: code.term.clone() });
         let id = intention.unwrap_or_else(|| self.state.intentions.start());
         let depth = self.state.intentions[id].frames.len();
         if depth >= self.limits.goal_depth as usize {
-            let what = format!("the goal `{}` recurses too deep", goal.literal.brief());
-            return self.fail(Some(id), None, Error::limit(&what, "goal_depth", self.limits.goal_depth));
+            return self.overflow(id, &goal);
         }
-        let bound_goal = (goal.vars > 0 && (self.plans().observes_goals || self.handles_failure_of(&goal)))
-            .then(|| self.goal_as_bound(&goal, self.awaited(id, depth)));
-        let deadline = goal
-            .annots
-            .value_of(&names::HARD_DEADLINE)
-            .and_then(Term::as_number)
-            .filter(|_| goal.prefix == Prefix::Goal);
         if code.atomic && !self.state.is_in_atomic(Some(id)) {
             self.state.atomic = Some(id);
         }
-        if code.has_scope() && !self.state.scoped.contains(&id) {
-            self.state.scoped.push(id);
-        }
+        let plans = self.plans();
+        let may_be_seen = plans.observes_goals || plans.has_failure_plans || !self.state.scoped.is_empty();
+        let is_special = may_be_seen && goal.vars > 0 || code.has_scope() || !goal.annots.is_lone_source();
+        let extra = if is_special { self.frame_extra(id, &code, &goal) } else { None };
         self.announce(&goal, &["executing"]);
         self.bindings.commit();
         let (slots, atomic) = (std::mem::take(&mut self.bindings.slots), self.state.atomic == Some(id));
-        let mut frame = Frame {
+        let frame = Frame {
             plan,
             base: goal.vars,
             goal,
@@ -53,17 +49,36 @@ impl Run<'_> {
             last: 0,
             atomic,
             awaiting: SmallVec::new(),
-            extra: None,
+            extra,
         };
-        if bound_goal.is_some() {
-            frame.extra().bound_goal = bound_goal;
-        }
-        if let Some(millis) = deadline {
-            frame.extra().deadline = Some(self.set_timer(millis, Timer::Deadline { intention: id, depth }));
-        }
         self.state.intentions[id].frames.push(frame);
         self.note(|run| run.state.intentions[id].pushed(depth, run.program));
         self.make_ready(id);
+    }
+
+    /// Prepares what few frames need: a scope, a deadline, or the goal as it is bound now.
+    #[inline(never)]
+    fn frame_extra(&mut self, id: Id, code: &Code, goal: &Goal) -> Option<Box<FrameExtra>> {
+        let depth = self.state.intentions[id].frames.len();
+        let is_seen = goal.vars > 0 && (self.plans().observes_goals || self.handles_failure_of(goal));
+        let bound_goal = is_seen.then(|| self.goal_as_bound(goal, self.awaited(id, depth)));
+        let millis = goal
+            .annots
+            .value_of(&names::HARD_DEADLINE)
+            .and_then(Term::as_number)
+            .filter(|_| goal.prefix == Prefix::Goal);
+        let deadline = millis.map(|millis| self.set_timer(millis, Timer::Deadline { intention: id, depth }));
+        if code.has_scope() && !self.state.scoped.contains(&id) {
+            self.state.scoped.push(id);
+        }
+        (bound_goal.is_some() || deadline.is_some())
+            .then(|| Box::new(FrameExtra { bound_goal, deadline, ..FrameExtra::default() }))
+    }
+
+    #[cold]
+    fn overflow(&mut self, id: Id, goal: &Goal) {
+        let what = format!("the goal `{}` recurses too deep", goal.literal.brief());
+        self.fail(Some(id), None, Error::limit(&what, "goal_depth", self.limits.goal_depth));
     }
 
     #[inline]
@@ -75,6 +90,7 @@ impl Run<'_> {
         })
     }
 
+    #[cold]
     fn subplan_handles(&self, prefix: Prefix, goal: &Goal) -> bool {
         let frames = self.current.iter().flat_map(|&id| &self.state.intentions[id].frames);
         frames.flat_map(|frame| &self.program.get(&frame.plan).subplans).any(|plan| {
@@ -108,7 +124,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_ready(&mut self, id: Id) {
         let intention = &mut self.state.intentions[id];
         intention.status = Status::Ready;
@@ -144,14 +160,11 @@ impl Run<'_> {
     #[inline]
     pub(super) fn finish_frame(&mut self, id: Id) -> bool {
         let Some(mut frame) = self.pop_frame(id) else { return true };
-        if self.plans().has_state_plans {
-            self.announce_end(&frame.goal);
-        }
+        self.announce(&frame.goal, &["achieved", "finished"]);
         let awaited = self.awaited(id, self.state.intentions[id].frames.len());
-        // The bindings keep this storage for the next frame.
-        std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
-        if awaited > 0 {
+        if awaited > 0 && !self.hand_back_values(id, &frame) {
             let mut renaming = Renaming::default();
+            std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
             let results = self.results(&frame.goal, awaited, &mut renaming);
             if let Err(error) = self.checked(()) {
                 self.fail(Some(id), None, error);
@@ -159,21 +172,32 @@ impl Run<'_> {
             }
             self.hand_back(id, results, renaming.count());
         }
+        if self.spare_slots.len() < SPARE_SLOTS && frame.slots.capacity() <= SPARE_SLOTS {
+            frame.slots.clear();
+            self.spare_slots.push(frame.slots);
+        }
         self.release_atomic(id);
         true
     }
 
-    /// A goal whose failure plan has ended counts as achieved.
-    fn announce_end(&mut self, goal: &Goal) {
-        match goal.prefix {
-            Prefix::GoalFailure => {
-                self.announce(&Goal { prefix: Prefix::Goal, ..goal.clone() }, &["achieved", "finished"])
-            }
-            _ => self.announce(goal, &["achieved", "finished"]),
+    /// The usual case, in which every result is ground and needs no renaming. False if it is not.
+    #[inline]
+    fn hand_back_values(&mut self, id: Id, frame: &Frame) -> bool {
+        let Some(caller) = self.top(id).filter(|_| frame.goal.results.is_none()) else { return false };
+        let value = |slot: usize| frame.slots.get(slot as u32).filter(|value| value.is_ground());
+        if !(0..caller.awaiting.len()).all(|slot| value(slot).is_some()) {
+            return false;
         }
+        for (own, &slot) in caller.awaiting.iter().enumerate() {
+            if let (Some(cell), Some(value)) = (caller.slots.unbound(slot), value(own)) {
+                cell.get_or_init(|| value.clone());
+            }
+        }
+        caller.awaiting.clear();
+        true
     }
 
-    #[inline]
+    #[inline(never)]
     fn hand_back(&mut self, id: Id, results: Args, free_vars: u32) {
         let Some(caller) = self.top(id) else { return self.answer_asker(id, results.into_iter().next()) };
         let awaiting = std::mem::take(&mut caller.awaiting);
@@ -186,20 +210,27 @@ impl Run<'_> {
         self.swap_slots(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop_frame(&mut self, id: Id) -> Option<Frame> {
         let frame = self.state.intentions[id].frames.pop()?;
         self.note(|run| run.state.intentions[id].popped());
+        if frame.extra.is_some() || !self.state.scoped.is_empty() {
+            self.tidy_after(id, &frame);
+        }
+        Some(frame)
+    }
+
+    #[inline(never)]
+    fn tidy_after(&mut self, id: Id, frame: &Frame) {
         if let Some(deadline) = frame.extra.as_ref().and_then(|extra| extra.deadline) {
             self.state.timers.remove(&deadline);
         }
-        if !self.state.scoped.is_empty() && self.program.get(&frame.plan).has_scope() {
+        if self.program.get(&frame.plan).has_scope() {
             let mut frames = self.state.intentions[id].frames.iter().rev();
             if !frames.any(|frame| self.program.get(&frame.plan).has_scope()) {
                 self.state.scoped.retain(|&other| other != id);
             }
         }
-        Some(frame)
     }
 
     /// Pops frames until `depth` are left, announcing each goal's fate.
@@ -275,7 +306,8 @@ impl Run<'_> {
                 renaming.truncate(known);
                 return false;
             }
-            (goal.vars, goal.results) = (renaming.count(), Some(Box::new(results.into_vec())));
+            let is_plain = results.iter().zip(0..).all(|(result, slot)| *result == Term::var(slot));
+            (goal.vars, goal.results) = (renaming.count(), (!is_plain).then(|| Box::new(results.into_vec())));
         }
         true
     }

@@ -13,18 +13,18 @@ use crate::agent::solver::OnError;
 use crate::term::{Kind, Prefix, Renaming, Term};
 
 /// What becomes of the intention after a step.
+#[derive(Clone, Copy)]
 enum Next {
     Proceed,
-    /// It waits in this event, for values for these slots. With `None` the goal takes over the frame.
-    Call(Goal, Option<SmallVec<[u32; 4]>>),
-    Inline(Term, Renaming),
+    /// It is in an event, or the step has seen to it.
+    Settled,
     Fork,
     Join,
     Complete,
 }
 
 impl<'p> Run<'p> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn step(&mut self, id: Id) {
         let intention = &mut self.state.intentions[id];
         intention.status = Status::Running;
@@ -39,34 +39,60 @@ impl<'p> Run<'p> {
         }
         frame.last = frame.next;
         frame.next += 1;
-        let next = self
-            .in_frame(id, |run| run.perform_step(id, &code, step, base).and_then(|next| run.checked(next)));
-        match (next, self.pause.take()) {
+        // The step may give the slots back early, if it changes the stack.
+        self.bindings.commit();
+        std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
+        (self.current, self.in_step) = (Some(id), true);
+        let next = self.perform_step(id, &code, step, base);
+        self.return_slots(id);
+        match next {
+            // An order may be about this very plan, which must then not be popped first.
+            Ok(Next::Proceed)
+                if self.pause.is_none() && self.orders.is_empty() && !self.bindings.is_faulted() =>
+            {
+                self.proceed(id)
+            }
+            Ok(Next::Settled) if self.pause.is_none() => {}
+            _ => self.after_unusual_step(id, step, next),
+        }
+    }
+
+    #[inline(always)]
+    fn return_slots(&mut self, id: Id) {
+        if std::mem::take(&mut self.in_step) {
+            self.swap_slots(id);
+        }
+    }
+
+    #[inline(never)]
+    fn after_unusual_step(&mut self, id: Id, step: &Step, next: Fallible<Next>) {
+        match (next.and_then(|next| self.checked(next)), self.pause.take()) {
             (Err(error), _) => self.fail(Some(id), None, error),
             (Ok(Next::Proceed), Some(waiting)) => self.park(id, waiting),
-            // An order may be about this very plan, so it must not be popped first.
-            (Ok(Next::Proceed), None) if !self.orders.is_empty() => self.make_ready(id),
-            (Ok(Next::Proceed), None) => self.proceed(id),
-            (Ok(Next::Call(goal, awaiting)), _) => self.call_goal(id, goal, awaiting),
-            (Ok(Next::Inline(body, renaming)), _) => self.run_inline(id, &body, renaming),
+            (Ok(Next::Proceed), None) => self.make_ready(id),
+            (Ok(Next::Settled), _) => {}
             (Ok(Next::Fork), _) => self.fork(id, &step.kind),
             (Ok(Next::Join), _) => self.join(id),
             (Ok(Next::Complete), _) => self.go_on_completing(id),
         }
     }
 
-    #[inline]
-    fn call_goal(&mut self, id: Id, goal: Goal, awaiting: Option<SmallVec<[u32; 4]>>) {
-        match (awaiting, self.top(id)) {
-            (Some(awaiting), Some(frame)) => frame.awaiting = awaiting,
-            _ => self.pop_spent_frames(id, &goal),
+    /// Parks the intention in an event, to wait for values for these slots.
+    #[inline(always)]
+    fn call_goal(&mut self, id: Id, goal: Goal, awaiting: SmallVec<[u32; 4]>) -> Next {
+        if !awaiting.is_empty()
+            && let Some(frame) = self.top(id)
+        {
+            frame.awaiting = awaiting;
         }
-        if !self.queue(Event { goal, intention: Some(id), failure: None }) {
-            self.proceed(id);
+        if self.queue(Event { goal, intention: Some(id), failure: None }) {
+            Next::Settled
+        } else {
+            Next::Proceed
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn perform_step(&mut self, id: Id, code: &Held<'p, Code>, step: &Step, base: u32) -> Fallible<Next> {
         if let Some(prelude) = step.prelude {
             self.solve(code, prelude, base, OnError::Fail)?;
@@ -79,8 +105,13 @@ impl<'p> Run<'p> {
                     return Ok(Next::Proceed);
                 }
                 let (mut goal, mut renaming) = self.goal_from(Prefix::Goal, literal, base)?;
-                let takes_over = self.take_over_frame(id, &mut goal, &mut renaming);
-                return Ok(Next::Call(goal, (!takes_over).then_some(renaming.slots)));
+                if self.take_over_frame(id, &mut goal, &mut renaming) {
+                    // The bindings keep the old frame's storage for the new one.
+                    self.in_step = false;
+                    self.pop_spent_frames(id, &goal);
+                    renaming.slots.clear();
+                }
+                return Ok(self.call_goal(id, goal, renaming.slots));
             }
             StepKind::Spawn(literal) => {
                 self.check_room()?;
@@ -88,28 +119,18 @@ impl<'p> Run<'p> {
                 self.post(goal);
             }
             StepKind::Test(query, formula) if !self.solve(code, *query, base, OnError::Warn)? => {
-                return self.test_by_plan(formula, base);
+                return self.test_by_plan(id, formula, base);
             }
             StepKind::Change(prefix, belief) => {
                 if let Some(goal) = self.change(*prefix, belief, base)? {
-                    return Ok(Next::Call(goal, Some(SmallVec::new())));
+                    return Ok(self.call_goal(id, goal, SmallVec::new()));
                 }
             }
             StepKind::Check(query) if !self.solve(code, *query, base, OnError::Fail)? => {
                 return Err(self.check_failed(code, *query, step, base));
             }
             StepKind::Act(action) => self.act(self.bindings.export(action, base))?,
-            StepKind::Dynamic(variable) => {
-                let mut renaming = Renaming::default();
-                let body = self.bindings.export_with(variable, base, &mut renaming);
-                if body.is_var() || body.kind() == Some(Kind::Decorated) {
-                    return Err(Error::new(
-                        "action_failed",
-                        format!("`{variable}` stands for a step, and is not bound"),
-                    ));
-                }
-                return Ok(Next::Inline(body, renaming));
-            }
+            StepKind::Dynamic(variable) => return self.run_inline(id, variable, base),
             StepKind::If { query, otherwise } if !self.solve(code, *query, base, OnError::Warn)? => {
                 self.jump(id, *otherwise)
             }
@@ -117,7 +138,11 @@ impl<'p> Run<'p> {
                 self.enter_loop(id, code, *query, base)?;
                 let round = self.top(id).map_or(0, |frame| frame.next);
                 self.jump(id, round + 1);
-                return self.perform_step(id, code, &code.steps[round as usize], base);
+                if let StepKind::Round { query, exit } = code.steps[round as usize].kind
+                    && !self.start_round(id, code, query, base)?
+                {
+                    self.jump(id, exit);
+                }
             }
             StepKind::Round { query, exit } if !self.start_round(id, code, *query, base)? => {
                 self.jump(id, *exit)
@@ -149,7 +174,7 @@ impl<'p> Run<'p> {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn goal_from(&mut self, prefix: Prefix, literal: &Term, base: u32) -> Fallible<(Goal, Renaming)> {
         let mut renaming = Renaming::default();
         let literal = self.bindings.export_with(literal, base, &mut renaming);
@@ -171,7 +196,8 @@ impl<'p> Run<'p> {
             .ok_or_else(|| Error::expected("a literal", term))
     }
 
-    fn test_by_plan(&mut self, formula: &Term, base: u32) -> Fallible<Next> {
+    #[inline(never)]
+    fn test_by_plan(&mut self, id: Id, formula: &Term, base: u32) -> Fallible<Next> {
         let resolved = self.bindings.resolve(formula, base);
         let may_have_plan =
             !self.state.scoped.is_empty() || self.plans().is_relevant(Prefix::TestGoal, &resolved);
@@ -182,7 +208,7 @@ impl<'p> Run<'p> {
             return Err(error);
         }
         let (goal, renaming) = self.goal_from(Prefix::TestGoal, formula, base)?;
-        Ok(Next::Call(goal, Some(renaming.slots)))
+        Ok(self.call_goal(id, goal, renaming.slots))
     }
 
     #[cold]
@@ -198,6 +224,7 @@ impl<'p> Run<'p> {
         }
     }
 
+    #[inline(never)]
     fn act(&mut self, action: Term) -> Fallible<()> {
         let action = self.checked(action)?;
         if !action.is_literal() {
@@ -211,19 +238,25 @@ impl<'p> Run<'p> {
     }
 
     /// Runs a body held in a variable, in a frame that is no goal.
-    fn run_inline(&mut self, id: Id, body: &Term, renaming: Renaming) {
+    #[inline(never)]
+    fn run_inline(&mut self, id: Id, variable: &Term, base: u32) -> Fallible<Next> {
+        let mut renaming = Renaming::default();
+        let body = self.checked(self.bindings.export_with(variable, base, &mut renaming))?;
+        if body.is_var() || body.kind() == Some(Kind::Decorated) {
+            return Err(Error::new(
+                "action_failed",
+                format!("`{variable}` stands for a step, and is not bound"),
+            ));
+        }
         let marker = Term::of_kind(Kind::Prefixed(Prefix::Goal), [Term::boolean(true)]);
         let code = Code::made(&Term::of_kind(
             Kind::Plan,
             [Term::Nil, marker, Term::boolean(true), body.clone(), Term::Nil, Term::Nil],
         ));
         if self.state.intentions[id].frames.len() >= self.limits.goal_depth as usize {
-            return self.fail(
-                Some(id),
-                None,
-                Error::limit("a body runs itself without end", "goal_depth", self.limits.goal_depth),
-            );
+            return Err(Error::limit("a body runs itself without end", "goal_depth", self.limits.goal_depth));
         }
+        self.return_slots(id);
         self.clear_bindings();
         self.bindings.allocate(code.vars);
         let goal = Goal::new(Prefix::Test, Term::boolean(true), Default::default());
@@ -244,8 +277,10 @@ impl<'p> Run<'p> {
             extra: None,
         });
         self.proceed(id);
+        Ok(Next::Settled)
     }
 
+    #[inline(never)]
     fn enter_loop(&mut self, id: Id, code: &Held<'p, Code>, query: Option<u32>, base: u32) -> Fallible<()> {
         let (mark, most) = (self.bindings.mark(), self.limits.term_size);
         let mut solutions = Vec::new();
@@ -271,7 +306,7 @@ impl<'p> Run<'p> {
     }
 
     /// Frees the variables of the last round, and binds them for the next if there is one.
-    #[inline]
+    #[inline(never)]
     fn start_round(
         &mut self,
         id: Id,

@@ -42,11 +42,12 @@ impl<'p> Run<'p> {
         }
         let rule = clause.rule.as_ref().map(|rule| self.program.hold(rule));
         let base = self.bindings.allocate(rule.as_ref().map_or(clause.vars, |rule| rule.vars));
-        if !self.bindings.unify_all(args, at.base, clause.head.args(), base) {
+        if !self.bindings.match_head::<false>(clause.head.args(), base, args, at.base) {
             return Ok(false);
         }
         let wanted = literal.annots();
-        if rule.is_none()
+        if !matches!(wanted, Term::Nil)
+            && rule.is_none()
             && clause.annots.is_several()
             && !wanted.is_ground()
             && matches!(wanted.end(), Term::Nil)
@@ -83,13 +84,17 @@ fn annotation_matches(bindings: &mut Bindings, wanted: &Term, base: u32, offered
     };
     let options: Vec<Vec<Term>> = pattern.items().map(fitting).collect();
     let total = options.iter().fold(1_usize, |total, option| total.saturating_mul(option.len()));
-    let mut pairings = (0..total).map(move |mut number| {
-        let picked = options.iter().rev().map(|option| {
-            let pick = option[number % option.len()].clone();
-            number /= option.len();
-            pick
+    let mut pairings = (0..total)
+        .map(move |mut number| {
+            let picked = options.iter().rev().map(|option| {
+                let pick = option[number % option.len()].clone();
+                number /= option.len();
+                pick
+            });
+            picked.fold(Term::Nil, |rest, pick| Term::cons(pick, rest))
+        })
+        .filter(|picks| {
+            picks.items().enumerate().all(|(at, pick)| !picks.items().take(at).any(|earlier| earlier == pick))
         });
-        picked.fold(Term::Nil, |rest, pick| Term::cons(pick, rest))
-    });
     Box::new(Answers { pattern, next: Box::new(move |_| pairings.next()), free_standing: false })
 }

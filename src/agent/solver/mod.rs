@@ -3,7 +3,9 @@
 mod clauses;
 mod gathering;
 mod special;
+mod straight;
 
+use self::straight::Straight;
 use super::actions::Outcome;
 use super::beliefs::Probe;
 use super::code::{Code, Held, Op};
@@ -86,17 +88,38 @@ impl<'p> Run<'p> {
         if matches!(code.ops[query as usize], Op::Exit) {
             return Ok(true);
         }
+        self.solve_more(code, query, base, on_error)
+    }
+
+    fn solve_more(
+        &mut self,
+        code: &Held<'p, Code>,
+        query: u32,
+        base: u32,
+        on_error: OnError,
+    ) -> Fallible<bool> {
         let mark = self.bindings.mark();
-        let found =
-            self.search(Position { code: code.clone(), op: query, base, caller: TOP }, on_error, &mut |_| {
-                false
-            });
+        let found = match self.run_straight(code, query, base, on_error) {
+            Ok(Straight::Branches(op)) => {
+                self.search(Position { code: code.clone(), op, base, caller: TOP }, on_error, &mut |_| false)
+            }
+            Ok(straight) => Ok(matches!(straight, Straight::Holds)),
+            Err(error) => Err(error),
+        };
         if matches!(found, Ok(true)) {
-            self.bindings.compact(mark);
-            return self.checked(true);
+            self.bindings.compact(mark)
+        } else {
+            self.bindings.undo(mark)
         }
-        self.bindings.undo(mark);
-        found
+        match self.checked(()).err() {
+            None => found,
+            Some(error) if error.is_limit() || on_error == OnError::Fail => found.and(Err(error)),
+            Some(error) => {
+                self.bindings.undo(mark);
+                self.warn_in_query(&error, &Position { code: code.clone(), op: query, base, caller: TOP });
+                Ok(false)
+            }
+        }
     }
 
     /// Calls `each` at every solution, until it returns false. No binding is kept.
@@ -160,13 +183,16 @@ impl<'p> Run<'p> {
     /// The value, unless a term on the way to it had a fault.
     #[inline]
     pub(crate) fn checked<T>(&mut self, value: T) -> Fallible<T> {
-        match self.bindings.take_fault() {
-            None => Ok(value),
-            Some(fault) => Err(Error::from_fault(fault, self.limits)),
-        }
+        if self.bindings.is_faulted() { self.fault().map(|()| value) } else { Ok(value) }
+    }
+
+    #[cold]
+    fn fault(&mut self) -> Fallible<()> {
+        self.bindings.take_fault().map_or(Ok(()), |fault| Err(Error::from_fault(fault, self.limits)))
     }
 
     /// True if it stopped at a solution.
+    #[inline(never)]
     fn search(
         &mut self,
         start: Position<'p>,

@@ -27,17 +27,11 @@ impl<'p> Run<'p> {
             (Some(a), Some(b)) => Term::Num(a).cmp(&Term::Num(b)),
             _ => bindings.resolve(left, base).cmp(&bindings.resolve(right, base)),
         };
-        Ok(match relation {
-            Relation::Less => order.is_lt(),
-            Relation::AtMost => order.is_le(),
-            Relation::Greater => order.is_gt(),
-            Relation::AtLeast => order.is_ge(),
-            Relation::NotEqual => order.is_ne(),
-            _ => order.is_eq(),
-        })
+        Ok(relation.accepts(order))
     }
 
     /// `Literal =.. [Namespace, Name, Args, Annots]`; the namespace may be left out.
+    #[inline(never)]
     fn univ(&mut self, literal: &Term, parts: &Term) -> Fallible<bool> {
         let given: Vec<&Term> = parts.items().collect();
         if let Some(name) = literal.name().filter(|_| literal.is_literal()) {
@@ -68,6 +62,7 @@ impl<'p> Run<'p> {
         Ok(self.bindings.unify(literal, 0, &built, 0))
     }
 
+    #[inline(never)]
     pub(super) fn call_meta(&mut self, at: &mut Position<'p>, formula: &Term) -> Fallible<bool> {
         let formula = self.bindings.resolve(formula, at.base);
         let formula = match formula.kind() {
@@ -107,6 +102,7 @@ impl<'p> Run<'p> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn call_function(
         &mut self,
         at: &mut Position<'p>,
@@ -173,6 +169,7 @@ impl<'p> Run<'p> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn call_external(&mut self, call: &Term, base: u32) -> Fallible<Outcome> {
         let call = self.bindings.resolve(call, base);
         match self.host.call(&self.state.name, &self.bindings.export(&call, 0), false) {

@@ -2,7 +2,7 @@
 
 use super::{Clause, Item};
 use crate::syntax::Diagnostic;
-use crate::term::{Compound, Kind, Prefix, Sym, Term};
+use crate::term::{Compound, Kind, Prefix, Sym, Term, names};
 
 const USAGE: &str = "the patterns are dg(G), bdg(G), ebdg(G), bc(G [, Pattern]), smc(G, Failure), \
     rc(G, Motive), omc(G, Failure, Motive), mg(G [, Pattern]) and sga(\"+!trigger\", Context, G)";
@@ -169,15 +169,37 @@ impl Block<'_> {
         let namespace = self.namespace.clone();
         let queued = |goal: &Term| call("queued__", [goal]).in_namespace(namespace.clone());
         let turn = |goal: &Term| call("turn__", [goal]).in_namespace(namespace.clone());
-        let take_turn = |goal: &Term| [prefixed(Prefix::Achieve, &turn(goal))];
-        self.add(trigger.clone(), Some(and(not(&queued(&free)), context.clone())), take_turn(goal));
-        self.add(trigger, Some(context.clone()), [prefixed(Prefix::AddLast, &queued(goal))]);
-        let leave = prefixed(Prefix::Delete, &queued(&free));
-        let steps = [prefixed(Prefix::Add, &queued(&free)), prefixed(Prefix::Achieve, &free), leave.clone()];
-        self.add(prefixed(Prefix::Goal, &turn(&free)), None, steps);
-        self.add(prefixed(Prefix::GoalFailure, &turn(&free)), None, [leave]);
-        let anything = Term::var(free.var_count());
-        self.add(prefixed(Prefix::Delete, &queued(&anything)), Some(queued(&free)), take_turn(&free));
+        let leave = |goal: &Term| call("leave__", [goal]).in_namespace(namespace.clone());
+        let (join, start) =
+            (prefixed(Prefix::AddLast, &queued(goal)), |goal| prefixed(Prefix::Spawn, &turn(goal)));
+        let first = self.items.len();
+        self.add(
+            trigger.clone(),
+            Some(and(not(&queued(&free)), context.clone())),
+            [join.clone(), start(goal)],
+        );
+        self.add(trigger, Some(context.clone()), [join]);
+        let next = Term::var(free.var_count());
+        let pass_on = Term::structure(&names::IF, [queued(&next), self.sequence([start(&next)])]);
+        self.add(
+            prefixed(Prefix::Goal, &leave(&free)),
+            None,
+            [prefixed(Prefix::Delete, &queued(&free)), pass_on],
+        );
+        // Looking at the queue and changing it must be one step.
+        for item in &mut self.items[first..] {
+            if let Item::Plan(plan) = item {
+                let label = Term::from(&names::OPERATOR).with_more_annots([Term::from(&names::ATOMIC)]);
+                plan.term = plan.term.edited(|plan| plan.args[0] = label);
+            }
+        }
+        let done = prefixed(Prefix::Achieve, &leave(&free));
+        self.add(
+            prefixed(Prefix::Goal, &turn(&free)),
+            None,
+            [prefixed(Prefix::Achieve, &free), done.clone()],
+        );
+        self.add(prefixed(Prefix::GoalFailure, &turn(&free)), None, [done]);
         Ok(())
     }
 

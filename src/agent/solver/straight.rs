@@ -1,0 +1,97 @@
+//! The start of a query, for as long as it leaves no alternative. Most contexts and steps never need more.
+
+use super::OnError;
+use crate::agent::actions::Outcome;
+use crate::agent::code::{Code, Op};
+use crate::agent::cycle::Run;
+use crate::agent::error::Fallible;
+use crate::term::{Relation, Term};
+
+pub(super) enum Straight {
+    Holds,
+    Fails,
+    /// The search must take over at this op.
+    Branches(u32),
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    pub(super) fn run_straight(
+        &mut self,
+        code: &Code,
+        mut at: u32,
+        base: u32,
+        on_error: OnError,
+    ) -> Fallible<Straight> {
+        loop {
+            let holds = match &code.ops[at as usize] {
+                Op::Exit => return Ok(Straight::Holds),
+                Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+                    match (self.bindings.quick_number(left, base), self.bindings.quick_number(right, base)) {
+                        (Some(left), Some(right)) => {
+                            left.partial_cmp(&right).map(|order| relation.accepts(order))
+                        }
+                        _ => None,
+                    }
+                }
+                Op::Unify(Term::Var(var), right)
+                    if self.bindings.slots.unbound(var.index + base).is_some() =>
+                {
+                    let value = self.bindings.quick_number(right, base);
+                    value.map(|value| self.bindings.bind(var.index + base, Term::Num(value))).map(|()| true)
+                }
+                Op::Call(literal) => self.match_only_fact(literal, base),
+                Op::Action(action, call)
+                    if on_error == OnError::Fail && matches!(code.ops[at as usize + 1], Op::Exit) =>
+                {
+                    let outcome = self.perform(action, call, base)?;
+                    Some(self.first_answer(outcome))
+                }
+                _ => None,
+            };
+            match holds {
+                Some(true) => at += 1,
+                Some(false) => return Ok(Straight::Fails),
+                None => return Ok(Straight::Branches(at)),
+            }
+        }
+    }
+
+    /// `None` unless the predicate has at most one clause, a fact without variables.
+    #[inline]
+    fn match_only_fact(&self, literal: &Term, base: u32) -> Option<bool> {
+        if self.program.roles.is_some() || !matches!(literal.annots(), Term::Nil) {
+            return None;
+        }
+        let Some(place) = self.state.beliefs.place_of(literal) else { return Some(false) };
+        match self.state.beliefs.at(place).few()? {
+            [] => Some(false),
+            [fact] if fact.rule.is_none() && fact.vars == 0 => Some(self.bindings.match_head::<false>(
+                fact.head.args(),
+                self.bindings.slots.len(),
+                literal.args(),
+                base,
+            )),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn first_answer(&mut self, outcome: Outcome) -> bool {
+        let mut answers = match outcome {
+            Outcome::Answers(answers) => answers,
+            Outcome::Yes => return true,
+            Outcome::No => return false,
+        };
+        let mark = self.bindings.mark();
+        for _ in 0..self.limits.query_steps {
+            let Some(answer) = (answers.next)(self.state) else { break };
+            let base = if answers.free_standing { self.bindings.allocate(answer.var_count()) } else { 0 };
+            if self.bindings.unify(&answers.pattern, 0, &answer, base) {
+                return true;
+            }
+            self.bindings.undo(mark);
+        }
+        false
+    }
+}
