@@ -3,7 +3,12 @@
 mod agentspeak_cases;
 mod check;
 mod check_roles;
+mod architecture;
 mod environments;
+mod errors;
+mod language;
+mod limits;
+mod manual;
 mod protocol_agents;
 mod protocol_cases;
 mod support;

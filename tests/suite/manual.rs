@@ -1,0 +1,109 @@
+//! Runs the manual.
+//!
+//! A block marked `file=NAME` is written to the page's folder, in order. In a block marked `console`, each
+//! `$ ragent ..` line runs there, and must print the lines under it, where `...` stands for any lines.
+//! `$ cd FOLDER` is understood too. `in=repository` runs a block at the top of the repository instead.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::{ragent, repository};
+
+fn pages() -> Vec<PathBuf> {
+    let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain([repository("README.md")])
+        .collect()
+}
+
+fn matches(expected: &[&str], actual: &[&str]) -> bool {
+    match expected {
+        [] => actual.is_empty(),
+        ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
+        [line, rest @ ..] => {
+            actual.first().is_some_and(|first| first.trim_end() == *line) && matches(rest, &actual[1..])
+        }
+    }
+}
+
+/// Gives the number of commands that it ran.
+fn run_page(page: &Path, with_python: bool) -> usize {
+    let (text, scratch) = (std::fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
+    let (mut folder, mut commands) = (scratch.path().to_owned(), 0);
+    for block in text.split("\n```").skip(1).step_by(2) {
+        let (marks, body) = block.split_once('\n').unwrap_or((block, ""));
+        if let Some((_, name)) = marks.split_once("file=") {
+            std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+            std::fs::write(folder.join(name), format!("{body}\n")).unwrap();
+        }
+        if !marks.starts_with("console") || marks.contains("needs=python") != with_python {
+            continue;
+        }
+        for exchange in format!("\n{body}").split("\n$ ").skip(1) {
+            let lines: Vec<&str> = exchange.trim_end().lines().collect();
+            match &lines[0].split_whitespace().collect::<Vec<_>>()[..] {
+                ["cd", to] => folder.push(to),
+                ["ragent", args @ ..] => {
+                    let ran = ragent(
+                        &if marks.contains("in=repository") { repository("") } else { folder.clone() },
+                        args,
+                    );
+                    let printed = format!("{}{}", ran.out, ran.err);
+                    let actual: Vec<&str> = printed.trim().lines().collect();
+                    assert!(
+                        matches(&lines[1..], &actual),
+                        "{}: `{}` printed\n{printed}",
+                        page.display(),
+                        lines[0]
+                    );
+                    commands += 1;
+                }
+                _ => panic!("{}: cannot run `{}`", page.display(), lines[0]),
+            }
+        }
+    }
+    commands
+}
+
+/// Pages whose examples have tests of their own use no such marks.
+fn marked_pages() -> impl Iterator<Item = PathBuf> {
+    pages().into_iter().filter(|page| std::fs::read_to_string(page).unwrap().contains(" file="))
+}
+
+#[test]
+fn every_command_prints_what_the_manual_shows() {
+    assert!(marked_pages().map(|page| run_page(&page, false)).sum::<usize>() >= 2);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn so_do_those_that_need_python() {
+    assert!(marked_pages().map(|page| run_page(&page, true)).sum::<usize>() >= 1);
+}
+
+#[test]
+fn the_reference_of_actions_is_current() {
+    let page = std::fs::read_to_string(repository("docs/actions.md")).unwrap();
+    assert!(page == ragent(&repository(""), &["actions"]).out, "run: cargo run -- actions > docs/actions.md");
+}
+
+#[test]
+fn the_example_of_every_action_succeeds() {
+    let page = ragent(&repository(""), &["actions"]).out;
+    let rows =
+        page.lines().take_while(|line| *line != "## Functions").filter(|line| line.starts_with("| `."));
+    let examples: Vec<String> = rows
+        .map(|row| row.rsplit_once(" | `").unwrap().1.trim_end_matches("` |").replace("\\|", "|"))
+        .collect();
+    assert!(examples.len() > 130);
+    for example in examples {
+        let source = format!("!main. +!main <- {example}; .print(succeeded).");
+        let manifest = "[agents.a]\n[agents.friend]\nsource = \"helper.asl\"";
+        let folder = crate::support::project(&[
+            ("mas.toml", manifest),
+            ("a.asl", &source),
+            ("helper.asl", "helpful."),
+        ]);
+        let ran = ragent(folder.path(), &["run", "--virtual-time"]);
+        assert!(ran.out.ends_with("[a] succeeded\n") && ran.err.is_empty(), "{example}\n{}", ran.err);
+    }
+}
