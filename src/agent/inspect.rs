@@ -33,6 +33,13 @@ impl Agent {
             if matches!(&intention.status, Status::Waiting(waiting) if matches!(waiting.wait, Wait::Branches { .. })) {
                 return None;
             }
+            // A goal written `<: false` is meant to last as long as the agent.
+            let condition = self.program.get(&intention.frames.last()?.plan).term.args().get(4);
+            if matches!(&intention.status, Status::Waiting(waiting) if matches!(waiting.wait, Wait::GoalCondition))
+                && condition == Some(&crate::term::Term::boolean(false))
+            {
+                return None;
+            }
             let lineage = std::iter::successors(Some(intention), |branch| branch.parent.map(|id| &self.state.intentions[id]));
             let goal = &lineage.flat_map(|owner| owner.frames.iter().rev()).find(|frame| frame.goal.prefix.is_trigger())?.goal;
             let message = format!("[{}] the run ended while `{}{}` waits for {}", self.name(), goal.prefix.text(), goal.literal.brief(), intention.awaited()?);

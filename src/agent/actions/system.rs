@@ -58,8 +58,10 @@ pub(super) const ACTIONS: &[Action] = &[
     action(".fail Annotation, ...", 0..=MANY, "Fails. The failure event carries the arguments as annotations.",
         "+{ +!try <- .fail(reason(tired)) }; +{ -!try[reason(tired)] }; !try",
         |run, args| {
-            let annots = run.bindings.export(&Term::list(args.to_vec()), 0).items().cloned().collect();
-            Err(Box::new(Error { annots, ..*Error::new("ia_failed", "") }))
+            let annots: Vec<Term> = run.bindings.export(&Term::list(args.to_vec()), 0).items().cloned().collect();
+            let given = annots.iter().find_map(|annot| annot.args_of(&crate::term::names::ERROR_MSG, 1)?[0].as_str());
+            let error = Error::new("ia_failed", given.unwrap_or_default());
+            Err(Box::new(Error { annots, ..*error }))
         }),
     action(".perceive", 0..=0, "Lets the environment's latest percepts in before the next step.",
         ".perceive",
