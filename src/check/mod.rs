@@ -8,6 +8,7 @@ mod casting;
 mod code;
 mod completion;
 mod goals;
+mod hermes;
 mod hidden;
 mod lint;
 mod messages;

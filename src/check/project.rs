@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{Unit, name_of};
-use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
+use super::{Finding, arity, casting, completion, goals, hermes, hidden, messages, variables};
 use crate::agent::{Files, Roles, Setting, load};
 use crate::protocol::Protocol;
 use crate::syntax::asl::{self, Clause, Item, Options};
@@ -21,7 +21,7 @@ pub(super) struct Checked {
 pub(super) fn check(path: &Path) -> Checked {
     let mut diagnostics = Vec::new();
     let project = Project::open(path, &mut diagnostics);
-    project.world(0, Clock::Virtual(0), &mut diagnostics);
+    let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
     let mut reader = Reader { disk: &project.disk, files: BTreeSet::new(), is_whole: true };
     let (protocols, roles) = (project.load_protocols(&mut Vec::new()), project.roles(&mut Vec::new()));
     reader.files.extend(
@@ -38,6 +38,7 @@ pub(super) fn check(path: &Path) -> Checked {
     // A plan that did not parse is missing, and would be missed wherever it is needed.
     if reader.is_whole {
         goals::check(&units, &mut findings);
+        hermes::check(&world, &mut findings);
     }
     messages::check(&units, &mut findings);
     check_protocols(&protocols, &units, reader.is_whole, &mut findings);

@@ -6,12 +6,19 @@ use crate::syntax::Diagnostic;
 use crate::term::Source;
 
 macro_rules! built_in {
-    ($($file:literal),*) => {
-        &[$((concat!("std/", $file), include_str!(concat!("../../protocols/std/", $file)))),*]
+    ($($folder:literal: [$($file:literal),* $(,)?]),* $(,)?) => {
+        &[$($((concat!("std/", $file), include_str!(concat!("../../", $folder, "/", $file))),)*)*]
     };
 }
 
-const FILES: &[(&str, &str)] = built_in!("request.bspl");
+const FILES: &[(&str, &str)] = built_in! {
+    "protocols/std": ["request.bspl"],
+    "protocols": [
+        "fipa/request.bspl", "fipa/query.bspl", "fipa/request_when.bspl", "fipa/contract_net.bspl",
+        "fipa/iterated_contract_net.bspl", "fipa/english_auction.bspl", "fipa/dutch_auction.bspl",
+        "hermes.bspl",
+    ],
+};
 
 /// Adds a hint to the error for a missing file, if a built-in one may have been meant.
 pub(crate) fn suggest(error: Diagnostic, path: &str) -> Diagnostic {

@@ -8,6 +8,12 @@ macro_rules! built_in {
 }
 
 pub(crate) const FILES: &[(&str, &str)] = built_in! {
-    "stdlib": ["test/assert.asl", "test/tester_agent.asl", ],
-
+    "stdlib": [
+        "common.asl", "deadlines.asl", "fipa/asker.asl", "fipa/auctioneer.asl", "fipa/bidder.asl",
+        "fipa/client.asl", "fipa/contractor.asl", "fipa/informer.asl", "fipa/initiator.asl",
+        "fipa/iterated_manager.asl", "fipa/manager.asl", "fipa/performer.asl", "fipa/requester.asl",
+        "fipa/responder.asl", "fipa/taker.asl", "fipa/vendor.asl", "fipa/watcher.asl", "hermes.asl",
+        "hermes/coordinator.asl", "hermes/design.asl", "hermes/member.asl", "reminders.asl",
+        "test/assert.asl", "test/tester_agent.asl",
+    ],
 };

@@ -1,12 +1,13 @@
 //! Tests of the `ragent` command, as users run it. They are one binary, which links once.
 
 mod agentspeak_cases;
+mod architecture;
 mod check;
 mod check_roles;
-mod architecture;
 mod environments;
 mod errors;
 mod language;
+mod library;
 mod limits;
 mod manual;
 mod protocol_agents;

@@ -1,0 +1,3 @@
+// Iteration 2: a transfer is as good as a payment.
+
+paid(Id) :- transfer[id(Id)].

@@ -1,0 +1,1 @@
+// Plays its role, but has no plans, so it never answers.
