@@ -9,6 +9,9 @@ mod agent;
 mod check;
 mod cli;
 mod embed;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod protocol;
 mod scenario;
 mod syntax;

@@ -56,6 +56,22 @@ pub(crate) struct Message {
     pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
 }
 
+/// Learns which code an agent is running, to time it.
+pub(crate) trait Meter: Send {
+    /// From now on this plan or rule is running; `step` is the body from the current step on.
+    /// `is_new` is false on coming back to it.
+    fn enter(&self, site: Site, code: &Term, step: &Term, is_new: bool);
+    /// The agent's turn is over.
+    fn pause(&self);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Site {
+    Step,
+    Context,
+    Rule,
+}
+
 /// What reaches an agent other than mail.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Input {

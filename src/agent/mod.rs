@@ -26,7 +26,9 @@ use std::sync::Arc;
 
 pub(crate) use code::{Files, Program, Setting, load};
 pub(crate) use cycle::Workspace;
-pub(crate) use host::{Effect, Epoch, Failure, Happening, Host, Input, Message, Micros, Request};
+pub(crate) use host::{
+    Effect, Epoch, Failure, Happening, Host, Input, Message, Meter, Micros, Request, Site,
+};
 pub(crate) use limits::{Limits, limit_message};
 pub(crate) use native::Roles;
 pub(crate) use state::State;

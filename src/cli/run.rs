@@ -25,6 +25,9 @@ pub(super) struct Run {
     /// Jump over waits instead of sleeping through them
     #[arg(long)]
     virtual_time: bool,
+    /// At the end, show which plans, rules and queries took the time
+    #[arg(long)]
+    profile: bool,
     /// Write what the agents do to this file, as JSON lines for `ragent draw`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -53,7 +56,9 @@ impl Run {
             render::report(&error);
             return DOES_NOT_LOAD;
         }
+        let profile = self.profile.then(|| runner.profile());
         let mut status = runner.run(&mut terminal);
+        profile.inspect(|profile| eprint!("{}", profile.report()));
         if let Err(error) = runner.world.end_trace() {
             render::report(&error);
             status = status.max(1);

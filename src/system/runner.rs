@@ -33,6 +33,13 @@ impl Runner {
         Runner { world, workers: Workers::new(threads), environment: None }
     }
 
+    /// Times the agents' code from now on.
+    pub fn profile(&mut self) -> super::Profile {
+        let profile = super::Profile::default();
+        self.workers.measure(Box::new(profile.clone()));
+        profile
+    }
+
     /// Gives the agents an environment.
     pub fn surround(&mut self, medium: Box<dyn Medium>) {
         self.environment = Some(Environment::start(medium, &mut self.world));

@@ -119,7 +119,7 @@ impl Bindings {
     #[inline]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
-        self.slots.0.extend((0..count).map(|_| OnceCell::new()));
+        self.slots.0.extend(std::iter::repeat_with(OnceCell::new).take(count as usize));
         base
     }
 

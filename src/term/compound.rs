@@ -1,6 +1,6 @@
 //! Terms with parts: literals, formulas, arithmetic and plans.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;

@@ -1,6 +1,6 @@
 //! Lists, as shared cells.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use super::compound::SMALL;
 use super::{Term, deep};
@@ -72,7 +72,7 @@ impl Cons {
         self.drop_head();
         let mut rest = std::mem::take(&mut self.tail);
         while let Term::Cons(shared) = rest {
-            let Some(mut cell) = Arc::into_inner(shared) else { return };
+            let Ok(mut cell) = Arc::try_unwrap(shared) else { return };
             cell.drop_head();
             cell.size = 0;
             rest = std::mem::take(&mut cell.tail);

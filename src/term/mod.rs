@@ -37,8 +37,9 @@ pub(crate) enum Term {
     Var(Var),
     #[default]
     Nil,
-    Cons(Arc<Cons>),
-    Compound(Arc<Compound>),
+    // With no weak count, freeing a cell takes one atomic operation instead of two.
+    Cons(triomphe::Arc<Cons>),
+    Compound(triomphe::Arc<Compound>),
 }
 
 /// A numbered variable. The name serves only for printing.

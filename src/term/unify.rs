@@ -1,6 +1,6 @@
 //! Unification. It is not symmetric: the annotations on the left must be among those on the right.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use super::{Bindings, Fault, Kind, Term, Var, names};
 

@@ -14,3 +14,4 @@ mod protocol_agents;
 mod protocol_cases;
 mod support;
 mod traces;
+mod workloads;

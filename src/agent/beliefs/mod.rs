@@ -2,7 +2,7 @@
 
 mod predicate;
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use serde::{Deserialize, Serialize};
 

@@ -162,7 +162,10 @@ impl Many {
     #[inline(never)]
     fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
         if probe.mask == 0 {
-            return self.by_order.range(from..).map(|(_, clause)| clause).find(fits);
+            let first = self.by_order.get_next(&from)?.1;
+            return Some(first)
+                .filter(fits)
+                .or_else(|| self.by_order.range(from..).map(|(_, clause)| clause).find(fits));
         }
         let hashed = self.under(probe.hash, from).find(fits);
         let open = (self.unhashed > 0).then(|| self.under(unhashed_key(probe.mask), from).find(fits));
@@ -170,7 +173,13 @@ impl Many {
     }
 
     fn under(&self, key: u64, from: i64) -> impl Iterator<Item = &Clause> {
-        self.index.range((key, from)..=(key, i64::MAX)).filter_map(|(_, order)| self.by_order.get(order))
+        // A search from the root each time costs less than setting up a range.
+        let mut from = Some(from);
+        std::iter::from_fn(move || {
+            let &(_, order) = self.index.get_next(&(key, from?)).filter(|entry| entry.0 == key)?;
+            from = order.checked_add(1);
+            self.by_order.get(&order)
+        })
     }
 }
 

@@ -20,7 +20,7 @@ use super::code::{Held, Library, Program};
 use super::collections::Contents;
 use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
 use super::solver::Stacks;
-use super::{Agent, Effect, Happening, Host, Input, Limits, State};
+use super::{Agent, Effect, Happening, Host, Input, Limits, Meter, State};
 use crate::syntax::Diagnostic;
 use crate::term::{Bindings, Prefix, Slots, Span, Term, names};
 
@@ -32,6 +32,7 @@ pub(crate) struct Workspace {
     pub is_observed: bool,
     bindings: Bindings,
     spare_slots: Vec<Slots>,
+    pub meter: Option<Box<dyn Meter>>,
 }
 
 /// An agent while it runs.
@@ -45,6 +46,7 @@ pub(crate) struct Run<'p> {
     pub is_observed: bool,
     /// The emptied storage of finished frames.
     spare_slots: &'p mut Vec<Slots>,
+    pub meter: Option<&'p dyn Meter>,
     pub stacks: Stacks<'p>,
     pub function_depth: u32,
     /// The intention whose step is running, or for whose event a plan is being chosen.
@@ -65,7 +67,7 @@ impl<'p> Run<'p> {
     #[inline]
     pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
         let limits = host.limits();
-        let Workspace { spare_slots, effects, is_observed, bindings } = workspace;
+        let Workspace { meter, spare_slots, effects, is_observed, bindings } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
         Run {
             program: &agent.program,
@@ -76,6 +78,7 @@ impl<'p> Run<'p> {
             effects,
             is_observed: *is_observed,
             spare_slots,
+            meter: meter.as_deref(),
             stacks: Stacks::default(),
             function_depth: 0,
             current: None,
@@ -108,6 +111,7 @@ impl<'p> Run<'p> {
             self.deliberate_and_act();
             cycles += 1;
         }
+        self.meter.inspect(|meter| meter.pause());
         self.state.overran = cycles == budget;
         cycles
     }

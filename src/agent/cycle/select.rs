@@ -1,11 +1,11 @@
 //! Chooses a plan for an event.
 
 use super::Run;
-use crate::agent::Happening;
 use crate::agent::code::{Code, CodeRef, Held, trigger_parts};
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::{Event, Goal, Id, Status};
 use crate::agent::solver::OnError;
+use crate::agent::{Happening, Site};
 use crate::syntax::nearest;
 use crate::term::{Bindings, Prefix, Renaming, Sym, Term, names};
 
@@ -70,6 +70,7 @@ impl<'p> Run<'p> {
 
     #[inline(always)]
     fn applies(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
+        self.meter.inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, true));
         if !trigger_unifies(self.bindings, code.trigger(), goal) {
             self.bindings.take_fault();
             return Ok(false);

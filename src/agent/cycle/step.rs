@@ -5,11 +5,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Run;
-use crate::agent::Request;
 use crate::agent::code::{Code, CodeRef, Held, Op, Step, StepKind};
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::{Event, Frame, Goal, Id, Loop, Status};
 use crate::agent::solver::OnError;
+use crate::agent::{Request, Site};
 use crate::term::{Kind, Prefix, Renaming, Term};
 
 /// What becomes of the intention after a step.
@@ -37,6 +37,7 @@ impl<'p> Run<'p> {
         if matches!(step.kind, StepKind::End) {
             return self.proceed(id);
         }
+        self.meter.inspect(|meter| meter.enter(Site::Step, &code.term, &step.source, true));
         frame.last = frame.next;
         frame.next += 1;
         // The step may give the slots back early, if it changes the stack.

@@ -12,7 +12,8 @@ use super::code::{Code, Held, Op};
 use super::cycle::Run;
 use super::error::{Error, Fallible};
 use super::state::State;
-use crate::term::{Mark, Term};
+use super::{Meter, Site};
+use crate::term::{Kind, Mark, Term};
 
 /// Where a query goes on.
 #[derive(Clone)]
@@ -202,6 +203,9 @@ impl<'p> Run<'p> {
         let floor = (self.stacks.choices.len(), self.stacks.returns.len(), self.stacks.gathered.len());
         let (mut at, mut steps) = (start, 0_u32);
         let found = 'search: loop {
+            if let Some(meter) = self.meter {
+                self.meter_query(meter, &at);
+            }
             let mut outcome = match at.code.ops[at.op as usize] {
                 Op::Exit if at.caller != TOP => {
                     self.leave_rule(&mut at);
@@ -239,6 +243,21 @@ impl<'p> Run<'p> {
             self.bindings.take_fault();
         }
         found
+    }
+
+    /// Charges a rule's ops to the rule, and others to the step or context that asked.
+    #[cold]
+    fn meter_query(&self, meter: &dyn Meter, at: &Position) {
+        let frame =
+            self.current.filter(|_| self.in_step).and_then(|id| self.state.intentions[id].frames.last());
+        match (at.code.term.kind(), frame) {
+            (Some(Kind::Rule), _) => meter.enter(Site::Rule, &at.code.term, &Term::Nil, at.op == 0),
+            (Some(Kind::Plan), None) => meter.enter(Site::Context, &at.code.term, &Term::Nil, false),
+            (Some(Kind::Plan), Some(frame)) if let Some(step) = at.code.steps.get(frame.last as usize) => {
+                meter.enter(Site::Step, &at.code.term, &step.source, false);
+            }
+            _ => {}
+        }
     }
 
     /// Runs one op. On success `at` has moved on.

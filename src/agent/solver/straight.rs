@@ -34,11 +34,13 @@ impl Run<'_> {
                         _ => None,
                     }
                 }
-                Op::Unify(Term::Var(var), right)
-                    if self.bindings.slots.unbound(var.index + base).is_some() =>
+                Op::Unify(left, right)
+                    if let (Term::Var(var), var_base) = self.bindings.deref(left, base) =>
                 {
                     let value = self.bindings.quick_number(right, base);
-                    value.map(|value| self.bindings.bind(var.index + base, Term::Num(value))).map(|()| true)
+                    value
+                        .map(|value| self.bindings.bind(var.index + var_base, Term::Num(value)))
+                        .map(|()| true)
                 }
                 Op::Call(literal) => self.match_only_fact(literal, base),
                 Op::Action(action, call)

@@ -1,0 +1,88 @@
+//! Runs the workloads, checks their results and prints the tables of docs/performance.md.
+//!
+//! cargo bench --bench compare -- [--peer COMMAND] [--prolog COMMAND] [--runs N] [workloads|threads|scale|rules]...
+
+mod measure;
+mod scale;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use self::measure::{Figures, Workload};
+
+#[derive(Parser)]
+struct Arguments {
+    /// Starts Jason on the project file that is appended to it, from the project's folder
+    #[arg(long, value_name = "COMMAND")]
+    peer: Option<String>,
+    /// Starts SWI-Prolog, usually `swipl`
+    #[arg(long, value_name = "COMMAND")]
+    prolog: Option<String>,
+    /// Each figure is the median of this many runs
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+    /// The tables to print [default: all]
+    #[arg(value_parser = ["workloads", "threads", "scale", "rules"])]
+    tables: Vec<String>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    let wants =
+        |table: &str| arguments.tables.is_empty() || arguments.tables.iter().any(|wanted| wanted == table);
+    if wants("workloads") {
+        workloads(arguments.peer.as_deref(), arguments.runs);
+    }
+    if wants("threads") {
+        threads(arguments.runs);
+    }
+    if wants("scale") {
+        scale::tenfold(arguments.runs);
+    }
+    if wants("rules") {
+        scale::rules(arguments.prolog.as_deref(), arguments.runs);
+    }
+}
+
+fn all_workloads() -> Vec<Workload> {
+    let entries = std::fs::read_dir(measure::folder()).expect("the workloads are there").flatten();
+    let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    folders.iter().map(|folder| Workload::at(folder)).collect()
+}
+
+fn workloads(peer: Option<&str>, runs: usize) {
+    println!(
+        "\n| Workload | ragent s | MB | Peer s | MB | Times faster | Times smaller |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
+    let mut ratios = Vec::new();
+    for workload in all_workloads() {
+        let own = workload.on_ragent(&[], runs);
+        let theirs = peer.filter(|_| workload.suits_jason()).map(|peer| workload.on_peer(peer, runs));
+        let comparison = theirs.map_or("| | |".into(), |Figures { seconds, megabytes }| {
+            ratios.extend((workload.name != "startup").then_some(seconds / own.seconds));
+            format!(
+                "{seconds:.2} | {megabytes:.0} | {:.1} | {:.1}",
+                seconds / own.seconds,
+                megabytes / own.megabytes
+            )
+        });
+        println!("| `{}` | {:.3} | {:.0} | {comparison} |", workload.name, own.seconds, own.megabytes);
+    }
+    if !ratios.is_empty() {
+        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        println!("\nGeometric mean, without `startup`: {mean:.1} times faster.");
+    }
+}
+
+fn threads(runs: usize) {
+    println!("\n| Workload | One thread s | Two threads s | Times faster |\n|---|--:|--:|--:|");
+    for workload in [scale::independent_agents()].into_iter().chain(all_workloads()) {
+        let [one, two] = ["1", "2"].map(|threads| workload.on_ragent(&["--threads", threads], runs).seconds);
+        println!("| `{}` | {one:.3} | {two:.3} | {:.2} |", workload.name, one / two);
+    }
+}
