@@ -131,6 +131,13 @@ fn dropping_all_events_does_not_silence_an_enactment() {
 }
 
 #[test]
+fn a_clone_plays_no_role() {
+    let seller = "+enabled(offer(_, _, _)) <- .print(may); .clone(twin); .send(twin, achieve, sell).
+        +!sell <- !attempt(offer(1, a, 1)). -!sell[error(E)] <- .print(E).";
+    assert_prints(shop(seller, ""), &["[s] may", "[twin] not_enabled"]);
+}
+
+#[test]
 fn a_message_to_several_roles_reaches_each_agent_once() {
     let protocol = "P { roles A, B, C parameters out k key, out x\n A -> B, C: m[out k, out x] }";
     let hears = "+m(K, _)[source(S)] <- .print(K, S). +duplicate(_) <- .print(twice).";

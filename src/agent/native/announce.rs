@@ -63,7 +63,6 @@ impl State {
 
     /// Lets the next `+enabled` of the enactment come, if this intention was holding it back.
     #[inline]
-    #[inline]
     pub(crate) fn end_turn(&mut self, id: Id) {
         let turns = self.rare.as_mut().map(|rare| &mut rare.enacting.turns).filter(|turns| !turns.is_empty());
         if let Some(enactment) = turns.and_then(|turns| turns.remove(&id)) {

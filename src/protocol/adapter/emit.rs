@@ -132,7 +132,7 @@ impl LocalState {
     fn obstacle(&self, adapter: &Adapter, draft: &Draft, facts: Option<&Facts>) -> Option<String> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let role = || adapter.role_name(schema.sender);
-        if !adapter.plays(schema.sender) {
+        if !adapter.plays(schema.sender) || !adapter.players.includes(schema.sender, &self.owner) {
             return Some(format!(
                 "it is sent by the role {}, which {} does not play",
                 role(),

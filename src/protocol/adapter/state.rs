@@ -46,7 +46,10 @@ impl LocalState {
             counts: vec![0; adapter.protocol.schemas.len()],
             retired: OrdSet::new(),
         };
-        if let Some(keyless) = adapter.layout.views.iter().position(|view| view.keys.is_empty()) {
+        // The copy of an agent has its adapter, but not its roles.
+        let is_player = adapter.roles.iter().any(|&role| adapter.players.includes(role, &state.owner));
+        if is_player && let Some(keyless) = adapter.layout.views.iter().position(|view| view.keys.is_empty())
+        {
             state.review(adapter, keyless, &Key::default(), changes);
         }
         state
