@@ -22,9 +22,17 @@ fn feed(hasher: &mut DefaultHasher, value: &impl Serialize) {
 }
 
 impl Agent {
-    /// Agents of one program that have the same fingerprint behave alike from now on.
+    /// Agents that have the same fingerprint behave alike from now on.
     pub fn fingerprint(&self) -> u64 {
         let hasher = &mut DefaultHasher::new();
+        let mut files: Vec<&str> = self
+            .program
+            .code
+            .iter()
+            .filter_map(|code| Some(code.term.span()?.source.name.as_str()))
+            .collect();
+        files.dedup();
+        files.hash(hasher);
         let mut rest = State { counter: 0, ..self.state.clone() };
         for clause in std::mem::take(&mut rest.beliefs).clauses() {
             (&clause.head, &clause.annots).hash(hasher);

@@ -81,13 +81,6 @@ impl Agent {
         self.state.intentions[id].number
     }
 
-    /// Drops an initial goal of this name, and says whether there was one.
-    pub fn forget_initial_goal(&mut self, name: &str) -> bool {
-        let before = self.state.events.len();
-        self.state.events.retain(|event| event.goal.literal.name().is_none_or(|own| own.as_str() != name));
-        self.state.events.len() < before
-    }
-
     pub fn has_intention(&self, number: u64) -> bool {
         self.state.intentions.ids().into_iter().any(|id| self.state.intentions[id].number == number)
     }

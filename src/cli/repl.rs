@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::{DOES_NOT_LOAD, render};
 use crate::scenario::{
-    Command, MOST_STEPS, Schedule, Screen, Session, Suite, Test, counted, is_unfinished, load_world,
-    parse_line, starts_entry,
+    Command, MOST_STEPS, Origin, Schedule, Screen, Session, Suite, Test, counted, is_unfinished, parse_line,
+    starts_entry,
 };
 use crate::syntax::{Diagnostic, asl, has_errors};
 
@@ -102,7 +102,7 @@ impl Repl {
         let opened = self.open(&mut diagnostics).map_err(|error| diagnostics.push(error));
         let (false, Ok(test)) = (render::report_all(&diagnostics), opened) else { return DOES_NOT_LOAD };
         let schedule = self.replay.or(self.seed.map(Schedule::seeded)).unwrap_or_else(Schedule::ordinary);
-        let session = Session::new(test.project.clone(), test.world.clone(), schedule);
+        let session = Session::new(test.origin.clone(), schedule);
         let console = Console { interrupt: session.interrupt.clone(), is_closed: false };
         let mut conversation = Conversation { session, console, entries: 0 };
         let Conversation { session, console, .. } = &mut conversation;
@@ -140,8 +140,8 @@ impl Repl {
             let project = self.file.clone().or_else(|| {
                 Some(crate::system::project_file_in(Path::new("."))).filter(|file| file.is_file())
             });
-            let world = load_world(project.as_deref(), diagnostics);
-            return Ok(Test { name: String::new(), project, world, lines: Vec::new() });
+            let origin = Origin::load(project.as_deref(), diagnostics);
+            return Ok(Test { name: String::new(), origin, lines: Vec::new() });
         };
         let mut suites = [Suite::open(file, diagnostics)];
         if has_errors(diagnostics) {

@@ -43,6 +43,9 @@ pub(super) struct Test {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write a trace of the first test that fails, for `ragent draw`
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// List the plans that never ran and the messages that were never sent
     #[arg(long)]
     coverage: bool,
@@ -123,13 +126,39 @@ impl Test {
             report.add(Finished { file: &suite.path, test, outcome, time: began.elapsed() });
         }
         let finished = report.end(coverage.as_ref());
-        if let Some(file) = &self.junit
-            && let Err(why) = std::fs::write(file, junit::document(&finished, &self))
-        {
-            render::report(&Diagnostic::error(format!("cannot write {}: {why}", file.display())));
+        if let Err(error) = self.write_files(&finished) {
+            render::report(&error);
             return DOES_NOT_LOAD;
         }
         u8::from(finished.iter().any(|test| test.outcome.verdict != Verdict::Passed))
+    }
+
+    fn write_files(&self, finished: &[Finished]) -> Result<(), Diagnostic> {
+        if let Some(file) = &self.junit {
+            if file.extension().is_some_and(|extension| {
+                ["scenario", "asl", "toml"].iter().any(|source| extension == *source)
+            }) {
+                return Err(Diagnostic::error(format!(
+                    "{} is the name of a source file, not of a report",
+                    file.display()
+                ))
+                .hint("name the file to write, as in `--junit results.xml`"));
+            }
+            std::fs::write(file, junit::document(finished, self))
+                .map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", file.display())))?;
+        }
+        let failed =
+            finished.iter().find_map(|failed| Some((failed.test, failed.outcome.counterexample.as_ref()?)));
+        match (&self.trace, failed) {
+            (Some(file), Some((test, failure))) => {
+                test.write_trace(failure.schedule.clone(), self.max_steps, file)?
+            }
+            (Some(_), None) => {
+                render::report(&Diagnostic::warning("no test failed, so no trace was written"))
+            }
+            (None, _) => {}
+        }
+        Ok(())
     }
 
     fn suites(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<Suite>, Diagnostic> {

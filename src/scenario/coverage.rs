@@ -37,8 +37,8 @@ impl Coverage {
 
     /// Learns what there is to cover in a test that is about to run. Built-in plans are left out.
     pub(super) fn begin(&mut self, test: &Test) {
-        self.project = test.project.as_ref().map_or(String::new(), |path| path.display().to_string());
-        for agent in test.world.agents() {
+        self.project = test.origin.path.as_ref().map_or(String::new(), |path| path.display().to_string());
+        for agent in test.origin.world.agents() {
             let mut expect = |name: Sym, span: &Span| {
                 self.messages
                     .entry((self.project.clone(), name.clone()))

@@ -10,12 +10,13 @@ use crate::system::Workers;
 const MOST_COPIES: usize = 64;
 
 pub(super) struct History {
-    /// The state that each command left, by its step, with the notes that it made and its text. Step 0 is the start.
+    /// The state that each command left, by its step, with the notes that it made and its text. The first is the start.
     commands: BTreeMap<u64, (Simulation, String)>,
     copies: BTreeMap<u64, Simulation>,
     interval: u64,
     /// The deadline in force from each step on.
     deadlines: BTreeMap<u64, Option<Micros>>,
+    start: u64,
     /// The latest step that has been reached.
     pub end: u64,
 }
@@ -23,11 +24,12 @@ pub(super) struct History {
 impl History {
     pub fn new(start: &Simulation) -> History {
         History {
-            commands: BTreeMap::from([(0, (start.clone(), String::new()))]),
+            commands: BTreeMap::from([(start.steps, (start.clone(), String::new()))]),
             copies: BTreeMap::new(),
             interval: 256,
             deadlines: BTreeMap::new(),
-            end: 0,
+            start: start.steps,
+            end: start.steps,
         }
     }
 
@@ -68,6 +70,11 @@ impl History {
         self.commands.get(&step).map(|(_, text)| text.as_str())
     }
 
+    /// How many commands came after one step, up to a later one.
+    pub fn commands_in(&self, from: u64, to: u64) -> usize {
+        self.commands.range(from..=to).filter(|(step, _)| **step > from).count()
+    }
+
     /// Makes the next step as it was made before. False if it cannot be, as something outside has changed.
     pub fn redo(&self, simulation: &mut Simulation, workers: &mut Workers) -> bool {
         if let Some((after, _)) = self.commands.get(&(simulation.steps + 1)) {
@@ -80,13 +87,13 @@ impl History {
         simulation.step(workers)
     }
 
-    /// The simulation as it was after a step that has been reached.
+    /// The simulation as it was after a step that has been reached, or else at the start.
     pub fn at(&self, step: u64) -> Simulation {
         let commands = self.commands.range(..=step).next_back().map(|(_, (simulation, _))| simulation);
         let copies = self.copies.range(..=step).next_back().map(|(_, simulation)| simulation);
         let nearest = commands.into_iter().chain(copies).max_by_key(|simulation| simulation.steps);
         let (mut simulation, mut workers) =
-            (nearest.unwrap_or(&self.commands[&0].0).clone(), Workers::new(1));
+            (nearest.unwrap_or(&self.commands[&self.start].0).clone(), Workers::new(1));
         (simulation.takes_notes, simulation.world.is_observed) = (false, false);
         while simulation.steps < step && self.redo(&mut simulation, &mut workers) {}
         simulation.notes.clear();

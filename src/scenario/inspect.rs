@@ -80,25 +80,21 @@ impl Session {
             View::Enactments => each("no enactments", &|agent| Ok(agent.enactments())),
             View::Enabled => each("nothing is enabled", &|agent| Ok(simulation.enabled(agent))),
             View::Why(subject) => self.why(&simulation.addressed(named)?, subject),
-            View::Diff(from, to) => {
-                self.difference(from.unwrap_or(self.moved_from), to.unwrap_or(simulation.steps))
-            }
+            View::Diff(from, to) => self.difference(*from, *to),
             View::Help(topic) => help(topic.as_deref()),
         }
     }
 
-    fn difference(&self, from: u64, to: u64) -> Lines {
-        if from.max(to) > self.history.end {
-            return Err(Diagnostic::error(format!(
-                "step {} has not been reached; the last is {}",
-                from.max(to),
+    fn difference(&self, from: Option<u64>, to: Option<u64>) -> Lines {
+        let at = |step: Option<u64>, default: &Simulation| match step {
+            None => Ok((default.steps, default.contents())),
+            Some(step) if step > self.history.end => Err(Diagnostic::error(format!(
+                "step {step} has not been reached; the last is {}",
                 self.history.end
-            )));
-        }
-        let [before, after] = [from, to].map(|step| match step == self.simulation.steps {
-            true => self.simulation.contents(),
-            false => self.history.at(step).contents(),
-        });
+            ))),
+            Some(step) => self.check_repeatable().map(|()| (step, self.history.at(step).contents())),
+        };
+        let ((from, before), (to, after)) = (at(from, &self.before)?, at(to, &self.simulation)?);
         let (gone, come) = (
             before.difference(&after).map(|item| (item, '-')),
             after.difference(&before).map(|item| (item, '+')),

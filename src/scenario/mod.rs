@@ -13,6 +13,7 @@ mod history;
 mod inspect;
 mod network;
 mod note;
+mod origin;
 mod parse;
 mod perform;
 mod play;
@@ -30,13 +31,14 @@ mod why;
 pub(crate) use command::{COMMANDS, Command};
 pub(crate) use coverage::Coverage;
 pub(crate) use discover::discover;
-pub(crate) use explore::{Bounds, Exploration};
+pub(crate) use explore::Bounds;
 pub(crate) use note::Note;
+pub(crate) use origin::Origin;
 pub(crate) use parse::{is_unfinished, parse_line, starts_entry};
 pub(crate) use schedule::Schedule;
 pub(crate) use session::{Screen, Session};
 pub(crate) use simulation::{MOST_STEPS, Simulation};
-pub(crate) use suite::{Suite, Test, load_world};
+pub(crate) use suite::{Suite, Test};
 pub(crate) use trial::{Counterexample, Mode, Outcome, Trial, Verdict};
 
 /// `1 state`, `2 states`.

@@ -9,6 +9,11 @@ use crate::term::{Kind, Prefix, Span, Sym, Term, names};
 
 type Parsed<T> = Result<T, Diagnostic>;
 
+/// Variables keep their names, as answers are shown by them.
+fn options() -> Options {
+    Options { at_load: true, ..Options::default() }
+}
+
 /// The text with its comments and the insides of its strings blanked, byte for byte.
 fn bare(text: &str) -> String {
     let (mut bare, mut closer, mut escaped) = (String::with_capacity(text.len()), None::<&str>, false);
@@ -168,8 +173,7 @@ impl Rest {
     }
 
     fn name(&self) -> Parsed<Sym> {
-        let name =
-            asl::parse_term(&self.0, &Options::default()).ok().and_then(|clause| clause.term.to_name());
+        let name = asl::parse_term(&self.0, &options()).ok().and_then(|clause| clause.term.to_name());
         name.map_or_else(|| self.wrong("a name"), Ok)
     }
 
@@ -208,7 +212,7 @@ impl Rest {
     }
 
     fn term(&mut self, wanted: &str) -> Parsed<Term> {
-        Ok(asl::parse_term(&self.all(wanted)?, &Options::default())?.term)
+        Ok(asl::parse_term(&self.all(wanted)?, &options())?.term)
     }
 
     fn question(&mut self) -> Parsed<Question> {
@@ -219,7 +223,7 @@ impl Rest {
     }
 
     fn code(&mut self, wanted: &str) -> Parsed<Term> {
-        Ok(asl::parse_code(&self.all(wanted)?, &Options::default())?.term)
+        Ok(asl::parse_code(&self.all(wanted)?, &options())?.term)
     }
 
     /// A trigger, a goal such as `!g`, or a formula.
@@ -281,7 +285,7 @@ impl Rest {
     fn action(&mut self) -> Parsed<Term> {
         let written = Rest(self.all("an action")?);
         let text = asl::loose_text("action", &format!("+!{} .", written.text()));
-        let plan = asl::parse_code(&text, &Options::default())
+        let plan = asl::parse_code(&text, &options())
             .map_err(|error| Diagnostic { labels: Vec::new(), ..error }.at(&written.0, "in here"))?
             .term;
         match plan.args() {
@@ -357,7 +361,7 @@ impl Rest {
             }
             ":percept" => {
                 let (whole, body) =
-                    (self.clone(), asl::parse_body(&self.all("+percept or -percept")?, &Options::default())?);
+                    (self.clone(), asl::parse_body(&self.all("+percept or -percept")?, &options())?);
                 whole.percepts(&body.term, false)?;
                 change(Change::Percept(body.term))
             }

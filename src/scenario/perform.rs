@@ -58,6 +58,10 @@ impl Simulation {
             }
             Change::Network(setting) => self.network.set(*setting),
             Change::Play(names) => names.iter().for_each(|name| self.play(name)),
+            Change::Percept(_) | Change::Action(_) if self.outside.is_some() => {
+                return Err(Diagnostic::error("the project's own environment is running already")
+                    .hint(super::origin::STAND_IN_HINT));
+            }
             Change::Percept(body) => {
                 self.stand_in.is_used = true;
                 self.change_percepts(named, body).map_err(Diagnostic::error)?;

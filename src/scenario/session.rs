@@ -9,10 +9,11 @@ use super::breakpoints::Breakpoints;
 use super::command::{Command, Line};
 use super::history::History;
 use super::note::{Note, NoteKind, time_text};
+use super::origin::STAND_IN_HINT;
 use super::play::Until;
-use super::{Schedule, Simulation, Test, counted, load_world};
+use super::{Origin, Schedule, Simulation, Test, counted};
 use crate::syntax::Diagnostic;
-use crate::system::{Workers, World};
+use crate::system::{Environment, Workers};
 
 /// Where a session's text goes.
 pub(crate) trait Screen {
@@ -24,7 +25,9 @@ pub(crate) trait Screen {
 }
 
 pub(crate) struct Session {
-    project: Option<PathBuf>,
+    origin: Origin,
+    /// The project's own, once a run has started it. From then on no step can be made again.
+    pub(super) environment: Option<Environment>,
     pub simulation: Simulation,
     pub(super) history: History,
     /// The schedule as it was at the start.
@@ -34,10 +37,11 @@ pub(crate) struct Session {
     /// Whether the screen hears all that happens inside agents.
     pub observes: bool,
     shows_deliveries: bool,
-    /// The step at which the last command that moved the simulation began.
-    pub(super) moved_from: u64,
+    /// The simulation before the last command that moved it.
+    pub(super) before: Simulation,
     /// In a test, any fault ends the run, and so do this many cycles.
     most_steps: Option<u64>,
+    setup: Option<Simulation>,
     typed: Vec<String>,
     saved_to: Vec<PathBuf>,
     /// Set from outside to stop a run.
@@ -60,10 +64,12 @@ fn relative_to(folder: &Path, file: &Path) -> PathBuf {
 }
 
 impl Session {
-    pub fn new(project: Option<PathBuf>, world: World, schedule: Schedule) -> Session {
-        let simulation = Simulation::new(world, schedule.clone());
+    pub fn new(origin: Origin, schedule: Schedule) -> Session {
+        let simulation = Simulation::new(origin.world.clone(), schedule.clone());
         Session {
-            project,
+            origin,
+            environment: None,
+            before: simulation.clone(),
             history: History::new(&simulation),
             simulation,
             schedule,
@@ -71,8 +77,9 @@ impl Session {
             breakpoints: Breakpoints::default(),
             observes: false,
             shows_deliveries: false,
-            moved_from: 0,
+
             most_steps: None,
+            setup: None,
             typed: Vec::new(),
             saved_to: Vec::new(),
             interrupt: Arc::default(),
@@ -114,11 +121,15 @@ impl Session {
             Command::Load(file) => self.load(file, screen)?,
             Command::Reload => self.reload(line, screen)?,
             Command::Test(_) => {
-                self.restart(self.history.at(0).world);
+                // A test starts from the set-up, which is what was typed before the first.
+                let first = self.simulation.clone();
+                let setup = self.setup.get_or_insert(first).clone();
+                self.check_repeatable()?;
+                self.start_from(setup);
                 self.typed.push(line.span.text().into());
             }
             Command::Run(_) | Command::Step(_) | Command::Achieve(_) => self.run(line, screen)?,
-            Command::Back(count) => self.back(*count, screen),
+            Command::Back(count) => self.back(*count, screen)?,
             Command::Change(change) => {
                 self.change(line, screen, |simulation| simulation.change(line, change))?
             }
@@ -154,32 +165,58 @@ impl Session {
         Ok(())
     }
 
-    fn read_project(project: Option<&Path>, screen: &mut dyn Screen) -> Result<World, Diagnostic> {
+    fn read_project(path: &Path, screen: &mut dyn Screen) -> Result<Origin, Diagnostic> {
         let mut diagnostics = Vec::new();
-        let world = load_world(project, &mut diagnostics);
+        let origin = Origin::load(Some(path), &mut diagnostics);
         let last_error = diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
         diagnostics.iter().for_each(|diagnostic| screen.report(diagnostic));
-        last_error.map_or(Ok(world), Err)
+        last_error.map_or(Ok(origin), Err)
     }
 
-    fn restart(&mut self, world: World) {
-        self.simulation = Simulation::new(world, self.schedule.clone());
-        (self.history, self.moved_from) = (History::new(&self.simulation), 0);
+    fn start_from(&mut self, simulation: Simulation) {
+        self.history = History::new(&simulation);
+        (self.before, self.simulation, self.environment) = (simulation.clone(), simulation, None);
     }
 
     fn load(&mut self, file: &Path, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
-        self.restart(Session::read_project(Some(file), screen)?);
-        self.project = Some(file.to_owned());
-        self.typed.clear();
+        self.origin = Session::read_project(file, screen)?;
+        self.start_from(Simulation::new(self.origin.world.clone(), self.schedule.clone()));
+        (self.setup, self.typed) = (None, Vec::new());
         screen.status(&format!("loaded {}", counted(self.simulation.world.society.population(), "agent")));
         Ok(())
     }
 
     fn reload(&mut self, line: &Line, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
-        let project = self.project.as_deref().ok_or_else(|| Diagnostic::error("no file has been loaded"))?;
-        let fresh = Session::read_project(Some(project), screen)?;
-        self.change(line, screen, |simulation| simulation.reload(&fresh))?;
+        let path = self.origin.path.as_deref().ok_or_else(|| Diagnostic::error("no file has been loaded"))?;
+        let fresh = Session::read_project(path, screen)?;
+        self.change(line, screen, |simulation| simulation.reload(&fresh.world))?;
         screen.status("the plans and rules have been read again");
+        Ok(())
+    }
+
+    pub(super) fn check_repeatable(&self) -> Result<(), Diagnostic> {
+        match self.environment {
+            Some(_) => {
+                Err(Diagnostic::error("the environment is a process, which cannot be taken back in time")
+                    .hint(STAND_IN_HINT))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Tells the project's own environment what agents have done, and lets in what it does. It is started if need be.
+    fn exchange(&mut self) -> Result<(), Diagnostic> {
+        let simulation = &mut self.simulation;
+        if self.environment.is_none() && !simulation.stand_in.is_used {
+            self.environment = self.origin.start_environment(&mut simulation.world)?;
+        }
+        let Some(environment) = &mut self.environment else { return Ok(()) };
+        for output in simulation.outside.take().into_iter().flat_map(|(told, _)| told) {
+            environment.take(output, &mut simulation.world);
+        }
+        environment.exchange(&mut simulation.world, std::time::Duration::ZERO);
+        simulation.outside = Some((Vec::new(), environment.next_timer()));
+        simulation.take_outputs();
         Ok(())
     }
 
@@ -192,8 +229,7 @@ impl Session {
         let mut changed = self.simulation.clone();
         changed.world.is_observed = true;
         change(&mut changed)?;
-        self.moved_from = self.simulation.steps;
-        self.simulation = changed;
+        self.before = std::mem::replace(&mut self.simulation, changed);
         self.history.add_command(&self.simulation, line.span.text());
         self.pass_on(screen).map(drop)
     }
@@ -224,6 +260,7 @@ impl Session {
     }
 
     fn run(&mut self, line: &Line, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
+        self.before = self.simulation.clone();
         let from = self.simulation.steps;
         let Some(mut until) = self.simulation.begin(line)? else { return Ok(()) };
         let deadline = self.simulation.deadline;
@@ -232,7 +269,7 @@ impl Session {
         } else if deadline.is_some() {
             self.history.fork(from);
         }
-        self.moved_from = from;
+
         self.simulation.world.is_observed = self.observes || !self.breakpoints.is_empty();
         let ended = self.run_until(line, &mut until, deadline, screen);
         let taken = self.simulation.steps - from;
@@ -265,6 +302,7 @@ impl Session {
             let is_new = self.simulation.steps >= self.history.end;
             let has_stepped = if is_new {
                 self.simulation.deadline = deadline;
+                self.exchange()?;
                 self.simulation.step(&mut self.workers)
             } else {
                 self.history.redo(&mut self.simulation, &mut self.workers)
@@ -303,16 +341,16 @@ impl Session {
         format!("step {}, at {}", self.simulation.steps, time_text(self.simulation.now()))
     }
 
-    fn back(&mut self, count: u64, screen: &mut dyn Screen) {
-        self.moved_from = self.simulation.steps;
-        self.simulation = self.history.at(self.moved_from.saturating_sub(count));
+    fn back(&mut self, count: u64, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
+        self.check_repeatable()?;
+        let earlier = self.history.at(self.simulation.steps.saturating_sub(count));
+        self.before = std::mem::replace(&mut self.simulation, earlier);
         self.breakpoints.met(&self.simulation);
-        let undone = (self.simulation.steps + 1..=self.moved_from)
-            .filter_map(|step| self.history.command_at(step))
-            .count();
+        let undone = self.history.commands_in(self.simulation.steps, self.before.steps);
         let undone =
             if undone == 0 { String::new() } else { format!(": {} undone", counted(undone, "command")) };
         screen.status(&format!("{}{undone}", self.moment()));
+        Ok(())
     }
 
     fn save(&mut self, file: &Path) -> Result<(), Diagnostic> {
@@ -320,11 +358,11 @@ impl Session {
             return Err(Diagnostic::error("the name must end in `.scenario`, for `ragent test` to find it"));
         }
         let folder = file.parent().unwrap_or(Path::new(""));
-        let mut text = self
-            .project
-            .as_ref()
-            .map_or(String::new(), |project| format!(":load {}\n\n", relative_to(folder, project).display()));
-        if self.typed.first().is_none_or(|first| !first.starts_with(":test")) {
+        let mut text =
+            self.origin.path.as_ref().map_or(String::new(), |project| {
+                format!(":load {}\n\n", relative_to(folder, project).display())
+            });
+        if self.setup.is_none() {
             text += &format!(":test {}\n", file.file_stem().unwrap_or_default().display());
         }
         text.extend(

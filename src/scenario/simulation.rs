@@ -61,6 +61,8 @@ pub(crate) struct Simulation {
     pub(super) puppets: Vec<Sym>,
     /// Where the clock stops, in a `:run` for a time.
     pub(super) deadline: Option<Micros>,
+    /// While the project's own environment runs: what it must be told, and when it wants to be woken.
+    pub(super) outside: Option<(Vec<Output>, Option<Micros>)>,
     /// Whom a question is put to when it names no agent.
     pub(super) nobody: Box<Agent>,
     /// The step of the last move.
@@ -91,6 +93,7 @@ impl Simulation {
             expected_failures: Vec::new(),
             puppets: Vec::new(),
             deadline: None,
+            outside: None,
             nobody: Box::new(NOBODY.with(Agent::clone)),
             moved: 0,
             is_widely_changed: false,
@@ -167,7 +170,8 @@ impl Simulation {
     }
 
     fn next_alarm(&self) -> Option<Micros> {
-        self.world.next_timer().into_iter().chain(self.deadline).min()
+        let outside = self.outside.as_ref().and_then(|(_, alarm)| *alarm);
+        [self.world.next_timer(), self.deadline, outside].into_iter().flatten().min()
     }
 
     /// Delivers what is due. When all is quiet, skips ahead to the next message or timer.
@@ -230,7 +234,18 @@ impl Simulation {
 
     pub(super) fn take_outputs(&mut self) {
         for output in std::mem::take(&mut self.world.outputs) {
+            if let (Some((told, _)), Output::Act { .. } | Output::Born(_) | Output::Gone(_)) =
+                (&mut self.outside, &output)
+            {
+                told.push(output.clone());
+                if let Output::Act { agent, action, .. } = output {
+                    self.stand_in.acted.insert((agent.clone(), action.clone()));
+                    self.note(|| NoteKind::Acted(agent, action));
+                }
+                continue;
+            }
             match output {
+                Output::Warning(error) if error.is_error() => self.faults.push(*error),
                 Output::Mail(message) => {
                     self.note(|| NoteKind::Sent(message.clone()));
                     self.post(message);

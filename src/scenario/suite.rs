@@ -1,21 +1,19 @@
 //! The tests of one file: a `.scenario`, or an agent with `@[test]` plans.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::Origin;
 use super::command::{Change, Command, Line, Setting};
 use super::parse::{entries, parse_line};
-use crate::agent::{Agent, Limits};
+use crate::agent::Limits;
 use crate::syntax::{Diagnostic, has_errors};
-use crate::system::{Clock, Project, World, read_source};
-use crate::term::{Kind, Prefix, Sym, Term};
+use crate::system::read_source;
+use crate::term::{Kind, Prefix, Term};
 
 #[derive(Clone)]
 pub(crate) struct Test {
     pub name: String,
-    /// The project file, if there is one.
-    pub project: Option<PathBuf>,
-    pub world: World,
+    pub origin: Origin,
     /// The set-up and the test itself.
     pub lines: Vec<Line>,
 }
@@ -25,16 +23,6 @@ pub(crate) struct Suite {
     pub tests: Vec<Test>,
     /// Each test starts where the one before it ended, as in Jason.
     pub is_cumulative: bool,
-}
-
-/// With no project, a world of one empty agent. It is of use only if no diagnostic is an error.
-pub(crate) fn load_world(project: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> World {
-    let Some(path) = project else {
-        let mut world = Project::default().world(0, Clock::Virtual(0), diagnostics);
-        world.add(Agent::new(Sym::intern("agent"), Arc::default(), &[], &[], 0));
-        return world;
-    };
-    Project::open(path, diagnostics).world(0, Clock::Virtual(0), diagnostics)
 }
 
 pub(super) fn is_test_plan(plan: &Term) -> bool {
@@ -48,9 +36,19 @@ impl Test {
             .any(|line| matches!(line.command, Command::Change(Change::Network(Setting::Reorder))))
     }
 
+    /// Whether it would start the project's own environment, as no line stands in for that in time.
+    pub(super) fn needs_environment(&self) -> bool {
+        let decides = |line: &Line| match line.command {
+            Command::Change(Change::Percept(_) | Change::Action(_)) => Some(false),
+            Command::Run(_) | Command::Step(_) | Command::Achieve(_) => Some(true),
+            _ => None,
+        };
+        self.origin.has_environment() && self.lines.iter().find_map(decides) == Some(true)
+    }
+
     /// Whether it needs a session, which remembers the past.
-    pub(super) fn travels(&self) -> Option<&Line> {
-        self.lines.iter().find(|line| matches!(line.command, Command::Back(_) | Command::Reload))
+    pub(super) fn travels(&self) -> bool {
+        self.lines.iter().any(|line| matches!(line.command, Command::Back(_) | Command::Reload))
     }
 }
 
@@ -64,11 +62,18 @@ impl Suite {
 }
 
 fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
-    let mut world = load_world(Some(path), diagnostics);
-    let Some(mut agent) = world.agents().next().cloned() else { return Vec::new() };
-    // A project that has a copy of Jason's harness starts the tests by itself.
-    if agent.forget_initial_goal("execute_test_plans") {
-        world.agent_mut(agent.name()).into_iter().for_each(|old| *old = agent.clone());
+    let origin = Origin::load(Some(path), diagnostics);
+    let Some(agent) = origin.world.agents().next() else { return Vec::new() };
+    if agent
+        .program
+        .goals
+        .iter()
+        .any(|goal| goal.literal.name().is_some_and(|name| name.as_str() == "execute_test_plans"))
+    {
+        diagnostics.push(
+            Diagnostic::error(format!("{} includes a copy of Jason's test harness, which starts tests by itself", path.display()))
+                .hint("remove the copy of tester_agent.asl to use the built-in one, or run Jason's test project with `ragent run`"),
+        );
     }
     let mut tests: Vec<Test> = Vec::new();
     for plan in agent.library().entries().iter().map(|entry| &entry.term).filter(|plan| is_test_plan(plan)) {
@@ -85,12 +90,7 @@ fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
                 agent: Some(agent.name().clone()),
                 command: Command::Achieve(goal.clone()),
             };
-            tests.push(Test {
-                name: goal.to_string(),
-                project: Some(path.to_owned()),
-                world: world.clone(),
-                lines: vec![line],
-            });
+            tests.push(Test { name: goal.to_string(), origin: origin.clone(), lines: vec![line] });
         }
     }
     tests
@@ -100,7 +100,7 @@ fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
 #[derive(Default)]
 struct Section {
     name: Option<String>,
-    start: Option<(Option<PathBuf>, World)>,
+    start: Option<Origin>,
     lines: Vec<Line>,
 }
 
@@ -127,15 +127,14 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
     }
     let mut test = |section: Section| {
         let shared = if section.start.is_some() { &[][..] } else { &setup.lines };
-        let (project, world) = section.start.unwrap_or_else(|| {
+        let origin = section.start.unwrap_or_else(|| {
             let load_nearest = || {
                 let project = folder
                     .ancestors()
                     .take(2)
                     .map(|folder| folder.join("mas.toml"))
                     .find(|file| file.is_file());
-                let world = load_world(project.as_deref(), diagnostics);
-                (project, world)
+                Origin::load(project.as_deref(), diagnostics)
             };
             setup.start.get_or_insert_with(load_nearest).clone()
         });
@@ -144,7 +143,7 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
             .cloned()
             .chain(section.lines)
             .take_while(|line| !matches!(line.command, Command::Quit));
-        Test { name: section.name.unwrap_or_default(), project, world, lines: lines.collect() }
+        Test { name: section.name.unwrap_or_default(), origin, lines: lines.collect() }
     };
     sections.into_iter().map(&mut test).collect()
 }
@@ -168,7 +167,7 @@ fn add_line(
         }
         Command::Load(file) => {
             let (project, mut found) = (folder.join(file), Vec::new());
-            section.start = Some((Some(project.clone()), load_world(Some(&project), &mut found)));
+            section.start = Some(Origin::load(Some(&project), &mut found));
             let failed = has_errors(&found);
             diagnostics.extend(found.into_iter().map(|found| if failed { line.blame(found) } else { found }));
         }

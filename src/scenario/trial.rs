@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::command::{Change, Command};
-use super::explore::explore;
+use super::explore::{Exploration, explore};
 use super::note::{Note, NoteKind};
+use super::origin::STAND_IN_HINT;
 use super::play::Play;
 use super::schedule::Grain;
-use super::{Bounds, Coverage, Exploration, Schedule, Screen, Session, Simulation, Suite, Test, counted};
+use super::{Bounds, Coverage, Schedule, Screen, Session, Simulation, Suite, Test, counted};
 use crate::syntax::Diagnostic;
 use crate::system::Workers;
 use crate::term::Sym;
@@ -110,13 +111,13 @@ impl Screen for Record<'_> {
 type Ending = (Option<Diagnostic>, Simulation);
 
 fn start(test: &Test, schedule: Schedule, is_observed: bool) -> Simulation {
-    let mut simulation = Simulation::new(test.world.clone(), schedule);
+    let mut simulation = Simulation::new(test.origin.world.clone(), schedule);
     (simulation.takes_notes, simulation.world.is_observed) = (is_observed, is_observed);
     simulation
 }
 
 fn run_recorded(test: &Test, schedule: Schedule, most_steps: u64, record: &mut Record) -> Ending {
-    let mut session = Session::new(test.project.clone(), test.world.clone(), schedule);
+    let mut session = Session::new(test.origin.clone(), schedule);
     session.observes = record.coverage.is_some();
     let fault = session.run_test(test, most_steps, record).err();
     (fault, session.simulation)
@@ -130,7 +131,7 @@ fn run_quietly(
     workers: &mut Workers,
     mut coverage: Option<&mut Coverage>,
 ) -> Ending {
-    if test.travels().is_some() {
+    if test.travels() {
         return run_recorded(test, schedule, most_steps, &mut Record { coverage, ..Record::default() });
     }
     let mut play = Play::new(start(test, schedule, coverage.is_some()));
@@ -147,13 +148,30 @@ fn cover(simulation: &mut Simulation, coverage: &mut Option<&mut Coverage>) {
         .for_each(|note| coverage.iter_mut().for_each(|coverage| coverage.record(&note)));
 }
 
+impl Test {
+    /// Runs it again, and writes all that happens as a trace.
+    pub fn write_trace(
+        &self,
+        schedule: Schedule,
+        most_steps: u64,
+        file: &std::path::Path,
+    ) -> Result<(), Diagnostic> {
+        let mut session = Session::new(self.origin.clone(), schedule);
+        session.observes = true;
+        session.simulation.world.begin_trace(file)?;
+        // The verdict is known from the first run.
+        let _ = session.run_test(self, most_steps, &mut Record::default());
+        session.simulation.world.end_trace()
+    }
+}
+
 impl Suite {
     /// Gives each test of an agent the state in which an ordinary run of those before it leaves the system.
     pub fn accumulate(&mut self, most_steps: u64) {
         let mut workers = Workers::new(1);
         for next in (1..self.tests.len()).filter(|_| self.is_cumulative) {
             let before = &self.tests[next - 1];
-            self.tests[next].world =
+            self.tests[next].origin.world =
                 match run_quietly(before, Schedule::ordinary(), most_steps, &mut workers, None) {
                     (None, mut end) if end.world.stopped().is_none() => {
                         end.network
@@ -162,7 +180,7 @@ impl Suite {
                             .for_each(|parcel| drop(end.world.deliver(parcel.message)));
                         end.world
                     }
-                    _ => before.world.clone(),
+                    _ => before.origin.world.clone(),
                 };
         }
     }
@@ -171,7 +189,7 @@ impl Suite {
 impl Trial<'_> {
     pub fn run(&mut self, test: &Test) -> Outcome {
         self.coverage.iter_mut().for_each(|coverage| coverage.begin(test));
-        let passed = |verdict, summary| Outcome {
+        let without_fault = |verdict, summary| Outcome {
             verdict,
             summary: Some(summary),
             counterexample: None,
@@ -180,20 +198,26 @@ impl Trial<'_> {
         };
         let (summary, schedule, fault) = match self.mode.clone() {
             Mode::Once(schedule) => return self.once(test, schedule),
+            _ if test.needs_environment() => {
+                return without_fault(
+                    Verdict::Incomplete,
+                    format!("not run: the environment's process cannot be copied; {STAND_IN_HINT}"),
+                );
+            }
             Mode::Seeds { first, count } => match self.first_failing_seed(test, first, count) {
-                None => return passed(Verdict::Passed, counted(count, "schedule")),
+                None => return without_fault(Verdict::Passed, counted(count, "schedule")),
                 Some((schedule, fault)) => (format!("seed {}", schedule.seed), schedule, fault),
             },
-            Mode::Explore { .. } if test.travels().is_some() => {
+            Mode::Explore { .. } if test.travels() => {
                 let summary = "not explored: a search cannot follow `:back` or `:reload`";
-                return passed(Verdict::Incomplete, summary.into());
+                return without_fault(Verdict::Incomplete, summary.into());
             }
             Mode::Explore { seed, bounds } => {
                 let found = self.explore(test, seed, bounds);
                 match (found.summary(), found.failure, found.cut_by) {
                     (summary, Some((schedule, fault)), _) => (summary, schedule, fault),
-                    (summary, None, None) => return passed(Verdict::Passed, summary),
-                    (summary, None, Some(_)) => return passed(Verdict::Incomplete, summary),
+                    (summary, None, None) => return without_fault(Verdict::Passed, summary),
+                    (summary, None, Some(_)) => return without_fault(Verdict::Incomplete, summary),
                 }
             }
         };
@@ -269,13 +293,15 @@ impl Trial<'_> {
             }
             (None, coverage)
         };
+        // The user's own actions may keep state, so they must be called in a fixed order.
+        let threads = if test.origin.world.society.suppliers.is_empty() { self.threads } else { 1 };
         let inputs = || (test.clone(), self.coverage.as_ref().map(Coverage::branch));
         let results: Vec<_> = std::thread::scope(|scope| {
             let spawn = |_| {
                 let (test, coverage) = inputs();
                 std::thread::Builder::new().spawn_scoped(scope, move || work(test, coverage)).ok()
             };
-            let helpers: Vec<_> = (1..count.min(self.threads as u64)).map_while(spawn).collect();
+            let helpers: Vec<_> = (1..count.min(threads as u64)).map_while(spawn).collect();
             let (test, coverage) = inputs();
             let own = work(test, coverage);
             let joined = helpers

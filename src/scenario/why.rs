@@ -116,8 +116,8 @@ impl Session {
             .last_occasion(name, prefix, literal)
             .filter(|last| last.chosen.is_some() || !is_queued(&last.event))
         else {
-            let (_, lines) = self.simulation.weigh_plans(name, prefix, literal);
-            return [format!("{} has not been handled yet; as things are now:", written(literal))]
+            let lines = self.simulation.weigh_plans_now(name, prefix, literal);
+            return [format!("if {} came up now:", written(literal))]
                 .into_iter()
                 .chain(indented(lines))
                 .collect();
@@ -216,7 +216,7 @@ impl Session {
                 {
                     "an initial belief"
                 } else {
-                    "held since the agent began"
+                    "no step that added it is on record"
                 }
                 .into(),
             ];
@@ -224,7 +224,11 @@ impl Session {
         found.into_iter().map(|(_, text)| text).collect()
     }
 
+    /// Nothing is seen of a past that cannot be made again.
     fn review(&self, mut see: impl FnMut(&[Note])) {
+        if self.environment.is_some() {
+            return;
+        }
         self.history.review(self.simulation.steps, |notes| {
             if !notes.is_empty() {
                 see(notes)
@@ -234,30 +238,33 @@ impl Session {
 }
 
 impl Simulation {
+    /// An `+enabled` event comes up only for a message that is enabled, with its `in` slots filled.
+    fn weigh_plans_now(&self, name: &Sym, prefix: Prefix, literal: &Term) -> Vec<String> {
+        let is_message =
+            |args: &[Term]| self.agent(name).is_ok_and(|agent| agent.message_pattern(&args[0]).is_some());
+        if prefix != Prefix::Add || !literal.args_of(&names::ENABLED, 1).is_some_and(is_message) {
+            return self.weigh_plans(name, prefix, literal).1;
+        }
+        match self.ask(Some(name), &Question::new(literal.clone()), literal, 1).unwrap_or_default().pop() {
+            Some(enabled) => self.weigh_plans(name, prefix, &enabled).1,
+            None => {
+                [vec!["the message is not enabled".into()], self.explain_part(Some(name), literal)].concat()
+            }
+        }
+    }
+
     /// The plan that an event would get, and a verdict on each plan for it.
     fn weigh_plans(&self, name: &Sym, prefix: Prefix, literal: &Term) -> (Option<Term>, Vec<String>) {
         let Ok(agent) = self.agent(name) else { return (None, Vec::new()) };
         let (mut first, mut lines) = (None::<Term>, Vec::new());
         let mut literal = literal.clone();
-        if let (Prefix::Add, Some([message])) = (prefix, literal.args_of(&names::ENABLED, 1))
-            && agent.message_pattern(message).is_some()
-        {
-            let message = message.without_annots();
-            let open = (message.var_count()..)
-                .zip(message.args())
+        if let Some([message]) = literal.args_of(&names::ENABLED, 1) {
+            // A plan's head may put anything in a gap.
+            let gaps = (message.var_count()..).zip(message.args());
+            let open = gaps
                 .map(|(number, arg)| if arg.is_atom(&names::OUT) { Term::var(number) } else { arg.clone() });
-            let query =
+            literal =
                 Term::structure(&names::ENABLED, [message.edited(|message| message.args = open.collect())]);
-            match self.ask(Some(name), &Question::new(query.clone()), &query, 1).unwrap_or_default().pop() {
-                Some(enabled) => literal = enabled,
-                None => {
-                    return (
-                        None,
-                        [vec!["the message is not enabled".into()], self.explain_part(Some(name), &query)]
-                            .concat(),
-                    );
-                }
-            }
         }
         for (plan, context) in agent.contexts_for(&Term::of_kind(Kind::Prefixed(prefix), [literal])) {
             let heading = plan_heading(plan);

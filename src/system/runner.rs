@@ -7,7 +7,7 @@ use super::world::BUDGET;
 use super::{Environment, Medium, Output, World};
 use crate::agent::Input;
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term};
+use crate::term::Sym;
 
 /// A run that ends with more intentions waiting than this counts the rest.
 const STRANDED_SHOWN: usize = 10;

@@ -12,6 +12,8 @@ mod limits;
 mod manual;
 mod protocol_agents;
 mod protocol_cases;
+mod repl;
+mod scenarios;
 mod support;
 mod traces;
 mod workloads;

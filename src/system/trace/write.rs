@@ -113,12 +113,7 @@ impl World {
         if self.tracer.is_none() {
             return;
         }
-        let adapters = agent.program.roles.iter().flat_map(|roles| &roles.adapters);
-        let roles = adapters.flat_map(|adapter| {
-            let played = adapter.protocol.roles.iter().enumerate().filter(|(role, _)| adapter.plays(*role));
-            played.map(|(_, role)| format!("{}.{}", adapter.protocol.name, role.name))
-        });
-        self.trace(agent.name(), Event::Start { roles: roles.collect() });
+        self.trace(agent.name(), Event::Start { roles: agent.role_names() });
         agent.recap().iter().for_each(|happening| self.trace_happening(agent.name(), happening));
     }
 

@@ -1,0 +1,47 @@
+//! What a session or a test starts from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::agent::Agent;
+use crate::syntax::Diagnostic;
+use crate::system::{Clock, Environment, Project, World};
+use crate::term::Sym;
+
+pub(super) const STAND_IN_HINT: &str =
+    "script a stand-in with `:percept` and `:action` before the first `:run`";
+
+#[derive(Clone)]
+pub(crate) struct Origin {
+    /// The project file, if there is one.
+    pub path: Option<PathBuf>,
+    pub world: World,
+    project: Project,
+    /// Why the project's environment cannot run here. That matters only if no script stands in for it.
+    java_environment: Option<Diagnostic>,
+}
+
+impl Origin {
+    /// With no project, one empty agent. It is of use only if no diagnostic is an error.
+    pub fn load(path: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Origin {
+        let mut project = path.map_or_else(Project::default, |path| Project::open(path, diagnostics));
+        let java_environment = std::mem::take(&mut project.java_environment).into_iter().next();
+        let mut world = project.world(0, Clock::Virtual(0), diagnostics);
+        if path.is_none() {
+            world.add(Agent::new(Sym::intern("agent"), Arc::default(), &[], &[], 0));
+        }
+        Origin { path: path.map(Path::to_owned), world, project, java_environment }
+    }
+
+    pub(super) fn has_environment(&self) -> bool {
+        self.project.environment.is_some() || self.java_environment.is_some()
+    }
+
+    /// Starts the project's own environment around a world.
+    pub(super) fn start_environment(&self, world: &mut World) -> Result<Option<Environment>, Diagnostic> {
+        match &self.java_environment {
+            Some(error) => Err(error.clone().note(format!("in a test or the REPL, {STAND_IN_HINT}"))),
+            None => Ok(self.project.start_environment()?.map(|medium| Environment::start(medium, world))),
+        }
+    }
+}
