@@ -8,11 +8,13 @@
 mod agent;
 mod check;
 mod cli;
+mod draw;
 mod embed;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
 mod protocol;
+mod scaffold;
 mod scenario;
 mod syntax;
 mod system;

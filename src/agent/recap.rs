@@ -3,7 +3,7 @@
 use super::code::Program;
 use super::intention::Intention;
 use super::{Agent, Happening, native};
-use crate::term::{Kind, Term};
+use crate::term::{Kind, Term, names};
 
 impl Agent {
     /// For an observer who comes late.
@@ -14,6 +14,9 @@ impl Agent {
             .clauses()
             .filter(|clause| clause.rule.is_none())
             .map(|clause| clause.annotated());
+        // Who plays what is the same for all, and saying it for each would grow with the square of their number.
+        let facts =
+            facts.filter(|fact| self.program.roles.is_none() || fact.args_of(&names::PLAYS, 2).is_none());
         let beliefs = facts.chain(native::all_beliefs(&self.program, &self.state));
         let mut recap: Vec<_> =
             beliefs.map(|literal| Happening::Belief { added: true, literal, place: None }).collect();

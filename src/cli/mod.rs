@@ -1,6 +1,8 @@
 //! The command line.
 
 mod check;
+mod draw;
+mod new;
 mod render;
 mod repl;
 mod run;
@@ -29,6 +31,8 @@ enum Command {
     Test(test::Test),
     Verify(verify::Verify),
     Check(check::Check),
+    Draw(draw::Draw),
+    New(new::New),
     /// Print the reference of internal actions and functions
     Actions,
     /// Print the Python module for environments and actions, for an editor or a type checker
@@ -44,6 +48,8 @@ pub fn main() -> ExitCode {
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(crate::system::PYTHON_HELPER),
         Command::Check(check) => check.execute(),
+        Command::Draw(draw) => draw.execute(),
+        Command::New(new) => new.execute(),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

@@ -43,12 +43,10 @@ impl Verify {
                 of_projects.extend(project.load_protocols(&mut diagnostics));
                 continue;
             }
-            let name = file.to_string_lossy();
-            let built_in = library::source(&name).filter(|_| !file.exists());
-            match built_in.map_or_else(|| read_source(file, &Limits::default()), Ok) {
+            match protocol_source(file) {
                 Ok(source) if sources.iter().any(|other| other.name == source.name) => {}
                 Ok(source) => sources.push(source),
-                Err(error) => diagnostics.push(library::suggest(error, &name)),
+                Err(error) => diagnostics.push(error),
             }
         }
         let (protocols, found) = protocol::load(&sources);
@@ -66,6 +64,15 @@ impl Verify {
         }
         status
     }
+}
+
+/// A file, or else a built-in protocol.
+pub(super) fn protocol_source(file: &std::path::Path) -> Result<Arc<Source>, crate::syntax::Diagnostic> {
+    let name = file.to_string_lossy();
+    let built_in = library::source(&name).filter(|_| !file.exists());
+    built_in
+        .map_or_else(|| read_source(file, &Limits::default()), Ok)
+        .map_err(|error| library::suggest(error, &name))
 }
 
 fn summary(protocol: &Protocol, verdict: &Verdict) -> String {

@@ -10,6 +10,8 @@ mod language;
 mod library;
 mod limits;
 mod manual;
+mod new;
+mod pictures;
 mod protocol_agents;
 mod protocol_cases;
 mod repl;

@@ -1,0 +1,103 @@
+//! The same diagrams as Mermaid text.
+
+use super::graph::{Course, Graph, Node, Shape};
+use super::sequence::{MarkKind, Sequence};
+use super::svg::{Dash, printable, shortened};
+
+/// Anything that could mean something to Mermaid, Markdown or HTML becomes a character code.
+fn quoted(text: &str) -> String {
+    let characters: Vec<char> = text.chars().map(printable).collect();
+    let is_inside_word = |at: usize| {
+        at > 0
+            && [at - 1, at + 1].iter().all(|&near| characters.get(near).is_some_and(|c| c.is_alphanumeric()))
+    };
+    let quote = |(at, &c): (usize, &char)| match c {
+        _ if c.is_alphanumeric() || " (),./!?=".contains(c) || "_-".contains(c) && is_inside_word(at) => {
+            c.to_string()
+        }
+        _ => format!("#{};", u32::from(c)),
+    };
+    characters.iter().enumerate().map(quote).collect()
+}
+
+/// Its arrows are always level, so an arrival out of order becomes a note.
+pub(super) fn sequence(sequence: &Sequence) -> String {
+    let mut lines = vec!["sequenceDiagram".to_owned(), format!("%% {}", quoted(&sequence.title))];
+    lines.extend(sequence.caption.iter().map(|line| format!("%% {}", quoted(line))));
+    lines.extend(
+        sequence
+            .lifelines
+            .iter()
+            .enumerate()
+            .map(|(id, name)| format!("participant a{id} as {}", quoted(name))),
+    );
+    let mut has_arrived = vec![false; sequence.messages.len()];
+    for mark in &sequence.marks {
+        if let MarkKind::Receive(id, _) = mark.kind {
+            has_arrived[id] = true;
+        }
+    }
+    let label = |id: usize| quoted(&shortened(&sequence.messages[id].label));
+    lines.extend(sequence.marks.iter().filter_map(|mark| match &mark.kind {
+        MarkKind::Send(id) => {
+            let message = &sequence.messages[*id];
+            let (line, head) =
+                (if message.is_reply { "--" } else { "-" }, if has_arrived[*id] { ')' } else { 'x' });
+            Some(format!("a{}{line}{head}a{}: {}", message.from, message.to, label(*id)))
+        }
+        MarkKind::Receive(id, arrival) => {
+            Some(format!("Note over a{}: {} arrives, {}", mark.lifeline, label(*id), arrival.remark()?))
+        }
+        MarkKind::Note(text) => Some(format!("Note over a{}: {}", mark.lifeline, quoted(&shortened(text)))),
+    }));
+    lines.join("\n  ") + "\n"
+}
+
+pub(super) fn flowchart(graphs: &[Graph]) -> String {
+    let mut lines = vec!["flowchart TB".to_owned()];
+    for (number, graph) in graphs.iter().enumerate() {
+        lines.push(format!("subgraph g{number} [\"{}\"]\n  direction TB", quoted(&graph.title)));
+        for lane in 0..graph.lanes.len().max(1) {
+            let name = graph.lanes.get(lane);
+            lines.extend(name.map(|name| format!("subgraph g{number}l{lane} [\"{}\"]", quoted(name))));
+            let nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.lane == lane);
+            lines.extend(nodes.map(|(id, node)| declaration(&format!("g{number}n{id}"), node)));
+            lines.extend(name.map(|_| "end".into()));
+        }
+        for edge in &graph.edges {
+            let arrow = match (edge.course, edge.pen.dash) {
+                (Course::Branch, _) => "---",
+                (_, Dash::Solid) => "-->",
+                _ => "-.->",
+            };
+            let label = if edge.label.is_empty() {
+                String::new()
+            } else {
+                format!("|\"{}\"|", stacked(edge.label.iter()))
+            };
+            lines.push(format!("g{number}n{} {arrow}{label} g{number}n{}", edge.from, edge.to));
+        }
+        lines.push("end".into());
+    }
+    lines.join("\n  ") + "\n"
+}
+
+fn stacked<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    lines.filter(|line| !line.is_empty()).map(|line| quoted(line)).collect::<Vec<_>>().join("<br>")
+}
+
+fn declaration(id: &str, node: &Node) -> String {
+    let (open, close) = match node.shape {
+        Shape::Box => ("[", "]"),
+        Shape::Round => ("(", ")"),
+        Shape::Store => ("[(", ")]"),
+    };
+    let text = stacked([&node.name].into_iter().chain(&node.details));
+    let dash = if node.pen.dash == Dash::Solid { "" } else { ",stroke-dasharray:6 4" };
+    format!(
+        "{id}{open}\"{text}\"{close}\n  style {id} fill:{},stroke:{},color:#000,stroke-width:{}px{dash}",
+        node.fill,
+        node.pen.colour,
+        node.pen.thickness()
+    )
+}

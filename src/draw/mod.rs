@@ -1,0 +1,57 @@
+//! Pictures of runs, protocols and Hermes designs.
+//!
+//! Each subject becomes one of two kinds of diagram, a sequence or graphs, which each format can show.
+
+pub(crate) mod automaton;
+pub(crate) mod contacts;
+mod graph;
+pub(crate) mod hermes;
+mod lanes;
+mod layout;
+mod mermaid;
+pub(crate) mod page;
+pub(crate) mod protocol;
+pub(crate) mod run;
+mod sequence;
+mod sequence_svg;
+mod svg;
+
+use self::graph::Graph;
+use self::sequence::Sequence;
+use crate::syntax::Diagnostic;
+
+pub(crate) enum Picture {
+    Sequence(Sequence),
+    /// One below the other.
+    Graphs(Vec<Graph>),
+}
+
+impl Picture {
+    pub fn svg(&self) -> Result<String, Diagnostic> {
+        Ok(match self {
+            Picture::Sequence(sequence) => svg::document(&[sequence_svg::draw(sequence)]),
+            Picture::Graphs(graphs) => {
+                svg::document(&graphs.iter().map(Graph::draw).collect::<Result<Vec<_>, _>>()?)
+            }
+        })
+    }
+
+    pub fn mermaid(&self) -> String {
+        match self {
+            Picture::Sequence(sequence) => mermaid::sequence(sequence),
+            Picture::Graphs(graphs) => mermaid::flowchart(graphs),
+        }
+    }
+}
+
+/// The error for a name on the command line that the input does not have.
+pub(crate) fn no_such<'a>(
+    noun: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Diagnostic {
+    let some: Vec<_> = known.clone().take(12).collect();
+    let error = Diagnostic::error(format!("there is no {noun} `{name}`"));
+    let error = if some.is_empty() { error } else { error.hint(format!("there are {}", some.join(", "))) };
+    error.suggest(name, known)
+}

@@ -1,0 +1,190 @@
+//! The messages of a trace, each paired with its receptions.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::sequence::{Mark, MarkKind, Message, Sequence};
+use super::{Picture, no_such};
+use crate::syntax::Diagnostic;
+use crate::system::trace::{Event, Letter, Record};
+
+/// Numbers names in order of first appearance.
+#[derive(Default)]
+pub(super) struct Names {
+    pub list: Vec<String>,
+    numbers: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn number(&mut self, name: &str) -> usize {
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            self.list.push(name.into());
+            self.numbers.insert(name.into(), self.list.len() - 1);
+            self.list.len() - 1
+        })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Run {
+    /// Its marks are in the order of the trace.
+    pub(super) sequence: Sequence,
+    pub(super) agents: Names,
+    pub(super) enactments: Names,
+    pub(super) steps: usize,
+    /// By sender, receiver and id: the latest message, and those under way.
+    sent: HashMap<(usize, usize, u64), (usize, VecDeque<usize>)>,
+}
+
+/// What of a run to show.
+pub(crate) struct Selection<'a> {
+    /// Messages to or from any of these; all if there are none.
+    pub agents: &'a [String],
+    pub enactment: Option<&'a str>,
+}
+
+impl Run {
+    pub fn new(title: &str) -> Run {
+        Run { sequence: Sequence { title: title.into(), ..Sequence::default() }, ..Run::default() }
+    }
+
+    pub(super) fn lifeline(&mut self, agent: &str) -> usize {
+        let number = self.agents.number(agent);
+        if number == self.sequence.lifelines.len() {
+            self.sequence.lifelines.push(agent.into());
+        }
+        number
+    }
+
+    pub fn take(&mut self, record: &Record) {
+        let (agent, step) = (self.lifeline(&record.agent), self.steps);
+        self.steps += 1;
+        match &record.event {
+            Event::Start { roles } if !roles.is_empty() => {
+                let mut roles: Vec<_> =
+                    roles.iter().map(|role| role.rsplit('.').next().unwrap_or(role)).collect();
+                roles.dedup();
+                self.sequence.lifelines[agent] = format!("{}/{}", record.agent, roles.join(","));
+            }
+            Event::Send { to, letter } => {
+                let to = self.lifeline(to);
+                self.send(step, agent, to, letter);
+            }
+            Event::Receive { from, letter } => {
+                let key = (self.lifeline(from), agent, letter.id);
+                // Its sender is on another node, or sent it before the trace began.
+                if !self.sent.contains_key(&key) {
+                    self.send(step, key.0, agent, letter);
+                }
+                if let Some((latest, under_way)) = self.sent.get_mut(&key) {
+                    self.sequence.receive(step, under_way.pop_front().unwrap_or(*latest));
+                }
+            }
+            Event::Fail { text } => {
+                let text = text.strip_prefix(&format!("[{}] ", record.agent)).unwrap_or(text);
+                self.sequence.note(step, agent, text.into());
+            }
+            _ => {}
+        }
+    }
+
+    fn send(&mut self, step: usize, from: usize, to: usize, letter: &Letter) {
+        let label = match &letter.performative {
+            Some(performative) => format!("{performative}: {}", letter.content),
+            None => letter.content.clone(),
+        };
+        let enactment = letter.enactment.as_ref().map(|name| self.enactments.number(name));
+        let id = self
+            .sequence
+            .send(step, Message { from, to, label, enactment, is_reply: letter.reply_to.is_some() });
+        let (latest, under_way) = self.sent.entry((from, to, letter.id)).or_default();
+        *latest = id;
+        under_way.push_back(id);
+    }
+
+    /// The enactment of this name, or else those with this key value.
+    fn enactments_called(&self, wanted: &str) -> Result<HashSet<usize>, Diagnostic> {
+        let has_value = |name: &str| {
+            let values =
+                name.split_once('(').and_then(|(_, values)| values.strip_suffix(')')).unwrap_or_default();
+            name == wanted
+                || values.split(',').any(|value| value.trim_matches('"') == wanted.trim_matches('"'))
+        };
+        let names = &self.enactments.list;
+        let found: HashSet<_> = (0..names.len()).filter(|&id| has_value(&names[id])).collect();
+        if found.is_empty() {
+            Err(no_such("enactment", wanted, names.iter().map(String::as_str)))
+        } else {
+            Ok(found)
+        }
+    }
+
+    fn agents_called(&self, names: &[String]) -> Result<HashSet<usize>, Diagnostic> {
+        let known = || self.agents.list.iter().map(String::as_str);
+        names
+            .iter()
+            .map(|name| self.agents.numbers.get(name).copied().ok_or_else(|| no_such("agent", name, known())))
+            .collect()
+    }
+
+    pub(super) fn selected(&self, selection: &Selection) -> Result<Vec<usize>, Diagnostic> {
+        let agents = self.agents_called(selection.agents)?;
+        let enactments = selection.enactment.map(|name| self.enactments_called(name)).transpose()?;
+        let is_wanted = |message: &Message| {
+            (agents.is_empty() || agents.contains(&message.from) || agents.contains(&message.to))
+                && enactments
+                    .as_ref()
+                    .is_none_or(|wanted| message.enactment.is_some_and(|id| wanted.contains(&id)))
+        };
+        Ok((0..self.sequence.messages.len()).filter(|&id| is_wanted(&self.sequence.messages[id])).collect())
+    }
+
+    /// The first `limit` of the selected messages, on the lifelines that they touch.
+    pub fn sequence_diagram(&self, selection: &Selection, limit: usize) -> Result<Picture, Diagnostic> {
+        let (whole, mut ids) = (&self.sequence, self.selected(selection)?);
+        let mut part = Sequence { title: format!("sd {}", whole.title), ..Sequence::default() };
+        if ids.len() > limit {
+            part.caption.push(format!(
+                "The first {limit} of {} messages. Raise --limit, or draw an .html page, to see more.",
+                ids.len()
+            ));
+            ids.truncate(limit);
+        }
+        let mut shown: Vec<usize> =
+            ids.iter().flat_map(|&id| [whole.messages[id].from, whole.messages[id].to]).collect();
+        shown.extend(self.agents_called(selection.agents)?);
+        if shown.is_empty() {
+            part.caption.push("No message was sent.".into());
+            shown.extend((0..whole.lifelines.len()).take(12));
+        }
+        shown.sort_unstable();
+        shown.dedup();
+        part.lifelines = shown.iter().map(|&lifeline| whole.lifelines[lifeline].clone()).collect();
+        let place = |lifeline: usize| shown.binary_search(&lifeline).ok();
+        // A failure belongs to no enactment, and one after the cut would seem to come too early.
+        let mut notes = if part.caption.len() > usize::from(ids.is_empty()) || selection.enactment.is_some() {
+            0
+        } else {
+            limit
+        };
+        for Mark { lifeline, step, kind } in &whole.marks {
+            match (kind, place(*lifeline)) {
+                (MarkKind::Send(id), Some(from)) if ids.binary_search(id).is_ok() => {
+                    let message = &whole.messages[*id];
+                    part.send(
+                        *step,
+                        Message { from, to: place(message.to).unwrap_or(from), ..message.clone() },
+                    );
+                }
+                (MarkKind::Receive(id, _), _) => {
+                    ids.binary_search(id).into_iter().for_each(|id| part.receive(*step, id))
+                }
+                (MarkKind::Note(text), Some(lifeline)) if notes > 0 => {
+                    notes -= 1;
+                    part.note(*step, lifeline, text.clone());
+                }
+                _ => {}
+            }
+        }
+        Ok(Picture::Sequence(part.finished()))
+    }
+}
