@@ -20,7 +20,7 @@ reminders::arrived(M, To) :- reminders::confirmed(M, To) | arrived(M).
 }
 
 +!reminders::watch(M, To) : reminders::schedule(First, _, _) & reminders::limit(Limit)
-   <- .wait(reminders::arrived(M, To), First, _);
+   <- .wait(First);
       !reminders::remind(M, To, First, Limit).
 
 +!reminders::remind(M, To, _, _) : reminders::arrived(M, To).
@@ -28,5 +28,5 @@ reminders::arrived(M, To) :- reminders::confirmed(M, To) | arrived(M).
 +!reminders::remind(M, To, Delay, Left) : reminders::schedule(_, Factor, Longest)
    <- !resend(M);
       Next = math.min(Delay * Factor, Longest);
-      .wait(reminders::arrived(M, To), Next, _);
+      .wait(Next);
       !reminders::remind(M, To, Next, Left - 1).

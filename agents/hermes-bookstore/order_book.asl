@@ -48,7 +48,8 @@ on_failure(charge_card, declined, rollback(retrieve_card_details, 2)).
 
 action(arrange_delivery, delivery_manager, independent, check_availability(in(book))).
 action(arrange_delivery, stock_manager, caused, check_stock(in(book), out(availability))).
-action(arrange_delivery, delivery_manager, caused, place_delivery_request(in(courier), in(address), out(parcel))).
+action(arrange_delivery, delivery_manager, caused,
+       place_delivery_request(in(courier), in(address), out(parcel))).
 action(arrange_delivery, delivery_manager, caused,
        log_outgoing_delivery(in(customer), in(book), in(parcel), out(order_record))).
 action(arrange_delivery, stock_manager, final, log_books_outgoing(in(order_record))).

@@ -10,5 +10,6 @@
 
 +enabled(payment_done(Id, Seat, Lot, Price, _)) : sent(place_bid(Id, Seat, Lot, Price, _, _))
    <- !fipa::work(payment(Id, Seat), pay(Lot, Price, Receipt),
-                  payment_done(Id, Seat, Lot, Price, Receipt), Why, payment_failed(Id, Seat, Lot, Price, Why)).
+                  payment_done(Id, Seat, Lot, Price, Receipt),
+                  Why, payment_failed(Id, Seat, Lot, Price, Why)).
 +enabled(payment_done(Id, Seat, Lot, Price, _)) <- !attempt(payment_failed(Id, Seat, Lot, Price, never_bid)).

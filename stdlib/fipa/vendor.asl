@@ -25,7 +25,9 @@ fipa::answered(take(Id, Seat, Price))
 
 +!fipa::lower(sale(Id, _, Reserve, _), Price, Left) : Left <= 0 | Price < Reserve | fipa::withdrawn(Id).
 +!fipa::lower(Sale, Price, Left) : Sale = sale(Id, Step, _, Deadline)
-   <- .findall(take(Id, Seat, Price), sent(open_sale(Id, Seat, _)) & not sale_not_understood(Id, Seat, _, _), Calls);
+   <- .findall(take(Id, Seat, Price),
+               sent(open_sale(Id, Seat, _)) & not sale_not_understood(Id, Seat, _, _),
+               Calls);
       for (.member(take(_, Seat, _), Calls)) { !attempt(offer_price(Id, Seat, _, Price, Left)); };
       !fipa::collect(Calls, Deadline);
       !fipa::share(Id, Price, Left, Rest);

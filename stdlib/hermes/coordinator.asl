@@ -23,13 +23,15 @@ ig::report(Id, Role, Step, done(Performed)) :- hermes_done(Id, Role, Step, _, _,
 ig::report(Id, Role, Step, failed(Why)) :- hermes_failed(Id, Role, Step, _, Why).
 ig::report(Id, Role, Step, aborted) :- hermes_aborted(Id, Role, Step, _, _).
 
-ig::has_news(Id) :- hermes_object(Id, _, _) | ig::running(Id, Step, Role, _, _) & ig::report(Id, Role, Step, _).
+ig::has_news(Id)
+   :- hermes_object(Id, _, _) | ig::running(Id, Step, Role, _, _) & ig::report(Id, Role, Step, _).
 
 ig::player(Role, Cast, Agent) :- .member(cast(Role, Agent), Cast).
 ig::player(Role, Cast, Role) :- not .member(cast(Role, _), Cast).
 
 ig::arguments(_, [], []).
-ig::arguments(Id, [in(Name) | Slots], [Value | Values]) :- ig::value(Id, Name, Value) & ig::arguments(Id, Slots, Values).
+ig::arguments(Id, [in(Name) | Slots], [Value | Values])
+   :- ig::value(Id, Name, Value) & ig::arguments(Id, Slots, Values).
 ig::arguments(Id, [out(_) | Slots], [out | Values]) :- ig::arguments(Id, Slots, Values).
 
 ig::leads_to(_, Name, Next) :- hermes::causes(Name, Next).
@@ -45,7 +47,9 @@ ig::leads_to(Id, Name, Next)
    :  .ground(Goal) & Goal =.. [Root, Values, _]
       & hermes::interaction(Declared) & Declared =.. [Root, Names, _] & .length(Names) == .length(Values)
       & .setof(Role, ig::role(Root, Role), Roles) & Roles \== []
-   <- .findall(Role, .member(Role, Roles) & ig::player(Role, Cast, Agent) & not plays(Agent, member), Unplayed);
+   <- .findall(Role,
+               .member(Role, Roles) & ig::player(Role, Cast, Agent) & not plays(Agent, member),
+               Unplayed);
       if (Unplayed \== []) { !std::fail(["no agent that plays Member is cast as ", Unplayed]); };
       !ig::enlist(Roles, Cast, Id, Root);
       for (.nth(Place, Names, Name) & .nth(Place, Values, Value)) { +ig::datum(Id, Name, Value, 0); };
@@ -69,7 +73,9 @@ ig::leads_to(Id, Name, Next)
          News =.. [terminated, [Why], Left];
          Result = News;
       } else {
-         .setof(Datum, ig::datum(Id, Name, _, _) & ig::value(Id, Name, Value) & Datum =.. [Name, [Value], []], Data);
+         .setof(Datum,
+                ig::datum(Id, Name, _, _) & ig::value(Id, Name, Value) & Datum =.. [Name, [Value], []],
+                Data);
          News = achieved;
          Result = achieved(Data);
       };
@@ -129,7 +135,8 @@ ig::leads_to(Id, Name, Next)
       Action =.. [Name, Values, []];
       +>ig::running(Id, Step, Role, Leaf, Name);
       !attempt(hermes_assign(Id, Role, Step, Rollbacks + 1, Action)).
-+!ig::assign(Id, Name) : ig::action(Name, _, _, _, Slots) & .member(in(Datum), Slots) & not ig::datum(Id, Datum, _, _)
++!ig::assign(Id, Name)
+   :  ig::action(Name, _, _, _, Slots) & .member(in(Datum), Slots) & not ig::datum(Id, Datum, _, _)
    <- !ig::terminate(Id, missing(Name, Datum)).
 +!ig::assign(Id, Name) <- !ig::terminate(Id, unknown_action(Name)).
 
@@ -140,12 +147,15 @@ ig::leads_to(Id, Name, Next)
          +ig::performed(Id, Step, Role, Leaf, Name);
          Performed =.. [_, Values, _];
          ?ig::action(Name, Leaf, _, _, Slots);
-         for (.nth(Place, Slots, out(Datum)) & .nth(Place, Values, Value)) { +ig::datum(Id, Datum, Value, Step); };
+         for (.nth(Place, Slots, out(Datum)) & .nth(Place, Values, Value)) {
+            +ig::datum(Id, Datum, Value, Step);
+         };
       }.
 
 +!ig::react(Id, _, Name, done(_)) <- for (ig::leads_to(Id, Name, Next)) { !ig::assign(Id, Next); }.
 +!ig::react(Id, Leaf, Name, failed(Why))
-   :  hermes::on_failure(Name, Why, Remedy) & ig::count(Id, used(Name, Remedy), Used) & ig::allows(Remedy, Used)
+   :  hermes::on_failure(Name, Why, Remedy)
+      & ig::count(Id, used(Name, Remedy), Used) & ig::allows(Remedy, Used)
    <- !ig::increase(Id, used(Name, Remedy), _);
       !ig::remedy(Id, Leaf, Name, Why, Remedy).
 +!ig::react(Id, _, Name, failed(Why)) <- !ig::terminate(Id, failed(Name, Why)).
@@ -175,11 +185,15 @@ ig::leads_to(Id, Name, Next)
          .wait(ig::report(Id, Role, Step, _));
          !ig::record(Id, Step);
       };
-      for (ig::performed(Id, Step, Role, Leaf, _) & .member(Leaf, Leaves)) { !ig::compensate(Id, Role, Step); }.
+      for (ig::performed(Id, Step, Role, Leaf, _) & .member(Leaf, Leaves)) {
+         !ig::compensate(Id, Role, Step);
+      }.
 
 +!ig::compensate(Id, Role, Step)
    <- !attempt(hermes_compensate(Id, Role, Step, _, yes));
       .wait(hermes_compensated(Id, Role, Step, _, _, _));
-      if (hermes_compensated(Id, Role, Step, Performed, _, failed(Why))) { +ig::not_undone(Id, Performed, Why); };
+      if (hermes_compensated(Id, Role, Step, Performed, _, failed(Why))) {
+         +ig::not_undone(Id, Performed, Why);
+      };
       -ig::performed(Id, Step, _, _, _);
       .abolish(ig::datum(Id, _, _, Step)).

@@ -1,4 +1,4 @@
-//! The interaction library: its examples, its manual pages, and what they do not reach.
+//! The interaction library: its examples, and what they do not reach. `manual` runs its pages.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -70,35 +70,6 @@ fn every_protocol_is_safe_and_live() {
             let verdict: serde_json::Value = serde_json::from_str(line).unwrap();
             assert!(verdict["safe"] == true && verdict["live"] == true, "{line}");
         }
-    }
-}
-
-/// A block that starts with a comment naming a file is that file. A `console` block is a command, which must
-/// succeed, with its output if that is shown. It runs among the files before it, or else in the repository.
-#[test]
-fn the_manual_is_right() {
-    for page in ["ebusiness", "reminders", "fipa", "hermes"] {
-        let text = fs::read_to_string(repository(&format!("docs/{page}.md"))).unwrap();
-        let (mut files, mut commands) = (Vec::new(), 0);
-        for block in text.split("```").skip(1).step_by(2) {
-            let (language, code) = block.split_once('\n').unwrap();
-            let (first, rest) = code.split_once('\n').unwrap();
-            if language == "console" {
-                let folder = project(&files);
-                let place = if files.is_empty() { repository("") } else { folder.path().to_owned() };
-                let args: Vec<_> = first.strip_prefix("$ ragent ").unwrap().split(' ').collect();
-                let ran = succeed(&place, &args);
-                assert!(rest.is_empty() || ran.out == rest, "{page}: {first} printed\n{}", ran.out);
-                if files.iter().any(|(name, _)| *name == "mas.toml") {
-                    succeed(&place, &["check", "."]);
-                }
-                files.clear();
-                commands += 1;
-            } else if let Some(name) = first.strip_prefix("// ").or(first.strip_prefix("# ")) {
-                files.push((name, code));
-            }
-        }
-        assert!(commands > 0 && files.is_empty(), "{page} has an example that is not run");
     }
 }
 
@@ -220,4 +191,17 @@ fn check_finds_faults_in_hermes_designs() {
 fn a_failure_of_the_library_is_reported_with_its_message() {
     let ran = run_agent(r#"{ include("std/common.asl") } !std::fail(["no ", luck(1)])."#);
     assert!(ran.err.contains("failed: no luck(1)"), "{ran:?}");
+}
+
+#[test]
+fn a_wait_on_a_rule_wakes_whichever_way_the_rule_is_reached() {
+    let ran = run_agent(
+        "paid(order(Id)) :- receipt(Id).
+         both(A, B) :- paid(order(A)) & paid(order(B)).
+         linked(A, B) :- edge(A, B) | edge(A, C) & linked(C, B).
+         !await(paid(order(1))). !await(both(1, 2)). !await(both(2, 1)). !await(linked(a, c)). !feed.
+         +!await(Condition) <- .wait(Condition); .print(Condition).
+         +!feed <- for (.member(B, [receipt(1), receipt(2), edge(a, b), edge(b, c)])) { .wait(10); +B; }.",
+    );
+    assert_eq!(ran.out, "[a] paid(order(1))\n[a] both(1,2)\n[a] both(2,1)\n[a] linked(a,c)\n");
 }

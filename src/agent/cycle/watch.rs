@@ -4,7 +4,7 @@ use super::Run;
 use crate::agent::beliefs::functor_key;
 use crate::agent::code::{Code, Op, first_argument_key, trigger_parts};
 use crate::agent::intention::{Goal, Id, Wait};
-use crate::term::{Prefix, Term, names};
+use crate::term::{Kind, Prefix, Term, deep, names};
 
 /// A condition that may come to hold through more than beliefs is tried after every cycle.
 const EVERY_CYCLE: u64 = 0;
@@ -22,6 +22,34 @@ fn event_key(prefix: Prefix, literal: &Term) -> u64 {
 /// The key of the beliefs that share a literal's predicate and first argument.
 pub(crate) fn narrow_key(literal: &Term) -> Option<u64> {
     first_argument_key(literal).map(|first| functor_key(literal) ^ first.rotate_left(29) ^ 0x5555)
+}
+
+/// Collects the variables of a rule's head that a call binds to an atom, number or string.
+fn find_constants(head: &Term, call: &Term, found: &mut Vec<(u32, Term)>) {
+    for (own, given) in head.args().iter().zip(call.args()) {
+        match (own, given) {
+            (Term::Var(var), Term::Atom(_) | Term::Num(_) | Term::Str(_)) => {
+                found.push((var.index, given.clone()))
+            }
+            _ if own.kind() == Some(Kind::Literal)
+                && given.kind() == Some(Kind::Literal)
+                && own.name() == given.name() =>
+            {
+                deep(|| find_constants(own, given, found))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn with_constants(term: &Term, constants: &[(u32, Term)]) -> Term {
+    match term {
+        Term::Var(var) => {
+            constants.iter().find(|(index, _)| *index == var.index).map_or(term, |(_, value)| value).clone()
+        }
+        _ if constants.is_empty() || term.is_ground() || term.kind() != Some(Kind::Literal) => term.clone(),
+        _ => deep(|| term.map_parts(|part| with_constants(part, constants))),
+    }
 }
 
 impl Run<'_> {
@@ -60,17 +88,41 @@ impl Run<'_> {
         reached.into_iter().flat_map(|code| &code.ops)
     }
 
-    /// The keys of the beliefs that a query reads.
+    /// The keys of the beliefs that a query reads. Constants are followed into rules, so that of many
+    /// intentions that wait on one rule, a belief wakes only those that it may concern.
     fn keys_read_by(&self, query: &Code) -> Vec<u64> {
-        let mut keys = Vec::new();
-        for op in self.ops_reached_by(query) {
-            match op {
-                Op::Call(literal) if literal.name() == Some(&names::CONSISTENT) => return vec![EVERY_CYCLE],
-                Op::Call(literal) => keys.push(narrow_key(literal).unwrap_or(functor_key(literal))),
-                Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
-                    return vec![EVERY_CYCLE];
+        let (mut keys, mut pending) = (Vec::new(), vec![(query, Vec::new())]);
+        // For each predicate, the one call that its rules were read for; `None` once read for any call.
+        let mut opened: Vec<(u64, Option<Term>)> = Vec::new();
+        while let Some((code, constants)) = pending.pop() {
+            for op in &code.ops {
+                let call = match op {
+                    Op::Call(literal) if literal.name() != Some(&names::CONSISTENT) => {
+                        with_constants(literal, &constants)
+                    }
+                    Op::Call(_) | Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
+                        return vec![EVERY_CYCLE];
+                    }
+                    _ => continue,
+                };
+                let functor = functor_key(&call);
+                keys.push(narrow_key(&call).unwrap_or(functor));
+                let is_first = match opened.iter_mut().find(|(other, _)| *other == functor) {
+                    Some((_, only)) if only.as_ref().is_some_and(|only| *only != call) => {
+                        *only = None;
+                        false
+                    }
+                    Some(_) => continue,
+                    None => true,
+                };
+                for rule in self.state.beliefs.rules_like(&call).map(|rule| self.program.get(rule)) {
+                    let mut constants = Vec::new();
+                    if is_first {
+                        find_constants(&rule.term.args()[0], &call, &mut constants);
+                    }
+                    pending.push((rule, constants));
                 }
-                _ => {}
+                opened.extend(is_first.then_some((functor, Some(call))));
             }
         }
         keys.sort_unstable();
