@@ -1,5 +1,14 @@
 // Stands in for the web site and the bank: what each shopper would answer.
 
+wants(ann, dune).      // all goes well
+wants(bob, emma).      // not in stock
+wants(cat, beowulf).   // out of print
+wants(dan, dune).      // gives an invalid address first
+wants(eve, dune).      // her email bounces
+wants(fay, dune).      // her first card is declined
+
++!open_shop <- .wait(10); for (wants(Customer, Book)) { !!order(Customer, Book); }.
+
 addresses(ann, [home(leeds)]).
 addresses(bob, [home(york)]).
 addresses(cat, [home(leeds)]).
@@ -8,6 +17,7 @@ addresses(eve, [home(york)]).
 addresses(fay, [home(leeds)]).
 addresses(gus, [home(atlantis)]).
 addresses(hal, [home(york)]).
+addresses(joe, [home(york)]).
 addresses(ida, [home(atlantis), home(lyonesse), home(mu), home(thule), home(york)]).
 
 cards(fay, [visa(fay), amex(fay)]).

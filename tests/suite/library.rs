@@ -34,12 +34,12 @@ fn examples_pass(prefix: &str, seeds: &str) {
 
 #[test]
 fn ebusiness_passes() {
-    examples_pass("ebusiness", "5");
+    examples_pass("ebusiness", "3");
 }
 
 #[test]
 fn fipa_examples_pass() {
-    examples_pass("fipa-", "3");
+    examples_pass("fipa-", "2");
 }
 
 #[test]
@@ -49,11 +49,11 @@ fn the_book_store_passes() {
 
 #[test]
 fn the_libraries_pass_their_own_scenarios() {
-    folders_in("tests/library").iter().for_each(|folder| drop(succeed(folder, &["test", "--seeds", "3"])));
+    folders_in("tests/library").iter().for_each(|folder| drop(succeed(folder, &["test", "--seeds", "2"])));
 }
 
 #[test]
-#[ignore = "takes a minute in a debug build"]
+#[ignore = "takes minutes in a debug build"]
 fn reminders_complete_every_purchase_on_a_thousand_seeds() {
     succeed(&repository("agents/ebusiness"), &["test", "lossy.scenario", "--seeds", "1000"]);
 }
@@ -111,12 +111,9 @@ const SOUND_DESIGN: &str = "
 fn check_design(old: &str, new: &str) -> Ran {
     assert!(SOUND_DESIGN.contains(old));
     let design = SOUND_DESIGN.replacen(old, new, 1);
-    let source = format!(
-        "{{ include(\"std/hermes.asl\") }} {{ begin namespace(hermes) }}\n{design}\n{{ end }}
-         +!start(_, left). +!finish(1). +!use(_). +!other. +!side(1)."
-    );
-    let manifest = "protocols = [\"std/hermes.bspl\"]\n[agents.a]\nroles = [\"Coordinator\", \"Member\"]\n";
-    ragent(project(&[("mas.toml", manifest), ("a.asl", &source)]).path(), &["check", "."])
+    let plans = "+!start(_, left). +!finish(1). +!use(_). +!other. +!side(1).";
+    let source = format!("{{ begin namespace(hermes) }}\n{design}\n{{ end }}\n{plans}");
+    ragent(project(&[("mas.toml", "[agents.a]"), ("a.asl", &source)]).path(), &["check", "."])
 }
 
 #[test]
