@@ -17,6 +17,8 @@ pub(super) struct Unit {
     pub place: Option<Span>,
     /// Another program plays its roles, so nothing is known of what it does.
     pub is_remote: bool,
+    /// It is checked without a project, which may give it roles.
+    pub is_alone: bool,
 }
 
 /// A plan or a sub-plan.

@@ -24,7 +24,8 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
     // A file that several programs include may start goals that only some of them ever reach.
     let (mut served, mut missing) = (HashSet::new(), Vec::new());
     for (unit, repertoire) in units.iter().zip(&repertoires) {
-        let is_native = |goal: &Term| unit.roles.is_some() && VERBS.contains(&name_of(goal));
+        let is_native =
+            |goal: &Term| (unit.roles.is_some() || unit.is_alone) && VERBS.contains(&name_of(goal));
         let own = unit
             .goals()
             .into_iter()

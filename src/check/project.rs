@@ -72,6 +72,8 @@ impl Reader<'_> {
         let mut unit = self.unit(&sources, roles);
         unit.agents = group.agent_names().take(self.disk.limits.agents as usize).collect();
         unit.place = Some(group.name.span.clone());
+        unit.is_remote = files.is_empty();
+        unit.is_alone = group.name.span.range().is_empty();
         let mut items = Vec::new();
         for (list, item) in [(&group.beliefs, Item::Belief as fn(Clause) -> Item), (&group.goals, Item::Goal)]
         {

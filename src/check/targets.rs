@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, project};
 use crate::agent::Limits;
+use crate::scenario::Suite;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, bspl, mas2j};
 use crate::system::{Project, read_source};
@@ -25,6 +26,7 @@ enum FileKind {
     Mas2j,
     Protocol,
     Agent,
+    Scenario,
 }
 
 /// Checks projects as wholes. A lone file is checked within its project, if it has one.
@@ -48,6 +50,7 @@ pub(crate) fn check(paths: &[PathBuf]) -> Report {
                     report.syntax(*kind, file)
                 }
                 FileKind::Agent => report.agent(file),
+                FileKind::Scenario => report.syntax(*kind, file),
             }
         }
     }
@@ -88,8 +91,9 @@ impl Report {
                 false => read_source(path, &Limits::default()).err(),
             };
             self.add([error.unwrap_or_else(|| {
-                Diagnostic::error(format!("there is nothing to check in {}", path.display()))
-                    .hint("give a mas.toml, a .mas2j, .asl or .bspl file, or a folder that holds some")
+                Diagnostic::error(format!("there is nothing to check in {}", path.display())).hint(
+                    "give a mas.toml, a .mas2j, .asl, .bspl or .scenario file, or a folder that holds some",
+                )
             })]);
         }
         files.sort();
@@ -151,6 +155,13 @@ impl Report {
             (Ok(source), FileKind::Agent) => asl::parse_program(&source, &Options::default()).1,
             (Ok(source), FileKind::Protocol) => bspl::parse(&source).1,
             (Ok(source), FileKind::Mas2j) => mas2j::parse_mas2j(&source).1,
+            (Ok(source), FileKind::Scenario) => {
+                let mut diagnostics = Vec::new();
+                Suite::open(path, &mut diagnostics);
+                // The projects that it loads are checked in their own right.
+                diagnostics.retain(|found| found.span().is_some_and(|span| span.source.name == source.name));
+                diagnostics
+            }
             (Ok(_), FileKind::Manifest) => {
                 let mut diagnostics = Vec::new();
                 Project::open(path, &mut diagnostics);
@@ -168,6 +179,7 @@ impl FileKind {
             "mas2j" => Some(FileKind::Mas2j),
             "bspl" => Some(FileKind::Protocol),
             "asl" => Some(FileKind::Agent),
+            "scenario" => Some(FileKind::Scenario),
             _ => None,
         }
     }

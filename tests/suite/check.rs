@@ -48,6 +48,7 @@ fn code_that_can_be_right_gets_no_warning() {
     let cases = [
         "!a. +!G <- .print(G).",
         "!a. -!a.",
+        "+!a <- !attempt(offer(_, book, 1)).",
         "+!a <- .add_plan({ +!b <- .print(1) }); !b.",
         "+!a <- .add_plan(\"+!b.\"); !b.",
         "+know(P) <- .add_plan(P); !b.",
@@ -95,7 +96,16 @@ fn a_lone_file_is_checked_within_its_project() {
 }
 
 #[test]
-fn the_workloads_check_clean() {
-    let ran = ragent(&repository("benches"), &["check", "--deny-warnings", "workloads"]);
+fn a_scenario_is_parsed_too() {
+    let files = [("a.asl", "b."), ("t.scenario", ":load a.asl\n:rnu")];
+    assert_eq!(findings(&files, "."), ["t.scenario:2 error"]);
+}
+
+#[test]
+fn the_workloads_and_examples_check_clean() {
+    let ran = ragent(
+        &repository(""),
+        &["check", "--deny-warnings", "benches/workloads", "agents/ebusiness", "mas.toml"],
+    );
     assert_eq!(ran.status, 0, "{}", ran.err);
 }
