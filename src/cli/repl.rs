@@ -135,7 +135,7 @@ impl Repl {
 
     /// A project with no test to run is a test of no lines.
     fn open(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Test, Diagnostic> {
-        let is_scenario = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "scenario");
+        let is_scenario = |file: &PathBuf| crate::system::has_extension(file, "scenario");
         let Some(file) = self.file.as_ref().filter(|file| is_scenario(file) || self.only.is_some()) else {
             let project = self.file.clone().or_else(|| {
                 Some(crate::system::project_file_in(Path::new("."))).filter(|file| file.is_file())

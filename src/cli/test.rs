@@ -135,9 +135,7 @@ impl Test {
 
     fn write_files(&self, finished: &[Finished]) -> Result<(), Diagnostic> {
         if let Some(file) = &self.junit {
-            if file.extension().is_some_and(|extension| {
-                ["scenario", "asl", "toml"].iter().any(|source| extension == *source)
-            }) {
+            if crate::system::is_source_name(file) {
                 return Err(Diagnostic::error(format!(
                     "{} is the name of a source file, not of a report",
                     file.display()

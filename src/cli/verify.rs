@@ -32,7 +32,7 @@ impl Verify {
         let (mut sources, mut of_projects, mut diagnostics) =
             (Vec::<Arc<Source>>::new(), Vec::new(), Vec::new());
         for file in &self.files {
-            if file.extension().is_some_and(|extension| extension == "toml") {
+            if crate::system::has_extension(file, "toml") {
                 let project = Project::open(file, &mut diagnostics);
                 if project.protocols.is_empty() && diagnostics.is_empty() {
                     diagnostics.push(crate::syntax::Diagnostic::error(format!(

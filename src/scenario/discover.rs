@@ -6,14 +6,10 @@ use super::suite::is_test_plan;
 use crate::agent::Limits;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Item, Options};
-use crate::system::read_source;
+use crate::system::{has_extension, read_source};
 
 /// Folders of build products and of other people's code.
 const SKIPPED: [&str; 3] = ["target", "build", "node_modules"];
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-}
 
 /// A file whose test plan does not parse counts too, so that its error is not passed over.
 fn has_test_plans(path: &Path) -> bool {

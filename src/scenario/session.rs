@@ -354,7 +354,7 @@ impl Session {
     }
 
     fn save(&mut self, file: &Path) -> Result<(), Diagnostic> {
-        if file.extension().is_none_or(|extension| extension != "scenario") {
+        if !crate::system::has_extension(file, "scenario") {
             return Err(Diagnostic::error("the name must end in `.scenario`, for `ragent test` to find it"));
         }
         let folder = file.parent().unwrap_or(Path::new(""));

@@ -7,7 +7,7 @@ use super::command::{Change, Command, Line, Setting};
 use super::parse::{entries, parse_line};
 use crate::agent::Limits;
 use crate::syntax::{Diagnostic, has_errors};
-use crate::system::read_source;
+use crate::system::{has_extension, read_source};
 use crate::term::{Kind, Prefix, Term};
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Test {
 impl Suite {
     /// The suite is of use only if no diagnostic is an error.
     pub fn open(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Suite {
-        let is_cumulative = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("asl"));
+        let is_cumulative = has_extension(path, "asl");
         let tests = if is_cumulative { test_plans(path, diagnostics) } else { scenario(path, diagnostics) };
         Suite { path: path.to_owned(), tests, is_cumulative }
     }

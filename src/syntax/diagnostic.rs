@@ -61,6 +61,31 @@ impl Diagnostic {
         }
     }
 
+    /// For a syntax error: names the character at its place, if that only looks like one of the language's.
+    pub fn hint_look_alike(self) -> Diagnostic {
+        let next = self.span().and_then(|span| span.source.text.get(span.range().start..)?.chars().next());
+        match next {
+            Some('“' | '”' | '„' | '‘' | '’') => {
+                self.hint("these are typographic quotes; write straight ones")
+            }
+            Some('‐'..='—' | '−') => self.hint("this is a typographic dash; write `-`"),
+            Some('\u{1b}') => self.hint("this is a terminal's colour code; remove it"),
+            Some(
+                blank @ ('\u{a0}'
+                | '\u{ad}'
+                | '\u{2000}'..='\u{200f}'
+                | '\u{202f}'
+                | '\u{2060}'
+                | '\u{3000}'
+                | '\u{feff}'),
+            ) => self.hint(format!(
+                "the invisible character U+{:04X} is here; remove it, or write a plain space",
+                blank as u32
+            )),
+            _ => self,
+        }
+    }
+
     pub fn span(&self) -> Option<&Span> {
         self.labels.first().map(|(span, _)| span)
     }

@@ -128,7 +128,8 @@ impl Reader {
     fn expected(&self, wanted: &str) -> Diagnostic {
         match self.tokens.get(self.at) {
             Some(token) => Diagnostic::error(format!("expected {wanted}, found `{}`", token.text()))
-                .at(token, format!("expected {wanted}")),
+                .at(token, format!("expected {wanted}"))
+                .hint_look_alike(),
             None => Diagnostic::error(format!("expected {wanted}, but the file ends"))
                 .at(self.tokens.last().unwrap_or(&self.source.span(0..0)), "after this"),
         }

@@ -30,6 +30,16 @@ pub(crate) fn read_source(path: &Path, limits: &Limits) -> Result<Arc<Source>, D
     decode(&name, &bytes)
 }
 
+/// In any case, as Windows has it.
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+/// An output file must not have such a name, or a slip would overwrite a source.
+pub(crate) fn is_source_name(path: &Path) -> bool {
+    ["asl", "bspl", "toml", "mas2j", "scenario"].iter().any(|source| has_extension(path, source))
+}
+
 /// Suggests a neighbour of the missing file.
 fn not_found(written: &str, path: &Path) -> Diagnostic {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

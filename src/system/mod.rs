@@ -21,7 +21,7 @@ mod world;
 
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};
-pub(crate) use files::{Disk, read_source};
+pub(crate) use files::{Disk, has_extension, is_source_name, read_source};
 pub(crate) use profile::Profile;
 pub(crate) use project::project_file_in;
 pub(crate) use project::{Group, Project};

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::environment::{self, ChildEnvironment, Medium};
-use super::files::{Disk, read_source};
+use super::files::{Disk, has_extension, read_source};
 use super::society::{Society, Supplier};
 use super::table::Located;
 use super::{Clock, World, jason, manifest};
@@ -216,9 +216,7 @@ impl Project {
 /// `mas.toml`, or else the folder's only `.mas2j`.
 pub(crate) fn project_file_in(folder: &Path) -> std::path::PathBuf {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let jason: Vec<_> = entries
-        .filter(|name| Path::new(name).extension().is_some_and(|extension| extension == "mas2j"))
-        .collect();
+    let jason: Vec<_> = entries.filter(|name| has_extension(Path::new(name), "mas2j")).collect();
     let folder = if folder == Path::new(".") { Path::new("") } else { folder };
     match jason.as_slice() {
         [only] if !folder.join("mas.toml").exists() => folder.join(only),

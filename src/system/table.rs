@@ -42,7 +42,9 @@ pub(crate) fn read_toml<T>(
         Err(error) => {
             let place = source.span(error.span().unwrap_or(0..0));
             diagnostics.push(
-                Diagnostic::error(format!("this is not valid TOML: {}", error.message())).at(&place, "here"),
+                Diagnostic::error(format!("this is not valid TOML: {}", error.message()))
+                    .at(&place, "here")
+                    .hint_look_alike(),
             );
             return None;
         }

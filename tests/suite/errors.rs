@@ -107,3 +107,35 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let ended = child.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), ended.stderr.as_slice()), (Some(0), &[][..]));
 }
+
+#[test]
+fn a_character_that_only_looks_right_is_named_in_every_language() {
+    for (name, text, cause) in [
+        ("a.asl", "p(1 – 2).", "typographic dash"),
+        ("a.asl", "p(“x”).", "typographic quotes"),
+        ("a.asl", "\u{1b}[32mp.", "colour code"),
+        ("p.bspl", "P { roles A, B parameters out k key\nA –> B: m[out k] }", "typographic dash"),
+        ("p.bspl", "P { roles A,\u{200b} B", "U+200B"),
+        ("mas.toml", "[agents.a]\nsource =\u{a0}\"a.asl\"", "U+00A0"),
+        ("mas.toml", "[agents.a]\nsource = “a.asl”", "typographic quotes"),
+        ("m.mas2j", "MAS m { agents: a [beliefs=“b”]; }", "typographic quotes"),
+    ] {
+        let ran = ragent(project(&[(name, text)]).path(), &["check", name]);
+        assert_eq!(ran.status, 2, "{text}");
+        assert_mentions(&ran.err, &[name, cause]);
+    }
+}
+
+#[test]
+fn extensions_count_in_any_case() {
+    let folder = project(&[
+        ("M.MAS2J", "MAS m { agents: a; }"),
+        ("a.asl", "!g. +!g <- .print(ran)."),
+        ("P.TOML", "protocols = ['std/request']\n[agents.a]"),
+        ("T.SCENARIO", ":expect true"),
+    ]);
+    assert_eq!(ragent(folder.path(), &["run"]).out, "[a] ran\n");
+    assert_mentions(&ragent(folder.path(), &["verify", "P.TOML"]).out, &["safe, live"]);
+    assert_mentions(&ragent(folder.path(), &["repl", "T.SCENARIO"]).err, &["the test passed"]);
+    assert_eq!(ragent(folder.path(), &["run", "--trace", "T.SCENARIO"]).status, 2);
+}

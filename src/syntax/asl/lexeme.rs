@@ -75,13 +75,12 @@ pub(super) fn unexpected(input: Input, wanted: &str) -> Diagnostic {
     let error = Diagnostic::error(format!("expected {wanted}, found `{shown}`"))
         .at(&scope.span(start..start + found.len()), format!("expected {wanted}"));
     match first {
-        '“' | '”' | '‘' | '’' => error.hint("these are typographic quotes; write straight ones"),
         _ if first.is_alphabetic() && !first.is_ascii() => {
             error.hint("names are ASCII; put other letters in a \"string\" or a 'quoted atom'")
         }
         _ if next.starts_with("!=") || next.starts_with("\\=") => error.hint("`\\==` means \"differs from\""),
         '%' | '#' => error.hint("comments start with `//`"),
-        _ => error,
+        _ => error.hint_look_alike(),
     }
 }
 

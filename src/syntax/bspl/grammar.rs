@@ -209,5 +209,5 @@ fn explain<'a>(error: nom::Err<Stop<'a>>, start: Input<'a>) -> Diagnostic {
     if next.starts_with("/*") {
         return error.hint("BSPL has no block comments; start each line with `//`");
     }
-    error
+    error.hint_look_alike()
 }

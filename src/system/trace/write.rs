@@ -74,11 +74,7 @@ fn belief(is_added: bool, literal: &Term) -> Event {
 impl World {
     /// Writes how things stand, and from now on all that happens. [`World::end_trace`] must follow.
     pub fn begin_trace(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        if path
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .is_some_and(|extension| ["asl", "bspl", "toml", "mas2j", "scenario"].contains(&extension))
-        {
+        if crate::system::is_source_name(path) {
             let error =
                 Diagnostic::error(format!("{} is the name of a source file, not of a trace", path.display()));
             return Err(error.hint("name the file to write, as in `--trace run.jsonl`"));
