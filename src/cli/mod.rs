@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod completions;
 mod draw;
 mod new;
 mod render;
@@ -18,7 +19,12 @@ use clap::{Parser, Subcommand};
 const DOES_NOT_LOAD: u8 = 2;
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(
+    version,
+    about,
+    after_help = "To begin:\n  ragent new hello\n  cd hello\n  ragent run\n  ragent test\n\n\
+    `ragent COMMAND --help` has examples. Set NO_COLOR to turn colour off."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -34,9 +40,12 @@ enum Command {
     Draw(draw::Draw),
     New(new::New),
     /// Print the reference of internal actions and functions
+    #[command(after_help = "Examples:\n  ragent actions\n  ragent actions > actions.md")]
     Actions,
     /// Print the Python module for environments and actions, for an editor or a type checker
+    #[command(after_help = "Examples:\n  ragent python > ragent.py")]
     Python,
+    Completions(completions::Completions),
 }
 
 /// Runs the `ragent` command with this process's arguments.
@@ -50,6 +59,7 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.execute(),
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),
+        Command::Completions(completions) => completions.execute(),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

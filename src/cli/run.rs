@@ -58,7 +58,7 @@ impl Run {
         }
         let profile = self.profile.then(|| runner.profile());
         let mut status = runner.run(&mut terminal);
-        profile.inspect(|profile| eprint!("{}", profile.report()));
+        profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
         if let Err(error) = runner.world.end_trace() {
             render::report(&error);
             status = status.max(1);

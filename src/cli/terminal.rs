@@ -22,6 +22,11 @@ pub(super) fn print_all(text: &str) -> u8 {
     }
 }
 
+/// Prints to standard error. Unlike `eprint!`, it does not panic at a closed pipe.
+pub(super) fn print_aside(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
 pub(super) struct Terminal {
     out: BufWriter<Stdout>,
     failed: Option<std::io::Error>,

@@ -5,6 +5,7 @@ mod value;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -80,7 +81,8 @@ impl System {
         let mut warnings = Vec::new();
         let project = Project::open(path.as_ref(), &mut warnings);
         refuse_errors(&warnings)?;
-        let printer = Box::new(|agent: &str, line: &str| println!("[{agent}] {line}"));
+        let printer =
+            Box::new(|agent: &str, line: &str| drop(writeln!(std::io::stdout(), "[{agent}] {line}")));
         Ok(System {
             project,
             warnings,

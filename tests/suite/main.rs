@@ -4,6 +4,7 @@ mod agentspeak_cases;
 mod architecture;
 mod check;
 mod check_roles;
+mod command_line;
 mod environments;
 mod errors;
 mod language;
