@@ -1,12 +1,15 @@
 //! Runs the manual.
 //!
 //! A block marked `file=NAME` is written to the page's folder, in order. In a block marked `console`, each
-//! `$ ragent ..` line runs there, and must print the lines under it, where `...` stands for any lines.
+//! `$ ragent ..` line runs there, and must print the lines under it, where `...` stands for any lines,
+//! or for the rest of one. Lines after the prompt `ragent> ` are its input.
 //! `$ cd FOLDER` is understood too. `in=repository` runs a block at the top of the repository instead.
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{ragent, repository};
+use crate::support::{ragent, ragent_with_input, repository};
+
+const PROMPT: &str = "ragent> ";
 
 fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -20,7 +23,10 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
         [] => actual.is_empty(),
         ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
         [line, rest @ ..] => {
-            actual.first().is_some_and(|first| first.trim_end() == *line) && matches(rest, &actual[1..])
+            let fits = |first: &&str| {
+                line.strip_suffix("...").map_or(first.trim_end() == *line, |start| first.starts_with(start))
+            };
+            actual.first().is_some_and(fits) && matches(rest, &actual[1..])
         }
     }
 }
@@ -43,14 +49,21 @@ fn run_page(page: &Path, with_python: bool) -> usize {
             match &lines[0].split_whitespace().collect::<Vec<_>>()[..] {
                 ["cd", to] => folder.push(to),
                 ["ragent", args @ ..] => {
-                    let ran = ragent(
+                    let (typed, mut shown): (Vec<&str>, Vec<&str>) =
+                        lines[1..].iter().partition(|line| line.starts_with(PROMPT));
+                    // The REPL's remarks, in parentheses, go to standard error.
+                    shown.sort_by_key(|line| !typed.is_empty() && line.starts_with('('));
+                    let input: String =
+                        typed.iter().map(|line| format!("{}\n", &line[PROMPT.len()..])).collect();
+                    let ran = ragent_with_input(
                         &if marks.contains("in=repository") { repository("") } else { folder.clone() },
                         args,
+                        &input,
                     );
                     let printed = format!("{}{}", ran.out, ran.err);
                     let actual: Vec<&str> = printed.trim().lines().collect();
                     assert!(
-                        matches(&lines[1..], &actual),
+                        matches(&shown, &actual),
                         "{}: `{}` printed\n{printed}",
                         page.display(),
                         lines[0]
@@ -66,7 +79,8 @@ fn run_page(page: &Path, with_python: bool) -> usize {
 
 /// Pages whose examples have tests of their own use no such marks.
 fn marked_pages() -> impl Iterator<Item = PathBuf> {
-    pages().into_iter().filter(|page| std::fs::read_to_string(page).unwrap().contains(" file="))
+    let is_marked = |text: String| text.contains(" file=") || text.contains(" in=repository");
+    pages().into_iter().filter(move |page| is_marked(std::fs::read_to_string(page).unwrap()))
 }
 
 #[test]
@@ -106,4 +120,37 @@ fn the_example_of_every_action_succeeds() {
         let ran = ragent(folder.path(), &["run", "--virtual-time"]);
         assert!(ran.out.ends_with("[a] succeeded\n") && ran.err.is_empty(), "{example}\n{}", ran.err);
     }
+}
+
+/// The block of a page that starts with this text.
+fn fragment(page: &str, start: &str) -> String {
+    let text = std::fs::read_to_string(repository(&format!("docs/{page}.md"))).unwrap();
+    let mut bodies = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    bodies.find(|(_, body)| body.starts_with(start)).expect(start).1.to_owned()
+}
+
+#[test]
+fn the_tests_that_the_manual_shows_pass() {
+    let load = |project: &str| format!(":load {}\n", repository(project).display());
+    let first = fragment("testing", ":load mas.toml").replace(":load mas.toml", &load("agents/race"));
+    let folder = crate::support::project(&[
+        ("first.scenario", &first),
+        ("alone.scenario", &(load("agents/race/bspl") + &fragment("testing", ":play"))),
+        ("robot.scenario", &format!(":load robot.asl\n:play guard\n{}", fragment("testing", ":percept"))),
+        ("robot.asl", "+!walk : at(X) <- go(X + 1)."),
+        ("plans.asl", &fragment("testing", "{ include")),
+        ("seller.asl", "price(N, N * 0.9)."),
+    ]);
+    let ran = ragent(folder.path(), &["test"]);
+    assert!(ran.out.contains("4 passed; 0 failed"), "{ran:?}");
+}
+
+#[test]
+fn the_fault_that_the_manual_shows_is_the_one_found() {
+    let protocol = std::fs::read_to_string(repository("protocols/ebusiness/iteration1.bspl")).unwrap();
+    let folder = crate::support::project(&[("p.bspl", &protocol.replace(", nil refused]", "]"))]);
+    let report = ragent(folder.path(), &["verify", "p.bspl"]).err;
+    fragment("verify", "EBusiness")
+        .lines()
+        .for_each(|line| assert!(report.contains(line), "{line}\n{report}"));
 }
