@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["protocol"],
     &["agent"],
     &["system"],
-    &["check", "scenario", "store", "net", "draw"],
+    &["check", "scenario", "store", "net", "draw", "scaffold"],
     &["cli", "embed"],
 ];
 
