@@ -115,10 +115,9 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut sections = vec![Section::default()];
     for entry in entries(&source.span(0..source.text.len())) {
-        match parse_line(&entry).transpose().map(|line| add_line(line?, folder, &mut sections, diagnostics)) {
-            Some(Err(error)) => diagnostics.push(error),
-            Some(Ok(())) | None => {}
-        }
+        let added =
+            parse_line(&entry).transpose().map(|line| add_line(line?, folder, &mut sections, diagnostics));
+        diagnostics.extend(added.and_then(Result::err));
     }
     let mut setup = sections.remove(0);
     if sections.is_empty() && !setup.lines.is_empty() {
