@@ -134,7 +134,7 @@
       line(`M${x1} ${y1} H${x}`);
       line(`M${x - 5} ${y1 - 5} l10 10 m0 -10 l-10 10`, { stroke: ALARM });
     }
-    const place = { x: x1 + side * 8, y: y1 - 5, "text-anchor": side > 0 ? "start" : "end" };
+    const place = { x: x1 + side * 8 + (isLoop ? LOOP : 0), y: isLoop ? y1 + 4 : y1 - 5, "text-anchor": side > 0 ? "start" : "end" };
     const room = (Math.max(Math.abs(x2 - x1), view.gap) - 16) / CHARACTER;
     add(group, "text", { ...place, fill: stroke, class: "label" }, cut(message.label, room));
   }
