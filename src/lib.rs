@@ -10,7 +10,7 @@ mod check;
 mod cli;
 mod draw;
 mod embed;
-#[cfg(feature = "internals")]
+#[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
 mod protocol;

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["agent"],
     &["system"],
     &["check", "scenario", "store", "net", "draw", "scaffold"],
-    &["cli", "embed"],
+    &["cli", "embed", "internals"],
 ];
 
 /// What the pure core may not mention.

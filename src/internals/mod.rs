@@ -1,9 +1,13 @@
 //! Entry points for this repository's benchmarks and fuzz targets. They may change in any release.
 
+pub mod fuzz;
+#[cfg(test)]
+mod tests;
+
 use crate::agent::{Agent, Workspace};
 use crate::syntax::asl::{self, Options};
 use crate::system::{Clock, Project, World};
-use crate::term::{Bindings, Source, Term, plan_text};
+use crate::term::{Bindings, Term};
 
 /// One agent, run by hand.
 #[derive(Clone)]
@@ -52,42 +56,4 @@ impl Pair {
         self.1.undo(mark);
         unified
     }
-}
-
-/// Parses AgentSpeak, and gives the number of clauses. Each must print, and each error must lie inside the text.
-pub fn parse_agentspeak(text: &str) -> usize {
-    let (items, diagnostics) = asl::parse_program(&Source::new("a.asl", text), &Options::default());
-    assert!(
-        diagnostics.iter().flat_map(|found| &found.labels).all(|(span, _)| span
-            .source
-            .text
-            .get(span.range())
-            .is_some())
-    );
-    items
-        .iter()
-        .filter(|item| !matches!(item, asl::Item::Plan(plan) if plan_text(&plan.term).is_empty()))
-        .count()
-}
-
-/// Loads any bytes as an agent and, if they load, runs it briefly under small limits.
-pub fn run_agentspeak(bytes: &[u8]) {
-    let mut project = Project::default();
-    for name in ["term_depth", "term_size", "goal_depth", "rule_depth", "query_steps", "intentions"] {
-        project.disk.limits.named(name).into_iter().for_each(|limit| *limit = 500);
-    }
-    // The program must not read the machine's files.
-    let reads_files = |word: &[u8]| bytes.windows(word.len()).any(|window| window == word);
-    if !reads_files(b"include")
-        && !reads_files(b"list_files")
-        && !bytes.contains(&0)
-        && let Some(mut lone) = Lone::load(bytes, project)
-    {
-        (0..4).for_each(|_| drop(lone.run(100)));
-    }
-}
-
-/// Parses any text as a Jason project.
-pub fn parse_mas2j(text: &str) {
-    crate::syntax::mas2j::parse_mas2j(&Source::new("p.mas2j", text));
 }

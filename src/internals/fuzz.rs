@@ -1,0 +1,143 @@
+//! One function for each reader of outside bytes. Each says whether the bytes were accepted, and must not panic.
+
+use std::path::{Path, PathBuf};
+
+use super::Lone;
+use crate::draw::page::Page;
+use crate::draw::run::{Run, Selection};
+use crate::scenario::Suite;
+use crate::syntax::asl::{self, Options};
+use crate::syntax::{Diagnostic, decode, has_errors};
+use crate::system::{Clock, Project};
+use crate::term::plan_text;
+
+thread_local! {
+    static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("there is a temporary folder");
+}
+
+/// For the readers that take a path.
+fn saved_as(name: &str, bytes: &[u8]) -> PathBuf {
+    let path = FOLDER.with(|folder| folder.path().join(name));
+    std::fs::write(&path, bytes).expect("the temporary folder is writable");
+    path
+}
+
+/// Every diagnostic must point at whole characters inside its source.
+fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
+    for diagnostic in diagnostics {
+        for (span, _) in &diagnostic.labels {
+            assert!(span.source.text.get(span.range()).is_some(), "{} points nowhere", diagnostic.message);
+        }
+        assert!(!diagnostic.to_string().is_empty());
+    }
+    !has_errors(diagnostics)
+}
+
+/// Random input must not reach the machine's files, so input with a word that reads them is passed over.
+fn mentions(bytes: &[u8], words: &[&str]) -> bool {
+    decode("input", bytes).is_ok_and(|source| words.iter().any(|word| source.text.contains(word)))
+}
+
+fn is_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, std::path::Component::Normal(name) if !name.to_string_lossy().contains(['\\', ':'])))
+}
+
+/// Parses a program, and prints its plans.
+pub fn agentspeak(bytes: &[u8]) -> bool {
+    let Ok(source) = decode("a.asl", bytes) else { return false };
+    let (items, diagnostics) = asl::parse_program(&source, &Options::default());
+    for item in &items {
+        assert!(!matches!(item, asl::Item::Plan(plan) if plan_text(&plan.term).is_empty()));
+    }
+    is_accepted(&diagnostics)
+}
+
+/// Loads an agent, and runs it briefly under small limits.
+pub fn agentspeak_run(bytes: &[u8]) -> bool {
+    let mut project = Project::default();
+    for name in ["term_depth", "term_size", "goal_depth", "rule_depth", "query_steps", "intentions"] {
+        project.disk.limits.named(name).into_iter().for_each(|limit| *limit = 500);
+    }
+    let lone = (!mentions(bytes, &["include", "list_files"])).then(|| Lone::load(bytes, project));
+    lone.flatten().map(|mut lone| lone.run(400)).is_some()
+}
+
+/// Loads protocols, and verifies the small ones.
+pub fn bspl(bytes: &[u8]) -> bool {
+    let Ok(source) = decode("p.bspl", bytes) else { return false };
+    let (protocols, mut diagnostics) = crate::protocol::load(&[source]);
+    let loads = is_accepted(&diagnostics);
+    for protocol in &protocols {
+        if protocol.schemas.len() <= 4 {
+            diagnostics.extend(crate::protocol::verify::verify(protocol).diagnostics(protocol));
+        }
+    }
+    is_accepted(&diagnostics);
+    loads
+}
+
+/// Loads a Jason project.
+pub fn mas2j(bytes: &[u8]) -> bool {
+    project(&saved_as("p.mas2j", bytes))
+}
+
+/// Loads a `mas.toml`.
+pub fn mas_toml(bytes: &[u8]) -> bool {
+    !mentions(bytes, &["import", "\\u", "\\U", "\\x"]) && project(&saved_as("p.toml", bytes))
+}
+
+/// The agents get empty programs, and no child process starts.
+fn project(path: &Path) -> bool {
+    let mut diagnostics = Vec::new();
+    let mut project = Project::open(path, &mut diagnostics);
+    let empty = saved_as("empty.asl", b"").display().to_string();
+    for group in &mut project.groups {
+        group.sources = vec![group.name.clone()];
+        group.sources[0].text.clone_from(&empty);
+    }
+    project.protocols.retain(|file| file.text.starts_with("std/") && is_inside(Path::new(&file.text)));
+    project.disk.source_path.clear();
+    project.suppliers.clear();
+    project.disk.limits.agents = 50;
+    project.world(0, Clock::Virtual(0), &mut diagnostics);
+    is_accepted(&diagnostics)
+}
+
+/// Reads the tests of a scenario file.
+pub fn scenario(bytes: &[u8]) -> bool {
+    let mut diagnostics = Vec::new();
+    if mentions(bytes, &["load"]) {
+        return false;
+    }
+    // Without these, the project would be looked for outside the folder.
+    saved_as("mas.toml", b"[agents.empty]");
+    saved_as("empty.asl", b"");
+    Suite::open(&saved_as("t.scenario", bytes), &mut diagnostics);
+    is_accepted(&diagnostics)
+}
+
+/// Reads a trace, and draws it as a page and as a sequence diagram.
+pub fn trace(bytes: &[u8]) -> bool {
+    let (mut run, mut page) = (Run::new("run"), Page::new("run"));
+    let read = crate::system::trace::read(&saved_as("run.jsonl", bytes), |record| {
+        run.take(&record);
+        page.take(record);
+    });
+    if read.is_ok() {
+        assert!(!page.html().is_empty());
+        if let Ok(picture) = run.sequence_diagram(&Selection { agents: &[], enactment: None }, 200) {
+            assert!(!picture.mermaid().is_empty() && picture.svg().is_ok());
+        }
+    }
+    read.is_ok()
+}
+
+/// Good input for [`trace`].
+pub const SAMPLE_TRACE: &str = r#"{"format":"ragent-trace","version":1}
+{"time":0,"agent":"a","event":"start","roles":["P.R"]}
+{"time":1,"agent":"a","event":"push","intention":1,"depth":0,"trigger":"+!g","plan":null}
+{"time":1,"agent":"a","event":"send","to":"b","id":1,"content":"m(1)","enactment":"p(1)"}
+{"time":2,"agent":"b","event":"receive","from":"a","id":1,"content":"m(1)"}
+{"time":2,"agent":"b","event":"believe","belief":"m(1)","annotations":["source(a)"]}
+{"time":3,"agent":"a","event":"pop","intention":1,"depth":0}
+"#;

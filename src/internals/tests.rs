@@ -1,0 +1,74 @@
+//! A quick, seeded stand-in for fuzzing: damaged copies of good input go through each entry point.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{RngSeed, TestRunner};
+
+use super::fuzz;
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "", "(", ")", "[", "]", "{", "}", "\"", "'", "\\", ",", ".", ":", ";", "|", "=", "-", "#", "\n", " ", "/*", "//",
+    "0", "-1", "1e999", "4294967295", "18446744073709551615", "é", "\u{feff}", "\u{2028}", "X", "_", "null", "key",
+];
+
+/// The sample must be accepted, and no damage to it may cause a panic.
+fn withstands(read: impl Fn(&[u8]) -> bool, sample: impl AsRef<[u8]>) {
+    let sample = sample.as_ref();
+    assert!(read(sample), "the sample is refused");
+    let piece = prop_oneof![
+        3 => prop::sample::select(PIECES).prop_map(Vec::from),
+        1 => prop::collection::vec(any::<u8>(), 1..3),
+    ];
+    let edits = prop::collection::vec((any::<Index>(), 0..4_usize, piece), 1..4);
+    let config = ProptestConfig {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(9),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let outcome = TestRunner::new(config).run(&edits, |edits| {
+        let mut bytes = sample.to_vec();
+        for (place, removed, piece) in edits {
+            let start = place.index(bytes.len() + 1);
+            bytes.splice(start..bytes.len().min(start + removed), piece);
+        }
+        read(&bytes);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn damaged_programs() {
+    withstands(fuzz::agentspeak, include_str!("../../stdlib/reminders.asl"));
+    let program = "n(1). r(X) :- n(Y) & X = Y * 2. !g([3, \"é\"]).
+        @p[atomic] +!g([H|T]) : r(X) <- -+n(H); .nth(0, T, S); for (.range(I, 1, X)) { .print(S, I) }; !!g(T).";
+    withstands(fuzz::agentspeak_run, program);
+}
+
+#[test]
+fn damaged_protocols() {
+    withstands(fuzz::bspl, include_str!("../../protocols/ebusiness/iteration1.bspl"));
+}
+
+#[test]
+fn damaged_projects() {
+    let jason = "MAS m { infrastructure: Local agents: a a.asl [beliefs=\"b(1), c\", verbose=2] #3; b; aslSourcePath: \"s\"; }";
+    withstands(fuzz::mas2j, jason);
+    let manifest = "protocols = ['std/request']\n[limits]\nterm_depth = 90\n\
+        [agents.a]\ncount = 2\nbeliefs = [\"b(1, \\\"é\\\")\"]\n[agents.b]\ngoals = ['g([X|Y]), h']";
+    withstands(fuzz::mas_toml, manifest);
+}
+
+#[test]
+fn damaged_scenarios() {
+    let scenario = ":test é\n:network drop 0.2\n:network delay 5s\n:hold m\nempty: !g(1,\n  2)\n:run 1.5s\n\
+        :always not holds(empty, b) // why\n:expect empty: b(_) &\n  c\n:step 3\n:back 1";
+    withstands(fuzz::scenario, scenario);
+}
+
+#[test]
+fn damaged_traces() {
+    withstands(fuzz::trace, fuzz::SAMPLE_TRACE);
+}
