@@ -31,6 +31,10 @@ fn the_faults_of_jason_are_mended() {
             "2",
         ),
         ("+!main <- X = 1 |&| Y = f(Z); Z = 2; .print(X, Y).", "1f(2)"),
+        (
+            "b. +!main <- !send; .wait(1); ?b; .print(kept). @[atomic] +!send <- !!e; !!e; .send(a, untell, b); .send(a, tell, b). +!e.",
+            "kept",
+        ),
         ("+!main <- +b(_); ?(b(1) & b(2)); .print(yes).", "yes"),
         (
             "+!main <- !d; .print(on). @[atomic] +!d <- !!g; .drop_future_intention(g). +!g <- .print(no).",
@@ -85,6 +89,10 @@ fn corners_match_jason() {
         (
             "+!main <- !h. +!h <- .fail. -!h. ^!h[state(S)] <- .print(S).",
             "pending executing failed executing achieved finished",
+        ),
+        (
+            "+!main <- X = 1; !see(X);\n!see(1); .print(.count(seen(_))). +!see(_) : .intention(_, _, [im(_, _, { S; _ }, _)], current) <- +seen(S).",
+            "2",
         ),
         ("+!main <- .set_random_seed(20); .print(math.round(math.random(1000))).", "732"),
         ("+!main <- .relevant_plans({ +!m }, [_]); .print(read). +!m <- X = math.median([]).", "read"),

@@ -5,7 +5,7 @@ use super::{Action, Outcome, YES, action};
 use crate::agent::cycle::{Order, Run};
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::{Frame, Id, Intention, Status, Wait};
-use crate::term::{Bindings, Prefix, Renaming, Sym, Term, names};
+use crate::term::{Bindings, Kind, Prefix, Renaming, Sym, Term, names};
 
 #[rustfmt::skip]
 pub(super) const ACTIONS: &[Action] = &[
@@ -244,6 +244,14 @@ fn describe_frame(run: &Run, frame: &Frame, bindings: &Bindings, step: u32) -> T
     }
     let label = bindings.export_with(&label, frame.base, &mut renaming);
     let trigger = bindings.export_with(&frame.goal.trigger(), 0, &mut renaming);
-    let body = bindings.export_with(&code.steps[step as usize].source, frame.base, &mut renaming);
+    let written = &code.steps[step as usize].source;
+    let mut body = bindings.export_with(written, frame.base, &mut renaming);
+    // Two steps that differ only in their variables would otherwise be equal once those are bound.
+    if let (Some(place), [first, _]) = (written.span(), body.args())
+        && first.kind().is_some_and(Kind::is_code)
+    {
+        let first = first.with_more_annots([Term::structure(&names::CODE_LINE, [place.line().into()])]);
+        body = body.edited(|body| body.args[0] = first);
+    }
     Term::structure(&Sym::new("im"), [label, trigger, body, Term::list(values)])
 }

@@ -72,9 +72,16 @@ impl Run<'_> {
             return self.receive_answer(message);
         }
         let Message { from, performative, content, id, .. } = message;
-        let is_direct = [&names::ACHIEVE, &names::TELL, &names::SIGNAL].contains(&&performative);
-        if is_direct && content.is_literal() && !self.plans().has_kqml_plans {
+        // Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
+        let is_direct = [&names::ACHIEVE, &names::TELL, &names::SIGNAL, &names::UNTELL]
+            .contains(&&performative)
+            && !self.plans().has_kqml_plans;
+        if is_direct && content.is_literal() {
             return self.obey_simple(&self.teller(&from), &performative, content);
+        }
+        if is_direct && content.one_or_many().all(Term::is_literal) {
+            let teller = self.teller(&from);
+            return content.items().for_each(|item| self.obey_simple(&teller, &performative, item.clone()));
         }
         let args = [Term::Atom(from), Term::Atom(performative), content, Term::atom(&format!("mid{id}"))];
         self.post(Goal::own(Prefix::Goal, Term::structure(&names::KQML_RECEIVED, args)));
