@@ -1,6 +1,8 @@
 //! Runs the workloads, checks their results and prints the tables of docs/performance.md.
 //!
 //! cargo bench --bench compare -- [--peer COMMAND] [--prolog COMMAND] [--runs N] [workloads|threads|scale|rules]...
+//!
+//! The variable RAGENT names another build to measure.
 
 mod measure;
 mod scale;

@@ -41,7 +41,8 @@ impl Workload {
     }
 
     pub fn on_ragent(&self, options: &[&str], runs: usize) -> Figures {
-        self.measure(&[&[env!("CARGO_BIN_EXE_ragent"), "run"], options].concat(), runs).0
+        let binary = std::env::var("RAGENT").unwrap_or(env!("CARGO_BIN_EXE_ragent").into());
+        self.measure(&[&[binary.as_str(), "run"], options].concat(), runs).0
     }
 
     pub fn on_peer(&self, peer: &str, runs: usize) -> Figures {
