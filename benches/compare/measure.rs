@@ -61,7 +61,6 @@ impl Workload {
         (Figures { seconds: median(&mut times), megabytes: median(&mut sizes) }, output)
     }
 
-    #[expect(clippy::zombie_processes, reason = "wait4 waits for it")]
     fn run_once(&self, command: &[&str], output: &mut String) -> (f64, f64) {
         let start = Instant::now();
         let mut process = Command::new(command[0]);

@@ -20,6 +20,7 @@ pub(crate) struct Goal {
     /// How many variables the literal, annotations and results have.
     pub vars: u32,
     /// The value of each variable that the caller awaits. `None` stands for variables 0, 1, ...
+    #[expect(clippy::box_collection, reason = "it is rarely there, and goals are moved often")]
     pub results: Option<Box<Vec<Term>>>,
 }
 

@@ -231,7 +231,9 @@ impl World {
     fn set_alarm(&mut self, place: u32, alarm: Option<Micros>) {
         let old = std::mem::replace(&mut self.places[place as usize].alarm, alarm);
         if old != alarm {
-            old.into_iter().for_each(|due| drop(self.alarms.remove(&(due, place))));
+            if let Some(due) = old {
+                self.alarms.remove(&(due, place));
+            }
             self.alarms.extend(alarm.map(|due| (due, place)));
         }
     }

@@ -208,11 +208,11 @@ macro_rules! well_known {
 
 // `_` comes first: it is `VarName::ANONYMOUS`.
 well_known! {
-    UNDERSCORE "_" TRUE "true" FALSE "false" SOURCE "source" SELF "self" PERCEPT "percept" DEFAULT "default"
+    _ANONYMOUS "_" TRUE "true" FALSE "false" SOURCE "source" SELF "self" PERCEPT "percept" DEFAULT "default"
     AND "&" OR "|" NOT "not" OPERATOR "" ATOMIC "atomic" STATE "state" HARD_DEADLINE "hard_deadline"
     IF ".if_then_else" FOR ".foreach" WHILE ".loop" FORK ".fork" FORK_AND "and" FORK_OR "or"
-    TELL "tell" UNTELL "untell" ACHIEVE "achieve" UNACHIEVE "unachieve" SIGNAL "signal"
-    ASK_ONE "askOne" ASK_ALL "askAll" ASK_HOW "askHow" TELL_HOW "tellHow" UNTELL_HOW "untellHow"
+    TELL "tell" UNTELL "untell" ACHIEVE "achieve" SIGNAL "signal"
+    ASK_ONE "askOne" ASK_ALL "askAll" ASK_HOW "askHow" TELL_HOW "tellHow"
     KQML_RECEIVED "kqml_received" TIMEOUT "timeout" SLEEPING "jag_sleeping" AWAKING "jag_awaking"
     SHUTTING_DOWN "jag_shutting_down" ERROR "error" ERROR_MSG "error_msg" CODE "code" CODE_LINE "code_line"
     CODE_SRC "code_src" DF "df" PROVIDER "provider"

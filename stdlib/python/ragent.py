@@ -188,7 +188,7 @@ class Environment:
             if isinstance(result, Pending):
                 return False
             error = f"the environment refused `{action}`" if result is False else None
-        except Exception as raised:
+        except Exception as raised:  # noqa: BLE001 - a bug in one action must fail only that action
             error = _explain(raised)
         self.finish(Pending(request["id"]), error)
         return True
@@ -217,7 +217,7 @@ class Actions:
         for request in _requests():
             try:
                 self._answer(request)
-            except Exception as raised:
+            except Exception as raised:  # noqa: BLE001 - a bug in one action must fail only that action
                 _write("error", error=_explain(raised))
 
     def _answer(self, request: Message) -> None:

@@ -62,7 +62,9 @@ impl Run<'_> {
 
     pub(super) fn forget(&mut self, waiting: &Waiting) {
         waiting.timer.iter().for_each(|timer| drop(self.state.timers.remove(timer)));
-        waiting.keys.iter().for_each(|key| drop(self.state.watchers.remove(key)));
+        for key in &waiting.keys {
+            self.state.watchers.remove(key);
+        }
     }
 
     pub(super) fn waiting(&mut self, id: Id) -> Option<&mut Waiting> {

@@ -46,10 +46,13 @@ enum Alternative {
     Answers(Box<Answers>),
 }
 
+/// It gets the state for its random numbers.
+type Generator = dyn FnMut(&mut State) -> Option<Term>;
+
 /// Terms to unify with a pattern, one after another.
 pub(crate) struct Answers {
     pub pattern: Term,
-    pub next: Box<dyn FnMut(&mut State) -> Option<Term>>,
+    pub next: Box<Generator>,
     /// The terms have variables of their own.
     pub free_standing: bool,
 }
