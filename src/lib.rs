@@ -13,9 +13,11 @@ mod embed;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
+mod net;
 mod protocol;
 mod scaffold;
 mod scenario;
+mod store;
 mod syntax;
 mod system;
 mod term;

@@ -25,6 +25,10 @@ pub(crate) trait Host {
     fn incarnation(&self) -> u64 {
         0
     }
+    /// How long an enactment may go without a message before it is forgotten.
+    fn retire_after(&self) -> Option<Micros> {
+        None
+    }
     fn limits(&self) -> &Limits;
     fn files(&self) -> &dyn Files;
     fn exists(&self, agent: &Sym) -> bool;
@@ -126,6 +130,8 @@ pub(crate) enum Request {
         name: Sym,
         grace: Micros,
     },
+    /// To the node of this name.
+    Move(Sym),
     Register(Term),
     Deregister(Term),
     Subscribe(Term),

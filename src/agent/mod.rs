@@ -19,8 +19,10 @@ mod native;
 mod probe;
 mod random;
 mod recap;
+mod revise;
 mod solver;
 mod state;
+mod stored;
 
 use std::sync::Arc;
 
@@ -31,7 +33,9 @@ pub(crate) use host::{
 };
 pub(crate) use limits::{Limits, limit_message};
 pub(crate) use native::Roles;
+pub(crate) use revise::{Outline, Revision};
 pub(crate) use state::State;
+pub(crate) use stored::{Memories, Memory};
 
 use self::cycle::Run;
 use crate::term::{Sym, Term};

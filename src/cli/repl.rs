@@ -32,6 +32,9 @@ pub(super) struct Repl {
     /// Stop that test after this many reasoning cycles
     #[arg(long, value_name = "N", default_value_t = MOST_STEPS)]
     max_steps: u64,
+    /// Start from what `ragent run --state` has stored in this directory, which is not changed
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["only", "seed", "replay"])]
+    state: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -140,9 +143,15 @@ impl Repl {
             let project = self.file.clone().or_else(|| {
                 Some(crate::system::project_file_in(Path::new("."))).filter(|file| file.is_file())
             });
-            let origin = Origin::load(project.as_deref(), diagnostics);
+            let mut origin = Origin::load(project.as_deref(), diagnostics);
+            if let Some(state) = self.state.as_ref().filter(|_| !has_errors(diagnostics)) {
+                crate::store::inspect(state, &mut origin.world).map_err(|error| *error)?;
+            }
             return Ok(Test { name: String::new(), origin, lines: Vec::new() });
         };
+        if self.state.is_some() {
+            return Err(Diagnostic::error("--state goes with a project, not with a .scenario"));
+        }
         let mut suites = [Suite::open(file, diagnostics)];
         if has_errors(diagnostics) {
             return Err(Diagnostic::error(format!("{} does not load", file.display())));

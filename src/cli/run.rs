@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::terminal::Terminal;
 use super::{DOES_NOT_LOAD, render};
+use crate::net::{Options, Station};
 use crate::system::{Clock, Project, Runner};
 
 /// Run a project until `.stopMAS`, or until nothing more can happen
@@ -31,6 +32,15 @@ pub(super) struct Run {
     /// Write what the agents do to this file, as JSON lines for `ragent draw`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Keep the agents in this directory, and go on from there after any end or crash
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// Run only the agents of this node of mas.toml, and reach the others through NATS
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    /// At the end, report messages, enactments, violations and queue lengths
+    #[arg(long)]
+    stats: bool,
 }
 
 impl Run {
@@ -38,10 +48,18 @@ impl Run {
         let mut diagnostics = Vec::new();
         let project = Project::open(&self.file, &mut diagnostics);
         let clock = if self.virtual_time { Clock::Virtual(0) } else { Clock::real() };
-        let world = project.world(self.seed, clock, &mut diagnostics);
+        let mut world = project.world(self.seed, clock, &mut diagnostics);
         if render::report_all(&diagnostics) {
             return DOES_NOT_LOAD;
         }
+        let options = Options { state: self.state.as_deref(), node: self.node.as_deref(), stats: self.stats };
+        let mut station = match Station::open(&project, &mut world, &options) {
+            Ok(station) => station,
+            Err(error) => {
+                render::report(&error);
+                return DOES_NOT_LOAD;
+            }
+        };
         let threads =
             self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
@@ -57,14 +75,16 @@ impl Run {
             return DOES_NOT_LOAD;
         }
         let profile = self.profile.then(|| runner.profile());
-        let mut status = runner.run(&mut terminal);
+        let mut status = runner.run_linked(&mut terminal, &mut station);
         profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
         if let Err(error) = runner.world.end_trace() {
             render::report(&error);
             status = status.max(1);
         }
+        station.stats(&runner.world).iter().for_each(|report| super::terminal::print_aside(report));
         // The process is about to end, and freeing a large world takes longer than a short run.
         runner.world.abandon_agents();
+        station.abandon();
         terminal.finish(status)
     }
 }

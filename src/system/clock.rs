@@ -9,19 +9,24 @@ const VIRTUAL_EPOCH: Epoch = Epoch { unix_millis: 1_735_689_600_000, utc_offset_
 
 #[derive(Clone, Copy)]
 pub(crate) enum Clock {
-    Real { start: Instant, unix_millis: i64 },
+    /// It read `before` at `start`, and 0 at `unix_millis`.
+    Real {
+        start: Instant,
+        before: Micros,
+        unix_millis: i64,
+    },
     Virtual(Micros),
 }
 
 impl Clock {
     pub fn real() -> Clock {
-        Clock::Real { start: Instant::now(), unix_millis: chrono::Utc::now().timestamp_millis() }
+        Clock::Real { start: Instant::now(), before: 0, unix_millis: chrono::Utc::now().timestamp_millis() }
     }
 
     #[inline]
     pub fn now(&self) -> Micros {
         match self {
-            Clock::Real { start, .. } => start.elapsed().as_micros() as Micros,
+            Clock::Real { start, before, .. } => before + start.elapsed().as_micros() as Micros,
             Clock::Virtual(now) => *now,
         }
     }
@@ -33,6 +38,22 @@ impl Clock {
             }
             Clock::Virtual(_) => VIRTUAL_EPOCH,
         }
+    }
+
+    /// Makes a real clock count from the same moment as a virtual one, so that its times mean the same in any process.
+    pub fn anchor(&mut self) {
+        if let Clock::Real { before, unix_millis, .. } = self {
+            *before += (*unix_millis - VIRTUAL_EPOCH.unix_millis).max(0) as Micros * 1000;
+            *unix_millis = VIRTUAL_EPOCH.unix_millis.min(*unix_millis);
+        }
+    }
+
+    /// A stored world never sees time run backwards.
+    pub fn resume_from(&mut self, time: Micros) {
+        self.anchor();
+        let behind = time.saturating_sub(self.now());
+        let (Clock::Real { before: now, .. } | Clock::Virtual(now)) = self;
+        *now += behind;
     }
 
     pub fn is_virtual(&self) -> bool {

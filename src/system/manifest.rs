@@ -26,6 +26,7 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         for (name, mut table) in top.named_tables("agents") {
             project.groups.push(read_group(name, &mut table));
         }
+        project.deployment = super::Deployment::read(top, &project.groups, &project.disk.folder);
     });
 }
 
@@ -58,6 +59,8 @@ fn read_group(name: Located, table: &mut Table) -> Group {
         roles: table.strings("roles"),
         beliefs: table.strings("beliefs"),
         goals: table.strings("goals"),
+        address: table.address("address"),
+        listen: table.address("listen"),
         ..Group::new(name)
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct Project {
     pub disk: Disk,
     pub protocols: Vec<Located>,
     pub groups: Vec<Group>,
+    pub deployment: super::Deployment,
     /// The program, and whether the run goes on for as long as it lives.
     pub environment: Option<(environment::Program, bool)>,
     /// Errors about the Java environment of a `.mas2j`, which stand unless something replaces it.
@@ -38,6 +39,10 @@ pub(crate) struct Group {
     pub beliefs: Vec<Located>,
     pub goals: Vec<Located>,
     pub verbosity: Option<u8>,
+    /// Of an agent that runs outside the project, and is reached over UDP.
+    pub address: Option<Located>,
+    /// Where such agents reach this one.
+    pub listen: Option<Located>,
 }
 
 impl Group {
@@ -50,6 +55,8 @@ impl Group {
             beliefs: Vec::new(),
             goals: Vec::new(),
             verbosity: None,
+            address: None,
+            listen: None,
         }
     }
 
@@ -62,7 +69,7 @@ impl Group {
     pub fn source_files(&self) -> Vec<Located> {
         let default =
             || vec![Located { text: format!("{}.asl", self.name.text), span: self.name.span.clone() }];
-        if self.sources.is_empty() { default() } else { self.sources.clone() }
+        if self.sources.is_empty() && self.address.is_none() { default() } else { self.sources.clone() }
     }
 }
 
@@ -112,9 +119,16 @@ impl Project {
         diagnostics.extend(self.java_environment.iter().cloned());
         let mut society = Society::new(self.disk.clone());
         society.suppliers = self.suppliers.clone();
+        society.retire_after = self.deployment.retire_after;
+        society.nodes = self.deployment.nodes.iter().map(|node| node.name.clone()).collect();
+        let outside = self.groups.iter().filter(|group| group.address.is_some());
+        society.elsewhere = outside.flat_map(Group::agent_names).collect();
         let mut world = World::new(society, seed, clock);
         let mut programs: HashMap<(Vec<String>, _), Arc<Program>> = HashMap::new();
         for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
+            if group.address.is_some() {
+                continue;
+            }
             let files = group.source_files();
             let key = (files.iter().map(|file| file.text.clone()).collect(), roles.as_ref().map(Arc::as_ptr));
             let program = programs
@@ -136,7 +150,7 @@ impl Project {
                 continue;
             }
             for name in group.agent_names() {
-                if world.society.place_of(&name).is_some() {
+                if world.society.knows(&name) {
                     diagnostics.push(
                         Diagnostic::error(format!("two agents are called `{name}`"))
                             .at(&group.name.span, "the second"),

@@ -30,6 +30,10 @@ impl World {
                 self.admit(twin)
             }
             Request::Kill { name, grace } => self.condemn(name, grace),
+            Request::Move(node) => match self.is_another_node(&node) {
+                Ok(true) => return self.departures.push(super::Departure { agent, ticket, node }),
+                stays => stays.map(|_| Term::Nil),
+            },
             Request::Register(service) => self.list_provider(service, agent, true),
             Request::Deregister(service) => self.list_provider(service, agent, false),
             Request::Subscribe(service) => self.subscribe(service, agent),
@@ -37,7 +41,16 @@ impl World {
         self.notify(asker, Input::Done { ticket, result });
     }
 
-    fn program_at(&mut self, path: Option<String>) -> Result<Arc<Program>, String> {
+    fn is_another_node(&self, node: &Sym) -> Result<bool, String> {
+        let nodes = &self.society.nodes;
+        if !nodes.is_empty() && !nodes.contains(node) {
+            let names: Vec<&str> = nodes.iter().map(Sym::as_str).collect();
+            return Err(format!("there is no node `{node}`; the nodes are {}", names.join(", ")));
+        }
+        Ok(self.society.node.as_ref().is_some_and(|own| own != node))
+    }
+
+    pub fn program_at(&mut self, path: Option<String>) -> Result<Arc<Program>, String> {
         let Some(path) = path else { return Ok(Arc::default()) };
         if let Some(program) = self.programs.get(&path) {
             return Ok(program.clone());
@@ -54,9 +67,13 @@ impl World {
     fn free_name(&self, wanted: &Sym) -> Sym {
         // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
         let suffixes = (1..16).chain(self.places.len().max(16)..);
-        let mut names = std::iter::once(wanted.clone())
-            .chain(suffixes.map(|number| Sym::new(&format!("{wanted}_{number}"))));
-        names.find(|name| self.society.place_of(name).is_none()).unwrap_or_else(|| wanted.clone())
+        // Nodes do not ask each other, so the names that they make up must differ.
+        let stem =
+            self.society.node.as_ref().map_or_else(|| wanted.to_string(), |node| format!("{wanted}_{node}"));
+        let is_chosen = self.society.node.is_none() || wanted.as_str() != "agent";
+        let mut names = (is_chosen.then(|| wanted.clone()).into_iter())
+            .chain(suffixes.map(|number| Sym::new(&format!("{stem}_{number}"))));
+        names.find(|name| !self.society.knows(name)).unwrap_or_else(|| wanted.clone())
     }
 
     fn admit(&mut self, agent: Agent) -> Answer {
@@ -70,6 +87,9 @@ impl World {
     }
 
     fn condemn(&mut self, name: Sym, grace: Micros) -> Answer {
+        if self.society.elsewhere.contains(&name) {
+            return Err(format!("`{name}` runs in another process, and only agents there can end it"));
+        }
         if self.society.place_of(&name).is_none() {
             return Err(format!("there is no agent `{name}`"));
         }
@@ -89,6 +109,11 @@ impl World {
         }
         self.doomed.retain(|(_, other)| other != name);
         self.outputs.push(Output::Gone(name.clone()));
+        self.unlist(name);
+    }
+
+    /// Takes an agent out of the directory.
+    pub fn unlist(&mut self, name: &Sym) {
         if let Some(directory) = &mut Arc::make_mut(&mut self.society).directory {
             directory.subscribers.retain(|(_, other)| other != name);
             let offered: Vec<Term> = directory
@@ -101,7 +126,7 @@ impl World {
         }
     }
 
-    fn list_provider(&mut self, service: Term, provider: Sym, listed: bool) -> Answer {
+    pub fn list_provider(&mut self, service: Term, provider: Sym, listed: bool) -> Answer {
         let directory = Arc::make_mut(&mut self.society).directory.get_or_insert_default();
         let entry = (service, provider);
         let changed = if listed {
@@ -117,7 +142,7 @@ impl World {
         Ok(Term::Nil)
     }
 
-    fn subscribe(&mut self, wanted: Term, subscriber: Sym) -> Answer {
+    pub(super) fn subscribe(&mut self, wanted: Term, subscriber: Sym) -> Answer {
         let directory = Arc::make_mut(&mut self.society).directory.get_or_insert_default();
         let known: Vec<(Term, Sym)> =
             directory.providers.iter().filter(|(offered, _)| is_wanted(&wanted, offered)).cloned().collect();

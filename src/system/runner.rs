@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::link::{Link, Unlinked};
 use super::workers::Workers;
 use super::world::BUDGET;
 use super::{Environment, Medium, Output, World};
@@ -11,6 +12,9 @@ use crate::term::Sym;
 
 /// A run that ends with more intentions waiting than this counts the rest.
 const STRANDED_SHOWN: usize = 10;
+
+/// How long an environment is waited for while mail may come too.
+const TURN: Duration = Duration::from_millis(2);
 
 /// Where a run's text goes.
 pub(crate) trait Console {
@@ -47,36 +51,59 @@ impl Runner {
 
     /// Runs until `.stopMAS`, or until nothing more can happen. Gives the exit status.
     pub fn run(&mut self, console: &mut dyn Console) -> u8 {
-        loop {
+        self.run_linked(console, &mut Unlinked)
+    }
+
+    /// A link that fails ends the run with status 1.
+    pub fn run_linked(&mut self, console: &mut dyn Console, link: &mut impl Link) -> u8 {
+        let ended = self.drive(console, link).and_then(|status| {
+            loop {
+                let is_closed = link.close(&mut self.world)?;
+                self.pass_on_outputs(console);
+                if is_closed {
+                    break Ok(status);
+                }
+            }
+        });
+        ended.unwrap_or_else(|error| {
+            console.report(&error);
+            1
+        })
+    }
+
+    fn drive(&mut self, console: &mut dyn Console, link: &mut impl Link) -> Result<u8, Box<Diagnostic>> {
+        while link.exchange(&mut self.world)? {
             if !self.world.outputs.is_empty() && !self.pass_on_outputs(console) {
-                return 0;
+                break;
             }
             if let Some(status) = self.world.stopped() {
-                return status;
+                return Ok(status);
             }
             if let Some(environment) = &mut self.environment {
                 environment.exchange(&mut self.world, Duration::ZERO);
             }
             if self.world.is_busy() {
                 self.world.round(&mut self.workers, BUDGET);
-            } else if self.world.outputs.is_empty() && !self.idle() {
+            } else if self.world.outputs.is_empty() && !self.idle(link) {
+                self.report_stranded(console);
                 break;
             }
         }
-        self.report_stranded(console);
-        0
+        Ok(0)
     }
 
-    /// Waits for the next timer or for the environment. False if there is nothing to wait for.
-    fn idle(&mut self) -> bool {
+    /// Waits for the next timer, the environment or the link. False if there is nothing to wait for.
+    fn idle(&mut self, link: &mut impl Link) -> bool {
         let wake = self.environment.as_ref().and_then(Environment::next_timer);
         let due = self.world.next_timer().into_iter().chain(wake).min();
         due.into_iter().for_each(|due| self.world.clock.advance_to(due));
-        let pause = due.map(|due| Duration::from_micros(due.saturating_sub(self.world.clock.now())));
-        match (self.environment.as_mut().filter(|environment| environment.is_live()), pause) {
-            (Some(environment), _) => environment.exchange(&mut self.world, pause.unwrap_or(Duration::MAX)),
-            (None, Some(pause)) => std::thread::sleep(pause),
-            (None, None) => return false,
+        let pause = due
+            .map_or(Duration::MAX, |due| Duration::from_micros(due.saturating_sub(self.world.clock.now())));
+        match self.environment.as_mut().filter(|environment| environment.is_live()) {
+            Some(environment) if link.is_open() => environment.exchange(&mut self.world, pause.min(TURN)),
+            Some(environment) => environment.exchange(&mut self.world, pause),
+            None if due.is_some() || link.is_open() => link.wait(pause),
+            None => return false,
         }
         true
     }

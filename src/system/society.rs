@@ -26,10 +26,17 @@ pub(crate) struct Society {
     pub(super) flooded: Vec<Sym>,
     pub directory: Option<Directory>,
     pub suppliers: Vec<Arc<dyn Supplier>>,
+    /// The agents in other processes.
+    pub elsewhere: BTreeSet<Sym>,
+    pub nodes: Vec<Sym>,
+    /// The one of them that this world is, unless it is all of them.
+    pub node: Option<Sym>,
+    pub incarnation: u64,
+    pub retire_after: Option<Micros>,
 }
 
 /// Pairs of a service, as a list of its name and maybe its type, and an agent.
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Directory {
     pub providers: BTreeSet<(Term, Sym)>,
     pub subscribers: BTreeSet<(Term, Sym)>,
@@ -48,12 +55,23 @@ impl Society {
             flooded: Vec::new(),
             directory: None,
             suppliers: Vec::new(),
+            elsewhere: BTreeSet::new(),
+            nodes: Vec::new(),
+            node: None,
+            incarnation: 0,
+            retire_after: None,
         }
     }
 
     #[inline]
     pub fn place_of(&self, agent: &Sym) -> Option<u32> {
         self.places.get(agent).copied()
+    }
+
+    /// Whether there is such an agent, here or elsewhere.
+    #[inline]
+    pub fn knows(&self, agent: &Sym) -> bool {
+        self.places.contains_key(agent) || self.elsewhere.contains(agent)
     }
 
     pub fn population(&self) -> usize {
@@ -98,6 +116,14 @@ impl Host for View<'_> {
         self.clock.epoch()
     }
 
+    fn incarnation(&self) -> u64 {
+        self.society.incarnation
+    }
+
+    fn retire_after(&self) -> Option<Micros> {
+        self.society.retire_after
+    }
+
     fn limits(&self) -> &Limits {
         &self.society.disk.limits
     }
@@ -107,7 +133,7 @@ impl Host for View<'_> {
     }
 
     fn exists(&self, agent: &Sym) -> bool {
-        self.society.places.contains_key(agent)
+        self.society.knows(agent)
     }
 
     fn is_flooded(&self, agent: &Sym) -> bool {
@@ -118,7 +144,7 @@ impl Host for View<'_> {
         let mut all: Vec<(u32, &Sym)> =
             self.society.places.iter().map(|(name, place)| (*place, name)).collect();
         all.sort_unstable_by_key(|(place, _)| *place);
-        all.into_iter().map(|(_, name)| name.clone()).collect()
+        all.into_iter().map(|(_, name)| name).chain(&self.society.elsewhere).cloned().collect()
     }
 
     fn has_directory(&self) -> bool {

@@ -107,6 +107,14 @@ impl<'t> Table<'t> {
         self.typed(key, "a string", located)
     }
 
+    /// A port, or a string with a host and a port.
+    pub fn address(&mut self, key: &'static str) -> Option<Located> {
+        self.typed(key, "a port or a string", |value, span| match value.as_integer() {
+            Some(port) => Some(Located { text: port.to_string(), span }),
+            None => located(value, span),
+        })
+    }
+
     /// One string or a list of them.
     pub fn strings(&mut self, key: &'static str) -> Vec<Located> {
         let Some(value) = self.value(key) else { return Vec::new() };

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Clock;
+use super::residence::{Departure, Tracked};
 use super::society::{Society, View};
 use super::trace::{Event, Tracer};
 use super::workers::{Batch, Workers};
@@ -60,7 +61,9 @@ pub(crate) struct World {
     pub seed: u64,
     pub(super) places: Vec<Place>,
     /// Those who will run in the next round, in order.
-    active: Vec<u32>,
+    pub(super) active: Vec<u32>,
+    /// Those who may not run for now.
+    pub(super) paused: BTreeSet<u32>,
     /// The earliest timer of each agent that has one.
     alarms: BTreeSet<(Micros, u32)>,
     /// Agents in their period of grace, and when it ends.
@@ -74,6 +77,11 @@ pub(crate) struct World {
     pub is_observed: bool,
     pub(super) tracer: Option<Tracer>,
     pub outputs: Vec<Output>,
+    pub departures: Vec<Departure>,
+    /// What has changed since a store last asked.
+    pub(super) tracked: Option<Tracked>,
+    /// How many messages have reached a mailbox.
+    pub delivered: u64,
 }
 
 impl World {
@@ -92,6 +100,10 @@ impl World {
             is_observed: false,
             tracer: None,
             outputs: Vec::new(),
+            paused: BTreeSet::new(),
+            departures: Vec::new(),
+            tracked: None,
+            delivered: 0,
         }
     }
 
@@ -112,6 +124,8 @@ impl World {
         let society = Arc::make_mut(&mut self.society);
         let place = society.places.remove(name)?;
         society.flooded.retain(|other| other != name);
+        self.paused.remove(&place);
+        self.tracked.iter_mut().for_each(|tracked| tracked.gone.push(name.clone()));
         self.set_alarm(place, None);
         self.trace(name, Event::End);
         self.places[place as usize].agent.take()
@@ -154,6 +168,7 @@ impl World {
                 Arc::make_mut(&mut self.society).flooded.push(name);
             }
         }
+        self.delivered += 1;
         None
     }
 
@@ -207,6 +222,7 @@ impl World {
         if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {
             tracer.flush();
         }
+        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend(&running));
         running.clear();
         workers.spare_list = running;
         if let Clock::Virtual(now) = &mut self.clock {

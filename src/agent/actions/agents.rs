@@ -33,6 +33,9 @@ pub(super) const ACTIONS: &[Action] = &[
             state.name = name(&args[0])?;
             request(run, Request::Clone { state, caller: run.current })
         }),
+    action(".move_to Node", 1..=1, "Moves the agent, with all that it believes and intends, to a node of the project. In one process it stays.",
+        ".move_to(shop)",
+        |run, args| request(run, Request::Move(name(&args[0])?))),
     action(".save_agent File [, Goals]", 1..=2, "Writes the beliefs, rules and plans as a source file, with these initial goals.",
         "+kept(1); .save_agent(\"saved.asl\"); .create_agent(heir, \"saved.asl\"); .send(heir, askOne, kept(_), kept(1))",
         save),

@@ -29,6 +29,9 @@ pub(super) const ACTIONS: &[Action] = &[
             }
             YES
         }),
+    action(".retire Message", 1..=1, "Forgets the enactment of a protocol message, all but its key. Later messages of it are duplicates.",
+        "if (completed(_) & sent(M)) { .retire(M) }",
+        |run, args| run.retire(&args[0]).and(YES)),
     action(".signal Event [, Namespace]", 1..=2, "Raises an event in this agent, and changes no belief.",
         "+{ +bell <- +heard }; .signal({ +bell }); .wait(heard); ?not bell",
         |run, args| {

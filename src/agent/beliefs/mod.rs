@@ -1,11 +1,13 @@
 //! The belief base: facts and rules by predicate. Cloning it copies one pointer.
 
+mod journal;
 mod predicate;
 
 use triomphe::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::journal::{PredicateChange, replay};
 pub(crate) use self::predicate::{Clause, Place, Predicate, Probe};
 use super::code::CodeRef;
 use crate::term::{Annotations, Bindings, Term};

@@ -12,7 +12,7 @@ use crate::term::{Annotations, Bindings, Term};
 /// Measured: up to about this many, a scan beats an index.
 const FEW: usize = 32;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Clause {
     /// Clauses answer in rising order.
     pub order: i64,
@@ -326,6 +326,14 @@ impl Predicate {
                 }
                 Some(clause)
             }
+        }
+    }
+
+    /// The clauses of a large predicate, in a map that can be compared without visiting shared parts.
+    pub(super) fn by_order(&self) -> Option<&im::OrdMap<i64, Clause>> {
+        match &self.clauses {
+            Clauses::Few(_) => None,
+            Clauses::Many(many) => Some(&many.by_order),
         }
     }
 

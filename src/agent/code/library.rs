@@ -163,6 +163,13 @@ impl Library {
         self.contents.functions.push((name, arity, rule));
     }
 
+    /// Takes over the functions that only the other library has.
+    pub fn learn_functions_of(&mut self, other: &Library) {
+        self.contents.functions.extend(other.contents.functions.iter().cloned());
+        let mut seen = std::collections::BTreeSet::new();
+        self.contents.functions.retain(|(name, arity, _)| seen.insert((name.clone(), *arity)));
+    }
+
     /// The rule that computes a function.
     pub fn function(&self, call: &Term) -> Option<&Sym> {
         let functions = self.contents.functions.iter();

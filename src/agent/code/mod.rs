@@ -178,6 +178,16 @@ pub(crate) enum CodeRef {
     Made(#[serde(serialize_with = "store_term", deserialize_with = "compile_stored")] Arc<Code>),
 }
 
+impl PartialEq for CodeRef {
+    fn eq(&self, other: &CodeRef) -> bool {
+        match (self, other) {
+            (CodeRef::Program(a), CodeRef::Program(b)) => a == b,
+            (CodeRef::Made(a), CodeRef::Made(b)) => a.term == b.term,
+            _ => false,
+        }
+    }
+}
+
 fn store_term<S: Serializer>(code: &Arc<Code>, serializer: S) -> Result<S::Ok, S::Error> {
     code.term.serialize(serializer)
 }

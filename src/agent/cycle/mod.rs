@@ -95,6 +95,9 @@ impl<'p> Run<'p> {
         let now = if self.state.timers.is_empty() { 0 } else { self.host.now() };
         let is_due =
             |state: &State| !state.timers.is_empty() && state.next_timer().is_some_and(|due| due <= now);
+        if let Some(roles) = &self.program.roles {
+            self.retire_by_age(roles);
+        }
         let mut cycles = 0;
         while cycles < budget && !self.yields {
             if self.state.has_input() || is_due(self.state) {

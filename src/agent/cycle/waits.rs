@@ -60,6 +60,23 @@ impl Run<'_> {
         self.state.intentions[id].status = Status::Waiting(waiting);
     }
 
+    /// For a stored agent: the rules that its conditions read, and what they give, may have changed since.
+    pub(crate) fn index_waits_anew(&mut self) {
+        self.state.watchers.clear();
+        for id in self.state.intentions.ids() {
+            let Some(Waiting { wait, keys, .. }) = self.waiting(id).map(|waiting| waiting.clone()) else {
+                continue;
+            };
+            let since = keys.first().map_or_else(|| self.state.next_number(), |(_, since)| *since);
+            let keys: smallvec::SmallVec<_> =
+                self.keys_of(&wait).into_iter().map(|key| (key, since)).collect();
+            self.state.watchers.extend(keys.iter().map(|&key| (key, id)));
+            self.waiting(id).into_iter().for_each(|waiting| waiting.keys.clone_from(&keys));
+            self.stirred.extend(matches!(wait, Wait::Condition(_)).then_some((id, None)));
+        }
+        self.catch_up();
+    }
+
     pub(super) fn forget(&mut self, waiting: &Waiting) {
         waiting.timer.iter().for_each(|timer| drop(self.state.timers.remove(timer)));
         for key in &waiting.keys {

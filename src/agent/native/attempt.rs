@@ -239,6 +239,7 @@ impl Run<'_> {
         );
         let literal = roles.literal(target, approved.message());
         if is_new {
+            self.note_activity(roles, target.part, approved.message());
             self.note_sent(roles, target, &literal, approved.message());
         }
         self.transmit(roles, target, literal, approved.message());

@@ -10,6 +10,8 @@ mod describe;
 mod expand;
 mod observe;
 mod query;
+mod restore;
+mod retire;
 mod roles;
 mod written;
 
@@ -48,6 +50,8 @@ pub(crate) struct Enacting {
     pub states: Vec<LocalState>,
     /// How many fresh key values have been made.
     pub fresh: u64,
+    /// How many messages it has refused.
+    violations: u64,
     /// The `+enabled` events still to come, in order. An enactment is here while its turn is queued or taken.
     due: BTreeMap<Enactment, VecDeque<Announcement>>,
     /// The intentions that later `+enabled` events of an enactment wait for.

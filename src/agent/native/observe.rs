@@ -29,6 +29,7 @@ impl Run<'_> {
             &mut changes,
         ) {
             Reception::Accepted => {
+                self.note_activity(roles, part, message);
                 self.believe(&roles.terms(target).sample, |_| {
                     (roles.literal(target, message), roles.provenance(target, &mail.from))
                 });
@@ -49,6 +50,7 @@ impl Run<'_> {
 
     /// Raises `+violation(Why, M)`. With no plan for that, it warns, so that nothing is dropped in silence.
     fn refuse(&mut self, id: &str, content: Term, sender: &Sym, why: &str) {
+        self.state.enacting().violations += 1;
         let violation = Term::structure(&names::VIOLATION, [Term::atom(id), content]);
         if !self.plans().is_relevant(Prefix::Add, &violation) {
             self.warn(

@@ -12,6 +12,8 @@ use crate::term::Term;
 pub(crate) enum Record {
     Observed(Observation),
     Retired(Key),
+    /// When an enactment last saw a message.
+    Active(Key, u64),
 }
 
 impl Adapter {
@@ -57,6 +59,7 @@ impl LocalState {
                 met.remove(&key);
             }
         }
+        self.ages.remove(enactment);
         self.retired.insert(enactment.clone());
     }
 
@@ -77,7 +80,24 @@ impl LocalState {
             im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
             im::ordset::DiffItem::Remove(_) => None,
         }));
+        let ages = earlier.ages.by_enactment.diff(&self.ages.by_enactment);
+        records.extend(ages.filter_map(|difference| match difference {
+            DiffItem::Add(key, time) | DiffItem::Update { new: (key, time), .. } => {
+                Some(Record::Active(key.clone(), *time))
+            }
+            DiffItem::Remove(..) => None,
+        }));
         records
+    }
+
+    pub fn all_records(&self) -> Vec<Record> {
+        let tables = vec![Default::default(); self.tables.len()];
+        self.records_since(&LocalState {
+            tables,
+            retired: Default::default(),
+            ages: Default::default(),
+            ..self.clone()
+        })
     }
 
     /// Applies a record, in any order and any number of times. False if it does not fit the protocol.
@@ -91,6 +111,11 @@ impl LocalState {
             }
             Record::Retired(key) if adapter.enactment(&key).as_ref() == Some(&key) => {
                 self.retire(adapter, &key)
+            }
+            Record::Active(key, time) if adapter.enactment(&key).as_ref() == Some(&key) => {
+                if !self.retired.contains(&key) {
+                    self.ages.set(key, time);
+                }
             }
             _ => return false,
         }

@@ -2,13 +2,16 @@
 //!
 //! An [`Adapter`] is fixed at load and shared. A [`LocalState`] is plain data that is cheap to clone.
 
+mod ages;
 mod emit;
 mod facts;
 mod journal;
 mod key;
 mod layout;
 mod message;
+mod outside;
 mod receive;
+mod signature;
 mod state;
 mod table;
 #[cfg(test)]
@@ -18,11 +21,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use ages::Census;
 pub(crate) use emit::{Approved, Draft, Reason, Refusal};
+pub(crate) use journal::Record;
 pub(crate) use key::Key;
 use layout::{FEW, Layout, ViewId, bits};
 pub(crate) use message::{Message, Observation};
 pub(crate) use receive::{Reception, Violation};
+pub(crate) use signature::{Signature, Translation};
 pub(crate) use state::{Change, LocalState};
 
 use super::{ParameterId, Protocol, RoleId, Schema, SchemaId};

@@ -22,6 +22,7 @@ pub(crate) struct LocalState {
     /// How many messages of each schema are held.
     pub(super) counts: Vec<usize>,
     pub(super) retired: OrdSet<Key>,
+    pub(super) ages: super::ages::Ages,
 }
 
 /// The key of a message that is not sent yet binds its `in` keys.
@@ -45,6 +46,7 @@ impl LocalState {
             met: vec![OrdSet::new(); adapter.conditions.len()],
             counts: vec![0; adapter.protocol.schemas.len()],
             retired: OrdSet::new(),
+            ages: Default::default(),
         };
         // The copy of an agent has its adapter, but not its roles.
         let is_player = adapter.roles.iter().any(|&role| adapter.players.includes(role, &state.owner));

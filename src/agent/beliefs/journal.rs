@@ -1,0 +1,96 @@
+//! What has changed in a belief base since it was cloned, and how a base is rebuilt from that.
+
+use std::collections::BTreeMap;
+
+use im::ordmap::DiffItem;
+use serde::{Deserialize, Serialize};
+use triomphe::Arc;
+
+use super::{BeliefBase, Clause, Predicate};
+use crate::term::Term;
+
+/// Clauses are known by their `order`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PredicateChange {
+    sample: Term,
+    put: Vec<Clause>,
+    dropped: Vec<i64>,
+}
+
+impl PredicateChange {
+    fn fill(&mut self, old: Option<&Predicate>, new: Option<&Predicate>) {
+        if let (Some(old), Some(new)) = (old.and_then(Predicate::by_order), new.and_then(Predicate::by_order))
+        {
+            return old.diff(new).for_each(|difference| match difference {
+                DiffItem::Add(_, clause) | DiffItem::Update { new: (_, clause), .. } => {
+                    self.put.push(clause.clone())
+                }
+                DiffItem::Remove(order, _) => self.dropped.push(*order),
+            });
+        }
+        let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.order)) != Some(clause);
+        self.put.extend(new.into_iter().flat_map(Predicate::clauses).filter(is_put).cloned());
+        let orders = old.into_iter().flat_map(Predicate::clauses).map(|clause| clause.order);
+        self.dropped.extend(orders.filter(|&order| new.and_then(|new| new.get(order)).is_none()));
+    }
+}
+
+impl BeliefBase {
+    pub fn changes_since(&self, earlier: &BeliefBase) -> Vec<PredicateChange> {
+        if Arc::ptr_eq(&self.0, &earlier.0) {
+            return Vec::new();
+        }
+        let vanished = earlier.0.predicates.iter().filter(|old| self.place_of(&old.sample).is_none());
+        let change = |Predicate { sample, .. }: &Predicate| {
+            let mut change = PredicateChange { sample: sample.clone(), put: Vec::new(), dropped: Vec::new() };
+            let [old, new] = [earlier, self].map(|base| base.place_of(sample).map(|place| base.at(place)));
+            change.fill(old, new);
+            (!change.put.is_empty() || !change.dropped.is_empty()).then_some(change)
+        };
+        self.0.predicates.iter().chain(vanished).filter_map(change).collect()
+    }
+}
+
+/// The clauses that are left after these changes to an empty base, in order.
+pub(crate) fn replay(changes: impl IntoIterator<Item = PredicateChange>) -> Vec<Clause> {
+    let mut predicates: BTreeMap<Term, BTreeMap<i64, Clause>> = BTreeMap::new();
+    for change in changes {
+        let clauses = predicates.entry(change.sample).or_default();
+        change.dropped.iter().for_each(|order| drop(clauses.remove(order)));
+        clauses.extend(change.put.into_iter().map(|clause| (clause.order, clause)));
+    }
+    predicates.into_values().flat_map(BTreeMap::into_values).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::Place;
+    use super::*;
+    use crate::term::{Annotations, Bindings, Sym};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(8), ..Default::default() })]
+
+        #[test]
+        fn the_changes_add_up_to_the_base(steps in prop::collection::vec((0..12_u8, 0..150_usize), 0..900)) {
+            let (mut base, mut saved, mut log) = (BeliefBase::default(), BeliefBase::default(), Vec::new());
+            for (kind, number) in steps.into_iter().chain([(0, 0)]) {
+                let fact = Term::structure(&Sym::new(if number < 10 { "few" } else { "many" }), [number.into()]);
+                match kind {
+                    0 => log.extend(base.changes_since(&std::mem::replace(&mut saved, base.clone()))),
+                    1..4 => {
+                        let found = base.find(&fact, &Annotations::default(), None, &mut Bindings::default());
+                        found.iter().for_each(|found| drop(base.remove(found)));
+                    }
+                    4..7 => drop(base.add(&fact, Annotations::source(&Sym::new("other")), Place::Last)),
+                    _ => drop(base.add(&fact, Annotations::own(), Place::First)),
+                }
+            }
+            let replayed: Vec<Term> = replay(log).iter().map(Clause::annotated).collect();
+            prop_assert_eq!(replayed, base.clauses().map(Clause::annotated).collect::<Vec<_>>());
+        }
+    }
+}

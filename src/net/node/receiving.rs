@@ -1,0 +1,198 @@
+//! Takes in what other nodes send. The subject says which node that is, and a node speaks only for its agents.
+
+use std::sync::Arc;
+
+use super::Node;
+use crate::agent::Message;
+use crate::net::ledger::{Ledger, Parcel};
+use crate::net::{Fallible, Intake, border, warn};
+use crate::store::Origins;
+use crate::syntax::Diagnostic;
+use crate::system::World;
+use crate::term::{Sym, Term, names};
+
+/// Further refusals are only counted.
+const REFUSALS_SHOWN: u64 = 10;
+/// How long agents may go on with their mail once another node has stopped the run, in microseconds.
+const TIME_TO_FINISH: u64 = 1_000_000;
+
+impl Node {
+    /// Says whether there is something to acknowledge.
+    pub fn take_in(
+        &mut self,
+        ledger: &mut Ledger,
+        world: &mut World,
+        origins: &Origins,
+        intake: &mut Intake,
+    ) -> Fallible<bool> {
+        self.hear_server(ledger, world)?;
+        while intake.has_room(world)
+            && let Some(delivery) = self.broker.delivery()
+        {
+            self.receipts.push(delivery.receipt);
+            if let Err(why) =
+                self.open_message(&delivery.from, &delivery.bytes, ledger, world, origins, intake)
+            {
+                self.refuse(&delivery.from, &why, world);
+            }
+        }
+        if self.is_told_to_stop && !world.is_busy() {
+            world.stop.iter_mut().for_each(|(time, _)| *time = 0);
+        }
+        Ok(!self.receipts.is_empty())
+    }
+
+    fn refuse(&mut self, node: &Sym, why: &str, world: &mut World) {
+        self.refused += 1;
+        if self.refused <= REFUSALS_SHOWN {
+            warn(world, Diagnostic::warning(format!("refused what the node `{node}` sent: {why:.400}")));
+        }
+    }
+
+    fn open_message(
+        &mut self,
+        node: &Sym,
+        message: &[u8],
+        ledger: &mut Ledger,
+        world: &mut World,
+        origins: &Origins,
+        intake: &mut Intake,
+    ) -> Result<(), String> {
+        let opened =
+            ledger.peers.get_mut(node).ok_or("the project has no such other node")?.inbox.open(message)?;
+        if opened.has_gap {
+            warn(world, Diagnostic::warning(format!("the server has lost some mail from the node `{node}`")));
+        }
+        if opened.has_forgotten {
+            self.start_over_with(node, ledger, world);
+        }
+        for mut bundle in opened.bundles.iter().map(Vec::as_slice) {
+            while !bundle.is_empty() {
+                let parcel;
+                (parcel, bundle) =
+                    postcard::take_from_bytes(bundle).map_err(|why| format!("it is unreadable ({why})"))?;
+                if let Err(why) = self.obey(node, parcel, ledger, world, origins, intake) {
+                    self.refuse(node, &why, world);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The node has lost the agents that it created, and its agents their entries in the directory.
+    fn start_over_with(&mut self, node: &Sym, ledger: &mut Ledger, world: &mut World) {
+        let is_there = |agent: &&Sym| self.locate(agent, ledger) == Some(node);
+        for agent in world.society.elsewhere.iter().filter(is_there).cloned().collect::<Vec<_>>() {
+            world.unlist(&agent);
+            if !self.placement.contains_key(&agent) {
+                self.forget(&agent, ledger, world);
+            }
+        }
+        for (agent, _) in self.placement.iter().filter(|(_, home)| *home == node) {
+            if ledger.whereabouts.get(agent) == Some(&None) {
+                ledger.whereabouts.remove(agent);
+                Arc::make_mut(&mut world.society).elsewhere.insert(agent.clone());
+            }
+        }
+        ledger.send(node, &Parcel::Protocols(self.protocols.clone()));
+        self.introduce(node, ledger, world);
+    }
+
+    fn forget(&self, agent: &Sym, ledger: &mut Ledger, world: &mut World) {
+        self.note_death(agent, ledger);
+        world.unlist(agent);
+        Arc::make_mut(&mut world.society).elsewhere.remove(agent);
+    }
+
+    fn obey(
+        &mut self,
+        node: &Sym,
+        parcel: Parcel,
+        ledger: &mut Ledger,
+        world: &mut World,
+        origins: &Origins,
+        intake: &mut Intake,
+    ) -> Result<(), String> {
+        let check = |agent: &Sym| match self.locate(agent, ledger) == Some(node) {
+            true => Ok(()),
+            false => Err(format!("it speaks for `{agent}`, which does not run there")),
+        };
+        match parcel {
+            Parcel::Protocols(protocols) => {
+                ledger.peers.entry(node.clone()).or_default().protocols = protocols;
+            }
+            Parcel::Letter(letter) => {
+                if !ledger.former_hosts.contains(&(letter.to.clone(), node.clone())) {
+                    check(&letter.from)?;
+                }
+                self.take_letter(node, letter, ledger, world, intake)?;
+            }
+            Parcel::Born(agent) if check(&agent).is_ok() => {}
+            Parcel::Born(agent)
+                if world.society.knows(&agent) || agent == names::SELF || agent == names::DF =>
+            {
+                return Err(format!("it has created an agent `{agent}`, and that name is taken"));
+            }
+            Parcel::Born(agent) => {
+                ledger.whereabouts.insert(agent.clone(), Some(node.clone()));
+                Arc::make_mut(&mut world.society).elsewhere.insert(agent);
+            }
+            Parcel::Gone(agent) => {
+                check(&agent)?;
+                self.forget(&agent, ledger, world);
+            }
+            Parcel::Listing { service, provider, is_listed } => {
+                check(&provider)?;
+                world.list_provider(service, provider, is_listed)?;
+            }
+            Parcel::Moved { agent, node: to } => {
+                check(&agent)?;
+                self.note_move(&agent, node, &to, ledger);
+            }
+            Parcel::Agent { name, bytes } => self.take_agent(&name, bytes, node, ledger, world, origins)?,
+            Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
+            Parcel::Stop(status) => {
+                (ledger.is_stop_known, self.is_told_to_stop) = (true, true);
+                world.stop = Some((world.clock.now() + TIME_TO_FINISH, status));
+            }
+        }
+        Ok(())
+    }
+
+    fn take_letter(
+        &mut self,
+        node: &Sym,
+        mut letter: Message,
+        ledger: &mut Ledger,
+        world: &mut World,
+        intake: &mut Intake,
+    ) -> Result<(), String> {
+        border::translate(&mut letter, &ledger.peers[node].protocols, &self.protocols)?;
+        let mut outcome = Ok(());
+        if !self.settings.allow_plans && border::brings_code(&letter) {
+            let Message { from, to, performative, id, reply_to, .. } = letter;
+            outcome = Err(format!(
+                "the `{performative}` from {from} to {to} holds code; `allow_plans = true` in [nats] admits it"
+            ));
+            // Whoever waits for an answer gets `false`.
+            let (from, to, reply_to) = match (id % 2, reply_to % 2) {
+                (_, 1) => (from, to, reply_to),
+                (1, _) => (to, from, id),
+                _ => return outcome,
+            };
+            letter = Message {
+                from,
+                to,
+                performative: names::UNTELL.clone(),
+                content: Term::Nil,
+                id: 0,
+                reply_to,
+                instance: None,
+            };
+        }
+        if let Some(letter) = intake.deliver(letter, world) {
+            self.post(letter, ledger, world);
+        }
+        outcome
+    }
+}

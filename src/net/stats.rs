@@ -1,0 +1,60 @@
+//! `--stats`.
+
+use std::fmt::Write;
+
+use super::Station;
+use super::ledger::Ledger;
+use crate::agent::Agent;
+use crate::system::World;
+
+#[derive(Default)]
+pub(super) struct Stats {
+    pub commits: u64,
+    longest_mailbox: usize,
+    longest_events: usize,
+    largest_outbox: usize,
+}
+
+impl Stats {
+    pub fn sample(&mut self, world: &World, ledger: &Ledger) {
+        for agent in world.waiting_agents() {
+            self.longest_mailbox = self.longest_mailbox.max(agent.state.mailbox.len());
+            self.longest_events = self.longest_events.max(agent.state.events.len());
+        }
+        self.largest_outbox = self.largest_outbox.max(ledger.unsent_bytes());
+    }
+
+    pub fn report(&self, station: &Station, world: &World) -> String {
+        let total = |count: fn(&Agent) -> usize| world.agents().map(count).sum::<usize>();
+        let censuses = || world.agents().flat_map(Agent::censuses);
+        let (udp, node) = (station.udp.as_ref(), station.node.as_ref());
+        let mut lines = vec![
+            ("agents", world.society.population() as u64),
+            ("messages delivered", world.delivered),
+            ("enactments held", censuses().map(|census| census.held as u64).sum()),
+            ("enactments complete", censuses().map(|census| census.complete as u64).sum()),
+            ("enactments retired", censuses().map(|census| census.retired as u64).sum()),
+            ("violations", world.agents().map(Agent::violations).sum()),
+            ("intentions", total(|agent| agent.state.intentions.len()) as u64),
+            ("mail queued", total(|agent| agent.state.mailbox.len()) as u64),
+            ("longest mailbox", self.longest_mailbox as u64),
+            ("events queued", total(|agent| agent.state.events.len()) as u64),
+            ("longest event queue", self.longest_events as u64),
+        ];
+        lines.extend(station.store.as_ref().map(|_| ("commits", self.commits)));
+        if udp.is_some() || node.is_some() {
+            lines.push(("messages in", station.intake.received));
+            lines.push(("messages out", udp.map_or(0, |udp| udp.sent) + node.map_or(0, |node| node.sent)));
+        }
+        if let Some(node) = node {
+            lines.push(("refused from nodes", node.refused));
+            lines.push(("bytes unsent", station.post.ledger.unsent_bytes() as u64));
+            lines.push(("most bytes unsent", self.largest_outbox as u64));
+        }
+        lines.extend(udp.iter().flat_map(|udp| udp.dropped()));
+        lines.into_iter().fold(String::new(), |mut text, (name, value)| {
+            let _ = writeln!(text, "{name:<22}{value:>10}");
+            text
+        })
+    }
+}

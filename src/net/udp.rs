@@ -1,0 +1,417 @@
+//! Trades protocol messages with outside agents, in the UDP and JSON format of the Python `bspl` toolkit.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::signals::Bell;
+use super::{Fallible, Intake, json, warn};
+use crate::agent::{Agent, Message};
+use crate::protocol::adapter::{Adapter, LocalState};
+use crate::protocol::{Schema, SchemaId};
+use crate::store::Origins;
+use crate::syntax::Diagnostic;
+use crate::system::{LARGEST_DATAGRAM, Located, Project, UdpSettings, World};
+use crate::term::{Sym, Term};
+
+/// Messages are packed up to what one Ethernet frame holds.
+const PACKED_BYTES: usize = 1452;
+/// Datagrams that have been read and not handled. Further ones wait in the system, or are lost there.
+const QUEUED_DATAGRAMS: usize = 1024;
+/// Each kind of fault is described this often, and then only counted.
+const FAULTS_SHOWN: u64 = 3;
+/// Each doubles the work of finding a message's enactment.
+const AMBIGUOUS_KEYS: usize = 4;
+
+#[derive(Clone, Copy)]
+enum Fault {
+    Malformed,
+    Oversized,
+    OutOfRole,
+    Unsendable,
+}
+
+const FAULT_NAMES: [&str; 4] =
+    ["dropped malformed", "dropped oversized", "dropped out of role", "dropped unsendable"];
+
+#[derive(Deserialize)]
+struct Wire<'j> {
+    #[serde(borrow)]
+    schema: Cow<'j, str>,
+    #[serde(borrow)]
+    payload: Payload<'j>,
+    #[serde(borrow)]
+    meta: Meta<'j>,
+}
+
+#[derive(Deserialize)]
+struct Meta<'j> {
+    #[serde(borrow)]
+    system: Cow<'j, str>,
+}
+
+/// Unlike a map, it keeps a repeated name, so that this can be refused.
+struct Payload<'j>(Vec<(String, &'j RawValue)>);
+
+impl<'de: 'j, 'j> Deserialize<'de> for Payload<'j> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> serde::de::Visitor<'de> for Members {
+            type Value = Payload<'de>;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<M: serde::de::MapAccess<'de>>(self, mut map: M) -> Result<Payload<'de>, M::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Payload)
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+struct Datagram {
+    listener: Sym,
+    source: SocketAddr,
+    /// `None` if there were too many.
+    bytes: Option<Vec<u8>>,
+}
+
+pub(super) struct Udp {
+    settings: UdpSettings,
+    outside: HashMap<Sym, SocketAddr>,
+    /// To send from, for each address.
+    sockets: BTreeMap<SocketAddr, UdpSocket>,
+    inbox: Option<Receiver<Datagram>>,
+    faults: [u64; 4],
+    pub sent: u64,
+}
+
+/// A port alone is one on loopback.
+fn resolve(written: &Located) -> Fallible<SocketAddr> {
+    let found = match written.text.parse::<u16>() {
+        Ok(port) => Ok(vec![(Ipv4Addr::LOCALHOST, port).into()]),
+        Err(_) => written.text.to_socket_addrs().map(Vec::from_iter).map_err(|why| why.to_string()),
+    };
+    // The Python toolkit speaks only IPv4.
+    let best =
+        |all: Vec<SocketAddr>| all.into_iter().min_by_key(SocketAddr::is_ipv6).filter(|best| best.port() > 0);
+    found.and_then(|all| best(all).ok_or("it has no port".into())).map_err(|why| {
+        let error =
+            Diagnostic::error(format!("`{}` is no address: {why}", written.text)).at(&written.span, "here");
+        error.hint("write a port, or a host and a port, as in \"127.0.0.1:8000\"").into()
+    })
+}
+
+fn listen(listener: Sym, socket: &UdpSocket, max_bytes: usize, inbox: &Sender<Datagram>, bell: &Bell) {
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        // An error concerns one datagram.
+        let Ok((length, source)) = socket.recv_from(&mut buffer) else { continue };
+        let bytes = (length <= max_bytes).then(|| buffer[..length].to_vec());
+        if inbox.send(Datagram { listener: listener.clone(), source, bytes }).is_err() {
+            return;
+        }
+        bell.ring();
+    }
+}
+
+impl Udp {
+    pub fn open(
+        project: &Project,
+        settings: &UdpSettings,
+        world: &World,
+        origins: &Origins,
+        bell: Bell,
+    ) -> Fallible<Udp> {
+        let (outside, sockets) = Default::default();
+        let mut udp =
+            Udp { settings: settings.clone(), outside, sockets, inbox: None, faults: [0; 4], sent: 0 };
+        let (sender, inbox) = bounded(QUEUED_DATAGRAMS);
+        for group in &project.groups {
+            let name = Sym::new(&group.name.text);
+            let cannot = |written: &Located, verb: &str, why: std::io::Error| {
+                Diagnostic::error(format!("cannot {verb} {}: {why}", written.text))
+                    .at(&written.span, "this address")
+            };
+            if let Some(written) = &group.address {
+                let address = resolve(written)?;
+                let from = match address.ip() {
+                    ip if ip.is_loopback() => ip,
+                    ip if ip.is_ipv4() => Ipv4Addr::UNSPECIFIED.into(),
+                    _ => Ipv6Addr::UNSPECIFIED.into(),
+                };
+                udp.sockets.insert(
+                    address,
+                    UdpSocket::bind((from, 0)).map_err(|why| cannot(written, "send to", why))?,
+                );
+                udp.outside.insert(name, address);
+            } else if let Some(written) = group.listen.as_ref().filter(|_| world.agent(&name).is_some()) {
+                let socket =
+                    UdpSocket::bind(resolve(written)?).map_err(|why| cannot(written, "listen on", why))?;
+                let (max_bytes, sender, bell) = (settings.max_bytes, sender.clone(), bell.clone());
+                let thread = std::thread::Builder::new().name("udp".into());
+                thread
+                    .spawn(move || listen(name, &socket, max_bytes, &sender, &bell))
+                    .map_err(|why| cannot(written, "listen on", why))?;
+                udp.inbox = Some(inbox.clone());
+            }
+        }
+        udp.check_roles(project, origins)?;
+        Ok(udp)
+    }
+
+    /// The format names no agents, so each role must have one player, and an address if it is sent to.
+    fn check_roles(&self, project: &Project, origins: &Origins) -> Fallible<()> {
+        for group in &project.groups {
+            let program = group.agent_names().next().and_then(|name| origins.declared_program(&name));
+            for adapter in program.iter().flat_map(|program| program.adapters()) {
+                let (protocol, players) = (&adapter.protocol, &adapter.players);
+                let is_outside = |role| players.of(role).iter().any(|agent| self.reaches(agent));
+                let mut roles = 0..protocol.roles.len();
+                let is_needed = |schema: &&Schema| {
+                    is_outside(schema.sender) && schema.receivers.iter().any(|&role| adapter.plays(role))
+                };
+                let error = if roles.clone().any(is_outside)
+                    && let Some(role) = roles.find(|&role| players.of(role).len() > 1)
+                {
+                    let (role, protocol) = (&protocol.roles[role].name, &protocol.name);
+                    Diagnostic::error(format!(
+                        "several agents play {role} in {protocol}, which an outside agent takes part in"
+                    ))
+                    .note(
+                        "the UDP format does not say who sends a message, so each role needs a single player",
+                    )
+                } else if let Some(schema) =
+                    protocol.schemas.iter().find(is_needed).filter(|_| group.listen.is_none())
+                {
+                    Diagnostic::error(format!(
+                        "`{}` gets `{}` from outside, but has no port",
+                        group.name.text, schema.name
+                    ))
+                    .hint("add a line such as listen = 8000")
+                } else {
+                    continue;
+                };
+                return Err(error.at(&group.name.span, "for this agent").into());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn reaches(&self, agent: &Sym) -> bool {
+        self.outside.contains_key(agent)
+    }
+
+    pub fn listens(&self) -> bool {
+        self.inbox.is_some()
+    }
+
+    pub fn dropped(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        FAULT_NAMES.into_iter().zip(self.faults)
+    }
+
+    fn count(&mut self, fault: Fault, world: &mut World, describe: impl FnOnce() -> String) {
+        self.faults[fault as usize] += 1;
+        if self.faults[fault as usize] <= FAULTS_SHOWN {
+            warn(world, Diagnostic::warning(format!("{:.400}", describe())));
+        }
+    }
+
+    pub fn close(&self, world: &mut World) {
+        for (name, count) in self.dropped().filter(|(_, count)| *count > FAULTS_SHOWN) {
+            warn(world, Diagnostic::warning(format!("{name}: {count} in all")));
+        }
+    }
+
+    pub fn take_in(&mut self, world: &mut World, intake: &mut Intake) {
+        // Only those that are here now, or a flood would keep the agents from running.
+        for _ in 0..self.inbox.as_ref().map_or(0, Receiver::len) {
+            let inbox = self.inbox.as_ref().filter(|_| intake.has_room(world));
+            let Some(Datagram { listener, source, bytes }) = inbox.and_then(|inbox| inbox.try_recv().ok())
+            else {
+                return;
+            };
+            let parsed = match &bytes {
+                Some(bytes) => serde_json::from_slice::<Vec<&RawValue>>(bytes)
+                    .map_err(|why| (Fault::Malformed, why.to_string())),
+                None => Err((
+                    Fault::Oversized,
+                    format!("it is over `max_bytes` of [udp], which is {}", self.settings.max_bytes),
+                )),
+            };
+            let texts =
+                parsed.map_or_else(|fault| vec![Err(fault)], |texts| texts.into_iter().map(Ok).collect());
+            for text in texts {
+                let Some(agent) = world.agent(&listener) else { break };
+                match text.and_then(|text| self.read(text.get(), agent)) {
+                    Ok(message) => drop(intake.deliver(message, world)),
+                    Err((fault, why)) => {
+                        self.count(fault, world, || format!("[{listener}] dropped what {source} sent: {why}"))
+                    }
+                }
+            }
+        }
+    }
+
+    fn read(&self, text: &str, agent: &Agent) -> Result<Message, (Fault, String)> {
+        let malformed = |why: String| (Fault::Malformed, why);
+        let wire: Wire = serde_json::from_str(text).map_err(|why| malformed(why.to_string()))?;
+        if wire.meta.system != self.settings.system {
+            return Err(malformed(format!(
+                "the system is `{}`, not `{}`",
+                self.settings.system, wire.meta.system
+            )));
+        }
+        let adapters = agent.program.adapters();
+        let schemas = adapters.iter().enumerate().flat_map(|(part, adapter)| {
+            adapter.protocol.schemas.iter().enumerate().map(move |(id, schema)| (part, id, schema))
+        });
+        let mut named = schemas.filter(|(.., schema)| schema.wire_name == wire.schema).peekable();
+        named.peek().ok_or_else(|| malformed(format!("there is no message `{}`", wire.schema)))?;
+        let fitting = named.find_map(|(part, id, schema)| {
+            let from =
+                adapters[part].players.of(schema.sender).first().filter(|sender| self.reaches(sender))?;
+            schema
+                .receivers
+                .iter()
+                .any(|&role| adapters[part].plays(role))
+                .then_some((part, id, schema, from))
+        });
+        let out_of_role =
+            || (Fault::OutOfRole, format!("no outside agent sends `{}` to this one", wire.schema));
+        let (part, id, schema, from) = fitting.ok_or_else(out_of_role)?;
+        let mut values = self
+            .values(schema, &wire.payload)
+            .map_err(|why| malformed(format!("in `{}`, {why}", wire.schema)))?;
+        self.recognise(&mut values, &adapters[part], id, &agent.state.local_states()[part]);
+        Ok(Message {
+            from: from.clone(),
+            to: agent.name().clone(),
+            performative: Sym::new(&adapters[part].protocol.name.atom),
+            instance: Some(Arc::new(adapters[part].among_sole_players(id, &values).ok_or_else(out_of_role)?)),
+            content: Term::structure(&Sym::new(&schema.name.atom), values),
+            id: 0,
+            reply_to: 0,
+        })
+    }
+
+    fn values(&self, schema: &Schema, Payload(members): &Payload) -> Result<Vec<Term>, String> {
+        let mut values = Vec::with_capacity(schema.slots.len());
+        for slot in &schema.slots {
+            let name = &slot.name.written;
+            let (_, text) = members
+                .iter()
+                .find(|(other, _)| other == name)
+                .ok_or_else(|| format!("`{name}` is missing"))?;
+            values.push(
+                json::read(text.get(), slot.key, self.settings.read_terms)
+                    .map_err(|why| format!("`{name}`: {why}"))?,
+            );
+        }
+        if members.len() > values.len() {
+            return Err(format!("there are {} parameters, not {}", members.len(), values.len()));
+        }
+        Ok(values)
+    }
+
+    /// The atom `book` goes out as "book". Where a value is only an echo of a known one, it becomes that one.
+    fn recognise(&self, values: &mut Vec<Term>, adapter: &Adapter, schema: SchemaId, local: &LocalState) {
+        let slots = &adapter.protocol.schemas[schema].slots;
+        let twin = |value: &Term| match value.as_str() {
+            Some(text) => json::printed_as(text),
+            None => (self.settings.read_terms && value.is_literal()).then(|| Term::string(value.to_string())),
+        };
+        let keys = (0..slots.len()).filter(|&at| slots[at].key);
+        let twins: Vec<(usize, Term)> =
+            keys.filter_map(|at| Some((at, twin(&values[at])?))).take(AMBIGUOUS_KEYS).collect();
+        if !twins.is_empty() {
+            let reading = |choice: u32| {
+                let mut reading = values.clone();
+                let chosen = twins.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 == 1);
+                chosen.for_each(|(_, (at, twin))| reading[*at] = twin.clone());
+                reading
+            };
+            let unknown = |reading: &Vec<Term>| {
+                local.known_slots(adapter, schema, reading).iter().filter(|known| known.is_none()).count()
+            };
+            *values = (0..1 << twins.len()).map(reading).min_by_key(unknown).unwrap_or_default();
+        }
+        for (known, value) in local.known_slots(adapter, schema, values).into_iter().zip(values) {
+            if let Some(known) = known
+                .filter(|known| known != value && json::comes_back_as(known, value, self.settings.read_terms))
+            {
+                *value = known;
+            }
+        }
+    }
+
+    /// Adds a message for an outside agent to the datagrams that will leave at the next release.
+    pub fn post(
+        &mut self,
+        message: &Message,
+        datagrams: &mut Vec<(SocketAddr, Vec<u8>)>,
+        world: &mut World,
+        origins: &Origins,
+    ) {
+        let address = self.outside[&message.to];
+        let text = match self.write(message, origins) {
+            Ok(text) => text,
+            Err(why) => {
+                let Message { from, to, content, .. } = message;
+                return self.count(Fault::Unsendable, world, || {
+                    format!("[{from}] `{}` is not sent to {to}: {why}", content.brief())
+                });
+            }
+        };
+        self.sent += 1;
+        let latest = datagrams.iter_mut().rfind(|(to, _)| *to == address);
+        match latest.filter(|(_, bytes)| bytes.len() + text.len() < PACKED_BYTES) {
+            Some((_, bytes)) => {
+                bytes.pop();
+                bytes.extend([b",", &text[..], b"]"].concat());
+            }
+            None => datagrams.push((address, [b"[", &text[..], b"]"].concat())),
+        }
+    }
+
+    fn write(&self, message: &Message, origins: &Origins) -> Result<Vec<u8>, String> {
+        let adapters = origins.declared_program(&message.from).map_or(&[][..], |program| program.adapters());
+        let adapter =
+            adapters.iter().find(|adapter| adapter.protocol.name.atom == message.performative.as_str());
+        let (instance, adapter) =
+            message.instance.as_ref().zip(adapter).ok_or("only protocol messages travel over UDP")?;
+        let (schema, mut text) = (&adapter.protocol.schemas[instance.schema], Vec::with_capacity(256));
+        text.extend(b"{\"schema\":");
+        json::write_text(&schema.wire_name, &mut text);
+        text.extend(b",\"payload\":");
+        for (at, (slot, value)) in schema.slots.iter().zip(&instance.values).enumerate() {
+            text.push(if at == 0 { b'{' } else { b',' });
+            json::write_text(&slot.name.written, &mut text);
+            text.push(b':');
+            json::write(value, slot.key, &mut text).map_err(|why| format!("`{}`: {why}", slot.name.atom))?;
+        }
+        text.extend(b"},\"meta\":{\"system\":");
+        json::write_text(&self.settings.system, &mut text);
+        text.extend(b"}}");
+        if text.len() + 2 > LARGEST_DATAGRAM {
+            return Err(format!("a datagram holds {LARGEST_DATAGRAM} bytes at most"));
+        }
+        Ok(text)
+    }
+
+    pub fn send(&mut self, datagrams: &mut Vec<(SocketAddr, Vec<u8>)>, world: &mut World) {
+        for (address, bytes) in datagrams.drain(..) {
+            // A stored datagram for an address that the project no longer has is not sent.
+            if let Some(Err(why)) = self.sockets.get(&address).map(|socket| socket.send_to(&bytes, address)) {
+                self.count(Fault::Unsendable, world, || format!("cannot send to {address}: {why}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
++enabled(pay(Id, Item, _)) : solvent & Item \== ink <- !attempt(pay(Id, _, cash)).

@@ -1,0 +1,10 @@
+//! Durable state, UDP and NATS: processes that are started, signalled and killed.
+
+#![cfg(unix)]
+
+mod durable;
+#[cfg(feature = "nats")]
+mod nodes;
+mod process;
+mod samples;
+mod udp;
