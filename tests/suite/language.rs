@@ -94,6 +94,10 @@ fn corners_match_jason() {
             "+!main <- X = 1; !see(X);\n!see(1); .print(.count(seen(_))). +!see(_) : .intention(_, _, [im(_, _, { S; _ }, _)], current) <- +seen(S).",
             "2",
         ),
+        (
+            "+!main <- .create_agent(b); .plan_label(P, hi); .send(b, tellHow, P); .send(b, untellHow, hi); .send(b, askHow, { +!hi }, L); .print(L). @hi +!hi.",
+            "[]",
+        ),
         ("+!main <- .set_random_seed(20); .print(math.round(math.random(1000))).", "732"),
         ("+!main <- .relevant_plans({ +!m }, [_]); .print(read). +!m <- X = math.median([]).", "read"),
         (

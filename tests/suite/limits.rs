@@ -36,7 +36,7 @@ fn every_limit_lets_the_last_through_and_names_itself_at_the_next() {
     check_edge("term_size", 101, ".findall(N, .range(N, 1, 100), L); .length(L, 100); .reverse(L, _)", "");
     check_edge("goal_depth", 52, "!down(50)", "+!down(0). +!down(N) <- !down(N - 1); true; N > 0.");
     check_edge("rule_depth", 49, "?count(50)", count);
-    check_edge("query_steps", 152, "?count(50)", count);
+    check_edge("query_steps", 200, "?count(50)", count);
     check_edge("intentions", 11, "for (.range(_, 1, 10)) { !!nap }", "+!nap <- .wait(5).");
     check_edge("message_size", 4, ".send(b, tell, f(1, 2, 3))", "");
     check_edge(

@@ -26,6 +26,15 @@ fn as_told(content: &Term, teller: &Term) -> Term {
     }
 }
 
+/// A plan whose label names no source, so that it gets its teller's and the teller can take it back.
+fn unsourced(plan: &Term) -> Term {
+    let Some(label) = plan.args().first().filter(|_| plan.kind() == Some(Kind::Plan)) else {
+        return plan.clone();
+    };
+    let others = label.annots().items().filter(|annot| annot.args_of(&names::SOURCE, 1).is_none());
+    plan.edited(|plan| plan.args[0] = label.with_annots(Term::list(others.cloned())))
+}
+
 impl Run<'_> {
     /// Gives the message's number, which is odd if `awaited`.
     #[inline]
@@ -144,9 +153,9 @@ impl Run<'_> {
             "unachieve" => {
                 self.orders.extend(content.one_or_many().map(|goal| Order::DropDesire(goal.clone())))
             }
-            "tellHow" => {
-                content.one_or_many().try_for_each(|plan| self.add_plan(plan, &teller, Place::Last))?
-            }
+            "tellHow" => content
+                .one_or_many()
+                .try_for_each(|plan| self.add_plan(&unsourced(plan), &teller, Place::Last))?,
             "untellHow" => self.remove_labelled(content, &teller),
             "askOne" | "askAll" | "askHow" => {
                 let answered = self.answer(sender, performative, content, id);
