@@ -41,4 +41,7 @@ fn main() {
         add_folder(&repository.join(folder), &mut count);
     }
     add("trace", "sample", fuzz::SAMPLE_TRACE.as_bytes());
+    add("datagram", "sample", fuzz::SAMPLE_DATAGRAM.as_bytes());
+    add("envelope", "sample", &fuzz::sample_envelope());
+    add("state", "sample", &fuzz::sample_state());
 }

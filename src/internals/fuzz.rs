@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use super::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
+use crate::net::fuzz as net;
 use crate::scenario::Suite;
+use crate::store::fuzz as store;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
-use crate::system::{Clock, Project};
-use crate::term::plan_text;
+use crate::system::{Clock, Output, Project, Workers, World};
+use crate::term::{Sym, plan_text};
 
 thread_local! {
     static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("there is a temporary folder");
@@ -141,3 +143,95 @@ pub const SAMPLE_TRACE: &str = r#"{"format":"ragent-trace","version":1}
 {"time":2,"agent":"b","event":"believe","belief":"m(1)","annotations":["source(a)"]}
 {"time":3,"agent":"a","event":"pop","intention":1,"depth":0}
 "#;
+
+const SHOP: &[(&str, &str)] = &[
+    ("shop.bspl", include_str!("../../protocols/ebusiness/iteration1.bspl")),
+    (
+        "seller.asl",
+        "cheap(P) :- P < 20. !open.
+        +!open <- !attempt(offer(1, book, 10)); .set.create(S); .set.add(S, a); !rest(S).
+        +!rest(S) <- +resting; (.wait(9000) |&| .wait(never)); .print(S).
+        +enabled(shipment[id(I)]) : payment[id(I)] <- !attempt(shipment[id(I), status(shipped)]).
+        +note(X)[source(A)] <- .print(X); .send(A, tell, X).",
+    ),
+    (
+        "buyer.asl",
+        "+enabled(accept[id(I)]) <- !attempt(accept[id(I), decision(yes)]).
+        +enabled(payment[id(I)]) <- !attempt(payment[id(I), amount_c(10)]);
+            .send(seller, tell, note([1.5, \"é\" | T])[k(X + 1)]); .send(seller, askOne, cheap(3), Answer).",
+    ),
+    (
+        "shop.toml",
+        "protocols = ['shop.bspl']\n[agents.seller]\nroles = ['Seller']\n[agents.buyer]\nroles = ['Buyer']",
+    ),
+];
+
+/// A seller and a buyer, who have not begun.
+fn shop() -> World {
+    thread_local! {
+        static WORLD: World = {
+            let paths: Vec<_> = SHOP.iter().map(|(name, text)| saved_as(name, text.as_bytes())).collect();
+            let mut diagnostics = Vec::new();
+            let world = Project::open(&paths[3], &mut diagnostics).world(0, Clock::Virtual(0), &mut diagnostics);
+            assert!(is_accepted(&diagnostics), "{diagnostics:?}");
+            world
+        };
+    }
+    WORLD.with(World::clone)
+}
+
+fn run_briefly(world: &mut World) {
+    let mut workers = Workers::new(1);
+    (0..6).for_each(|_| world.round(&mut workers, 50));
+}
+
+/// The seller has made its offer, and the buyer is in another process.
+fn lone_seller() -> World {
+    let mut world = shop();
+    world.send_away(&Sym::new("buyer"));
+    run_briefly(&mut world);
+    world
+}
+
+/// Takes a UDP datagram from an outside agent, and lets its receiver run.
+pub fn datagram(bytes: &[u8]) -> bool {
+    let (mut world, read_terms) = (lone_seller(), bytes.len().is_multiple_of(2));
+    let is_taken = net::take_datagram(bytes, Sym::new("buyer"), Sym::new("seller"), read_terms, &mut world);
+    run_briefly(&mut world);
+    is_taken
+}
+
+/// Takes a message from another node, and lets its receiver run.
+pub fn envelope(bytes: &[u8]) -> bool {
+    let mut world = lone_seller();
+    let is_taken = net::take_envelope(bytes, &mut world);
+    run_briefly(&mut world);
+    is_taken
+}
+
+/// Restores a world from the commits of a state directory.
+pub fn state(bytes: &[u8]) -> bool {
+    store::restore_log(bytes, &mut shop())
+}
+
+/// Good input for [`datagram`].
+pub const SAMPLE_DATAGRAM: &str = r#"[{"schema":"EBusiness/accept","payload":{"ID":1,"item":"book","price":10,"decision":{"a":[true,"f(x)",2.5e0]}},"meta":{"system":"s"}}]"#;
+
+/// Good input for [`envelope`]: all that the buyer sends.
+pub fn sample_envelope() -> Vec<u8> {
+    let mail = |world: &mut World| -> Vec<_> {
+        let letter = |output| if let Output::Mail(letter) = output { Some(letter) } else { None };
+        world.outputs.drain(..).filter_map(letter).collect()
+    };
+    let mut world = shop();
+    world.send_away(&Sym::new("seller"));
+    mail(&mut lone_seller()).into_iter().for_each(|offer| drop(world.deliver(offer)));
+    run_briefly(&mut world);
+    net::envelope_of(mail(&mut world), &world)
+}
+
+/// Good input for [`state`].
+pub fn sample_state() -> Vec<u8> {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    store::log_of(shop(), run_briefly, folder.path()).expect("the state is stored")
+}

@@ -72,3 +72,14 @@ fn damaged_scenarios() {
 fn damaged_traces() {
     withstands(fuzz::trace, fuzz::SAMPLE_TRACE);
 }
+
+#[test]
+fn damaged_mail() {
+    withstands(fuzz::datagram, fuzz::SAMPLE_DATAGRAM);
+    withstands(fuzz::envelope, fuzz::sample_envelope());
+}
+
+#[test]
+fn damaged_state() {
+    withstands(fuzz::state, fuzz::sample_state());
+}

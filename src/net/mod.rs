@@ -5,6 +5,8 @@
 
 mod border;
 mod broker;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod fuzz;
 mod json;
 mod ledger;
 #[cfg(feature = "nats")]

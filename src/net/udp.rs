@@ -167,6 +167,15 @@ impl Udp {
         Ok(udp)
     }
 
+    /// With no socket, and with one datagram received.
+    #[cfg(any(test, feature = "internals"))]
+    pub fn holding(settings: UdpSettings, from: Sym, listener: Sym, bytes: &[u8]) -> Udp {
+        let (source, (sender, inbox)) = ((Ipv4Addr::LOCALHOST, 1).into(), bounded(1));
+        let _ = sender.send(Datagram { listener, source, bytes: Some(bytes.to_vec()) });
+        let (outside, sockets) = ([(from, source)].into(), BTreeMap::new());
+        Udp { settings, outside, sockets, inbox: Some(inbox), faults: [0; 4], sent: 0 }
+    }
+
     /// The format names no agents, so each role must have one player, and an address if it is sent to.
     fn check_roles(&self, project: &Project, origins: &Origins) -> Fallible<()> {
         for group in &project.groups {

@@ -5,6 +5,8 @@
 
 mod delta;
 mod file;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod fuzz;
 mod log;
 mod origins;
 

@@ -154,3 +154,17 @@ fn the_fault_that_the_manual_shows_is_the_one_found() {
         .lines()
         .for_each(|line| assert!(report.contains(line), "{line}\n{report}"));
 }
+
+#[test]
+fn the_deployments_that_the_manual_shows_load() {
+    let protocol = fragment("protocols", "EBusiness");
+    let nodes =
+        format!("[agents.seller]\n[agents.buyer]\n[agents.bank]\n{}", fragment("deployment", "[nats]"));
+    for manifest in [nodes, fragment("deployment", "protocols =")] {
+        let manifest = format!("{}\n{manifest}", fragment("deployment", "retire_after"));
+        let mut files = vec![("mas.toml", &*manifest), ("ebusiness.bspl", &protocol)];
+        files.extend(["seller.asl", "buyer.asl", "bank.asl"].map(|name| (name, "")));
+        let ran = ragent(crate::support::project(&files).path(), &["check", "mas.toml"]);
+        assert_eq!(ran.status, 0, "{}", ran.err);
+    }
+}
