@@ -38,6 +38,17 @@ impl Term {
         text
     }
 
+    /// `Infinity` and `NaN` would be read back as variables, so this writes them as divisions.
+    pub fn readable(&self) -> Term {
+        match self {
+            Term::Num(number) if !number.is_finite() => {
+                let dividend = if number.is_nan() { 0.0 } else { number.signum() };
+                Term::of_kind(Kind::Function(Function::Divide), [Term::Num(dividend), Term::Num(0.0)])
+            }
+            _ => self.map_parts(Term::readable),
+        }
+    }
+
     /// At most about a line, for messages.
     pub fn brief(&self) -> String {
         struct Limited(String);

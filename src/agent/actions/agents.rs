@@ -97,10 +97,10 @@ fn create(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
 fn save(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let mut source = String::new();
     for clause in run.state.beliefs.clauses() {
-        let written = clause
-            .rule
-            .as_ref()
-            .map_or_else(|| clause.annotated().to_string(), |rule| plan_text(&run.program.get(rule).term));
+        let written = clause.rule.as_ref().map_or_else(
+            || clause.annotated().readable().to_string(),
+            |rule| plan_text(&run.program.get(rule).term),
+        );
         let _ = writeln!(source, "{written}.");
     }
     for goal in args.iter().skip(1).flat_map(Term::one_or_many) {

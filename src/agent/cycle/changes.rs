@@ -24,7 +24,8 @@ impl Run<'_> {
         let place = if prefix == Prefix::AddLast { Place::Last } else { Place::First };
         let literal = match term.kind() {
             Some(Kind::Literal) if term.namespace().is_none_or(Term::is_ground) => term,
-            Some(Kind::Plan | Kind::Rule) => {
+            // A lone trigger is a plan with nothing to do.
+            Some(Kind::Plan | Kind::Rule | Kind::Prefixed(_)) => {
                 return self.change_code(&term, is_deletion, place).map(|()| None);
             }
             _ => self.literal_in(&term)?,

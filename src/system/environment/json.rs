@@ -19,9 +19,6 @@ fn convert(term: &Term, depth: u32) -> Value {
     match term {
         Term::Num(number) if number.fract() == 0.0 && number.abs() < 9e15 => json!(*number as i64),
         Term::Num(number) if number.is_finite() => json!(number),
-        Term::Num(number) => {
-            json!({ "text": if number.is_nan() { "0/0" } else if *number > 0.0 { "1/0" } else { "-1/0" } })
-        }
         Term::Str(text) => json!(text.as_str()),
         Term::Var(var) => json!({ "var": var.index }),
         Term::Atom(name) if *name == names::TRUE || *name == names::FALSE => json!(*name == names::TRUE),
@@ -38,7 +35,7 @@ fn convert(term: &Term, depth: u32) -> Value {
             }
             object
         }
-        _ => json!({ "text": term.to_string() }),
+        _ => json!({ "text": term.readable().to_string() }),
     }
 }
 
