@@ -2,7 +2,7 @@
 
 use divan::counter::ItemsCount;
 use divan::{Bencher, black_box};
-use ragent::internals::{Lone, Pair, parse_agentspeak};
+use ragent::internals::{Lone, Pair, fuzz};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -36,7 +36,9 @@ fn unify(bencher: Bencher) {
 #[divan::bench]
 fn parse(bencher: Bencher) {
     let text = include_str!("workloads/plans/main.asl");
-    bencher.counter(divan::counter::BytesCount::of_str(text)).bench(|| parse_agentspeak(black_box(text)));
+    bencher
+        .counter(divan::counter::BytesCount::of_str(text))
+        .bench(|| fuzz::agentspeak(black_box(text.as_bytes())));
 }
 
 #[divan::bench]

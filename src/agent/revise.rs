@@ -80,7 +80,7 @@ impl<'o> Revision<'o> {
         let positions: Vec<Option<u32>> = outline.code.iter().map(position).collect();
 
         let now = program.outline();
-        let [before, after] = [&outline.casting, &now.casting].map(|casting| BTreeSet::from_iter(casting));
+        let [before, after] = [&outline.casting, &now.casting].map(BTreeSet::from_iter);
         let initial = BTreeSet::from_iter(&outline.initial);
         let new_predicates = now.initial.iter().filter(|sample| !initial.contains(sample));
         let new_clauses = new_predicates.flat_map(|sample| program.beliefs.clauses_like(sample));

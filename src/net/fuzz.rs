@@ -33,8 +33,8 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
             match parcel {
                 Parcel::Protocols(protocols) => theirs = protocols,
                 Parcel::Letter(mut letter) => {
-                    if border::translate(&mut letter, &theirs, &ours).is_ok() && !border::brings_code(&letter)
-                    {
+                    let is_understood = border::translate(&mut letter, &theirs, &ours).is_ok();
+                    if is_understood && !border::brings_code(&letter) {
                         intake.deliver(letter, world);
                     }
                 }

@@ -183,6 +183,8 @@ impl Node {
 
     /// For a message whose receiver is not in this world.
     pub fn post(&mut self, letter: Message, ledger: &mut Ledger, world: &mut World) {
+        // The receiver may have moved here since the round in which this was sent.
+        let Some(letter) = world.deliver(letter) else { return };
         if let Some(arrival) = ledger.arrivals.get_mut(&letter.to) {
             return arrival.letters.push(letter);
         }

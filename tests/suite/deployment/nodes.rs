@@ -164,7 +164,7 @@ fn an_agent_moves_among_nodes_that_are_killed_and_loses_nothing() {
     let manifest = fs::read_to_string(folder.path().join("mas.toml")).unwrap();
     fs::write(folder.path().join("mas.toml"), manifest.replace("'buyer.asl',", "'buyer.asl', 'roam.asl',"))
         .unwrap();
-    let roam = "!roam(2). +!roam(N) : tally(K, _) & K < 900 <- .concat(n, N mod 3, Node); .move_to(Node); .print(here); .wait(60); !roam(N + 1). +!roam(_).";
+    let roam = "!roam(2). +!roam(N) : N < 20 & tally(K, _) & K < 900 <- .concat(n, N mod 3, Node); .move_to(Node); .print(here); .wait(60); !roam(N + 1). +!roam(_).";
     fs::write(folder.path().join("roam.asl"), roam).unwrap();
     let [mut first, mut second, mut third] =
         ["n0", "n1", "n2"].map(|name| server.durable_node(&folder, name));
