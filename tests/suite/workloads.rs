@@ -5,7 +5,10 @@ use crate::support::{folders_in, project, ragent};
 #[test]
 #[ignore = "takes a minute in a debug build"]
 fn every_workload_prints_its_line() {
-    for workload in folders_in("benches/workloads") {
+    // That one takes minutes in a debug build; the benchmark checks its result.
+    for workload in
+        folders_in("benches/workloads").into_iter().filter(|path| !path.ends_with("ebusiness-bspl"))
+    {
         let expected = std::fs::read_to_string(workload.join("expected.txt")).unwrap();
         let ran = ragent(&workload, &["run"]);
         assert_eq!((ran.out, ran.err, ran.status), (expected, String::new(), 0), "{}", workload.display());
