@@ -32,7 +32,7 @@ limits! {
     term_size 10_000_000 "parts of one term, and answers collected from one query"
     goal_depth 1_100_000 "plans on the stack of one intention"
     rule_depth 4_000_000 "rule calls and alternatives open at once in one query"
-    query_steps 200_000_000 "steps of one query"
+    query_steps 100_000_000 "steps of one query"
     intentions 2_000_000 "intentions and queued events of one agent"
     message_size 5_000_000 "parts of the term in one message"
     mailbox_length 2_000_000 "messages waiting for one agent"
