@@ -1,16 +1,21 @@
 //! One function for each reader of outside bytes. Each says whether the bytes were accepted, and must not panic.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
+use crate::draw::{self, Picture};
 use crate::net::fuzz as net;
 use crate::scenario::Suite;
-use crate::store::fuzz as store;
+use crate::store::{Origins, fuzz as store};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
-use crate::system::{Clock, Output, Project, Workers, World};
+use crate::system::hermes::Design;
+use crate::system::{
+    Change, Clock, Environment, Medium, Output, Project, Stimulus, Workers, World, change_in,
+};
 use crate::term::{Sym, plan_text};
 
 thread_local! {
@@ -64,7 +69,37 @@ pub fn agentspeak_run(bytes: &[u8]) -> bool {
     lone.flatten().map(|mut lone| lone.run(400)).is_some()
 }
 
-/// Loads protocols, and verifies the small ones.
+/// In both formats. A picture may be refused as too large.
+fn render(picture: &Picture) {
+    assert!(!picture.mermaid().is_empty());
+    assert!(picture.svg().map_or(true, |svg| svg.ends_with("</svg>\n")));
+}
+
+/// Applies every lint to the program of a seller, and draws its Hermes design.
+pub fn check(bytes: &[u8]) -> bool {
+    if mentions(bytes, &["include", "create_agent"]) {
+        return false;
+    }
+    let path = saved_as("checked.toml", CHECKED.as_bytes());
+    saved_as("checked.asl", bytes);
+    saved_as("empty.asl", b"");
+    saved_as(SHOP[0].0, SHOP[0].1.as_bytes());
+    let findings = crate::check::check(std::slice::from_ref(&path)).findings;
+    if mentions(bytes, &["hermes"]) {
+        let world = Project::open(&path, &mut Vec::new()).world(0, Clock::Virtual(0), &mut Vec::new());
+        for (design, _) in world.agents().take(1).map(|agent| Design::read(&agent.program)) {
+            let mut graphs = draw::hermes::action_maps(&design, None);
+            graphs.push(draw::hermes::goals(&design));
+            render(&Picture::Graphs(graphs));
+        }
+    }
+    is_accepted(&findings.into_iter().map(|finding| finding.diagnostic).collect::<Vec<_>>())
+}
+
+const CHECKED: &str =
+    "protocols = ['shop.bspl']\n[agents.checked]\nroles = ['Seller']\n[agents.empty]\nroles = ['Buyer']";
+
+/// Loads protocols, and verifies and draws the small ones.
 pub fn bspl(bytes: &[u8]) -> bool {
     let Ok(source) = decode("p.bspl", bytes) else { return false };
     let (protocols, mut diagnostics) = crate::protocol::load(&[source]);
@@ -72,6 +107,7 @@ pub fn bspl(bytes: &[u8]) -> bool {
     for protocol in &protocols {
         if protocol.schemas.len() <= 4 {
             diagnostics.extend(crate::protocol::verify::verify(protocol).diagnostics(protocol));
+            render(&Picture::Graphs(vec![draw::protocol::flow(protocol)]));
         }
     }
     is_accepted(&diagnostics);
@@ -118,7 +154,7 @@ pub fn scenario(bytes: &[u8]) -> bool {
     is_accepted(&diagnostics)
 }
 
-/// Reads a trace, and draws it as a page and as a sequence diagram.
+/// Reads a trace, and draws it in every way.
 pub fn trace(bytes: &[u8]) -> bool {
     let (mut run, mut page) = (Run::new("run"), Page::new("run"));
     let read = crate::system::trace::read(&saved_as("run.jsonl", bytes), |record| {
@@ -128,8 +164,9 @@ pub fn trace(bytes: &[u8]) -> bool {
     if read.is_ok() {
         assert!(!page.html().is_empty());
         if let Ok(picture) = run.sequence_diagram(&Selection { agents: &[], enactment: None }, 200) {
-            assert!(!picture.mermaid().is_empty() && picture.svg().is_ok());
+            render(&picture);
         }
+        draw::contacts::draw(&run, &Selection { agents: &[], enactment: None }).iter().for_each(render);
     }
     read.is_ok()
 }
@@ -209,10 +246,50 @@ pub fn envelope(bytes: &[u8]) -> bool {
     is_taken
 }
 
-/// Restores a world from the commits of a state directory.
+/// Reads the bytes as the commits of a state directory, as its unsent mail, and as an agent that moves.
 pub fn state(bytes: &[u8]) -> bool {
-    store::restore_log(bytes, &mut shop())
+    store::restore_log(bytes, &mut shop()) | net::read_post(bytes) | store::unpack_agent(bytes, &mut shop())
 }
+
+/// An environment that has said all it will.
+struct Spoken(Vec<Change>);
+
+impl Medium for Spoken {
+    fn send(&mut self, _: Stimulus) {}
+
+    fn receive(&mut self, _: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
+        changes.append(&mut self.0);
+        Ok(())
+    }
+
+    fn is_working(&self) -> bool {
+        false
+    }
+
+    fn is_spontaneous(&self) -> bool {
+        false
+    }
+}
+
+/// Takes the lines of an environment's process, and lets the agents run.
+pub fn child(bytes: &[u8]) -> bool {
+    let changes: Result<Vec<_>, _> = String::from_utf8_lossy(bytes).lines().map(change_in).collect();
+    let Ok(changes) = changes else { return false };
+    let mut world = shop();
+    Environment::start(Box::new(Spoken(changes.into_iter().flatten().collect())), &mut world);
+    run_briefly(&mut world);
+    true
+}
+
+/// Good input for [`child`].
+pub const SAMPLE_CHILD: &str = r#"{"type":"percepts","agent":"seller","percepts":["note(1 + 2)",{"name":"~at","args":[1.5,"é",[true],{"text":"a & b"}],"annots":[{"name":"k"}]}]}
+{"type":"percepts","percepts":["never"]}
+{"type":"done","id":1,"error":"no"}
+{"type":"wake_after","ms":2.5}
+{"type":"print","text":"hi"}
+{"type":"ready"}
+{"type":"stop","status":3}
+"#;
 
 /// Good input for [`datagram`].
 pub const SAMPLE_DATAGRAM: &str = r#"[{"schema":"EBusiness/accept","payload":{"ID":1,"item":"book","price":10,"decision":{"a":[true,"f(x)",2.5e0]}},"meta":{"system":"s"}}]"#;
@@ -234,4 +311,18 @@ pub fn sample_envelope() -> Vec<u8> {
 pub fn sample_state() -> Vec<u8> {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     store::log_of(shop(), run_briefly, folder.path()).expect("the state is stored")
+}
+
+/// An agent in the middle of its work, packed for another node.
+pub(super) fn packed_agent() -> (Vec<u8>, World) {
+    let (mut world, origins) = (lone_seller(), Origins::of(&shop()));
+    let (seller, belongings) = world.send_away(&Sym::new("seller")).expect("the seller is there");
+    (origins.pack(*seller, belongings, &world), shop())
+}
+
+/// More good input for [`state`]: a packed agent, without its checksum.
+pub fn sample_agent() -> Vec<u8> {
+    let (mut bytes, _) = packed_agent();
+    bytes.truncate(bytes.len() - size_of::<u32>());
+    bytes
 }

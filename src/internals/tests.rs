@@ -45,6 +45,9 @@ fn damaged_programs() {
     let program = "n(1). r(X) :- n(Y) & X = Y * 2. !g([3, \"é\"]).
         @p[atomic] +!g([H|T]) : r(X) <- -+n(H); .nth(0, T, S); for (.range(I, 1, X)) { .print(S, I) }; !!g(T).";
     withstands(fuzz::agentspeak_run, program);
+    let design = "hermes::interaction(g(x)). hermes::action(g, r, [independent, final], a(in(x), out(y))).
+        hermes::on_failure(a, _, retry(2)). +!a(X, X) <- !attempt(offer[id(X), item(pen), price(1)]).";
+    withstands(fuzz::check, design);
 }
 
 #[test]
@@ -82,4 +85,22 @@ fn damaged_mail() {
 #[test]
 fn damaged_state() {
     withstands(fuzz::state, fuzz::sample_state());
+    withstands(fuzz::state, fuzz::sample_agent());
+}
+
+#[test]
+fn any_damage_to_a_moving_agent_is_refused() {
+    let (bytes, mut world) = fuzz::packed_agent();
+    let origins = crate::store::Origins::of(&world);
+    assert!(origins.unpack(&bytes, &mut world).is_ok());
+    for at in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 1;
+        assert_eq!(origins.unpack(&damaged, &mut world).err().as_deref(), Some("it was damaged on its way"));
+    }
+}
+
+#[test]
+fn damaged_lines_of_an_environment() {
+    withstands(fuzz::child, fuzz::SAMPLE_CHILD);
 }

@@ -3,10 +3,10 @@
 use super::ledger::Parcel;
 use super::outbox::{Inbox, Outbox};
 use super::udp::Udp;
-use super::{Intake, border};
+use super::{Intake, Post, border};
 use crate::agent::Message;
 use crate::protocol::adapter::Signature;
-use crate::store::encode;
+use crate::store::{decode, encode};
 use crate::system::{UdpSettings, World};
 use crate::term::Sym;
 
@@ -52,4 +52,9 @@ pub(crate) fn envelope_of(letters: Vec<Message>, world: &World) -> Vec<u8> {
     letters.into_iter().for_each(|letter| outbox.add(&encode(&Parcel::Letter(letter))));
     outbox.seal(Vec::new());
     outbox.envelope(1, u64::MAX, |_| true).unwrap_or_default().0
+}
+
+/// Reads the unsent mail that is stored with a world.
+pub(crate) fn read_post(bytes: &[u8]) -> bool {
+    decode::<Post>(bytes).is_ok()
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use redb::backends::InMemoryBackend;
 use redb::{Database, ReadableDatabase, ReadableTable, StorageBackend, TableDefinition};
 
-use super::VERSION;
+use super::{VERSION, sealed, unsealed};
 use crate::syntax::Diagnostic;
 
 /// Each row ends in a checksum of the rest. Rows are numbered from 0.
@@ -126,7 +126,7 @@ fn append(database: &Database, mut rows: u64, bytes: &[u8]) -> Outcome<u64> {
     transaction.set_two_phase_commit(true);
     let mut table = transaction.open_table(LOG)?;
     for row in bytes.chunks(ROW_BYTES) {
-        table.insert(rows, [row, &crc32fast::hash(row).to_le_bytes()].concat().as_slice())?;
+        table.insert(rows, sealed(row).as_slice())?;
         rows += 1;
     }
     drop(table);
@@ -150,14 +150,8 @@ fn log_in(file: Vec<u8>) -> Outcome<Vec<u8>> {
     let (table, mut log) = (database.begin_read()?.open_table(LOG)?, Vec::new());
     for (expected, entry) in (0..).zip(table.iter()?) {
         let (number, row) = entry?;
-        match row.value().split_last_chunk() {
-            Some((bytes, sum))
-                if number.value() == expected && crc32fast::hash(bytes).to_le_bytes() == *sum =>
-            {
-                log.extend_from_slice(bytes)
-            }
-            _ => return Err(format!("row {expected} is not what was written").into()),
-        }
+        let bytes = unsealed(row.value()).filter(|_| number.value() == expected);
+        log.extend_from_slice(bytes.ok_or_else(|| format!("row {expected} is not what was written"))?);
     }
     Ok(log)
 }

@@ -1,10 +1,10 @@
-//! Feeds bytes to the reader of the log, behind the checksums that would turn nearly all of them away.
+//! Feeds bytes to the readers of the log and of moving agents, behind the checksums that would turn nearly all of them away.
 
 use std::path::Path;
 
 use super::log::{Commit, Contents};
-use super::origins::Origin;
-use super::{Folder, Origins, Store};
+use super::origins::{Origin, Packed};
+use super::{Folder, Origins, Store, decode, sealed};
 use crate::system::World;
 
 /// Says whether the world was restored. A log that names a source file is passed over, as it would be read.
@@ -22,6 +22,12 @@ pub(crate) fn restore_log(log: &[u8], world: &mut World) -> bool {
         contents.populate(world, &origins)
     });
     restored.is_ok()
+}
+
+/// Says whether these bytes, which lack their checksum, were unpacked as an agent.
+pub(crate) fn unpack_agent(bytes: &[u8], world: &mut World) -> bool {
+    decode(bytes).is_ok_and(|packed: Packed| !matches!(packed.origin, Origin::File(_)))
+        && Origins::of(world).unpack(&sealed(bytes), world).is_ok()
 }
 
 /// The log of a fresh world, with a commit before `run` and one after.

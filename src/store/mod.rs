@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use self::delta::Delta;
 use self::file::Folder;
 use self::log::{AgentChange, Commit, Contents};
-pub(crate) use self::origins::{Origins, Packed};
+pub(crate) use self::origins::Origins;
 use crate::agent::{Memory, Program};
 use crate::syntax::Diagnostic;
 use crate::system::World;
@@ -45,6 +45,18 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
         Ok(_) => Err("its bytes go on after their end".into()),
         Err(why) => Err(format!("its bytes are unreadable ({why})")),
     }
+}
+
+/// Adds a checksum. An agent's state is full of numbers that refer to its other parts, and is run without
+/// testing them, so damage must be caught before it is decoded.
+fn sealed(bytes: &[u8]) -> Vec<u8> {
+    [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat()
+}
+
+/// `None` if the checksum is wrong.
+fn unsealed(bytes: &[u8]) -> Option<&[u8]> {
+    let (content, sum) = bytes.split_last_chunk()?;
+    (crc32fast::hash(content).to_le_bytes() == *sum).then_some(content)
 }
 
 pub(crate) struct Store {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{decode, encode};
+use super::{decode, encode, sealed, unsealed};
 use crate::agent::{Agent, Memories, Memory, Outline, Program, Revision, Workspace};
 use crate::syntax::Diagnostic;
-use crate::system::{Output, World};
+use crate::system::{Belongings, Output, World};
 use crate::term::Sym;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,11 +29,12 @@ pub(crate) struct Origins {
 
 /// A whole agent, for another node.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Packed {
-    origin: Origin,
+pub(super) struct Packed {
+    pub origin: Origin,
     outline: Outline,
     memories: Memories,
     activity: Vec<u8>,
+    belongings: Belongings,
 }
 
 impl Origins {
@@ -74,18 +75,20 @@ impl Origins {
         }
     }
 
-    pub fn pack(&self, mut agent: Agent, world: &World) -> Packed {
-        Packed {
+    pub fn pack(&self, mut agent: Agent, belongings: Belongings, world: &World) -> Vec<u8> {
+        sealed(&encode(&Packed {
             origin: self.origin(&agent, world),
             outline: agent.program.outline(),
             memories: agent.memories_since(&mut Memory::default()),
             activity: agent.with_activity(encode),
-        }
+            belongings,
+        }))
     }
 
-    pub fn unpack(&self, packed: Packed, world: &mut World) -> Result<Agent, String> {
+    pub fn unpack(&self, bytes: &[u8], world: &mut World) -> Result<(Agent, Belongings), String> {
+        let packed: Packed = decode(unsealed(bytes).ok_or("it was damaged on its way")?)?;
         let revision = Revision::new(&packed.outline, self.program(&packed.origin, world)?);
-        revive(&revision, &packed.activity, packed.memories, world)
+        Ok((revive(&revision, &packed.activity, packed.memories, world)?, packed.belongings))
     }
 }
 

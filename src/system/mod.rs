@@ -24,6 +24,8 @@ mod world;
 
 pub(crate) use clock::Clock;
 pub(crate) use deployment::{Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings};
+#[cfg(any(test, feature = "internals"))]
+pub(crate) use environment::change_in;
 pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};
 pub(crate) use files::{Disk, has_extension, is_source_name, read_source};
 pub(crate) use link::Link;

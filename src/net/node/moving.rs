@@ -8,9 +8,9 @@ use super::Node;
 use crate::agent::Input;
 use crate::net::ledger::{Ledger, Parcel};
 use crate::net::warn;
-use crate::store::{Origins, Packed, decode, encode};
+use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::{Belongings, Departure, World};
+use crate::system::{Departure, World};
 use crate::term::{Sym, Term};
 
 const NOT_ALLOWED: &str = "the project does not let agents move; set `allow_moves = true` in [nats]";
@@ -35,7 +35,7 @@ impl Node {
             let others: Vec<Sym> = self.routes.keys().filter(|other| **other != node).cloned().collect();
             ledger.send(&node, &notice);
             ledger.send_after_all(&others, &notice);
-            let bytes = encode(&(origins.pack(*agent, world), belongings));
+            let bytes = origins.pack(*agent, belongings, world);
             ledger.send_after_all(&[node], &Parcel::Agent { name, bytes });
         }
     }
@@ -70,9 +70,9 @@ impl Node {
             return;
         };
         let mut admit = || {
-            let (packed, belongings): (Packed, Belongings) =
-                decode(self.settings.allow_moves.then_some(bytes).ok_or(NOT_ALLOWED)?)?;
-            let agent = Some(origins.unpack(packed, world)?).filter(|agent| agent.name() == name);
+            let bytes = self.settings.allow_moves.then_some(bytes).ok_or(NOT_ALLOWED)?;
+            let (agent, belongings) = origins.unpack(bytes, world)?;
+            let agent = Some(agent).filter(|agent| agent.name() == name);
             world.welcome(agent.ok_or("it is another agent")?, belongings);
             Ok::<(), String>(())
         };

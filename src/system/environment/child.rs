@@ -38,6 +38,28 @@ fn nonsense(program: &Program, line: &str, why: impl std::fmt::Display) -> Diagn
         .hint("its standard output is for JSON lines only; see docs/environments.md")
 }
 
+/// What a line from an environment says. `None` stands for `ready`.
+pub(crate) fn change_in(line: &str) -> Result<Option<Change>, String> {
+    let percept = |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
+        literal if literal.is_literal() && literal.is_ground() => Ok(literal),
+        other => Err(format!("`{}` is not a literal without variables", other.brief())),
+    };
+    Ok(Some(match serde_json::from_str(line).map_err(|why| why.to_string())? {
+        Reply::Ready {} => return Ok(None),
+        Reply::Percepts { agent, percepts } => Change::Percepts(
+            agent.as_deref().map(Sym::new),
+            percepts.iter().map(percept).collect::<Result<_, _>>()?,
+        ),
+        Reply::Done { id, error } => Change::Done(id, error.map_or(Ok(()), Err)),
+        Reply::WakeAfter { ms } => Change::WakeAfter((ms * 1000.0) as u64),
+        Reply::Print { text } => Change::Print(text),
+        Reply::Stop { status } => Change::Stop(status.unwrap_or(0)),
+        Reply::Answers { .. } | Reply::Value { .. } | Reply::Error { .. } => {
+            return Err("no internal action was called".into());
+        }
+    }))
+}
+
 pub(crate) struct ChildEnvironment {
     process: Process,
     /// Stimuli that it has not yet answered with `ready`.
@@ -57,28 +79,12 @@ impl ChildEnvironment {
     }
 
     fn understand(&mut self, line: &str) -> Result<Option<Change>, String> {
-        let percept = |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
-            literal if literal.is_literal() && literal.is_ground() => Ok(literal),
-            other => Err(format!("`{}` is not a literal without variables", other.brief())),
-        };
-        Ok(Some(match serde_json::from_str(line).map_err(|why| why.to_string())? {
-            Reply::Ready {} => {
-                self.unanswered = self.unanswered.checked_sub(1).ok_or("nothing was asked")?;
-                self.working_since = Instant::now();
-                return Ok(None);
-            }
-            Reply::Percepts { agent, percepts } => Change::Percepts(
-                agent.as_deref().map(Sym::new),
-                percepts.iter().map(percept).collect::<Result<_, _>>()?,
-            ),
-            Reply::Done { id, error } => Change::Done(id, error.map_or(Ok(()), Err)),
-            Reply::WakeAfter { ms } => Change::WakeAfter((ms * 1000.0) as u64),
-            Reply::Print { text } => Change::Print(text),
-            Reply::Stop { status } => Change::Stop(status.unwrap_or(0)),
-            Reply::Answers { .. } | Reply::Value { .. } | Reply::Error { .. } => {
-                return Err("no internal action was called".into());
-            }
-        }))
+        let change = change_in(line)?;
+        if change.is_none() {
+            self.unanswered = self.unanswered.checked_sub(1).ok_or("nothing was asked")?;
+            self.working_since = Instant::now();
+        }
+        Ok(change)
     }
 }
 

@@ -7,6 +7,8 @@ mod process;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+#[cfg(any(test, feature = "internals"))]
+pub(crate) use self::child::change_in;
 pub(crate) use self::child::{ChildActions, ChildEnvironment};
 pub(crate) use self::json::parse as parse_value;
 pub(crate) use self::process::{PYTHON_HELPER, Program};
