@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{DOES_NOT_LOAD, render, terminal};
 use crate::check::{self, Finding, Lint};
+use crate::scenario::counted;
 use crate::term::Span;
 
 /// Load without running, and report errors and likely mistakes
@@ -39,8 +40,7 @@ impl Check {
         } else {
             report.findings.iter().for_each(show);
             let counts = [(report.file_count(), "file"), (errors, "error"), (warnings, "warning")];
-            let [files, errors, warnings] =
-                counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+            let [files, errors, warnings] = counts.map(|(count, noun)| counted(count, noun));
             format!("checked {files}: {errors}, {warnings}\n")
         };
         let written = terminal::print_all(&text);

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Origin;
 use super::command::{Change, Command, Line, Setting};
-use super::parse::{entries, parse_line};
+use super::entries::entries;
+use super::parse::parse_line;
 use crate::agent::Limits;
 use crate::syntax::{Diagnostic, has_errors};
 use crate::system::{has_extension, read_source};

@@ -159,7 +159,7 @@ proptest! {
 
     #[test]
     fn no_line_makes_the_parser_panic(text in r#"(:(run|why|hold|break|action|drop|beliefs|network delay) )?(a: )?[a-c1é:+!?@.,;()'"/*\\ \n<-]{0,14}"#) {
-        for entry in super::parse::entries(&asl::loose_text("input", &text)) {
+        for entry in super::entries::entries(&asl::loose_text("input", &text)) {
             prop_assert!(parse_line(&entry).err().is_none_or(|error| error.span().is_some()));
         }
     }

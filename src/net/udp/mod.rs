@@ -1,23 +1,21 @@
 //! Trades protocol messages with outside agents, in the UDP and JSON format of the Python `bspl` toolkit.
 
-use std::borrow::Cow;
+mod wire;
+
 use std::collections::{BTreeMap, HashMap};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
-use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::signals::Bell;
-use super::{Fallible, Intake, json, warn};
-use crate::agent::{Agent, Message};
-use crate::protocol::adapter::{Adapter, LocalState};
-use crate::protocol::{Schema, SchemaId};
+use super::{Fallible, Intake, warn};
+use crate::agent::Message;
+use crate::protocol::Schema;
 use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::{LARGEST_DATAGRAM, Located, Project, UdpSettings, World};
-use crate::term::{Sym, Term};
+use crate::system::{Located, Project, UdpSettings, World};
+use crate::term::Sym;
 
 /// Messages are packed up to what one Ethernet frame holds.
 const PACKED_BYTES: usize = 1452;
@@ -25,8 +23,6 @@ const PACKED_BYTES: usize = 1452;
 const QUEUED_DATAGRAMS: usize = 1024;
 /// Each kind of fault is described this often, and then only counted.
 const FAULTS_SHOWN: u64 = 3;
-/// Each doubles the work of finding a message's enactment.
-const AMBIGUOUS_KEYS: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Fault {
@@ -38,43 +34,6 @@ enum Fault {
 
 const FAULT_NAMES: [&str; 4] =
     ["dropped malformed", "dropped oversized", "dropped out of role", "dropped unsendable"];
-
-#[derive(Deserialize)]
-struct Wire<'j> {
-    #[serde(borrow)]
-    schema: Cow<'j, str>,
-    #[serde(borrow)]
-    payload: Payload<'j>,
-    #[serde(borrow)]
-    meta: Meta<'j>,
-}
-
-#[derive(Deserialize)]
-struct Meta<'j> {
-    #[serde(borrow)]
-    system: Cow<'j, str>,
-}
-
-/// Unlike a map, it keeps a repeated name, so that this can be refused.
-struct Payload<'j>(Vec<(String, &'j RawValue)>);
-
-impl<'de: 'j, 'j> Deserialize<'de> for Payload<'j> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-        impl<'de> serde::de::Visitor<'de> for Members {
-            type Value = Payload<'de>;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<M: serde::de::MapAccess<'de>>(self, mut map: M) -> Result<Payload<'de>, M::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Payload)
-            }
-        }
-        deserializer.deserialize_map(Members)
-    }
-}
 
 struct Datagram {
     listener: Sym,
@@ -269,98 +228,6 @@ impl Udp {
         }
     }
 
-    fn read(&self, text: &str, agent: &Agent) -> Result<Message, (Fault, String)> {
-        let malformed = |why: String| (Fault::Malformed, why);
-        let wire: Wire = serde_json::from_str(text).map_err(|why| malformed(why.to_string()))?;
-        if wire.meta.system != self.settings.system {
-            return Err(malformed(format!(
-                "the system is `{}`, not `{}`",
-                self.settings.system, wire.meta.system
-            )));
-        }
-        let adapters = agent.program.adapters();
-        let schemas = adapters.iter().enumerate().flat_map(|(part, adapter)| {
-            adapter.protocol.schemas.iter().enumerate().map(move |(id, schema)| (part, id, schema))
-        });
-        let mut named = schemas.filter(|(.., schema)| schema.wire_name == wire.schema).peekable();
-        named.peek().ok_or_else(|| malformed(format!("there is no message `{}`", wire.schema)))?;
-        let fitting = named.find_map(|(part, id, schema)| {
-            let from =
-                adapters[part].players.of(schema.sender).first().filter(|sender| self.reaches(sender))?;
-            schema
-                .receivers
-                .iter()
-                .any(|&role| adapters[part].plays(role))
-                .then_some((part, id, schema, from))
-        });
-        let out_of_role =
-            || (Fault::OutOfRole, format!("no outside agent sends `{}` to this one", wire.schema));
-        let (part, id, schema, from) = fitting.ok_or_else(out_of_role)?;
-        let mut values = self
-            .values(schema, &wire.payload)
-            .map_err(|why| malformed(format!("in `{}`, {why}", wire.schema)))?;
-        self.recognise(&mut values, &adapters[part], id, &agent.state.local_states()[part]);
-        Ok(Message {
-            from: from.clone(),
-            to: agent.name().clone(),
-            performative: Sym::new(&adapters[part].protocol.name.atom),
-            instance: Some(Arc::new(adapters[part].among_sole_players(id, &values).ok_or_else(out_of_role)?)),
-            content: Term::structure(&Sym::new(&schema.name.atom), values),
-            id: 0,
-            reply_to: 0,
-        })
-    }
-
-    fn values(&self, schema: &Schema, Payload(members): &Payload) -> Result<Vec<Term>, String> {
-        let mut values = Vec::with_capacity(schema.slots.len());
-        for slot in &schema.slots {
-            let name = &slot.name.written;
-            let (_, text) = members
-                .iter()
-                .find(|(other, _)| other == name)
-                .ok_or_else(|| format!("`{name}` is missing"))?;
-            values.push(
-                json::read(text.get(), slot.key, self.settings.read_terms)
-                    .map_err(|why| format!("`{name}`: {why}"))?,
-            );
-        }
-        if members.len() > values.len() {
-            return Err(format!("there are {} parameters, not {}", members.len(), values.len()));
-        }
-        Ok(values)
-    }
-
-    /// The atom `book` goes out as "book". Where a value is only an echo of a known one, it becomes that one.
-    fn recognise(&self, values: &mut Vec<Term>, adapter: &Adapter, schema: SchemaId, local: &LocalState) {
-        let slots = &adapter.protocol.schemas[schema].slots;
-        let twin = |value: &Term| match value.as_str() {
-            Some(text) => json::printed_as(text),
-            None => (self.settings.read_terms && value.is_literal()).then(|| Term::string(value.to_string())),
-        };
-        let keys = (0..slots.len()).filter(|&at| slots[at].key);
-        let twins: Vec<(usize, Term)> =
-            keys.filter_map(|at| Some((at, twin(&values[at])?))).take(AMBIGUOUS_KEYS).collect();
-        if !twins.is_empty() {
-            let reading = |choice: u32| {
-                let mut reading = values.clone();
-                let chosen = twins.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 == 1);
-                chosen.for_each(|(_, (at, twin))| reading[*at] = twin.clone());
-                reading
-            };
-            let unknown = |reading: &Vec<Term>| {
-                local.known_slots(adapter, schema, reading).iter().filter(|known| known.is_none()).count()
-            };
-            *values = (0..1 << twins.len()).map(reading).min_by_key(unknown).unwrap_or_default();
-        }
-        for (known, value) in local.known_slots(adapter, schema, values).into_iter().zip(values) {
-            if let Some(known) = known
-                .filter(|known| known != value && json::comes_back_as(known, value, self.settings.read_terms))
-            {
-                *value = known;
-            }
-        }
-    }
-
     /// Adds a message for an outside agent to the datagrams that will leave at the next release.
     pub fn post(
         &mut self,
@@ -388,31 +255,6 @@ impl Udp {
             }
             None => datagrams.push((address, [b"[", &text[..], b"]"].concat())),
         }
-    }
-
-    fn write(&self, message: &Message, origins: &Origins) -> Result<Vec<u8>, String> {
-        let adapters = origins.declared_program(&message.from).map_or(&[][..], |program| program.adapters());
-        let adapter =
-            adapters.iter().find(|adapter| adapter.protocol.name.atom == message.performative.as_str());
-        let (instance, adapter) =
-            message.instance.as_ref().zip(adapter).ok_or("only protocol messages travel over UDP")?;
-        let (schema, mut text) = (&adapter.protocol.schemas[instance.schema], Vec::with_capacity(256));
-        text.extend(b"{\"schema\":");
-        json::write_text(&schema.wire_name, &mut text);
-        text.extend(b",\"payload\":");
-        for (at, (slot, value)) in schema.slots.iter().zip(&instance.values).enumerate() {
-            text.push(if at == 0 { b'{' } else { b',' });
-            json::write_text(&slot.name.written, &mut text);
-            text.push(b':');
-            json::write(value, slot.key, &mut text).map_err(|why| format!("`{}`: {why}", slot.name.atom))?;
-        }
-        text.extend(b"},\"meta\":{\"system\":");
-        json::write_text(&self.settings.system, &mut text);
-        text.extend(b"}}");
-        if text.len() + 2 > LARGEST_DATAGRAM {
-            return Err(format!("a datagram holds {LARGEST_DATAGRAM} bytes at most"));
-        }
-        Ok(text)
     }
 
     pub fn send(&mut self, datagrams: &mut Vec<(SocketAddr, Vec<u8>)>, world: &mut World) {
