@@ -97,22 +97,6 @@ impl Agent {
         let program = Program::only_playing(self.program.roles.as_ref());
         Agent::new(self.name().clone(), Arc::new(program), &[], &[], seed)
     }
-
-    /// Takes the plans and rules of a program that was loaded again. Facts stay, and intentions finish on their old plans.
-    pub fn take_code_of(&mut self, program: &Program) {
-        let made = |code: &CodeRef| CodeRef::Made(Code::made(&program.get(code).term));
-        let mut library = program.library.clone();
-        library.rearrange(|entries| entries.iter_mut().for_each(|entry| entry.code = made(&entry.code)));
-        self.state.library = Some(Arc::new(library));
-        let beliefs = &mut self.state.beliefs;
-        let rules = beliefs.clauses().filter(|clause| clause.rule.is_some());
-        for head in rules.map(|rule| rule.head.clone()).collect::<Vec<_>>() {
-            beliefs.remove_rule(&head, |_| true);
-        }
-        for rule in program.beliefs.clauses().filter_map(|clause| clause.rule.as_ref()) {
-            beliefs.add_rule(&program.get(rule).term, made(rule), Place::Last);
-        }
-    }
 }
 
 impl State {

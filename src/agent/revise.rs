@@ -1,4 +1,4 @@
-//! Fits a stored agent to a program that may have been edited since.
+//! Fits an agent, stored or running, to a program that may have been edited since.
 //!
 //! A state refers to the program's plans and rules by position. Those that are still written the same
 //! get their new position. An intention inside any other plan goes on with the text that it started with.
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::beliefs::{BeliefBase, Clause, Place};
 use super::code::{Code, CodeRef, Entry, Library, label_key};
-use super::{Program, State};
+use super::cycle::Run;
+use super::{Agent, Host, Program, State, Workspace};
 use crate::protocol::adapter::{Adapter, Signature};
 use crate::term::{Annotations, Kind, Term};
 
@@ -44,6 +45,23 @@ impl Program {
 
     pub fn adapters(&self) -> &[Adapter] {
         self.roles.as_ref().map_or(&[], |roles| &roles.adapters)
+    }
+}
+
+impl Agent {
+    /// Takes the plans and rules of a program that was loaded again, in place of all that it has.
+    pub fn take_code_of(&mut self, program: Arc<Program>, host: &dyn Host) -> Result<(), String> {
+        let outline = self.program.outline();
+        // With no old code kept, what the agent had removed comes back too.
+        let (positions, kept) = (vec![None; outline.code.len()], BTreeSet::new());
+        let revision = Revision { positions, kept, ..Revision::new(&outline, program) };
+        let facts = self.state.beliefs.clauses().filter(|clause| clause.rule.is_none());
+        self.state.beliefs = revision.beliefs(facts.cloned().collect())?;
+        self.state.library = None;
+        revision.plans(&mut self.state)?;
+        self.program = revision.program;
+        Run::new(self, host, &mut Workspace::default()).index_waits_anew();
+        Ok(())
     }
 }
 

@@ -138,7 +138,7 @@ impl Simulation {
                 .hint("its enactments cannot carry over; start afresh with `:load`"));
             }
             if !self.puppets.contains(loaded.name()) {
-                agent.take_code_of(&loaded.program);
+                agent.take_code_of(loaded.program.clone(), &self.world.view()).map_err(Diagnostic::error)?;
                 self.replace(agent);
             }
         }

@@ -121,7 +121,7 @@ fn the_manual_lists_every_command() {
 fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     let folder = project(&[
         ("mas.toml", "[agents.seller]\n[agents.buyer]"),
-        ("seller.asl", "in_stock(book).\n+!hi <- .print(v, 1)."),
+        ("seller.asl", "in_stock(book).\n+!hi <- .print(v, 1).\n+!watch <- .wait(open); .print(woken)."),
         ("buyer.asl", ""),
     ]);
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_ragent"));
@@ -143,10 +143,14 @@ fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     type_in("\x1b[A\r", &["X = book", PROMPT]);
     type_in("buyer: .my_n\t(N)\r", &["N = buyer", PROMPT]);
     type_in(":rnu\r", &["did you mean", PROMPT]);
-    std::fs::write(folder.path().join("seller.asl"), "+!hi : in_stock(_) <- .print(v, 2).").unwrap();
+    type_in("seller: !watch\r", &["agents act at", PROMPT]);
+    type_in(":run\r", &[PROMPT]);
+    let edited = "version(2). open :- in_stock(_). +!hi : in_stock(_) & version(V) <- .print(v, V).";
+    std::fs::write(folder.path().join("seller.asl"), edited).unwrap();
     type_in(":reload\r", &["read again", PROMPT]);
+    type_in(":run\r", &["[seller] woken", PROMPT]);
     type_in("seller: +!spin <-\r!hi;\rwhile (true) { -+n }.\r", &["-+n }.", "\n", PROMPT]);
-    type_in("seller: !spin\r", &["agents act at", PROMPT]);
+    type_in("seller: !spin\r", &[PROMPT]);
     type_in(":run\r", &["[seller] v2"]);
     type_in("\x03", &["interrupted", PROMPT]);
     type_in("half a line\x03", &["half a line", "\n", PROMPT]);
