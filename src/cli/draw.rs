@@ -6,9 +6,10 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::{DOES_NOT_LOAD, render, terminal};
+use crate::draw::automaton::{self, MOST_STATES};
 use crate::draw::page::Page;
-use crate::draw::run::{Run, Selection};
-use crate::draw::{self, Picture, no_such};
+use crate::draw::run::{MOST_MESSAGES, Run, Selection};
+use crate::draw::{self, MOST_PARTS, Picture, no_such};
 use crate::protocol::{self, Name, Protocol, library};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::system::hermes::Design;
@@ -31,21 +32,24 @@ pub(super) struct Draw {
     /// [default: the first that fits the input and the other options]
     #[arg(long)]
     view: Option<View>,
+    /// The most messages in a sequence diagram [default: 200], or boxes or arrows in an SVG graph [default: 600]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
     /// Only the messages to or from this agent; may be repeated
     #[arg(long, value_name = "NAME", help_heading = "For a trace")]
     agent: Vec<String>,
     /// Only the messages of the enactment with this key value
     #[arg(long, value_name = "KEY", help_heading = "For a trace")]
     enactment: Option<String>,
-    /// The most messages in a sequence diagram
-    #[arg(long, value_name = "N", default_value_t = 200, help_heading = "For a trace")]
-    limit: usize,
     /// Only this protocol
     #[arg(long, value_name = "NAME", help_heading = "For a protocol")]
     protocol: Option<String>,
     /// The role whose automaton to draw
     #[arg(long, value_name = "NAME", help_heading = "For a protocol")]
     role: Option<String>,
+    /// The most states of an enactment to search for an automaton [default: 200000]
+    #[arg(long, value_name = "N", help_heading = "For a protocol")]
+    max_states: Option<usize>,
     /// The goal whose action maps to draw
     #[arg(long, value_name = "NAME", help_heading = "For a Hermes design")]
     goal: Option<String>,
@@ -113,6 +117,7 @@ impl Draw {
                 || view == Some(View::Contacts)
                 || !self.agent.is_empty()
                 || self.enactment.is_some()
+                || self.limit.is_some()
             {
                 return Err(Diagnostic::error("a page shows a whole trace")
                     .hint("it has filters of its own; for any other picture, write an .svg file"));
@@ -131,7 +136,7 @@ impl Draw {
                 if view == Some(View::Contacts) {
                     draw::contacts::draw(&run, &selection)?
                 } else {
-                    run.sequence_diagram(&selection, self.limit)?
+                    run.sequence_diagram(&selection, self.limit.unwrap_or(MOST_MESSAGES))?
                 }
             }
             Input::Protocols => {
@@ -141,7 +146,11 @@ impl Draw {
             }
             Input::Project => self.of_project(view, diagnostics)?,
         };
-        if format == Format::Mermaid { Ok(picture.mermaid()) } else { picture.svg() }
+        if format == Format::Mermaid {
+            Ok(picture.mermaid())
+        } else {
+            picture.svg(self.limit.unwrap_or(MOST_PARTS))
+        }
     }
 
     fn format(&self) -> Result<Format, Diagnostic> {
@@ -179,10 +188,11 @@ impl Draw {
     /// The view that is asked for or implied. An option that would have no effect is an error.
     fn view(&self, input: Input) -> Result<Option<View>, Diagnostic> {
         use View::*;
-        let options: [(&str, bool, &[View]); 5] = [
+        let options: [(&str, bool, &[View]); 6] = [
             ("--agent", !self.agent.is_empty(), &[Sequence, Contacts]),
             ("--enactment", self.enactment.is_some(), &[Sequence, Contacts]),
             ("--role", self.role.is_some(), &[Automaton]),
+            ("--max-states", self.max_states.is_some(), &[Automaton]),
             ("--protocol", self.protocol.is_some(), &[Flow, Automaton, Counterexample]),
             ("--goal", self.goal.is_some(), &[Actions]),
         ];
@@ -284,7 +294,9 @@ impl Draw {
                     .clone()
                     .filter(|(.., name)| self.role.as_ref().is_none_or(|wanted| is(name, wanted)));
                 let graphs: Vec<_> = wanted
-                    .map(|(protocol, role, _)| draw::automaton::draw(protocol, role))
+                    .map(|(protocol, role, _)| {
+                        automaton::draw(protocol, role, self.max_states.unwrap_or(MOST_STATES))
+                    })
                     .collect::<Result<_, _>>()?;
                 match &self.role {
                     Some(role) if graphs.is_empty() => {

@@ -11,23 +11,17 @@ use crate::protocol::{ParameterId, Protocol, RoleId, Schema, SchemaId};
 use crate::syntax::Diagnostic;
 use crate::syntax::bspl::Adornment;
 
-const MOST_ENACTMENT_STATES: usize = 200_000;
-const MOST_ROLE_STATES: usize = 200;
+pub(crate) const MOST_STATES: usize = 200_000;
 
 /// Messages, each with whether the role sent it.
 type Seen = BTreeSet<(SchemaId, bool)>;
 
-pub(crate) fn draw(protocol: &Protocol, role: RoleId) -> Result<Graph, Diagnostic> {
+pub(crate) fn draw(protocol: &Protocol, role: RoleId, most_states: usize) -> Result<Graph, Diagnostic> {
     let mut graph = Graph::new(format!("States of {} in {}", protocol.roles[role].name, protocol.name));
     graph.caption.push(
         "! sends, ? receives. A state lists the messages seen; in a bold one the role knows the outcome."
             .into(),
     );
-    let too_large = |what: &str, limit: usize| {
-        Diagnostic::error(format!("{what} has more states than the limit of {limit}"))
-            .at(&protocol.span, "too many orders of messages")
-            .hint("`--view flow` shows the protocol without listing them")
-    };
     let start = vec![Seen::new(); protocol.roles.len()];
     let mut nodes = BTreeMap::from([(Seen::new(), graph.add(state_node(protocol, &Seen::new())))]);
     let (mut visited, mut pending, mut linked) =
@@ -53,11 +47,12 @@ pub(crate) fn draw(protocol: &Protocol, role: RoleId) -> Result<Graph, Diagnosti
                 pending.push_back(next);
             }
         }
-        if nodes.len() > MOST_ROLE_STATES {
-            return Err(too_large(&format!("the role {}", protocol.roles[role].name), MOST_ROLE_STATES));
-        }
-        if visited.len() > MOST_ENACTMENT_STATES {
-            return Err(too_large("an enactment", MOST_ENACTMENT_STATES));
+        if visited.len() > most_states {
+            return Err(Diagnostic::error(format!(
+                "an enactment has more states than the limit of {most_states}"
+            ))
+            .at(&protocol.span, "too many orders of messages")
+            .hint("raise it with --max-states; `--view flow` shows the protocol without listing them"));
         }
     }
     Ok(graph)

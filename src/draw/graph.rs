@@ -1,12 +1,12 @@
 //! Boxes and arrows, in swim lanes if there are any.
 
 use super::lanes::HEADING;
-use super::layout::{self, Layout};
+use super::layout::{self, Direction, Layout};
 use super::svg::{Anchor, FAINT, INK, LINE_HEIGHT, Panel, Pen, Point, width};
 use crate::syntax::Diagnostic;
 
-/// Beyond this, a graph takes long to lay out and cannot be read.
-const MOST_EDGES: usize = 600;
+/// Beyond this many boxes or arrows, a graph takes long to lay out and cannot be read.
+pub(crate) const MOST_PARTS: usize = 600;
 
 #[derive(Default)]
 pub(crate) struct Graph {
@@ -100,13 +100,14 @@ impl Graph {
         }
     }
 
-    pub(super) fn draw(&self) -> Result<Panel, Diagnostic> {
-        if self.edges.len().max(self.nodes.len()) > MOST_EDGES {
+    pub(super) fn draw(&self, limit: usize) -> Result<Panel, Diagnostic> {
+        let (boxes, arrows) = (self.nodes.len(), self.edges.len());
+        if boxes.max(arrows) > limit {
             let error = Diagnostic::error(format!(
-                "{}: the picture has more boxes or arrows than the limit of {MOST_EDGES}",
+                "{}: the picture has {boxes} boxes and {arrows} arrows, and the limit for each is {limit}",
                 self.title
             ));
-            return Err(error.hint("`--format mermaid` has no limit"));
+            return Err(error.hint("raise it with --limit"));
         }
         let (layout, mut panel) = (layout::arrange(self), Panel::new(&self.title, &self.caption));
         panel.size = layout.size;
@@ -120,9 +121,9 @@ impl Graph {
                 self.draw_aside(edge, &layout, &mut panel);
                 continue;
             }
-            panel.path(&curve(&route.points), edge.pen);
+            panel.path(&curve(&route.points, layout.direction), edge.pen);
             if let (Course::Arrow, [.., before, tip]) = (edge.course, &route.points[..]) {
-                panel.arrowhead((tip.0, before.1), *tip, edge.pen.colour);
+                panel.arrowhead(*before, *tip, edge.pen.colour);
             }
         }
         for (edge, route) in self.edges.iter().zip(&layout.routes).filter(|(edge, _)| !edge.label.is_empty())
@@ -174,15 +175,17 @@ fn rows(y: f64, count: usize) -> impl Iterator<Item = f64> {
     (0..count).map(move |at| y + (at as f64 - (count as f64 - 1.0) / 2.0) * LINE_HEIGHT)
 }
 
-/// A smooth line that is upright at each point.
-fn curve(points: &[Point]) -> String {
+/// A smooth line that runs in this direction at each point.
+fn curve(points: &[Point], direction: Direction) -> String {
     let start = points.first().map(|(x, y)| format!("M{x:.1} {y:.1}"));
     let bends = points.windows(2).map(|pair| {
-        let (((x1, y1), (x2, y2)), middle) = ((pair[0], pair[1]), (pair[0].1 + pair[1].1) / 2.0);
+        let ((x1, y1), (x2, y2)) = (pair[0], pair[1]);
         if x1 == x2 || y1 == y2 {
             format!(" L{x2:.1} {y2:.1}")
         } else {
-            format!(" C{x1:.1} {middle:.1} {x2:.1} {middle:.1} {x2:.1} {y2:.1}")
+            let (from, to) = (direction.turn(pair[0]), direction.turn(pair[1]));
+            let [(ax, ay), (bx, by)] = [from.0, to.0].map(|x| direction.turn((x, (from.1 + to.1) / 2.0)));
+            format!(" C{ax:.1} {ay:.1} {bx:.1} {by:.1} {x2:.1} {y2:.1}")
         }
     });
     start.into_iter().chain(bends).collect()

@@ -13,8 +13,26 @@ use super::svg::Point;
 const BOTTOM_MARGIN: f64 = 14.0;
 /// An arrow runs straight for this long before its head.
 const APPROACH: f64 = 9.0;
+/// A graph that is wider than this is tried from left to right.
+const COMFORTABLE_WIDTH: f64 = 1600.0;
+/// dagre recurses along paths.
+const STACK_PER_PART: usize = 8 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Down,
+    Right,
+}
+
+impl Direction {
+    /// All is placed as if it ran down. This turns a point or a size into that view, and back.
+    pub fn turn(self, (x, y): Point) -> Point {
+        if self == Direction::Down { (x, y) } else { (y, x) }
+    }
+}
 
 pub(super) struct Layout {
+    pub direction: Direction,
     pub size: Point,
     pub centres: Vec<Point>,
     /// One for each edge; that of an aside is empty.
@@ -49,7 +67,16 @@ impl Stop {
 }
 
 pub(super) fn arrange(graph: &Graph) -> Layout {
-    let (mut stops, mut ways) = crate::term::deep(|| layered(graph));
+    let down = arrange_toward(graph, Direction::Down);
+    let may_turn = graph.lanes.is_empty() && graph.edges.iter().all(|edge| edge.course != Course::Aside);
+    let right =
+        (may_turn && down.size.0 > COMFORTABLE_WIDTH).then(|| arrange_toward(graph, Direction::Right));
+    right.filter(|right| right.size.0 < down.size.0).unwrap_or(down)
+}
+
+fn arrange_toward(graph: &Graph, direction: Direction) -> Layout {
+    let stack = (100 + graph.nodes.len() + graph.edges.len()) * STACK_PER_PART;
+    let (mut stops, mut ways) = stacker::maybe_grow(stack, stack, || layered(graph, direction));
     let lanes =
         if graph.lanes.is_empty() { Vec::new() } else { lanes::arrange(graph, &mut stops, &mut ways) };
     let heights = row_heights(&stops);
@@ -69,7 +96,8 @@ pub(super) fn arrange(graph: &Graph) -> Layout {
         let bends = way.stops.iter().map(|&stop| &stops[stop]);
         points.extend(bends.flat_map(|stop| [-down, down].map(|side| (stop.at.0, rim(stop, side)))));
         points.extend([(entry, rim(to, -down) - down * APPROACH), (entry, to.at.1 - down * to.size.1 / 2.0)]);
-        Route { points, label: way.label.map_or(from.at, |stop| stops[stop].at) }
+        let label = direction.turn(way.label.map_or(from.at, |stop| stops[stop].at));
+        Route { points: points.into_iter().map(|point| direction.turn(point)).collect(), label }
     };
     let routes = ways.iter().enumerate().map(route).collect();
     let nodes = &stops[..graph.nodes.len()];
@@ -78,8 +106,14 @@ pub(super) fn arrange(graph: &Graph) -> Layout {
         .map(|stop| stop.at.0 + stop.size.0 / 2.0 + 2.0)
         .chain(lanes.last().map(|(left, wide)| left + wide));
     let bottom = nodes.iter().map(|stop| stop.at.1 + stop.size.1 / 2.0).fold(0.0, f64::max);
-    let size = (right.fold(0.0, f64::max), bottom + BOTTOM_MARGIN);
-    Layout { size, centres: nodes.iter().map(|stop| stop.at).collect(), routes, lanes }
+    let size = direction.turn((right.fold(0.0, f64::max), bottom + BOTTOM_MARGIN));
+    Layout {
+        direction,
+        size,
+        centres: nodes.iter().map(|stop| direction.turn(stop.at)).collect(),
+        routes,
+        lanes,
+    }
 }
 
 fn row_heights(stops: &[Stop]) -> BTreeMap<i64, f64> {
@@ -107,24 +141,24 @@ fn make_room(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
 }
 
 /// The nodes come first among the stops.
-fn layered(graph: &Graph) -> (Vec<Stop>, Vec<Way>) {
+fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
     let mut layers =
         dagre::graph::Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
     for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.beside.is_none()) {
-        let (width, height) = node.size();
+        let (width, height) = direction.turn(node.size());
         layers.set_node(id.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
     }
     let ranked = || graph.edges.iter().enumerate().filter(|(_, edge)| edge.course != Course::Aside);
     for (id, edge) in ranked() {
-        let (width, height) = extent(edge.label.iter());
+        let (width, height) = direction.turn(extent(edge.label.iter()));
         let label = EdgeLabel { width, height, labelpos: LabelPos::Center, ..EdgeLabel::default() };
         layers.set_edge(edge.from.to_string(), edge.to.to_string(), Some(label), Some(&id.to_string()));
     }
     let has_labels = graph.edges.iter().any(|edge| !edge.label.is_empty());
     let ranksep = if has_labels { 52.0 } else { 46.0 };
     let options = LayoutOptions {
-        nodesep: 40.0,
-        edgesep: 16.0,
+        nodesep: if direction == Direction::Down { 40.0 } else { 20.0 },
+        edgesep: if direction == Direction::Down { 16.0 } else { 8.0 },
         ranksep,
         marginx: 2.0,
         marginy: 2.0,
@@ -139,7 +173,7 @@ fn layered(graph: &Graph) -> (Vec<Stop>, Vec<Way>) {
             .node(&node.beside.unwrap_or(id).to_string())
             .and_then(|placed| placed.x.zip(placed.y))
             .unwrap_or_default();
-        Stop { at: (if node.beside.is_some() { x + 1.0 } else { x }, y), size: node.size() }
+        Stop { at: (if node.beside.is_some() { x + 1.0 } else { x }, y), size: direction.turn(node.size()) }
     };
     let mut stops: Vec<Stop> = graph.nodes.iter().enumerate().map(node_stop).collect();
     let mut ways: Vec<Way> = graph.edges.iter().map(|_| Way::default()).collect();
@@ -153,7 +187,7 @@ fn layered(graph: &Graph) -> (Vec<Stop>, Vec<Way>) {
             let is_label = !edge.label.is_empty() && placed.y.is_some_and(|y| (y - point.y).abs() < 0.5);
             ways[id].label = ways[id].label.or(is_label.then_some(stops.len()));
             ways[id].stops.push(stops.len());
-            let size = if is_label { extent(edge.label.iter()) } else { (0.0, 0.0) };
+            let size = if is_label { direction.turn(extent(edge.label.iter())) } else { (0.0, 0.0) };
             stops.push(Stop { at: (point.x, point.y), size });
         }
     }

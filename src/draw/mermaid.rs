@@ -53,8 +53,11 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
     lines.join("\n  ") + "\n"
 }
 
+/// An arrow's label is a box with no border, as Mermaid lets real labels cover each other.
 pub(super) fn flowchart(graphs: &[Graph]) -> String {
-    let mut lines = vec!["flowchart TB".to_owned()];
+    const FRAME: &str = "fill:#fff,stroke:#c9d1da,color:#000";
+    let mut lines =
+        vec!["flowchart TB".to_owned(), "classDef words fill:#fff,stroke:none,color:#000".to_owned()];
     for (number, graph) in graphs.iter().enumerate() {
         lines.push(format!("subgraph g{number} [\"{}\"]\n  direction TB", quoted(&graph.title)));
         for lane in 0..graph.lanes.len().max(1) {
@@ -62,22 +65,25 @@ pub(super) fn flowchart(graphs: &[Graph]) -> String {
             lines.extend(name.map(|name| format!("subgraph g{number}l{lane} [\"{}\"]", quoted(name))));
             let nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.lane == lane);
             lines.extend(nodes.map(|(id, node)| declaration(&format!("g{number}n{id}"), node)));
-            lines.extend(name.map(|_| "end".into()));
+            for (id, edge) in graph.edges.iter().enumerate() {
+                if !edge.label.is_empty() && graph.nodes[edge.from].lane == lane {
+                    lines.push(format!("g{number}e{id}[\"{}\"]:::words", stacked(edge.label.iter())));
+                }
+            }
+            lines.extend(name.map(|_| format!("end\n  style g{number}l{lane} {FRAME}")));
         }
-        for edge in &graph.edges {
-            let arrow = match (edge.course, edge.pen.dash) {
-                (Course::Branch, _) => "---",
-                (_, Dash::Solid) => "-->",
-                _ => "-.->",
+        for (id, edge) in graph.edges.iter().enumerate() {
+            let (line, arrow) = match (edge.course, edge.pen.dash) {
+                (Course::Branch, _) => ("---", "---"),
+                (_, Dash::Solid) => ("---", "-->"),
+                _ => ("-.-", "-.->"),
             };
-            let label = if edge.label.is_empty() {
-                String::new()
-            } else {
-                format!("|\"{}\"|", stacked(edge.label.iter()))
-            };
-            lines.push(format!("g{number}n{} {arrow}{label} g{number}n{}", edge.from, edge.to));
+            let label = if edge.label.is_empty() { String::new() } else { format!(" {line} g{number}e{id}") };
+            lines.push(format!("g{number}n{}{label} {arrow} g{number}n{}", edge.from, edge.to));
         }
-        lines.push("end".into());
+        lines.push(format!("end\n  style g{number} {FRAME}"));
+        // An invisible link puts each graph below the one before.
+        lines.extend(number.checked_sub(1).map(|above| format!("g{above} ~~~ g{number}")));
     }
     lines.join("\n  ") + "\n"
 }

@@ -17,6 +17,7 @@ mod sequence_svg;
 mod svg;
 
 use self::graph::Graph;
+pub(crate) use self::graph::MOST_PARTS;
 use self::sequence::Sequence;
 use crate::syntax::Diagnostic;
 
@@ -27,11 +28,12 @@ pub(crate) enum Picture {
 }
 
 impl Picture {
-    pub fn svg(&self) -> Result<String, Diagnostic> {
+    /// A graph with more than `limit` boxes or arrows is refused.
+    pub fn svg(&self, limit: usize) -> Result<String, Diagnostic> {
         Ok(match self {
             Picture::Sequence(sequence) => svg::document(&[sequence_svg::draw(sequence)]),
             Picture::Graphs(graphs) => {
-                svg::document(&graphs.iter().map(Graph::draw).collect::<Result<Vec<_>, _>>()?)
+                svg::document(&graphs.iter().map(|graph| graph.draw(limit)).collect::<Result<Vec<_>, _>>()?)
             }
         })
     }

@@ -7,6 +7,9 @@ use super::{Picture, no_such};
 use crate::syntax::Diagnostic;
 use crate::system::trace::{Event, Letter, Record};
 
+/// In one sequence diagram, unless the user asks for more.
+pub(crate) const MOST_MESSAGES: usize = 200;
+
 /// Numbers names in order of first appearance.
 #[derive(Default)]
 pub(super) struct Names {

@@ -72,7 +72,7 @@ pub fn agentspeak_run(bytes: &[u8]) -> bool {
 /// In both formats. A picture may be refused as too large.
 fn render(picture: &Picture) {
     assert!(!picture.mermaid().is_empty());
-    assert!(picture.svg().map_or(true, |svg| svg.ends_with("</svg>\n")));
+    assert!(picture.svg(draw::MOST_PARTS).map_or(true, |svg| svg.ends_with("</svg>\n")));
 }
 
 /// Applies every lint to the program of a seller, and draws its Hermes design.

@@ -96,6 +96,28 @@ fn runaway_composition_meets_a_limit() {
     };
     assert_eq!(problems(&tower(40, 2)), ["protocol `P26` is too large"]);
     assert_eq!(problems(&tower(100, 1)), ["references are nested deeper than the limit of 64"]);
+    assert_eq!([64, 65].map(|height| problems(&tower(height, 1)).len()), [0, 1]);
+}
+
+#[test]
+fn the_limits_on_size_let_the_last_through() {
+    let list = |count: usize, item: fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let keys = |count| {
+        let keys = list(count, |n| format!("out k{n} key"));
+        format!("P {{ roles A parameters {keys}\n A -> A: m[{keys}] }}")
+    };
+    let parameters = |count: usize| {
+        let private = list(count - 1, |n| format!("p{n}"));
+        format!("P {{ roles A parameters out k key private {private}\n A -> A: m[out k] }}")
+    };
+    let messages = |count| {
+        let messages: String = (0..count).map(|n| format!("A -> A: m{n}[out k]\n")).collect();
+        format!("P {{ roles A parameters out k key\n {messages} }}")
+    };
+    let is_refused = |text: String| problems(&text).iter().any(|problem| problem.contains(" too "));
+    assert_eq!([16, 17].map(keys).map(is_refused), [false, true]);
+    assert_eq!([10_000, 10_001].map(parameters).map(is_refused), [false, true]);
+    assert_eq!([10_000, 10_001].map(messages).map(is_refused), [false, true]);
 }
 
 #[test]

@@ -165,6 +165,52 @@ fn a_hermes_design_has_its_goals_and_action_maps() {
     assert_eq!(["seller", "prices", "terminate", "transfer"].map(|text| count(&map, text)), [1, 1, 1, 0]);
 }
 
+#[test]
+fn a_wide_graph_runs_from_left_to_right() {
+    let svg = draw(&repository(""), &["protocols/ebusiness/iteration4.bspl", "--role", "Seller"]);
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let x_of = |text: &str| -> f64 {
+        let found =
+            document.descendants().find(|node| node.has_tag_name("text") && node.text() == Some(text));
+        found.unwrap().attribute("x").unwrap().parse().unwrap()
+    };
+    assert!(x_of("start") < x_of("!offer") && x_of("!offer") < x_of("offer"));
+}
+
+#[test]
+fn each_limit_lets_the_last_through_and_names_its_flag() {
+    let protocol = "P { roles A, B parameters out k key, out x
+        A -> B: ask[out k key]
+        B -> A: answer[in k key, out x] }";
+    let folder = project(&[("p.bspl", protocol)]);
+    // Each of the two messages is sent and then received.
+    for (flag, needed) in [("--limit", 3), ("--max-states", 5)] {
+        let with =
+            |value: u32| ragent(folder.path(), &["draw", "p.bspl", "--role", "A", flag, &value.to_string()]);
+        let refused = with(needed - 1);
+        assert!(with(needed).status == 0 && refused.status == 2 && refused.err.contains(flag), "{refused:?}");
+    }
+}
+
+#[test]
+fn the_default_limits_are_those_of_the_manual() {
+    let messages = |count| trace_of((0..count).map(|id| message("send", id, "m")));
+    let is_cut = |count, args: &[&str]| {
+        draw(messages(count).path(), &[&["t.jsonl"], args].concat()).contains("The first")
+    };
+    assert_eq!([is_cut(200, &[]), is_cut(201, &[]), is_cut(201, &["--limit", "201"])], [false, true, false]);
+
+    let boxes = |count: u32, args: &[&str]| {
+        let send = |id| json!({"time": 0, "agent": format!("a{id}a"), "event": "send", "to": format!("a{id}a"), "id": 1, "content": "m"});
+        ragent(
+            trace_of((0..count).map(send)).path(),
+            &[&["draw", "t.jsonl", "--view", "contacts"], args].concat(),
+        )
+        .status
+    };
+    assert_eq!([boxes(600, &[]), boxes(601, &[]), boxes(601, &["--limit", "601"])], [0, 2, 0]);
+}
+
 /// Opens the page of a trace, runs a script in it, and gives what the script returns.
 fn in_chromium(folder: &Path, trace: &str, script: &str) -> Value {
     let helpers = "const $ = id => document.getElementById(id);
