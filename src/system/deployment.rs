@@ -23,6 +23,7 @@ pub(crate) struct Deployment {
 }
 
 #[derive(Clone)]
+#[cfg_attr(not(feature = "nats"), expect(dead_code, reason = "the project file is read the same either way"))]
 pub(crate) struct NatsSettings {
     pub system: String,
     pub url: Option<String>,
@@ -33,6 +34,7 @@ pub(crate) struct NatsSettings {
 }
 
 #[derive(Clone)]
+#[cfg_attr(not(feature = "nats"), expect(dead_code, reason = "the project file is read the same either way"))]
 pub(crate) struct NodeSettings {
     pub name: Sym,
     pub credentials: Option<PathBuf>,

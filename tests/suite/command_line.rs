@@ -1,4 +1,4 @@
-//! What holds for every command: help, completions and closed pipes.
+//! What holds for every command: help, completions, colour and closed pipes.
 
 use std::process::{Command, Stdio};
 
@@ -74,5 +74,34 @@ fn a_closed_pipe_ends_every_command_quietly() {
             let said = String::from_utf8_lossy(&ran.stderr);
             assert!(ran.status.success() && !said.contains("pipe"), "{line}: {}, {said}", ran.status);
         }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let folder = project(&[
+        ("mas.toml", "[agents.a]"),
+        ("a.asl", "!g. +!g <- !missing."),
+        ("t.scenario", ":test fails\n:run"),
+    ]);
+    for line in ["--help", "nonsense", "run", "check", "test"] {
+        let is_coloured = |no_color: &str| {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_ragent"));
+            command
+                .arg(line)
+                .current_dir(folder.path())
+                .env_clear()
+                .env("TERM", "xterm")
+                .env("NO_COLOR", no_color);
+            let shown = rexpect::session::spawn_command(command, Some(120_000)).unwrap().exp_eof().unwrap();
+            let sets_style = |code: &str| {
+                code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m')
+            };
+            shown.split("\x1b[").skip(1).any(sets_style)
+        };
+        assert_eq!(["", "1"].map(is_coloured), [true, false], "{line}");
+        let piped = ragent(folder.path(), &[line]);
+        assert!(!(piped.out + &piped.err).contains('\x1b'), "{line}");
     }
 }

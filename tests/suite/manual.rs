@@ -3,11 +3,12 @@
 //! A block marked `file=NAME` is written to the page's folder, in order. In a block marked `console`, each
 //! `$ ragent ..` line runs there, and must print the lines under it, where `...` stands for any lines,
 //! or for the rest of one. Lines after the prompt `ragent> ` are its input.
-//! `$ cd FOLDER` is understood too. `in=repository` runs a block at the top of the repository instead.
+//! `$ cd FOLDER` and `$ cargo run --example NAME` are understood too. `in=repository` runs a block in a copy
+//! of the repository's examples instead.
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{ragent, ragent_with_input, repository};
+use crate::support::{fragment, ragent, ragent_with_input, repository};
 
 const PROMPT: &str = "ragent> ";
 
@@ -31,9 +32,28 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
     }
 }
 
+fn copy(from: &Path, to: &Path) {
+    if from.is_dir() {
+        std::fs::create_dir_all(to).unwrap();
+        let names = std::fs::read_dir(from).unwrap().map(|entry| entry.unwrap().file_name());
+        names.for_each(|name| copy(&from.join(&name), &to.join(&name)));
+    } else {
+        std::fs::copy(from, to).unwrap();
+    }
+}
+
+/// `cargo test` builds the examples, unless it is told to build only some targets.
+fn run_example(name: &str) -> String {
+    let path = Path::new(env!("CARGO_BIN_EXE_ragent")).with_file_name("examples").join(name);
+    let ran = std::process::Command::new(path).output().expect("`cargo build --examples` has run");
+    assert!(ran.status.success(), "{ran:?}");
+    String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
+}
+
 /// Gives the number of commands that it ran.
 fn run_page(page: &Path, with_python: bool) -> usize {
     let (text, scratch) = (std::fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
+    let examples = tempfile::tempdir().unwrap();
     let (mut folder, mut commands) = (scratch.path().to_owned(), 0);
     for block in text.split("\n```").skip(1).step_by(2) {
         let (marks, body) = block.split_once('\n').unwrap_or((block, ""));
@@ -44,34 +64,38 @@ fn run_page(page: &Path, with_python: bool) -> usize {
         if !marks.starts_with("console") || marks.contains("needs=python") != with_python {
             continue;
         }
+        let is_in_repository = marks.contains("in=repository");
+        if is_in_repository {
+            for name in ["mas.toml", "agents", "protocols"] {
+                copy(&repository(name), &examples.path().join(name));
+            }
+        }
         for exchange in format!("\n{body}").split("\n$ ").skip(1) {
             let lines: Vec<&str> = exchange.trim_end().lines().collect();
-            match &lines[0].split_whitespace().collect::<Vec<_>>()[..] {
-                ["cd", to] => folder.push(to),
+            let (typed, mut shown): (Vec<&str>, Vec<&str>) =
+                lines[1..].iter().partition(|line| line.starts_with(PROMPT));
+            // The REPL's remarks, in parentheses, go to standard error.
+            shown.sort_by_key(|line| !typed.is_empty() && line.starts_with('('));
+            let input: String = typed.iter().map(|line| format!("{}\n", &line[PROMPT.len()..])).collect();
+            let printed = match &lines[0].split_whitespace().collect::<Vec<_>>()[..] {
+                ["cd", to] => {
+                    folder.push(to);
+                    continue;
+                }
+                ["cargo", "run", "--example", name] => run_example(name),
                 ["ragent", args @ ..] => {
-                    let (typed, mut shown): (Vec<&str>, Vec<&str>) =
-                        lines[1..].iter().partition(|line| line.starts_with(PROMPT));
-                    // The REPL's remarks, in parentheses, go to standard error.
-                    shown.sort_by_key(|line| !typed.is_empty() && line.starts_with('('));
-                    let input: String =
-                        typed.iter().map(|line| format!("{}\n", &line[PROMPT.len()..])).collect();
                     let ran = ragent_with_input(
-                        &if marks.contains("in=repository") { repository("") } else { folder.clone() },
+                        if is_in_repository { examples.path() } else { &folder },
                         args,
                         &input,
                     );
-                    let printed = format!("{}{}", ran.out, ran.err);
-                    let actual: Vec<&str> = printed.trim().lines().collect();
-                    assert!(
-                        matches(&shown, &actual),
-                        "{}: `{}` printed\n{printed}",
-                        page.display(),
-                        lines[0]
-                    );
-                    commands += 1;
+                    ran.out + &ran.err
                 }
                 _ => panic!("{}: cannot run `{}`", page.display(), lines[0]),
-            }
+            };
+            let actual: Vec<&str> = printed.trim().lines().collect();
+            assert!(matches(&shown, &actual), "{}: `{}` printed\n{printed}", page.display(), lines[0]);
+            commands += 1;
         }
     }
     commands
@@ -120,13 +144,6 @@ fn the_example_of_every_action_succeeds() {
         let ran = ragent(folder.path(), &["run", "--virtual-time"]);
         assert!(ran.out.ends_with("[a] succeeded\n") && ran.err.is_empty(), "{example}\n{}", ran.err);
     }
-}
-
-/// The block of a page that starts with this text.
-fn fragment(page: &str, start: &str) -> String {
-    let text = std::fs::read_to_string(repository(&format!("docs/{page}.md"))).unwrap();
-    let mut bodies = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-    bodies.find(|(_, body)| body.starts_with(start)).expect(start).1.to_owned()
 }
 
 #[test]

@@ -93,3 +93,10 @@ pub fn checked_lines(output: &str) -> Vec<&str> {
     };
     output.lines().filter(is_checked).collect()
 }
+
+/// The block of a page of the manual that starts with this text.
+pub fn fragment(page: &str, start: &str) -> String {
+    let text = std::fs::read_to_string(repository(&format!("docs/{page}.md"))).unwrap();
+    let mut bodies = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    bodies.find(|(_, body)| body.starts_with(start)).expect(start).1.to_owned()
+}

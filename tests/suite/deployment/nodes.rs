@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::process::{Dice, Process, purchases, ragent_command, stat};
 use super::samples;
-use crate::support::project;
+use crate::support::{fragment, project};
 
 struct Server {
     process: Process,
@@ -91,6 +91,34 @@ fn three_nodes_complete_a_thousand_purchases_once_through_thirty_kills() {
         assert!(figures == [1000, 0, 0] && !output.contains("lost some mail"), "{output}");
     }
     assert!(server.process.output().matches("Server is ready").count() > 2);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_commands_of_the_manual_start_two_nodes() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let url = format!("nats://127.0.0.1:{port}");
+    let tables = fragment("deployment", "[nats]");
+    let tables = tables.lines().filter(|line| !line.starts_with("url")).collect::<Vec<_>>().join("\n");
+    let folder = project(&[
+        ("mas.toml", &format!("[agents.seller]\n[agents.buyer]\n[agents.bank]\n{tables}")),
+        ("seller.asl", "+order(X) <- .print(X); .stopMAS."),
+        ("buyer.asl", "!go. +!go <- .send(seller, tell, order(tea))."),
+        ("bank.asl", ""),
+    ]);
+    let start = |line: &str| {
+        let words: Vec<&str> = line.split_whitespace().take_while(|word| *word != "#").collect();
+        let mut command = ragent_command(folder.path(), &words[1..]);
+        if words[0] != "ragent" {
+            command = Command::new(words[0]);
+            command.current_dir(folder.path()).args(&words[1..]).args(["-a", "127.0.0.1", "-p", &port]);
+        }
+        command.env("NATS_URL", &url);
+        Process::start(command)
+    };
+    let mut processes: Vec<Process> = fragment("deployment", "nats-server").lines().map(start).collect();
+    assert_eq!(printed(&processes[1].end(0)), ["[seller] tea"]);
+    processes[2].end(0);
 }
 
 #[test]
