@@ -57,7 +57,7 @@ impl Collections {
         };
         let number = self.0.get_max().map_or(1, |(last, _)| last + 1);
         self.0.insert(number, contents);
-        Term::of_kind(Kind::Handle(kind), [Term::Num(number as f64)])
+        Term::of_kind(Kind::Handle(kind), [Term::num(number as f64)])
     }
 
     pub fn get(&self, handle: &Term) -> Option<&Contents> {

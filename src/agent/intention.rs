@@ -119,7 +119,7 @@ impl Frame {
     /// The named variables of the frame's plan, in order of first use.
     pub fn variables(&self, plan: &Code) -> Vec<Var> {
         let mut named = std::collections::BTreeMap::new();
-        plan.term.each_var(|var| named.extend((var.name != VarName::ANONYMOUS).then_some((var.index, var))));
+        plan.term.each_var(|var| named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), var))));
         named.into_values().collect()
     }
 

@@ -143,7 +143,7 @@ fn travelling_plans(units: &[Unit]) -> HashSet<&str> {
                 rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()
             })),
             Term::Compound(code) if code.braced => {
-                let trigger = if code.kind == Kind::Plan { &code.args[1] } else { term };
+                let trigger = if code.kind == Kind::Plan { &code.args()[1] } else { term };
                 if trigger.kind() == Some(Kind::Prefixed(Prefix::Goal)) {
                     names.insert(name_of(&trigger.args()[0]));
                 }

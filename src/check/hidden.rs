@@ -74,7 +74,7 @@ fn is_repeatable(formula: &Term) -> bool {
 /// Whether every event that matches `special` matches `general`.
 fn generalises<'t>(general: &Term, special: &'t Term, values: &mut BTreeMap<u32, &'t Term>) -> bool {
     deep(|| match (general, special) {
-        (Term::Var(var), _) => *values.entry(var.index).or_insert(special) == special,
+        (Term::Var(var), _) => *values.entry(var.index()).or_insert(special) == special,
         _ if is_unknown(general) || is_unknown(special) => false,
         (Term::Cons(general), Term::Cons(special)) => {
             generalises(&general.head, &special.head, values)

@@ -312,7 +312,7 @@ fn order(site: Site, schema: &Schema) -> Option<Finding> {
 }
 
 fn is_named(arg: &Term, parameter: &Name) -> bool {
-    matches!(arg, Term::Var(var) if Name::new(var.name.as_str().trim_start_matches('_')).atom == parameter.atom)
+    matches!(arg, Term::Var(var) if Name::new(var.name().as_str().trim_start_matches('_')).atom == parameter.atom)
 }
 
 fn parameters(count: usize) -> String {

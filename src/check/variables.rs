@@ -87,8 +87,8 @@ impl<'c> Flow<'c> {
 
     fn bind_all(&mut self, term: &Term) {
         term.each_var(|var| {
-            self.bound.insert(var.index);
-            self.delayed.remove(&var.index);
+            self.bound.insert(var.index());
+            self.delayed.remove(&var.index());
         });
     }
 
@@ -123,7 +123,7 @@ impl<'c> Flow<'c> {
         literal.walk(|part| {
             let is_open = openings.iter().any(|opening| std::ptr::eq(opening.value, part));
             if let (Term::Var(var), false) = (part, is_open) {
-                elsewhere.insert(var.index);
+                elsewhere.insert(var.index());
             }
             !is_open
         });
@@ -293,7 +293,7 @@ fn needed(term: &Term) -> Vec<u32> {
     let mut indexes = Vec::new();
     term.walk(|part| {
         if let Term::Var(var) = part {
-            indexes.push(var.index);
+            indexes.push(var.index());
         }
         let is_list_length =
             part.kind() == Some(Kind::Function(Function::Length)) && part.args()[0].is_list();

@@ -69,7 +69,7 @@ impl Value {
 /// A number.
 impl From<f64> for Value {
     fn from(number: f64) -> Value {
-        Value(Term::Num(number))
+        Value(Term::num(number))
     }
 }
 

@@ -27,7 +27,7 @@ fn members(term: &Term) -> Option<Vec<(&str, &Term)>> {
     let is_proper = |list: &Term| list.is_list() && *list.end() == Term::Nil;
     let [pairs] = term.args() else { return None };
     if term.name()?.as_str() != "object"
-        || !term.as_compound()?.is_plain()
+        || !term.as_compound()?.is_plain
         || term.is_negated()
         || !is_proper(pairs)
     {
@@ -71,11 +71,13 @@ fn write_nested(term: &Term, depth: u32, out: &mut Vec<u8>) -> Result<(), String
         return write_all(b"{}", members.into_iter().map(|(name, value)| (Some(name), value)).collect());
     }
     match term {
-        Term::Num(number) if !number.is_finite() => return Err(format!("JSON has no number {term}")),
-        Term::Num(number) if *number as i32 as f64 == *number => drop(write!(out, "{}", *number as i32)),
-        // All the digits, so that a reader with whole numbers of any size gets the same number.
-        Term::Num(number) if number.fract() == 0.0 => drop(write!(out, "{number:.0}")),
-        Term::Num(number) => drop(write!(out, "{number:?}")),
+        Term::Num(number) => match number.get() {
+            number if !number.is_finite() => return Err(format!("JSON has no number {term}")),
+            number if number as i32 as f64 == number => drop(write!(out, "{}", number as i32)),
+            // All the digits, so that a reader with whole numbers of any size gets the same number.
+            number if number.fract() == 0.0 => drop(write!(out, "{number:.0}")),
+            number => drop(write!(out, "{number:?}")),
+        },
         Term::Str(text) => write_text(text.as_str(), out),
         Term::Atom(name) if ["true", "false", "null"].contains(&name.as_str()) => {
             out.extend(name.as_str().bytes())
@@ -132,7 +134,7 @@ fn number(json: &str, is_key: bool) -> Result<Term, String> {
     };
     let value = json.parse().ok().filter(is_exact);
     value
-        .map(Term::Num)
+        .map(Term::num)
         .ok_or_else(|| format!("the number {json:.40} cannot be kept exactly; send it as a string"))
 }
 

@@ -30,7 +30,7 @@ pub(super) fn pair_of<'t>(term: &'t Term, name: &str) -> Option<(&'t Term, &'t T
 pub(super) fn variables(term: &Term) -> Term {
     let mut named = BTreeMap::new();
     term.each_var(|var| {
-        named.extend((var.name != VarName::ANONYMOUS).then_some((var.index, Term::Var(var))))
+        named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), Term::Var(var))))
     });
     Term::list(named.into_values())
 }

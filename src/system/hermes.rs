@@ -134,8 +134,8 @@ impl Design {
                 let (action, reason) = (atom(action)?, reason.clone());
                 self.failures.push(Failure { action, reason, remedy, limit, span });
             }
-            ("timeout", [action, Term::Num(millis)]) if *millis > 0.0 => {
-                self.timeouts.push(Link { from: atom(action)?, to: millis.to_string(), span })
+            ("timeout", [action, Term::Num(millis)]) if millis.get() > 0.0 => {
+                self.timeouts.push(Link { from: atom(action)?, to: millis.get().to_string(), span })
             }
             ("store", [store, role]) => self.stores.push(link(store, role)?),
             ("reads", [action, store]) => self.reads.push(link(action, store)?),
@@ -214,8 +214,8 @@ impl Remedy {
         };
         match rest {
             [] => Some((remedy, None)),
-            [Term::Num(times)] if *times >= 1.0 && times.fract() == 0.0 => {
-                Some((remedy, Some(*times as u32)))
+            [Term::Num(times)] if times.get() >= 1.0 && times.get().fract() == 0.0 => {
+                Some((remedy, Some(times.get() as u32)))
             }
             _ => None,
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::agent::{Meter, Site};
-use crate::term::{Kind, Term, plan_text};
+use crate::term::{Compound, Kind, Term, plan_text};
 
 const ROWS: usize = 15;
 
@@ -31,7 +31,7 @@ struct Ledger {
 pub(crate) struct Profile(Arc<Mutex<Ledger>>);
 
 fn address(term: &Term) -> usize {
-    term.as_compound().map_or(0, |compound| std::ptr::from_ref(compound) as usize)
+    term.as_compound().map_or(0, Compound::address)
 }
 
 impl Ledger {

@@ -96,7 +96,7 @@ impl World {
         if grace == 0 {
             self.kill(&name);
         } else {
-            let warning = Term::structure(&names::SHUTTING_DOWN, [Term::Num(grace as f64 / 1000.0)]);
+            let warning = Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
             self.notify(&name, Input::Event(Prefix::Add, warning));
             self.doomed.insert((self.clock.now().saturating_add(grace), name));
         }

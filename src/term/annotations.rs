@@ -152,7 +152,7 @@ impl Annotations {
 #[inline]
 fn lone_source(list: &Term) -> Option<&Term> {
     let Term::Cons(cell) = list else { return None };
-    let source = cell.head.as_compound().filter(|source| source.is_plain() && !source.negated)?;
-    (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args.len() == 1)
-        .then(|| &source.args[0])
+    let source = cell.head.as_compound().filter(|source| source.is_plain && !source.negated)?;
+    (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args().len() == 1)
+        .then(|| &source.args()[0])
 }

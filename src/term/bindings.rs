@@ -137,7 +137,7 @@ impl Bindings {
     #[inline(always)]
     pub fn deref<'a>(&'a self, mut term: &'a Term, mut base: u32) -> (&'a Term, u32) {
         while let Term::Var(var) = term {
-            match self.slots.get(var.index + base) {
+            match self.slots.get(var.index() + base) {
                 Some(value) => (term, base) = (value, 0),
                 None => break,
             }

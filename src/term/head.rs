@@ -3,7 +3,7 @@
 //! It gives what `unify` would, but a variable's first occurrence is a plain store. That needs no trail,
 //! since undoing to any earlier mark drops the head's slots altogether.
 
-use super::{Bindings, Term, Var};
+use super::{Bindings, Term};
 
 impl Bindings {
     /// The head's slots, from `base` on, must have been allocated since the last mark.
@@ -40,20 +40,20 @@ impl Bindings {
         (given, given_base): (&Term, u32),
     ) -> bool {
         match (own, given) {
-            (Term::Var(var), _) if let Some(cell) = self.slots.unbound(var.index + base) => match given {
+            (Term::Var(var), _) if let Some(cell) = self.slots.unbound(var.index() + base) => match given {
                 Term::Num(number) => return cell.set(Term::Num(*number)).is_ok(),
-                Term::Var(older) if older.index + given_base < base => {
+                Term::Var(older) if older.index() + given_base < base => {
                     return cell
-                        .set(Term::Var(Var { index: older.index + given_base, name: older.name }))
+                        .set(Term::Var(older.at(older.index() + given_base)))
                         .is_ok();
                 }
                 Term::Cons(_) if given_base == 0 => return cell.set(given.clone()).is_ok(),
                 _ if given.is_ground() => return cell.set(given.clone()).is_ok(),
                 _ => {}
             },
-            (Term::Num(own), Term::Num(given)) if own == given => return true,
+            (Term::Num(own), Term::Num(given)) if own.get() == given.get() => return true,
             (Term::Num(_) | Term::Atom(_) | Term::Nil, Term::Var(var)) => {
-                self.bind(var.index + given_base, own.clone());
+                self.bind(var.index() + given_base, own.clone());
                 return true;
             }
             _ => {}

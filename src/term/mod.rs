@@ -5,48 +5,45 @@ mod bindings;
 mod compound;
 mod function;
 mod head;
+mod kind;
 mod list;
+mod name;
 mod order;
 mod print;
 mod resolve;
+mod scalar;
 mod serial;
 mod span;
 mod symbol;
 mod unify;
 
-use std::sync::Arc;
-
 pub(crate) use annotations::Annotations;
 pub(crate) use bindings::{Bindings, Fault, Mark, Slots};
-pub(crate) use compound::{Args, Collection, Compound, Kind, Prefix, Relation};
+pub(crate) use compound::{Args, Compound, Parts};
+pub(crate) use kind::{Collection, Kind, Prefix, Relation};
+pub(crate) use name::Sym;
+pub(crate) use scalar::{Number, Var};
 pub(crate) use function::Function;
 pub(crate) use list::Cons;
 pub(crate) use print::plan_text;
 pub(crate) use resolve::Renaming;
 pub(crate) use span::{Source, Span};
-pub(crate) use symbol::{Name, Sym, VarName, names};
+pub(crate) use symbol::{VarName, names};
 
 /// An immutable AgentSpeak value. Cloning shares it.
 ///
 /// A literal with no arguments, annotations, namespace or `~` is always an `Atom`.
 #[derive(Clone, Default)]
 pub(crate) enum Term {
-    Atom(Sym),
-    Num(f64),
-    Str(Arc<Name>),
+    Num(Number),
     Var(Var),
     #[default]
     Nil,
+    Atom(Sym),
+    Str(Sym),
     // With no weak count, freeing a cell takes one atomic operation instead of two.
     Cons(triomphe::Arc<Cons>),
-    Compound(triomphe::Arc<Compound>),
-}
-
-/// A numbered variable. The name serves only for printing.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Var {
-    pub index: u32,
-    pub name: VarName,
+    Compound(Compound),
 }
 
 /// Runs one level of a recursion over input, on a stack that grows on the heap when it must.
@@ -61,11 +58,17 @@ impl Term {
     }
 
     pub fn string(text: impl Into<String>) -> Term {
-        Term::Str(Arc::new(Name::new(text.into())))
+        Term::Str(Sym::counted(text.into()))
     }
 
+    #[inline(always)]
+    pub fn num(value: f64) -> Term {
+        Term::Num(Number::new(value))
+    }
+
+    #[inline]
     pub fn var(index: u32) -> Term {
-        Term::Var(Var { index, name: VarName::ANONYMOUS })
+        Term::Var(Var::new(index, VarName::ANONYMOUS))
     }
 
     pub fn boolean(value: bool) -> Term {
@@ -74,11 +77,17 @@ impl Term {
 
     /// `name(args)`, or the atom when there are no arguments.
     pub fn structure(name: &Sym, args: impl IntoIterator<Item = Term>) -> Term {
-        Compound::new(Kind::Literal, name.clone(), args.into_iter().collect()).finish()
+        Term::structure_of(name, args.into_iter().collect::<Args>().into_iter())
+    }
+
+    /// The same, and quicker, for arguments whose number is known.
+    #[inline]
+    pub fn structure_of(name: &Sym, args: impl ExactSizeIterator<Item = Term>) -> Term {
+        if args.len() == 0 { Term::from(name) } else { Term::Compound(Compound::collect(name, false, args)) }
     }
 
     pub fn of_kind(kind: Kind, args: impl IntoIterator<Item = Term>) -> Term {
-        Compound::of_kind(kind, args).finish()
+        Parts::of_kind(kind, args).finish()
     }
 
     /// Holds no variable and no arithmetic left to evaluate.
@@ -105,7 +114,7 @@ impl Term {
 
     #[inline]
     pub fn as_number(&self) -> Option<f64> {
-        if let Term::Num(number) = self { Some(*number) } else { None }
+        if let Term::Num(number) = self { Some(number.get()) } else { None }
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -119,7 +128,7 @@ impl Term {
     /// An atom or a string as a name: agents may be named by either.
     pub fn to_name(&self) -> Option<Sym> {
         match self {
-            Term::Str(text) => Some(Sym::Made(text.clone())),
+            Term::Str(text) => Some(text.clone()),
             _ if self.is_literal() && self.args().is_empty() => self.name().cloned(),
             _ => None,
         }
@@ -168,7 +177,7 @@ impl Term {
 
     #[inline]
     pub fn args(&self) -> &[Term] {
-        self.as_compound().map_or(&[], |compound| &compound.args)
+        self.as_compound().map_or(&[], Compound::args)
     }
 
     /// The arguments, if this is the literal `name/arity`.
@@ -194,16 +203,16 @@ impl Term {
     }
 
     pub fn span(&self) -> Option<&Span> {
-        self.as_compound()?.span.as_deref()
+        self.as_compound()?.span()
     }
 
     /// A changed copy of a literal or other compound. A variable becomes a decorated variable;
     /// numbers, strings and lists stay as they are.
-    pub fn edited(&self, edit: impl FnOnce(&mut Compound)) -> Term {
+    pub fn edited(&self, edit: impl FnOnce(&mut Parts)) -> Term {
         let mut copy = match self {
-            Term::Atom(name) => Compound::new(Kind::Literal, name.clone(), Args::new()),
-            Term::Compound(compound) => Compound::clone(compound),
-            Term::Var(_) => Compound::of_kind(Kind::Decorated, [self.clone()]),
+            Term::Atom(name) => Parts::new(Kind::Literal, name.clone(), Args::new()),
+            Term::Compound(compound) => compound.to_parts(),
+            Term::Var(_) => Parts::of_kind(Kind::Decorated, [self.clone()]),
             _ => return self.clone(),
         };
         edit(&mut copy);
@@ -247,7 +256,7 @@ impl Term {
                 Term::Cons(cell) => pending.extend([&cell.tail, &cell.head]),
                 Term::Compound(compound) => {
                     pending.extend(Some(compound.annots()).filter(|annots| !matches!(annots, Term::Nil)));
-                    pending.extend(compound.args.iter().rev());
+                    pending.extend(compound.args().iter().rev());
                     pending.extend(compound.namespace());
                 }
                 _ => {}
@@ -274,7 +283,7 @@ impl Term {
     #[inline(never)]
     fn count_vars(&self) -> u32 {
         let mut count = 0;
-        self.each_var(|var| count = count.max(var.index + 1));
+        self.each_var(|var| count = count.max(var.index() + 1));
         count
     }
 
@@ -293,13 +302,13 @@ impl Term {
 
 impl From<f64> for Term {
     fn from(number: f64) -> Term {
-        Term::Num(number)
+        Term::num(number)
     }
 }
 
 impl From<usize> for Term {
     fn from(number: usize) -> Term {
-        Term::Num(number as f64)
+        Term::num(number as f64)
     }
 }
 

@@ -57,13 +57,13 @@ impl Ord for Term {
     #[inline]
     fn cmp(&self, other: &Term) -> Ordering {
         match (self, other) {
-            (Term::Num(a), Term::Num(b)) => compare_numbers(*a, *b),
+            (Term::Num(a), Term::Num(b)) => compare_numbers(a.get(), b.get()),
             (Term::Atom(a), Term::Atom(b)) => a.cmp(b),
             (Term::Str(a), Term::Str(b)) => a.as_str().cmp(b.as_str()),
-            (Term::Var(a), Term::Var(b)) => a.index.cmp(&b.index),
+            (Term::Var(a), Term::Var(b)) => a.index().cmp(&b.index()),
             (Term::Nil, Term::Nil) => Ordering::Equal,
             (Term::Cons(_), Term::Cons(_)) => descend(self, || compare_lists(self, other)),
-            (Term::Compound(a), Term::Compound(b)) if Arc::ptr_eq(a, b) => Ordering::Equal,
+            (Term::Compound(a), Term::Compound(b)) if a.address() == b.address() => Ordering::Equal,
             _ => rank(self).cmp(&rank(other)).then_with(|| descend(self, || compare_structures(self, other))),
         }
     }
@@ -80,10 +80,10 @@ impl PartialEq for Term {
     #[inline]
     fn eq(&self, other: &Term) -> bool {
         match (self, other) {
-            (Term::Num(a), Term::Num(b)) => compare_numbers(*a, *b).is_eq(),
+            (Term::Num(a), Term::Num(b)) => compare_numbers(a.get(), b.get()).is_eq(),
             (Term::Atom(a), Term::Atom(b)) => a == b,
-            (Term::Str(a), Term::Str(b)) => **a == **b,
-            (Term::Var(a), Term::Var(b)) => a.index == b.index,
+            (Term::Str(a), Term::Str(b)) => a == b,
+            (Term::Var(a), Term::Var(b)) => a.index() == b.index(),
             (Term::Nil, Term::Nil) => true,
             (Term::Cons(a), Term::Cons(b)) => a.size == b.size && self.cmp(other).is_eq(),
             (Term::Compound(a), Term::Compound(b)) => a.size == b.size && self.cmp(other).is_eq(),
@@ -99,13 +99,14 @@ impl Hash for Term {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Term::Num(number) => {
+                let number = number.get();
                 let bits = if number.is_nan() { 1 } else { (number + 0.0).to_bits() };
                 // Whole numbers differ only in their high bits, which weak hashers spread badly.
                 state.write_u64(bits ^ (bits >> 32));
             }
             Term::Atom(name) => name.hash(state),
             Term::Str(text) => state.write_u64(!text.stable_hash()),
-            Term::Var(var) => state.write_u64(0x7661_7200_0000_0000 | u64::from(var.index)),
+            Term::Var(var) => state.write_u64(0x7661_7200_0000_0000 | u64::from(var.index())),
             Term::Nil => state.write_u64(0x006e_696c),
             Term::Cons(_) | Term::Compound(_) => descend(self, || hash_parts(self, state)),
         }
@@ -115,8 +116,8 @@ impl Hash for Term {
 fn hash_parts<H: Hasher>(term: &Term, state: &mut H) {
     match term.as_compound() {
         Some(compound) => {
-            (&compound.name, compound.kind, compound.negated, &compound.args).hash(state);
-            if !compound.is_plain() {
+            (&compound.name, compound.kind, compound.negated, compound.args()).hash(state);
+            if !compound.is_plain {
                 (compound.annots(), compound.namespace()).hash(state);
             }
         }

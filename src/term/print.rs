@@ -10,7 +10,7 @@ impl fmt::Display for Term {
         let mut printer = Printer::new(f);
         let is_lone_step = self.as_compound().is_some_and(|code| match code.kind {
             Kind::Prefixed(prefix) => !code.braced && prefix.is_step(),
-            Kind::Sequence => !code.braced && code.args[1].is_atom(&names::TRUE),
+            Kind::Sequence => !code.braced && code.args()[1].is_atom(&names::TRUE),
             _ => false,
         });
         if is_lone_step { printer.body(self) } else { printer.term(self) }
@@ -41,9 +41,9 @@ impl Term {
     /// `Infinity` and `NaN` would be read back as variables, so this writes them as divisions.
     pub fn readable(&self) -> Term {
         match self {
-            Term::Num(number) if !number.is_finite() => {
+            _ if let Some(number) = self.as_number().filter(|number| !number.is_finite()) => {
                 let dividend = if number.is_nan() { 0.0 } else { number.signum() };
-                Term::of_kind(Kind::Function(Function::Divide), [Term::Num(dividend), Term::Num(0.0)])
+                Term::of_kind(Kind::Function(Function::Divide), [Term::num(dividend), Term::num(0.0)])
             }
             _ => self.map_parts(Term::readable),
         }
@@ -90,7 +90,7 @@ impl<'w> Printer<'w> {
     fn term(&mut self, term: &Term) -> Result {
         match term {
             Term::Atom(name) => self.text(name.as_str()),
-            Term::Num(number) => self.number(*number),
+            Term::Num(number) => self.number(number.get()),
             Term::Str(text) => self.string(text.as_str()),
             Term::Var(var) => self.var(*var),
             Term::Nil | Term::Cons(_) => deep(|| self.list(term)),
@@ -127,13 +127,13 @@ impl<'w> Printer<'w> {
     }
 
     fn var(&mut self, var: Var) -> Result {
-        let name = var.name.as_str();
+        let name = var.name().as_str();
         if name.starts_with('_') {
-            write!(self.out, "_{}", var.index)
-        } else if *self.owners.entry(var.name).or_insert(var.index) == var.index {
+            write!(self.out, "_{}", var.index())
+        } else if *self.owners.entry(var.name()).or_insert(var.index()) == var.index() {
             self.text(name)
         } else {
-            write!(self.out, "{name}__{}", var.index)
+            write!(self.out, "{name}__{}", var.index())
         }
     }
 
@@ -312,7 +312,7 @@ impl Term {
     /// An `if`, `for`, `while` or fork: a condition or operator, then bodies.
     pub fn is_control(&self) -> bool {
         let Some(step) = self.as_compound().filter(|step| step.kind == Kind::Literal) else { return false };
-        match step.args.len() {
+        match step.args().len() {
             2 if step.name == names::FOR || step.name == names::WHILE => true,
             2 | 3 if step.name == names::IF => true,
             arity => arity >= 3 && step.name == names::FORK,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Term, Var};
+use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Term};
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -80,13 +80,14 @@ impl Bindings {
 
     fn copy_other(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         match term {
-            Term::Var(var) => Term::Var(Var { index: renaming.number(var.index + base), name: var.name }),
+            Term::Var(var) => Term::Var(var.at(renaming.number(var.index() + base))),
             _ if term.is_ground() => term.clone(),
-            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::Num(value),
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::num(value),
             Term::Compound(literal)
-                if literal.kind == Kind::Literal && literal.is_plain() && self.is_shallow(depth) =>
+                if literal.kind == Kind::Literal && literal.is_plain && self.is_shallow(depth) =>
             {
-                self.within_size(literal.map_plain(|arg| self.copy(arg, base, renaming, depth + 1)))
+                let args = literal.args().iter().map(|arg| self.copy(arg, base, renaming, depth + 1));
+                self.within_size(Term::Compound(Compound::collect(&literal.name, literal.negated, args)))
             }
             _ => self.descend(depth, || {
                 self.inside(term.kind(), || self.copy_parts(term, base, renaming, depth + 1))
@@ -99,7 +100,7 @@ impl Bindings {
         let copy = match term.as_compound() {
             Some(compound) => {
                 if let Some(value) = self.call(compound, base, depth) {
-                    return Term::Num(value);
+                    return Term::num(value);
                 }
                 undecorate(compound.map(|part| self.copy(part, base, renaming, depth)))
             }
@@ -144,7 +145,7 @@ impl Bindings {
     fn instantiate_at(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
             Term::Var(_) => match self.deref(term, base) {
-                (Term::Var(var), base) => Term::Var(Var { index: var.index + base, name: var.name }),
+                (Term::Var(var), base) => Term::Var(var.at(var.index() + base)),
                 (value, _) => value.clone(),
             },
             _ => self.instantiate_other(term, base, depth),
@@ -154,7 +155,7 @@ impl Bindings {
     fn instantiate_other(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
             _ if term.is_ground() => term.clone(),
-            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::Num(value),
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::num(value),
             Term::Cons(cell) if self.is_shallow(depth) && !matches!(cell.tail, Term::Cons(_)) => {
                 let part = |part| self.instantiate_at(part, base, depth + 1);
                 self.within_size(Term::cons(part(&cell.head), part(&cell.tail)))
@@ -185,7 +186,7 @@ impl Bindings {
     }
 
     fn quick_operator(&self, function: Function, call: &Compound, base: u32) -> Option<f64> {
-        let [a, b] = call.args.as_slice() else { return None };
+        let [a, b] = call.args() else { return None };
         function.of_two(self.quick_number(a, base)?, self.quick_number(b, base)?)
     }
 
@@ -194,7 +195,7 @@ impl Bindings {
         let part = |part: &Term| self.instantiate_at(part, base, depth);
         self.within_size(match term {
             Term::Compound(compound) => match self.call(compound, base, depth) {
-                Some(value) => Term::Num(value),
+                Some(value) => Term::num(value),
                 None => undecorate(compound.map(part)),
             },
             _ => term.map_parts(part),
@@ -205,7 +206,7 @@ impl Bindings {
     #[inline]
     pub fn number(&self, term: &Term, base: u32) -> Option<f64> {
         match self.deref(term, base) {
-            (Term::Num(number), _) => Some(*number),
+            (Term::Num(number), _) => Some(number.get()),
             (Term::Compound(compound), base) => {
                 self.quick_call(compound, base).or_else(|| self.call(compound, base, 0))
             }
@@ -216,7 +217,7 @@ impl Bindings {
     #[inline]
     fn operand(&self, term: &Term, base: u32, depth: u32) -> Option<f64> {
         match self.deref(term, base) {
-            (Term::Num(number), _) => Some(*number),
+            (Term::Num(number), _) => Some(number.get()),
             (Term::Var(_), _) => None,
             (Term::Compound(inner), base) if matches!(inner.kind, Kind::Function(_)) => {
                 self.descend(depth, || self.call(inner, base, depth + 1))
@@ -233,7 +234,7 @@ impl Bindings {
     #[inline]
     pub(super) fn call(&self, compound: &Compound, base: u32, depth: u32) -> Option<f64> {
         let Kind::Function(function) = compound.kind else { return None };
-        self.apply(function, &compound.args, base, depth)
+        self.apply(function, compound.args(), base, depth)
     }
 
     fn apply(&self, function: Function, args: &[Term], base: u32, depth: u32) -> Option<f64> {
@@ -300,7 +301,7 @@ impl Bindings {
 
 /// Moves the annotations, namespace and `~` of a decorated variable onto the value that it now has.
 #[inline]
-fn undecorate(compound: Compound) -> Term {
+fn undecorate(compound: Parts) -> Term {
     if compound.kind != Kind::Decorated || compound.args[0].is_var() {
         return compound.finish();
     }

@@ -1,61 +1,12 @@
 //! Names: those seen at load are interned for good, those made at run time are reference-counted.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
-/// A text with its hash, which depends on nothing but the text.
-pub(crate) struct Name {
-    hash: u64,
-    text: Cow<'static, str>,
-}
-
-const fn hash_text(text: &str) -> u64 {
-    let bytes = text.as_bytes();
-    let (mut hash, mut at) = (0xcbf2_9ce4_8422_2325_u64, 0);
-    while at < bytes.len() {
-        hash = (hash ^ bytes[at] as u64).wrapping_mul(0x100_0000_01b3);
-        at += 1;
-    }
-    hash ^ (hash >> 32)
-}
-
-impl Name {
-    pub fn new(text: String) -> Name {
-        Name { hash: hash_text(&text), text: Cow::Owned(text) }
-    }
-
-    pub const fn constant(text: &'static str) -> Name {
-        Name { hash: hash_text(text), text: Cow::Borrowed(text) }
-    }
-
-    #[inline]
-    pub fn as_str(&self) -> &str {
-        &self.text
-    }
-
-    #[inline]
-    pub fn stable_hash(&self) -> u64 {
-        self.hash
-    }
-}
-
-impl PartialEq for Name {
-    #[inline]
-    fn eq(&self, other: &Name) -> bool {
-        std::ptr::eq(self, other) || (self.hash == other.hash && self.text == other.text)
-    }
-}
-
-/// The name of an atom, a functor or an agent. Equal texts are equal, however they were made.
-#[derive(Clone)]
-pub(crate) enum Sym {
-    Loaded(&'static Name),
-    Made(Arc<Name>),
-}
+use super::name::{Name, Sym};
 
 struct Table {
     numbers: HashMap<&'static str, u32>,
@@ -79,7 +30,7 @@ fn intern(text: &str) -> (u32, &'static Name) {
         if let Some(&number) = table.numbers.get(text) {
             return (number, table.names[number as usize]);
         }
-        let name: &'static Name = Box::leak(Box::new(Name::new(text.to_owned())));
+        let name: &'static Name = Box::leak(Box::new(Name::lasting(text.to_owned().leak())));
         let number = table.names.len() as u32;
         table.names.push(name);
         table.numbers.insert(name.as_str(), number);
@@ -90,22 +41,14 @@ fn intern(text: &str) -> (u32, &'static Name) {
 impl Sym {
     /// For names in a program. They are never freed.
     pub fn intern(text: &str) -> Sym {
-        Sym::Loaded(intern(text).1)
+        Sym::lasting(intern(text).1)
     }
 
     /// For names made at run time or read from outside. It never grows the table.
     pub fn new(text: &str) -> Sym {
         match look_up(text) {
-            Some((_, name)) => Sym::Loaded(name),
-            None => Sym::Made(Arc::new(Name::new(text.to_owned()))),
-        }
-    }
-
-    #[inline]
-    fn name(&self) -> &Name {
-        match self {
-            Sym::Loaded(name) => name,
-            Sym::Made(name) => name,
+            Some((_, name)) => Sym::lasting(name),
+            None => Sym::counted(text.to_owned()),
         }
     }
 
@@ -117,7 +60,7 @@ impl Sym {
     /// The same in every run.
     #[inline]
     pub fn stable_hash(&self) -> u64 {
-        self.name().hash
+        self.name().stable_hash()
     }
 
     pub fn is_dotted(&self) -> bool {
@@ -171,7 +114,7 @@ impl fmt::Debug for Sym {
 
 /// A variable's name, as its place in the table, to keep terms small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct VarName(u32);
+pub(crate) struct VarName(pub(super) u32);
 
 impl VarName {
     pub const ANONYMOUS: VarName = VarName(0);
@@ -198,9 +141,9 @@ macro_rules! well_known {
             use super::{Name, Sym};
 
             mod text {
-                $(pub static $constant: super::Name = super::Name::constant($text);)*
+                $(pub static $constant: super::Name = super::Name::lasting($text);)*
             }
-            $(pub static $constant: Sym = Sym::Loaded(&text::$constant);)*
+            $(pub static $constant: Sym = Sym::lasting(&text::$constant);)*
             pub(super) static ALL: &[&Name] = &[$(&text::$constant),*];
         }
     };

@@ -42,11 +42,11 @@ impl Bindings {
         let (left, right) = (self.deref(left.0, left.1), self.deref(right.0, right.1));
         match (left.0, right.0) {
             (Term::Var(a), Term::Var(b)) => {
-                self.alias(Var { index: a.index + left.1, ..*a }, Var { index: b.index + right.1, ..*b });
+                self.alias(a.at(a.index() + left.1), b.at(b.index() + right.1));
                 true
             }
-            (Term::Var(var), _) => self.assign(var.index + left.1, right),
-            (_, Term::Var(var)) => self.assign(var.index + right.1, left),
+            (Term::Var(var), _) => self.assign(var.index() + left.1, right),
+            (_, Term::Var(var)) => self.assign(var.index() + right.1, left),
             (Term::Compound(_), _) | (_, Term::Compound(_)) | (Term::Cons(_), Term::Cons(_)) => {
                 self.descend(depth, || self.unify_parts(left, right, depth + 1))
             }
@@ -57,9 +57,9 @@ impl Bindings {
     /// The younger variable points at the older, so that dropping young slots leaves nothing dangling.
     #[inline]
     fn alias(&self, a: Var, b: Var) {
-        if a.index != b.index {
-            let (older, younger) = if a.index < b.index { (a, b) } else { (b, a) };
-            self.bind(younger.index, Term::Var(older));
+        if a.index() != b.index() {
+            let (older, younger) = if a.index() < b.index() { (a, b) } else { (b, a) };
+            self.bind(younger.index(), Term::Var(older));
         }
     }
 
@@ -116,7 +116,7 @@ impl Bindings {
     fn unify_structures(&self, left: At, right: At, depth: u32) -> bool {
         let (a, b) = (left.0, right.0);
         if let (Term::Compound(a), Term::Compound(b)) = (a, b)
-            && Arc::ptr_eq(a, b)
+            && a.address() == b.address()
             && a.ground
         {
             return true;

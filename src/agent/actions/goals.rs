@@ -108,7 +108,7 @@ fn drop_all(run: &mut Run, intentions: bool, events: bool) -> Fallible<Outcome> 
 }
 
 fn number_of(run: &Run, id: Id) -> Term {
-    Term::Num(run.state.intentions[run.root_of(id)].number as f64)
+    Term::num(run.state.intentions[run.root_of(id)].number as f64)
 }
 
 /// Each goal of an intention that may match, innermost first.
@@ -127,7 +127,7 @@ fn goals(run: &mut Run, args: &[Term], with_events: bool) -> Fallible<Outcome> {
         let held = state.rare.iter().flat_map(|rare| &rare.suspended).map(|goal| (goal, None));
         let desired = queued.chain(held).filter(|(goal, _)| goal.prefix == Prefix::Goal);
         found.extend(
-            desired.map(|(goal, id)| (goal.annotated(), id.map_or(Term::Num(0.0), |id| number_of(run, id)))),
+            desired.map(|(goal, id)| (goal.annotated(), id.map_or(Term::num(0.0), |id| number_of(run, id)))),
         );
     }
     for id in state.intentions.ids().into_iter().filter(|&id| with_events || !state.intentions[id].suspended)
@@ -152,8 +152,8 @@ fn reason(intention: &Intention) -> Option<Term> {
         Wait::Answer { .. } => Term::atom("msg"),
         Wait::Branches { .. } => return None,
         _ => {
-            let time = waiting.timeout.map(|millis| Term::structure(&Sym::new("time"), [Term::Num(millis)]));
-            Term::structure(&Sym::new("wait"), [Term::Num(intention.number as f64)]).with_more_annots(time)
+            let time = waiting.timeout.map(|millis| Term::structure(&Sym::new("time"), [Term::num(millis)]));
+            Term::structure(&Sym::new("wait"), [Term::num(intention.number as f64)]).with_more_annots(time)
         }
     })
 }
@@ -237,9 +237,9 @@ fn describe_frame(run: &Run, frame: &Frame, bindings: &Bindings, step: u32) -> T
     let mut renaming = Renaming::default();
     let mut values = Vec::new();
     for var in frame.variables(code) {
-        if bindings.slots.get(var.index + frame.base).is_some() {
+        if bindings.slots.get(var.index() + frame.base).is_some() {
             let value = bindings.export_with(&Term::Var(var), frame.base, &mut renaming);
-            values.push(Term::structure(&Sym::new("map"), [Term::string(var.name.as_str()), value]));
+            values.push(Term::structure(&Sym::new("map"), [Term::string(var.name().as_str()), value]));
         }
     }
     let label = bindings.export_with(&label, frame.base, &mut renaming);

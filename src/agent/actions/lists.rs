@@ -188,7 +188,7 @@ fn range(_: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     }
     let values =
         (0_u64..).map(move |count| from + count as f64 * step).take_while(move |value| is_within(*value));
-    Ok(Outcome::each(args[0].clone(), values.map(Term::Num)))
+    Ok(Outcome::each(args[0].clone(), values.map(Term::num)))
 }
 
 type Stretches = Box<dyn Iterator<Item = (usize, usize)>>;

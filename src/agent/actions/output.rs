@@ -76,7 +76,7 @@ fn variables(run: &Run) -> Vec<(&'static str, Term)> {
     let Some(frame) = frame else { return Vec::new() };
     let values = frame.variables(run.program.get(&frame.plan)).into_iter();
     values
-        .map(|var| (var.name.as_str(), run.bindings.resolve(&Term::Var(var), frame.base)))
+        .map(|var| (var.name().as_str(), run.bindings.resolve(&Term::Var(var), frame.base)))
         .filter(|(_, value)| !value.is_var())
         .collect()
 }
@@ -90,8 +90,8 @@ fn puts(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         let parsed = run.parse_term(written)?;
         let base = run.bindings.allocate(parsed.var_count());
         parsed.each_var(|var| {
-            if let Some((_, value)) = known.iter().find(|(name, _)| *name == var.name.as_str()) {
-                run.bindings.bind(var.index + base, value.clone());
+            if let Some((_, value)) = known.iter().find(|(name, _)| *name == var.name().as_str()) {
+                run.bindings.bind(var.index() + base, value.clone());
             }
         });
         run.write_for_people(&run.bindings.resolve(&parsed, base), &mut line);

@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn formats_as_java_does() {
-        let args = [2.5, -1234567.891, 0.125, 255.0].map(Term::Num);
+        let args = [2.5, -1234567.891, 0.125, 255.0].map(Term::num);
         let line = format("%.0f|%,.2f|%06.2f|%x|%1$+8.1e|%1$-5s|100%%", &args).unwrap();
         assert_eq!(line, "3|-1,234,567.89|000.13|ff|+2.5e+00|2.5  |100%");
         assert_eq!(format("%s %s", &args[..1]).unwrap_err().message, "there is no argument for `%s`");

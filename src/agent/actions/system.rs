@@ -136,7 +136,7 @@ fn give_numbers(run: &mut Run, args: &[Term], numbers: &[u32]) -> Fallible<Outco
     Ok(args
         .iter()
         .zip(numbers)
-        .all(|(arg, &number)| run.bindings.unify(arg, 0, &Term::Num(number.into()), 0))
+        .all(|(arg, &number)| run.bindings.unify(arg, 0, &Term::num(number.into()), 0))
         .into())
 }
 
@@ -153,7 +153,7 @@ fn random(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         turns.next()?;
         match &items {
             Some(items) => items.get(state.random.below(items.len())).cloned(),
-            None => Some(Term::Num(state.random.fraction())),
+            None => Some(Term::num(state.random.fraction())),
         }
     });
     Ok(Outcome::Answers(Box::new(Answers { pattern, next, free_standing: false })))

@@ -18,7 +18,7 @@ pub(crate) fn functor_key(literal: &Term) -> u64 {
     match literal {
         Term::Atom(name) => name.stable_hash(),
         Term::Compound(compound) => {
-            let shape = compound.args.len() as u64 * 2 + u64::from(compound.negated);
+            let shape = compound.args().len() as u64 * 2 + u64::from(compound.negated);
             let namespace = compound.namespace().and_then(Term::name).map_or(0, |name| name.stable_hash());
             compound.name.stable_hash().wrapping_add(shape.wrapping_mul(0x9E37_79B9_7F4A_7C15))
                 ^ namespace.rotate_left(17)

@@ -39,7 +39,7 @@ impl Clause {
         self.head.args().iter().zip(args).all(|(own, wanted)| match own {
             Term::Var(_) => true,
             _ => match (own, bindings.deref(wanted, base).0) {
-                (Term::Num(own), Term::Num(wanted)) => own == wanted || own.is_nan(),
+                (Term::Num(own), Term::Num(wanted)) => own.get() == wanted.get() || own.get().is_nan(),
                 (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
                 (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
                 (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
@@ -117,7 +117,7 @@ fn hash_value(term: &Term, base: u32, bindings: Option<&Bindings>, state: &mut F
             Term::Cons(cell) => pending.extend([&cell.tail, &cell.head]),
             Term::Compound(compound) if !compound.kind.is_code() => {
                 compound.name.hash(state);
-                pending.extend(compound.args.iter().rev());
+                pending.extend(compound.args().iter().rev());
             }
             Term::Compound(_) => {}
             atomic => atomic.hash(state),

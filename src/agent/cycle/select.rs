@@ -109,7 +109,7 @@ impl<'p> Run<'p> {
             }
             let outer = Bindings::over(frame.slots.clone());
             owner.trigger().each_var(|var| {
-                if var.index < shared {
+                if var.index() < shared {
                     let value = self.bindings.import(&outer.export(&Term::Var(var), frame.base));
                     self.bindings.unify(&Term::Var(var), base, &value, 0);
                 }

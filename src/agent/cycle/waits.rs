@@ -104,7 +104,7 @@ impl Run<'_> {
             self.bind_in_frame(
                 id,
                 &elapsed,
-                &Term::Num((self.host.now().saturating_sub(since) / 1000) as f64),
+                &Term::num((self.host.now().saturating_sub(since) / 1000) as f64),
             );
         }
         if is_announced && !self.state.intentions[id].suspended {

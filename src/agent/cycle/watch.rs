@@ -29,7 +29,7 @@ fn find_constants(head: &Term, call: &Term, found: &mut Vec<(u32, Term)>) {
     for (own, given) in head.args().iter().zip(call.args()) {
         match (own, given) {
             (Term::Var(var), Term::Atom(_) | Term::Num(_) | Term::Str(_)) => {
-                found.push((var.index, given.clone()))
+                found.push((var.index(), given.clone()))
             }
             _ if own.kind() == Some(Kind::Literal)
                 && given.kind() == Some(Kind::Literal)
@@ -45,7 +45,7 @@ fn find_constants(head: &Term, call: &Term, found: &mut Vec<(u32, Term)>) {
 fn with_constants(term: &Term, constants: &[(u32, Term)]) -> Term {
     match term {
         Term::Var(var) => {
-            constants.iter().find(|(index, _)| *index == var.index).map_or(term, |(_, value)| value).clone()
+            constants.iter().find(|(index, _)| *index == var.index()).map_or(term, |(_, value)| value).clone()
         }
         _ if constants.is_empty() || term.is_ground() || term.kind() != Some(Kind::Literal) => term.clone(),
         _ => deep(|| term.map_parts(|part| with_constants(part, constants))),

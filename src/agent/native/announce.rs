@@ -99,7 +99,7 @@ impl Run<'_> {
         let (goal, (name, args)) = (&event.goal, plain_parts(&event.goal.literal)?);
         let chosen = match (goal.prefix, args) {
             (Prefix::Add, [Term::Num(part), key @ ..]) if *name == names::TURN && goal.annots.is_empty() => {
-                return Some(self.take_turn(roles, (*part as usize, key.iter().cloned().collect())));
+                return Some(self.take_turn(roles, (part.get() as usize, key.iter().cloned().collect())));
             }
             (Prefix::Goal, [_, ..]) if super::roles::is_native_verb(name) => {
                 self.current = event.intention;

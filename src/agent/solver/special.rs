@@ -24,7 +24,7 @@ impl<'p> Run<'p> {
             _ if relation == Relation::Univ => {
                 return self.univ(&bindings.resolve(left, base), &bindings.resolve(right, base));
             }
-            (Some(a), Some(b)) => Term::Num(a).cmp(&Term::Num(b)),
+            (Some(a), Some(b)) => Term::num(a).cmp(&Term::num(b)),
             _ => bindings.resolve(left, base).cmp(&bindings.resolve(right, base)),
         };
         Ok(relation.accepts(order))
@@ -111,12 +111,12 @@ impl<'p> Run<'p> {
     ) -> Fallible<bool> {
         let call = self.bindings.resolve(call, at.base);
         let value = match (call.kind(), call.args()) {
-            (Some(Kind::Function(Function::Random)), []) => Term::Num(self.state.random.fraction()),
-            (Some(Kind::Function(Function::Random)), [scale]) => Term::Num(
+            (Some(Kind::Function(Function::Random)), []) => Term::num(self.state.random.fraction()),
+            (Some(Kind::Function(Function::Random)), [scale]) => Term::num(
                 scale.as_number().ok_or_else(|| Error::expected("a number", scale))?
                     * self.state.random.fraction(),
             ),
-            (Some(Kind::Function(Function::Time)), _) => Term::Num(self.unix_millis() as f64),
+            (Some(Kind::Function(Function::Time)), _) => Term::num(self.unix_millis() as f64),
             (Some(Kind::Function(Function::Length)), [whole]) => {
                 self.contents(whole).map_or(call.clone(), |items| items.len().into())
             }

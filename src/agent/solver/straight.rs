@@ -39,7 +39,7 @@ impl Run<'_> {
                 {
                     let value = self.bindings.quick_number(right, base);
                     value
-                        .map(|value| self.bindings.bind(var.index + var_base, Term::Num(value)))
+                        .map(|value| self.bindings.bind(var.index() + var_base, Term::num(value)))
                         .map(|()| true)
                 }
                 Op::Call(literal) => self.match_only_fact(literal, base),

@@ -59,7 +59,7 @@ impl Ord for Key {
     #[inline]
     fn cmp(&self, other: &Key) -> Ordering {
         if let (Key::One(Term::Num(a)), Key::One(Term::Num(b))) = (self, other)
-            && let Some(order) = a.partial_cmp(b)
+            && let Some(order) = a.get().partial_cmp(&b.get())
         {
             return order;
         }

@@ -8,15 +8,15 @@ use nom::combinator::{opt, value};
 use nom::multi::separated_list1;
 
 use super::lexeme::*;
-use crate::term::{Args, Compound, Function, Kind, Relation, Term, names};
+use crate::term::{Args, Function, Kind, Parts, Relation, Term, names};
 
 /// Builds a term that remembers where it was written.
 pub(super) fn located(kind: Kind, args: impl IntoIterator<Item = Term>, from: Input, to: Input) -> Term {
-    placed(Compound::of_kind(kind, args), from, to)
+    placed(Parts::of_kind(kind, args), from, to)
 }
 
-fn placed(mut compound: Compound, from: Input, to: Input) -> Term {
-    compound.span = Some(Box::new(from.extra.span(between(from, to))));
+fn placed(mut compound: Parts, from: Input, to: Input) -> Term {
+    compound.span = Some(from.extra.span(between(from, to)));
     compound.finish()
 }
 
@@ -123,7 +123,7 @@ fn signed(input: Input) -> Parsed<Term> {
     }
     let Ok((rest, _)) = symbol("-")(input) else { return primary(input) };
     Ok(match nested(rest, signed)? {
-        (rest, Term::Num(number)) => (rest, Term::Num(-number)),
+        (rest, Term::Num(number)) => (rest, Term::num(-number.get())),
         (rest, operand) => (rest, arithmetic(Function::Negate, [operand], input, rest)),
     })
 }
@@ -135,7 +135,7 @@ fn arithmetic(function: Function, operands: impl IntoIterator<Item = Term>, from
 fn primary(input: Input) -> Parsed<Term> {
     let next = skip_blank(input);
     match next.as_bytes() {
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number.map(Term::Num).parse(next),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number.map(Term::num).parse(next),
         [b'"', ..] => string.map(Term::string).parse(next),
         [b'[', ..] => list(next),
         [b'{', ..] => as_argument(next, super::body::braces),
@@ -220,9 +220,9 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
     };
     let (rest, mut compound) = match &first {
         Term::Atom(name) => {
-            arguments.map(|args| Compound::new(Kind::Literal, name.clone(), args)).parse(rest)?
+            arguments.map(|args| Parts::new(Kind::Literal, name.clone(), args)).parse(rest)?
         }
-        _ => (rest, Compound::of_kind(Kind::Decorated, [first.clone()])),
+        _ => (rest, Parts::of_kind(Kind::Decorated, [first.clone()])),
     };
     let is_dotted = compound.name.is_dotted();
     if is_dotted && let Some(function) = Function::named(compound.name.as_str(), compound.args.len()) {

@@ -2,7 +2,7 @@
 
 use super::{Clause, Item};
 use crate::syntax::Diagnostic;
-use crate::term::{Compound, Kind, Prefix, Sym, Term, names};
+use crate::term::{Kind, Parts, Prefix, Sym, Term, names};
 
 const USAGE: &str = "the patterns are dg(G), bdg(G), ebdg(G), bc(G [, Pattern]), smc(G, Failure), \
     rc(G, Motive), omc(G, Failure, Motive), mg(G [, Pattern]) and sga(\"+!trigger\", Context, G)";
@@ -91,8 +91,8 @@ impl Block<'_> {
     }
 
     fn located(&self, kind: Kind, parts: impl IntoIterator<Item = Term>) -> Term {
-        let mut code = Compound::of_kind(kind, parts);
-        code.span = Some(Box::new(self.directive.span.clone()));
+        let mut code = Parts::of_kind(kind, parts);
+        code.span = Some(self.directive.span.clone());
         code.finish()
     }
 

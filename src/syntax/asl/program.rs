@@ -152,7 +152,7 @@ impl File {
                 self.items.push(Item::Function { name: scope.name(name.as_str()), rule: None, span });
             }
             ("register_function", [Term::Str(name), Term::Num(arity), Term::Str(rule)]) => {
-                let rule = Some((*arity as usize, scope.name(rule.as_str())));
+                let rule = Some((arity.get() as usize, scope.name(rule.as_str())));
                 self.items.push(Item::Function { name: scope.name(name.as_str()), rule, span });
             }
             ("include" | "namespace" | "register_function", _) => scope.report(wrong_arguments(name, &span)),

@@ -76,7 +76,7 @@ impl Scope {
             uses.push(self.span(bytes));
         }
         let name = if self.options.at_load { VarName::intern(text) } else { VarName::new(text) };
-        Term::Var(Var { index, name })
+        Term::Var(Var::new(index, name))
     }
 
     pub fn finish_clause(&self, term: Term, span: Span) -> Clause {

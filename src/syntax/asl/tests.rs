@@ -81,8 +81,8 @@ fn any_term() -> impl Strategy<Value = Term> {
     let leaf = prop_oneof![
         "[a-h][a-z0-9_]{0,3}".prop_filter("keyword", |name| name != "div").prop_map(|name| Term::atom(&name)),
         "'[ -&(-~é]{0,4}'".prop_map(|name| Term::atom(&name)),
-        any::<f64>().prop_filter("finite", |x| x.is_finite()).prop_map(Term::Num),
-        any::<i32>().prop_map(|x| Term::Num(x.into())),
+        any::<f64>().prop_filter("finite", |x| x.is_finite()).prop_map(Term::num),
+        any::<i32>().prop_map(|x| Term::num(x.into())),
         "(?s).{0,6}".prop_map(Term::string),
     ];
     leaf.prop_recursive(4, 40, 4, |inner| {

@@ -17,10 +17,11 @@ fn convert(term: &Term, depth: u32) -> Value {
         Value::Array(terms.map(|term| convert(term, depth + 1)).collect())
     };
     match term {
-        Term::Num(number) if number.fract() == 0.0 && number.abs() < 9e15 => json!(*number as i64),
-        Term::Num(number) if number.is_finite() => json!(number),
+        _ if let Some(number) = term.as_number().filter(|number| number.is_finite()) => {
+            if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
+        }
         Term::Str(text) => json!(text.as_str()),
-        Term::Var(var) => json!({ "var": var.index }),
+        Term::Var(var) => json!({ "var": var.index() }),
         Term::Atom(name) if *name == names::TRUE || *name == names::FALSE => json!(*name == names::TRUE),
         _ if depth < MAX_DEPTH && term.is_list() && *term.end() == Term::Nil => all(&mut term.items()),
         _ if depth < MAX_DEPTH
@@ -43,7 +44,7 @@ pub(super) fn from_json(value: &Value) -> Result<Term, String> {
     deep(|| match value {
         Value::Bool(truth) => Ok(Term::boolean(*truth)),
         Value::Number(number) => match (number.as_f64(), number.as_i128()) {
-            (Some(near), whole) if whole.is_none_or(|whole| near as i128 == whole) => Ok(Term::Num(near)),
+            (Some(near), whole) if whole.is_none_or(|whole| near as i128 == whole) => Ok(Term::num(near)),
             _ => Err(format!("{number} cannot be kept exactly; send it as a string")),
         },
         Value::String(text) => Ok(Term::string(text.as_str())),
