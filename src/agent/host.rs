@@ -34,6 +34,10 @@ pub(crate) trait Host {
     fn exists(&self, agent: &Sym) -> bool;
     /// Whether its mailbox is at the limit.
     fn is_flooded(&self, agent: &Sym) -> bool;
+    /// A quick look, which may say no in error, at whether it exists and is not flooded.
+    fn takes_mail(&self, _agent: &Sym) -> bool {
+        false
+    }
     /// In order of creation.
     fn agents(&self) -> Vec<Sym>;
     /// Whether anyone has used the directory, which then counts as the agent `df`.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::code::{Code, CodeRef, Library};
 use super::{Failure, Micros};
-use crate::term::{Annotations, Kind, Prefix, Slots, Sym, Term, Var, VarName, names};
+use crate::term::{Annotations, Kind, Prefix, Slots, Spares, Sym, Term, Var, VarName, names};
 
 /// What an event is about: a goal, or a change of belief.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,13 @@ impl Goal {
     pub fn own(prefix: Prefix, literal: Term) -> Goal {
         let (literal, annots) = Annotations::split(literal);
         Goal::new(prefix, literal, annots.or_own())
+    }
+
+    /// Drops the goal, keeping its storage for another.
+    #[inline(always)]
+    pub fn release(self, spares: &Spares) {
+        spares.take_back(self.literal);
+        self.annots.release();
     }
 
     pub fn annotated(&self) -> Term {
@@ -119,13 +126,35 @@ impl Frame {
     /// The named variables of the frame's plan, in order of first use.
     pub fn variables(&self, plan: &Code) -> Vec<Var> {
         let mut named = std::collections::BTreeMap::new();
-        plan.term.each_var(|var| named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), var))));
+        plan.term
+            .each_var(|var| named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), var))));
         named.into_values().collect()
     }
 
     /// The goal, as far as it is known to have been bound when the plan was chosen.
     pub fn pursued(&self) -> &Goal {
         self.extra.as_ref().and_then(|extra| extra.bound_goal.as_ref()).unwrap_or(&self.goal)
+    }
+
+    /// Takes the values that it awaits from the slots of a goal that has ended. This is the usual case,
+    /// in which all are ground and need no renaming; false if it is not.
+    #[inline(always)]
+    pub fn take_ground_results(&mut self, goal: &Goal, ended: &Slots) -> bool {
+        let awaiting = self.awaiting.as_slice();
+        let value = |slot: usize| ended.get(slot as u32).filter(|value| value.is_ground());
+        if !awaiting.is_empty() && goal.results.is_some()
+            || !(0..awaiting.len()).all(|slot| value(slot).is_some())
+        {
+            return false;
+        }
+        for (own, &slot) in awaiting.iter().enumerate() {
+            match ended.get(own as u32) {
+                Some(Term::Num(number)) => self.slots.settle(slot, Term::Num(*number)),
+                other => other.into_iter().for_each(|value| self.slots.settle(slot, value.clone())),
+            }
+        }
+        self.awaiting.clear();
+        true
     }
 
     pub fn extra(&mut self) -> &mut FrameExtra {
@@ -159,6 +188,13 @@ pub(crate) struct Intention {
 }
 
 impl Intention {
+    #[inline(always)]
+    pub fn set_status(&mut self, status: Status) {
+        if let Status::Waiting(waiting) = std::mem::replace(&mut self.status, status) {
+            drop(waiting);
+        }
+    }
+
     #[inline]
     pub fn can_step(&self) -> bool {
         matches!(self.status, Status::Ready) && !self.suspended
@@ -265,6 +301,18 @@ impl Intentions {
         self.started += 1;
         self[id].number = self.started;
         id
+    }
+
+    pub fn shed_spare_room(&mut self) {
+        if self.len() == 0 {
+            (self.places, self.vacant) = Default::default();
+        }
+    }
+
+    /// Counts an intention that ended before it needed a place.
+    #[inline]
+    pub fn count_passing(&mut self) {
+        self.started += 1;
     }
 
     #[inline]

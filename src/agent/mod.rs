@@ -78,7 +78,7 @@ impl Agent {
     }
 
     /// Whether it would run a cycle now, timers aside.
-    #[inline]
+    #[inline(always)]
     pub fn has_work(&self) -> bool {
         let plans = self.state.library.as_deref().unwrap_or(&self.program.library);
         self.state.is_busy() || plans.has_sleep_plans && !self.state.asleep
@@ -96,8 +96,11 @@ impl Agent {
     }
 
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
-    #[inline]
+    #[inline(never)]
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
-        Run::new(self, host, workspace).slice(budget)
+        let mut run = Run::new(self, host, workspace);
+        let cycles = run.slice(budget);
+        run.finish();
+        cycles
     }
 }

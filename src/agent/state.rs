@@ -94,33 +94,56 @@ impl State {
         state
     }
 
+    #[inline(always)]
     pub fn rare(&mut self) -> &mut Rare {
-        self.rare.get_or_insert_default()
+        #[cold]
+        fn empty() -> Box<Rare> {
+            Box::default()
+        }
+        self.rare.get_or_insert_with(empty)
     }
 
-    #[inline]
+    /// Frees the storage of the queues that are empty.
+    pub fn shed_spare_room(&mut self) {
+        fn shed<T>(queue: &mut VecDeque<T>) {
+            if queue.is_empty() {
+                *queue = VecDeque::new();
+            }
+        }
+        shed(&mut self.mailbox);
+        shed(&mut self.events);
+        shed(&mut self.ready);
+        self.intentions.shed_spare_room();
+    }
+
+    #[inline(always)]
     pub fn next_number(&mut self) -> u64 {
         self.counter += 1;
         self.counter
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_input(&self) -> bool {
-        !self.mailbox.is_empty() || self.rare.as_ref().is_some_and(|rare| !rare.inputs.is_empty())
+        !self.mailbox.is_empty() || self.has_other_input()
+    }
+
+    #[inline(always)]
+    pub(super) fn has_other_input(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| !rare.inputs.is_empty())
     }
 
     /// Whether a cycle would do something, timers aside.
-    #[inline]
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         self.has_input() || self.has_event() || self.has_ready()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_event(&self) -> bool {
         self.events.front().is_some_and(|event| self.atomic.is_none() || self.is_in_atomic(event.intention))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_ready(&self) -> bool {
         match self.atomic {
             None => !self.ready.is_empty(),
@@ -131,7 +154,7 @@ impl State {
     }
 
     /// Whether this is the atomic intention, or a branch of one of its forks.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_in_atomic(&self, intention: Option<Id>) -> bool {
         self.atomic.is_some_and(|holder| intention == Some(holder) || self.descends_from(intention, holder))
     }
@@ -141,7 +164,7 @@ impl State {
         std::iter::successors(intention, |&id| self.intentions[id].parent).any(|id| id == ancestor)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_timer(&self) -> Option<Micros> {
         self.timers.first_key_value().map(|((due, _), _)| *due)
     }

@@ -70,7 +70,9 @@ impl<'u> Sender<'u> {
             .args_of(message.name().unwrap_or(&names::OUT), message.args().len())
         {
             Some(args) => match &args[at] {
-                Term::Var(var) => plan.clause.uses.get(var.index() as usize).is_some_and(|uses| uses.len() > 1),
+                Term::Var(var) => {
+                    plan.clause.uses.get(var.index() as usize).is_some_and(|uses| uses.len() > 1)
+                }
                 value => !value.is_atom(&names::OUT),
             },
             None => is_unknown(head),

@@ -194,7 +194,7 @@ mod tests {
             assert!(read(key, true, false).is_err(), "{key}");
         }
         for (key, value) in [("7.0", 7.0), ("0.1", 0.1), ("25e-1", 2.5), ("-0", 0.0)] {
-            assert_eq!(read(key, true, false), Ok(Term::Num(value)));
+            assert_eq!(read(key, true, false), Ok(Term::num(value)));
         }
     }
 

@@ -18,6 +18,8 @@ mod roles;
 mod runner;
 mod society;
 mod table;
+#[cfg(test)]
+mod tests;
 pub(crate) mod trace;
 mod workers;
 mod world;

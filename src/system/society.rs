@@ -69,7 +69,7 @@ impl Society {
     }
 
     /// Whether there is such an agent, here or elsewhere.
-    #[inline]
+    #[inline(always)]
     pub fn knows(&self, agent: &Sym) -> bool {
         self.places.contains_key(agent) || self.elsewhere.contains(agent)
     }
@@ -104,7 +104,7 @@ impl Society {
 /// The society at one time.
 pub(crate) struct View<'w> {
     pub society: &'w Society,
-    pub clock: Clock,
+    pub clock: &'w Clock,
 }
 
 impl Host for View<'_> {
@@ -138,6 +138,10 @@ impl Host for View<'_> {
 
     fn is_flooded(&self, agent: &Sym) -> bool {
         self.society.flooded.contains(agent)
+    }
+
+    fn takes_mail(&self, agent: &Sym) -> bool {
+        self.society.flooded.is_empty() && self.society.knows(agent)
     }
 
     fn agents(&self) -> Vec<Sym> {

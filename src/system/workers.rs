@@ -12,6 +12,9 @@ use crate::term::Sym;
 /// Fewer cycles than this are done sooner than another thread can be woken for them.
 const WORTH_A_THREAD: u64 = 3000;
 
+/// Among this many agents, keeping each one's queues costs more in cache misses than making them anew.
+const CROWD: usize = 4096;
+
 /// How much one agent's turn added to the workspace.
 pub(super) struct Slice {
     pub agent: Sym,
@@ -38,6 +41,9 @@ impl Batch {
     fn run(&mut self, agent: &mut Agent, view: &View, budget: u32) {
         let before = self.workspace.effects.len();
         self.longest = self.longest.max(agent.run(view, &mut self.workspace, budget));
+        if view.society.population() >= CROWD {
+            agent.state.shed_spare_room();
+        }
         let after = self.workspace.effects.len();
         if after != before {
             self.slices.push(Slice { agent: agent.name().clone(), effects: after - before });
@@ -65,7 +71,7 @@ impl Thread {
         let work = move || {
             for mut job in inbox {
                 if let Some(society) = job.society.take() {
-                    let view = View { society: &society, clock: job.clock };
+                    let view = View { society: &society, clock: &job.clock };
                     job.agents.iter_mut().for_each(|(_, agent)| job.batch.run(agent, &view, job.budget));
                 }
                 if outbox.send(job).is_err() {
@@ -105,6 +111,12 @@ impl Workers {
         self.batches[0].workspace.meter = Some(meter);
     }
 
+    /// That of the calling thread.
+    #[inline]
+    pub(super) fn own_workspace(&mut self) -> &mut Workspace {
+        &mut self.batches[0].workspace
+    }
+
     /// In the order of the round.
     #[inline]
     pub(super) fn finished(&mut self) -> &mut [Batch] {
@@ -118,7 +130,7 @@ impl Workers {
         } else {
             self.alone(running)
         };
-        let view = View { society: &world.society, clock: world.clock };
+        let view = View { society: &world.society, clock: &world.clock };
         self.batches[0].begin(world.is_observed);
         for &place in own {
             if let Some(agent) = &mut world.places[place as usize].agent {

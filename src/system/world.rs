@@ -11,7 +11,7 @@ use super::residence::{Departure, Tracked};
 use super::society::{Society, View};
 use super::trace::{Event, Tracer};
 use super::workers::{Batch, Workers};
-use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program};
+use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program, Workspace};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -108,7 +108,7 @@ impl World {
     }
 
     pub fn view(&self) -> View<'_> {
-        View { society: &self.society, clock: self.clock }
+        View { society: &self.society, clock: &self.clock }
     }
 
     /// Its name must be free.
@@ -142,14 +142,14 @@ impl World {
     }
 
     /// The agent will run in the next round, to see what has changed.
-    #[inline]
+    #[inline(always)]
     pub fn agent_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
         let place = self.society.place_of(name)?;
         self.activate(place);
         self.places[place as usize].agent.as_deref_mut()
     }
 
-    #[inline]
+    #[inline(always)]
     fn activate(&mut self, place: u32) {
         if !std::mem::replace(&mut self.places[place as usize].is_active, true) {
             self.active.push(place);
@@ -157,7 +157,7 @@ impl World {
     }
 
     /// Puts a message in its receiver's mailbox, or gives it back if there is no such agent here.
-    #[inline]
+    #[inline(always)]
     pub fn deliver(&mut self, message: Message) -> Option<Message> {
         let most = self.society.disk.limits.mailbox_length as usize;
         let Some(agent) = self.agent_mut(&message.to) else { return Some(message) };
@@ -210,6 +210,41 @@ impl World {
         if !self.alarms.is_empty() || !self.doomed.is_empty() {
             self.ring_alarms();
         }
+        let longest = match self.active[..] {
+            [only] => self.run_one(only, workers.own_workspace(), budget),
+            _ => self.run_many(workers, budget),
+        };
+        if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {
+            tracer.flush();
+        }
+        if let Clock::Virtual(now) = &mut self.clock {
+            *now += Micros::from(longest);
+        }
+    }
+
+    /// A round in which there is nothing to share out or to merge, as in any exchange of question and answer.
+    #[inline(always)]
+    fn run_one(&mut self, place: u32, workspace: &mut Workspace, budget: u32) -> u32 {
+        self.active.clear();
+        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend([place]));
+        let view = View { society: &self.society, clock: &self.clock };
+        let Some(agent) = &mut self.places[place as usize].agent else {
+            self.review(place);
+            return 0;
+        };
+        workspace.is_observed = self.is_observed;
+        let (cycles, name) = (agent.run(&view, workspace, budget), agent.name().clone());
+        self.review(place);
+        workspace.effects.reverse();
+        while let Some(effect) = workspace.effects.pop() {
+            self.apply(&name, effect);
+        }
+        cycles
+    }
+
+    /// Gives the length of the longest slice.
+    #[inline(never)]
+    fn run_many(&mut self, workers: &mut Workers, budget: u32) -> u32 {
         let mut running = std::mem::replace(&mut self.active, std::mem::take(&mut workers.spare_list));
         workers.run(self, &running, budget);
         for &place in &running {
@@ -219,15 +254,10 @@ impl World {
         for batch in workers.finished() {
             longest = longest.max(self.merge(batch));
         }
-        if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {
-            tracer.flush();
-        }
         self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend(&running));
         running.clear();
         workers.spare_list = running;
-        if let Clock::Virtual(now) = &mut self.clock {
-            *now += Micros::from(longest);
-        }
+        longest
     }
 
     fn ring_alarms(&mut self) {
@@ -243,7 +273,6 @@ impl World {
         }
     }
 
-    #[inline]
     fn set_alarm(&mut self, place: u32, alarm: Option<Micros>) {
         let old = std::mem::replace(&mut self.places[place as usize].alarm, alarm);
         if old != alarm {
@@ -255,7 +284,7 @@ impl World {
     }
 
     /// Notes when an agent that has just run must run again.
-    #[inline]
+    #[inline(always)]
     fn review(&mut self, place: u32) {
         self.places[place as usize].is_active = false;
         let Some(agent) = &self.places[place as usize].agent else { return };
@@ -265,7 +294,9 @@ impl World {
             Arc::make_mut(&mut self.society).flooded.retain(|other| other != agent.name());
         }
         let (is_busy, alarm) = (agent.has_work(), agent.state.next_timer());
-        self.set_alarm(place, alarm);
+        if self.places[place as usize].alarm != alarm {
+            self.set_alarm(place, alarm);
+        }
         if is_busy {
             self.activate(place);
         }
@@ -286,8 +317,19 @@ impl World {
         batch.longest
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
+        match effect {
+            Effect::Send(message) if self.tracer.is_none() && !self.holds_mail => {
+                if let Some(undelivered) = self.deliver(message) {
+                    self.outputs.push(Output::Mail(undelivered));
+                }
+            }
+            other => self.apply_any(agent, other),
+        }
+    }
+
+    fn apply_any(&mut self, agent: &Sym, effect: Effect) {
         if self.tracer.is_some() {
             self.trace_effect(agent, &effect);
         }

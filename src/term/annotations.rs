@@ -35,12 +35,21 @@ impl Annotations {
     }
 
     /// Takes a literal apart.
-    #[inline]
+    #[inline(always)]
     pub fn split(literal: Term) -> (Term, Annotations) {
         match literal.annots() {
             Term::Nil => (literal, Annotations::default()),
-            annots => (literal.without_annots(), Annotations::from_sorted(annots)),
+            _ => Annotations::split_annotated(literal),
         }
+    }
+
+    fn split_annotated(literal: Term) -> (Term, Annotations) {
+        (literal.without_annots(), Annotations::from_sorted(literal.annots()))
+    }
+
+    #[inline(always)]
+    pub fn release(self) {
+        self.0.release();
     }
 
     /// The literal with these annotations on it.
@@ -64,9 +73,10 @@ impl Annotations {
         matches!(self.0, Term::Nil)
     }
 
+    /// The agent, if the one annotation is its `source`.
     #[inline]
-    pub fn is_lone_source(&self) -> bool {
-        matches!(self.0, Term::Atom(_))
+    pub fn lone_source(&self) -> Option<&Sym> {
+        self.0.as_atom()
     }
 
     /// More than one annotation, so a pattern may match in several ways.
@@ -92,14 +102,19 @@ impl Annotations {
     }
 
     /// A change or goal that names no source comes from the agent itself.
-    #[inline]
+    #[inline(always)]
     pub fn or_own(self) -> Annotations {
-        match &self.0 {
-            Term::Nil => Annotations::own(),
-            Term::Atom(_) => self,
-            _ if self.sources().next().is_some() => self,
-            _ => self.union(&Annotations::own()),
+        match self.0 {
+            Term::Nil => {
+                self.release();
+                Annotations::own()
+            }
+            _ => self.with_a_source(),
         }
+    }
+
+    fn with_a_source(self) -> Annotations {
+        if self.sources().next().is_some() { self } else { self.union(&Annotations::own()) }
     }
 
     pub fn union(&self, other: &Annotations) -> Annotations {
@@ -136,11 +151,12 @@ impl Annotations {
     }
 
     /// Whether the annotation list `pattern` is among these, binding its variables.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
-        if matches!(pattern, Term::Nil) {
-            return true;
-        }
+        matches!(pattern, Term::Nil) || self.cover_some(own_base, pattern, base, bindings)
+    }
+
+    fn cover_some(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
         match (&self.0, lone_source(pattern)) {
             (Term::Atom(_), Some(agent)) => bindings.unify(agent, base, &self.0, 0),
             _ => bindings.unify_annots(pattern, base, &self.to_list(), own_base),
@@ -150,7 +166,7 @@ impl Annotations {
 
 /// `X` in `[source(X)]`.
 #[inline]
-fn lone_source(list: &Term) -> Option<&Term> {
+pub(super) fn lone_source(list: &Term) -> Option<&Term> {
     let Term::Cons(cell) = list else { return None };
     let source = cell.head.as_compound().filter(|source| source.is_plain && !source.negated)?;
     (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args().len() == 1)

@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Function, Term};
+use super::{Function, Spares, Term};
 
 /// The variables of one running plan.
 #[derive(Clone, Default)]
@@ -38,20 +38,57 @@ impl Slots {
         self.truncate(0);
     }
 
-    /// Most values own nothing, and skipping their destructor is measurably faster.
-    #[inline]
+    #[inline(always)]
     fn truncate(&mut self, length: usize) {
         while self.0.len() > length {
-            match self.0.pop().and_then(OnceCell::into_inner) {
-                Some(plain @ (Term::Num(_) | Term::Var(_) | Term::Nil)) => std::mem::forget(plain),
-                other => drop(other),
-            }
+            self.0.last_mut().into_iter().for_each(unbind);
+            std::mem::forget(self.0.pop());
         }
     }
 
+    /// Leaves this many slots, all unbound.
+    #[inline(always)]
+    pub fn renew(&mut self, length: usize) {
+        self.truncate(length);
+        self.unbind_all();
+        while self.0.len() < length {
+            self.0.push(OnceCell::new());
+        }
+    }
+
+    #[inline(always)]
+    pub fn unbind_all(&mut self) {
+        self.0.iter_mut().for_each(unbind);
+    }
+
+    /// Binds a slot for good, unless it is bound.
+    #[inline(always)]
+    pub fn settle(&mut self, slot: u32, value: Term) {
+        match self.0.get_mut(slot as usize) {
+            Some(cell) if cell.get().is_none() => std::mem::forget(std::mem::replace(cell, value.into())),
+            _ => value.release(),
+        }
+    }
+
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
+}
+
+/// Most values own nothing, and skipping their destructor is measurably faster.
+#[inline(always)]
+fn unbind(cell: &mut OnceCell<Term>) {
+    match cell.get() {
+        Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => *cell = OnceCell::new(),
+        _ => std::mem::forget(std::mem::take(cell)),
+    }
+}
+
+/// The cell must be empty. Unlike `OnceCell::set`, this compiles to two moves.
+#[inline(always)]
+pub(super) fn store(cell: &OnceCell<Term>, value: Term) {
+    std::mem::forget(cell.set(value));
 }
 
 impl Serialize for Slots {
@@ -92,6 +129,7 @@ pub(crate) struct Bindings {
     /// Inside a plan that is only data, where bad arithmetic is no fault yet.
     quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
+    pub spares: Spares,
     pub max_depth: u32,
     pub max_size: u32,
 }
@@ -104,6 +142,7 @@ impl Default for Bindings {
             faulted: Cell::new(false),
             quoted: Cell::new(false),
             fault: RefCell::new(None),
+            spares: Spares::default(),
             max_depth: 200_000,
             max_size: 10_000_000,
         }
@@ -116,10 +155,11 @@ impl Bindings {
     }
 
     /// Adds unbound slots, and gives the number of the first.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
-        self.slots.0.extend(std::iter::repeat_with(OnceCell::new).take(count as usize));
+        self.slots.0.reserve(count as usize);
+        (0..count).for_each(|_| self.slots.0.push(OnceCell::new()));
         base
     }
 
@@ -148,7 +188,8 @@ impl Bindings {
     /// The slot must be unbound, and the value have base 0.
     #[inline]
     pub fn bind(&self, slot: u32, value: Term) {
-        if self.slots.0.get(slot as usize).is_some_and(|cell| cell.set(value).is_ok()) {
+        if let Some(cell) = self.slots.unbound(slot) {
+            store(cell, value);
             self.trail.borrow_mut().push(slot);
         }
     }
@@ -164,9 +205,7 @@ impl Bindings {
         while trail.len() > mark.trail as usize
             && let Some(slot) = trail.pop()
         {
-            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
-                cell.take();
-            }
+            self.slots.0.get_mut(slot as usize).into_iter().for_each(unbind);
         }
         self.slots.truncate(mark.slots as usize);
     }

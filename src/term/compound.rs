@@ -1,10 +1,12 @@
 //! Terms with parts, each in one allocation, and the loose form in which they are put together.
 
+use std::cell::Cell;
 use std::ops::Deref;
 
 use smallvec::SmallVec;
-use triomphe::{Arc, ThinArc};
+use triomphe::{Arc, HeaderSliceWithLengthProtected, ThinArc};
 
+use super::chain::Chain;
 use super::{Kind, Span, Sym, Term, deep, names};
 
 pub(crate) type Args = SmallVec<[Term; 6]>;
@@ -14,6 +16,8 @@ pub(super) const SMALL: u32 = 48;
 
 #[derive(Clone)]
 pub(crate) struct Compound(ThinArc<Header, Term>);
+
+type Body = HeaderSliceWithLengthProtected<Header, Term>;
 
 /// All of a compound but its arguments.
 pub(crate) struct Header {
@@ -34,6 +38,7 @@ struct Extra {
     namespace: Option<Term>,
     annots: Term,
     span: Option<Span>,
+    chain: Option<Box<Chain>>,
 }
 
 impl Deref for Compound {
@@ -46,26 +51,57 @@ impl Deref for Compound {
 }
 
 impl Compound {
-    /// `name(args)`, for at least one argument. They go straight to their places.
-    #[inline(always)]
-    pub(super) fn collect(name: &Sym, negated: bool, args: impl ExactSizeIterator<Item = Term>) -> Compound {
-        let (name, kind) = (name.clone(), Kind::Literal);
+    /// A plain literal whose arguments are still to be filled in.
+    #[inline(never)]
+    fn blank(name: &Sym, arity: usize) -> Compound {
+        let (name, kind, negated) = (name.clone(), Kind::Literal, false);
         let header =
             Header { name, kind, negated, braced: false, is_plain: true, ground: true, size: 1, extra: None };
-        let mut total = (true, 1);
-        let args = args.inspect(|arg| total = measure(total, std::slice::from_ref(arg)));
-        let mut built = ThinArc::from_header_and_iter(header, args);
-        built.with_arc_mut(|built| {
-            if let Some(header) = Arc::get_mut(built).map(|built| built.header_mut()) {
-                (header.ground, header.size) = total;
-            }
+        Compound(ThinArc::from_header_and_iter(header, (0..arity).map(|_| Term::Nil)))
+    }
+
+    /// `name(args)`. There must be at least one argument.
+    #[inline(always)]
+    pub(super) fn collect(name: &Sym, arity: usize, args: impl Iterator<Item = Term>) -> Compound {
+        let mut built = Compound::blank(name, arity);
+        built.edit_unshared(|body| fill(body, args, |arg| arg));
+        built
+    }
+
+    /// The same name over changed arguments, for a plain literal that is not negated.
+    #[inline(always)]
+    pub(super) fn map_plain(&self, spares: &Spares, change: impl FnMut(&Term) -> Term) -> Compound {
+        let args = self.args();
+        let spare = spares.0.get(args.len()).and_then(Cell::take);
+        let mut built = spare.unwrap_or_else(|| Compound::blank(&self.name, args.len()));
+        built.edit_unshared(|body| {
+            body.header_mut().name = self.name.clone();
+            fill(body, args.iter(), change);
         });
-        Compound(built)
+        built
+    }
+
+    /// False, and nothing is done, if the term has other holders.
+    #[inline(always)]
+    fn edit_unshared(&mut self, edit: impl FnOnce(&mut Body)) -> bool {
+        self.0.with_arc_mut(
+            #[inline(always)]
+            |shared| {
+                let Some(own) = Arc::get_mut(shared) else { return false };
+                edit(own);
+                true
+            },
+        )
     }
 
     #[inline(always)]
     pub fn args(&self) -> &[Term] {
         &self.0.slice
+    }
+
+    #[inline(always)]
+    pub(super) fn is_plain_literal(&self) -> bool {
+        self.is_plain && self.kind == Kind::Literal
     }
 
     #[inline]
@@ -76,6 +112,11 @@ impl Compound {
     #[inline]
     pub fn annots(&self) -> &Term {
         self.extra.as_ref().map_or(&Term::Nil, |extra| &extra.annots)
+    }
+
+    #[inline(always)]
+    pub(super) fn chain(&self) -> Option<&Chain> {
+        self.extra.as_ref()?.chain.as_deref()
     }
 
     /// Comparisons ignore this.
@@ -96,7 +137,8 @@ impl Compound {
     /// With each argument, the namespace and the annotation list replaced. Only code keeps its place.
     #[inline]
     pub fn map(&self, mut change: impl FnMut(&Term) -> Term) -> Parts {
-        let mut copy = Parts::new(self.kind, self.name.clone(), self.args().iter().map(&mut change).collect());
+        let mut copy =
+            Parts::new(self.kind, self.name.clone(), self.args().iter().map(&mut change).collect());
         copy.negated = self.negated;
         if self.kind.is_code() {
             (copy.braced, copy.span) = (self.braced, self.span().cloned());
@@ -111,14 +153,45 @@ impl Compound {
     /// Frees the parts of a large term, if this is its last holder, on a stack that can grow.
     #[cold]
     fn drop_large(&mut self) {
-        self.0.with_arc_mut(|shared| {
-            if let Some(own) = Arc::get_mut(shared) {
-                deep(|| {
-                    own.slice_mut().fill(Term::Nil);
-                    own.header_mut().extra = None;
-                });
-            }
+        self.edit_unshared(|body| {
+            deep(|| {
+                body.slice_mut().fill(Term::Nil);
+                body.header_mut().extra = None;
+            })
         });
+    }
+}
+
+/// The places must hold nothing that needs dropping.
+#[inline(always)]
+fn fill<T>(body: &mut Body, items: impl Iterator<Item = T>, mut to_term: impl FnMut(T) -> Term) {
+    let mut total = (true, 1);
+    for (place, item) in body.slice_mut().iter_mut().zip(items) {
+        let arg = to_term(item);
+        total = measure(total, std::slice::from_ref(&arg));
+        std::mem::forget(std::mem::replace(place, arg));
+    }
+    let header = body.header_mut();
+    (header.ground, header.size) = total;
+}
+
+/// The storage of the last goal or belief of each small arity that was given up, for the next one.
+#[derive(Default)]
+pub(crate) struct Spares([Cell<Option<Compound>>; 8]);
+
+impl Spares {
+    /// Drops a term.
+    #[inline]
+    pub fn take_back(&self, term: Term) {
+        let Term::Compound(mut literal) = term else { return term.release() };
+        let is_blank = literal.kind == Kind::Literal && literal.extra.is_none() && !literal.negated;
+        if let Some(spare) = self.0.get(literal.args().len()).filter(|_| is_blank && !literal.braced)
+            && literal.edit_unshared(|body| {
+                body.slice_mut().iter_mut().for_each(|arg| std::mem::take(arg).release())
+            })
+        {
+            spare.set(Some(literal));
+        }
     }
 }
 
@@ -155,7 +228,16 @@ pub(crate) struct Parts {
 impl Parts {
     #[inline]
     pub fn new(kind: Kind, name: Sym, args: Args) -> Parts {
-        Parts { kind, negated: false, braced: false, name, args, span: None, namespace: None, annots: Term::Nil }
+        Parts {
+            kind,
+            negated: false,
+            braced: false,
+            name,
+            args,
+            span: None,
+            namespace: None,
+            annots: Term::Nil,
+        }
     }
 
     /// An operator, a formula or a piece of a plan, whose name follows from its kind.
@@ -192,12 +274,19 @@ impl Parts {
         let is_plain = namespace.is_none() && matches!(annots, Term::Nil);
         let mut total = measure((!matches!(kind, Kind::Function(_)), 1), &args);
         match kind {
-            _ if !is_plain => total = measure(measure(total, namespace.as_slice()), std::slice::from_ref(&annots)),
+            _ if !is_plain => {
+                total = measure(measure(total, namespace.as_slice()), std::slice::from_ref(&annots))
+            }
             Kind::Literal if !negated && args.is_empty() => return Term::Atom(name),
             Kind::Decorated if !negated => return args.swap_remove(0),
             _ => {}
         }
-        let extra = (!is_plain || span.is_some()).then(|| Box::new(Extra { namespace, annots, span }));
+        let chain = match kind {
+            Kind::Function(function) if total.1 <= SMALL => Chain::of(function, &args).map(Box::new),
+            _ => None,
+        };
+        let extra = (!is_plain || span.is_some() || chain.is_some())
+            .then(|| Box::new(Extra { namespace, annots, span, chain }));
         let header = Header { name, kind, negated, braced, is_plain, ground: total.0, size: total.1, extra };
         Term::Compound(Compound(ThinArc::from_header_and_iter(header, args.into_iter())))
     }

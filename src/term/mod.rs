@@ -2,6 +2,7 @@
 
 mod annotations;
 mod bindings;
+mod chain;
 mod compound;
 mod function;
 mod head;
@@ -19,14 +20,15 @@ mod unify;
 
 pub(crate) use annotations::Annotations;
 pub(crate) use bindings::{Bindings, Fault, Mark, Slots};
-pub(crate) use compound::{Args, Compound, Parts};
-pub(crate) use kind::{Collection, Kind, Prefix, Relation};
-pub(crate) use name::Sym;
-pub(crate) use scalar::{Number, Var};
+pub(crate) use compound::{Args, Compound, Parts, Spares};
 pub(crate) use function::Function;
+pub(crate) use head::Head;
+pub(crate) use kind::{Collection, Kind, Prefix, Relation};
 pub(crate) use list::Cons;
+pub(crate) use name::Sym;
 pub(crate) use print::plan_text;
 pub(crate) use resolve::Renaming;
+pub(crate) use scalar::{Number, Var};
 pub(crate) use span::{Source, Span};
 pub(crate) use symbol::{VarName, names};
 
@@ -77,17 +79,27 @@ impl Term {
 
     /// `name(args)`, or the atom when there are no arguments.
     pub fn structure(name: &Sym, args: impl IntoIterator<Item = Term>) -> Term {
-        Term::structure_of(name, args.into_iter().collect::<Args>().into_iter())
-    }
-
-    /// The same, and quicker, for arguments whose number is known.
-    #[inline]
-    pub fn structure_of(name: &Sym, args: impl ExactSizeIterator<Item = Term>) -> Term {
-        if args.len() == 0 { Term::from(name) } else { Term::Compound(Compound::collect(name, false, args)) }
+        let args = args.into_iter();
+        match args.size_hint() {
+            (arity @ 1.., Some(most)) if arity == most => {
+                Term::Compound(Compound::collect(name, arity, args))
+            }
+            _ => Parts::new(Kind::Literal, name.clone(), args.collect()).finish(),
+        }
     }
 
     pub fn of_kind(kind: Kind, args: impl IntoIterator<Item = Term>) -> Term {
         Parts::of_kind(kind, args).finish()
+    }
+
+    /// Drops the term, without a call for those that own nothing.
+    #[inline(always)]
+    pub fn release(self) {
+        match self {
+            Term::Num(_) | Term::Var(_) | Term::Nil => std::mem::forget(self),
+            Term::Atom(name) => drop(name),
+            other => drop(other),
+        }
     }
 
     /// Holds no variable and no arithmetic left to evaluate.
@@ -282,9 +294,17 @@ impl Term {
 
     #[inline(never)]
     fn count_vars(&self) -> u32 {
-        let mut count = 0;
-        self.each_var(|var| count = count.max(var.index() + 1));
-        count
+        match self {
+            Term::Var(var) => var.index() + 1,
+            Term::Compound(small) if small.is_plain && small.size <= compound::SMALL => {
+                small.args().iter().fold(0, |count, arg| count.max(arg.var_count()))
+            }
+            _ => {
+                let mut count = 0;
+                self.each_var(|var| count = count.max(var.index() + 1));
+                count
+            }
+        }
     }
 
     /// A copy with each direct part replaced.

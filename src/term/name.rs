@@ -118,7 +118,9 @@ mod tests {
         let copies = vec![first.clone(); 3];
         assert_eq!(watch.strong_count(), 4);
         drop(first);
-        std::thread::spawn(move || assert!(copies.iter().all(|copy| copy.as_str() == "made"))).join().unwrap();
+        std::thread::spawn(move || assert!(copies.iter().all(|copy| copy.as_str() == "made")))
+            .join()
+            .unwrap();
         assert_eq!(watch.strong_count(), 0);
     }
 

@@ -80,13 +80,15 @@ impl PartialEq for Term {
     #[inline]
     fn eq(&self, other: &Term) -> bool {
         match (self, other) {
-            (Term::Num(a), Term::Num(b)) => compare_numbers(a.get(), b.get()).is_eq(),
+            (Term::Num(a), Term::Num(b)) => a.get() == b.get() || a.get().is_nan() && b.get().is_nan(),
             (Term::Atom(a), Term::Atom(b)) => a == b,
             (Term::Str(a), Term::Str(b)) => a == b,
             (Term::Var(a), Term::Var(b)) => a.index() == b.index(),
             (Term::Nil, Term::Nil) => true,
             (Term::Cons(a), Term::Cons(b)) => a.size == b.size && self.cmp(other).is_eq(),
-            (Term::Compound(a), Term::Compound(b)) => a.size == b.size && self.cmp(other).is_eq(),
+            (Term::Compound(a), Term::Compound(b)) => {
+                a.address() == b.address() || a.size == b.size && self.cmp(other).is_eq()
+            }
             _ => false,
         }
     }

@@ -31,18 +31,23 @@ impl Renaming {
         self.many = None;
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, slot: u32) -> u32 {
-        if slot < self.kept {
-            return slot;
-        }
+        if slot < self.kept { slot } else { self.renumber(slot) }
+    }
+
+    #[cold]
+    fn find_among_many(&mut self, slot: u32, next: u32) -> u32 {
+        let many = self.many.get_or_insert_with(|| Box::new(self.slots.iter().copied().zip(0..).collect()));
+        *many.entry(slot).or_insert(next)
+    }
+
+    fn renumber(&mut self, slot: u32) -> u32 {
         let next = self.count();
         let number = if next < 16 {
             self.slots.iter().position(|&seen| seen == slot).map_or(next, |at| at as u32)
         } else {
-            let many =
-                self.many.get_or_insert_with(|| Box::new(self.slots.iter().copied().zip(0..).collect()));
-            *many.entry(slot).or_insert(next)
+            self.find_among_many(slot, next)
         };
         if number == next {
             self.slots.push(slot);
@@ -55,6 +60,14 @@ impl Bindings {
     /// The term with every bound variable replaced. Its unbound variables are still these slots.
     #[inline]
     pub fn resolve(&self, term: &Term, base: u32) -> Term {
+        match self.deref(term, base) {
+            (Term::Num(number), _) => Term::Num(*number),
+            (Term::Var(var), base) => Term::Var(var.at(var.index() + base)),
+            (term, base) => self.resolve_other(term, base),
+        }
+    }
+
+    fn resolve_other(&self, term: &Term, base: u32) -> Term {
         self.export_with(term, base, &mut Renaming::keeping(u32::MAX))
     }
 
@@ -64,7 +77,7 @@ impl Bindings {
         self.export_with(term, base, &mut Renaming::default())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn export_with(&self, term: &Term, base: u32, renaming: &mut Renaming) -> Term {
         self.copy(term, base, renaming, 0)
     }
@@ -74,29 +87,40 @@ impl Bindings {
         match self.deref(term, base) {
             (Term::Num(number), _) => Term::Num(*number),
             (Term::Atom(name), _) => Term::Atom(name.clone()),
+            (Term::Var(var), base) => Term::Var(var.at(renaming.number(var.index() + base))),
+            (Term::Compound(compound), base) if let Some(value) = self.quick_call(compound, base) => {
+                Term::num(value)
+            }
             (term, base) => self.copy_other(term, base, renaming, depth),
         }
     }
 
+    #[inline(never)]
     fn copy_other(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         match term {
-            Term::Var(var) => Term::Var(var.at(renaming.number(var.index() + base))),
             _ if term.is_ground() => term.clone(),
-            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::num(value),
             Term::Compound(literal)
-                if literal.kind == Kind::Literal && literal.is_plain && self.is_shallow(depth) =>
+                if literal.is_plain_literal() && !literal.negated && self.is_shallow(depth) =>
             {
-                let args = literal.args().iter().map(|arg| self.copy(arg, base, renaming, depth + 1));
-                self.within_size(Term::Compound(Compound::collect(&literal.name, literal.negated, args)))
+                let copy = literal.map_plain(
+                    &self.spares,
+                    #[inline(always)]
+                    |arg| self.copy(arg, base, renaming, depth + 1),
+                );
+                self.within_size(Term::Compound(copy))
             }
-            _ => self.descend(depth, || {
-                self.inside(term.kind(), || self.copy_parts(term, base, renaming, depth + 1))
-            }),
+            _ => self.copy_parts(term, base, renaming, depth),
         }
     }
 
     #[inline(never)]
     fn copy_parts(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        self.descend(depth, || {
+            self.inside(term.kind(), || self.copy_each_part(term, base, renaming, depth + 1))
+        })
+    }
+
+    fn copy_each_part(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         let copy = match term.as_compound() {
             Some(compound) => {
                 if let Some(value) = self.call(compound, base, depth) {
@@ -126,7 +150,7 @@ impl Bindings {
         self.within_size(copy)
     }
 
-    #[inline]
+    #[inline(always)]
     fn within_size(&self, term: Term) -> Term {
         if term.size() > self.max_size {
             self.raise(Fault::TooLarge);
@@ -177,17 +201,7 @@ impl Bindings {
 
     #[inline(always)]
     fn quick_call(&self, compound: &Compound, base: u32) -> Option<f64> {
-        match compound.kind {
-            Kind::Function(function) if compound.size <= super::compound::SMALL => {
-                self.quick_operator(function, compound, base)
-            }
-            _ => None,
-        }
-    }
-
-    fn quick_operator(&self, function: Function, call: &Compound, base: u32) -> Option<f64> {
-        let [a, b] = call.args() else { return None };
-        function.of_two(self.quick_number(a, base)?, self.quick_number(b, base)?)
+        compound.chain()?.value(self, base)
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use triomphe::Arc;
 
-use super::{Bindings, Fault, Kind, Term, Var, names};
+use super::{Bindings, Compound, Fault, Kind, Term, Var, names};
 
 /// A term and the base of its variables.
 type At<'t> = (&'t Term, u32);
@@ -47,11 +47,25 @@ impl Bindings {
             }
             (Term::Var(var), _) => self.assign(var.index() + left.1, right),
             (_, Term::Var(var)) => self.assign(var.index() + right.1, left),
+            (Term::Compound(a), Term::Compound(b))
+                if a.is_plain_literal() && b.is_plain_literal() && self.is_shallow(depth) =>
+            {
+                self.unify_plain((a, left.1), (b, right.1), depth + 1)
+            }
             (Term::Compound(_), _) | (_, Term::Compound(_)) | (Term::Cons(_), Term::Cons(_)) => {
                 self.descend(depth, || self.unify_parts(left, right, depth + 1))
             }
             (a, b) => a == b,
         }
+    }
+
+    #[inline(never)]
+    fn unify_plain(&self, (a, a_base): (&Compound, u32), (b, b_base): (&Compound, u32), depth: u32) -> bool {
+        let mut pairs = a.args().iter().zip(b.args());
+        a.ground && a.address() == b.address()
+            || (a.negated, a.args().len()) == (b.negated, b.args().len())
+                && a.name == b.name
+                && pairs.all(|(a, b)| self.unify_at((a, a_base), (b, b_base), depth))
     }
 
     /// The younger variable points at the older, so that dropping young slots leaves nothing dangling.
@@ -65,6 +79,10 @@ impl Bindings {
 
     #[inline]
     fn assign(&self, slot: u32, (value, base): At) -> bool {
+        if let Term::Num(number) = value {
+            self.bind(slot, Term::Num(*number));
+            return true;
+        }
         if value.is_ground() {
             self.bind(slot, value.clone());
             return true;

@@ -13,7 +13,7 @@ use super::code::CodeRef;
 use crate::term::{Annotations, Bindings, Term};
 
 /// A hash of a literal's name, arity, sign and namespace.
-#[inline]
+#[inline(always)]
 pub(crate) fn functor_key(literal: &Term) -> u64 {
     match literal {
         Term::Atom(name) => name.stable_hash(),
@@ -56,12 +56,12 @@ pub(crate) struct Found {
 impl BeliefBase {
     #[inline]
     pub fn place_of(&self, literal: &Term) -> Option<u32> {
-        let key = functor_key(literal);
+        let (key, name) = (functor_key(literal), literal.name()?);
         let keys = &self.0.keys;
         let from = if keys.len() > 8 { keys.partition_point(|entry| entry.0 < key) } else { 0 };
         for &(own, place) in &keys[from..] {
             // With one name and one key, the arity and sign are the same too.
-            if own == key && self.at(place).sample.name() == literal.name() {
+            if own == key && self.at(place).sample.name() == Some(name) {
                 return Some(place);
             } else if own > key {
                 break;
@@ -152,15 +152,14 @@ impl BeliefBase {
         None
     }
 
-    /// Overwrites the only fact of a predicate, if it has exactly these annotations.
+    /// Swaps a literal with the only fact of its predicate, if that has exactly these annotations.
     #[inline]
-    pub fn overwrite(&mut self, literal: Term, annots: &Annotations) -> Result<(), Term> {
+    pub fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
         let is_alone = |&place: &u32| matches!(self.at(place).few(), Some([only]) if only.rule.is_none() && only.annots == *annots);
-        match self.place_of(&literal).filter(is_alone) {
-            Some(place) => self.at_mut(place).overwrite_first(literal),
-            None => return Err(literal),
-        }
-        Ok(())
+        self.place_of(literal)
+            .filter(is_alone)
+            .map(|place| self.at_mut(place).exchange_first(literal))
+            .is_some()
     }
 
     /// The first fact of a literal's predicate that has these annotations.

@@ -205,11 +205,12 @@ impl Predicate {
     }
 
     #[inline]
-    pub fn overwrite_first(&mut self, head: Term) {
+    pub fn exchange_first(&mut self, head: &mut Term) {
         if let Clauses::Few(few) = &mut self.clauses
             && let Some(first) = few.first_mut()
         {
-            (first.vars, first.head) = (head.var_count().max(first.annots.var_count()), head);
+            first.vars = head.var_count().max(first.annots.var_count());
+            std::mem::swap(&mut first.head, head);
         }
     }
 

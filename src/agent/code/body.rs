@@ -1,7 +1,7 @@
 //! Compiles plan bodies to flat lists of steps.
 
 use super::formula::Compiler;
-use super::{Step, StepKind};
+use super::{Op, Step, StepKind};
 use crate::term::{Kind, Prefix, Term, deep, names};
 
 impl Compiler<'_> {
@@ -23,7 +23,7 @@ impl Compiler<'_> {
     }
 
     fn add(&mut self, kind: StepKind, source: &Term) -> usize {
-        self.code.steps.push(Step { kind, prelude: None, source: source.clone() });
+        self.code.steps.push(Step { kind, prelude: None, needs_no_frame: false, source: source.clone() });
         self.code.steps.len() - 1
     }
 
@@ -62,12 +62,38 @@ impl Compiler<'_> {
                 StepKind::Change(prefix, if is_code { belief.clone() } else { prepared(self, belief) })
             }
             (Some(Kind::Relation(_)), _) => StepKind::Check(self.query(step)),
-            _ if step.is_internal_action() => StepKind::Check(self.query(step)),
+            _ if step.is_internal_action() => self.internal_action(step),
             _ if step.is_var() || step.kind() == Some(Kind::Decorated) => StepKind::Dynamic(step.clone()),
             _ => StepKind::Act(prepared(self, step)),
         };
-        let at = self.add(kind, source);
-        self.code.steps[at].prelude = prelude;
+        let needs_no_frame = match kind {
+            StepKind::Change(prefix, ref belief) => {
+                belief.is_literal() && !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart)
+            }
+            StepKind::Check(query) => {
+                matches!(self.code.ops[query as usize..], [Op::Unify(..) | Op::Relate(..), Op::Exit])
+            }
+            _ => matches!(kind, StepKind::Send { .. }),
+        };
+        let needs_no_frame = needs_no_frame && prelude.is_none();
+        self.code.steps.push(Step { kind, prelude, needs_no_frame, source: source.clone() });
+    }
+
+    fn internal_action(&mut self, call: &Term) -> StepKind {
+        let query = self.query(call);
+        match &self.code.ops[query as usize..] {
+            [Op::Action(action, call), Op::Exit]
+                if let (".send", [to, Term::Atom(performative), content]) = (action.name, call.args()) =>
+            {
+                StepKind::Send {
+                    query,
+                    to: to.clone(),
+                    performative: performative.clone(),
+                    content: content.clone(),
+                }
+            }
+            _ => StepKind::Check(query),
+        }
     }
 
     fn control(&mut self, step: &Term, source: &Term) {

@@ -31,6 +31,8 @@ impl<'f> Compiler<'f> {
             goal_condition: None,
             subplans,
             atomic: false,
+            may_start_frameless: false,
+            head: None,
         };
         Compiler { code, findings, place: term.span().cloned(), may_block: false }
     }

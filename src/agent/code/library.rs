@@ -188,16 +188,49 @@ impl Library {
     }
 
     /// Whether some plan has a trigger of this name and arity.
-    #[inline]
+    #[inline(always)]
     pub fn is_relevant(&self, prefix: Prefix, literal: &Term) -> bool {
-        self.has_named(prefix, literal) || self.wild.iter().any(|&at| self.is_wild_for(at, prefix, literal))
+        self.has_named(prefix, literal) || !self.wild.is_empty() && self.has_wild(prefix, literal)
+    }
+
+    #[inline]
+    fn has_wild(&self, prefix: Prefix, literal: &Term) -> bool {
+        self.wild.iter().any(|&at| self.is_wild_for(at, prefix, literal))
     }
 
     /// Like `is_relevant`, but plans with a variable for a trigger do not count.
-    #[inline]
+    #[inline(always)]
     pub fn has_named(&self, prefix: Prefix, literal: &Term) -> bool {
         let key = bucket_key(prefix, literal);
-        self.sieve[key as usize >> 6 & 3] >> (key & 63) & 1 == 1 && self.buckets.contains_key(&key)
+        self.may_have(key) && self.has_bucket(key)
+    }
+
+    #[inline(never)]
+    fn has_bucket(&self, key: u64) -> bool {
+        self.buckets.contains_key(&key)
+    }
+
+    /// Whether `candidates` has any.
+    #[inline]
+    pub fn has_candidate(&self, prefix: Prefix, literal: &Term) -> bool {
+        let key = bucket_key(prefix, literal);
+        let fits = |bucket: &Bucket| {
+            !bucket.any_first.is_empty()
+                || first_argument_key(literal).is_none_or(|key| bucket.by_first.contains_key(&key))
+        };
+        self.may_have(key) && self.buckets.get(&key).is_some_and(fits) || self.has_wild(prefix, literal)
+    }
+
+    #[inline(always)]
+    fn may_have(&self, key: u64) -> bool {
+        self.sieve[key as usize >> 6 & 3] >> (key & 63) & 1 == 1
+    }
+
+    /// The places of the plans for an event's functor, if trying each is quicker than narrowing them.
+    #[inline(always)]
+    pub fn short_list(&self, prefix: Prefix, literal: &Term) -> Option<&[u32]> {
+        let bucket = self.buckets.get(&bucket_key(prefix, literal)).filter(|_| self.wild.is_empty())?;
+        (bucket.all.len() <= bucket.any_first.len() + 2).then_some(&bucket.all)
     }
 
     /// In library order, the plans whose trigger may unify.

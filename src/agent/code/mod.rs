@@ -16,9 +16,10 @@ pub(crate) use self::library::{Entry, Library, first_argument_key, label_key};
 pub(crate) use self::load::{Files, Loaded, Setting, load};
 pub(crate) use self::program::{Program, fact_as_rule};
 use super::actions::Action;
-use crate::term::{Kind, Prefix, Relation, Term, names};
+use crate::term::{Head, Kind, Prefix, Relation, Sym, Term, names};
 
 /// One instruction of a query. Places are indexes into the same list.
+#[repr(u8)]
 pub(crate) enum Op {
     Call(Term),
     /// A formula that is known only at run time.
@@ -57,6 +58,7 @@ pub(crate) enum Gathering {
 }
 
 /// A query is the place of its first op.
+#[repr(u8)]
 pub(crate) enum StepKind {
     Achieve(Term),
     Spawn(Term),
@@ -65,6 +67,13 @@ pub(crate) enum StepKind {
     Change(Prefix, Term),
     /// An internal action or a relation.
     Check(u32),
+    /// A `.send` that waits for no answer. The query serves for all but the simplest.
+    Send {
+        query: u32,
+        to: Term,
+        performative: Sym,
+        content: Term,
+    },
     Act(Term),
     /// A variable that holds a step or a body.
     Dynamic(Term),
@@ -95,6 +104,8 @@ pub(crate) struct Step {
     pub kind: StepKind,
     /// A query that computes the functions in the step.
     pub prelude: Option<u32>,
+    /// It neither waits nor looks at the stack, so it can be taken before its plan has a frame.
+    pub needs_no_frame: bool,
     /// The body from this step on, as written.
     pub source: Term,
 }
@@ -116,6 +127,10 @@ pub(crate) struct Code {
     pub goal_condition: Option<u32>,
     pub subplans: Vec<Arc<Code>>,
     pub atomic: bool,
+    /// The body is empty, or its first step needs no frame.
+    pub may_start_frameless: bool,
+    /// Of a plan whose trigger is a literal with no namespace.
+    pub head: Option<(Prefix, Head)>,
 }
 
 impl Code {
@@ -123,13 +138,15 @@ impl Code {
     pub fn compile(term: &Term, findings: &mut Vec<Finding>) -> Code {
         let mut compiler = formula::Compiler::new(term, findings);
         match (term.kind(), term.args()) {
-            (Some(Kind::Plan), [label, _, context, body, condition, subplans]) => {
+            (Some(Kind::Plan), [label, trigger, context, body, condition, subplans]) => {
                 compiler.condition(context);
                 compiler.code.goal_condition =
                     (*condition != Term::Nil).then(|| compiler.condition(condition));
                 compiler.plan_body(body);
                 let mut code = compiler.code;
                 code.atomic = label.annots().items().any(|annot| annot.is_atom(&names::ATOMIC));
+                code.may_start_frameless = code.steps[0].needs_no_frame || code.steps.len() == 1;
+                code.head = trigger_parts(trigger).and_then(|(prefix, own)| Some((prefix, Head::new(own)?)));
                 let plans = subplans.items().filter(|plan| is_plan(plan));
                 code.subplans =
                     plans.map(|plan| Arc::new(crate::term::deep(|| Code::compile(plan, findings)))).collect();

@@ -6,7 +6,7 @@ use super::{Code, CodeRef, Entry, Finding, Held, Library, Loaded, Setting, label
 use crate::agent::actions;
 use crate::agent::beliefs::{BeliefBase, Place};
 use crate::agent::intention::Goal;
-use crate::agent::native::{Roles, completing_plan};
+use crate::agent::native::{Interest, Roles, completing_plan};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{Function, Kind, Prefix, Source, Term, names};
@@ -23,6 +23,8 @@ pub(crate) struct Program {
     pub roles: Option<Arc<Roles>>,
     /// With roles, the place in `code` of the plan for native goals.
     pub completing: u32,
+    /// With roles, which events of each message of each protocol the plans are about.
+    pub interests: Vec<Vec<Interest>>,
 }
 
 impl Program {
@@ -95,6 +97,7 @@ impl Program {
         }
         self.completing = self.code.len() as u32;
         self.code.push(completing_plan());
+        self.interests = Interest::table(roles, &self.library);
         self.roles = Some(roles.clone());
     }
 

@@ -12,7 +12,7 @@ use crate::term::{Annotations, Kind, Prefix, Term, names};
 
 impl Run<'_> {
     /// Carries out `+b`, `-b` and their kin. Gives the event that the intention must wait behind, if any.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn change(&mut self, prefix: Prefix, belief: &Term, base: u32) -> Fallible<Option<Goal>> {
         let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
         let term = if is_deletion {
@@ -34,9 +34,9 @@ impl Run<'_> {
         let (mut literal, annots) = Annotations::split(literal);
         let annots = annots.or_own();
         if prefix == Prefix::Replace {
-            if self.goes_unnoticed(&literal) {
-                let Err(kept) = self.state.beliefs.overwrite(literal, &annots) else { return Ok(None) };
-                literal = kept;
+            if self.goes_unnoticed(&literal) && self.state.beliefs.exchange(&mut literal, &annots) {
+                self.bindings.spares.take_back(literal);
+                return Ok(None);
             }
             self.delete_any_like(&literal, &annots);
         }
@@ -46,7 +46,7 @@ impl Run<'_> {
             self.add_belief(literal, annots, place)
         };
         if !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart) {
-            return Ok(event);
+            return Ok(event.filter(|event| self.may_matter(event)));
         }
         self.check_room()?;
         event.into_iter().for_each(|event| self.post(event));
@@ -108,9 +108,17 @@ impl Run<'_> {
         !self.is_observed
             && self.state.watchers.is_empty()
             && self.state.scoped.is_empty()
-            && self.program.roles.is_none()
+            && !self.state.has_pending_announcements()
             && !self.plans().is_relevant(Prefix::Add, literal)
             && !self.plans().is_relevant(Prefix::Delete, literal)
+    }
+
+    /// False for the event of a change that nothing would see.
+    #[inline]
+    fn may_matter(&self, event: &Goal) -> bool {
+        !self.state.watchers.is_empty()
+            || !self.state.scoped.is_empty()
+            || self.plans().is_relevant(event.prefix, &event.literal)
     }
 
     /// The first half of `-+b`: only a belief with the new one's annotations goes.

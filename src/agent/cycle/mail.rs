@@ -42,8 +42,24 @@ impl Run<'_> {
         self.state.next_number() * 2 + u64::from(awaited)
     }
 
+    /// Sends to one agent. False, with nothing done, if there is more to see to or to report.
+    #[inline(always)]
+    pub(super) fn send_at_once(&mut self, to: &Term, performative: &Sym, content: &Term, base: u32) -> bool {
+        let to = match self.bindings.deref(to, base).0 {
+            Term::Atom(name) | Term::Str(name) if self.host.takes_mail(name) => name.clone(),
+            _ => return false,
+        };
+        let content = self.bindings.export(content, base);
+        if self.bindings.take_fault().is_some() || content.size() > self.limits.message_size {
+            return false;
+        }
+        let id = self.next_message_number(false);
+        self.send(to, performative.clone(), content, id, 0);
+        true
+    }
+
     /// The content must be free-standing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send(&mut self, to: Sym, performative: Sym, content: Term, id: u64, reply_to: u64) {
         let content = match &self.state.rare {
             Some(rare) if !rare.collections.is_empty() => rare.collections.inline(&content),
@@ -69,6 +85,23 @@ impl Run<'_> {
     #[inline]
     fn teller(&self, sender: &Sym) -> Term {
         Term::from(if *sender == self.state.name { &names::SELF } else { sender })
+    }
+
+    /// Takes the next message, if it is a plain `achieve` whose goal would be the event of this cycle.
+    #[inline(always)]
+    pub(super) fn take_mailed_goal(&mut self) -> Option<Event> {
+        let state = &mut *self.state;
+        let next = state.mailbox.front()?;
+        let is_goal = next.performative == names::ACHIEVE && next.reply_to == 0 && next.instance.is_none();
+        let is_bare = next.content.is_literal() && matches!(next.content.annots(), Term::Nil);
+        let is_quiet = state.events.is_empty() && state.watchers.is_empty() && state.timers.is_empty();
+        let is_usual = state.atomic.is_none() && state.library.is_none() && !state.has_other_input();
+        if !(self.takes_goals_directly && is_goal && is_bare && is_quiet && is_usual) {
+            return None;
+        }
+        let message = state.mailbox.pop_front()?;
+        let teller = if message.from == state.name { names::SELF.clone() } else { message.from };
+        Some(Event::external(Goal::new(Prefix::Goal, message.content, Annotations::source(&teller))))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The reasoning cycle.
 
+mod ahead;
 mod changes;
 mod failure;
 mod forks;
@@ -14,13 +15,14 @@ mod watch;
 
 pub(crate) use self::mail::message_number;
 pub(crate) use self::orders::Order;
+use self::select::Selected;
 pub(crate) use self::select::trigger_unifies;
 pub(crate) use self::watch::narrow_key;
 use super::code::{Held, Library, Program};
 use super::collections::Contents;
 use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
 use super::solver::Stacks;
-use super::{Agent, Effect, Happening, Host, Input, Limits, Meter, State};
+use super::{Agent, Effect, Happening, Host, Input, Limits, Meter, Micros, State};
 use crate::syntax::Diagnostic;
 use crate::term::{Bindings, Prefix, Slots, Span, Term, names};
 
@@ -44,6 +46,12 @@ pub(crate) struct Run<'p> {
     pub bindings: &'p mut Bindings,
     pub effects: &'p mut Vec<Effect>,
     pub is_observed: bool,
+    /// No observer, meter or `^!goal` plan of the program follows its plans.
+    is_unwatched: bool,
+    /// It is unwatched, and a mailed goal raises no other event.
+    takes_goals_directly: bool,
+    /// When the slice began, if it had timers then.
+    began: Micros,
     /// The emptied storage of finished frames.
     spare_slots: &'p mut Vec<Slots>,
     pub meter: Option<&'p dyn Meter>,
@@ -64,12 +72,20 @@ pub(crate) struct Run<'p> {
 }
 
 impl<'p> Run<'p> {
-    #[inline]
+    #[inline(always)]
     pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
         let limits = host.limits();
         let Workspace { meter, spare_slots, effects, is_observed, bindings } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
+        let plans = &agent.program.library;
+        let is_unwatched = !*is_observed && meter.is_none() && !plans.has_state_plans;
         Run {
+            is_unwatched,
+            takes_goals_directly: is_unwatched
+                && agent.program.roles.is_none()
+                && !plans.has_kqml_plans
+                && !plans.has_sleep_plans,
+            began: 0,
             program: &agent.program,
             state: &mut agent.state,
             host,
@@ -91,40 +107,62 @@ impl<'p> Run<'p> {
     }
 
     /// Runs cycles until the agent is idle, must yield, or has used the budget.
+    #[inline(always)]
     pub fn slice(&mut self, budget: u32) -> u32 {
-        let now = if self.state.timers.is_empty() { 0 } else { self.host.now() };
-        let is_due =
-            |state: &State| !state.timers.is_empty() && state.next_timer().is_some_and(|due| due <= now);
+        if !self.state.timers.is_empty() {
+            self.began = self.host.now();
+        }
         if let Some(roles) = &self.program.roles {
             self.retire_by_age(roles);
         }
         let mut cycles = 0;
         while cycles < budget && !self.yields {
-            if self.state.has_input() || is_due(self.state) {
-                if std::mem::take(&mut self.state.asleep) {
-                    self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
-                }
+            if let Some(event) = self.take_mailed_goal() {
+                cycles += match self.select(event, budget - cycles) {
+                    Selected::Steps(cycles) => cycles,
+                    selected => self.deliberate_and_act(selected, budget - cycles),
+                };
+                continue;
+            }
+            if self.state.has_input() || self.is_timer_due() {
                 self.take_input();
-                while is_due(self.state) {
-                    self.fire_timer();
-                }
             } else if !self.state.has_event() && !self.state.has_ready() && !self.fall_asleep() {
                 break;
             }
-            self.deliberate_and_act();
-            cycles += 1;
+            cycles += self.deliberate_and_act(Selected::Nothing, budget - cycles);
         }
         self.meter.inspect(|meter| meter.pause());
         self.state.overran = cycles == budget;
         cycles
     }
 
-    #[inline]
-    fn deliberate_and_act(&mut self) {
-        while self.state.has_event()
+    /// Drops the run. Most have allocated nothing, and skipping their destructor is measurably faster.
+    #[inline(always)]
+    pub fn finish(self) {
+        if self.stacks.capacity() + self.orders.capacity() + self.stirred.capacity() == 0
+            && self.pause.is_none()
+        {
+            std::mem::forget(self);
+        }
+    }
+
+    #[inline(always)]
+    fn is_timer_due(&self) -> bool {
+        !self.state.timers.is_empty() && self.state.next_timer().is_some_and(|due| due <= self.began)
+    }
+
+    /// Finishes this cycle, and may take more. Says how many that makes.
+    #[inline(never)]
+    fn deliberate_and_act(&mut self, mut selected: Selected, most: u32) -> u32 {
+        while matches!(selected, Selected::Nothing)
+            && self.state.has_event()
             && let Some(event) = self.state.events.pop_front()
-            && !self.select(event)
-        {}
+        {
+            selected = self.select(event, most);
+        }
+        if let Selected::Steps(cycles) = selected {
+            return cycles;
+        }
         self.catch_up();
         if !self.state.scoped.is_empty() {
             self.end_achieved_goals();
@@ -143,10 +181,11 @@ impl<'p> Run<'p> {
             self.stir_pollers();
             self.catch_up();
         }
+        1
     }
 
     /// Does what was put off during a step or a query.
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self) {
         if !self.orders.is_empty() || !self.stirred.is_empty() {
             self.clear_backlog();
@@ -166,6 +205,7 @@ impl<'p> Run<'p> {
         }
     }
 
+    #[inline(always)]
     fn fall_asleep(&mut self) -> bool {
         let falls = !self.state.asleep && self.plans().has_sleep_plans;
         if falls {
@@ -177,6 +217,9 @@ impl<'p> Run<'p> {
 
     #[inline(never)]
     fn take_input(&mut self) {
+        if std::mem::take(&mut self.state.asleep) {
+            self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
+        }
         while let Some(input) = self.state.rare.as_mut().and_then(|rare| rare.inputs.pop_front()) {
             match input {
                 Input::Percepts(percepts) => self.perceive(percepts),
@@ -186,6 +229,9 @@ impl<'p> Run<'p> {
         }
         if let Some(message) = self.state.mailbox.pop_front() {
             self.receive(message);
+        }
+        while self.is_timer_due() {
+            self.fire_timer();
         }
     }
 
@@ -199,7 +245,7 @@ impl<'p> Run<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn plans(&self) -> &Library {
         self.state.library.as_deref().unwrap_or(&self.program.library)
     }
@@ -233,7 +279,7 @@ impl<'p> Run<'p> {
             .then(|| goal.state_event("pending", self.plans()).map(Box::new))
             .flatten();
         if let Some(id) = event.intention {
-            self.state.intentions[id].status = Status::InEvent;
+            self.state.intentions[id].set_status(Status::InEvent);
         }
         if self.state.is_in_atomic(event.intention) {
             self.state.events.push_front(event);
@@ -247,7 +293,7 @@ impl<'p> Run<'p> {
     }
 
     /// Raises `^!goal[state(..)]` for each of the states.
-    #[inline]
+    #[inline(always)]
     fn announce(&mut self, goal: &Goal, states: &[&str]) {
         if self.plans().has_state_plans {
             self.post_states(goal, states);
@@ -277,12 +323,17 @@ impl<'p> Run<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, happening: impl FnOnce(&Self) -> Happening) {
         if self.is_observed {
-            let happening = happening(self);
-            self.effects.push(Effect::Happened(Box::new(happening)));
+            self.record(happening);
         }
+    }
+
+    #[cold]
+    fn record(&mut self, happening: impl FnOnce(&Self) -> Happening) {
+        let happening = happening(self);
+        self.effects.push(Effect::Happened(Box::new(happening)));
     }
 
     pub fn warn(&mut self, message: String, place: Option<&Span>) {
@@ -321,7 +372,7 @@ impl<'p> Run<'p> {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     fn swap_slots(&mut self, id: Id) {
         self.bindings.commit();
         if let Some(frame) = self.state.intentions[id].frames.last_mut() {
@@ -330,7 +381,7 @@ impl<'p> Run<'p> {
     }
 
     /// Empties the bindings, for work that belongs to no frame.
-    #[inline]
+    #[inline(always)]
     pub fn clear_bindings(&mut self) {
         self.bindings.commit();
         self.bindings.slots.clear();

@@ -7,39 +7,72 @@ use crate::agent::intention::{Event, Goal, Id, Status};
 use crate::agent::solver::OnError;
 use crate::agent::{Happening, Site};
 use crate::syntax::nearest;
-use crate::term::{Bindings, Prefix, Renaming, Sym, Term, names};
+use crate::term::{Bindings, Head, Prefix, Renaming, Sym, Term, names};
+
+/// What came of an event.
+pub(super) enum Selected {
+    /// The next may be taken in the same cycle.
+    Nothing,
+    /// The cycle goes on to its step.
+    Something,
+    /// The plan has started, and taken the steps of this many cycles.
+    Steps(u32),
+}
+
+impl From<bool> for Selected {
+    fn from(is_something: bool) -> Selected {
+        if is_something { Selected::Something } else { Selected::Nothing }
+    }
+}
 
 impl<'p> Run<'p> {
-    /// False if the event came to nothing, so that the next may be taken in the same cycle.
-    #[inline(never)]
-    pub(super) fn select(&mut self, event: Event) -> bool {
+    /// It takes the steps of at most `cycles` cycles.
+    #[inline(always)]
+    pub(super) fn select(&mut self, event: Event, cycles: u32) -> Selected {
         if let Some(roles) = &self.program.roles
             && let Some(served) = self.select_natively(roles, &event)
         {
-            return served;
+            return served.into();
         }
         self.note(|_| Happening::Event(event.goal.prefix, event.goal.annotated()));
         self.current = event.intention;
         if let Some(id) = event.intention {
-            self.state.intentions[id].status = Status::Running;
+            self.state.intentions[id].set_status(Status::Running);
         }
         let served_in_scope =
             !self.state.scoped.is_empty() && event.intention.is_none() && self.offer_to_scopes(&event.goal);
         match self.first_applicable(&event.goal, event.intention) {
+            Ok(Some(CodeRef::Program(number))) if self.may_run_ahead(number, &event) => {
+                return Selected::Steps(self.run_ahead(number, event.goal, event.intention, cycles));
+            }
             Ok(Some(plan)) => self.adopt(plan, event.goal, event.intention),
-            Ok(None) => return self.without_plan(event) || served_in_scope,
+            Ok(None) => return (self.without_plan(event) || served_in_scope).into(),
             Err(error) => self.fail(event.intention, Some(event.goal), error),
         }
-        true
+        Selected::Something
     }
 
     /// On success the bindings are those of the plan's new frame.
-    #[inline]
-    pub(crate) fn first_applicable(
-        &mut self,
-        goal: &Goal,
-        intention: Option<Id>,
-    ) -> Fallible<Option<CodeRef>> {
+    #[inline(always)]
+    fn first_applicable(&mut self, goal: &Goal, intention: Option<Id>) -> Fallible<Option<CodeRef>> {
+        let program = self.program;
+        let is_usual = self.state.library.is_none() && self.state.scoped.is_empty() && self.meter.is_none();
+        let few = program.library.short_list(goal.prefix, &goal.literal);
+        let Some(few) = few.filter(|_| is_usual && Head::suits(&goal.literal)) else {
+            return self.search_plans(goal, intention);
+        };
+        for &at in few {
+            if let CodeRef::Program(number) = program.library.entries()[at as usize].code
+                && self.starts(&Held::Program(&program.code[number as usize]), goal)?
+            {
+                return Ok(Some(CodeRef::Program(number)));
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn search_plans(&mut self, goal: &Goal, intention: Option<Id>) -> Fallible<Option<CodeRef>> {
         if let Some(id) = intention.filter(|_| !self.state.scoped.is_empty())
             && let Some(plan) = self.first_subplan(goal, id)?
         {
@@ -55,27 +88,54 @@ impl<'p> Run<'p> {
     }
 
     /// Whether one plan applies. If so, the bindings are those of its new frame.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn try_plan(&mut self, plan: &CodeRef, goal: &Goal) -> Fallible<bool> {
         let code = self.program.hold(plan);
-        self.clear_bindings();
-        if self.bindings.slots.capacity() == 0
-            && let Some(spare) = self.spare_slots.pop()
-        {
-            self.bindings.slots = spare;
+        if self.meter.is_none() && Head::suits(&goal.literal) {
+            return self.starts(&code, goal);
         }
-        self.bindings.allocate(goal.vars + code.vars);
+        self.renew_bindings(goal.vars + code.vars);
         self.applies(&code, goal)
     }
 
+    /// The same, for a goal that suits a compiled head.
     #[inline(always)]
+    fn starts(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
+        let Some((prefix, head)) = &code.head else {
+            self.renew_bindings(goal.vars + code.vars);
+            return self.applies(code, goal);
+        };
+        let Some(args) = head.admit(&goal.literal).filter(|_| *prefix == goal.prefix) else {
+            return Ok(false);
+        };
+        self.renew_bindings(goal.vars + code.vars);
+        if !head.bind(args, &goal.annots, self.bindings, goal.vars) {
+            self.bindings.take_fault();
+            return Ok(false);
+        }
+        self.solve(code, 0, goal.vars, OnError::Warn)
+    }
+
+    #[inline(always)]
+    fn renew_bindings(&mut self, slots: u32) {
+        self.bindings.commit();
+        if self.bindings.slots.capacity() == 0
+            && let Some(spare) = self.spare_slots.pop()
+        {
+            std::mem::forget(std::mem::replace(&mut self.bindings.slots, spare));
+        }
+        self.bindings.slots.renew(slots as usize);
+    }
+
+    /// Like `starts`, for any trigger, and for variables that may have values already.
+    #[inline(never)]
     fn applies(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
         self.meter.inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, true));
         if !trigger_unifies(self.bindings, code.trigger(), goal) {
             self.bindings.take_fault();
             return Ok(false);
         }
-        self.solve(code, 0, goal.vars, OnError::Warn)
+        self.solve_apart(code, 0, goal.vars, OnError::Warn)
     }
 
     /// Searches the sub-plans of an intention's goals, innermost first.
@@ -220,7 +280,6 @@ fn is_message(goal: &Goal) -> bool {
     goal.literal.args_of(&names::KQML_RECEIVED, 4).is_some()
 }
 
-#[inline(always)]
 pub(crate) fn trigger_unifies(bindings: &Bindings, trigger: &Term, goal: &Goal) -> bool {
     let Some((_, own)) = trigger_parts(trigger).filter(|(prefix, _)| *prefix == goal.prefix) else {
         return false;

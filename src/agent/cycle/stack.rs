@@ -8,7 +8,7 @@ use crate::agent::code::{Code, CodeRef, StepKind};
 use crate::agent::error::Error;
 use crate::agent::intention::{Event, Frame, FrameExtra, Goal, Id, Status, Timer, Wait, Waiting};
 use crate::agent::solver::OnError;
-use crate::term::{Args, Prefix, Renaming, Term, names};
+use crate::term::{Args, Prefix, Renaming, Slots, Term, names};
 
 /// A goal in last position takes its caller's frame once the stack is this deep.
 /// Shallow stacks stay whole, for failure reports and for `unachieve`.
@@ -19,41 +19,59 @@ const OBSERVED_REUSE_DEPTH: usize = 10_000;
 /// How many emptied frames are kept for reuse, and the most slots that one of them may have.
 const SPARE_SLOTS: usize = 32;
 
+/// Makes the item in its place. `Vec::push` makes it first, and copies it after making room.
+#[inline(always)]
+fn push_with<T>(items: &mut Vec<T>, make: impl FnOnce() -> T) {
+    items.reserve(1);
+    if items.len() < items.capacity() {
+        items.push(make());
+    }
+}
+
 impl Run<'_> {
     /// Starts a plan, whose variables are the current bindings.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn adopt(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>) {
-        let code = self.program.hold(&plan);
-        self.note(|_| Happening::PlanChosen { plan: code.term.clone() });
+        self.note(|run| Happening::PlanChosen { plan: run.program.get(&plan).term.clone() });
         let id = intention.unwrap_or_else(|| self.state.intentions.start());
-        let depth = self.state.intentions[id].frames.len();
-        if depth >= self.limits.goal_depth as usize {
+        if self.state.intentions[id].frames.len() >= self.limits.goal_depth as usize {
             return self.overflow(id, &goal);
         }
+        self.push_frame(plan, goal, Some(id), 0);
+        self.make_ready(id);
+    }
+
+    /// Gives the current bindings a frame, for a plan that has taken this many steps.
+    #[inline(always)]
+    pub(super) fn push_frame(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>, taken: u32) -> Id {
+        let id = intention.unwrap_or_else(|| self.state.intentions.start());
+        let code = self.program.get(&plan);
         if code.atomic && !self.state.is_in_atomic(Some(id)) {
             self.state.atomic = Some(id);
         }
-        let plans = self.plans();
-        let may_be_seen = plans.observes_goals || plans.has_failure_plans || !self.state.scoped.is_empty();
-        let is_special = may_be_seen && goal.vars > 0 || code.has_scope() || !goal.annots.is_lone_source();
-        let extra = if is_special { self.frame_extra(id, &code, &goal) } else { None };
+        let extra =
+            if taken == 0 && self.is_special(code, &goal) { self.frame_extra(id, code, &goal) } else { None };
         self.announce(&goal, &["executing"]);
         self.bindings.commit();
-        let (slots, atomic) = (std::mem::take(&mut self.bindings.slots), self.state.atomic == Some(id));
-        let frame = Frame {
-            plan,
-            base: goal.vars,
-            goal,
-            slots,
-            next: 0,
-            last: 0,
-            atomic,
-            awaiting: SmallVec::new(),
-            extra,
-        };
-        self.state.intentions[id].frames.push(frame);
+        let (atomic, frames) = (self.state.atomic == Some(id), &mut self.state.intentions[id].frames);
+        let depth = frames.len();
+        let (base, next, last) = (goal.vars, taken, taken.saturating_sub(1));
+        push_with(frames, || {
+            let slots = std::mem::take(&mut self.bindings.slots);
+            Frame { plan, base, goal, slots, next, last, atomic, awaiting: SmallVec::new(), extra }
+        });
         self.note(|run| run.state.intentions[id].pushed(depth, run.program));
-        self.make_ready(id);
+        id
+    }
+
+    /// Whether the plan's frame may need a [`FrameExtra`].
+    #[inline(always)]
+    pub(super) fn is_special(&self, code: &Code, goal: &Goal) -> bool {
+        let may_be_seen = || {
+            let plans = self.plans();
+            plans.observes_goals || plans.has_failure_plans || !self.state.scoped.is_empty()
+        };
+        goal.vars > 0 && may_be_seen() || code.has_scope() || goal.annots.lone_source().is_none()
     }
 
     /// Prepares what few frames need: a scope, a deadline, or the goal as it is bound now.
@@ -81,8 +99,12 @@ impl Run<'_> {
         self.fail(Some(id), None, Error::limit(&what, "goal_depth", self.limits.goal_depth));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn handles_failure_of(&self, goal: &Goal) -> bool {
+        (self.plans().has_failure_plans || !self.state.scoped.is_empty()) && self.has_handler_for(goal)
+    }
+
+    fn has_handler_for(&self, goal: &Goal) -> bool {
         let plans = self.plans();
         goal.failure_prefix().is_some_and(|prefix| {
             plans.has_failure_plans && plans.is_relevant(prefix, &goal.literal)
@@ -127,7 +149,7 @@ impl Run<'_> {
     #[inline(always)]
     pub(super) fn make_ready(&mut self, id: Id) {
         let intention = &mut self.state.intentions[id];
-        intention.status = Status::Ready;
+        intention.set_status(Status::Ready);
         if intention.suspended || self.state.atomic == Some(id) {
             return;
         }
@@ -139,7 +161,7 @@ impl Run<'_> {
     }
 
     /// Goes on after a step: pops the plans that have ended, and queues what is left.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn proceed(&mut self, id: Id) {
         while let Some(frame) = self.state.intentions[id].frames.last() {
             let code = self.program.get(&frame.plan);
@@ -157,47 +179,49 @@ impl Run<'_> {
     }
 
     /// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish_frame(&mut self, id: Id) -> bool {
+        let intention = &mut self.state.intentions[id];
+        let is_handed_back = match &mut intention.frames[..] {
+            [] => return true,
+            [_] => intention.asker.is_none(),
+            [.., caller, ended] => caller.take_ground_results(&ended.goal, &ended.slots),
+        };
         let Some(mut frame) = self.pop_frame(id) else { return true };
         self.announce(&frame.goal, &["achieved", "finished"]);
-        let awaited = self.awaited(id, self.state.intentions[id].frames.len());
-        if awaited > 0 && !self.hand_back_values(id, &frame) {
-            let mut renaming = Renaming::default();
-            std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
-            let results = self.results(&frame.goal, awaited, &mut renaming);
-            if let Err(error) = self.checked(()) {
-                self.fail(Some(id), None, error);
-                return false;
-            }
-            self.hand_back(id, results, renaming.count());
+        if !is_handed_back && !self.export_results(id, &frame.goal, &mut frame.slots) {
+            return false;
         }
-        if self.spare_slots.len() < SPARE_SLOTS && frame.slots.capacity() <= SPARE_SLOTS {
-            frame.slots.clear();
-            self.spare_slots.push(frame.slots);
-        }
+        self.recycle(frame);
         self.release_atomic(id);
         true
     }
 
-    /// The usual case, in which every result is ground and needs no renaming. False if it is not.
-    #[inline]
-    fn hand_back_values(&mut self, id: Id, frame: &Frame) -> bool {
-        let Some(caller) = self.top(id).filter(|_| frame.goal.results.is_none()) else { return false };
-        let value = |slot: usize| frame.slots.get(slot as u32).filter(|value| value.is_ground());
-        if !(0..caller.awaiting.len()).all(|slot| value(slot).is_some()) {
+    #[inline(always)]
+    fn recycle(&mut self, frame: Frame) {
+        let Frame { goal, mut slots, .. } = frame;
+        if self.spare_slots.len() < SPARE_SLOTS && (1..=SPARE_SLOTS).contains(&slots.capacity()) {
+            slots.unbind_all();
+            self.spare_slots.push(slots);
+        }
+        goal.release(&self.bindings.spares);
+    }
+
+    /// Hands back results that have variables, or go to an asker. False if that made the caller fail.
+    #[inline(never)]
+    fn export_results(&mut self, id: Id, goal: &Goal, slots: &mut Slots) -> bool {
+        let (awaited, mut renaming) =
+            (self.awaited(id, self.state.intentions[id].frames.len()), Renaming::default());
+        std::mem::swap(slots, &mut self.bindings.slots);
+        let results = self.results(goal, awaited, &mut renaming);
+        if let Err(error) = self.checked(()) {
+            self.fail(Some(id), None, error);
             return false;
         }
-        for (own, &slot) in caller.awaiting.iter().enumerate() {
-            if let (Some(cell), Some(value)) = (caller.slots.unbound(slot), value(own)) {
-                cell.get_or_init(|| value.clone());
-            }
-        }
-        caller.awaiting.clear();
+        self.hand_back(id, results, renaming.count());
         true
     }
 
-    #[inline(never)]
     fn hand_back(&mut self, id: Id, results: Args, free_vars: u32) {
         let Some(caller) = self.top(id) else { return self.answer_asker(id, results.into_iter().next()) };
         let awaiting = std::mem::take(&mut caller.awaiting);
@@ -242,7 +266,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn release_atomic(&mut self, id: Id) {
         if self.state.atomic == Some(id) && !self.top(id).is_some_and(|frame| frame.atomic) {
             self.state.atomic = None;
@@ -290,10 +314,14 @@ impl Run<'_> {
 
     /// For a goal in last position, called while the step's bindings are current:
     /// if it can take over the top frame, gives it that frame's debts.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_over_frame(&mut self, id: Id, goal: &mut Goal, renaming: &mut Renaming) -> bool {
+        self.state.intentions[id].frames.len() >= REUSE_DEPTH && self.take_over_deep_frame(id, goal, renaming)
+    }
+
+    fn take_over_deep_frame(&mut self, id: Id, goal: &mut Goal, renaming: &mut Renaming) -> bool {
         let frames = &self.state.intentions[id].frames;
-        let Some(frame) = frames.last().filter(|_| frames.len() >= REUSE_DEPTH) else { return false };
+        let Some(frame) = frames.last() else { return false };
         if !self.is_spent(frame, goal, frames.len()) {
             return false;
         }
@@ -314,7 +342,9 @@ impl Run<'_> {
 
     /// Pops the frame that `take_over_frame` chose, and any spent ones that were kept for their failure plans.
     pub(super) fn pop_spent_frames(&mut self, id: Id, goal: &Goal) {
-        self.pop_frame(id);
+        if let Some(frame) = self.pop_frame(id) {
+            self.recycle(frame);
+        }
         while let frames = &self.state.intentions[id].frames
             && frames.len() > OBSERVED_REUSE_DEPTH
             && frames[frames.len() - 2..].iter().all(|frame| frame.awaiting.is_empty())
@@ -358,7 +388,7 @@ impl Run<'_> {
         };
         self.bindings.commit();
         std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
-        let holds = self.solve(&code, query, base, OnError::Warn);
+        let holds = self.solve_apart(&code, query, base, OnError::Warn);
         std::mem::swap(&mut self.state.intentions[id].frames[depth].slots, &mut self.bindings.slots);
         holds.unwrap_or_else(|error| {
             self.warn(error.message, code.term.span());

@@ -13,9 +13,10 @@ use crate::agent::{Request, Site};
 use crate::term::{Kind, Prefix, Renaming, Term};
 
 /// What becomes of the intention after a step.
-#[derive(Clone, Copy)]
-enum Next {
+pub(super) enum Next {
     Proceed,
+    /// It waits behind the event of its change of belief.
+    Raise(Goal),
     /// It is in an event, or the step has seen to it.
     Settled,
     Fork,
@@ -27,7 +28,7 @@ impl<'p> Run<'p> {
     #[inline(never)]
     pub(super) fn step(&mut self, id: Id) {
         let intention = &mut self.state.intentions[id];
-        intention.status = Status::Running;
+        intention.set_status(Status::Running);
         let Some(frame) = intention.frames.last_mut() else { return self.end(id) };
         let (code, base) = (self.program.hold(&frame.plan), frame.base);
         while let StepKind::Jump(to) = code.steps[frame.next as usize].kind {
@@ -46,14 +47,20 @@ impl<'p> Run<'p> {
         (self.current, self.in_step) = (Some(id), true);
         let next = self.perform_step(id, &code, step, base);
         self.return_slots(id);
+        self.after_step(id, step, next);
+    }
+
+    #[inline(always)]
+    pub(super) fn after_step(&mut self, id: Id, step: &Step, next: Fallible<Next>) {
         match next {
             // An order may be about this very plan, which must then not be popped first.
             Ok(Next::Proceed)
                 if self.pause.is_none() && self.orders.is_empty() && !self.bindings.is_faulted() =>
             {
+                std::mem::forget(next);
                 self.proceed(id)
             }
-            Ok(Next::Settled) if self.pause.is_none() => {}
+            Ok(Next::Settled) if self.pause.is_none() => std::mem::forget(next),
             _ => self.after_unusual_step(id, step, next),
         }
     }
@@ -71,6 +78,10 @@ impl<'p> Run<'p> {
             (Err(error), _) => self.fail(Some(id), None, error),
             (Ok(Next::Proceed), Some(waiting)) => self.park(id, waiting),
             (Ok(Next::Proceed), None) => self.make_ready(id),
+            (Ok(Next::Raise(goal)), _) => {
+                let next = self.call_goal(id, goal, SmallVec::new());
+                self.after_step(id, step, Ok(next));
+            }
             (Ok(Next::Settled), _) => {}
             (Ok(Next::Fork), _) => self.fork(id, &step.kind),
             (Ok(Next::Join), _) => self.join(id),
@@ -96,7 +107,7 @@ impl<'p> Run<'p> {
     #[inline(always)]
     fn perform_step(&mut self, id: Id, code: &Held<'p, Code>, step: &Step, base: u32) -> Fallible<Next> {
         if let Some(prelude) = step.prelude {
-            self.solve(code, prelude, base, OnError::Fail)?;
+            self.solve_apart(code, prelude, base, OnError::Fail)?;
         }
         match &step.kind {
             StepKind::Achieve(literal) => {
@@ -119,20 +130,15 @@ impl<'p> Run<'p> {
                 let (goal, _) = self.goal_from(Prefix::Goal, literal, base)?;
                 self.post(goal);
             }
-            StepKind::Test(query, formula) if !self.solve(code, *query, base, OnError::Warn)? => {
+            StepKind::Test(query, formula) if !self.solve_apart(code, *query, base, OnError::Warn)? => {
                 return self.test_by_plan(id, formula, base);
             }
-            StepKind::Change(prefix, belief) => {
-                if let Some(goal) = self.change(*prefix, belief, base)? {
-                    return Ok(self.call_goal(id, goal, SmallVec::new()));
-                }
-            }
-            StepKind::Check(query) if !self.solve(code, *query, base, OnError::Fail)? => {
-                return Err(self.check_failed(code, *query, step, base));
+            StepKind::Change(..) | StepKind::Check(_) | StepKind::Send { .. } => {
+                return self.perform_frameless(code, step, base);
             }
             StepKind::Act(action) => self.act(self.bindings.export(action, base))?,
             StepKind::Dynamic(variable) => return self.run_inline(id, variable, base),
-            StepKind::If { query, otherwise } if !self.solve(code, *query, base, OnError::Warn)? => {
+            StepKind::If { query, otherwise } if !self.solve_apart(code, *query, base, OnError::Warn)? => {
                 self.jump(id, *otherwise)
             }
             StepKind::Enter(query) => {
@@ -154,6 +160,30 @@ impl<'p> Run<'p> {
             _ => {}
         }
         Ok(Next::Proceed)
+    }
+
+    /// The kinds of step that may be taken with no frame.
+    #[inline(always)]
+    pub(super) fn perform_frameless(
+        &mut self,
+        code: &Held<'p, Code>,
+        step: &Step,
+        base: u32,
+    ) -> Fallible<Next> {
+        let (query, holds) = match &step.kind {
+            StepKind::Change(prefix, belief) => {
+                return Ok(self.change(*prefix, belief, base)?.map_or(Next::Proceed, Next::Raise));
+            }
+            StepKind::Send { to, performative, content, .. }
+                if self.send_at_once(to, performative, content, base) =>
+            {
+                return Ok(Next::Proceed);
+            }
+            &StepKind::Send { query, .. } => (query, self.solve_apart(code, query, base, OnError::Fail)?),
+            &StepKind::Check(query) => (query, self.solve(code, query, base, OnError::Fail)?),
+            _ => return Ok(Next::Proceed),
+        };
+        if holds { Ok(Next::Proceed) } else { Err(self.check_failed(code, query, step, base)) }
     }
 
     #[inline]
@@ -319,7 +349,7 @@ impl<'p> Run<'p> {
         let Some(current) = frame.and_then(|frame| frame.extra().loops.last_mut()) else { return Ok(false) };
         self.bindings.reset(current.slot_count, &current.unbound);
         let goes_on = match query {
-            Some(query) => self.solve(code, query, base, OnError::Warn)?,
+            Some(query) => self.solve_apart(code, query, base, OnError::Warn)?,
             None => {
                 current.taken += 1;
                 current

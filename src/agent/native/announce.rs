@@ -3,6 +3,8 @@
 //! The `+enabled` events of an enactment wait outside the event queue, which holds only its turn. So
 //! they come in the protocol's order, and each only when the intention of the one before has ended or blocked.
 
+use std::collections::hash_map::Entry;
+
 use super::roles::plain_parts;
 use super::{Announcement, Enacting, Enactment, Roles, Target};
 use crate::agent::beliefs::functor_key;
@@ -83,7 +85,7 @@ impl State {
 
     fn pass_turn(&mut self, enactment: Enactment) {
         match self.enacting().due.entry(enactment) {
-            std::collections::btree_map::Entry::Occupied(due) if due.get().is_empty() => drop(due.remove()),
+            Entry::Occupied(due) if due.get().is_empty() => drop(due.remove()),
             due => {
                 let enactment = due.key().clone();
                 self.queue_turn(enactment);

@@ -11,8 +11,8 @@ use super::{Roles, Target};
 use crate::agent::cycle::Run;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::{Effect, Message as Mail};
-use crate::protocol::adapter::{Approved, Draft, Message, Reason, Refusal};
-use crate::term::{Term, names};
+use crate::protocol::adapter::{Approved, Change, Draft, Message, Reason, Refusal};
+use crate::term::{Sym, Term, names};
 
 /// Resolved; their variables are in the current bindings.
 pub(super) type Messages = SmallVec<[Term; 1]>;
@@ -230,19 +230,82 @@ impl Run<'_> {
         outcome
     }
 
-    fn emit(&mut self, roles: &Roles, target: Target, approved: &Approved) {
-        let mut changes = Vec::new();
-        let is_new = self.state.enacting().states[target.part].send(
-            &roles.adapters[target.part],
-            approved,
-            &mut changes,
-        );
-        let literal = roles.literal(target, approved.message());
-        if is_new {
-            self.note_activity(roles, target.part, approved.message());
-            self.note_sent(roles, target, &literal, approved.message());
+    /// The usual attempt: one message of a flat view, written out, with values or variables in its slots
+    /// and at most a receiver's name. False, with nothing done, for any other and for a refusal.
+    pub(super) fn attempt_simply(&mut self, roles: &Roles, message: &Term, base: u32) -> bool {
+        let Some(target) = roles.sole_target(message) else { return false };
+        let (mark, fresh) = (self.bindings.mark(), self.state.enacting().fresh);
+        let mut changes = std::mem::take(&mut self.state.enacting().spare_changes);
+        let sent = self.simple_draft(roles, target, message, base).and_then(|draft| {
+            let (bindings, most) = (&*self.bindings, self.limits.message_size);
+            let accept = |values: &[Term]| {
+                let mut open =
+                    message.args().iter().zip(values).zip(&draft.values).filter(|(_, given)| given.is_none());
+                values.iter().fold(0_u32, |size, value| size.saturating_add(value.size())) <= most
+                    && open.all(|((arg, value), _)| bindings.unify(arg, base, value, 0))
+            };
+            let local = &mut self.state.enacting().states[target.part];
+            local.send_at_once(&roles.adapters[target.part], &draft, &mut changes, accept)
+        });
+        let Some(sent) = sent else {
+            self.bindings.take_fault();
+            self.bindings.undo(mark);
+            self.state.enacting().fresh = fresh;
+            return false;
+        };
+        self.announce_sent(roles, target, &sent, true, changes);
+        true
+    }
+
+    #[inline(always)]
+    fn simple_draft(&mut self, roles: &Roles, target: Target, message: &Term, base: u32) -> Option<Draft> {
+        let schema = roles.schema(target);
+        let mut draft = Draft { schema: target.schema, values: SmallVec::new(), receivers: SmallVec::new() };
+        match message.annots() {
+            Term::Nil => schema.receivers.iter().for_each(|_| draft.receivers.push(None)),
+            Term::Cons(only) if matches!(only.tail, Term::Nil) && schema.receivers.len() == 1 => {
+                let named = self.bindings.deref(&only.head.args_of(&names::RECEIVER, 1)?[0], base).0;
+                let named = named.as_atom().filter(|name| **name != names::SELF && **name != names::OUT)?;
+                draft.receivers.push(Some(named.clone()));
+            }
+            _ => return None,
         }
-        self.transmit(roles, target, literal, approved.message());
+        for (slot, arg) in schema.slots.iter().zip(message.args()) {
+            draft.values.push(match self.bindings.resolve(arg, base) {
+                open @ Term::Var(_) if slot.out && slot.key => {
+                    let fresh = self.fresh_value();
+                    self.bindings.unify(&open, 0, &fresh, 0);
+                    Some(fresh)
+                }
+                Term::Var(_) => None,
+                value if value.is_ground() && !is_out(&value) => Some(value),
+                _ => return None,
+            });
+        }
+        (!self.bindings.is_faulted() && self.state.rare().collections.is_empty()).then_some(draft)
+    }
+
+    fn emit(&mut self, roles: &Roles, target: Target, approved: &Approved) {
+        let (adapter, mut changes) = (&roles.adapters[target.part], Vec::new());
+        let is_new = self.state.enacting().states[target.part].send(adapter, approved, &mut changes);
+        self.announce_sent(roles, target, approved.message(), is_new, changes);
+    }
+
+    /// Transmits a message that has been recorded, and raises the events that follow.
+    fn announce_sent(
+        &mut self,
+        roles: &Roles,
+        target: Target,
+        message: &Arc<Message>,
+        is_new: bool,
+        changes: Vec<Change>,
+    ) {
+        let literal = roles.literal(target, message);
+        if is_new {
+            self.note_activity(roles, target.part, message);
+            self.note_sent(roles, target, &literal, message);
+        }
+        self.transmit(roles, target, literal, message);
         self.note_changes(roles, target.part, changes);
     }
 
@@ -286,21 +349,28 @@ impl Run<'_> {
     fn transmit(&mut self, roles: &Roles, target: Target, literal: Term, message: &Arc<Message>) {
         let receivers = &roles.schema(target).receivers;
         let id = self.next_message_number(false);
+        let mail = |from: &Sym, to: &Sym, content: Term| {
+            let (performative, instance) = (roles.protocols[target.part].name.clone(), Some(message.clone()));
+            Effect::Send(Mail {
+                from: from.clone(),
+                to: to.clone(),
+                performative,
+                content,
+                id,
+                reply_to: 0,
+                instance,
+            })
+        };
+        if let [only] = receivers[..]
+            && let Some(to) = message.agent(only)
+        {
+            return self.effects.push(mail(&self.state.name, to, literal));
+        }
         for (at, &role) in receivers.iter().enumerate() {
             let to = message
                 .agent(role)
                 .filter(|&to| receivers[..at].iter().all(|&other| message.agent(other) != Some(to)));
-            self.effects.extend(to.map(|to| {
-                Effect::Send(Mail {
-                    from: self.state.name.clone(),
-                    to: to.clone(),
-                    performative: roles.protocols[target.part].name.clone(),
-                    content: literal.clone(),
-                    id,
-                    reply_to: 0,
-                    instance: Some(message.clone()),
-                })
-            }));
+            self.effects.extend(to.map(|to| mail(&self.state.name, to, literal.clone())));
         }
     }
 }

@@ -33,7 +33,9 @@ pub(crate) fn completing_plan() -> Code {
     let trigger = Term::of_kind(Kind::Prefixed(Prefix::Goal), [wrap(&names::COMPLETE, Term::var(0))]);
     let plan = Term::of_kind(Kind::Plan, [Term::Nil, trigger, yes(), yes(), Term::Nil, Term::Nil]);
     let mut code = Code::compile(&plan, &mut Vec::new());
-    code.steps.insert(0, Step { kind: StepKind::Complete, prelude: None, source: yes() });
+    code.steps
+        .insert(0, Step { kind: StepKind::Complete, prelude: None, needs_no_frame: false, source: yes() });
+    code.may_start_frameless = false;
     code
 }
 
@@ -59,6 +61,11 @@ impl<'p> Run<'p> {
     pub(crate) fn attempt_at_once(&mut self, roles: &Roles, literal: &Term, base: u32) -> Fallible<bool> {
         if literal.name() != Some(&names::ATTEMPT) || self.plans().has_state_plans {
             return Ok(false);
+        }
+        if let Some((_, [message])) = plain_parts(literal)
+            && self.attempt_simply(roles, message, base)
+        {
+            return Ok(true);
         }
         Ok(self
             .native_goal(roles, literal, base)?

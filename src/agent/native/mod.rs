@@ -18,9 +18,10 @@ mod written;
 use std::collections::{BTreeMap, VecDeque};
 
 use im::{OrdMap, OrdSet};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub(crate) use self::complete::{Progress, completing_plan};
+pub(crate) use self::observe::Interest;
 pub(super) use self::query::all_beliefs;
 pub(crate) use self::roles::Roles;
 use super::State;
@@ -53,17 +54,29 @@ pub(crate) struct Enacting {
     /// How many messages it has refused.
     violations: u64,
     /// The `+enabled` events still to come, in order. An enactment is here while its turn is queued or taken.
-    due: BTreeMap<Enactment, VecDeque<Announcement>>,
+    #[serde(serialize_with = "in_key_order")]
+    due: foldhash::HashMap<Enactment, VecDeque<Announcement>>,
     /// The intentions that later `+enabled` events of an enactment wait for.
     turns: BTreeMap<Id, Enactment>,
     /// The `+enabled` events that no plan took, with the keys of the beliefs that might change that.
     pending: OrdMap<Announcement, Vec<u64>>,
     pending_by_belief: OrdSet<(u64, Announcement)>,
+    /// Always empty between steps; it is kept for its storage.
+    #[serde(skip)]
+    spare_changes: Vec<Change>,
+}
+
+/// The order of a hash map differs from run to run, and must leave no mark.
+fn in_key_order<S: Serializer, V: Serialize>(
+    map: &foldhash::HashMap<Enactment, V>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    map.iter().collect::<BTreeMap<_, _>>().serialize(serializer)
 }
 
 impl State {
     /// Only for an agent that plays a role.
-    #[inline]
+    #[inline(always)]
     fn enacting(&mut self) -> &mut Enacting {
         &mut self.rare().enacting
     }
@@ -72,6 +85,12 @@ impl State {
     #[inline]
     pub fn local_states(&self) -> &[LocalState] {
         self.rare.as_ref().map_or(&[], |rare| &rare.enacting.states)
+    }
+
+    /// Whether a change of belief might bring back a `+enabled` event.
+    #[inline]
+    pub fn has_pending_announcements(&self) -> bool {
+        self.rare.as_ref().is_some_and(|rare| !rare.enacting.pending.is_empty())
     }
 
     /// Gives the agent empty local states, and announces the messages that start an enactment.

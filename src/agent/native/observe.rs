@@ -4,12 +4,46 @@ use std::sync::Arc;
 
 use super::roles::wrap;
 use super::{Roles, Target};
+use crate::agent::code::Library;
 use crate::agent::cycle::Run;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::Goal;
 use crate::agent::{Happening, Message as Mail};
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
 use crate::term::{Annotations, Prefix, Sym, Term, names};
+
+/// For each event of a message, and for the completion of its protocol, whether there is a plan.
+#[derive(Clone, Copy)]
+pub(crate) struct Interest {
+    received: bool,
+    sent: bool,
+    enabled: bool,
+    disabled: bool,
+    completed: bool,
+}
+
+impl Interest {
+    fn of(roles: &Roles, target: Target, has_plan: impl Fn(Prefix, &Term) -> bool) -> Interest {
+        let terms = roles.terms(target);
+        Interest {
+            received: has_plan(Prefix::Add, &terms.sample),
+            sent: has_plan(Prefix::Add, &terms.sent),
+            enabled: has_plan(Prefix::Add, &terms.enabled),
+            disabled: has_plan(Prefix::Delete, &terms.enabled),
+            completed: has_plan(Prefix::Add, &roles.protocols[target.part].completed),
+        }
+    }
+
+    /// By protocol and message.
+    pub fn table(roles: &Roles, plans: &Library) -> Vec<Vec<Interest>> {
+        let mut table = vec![Vec::new(); roles.protocols.len()];
+        for target in roles.all() {
+            table[target.part]
+                .push(Interest::of(roles, target, |prefix, sample| plans.has_candidate(prefix, sample)));
+        }
+        table
+    }
+}
 
 impl Run<'_> {
     /// The mail's performative is the name of the protocol.
@@ -21,7 +55,8 @@ impl Run<'_> {
             let why = format!("this agent plays no role in `{}`", mail.performative);
             return self.refuse(Violation::Malformed.id(), mail.content, &mail.from, &why);
         };
-        let (target, mut changes) = (Target { part, schema: message.schema }, Vec::new());
+        let target = Target { part, schema: message.schema };
+        let mut changes = std::mem::take(&mut self.state.enacting().spare_changes);
         match self.state.enacting().states[part].receive(
             &roles.adapters[part],
             &mail.from,
@@ -30,8 +65,15 @@ impl Run<'_> {
         ) {
             Reception::Accepted => {
                 self.note_activity(roles, part, message);
-                self.believe(&roles.terms(target).sample, |_| {
-                    (roles.literal(target, message), roles.provenance(target, &mail.from))
+                self.believe(self.interest_in(roles, target).received, |_| {
+                    let is_literal = mail.content.as_compound().is_some_and(|content| {
+                        let is_bare = content.is_plain && !content.negated;
+                        is_bare
+                            && content.name == roles.terms(target).name
+                            && content.args() == &message.values[..]
+                    });
+                    let literal = if is_literal { mail.content } else { roles.literal(target, message) };
+                    (literal, roles.provenance(target, &mail.from))
                 });
                 self.note_changes(roles, part, changes);
             }
@@ -100,21 +142,24 @@ impl Run<'_> {
     }
 
     #[inline]
-    fn is_anything_waiting(&mut self) -> bool {
-        !self.state.watchers.is_empty() || !self.state.enacting().pending.is_empty()
+    fn is_anything_waiting(&self) -> bool {
+        !self.state.watchers.is_empty() || self.state.has_pending_announcements()
     }
 
-    #[inline]
-    pub(super) fn has_plan_for(&self, prefix: Prefix, sample: &Term) -> bool {
-        !self.state.scoped.is_empty()
-            || self.plans().is_relevant(prefix, sample)
-                && self.plans().candidates(prefix, sample).next().is_some()
+    /// Which of a message's events some plan might take.
+    #[inline(always)]
+    fn interest_in(&self, roles: &Roles, target: Target) -> Interest {
+        match &self.state.library {
+            _ if !self.state.scoped.is_empty() => Interest::of(roles, target, |_, _| true),
+            None => self.program.interests[target.part][target.schema],
+            Some(plans) => Interest::of(roles, target, |prefix, sample| plans.has_candidate(prefix, sample)),
+        }
     }
 
     /// Makes the belief into a term only if someone may care. An observer gets no event posted, as that would take a cycle.
     #[inline]
-    fn believe(&mut self, sample: &Term, belief: impl FnOnce(&Self) -> (Term, Annotations)) {
-        let is_noticed = self.is_anything_waiting() || self.has_plan_for(Prefix::Add, sample);
+    fn believe(&mut self, has_plan: bool, belief: impl FnOnce(&Self) -> (Term, Annotations)) {
+        let is_noticed = self.is_anything_waiting() || has_plan;
         if is_noticed || self.is_observed {
             let (literal, annots) = belief(self);
             let event = self.changed(Prefix::Add, literal, annots);
@@ -125,18 +170,18 @@ impl Run<'_> {
     }
 
     pub(super) fn note_sent(&mut self, roles: &Roles, target: Target, literal: &Term, message: &Message) {
-        self.believe(&roles.terms(target).sent, |_| {
+        self.believe(self.interest_in(roles, target).sent, |_| {
             (roles.as_sent(target, literal, message), Annotations::own())
         });
     }
 
-    pub(super) fn note_changes(&mut self, roles: &Roles, part: usize, changes: Vec<Change>) {
-        for change in changes {
+    pub(super) fn note_changes(&mut self, roles: &Roles, part: usize, mut changes: Vec<Change>) {
+        for change in changes.drain(..) {
             let (prefix, schema, key) = match change {
                 Change::Enabled(schema, key) => (Prefix::Add, schema, key),
                 Change::Disabled(schema, key) => (Prefix::Delete, schema, key),
                 Change::Completed(key) => {
-                    self.believe(&roles.protocols[part].completed, |run| {
+                    self.believe(self.interest_in(roles, Target { part, schema: 0 }).completed, |run| {
                         (roles.as_completed(part, run.state, &key), Annotations::own())
                     });
                     continue;
@@ -151,8 +196,9 @@ impl Run<'_> {
                     message: roles.open_message(announcement.0, &form),
                 }
             });
-            let has_plan = self.has_plan_for(prefix, &roles.terms(announcement.0).enabled);
-            if prefix == Prefix::Delete {
+            let interest = self.interest_in(roles, announcement.0);
+            let has_plan = if prefix == Prefix::Add { interest.enabled } else { interest.disabled };
+            if prefix == Prefix::Delete && self.state.has_pending_announcements() {
                 self.state.enacting().drop_pending(&announcement);
             }
             if self.is_anything_waiting() || has_plan && prefix == Prefix::Delete {
@@ -167,5 +213,6 @@ impl Run<'_> {
                 self.state.make_due(roles, announcement);
             }
         }
+        self.state.enacting().spare_changes = changes;
     }
 }

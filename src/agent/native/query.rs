@@ -48,6 +48,19 @@ impl Cursor {
         (!targets.is_empty()).then_some(Cursor { topic, pattern, targets, after: None })
     }
 
+    /// Has the local states keep the lists that this search needs.
+    fn prepare(&self, roles: &Roles, state: &mut State) {
+        for &target in &self.targets {
+            let adapter = &roles.adapters[target.part];
+            let (schema, arity) = match self.topic {
+                Topic::Enabled => (Some(target.schema), roles.schema(target).slots.len()),
+                Topic::Completed => (None, adapter.protocol.public().count()),
+                Topic::Received | Topic::Sent => return,
+            };
+            state.enacting().states[target.part].prepare_search(adapter, schema, &self.given(arity));
+        }
+    }
+
     /// The next free-standing belief that may match.
     fn next(&mut self, roles: &Roles, state: &State) -> Option<Term> {
         let own = Annotations::own();
@@ -178,6 +191,7 @@ impl Run<'_> {
         let subject = if topic == Topic::Received { pattern.clone() } else { pattern.args()[0].clone() };
         let (is_shared, roles) = (is_any(&subject), roles.clone());
         Ok(Cursor::new(&roles, topic, subject).map(|mut cursor| {
+            cursor.prepare(&roles, self.state);
             let next = Box::new(move |state: &mut State| cursor.next(&roles, state));
             (Outcome::Answers(Box::new(Answers { pattern, next, free_standing: true })), is_shared)
         }))

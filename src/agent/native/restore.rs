@@ -1,5 +1,7 @@
 //! Rebuilds an agent's local states from their records, under protocols that may have been edited.
 
+use std::collections::BTreeMap;
+
 use super::{Announcement, Roles, Target};
 use crate::agent::{Host, Program, State};
 use crate::protocol::adapter::{Adapter, LocalState, Record, Signature, Translation};
@@ -70,7 +72,7 @@ impl State {
         enacting.pending_by_belief.clear();
         let mut again: Vec<Announcement> = std::mem::take(&mut enacting.pending).keys().cloned().collect();
         if is_edited {
-            again.extend(std::mem::take(&mut enacting.due).into_values().flatten());
+            again.extend(enacting.due.drain().collect::<BTreeMap<_, _>>().into_values().flatten());
             enacting.turns.clear();
             let translated = |(target, key): Announcement| {
                 let (part, translation) = successors.get(target.part)?.as_ref()?;

@@ -101,9 +101,16 @@ impl Roles {
         found.into_iter().flatten().copied().filter(|&target| same_functor(&self.terms(target).sample, term))
     }
 
+    /// The message of this term, if there is just one.
+    #[inline]
+    pub(super) fn sole_target(&self, term: &Term) -> Option<Target> {
+        let &[only] = &self.by_functor.get(&functor_key(term))?[..] else { return None };
+        (term.is_literal() && same_functor(&self.terms(only).sample, term)).then_some(only)
+    }
+
     #[inline]
     pub fn is_message(&self, term: &Term) -> bool {
-        self.targets(term).next().is_some()
+        self.by_functor.contains_key(&functor_key(term)) && self.targets(term).next().is_some()
     }
 
     /// The protocol of which this is the outcome, as in `completed(Outcome)`.
@@ -128,6 +135,12 @@ impl Roles {
     pub fn concerns(&self, pattern: &Term) -> bool {
         self.is_message(pattern)
             || [&names::SENT, &names::COMPLETED].iter().any(|name| pattern.args_of(name, 1).is_some())
+    }
+
+    /// False for a query that only the belief base can answer.
+    pub fn may_answer(&self, query: &Term) -> bool {
+        let natives = [&names::ENABLED, &names::CONSISTENT, &names::SENT, &names::COMPLETED];
+        query.name().is_some_and(|name| natives.contains(&name)) || self.is_message(query)
     }
 
     /// Whether this is `attempt`, `complete`, `enact` or `resend` of a message.

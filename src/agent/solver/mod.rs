@@ -65,6 +65,11 @@ pub(crate) struct Stacks<'p> {
 }
 
 impl Stacks<'_> {
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.choices.capacity() + self.returns.capacity() + self.gathered.capacity()
+    }
+
     /// Inside a negation, a `.findall` or a rule that has more to do.
     pub fn is_in_rule(&self) -> bool {
         !self.returns.is_empty()
@@ -81,7 +86,7 @@ pub(crate) enum OnError {
 
 impl<'p> Run<'p> {
     /// Finds the first solution and keeps its bindings.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn solve(
         &mut self,
         code: &Held<'p, Code>,
@@ -89,26 +94,51 @@ impl<'p> Run<'p> {
         base: u32,
         on_error: OnError,
     ) -> Fallible<bool> {
-        if matches!(code.ops[query as usize], Op::Exit) {
-            return Ok(true);
+        let mark = self.bindings.mark();
+        match self.run_straight(code, query, base) {
+            Straight::Holds if !self.bindings.is_faulted() => Ok(true),
+            Straight::Fails if !self.bindings.is_faulted() => {
+                self.bindings.undo(mark);
+                Ok(false)
+            }
+            so_far => self.solve_rest(
+                Position { code: code.clone(), op: query, base, caller: TOP },
+                mark,
+                so_far,
+                on_error,
+            ),
         }
-        self.solve_more(code, query, base, on_error)
     }
 
-    fn solve_more(
+    /// The same as a call, where speed matters less than size.
+    #[inline(never)]
+    pub(crate) fn solve_apart(
         &mut self,
         code: &Held<'p, Code>,
         query: u32,
         base: u32,
         on_error: OnError,
     ) -> Fallible<bool> {
-        let mark = self.bindings.mark();
-        let found = match self.run_straight(code, query, base, on_error) {
-            Ok(Straight::Branches(op)) => {
-                self.search(Position { code: code.clone(), op, base, caller: TOP }, on_error, &mut |_| false)
-            }
-            Ok(straight) => Ok(matches!(straight, Straight::Holds)),
-            Err(error) => Err(error),
+        self.solve(code, query, base, on_error)
+    }
+
+    #[inline(never)]
+    fn solve_rest(
+        &mut self,
+        start: Position<'p>,
+        mark: Mark,
+        so_far: Straight,
+        on_error: OnError,
+    ) -> Fallible<bool> {
+        let found = match so_far {
+            Straight::Branches(op) => match &start.code.ops[op as usize..] {
+                [Op::Action(action, call), Op::Exit, ..] if on_error == OnError::Fail => {
+                    self.perform(action, call, start.base).map(|outcome| self.first_answer(outcome))
+                }
+                _ => self.search(Position { op, ..start.clone() }, on_error, &mut |_| false),
+            },
+            Straight::Holds => Ok(true),
+            Straight::Fails => Ok(false),
         };
         if matches!(found, Ok(true)) {
             self.bindings.compact(mark)
@@ -120,7 +150,7 @@ impl<'p> Run<'p> {
             Some(error) if error.is_limit() || on_error == OnError::Fail => found.and(Err(error)),
             Some(error) => {
                 self.bindings.undo(mark);
-                self.warn_in_query(&error, &Position { code: code.clone(), op: query, base, caller: TOP });
+                self.warn_in_query(&error, &start);
                 Ok(false)
             }
         }
@@ -159,7 +189,7 @@ impl<'p> Run<'p> {
     pub(crate) fn solve_term(&mut self, formula: &Term) -> Fallible<bool> {
         let mark = self.bindings.mark();
         let (code, base) = self.compile_here(formula, 0);
-        let found = self.solve(&code, 0, base, OnError::Warn);
+        let found = self.solve_apart(&code, 0, base, OnError::Warn);
         if matches!(found, Ok(true)) {
             self.bindings.compact(mark)
         } else {
@@ -185,7 +215,7 @@ impl<'p> Run<'p> {
     }
 
     /// The value, unless a term on the way to it had a fault.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn checked<T>(&mut self, value: T) -> Fallible<T> {
         if self.bindings.is_faulted() { self.fault().map(|()| value) } else { Ok(value) }
     }

@@ -1,10 +1,8 @@
 //! The start of a query, for as long as it leaves no alternative. Most contexts and steps never need more.
 
-use super::OnError;
 use crate::agent::actions::Outcome;
 use crate::agent::code::{Code, Op};
 use crate::agent::cycle::Run;
-use crate::agent::error::Fallible;
 use crate::term::{Relation, Term};
 
 pub(super) enum Straight {
@@ -15,19 +13,15 @@ pub(super) enum Straight {
 }
 
 impl Run<'_> {
+    /// Leaves its bindings in place, also when it fails.
     #[inline(always)]
-    pub(super) fn run_straight(
-        &mut self,
-        code: &Code,
-        mut at: u32,
-        base: u32,
-        on_error: OnError,
-    ) -> Fallible<Straight> {
+    pub(super) fn run_straight(&self, code: &Code, mut at: u32, base: u32) -> Straight {
+        let bindings = &*self.bindings;
         loop {
             let holds = match &code.ops[at as usize] {
-                Op::Exit => return Ok(Straight::Holds),
+                Op::Exit => return Straight::Holds,
                 Op::Relate(relation, left, right) if *relation != Relation::Univ => {
-                    match (self.bindings.quick_number(left, base), self.bindings.quick_number(right, base)) {
+                    match (bindings.quick_number(left, base), bindings.quick_number(right, base)) {
                         (Some(left), Some(right)) => {
                             left.partial_cmp(&right).map(|order| relation.accepts(order))
                         }
@@ -35,34 +29,28 @@ impl Run<'_> {
                     }
                 }
                 Op::Unify(left, right)
-                    if let (Term::Var(var), var_base) = self.bindings.deref(left, base) =>
+                    if let (Term::Var(var), var_base) = bindings.deref(left, base)
+                        && let Some(value) = bindings.quick_number(right, base) =>
                 {
-                    let value = self.bindings.quick_number(right, base);
-                    value
-                        .map(|value| self.bindings.bind(var.index() + var_base, Term::num(value)))
-                        .map(|()| true)
+                    bindings.bind(var.index() + var_base, Term::num(value));
+                    Some(true)
                 }
                 Op::Call(literal) => self.match_only_fact(literal, base),
-                Op::Action(action, call)
-                    if on_error == OnError::Fail && matches!(code.ops[at as usize + 1], Op::Exit) =>
-                {
-                    let outcome = self.perform(action, call, base)?;
-                    Some(self.first_answer(outcome))
-                }
                 _ => None,
             };
             match holds {
                 Some(true) => at += 1,
-                Some(false) => return Ok(Straight::Fails),
-                None => return Ok(Straight::Branches(at)),
+                Some(false) => return Straight::Fails,
+                None => return Straight::Branches(at),
             }
         }
     }
 
     /// `None` unless the predicate has at most one clause, a fact without variables.
-    #[inline]
+    #[inline(never)]
     fn match_only_fact(&self, literal: &Term, base: u32) -> Option<bool> {
-        if self.program.roles.is_some() || !matches!(literal.annots(), Term::Nil) {
+        let is_native = self.program.roles.as_ref().is_some_and(|roles| roles.may_answer(literal));
+        if is_native || !matches!(literal.annots(), Term::Nil) {
             return None;
         }
         let Some(place) = self.state.beliefs.place_of(literal) else { return Some(false) };
@@ -79,7 +67,7 @@ impl Run<'_> {
     }
 
     #[inline]
-    fn first_answer(&mut self, outcome: Outcome) -> bool {
+    pub(super) fn first_answer(&mut self, outcome: Outcome) -> bool {
         let mut answers = match outcome {
             Outcome::Answers(answers) => answers,
             Outcome::Yes => return true,

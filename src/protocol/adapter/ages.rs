@@ -72,7 +72,8 @@ impl LocalState {
     }
 
     pub fn census(&self, adapter: &Adapter) -> Census {
-        let complete = self.met[adapter.completion()].len();
+        let any = smallvec::smallvec![None; adapter.layout.views[adapter.layout.public_view].keys.len()];
+        let complete = self.meeting(adapter, adapter.completion(), any, None).count();
         Census { held: self.enactments(adapter).len(), complete, retired: self.retired.len() }
     }
 }

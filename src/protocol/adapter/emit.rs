@@ -62,7 +62,8 @@ impl Approved {
 }
 
 impl Draft {
-    fn key(&self, slots: &[usize]) -> Option<Key> {
+    #[inline]
+    pub(super) fn key(&self, slots: &[usize]) -> Option<Key> {
         match slots {
             [only] => self.values[*only].clone().map(Key::One),
             _ => slots.iter().map(|&at| self.values[at].clone()).collect(),

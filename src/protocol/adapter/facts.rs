@@ -150,24 +150,3 @@ impl<'a> Facts<'a> {
             && self.agent(sender).is_none_or(|agent| agent == owner)
     }
 }
-
-impl Adapter {
-    /// A bit for each watched condition of a flat view that a row meets. The same as [`Facts::satisfy`], in bit sets.
-    #[inline]
-    pub(super) fn met_in(&self, view: ViewId, row: &Row, owner: &Sym) -> u64 {
-        let shapes = &self.layout.shapes;
-        let known =
-            row.observations.iter().fold(0, |known, seen| known | shapes[seen.message.schema].slots.bits);
-        let is_taken = |role| {
-            row.cast
-                .iter()
-                .flat_map(|cast| cast.iter())
-                .any(|casting| casting.role == role && casting.agent != *owner)
-        };
-        self.watched[view].iter().enumerate().fold(0, |met, (bit, &index)| {
-            let Condition { known_bits, unknown_bits, sender, .. } = self.conditions[index];
-            let holds = known & (known_bits | unknown_bits) == known_bits && !sender.is_some_and(is_taken);
-            met | u64::from(holds) << bit
-        })
-    }
-}

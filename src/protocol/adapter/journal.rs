@@ -20,7 +20,11 @@ impl Adapter {
     /// The enactment that a key of any message belongs to: its values for the keys that all messages share.
     /// `None` if they share none, as then no part of the state is independent of the rest.
     pub fn enactment(&self, key: &[Term]) -> Option<Key> {
-        key.get(..self.layout.root).filter(|root| !root.is_empty()).map(|root| root.iter().cloned().collect())
+        match key.get(..self.layout.root)? {
+            [] => None,
+            [only] => Some(Key::One(only.clone())),
+            root => Some(Key::Other(root.into())),
+        }
     }
 }
 

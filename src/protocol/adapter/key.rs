@@ -56,14 +56,13 @@ impl FromIterator<Term> for Key {
 }
 
 impl Ord for Key {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Key) -> Ordering {
-        if let (Key::One(Term::Num(a)), Key::One(Term::Num(b))) = (self, other)
-            && let Some(order) = a.get().partial_cmp(&b.get())
-        {
-            return order;
+        match (self, other) {
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() < b.get() => Ordering::Less,
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() > b.get() => Ordering::Greater,
+            _ => compare(self, other),
         }
-        compare(self, other)
     }
 }
 
@@ -85,7 +84,10 @@ impl PartialOrd for Key {
 impl PartialEq for Key {
     #[inline]
     fn eq(&self, other: &Key) -> bool {
-        self[..] == other[..]
+        match (self, other) {
+            (Key::One(a), Key::One(b)) => a == b,
+            _ => self[..] == other[..],
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 mod ages;
 mod emit;
 mod facts;
+mod flat;
 mod journal;
 mod key;
 mod layout;
@@ -25,7 +26,7 @@ pub(crate) use ages::Census;
 pub(crate) use emit::{Approved, Draft, Reason, Refusal};
 pub(crate) use journal::Record;
 pub(crate) use key::Key;
-use layout::{FEW, Layout, ViewId, bits};
+use layout::{FEW, Layout, TableId, ViewId, bits};
 pub(crate) use message::{Message, Observation};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use signature::{Signature, Translation};
@@ -60,6 +61,8 @@ struct Condition {
     fresh: Vec<ParameterId>,
     /// `None` for completion.
     sender: Option<RoleId>,
+    /// The table whose rows say whether they meet it, and its bit there.
+    in_rows: Option<(TableId, usize)>,
 }
 
 impl Condition {
@@ -72,6 +75,7 @@ impl Condition {
             unknown,
             fresh: Vec::new(),
             sender: None,
+            in_rows: None,
         }
     }
 }
@@ -99,7 +103,7 @@ impl Adapter {
                 watched[condition.view].push(index);
             }
         }
-        let sole_reader = layout
+        let sole_reader: Vec<_> = layout
             .tables
             .iter()
             .map(|table| match table.readers[..] {
@@ -112,6 +116,13 @@ impl Adapter {
                 _ => None,
             })
             .collect();
+        for (table, view) in
+            sole_reader.iter().enumerate().filter_map(|(table, view)| Some((table, (*view)?)))
+        {
+            for (bit, &index) in watched[view].iter().enumerate() {
+                conditions[index].in_rows = Some((table, bit));
+            }
+        }
         Adapter { protocol, players, roles, layout, conditions, watched, sole_reader }
     }
 

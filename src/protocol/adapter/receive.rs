@@ -35,14 +35,20 @@ impl Violation {
 }
 
 impl Adapter {
+    fn wrong_sender(&self, from: &Sym, role: RoleId) -> Reception {
+        let why = format!("{} is not the {} of this enactment", from.as_str(), self.role_name(role));
+        Reception::Refused(Violation::WrongSender, why)
+    }
+
     /// Whether a message from elsewhere can be handled at all.
     pub(super) fn is_well_formed(&self, message: &Message) -> bool {
         let Some(schema) = self.protocol.schemas.get(message.schema) else { return false };
         let keys = &self.layout.views[self.layout.shapes[message.schema].view].keys;
+        let home = self.layout.shapes[message.schema].home.table;
         let is_valid = |casting: &Casting| {
             casting.role < self.protocol.roles.len()
                 && casting.table < self.layout.tables.len()
-                && self.layout.is_within(casting.table, keys)
+                && (casting.table == home || self.layout.is_within(casting.table, keys))
         };
         message.values.len() == schema.slots.len()
             && message.values.iter().all(Term::is_ground)
@@ -81,6 +87,12 @@ impl LocalState {
         message: &Arc<Message>,
         changes: &mut Vec<Change>,
     ) -> Reception {
+        if let Some(refusal) = self.misaddressed(adapter, from, message) {
+            return refusal;
+        }
+        if self.receive_at_once(adapter, message, changes) {
+            return Reception::Accepted;
+        }
         let reception = self.judge(adapter, from, message);
         if matches!(reception, Reception::Accepted) {
             self.record(
@@ -92,10 +104,11 @@ impl LocalState {
         reception
     }
 
-    fn judge(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
-        use {Reception::Refused, Violation::*};
+    /// What is wrong with a message whatever the state.
+    fn misaddressed(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Option<Reception> {
+        let malformed = |why| Some(Reception::Refused(Violation::Malformed, why));
         if !adapter.is_well_formed(message) {
-            return Refused(Malformed, format!("it is no message of {}", adapter.protocol.name));
+            return malformed(format!("it is no message of {}", adapter.protocol.name));
         }
         let schema = &adapter.protocol.schemas[message.schema];
         if !schema
@@ -103,17 +116,20 @@ impl LocalState {
             .iter()
             .any(|&role| adapter.plays(role) && message.agent(role) == Some(&self.owner))
         {
-            return Refused(Malformed, format!("it is not meant for {}", self.owner.as_str()));
+            return malformed(format!("it is not meant for {}", self.owner.as_str()));
         }
+        (!adapter.players.includes(schema.sender, from) || message.agent(schema.sender) != Some(from))
+            .then(|| adapter.wrong_sender(from, schema.sender))
+    }
+
+    fn judge(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
+        use {Reception::Refused, Violation::Integrity};
+        let schema = &adapter.protocol.schemas[message.schema];
         let shape = &adapter.layout.shapes[message.schema];
         let key = Key::project(&message.values, &shape.home.positions);
         let facts = self.facts(adapter, shape.view, &key, &[]);
-        if !adapter.players.includes(schema.sender, from)
-            || message.agent(schema.sender) != Some(from)
-            || facts.agent(schema.sender).is_some_and(|bound| bound != from)
-        {
-            let role = adapter.role_name(schema.sender);
-            return Refused(WrongSender, format!("{} is not the {role} of this enactment", from.as_str()));
+        if facts.agent(schema.sender).is_some_and(|bound| bound != from) {
+            return adapter.wrong_sender(from, schema.sender);
         }
         if self.is_retired(adapter, message.schema, |at| Some(message.values[at].clone())) {
             return Reception::Duplicate;

@@ -19,6 +19,8 @@ pub(crate) struct LocalState {
     pub(super) tables: Vec<Table>,
     /// For each condition, the key bindings that meet it.
     pub(super) met: Vec<OrdSet<Key>>,
+    /// Whether `met` also has the conditions that rows keep. Only a search with open keys needs that.
+    pub(super) lists_all: bool,
     /// How many messages of each schema are held.
     pub(super) counts: Vec<usize>,
     pub(super) retired: OrdSet<Key>,
@@ -44,6 +46,7 @@ impl LocalState {
             owner,
             tables: vec![Table::default(); adapter.layout.tables.len()],
             met: vec![OrdSet::new(); adapter.conditions.len()],
+            lists_all: false,
             counts: vec![0; adapter.protocol.schemas.len()],
             retired: OrdSet::new(),
             ages: Default::default(),
@@ -82,12 +85,48 @@ impl LocalState {
         given: &[Option<Term>],
         after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
-        table::scan(&self.met[schema], pattern(given, &adapter.layout.shapes[schema].in_keys), after)
+        self.meeting(adapter, schema, pattern(given, &adapter.layout.shapes[schema].in_keys), after)
+    }
+
+    /// The key bindings that fit and meet a condition, in order.
+    pub(super) fn meeting<'a>(
+        &'a self,
+        adapter: &Adapter,
+        condition: usize,
+        keys: Pattern,
+        after: Option<&Key>,
+    ) -> Box<dyn Iterator<Item = &'a Key> + 'a> {
+        match adapter.conditions[condition].in_rows.filter(|_| !self.lists_all) {
+            Some((table, bit)) => {
+                let rows = self.tables[table].scan(keys, after, &adapter.layout.tables[table]);
+                Box::new(rows.filter(move |(_, row)| row.met >> bit & 1 == 1).map(|(key, _)| key))
+            }
+            None => Box::new(table::scan(&self.met[condition], keys, after)),
+        }
+    }
+
+    /// Makes searches like this one for `enabled`, or for `completed` without a schema, cost only what they find.
+    pub fn prepare_search(&mut self, adapter: &Adapter, schema: Option<SchemaId>, given: &[Option<Term>]) {
+        let layout = &adapter.layout;
+        let keys = schema.map_or(&layout.views[layout.public_view].keys, |id| &layout.shapes[id].in_keys);
+        if self.lists_all || keys.iter().all(|&at| given[at].is_some()) {
+            return;
+        }
+        for (index, condition) in adapter.conditions.iter().enumerate().filter(|(_, it)| it.in_rows.is_some())
+        {
+            let all = smallvec![None; layout.views[condition.view].keys.len()];
+            self.met[index] = self.meeting(adapter, index, all, None).cloned().collect();
+        }
+        self.lists_all = true;
     }
 
     /// Like `form`, but `None` unless the message is enabled now.
     pub fn form_if_enabled(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Option<Draft> {
         let condition = &adapter.conditions[schema];
+        if let Some((table, bit)) = condition.in_rows {
+            let row = self.tables[table].rows.get(key).filter(|row| row.met >> bit & 1 == 1)?;
+            return Some(row.form(adapter, schema));
+        }
         let facts = self.facts(adapter, condition.view, key, &condition.fresh);
         facts.satisfy(condition, &self.owner).then(|| facts.form(adapter, schema))
     }
@@ -106,7 +145,7 @@ impl LocalState {
         after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
         let keys = &adapter.layout.views[adapter.layout.public_view].keys;
-        table::scan(&self.met[adapter.completion()], pattern(given, keys), after)
+        self.meeting(adapter, adapter.completion(), pattern(given, keys), after)
     }
 
     /// The public parameters of an enactment: `nil` where unknown, `several` where sub-keys disagree.
@@ -132,6 +171,7 @@ impl LocalState {
         for place in &shape.away {
             self.file(adapter, place, Observation::witness(&message), &mut grown, changes);
         }
+        self.list(adapter, &changes[first..]);
         for (table, key) in &grown {
             self.review_readers(adapter, *table, key, changes);
         }
@@ -162,12 +202,17 @@ impl LocalState {
             return;
         }
         let Some(view) = adapter.sole_reader[place.table] else { return grown.push((place.table, key)) };
-        let met = adapter.met_in(view, row, &self.owner);
-        let flipped = met ^ std::mem::replace(&mut row.met, met);
-        for (bit, &index) in
-            adapter.watched[view].iter().enumerate().filter(|(bit, _)| flipped >> bit & 1 == 1)
-        {
-            changes.push(flip(&mut self.met, index, &key, met >> bit & 1 == 1));
+        adapter.review_row(view, &key, row, &self.owner, changes);
+    }
+
+    /// Brings `met` up to date with what rows have reported, if it lists their conditions.
+    pub(super) fn list(&mut self, adapter: &Adapter, changes: &[Change]) {
+        for change in changes.iter().filter(|_| self.lists_all) {
+            match change {
+                Change::Disabled(schema, key) => drop(self.met[*schema].remove(key)),
+                Change::Enabled(schema, key) => drop(self.met[*schema].insert(key.clone())),
+                Change::Completed(key) => drop(self.met[adapter.completion()].insert(key.clone())),
+            }
         }
     }
 
@@ -221,18 +266,23 @@ impl LocalState {
         let flipped: SmallVec<[(usize, bool); 4]> =
             adapter.watched[view].iter().filter_map(verdict).collect();
         drop(facts);
-        changes.extend(flipped.into_iter().map(|(index, holds)| flip(&mut self.met, index, key, holds)));
+        for (index, holds) in flipped {
+            drop(if holds { self.met[index].insert(key.clone()) } else { self.met[index].remove(key) });
+            changes.push(adapter.change(index, key, holds));
+        }
     }
 }
 
-/// The last condition is completion.
-fn flip(met: &mut [OrdSet<Key>], index: usize, key: &Key, holds: bool) -> Change {
-    if !holds {
-        met[index].remove(key);
-        return Change::Disabled(index, key.clone());
+impl Adapter {
+    /// What it means that a key binding has come to meet a condition, or ceased to.
+    #[inline]
+    pub(super) fn change(&self, condition: usize, key: &Key, holds: bool) -> Change {
+        match holds {
+            false => Change::Disabled(condition, key.clone()),
+            true if condition == self.completion() => Change::Completed(key.clone()),
+            true => Change::Enabled(condition, key.clone()),
+        }
     }
-    met[index].insert(key.clone());
-    if index + 1 == met.len() { Change::Completed(key.clone()) } else { Change::Enabled(index, key.clone()) }
 }
 
 fn extend(partial: &mut Pattern, source: &Projection, key: &Key) {

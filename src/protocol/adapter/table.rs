@@ -136,6 +136,10 @@ impl Row {
         if std::ptr::eq(old, &*message.cast) {
             return false;
         }
+        if old.is_empty() && message.cast.iter().all(|casting| casting.table == table) {
+            self.cast = Some(message.cast.clone());
+            return true;
+        }
         let is_new = |new: &&Casting| new.table == table && old.iter().all(|old| old.role != new.role);
         let mut merged: SmallVec<[Casting; 4]> = message.cast.iter().filter(is_new).cloned().collect();
         if merged.is_empty() {

@@ -304,7 +304,7 @@ fn assert_agrees(party: &Party, naive: &Naive, context: &str) {
 
 #[test]
 fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
-    let (mut sent, mut refused) = (0, 0);
+    let (mut sent, mut sent_at_once, mut refused) = (0, 0, 0);
     for seed in 0..90 {
         let mut dice = Dice::new(seed);
         let protocol = dice.protocol(2 + seed as usize % 2, 1 + seed as usize % 3, 4, 6);
@@ -325,6 +325,9 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
             let schema = &protocol.schemas[id];
             let role = delivery.as_ref().map_or(schema.sender, |(role, _)| *role);
             let (party, naive) = (&mut parties[role], &mut naive[role]);
+            if dice.one_in(100) {
+                party.state.prepare_search(&party.adapter, Some(id), &vec![None; schema.slots.len()]);
+            }
             let earlier = party.state.clone();
             if let Some((_, message)) = delivery {
                 let reception = party.receive(&format!("a{}", schema.sender), &message);
@@ -347,8 +350,18 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
                 let mut draft = Draft { schema: id, values: values.collect(), receivers };
                 let key = schema.slots.iter().zip(draft.values.clone()).filter(|(slot, _)| slot.key);
                 let key = key.map(|(slot, value)| (slot.parameter, value.unwrap())).collect();
+                let (mut quick, mut quick_changes) = (party.state.clone(), party.changes.clone());
+                let at_once = quick.send_at_once(&party.adapter, &draft, &mut quick_changes, |_| true);
                 party.state.fill_known(&party.adapter, &mut draft);
                 let outcome = party.attempt(&[draft]);
+                if let Some(message) = at_once {
+                    sent_at_once += 1;
+                    assert_eq!((&outcome, &quick_changes), (&Ok(vec![message]), &party.changes), "{context}");
+                    assert_eq!(fingerprint(&quick), fingerprint(&party.state), "{context}");
+                    party.state = quick;
+                } else {
+                    assert_eq!(fingerprint(&quick), fingerprint(&earlier), "{context}");
+                }
                 assert_eq!(outcome.is_ok(), naive.is_enabled(schema, &key), "{outcome:?} in {context}");
                 for message in outcome.unwrap_or_default() {
                     sent += 1;
@@ -373,12 +386,12 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
             let copy: LocalState =
                 postcard::from_bytes(&postcard::to_allocvec(&party.state).unwrap()).unwrap();
             for other in [state, copy] {
-                assert!(
-                    fingerprint(&other) == fingerprint(&party.state) && other.met == party.state.met,
-                    "{context}"
-                );
+                assert_eq!(fingerprint(&other), fingerprint(&party.state), "{context}");
+                party.state = other;
+                assert_agrees(party, naive, &context);
             }
         }
     }
+    assert!(sent_at_once > 100, "{sent_at_once} sent at once");
     assert!(sent > 1000 && refused > 30, "{sent} sent, {refused} refused");
 }

@@ -1,0 +1,88 @@
+//! Takes a plan's first steps before it has a frame, while nothing else could come between them.
+//!
+//! A short plan so ends with no frame, and no intention, ever made for it. The cycles, and all that
+//! happens in them, are those that `adopt` and `step` would give, which is how an observed agent runs.
+
+use super::Run;
+use super::step::Next;
+use crate::agent::code::{CodeRef, Held, StepKind};
+use crate::agent::intention::{Event, Goal, Id};
+
+impl Run<'_> {
+    /// Whether the chosen plan would take this cycle's step, and nobody could miss its frame.
+    #[inline(always)]
+    pub(super) fn may_run_ahead(&self, plan: u32, event: &Event) -> bool {
+        let (code, state) = (&self.program.code[plan as usize], &*self.state);
+        let has_room = |id: Id| {
+            let intention = &state.intentions[id];
+            (1..self.limits.goal_depth as usize).contains(&intention.frames.len()) && !intention.suspended
+        };
+        code.may_start_frameless
+            && self.is_unwatched
+            && state.ready.is_empty()
+            && (state.atomic.is_none() || state.atomic == event.intention)
+            && self.is_plain()
+            && !self.is_special(code, &event.goal)
+            && event.intention.is_none_or(has_room)
+    }
+
+    /// No intention is waiting to be changed or woken, and the plans are those of the program.
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        let state = &*self.state;
+        self.orders.is_empty()
+            && self.stirred.is_empty()
+            && state.watchers.is_empty()
+            && state.scoped.is_empty()
+            && state.library.is_none()
+    }
+
+    /// Gives the number of steps taken: at least one, and at most `cycles`.
+    #[inline(always)]
+    pub(super) fn run_ahead(&mut self, plan: u32, goal: Goal, intention: Option<Id>, cycles: u32) -> u32 {
+        let (code, base) = (&self.program.code[plan as usize], goal.vars);
+        let (mut taken, mut next) = (0, Ok(Next::Proceed));
+        let mut step = &code.steps[0];
+        while step.needs_no_frame && (taken == 0 || taken < cycles && self.is_alone()) {
+            self.bindings.commit();
+            next = self.perform_frameless(&Held::Program(code), step, base);
+            taken += 1;
+            if !matches!(next, Ok(Next::Proceed)) || self.bindings.is_faulted() {
+                break;
+            }
+            step = &code.steps[taken as usize];
+        }
+        if matches!(step.kind, StepKind::End) && self.end_frameless(&goal, intention) {
+            goal.release(&self.bindings.spares);
+            std::mem::forget(next);
+        } else {
+            let id = self.push_frame(CodeRef::Program(plan), goal, intention, taken);
+            self.current = Some(id);
+            self.after_step(id, &code.steps[taken.saturating_sub(1) as usize], next);
+        }
+        self.catch_up();
+        taken.max(1)
+    }
+
+    /// Whether the next cycle would have only this plan's step to take.
+    #[inline(always)]
+    fn is_alone(&self) -> bool {
+        self.state.events.is_empty() && !self.state.has_input() && !self.is_timer_due()
+    }
+
+    /// False if the results need a frame to be handed back.
+    #[inline(always)]
+    fn end_frameless(&mut self, goal: &Goal, intention: Option<Id>) -> bool {
+        let Some(id) = intention else {
+            self.state.intentions.count_passing();
+            return true;
+        };
+        let caller = self.state.intentions[id].frames.last_mut();
+        let is_done = caller.is_some_and(|caller| caller.take_ground_results(goal, &self.bindings.slots));
+        if is_done {
+            self.release_atomic(id);
+            self.proceed(id);
+        }
+        is_done
+    }
+}
