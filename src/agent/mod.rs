@@ -24,6 +24,7 @@ mod solver;
 mod state;
 mod stored;
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 pub(crate) use code::{Files, Program, Setting, load};
@@ -98,9 +99,12 @@ impl Agent {
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
     #[inline(never)]
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
-        let mut run = Run::new(self, host, workspace);
+        // Most runs allocate nothing, and skipping their destructor is measurably faster.
+        let mut run = ManuallyDrop::new(Run::new(self, host, workspace));
         let cycles = run.slice(budget);
-        run.finish();
+        if run.owns_storage() {
+            drop(ManuallyDrop::into_inner(run));
+        }
         cycles
     }
 }

@@ -64,6 +64,19 @@ spelled! {
 }
 
 impl Relation {
+    /// For numbers, neither of which is `NaN`.
+    #[inline(always)]
+    pub fn holds_between(self, left: f64, right: f64) -> bool {
+        match self {
+            Relation::Less => left < right,
+            Relation::AtMost => left <= right,
+            Relation::Greater => left > right,
+            Relation::AtLeast => left >= right,
+            Relation::NotEqual => left != right,
+            Relation::Equal | Relation::Unify | Relation::Univ => left == right,
+        }
+    }
+
     /// Whether two terms in this order satisfy a comparison.
     #[inline]
     pub fn accepts(self, order: std::cmp::Ordering) -> bool {

@@ -145,16 +145,17 @@ fn index_key(head: &Term, mask: u32) -> Option<u64> {
     indexed.all(|(_, arg)| hash_value(arg, 0, None, &mut state)).then(|| finish(state, mask))
 }
 
-impl Many {
-    fn index(&mut self, clause: &Clause, mask: u32) {
-        let key = index_key(&clause.head, mask);
-        self.unhashed += usize::from(key.is_none());
-        self.index.insert((key.unwrap_or(unhashed_key(mask)), clause.order));
-    }
+/// Counts the entry in `unhashed` if it is under its mask alone.
+fn index_entry(clause: &Clause, mask: u32, unhashed: &mut usize) -> (u64, i64) {
+    let key = index_key(&clause.head, mask);
+    *unhashed += usize::from(key.is_none());
+    (key.unwrap_or(unhashed_key(mask)), clause.order)
+}
 
+impl Many {
     fn insert(&mut self, clause: Clause) {
-        for mask in self.masks.clone() {
-            self.index(&clause, mask);
+        for &mask in &self.masks {
+            self.index.insert(index_entry(&clause, mask, &mut self.unhashed));
         }
         self.by_order.insert(clause.order, clause);
     }
@@ -247,7 +248,11 @@ impl Predicate {
     pub fn build_index(&mut self, probe: Probe) {
         if let Clauses::Many(many) = &mut self.clauses {
             many.masks.push(probe.mask);
-            many.by_order.clone().values().for_each(|clause| many.index(clause, probe.mask));
+            let entry = |clause| index_entry(clause, probe.mask, &mut many.unhashed);
+            let mut entries: Vec<_> = many.by_order.values().map(entry).collect();
+            // In order, each goes where the last one went, which is still in the cache.
+            entries.sort_unstable();
+            many.index.extend(entries);
         }
     }
 

@@ -5,36 +5,49 @@
 
 use super::Run;
 use super::step::Next;
-use crate::agent::code::{CodeRef, Held, StepKind};
+use crate::agent::Roles;
+use crate::agent::code::{Code, CodeRef, Held, Step, StepKind};
 use crate::agent::intention::{Event, Goal, Id};
 
 impl Run<'_> {
     /// Whether the chosen plan would take this cycle's step, and nobody could miss its frame.
     #[inline(always)]
-    pub(super) fn may_run_ahead(&self, plan: u32, event: &Event) -> bool {
-        let (code, state) = (&self.program.code[plan as usize], &*self.state);
-        let has_room = |id: Id| {
-            let intention = &state.intentions[id];
-            (1..self.limits.goal_depth as usize).contains(&intention.frames.len()) && !intention.suspended
-        };
-        code.may_start_frameless
-            && self.is_unwatched
-            && state.ready.is_empty()
-            && (state.atomic.is_none() || state.atomic == event.intention)
-            && self.is_plain()
-            && !self.is_special(code, &event.goal)
-            && event.intention.is_none_or(has_room)
-    }
-
-    /// No intention is waiting to be changed or woken, and the plans are those of the program.
-    #[inline(always)]
-    fn is_plain(&self) -> bool {
+    fn is_next(&self, code: &Code, goal: &Goal, intention: Option<Id>) -> bool {
         let state = &*self.state;
-        self.orders.is_empty()
+        self.is_unwatched
+            && state.ready.is_empty()
+            && (state.atomic.is_none() || state.atomic == intention)
+            && self.orders.is_empty()
             && self.stirred.is_empty()
             && state.watchers.is_empty()
             && state.scoped.is_empty()
             && state.library.is_none()
+            && !self.is_special(code, goal)
+    }
+
+    #[inline(always)]
+    pub(super) fn may_run_ahead(&self, plan: u32, event: &Event) -> bool {
+        let code = &self.program.code[plan as usize];
+        let has_room = |id: Id| {
+            let intention = &self.state.intentions[id];
+            (1..self.limits.goal_depth as usize).contains(&intention.frames.len()) && !intention.suspended
+        };
+        code.may_start_frameless
+            && self.is_next(code, &event.goal, event.intention)
+            && event.intention.is_none_or(has_room)
+    }
+
+    /// Runs the whole of a new intention that is one `!attempt`. False, with nothing done, for any other and for a refusal.
+    pub(crate) fn attempt_ahead(&mut self, roles: &Roles, plan: &CodeRef, goal: &Goal) -> bool {
+        let code = self.program.get(plan);
+        let [Step { kind: StepKind::Achieve(attempt), prelude: None, .. }, _end] = &code.steps[..] else {
+            return false;
+        };
+        let is_done = self.is_next(code, goal, None) && self.attempt_simply(roles, attempt, goal.vars);
+        if is_done {
+            self.state.intentions.count_passing();
+        }
+        is_done
     }
 
     /// Gives the number of steps taken: at least one, and at most `cycles`.

@@ -15,8 +15,7 @@ mod watch;
 
 pub(crate) use self::mail::message_number;
 pub(crate) use self::orders::Order;
-use self::select::Selected;
-pub(crate) use self::select::trigger_unifies;
+pub(crate) use self::select::{Selected, trigger_unifies};
 pub(crate) use self::watch::narrow_key;
 use super::code::{Held, Library, Program};
 use super::collections::Contents;
@@ -136,14 +135,10 @@ impl<'p> Run<'p> {
         cycles
     }
 
-    /// Drops the run. Most have allocated nothing, and skipping their destructor is measurably faster.
+    /// Whether dropping it would free anything.
     #[inline(always)]
-    pub fn finish(self) {
-        if self.stacks.capacity() + self.orders.capacity() + self.stirred.capacity() == 0
-            && self.pause.is_none()
-        {
-            std::mem::forget(self);
-        }
+    pub fn owns_storage(&self) -> bool {
+        self.stacks.capacity() + self.orders.capacity() + self.stirred.capacity() > 0 || self.pause.is_some()
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::syntax::nearest;
 use crate::term::{Bindings, Head, Prefix, Renaming, Sym, Term, names};
 
 /// What came of an event.
-pub(super) enum Selected {
+pub(crate) enum Selected {
     /// The next may be taken in the same cycle.
     Nothing,
     /// The cycle goes on to its step.
@@ -19,20 +19,14 @@ pub(super) enum Selected {
     Steps(u32),
 }
 
-impl From<bool> for Selected {
-    fn from(is_something: bool) -> Selected {
-        if is_something { Selected::Something } else { Selected::Nothing }
-    }
-}
-
 impl<'p> Run<'p> {
     /// It takes the steps of at most `cycles` cycles.
     #[inline(always)]
     pub(super) fn select(&mut self, event: Event, cycles: u32) -> Selected {
         if let Some(roles) = &self.program.roles
-            && let Some(served) = self.select_natively(roles, &event)
+            && let Some(selected) = self.select_natively(roles, &event)
         {
-            return served.into();
+            return selected;
         }
         self.note(|_| Happening::Event(event.goal.prefix, event.goal.annotated()));
         self.current = event.intention;
@@ -45,8 +39,18 @@ impl<'p> Run<'p> {
             Ok(Some(CodeRef::Program(number))) if self.may_run_ahead(number, &event) => {
                 return Selected::Steps(self.run_ahead(number, event.goal, event.intention, cycles));
             }
+            Ok(Some(plan))
+                if let (Some(roles), None) = (&self.program.roles, event.intention)
+                    && self.attempt_ahead(roles, &plan, &event.goal) =>
+            {
+                return Selected::Steps(1);
+            }
             Ok(Some(plan)) => self.adopt(plan, event.goal, event.intention),
-            Ok(None) => return (self.without_plan(event) || served_in_scope).into(),
+            Ok(None) => {
+                if !self.without_plan(event) && !served_in_scope {
+                    return Selected::Nothing;
+                }
+            }
             Err(error) => self.fail(event.intention, Some(event.goal), error),
         }
         Selected::Something

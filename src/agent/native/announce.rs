@@ -9,9 +9,9 @@ use super::roles::plain_parts;
 use super::{Announcement, Enacting, Enactment, Roles, Target};
 use crate::agent::beliefs::functor_key;
 use crate::agent::code::{Code, CodeRef, Op, first_argument_key};
-use crate::agent::cycle::{Run, narrow_key, trigger_unifies};
+use crate::agent::cycle::{Run, Selected, narrow_key, trigger_unifies};
 use crate::agent::error::Fallible;
-use crate::agent::intention::{Event, Goal, Id};
+use crate::agent::intention::{Event, Goal, Id, Status};
 use crate::agent::{Happening, State};
 use crate::protocol::adapter::{Draft, Key};
 use crate::term::{Annotations, Prefix, Term, names};
@@ -95,9 +95,9 @@ impl State {
 }
 
 impl Run<'_> {
-    /// Handles an event that is the protocols' own, and then says whether it came to something.
+    /// Handles an event that is the protocols' own, and then says what came of it.
     #[inline]
-    pub(crate) fn select_natively(&mut self, roles: &Roles, event: &Event) -> Option<bool> {
+    pub(crate) fn select_natively(&mut self, roles: &Roles, event: &Event) -> Option<Selected> {
         let (goal, (name, args)) = (&event.goal, plain_parts(&event.goal.literal)?);
         let chosen = match (goal.prefix, args) {
             (Prefix::Add, [Term::Num(part), key @ ..]) if *name == names::TURN && goal.annots.is_empty() => {
@@ -120,18 +120,18 @@ impl Run<'_> {
         };
         self.note(|_| Happening::Event(goal.prefix, goal.annotated()));
         if let Some(id) = event.intention {
-            self.state.intentions[id].status = crate::agent::intention::Status::Running;
+            self.state.intentions[id].set_status(Status::Running);
         }
         match chosen {
             Ok(Some((plan, goal))) => self.adopt(plan, goal, event.intention),
-            Ok(None) => return Some(false),
+            Ok(None) => return Some(Selected::Nothing),
             Err(error) => self.fail(event.intention, Some(goal.clone()), error),
         }
-        Some(true)
+        Some(Selected::Something)
     }
 
     /// Starts a plan for the first of the enactment's due events that has an applicable one.
-    fn take_turn(&mut self, roles: &Roles, enactment: Enactment) -> bool {
+    fn take_turn(&mut self, roles: &Roles, enactment: Enactment) -> Selected {
         while let Some((target, key)) =
             self.state.enacting().due.get_mut(&enactment).and_then(|due| due.pop_front())
         {
@@ -142,18 +142,22 @@ impl Run<'_> {
             let event = || Goal::new(Prefix::Add, roles.as_enabled(target, &form), Annotations::own());
             self.note(|_| Happening::Event(Prefix::Add, event().annotated()));
             match self.plan_for_form(roles, Prefix::Add, target, &form) {
+                Ok(Some((plan, goal))) if self.attempt_ahead(roles, &plan, &goal) => {
+                    self.state.pass_turn(enactment);
+                    return Selected::Steps(1);
+                }
                 Ok(Some((plan, goal))) => {
                     let id = self.state.intentions.start();
                     self.state.enacting().turns.insert(id, enactment);
                     self.adopt(plan, goal, Some(id));
-                    return true;
+                    return Selected::Something;
                 }
                 Ok(None) => self.keep_pending(roles, (target, key), &form),
                 Err(error) => self.fail(None, Some(event()), error),
             }
         }
         self.state.enacting().due.remove(&enactment);
-        false
+        Selected::Nothing
     }
 
     /// The event as a plan with this trigger sees it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::query::{Cursor, Topic};
-use super::roles::{annotation, one_or_list, wrap};
+use super::roles::{annotation, one_or_list, plain_parts, wrap};
 use super::written::{is_out, receiver_terms};
 use super::{Roles, Target};
 use crate::agent::cycle::Run;
@@ -232,7 +232,10 @@ impl Run<'_> {
 
     /// The usual attempt: one message of a flat view, written out, with values or variables in its slots
     /// and at most a receiver's name. False, with nothing done, for any other and for a refusal.
-    pub(super) fn attempt_simply(&mut self, roles: &Roles, message: &Term, base: u32) -> bool {
+    pub(crate) fn attempt_simply(&mut self, roles: &Roles, attempt: &Term, base: u32) -> bool {
+        let Some((_, [message])) = plain_parts(attempt).filter(|(verb, _)| **verb == names::ATTEMPT) else {
+            return false;
+        };
         let Some(target) = roles.sole_target(message) else { return false };
         let (mark, fresh) = (self.bindings.mark(), self.state.enacting().fresh);
         let mut changes = std::mem::take(&mut self.state.enacting().spare_changes);

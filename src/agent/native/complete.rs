@@ -62,9 +62,7 @@ impl<'p> Run<'p> {
         if literal.name() != Some(&names::ATTEMPT) || self.plans().has_state_plans {
             return Ok(false);
         }
-        if let Some((_, [message])) = plain_parts(literal)
-            && self.attempt_simply(roles, message, base)
-        {
+        if self.attempt_simply(roles, literal, base) {
             return Ok(true);
         }
         Ok(self

@@ -22,8 +22,8 @@ impl Run<'_> {
                 Op::Exit => return Straight::Holds,
                 Op::Relate(relation, left, right) if *relation != Relation::Univ => {
                     match (bindings.quick_number(left, base), bindings.quick_number(right, base)) {
-                        (Some(left), Some(right)) => {
-                            left.partial_cmp(&right).map(|order| relation.accepts(order))
+                        (Some(left), Some(right)) if !left.is_nan() && !right.is_nan() => {
+                            Some(relation.holds_between(left, right))
                         }
                         _ => None,
                     }
