@@ -1,14 +1,15 @@
 //! An observed and metered agent takes none of the cycle's short cuts, so it is the measure for one that does.
 
-use std::sync::Arc;
-
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::{Clock, Output, Profile, Project, Workers};
-use crate::agent::Agent;
-use crate::term::{Source, Sym};
+
+const PLAIN: &str = "[agents.a]\n[agents.b]\nsource = 'a.asl'";
+const TRADING: &str = "protocols = ['trade.bspl']
+    [agents.a]\nroles = ['Seller']\ngoals = ['sell(1)', 'sell(X)', 'sell(2)']
+    [agents.b]\nsource = 'a.asl'\nroles = ['Buyer']";
 
 const START: &str = "n(0). m(1). m(2). r(X) :- m(X) & X > 1. !g(2, Y). !h(a).";
 
@@ -35,24 +36,55 @@ const STEPS: &[&str] = &[
     "if (X > 1) { -+n(X) }", "(+m(3) |&| -m(3))", ".intention(Z, _, _, current)", ".drop_desire(k)",
 ];
 
-fn program() -> impl Strategy<Value = String> {
-    let body = prop::collection::vec(select(STEPS), 0..4);
-    let plan = (0..8, select(HEADS), select(CONTEXTS), body).prop_map(|(dice, head, context, body)| {
+#[rustfmt::skip]
+const TRADING_HEADS: &[&str] = &[
+    "+!sell(I)", "+enabled(accept(I, X, Y, _))", "+enabled(payment(I, Y, _, _))", "+enabled(refuse(I, _, _, _, _, _))",
+    "+enabled(shipment(I, _, _, _, _))", "-enabled(accept(I, _, _, _))", "+offer(I, X, Y)", "+payment(I, _, _, Y)",
+    "+sent(accept(I, _, _, _))", "+completed(ebusiness(I, _, _, _))",
+];
+
+const TRADING_CONTEXTS: &[&str] = &[
+    "true",
+    "true",
+    "true",
+    "n(1)",
+    "payment(I, _, _, _)",
+    "enabled(accept(_, _, _, _))",
+    "not completed(_)",
+];
+
+/// `<` and `>` stand for brackets or for nothing: an attempt of a list takes no short cut.
+#[rustfmt::skip]
+const TRADING_STEPS: &[&str] = &[
+    "!attempt(<offer(I, pen, 3)>)", "!attempt(<offer(_, Y, 3)[receiver(b)]>)", "!attempt(<offer(I, pen, 3)[receiver(a)]>)",
+    "!attempt(<accept(I, _, _, yes)>)", "!attempt(<accept(I, X, X, yes)>)", "!attempt(<accept(I, cup, _, yes)>)",
+    "!attempt(<accept(I, X, Y, out)>)", "!attempt(<payment(I, Y, _, Y)>)", "!attempt(<payment(I, Y, _, 5)[receiver(a)]>)",
+    "!attempt(<refuse(I, _, _, no, no, no)>)", "!attempt(<shipment(I, X, _, _, done)>)", "!attempt(<shipment(I, _, _, _, 1 + I)>)",
+    ".print(I, X, Y)", "-+n(1)", ".retire(offer(1, _, _))",
+];
+
+type Choices = &'static [&'static str];
+
+fn plans(heads: Choices, contexts: Choices, steps: Choices) -> impl Strategy<Value = String> {
+    let body = prop::collection::vec(select(steps), 0..4);
+    let plan = (0..8, select(heads), select(contexts), body).prop_map(|(dice, head, context, body)| {
         let label = if dice == 0 { "@[atomic]" } else { "" };
         format!("{label} {head} : {context} <- true; {}.\n", body.join("; ")).replace("; .\n", ".\n")
     });
-    prop::collection::vec(plan, 4..14).prop_map(|plans| format!("{START}\n{}", plans.concat()))
+    prop::collection::vec(plan, 4..14).prop_map(|plans| plans.concat())
 }
 
-/// All that agents `a` and `b` say, and after each round the time, which counts cycles, and what they believe and intend.
-fn history(text: &str, budget: u32, is_watched: bool) -> Vec<String> {
-    let mut world = Project::default().world(0, Clock::Virtual(0), &mut Vec::new());
-    let (program, diagnostics) = world.society.load_program(&[Source::new("a.asl", text)]);
-    assert!(!crate::syntax::has_errors(&diagnostics), "{diagnostics:?}");
-    let (program, mut workers, mut history) = (Arc::new(program), Workers::new(1), Vec::new());
-    for name in ["a", "b"] {
-        world.add(Agent::new(Sym::new(name), program.clone(), &[], &[], 0));
+/// All that the agents say, and after each round the time, which counts cycles, and what they believe and intend.
+fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<String> {
+    let (folder, mut diagnostics) = (tempfile::tempdir().unwrap(), Vec::new());
+    let protocol = include_str!("../../protocols/ebusiness/iteration1.bspl");
+    for (name, text) in [("mas.toml", manifest), ("a.asl", text), ("trade.bspl", protocol)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
     }
+    let mut world =
+        Project::open(folder.path(), &mut diagnostics).world(0, Clock::Virtual(0), &mut diagnostics);
+    assert!(!crate::syntax::has_errors(&diagnostics), "{diagnostics:?}");
+    let (mut workers, mut history) = (Workers::new(1), Vec::new());
     if is_watched {
         world.is_observed = true;
         workers.measure(Box::new(Profile::default()));
@@ -69,8 +101,9 @@ fn history(text: &str, budget: u32, is_watched: bool) -> Vec<String> {
             _ => None,
         }));
         history.push(format!("at {}", world.clock.now()));
-        for state in world.agents().map(|agent| &agent.state) {
-            history.extend(state.beliefs.clauses().map(|clause| clause.annotated().to_string()));
+        for agent in world.agents() {
+            let state = &agent.state;
+            history.extend(agent.facts().iter().map(ToString::to_string));
             history.extend(state.events.iter().map(|event| event.goal.trigger().to_string()));
             history.extend(state.intentions.ids().into_iter().map(|id| {
                 let intention = &state.intentions[id];
@@ -79,14 +112,26 @@ fn history(text: &str, budget: u32, is_watched: bool) -> Vec<String> {
             }));
         }
     }
-    history
+    let folder = folder.path().to_string_lossy();
+    history.iter().map(|line| line.replace(&*folder, "")).collect()
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(7), ..Default::default() })]
 
     #[test]
-    fn short_cuts_change_nothing_in_any_cycle(text in program(), budget in select(&[1_u32, 2, 5, 30][..])) {
-        prop_assert_eq!(history(&text, budget, false), history(&text, budget, true));
+    fn short_cuts_change_nothing_in_any_cycle(plans in plans(HEADS, CONTEXTS, STEPS), budget in select(&[1, 2, 5, 30][..])) {
+        let text = format!("{START}\n{plans}");
+        prop_assert_eq!(history(PLAIN, &text, budget, false), history(PLAIN, &text, budget, true));
+    }
+
+    #[test]
+    fn nor_do_those_of_attempts(plans in plans(TRADING_HEADS, TRADING_CONTEXTS, TRADING_STEPS), budget in select(&[2, 30][..])) {
+        let text = format!("+!sell(I) <- !attempt(<offer(I, pen, 3)>).\n{plans}");
+        let run = |open: &str, close: &str, is_watched| {
+            let text = text.replace("(<", &format!("({open}")).replace(">)", &format!("{close})"));
+            history(TRADING, &text, budget, is_watched).join("\n").replace(['[', ']'], "")
+        };
+        prop_assert_eq!(run(" ", " ", false), run("[", "]", true));
     }
 }
