@@ -23,7 +23,7 @@ impl PredicateChange {
         {
             return old.diff(new).for_each(|difference| match difference {
                 DiffItem::Add(_, clause) | DiffItem::Update { new: (_, clause), .. } => {
-                    self.put.push(clause.clone())
+                    self.put.push(Clause::clone(clause))
                 }
                 DiffItem::Remove(order, _) => self.dropped.push(*order),
             });

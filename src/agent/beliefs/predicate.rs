@@ -79,7 +79,8 @@ enum Clauses {
 
 #[derive(Clone)]
 struct Many {
-    by_order: im::OrdMap<i64, Clause>,
+    /// Boxed, as insertions at one end leave the nodes half empty.
+    by_order: im::OrdMap<i64, Box<Clause>>,
     /// The sets of arguments that are indexed. The first is all of them.
     masks: SmallVec<[u32; 4]>,
     /// For each mask and clause: the hash of both, or of the mask alone if an argument has no hash.
@@ -153,20 +154,29 @@ fn index_entry(clause: &Clause, mask: u32, unhashed: &mut usize) -> (u64, i64) {
 }
 
 impl Many {
+    #[inline]
+    fn get(&self, order: i64) -> Option<&Clause> {
+        self.by_order.get(&order).map(Box::as_ref)
+    }
+
+    fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.by_order.values().map(Box::as_ref)
+    }
+
     fn insert(&mut self, clause: Clause) {
         for &mask in &self.masks {
             self.index.insert(index_entry(&clause, mask, &mut self.unhashed));
         }
-        self.by_order.insert(clause.order, clause);
+        self.by_order.insert(clause.order, Box::new(clause));
     }
 
     #[inline(never)]
     fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
         if probe.mask == 0 {
-            let first = self.by_order.get_next(&from)?.1;
+            let first = &**self.by_order.get_next(&from)?.1;
             return Some(first)
                 .filter(fits)
-                .or_else(|| self.by_order.range(from..).map(|(_, clause)| clause).find(fits));
+                .or_else(|| self.by_order.range(from..).map(|(_, clause)| &**clause).find(fits));
         }
         let hashed = self.under(probe.hash, from).find(fits);
         let open = (self.unhashed > 0).then(|| self.under(unhashed_key(probe.mask), from).find(fits));
@@ -179,7 +189,7 @@ impl Many {
         std::iter::from_fn(move || {
             let &(_, order) = self.index.get_next(&(key, from?)).filter(|entry| entry.0 == key)?;
             from = order.checked_add(1);
-            self.by_order.get(&order)
+            self.get(order)
         })
     }
 }
@@ -196,7 +206,7 @@ impl Predicate {
     pub fn clauses(&self) -> Box<dyn Iterator<Item = &Clause> + '_> {
         match &self.clauses {
             Clauses::Few(few) => Box::new(few.iter()),
-            Clauses::Many(many) => Box::new(many.by_order.values()),
+            Clauses::Many(many) => Box::new(many.clauses()),
         }
     }
 
@@ -219,7 +229,7 @@ impl Predicate {
     pub fn find(&self, is_it: impl FnMut(&&Clause) -> bool) -> Option<&Clause> {
         match &self.clauses {
             Clauses::Few(few) => few.iter().find(is_it),
-            Clauses::Many(many) => many.by_order.values().find(is_it),
+            Clauses::Many(many) => many.clauses().find(is_it),
         }
     }
 
@@ -249,7 +259,7 @@ impl Predicate {
         if let Clauses::Many(many) = &mut self.clauses {
             many.masks.push(probe.mask);
             let entry = |clause| index_entry(clause, probe.mask, &mut many.unhashed);
-            let mut entries: Vec<_> = many.by_order.values().map(entry).collect();
+            let mut entries: Vec<_> = many.by_order.values().map(Box::as_ref).map(entry).collect();
             // In order, each goes where the last one went, which is still in the cache.
             entries.sort_unstable();
             many.index.extend(entries);
@@ -278,7 +288,7 @@ impl Predicate {
     pub fn get(&self, order: i64) -> Option<&Clause> {
         match &self.clauses {
             Clauses::Few(few) => few.iter().find(|clause| clause.order == order),
-            Clauses::Many(many) => many.by_order.get(&order),
+            Clauses::Many(many) => many.get(order),
         }
     }
 
@@ -330,13 +340,13 @@ impl Predicate {
                     many.unhashed -= usize::from(key.is_none());
                     many.index.remove(&(key.unwrap_or(unhashed_key(mask)), order));
                 }
-                Some(clause)
+                Some(*clause)
             }
         }
     }
 
     /// The clauses of a large predicate, in a map that can be compared without visiting shared parts.
-    pub(super) fn by_order(&self) -> Option<&im::OrdMap<i64, Clause>> {
+    pub(super) fn by_order(&self) -> Option<&im::OrdMap<i64, Box<Clause>>> {
         match &self.clauses {
             Clauses::Few(_) => None,
             Clauses::Many(many) => Some(&many.by_order),
@@ -346,7 +356,7 @@ impl Predicate {
     pub fn set_annots(&mut self, order: i64, annots: Annotations) {
         let clause = match &mut self.clauses {
             Clauses::Few(few) => few.iter_mut().find(|clause| clause.order == order),
-            Clauses::Many(many) => many.by_order.get_mut(&order),
+            Clauses::Many(many) => many.by_order.get_mut(&order).map(Box::as_mut),
         };
         if let Some(clause) = clause {
             clause.vars = clause.vars.max(annots.var_count());
