@@ -62,6 +62,15 @@ fn imports_point_one_way() {
     }
 }
 
+/// `cargo install --git` looks for packages in every folder that is not hidden, and must find one.
+#[test]
+fn no_visible_folder_holds_a_second_package() {
+    for path in crate::support::folders_in("") {
+        let is_hidden = path.file_name().unwrap().to_string_lossy().starts_with('.');
+        assert!(is_hidden || !path.join("Cargo.toml").exists(), "{}", path.display());
+    }
+}
+
 #[test]
 fn the_core_touches_no_clock_file_socket_or_thread() {
     for (path, text) in
