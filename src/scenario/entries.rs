@@ -2,15 +2,19 @@
 
 use crate::term::Span;
 
-/// The text with its comments and the insides of its strings blanked, byte for byte.
-pub(super) fn bare(text: &str) -> String {
+/// The text with its comments and the insides of its strings blanked, byte for byte, and where a comment
+/// that it does not close begins.
+pub(super) fn bare(text: &str) -> (String, Option<usize>) {
     let (mut bare, mut closer, mut escaped) = (String::with_capacity(text.len()), None::<&str>, false);
-    let mut rest = text;
+    let (mut rest, mut comment_start) = (text, 0);
     while let Some(letter) = rest.chars().next() {
         let mut length = letter.len_utf8();
         let filler = match closer {
             None if rest.starts_with("//") => Some((' ', Some("\n"))),
-            None if rest.starts_with("/*") => Some((' ', Some("*/"))),
+            None if rest.starts_with("/*") => {
+                (length, comment_start) = (2, bare.len());
+                Some((' ', Some("*/")))
+            }
             None if letter == '"' => Some(('"', Some("\""))),
             None if letter == '\'' && !bare.ends_with(char::is_alphanumeric) => Some(('"', Some("'"))),
             None => None,
@@ -33,11 +37,7 @@ pub(super) fn bare(text: &str) -> String {
         }
         rest = &rest[length..];
     }
-    // An open comment asks for more lines, as an open bracket does.
-    if closer == Some("*/") {
-        bare.replace_range(bare.len() - 1.., "(");
-    }
-    bare
+    (bare, (closer == Some("*/")).then_some(comment_start))
 }
 
 /// The length of the name in a leading `name:`.
@@ -55,9 +55,9 @@ pub(crate) fn starts_entry(line: &str) -> bool {
     is_command || address_length(line).is_some()
 }
 
-/// Whether more lines belong to this text: a bracket is open, it ends in an operator, or a plan lacks its period.
+/// Whether more lines belong to this text: a bracket or comment is open, it ends in an operator, or a plan lacks its period.
 pub(crate) fn is_unfinished(text: &str) -> bool {
-    let bare = bare(text);
+    let (bare, None) = bare(text) else { return true };
     let text = bare.trim();
     let takes_words = [":test", ":load", ":save", ":help"].iter().any(|name| text.starts_with(name));
     let code = text[address_length(text).map_or(0, |length| length + 1)..].trim_start();
@@ -79,9 +79,7 @@ pub(super) fn entries(file: &Span) -> Vec<Span> {
         start = range.end;
         let goes_on = ["<-", ": ", "&", "|"].iter().any(|lead| line.trim_start().starts_with(lead));
         match entries.last_mut() {
-            Some(last) if bare(&text[last.clone()]).ends_with('(') && text[last.clone()].contains("/*") => {
-                last.end = range.end
-            }
+            Some(last) if bare(&text[last.clone()]).1.is_some() => last.end = range.end,
             Some(last) if goes_on || is_open && !starts_entry(line) => last.end = range.end,
             _ => entries.push(range),
         }

@@ -307,7 +307,11 @@ impl Rest {
 
 /// `None` if there is nothing but blanks and comments.
 pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
-    let bare = bare(entry.text());
+    let (bare, open_comment) = bare(entry.text());
+    if let Some(start) = open_comment {
+        let opening = Rest(entry.clone()).part(start..start + 2);
+        return Err(Diagnostic::error("this comment is never closed").at(&opening.0, "end it with `*/`"));
+    }
     if bare.trim().is_empty() {
         return Ok(None);
     }

@@ -158,10 +158,21 @@ proptest! {
     }
 
     #[test]
-    fn no_line_makes_the_parser_panic(text in r#"(:(run|why|hold|break|action|drop|beliefs|network delay) )?(a: )?[a-c1é:+!?@.,;()'"/*\\ \n<-]{0,14}"#) {
+    fn no_line_makes_the_parser_panic(text in r#"(:(run|why|hold|break|action|drop|beliefs|network delay) )?(a: )?(/\*)?[a-c1é:+!?@.,;()'"/*\\ \n<-]{0,14}"#) {
         for entry in super::entries::entries(&asl::loose_text("input", &text)) {
             prop_assert!(parse_line(&entry).err().is_none_or(|error| error.span().is_some()));
         }
+    }
+}
+
+#[test]
+fn a_comment_left_open_is_an_error_at_its_start() {
+    for text in ["/* ²", ":run /*/ x\n:step\n", "a: !g /* é"] {
+        let error = parse_line(&asl::loose_text("input", text)).err().unwrap();
+        assert_eq!(
+            (error.message.as_str(), error.span().unwrap().text()),
+            ("this comment is never closed", "/*")
+        );
     }
 }
 
