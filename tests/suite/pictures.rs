@@ -240,7 +240,8 @@ fn in_chromium(folder: &Path, trace: &str, script: &str) -> Value {
         .expect("chromium is on the PATH");
     let page = String::from_utf8_lossy(&output.stdout);
     let bytes = page.split("RESULT:").nth(1).and_then(|rest| rest.split(':').next()).expect("the script ran");
-    serde_json::from_slice(&bytes.split(',').map(|byte| byte.parse().unwrap()).collect::<Vec<u8>>()).unwrap()
+    serde_json::from_slice(&bytes.split(',').map(|byte| byte.parse::<u8>().unwrap()).collect::<Vec<u8>>())
+        .unwrap()
 }
 
 #[test]
