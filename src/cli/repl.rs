@@ -72,6 +72,13 @@ impl Conversation {
     /// False when it is time to leave.
     fn take(&mut self, text: &str) -> bool {
         self.entries += 1;
+        if let word @ ("help" | "quit" | "exit") = text.trim() {
+            let command = if word == "help" { word } else { "quit" };
+            render::report(
+                &Diagnostic::error("a command starts with a colon").hint(format!("type `:{command}`")),
+            );
+            return true;
+        }
         let outcome = match parse_line(&asl::loose_text(&format!("input {}", self.entries), text)) {
             Ok(Some(line)) if matches!(line.command, Command::Quit) => return false,
             Ok(Some(line)) => self.session.execute(&line, &mut self.console),

@@ -9,7 +9,7 @@ use super::{DOES_NOT_LOAD, render, terminal};
 use crate::agent::Limits;
 use crate::protocol::verify::{Answer, Verdict, verify};
 use crate::protocol::{self, Protocol, library};
-use crate::system::{Project, read_source};
+use crate::system::{Project, has_extension, read_source};
 use crate::term::Source;
 
 /// Decide whether BSPL protocols are safe and live
@@ -19,7 +19,7 @@ use crate::term::Source;
     Examples:\n  ragent verify shop.bspl\n  ragent verify whole.bspl parts.bspl --json\n  ragent verify mas.toml"
 )]
 pub(super) struct Verify {
-    /// .bspl files, which may refer to each other; std/NAME for a built-in one; or a mas.toml
+    /// .bspl files, which may refer to each other; std/NAME for a built-in one; or a mas.toml or its folder
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Print one JSON object a line
@@ -32,7 +32,7 @@ impl Verify {
         let (mut sources, mut of_projects, mut diagnostics) =
             (Vec::<Arc<Source>>::new(), Vec::new(), Vec::new());
         for file in &self.files {
-            if crate::system::has_extension(file, "toml") {
+            if has_extension(file, "toml") || file.is_dir() {
                 let project = Project::open(file, &mut diagnostics);
                 if project.protocols.is_empty() && diagnostics.is_empty() {
                     diagnostics.push(crate::syntax::Diagnostic::error(format!(

@@ -50,8 +50,11 @@ fn not_found(written: &str, path: &Path) -> Diagnostic {
         .map(|entry| entry.file_name().to_string_lossy().into())
         .collect();
     let wanted = path.file_name().unwrap_or_default().to_string_lossy();
-    Diagnostic::error(format!("there is no file {written}"))
-        .suggest(&wanted, neighbours.iter().map(String::as_str))
+    let error = Diagnostic::error(format!("there is no file {written}"));
+    match neighbours.iter().filter(|name| Path::new(name).file_stem() == path.file_name()).min() {
+        Some(with_extension) => error.hint(format!("did you mean `{with_extension}`?")),
+        None => error.suggest(&wanted, neighbours.iter().map(String::as_str)),
+    }
 }
 
 /// Whether this is how a Jason test includes its assertions.

@@ -83,7 +83,9 @@ impl Project {
         let source = match read_source(path, &Limits::default()) {
             Ok(source) => source,
             Err(error) => {
-                diagnostics.push(error);
+                let needs_start = error.hint.is_none() && path.ends_with("mas.toml") && !path.exists();
+                let start = "name a project or an .asl file, or start a project with `ragent new FOLDER`";
+                diagnostics.push(if needs_start { error.hint(start) } else { error });
                 return project;
             }
         };

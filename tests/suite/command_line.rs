@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{project, ragent, repository};
+use crate::support::{project, ragent, ragent_with_input, repository};
 
 fn commands() -> Vec<String> {
     let help = ragent(&repository(""), &["--help"]).out;
@@ -104,4 +104,14 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
         let piped = ragent(folder.path(), &[line]);
         assert!(!(piped.out + &piped.err).contains('\x1b'), "{line}");
     }
+}
+
+#[test]
+fn a_first_slip_is_told_what_to_type() {
+    let folder = project(&[("alice.asl", "")]);
+    assert!(ragent(folder.path(), &["run"]).err.contains("`ragent new FOLDER`"));
+    assert!(ragent(folder.path(), &["run", "alice"]).err.contains("did you mean `alice.asl`?"));
+    let said = ragent_with_input(folder.path(), &["repl"], "help\nexit\n").err;
+    assert!(said.contains("`:help`") && said.contains("`:quit`"), "{said}");
+    assert_eq!(ragent(&repository(""), &["verify", "."]).out, "EBusiness: safe, live\n");
 }
