@@ -112,3 +112,11 @@ fn long_lists_and_deep_terms_work_without_the_native_stack() {
         nested.err
     );
 }
+
+#[test]
+fn code_inside_parentheses_is_not_read_twice_at_each_level() {
+    let opened = format!("!g. +!g <- {}a", "({".repeat(60));
+    assert_eq!(run_agent(&opened).status, 2);
+    let closed = format!("{opened}{}; .print(fine).", "}) = _".repeat(60));
+    assert_eq!(run_agent(&closed).out, "[a] fine\n");
+}

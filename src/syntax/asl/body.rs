@@ -211,16 +211,26 @@ fn block(input: Input) -> Parsed<Term> {
     Ok((close(rest, "}", "`;` or `}`", opened)?, steps))
 }
 
+/// Steps in parentheses, unless those turn out to be part of a formula.
+fn group(input: Input) -> Option<(Input, Term)> {
+    let (inside, _) = symbol("(")(input).ok()?;
+    let (place, formulas) = (inside.location_offset(), &input.extra.bracketed_formulas);
+    if formulas.borrow().contains(&place) {
+        return None;
+    }
+    let closed = nested(inside, body).and_then(|(rest, steps)| Ok((symbol(")")(rest)?.0, steps)));
+    let found = closed.ok().filter(|&(rest, _)| {
+        let operators = ["&", "|", "+", "-", "*", "**", "/", "div", "mod"];
+        relation_operator(rest).is_none()
+            && !operators.into_iter().any(|operator| symbol(operator)(rest).is_ok())
+    });
+    formulas.borrow_mut().extend(found.is_none().then_some(place));
+    found
+}
+
 fn deed(input: Input) -> Parsed<Term> {
-    if let Ok((rest, _)) = symbol("(")(input)
-        && let Ok((rest, steps)) = nested(rest, body)
-        && let Ok((rest, _)) = symbol(")")(rest)
-        && relation_operator(rest).is_none()
-        && !["&", "|", "+", "-", "*", "**", "/", "div", "mod"]
-            .into_iter()
-            .any(|operator| symbol(operator)(rest).is_ok())
-    {
-        return Ok((rest, steps));
+    if let Some(found) = group(input) {
+        return Ok(found);
     }
     let starts_number =
         skip_blank(input).trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());

@@ -1,7 +1,7 @@
 //! What the parser remembers as it goes: variables, namespaces and depth.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ pub(super) struct Scope {
     /// Arguments and annotations stay in the default namespace.
     pub in_arguments: Cell<bool>,
     pub depth: Cell<u32>,
+    /// Parentheses that were tried as steps in vain. Trying them again would double the work at each level.
+    pub bracketed_formulas: RefCell<HashSet<usize>>,
     pub diagnostics: RefCell<Vec<Diagnostic>>,
 }
 
@@ -37,6 +39,7 @@ impl Scope {
             variables: RefCell::default(),
             in_arguments: Cell::new(false),
             depth: Cell::new(0),
+            bracketed_formulas: RefCell::default(),
             diagnostics: RefCell::default(),
         }
     }
