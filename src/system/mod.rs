@@ -15,6 +15,7 @@ mod project;
 mod requests;
 mod residence;
 mod roles;
+mod round;
 mod runner;
 mod society;
 mod table;

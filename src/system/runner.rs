@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::link::{Link, Unlinked};
+use super::round::BUDGET;
 use super::workers::Workers;
-use super::world::BUDGET;
 use super::{Environment, Medium, Output, World};
 use crate::agent::Input;
 use crate::syntax::Diagnostic;

@@ -1,7 +1,4 @@
 //! All the agents, their mail and the time: a value that can be cloned and run round by round.
-//!
-//! In a round each active agent runs alone, for a budget of cycles. Then their effects are merged in the
-//! order of the round, so the outcome does not depend on which thread ran whom.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -10,13 +7,9 @@ use super::Clock;
 use super::residence::{Departure, Tracked};
 use super::society::{Society, View};
 use super::trace::{Event, Tracer};
-use super::workers::{Batch, Workers};
-use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program, Workspace};
+use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-
-/// The cycles that an agent may run in one round.
-pub(crate) const BUDGET: u32 = 4096;
 
 /// What a round leaves for whoever drives the world.
 #[derive(Clone)]
@@ -51,7 +44,7 @@ pub(super) struct Place {
     pub agent: Option<Box<Agent>>,
     pub is_active: bool,
     /// Its entry among the alarms.
-    alarm: Option<Micros>,
+    pub alarm: Option<Micros>,
 }
 
 #[derive(Clone)]
@@ -65,7 +58,7 @@ pub(crate) struct World {
     /// Those who may not run for now.
     pub(super) paused: BTreeSet<u32>,
     /// The earliest timer of each agent that has one.
-    alarms: BTreeSet<(Micros, u32)>,
+    pub(super) alarms: BTreeSet<(Micros, u32)>,
     /// Agents in their period of grace, and when it ends.
     pub(super) doomed: BTreeSet<(Micros, Sym)>,
     /// The programs that `.create_agent` has loaded, by path.
@@ -150,7 +143,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn activate(&mut self, place: u32) {
+    pub(super) fn activate(&mut self, place: u32) {
         if !std::mem::replace(&mut self.places[place as usize].is_active, true) {
             self.active.push(place);
         }
@@ -203,143 +196,25 @@ impl World {
         [alarm, doom, self.stop.map(|stop| stop.0)].into_iter().flatten().min()
     }
 
-    /// Runs every active agent for at most `budget` cycles, and merges what they did.
-    /// Virtual time creeps by a microsecond for each cycle of the longest slice, so that a busy agent cannot freeze it.
-    #[inline]
-    pub fn round(&mut self, workers: &mut Workers, budget: u32) {
-        if !self.alarms.is_empty() || !self.doomed.is_empty() {
-            self.ring_alarms();
-        }
-        let longest = match self.active[..] {
-            [only] => self.run_one(only, workers.own_workspace(), budget),
-            _ => self.run_many(workers, budget),
-        };
-        if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {
-            tracer.flush();
-        }
-        if let Clock::Virtual(now) = &mut self.clock {
-            *now += Micros::from(longest);
-        }
-    }
-
-    /// A round in which there is nothing to share out or to merge, as in any exchange of question and answer.
-    #[inline(always)]
-    fn run_one(&mut self, place: u32, workspace: &mut Workspace, budget: u32) -> u32 {
-        self.active.clear();
-        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend([place]));
-        let view = View { society: &self.society, clock: &self.clock };
-        let Some(agent) = &mut self.places[place as usize].agent else {
-            self.review(place);
-            return 0;
-        };
-        workspace.is_observed = self.is_observed;
-        let (cycles, name) = (agent.run(&view, workspace, budget), agent.name().clone());
-        self.review(place);
-        workspace.effects.reverse();
-        while let Some(effect) = workspace.effects.pop() {
-            self.apply(&name, effect);
-        }
-        cycles
-    }
-
-    /// Gives the length of the longest slice.
-    #[inline(never)]
-    fn run_many(&mut self, workers: &mut Workers, budget: u32) -> u32 {
-        let mut running = std::mem::replace(&mut self.active, std::mem::take(&mut workers.spare_list));
-        workers.run(self, &running, budget);
-        for &place in &running {
-            self.review(place);
-        }
-        let mut longest = 0;
-        for batch in workers.finished() {
-            longest = longest.max(self.merge(batch));
-        }
-        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend(&running));
-        running.clear();
-        workers.spare_list = running;
-        longest
-    }
-
-    fn ring_alarms(&mut self) {
-        let now = self.clock.now();
-        while let Some(&(_, place)) = self.alarms.first().filter(|(due, _)| *due <= now) {
-            self.set_alarm(place, None);
-            self.activate(place);
-        }
-        while self.doomed.first().is_some_and(|(due, _)| *due <= now)
-            && let Some((_, name)) = self.doomed.pop_first()
-        {
-            self.kill(&name);
-        }
-    }
-
-    fn set_alarm(&mut self, place: u32, alarm: Option<Micros>) {
-        let old = std::mem::replace(&mut self.places[place as usize].alarm, alarm);
-        if old != alarm {
-            if let Some(due) = old {
-                self.alarms.remove(&(due, place));
-            }
-            self.alarms.extend(alarm.map(|due| (due, place)));
-        }
-    }
-
-    /// Notes when an agent that has just run must run again.
-    #[inline(always)]
-    fn review(&mut self, place: u32) {
-        self.places[place as usize].is_active = false;
-        let Some(agent) = &self.places[place as usize].agent else { return };
-        if !self.society.flooded.is_empty()
-            && agent.state.mailbox.len() < self.society.disk.limits.mailbox_length as usize
-        {
-            Arc::make_mut(&mut self.society).flooded.retain(|other| other != agent.name());
-        }
-        let (is_busy, alarm) = (agent.has_work(), agent.state.next_timer());
-        if self.places[place as usize].alarm != alarm {
-            self.set_alarm(place, alarm);
-        }
-        if is_busy {
-            self.activate(place);
-        }
-    }
-
-    /// Gives the length of the batch's longest slice.
-    #[inline]
-    fn merge(&mut self, batch: &mut Batch) -> u32 {
-        let mut effects = batch.workspace.effects.drain(..);
-
-        for slice in batch.slices.drain(..) {
-            let name = &slice.agent;
-
-            for effect in effects.by_ref().take(slice.effects) {
-                self.apply(name, effect);
-            }
-        }
-        batch.longest
-    }
-
     #[inline(always)]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
+        if self.tracer.is_some() {
+            self.trace_effect(agent, &effect);
+        }
         match effect {
-            Effect::Send(message) if self.tracer.is_none() && !self.holds_mail => {
+            Effect::Send(message) if !self.holds_mail => {
                 if let Some(undelivered) = self.deliver(message) {
                     self.outputs.push(Output::Mail(undelivered));
                 }
             }
-            other => self.apply_any(agent, other),
+            other => self.apply_rarer(agent, other),
         }
     }
 
-    fn apply_any(&mut self, agent: &Sym, effect: Effect) {
-        if self.tracer.is_some() {
-            self.trace_effect(agent, &effect);
-        }
+    fn apply_rarer(&mut self, agent: &Sym, effect: Effect) {
         let output = match effect {
             Effect::Happened(happening) => Output::Happened(agent.clone(), *happening),
-            Effect::Send(message) if self.holds_mail => Output::Mail(message),
-            Effect::Send(message) => match self.deliver(message) {
-                Some(undelivered) => Output::Mail(undelivered),
-                None => return,
-            },
+            Effect::Send(message) => Output::Mail(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::Warning(warning) => Output::Warning(warning),
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),

@@ -1,15 +1,12 @@
-//! Terms with parts, each in one allocation, and the loose form in which they are put together.
+//! Terms with parts, each in one allocation.
 
 use std::cell::Cell;
 use std::ops::Deref;
 
-use smallvec::SmallVec;
 use triomphe::{Arc, HeaderSliceWithLengthProtected, ThinArc};
 
 use super::chain::Chain;
-use super::{Kind, Span, Sym, Term, deep, names};
-
-pub(crate) type Args = SmallVec<[Term; 6]>;
+use super::{Kind, Span, Sym, Term, deep};
 
 /// Recursion over a term of at most this many nodes needs no look at the stack.
 pub(super) const SMALL: u32 = 48;
@@ -30,15 +27,15 @@ pub(crate) struct Header {
     pub is_plain: bool,
     pub(super) ground: bool,
     pub(super) size: u32,
-    extra: Option<Box<Extra>>,
+    pub(super) extra: Option<Box<Extra>>,
 }
 
-#[derive(Default)]
-struct Extra {
-    namespace: Option<Term>,
-    annots: Term,
-    span: Option<Span>,
-    chain: Option<Box<Chain>>,
+/// What a term made at run time seldom has.
+pub(super) struct Extra {
+    pub namespace: Option<Term>,
+    pub annots: Term,
+    pub span: Option<Span>,
+    pub chain: Option<Box<Chain>>,
 }
 
 impl Deref for Compound {
@@ -51,13 +48,18 @@ impl Deref for Compound {
 }
 
 impl Compound {
+    #[inline(always)]
+    pub(super) fn new(header: Header, args: impl ExactSizeIterator<Item = Term>) -> Compound {
+        Compound(ThinArc::from_header_and_iter(header, args))
+    }
+
     /// A plain literal whose arguments are still to be filled in.
     #[inline(never)]
     fn blank(name: &Sym, arity: usize) -> Compound {
         let (name, kind, negated) = (name.clone(), Kind::Literal, false);
         let header =
             Header { name, kind, negated, braced: false, is_plain: true, ground: true, size: 1, extra: None };
-        Compound(ThinArc::from_header_and_iter(header, (0..arity).map(|_| Term::Nil)))
+        Compound::new(header, (0..arity).map(|_| Term::Nil))
     }
 
     /// `name(args)`. There must be at least one argument.
@@ -130,26 +132,6 @@ impl Compound {
         self.0.as_ptr().addr()
     }
 
-    pub(super) fn to_parts(&self) -> Parts {
-        Parts { braced: self.braced, span: self.span().cloned(), ..self.map(Term::clone) }
-    }
-
-    /// With each argument, the namespace and the annotation list replaced. Only code keeps its place.
-    #[inline]
-    pub fn map(&self, mut change: impl FnMut(&Term) -> Term) -> Parts {
-        let mut copy =
-            Parts::new(self.kind, self.name.clone(), self.args().iter().map(&mut change).collect());
-        copy.negated = self.negated;
-        if self.kind.is_code() {
-            (copy.braced, copy.span) = (self.braced, self.span().cloned());
-        }
-        if !self.is_plain {
-            copy.set_namespace(self.namespace().map(&mut change));
-            copy.set_annots(change(self.annots()));
-        }
-        copy
-    }
-
     /// Frees the parts of a large term, if this is its last holder, on a stack that can grow.
     #[cold]
     fn drop_large(&mut self) {
@@ -206,88 +188,9 @@ impl Drop for Compound {
 
 /// Adds terms to a tally of whether all are ground, and of their nodes.
 #[inline(always)]
-fn measure(start: (bool, u32), terms: &[Term]) -> (bool, u32) {
+pub(super) fn measure(start: (bool, u32), terms: &[Term]) -> (bool, u32) {
     terms.iter().fold(start, |(ground, size), term| match term {
         Term::Num(_) | Term::Atom(_) => (ground, size.saturating_add(1)),
         _ => (ground && term.is_ground(), size.saturating_add(term.size())),
     })
-}
-
-/// A compound that is being put together or changed.
-pub(crate) struct Parts {
-    pub kind: Kind,
-    pub negated: bool,
-    pub braced: bool,
-    pub name: Sym,
-    pub args: Args,
-    pub span: Option<Span>,
-    namespace: Option<Term>,
-    annots: Term,
-}
-
-impl Parts {
-    #[inline]
-    pub fn new(kind: Kind, name: Sym, args: Args) -> Parts {
-        Parts {
-            kind,
-            negated: false,
-            braced: false,
-            name,
-            args,
-            span: None,
-            namespace: None,
-            annots: Term::Nil,
-        }
-    }
-
-    /// An operator, a formula or a piece of a plan, whose name follows from its kind.
-    pub fn of_kind(kind: Kind, args: impl IntoIterator<Item = Term>) -> Parts {
-        Parts::new(kind, kind.name(), args.into_iter().collect())
-    }
-
-    pub fn namespace(&self) -> Option<&Term> {
-        self.namespace.as_ref()
-    }
-
-    pub fn annots(&self) -> &Term {
-        &self.annots
-    }
-
-    pub fn set_namespace(&mut self, namespace: Option<Term>) {
-        self.namespace = namespace.filter(|name| !name.is_atom(&names::DEFAULT));
-    }
-
-    /// Annotations are a set, kept sorted.
-    pub fn set_annots(&mut self, annots: Term) {
-        self.annots = if annots.items().is_sorted_by(|a, b| a < b) {
-            annots
-        } else {
-            let mut items: Vec<Term> = annots.items().cloned().collect();
-            items.sort();
-            items.dedup();
-            Term::list_with_tail(items, annots.end().clone())
-        };
-    }
-
-    pub fn finish(self) -> Term {
-        let Parts { kind, negated, braced, name, mut args, span, namespace, annots } = self;
-        let is_plain = namespace.is_none() && matches!(annots, Term::Nil);
-        let mut total = measure((!matches!(kind, Kind::Function(_)), 1), &args);
-        match kind {
-            _ if !is_plain => {
-                total = measure(measure(total, namespace.as_slice()), std::slice::from_ref(&annots))
-            }
-            Kind::Literal if !negated && args.is_empty() => return Term::Atom(name),
-            Kind::Decorated if !negated => return args.swap_remove(0),
-            _ => {}
-        }
-        let chain = match kind {
-            Kind::Function(function) if total.1 <= SMALL => Chain::of(function, &args).map(Box::new),
-            _ => None,
-        };
-        let extra = (!is_plain || span.is_some() || chain.is_some())
-            .then(|| Box::new(Extra { namespace, annots, span, chain }));
-        let header = Header { name, kind, negated, braced, is_plain, ground: total.0, size: total.1, extra };
-        Term::Compound(Compound(ThinArc::from_header_and_iter(header, args.into_iter())))
-    }
 }

@@ -10,6 +10,8 @@ mod plans;
 mod select;
 mod stack;
 mod step;
+mod tail;
+mod unserved;
 mod waits;
 mod watch;
 

@@ -13,6 +13,7 @@ mod query;
 mod restore;
 mod retire;
 mod roles;
+mod simple;
 mod written;
 
 use std::collections::{BTreeMap, VecDeque};
