@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::society::View;
 use super::workers::{Batch, Workers};
+use super::world::Place;
 use super::{Clock, World};
 use crate::agent::{Micros, Workspace};
 
@@ -95,19 +96,20 @@ impl World {
     /// Notes when an agent that has just run must run again.
     #[inline(always)]
     fn review(&mut self, place: u32) {
-        self.places[place as usize].is_active = false;
-        let Some(agent) = &self.places[place as usize].agent else { return };
+        let Place { agent, is_active, alarm } = &mut self.places[place as usize];
+        *is_active = agent.as_ref().is_some_and(|agent| agent.has_work());
+        if *is_active {
+            self.active.push(place);
+        }
+        let Some(agent) = agent else { return };
         if !self.society.flooded.is_empty()
             && agent.state.mailbox.len() < self.society.disk.limits.mailbox_length as usize
         {
             Arc::make_mut(&mut self.society).flooded.retain(|other| other != agent.name());
         }
-        let (is_busy, alarm) = (agent.has_work(), agent.state.next_timer());
-        if self.places[place as usize].alarm != alarm {
-            self.set_alarm(place, alarm);
-        }
-        if is_busy {
-            self.activate(place);
+        let due = agent.state.next_timer();
+        if *alarm != due {
+            self.set_alarm(place, due);
         }
     }
 

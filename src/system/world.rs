@@ -138,8 +138,11 @@ impl World {
     #[inline(always)]
     pub fn agent_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
         let place = self.society.place_of(name)?;
-        self.activate(place);
-        self.places[place as usize].agent.as_deref_mut()
+        let Place { agent, is_active, .. } = &mut self.places[place as usize];
+        if !std::mem::replace(is_active, true) {
+            self.active.push(place);
+        }
+        agent.as_deref_mut()
     }
 
     #[inline(always)]
@@ -178,7 +181,7 @@ impl World {
     }
 
     /// Whether a round now would run someone.
-    #[inline]
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         !self.active.is_empty() || self.next_timer().is_some_and(|due| due <= self.clock.now())
     }

@@ -76,10 +76,13 @@ impl Compound {
         let args = self.args();
         let spare = spares.0.get(args.len()).and_then(Cell::take);
         let mut built = spare.unwrap_or_else(|| Compound::blank(&self.name, args.len()));
-        built.edit_unshared(|body| {
-            body.header_mut().name = self.name.clone();
-            fill(body, args.iter(), change);
-        });
+        built.edit_unshared(
+            #[inline(always)]
+            move |body| {
+                body.header_mut().name = self.name.clone();
+                fill(body, args.iter(), change);
+            },
+        );
         built
     }
 
@@ -163,7 +166,7 @@ pub(crate) struct Spares([Cell<Option<Compound>>; 8]);
 
 impl Spares {
     /// Drops a term.
-    #[inline]
+    #[inline(always)]
     pub fn take_back(&self, term: Term) {
         let Term::Compound(mut literal) = term else { return term.release() };
         let is_blank = literal.kind == Kind::Literal && literal.extra.is_none() && !literal.negated;

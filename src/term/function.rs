@@ -93,7 +93,7 @@ impl Function {
             Function::Add => Some(a + b),
             Function::Subtract => Some(a - b),
             Function::Multiply => Some(a * b),
-            Function::Mod => Some(remainder(a, b)),
+            Function::Mod => Some(whole_remainder(a, b).unwrap_or_else(|| a % b)),
             _ => self.rarely_of_two(a, b),
         }
     }
@@ -155,16 +155,15 @@ impl Function {
     }
 }
 
-#[inline]
-fn remainder(a: f64, b: f64) -> f64 {
-    // Whole numbers are the usual case, and dividing them is several times faster.
-    const SHIFT: f64 = (1_u64 << 52) as f64;
+/// For whole numbers that are not negative, the usual case, which integer division does several times faster.
+#[inline(always)]
+pub(super) fn whole_remainder(a: f64, b: f64) -> Option<f64> {
     // Adding 2^52 leaves a smaller whole number in the low bits.
+    const SHIFT: f64 = (1_u64 << 52) as f64;
     let whole = |x: f64| {
-        ((0.0..SHIFT).contains(&x) && x + SHIFT - SHIFT == x).then(|| (x + SHIFT).to_bits() - SHIFT.to_bits())
+        let bits = (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits());
+        (bits < 1 << 52 && bits as i64 as f64 == x).then_some(bits)
     };
-    match (whole(a), whole(b)) {
-        (Some(a), Some(b @ 1..)) => (a % b) as i64 as f64,
-        _ => a % b,
-    }
+    // The sign is that of minus zero, if `a` is that.
+    Some((whole(a)?.checked_rem(whole(b)?)? as i64 as f64).copysign(a))
 }

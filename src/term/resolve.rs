@@ -68,7 +68,7 @@ impl Bindings {
     }
 
     fn resolve_other(&self, term: &Term, base: u32) -> Term {
-        self.export_with(term, base, &mut Renaming::keeping(u32::MAX))
+        self.copy(term, base, &mut Renaming::keeping(u32::MAX), 0)
     }
 
     /// The term with every bound variable replaced, free-standing: its variables are numbered from 0.
@@ -77,9 +77,35 @@ impl Bindings {
         self.export_with(term, base, &mut Renaming::default())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn export_with(&self, term: &Term, base: u32, renaming: &mut Renaming) -> Term {
         self.copy(term, base, renaming, 0)
+    }
+
+    /// The same, in line, for a goal, belief or message as a step has it.
+    #[inline(always)]
+    pub fn export_literal(&self, term: &Term, base: u32, renaming: &mut Renaming) -> Term {
+        match term {
+            Term::Compound(literal) if !literal.ground && self.copies_plainly(literal, 0) => {
+                self.copy_plain(literal, base, renaming, 0)
+            }
+            _ => self.export_with(term, base, renaming),
+        }
+    }
+
+    #[inline(always)]
+    fn copies_plainly(&self, literal: &Compound, depth: u32) -> bool {
+        literal.is_plain_literal() && !literal.negated && self.is_shallow(depth)
+    }
+
+    #[inline(always)]
+    fn copy_plain(&self, literal: &Compound, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        let copy = literal.map_plain(
+            &self.spares,
+            #[inline(always)]
+            move |arg| self.copy(arg, base, renaming, depth + 1),
+        );
+        self.within_size(Term::Compound(copy))
     }
 
     #[inline(always)]
@@ -99,15 +125,8 @@ impl Bindings {
     fn copy_other(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         match term {
             _ if term.is_ground() => term.clone(),
-            Term::Compound(literal)
-                if literal.is_plain_literal() && !literal.negated && self.is_shallow(depth) =>
-            {
-                let copy = literal.map_plain(
-                    &self.spares,
-                    #[inline(always)]
-                    |arg| self.copy(arg, base, renaming, depth + 1),
-                );
-                self.within_size(Term::Compound(copy))
+            Term::Compound(literal) if self.copies_plainly(literal, depth) => {
+                self.copy_plain(literal, base, renaming, depth)
             }
             _ => self.copy_parts(term, base, renaming, depth),
         }

@@ -54,25 +54,31 @@ impl Run<'_> {
     #[inline(always)]
     pub(super) fn run_ahead(&mut self, plan: u32, goal: Goal, intention: Option<Id>, cycles: u32) -> u32 {
         let (code, base) = (&self.program.code[plan as usize], goal.vars);
-        let (mut taken, mut next) = (0, Ok(Next::Proceed));
-        let mut step = &code.steps[0];
-        while step.needs_no_frame && (taken == 0 || taken < cycles && self.is_alone()) {
-            self.bindings.commit();
-            next = self.perform_frameless(&Held::Program(code), step, base);
-            taken += 1;
-            if !matches!(next, Ok(Next::Proceed)) || self.bindings.is_faulted() {
-                break;
+        let (mut taken, mut step) = (0, &code.steps[0]);
+        let unusual = loop {
+            if !step.needs_no_frame || taken > 0 && !(taken < cycles && self.is_alone()) {
+                break None;
             }
-            step = &code.steps[taken as usize];
-        }
+            self.bindings.commit();
+            taken += 1;
+            match self.perform_frameless(&Held::Program(code), step, base) {
+                Ok(Next::Proceed) if !self.bindings.is_faulted() => step = &code.steps[taken as usize],
+                next => break Some(next),
+            }
+        };
         if matches!(step.kind, StepKind::End) && self.end_frameless(&goal, intention) {
             goal.release(&self.bindings.spares);
-            std::mem::forget(next);
-        } else {
-            let id = self.push_frame(CodeRef::Program(plan), goal, intention, taken);
-            self.current = Some(id);
-            self.after_step(id, &code.steps[taken.saturating_sub(1) as usize], next);
+            self.catch_up();
+            std::mem::forget(unusual);
+            return taken.max(1);
         }
+        let id = self.push_frame(CodeRef::Program(plan), goal, intention, taken);
+        self.current = Some(id);
+        self.after_step(
+            id,
+            &code.steps[taken.saturating_sub(1) as usize],
+            unusual.unwrap_or(Ok(Next::Proceed)),
+        );
         self.catch_up();
         taken.max(1)
     }

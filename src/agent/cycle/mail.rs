@@ -7,7 +7,7 @@ use crate::agent::code::trigger_parts;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::{Asker, Event, Goal, Id, Wait};
 use crate::agent::{Effect, Happening, Message};
-use crate::term::{Annotations, Kind, Prefix, Sym, Term, names};
+use crate::term::{Annotations, Kind, Prefix, Renaming, Sym, Term, names};
 
 /// The number in an identifier such as `mid7`.
 pub(crate) fn message_number(id: &Term) -> Option<u64> {
@@ -49,7 +49,7 @@ impl Run<'_> {
             Term::Atom(name) | Term::Str(name) if self.host.takes_mail(name) => name.clone(),
             _ => return false,
         };
-        let content = self.bindings.export(content, base);
+        let content = self.bindings.export_literal(content, base, &mut Renaming::default());
         if self.bindings.take_fault().is_some() || content.size() > self.limits.message_size {
             return false;
         }

@@ -208,7 +208,7 @@ impl<'p> Run<'p> {
     #[inline(always)]
     fn goal_from(&mut self, prefix: Prefix, literal: &Term, base: u32) -> Fallible<(Goal, Renaming)> {
         let mut renaming = Renaming::default();
-        let literal = self.bindings.export_with(literal, base, &mut renaming);
+        let literal = self.bindings.export_literal(literal, base, &mut renaming);
         let literal = self.checked(literal)?;
         let literal = if literal.is_literal() { literal } else { self.literal_in(&literal)? };
         let (literal, annots) = crate::term::Annotations::split(literal);
