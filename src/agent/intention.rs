@@ -44,6 +44,15 @@ impl Goal {
         self.annots.release();
     }
 
+    /// Whether this is a goal to achieve that a quick look cannot tell from the pattern.
+    pub fn may_be(&self, pattern: &Term) -> bool {
+        let is_simple = |term: &Term| matches!(term, Term::Num(_) | Term::Atom(_) | Term::Str(_));
+        let differ = |(a, b): (&Term, &Term)| is_simple(a) && is_simple(b) && a != b;
+        let mut args = pattern.args().iter().zip(self.literal.args());
+        self.prefix == Prefix::Goal
+            && (!pattern.is_literal() || pattern.name() == self.literal.name() && !args.any(differ))
+    }
+
     pub fn annotated(&self) -> Term {
         self.annots.on(&self.literal)
     }

@@ -117,16 +117,29 @@ impl Annotations {
         if self.sources().next().is_some() { self } else { self.union(&Annotations::own()) }
     }
 
+    /// A belief may have thousands of sources, so one more is put in its place, and the rest of the list shared.
     pub fn union(&self, other: &Annotations) -> Annotations {
-        Annotations::new(self.to_vec().into_iter().chain(other.to_vec()))
+        let (own, more) = (self.to_list(), other.to_vec());
+        let [one] = &more[..] else { return Annotations::new(own.items().cloned().chain(more)) };
+        let cells: Vec<&Term> =
+            std::iter::successors(Some(&own), |rest| rest.uncons().map(|(_, tail)| tail)).collect();
+        let place = cells.partition_point(|rest| rest.uncons().is_some_and(|(head, _)| head < one));
+        if cells[place].items().next() == Some(one) {
+            return self.clone();
+        }
+        let rest = Term::cons(one.clone(), cells[place].clone());
+        Annotations::from_sorted(&Term::list_with_tail(own.items().take(place).cloned().collect(), rest))
     }
 
     pub fn without(&self, other: &Annotations) -> Annotations {
         if self == other {
             return Annotations::default();
         }
-        let other = other.to_vec();
-        Annotations::new(self.to_vec().into_iter().filter(|annot| !other.contains(annot)))
+        let (own, other) = (self.to_list(), other.to_list());
+        let other: Vec<&Term> = other.items().collect();
+        Annotations::from_sorted(&Term::list(
+            own.items().filter(|annot| other.binary_search(annot).is_err()).cloned(),
+        ))
     }
 
     /// These annotations as heard from `teller`: older sources nest inside the new one.
@@ -171,4 +184,33 @@ pub(super) fn lone_source(list: &Term) -> Option<&Term> {
     let source = cell.head.as_compound().filter(|source| source.is_plain && !source.negated)?;
     (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args().len() == 1)
         .then(|| &source.args()[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn set() -> impl Strategy<Value = BTreeSet<Term>> {
+        let annot = (0..8_usize).prop_map(|n| match n {
+            0..5 => Term::structure(&names::SOURCE, [Term::atom(&format!("a{n}"))]),
+            _ => Term::from(n),
+        });
+        prop::collection::btree_set(annot, 0..4)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(5), ..Default::default() })]
+
+        #[test]
+        fn annotations_are_sets(a in set(), b in set()) {
+            let (own, other) = (Annotations::new(a.clone()), Annotations::new(b.clone()));
+            prop_assert_eq!(own.union(&other), Annotations::new(&a | &b));
+            prop_assert_eq!(own.without(&other), Annotations::new(&a - &b));
+        }
+    }
 }

@@ -32,6 +32,12 @@ impl Term {
         matches!(self, Term::Nil | Term::Cons(_))
     }
 
+    /// The first item and the rest.
+    #[inline]
+    pub fn uncons(&self) -> Option<(&Term, &Term)> {
+        if let Term::Cons(cell) = self { Some((&cell.head, &cell.tail)) } else { None }
+    }
+
     /// The items before the end of a list; none for any other term.
     #[inline]
     pub fn items(&self) -> impl Iterator<Item = &Term> + Clone {

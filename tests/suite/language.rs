@@ -137,3 +137,15 @@ fn a_run_is_the_same_on_any_number_of_threads() {
     assert_eq!((run("1", "2"), run("1", "8")), (alone.clone(), alone.clone()));
     assert_ne!(run("2", "1"), alone);
 }
+
+#[test]
+fn a_count_is_that_of_the_answers_whatever_the_pattern() {
+    let fill = "+!fill <- for (.range(N, 1, 40)) { +p(N, N mod 20) }; -p(7, _); +p(1, 1)[source(other)].";
+    let counted = |counts: &str| format!("{fill} +!main <- !fill; {counts}.");
+    check(&[
+        (&counted(".print(.count(p(_, _)), \" \", .count(p(X, X)), \" \", .count(p(_, 0)))"), "39 18 2"),
+        (&counted("X = Y; .print(.count(p(X, Y)), \" \", .count(p(_, _)[source(_)]))"), "18 40"),
+        (&counted("+{ p(X, 0) :- .range(X, 1, 3) }; .print(.count(p(_, _)), \" \", .count(q(_)))"), "42 0"),
+        (&counted(".findall([], p(_, _), L); .print(.length(L))"), "39"),
+    ]);
+}

@@ -113,10 +113,8 @@ fn number_of(run: &Run, id: Id) -> Term {
 
 /// Each goal of an intention that may match, innermost first.
 fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item = Term> + 'r {
-    let goals = intention.frames.iter().rev().map(Frame::pursued).filter(|goal| goal.prefix == Prefix::Goal);
-    goals
-        .filter(move |goal| !wanted.is_literal() || goal.literal.name() == wanted.name())
-        .map(|goal| goal.annotated())
+    let goals = intention.frames.iter().rev().map(Frame::pursued);
+    goals.filter(|goal| goal.may_be(wanted)).map(|goal| goal.annotated())
 }
 
 fn goals(run: &mut Run, args: &[Term], with_events: bool) -> Fallible<Outcome> {
@@ -125,7 +123,7 @@ fn goals(run: &mut Run, args: &[Term], with_events: bool) -> Fallible<Outcome> {
     if with_events {
         let queued = state.events.iter().map(|event| (&event.goal, event.intention));
         let held = state.rare.iter().flat_map(|rare| &rare.suspended).map(|goal| (goal, None));
-        let desired = queued.chain(held).filter(|(goal, _)| goal.prefix == Prefix::Goal);
+        let desired = queued.chain(held).filter(|(goal, _)| goal.may_be(wanted));
         found.extend(
             desired.map(|(goal, id)| (goal.annotated(), id.map_or(Term::num(0.0), |id| number_of(run, id)))),
         );

@@ -173,7 +173,8 @@ impl Many {
     #[inline(never)]
     fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
         if probe.mask == 0 {
-            let first = &**self.by_order.get_next(&from)?.1;
+            // Orders mostly follow each other, and a plain search costs a fraction of one for the next.
+            let first = self.get(from).or_else(|| Some(self.by_order.get_next(&from)?.1))?;
             return Some(first)
                 .filter(fits)
                 .or_else(|| self.by_order.range(from..).map(|(_, clause)| &**clause).find(fits));
@@ -207,6 +208,13 @@ impl Predicate {
         match &self.clauses {
             Clauses::Few(few) => Box::new(few.iter()),
             Clauses::Many(many) => Box::new(many.clauses()),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.clauses {
+            Clauses::Few(few) => few.len(),
+            Clauses::Many(many) => many.by_order.len(),
         }
     }
 

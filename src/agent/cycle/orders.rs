@@ -68,7 +68,7 @@ impl Run<'_> {
     }
 
     fn is_goal(&mut self, pattern: &Term, goal: &Goal) -> bool {
-        if goal.prefix != Prefix::Goal || pattern.is_literal() && pattern.name() != goal.literal.name() {
+        if !goal.may_be(pattern) {
             return false;
         }
         self.clear_bindings();
@@ -82,7 +82,8 @@ impl Run<'_> {
             let frames =
                 if self.state.intentions.contains(id) { self.state.intentions[id].frames.len() } else { 0 };
             let found = (0..frames).rfind(|&depth| {
-                self.is_goal(pattern, &self.state.intentions[id].frames[depth].pursued().clone())
+                let goal = self.state.intentions[id].frames[depth].pursued();
+                goal.may_be(pattern) && self.is_goal(pattern, &goal.clone())
             });
             if let Some(depth) = found {
                 act(self, id, depth);

@@ -331,8 +331,8 @@ impl<'p> Run<'p> {
                 false
             }
             Op::Gather => {
-                self.stacks.gathered.push(gathering::Gathered::default());
-                true
+                at.op = self.start_gathering(&code, at.op, base);
+                return Ok(true);
             }
             Op::Keep(template) => self.keep(template, base)?,
             Op::Gathered(gathering, result) => self.finish_gathering(*gathering, result, base),
