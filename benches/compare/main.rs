@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use self::measure::{Figures, Workload};
+use self::measure::{Figures, Workload, in_turns};
 
 #[derive(Parser)]
 struct Arguments {
@@ -63,8 +63,14 @@ fn workloads(peer: Option<&str>, runs: usize) {
     );
     let mut ratios = Vec::new();
     for workload in all_workloads() {
-        let own = workload.on_ragent(&[], runs);
-        let theirs = peer.filter(|_| workload.suits_jason()).map(|peer| workload.on_peer(peer, runs));
+        let on_ragent = || workload.on_ragent(&[]);
+        let (own, theirs) = match peer.filter(|_| workload.suits_jason()) {
+            Some(peer) => {
+                let [own, theirs] = in_turns(runs, [&on_ragent, &|| workload.on_peer(peer)]);
+                (own, Some(theirs))
+            }
+            None => (in_turns(runs, [&on_ragent])[0], None),
+        };
         let comparison = theirs.map_or("| | |".into(), |Figures { seconds, megabytes }| {
             ratios.extend((workload.name != "startup").then_some(seconds / own.seconds));
             format!(
@@ -84,7 +90,8 @@ fn workloads(peer: Option<&str>, runs: usize) {
 fn threads(runs: usize) {
     println!("\n| Workload | One thread s | Two threads s | Times faster |\n|---|--:|--:|--:|");
     for workload in [scale::independent_agents()].into_iter().chain(all_workloads()) {
-        let [one, two] = ["1", "2"].map(|threads| workload.on_ragent(&["--threads", threads], runs).seconds);
+        let on = |threads| workload.on_ragent(&["--threads", threads]);
+        let [one, two] = in_turns(runs, [&|| on("1"), &|| on("2")]).map(|figures| figures.seconds);
         println!("| `{}` | {one:.3} | {two:.3} | {:.2} |", workload.name, one / two);
     }
 }

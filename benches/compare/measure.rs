@@ -19,6 +19,19 @@ pub struct Figures {
     pub megabytes: f64,
 }
 
+/// The median figures of each contender. They take turns, so that a busy spell of the machine falls on all alike.
+pub fn in_turns<const N: usize>(runs: usize, contenders: [&dyn Fn() -> Figures; N]) -> [Figures; N] {
+    let rounds: Vec<[Figures; N]> = (0..runs.max(1)).map(|_| contenders.map(|run| run())).collect();
+    std::array::from_fn(|contender| {
+        let median = |figure: fn(Figures) -> f64| {
+            let mut values: Vec<f64> = rounds.iter().map(|round| figure(round[contender])).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        Figures { seconds: median(|run| run.seconds), megabytes: median(|run| run.megabytes) }
+    })
+}
+
 pub struct Workload {
     pub name: String,
     pub folder: PathBuf,
@@ -40,28 +53,17 @@ impl Workload {
         self.folder.join("bench.mas2j").exists()
     }
 
-    pub fn on_ragent(&self, options: &[&str], runs: usize) -> Figures {
+    pub fn on_ragent(&self, options: &[&str]) -> Figures {
         let binary = std::env::var("RAGENT").unwrap_or(env!("CARGO_BIN_EXE_ragent").into());
-        self.measure(&[&[binary.as_str(), "run"], options].concat(), runs).0
+        self.run(&[&[binary.as_str(), "run"], options].concat())
     }
 
-    pub fn on_peer(&self, peer: &str, runs: usize) -> Figures {
-        self.measure(&peer.split_whitespace().chain(["bench.mas2j"]).collect::<Vec<_>>(), runs).0
+    pub fn on_peer(&self, peer: &str) -> Figures {
+        self.run(&peer.split_whitespace().chain(["bench.mas2j"]).collect::<Vec<_>>())
     }
 
-    /// The median figures, and the output. Panics if any run gives a wrong result.
-    pub fn measure(&self, command: &[&str], runs: usize) -> (Figures, String) {
-        let mut output = String::new();
-        let (mut times, mut sizes): (Vec<f64>, Vec<f64>) =
-            (0..runs.max(1)).map(|_| self.run_once(command, &mut output)).unzip();
-        let median = |values: &mut Vec<f64>| *{
-            values.sort_by(f64::total_cmp);
-            &values[values.len() / 2]
-        };
-        (Figures { seconds: median(&mut times), megabytes: median(&mut sizes) }, output)
-    }
-
-    fn run_once(&self, command: &[&str], output: &mut String) -> (f64, f64) {
+    /// Panics on a wrong result.
+    pub fn run(&self, command: &[&str]) -> Figures {
         let start = Instant::now();
         let mut process = Command::new(command[0]);
         process.args(&command[1..]).current_dir(&self.folder).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -69,12 +71,12 @@ impl Workload {
         let mut errors = child.stderr.take().expect("it is piped");
         // Jason logs to standard error.
         let errors = std::thread::spawn(move || std::io::read_to_string(&mut errors).unwrap_or_default());
-        output.clear();
-        child.stdout.take().expect("it is piped").read_to_string(output).expect("the output is text");
+        let mut output = String::new();
+        child.stdout.take().expect("it is piped").read_to_string(&mut output).expect("the output is text");
         let usage = child.wait4().expect("the process ends").rusage;
         let seconds = start.elapsed().as_secs_f64();
         output.push_str(&errors.join().unwrap_or_default());
         assert!(output.contains(&self.expected), "{} on {} printed\n{output}", command[0], self.name);
-        (seconds, usage.maxrss as f64 / 1e6)
+        Figures { seconds, megabytes: usage.maxrss as f64 / 1e6 }
     }
 }

@@ -1,6 +1,6 @@
 //! The workloads at other sizes.
 
-use crate::measure::{Workload, folder};
+use crate::measure::{Workload, folder, in_turns};
 
 /// A copy of a workload with some of its text replaced. Its result is checked as far as `expected` goes.
 fn changed(name: &str, replacements: &[(&str, String)], expected: &str) -> Workload {
@@ -53,7 +53,8 @@ pub fn tenfold(runs: usize) {
         ("ebusiness-bspl", 30_000),
         ("loop", 500_000),
     ] {
-        let [small, large] = [size, size * 10].map(|size| sized(name, size).on_ragent(&[], runs));
+        let [small, large] = [size, size * 10].map(|size| sized(name, size));
+        let [small, large] = in_turns(runs, [&|| small.on_ragent(&[]), &|| large.on_ragent(&[])]);
         let (time, memory) = (large.seconds / small.seconds, large.megabytes / small.megabytes);
         println!(
             "| `{name}` | {size} | {:.3} | {:.0} | {:.3} | {:.0} | {time:.1} | {memory:.1} |",
@@ -66,23 +67,23 @@ pub fn tenfold(runs: usize) {
 pub fn rules(prolog: Option<&str>, runs: usize) {
     let Some(prolog) = prolog else { return println!("\nThe comparison of `rules` needs --prolog.") };
     let program = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/rules.pl");
-    let (mut rounds, mut original) = (25, Workload::at(&folder().join("rules")));
-    let theirs = loop {
+    let (mut rounds, original) = (25, Workload::at(&folder().join("rules")));
+    let on_prolog = |rounds: usize| {
         let goal = format!("main({rounds})");
-        let command: Vec<&str> =
-            prolog.split_whitespace().chain(["-O", "-g", &goal, "-t", "halt", program]).collect();
-        match original.measure(&command, runs).0 {
-            figures if figures.seconds >= 1.0 => break figures,
-            _ => rounds *= 2,
-        }
+        original.run(
+            &prolog.split_whitespace().chain(["-O", "-g", &goal, "-t", "halt", program]).collect::<Vec<_>>(),
+        )
     };
+    while on_prolog(rounds).seconds < 1.0 {
+        rounds *= 2;
+    }
     let repeat = format!("!again.\n+!again <- for (.range(_, 1, {rounds})) {{ !main }}.\n+!main");
-    original = changed(
+    let repeated = changed(
         "rules",
         &[("!main.\n\n+!main", repeat), (".stopMAS", "true".into())],
         &original.expected.repeat(rounds),
     );
-    let own = original.on_ragent(&[], runs);
+    let [own, theirs] = in_turns(runs, [&|| repeated.on_ragent(&[]), &|| on_prolog(rounds)]);
     println!(
         "\n`rules`, {rounds} times: ragent {:.2} s, SWI-Prolog {:.2} s, a ratio of {:.1}.",
         own.seconds,

@@ -21,7 +21,7 @@ impl World {
             self.ring_alarms();
         }
         let longest = match self.active[..] {
-            [only] => self.run_one(only, workers.own_workspace(), budget),
+            [only] => self.run_one(only, workers.first_workspace(), budget),
             _ => self.run_many(workers, budget),
         };
         if let Some(tracer) = self.tracer.as_ref().filter(|_| self.active.is_empty()) {

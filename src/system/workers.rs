@@ -87,9 +87,11 @@ impl Thread {
 pub(crate) struct Workers {
     limit: usize,
     threads: Vec<Thread>,
-    /// The first belongs to the calling thread.
+    /// One for each share of the round, in its order.
     batches: Vec<Batch>,
     used: usize,
+    /// The share of the calling thread.
+    own: usize,
     pub(super) spare_list: Vec<u32>,
 }
 
@@ -101,6 +103,7 @@ impl Workers {
             threads: Vec::new(),
             batches: vec![Batch::default()],
             used: 0,
+            own: 0,
             spare_list: Vec::new(),
         }
     }
@@ -111,9 +114,9 @@ impl Workers {
         self.batches[0].workspace.meter = Some(meter);
     }
 
-    /// That of the calling thread.
+    /// For a round that is not shared out.
     #[inline]
-    pub(super) fn own_workspace(&mut self) -> &mut Workspace {
+    pub(super) fn first_workspace(&mut self) -> &mut Workspace {
         &mut self.batches[0].workspace
     }
 
@@ -131,16 +134,16 @@ impl Workers {
             self.alone(running)
         };
         let view = View { society: &world.society, clock: &world.clock };
-        self.batches[0].begin(world.is_observed);
+        self.batches[self.own].begin(world.is_observed);
         for &place in own {
             if let Some(agent) = &mut world.places[place as usize].agent {
-                self.batches[0].run(agent, &view, budget);
+                self.batches[self.own].run(agent, &view, budget);
             }
         }
-        for (thread, batch) in self.threads.iter().zip(&mut self.batches[1..self.used]) {
+        for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
             let job =
                 thread.done.recv().expect("a worker thread ends only by a panic, which it has reported");
-            *batch = job.batch;
+            self.batches[share] = job.batch;
             job.agents
                 .into_iter()
                 .for_each(|(place, agent)| world.places[place as usize].agent = Some(agent));
@@ -149,11 +152,11 @@ impl Workers {
 
     #[inline]
     fn alone<'r>(&mut self, running: &'r [u32]) -> &'r [u32] {
-        self.used = 1;
+        (self.used, self.own) = (1, 0);
         running
     }
 
-    /// Gives runs of agents of about equal work to other threads, and keeps the first for this one.
+    /// Gives runs of agents of about equal work to other threads, and keeps one for this one.
     fn hand_out<'r>(&mut self, world: &mut World, running: &'r [u32], budget: u32) -> &'r [u32] {
         let work = |place: &u32| {
             world.places[*place as usize]
@@ -187,11 +190,12 @@ impl Workers {
         cuts.truncate(self.threads.len() + 1);
         self.used = cuts.len();
         cuts.push(running.len());
-        for ((thread, batch), share) in
-            self.threads.iter().zip(&mut self.batches[1..]).zip(cuts[1..].windows(2))
-        {
+        // Agents take turns at leading the round. Going by their places, each tends to stay with one core's cache.
+        self.own = (0..self.used).min_by_key(|&share| running[cuts[share]]).unwrap_or(0);
+        for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
+            let batch = &mut self.batches[share];
             let take = |&place: &u32| Some((place, world.places[place as usize].agent.take()?));
-            let agents = running[share[0]..share[1]].iter().filter_map(take).collect();
+            let agents = running[cuts[share]..cuts[share + 1]].iter().filter_map(take).collect();
             batch.begin(world.is_observed);
             let job = Job {
                 agents,
@@ -203,6 +207,10 @@ impl Workers {
             // If the thread is gone, waiting for the job says so.
             let _ = thread.jobs.send(job);
         }
-        &running[..cuts[1]]
+        &running[cuts[self.own]..cuts[self.own + 1]]
     }
+}
+
+fn others(shares: usize, own: usize) -> impl Iterator<Item = usize> {
+    (0..shares).filter(move |&share| share != own)
 }

@@ -16,12 +16,6 @@ use crate::term::{Sym, Term};
 
 impl Row {
     #[inline]
-    fn known_bits(&self, adapter: &Adapter) -> u64 {
-        let bits = |seen: &Observation| adapter.layout.shapes[seen.message.schema].slots.bits;
-        self.observations.iter().fold(0, |known, seen| known | bits(seen))
-    }
-
-    #[inline]
     fn value_of(&self, adapter: &Adapter, parameter: ParameterId) -> Option<&Term> {
         self.observations.iter().find_map(|Observation { message, .. }| {
             message.values.get(adapter.layout.shapes[message.schema].slots.get(parameter)?)
@@ -33,9 +27,11 @@ impl Row {
         self.cast.as_deref()?.iter().find(|casting| casting.role == role).map(|casting| &casting.agent)
     }
 
+    /// `parameters` are the schema's.
     #[inline]
-    fn has(&self, schema: SchemaId) -> bool {
-        self.observations.iter().any(|seen| seen.message.schema == schema)
+    fn has(&self, schema: SchemaId, parameters: u64) -> bool {
+        self.known & parameters == parameters
+            && self.observations.iter().any(|seen| seen.message.schema == schema)
     }
 
     /// Of a message that the row enables.
@@ -61,7 +57,7 @@ impl Adapter {
         owner: &Sym,
         changes: &mut Vec<Change>,
     ) {
-        let known = row.known_bits(self);
+        let known = row.known;
         for (bit, &index) in self.watched[view].iter().enumerate() {
             let Condition { known_bits, unknown_bits, sender, .. } = self.conditions[index];
             let holds = known & (known_bits | unknown_bits) == known_bits
@@ -118,7 +114,7 @@ impl LocalState {
         }
         let (key, mut sent) = (draft.key(&adapter.layout.shapes[draft.schema].home.positions)?, None);
         self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
-            let known = row.known_bits(adapter);
+            let known = row.known;
             let is_enabled = known & (condition.known_bits | condition.unknown_bits) == condition.known_bits;
             if !is_enabled || known != 0 && !condition.fresh.is_empty() {
                 return None;
@@ -149,7 +145,7 @@ impl LocalState {
         let shape = &adapter.layout.shapes[message.schema];
         let key = Key::project(&message.values, &shape.home.positions);
         self.add_to_row(adapter, message.schema, key, changes, |row, _| {
-            let known = row.known_bits(adapter);
+            let known = row.known;
             let agrees = |(&parameter, value): (&ParameterId, &Term)| {
                 known >> parameter & 1 == 0 || row.value_of(adapter, parameter) == Some(value)
             };
@@ -188,13 +184,16 @@ impl LocalState {
         }
         let (rows, mut new_row) = (&mut self.tables[table].rows, None);
         let row = rows.get_mut(&key).unwrap_or_else(|| new_row.insert(Row::default()));
-        let Some(observation) =
-            Some(&*row).filter(|row| !row.has(schema)).and_then(|row| judge(row, &self.owner))
+        let Some(observation) = Some(&*row)
+            .filter(|row| !row.has(schema, shape.slots.bits))
+            .and_then(|row| judge(row, &self.owner))
         else {
             return false;
         };
         row.learn_cast(table, &observation.message);
-        let place = row.observations.iter().take_while(|seen| seen.message.schema < schema).count();
+        let place =
+            row.observations.iter().rposition(|seen| seen.message.schema < schema).map_or(0, |at| at + 1);
+        row.known |= shape.slots.bits;
         row.observations.insert(place, observation);
         adapter.review_row(shape.view, &key, row, &self.owner, changes);
         if let Some(row) = new_row {

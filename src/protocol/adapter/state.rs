@@ -202,6 +202,7 @@ impl LocalState {
             return;
         }
         let Some(view) = adapter.sole_reader[place.table] else { return grown.push((place.table, key)) };
+        row.known |= adapter.layout.shapes[schema].slots.bits;
         adapter.review_row(view, &key, row, &self.owner, changes);
     }
 

@@ -57,6 +57,8 @@ pub(super) struct Row {
     pub cast: Option<Arc<[Casting]>>,
     /// For a flat view, a bit for each of its watched conditions that is met. It saves searching for that.
     pub met: u64,
+    /// For a flat view, a bit for each parameter that is known. It saves visiting the messages.
+    pub known: u64,
 }
 
 fn index_entry(key: &Key, at: usize) -> Key {
