@@ -12,7 +12,7 @@ use crate::term::Sym;
 /// Fewer cycles than this are done sooner than another thread can be woken for them.
 const WORTH_A_THREAD: u64 = 3000;
 
-/// Among this many agents, keeping each one's queues costs more in cache misses than making them anew.
+/// Among this many agents, the memory of each one's empty queues matters more than the time to make them anew.
 const CROWD: usize = 4096;
 
 /// How much one agent's turn added to the workspace.
