@@ -23,13 +23,16 @@ fn believer(beliefs: u32, rest: &str) -> Lone {
 
 /// The agent must never fall idle.
 fn cycles(bencher: Bencher, mut agent: Lone) {
-    bencher.counter(ItemsCount::new(CYCLES)).bench_local(|| assert_eq!(agent.run(CYCLES), CYCLES));
+    bencher
+        .counter(ItemsCount::new(CYCLES))
+        .bench_local(|| assert_eq!(agent.run(CYCLES), CYCLES));
 }
 
 #[divan::bench]
 fn unify(bencher: Bencher) {
-    let mut pair =
-        Pair::new("offer(Id, item(book, Kind), [1, 2|Rest]) = offer(7, item(Name, used), [1, 2, 3])");
+    let mut pair = Pair::new(
+        "offer(Id, item(book, Kind), [1, 2|Rest]) = offer(7, item(Name, used), [1, 2, 3])",
+    );
     bencher.bench_local(|| assert!(pair.unify()));
 }
 
@@ -43,12 +46,18 @@ fn parse(bencher: Bencher) {
 
 #[divan::bench]
 fn call_a_goal(bencher: Bencher) {
-    cycles(bencher, Lone::new("!turn(0). +!turn(N) : N >= 0 <- !turn(N + 1)."));
+    cycles(
+        bencher,
+        Lone::new("!turn(0). +!turn(N) : N >= 0 <- !turn(N + 1)."),
+    );
 }
 
 #[divan::bench]
 fn replace_a_belief(bencher: Bencher) {
-    cycles(bencher, Lone::new("n(0). !go. +!go <- while (n(N)) { -+n(N + 1) }."));
+    cycles(
+        bencher,
+        Lone::new("n(0). !go. +!go <- while (n(N)) { -+n(N + 1) }."),
+    );
 }
 
 #[divan::bench]
@@ -56,7 +65,9 @@ fn resolve_rules(bencher: Bencher) {
     let rules = "app([], L, L). app([H|T], L, [H|R]) :- app(T, L, R).";
     cycles(
         bencher,
-        Lone::new(&format!("{rules} !go. +!go <- while (app([1, 2, 3, 4, 5, 6, 7, 8], [9], _)) {{ }}.")),
+        Lone::new(&format!(
+            "{rules} !go. +!go <- while (app([1, 2, 3, 4, 5, 6, 7, 8], [9], _)) {{ }}."
+        )),
     );
 }
 
@@ -64,7 +75,10 @@ fn resolve_rules(bencher: Bencher) {
 fn look_a_belief_up(bencher: Bencher, beliefs: u32) {
     cycles(
         bencher,
-        believer(beliefs, &format!("!ask(0). +!ask(K) : order(K mod {beliefs} + 1, _) <- !ask(K + 7919).")),
+        believer(
+            beliefs,
+            &format!("!ask(0). +!ask(K) : order(K mod {beliefs} + 1, _) <- !ask(K + 7919)."),
+        ),
     );
 }
 

@@ -11,13 +11,18 @@ const WORDS: &str = r#"<- :- <: -> :: !! -+ +> +< |&| ||| =.. \== ** not div mod
     "percepts" "args" "annots" "var" "text" "enactment" "performative" "reply_to" null \ud800"#;
 
 fn add(target: &str, name: &str, bytes: &[u8]) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("corpus")
+        .join(target);
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join(name), bytes).unwrap();
 }
 
 fn add_folder(folder: &Path, count: &mut usize) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             add_folder(&path, count);
             continue;
@@ -32,22 +37,35 @@ fn add_folder(folder: &Path, count: &mut usize) {
         };
         // The targets pass over input that names other files.
         let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
-        let kept =
-            text.split_inclusive('\n').filter(|line| !line.contains("include") && !line.contains(":load"));
+        let kept = text
+            .split_inclusive('\n')
+            .filter(|line| !line.contains("include") && !line.contains(":load"));
         let text: String = kept.collect();
         *count += 1;
-        targets.iter().for_each(|target| add(target, &count.to_string(), text.as_bytes()));
+        targets
+            .iter()
+            .for_each(|target| add(target, &count.to_string(), text.as_bytes()));
     }
 }
 
 /// The example of each internal action becomes a program, and its name a word of the dictionary.
 fn add_actions() {
     let mut words: Vec<&str> = WORDS.split_whitespace().collect();
-    for row in include_str!("../../docs/actions.md").lines().filter_map(|line| line.strip_prefix("| `")) {
+    for row in include_str!("../../docs/actions.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `"))
+    {
         words.extend(row.split(['(', '`']).next());
         if let Some((_, example)) = row.rsplit_once(" | `") {
-            let program = format!("!g. +!g <- {}.", example.trim_end_matches("` |").replace("\\|", "|"));
-            add("agentspeak_run", &format!("action{}", words.len()), program.as_bytes());
+            let program = format!(
+                "!g. +!g <- {}.",
+                example.trim_end_matches("` |").replace("\\|", "|")
+            );
+            add(
+                "agentspeak_run",
+                &format!("action{}", words.len()),
+                program.as_bytes(),
+            );
         }
     }
     let lines: String = words.iter().map(|word| format!("{word:?}\n")).collect();

@@ -34,8 +34,9 @@ struct Arguments {
 
 fn main() {
     let arguments = Arguments::parse();
-    let wants =
-        |table: &str| arguments.tables.is_empty() || arguments.tables.iter().any(|wanted| wanted == table);
+    let wants = |table: &str| {
+        arguments.tables.is_empty() || arguments.tables.iter().any(|wanted| wanted == table)
+    };
     if wants("workloads") {
         workloads(arguments.peer.as_deref(), arguments.runs);
     }
@@ -51,8 +52,13 @@ fn main() {
 }
 
 fn all_workloads() -> Vec<Workload> {
-    let entries = std::fs::read_dir(measure::folder()).expect("the workloads are there").flatten();
-    let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    let entries = std::fs::read_dir(measure::folder())
+        .expect("the workloads are there")
+        .flatten();
+    let mut folders: Vec<PathBuf> = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect();
     folders.sort();
     folders.iter().map(|folder| Workload::at(folder)).collect()
 }
@@ -79,7 +85,10 @@ fn workloads(peer: Option<&str>, runs: usize) {
                 megabytes / own.megabytes
             )
         });
-        println!("| `{}` | {:.3} | {:.0} | {comparison} |", workload.name, own.seconds, own.megabytes);
+        println!(
+            "| `{}` | {:.3} | {:.0} | {comparison} |",
+            workload.name, own.seconds, own.megabytes
+        );
     }
     if !ratios.is_empty() {
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
@@ -89,9 +98,16 @@ fn workloads(peer: Option<&str>, runs: usize) {
 
 fn threads(runs: usize) {
     println!("\n| Workload | One thread s | Two threads s | Times faster |\n|---|--:|--:|--:|");
-    for workload in [scale::independent_agents()].into_iter().chain(all_workloads()) {
+    for workload in [scale::independent_agents()]
+        .into_iter()
+        .chain(all_workloads())
+    {
         let on = |threads| workload.on_ragent(&["--threads", threads]);
         let [one, two] = in_turns(runs, [&|| on("1"), &|| on("2")]).map(|figures| figures.seconds);
-        println!("| `{}` | {one:.3} | {two:.3} | {:.2} |", workload.name, one / two);
+        println!(
+            "| `{}` | {one:.3} | {two:.3} | {:.2} |",
+            workload.name,
+            one / two
+        );
     }
 }

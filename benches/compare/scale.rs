@@ -5,15 +5,28 @@ use crate::measure::{Workload, folder, in_turns};
 /// A copy of a workload with some of its text replaced. Its result is checked as far as `expected` goes.
 fn changed(name: &str, replacements: &[(&str, String)], expected: &str) -> Workload {
     let copy = tempfile::tempdir().expect("there is a temporary folder");
-    let protocols = format!("{}/protocols", env!("CARGO_MANIFEST_DIR").replace('\\', "/"));
-    for entry in std::fs::read_dir(folder().join(name)).expect("the workload is there").flatten() {
+    let protocols = format!(
+        "{}/protocols",
+        env!("CARGO_MANIFEST_DIR").replace('\\', "/")
+    );
+    for entry in std::fs::read_dir(folder().join(name))
+        .expect("the workload is there")
+        .flatten()
+    {
         let text = std::fs::read_to_string(entry.path())
             .expect("it is text")
             .replace("../../../protocols", &protocols);
-        let text = replacements.iter().fold(text, |text, (old, new)| text.replace(old, new));
+        let text = replacements
+            .iter()
+            .fold(text, |text, (old, new)| text.replace(old, new));
         std::fs::write(copy.path().join(entry.file_name()), text).expect("the copy can be written");
     }
-    Workload { name: name.into(), folder: copy.path().into(), expected: expected.into(), _copy: Some(copy) }
+    Workload {
+        name: name.into(),
+        folder: copy.path().into(),
+        expected: expected.into(),
+        _copy: Some(copy),
+    }
 }
 
 /// Four agents that each run `goals` alone. The run ends when all have.
@@ -28,17 +41,30 @@ pub fn independent_agents() -> Workload {
 fn sized(name: &str, size: u32) -> Workload {
     let belief = |name: &str| format!("{name}({size})");
     match name {
-        "beliefs" => changed(name, &[("size(100000)", belief("size"))], &format!(" {}\n", size - 25)),
-        "intentions" => {
-            changed(name, &[("workers(5000)", belief("workers"))], &format!("result {} ", size + 100))
-        }
+        "beliefs" => changed(
+            name,
+            &[("size(100000)", belief("size"))],
+            &format!(" {}\n", size - 25),
+        ),
+        "intentions" => changed(
+            name,
+            &[("workers(5000)", belief("workers"))],
+            &format!("result {} ", size + 100),
+        ),
         "swarm" => changed(
             name,
-            &[("cells(10000)", belief("cells")), ("#10000", format!("#{size}"))],
+            &[
+                ("cells(10000)", belief("cells")),
+                ("#10000", format!("#{size}")),
+            ],
             &format!("result {size} "),
         ),
         "loop" => changed(name, &[("size(500000)", belief("size"))], "result "),
-        _ => changed(name, &[("size(100000)", belief("size"))], &format!("result {size} ")),
+        _ => changed(
+            name,
+            &[("size(100000)", belief("size"))],
+            &format!("result {size} "),
+        ),
     }
 }
 
@@ -55,7 +81,10 @@ pub fn tenfold(runs: usize) {
     ] {
         let [small, large] = [size, size * 10].map(|size| sized(name, size));
         let [small, large] = in_turns(runs, [&|| small.on_ragent(&[]), &|| large.on_ragent(&[])]);
-        let (time, memory) = (large.seconds / small.seconds, large.megabytes / small.megabytes);
+        let (time, memory) = (
+            large.seconds / small.seconds,
+            large.megabytes / small.megabytes,
+        );
         println!(
             "| `{name}` | {size} | {:.3} | {:.0} | {:.3} | {:.0} | {time:.1} | {memory:.1} |",
             small.seconds, small.megabytes, large.seconds, large.megabytes
@@ -65,13 +94,18 @@ pub fn tenfold(runs: usize) {
 
 /// `rules`, repeated until SWI-Prolog needs a second.
 pub fn rules(prolog: Option<&str>, runs: usize) {
-    let Some(prolog) = prolog else { return println!("\nThe comparison of `rules` needs --prolog.") };
+    let Some(prolog) = prolog else {
+        return println!("\nThe comparison of `rules` needs --prolog.");
+    };
     let program = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/rules.pl");
     let (mut rounds, original) = (25, Workload::at(&folder().join("rules")));
     let on_prolog = |rounds: usize| {
         let goal = format!("main({rounds})");
         original.run(
-            &prolog.split_whitespace().chain(["-O", "-g", &goal, "-t", "halt", program]).collect::<Vec<_>>(),
+            &prolog
+                .split_whitespace()
+                .chain(["-O", "-g", &goal, "-t", "halt", program])
+                .collect::<Vec<_>>(),
         )
     };
     while on_prolog(rounds).seconds < 1.0 {

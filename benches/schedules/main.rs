@@ -9,10 +9,15 @@ const SEEDS: u32 = 50_000;
 fn time(test: &str, search: &[&str]) -> f64 {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ragent"));
     command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/schedules"));
-    command.args(["test", "--threads", "1", "--only", test]).args(search);
+    command
+        .args(["test", "--threads", "1", "--only", test])
+        .args(search);
     let began = Instant::now();
     let output = command.output().expect("ragent runs");
-    let (seconds, text) = (began.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stdout));
+    let (seconds, text) = (
+        began.elapsed().as_secs_f64(),
+        String::from_utf8_lossy(&output.stdout),
+    );
     assert!(output.status.success(), "{text}");
     println!("{}", text.lines().nth(1).unwrap_or_default());
     seconds

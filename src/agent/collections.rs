@@ -7,7 +7,10 @@ use crate::term::{Collection, Kind, Term};
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(crate) enum Contents {
     Set(im::OrdSet<Term>),
-    Queue { items: im::Vector<Term>, by_priority: bool },
+    Queue {
+        items: im::Vector<Term>,
+        by_priority: bool,
+    },
     Map(im::OrdMap<Term, Term>),
 }
 
@@ -38,7 +41,12 @@ impl Contents {
             Contents::Map(entries) => {
                 format!(
                     "{{{}}}",
-                    join(entries.iter().map(|(key, value)| format!("{key}->{value}")).collect())
+                    join(
+                        entries
+                            .iter()
+                            .map(|(key, value)| format!("{key}->{value}"))
+                            .collect()
+                    )
                 )
             }
         }
@@ -82,9 +90,10 @@ impl Collections {
         }
         open.push(term.clone());
         let items = match contents {
-            Contents::Map(entries) => {
-                entries.iter().map(|(k, v)| Term::list([k.clone(), v.clone()])).collect()
-            }
+            Contents::Map(entries) => entries
+                .iter()
+                .map(|(k, v)| Term::list([k.clone(), v.clone()]))
+                .collect(),
             _ => contents.to_vec(),
         };
         let list = self.inline_within(&Term::list(items), open);

@@ -18,7 +18,12 @@ const LIMIT_REACHED: &str = "limit_reached";
 
 impl Error {
     pub fn new(id: &'static str, message: impl Into<String>) -> Box<Error> {
-        Box::new(Error { id: Some(id), message: message.into(), hint: None, annots: Vec::new() })
+        Box::new(Error {
+            id: Some(id),
+            message: message.into(),
+            hint: None,
+            annots: Vec::new(),
+        })
     }
 
     pub fn wrong_arguments(message: impl Into<String>) -> Box<Error> {
@@ -26,8 +31,15 @@ impl Error {
     }
 
     pub fn expected(wanted: &str, found: &Term) -> Box<Error> {
-        let unbound = if found.is_ground() || found.is_list() { "" } else { ", which is not bound yet" };
-        Error::wrong_arguments(format!("expected {wanted}, found `{}`{unbound}", found.brief()))
+        let unbound = if found.is_ground() || found.is_list() {
+            ""
+        } else {
+            ", which is not bound yet"
+        };
+        Error::wrong_arguments(format!(
+            "expected {wanted}, found `{}`{unbound}",
+            found.brief()
+        ))
     }
 
     pub fn limit(what: &str, name: &str, value: u32) -> Box<Error> {
@@ -44,16 +56,22 @@ impl Error {
         let arithmetic = |message: String| Error::new("arithmetic", message);
         match fault {
             Fault::NotANumber(term) => arithmetic(format!("`{}` is not a number", term.brief())),
-            Fault::WrongArgument(function, term) => {
-                arithmetic(format!("`{}` has no value for `{}`", function.text(), term.brief()))
-            }
+            Fault::WrongArgument(function, term) => arithmetic(format!(
+                "`{}` has no value for `{}`",
+                function.text(),
+                term.brief()
+            )),
             Fault::DivisionByZero => arithmetic("`div` by zero".into()),
-            Fault::TooDeep => {
-                Error::limit("a term is too deep, or contains itself", "term_depth", limits.term_depth)
-            }
-            Fault::TooLarge => {
-                Error::limit("a term is too large, or contains itself", "term_size", limits.term_size)
-            }
+            Fault::TooDeep => Error::limit(
+                "a term is too deep, or contains itself",
+                "term_depth",
+                limits.term_depth,
+            ),
+            Fault::TooLarge => Error::limit(
+                "a term is too large, or contains itself",
+                "term_size",
+                limits.term_size,
+            ),
         }
     }
 }

@@ -33,7 +33,10 @@ impl Agent {
             .collect();
         files.dedup();
         files.hash(hasher);
-        let mut rest = State { counter: 0, ..self.state.clone() };
+        let mut rest = State {
+            counter: 0,
+            ..self.state.clone()
+        };
         for clause in std::mem::take(&mut rest.beliefs).clauses() {
             (&clause.head, &clause.annots).hash(hasher);
             feed(hasher, &clause.rule);
@@ -53,7 +56,9 @@ impl Agent {
         }
         let mut watchers: Vec<_> = std::mem::take(&mut rest.watchers).into_iter().collect();
         watchers.sort_by_key(|((_, since), _)| *since);
-        watchers.iter().for_each(|((key, _), id)| (key, id).hash(hasher));
+        watchers
+            .iter()
+            .for_each(|((key, _), id)| (key, id).hash(hasher));
         let mut rare: Box<Rare> = rest.rare.take().unwrap_or_default();
         std::mem::take(&mut rare.enacting.states).hash(hasher);
         feed(hasher, &(rest, rare));

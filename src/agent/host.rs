@@ -46,7 +46,12 @@ pub(crate) trait Host {
     fn providers(&self, service: &Term) -> Vec<Sym>;
     /// Calls one of the user's own internal actions: its answers are instances of `call`.
     /// For a function there is one answer, its value. `None` if nobody supplies it.
-    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Option<Result<Vec<Term>, String>>;
+    fn call(
+        &self,
+        agent: &Sym,
+        call: &Term,
+        is_function: bool,
+    ) -> Option<Result<Vec<Term>, String>>;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,7 +91,10 @@ pub(crate) enum Input {
     /// All that the agent now perceives.
     Percepts(Vec<Term>),
     /// The end of a [`Request`]: its value, or why it failed.
-    Done { ticket: u64, result: Result<Term, String> },
+    Done {
+        ticket: u64,
+        result: Result<Term, String>,
+    },
     /// An event that no intention waits behind.
     Event(Prefix, Term),
 }

@@ -16,7 +16,10 @@ impl Intention {
             Wait::Condition(formula) => format!("`{}` to hold", formula.brief()),
             Wait::Answer { from, .. } => format!(
                 "an answer from {}",
-                from.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+                from.iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ),
             Wait::Request { .. } => "its action to end".into(),
             Wait::Branches { .. } => "the branches of its fork".into(),

@@ -20,14 +20,23 @@ pub(crate) struct Goal {
     /// How many variables the literal, annotations and results have.
     pub vars: u32,
     /// The value of each variable that the caller awaits. `None` stands for variables 0, 1, ...
-    #[expect(clippy::box_collection, reason = "it is rarely there, and goals are moved often")]
+    #[expect(
+        clippy::box_collection,
+        reason = "it is rarely there, and goals are moved often"
+    )]
     pub results: Option<Box<Vec<Term>>>,
 }
 
 impl Goal {
     #[inline]
     pub fn new(prefix: Prefix, literal: Term, annots: Annotations) -> Goal {
-        Goal { prefix, vars: literal.var_count().max(annots.var_count()), literal, annots, results: None }
+        Goal {
+            prefix,
+            vars: literal.var_count().max(annots.var_count()),
+            literal,
+            annots,
+            results: None,
+        }
     }
 
     /// With `source(self)`, unless the literal names a source.
@@ -99,7 +108,11 @@ pub(crate) struct Event {
 impl Event {
     #[inline]
     pub fn external(goal: Goal) -> Event {
-        Event { goal, intention: None, failure: None }
+        Event {
+            goal,
+            intention: None,
+            failure: None,
+        }
     }
 }
 
@@ -135,14 +148,18 @@ impl Frame {
     /// The named variables of the frame's plan, in order of first use.
     pub fn variables(&self, plan: &Code) -> Vec<Var> {
         let mut named = std::collections::BTreeMap::new();
-        plan.term
-            .each_var(|var| named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), var))));
+        plan.term.each_var(|var| {
+            named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), var)))
+        });
         named.into_values().collect()
     }
 
     /// The goal, as far as it is known to have been bound when the plan was chosen.
     pub fn pursued(&self) -> &Goal {
-        self.extra.as_ref().and_then(|extra| extra.bound_goal.as_ref()).unwrap_or(&self.goal)
+        self.extra
+            .as_ref()
+            .and_then(|extra| extra.bound_goal.as_ref())
+            .unwrap_or(&self.goal)
     }
 
     /// Takes the values that it awaits from the slots of a goal that has ended. This is the usual case,
@@ -159,7 +176,9 @@ impl Frame {
         for (own, &slot) in awaiting.iter().enumerate() {
             match ended.get(own as u32) {
                 Some(Term::Num(number)) => self.slots.settle(slot, Term::Num(*number)),
-                other => other.into_iter().for_each(|value| self.slots.settle(slot, value.clone())),
+                other => other
+                    .into_iter()
+                    .for_each(|value| self.slots.settle(slot, value.clone())),
             }
         }
         self.awaiting.clear();
@@ -295,7 +314,8 @@ impl Intentions {
         let id = self.vacant.pop().unwrap_or_else(|| {
             let frames = Vec::with_capacity(1);
             self.places.reserve_exact(
-                self.places.capacity().max(1) * usize::from(self.places.len() == self.places.capacity()),
+                self.places.capacity().max(1)
+                    * usize::from(self.places.len() == self.places.capacity()),
             );
             self.places.push(Intention {
                 number: 0,
@@ -329,14 +349,21 @@ impl Intentions {
         let place = &mut self[id];
         place.frames.clear();
         place.frames.shrink_to(4);
-        (place.number, place.status, place.suspended, place.parent, place.asker) =
-            (0, Status::Running, false, None, None);
+        (
+            place.number,
+            place.status,
+            place.suspended,
+            place.parent,
+            place.asker,
+        ) = (0, Status::Running, false, None, None);
         self.vacant.push(id);
     }
 
     #[inline]
     pub fn contains(&self, id: Id) -> bool {
-        self.places.get(id.0 as usize).is_some_and(|place| place.number != 0)
+        self.places
+            .get(id.0 as usize)
+            .is_some_and(|place| place.number != 0)
     }
 
     #[inline]
@@ -346,8 +373,10 @@ impl Intentions {
 
     /// Oldest first.
     pub fn ids(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> =
-            (0..self.places.len() as u32).map(Id).filter(|&id| self.contains(id)).collect();
+        let mut ids: Vec<Id> = (0..self.places.len() as u32)
+            .map(Id)
+            .filter(|&id| self.contains(id))
+            .collect();
         ids.sort_unstable_by_key(|&id| self[id].number);
         ids
     }

@@ -49,8 +49,17 @@ pub(crate) struct Agent {
 
 impl Agent {
     /// `beliefs` and `goals` are those of the project file.
-    pub fn new(name: Sym, program: Arc<Program>, beliefs: &[Term], goals: &[Term], seed: u64) -> Agent {
-        Agent { state: State::new(name, &program, beliefs, goals, seed), program }
+    pub fn new(
+        name: Sym,
+        program: Arc<Program>,
+        beliefs: &[Term],
+        goals: &[Term],
+        seed: u64,
+    ) -> Agent {
+        Agent {
+            state: State::new(name, &program, beliefs, goals, seed),
+            program,
+        }
     }
 
     /// Makes an agent of the state that `.clone` copied, without the intention that was doing so.
@@ -81,7 +90,11 @@ impl Agent {
     /// Whether it would run a cycle now, timers aside.
     #[inline(always)]
     pub fn has_work(&self) -> bool {
-        let plans = self.state.library.as_deref().unwrap_or(&self.program.library);
+        let plans = self
+            .state
+            .library
+            .as_deref()
+            .unwrap_or(&self.program.library);
         self.state.is_busy() || plans.has_sleep_plans && !self.state.asleep
     }
 
@@ -89,7 +102,11 @@ impl Agent {
     #[inline]
     pub fn expected_cycles(&self, budget: u32) -> u32 {
         let queued = self.state.mailbox.len() + self.state.events.len() + self.state.ready.len();
-        if self.state.overran { budget } else { budget.min(2 + 3 * queued.min(budget as usize) as u32) }
+        if self.state.overran {
+            budget
+        } else {
+            budget.min(2 + 3 * queued.min(budget as usize) as u32)
+        }
     }
 
     pub fn notify(&mut self, input: Input) {

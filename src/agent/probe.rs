@@ -13,18 +13,26 @@ use crate::term::{Annotations, Kind, Prefix, Term, names};
 
 impl From<Box<Error>> for Diagnostic {
     fn from(error: Box<Error>) -> Diagnostic {
-        Diagnostic { hint: error.hint, ..Diagnostic::error(error.message) }
+        Diagnostic {
+            hint: error.hint,
+            ..Diagnostic::error(error.message)
+        }
     }
 }
 
 impl Agent {
     pub fn library(&self) -> &Library {
-        self.state.library.as_deref().unwrap_or(&self.program.library)
+        self.state
+            .library
+            .as_deref()
+            .unwrap_or(&self.program.library)
     }
 
     /// With every message that names its parameters written out in full.
     pub fn expanded(&self, term: &Term) -> Result<Term, Diagnostic> {
-        let Some(roles) = &self.program.roles else { return Ok(term.clone()) };
+        let Some(roles) = &self.program.roles else {
+            return Ok(term.clone());
+        };
         let mut errors = Vec::new();
         let expanded = roles.expand(term, None, &mut errors);
         errors.into_iter().next().map_or(Ok(expanded), Err)
@@ -45,12 +53,17 @@ impl Agent {
         let mut run = Run::new(&mut copy, host, &mut workspace);
         run.bindings.allocate(both.var_count());
         let answers = run.find_all(template, formula, limit)?;
-        let fault = workspace.effects.into_iter().find_map(|effect| match effect {
-            Effect::Warning(warning) => Some(warning.message),
-            _ => None,
-        });
+        let fault = workspace
+            .effects
+            .into_iter()
+            .find_map(|effect| match effect {
+                Effect::Warning(warning) => Some(warning.message),
+                _ => None,
+            });
         match fault {
-            Some(why) => Err(Diagnostic::error(why.trim_end_matches("; this counts as false"))),
+            Some(why) => Err(Diagnostic::error(
+                why.trim_end_matches("; this counts as false"),
+            )),
             None => Ok(answers),
         }
     }
@@ -77,12 +90,20 @@ impl Agent {
         let id = self.state.intentions.start();
         self.state.intentions[id].status = Status::InEvent;
         let goal = Goal::own(Prefix::Goal, goal.clone());
-        self.state.events.push_back(Event { goal, intention: Some(id), failure: None });
+        self.state.events.push_back(Event {
+            goal,
+            intention: Some(id),
+            failure: None,
+        });
         self.state.intentions[id].number
     }
 
     pub fn has_intention(&self, number: u64) -> bool {
-        self.state.intentions.ids().into_iter().any(|id| self.state.intentions[id].number == number)
+        self.state
+            .intentions
+            .ids()
+            .into_iter()
+            .any(|id| self.state.intentions[id].number == number)
     }
 
     /// Removes the plans that `is_unwanted` picks, and says how many.
@@ -114,14 +135,17 @@ impl Run<'_> {
         };
         match (step.kind(), step.args()) {
             (Some(Kind::Plan | Kind::Rule), _) => drop(self.change(Prefix::AddLast, step, 0)?),
-            (Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn)), [goal]) if goal.is_literal() => {
+            (Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn)), [goal])
+                if goal.is_literal() =>
+            {
                 let goal = self.bindings.export(goal, 0);
                 let goal = self.checked(goal)?;
                 self.post(Goal::own(Prefix::Goal, goal));
             }
-            (Some(Kind::Prefixed(prefix)), [belief]) if !prefix.text().contains(['!', '?']) => {
-                self.change(prefix, belief, 0)?.into_iter().for_each(|event| self.post(event))
-            }
+            (Some(Kind::Prefixed(prefix)), [belief]) if !prefix.text().contains(['!', '?']) => self
+                .change(prefix, belief, 0)?
+                .into_iter()
+                .for_each(|event| self.post(event)),
             (Some(Kind::Prefixed(prefix)), _) if prefix.is_trigger() => {
                 self.add_plan(step, &Term::from(&names::SELF), Place::Last)?
             }
@@ -130,7 +154,10 @@ impl Run<'_> {
             {
                 let (compiled, base) = self.compile_here(step, 0);
                 if !self.solve(&compiled, 0, base, super::solver::OnError::Fail)? {
-                    return Err(Error::new("ia_failed", format!("`{}` failed", step.brief())));
+                    return Err(Error::new(
+                        "ia_failed",
+                        format!("`{}` failed", step.brief()),
+                    ));
                 }
                 return Ok(Some(self.bindings.export(template, 0)));
             }
@@ -141,7 +168,14 @@ impl Run<'_> {
 
     fn start_body(&mut self, body: &Term) {
         let goal = Goal::new(Prefix::Goal, Term::atom("command"), Annotations::own());
-        let parts = [Term::Nil, goal.trigger(), Term::boolean(true), body.clone(), Term::Nil, Term::Nil];
+        let parts = [
+            Term::Nil,
+            goal.trigger(),
+            Term::boolean(true),
+            body.clone(),
+            Term::Nil,
+            Term::Nil,
+        ];
         let code = Code::made(&Term::of_kind(Kind::Plan, parts));
         self.clear_bindings();
         self.bindings.allocate(code.vars);

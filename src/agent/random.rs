@@ -16,8 +16,8 @@ impl Random {
 
     /// Near seeds give near first numbers, so the run's seed and the agent's name are mixed first.
     pub fn for_agent(seed: u64, name_hash: u64) -> Random {
-        let mixed =
-            (seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ name_hash).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ name_hash)
+            .wrapping_mul(0xBF58_476D_1CE4_E5B9);
         Random::seeded(mixed ^ (mixed >> 29))
     }
 

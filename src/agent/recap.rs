@@ -15,16 +15,35 @@ impl Agent {
             .filter(|clause| clause.rule.is_none())
             .map(|clause| clause.annotated());
         // Who plays what is the same for all, and saying it for each would grow with the square of their number.
-        let facts =
-            facts.filter(|fact| self.program.roles.is_none() || fact.args_of(&names::PLAYS, 2).is_none());
+        let facts = facts.filter(|fact| {
+            self.program.roles.is_none() || fact.args_of(&names::PLAYS, 2).is_none()
+        });
         let beliefs = facts.chain(native::all_beliefs(&self.program, &self.state));
-        let mut recap: Vec<_> =
-            beliefs.map(|literal| Happening::Belief { added: true, literal, place: None }).collect();
-        let enabled = self.program.roles.iter().flat_map(|roles| roles.all_enabled(&self.state));
-        recap.extend(enabled.map(|message| Happening::Enabled { added: true, message }));
-        for intention in self.state.intentions.ids().into_iter().map(|id| &self.state.intentions[id]) {
-            let depths =
-                (0..intention.frames.len()).filter(|&depth| intention.frames[depth].goal.prefix.is_trigger());
+        let mut recap: Vec<_> = beliefs
+            .map(|literal| Happening::Belief {
+                added: true,
+                literal,
+                place: None,
+            })
+            .collect();
+        let enabled = self
+            .program
+            .roles
+            .iter()
+            .flat_map(|roles| roles.all_enabled(&self.state));
+        recap.extend(enabled.map(|message| Happening::Enabled {
+            added: true,
+            message,
+        }));
+        for intention in self
+            .state
+            .intentions
+            .ids()
+            .into_iter()
+            .map(|id| &self.state.intentions[id])
+        {
+            let depths = (0..intention.frames.len())
+                .filter(|&depth| intention.frames[depth].goal.prefix.is_trigger());
             recap.extend(depths.map(|depth| intention.pushed(depth, &self.program)));
         }
         recap
@@ -34,12 +53,23 @@ impl Agent {
 impl Intention {
     pub(super) fn pushed(&self, depth: usize, program: &Program) -> Happening {
         let frame = &self.frames[depth];
-        let trigger = Term::of_kind(Kind::Prefixed(frame.goal.prefix), [frame.goal.literal.clone()]);
+        let trigger = Term::of_kind(
+            Kind::Prefixed(frame.goal.prefix),
+            [frame.goal.literal.clone()],
+        );
         let place = program.get(&frame.plan).term.span().cloned();
-        Happening::Pushed { intention: self.number, depth, trigger, place }
+        Happening::Pushed {
+            intention: self.number,
+            depth,
+            trigger,
+            place,
+        }
     }
 
     pub(super) fn popped(&self) -> Happening {
-        Happening::Popped { intention: self.number, depth: self.frames.len() }
+        Happening::Popped {
+            intention: self.number,
+            depth: self.frames.len(),
+        }
     }
 }

@@ -84,11 +84,18 @@ impl State {
             announced.extend(added.map(|annots| Goal::new(Prefix::Add, literal, annots)));
         }
         announced.retain(|goal| program.library.is_relevant(goal.prefix, &goal.literal));
-        let goals = goals.iter().map(|goal| Goal::own(Prefix::Goal, goal.clone()));
-        let all = announced.into_iter().chain(program.belief_events.iter().cloned()).chain(goals);
+        let goals = goals
+            .iter()
+            .map(|goal| Goal::own(Prefix::Goal, goal.clone()));
+        let all = announced
+            .into_iter()
+            .chain(program.belief_events.iter().cloned())
+            .chain(goals);
         for goal in all.chain(program.goals.iter().cloned()) {
             let pending = goal.state_event("pending", &program.library);
-            state.events.extend([goal].into_iter().chain(pending).map(Event::external));
+            state
+                .events
+                .extend([goal].into_iter().chain(pending).map(Event::external));
         }
         state.take_roles(program);
         state
@@ -129,7 +136,9 @@ impl State {
 
     #[inline(always)]
     pub(super) fn has_other_input(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| !rare.inputs.is_empty())
+        self.rare
+            .as_ref()
+            .is_some_and(|rare| !rare.inputs.is_empty())
     }
 
     /// Whether a cycle would do something, timers aside.
@@ -140,7 +149,9 @@ impl State {
 
     #[inline(always)]
     pub(super) fn has_event(&self) -> bool {
-        self.events.front().is_some_and(|event| self.atomic.is_none() || self.is_in_atomic(event.intention))
+        self.events
+            .front()
+            .is_some_and(|event| self.atomic.is_none() || self.is_in_atomic(event.intention))
     }
 
     #[inline(always)]
@@ -156,7 +167,9 @@ impl State {
     /// Whether this is the atomic intention, or a branch of one of its forks.
     #[inline(always)]
     pub(super) fn is_in_atomic(&self, intention: Option<Id>) -> bool {
-        self.atomic.is_some_and(|holder| intention == Some(holder) || self.descends_from(intention, holder))
+        self.atomic.is_some_and(|holder| {
+            intention == Some(holder) || self.descends_from(intention, holder)
+        })
     }
 
     #[inline(never)]

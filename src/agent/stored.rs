@@ -33,8 +33,12 @@ impl Memories {
 
     pub fn append(&mut self, later: Memories) {
         self.beliefs.extend(later.beliefs);
-        self.records.resize_with(self.records.len().max(later.records.len()), Vec::new);
-        self.records.iter_mut().zip(later.records).for_each(|(records, more)| records.extend(more));
+        self.records
+            .resize_with(self.records.len().max(later.records.len()), Vec::new);
+        self.records
+            .iter_mut()
+            .zip(later.records)
+            .for_each(|(records, more)| records.extend(more));
     }
 }
 
@@ -59,7 +63,10 @@ impl Agent {
             beliefs: self.state.beliefs.changes_since(&saved.beliefs),
             records: locals.iter().enumerate().map(records).collect(),
         };
-        *saved = Memory { beliefs: self.state.beliefs.clone(), locals: locals.to_vec() };
+        *saved = Memory {
+            beliefs: self.state.beliefs.clone(),
+            locals: locals.to_vec(),
+        };
         memories
     }
 
@@ -82,10 +89,15 @@ impl Agent {
         workspace: &mut Workspace,
     ) -> Result<(Agent, usize), String> {
         let (program, outline): (&Arc<Program>, &Outline) = (&revision.program, revision.outline);
-        let mut agent = Agent { program: program.clone(), state: activity };
+        let mut agent = Agent {
+            program: program.clone(),
+            state: activity,
+        };
         agent.state.beliefs = revision.beliefs(replay(memories.beliefs))?;
         let outdated = revision.plans(&mut agent.state)?;
-        agent.state.restore_enactments(program, &outline.protocols, memories.records, host)?;
+        agent
+            .state
+            .restore_enactments(program, &outline.protocols, memories.records, host)?;
         agent.fail_unanswered_requests();
         Run::new(&mut agent, host, workspace).index_waits_anew();
         Ok((agent, outdated))
@@ -98,8 +110,12 @@ impl Agent {
             if let Status::Waiting(waiting) = &self.state.intentions[id].status
                 && let Wait::Request { ticket, .. } = waiting.wait
             {
-                let why = "the agent was restarted or moved before it learnt the outcome of this action";
-                self.notify(Input::Done { ticket, result: Err(why.into()) });
+                let why =
+                    "the agent was restarted or moved before it learnt the outcome of this action";
+                self.notify(Input::Done {
+                    ticket,
+                    result: Err(why.into()),
+                });
             }
         }
     }

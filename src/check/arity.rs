@@ -18,14 +18,18 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
             && !action.arities.contains(&call.args().len())
         {
             let warning = wrong(name, &action.arities, call).at(span, "this call always fails");
-            findings.push(Lint::WrongArity.found(warning.hint(format!("write {name}({})", action.usage))));
+            findings.push(
+                Lint::WrongArity.found(warning.hint(format!("write {name}({})", action.usage))),
+            );
         }
     }
     // With the right number of arguments, the parser would have made a function of it.
     unit.each_term(|term| {
         if term.is_internal_action()
             && actions::find(name_of(term)).is_none()
-            && let Some(function) = Function::ALL.iter().find(|function| function.text() == name_of(term))
+            && let Some(function) = Function::ALL
+                .iter()
+                .find(|function| function.text() == name_of(term))
             && let Some(span) = term.span()
         {
             let warning = wrong(function.text(), &function.arities(), term);
@@ -35,7 +39,11 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
 }
 
 fn wrong(name: &str, arities: &RangeInclusive<usize>, call: &Term) -> Diagnostic {
-    let noun = if *arities == (1..=1) { "argument" } else { "arguments" };
+    let noun = if *arities == (1..=1) {
+        "argument"
+    } else {
+        "arguments"
+    };
     Diagnostic::warning(format!(
         "`{name}` takes {} {noun}, not {}",
         describe_arities(arities),

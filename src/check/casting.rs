@@ -15,17 +15,28 @@ const PAIRS_TRIED: usize = 32;
 
 pub(super) fn check(adapter: &Adapter, findings: &mut Vec<Finding>) {
     let protocol = &*adapter.protocol;
-    let keys: Vec<Keys> =
-        protocol.schemas.iter().map(|schema| schema.keys().map(|slot| slot.parameter).collect()).collect();
+    let keys: Vec<Keys> = protocol
+        .schemas
+        .iter()
+        .map(|schema| schema.keys().map(|slot| slot.parameter).collect())
+        .collect();
     let mut known = BTreeMap::new();
     for role in (0..protocol.roles.len()).filter(|&role| adapter.players.of(role).len() > 1) {
         let mut chooses = |id: &SchemaId| {
-            let known = known.entry(&keys[*id]).or_insert_with(|| surely_bound(protocol, &keys, &keys[*id]));
+            let known = known
+                .entry(&keys[*id])
+                .or_insert_with(|| surely_bound(protocol, &keys, &keys[*id]));
             let schema = &protocol.schemas[*id];
             schema.receivers.contains(&role) && schema.sender != role && !known[*id].contains(&role)
         };
-        let choosers: Vec<SchemaId> = (0..protocol.schemas.len()).filter(|id| chooses(id)).collect();
-        let pairs = || choosers.iter().flat_map(|&a| choosers.iter().map(move |&b| (a, b)));
+        let choosers: Vec<SchemaId> = (0..protocol.schemas.len())
+            .filter(|id| chooses(id))
+            .collect();
+        let pairs = || {
+            choosers
+                .iter()
+                .flat_map(|&a| choosers.iter().map(move |&b| (a, b)))
+        };
         let mut reported = None;
         for (parent, child) in
             pairs().filter(|&(a, b)| keys[a].len() < keys[b].len() && keys[a].is_subset(&keys[b]))
@@ -37,7 +48,9 @@ pub(super) fn check(adapter: &Adapter, findings: &mut Vec<Finding>) {
         let rivals = pairs().filter(|&(a, b)| {
             a < b && keys[a] == keys[b] && protocol.schemas[a].sender != protocol.schemas[b].sender
         });
-        let race = rivals.take(PAIRS_TRIED).find(|&(a, b)| can_both_be_sent(protocol, [a, b]));
+        let race = rivals
+            .take(PAIRS_TRIED)
+            .find(|&(a, b)| can_both_be_sent(protocol, [a, b]));
         findings.extend(race.map(|(a, b)| bound_twice(protocol, role, [a, b])));
     }
 }
@@ -51,15 +64,24 @@ fn surely_bound(protocol: &Protocol, keys: &[Keys], scope: &Keys) -> Vec<BTreeSe
     loop {
         let carried = |id: SchemaId| {
             let schema = &protocol.schemas[id];
-            let own = schema.receivers.iter().chain([&schema.sender]).filter(|_| keys[id].is_subset(scope));
-            known[id].iter().chain(own).copied().collect::<BTreeSet<_>>()
+            let own = schema
+                .receivers
+                .iter()
+                .chain([&schema.sender])
+                .filter(|_| keys[id].is_subset(scope));
+            known[id]
+                .iter()
+                .chain(own)
+                .copied()
+                .collect::<BTreeSet<_>>()
         };
         let learnt = |schema: &Schema, parameter| {
             let informs = |other: &Schema| {
                 other.receivers.contains(&schema.sender) && other.carries(parameter)
                     || other.sender == schema.sender && other.binds(parameter)
             };
-            let informers = (0..protocol.schemas.len()).filter(|&id| informs(&protocol.schemas[id]));
+            let informers =
+                (0..protocol.schemas.len()).filter(|&id| informs(&protocol.schemas[id]));
             informers.fold(everyone.clone(), |common, id| &common & &carried(id))
         };
         let before = |schema: &Schema| {
@@ -82,7 +104,12 @@ fn surely_bound(protocol: &Protocol, keys: &[Keys], scope: &Keys) -> Vec<BTreeSe
 fn can_both_be_sent(protocol: &Protocol, pair: [SchemaId; 2]) -> bool {
     let (mut probe, parameter) = (protocol.clone(), protocol.parameters.len());
     let (name, span) = (Name::new("receiver"), &protocol.span);
-    probe.parameters.push(Parameter { name: name.clone(), public: None, key: false, span: span.clone() });
+    probe.parameters.push(Parameter {
+        name: name.clone(),
+        public: None,
+        key: false,
+        span: span.clone(),
+    });
     for id in pair {
         probe.schemas[id].slots.push(Slot {
             parameter,
@@ -97,21 +124,33 @@ fn can_both_be_sent(protocol: &Protocol, pair: [SchemaId; 2]) -> bool {
 
 fn bound_twice(protocol: &Protocol, role: RoleId, pair: [SchemaId; 2]) -> Finding {
     let [first, second] = pair.map(|id| &protocol.schemas[id]);
-    let [one, other, role] = [first.sender, second.sender, role].map(|role| &protocol.roles[role].name);
-    let warning =
-        Diagnostic::warning(format!("{one} and {other} may bind the role {role} to different agents"))
-            .at(&second.span, format!("{other} chooses a {role} here"))
-            .at(&first.span, format!("{one} chooses a {role} here"))
-            .note(format!(
-                "several agents play {role}, and neither sender is sure to have heard of the other's choice"
-            ))
-            .hint(format!("give one message an `in` parameter that can be known only after {role} is bound"));
+    let [one, other, role] =
+        [first.sender, second.sender, role].map(|role| &protocol.roles[role].name);
+    let warning = Diagnostic::warning(format!(
+        "{one} and {other} may bind the role {role} to different agents"
+    ))
+    .at(&second.span, format!("{other} chooses a {role} here"))
+    .at(&first.span, format!("{one} chooses a {role} here"))
+    .note(format!(
+        "several agents play {role}, and neither sender is sure to have heard of the other's choice"
+    ))
+    .hint(format!(
+        "give one message an `in` parameter that can be known only after {role} is bound"
+    ));
     Lint::RoleRace.found(warning)
 }
 
-fn only_under_sub_key(protocol: &Protocol, role: RoleId, parent: SchemaId, child: SchemaId) -> Finding {
-    let (parent, child, role) =
-        (&protocol.schemas[parent], &protocol.schemas[child], &protocol.roles[role].name);
+fn only_under_sub_key(
+    protocol: &Protocol,
+    role: RoleId,
+    parent: SchemaId,
+    child: SchemaId,
+) -> Finding {
+    let (parent, child, role) = (
+        &protocol.schemas[parent],
+        &protocol.schemas[child],
+        &protocol.roles[role].name,
+    );
     let further: Vec<_> = child
         .keys()
         .filter(|slot| !parent.carries(slot.parameter))
@@ -122,7 +161,10 @@ fn only_under_sub_key(protocol: &Protocol, role: RoleId, parent: SchemaId, child
         "`{}` goes to {role}, which is bound only under the sub-key {further}",
         parent.name
     ))
-    .at(&parent.span, format!("this reaches one {role}, and binds the role for every sub-key"))
+    .at(
+        &parent.span,
+        format!("this reaches one {role}, and binds the role for every sub-key"),
+    )
     .at(&child.span, format!("{role} is bound here"))
     .hint(format!("add `in {further} key` to `{}`", parent.name));
     Lint::SubKeyRole.found(warning)

@@ -33,9 +33,19 @@ pub(super) struct Plan<'u> {
 
 impl<'u> Plan<'u> {
     pub fn of(term: &'u Term, clause: &'u Clause) -> Option<Plan<'u>> {
-        let trigger = term.args().get(1).filter(|_| term.kind() == Some(Kind::Plan))?;
-        let Kind::Prefixed(prefix) = trigger.kind()? else { return None };
-        Some(Plan { term, clause, prefix, head: &trigger.args()[0] })
+        let trigger = term
+            .args()
+            .get(1)
+            .filter(|_| term.kind() == Some(Kind::Plan))?;
+        let Kind::Prefixed(prefix) = trigger.kind()? else {
+            return None;
+        };
+        Some(Plan {
+            term,
+            clause,
+            prefix,
+            head: &trigger.args()[0],
+        })
     }
 
     pub fn context(self) -> &'u Term {
@@ -51,7 +61,9 @@ impl<'u> Plan<'u> {
     }
 
     pub fn subplans(self) -> impl Iterator<Item = Plan<'u>> {
-        self.term.args()[5].items().filter_map(move |term| Plan::of(term, self.clause))
+        self.term.args()[5]
+            .items()
+            .filter_map(move |term| Plan::of(term, self.clause))
     }
 
     /// Of the trigger.
@@ -68,7 +80,11 @@ impl<'u> Plan<'u> {
                 Some(Kind::Sequence) => term.args(),
                 _ => {
                     steps.push((term, span));
-                    if term.is_control() { &term.args()[1..] } else { &[] }
+                    if term.is_control() {
+                        &term.args()[1..]
+                    } else {
+                        &[]
+                    }
                 }
             };
             pending.extend(inner.iter().rev().map(|part| (part, span)));
@@ -88,7 +104,8 @@ impl Unit {
     }
 
     pub fn outer_plans(&self) -> impl Iterator<Item = Plan<'_>> {
-        self.clauses().filter_map(|clause| Plan::of(&clause.term, clause))
+        self.clauses()
+            .filter_map(|clause| Plan::of(&clause.term, clause))
     }
 
     /// With sub-plans.
@@ -108,7 +125,9 @@ impl Unit {
             _ => None,
         });
         let steps = self.plans().into_iter().flat_map(Plan::steps);
-        initial.chain(steps.filter_map(|(step, span)| Some((started_goal(step)?, span)))).collect()
+        initial
+            .chain(steps.filter_map(|(step, span)| Some((started_goal(step)?, span))))
+            .collect()
     }
 
     /// Every literal and relation that is asked, and every internal action that is called, with its place.
@@ -124,7 +143,9 @@ impl Unit {
             conditions(plan.goal_condition(), plan.span(), &mut calls);
             for (step, span) in plan.steps() {
                 match step.kind() {
-                    Some(Kind::Prefixed(Prefix::Test)) => conditions(&step.args()[0], span, &mut calls),
+                    Some(Kind::Prefixed(Prefix::Test)) => {
+                        conditions(&step.args()[0], span, &mut calls)
+                    }
                     Some(Kind::Prefixed(_)) => {}
                     Some(Kind::Literal) if !step.is_internal_action() => {}
                     _ if step.is_control() => conditions(&step.args()[0], span, &mut calls),
@@ -142,10 +163,15 @@ impl Unit {
             Item::Rule(rule) => rule.term.args().first(),
             _ => None,
         });
-        let adds =
-            |step: &&Term| matches!(step.kind(), Some(Kind::Prefixed(prefix)) if prefix.text().contains('+'));
-        let steps = self.plans().into_iter().flat_map(Plan::steps).map(|(step, _)| step);
-        initial.chain(steps.filter(adds).map(|step| &step.args()[0])).collect()
+        let adds = |step: &&Term| matches!(step.kind(), Some(Kind::Prefixed(prefix)) if prefix.text().contains('+'));
+        let steps = self
+            .plans()
+            .into_iter()
+            .flat_map(Plan::steps)
+            .map(|(step, _)| step);
+        initial
+            .chain(steps.filter(adds).map(|step| &step.args()[0]))
+            .collect()
     }
 
     /// Visits every term in every clause, whether it runs or is data.
@@ -160,7 +186,11 @@ impl Unit {
 }
 
 pub(super) fn started_goal(step: &Term) -> Option<&Term> {
-    matches!(step.kind(), Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn))).then(|| &step.args()[0])
+    matches!(
+        step.kind(),
+        Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn))
+    )
+    .then(|| &step.args()[0])
 }
 
 pub(super) fn name_of(term: &Term) -> &str {
@@ -170,7 +200,9 @@ pub(super) fn name_of(term: &Term) -> &str {
 /// The argument of an action that is itself a query.
 pub(super) fn inner_query(call: &Term) -> Option<&Term> {
     match (name_of(call), call.args()) {
-        (".findall" | ".setof" | ".min" | ".max", [_, query, _]) | (".count", [query, _]) => Some(query),
+        (".findall" | ".setof" | ".min" | ".max", [_, query, _]) | (".count", [query, _]) => {
+            Some(query)
+        }
         (".eval", [_, query]) => Some(query),
         _ => None,
     }
@@ -179,12 +211,15 @@ pub(super) fn inner_query(call: &Term) -> Option<&Term> {
 fn conditions<'t>(formula: &'t Term, around: &'t Span, found: &mut Vec<(&'t Term, &'t Span)>) {
     let span = formula.span().unwrap_or(around);
     deep(|| match formula.kind() {
-        Some(Kind::And | Kind::Or | Kind::Not) => {
-            formula.args().iter().for_each(|part| conditions(part, span, found))
-        }
+        Some(Kind::And | Kind::Or | Kind::Not) => formula
+            .args()
+            .iter()
+            .for_each(|part| conditions(part, span, found)),
         Some(_) => {
             found.push((formula, span));
-            inner_query(formula).into_iter().for_each(|query| conditions(query, span, found));
+            inner_query(formula)
+                .into_iter()
+                .for_each(|query| conditions(query, span, found));
         }
         None => {}
     });
@@ -217,7 +252,11 @@ pub(super) fn may_match(left: &Term, right: &Term) -> bool {
         }
         _ if left.is_literal() && right.is_literal() => {
             may_share_functor(left, right)
-                && left.args().iter().zip(right.args()).all(|(a, b)| may_match(a, b))
+                && left
+                    .args()
+                    .iter()
+                    .zip(right.args())
+                    .all(|(a, b)| may_match(a, b))
         }
         _ if left.kind().is_some() && right.kind().is_some() => true,
         _ => left == right,
@@ -234,7 +273,14 @@ pub(super) fn may_share_functor(left: &Term, right: &Term) -> bool {
 
 /// As in `go/2`, `~go/2` or `trip::go/2`.
 pub(super) fn signature(literal: &Term) -> String {
-    let namespace = literal.namespace().map(|namespace| format!("{namespace}::")).unwrap_or_default();
+    let namespace = literal
+        .namespace()
+        .map(|namespace| format!("{namespace}::"))
+        .unwrap_or_default();
     let sign = if literal.is_negated() { "~" } else { "" };
-    format!("{namespace}{sign}{}/{}", name_of(literal), literal.args().len())
+    format!(
+        "{namespace}{sign}{}/{}",
+        name_of(literal),
+        literal.args().len()
+    )
 }

@@ -19,8 +19,15 @@ struct Repertoire<'u> {
 
 pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
     let travelling = travelling_plans(units);
-    let is_taught = units.iter().any(|unit| unit.calls().iter().any(|(call, _)| teaches_unseen_plans(call)));
-    let repertoires: Vec<_> = units.iter().map(|unit| Repertoire::of(unit, is_taught)).collect();
+    let is_taught = units.iter().any(|unit| {
+        unit.calls()
+            .iter()
+            .any(|(call, _)| teaches_unseen_plans(call))
+    });
+    let repertoires: Vec<_> = units
+        .iter()
+        .map(|unit| Repertoire::of(unit, is_taught))
+        .collect();
     // A file that several programs include may start goals that only some of them ever reach.
     let (mut served, mut missing) = (HashSet::new(), Vec::new());
     for (unit, repertoire) in units.iter().zip(&repertoires) {
@@ -33,32 +40,52 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
             .map(|(goal, span)| (goal, span, repertoire, None));
         let delegated = unit.calls().into_iter().filter_map(|(call, span)| {
             let (receiver, goal) = delegation(call)?;
-            let other = &repertoires
-                [units.iter().position(|unit| unit.agents.iter().any(|name| receiver.is_atom(name)))?];
+            let other = &repertoires[units
+                .iter()
+                .position(|unit| unit.agents.iter().any(|name| receiver.is_atom(name)))?];
             (!other.reads_mail).then_some((goal, span, other, Some(receiver)))
         });
         for (goal, span, repertoire, owner) in own.chain(delegated) {
-            match repertoire.complaint(goal, span, owner).filter(|_| !travelling.contains(name_of(goal))) {
+            match repertoire
+                .complaint(goal, span, owner)
+                .filter(|_| !travelling.contains(name_of(goal)))
+            {
                 Some(warning) => missing.push((format!("{span:?}"), warning)),
                 None => drop(served.insert(format!("{span:?}"))),
             }
         }
     }
-    let unserved = missing.into_iter().filter(|(place, _)| !served.contains(place));
+    let unserved = missing
+        .into_iter()
+        .filter(|(place, _)| !served.contains(place));
     findings.extend(unserved.map(|(_, warning)| Lint::NoPlan.found(warning)));
 }
 
 impl<'u> Repertoire<'u> {
     fn of(unit: &'u Unit, is_taught: bool) -> Repertoire<'u> {
-        let is_open = is_taught || unit.calls().iter().any(|(call, _)| learns_unseen_plans(call));
-        let mut repertoire = Repertoire { by_name: HashMap::new(), is_open, reads_mail: false };
+        let is_open = is_taught
+            || unit
+                .calls()
+                .iter()
+                .any(|(call, _)| learns_unseen_plans(call));
+        let mut repertoire = Repertoire {
+            by_name: HashMap::new(),
+            is_open,
+            reads_mail: false,
+        };
         for plan in unit.plans() {
             match plan.prefix {
                 Prefix::Goal if is_unknown(plan.head) => repertoire.is_open = true,
-                Prefix::GoalFailure if is_unknown(plan.head) => repertoire.is_open |= expects_no_plan(plan),
+                Prefix::GoalFailure if is_unknown(plan.head) => {
+                    repertoire.is_open |= expects_no_plan(plan)
+                }
                 Prefix::Goal | Prefix::GoalFailure => {
                     repertoire.reads_mail |= plan.head.name() == Some(&names::KQML_RECEIVED);
-                    repertoire.by_name.entry(name_of(plan.head)).or_default().push(plan);
+                    repertoire
+                        .by_name
+                        .entry(name_of(plan.head))
+                        .or_default()
+                        .push(plan);
                 }
                 _ => {}
             }
@@ -67,28 +94,49 @@ impl<'u> Repertoire<'u> {
     }
 
     fn complaint(&self, goal: &Term, span: &Span, owner: Option<&Term>) -> Option<Diagnostic> {
-        let namesakes = self.by_name.get(name_of(goal)).map_or(&[][..], Vec::as_slice);
+        let namesakes = self
+            .by_name
+            .get(name_of(goal))
+            .map_or(&[][..], Vec::as_slice);
         // A failure plan for it shows that the author reckons with the failure.
         let is_served = namesakes.iter().any(|plan| may_match(plan.head, goal));
-        if self.is_open || is_served || is_unknown(goal) || goal.name() == Some(&names::KQML_RECEIVED) {
+        if self.is_open
+            || is_served
+            || is_unknown(goal)
+            || goal.name() == Some(&names::KQML_RECEIVED)
+        {
             return None;
         }
-        let whose = owner.map(|agent| format!(" of {agent}")).unwrap_or_default();
-        if let Some(plan) = namesakes.iter().find(|plan| may_share_functor(plan.head, goal)) {
-            let warning = Diagnostic::warning(format!("no plan{whose} matches the goal `{}`", goal.brief()));
+        let whose = owner
+            .map(|agent| format!(" of {agent}"))
+            .unwrap_or_default();
+        if let Some(plan) = namesakes
+            .iter()
+            .find(|plan| may_share_functor(plan.head, goal))
+        {
+            let warning = Diagnostic::warning(format!(
+                "no plan{whose} matches the goal `{}`",
+                goal.brief()
+            ));
             return Some(
-                warning.at(span, "this goal always fails").at(plan.span(), "this has other arguments"),
+                warning
+                    .at(span, "this goal always fails")
+                    .at(plan.span(), "this has other arguments"),
             );
         }
-        let warning =
-            Diagnostic::warning(format!("there is no plan{whose} for the goal `{}`", signature(goal)))
-                .at(span, "this goal always fails");
-        let like =
-            nearest(name_of(goal), self.by_name.keys().copied()).and_then(|name| self.by_name[name].first());
+        let warning = Diagnostic::warning(format!(
+            "there is no plan{whose} for the goal `{}`",
+            signature(goal)
+        ))
+        .at(span, "this goal always fails");
+        let like = nearest(name_of(goal), self.by_name.keys().copied())
+            .and_then(|name| self.by_name[name].first());
         Some(match like {
-            Some(plan) => {
-                warning.hint(format!("did you mean `{}`, at {}?", signature(plan.head), plan.span()))
-            }
+            Some(plan) => warning.hint(format!(
+                "did you mean `{}`, at {}?",
+                signature(plan.head),
+                plan.span()
+            )),
             None => warning,
         })
     }
@@ -140,10 +188,16 @@ fn travelling_plans(units: &[Unit]) -> HashSet<&str> {
     for unit in units {
         unit.each_term(|term| match term {
             Term::Str(text) => names.extend(text.as_str().split("+!").skip(1).filter_map(|rest| {
-                rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()
+                rest.trim_start()
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
             })),
             Term::Compound(code) if code.braced => {
-                let trigger = if code.kind == Kind::Plan { &code.args()[1] } else { term };
+                let trigger = if code.kind == Kind::Plan {
+                    &code.args()[1]
+                } else {
+                    term
+                };
                 if trigger.kind() == Some(Kind::Prefixed(Prefix::Goal)) {
                     names.insert(name_of(&trigger.args()[0]));
                 }

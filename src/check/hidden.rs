@@ -8,25 +8,49 @@ use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Term, deep};
 
 /// With these, a program can take a plan away or run one that would not be chosen.
-const REFLECTIVE: [&str; 4] = [".remove_plan", ".relevant_plan", ".relevant_plans", ".plan_label"];
+const REFLECTIVE: [&str; 4] = [
+    ".remove_plan",
+    ".relevant_plan",
+    ".relevant_plans",
+    ".plan_label",
+];
 
 pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
-    if unit.calls().iter().any(|(call, _)| REFLECTIVE.contains(&name_of(call))) {
+    if unit
+        .calls()
+        .iter()
+        .any(|(call, _)| REFLECTIVE.contains(&name_of(call)))
+    {
         return;
     }
     // The plans that complete a message run one after another.
     let is_completion = |plan: &Plan| unit.roles.is_some() && name_of(plan.head) == "complete";
-    check_siblings(unit.outer_plans().filter(|plan| !is_completion(plan)), findings);
-    unit.plans().into_iter().for_each(|plan| check_siblings(plan.subplans(), findings));
+    check_siblings(
+        unit.outer_plans().filter(|plan| !is_completion(plan)),
+        findings,
+    );
+    unit.plans()
+        .into_iter()
+        .for_each(|plan| check_siblings(plan.subplans(), findings));
 }
 
 fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<Finding>) {
     // By file, trigger and first argument, so that a large table of plans is not compared pair by pair.
     let mut earlier: BTreeMap<(&str, Prefix, String, Option<&Term>), Vec<Plan>> = BTreeMap::new();
     for plan in plans.filter(|plan| plan.head.is_literal() && is_written_by_hand(*plan)) {
-        let key = |first| (plan.span().source.name.as_str(), plan.prefix, signature(plan.head), first);
+        let key = |first| {
+            (
+                plan.span().source.name.as_str(),
+                plan.prefix,
+                signature(plan.head),
+                first,
+            )
+        };
         let first = plan.head.args().first().filter(|first| first.is_ground());
-        let mut rivals = [None, first].into_iter().filter_map(|first| earlier.get(&key(first))).flatten();
+        let mut rivals = [None, first]
+            .into_iter()
+            .filter_map(|first| earlier.get(&key(first)))
+            .flatten();
         match rivals.find(|rival| hides(**rival, plan)) {
             Some(rival) => findings.push(
                 Lint::HiddenPlan.found(
@@ -64,7 +88,8 @@ fn hides(first: Plan, second: Plan) -> bool {
 fn is_repeatable(formula: &Term) -> bool {
     let mut repeatable = true;
     formula.walk(|part| {
-        let needs_agent = matches!(part.kind(), Some(Kind::Function(function)) if function.needs_agent());
+        let needs_agent =
+            matches!(part.kind(), Some(Kind::Function(function)) if function.needs_agent());
         repeatable &= !part.is_internal_action() && !needs_agent;
         repeatable
     });
@@ -72,7 +97,11 @@ fn is_repeatable(formula: &Term) -> bool {
 }
 
 /// Whether every event that matches `special` matches `general`.
-fn generalises<'t>(general: &Term, special: &'t Term, values: &mut BTreeMap<u32, &'t Term>) -> bool {
+fn generalises<'t>(
+    general: &Term,
+    special: &'t Term,
+    values: &mut BTreeMap<u32, &'t Term>,
+) -> bool {
     deep(|| match (general, special) {
         (Term::Var(var), _) => *values.entry(var.index()).or_insert(special) == special,
         _ if is_unknown(general) || is_unknown(special) => false,
@@ -82,11 +111,17 @@ fn generalises<'t>(general: &Term, special: &'t Term, values: &mut BTreeMap<u32,
         }
         _ if general.is_literal() && special.is_literal() => {
             signature(general) == signature(special)
-                && general.args().iter().zip(special.args()).all(|(a, b)| generalises(a, b, values))
                 && general
-                    .annots()
-                    .items()
-                    .all(|wanted| special.annots().items().any(|annot| generalises(wanted, annot, values)))
+                    .args()
+                    .iter()
+                    .zip(special.args())
+                    .all(|(a, b)| generalises(a, b, values))
+                && general.annots().items().all(|wanted| {
+                    special
+                        .annots()
+                        .items()
+                        .any(|annot| generalises(wanted, annot, values))
+                })
         }
         _ => general.is_ground() && general == special,
     })

@@ -40,7 +40,10 @@ impl Lint {
     }
 
     pub(super) fn found(self, diagnostic: Diagnostic) -> Finding {
-        Finding { lint: Some(self), diagnostic }
+        Finding {
+            lint: Some(self),
+            diagnostic,
+        }
     }
 }
 
@@ -52,26 +55,40 @@ pub(crate) struct Finding {
 
 impl From<Diagnostic> for Finding {
     fn from(diagnostic: Diagnostic) -> Finding {
-        Finding { lint: None, diagnostic }
+        Finding {
+            lint: None,
+            diagnostic,
+        }
     }
 }
 
 impl Finding {
     /// By `allow(name, ..)` in a comment on its line, or on a line of its own just above.
     pub(super) fn is_allowed(&self) -> bool {
-        let (Some(lint), Some(span)) = (self.lint, self.diagnostic.span()) else { return false };
+        let (Some(lint), Some(span)) = (self.lint, self.diagnostic.span()) else {
+            return false;
+        };
         comments_at(span).any(|comment| {
-            let names = comment.split_once("allow(").and_then(|(_, rest)| rest.split_once(')'));
+            let names = comment
+                .split_once("allow(")
+                .and_then(|(_, rest)| rest.split_once(')'));
             names.is_some_and(|(names, _)| names.split(',').any(|name| name.trim() == lint.name()))
         })
     }
 }
 
 fn comments_at(span: &Span) -> impl Iterator<Item = &str> {
-    let (before, after) = span.source.text.split_at_checked(span.range().start).unwrap_or_default();
+    let (before, after) = span
+        .source
+        .text
+        .split_at_checked(span.range().start)
+        .unwrap_or_default();
     let above = before.rsplit('\n').nth(1).unwrap_or_default().trim_start();
     let own = after.lines().next().unwrap_or_default();
     ["//", "#"].into_iter().flat_map(move |mark| {
-        above.strip_prefix(mark).into_iter().chain(own.split_once(mark).map(|(_, comment)| comment))
+        above
+            .strip_prefix(mark)
+            .into_iter()
+            .chain(own.split_once(mark).map(|(_, comment)| comment))
     })
 }

@@ -34,7 +34,11 @@ enum Usage {
 }
 
 pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
-    let playing = || units.iter().filter_map(|unit| Some((unit, unit.roles.as_deref()?)));
+    let playing = || {
+        units
+            .iter()
+            .filter_map(|unit| Some((unit, unit.roles.as_deref()?)))
+    };
     if playing().next().is_none() {
         return;
     }
@@ -55,7 +59,12 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
         let mut ordinary = ordinary_shapes(unit, sites);
         ordinary.extend(told.iter().cloned());
         let mentioned = sites.iter().map(|site| name_of(site.term)).collect();
-        let checker = Checker { roles, ordinary, mentioned, attempted: &attempted };
+        let checker = Checker {
+            roles,
+            ordinary,
+            mentioned,
+            attempted: &attempted,
+        };
         findings.extend(sites.iter().filter_map(|site| checker.site(*site)));
     }
 }
@@ -73,8 +82,11 @@ pub(super) fn is_plain(literal: &Term) -> bool {
 }
 
 fn sites(unit: &Unit) -> Vec<Site<'_>> {
-    let mut uses: Vec<_> =
-        unit.goals().into_iter().map(|(goal, span)| (goal, span, Some(Usage::Goal))).collect();
+    let mut uses: Vec<_> = unit
+        .goals()
+        .into_iter()
+        .map(|(goal, span)| (goal, span, Some(Usage::Goal)))
+        .collect();
     uses.extend(unit.calls().into_iter().map(|(call, span)| {
         let asked = match (name_of(call), call.args()) {
             (".wait", [awaited, ..]) if matches!(awaited.kind(), Some(Kind::Prefixed(_))) => {
@@ -86,7 +98,10 @@ fn sites(unit: &Unit) -> Vec<Site<'_>> {
         (asked, span, None)
     }));
     for plan in unit.plans() {
-        let is_goal = matches!(plan.prefix, Prefix::Goal | Prefix::GoalFailure | Prefix::GoalState);
+        let is_goal = matches!(
+            plan.prefix,
+            Prefix::Goal | Prefix::GoalFailure | Prefix::GoalState
+        );
         if is_goal || matches!(plan.prefix, Prefix::Add | Prefix::Delete) {
             uses.push((plan.head, plan.span(), is_goal.then_some(Usage::Head)));
         }
@@ -103,7 +118,12 @@ fn sites(unit: &Unit) -> Vec<Site<'_>> {
             (None, "completed", 1) => (Usage::Outcome, arguments(whole).collect()),
             _ => (Usage::Incoming, vec![whole]),
         };
-        let site = |term| Site { term, whole, span: Term::span(term).unwrap_or(span), usage };
+        let site = |term| Site {
+            term,
+            whole,
+            span: Term::span(term).unwrap_or(span),
+            usage,
+        };
         sites.extend(terms.into_iter().filter(|term| is_plain(term)).map(site));
     }
     sites
@@ -126,17 +146,19 @@ fn ordinary_shapes<'u>(unit: &'u Unit, sites: &[Site<'u>]) -> HashSet<(&'u str, 
     let mut shapes: HashSet<_> = unit.asserted().into_iter().map(shape).collect();
     for plan in unit.plans() {
         let is_started = |term: &Term| {
-            let is_same = |site: &&Site| site.usage == Usage::Goal && shape(site.whole) == shape(plan.head);
-            sites
-                .iter()
-                .filter(is_same)
-                .any(|site| name_of(site.whole) == name_of(plan.head) && shape(site.term) == shape(term))
+            let is_same =
+                |site: &&Site| site.usage == Usage::Goal && shape(site.whole) == shape(plan.head);
+            sites.iter().filter(is_same).any(|site| {
+                name_of(site.whole) == name_of(plan.head) && shape(site.term) == shape(term)
+            })
         };
         match (plan.prefix, name_of(plan.head)) {
             // `+!complete(order(N))` with `!complete(order(7))` is an ordinary goal.
-            (Prefix::Goal, "complete") => {
-                shapes.extend(arguments(plan.head).filter(|term| is_started(term)).map(shape))
-            }
+            (Prefix::Goal, "complete") => shapes.extend(
+                arguments(plan.head)
+                    .filter(|term| is_started(term))
+                    .map(shape),
+            ),
             (Prefix::Goal, verb) if VERBS.contains(&verb) => drop(shapes.insert(shape(plan.head))),
             (Prefix::TestGoal, _) => drop(shapes.insert(shape(plan.head))),
             _ => {}
@@ -163,11 +185,16 @@ impl Checker<'_> {
             return self.outcome(site);
         }
         if let Some(target) = self.roles.targets(site.term).next() {
-            return self.direction(site).or_else(|| order(site, self.roles.schema(target)));
+            return self
+                .direction(site)
+                .or_else(|| order(site, self.roles.schema(target)));
         }
         let is_sending = site.usage == Usage::Goal && !self.ordinary.contains(&shape(site.whole));
         let is_bare_atom = matches!(site.term, Term::Atom(_));
-        let Some(schema) = self.schemas().find(|schema| schema.name.atom == name_of(site.term)) else {
+        let Some(schema) = self
+            .schemas()
+            .find(|schema| schema.name.atom == name_of(site.term))
+        else {
             return self.unknown(site, is_sending);
         };
         // The loader has refused a named parameter that the message lacks.
@@ -197,14 +224,34 @@ impl Checker<'_> {
         let targets = self.roles.targets(site.term);
         let is_possible = targets.clone().any(|target| {
             let adapter = &self.roles.adapters[target.part];
-            let receives = self.roles.schema(target).receivers.iter().any(|&role| adapter.plays(role));
-            if is_incoming { receives } else { adapter.sends(target.schema) }
+            let receives = self
+                .roles
+                .schema(target)
+                .receivers
+                .iter()
+                .any(|&role| adapter.plays(role));
+            if is_incoming {
+                receives
+            } else {
+                adapter.sends(target.schema)
+            }
         });
         let target = targets.into_iter().next().filter(|_| !is_possible)?;
         let (schema, adapter) = (self.roles.schema(target), &self.roles.adapters[target.part]);
-        let roles = adapter.protocol.roles.iter().enumerate().filter(|(role, _)| adapter.plays(*role));
-        let own = roles.map(|(_, role)| role.name.written.as_str()).collect::<Vec<_>>().join(" or ");
-        let (name, sender) = (&schema.name.atom, &adapter.protocol.roles[schema.sender].name);
+        let roles = adapter
+            .protocol
+            .roles
+            .iter()
+            .enumerate()
+            .filter(|(role, _)| adapter.plays(*role));
+        let own = roles
+            .map(|(_, role)| role.name.written.as_str())
+            .collect::<Vec<_>>()
+            .join(" or ");
+        let (name, sender) = (
+            &schema.name.atom,
+            &adapter.protocol.roles[schema.sender].name,
+        );
         let (verb, label) = if is_incoming {
             ("never receives", "this never holds")
         } else {
@@ -214,7 +261,9 @@ impl Checker<'_> {
             .at(site.span, label)
             .at(&schema.span, format!("sent by {sender}"));
         if adapter.sends(target.schema) {
-            warning = warning.hint(format!("for a message of its own, write `sent({name}(..))`"));
+            warning = warning.hint(format!(
+                "for a message of its own, write `sent({name}(..))`"
+            ));
         }
         Some(Lint::WrongRole.found(warning))
     }
@@ -244,36 +293,51 @@ impl Checker<'_> {
         };
         let known = self.schemas().map(|schema| schema.name.atom.as_str());
         is_meant.then(|| {
-            let warning =
-                Diagnostic::warning(format!("the protocols of this agent have no message `{name}`"))
-                    .at(site.span, "unknown message")
-                    .hint(format!("the messages are {}", known.take(30).collect::<Vec<_>>().join(", ")));
+            let warning = Diagnostic::warning(format!(
+                "the protocols of this agent have no message `{name}`"
+            ))
+            .at(site.span, "unknown message")
+            .hint(format!(
+                "the messages are {}",
+                known.take(30).collect::<Vec<_>>().join(", ")
+            ));
             Lint::UnknownMessage.found(warning.suggest(name, like))
         })
     }
 
     fn names_parameters(&self, term: &Term) -> bool {
         let is_parameter = |annot: &Term| {
-            self.schemas().flat_map(|schema| &schema.slots).any(|slot| slot.name.atom == name_of(annot))
+            self.schemas()
+                .flat_map(|schema| &schema.slots)
+                .any(|slot| slot.name.atom == name_of(annot))
         };
         term.args().is_empty() && term.annots().items().any(is_parameter)
     }
 
     /// Its variables are named after the slots of a message that the program never mentions.
     fn is_renamed(&self, site: Site) -> bool {
-        let mut unmentioned =
-            self.schemas().filter(|schema| !self.mentioned.contains(schema.name.atom.as_str()));
+        let mut unmentioned = self
+            .schemas()
+            .filter(|schema| !self.mentioned.contains(schema.name.atom.as_str()));
         unmentioned.any(|schema| {
-            let named =
-                schema.slots.iter().zip(site.term.args()).filter(|(slot, arg)| is_named(arg, &slot.name));
-            schema.slots.len() == site.term.args().len() && schema.slots.len() > 2 && named.count() > 1
+            let named = schema
+                .slots
+                .iter()
+                .zip(site.term.args())
+                .filter(|(slot, arg)| is_named(arg, &slot.name));
+            schema.slots.len() == site.term.args().len()
+                && schema.slots.len() > 2
+                && named.count() > 1
         })
     }
 
     fn outcome(&self, site: Site) -> Option<Finding> {
         let mut protocols = self.roles.adapters.iter().map(|adapter| &adapter.protocol);
         let protocol = protocols.find(|protocol| protocol.name.atom == name_of(site.term))?;
-        let public: Vec<_> = protocol.public().map(|(_, parameter)| parameter.name.atom.as_str()).collect();
+        let public: Vec<_> = protocol
+            .public()
+            .map(|(_, parameter)| parameter.name.atom.as_str())
+            .collect();
         (public.len() != site.term.args().len()).then(|| {
             let message = format!(
                 "the outcome of {} has {}, not {}",
@@ -281,9 +345,16 @@ impl Checker<'_> {
                 parameters(public.len()),
                 site.term.args().len()
             );
-            let hint = format!("write `completed({}({}))`", protocol.name.atom, public.join(", "));
-            Lint::MessageShape
-                .found(Diagnostic::warning(message).at(site.span, "this never holds").hint(hint))
+            let hint = format!(
+                "write `completed({}({}))`",
+                protocol.name.atom,
+                public.join(", ")
+            );
+            Lint::MessageShape.found(
+                Diagnostic::warning(message)
+                    .at(site.span, "this never holds")
+                    .hint(hint),
+            )
         })
     }
 }
@@ -292,22 +363,34 @@ impl Checker<'_> {
 fn order(site: Site, schema: &Schema) -> Option<Finding> {
     let args = site.term.args();
     let home = |at: usize| {
-        schema.slots.iter().position(|slot| is_named(&args[at], &slot.name)).filter(|home| *home != at)
+        schema
+            .slots
+            .iter()
+            .position(|slot| is_named(&args[at], &slot.name))
+            .filter(|home| *home != at)
     };
     let (message, label) = schema.slots.iter().enumerate().find_map(|(at, slot)| {
         if !slot.out && args[at].is_atom(&names::OUT) {
             return Some((
-                format!("`{}` is an `in` parameter of `{}`", slot.name.atom, schema.name.atom),
+                format!(
+                    "`{}` is an `in` parameter of `{}`",
+                    slot.name.atom, schema.name.atom
+                ),
                 "its value is never `out`",
             ));
         }
         home(home(at)?)?;
         Some((
-            format!("`{}` stands in the place of the parameter `{}`", args[at], slot.name.atom),
+            format!(
+                "`{}` stands in the place of the parameter `{}`",
+                args[at], slot.name.atom
+            ),
             "the arguments seem out of order",
         ))
     })?;
-    let warning = Diagnostic::warning(message).at(site.span, label).at(&schema.span, "declared here");
+    let warning = Diagnostic::warning(message)
+        .at(site.span, label)
+        .at(&schema.span, "declared here");
     Some(Lint::MessageShape.found(warning.hint(format!("the message is `{}`", positional(schema)))))
 }
 
@@ -320,12 +403,18 @@ fn parameters(count: usize) -> String {
 }
 
 fn positional(schema: &Schema) -> String {
-    let slots: Vec<_> = schema.slots.iter().map(|slot| slot.name.variable()).collect();
+    let slots: Vec<_> = schema
+        .slots
+        .iter()
+        .map(|slot| slot.name.variable())
+        .collect();
     format!("{}({})", schema.name.atom, slots.join(", "))
 }
 
 fn by_name(schema: &Schema) -> String {
-    let keys: Vec<_> =
-        schema.keys().map(|slot| format!("{}({})", slot.name.atom, slot.name.variable())).collect();
+    let keys: Vec<_> = schema
+        .keys()
+        .map(|slot| format!("{}({})", slot.name.atom, slot.name.variable()))
+        .collect();
     format!("{}[{}]", schema.name.atom, keys.join(", "))
 }

@@ -22,16 +22,27 @@ pub(super) fn check(path: &Path) -> Checked {
     let mut diagnostics = Vec::new();
     let project = Project::open(path, &mut diagnostics);
     let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
-    let mut reader = Reader { disk: &project.disk, files: BTreeSet::new(), is_whole: true };
-    let (protocols, roles) = (project.load_protocols(&mut Vec::new()), project.roles(&mut Vec::new()));
+    let mut reader = Reader {
+        disk: &project.disk,
+        files: BTreeSet::new(),
+        is_whole: true,
+    };
+    let (protocols, roles) = (
+        project.load_protocols(&mut Vec::new()),
+        project.roles(&mut Vec::new()),
+    );
     reader.files.extend(
         project
             .protocols
             .iter()
             .filter_map(|file| Some(project.disk.read(&file.text, None).ok()?.name.clone())),
     );
-    let mut units: Vec<Unit> =
-        project.groups.iter().zip(roles).map(|(group, roles)| reader.group(group, roles)).collect();
+    let mut units: Vec<Unit> = project
+        .groups
+        .iter()
+        .zip(roles)
+        .map(|(group, roles)| reader.group(group, roles))
+        .collect();
     reader.add_created(&mut units);
     let mut findings: Vec<Finding> = diagnostics.into_iter().map(Finding::from).collect();
     let from_loader = findings.len();
@@ -48,13 +59,21 @@ pub(super) fn check(path: &Path) -> Checked {
         arity::check(unit, &mut findings);
     }
     let place = |finding: &Finding| {
-        finding.diagnostic.span().map(|span| (span.source.name.clone(), span.range().start))
+        finding
+            .diagnostic
+            .span()
+            .map(|span| (span.source.name.clone(), span.range().start))
     };
     findings[from_loader..].sort_by_cached_key(place);
     // The user cannot mend the library, but can mend a project that its protocols do not fit.
-    let is_library_code = |(file, _): (String, _)| file.starts_with("std/") && file.ends_with(".asl");
-    findings.retain(|finding| finding.lint.is_none() || !place(finding).is_some_and(is_library_code));
-    Checked { findings, files: reader.files }
+    let is_library_code =
+        |(file, _): (String, _)| file.starts_with("std/") && file.ends_with(".asl");
+    findings
+        .retain(|finding| finding.lint.is_none() || !place(finding).is_some_and(is_library_code));
+    Checked {
+        findings,
+        files: reader.files,
+    }
 }
 
 /// Reads sources again, as written. The loader has already reported what is wrong with them.
@@ -67,20 +86,30 @@ struct Reader<'s> {
 impl Reader<'_> {
     fn group(&mut self, group: &Group, roles: Option<Arc<Roles>>) -> Unit {
         let files = group.source_files();
-        let sources: Vec<_> = files.iter().filter_map(|file| self.disk.read(&file.text, None).ok()).collect();
-        self.is_whole &= sources.len() == files.len() && (roles.is_some() || group.roles.is_empty());
+        let sources: Vec<_> = files
+            .iter()
+            .filter_map(|file| self.disk.read(&file.text, None).ok())
+            .collect();
+        self.is_whole &=
+            sources.len() == files.len() && (roles.is_some() || group.roles.is_empty());
         let mut unit = self.unit(&sources, roles);
-        unit.agents = group.agent_names().take(self.disk.limits.agents as usize).collect();
+        unit.agents = group
+            .agent_names()
+            .take(self.disk.limits.agents as usize)
+            .collect();
         unit.place = Some(group.name.span.clone());
         unit.is_remote = files.is_empty();
         unit.is_alone = group.name.span.range().is_empty();
         let mut items = Vec::new();
-        for (list, item) in [(&group.beliefs, Item::Belief as fn(Clause) -> Item), (&group.goals, Item::Goal)]
-        {
+        for (list, item) in [
+            (&group.beliefs, Item::Belief as fn(Clause) -> Item),
+            (&group.goals, Item::Goal),
+        ] {
             for written in list {
                 let text = asl::loose_text("", written.text.trim_end().trim_end_matches('.'));
-                let literals =
-                    asl::parse_terms(&text, &Options::default()).map(|list| list.term).unwrap_or_default();
+                let literals = asl::parse_terms(&text, &Options::default())
+                    .map(|list| list.term)
+                    .unwrap_or_default();
                 let clause = |term| Clause {
                     term: without_places(term),
                     span: written.span.clone(),
@@ -89,7 +118,9 @@ impl Reader<'_> {
                 items.extend(literals.items().map(clause).map(item));
             }
         }
-        unit.roles.iter().for_each(|roles| roles.expand_items(&mut items, &mut Vec::new()));
+        unit.roles
+            .iter()
+            .for_each(|roles| roles.expand_items(&mut items, &mut Vec::new()));
         unit.items.extend(items);
         unit
     }
@@ -99,12 +130,24 @@ impl Reader<'_> {
         let loaded = load(
             sources,
             None,
-            Setting { files, limits, supplies: &|_| true, at_load: true, roles: roles.as_ref() },
+            Setting {
+                files,
+                limits,
+                supplies: &|_| true,
+                at_load: true,
+                roles: roles.as_ref(),
+            },
         );
         self.is_whole &= !crate::syntax::has_errors(&loaded.diagnostics);
-        let unit = Unit { items: loaded.items, roles, ..Unit::default() };
-        self.files.extend(sources.iter().map(|source| source.name.clone()));
-        self.files.extend(unit.clauses().map(|clause| clause.span.source.name.clone()));
+        let unit = Unit {
+            items: loaded.items,
+            roles,
+            ..Unit::default()
+        };
+        self.files
+            .extend(sources.iter().map(|source| source.name.clone()));
+        self.files
+            .extend(unit.clauses().map(|clause| clause.span.source.name.clone()));
         unit
     }
 
@@ -134,11 +177,25 @@ impl Reader<'_> {
 
 fn without_places(term: &Term) -> Term {
     let copy = term.map_parts(without_places);
-    if copy.span().is_some() { copy.edited(|compound| compound.span = None) } else { copy }
+    if copy.span().is_some() {
+        copy.edited(|compound| compound.span = None)
+    } else {
+        copy
+    }
 }
 
-fn check_protocols(protocols: &[Arc<Protocol>], units: &[Unit], is_whole: bool, findings: &mut Vec<Finding>) {
-    let adapters = || units.iter().filter_map(|unit| unit.roles.as_ref()).flat_map(|roles| &roles.adapters);
+fn check_protocols(
+    protocols: &[Arc<Protocol>],
+    units: &[Unit],
+    is_whole: bool,
+    findings: &mut Vec<Finding>,
+) {
+    let adapters = || {
+        units
+            .iter()
+            .filter_map(|unit| unit.roles.as_ref())
+            .flat_map(|roles| &roles.adapters)
+    };
     for protocol in protocols {
         let adapter = adapters().find(|adapter| adapter.protocol.name == protocol.name);
         // A file may hold more protocols than a project uses.
@@ -146,6 +203,8 @@ fn check_protocols(protocols: &[Arc<Protocol>], units: &[Unit], is_whole: bool, 
             completion::unplayed_roles(protocol, adapter, findings);
             completion::unsent_messages(protocol, units, findings);
         }
-        adapter.into_iter().for_each(|adapter| casting::check(adapter, findings));
+        adapter
+            .into_iter()
+            .for_each(|adapter| casting::check(adapter, findings));
     }
 }

@@ -38,28 +38,49 @@ impl<'u> Sender<'u> {
         let roles = unit.roles.as_deref()?;
         let mut completions = unit.plans();
         completions.retain(|plan| plan.prefix == Prefix::Goal && name_of(plan.head) == "complete");
-        Some(Sender { roles, completions, is_open: may_gain_plans(unit) })
+        Some(Sender {
+            roles,
+            completions,
+            is_open: may_gain_plans(unit),
+        })
     }
 
     /// The slots that stay as they are in `enabled(M)` or in a goal: neither a default nor a plan fills them.
     pub fn openings(&self, literal: &'u Term) -> Vec<Opening<'u>> {
-        let verb = if is_plain(literal) { name_of(literal) } else { "" };
+        let verb = if is_plain(literal) {
+            name_of(literal)
+        } else {
+            ""
+        };
         if !["attempt", "enact", "complete", "enabled"].contains(&verb) {
             return Vec::new();
         }
         let mut openings = Vec::new();
         for message in arguments(literal) {
             let targets = self.roles.targets(message);
-            let mut sent = targets.filter(|target| self.roles.adapters[target.part].sends(target.schema));
-            let (Some(target), None) = (sent.next(), sent.next()) else { continue };
-            for (at, (slot, value)) in self.roles.schema(target).slots.iter().zip(message.args()).enumerate()
+            let mut sent =
+                targets.filter(|target| self.roles.adapters[target.part].sends(target.schema));
+            let (Some(target), None) = (sent.next(), sent.next()) else {
+                continue;
+            };
+            for (at, (slot, value)) in self
+                .roles
+                .schema(target)
+                .slots
+                .iter()
+                .zip(message.args())
+                .enumerate()
             {
                 let is_filled = match verb {
                     "enabled" => false,
                     "attempt" => slot.key && !value.is_atom(&names::OUT),
                     _ => slot.key || self.is_completed(message, at),
                 };
-                openings.extend((slot.out && !is_filled).then_some(Opening { message, slot, value }));
+                openings.extend((slot.out && !is_filled).then_some(Opening {
+                    message,
+                    slot,
+                    value,
+                }));
             }
         }
         openings
@@ -70,23 +91,35 @@ impl<'u> Sender<'u> {
             .args_of(message.name().unwrap_or(&names::OUT), message.args().len())
         {
             Some(args) => match &args[at] {
-                Term::Var(var) => {
-                    plan.clause.uses.get(var.index() as usize).is_some_and(|uses| uses.len() > 1)
-                }
+                Term::Var(var) => plan
+                    .clause
+                    .uses
+                    .get(var.index() as usize)
+                    .is_some_and(|uses| uses.len() > 1),
                 value => !value.is_atom(&names::OUT),
             },
             None => is_unknown(head),
         };
-        self.is_open || self.completions.iter().any(|plan| arguments(plan.head).any(|head| binds(plan, head)))
+        self.is_open
+            || self
+                .completions
+                .iter()
+                .any(|plan| arguments(plan.head).any(|head| binds(plan, head)))
     }
 }
 
 fn may_gain_plans(unit: &Unit) -> bool {
     let mut has_plan_as_data = false;
     unit.each_term(|term| {
-        has_plan_as_data |= term.as_compound().is_some_and(|code| code.braced && code.kind == Kind::Plan)
+        has_plan_as_data |= term
+            .as_compound()
+            .is_some_and(|code| code.braced && code.kind == Kind::Plan)
     });
-    has_plan_as_data || unit.calls().iter().any(|(call, _)| matches!(name_of(call), ".add_plan" | ".include"))
+    has_plan_as_data
+        || unit
+            .calls()
+            .iter()
+            .any(|(call, _)| matches!(name_of(call), ".add_plan" | ".include"))
 }
 
 /// Tells whether the program has an attempt that could be of a given message.
@@ -96,7 +129,10 @@ pub(super) fn attempts(unit: &Unit) -> impl Fn(&Schema) -> bool {
     unit.each_term(|term| {
         if term.is_literal() && matches!(name_of(term), "attempt" | "enact") {
             is_open |= arguments(term).any(is_unknown)
-                || term.args().iter().any(|arg| arg.is_list() && arg.end().is_var());
+                || term
+                    .args()
+                    .iter()
+                    .any(|arg| arg.is_list() && arg.end().is_var());
             names.extend(arguments(term).map(name_of));
         }
     });

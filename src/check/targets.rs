@@ -62,7 +62,10 @@ pub(crate) fn check(paths: &[PathBuf]) -> Report {
 pub(crate) fn check_syntax(paths: &[PathBuf]) -> Report {
     let mut report = Report::default();
     for path in paths {
-        report.files_at(path).into_iter().for_each(|(kind, file)| report.syntax(kind, &file));
+        report
+            .files_at(path)
+            .into_iter()
+            .for_each(|(kind, file)| report.syntax(kind, &file));
     }
     report
 }
@@ -73,8 +76,12 @@ impl Report {
     }
 
     fn add(&mut self, findings: impl IntoIterator<Item = impl Into<Finding>>) {
-        let findings = findings.into_iter().map(Into::into).filter(|finding| !finding.is_allowed());
-        self.findings.extend(findings.filter(|finding| self.seen.insert(finding.diagnostic.to_string())));
+        let findings = findings
+            .into_iter()
+            .map(Into::into)
+            .filter(|finding| !finding.is_allowed());
+        self.findings
+            .extend(findings.filter(|finding| self.seen.insert(finding.diagnostic.to_string())));
     }
 
     /// Project files come first.
@@ -121,15 +128,29 @@ impl Report {
         let mut folder = path.parent().unwrap_or(Path::new("")).to_owned();
         for _ in 0..PROJECT_REACH {
             gather(&folder, 0, &mut projects);
-            folder = if folder.file_name().is_some() { folder.with_file_name("") } else { folder.join("..") };
+            folder = if folder.file_name().is_some() {
+                folder.with_file_name("")
+            } else {
+                folder.join("..")
+            };
         }
-        let checked =
-            projects.iter().filter(|(kind, _)| kind.is_project()).map(|(_, file)| project::check(file));
-        let Some(checked) = checked.into_iter().find(|checked| checked.files.iter().any(is_own)) else {
+        let checked = projects
+            .iter()
+            .filter(|(kind, _)| kind.is_project())
+            .map(|(_, file)| project::check(file));
+        let Some(checked) = checked
+            .into_iter()
+            .find(|checked| checked.files.iter().any(is_own))
+        else {
             return self.project(path);
         };
-        let is_here =
-            |finding: &Finding| finding.diagnostic.labels.iter().any(|(span, _)| is_own(&span.source.name));
+        let is_here = |finding: &Finding| {
+            finding
+                .diagnostic
+                .labels
+                .iter()
+                .any(|(span, _)| is_own(&span.source.name))
+        };
         self.add(checked.findings.into_iter().filter(is_here));
         self.files.insert(own);
     }
@@ -159,7 +180,11 @@ impl Report {
                 let mut diagnostics = Vec::new();
                 Suite::open(path, &mut diagnostics);
                 // The projects that it loads are checked in their own right.
-                diagnostics.retain(|found| found.span().is_some_and(|span| span.source.name == source.name));
+                diagnostics.retain(|found| {
+                    found
+                        .span()
+                        .is_some_and(|span| span.source.name == source.name)
+                });
                 diagnostics
             }
             (Ok(_), FileKind::Manifest) => {
@@ -195,14 +220,22 @@ fn identity(path: &Path) -> PathBuf {
 
 /// Leaves out hidden folders, build output and links to folders, which could lead back here.
 fn gather(folder: &Path, depth: usize, files: &mut Vec<(FileKind, PathBuf)>) {
-    let folder = if folder == Path::new(".") { Path::new("") } else { folder };
-    let mut entries: Vec<_> =
-        std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten().collect();
+    let folder = if folder == Path::new(".") {
+        Path::new("")
+    } else {
+        folder
+    };
+    let mut entries: Vec<_> = std::fs::read_dir(Path::new(".").join(folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect();
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
         let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
         if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let kind = FileKind::of(&path).filter(|kind| *kind != FileKind::Manifest || name == "mas.toml");
+            let kind = FileKind::of(&path)
+                .filter(|kind| *kind != FileKind::Manifest || name == "mas.toml");
             files.extend(kind.map(|kind| (kind, path)));
         } else if depth > 0
             && !name.to_string_lossy().starts_with('.')

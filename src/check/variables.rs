@@ -20,7 +20,9 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
             let mut flow = Flow::through(clause, sender.as_ref());
             findings.append(&mut flow.unsendable);
             findings.extend(
-                flow.unbound.iter().filter_map(|(&index, &(span, why))| flow.unbound_use(index, span, why)),
+                flow.unbound
+                    .iter()
+                    .filter_map(|(&index, &(span, why))| flow.unbound_use(index, span, why)),
             );
             findings.extend((0..clause.uses.len() as u32).filter_map(|index| flow.typo(index)));
         }
@@ -58,7 +60,9 @@ impl<'c> Flow<'c> {
             _ => flow.goal(&clause.term, &clause.span),
         }
         for (index, span) in std::mem::take(&mut flow.delayed) {
-            flow.unbound.entry(index).or_insert((span, "arithmetic needs a number"));
+            flow.unbound
+                .entry(index)
+                .or_insert((span, "arithmetic needs a number"));
         }
         flow
     }
@@ -107,21 +111,29 @@ impl<'c> Flow<'c> {
                 false
             }
         });
-        for index in operands.into_iter().filter(|index| !self.bound.contains(index)) {
+        for index in operands
+            .into_iter()
+            .filter(|index| !self.bound.contains(index))
+        {
             self.delayed.entry(index).or_insert(span);
         }
     }
 
     /// Like `bind`, but a variable that stands only in open slots of messages stays unbound. Gives those slots.
     fn bind_message(&mut self, literal: &'c Term, span: &'c Span) -> Vec<Opening<'c>> {
-        let openings = self.sender.map(|sender| sender.openings(literal)).unwrap_or_default();
+        let openings = self
+            .sender
+            .map(|sender| sender.openings(literal))
+            .unwrap_or_default();
         if openings.is_empty() {
             self.bind(literal, span);
             return openings;
         }
         let mut elsewhere = Bound::new();
         literal.walk(|part| {
-            let is_open = openings.iter().any(|opening| std::ptr::eq(opening.value, part));
+            let is_open = openings
+                .iter()
+                .any(|opening| std::ptr::eq(opening.value, part));
             if let (Term::Var(var), false) = (part, is_open) {
                 elsewhere.insert(var.index());
             }
@@ -147,7 +159,9 @@ impl<'c> Flow<'c> {
         }
         for opening in openings {
             if opening.value.is_atom(&names::OUT)
-                || needed(opening.value).iter().any(|index| !self.bound.contains(index))
+                || needed(opening.value)
+                    .iter()
+                    .any(|index| !self.bound.contains(index))
             {
                 self.unsendable.push(opening.complaint(span));
             }
@@ -156,7 +170,10 @@ impl<'c> Flow<'c> {
     }
 
     fn need(&mut self, term: &Term, span: &'c Span, why: &'static str) {
-        for index in needed(term).into_iter().filter(|index| !self.bound.contains(index)) {
+        for index in needed(term)
+            .into_iter()
+            .filter(|index| !self.bound.contains(index))
+        {
             self.unbound.entry(index).or_insert((span, why));
         }
     }
@@ -187,7 +204,14 @@ impl<'c> Flow<'c> {
                     flow.need(&args[0], span, "the query does not bind it");
                 }
             });
-            return self.bind(&args[if name_of(call) == ".eval" { 0 } else { args.len() - 1 }], span);
+            return self.bind(
+                &args[if name_of(call) == ".eval" {
+                    0
+                } else {
+                    args.len() - 1
+                }],
+                span,
+            );
         }
         let inputs = match (name_of(call), args) {
             (".print" | ".println" | ".printf" | ".log", _) => args,
@@ -207,10 +231,17 @@ impl<'c> Flow<'c> {
         // A list of fresh variables, or a rule, is a fine thing to pass.
         let is_told = matches!(name_of(call), ".send" | ".broadcast");
         let is_printed = inputs.len() == args.len();
-        for input in inputs.iter().filter(|input| is_told || is_printed || !input.is_list()) {
+        for input in inputs
+            .iter()
+            .filter(|input| is_told || is_printed || !input.is_list())
+        {
             self.need(input, span, "this action needs its value");
         }
-        if actions::find(name_of(call)).is_some() { self.bind(call, span) } else { self.bind_all(call) }
+        if actions::find(name_of(call)).is_some() {
+            self.bind(call, span)
+        } else {
+            self.bind_all(call)
+        }
     }
 
     fn step(&mut self, step: &'c Term, around: &'c Span) {
@@ -219,7 +250,9 @@ impl<'c> Flow<'c> {
             (Some(Kind::Sequence), parts) => parts.iter().for_each(|part| self.step(part, span)),
             (_, [head, blocks @ ..]) if step.is_control() => self.control(step, head, blocks, span),
             (Some(Kind::Prefixed(Prefix::Test)), [formula]) => self.query(formula, span),
-            (Some(Kind::Prefixed(Prefix::Spawn)), [goal]) => drop(self.apart(|flow| flow.goal(goal, span))),
+            (Some(Kind::Prefixed(Prefix::Spawn)), [goal]) => {
+                drop(self.apart(|flow| flow.goal(goal, span)))
+            }
             (Some(Kind::Prefixed(Prefix::Achieve)), [goal]) => self.goal(goal, span),
             (Some(Kind::Prefixed(Prefix::Delete | Prefix::DeleteApart)), [literal]) => {
                 self.bind(literal, span)
@@ -247,7 +280,8 @@ impl<'c> Flow<'c> {
     }
 
     fn name(&self, index: u32) -> Option<&'c str> {
-        Some(self.clause.uses.get(index as usize)?.first()?.text()).filter(|name| !name.starts_with('_'))
+        Some(self.clause.uses.get(index as usize)?.first()?.text())
+            .filter(|name| !name.starts_with('_'))
     }
 
     fn others(&self, index: u32) -> impl Iterator<Item = (u32, &'c str)> {
@@ -258,32 +292,44 @@ impl<'c> Flow<'c> {
 
     fn unbound_use(&self, index: u32, around: &Span, why: &str) -> Option<Finding> {
         let (name, uses) = (self.name(index)?, &self.clause.uses[index as usize]);
-        let at = uses.iter().position(|span| span.range().start >= around.range().start)?;
-        let mut warning = Diagnostic::warning(format!("`{name}` has no value here")).at(&uses[at], why);
+        let at = uses
+            .iter()
+            .position(|span| span.range().start >= around.range().start)?;
+        let mut warning =
+            Diagnostic::warning(format!("`{name}` has no value here")).at(&uses[at], why);
         if at > 0 {
             warning = warning.at(&uses[at - 1], "a value found here does not last");
-        } else if let Some(other) =
-            nearest(name, self.others(index).map(|(_, name)| name).filter(|name| name.len() > 1))
-        {
+        } else if let Some(other) = nearest(
+            name,
+            self.others(index)
+                .map(|(_, name)| name)
+                .filter(|name| name.len() > 1),
+        ) {
             warning = warning.hint(format!("did you mean `{other}`?"));
         }
         Some(Lint::Unbound.found(warning))
     }
 
     fn typo(&self, index: u32) -> Option<Finding> {
-        let (name, [only]) = (self.name(index)?, &self.clause.uses[index as usize][..]) else { return None };
+        let (name, [only]) = (self.name(index)?, &self.clause.uses[index as usize][..]) else {
+            return None;
+        };
         let (other, meant) = self.others(index).find(|(_, other)| is_slip(name, other))?;
         let other_uses = &self.clause.uses[other as usize];
         // Of two that are each used once, the later is taken for the slip.
-        if [index, other].iter().any(|index| self.unbound.contains_key(index))
+        if [index, other]
+            .iter()
+            .any(|index| self.unbound.contains_key(index))
             || other_uses.len() == 1 && other > index
         {
             return None;
         }
-        let warning = Diagnostic::warning(format!("`{name}` is used only once, and looks like `{meant}`"))
-            .at(only, "used only here")
-            .at(&other_uses[0], "did you mean this?")
-            .hint(format!("if its value does not matter, write `_{name}`"));
+        let warning = Diagnostic::warning(format!(
+            "`{name}` is used only once, and looks like `{meant}`"
+        ))
+        .at(only, "used only here")
+        .at(&other_uses[0], "did you mean this?")
+        .hint(format!("if its value does not matter, write `_{name}`"));
         Some(Lint::Typo.found(warning))
     }
 }
@@ -298,7 +344,9 @@ fn needed(term: &Term) -> Vec<u32> {
         let is_list_length =
             part.kind() == Some(Kind::Function(Function::Length)) && part.args()[0].is_list();
         !is_list_length
-            && !part.kind().is_some_and(|kind| kind.is_code() || kind == Kind::Function(Function::Count))
+            && !part
+                .kind()
+                .is_some_and(|kind| kind.is_code() || kind == Kind::Function(Function::Count))
     });
     indexes
 }
@@ -308,10 +356,18 @@ fn is_slip(name: &str, other: &str) -> bool {
     if name.eq_ignore_ascii_case(other) {
         return true;
     }
-    let marks = |name: &str| name.chars().filter(|c| !c.is_ascii_lowercase()).collect::<String>();
+    let marks = |name: &str| {
+        name.chars()
+            .filter(|c| !c.is_ascii_lowercase())
+            .collect::<String>()
+    };
     let is_plural = name.strip_suffix('s') == Some(other) || other.strip_suffix('s') == Some(name);
     // Two short words often differ in one letter, as `Cost` and `Coat` do.
-    let shortest = if name.len() == other.len() && strsim::hamming(name, other) == Ok(1) { 5 } else { 4 };
+    let shortest = if name.len() == other.len() && strsim::hamming(name, other) == Ok(1) {
+        5
+    } else {
+        4
+    };
     name.len().max(other.len()) >= shortest
         && marks(name) == marks(other)
         && !is_plural

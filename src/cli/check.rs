@@ -31,26 +31,47 @@ pub(super) struct Check {
 
 impl Check {
     pub fn execute(self) -> u8 {
-        let report =
-            if self.syntax_only { check::check_syntax(&self.paths) } else { check::check(&self.paths) };
-        let errors = report.findings.iter().filter(|finding| finding.diagnostic.is_error()).count();
+        let report = if self.syntax_only {
+            check::check_syntax(&self.paths)
+        } else {
+            check::check(&self.paths)
+        };
+        let errors = report
+            .findings
+            .iter()
+            .filter(|finding| finding.diagnostic.is_error())
+            .count();
         let warnings = report.findings.len() - errors;
         let text = if self.json {
-            report.findings.iter().map(|finding| format!("{}\n", to_json(finding))).collect()
+            report
+                .findings
+                .iter()
+                .map(|finding| format!("{}\n", to_json(finding)))
+                .collect()
         } else {
             report.findings.iter().for_each(show);
-            let counts = [(report.file_count(), "file"), (errors, "error"), (warnings, "warning")];
+            let counts = [
+                (report.file_count(), "file"),
+                (errors, "error"),
+                (warnings, "warning"),
+            ];
             let [files, errors, warnings] = counts.map(|(count, noun)| counted(count, noun));
             format!("checked {files}: {errors}, {warnings}\n")
         };
         let written = terminal::print_all(&text);
-        if errors > 0 { DOES_NOT_LOAD } else { written.max(u8::from(self.deny_warnings && warnings > 0)) }
+        if errors > 0 {
+            DOES_NOT_LOAD
+        } else {
+            written.max(u8::from(self.deny_warnings && warnings > 0))
+        }
     }
 }
 
 fn show(finding: &Finding) {
     let mut diagnostic = finding.diagnostic.clone();
-    diagnostic.message.extend(finding.lint.map(|lint| format!(" [{}]", lint.name())));
+    diagnostic
+        .message
+        .extend(finding.lint.map(|lint| format!(" [{}]", lint.name())));
     render::report(&diagnostic);
 }
 

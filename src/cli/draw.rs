@@ -17,9 +17,11 @@ use crate::system::{Clock, Project, trace};
 
 /// Draw a run, a protocol or a Hermes design
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ragent run --trace run.jsonl && ragent draw run.jsonl -o run.html\n  \
+#[command(
+    after_help = "Examples:\n  ragent run --trace run.jsonl && ragent draw run.jsonl -o run.html\n  \
     ragent draw run.jsonl --enactment seller-1 -o order.svg\n  ragent draw shop.bspl --role Seller -o seller.svg\n  \
-    ragent draw shop.bspl --view counterexample --format mermaid\n  ragent draw mas.toml --view actions -o maps.svg")]
+    ragent draw shop.bspl --view counterexample --format mermaid\n  ragent draw mas.toml --view actions -o maps.svg"
+)]
 pub(super) struct Draw {
     /// A trace, a .bspl file, std/NAME, or a project or .asl file
     path: PathBuf,
@@ -98,9 +100,9 @@ impl Draw {
         }
         let written = text.and_then(|text| match &self.output {
             None => Ok(terminal::print_all(&text)),
-            Some(path) => std::fs::write(path, text)
-                .map(|()| 0)
-                .map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", path.display()))),
+            Some(path) => std::fs::write(path, text).map(|()| 0).map_err(|why| {
+                Diagnostic::error(format!("cannot write {}: {why}", path.display()))
+            }),
         });
         written.unwrap_or_else(|error| {
             render::report(&error);
@@ -130,7 +132,10 @@ impl Draw {
             Input::Trace => {
                 let (mut run, selection) = (
                     Run::new(&title),
-                    Selection { agents: &self.agent, enactment: self.enactment.as_deref() },
+                    Selection {
+                        agents: &self.agent,
+                        enactment: self.enactment.as_deref(),
+                    },
                 );
                 diagnostics.extend(trace::read(&self.path, |record| run.take(&record))?);
                 if view == Some(View::Contacts) {
@@ -140,7 +145,8 @@ impl Draw {
                 }
             }
             Input::Protocols => {
-                let (protocols, found) = protocol::load(&[super::verify::protocol_source(&self.path)?]);
+                let (protocols, found) =
+                    protocol::load(&[super::verify::protocol_source(&self.path)?]);
                 diagnostics.extend(found);
                 self.of_protocols(&protocols, view)?
             }
@@ -154,7 +160,9 @@ impl Draw {
     }
 
     fn format(&self) -> Result<Format, Diagnostic> {
-        let Some(output) = &self.output else { return Ok(self.format.unwrap_or(Format::Svg)) };
+        let Some(output) = &self.output else {
+            return Ok(self.format.unwrap_or(Format::Svg));
+        };
         if output
             .canonicalize()
             .is_ok_and(|output| self.path.canonicalize().is_ok_and(|input| input == output))
@@ -164,13 +172,18 @@ impl Draw {
                 output.display()
             )));
         }
-        self.format.map(Ok).unwrap_or_else(|| match extension(output).as_str() {
-            "svg" => Ok(Format::Svg),
-            "mmd" | "mermaid" => Ok(Format::Mermaid),
-            "html" | "htm" => Ok(Format::Html),
-            _ => Err(Diagnostic::error(format!("the name {} does not tell the format", output.display()))
+        self.format
+            .map(Ok)
+            .unwrap_or_else(|| match extension(output).as_str() {
+                "svg" => Ok(Format::Svg),
+                "mmd" | "mermaid" => Ok(Format::Mermaid),
+                "html" | "htm" => Ok(Format::Html),
+                _ => Err(Diagnostic::error(format!(
+                    "the name {} does not tell the format",
+                    output.display()
+                ))
                 .hint("end it in .svg, .mmd or .html, or give --format")),
-        })
+            })
     }
 
     fn input(&self) -> Input {
@@ -190,29 +203,52 @@ impl Draw {
         use View::*;
         let options: [(&str, bool, &[View]); 6] = [
             ("--agent", !self.agent.is_empty(), &[Sequence, Contacts]),
-            ("--enactment", self.enactment.is_some(), &[Sequence, Contacts]),
+            (
+                "--enactment",
+                self.enactment.is_some(),
+                &[Sequence, Contacts],
+            ),
             ("--role", self.role.is_some(), &[Automaton]),
             ("--max-states", self.max_states.is_some(), &[Automaton]),
-            ("--protocol", self.protocol.is_some(), &[Flow, Automaton, Counterexample]),
+            (
+                "--protocol",
+                self.protocol.is_some(),
+                &[Flow, Automaton, Counterexample],
+            ),
             ("--goal", self.goal.is_some(), &[Actions]),
         ];
         let mut given = options.iter().filter(|(_, is_given, _)| *is_given);
-        let Some(view) = self.view.or(given.clone().next().map(|(.., views)| views[0])) else {
+        let Some(view) = self
+            .view
+            .or(given.clone().next().map(|(.., views)| views[0]))
+        else {
             return Ok(None);
         };
-        let name = view.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+        let name = view
+            .to_possible_value()
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default();
         if let Some((option, ..)) = given.find(|(.., views)| !views.contains(&view)) {
-            return Err(Diagnostic::error(format!("{option} does not apply to the view `{name}`")));
+            return Err(Diagnostic::error(format!(
+                "{option} does not apply to the view `{name}`"
+            )));
         }
         let (fits, needed) = match view {
-            Sequence | Contacts => (input == Input::Trace, "a trace, which `ragent run --trace FILE` writes"),
+            Sequence | Contacts => (
+                input == Input::Trace,
+                "a trace, which `ragent run --trace FILE` writes",
+            ),
             Goals | Actions => (input == Input::Project, "a project or an .asl file"),
-            Flow | Automaton | Counterexample => (input != Input::Trace, "a .bspl file or a project"),
+            Flow | Automaton | Counterexample => {
+                (input != Input::Trace, "a .bspl file or a project")
+            }
         };
         if fits {
             Ok(Some(view))
         } else {
-            Err(Diagnostic::error(format!("the view `{name}` needs {needed}")))
+            Err(Diagnostic::error(format!(
+                "the view `{name}` needs {needed}"
+            )))
         }
     }
 
@@ -227,11 +263,15 @@ impl Draw {
             let mut problems = Vec::new();
             let world = project.world(0, Clock::Virtual(0), &mut problems);
             let mut designs = world.agents().map(|agent| Design::read(&agent.program));
-            if let Some((design, errors)) =
-                designs.find(|(design, errors)| !design.interactions.is_empty() || !errors.is_empty())
+            if let Some((design, errors)) = designs
+                .find(|(design, errors)| !design.interactions.is_empty() || !errors.is_empty())
             {
                 diagnostics.extend(
-                    errors.into_iter().chain(problems.into_iter().filter(|_| extension(&self.path) != "asl")),
+                    errors.into_iter().chain(
+                        problems
+                            .into_iter()
+                            .filter(|_| extension(&self.path) != "asl"),
+                    ),
                 );
                 return self.of_design(&design, view);
             }
@@ -242,8 +282,13 @@ impl Draw {
                 } else {
                     "neither a protocol nor a Hermes interaction"
                 };
-                return Err(Diagnostic::error(format!("{} has {lack} to draw", self.path.display()))
-                    .hint("to draw a run, make a trace with `ragent run --trace run.jsonl` and draw that"));
+                return Err(Diagnostic::error(format!(
+                    "{} has {lack} to draw",
+                    self.path.display()
+                ))
+                .hint(
+                    "to draw a run, make a trace with `ragent run --trace run.jsonl` and draw that",
+                ));
             }
         }
         self.of_protocols(&project.load_protocols(diagnostics), view)
@@ -253,42 +298,60 @@ impl Draw {
         if view != Some(View::Actions) {
             return Ok(Picture::Graphs(vec![draw::hermes::goals(design)]));
         }
-        match (draw::hermes::action_maps(design, self.goal.as_deref()), &self.goal) {
+        match (
+            draw::hermes::action_maps(design, self.goal.as_deref()),
+            &self.goal,
+        ) {
             (maps, _) if !maps.is_empty() => Ok(Picture::Graphs(maps)),
             (_, None) => Err(Diagnostic::error("the design has no actions yet")),
-            (_, Some(goal)) => {
-                Err(no_such("action map of the goal", goal, design.parts.iter().map(|link| link.to.as_str())))
-            }
+            (_, Some(goal)) => Err(no_such(
+                "action map of the goal",
+                goal,
+                design.parts.iter().map(|link| link.to.as_str()),
+            )),
         }
     }
 
-    fn of_protocols(&self, all: &[Arc<Protocol>], view: Option<View>) -> Result<Picture, Diagnostic> {
+    fn of_protocols(
+        &self,
+        all: &[Arc<Protocol>],
+        view: Option<View>,
+    ) -> Result<Picture, Diagnostic> {
         let is = |name: &Name, wanted: &String| name.written == *wanted || name.atom == *wanted;
         let chosen: Vec<&Protocol> = all
             .iter()
             .map(|protocol| &**protocol)
             .filter(|protocol| {
-                self.protocol.as_ref().map_or(!protocol.is_part, |wanted| is(&protocol.name, wanted))
+                self.protocol
+                    .as_ref()
+                    .map_or(!protocol.is_part, |wanted| is(&protocol.name, wanted))
             })
             .collect();
         if chosen.is_empty() {
             return Err(match &self.protocol {
-                Some(name) => {
-                    no_such("protocol", name, all.iter().map(|protocol| protocol.name.written.as_str()))
-                }
+                Some(name) => no_such(
+                    "protocol",
+                    name,
+                    all.iter().map(|protocol| protocol.name.written.as_str()),
+                ),
                 None => Diagnostic::error(format!("{} has no protocol", self.path.display())),
             });
         }
         match view {
-            Some(View::Counterexample) => {
-                chosen.into_iter().find_map(draw::protocol::counterexample).ok_or_else(|| {
+            Some(View::Counterexample) => chosen
+                .into_iter()
+                .find_map(draw::protocol::counterexample)
+                .ok_or_else(|| {
                     Diagnostic::error("the verifier finds no fault, so there is no counterexample")
                         .hint("`ragent verify` gives its verdict")
-                })
-            }
+                }),
             Some(View::Automaton) => {
                 let roles = chosen.iter().flat_map(|protocol| {
-                    protocol.roles.iter().enumerate().map(move |(id, role)| (protocol, id, &role.name))
+                    protocol
+                        .roles
+                        .iter()
+                        .enumerate()
+                        .map(move |(id, role)| (protocol, id, &role.name))
                 });
                 let wanted = roles
                     .clone()
@@ -299,17 +362,24 @@ impl Draw {
                     })
                     .collect::<Result<_, _>>()?;
                 match &self.role {
-                    Some(role) if graphs.is_empty() => {
-                        Err(no_such("role", role, roles.map(|(.., name)| name.written.as_str())))
-                    }
+                    Some(role) if graphs.is_empty() => Err(no_such(
+                        "role",
+                        role,
+                        roles.map(|(.., name)| name.written.as_str()),
+                    )),
                     _ => Ok(Picture::Graphs(graphs)),
                 }
             }
-            _ => Ok(Picture::Graphs(chosen.into_iter().map(draw::protocol::flow).collect())),
+            _ => Ok(Picture::Graphs(
+                chosen.into_iter().map(draw::protocol::flow).collect(),
+            )),
         }
     }
 }
 
 fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_lowercase()
 }

@@ -65,8 +65,14 @@ impl New {
         let files = Skeleton::new(protocol, &sources)
             .and_then(|skeleton| skeleton.write(&self.folder))
             .map_err(one)?;
-        for fault in verify(protocol).diagnostics(protocol).into_iter().filter(Diagnostic::is_error) {
-            render::report(&Diagnostic::warning(fault.message).hint("`ragent verify mas.toml` shows how"));
+        for fault in verify(protocol)
+            .diagnostics(protocol)
+            .into_iter()
+            .filter(Diagnostic::is_error)
+        {
+            render::report(
+                &Diagnostic::warning(fault.message).hint("`ragent verify mas.toml` shows how"),
+            );
         }
         Ok(files)
     }
@@ -77,10 +83,19 @@ impl New {
             Some(name) => all()
                 .find(|protocol| protocol.name.written == *name || protocol.name.atom == *name)
                 .ok_or_else(|| {
-                    no_such("protocol", name, all().map(|protocol| protocol.name.written.as_str()))
+                    no_such(
+                        "protocol",
+                        name,
+                        all().map(|protocol| protocol.name.written.as_str()),
+                    )
                 }),
             None => all()
-                .min_by_key(|protocol| (protocol.adorned(Adornment::In).next().is_some(), protocol.is_part))
+                .min_by_key(|protocol| {
+                    (
+                        protocol.adorned(Adornment::In).next().is_some(),
+                        protocol.is_part,
+                    )
+                })
                 .ok_or_else(|| Diagnostic::error("the file holds no protocol")),
         }
     }

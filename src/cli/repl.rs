@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::{DOES_NOT_LOAD, render};
 use crate::scenario::{
-    Command, MOST_STEPS, Origin, Schedule, Screen, Session, Suite, Test, counted, is_unfinished, parse_line,
-    starts_entry,
+    Command, MOST_STEPS, Origin, Schedule, Screen, Session, Suite, Test, counted, is_unfinished,
+    parse_line, starts_entry,
 };
 use crate::syntax::{Diagnostic, asl, has_errors};
 
@@ -21,7 +21,12 @@ pub(super) struct Repl {
     /// A project, one .asl file, or a .scenario with a test to run first [default: the project here, or one empty agent]
     file: Option<PathBuf>,
     /// Run the test of this name first, up to its failure
-    #[arg(long, value_name = "NAME", requires = "file", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "file",
+        allow_hyphen_values = true
+    )]
     only: Option<String>,
     /// Follow the schedule of this seed
     #[arg(long, value_name = "N")]
@@ -49,7 +54,8 @@ impl Screen for Console {
     fn say(&mut self, text: &str) {
         if writeln!(std::io::stdout(), "{}", render::harmless(text)).is_err() {
             self.is_closed = true;
-            self.interrupt.store(true, std::sync::atomic::Ordering::Relaxed);
+            self.interrupt
+                .store(true, std::sync::atomic::Ordering::Relaxed);
         }
     }
 
@@ -75,7 +81,8 @@ impl Conversation {
         if let word @ ("help" | "quit" | "exit") = text.trim() {
             let command = if word == "help" { word } else { "quit" };
             render::report(
-                &Diagnostic::error("a command starts with a colon").hint(format!("type `:{command}`")),
+                &Diagnostic::error("a command starts with a colon")
+                    .hint(format!("type `:{command}`")),
             );
             return true;
         }
@@ -92,12 +99,16 @@ impl Conversation {
     fn read_pipe(&mut self) -> std::io::Result<()> {
         let mut entry = String::new();
         for line in std::io::stdin().lock().split(b'\n') {
-            let line = String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}').to_owned();
+            let line = String::from_utf8_lossy(&line?)
+                .trim_start_matches('\u{feff}')
+                .to_owned();
             if !entry.is_empty() && starts_entry(&line) && !self.take(&std::mem::take(&mut entry)) {
                 return Ok(());
             }
             entry += &format!("{line}\n");
-            if (line.trim().is_empty() || !is_unfinished(&entry)) && !self.take(&std::mem::take(&mut entry)) {
+            if (line.trim().is_empty() || !is_unfinished(&entry))
+                && !self.take(&std::mem::take(&mut entry))
+            {
                 return Ok(());
             }
         }
@@ -109,13 +120,29 @@ impl Conversation {
 impl Repl {
     pub fn execute(self) -> u8 {
         let mut diagnostics = Vec::new();
-        let opened = self.open(&mut diagnostics).map_err(|error| diagnostics.push(error));
-        let (false, Ok(test)) = (render::report_all(&diagnostics), opened) else { return DOES_NOT_LOAD };
-        let schedule = self.replay.or(self.seed.map(Schedule::seeded)).unwrap_or_else(Schedule::ordinary);
+        let opened = self
+            .open(&mut diagnostics)
+            .map_err(|error| diagnostics.push(error));
+        let (false, Ok(test)) = (render::report_all(&diagnostics), opened) else {
+            return DOES_NOT_LOAD;
+        };
+        let schedule = self
+            .replay
+            .or(self.seed.map(Schedule::seeded))
+            .unwrap_or_else(Schedule::ordinary);
         let session = Session::new(test.origin.clone(), schedule);
-        let console = Console { interrupt: session.interrupt.clone(), is_closed: false };
-        let mut conversation = Conversation { session, console, entries: 0 };
-        let Conversation { session, console, .. } = &mut conversation;
+        let console = Console {
+            interrupt: session.interrupt.clone(),
+            is_closed: false,
+        };
+        let mut conversation = Conversation {
+            session,
+            console,
+            entries: 0,
+        };
+        let Conversation {
+            session, console, ..
+        } = &mut conversation;
         if !test.lines.is_empty() {
             let outcome = session.run_test(&test, self.max_steps, console);
             outcome.as_ref().err().into_iter().for_each(render::report);
@@ -146,7 +173,11 @@ impl Repl {
     /// A project with no test to run is a test of no lines.
     fn open(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Test, Diagnostic> {
         let is_scenario = |file: &PathBuf| crate::system::has_extension(file, "scenario");
-        let Some(file) = self.file.as_ref().filter(|file| is_scenario(file) || self.only.is_some()) else {
+        let Some(file) = self
+            .file
+            .as_ref()
+            .filter(|file| is_scenario(file) || self.only.is_some())
+        else {
             let project = self.file.clone().or_else(|| {
                 Some(crate::system::project_file_in(Path::new("."))).filter(|file| file.is_file())
             });
@@ -154,23 +185,44 @@ impl Repl {
             if let Some(state) = self.state.as_ref().filter(|_| !has_errors(diagnostics)) {
                 crate::store::inspect(state, &mut origin.world).map_err(|error| *error)?;
             }
-            return Ok(Test { name: String::new(), origin, lines: Vec::new() });
+            return Ok(Test {
+                name: String::new(),
+                origin,
+                lines: Vec::new(),
+            });
         };
         if self.state.is_some() {
-            return Err(Diagnostic::error("--state goes with a project, not with a .scenario"));
+            return Err(Diagnostic::error(
+                "--state goes with a project, not with a .scenario",
+            ));
         }
         let mut suites = [Suite::open(file, diagnostics)];
         if has_errors(diagnostics) {
-            return Err(Diagnostic::error(format!("{} does not load", file.display())));
+            return Err(Diagnostic::error(format!(
+                "{} does not load",
+                file.display()
+            )));
         }
         suites[0].accumulate(self.max_steps);
-        self.only.iter().try_for_each(|only| super::test::select(&mut suites, only))?;
+        self.only
+            .iter()
+            .try_for_each(|only| super::test::select(&mut suites, only))?;
         let [Suite { mut tests, .. }] = suites;
         match tests.len() {
             1 => Ok(tests.remove(0)),
-            0 => Err(Diagnostic::error(format!("there are no tests in {}", file.display()))),
-            _ => Err(Diagnostic::error("there are several tests; choose one with --only NAME")
-                .note(tests.iter().map(|test| test.name.as_str()).collect::<Vec<_>>().join("\n"))),
+            0 => Err(Diagnostic::error(format!(
+                "there are no tests in {}",
+                file.display()
+            ))),
+            _ => Err(
+                Diagnostic::error("there are several tests; choose one with --only NAME").note(
+                    tests
+                        .iter()
+                        .map(|test| test.name.as_str())
+                        .collect::<Vec<_>>()
+                        .join("\n"),
+                ),
+            ),
         }
     }
 }

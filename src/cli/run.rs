@@ -47,12 +47,20 @@ impl Run {
     pub fn execute(self) -> u8 {
         let mut diagnostics = Vec::new();
         let project = Project::open(&self.file, &mut diagnostics);
-        let clock = if self.virtual_time { Clock::Virtual(0) } else { Clock::real() };
+        let clock = if self.virtual_time {
+            Clock::Virtual(0)
+        } else {
+            Clock::real()
+        };
         let mut world = project.world(self.seed, clock, &mut diagnostics);
         if render::report_all(&diagnostics) {
             return DOES_NOT_LOAD;
         }
-        let options = Options { state: self.state.as_deref(), node: self.node.as_deref(), stats: self.stats };
+        let options = Options {
+            state: self.state.as_deref(),
+            node: self.node.as_deref(),
+            stats: self.stats,
+        };
         let mut station = match Station::open(&project, &mut world, &options) {
             Ok(station) => station,
             Err(error) => {
@@ -60,17 +68,25 @@ impl Run {
                 return DOES_NOT_LOAD;
             }
         };
-        let threads =
-            self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let threads = self
+            .threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
         match project.start_environment() {
-            Ok(medium) => medium.into_iter().for_each(|medium| runner.surround(medium)),
+            Ok(medium) => medium
+                .into_iter()
+                .for_each(|medium| runner.surround(medium)),
             Err(error) => {
                 render::report(&error);
                 return DOES_NOT_LOAD;
             }
         }
-        if let Some(Err(error)) = self.trace.as_ref().map(|path| runner.world.begin_trace(path)) {
+        if let Some(Err(error)) = self
+            .trace
+            .as_ref()
+            .map(|path| runner.world.begin_trace(path))
+        {
             render::report(&error);
             return DOES_NOT_LOAD;
         }
@@ -81,7 +97,10 @@ impl Run {
             render::report(&error);
             status = status.max(1);
         }
-        station.stats(&runner.world).iter().for_each(|report| super::terminal::print_aside(report));
+        station
+            .stats(&runner.world)
+            .iter()
+            .for_each(|report| super::terminal::print_aside(report));
         // The process is about to end, and freeing a large world takes longer than a short run.
         runner.world.abandon_agents();
         station.abandon();

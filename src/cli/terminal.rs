@@ -15,7 +15,9 @@ const REPEATS_SHOWN: usize = 5;
 pub(super) fn print_all(text: &str) -> u8 {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
-            render::report(&Diagnostic::error(format!("cannot write the output: {why}")));
+            render::report(&Diagnostic::error(format!(
+                "cannot write the output: {why}"
+            )));
             1
         }
         _ => 0,
@@ -46,7 +48,11 @@ impl Terminal {
     /// Ends the output, and gives the exit status: `status`, unless something could not be written.
     pub fn finish(mut self, status: u8) -> u8 {
         self.flush();
-        let mut hidden: Vec<_> = self.reported.iter().filter(|(_, count)| **count > REPEATS_SHOWN).collect();
+        let mut hidden: Vec<_> = self
+            .reported
+            .iter()
+            .filter(|(_, count)| **count > REPEATS_SHOWN)
+            .collect();
         hidden.sort();
         for (place, count) in hidden {
             render::report(&Diagnostic::warning(format!(
@@ -54,9 +60,14 @@ impl Terminal {
                 count - REPEATS_SHOWN
             )));
         }
-        match self.failed.filter(|why| why.kind() != std::io::ErrorKind::BrokenPipe) {
+        match self
+            .failed
+            .filter(|why| why.kind() != std::io::ErrorKind::BrokenPipe)
+        {
             Some(why) => {
-                render::report(&Diagnostic::error(format!("cannot write the output: {why}")));
+                render::report(&Diagnostic::error(format!(
+                    "cannot write the output: {why}"
+                )));
                 1
             }
             None => status,

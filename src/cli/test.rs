@@ -77,11 +77,22 @@ pub(super) struct Test {
 
 /// Keeps the test of this name, or else those whose names contain it.
 pub(super) fn select(suites: &mut [Suite], only: &str) -> Result<(), Diagnostic> {
-    let names: Vec<String> =
-        suites.iter().flat_map(|suite| &suite.tests).map(|test| test.name.clone()).collect();
+    let names: Vec<String> = suites
+        .iter()
+        .flat_map(|suite| &suite.tests)
+        .map(|test| test.name.clone())
+        .collect();
     let is_exact = names.iter().any(|name| name == only);
-    let is_wanted = |name: &str| if is_exact { name == only } else { name.contains(only) };
-    suites.iter_mut().for_each(|suite| suite.tests.retain(|test| is_wanted(&test.name)));
+    let is_wanted = |name: &str| {
+        if is_exact {
+            name == only
+        } else {
+            name.contains(only)
+        }
+    };
+    suites
+        .iter_mut()
+        .for_each(|suite| suite.tests.retain(|test| is_wanted(&test.name)));
     match names.iter().any(|name| is_wanted(name)) {
         true => Ok(()),
         false => Err(Diagnostic::error(format!("no test is called `{only}`"))
@@ -102,10 +113,14 @@ impl Test {
         if render::report_all(&diagnostics) {
             return DOES_NOT_LOAD;
         }
-        let cases: Vec<(&Suite, &Case)> =
-            suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| (suite, test))).collect();
-        let (mut report, mut coverage) =
-            (Report::begin(&self, cases.len()), self.coverage.then(Coverage::default));
+        let cases: Vec<(&Suite, &Case)> = suites
+            .iter()
+            .flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)))
+            .collect();
+        let (mut report, mut coverage) = (
+            Report::begin(&self, cases.len()),
+            self.coverage.then(Coverage::default),
+        );
         for (suite, test) in cases {
             let (bar, began) = (self.progress_bar(&test.name), Instant::now());
             let threads = self
@@ -123,14 +138,23 @@ impl Test {
             let outcome = trial.run(test);
             coverage = trial.coverage;
             bar.finish_and_clear();
-            report.add(Finished { file: &suite.path, test, outcome, time: began.elapsed() });
+            report.add(Finished {
+                file: &suite.path,
+                test,
+                outcome,
+                time: began.elapsed(),
+            });
         }
         let finished = report.end(coverage.as_ref());
         if let Err(error) = self.write_files(&finished) {
             render::report(&error);
             return DOES_NOT_LOAD;
         }
-        u8::from(finished.iter().any(|test| test.outcome.verdict != Verdict::Passed))
+        u8::from(
+            finished
+                .iter()
+                .any(|test| test.outcome.verdict != Verdict::Passed),
+        )
     }
 
     fn write_files(&self, finished: &[Finished]) -> Result<(), Diagnostic> {
@@ -142,37 +166,49 @@ impl Test {
                 ))
                 .hint("name the file to write, as in `--junit results.xml`"));
             }
-            std::fs::write(file, junit::document(finished, self))
-                .map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", file.display())))?;
+            std::fs::write(file, junit::document(finished, self)).map_err(|why| {
+                Diagnostic::error(format!("cannot write {}: {why}", file.display()))
+            })?;
         }
-        let failed =
-            finished.iter().find_map(|failed| Some((failed.test, failed.outcome.counterexample.as_ref()?)));
+        let failed = finished
+            .iter()
+            .find_map(|failed| Some((failed.test, failed.outcome.counterexample.as_ref()?)));
         match (&self.trace, failed) {
             (Some(file), Some((test, failure))) => {
                 test.write_trace(failure.schedule.clone(), self.max_steps, file)?
             }
-            (Some(_), None) => {
-                render::report(&Diagnostic::warning("no test failed, so no trace was written"))
-            }
+            (Some(_), None) => render::report(&Diagnostic::warning(
+                "no test failed, so no trace was written",
+            )),
             (None, _) => {}
         }
         Ok(())
     }
 
     fn suites(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<Suite>, Diagnostic> {
-        let mut suites: Vec<Suite> =
-            discover(&self.paths)?.iter().map(|path| Suite::open(path, diagnostics)).collect();
+        let mut suites: Vec<Suite> = discover(&self.paths)?
+            .iter()
+            .map(|path| Suite::open(path, diagnostics))
+            .collect();
         if crate::syntax::has_errors(diagnostics) {
             return Ok(Vec::new());
         }
         if suites.iter().all(|suite| suite.tests.is_empty()) {
-            let paths: Vec<String> = self.paths.iter().map(|path| path.display().to_string()).collect();
+            let paths: Vec<String> = self
+                .paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect();
             return Err(Diagnostic::error(format!("there are no tests in {}", paths.join(", "))).hint(
                 "a test is a `:test` in a .scenario file, or a plan labelled @[test]; see docs/testing.md",
             ));
         }
-        suites.iter_mut().for_each(|suite| suite.accumulate(self.max_steps));
-        self.only.iter().try_for_each(|only| select(&mut suites, only))?;
+        suites
+            .iter_mut()
+            .for_each(|suite| suite.accumulate(self.max_steps));
+        self.only
+            .iter()
+            .try_for_each(|only| select(&mut suites, only))?;
         Ok(suites)
     }
 
@@ -188,8 +224,14 @@ impl Test {
         match (&self.replay, self.seeds, self.seed) {
             _ if self.explore => Mode::Explore { seed, bounds },
             (Some(schedule), ..) => Mode::Once(schedule.clone()),
-            (None, Some(count), _) => Mode::Seeds { first: seed, count: count.get() },
-            (None, None, Some(_)) => Mode::Seeds { first: seed, count: 1 },
+            (None, Some(count), _) => Mode::Seeds {
+                first: seed,
+                count: count.get(),
+            },
+            (None, None, Some(_)) => Mode::Seeds {
+                first: seed,
+                count: 1,
+            },
             (None, None, None) => Mode::Once(Schedule::ordinary()),
         }
     }
@@ -197,13 +239,18 @@ impl Test {
     /// It is drawn only on a terminal.
     fn progress_bar(&self, name: &str) -> ProgressBar {
         let (bar, template) = match self.seeds {
-            Some(count) => {
-                (ProgressBar::new(count.get()), "{bar:30} {pos}/{len} schedules, {eta} left  {wide_msg}")
-            }
-            None if self.explore => (ProgressBar::new_spinner(), "{spinner} {human_pos} states  {wide_msg}"),
+            Some(count) => (
+                ProgressBar::new(count.get()),
+                "{bar:30} {pos}/{len} schedules, {eta} left  {wide_msg}",
+            ),
+            None if self.explore => (
+                ProgressBar::new_spinner(),
+                "{spinner} {human_pos} states  {wide_msg}",
+            ),
             None => return ProgressBar::hidden(),
         };
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style =
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         bar.with_style(style).with_message(render::harmless(name))
     }
 }

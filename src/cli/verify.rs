@@ -51,15 +51,25 @@ impl Verify {
         }
         let (protocols, found) = protocol::load(&sources);
         diagnostics.extend(found);
-        let mut status = if render::report_all(&diagnostics) { DOES_NOT_LOAD } else { 0 };
+        let mut status = if render::report_all(&diagnostics) {
+            DOES_NOT_LOAD
+        } else {
+            0
+        };
         for protocol in protocols.iter().chain(&of_projects) {
             let verdict = verify(protocol);
-            let line =
-                if self.json { as_json(protocol, &verdict).to_string() } else { summary(protocol, &verdict) };
+            let line = if self.json {
+                as_json(protocol, &verdict).to_string()
+            } else {
+                summary(protocol, &verdict)
+            };
             status = status.max(terminal::print_all(&format!("{line}\n")));
             let findings = verdict.diagnostics(protocol);
-            let is_faulty =
-                if self.json { crate::syntax::has_errors(&findings) } else { render::report_all(&findings) };
+            let is_faulty = if self.json {
+                crate::syntax::has_errors(&findings)
+            } else {
+                render::report_all(&findings)
+            };
             status = status.max(is_faulty.into());
         }
         status
@@ -67,7 +77,9 @@ impl Verify {
 }
 
 /// A file, or else a built-in protocol.
-pub(super) fn protocol_source(file: &std::path::Path) -> Result<Arc<Source>, crate::syntax::Diagnostic> {
+pub(super) fn protocol_source(
+    file: &std::path::Path,
+) -> Result<Arc<Source>, crate::syntax::Diagnostic> {
     let name = file.to_string_lossy();
     let built_in = library::source(&name).filter(|_| !file.exists());
     built_in
@@ -81,9 +93,18 @@ fn summary(protocol: &Protocol, verdict: &Verdict) -> String {
         Some(false) => format!("not {property}"),
         None => format!("{noun} undecided"),
     };
-    let (safe, live) = (word(&verdict.safe, "safe", "safety"), word(&verdict.live, "live", "liveness"));
-    let bound = verdict.bindings.map(|count| format!(" (each sub-key with up to {count} values)"));
-    format!("{}: {safe}, {live}{}", protocol.name, bound.unwrap_or_default())
+    let (safe, live) = (
+        word(&verdict.safe, "safe", "safety"),
+        word(&verdict.live, "live", "liveness"),
+    );
+    let bound = verdict
+        .bindings
+        .map(|count| format!(" (each sub-key with up to {count} values)"));
+    format!(
+        "{}: {safe}, {live}{}",
+        protocol.name,
+        bound.unwrap_or_default()
+    )
 }
 
 fn as_json(protocol: &Protocol, verdict: &Verdict) -> Value {
@@ -91,9 +112,13 @@ fn as_json(protocol: &Protocol, verdict: &Verdict) -> Value {
         Answer::Yes => Value::Null,
         Answer::Undecided(why) => json!({ "undecided": why }),
         Answer::No(fault) => {
-            let messages = fault.causes.iter().map(|(schema, _)| &protocol.schemas[*schema]);
-            let messages =
-                messages.map(|schema| json!({ "name": schema.name.written, "at": schema.span.to_string() }));
+            let messages = fault
+                .causes
+                .iter()
+                .map(|(schema, _)| &protocol.schemas[*schema]);
+            let messages = messages.map(
+                |schema| json!({ "name": schema.name.written, "at": schema.span.to_string() }),
+            );
             json!({
                 "parameter": protocol.parameters[fault.parameter].name.written,
                 "messages": messages.collect::<Vec<_>>(),

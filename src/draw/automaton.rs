@@ -16,16 +16,26 @@ pub(crate) const MOST_STATES: usize = 200_000;
 /// Messages, each with whether the role sent it.
 type Seen = BTreeSet<(SchemaId, bool)>;
 
-pub(crate) fn draw(protocol: &Protocol, role: RoleId, most_states: usize) -> Result<Graph, Diagnostic> {
-    let mut graph = Graph::new(format!("States of {} in {}", protocol.roles[role].name, protocol.name));
+pub(crate) fn draw(
+    protocol: &Protocol,
+    role: RoleId,
+    most_states: usize,
+) -> Result<Graph, Diagnostic> {
+    let mut graph = Graph::new(format!(
+        "States of {} in {}",
+        protocol.roles[role].name, protocol.name
+    ));
     graph.caption.push(
         "! sends, ? receives. A state lists the messages seen; in a bold one the role knows the outcome."
             .into(),
     );
     let start = vec![Seen::new(); protocol.roles.len()];
     let mut nodes = BTreeMap::from([(Seen::new(), graph.add(state_node(protocol, &Seen::new())))]);
-    let (mut visited, mut pending, mut linked) =
-        (HashSet::from([start.clone()]), VecDeque::from([start]), HashSet::new());
+    let (mut visited, mut pending, mut linked) = (
+        HashSet::from([start.clone()]),
+        VecDeque::from([start]),
+        HashSet::new(),
+    );
     while let Some(state) = pending.pop_front() {
         for (actor, event @ (schema, sends)) in moves(protocol, &state) {
             let mut next = state.clone();
@@ -34,7 +44,11 @@ pub(crate) fn draw(protocol: &Protocol, role: RoleId, most_states: usize) -> Res
                 let to = *nodes
                     .entry(next[role].clone())
                     .or_insert_with(|| graph.add(state_node(protocol, &next[role])));
-                let label = format!("{}{}", if sends { '!' } else { '?' }, protocol.schemas[schema].name);
+                let label = format!(
+                    "{}{}",
+                    if sends { '!' } else { '?' },
+                    protocol.schemas[schema].name
+                );
                 graph.link(
                     nodes[&state[role]],
                     to,
@@ -52,7 +66,9 @@ pub(crate) fn draw(protocol: &Protocol, role: RoleId, most_states: usize) -> Res
                 "an enactment has more states than the limit of {most_states}"
             ))
             .at(&protocol.span, "too many orders of messages")
-            .hint("raise it with --max-states; `--view flow` shows the protocol without listing them"));
+            .hint(
+                "raise it with --max-states; `--view flow` shows the protocol without listing them",
+            ));
         }
     }
     Ok(graph)
@@ -60,7 +76,9 @@ pub(crate) fn draw(protocol: &Protocol, role: RoleId, most_states: usize) -> Res
 
 fn knows(protocol: &Protocol, seen: &Seen, parameter: ParameterId) -> bool {
     protocol.parameters[parameter].public == Some(Adornment::In)
-        || seen.iter().any(|&(id, _)| protocol.schemas[id].carries(parameter))
+        || seen
+            .iter()
+            .any(|&(id, _)| protocol.schemas[id].carries(parameter))
 }
 
 fn moves(protocol: &Protocol, state: &[Seen]) -> Vec<(RoleId, (SchemaId, bool))> {
@@ -68,7 +86,10 @@ fn moves(protocol: &Protocol, state: &[Seen]) -> Vec<(RoleId, (SchemaId, bool))>
         let own = &state[schema.sender];
         // A key that is made anew, by whichever role, starts another enactment.
         let is_taken = |parameter| state.iter().any(|seen| knows(protocol, seen, parameter));
-        !schema.nils.iter().any(|&parameter| knows(protocol, own, parameter))
+        !schema
+            .nils
+            .iter()
+            .any(|&parameter| knows(protocol, own, parameter))
             && schema.slots.iter().all(|slot| {
                 if slot.out && slot.key {
                     !is_taken(slot.parameter)
@@ -95,10 +116,21 @@ fn moves(protocol: &Protocol, state: &[Seen]) -> Vec<(RoleId, (SchemaId, bool))>
 }
 
 fn state_node(protocol: &Protocol, seen: &Seen) -> Node {
-    let mut node = Node::new(if seen.is_empty() { "start" } else { "" }, Shape::Round, (INK, "#f7f9fb"));
+    let mut node = Node::new(
+        if seen.is_empty() { "start" } else { "" },
+        Shape::Round,
+        (INK, "#f7f9fb"),
+    );
     let ids: BTreeSet<SchemaId> = seen.iter().map(|(id, _)| *id).collect();
-    node.details = wrapped("", ids.into_iter().map(|id| &protocol.schemas[id].name.written), 18);
-    if !seen.is_empty() && protocol.adorned(Adornment::Out).all(|parameter| knows(protocol, seen, parameter))
+    node.details = wrapped(
+        "",
+        ids.into_iter().map(|id| &protocol.schemas[id].name.written),
+        18,
+    );
+    if !seen.is_empty()
+        && protocol
+            .adorned(Adornment::Out)
+            .all(|parameter| knows(protocol, seen, parameter))
     {
         (node.pen.colour, node.fill) = tone(2);
         node.pen.is_bold = true;

@@ -15,11 +15,18 @@ const MOST_KINDS: usize = 5;
 pub(crate) fn draw(run: &Run, selection: &Selection) -> Result<Picture, Diagnostic> {
     let ids = run.selected(selection)?;
     let messages = || ids.iter().map(|&id| &run.sequence.messages[id]);
-    let agents: BTreeSet<usize> = messages().flat_map(|message| [message.from, message.to]).collect();
+    let agents: BTreeSet<usize> = messages()
+        .flat_map(|message| [message.from, message.to])
+        .collect();
     let mut graph = Graph::new(format!("Who talked to whom in {}", run.sequence.title));
-    graph.caption.extend(ids.is_empty().then(|| "No message was sent.".into()));
-    let (mut stems, mut members, mut node_of) =
-        (Names::default(), BTreeMap::<usize, Vec<usize>>::new(), BTreeMap::new());
+    graph
+        .caption
+        .extend(ids.is_empty().then(|| "No message was sent.".into()));
+    let (mut stems, mut members, mut node_of) = (
+        Names::default(),
+        BTreeMap::<usize, Vec<usize>>::new(),
+        BTreeMap::new(),
+    );
     for &agent in &agents {
         let name = run.agents.list[agent].as_str();
         let stem = if agents.len() > MOST_AGENTS {
@@ -44,7 +51,12 @@ pub(crate) fn draw(run: &Run, selection: &Selection) -> Result<Picture, Diagnost
     let mut counts: BTreeMap<(usize, usize), BTreeMap<usize, usize>> = BTreeMap::new();
     for message in messages() {
         let kind = kinds.number(
-            message.label.split(['(', '[', '"', '{']).next().unwrap_or_default().trim_end_matches([' ', ':']),
+            message
+                .label
+                .split(['(', '[', '"', '{'])
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches([' ', ':']),
         );
         *counts
             .entry((node_of[&message.from], node_of[&message.to]))

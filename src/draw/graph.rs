@@ -55,7 +55,11 @@ pub(super) enum Course {
 }
 
 impl Node {
-    pub fn new(name: impl Into<String>, shape: Shape, (colour, fill): (&'static str, &'static str)) -> Node {
+    pub fn new(
+        name: impl Into<String>,
+        shape: Shape,
+        (colour, fill): (&'static str, &'static str),
+    ) -> Node {
         Node {
             name: name.into(),
             details: Vec::new(),
@@ -68,7 +72,10 @@ impl Node {
     }
 
     fn lines(&self) -> impl Iterator<Item = &String> + Clone {
-        Some(&self.name).filter(|name| !name.is_empty()).into_iter().chain(&self.details)
+        Some(&self.name)
+            .filter(|name| !name.is_empty())
+            .into_iter()
+            .chain(&self.details)
     }
 
     pub fn size(&self) -> Point {
@@ -78,12 +85,18 @@ impl Node {
 }
 
 pub(super) fn extent<'a>(lines: impl Iterator<Item = &'a String> + Clone) -> Point {
-    (lines.clone().map(|line| width(line)).fold(0.0, f64::max), lines.count() as f64 * LINE_HEIGHT)
+    (
+        lines.clone().map(|line| width(line)).fold(0.0, f64::max),
+        lines.count() as f64 * LINE_HEIGHT,
+    )
 }
 
 impl Graph {
     pub(super) fn new(title: String) -> Graph {
-        Graph { title, ..Graph::default() }
+        Graph {
+            title,
+            ..Graph::default()
+        }
     }
 
     pub(super) fn add(&mut self, node: Node) -> usize {
@@ -92,11 +105,26 @@ impl Graph {
     }
 
     /// An arrow from a node to itself becomes a line of text in it.
-    pub(super) fn link(&mut self, from: usize, to: usize, label: Vec<String>, pen: Pen, course: Course) {
+    pub(super) fn link(
+        &mut self,
+        from: usize,
+        to: usize,
+        label: Vec<String>,
+        pen: Pen,
+        course: Course,
+    ) {
         if from == to {
-            self.nodes[from].details.push(format!("to itself {}", label.join(" ")).trim_end().into());
+            self.nodes[from]
+                .details
+                .push(format!("to itself {}", label.join(" ")).trim_end().into());
         } else {
-            self.edges.push(Edge { from, to, label, pen, course });
+            self.edges.push(Edge {
+                from,
+                to,
+                label,
+                pen,
+                course,
+            });
         }
     }
 
@@ -109,12 +137,33 @@ impl Graph {
             ));
             return Err(error.hint("raise it with --limit"));
         }
-        let (layout, mut panel) = (layout::arrange(self), Panel::new(&self.title, &self.caption));
+        let (layout, mut panel) = (
+            layout::arrange(self),
+            Panel::new(&self.title, &self.caption),
+        );
         panel.size = layout.size;
         for (name, &(left, wide)) in self.lanes.iter().zip(&layout.lanes) {
-            panel.rectangle((left, 0.0), (wide, layout.size.1), 0.0, Pen::new("#c9d1da"), "none");
-            panel.rectangle((left, 0.0), (wide, HEADING), 0.0, Pen::new("#c9d1da"), "#f1f4f7");
-            panel.text((left + wide / 2.0, HEADING / 2.0), Anchor::Middle, INK, "name", name);
+            panel.rectangle(
+                (left, 0.0),
+                (wide, layout.size.1),
+                0.0,
+                Pen::new("#c9d1da"),
+                "none",
+            );
+            panel.rectangle(
+                (left, 0.0),
+                (wide, HEADING),
+                0.0,
+                Pen::new("#c9d1da"),
+                "#f1f4f7",
+            );
+            panel.text(
+                (left + wide / 2.0, HEADING / 2.0),
+                Anchor::Middle,
+                INK,
+                "name",
+                name,
+            );
         }
         for (edge, route) in self.edges.iter().zip(&layout.routes) {
             if edge.course == Course::Aside {
@@ -126,11 +175,25 @@ impl Graph {
                 panel.arrowhead(*before, *tip, edge.pen.colour);
             }
         }
-        for (edge, route) in self.edges.iter().zip(&layout.routes).filter(|(edge, _)| !edge.label.is_empty())
+        for (edge, route) in self
+            .edges
+            .iter()
+            .zip(&layout.routes)
+            .filter(|(edge, _)| !edge.label.is_empty())
         {
             let ((x, y), (wide, high)) = (route.label, extent(edge.label.iter()));
-            panel.rectangle((x - wide / 2.0, y - high / 2.0), (wide, high), 0.0, Pen::new("none"), "#fff");
-            let colour = if edge.pen.colour == FAINT { INK } else { edge.pen.colour };
+            panel.rectangle(
+                (x - wide / 2.0, y - high / 2.0),
+                (wide, high),
+                0.0,
+                Pen::new("none"),
+                "#fff",
+            );
+            let colour = if edge.pen.colour == FAINT {
+                INK
+            } else {
+                edge.pen.colour
+            };
             for (line, y) in edge.label.iter().zip(rows(route.label.1, edge.label.len())) {
                 panel.text((route.label.0, y), Anchor::Middle, colour, "label", line);
             }
@@ -147,8 +210,12 @@ impl Graph {
         let [from, to] = [edge.from, edge.to].map(|node| layout.centres[node]);
         let [from_size, to_size] = [edge.from, edge.to].map(|node| self.nodes[node].size());
         let side = (to.0 - from.0).signum();
-        let (start, end) = (from.0 + side * from_size.0 / 2.0, to.0 - side * to_size.0 / 2.0);
-        let is_between = |other: &Point| other.1 == from.1 && (other.0 - from.0) * (other.0 - to.0) < 0.0;
+        let (start, end) = (
+            from.0 + side * from_size.0 / 2.0,
+            to.0 - side * to_size.0 / 2.0,
+        );
+        let is_between =
+            |other: &Point| other.1 == from.1 && (other.0 - from.0) * (other.0 - to.0) < 0.0;
         if from.1 == to.1 && layout.centres.iter().any(is_between) {
             let (start, end) = (
                 (start - side * 12.0, from.1 + from_size.1 / 2.0),
@@ -184,7 +251,8 @@ fn curve(points: &[Point], direction: Direction) -> String {
             format!(" L{x2:.1} {y2:.1}")
         } else {
             let (from, to) = (direction.turn(pair[0]), direction.turn(pair[1]));
-            let [(ax, ay), (bx, by)] = [from.0, to.0].map(|x| direction.turn((x, (from.1 + to.1) / 2.0)));
+            let [(ax, ay), (bx, by)] =
+                [from.0, to.0].map(|x| direction.turn((x, (from.1 + to.1) / 2.0)));
             format!(" C{ax:.1} {ay:.1} {bx:.1} {by:.1} {x2:.1} {y2:.1}")
         }
     });
@@ -209,7 +277,11 @@ fn draw_node(node: &Node, (x, y): Point, panel: &mut Panel) {
             (x, y),
             Anchor::Middle,
             INK,
-            if std::ptr::eq(line, &node.name) { "name" } else { "detail" },
+            if std::ptr::eq(line, &node.name) {
+                "name"
+            } else {
+                "detail"
+            },
             line,
         );
     }

@@ -23,7 +23,8 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
             stops[first].size = std::mem::take(&mut stops[*label].size);
             *label = first;
         }
-        way.stops.retain(|&stop| way.label == Some(stop) || node_rows.contains(&stops[stop].row()));
+        way.stops
+            .retain(|&stop| way.label == Some(stop) || node_rows.contains(&stops[stop].row()));
         let (from, to) = (graph.nodes[edge.from].lane, graph.nodes[edge.to].lane);
         if way.stops.len() > usize::from(way.label.is_some()) {
             tracks.entry((from, to >= from)).or_default().push(id);
@@ -36,9 +37,16 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
             rows.entry(stops[node].row()).or_default().push(node);
         }
         let needed = |row: &[usize], stops: &[Stop]| {
-            row.iter().map(|&node| stops[node].size.0 + GAP).sum::<f64>() - GAP
+            row.iter()
+                .map(|&node| stops[node].size.0 + GAP)
+                .sum::<f64>()
+                - GAP
         };
-        let inner = rows.values().map(|row| needed(row, stops)).fold(width(name), f64::max) + 2.0 * PADDING;
+        let inner = rows
+            .values()
+            .map(|row| needed(row, stops))
+            .fold(width(name), f64::max)
+            + 2.0 * PADDING;
         let [before, after] =
             [false, true].map(|is_right| tracks.remove(&(lane, is_right)).unwrap_or_default());
         let start = left + before.len() as f64 * TRACK;
@@ -52,7 +60,10 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
         }
         for (edges, first) in [(&before, left + TRACK), (&after, start + inner)] {
             for (number, &id) in edges.iter().enumerate() {
-                ways[id].stops.iter().for_each(|&stop| stops[stop].at.0 = first + number as f64 * TRACK);
+                ways[id]
+                    .stops
+                    .iter()
+                    .for_each(|&stop| stops[stop].at.0 = first + number as f64 * TRACK);
             }
         }
         let right = start + inner + after.len() as f64 * TRACK;
@@ -60,7 +71,9 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
         left = right;
     }
     place_labels(graph, stops, ways);
-    stops.iter_mut().for_each(|stop| stop.at.1 += HEADING + PADDING);
+    stops
+        .iter_mut()
+        .for_each(|stop| stop.at.1 += HEADING + PADDING);
     lanes
 }
 
@@ -77,7 +90,10 @@ fn place_labels(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
     labels.sort_by(|&a, &b| stops[a].at.0.total_cmp(&stops[b].at.0));
     let mut taken = BTreeMap::new();
     for label in labels {
-        let (row, half) = (stops[label].row(), stops[label].size.0 / 2.0 + PADDING / 2.0);
+        let (row, half) = (
+            stops[label].row(),
+            stops[label].size.0 / 2.0 + PADDING / 2.0,
+        );
         let reach = taken.entry(row).or_insert(0.0);
         stops[label].at.0 = stops[label].at.0.max(*reach + half);
         *reach = stops[label].at.0 + half;

@@ -27,7 +27,11 @@ pub(super) enum Direction {
 impl Direction {
     /// All is placed as if it ran down. This turns a point or a size into that view, and back.
     pub fn turn(self, (x, y): Point) -> Point {
-        if self == Direction::Down { (x, y) } else { (y, x) }
+        if self == Direction::Down {
+            (x, y)
+        } else {
+            (y, x)
+        }
     }
 }
 
@@ -68,19 +72,26 @@ impl Stop {
 
 pub(super) fn arrange(graph: &Graph) -> Layout {
     let down = arrange_toward(graph, Direction::Down);
-    let may_turn = graph.lanes.is_empty() && graph.edges.iter().all(|edge| edge.course != Course::Aside);
-    let right =
-        (may_turn && down.size.0 > COMFORTABLE_WIDTH).then(|| arrange_toward(graph, Direction::Right));
-    right.filter(|right| right.size.0 < down.size.0).unwrap_or(down)
+    let may_turn =
+        graph.lanes.is_empty() && graph.edges.iter().all(|edge| edge.course != Course::Aside);
+    let right = (may_turn && down.size.0 > COMFORTABLE_WIDTH)
+        .then(|| arrange_toward(graph, Direction::Right));
+    right
+        .filter(|right| right.size.0 < down.size.0)
+        .unwrap_or(down)
 }
 
 fn arrange_toward(graph: &Graph, direction: Direction) -> Layout {
     let stack = (100 + graph.nodes.len() + graph.edges.len()) * STACK_PER_PART;
     let (mut stops, mut ways) = stacker::maybe_grow(stack, stack, || layered(graph, direction));
-    let lanes =
-        if graph.lanes.is_empty() { Vec::new() } else { lanes::arrange(graph, &mut stops, &mut ways) };
+    let lanes = if graph.lanes.is_empty() {
+        Vec::new()
+    } else {
+        lanes::arrange(graph, &mut stops, &mut ways)
+    };
     let heights = row_heights(&stops);
-    ways.iter_mut().for_each(|way| way.stops.retain(|&stop| heights[&stops[stop].row()] > 0.0));
+    ways.iter_mut()
+        .for_each(|way| way.stops.retain(|&stop| heights[&stops[stop].row()] > 0.0));
     make_room(graph, &mut stops, &ways);
     let (heights, ports) = (row_heights(&stops), ports(graph, &stops, &ways));
     let route = |(id, way): (usize, &Way)| {
@@ -92,20 +103,40 @@ fn arrange_toward(graph: &Graph, direction: Direction) -> Layout {
         let down = (to.at.1 - from.at.1).signum();
         let rim = |stop: &Stop, side: f64| stop.at.1 + side * heights[&stop.row()] / 2.0;
         let (exit, entry) = (ports[&(id, edge.from)], ports[&(id, edge.to)]);
-        let mut points = vec![(exit, from.at.1 + down * from.size.1 / 2.0), (exit, rim(from, down))];
+        let mut points = vec![
+            (exit, from.at.1 + down * from.size.1 / 2.0),
+            (exit, rim(from, down)),
+        ];
         let bends = way.stops.iter().map(|&stop| &stops[stop]);
-        points.extend(bends.flat_map(|stop| [-down, down].map(|side| (stop.at.0, rim(stop, side)))));
-        points.extend([(entry, rim(to, -down) - down * APPROACH), (entry, to.at.1 - down * to.size.1 / 2.0)]);
+        points
+            .extend(bends.flat_map(|stop| [-down, down].map(|side| (stop.at.0, rim(stop, side)))));
+        points.extend([
+            (entry, rim(to, -down) - down * APPROACH),
+            (entry, to.at.1 - down * to.size.1 / 2.0),
+        ]);
         let label = direction.turn(way.label.map_or(from.at, |stop| stops[stop].at));
-        Route { points: points.into_iter().map(|point| direction.turn(point)).collect(), label }
+        Route {
+            points: points
+                .into_iter()
+                .map(|point| direction.turn(point))
+                .collect(),
+            label,
+        }
     };
     let routes = ways.iter().enumerate().map(route).collect();
     let nodes = &stops[..graph.nodes.len()];
-    let used = nodes.iter().chain(ways.iter().flat_map(|way| &way.stops).map(|&stop| &stops[stop]));
+    let used = nodes.iter().chain(
+        ways.iter()
+            .flat_map(|way| &way.stops)
+            .map(|&stop| &stops[stop]),
+    );
     let right = used
         .map(|stop| stop.at.0 + stop.size.0 / 2.0 + 2.0)
         .chain(lanes.last().map(|(left, wide)| left + wide));
-    let bottom = nodes.iter().map(|stop| stop.at.1 + stop.size.1 / 2.0).fold(0.0, f64::max);
+    let bottom = nodes
+        .iter()
+        .map(|stop| stop.at.1 + stop.size.1 / 2.0)
+        .fold(0.0, f64::max);
     let size = direction.turn((right.fold(0.0, f64::max), bottom + BOTTOM_MARGIN));
     Layout {
         direction,
@@ -128,11 +159,22 @@ fn row_heights(stops: &[Stop]) -> BTreeMap<i64, f64> {
 /// Widens the space above each row by how far edges must go sideways in it, or they would lie on top of each other.
 fn make_room(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
     let mut room: BTreeMap<i64, f64> = BTreeMap::new();
-    for (edge, way) in graph.edges.iter().zip(ways).filter(|(edge, _)| edge.course != Course::Aside) {
+    for (edge, way) in graph
+        .edges
+        .iter()
+        .zip(ways)
+        .filter(|(edge, _)| edge.course != Course::Aside)
+    {
         let path = [&[edge.from], &way.stops[..], &[edge.to]].concat();
-        for (a, b) in path.windows(2).map(|pair| (&stops[pair[0]], &stops[pair[1]])) {
+        for (a, b) in path
+            .windows(2)
+            .map(|pair| (&stops[pair[0]], &stops[pair[1]]))
+        {
             let needed = room.entry(a.row().max(b.row())).or_default();
-            *needed = ((a.at.0 - b.at.0).abs() / 8.0).min(70.0).round().max(*needed);
+            *needed = ((a.at.0 - b.at.0).abs() / 8.0)
+                .min(70.0)
+                .round()
+                .max(*needed);
         }
     }
     for stop in stops {
@@ -142,23 +184,62 @@ fn make_room(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
 
 /// The nodes come first among the stops.
 fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
-    let mut layers =
-        dagre::graph::Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
-    for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.beside.is_none()) {
+    let mut layers = dagre::graph::Graph::with_options(GraphOptions {
+        directed: true,
+        multigraph: true,
+        compound: true,
+    });
+    for (id, node) in graph
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(|(_, node)| node.beside.is_none())
+    {
         let (width, height) = direction.turn(node.size());
-        layers.set_node(id.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+        layers.set_node(
+            id.to_string(),
+            Some(NodeLabel {
+                width,
+                height,
+                ..NodeLabel::default()
+            }),
+        );
     }
-    let ranked = || graph.edges.iter().enumerate().filter(|(_, edge)| edge.course != Course::Aside);
+    let ranked = || {
+        graph
+            .edges
+            .iter()
+            .enumerate()
+            .filter(|(_, edge)| edge.course != Course::Aside)
+    };
     for (id, edge) in ranked() {
         let (width, height) = direction.turn(extent(edge.label.iter()));
-        let label = EdgeLabel { width, height, labelpos: LabelPos::Center, ..EdgeLabel::default() };
-        layers.set_edge(edge.from.to_string(), edge.to.to_string(), Some(label), Some(&id.to_string()));
+        let label = EdgeLabel {
+            width,
+            height,
+            labelpos: LabelPos::Center,
+            ..EdgeLabel::default()
+        };
+        layers.set_edge(
+            edge.from.to_string(),
+            edge.to.to_string(),
+            Some(label),
+            Some(&id.to_string()),
+        );
     }
     let has_labels = graph.edges.iter().any(|edge| !edge.label.is_empty());
     let ranksep = if has_labels { 52.0 } else { 46.0 };
     let options = LayoutOptions {
-        nodesep: if direction == Direction::Down { 40.0 } else { 20.0 },
-        edgesep: if direction == Direction::Down { 16.0 } else { 8.0 },
+        nodesep: if direction == Direction::Down {
+            40.0
+        } else {
+            20.0
+        },
+        edgesep: if direction == Direction::Down {
+            16.0
+        } else {
+            8.0
+        },
         ranksep,
         marginx: 2.0,
         marginy: 2.0,
@@ -173,22 +254,39 @@ fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
             .node(&node.beside.unwrap_or(id).to_string())
             .and_then(|placed| placed.x.zip(placed.y))
             .unwrap_or_default();
-        Stop { at: (if node.beside.is_some() { x + 1.0 } else { x }, y), size: direction.turn(node.size()) }
+        Stop {
+            at: (if node.beside.is_some() { x + 1.0 } else { x }, y),
+            size: direction.turn(node.size()),
+        }
     };
     let mut stops: Vec<Stop> = graph.nodes.iter().enumerate().map(node_stop).collect();
     let mut ways: Vec<Way> = graph.edges.iter().map(|_| Way::default()).collect();
     for (id, edge) in ranked() {
-        let Some(placed) = layers.edge(&edge.from.to_string(), &edge.to.to_string(), Some(&id.to_string()))
-        else {
+        let Some(placed) = layers.edge(
+            &edge.from.to_string(),
+            &edge.to.to_string(),
+            Some(&id.to_string()),
+        ) else {
             continue;
         };
-        let inner = placed.points.get(1..placed.points.len().saturating_sub(1)).unwrap_or_default();
+        let inner = placed
+            .points
+            .get(1..placed.points.len().saturating_sub(1))
+            .unwrap_or_default();
         for point in inner {
-            let is_label = !edge.label.is_empty() && placed.y.is_some_and(|y| (y - point.y).abs() < 0.5);
+            let is_label =
+                !edge.label.is_empty() && placed.y.is_some_and(|y| (y - point.y).abs() < 0.5);
             ways[id].label = ways[id].label.or(is_label.then_some(stops.len()));
             ways[id].stops.push(stops.len());
-            let size = if is_label { direction.turn(extent(edge.label.iter())) } else { (0.0, 0.0) };
-            stops.push(Stop { at: (point.x, point.y), size });
+            let size = if is_label {
+                direction.turn(extent(edge.label.iter()))
+            } else {
+                (0.0, 0.0)
+            };
+            stops.push(Stop {
+                at: (point.x, point.y),
+                size,
+            });
         }
     }
     (stops, ways)
@@ -197,12 +295,17 @@ fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
 /// Where each edge meets each of its nodes: spread along the top or bottom, in the order in which they fan out.
 fn ports(graph: &Graph, stops: &[Stop], ways: &[Way]) -> BTreeMap<(usize, usize), f64> {
     let mut sides: BTreeMap<(usize, bool), Vec<(Point, usize)>> = BTreeMap::new();
-    for (id, (edge, way)) in
-        graph.edges.iter().zip(ways).enumerate().filter(|(_, (edge, _))| edge.course != Course::Aside)
+    for (id, (edge, way)) in graph
+        .edges
+        .iter()
+        .zip(ways)
+        .enumerate()
+        .filter(|(_, (edge, _))| edge.course != Course::Aside)
     {
-        for (node, next, far) in
-            [(edge.from, way.stops.first(), edge.to), (edge.to, way.stops.last(), edge.from)]
-        {
+        for (node, next, far) in [
+            (edge.from, way.stops.first(), edge.to),
+            (edge.to, way.stops.last(), edge.from),
+        ] {
             let toward = stops[next.copied().unwrap_or(far)].at;
             sides
                 .entry((node, toward.1 > stops[node].at.1))
@@ -213,7 +316,12 @@ fn ports(graph: &Graph, stops: &[Stop], ways: &[Way]) -> BTreeMap<(usize, usize)
     let mut ports = BTreeMap::new();
     for ((node, _), mut edges) in sides {
         edges.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let room = stops[node].size.0 - if graph.nodes[node].shape == Shape::Round { 24.0 } else { 10.0 };
+        let room = stops[node].size.0
+            - if graph.nodes[node].shape == Shape::Round {
+                24.0
+            } else {
+                10.0
+            };
         let (count, step) = (edges.len() as f64, (room / edges.len() as f64).min(26.0));
         for (at, (_, id)) in edges.into_iter().enumerate() {
             let offset = if graph.edges[id].course == Course::Branch {

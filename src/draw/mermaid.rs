@@ -9,10 +9,15 @@ fn quoted(text: &str) -> String {
     let characters: Vec<char> = text.chars().map(printable).collect();
     let is_inside_word = |at: usize| {
         at > 0
-            && [at - 1, at + 1].iter().all(|&near| characters.get(near).is_some_and(|c| c.is_alphanumeric()))
+            && [at - 1, at + 1]
+                .iter()
+                .all(|&near| characters.get(near).is_some_and(|c| c.is_alphanumeric()))
     };
     let quote = |(at, &c): (usize, &char)| match c {
-        _ if c.is_alphanumeric() || " (),./!?=".contains(c) || "_-".contains(c) && is_inside_word(at) => {
+        _ if c.is_alphanumeric()
+            || " (),./!?=".contains(c)
+            || "_-".contains(c) && is_inside_word(at) =>
+        {
             c.to_string()
         }
         _ => format!("#{};", u32::from(c)),
@@ -22,8 +27,16 @@ fn quoted(text: &str) -> String {
 
 /// Its arrows are always level, so an arrival out of order becomes a note.
 pub(super) fn sequence(sequence: &Sequence) -> String {
-    let mut lines = vec!["sequenceDiagram".to_owned(), format!("%% {}", quoted(&sequence.title))];
-    lines.extend(sequence.caption.iter().map(|line| format!("%% {}", quoted(line))));
+    let mut lines = vec![
+        "sequenceDiagram".to_owned(),
+        format!("%% {}", quoted(&sequence.title)),
+    ];
+    lines.extend(
+        sequence
+            .caption
+            .iter()
+            .map(|line| format!("%% {}", quoted(line))),
+    );
     lines.extend(
         sequence
             .lifelines
@@ -41,14 +54,28 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
     lines.extend(sequence.marks.iter().filter_map(|mark| match &mark.kind {
         MarkKind::Send(id) => {
             let message = &sequence.messages[*id];
-            let (line, head) =
-                (if message.is_reply { "--" } else { "-" }, if has_arrived[*id] { ')' } else { 'x' });
-            Some(format!("a{}{line}{head}a{}: {}", message.from, message.to, label(*id)))
+            let (line, head) = (
+                if message.is_reply { "--" } else { "-" },
+                if has_arrived[*id] { ')' } else { 'x' },
+            );
+            Some(format!(
+                "a{}{line}{head}a{}: {}",
+                message.from,
+                message.to,
+                label(*id)
+            ))
         }
-        MarkKind::Receive(id, arrival) => {
-            Some(format!("Note over a{}: {} arrives, {}", mark.lifeline, label(*id), arrival.remark()?))
-        }
-        MarkKind::Note(text) => Some(format!("Note over a{}: {}", mark.lifeline, quoted(&shortened(text)))),
+        MarkKind::Receive(id, arrival) => Some(format!(
+            "Note over a{}: {} arrives, {}",
+            mark.lifeline,
+            label(*id),
+            arrival.remark()?
+        )),
+        MarkKind::Note(text) => Some(format!(
+            "Note over a{}: {}",
+            mark.lifeline,
+            quoted(&shortened(text))
+        )),
     }));
     lines.join("\n  ") + "\n"
 }
@@ -56,18 +83,32 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
 /// An arrow's label is a box with no border, as Mermaid lets real labels cover each other.
 pub(super) fn flowchart(graphs: &[Graph]) -> String {
     const FRAME: &str = "fill:#fff,stroke:#c9d1da,color:#000";
-    let mut lines =
-        vec!["flowchart TB".to_owned(), "classDef words fill:#fff,stroke:none,color:#000".to_owned()];
+    let mut lines = vec![
+        "flowchart TB".to_owned(),
+        "classDef words fill:#fff,stroke:none,color:#000".to_owned(),
+    ];
     for (number, graph) in graphs.iter().enumerate() {
-        lines.push(format!("subgraph g{number} [\"{}\"]\n  direction TB", quoted(&graph.title)));
+        lines.push(format!(
+            "subgraph g{number} [\"{}\"]\n  direction TB",
+            quoted(&graph.title)
+        ));
         for lane in 0..graph.lanes.len().max(1) {
             let name = graph.lanes.get(lane);
-            lines.extend(name.map(|name| format!("subgraph g{number}l{lane} [\"{}\"]", quoted(name))));
-            let nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.lane == lane);
+            lines.extend(
+                name.map(|name| format!("subgraph g{number}l{lane} [\"{}\"]", quoted(name))),
+            );
+            let nodes = graph
+                .nodes
+                .iter()
+                .enumerate()
+                .filter(|(_, node)| node.lane == lane);
             lines.extend(nodes.map(|(id, node)| declaration(&format!("g{number}n{id}"), node)));
             for (id, edge) in graph.edges.iter().enumerate() {
                 if !edge.label.is_empty() && graph.nodes[edge.from].lane == lane {
-                    lines.push(format!("g{number}e{id}[\"{}\"]:::words", stacked(edge.label.iter())));
+                    lines.push(format!(
+                        "g{number}e{id}[\"{}\"]:::words",
+                        stacked(edge.label.iter())
+                    ));
                 }
             }
             lines.extend(name.map(|_| format!("end\n  style g{number}l{lane} {FRAME}")));
@@ -78,18 +119,33 @@ pub(super) fn flowchart(graphs: &[Graph]) -> String {
                 (_, Dash::Solid) => ("---", "-->"),
                 _ => ("-.-", "-.->"),
             };
-            let label = if edge.label.is_empty() { String::new() } else { format!(" {line} g{number}e{id}") };
-            lines.push(format!("g{number}n{}{label} {arrow} g{number}n{}", edge.from, edge.to));
+            let label = if edge.label.is_empty() {
+                String::new()
+            } else {
+                format!(" {line} g{number}e{id}")
+            };
+            lines.push(format!(
+                "g{number}n{}{label} {arrow} g{number}n{}",
+                edge.from, edge.to
+            ));
         }
         lines.push(format!("end\n  style g{number} {FRAME}"));
         // An invisible link puts each graph below the one before.
-        lines.extend(number.checked_sub(1).map(|above| format!("g{above} ~~~ g{number}")));
+        lines.extend(
+            number
+                .checked_sub(1)
+                .map(|above| format!("g{above} ~~~ g{number}")),
+        );
     }
     lines.join("\n  ") + "\n"
 }
 
 fn stacked<'a>(lines: impl Iterator<Item = &'a String>) -> String {
-    lines.filter(|line| !line.is_empty()).map(|line| quoted(line)).collect::<Vec<_>>().join("<br>")
+    lines
+        .filter(|line| !line.is_empty())
+        .map(|line| quoted(line))
+        .collect::<Vec<_>>()
+        .join("<br>")
 }
 
 fn declaration(id: &str, node: &Node) -> String {
@@ -99,7 +155,11 @@ fn declaration(id: &str, node: &Node) -> String {
         Shape::Store => ("[(", ")]"),
     };
     let text = stacked([&node.name].into_iter().chain(&node.details));
-    let dash = if node.pen.dash == Dash::Solid { "" } else { ",stroke-dasharray:6 4" };
+    let dash = if node.pen.dash == Dash::Solid {
+        ""
+    } else {
+        ",stroke-dasharray:6 4"
+    };
     format!(
         "{id}{open}\"{text}\"{close}\n  style {id} fill:{},stroke:{},color:#000,stroke-width:{}px{dash}",
         node.fill,

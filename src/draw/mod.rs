@@ -32,9 +32,12 @@ impl Picture {
     pub fn svg(&self, limit: usize) -> Result<String, Diagnostic> {
         Ok(match self {
             Picture::Sequence(sequence) => svg::document(&[sequence_svg::draw(sequence)]),
-            Picture::Graphs(graphs) => {
-                svg::document(&graphs.iter().map(|graph| graph.draw(limit)).collect::<Result<Vec<_>, _>>()?)
-            }
+            Picture::Graphs(graphs) => svg::document(
+                &graphs
+                    .iter()
+                    .map(|graph| graph.draw(limit))
+                    .collect::<Result<Vec<_>, _>>()?,
+            ),
         })
     }
 
@@ -54,6 +57,10 @@ pub(crate) fn no_such<'a>(
 ) -> Diagnostic {
     let some: Vec<_> = known.clone().take(12).collect();
     let error = Diagnostic::error(format!("there is no {noun} `{name}`"));
-    let error = if some.is_empty() { error } else { error.hint(format!("there are {}", some.join(", "))) };
+    let error = if some.is_empty() {
+        error
+    } else {
+        error.hint(format!("there are {}", some.join(", ")))
+    };
     error.suggest(name, known)
 }

@@ -13,7 +13,10 @@ const LINE_LENGTH: usize = 30;
 
 pub(crate) fn flow(protocol: &Protocol) -> Graph {
     let mut graph = Graph::new(format!("Information flow of {}", protocol.name));
-    protocol.schemas.iter().for_each(|schema| _ = graph.add(message_node(protocol, schema)));
+    protocol
+        .schemas
+        .iter()
+        .for_each(|schema| _ = graph.add(message_node(protocol, schema)));
     let mut flows: BTreeMap<(usize, usize), Vec<&str>> = BTreeMap::new();
     let (mut choices, mut bans) = (Vec::new(), Vec::new());
     for (id, parameter) in protocol.parameters.iter().enumerate() {
@@ -36,27 +39,44 @@ pub(crate) fn flow(protocol: &Protocol) -> Graph {
                 .or_default()
                 .extend((source < protocol.schemas.len()).then_some(name));
         }
-        bans.extend(with(|schema, id| schema.nils.contains(&id)).map(|banned| (source, banned, name)));
+        bans.extend(
+            with(|schema, id| schema.nils.contains(&id)).map(|banned| (source, banned, name)),
+        );
     }
     // That a rival binds a parameter says nothing of what came before, unless all the rivals agree.
     let earlier = ancestors(graph.nodes.len(), flows.keys().copied(), &choices);
     for (&(from, to), names) in &flows {
         let is_implied = flows.keys().any(|&(other, user)| {
-            user == to && other != from && earlier[other].contains(&from) && !earlier[from].contains(&other)
+            user == to
+                && other != from
+                && earlier[other].contains(&from)
+                && !earlier[from].contains(&other)
         });
         if !is_implied {
-            graph.link(from, to, wrapped("", names, LINE_LENGTH), Pen::new(INK), Course::Arrow);
+            graph.link(
+                from,
+                to,
+                wrapped("", names, LINE_LENGTH),
+                Pen::new(INK),
+                Course::Arrow,
+            );
         }
     }
     graph.caption.push(
-        "An arrow leads from where a parameter is bound to where it is next needed. * marks a key.".into(),
+        "An arrow leads from where a parameter is bound to where it is next needed. * marks a key."
+            .into(),
     );
-    graph.caption.extend(
-        (!choices.is_empty())
-            .then(|| "Of the messages that point at a rounded parameter, only one may bind it.".into()),
-    );
+    graph.caption.extend((!choices.is_empty()).then(|| {
+        "Of the messages that point at a rounded parameter, only one may bind it.".into()
+    }));
     choices.into_iter().for_each(|(rival, choice)| {
-        graph.link(rival, choice, Vec::new(), Pen::new(FAINT).with(Dash::Dashed), Course::Arrow)
+        graph.link(
+            rival,
+            choice,
+            Vec::new(),
+            Pen::new(FAINT).with(Dash::Dashed),
+            Course::Arrow,
+        )
     });
     for (source, banned, name) in bans {
         graph.link(
@@ -84,7 +104,10 @@ fn ancestors(
             earlier[to].extend(inherited.into_iter().chain([from]));
         }
         for rivals in choices.chunk_by(|a, b| a.1 == b.1) {
-            let common = rivals.iter().map(|(rival, _)| earlier[*rival].clone()).reduce(|a, b| &a & &b);
+            let common = rivals
+                .iter()
+                .map(|(rival, _)| earlier[*rival].clone())
+                .reduce(|a, b| &a & &b);
             earlier[rivals[0].1] = common.unwrap_or_default();
         }
         if earlier == before {
@@ -95,18 +118,32 @@ fn ancestors(
 
 fn message_node(protocol: &Protocol, schema: &Schema) -> Node {
     let mut node = Node::new(&schema.name.written, Shape::Box, tone(schema.sender));
-    let receivers = schema.receivers.iter().map(|&role| &protocol.roles[role].name.written);
-    node.details = wrapped(&format!("{} → ", protocol.roles[schema.sender].name), receivers, LINE_LENGTH);
+    let receivers = schema
+        .receivers
+        .iter()
+        .map(|&role| &protocol.roles[role].name.written);
+    node.details = wrapped(
+        &format!("{} → ", protocol.roles[schema.sender].name),
+        receivers,
+        LINE_LENGTH,
+    );
     for (lead, out) in [("in ", false), ("out ", true)] {
         let slots = schema.slots.iter().filter(|slot| slot.out == out);
         let names = slots.map(|slot| {
-            format!("{}{}", protocol.parameters[slot.parameter].name, if slot.key { "*" } else { "" })
+            format!(
+                "{}{}",
+                protocol.parameters[slot.parameter].name,
+                if slot.key { "*" } else { "" }
+            )
         });
         node.details.extend(wrapped(lead, names, LINE_LENGTH));
     }
     node.details.extend(wrapped(
         "nil ",
-        schema.nils.iter().map(|&id| &protocol.parameters[id].name.written),
+        schema
+            .nils
+            .iter()
+            .map(|&id| &protocol.parameters[id].name.written),
         LINE_LENGTH,
     ));
     node
@@ -118,9 +155,20 @@ pub(crate) fn counterexample(protocol: &Protocol) -> Option<Picture> {
     let ((Answer::No(fault), _) | (_, Answer::No(fault))) = (&verdict.safe, &verdict.live) else {
         return None;
     };
-    let report = verdict.diagnostics(protocol).into_iter().find(|diagnostic| diagnostic.is_error())?;
-    let lifelines = protocol.roles.iter().map(|role| format!("/{}", role.name)).collect();
-    let mut sequence = Sequence { title: report.message, lifelines, ..Sequence::default() };
+    let report = verdict
+        .diagnostics(protocol)
+        .into_iter()
+        .find(|diagnostic| diagnostic.is_error())?;
+    let lifelines = protocol
+        .roles
+        .iter()
+        .map(|role| format!("/{}", role.name))
+        .collect();
+    let mut sequence = Sequence {
+        title: report.message,
+        lifelines,
+        ..Sequence::default()
+    };
     let mut under_way = BTreeMap::new();
     for (at, step) in fault.trace.iter().enumerate() {
         if !step.sends {
@@ -147,7 +195,12 @@ pub(crate) fn counterexample(protocol: &Protocol) -> Option<Picture> {
         .collect::<BTreeSet<_>>()
         .into_iter()
         .for_each(|id| sequence.receive(fault.trace.len(), id));
-    sequence.caption.extend(fault.trace.is_empty().then(|| "No enactment completes.".into()));
+    sequence.caption.extend(
+        fault
+            .trace
+            .is_empty()
+            .then(|| "No enactment completes.".into()),
+    );
     let mut sequence = sequence.finished();
     for ((schema, _), (_, text)) in fault.causes.iter().zip(report.labels) {
         sequence.note(fault.trace.len(), protocol.schemas[*schema].sender, text);
@@ -157,8 +210,10 @@ pub(crate) fn counterexample(protocol: &Protocol) -> Option<Picture> {
 
 fn label(protocol: &Protocol, step: &Step) -> String {
     let schema = &protocol.schemas[step.schema];
-    let keys =
-        step.keys.iter().map(|&(key, value)| format!("{} = {}", protocol.parameters[key].name, value + 1));
+    let keys = step
+        .keys
+        .iter()
+        .map(|&(key, value)| format!("{} = {}", protocol.parameters[key].name, value + 1));
     let bound = schema
         .slots
         .iter()

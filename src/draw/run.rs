@@ -47,7 +47,13 @@ pub(crate) struct Selection<'a> {
 
 impl Run {
     pub fn new(title: &str) -> Run {
-        Run { sequence: Sequence { title: title.into(), ..Sequence::default() }, ..Run::default() }
+        Run {
+            sequence: Sequence {
+                title: title.into(),
+                ..Sequence::default()
+            },
+            ..Run::default()
+        }
     }
 
     pub(super) fn lifeline(&mut self, agent: &str) -> usize {
@@ -63,8 +69,10 @@ impl Run {
         self.steps += 1;
         match &record.event {
             Event::Start { roles } if !roles.is_empty() => {
-                let mut roles: Vec<_> =
-                    roles.iter().map(|role| role.rsplit('.').next().unwrap_or(role)).collect();
+                let mut roles: Vec<_> = roles
+                    .iter()
+                    .map(|role| role.rsplit('.').next().unwrap_or(role))
+                    .collect();
                 roles.dedup();
                 self.sequence.lifelines[agent] = format!("{}/{}", record.agent, roles.join(","));
             }
@@ -79,11 +87,14 @@ impl Run {
                     self.send(step, key.0, agent, letter);
                 }
                 if let Some((latest, under_way)) = self.sent.get_mut(&key) {
-                    self.sequence.receive(step, under_way.pop_front().unwrap_or(*latest));
+                    self.sequence
+                        .receive(step, under_way.pop_front().unwrap_or(*latest));
                 }
             }
             Event::Fail { text } => {
-                let text = text.strip_prefix(&format!("[{}] ", record.agent)).unwrap_or(text);
+                let text = text
+                    .strip_prefix(&format!("[{}] ", record.agent))
+                    .unwrap_or(text);
                 self.sequence.note(step, agent, text.into());
             }
             _ => {}
@@ -95,10 +106,20 @@ impl Run {
             Some(performative) => format!("{performative}: {}", letter.content),
             None => letter.content.clone(),
         };
-        let enactment = letter.enactment.as_ref().map(|name| self.enactments.number(name));
-        let id = self
-            .sequence
-            .send(step, Message { from, to, label, enactment, is_reply: letter.reply_to.is_some() });
+        let enactment = letter
+            .enactment
+            .as_ref()
+            .map(|name| self.enactments.number(name));
+        let id = self.sequence.send(
+            step,
+            Message {
+                from,
+                to,
+                label,
+                enactment,
+                is_reply: letter.reply_to.is_some(),
+            },
+        );
         let (latest, under_way) = self.sent.entry((from, to, letter.id)).or_default();
         *latest = id;
         under_way.push_back(id);
@@ -107,15 +128,25 @@ impl Run {
     /// The enactment of this name, or else those with this key value.
     fn enactments_called(&self, wanted: &str) -> Result<HashSet<usize>, Diagnostic> {
         let has_value = |name: &str| {
-            let values =
-                name.split_once('(').and_then(|(_, values)| values.strip_suffix(')')).unwrap_or_default();
+            let values = name
+                .split_once('(')
+                .and_then(|(_, values)| values.strip_suffix(')'))
+                .unwrap_or_default();
             name == wanted
-                || values.split(',').any(|value| value.trim_matches('"') == wanted.trim_matches('"'))
+                || values
+                    .split(',')
+                    .any(|value| value.trim_matches('"') == wanted.trim_matches('"'))
         };
         let names = &self.enactments.list;
-        let found: HashSet<_> = (0..names.len()).filter(|&id| has_value(&names[id])).collect();
+        let found: HashSet<_> = (0..names.len())
+            .filter(|&id| has_value(&names[id]))
+            .collect();
         if found.is_empty() {
-            Err(no_such("enactment", wanted, names.iter().map(String::as_str)))
+            Err(no_such(
+                "enactment",
+                wanted,
+                names.iter().map(String::as_str),
+            ))
         } else {
             Ok(found)
         }
@@ -125,26 +156,44 @@ impl Run {
         let known = || self.agents.list.iter().map(String::as_str);
         names
             .iter()
-            .map(|name| self.agents.numbers.get(name).copied().ok_or_else(|| no_such("agent", name, known())))
+            .map(|name| {
+                self.agents
+                    .numbers
+                    .get(name)
+                    .copied()
+                    .ok_or_else(|| no_such("agent", name, known()))
+            })
             .collect()
     }
 
     pub(super) fn selected(&self, selection: &Selection) -> Result<Vec<usize>, Diagnostic> {
         let agents = self.agents_called(selection.agents)?;
-        let enactments = selection.enactment.map(|name| self.enactments_called(name)).transpose()?;
+        let enactments = selection
+            .enactment
+            .map(|name| self.enactments_called(name))
+            .transpose()?;
         let is_wanted = |message: &Message| {
             (agents.is_empty() || agents.contains(&message.from) || agents.contains(&message.to))
                 && enactments
                     .as_ref()
                     .is_none_or(|wanted| message.enactment.is_some_and(|id| wanted.contains(&id)))
         };
-        Ok((0..self.sequence.messages.len()).filter(|&id| is_wanted(&self.sequence.messages[id])).collect())
+        Ok((0..self.sequence.messages.len())
+            .filter(|&id| is_wanted(&self.sequence.messages[id]))
+            .collect())
     }
 
     /// The first `limit` of the selected messages, on the lifelines that they touch.
-    pub fn sequence_diagram(&self, selection: &Selection, limit: usize) -> Result<Picture, Diagnostic> {
+    pub fn sequence_diagram(
+        &self,
+        selection: &Selection,
+        limit: usize,
+    ) -> Result<Picture, Diagnostic> {
         let (whole, mut ids) = (&self.sequence, self.selected(selection)?);
-        let mut part = Sequence { title: format!("sd {}", whole.title), ..Sequence::default() };
+        let mut part = Sequence {
+            title: format!("sd {}", whole.title),
+            ..Sequence::default()
+        };
         if ids.len() > limit {
             part.caption.push(format!(
                 "The first {limit} of {} messages. Raise --limit, or draw an .html page, to see more.",
@@ -152,8 +201,10 @@ impl Run {
             ));
             ids.truncate(limit);
         }
-        let mut shown: Vec<usize> =
-            ids.iter().flat_map(|&id| [whole.messages[id].from, whole.messages[id].to]).collect();
+        let mut shown: Vec<usize> = ids
+            .iter()
+            .flat_map(|&id| [whole.messages[id].from, whole.messages[id].to])
+            .collect();
         shown.extend(self.agents_called(selection.agents)?);
         if shown.is_empty() {
             part.caption.push("No message was sent.".into());
@@ -161,26 +212,40 @@ impl Run {
         }
         shown.sort_unstable();
         shown.dedup();
-        part.lifelines = shown.iter().map(|&lifeline| whole.lifelines[lifeline].clone()).collect();
+        part.lifelines = shown
+            .iter()
+            .map(|&lifeline| whole.lifelines[lifeline].clone())
+            .collect();
         let place = |lifeline: usize| shown.binary_search(&lifeline).ok();
         // A failure belongs to no enactment, and one after the cut would seem to come too early.
-        let mut notes = if part.caption.len() > usize::from(ids.is_empty()) || selection.enactment.is_some() {
-            0
-        } else {
-            limit
-        };
-        for Mark { lifeline, step, kind } in &whole.marks {
+        let mut notes =
+            if part.caption.len() > usize::from(ids.is_empty()) || selection.enactment.is_some() {
+                0
+            } else {
+                limit
+            };
+        for Mark {
+            lifeline,
+            step,
+            kind,
+        } in &whole.marks
+        {
             match (kind, place(*lifeline)) {
                 (MarkKind::Send(id), Some(from)) if ids.binary_search(id).is_ok() => {
                     let message = &whole.messages[*id];
                     part.send(
                         *step,
-                        Message { from, to: place(message.to).unwrap_or(from), ..message.clone() },
+                        Message {
+                            from,
+                            to: place(message.to).unwrap_or(from),
+                            ..message.clone()
+                        },
                     );
                 }
-                (MarkKind::Receive(id, _), _) => {
-                    ids.binary_search(id).into_iter().for_each(|id| part.receive(*step, id))
-                }
+                (MarkKind::Receive(id, _), _) => ids
+                    .binary_search(id)
+                    .into_iter()
+                    .for_each(|id| part.receive(*step, id)),
                 (MarkKind::Note(text), Some(lifeline)) if notes > 0 => {
                     notes -= 1;
                     part.note(*step, lifeline, text.clone());

@@ -59,7 +59,11 @@ impl Arrival {
 impl Sequence {
     pub(super) fn send(&mut self, step: usize, message: Message) -> usize {
         let id = self.messages.len();
-        self.marks.push(Mark { lifeline: message.from, step, kind: MarkKind::Send(id) });
+        self.marks.push(Mark {
+            lifeline: message.from,
+            step,
+            kind: MarkKind::Send(id),
+        });
         self.messages.push(message);
         id
     }
@@ -73,7 +77,11 @@ impl Sequence {
     }
 
     pub(super) fn note(&mut self, step: usize, lifeline: usize, text: String) {
-        self.marks.push(Mark { lifeline, step, kind: MarkKind::Note(text) });
+        self.marks.push(Mark {
+            lifeline,
+            step,
+            kind: MarkKind::Note(text),
+        });
     }
 
     /// Says which arrivals are out of order, and makes as many arrows level as it can.
@@ -81,7 +89,9 @@ impl Sequence {
         let (mut newest, mut arrived) = (HashMap::new(), vec![false; self.messages.len()]);
         for mark in &mut self.marks {
             if let MarkKind::Receive(id, arrival) = &mut mark.kind {
-                let newest = newest.entry((self.messages[*id].from, mark.lifeline)).or_insert(*id);
+                let newest = newest
+                    .entry((self.messages[*id].from, mark.lifeline))
+                    .or_insert(*id);
                 *arrival = match std::mem::replace(&mut arrived[*id], true) {
                     true => Arrival::Duplicate,
                     false if *id < *newest => Arrival::Overtaken,
@@ -91,7 +101,9 @@ impl Sequence {
             }
         }
         let mut leveller = Leveller::new(&self);
-        self.marks = std::iter::from_fn(|| leveller.next()).map(|at| self.marks[at].clone()).collect();
+        self.marks = std::iter::from_fn(|| leveller.next())
+            .map(|at| self.marks[at].clone())
+            .collect();
         self
     }
 }
@@ -118,7 +130,11 @@ enum Priority {
 impl<'s> Leveller<'s> {
     fn new(sequence: &'s Sequence) -> Leveller<'s> {
         let mut waiting = vec![VecDeque::new(); sequence.lifelines.len()];
-        sequence.marks.iter().enumerate().for_each(|(at, mark)| waiting[mark.lifeline].push_back(at));
+        sequence
+            .marks
+            .iter()
+            .enumerate()
+            .for_each(|(at, mark)| waiting[mark.lifeline].push_back(at));
         let mut leveller = Leveller {
             sequence,
             waiting,
@@ -131,7 +147,9 @@ impl<'s> Leveller<'s> {
     }
 
     fn head(&self, lifeline: usize) -> Option<(usize, &'s MarkKind)> {
-        self.waiting[lifeline].front().map(|&at| (at, &self.sequence.marks[at].kind))
+        self.waiting[lifeline]
+            .front()
+            .map(|&at| (at, &self.sequence.marks[at].kind))
     }
 
     fn awaiting(&self, id: usize) -> Option<usize> {
@@ -155,7 +173,10 @@ impl<'s> Leveller<'s> {
     }
 
     fn next(&mut self) -> Option<usize> {
-        let at = self.forced.take().or_else(|| self.possible.first().map(|(_, at)| *at))?;
+        let at = self
+            .forced
+            .take()
+            .or_else(|| self.possible.first().map(|(_, at)| *at))?;
         for priority in [Priority::Arrival, Priority::LevelSend, Priority::Other] {
             self.possible.remove(&(priority, at));
         }

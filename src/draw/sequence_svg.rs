@@ -20,8 +20,17 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
     panel.size = (right, bottom);
     for (name, &x) in sequence.lifelines.iter().zip(&xs) {
         let wide = width(name) + 2.0 * PADDING;
-        panel.line(&[(x, HEADING), (x, bottom)], Pen::new(FAINT).with(Dash::Dashed));
-        panel.rectangle((x - wide / 2.0, 0.0), (wide, HEADING), 0.0, Pen::new(INK), "#f1f4f7");
+        panel.line(
+            &[(x, HEADING), (x, bottom)],
+            Pen::new(FAINT).with(Dash::Dashed),
+        );
+        panel.rectangle(
+            (x - wide / 2.0, 0.0),
+            (wide, HEADING),
+            0.0,
+            Pen::new(INK),
+            "#f1f4f7",
+        );
         panel.text((x, HEADING / 2.0), Anchor::Middle, INK, "lifeline", name);
     }
     let mut departures = vec![(0.0, false); sequence.messages.len()];
@@ -31,14 +40,29 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
             MarkKind::Send(id) => {
                 let message = &sequence.messages[*id];
                 departures[*id].0 = y;
-                let (anchor, x) =
-                    if message.to < message.from { (Anchor::End, x - 8.0) } else { (Anchor::Start, x + 8.0) };
-                panel.text((x, y - 9.0), anchor, pen(message).colour, "label", &message.label);
+                let (anchor, x) = if message.to < message.from {
+                    (Anchor::End, x - 8.0)
+                } else {
+                    (Anchor::Start, x + 8.0)
+                };
+                panel.text(
+                    (x, y - 9.0),
+                    anchor,
+                    pen(message).colour,
+                    "label",
+                    &message.label,
+                );
             }
             MarkKind::Receive(id, arrival) => {
                 let message = &sequence.messages[*id];
                 departures[*id].1 = true;
-                arrow(&mut panel, message, (xs[message.from], departures[*id].0), (x, y), *arrival);
+                arrow(
+                    &mut panel,
+                    message,
+                    (xs[message.from], departures[*id].0),
+                    (x, y),
+                    *arrival,
+                );
             }
             MarkKind::Note(text) => {
                 panel.rectangle(
@@ -52,11 +76,18 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
             }
         }
     }
-    for (message, (y, _)) in
-        sequence.messages.iter().zip(departures).filter(|(_, (_, has_arrived))| !has_arrived)
+    for (message, (y, _)) in sequence
+        .messages
+        .iter()
+        .zip(departures)
+        .filter(|(_, (_, has_arrived))| !has_arrived)
     {
         let (from, to) = (xs[message.from], xs[message.to]);
-        let x = if from == to { from + LOOP } else { to - (to - from).signum() * DIVE / 2.0 };
+        let x = if from == to {
+            from + LOOP
+        } else {
+            to - (to - from).signum() * DIVE / 2.0
+        };
         panel.line(&[(from, y), (x, y)], pen(message));
         [-5.0, 5.0]
             .into_iter()
@@ -67,7 +98,11 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
 
 fn pen(message: &Message) -> Pen {
     let pen = Pen::new(message.enactment.map_or(INK, |enactment| tone(enactment).0));
-    if message.is_reply { pen.with(Dash::Dashed) } else { pen }
+    if message.is_reply {
+        pen.with(Dash::Dashed)
+    } else {
+        pen
+    }
 }
 
 fn arrow(panel: &mut Panel, message: &Message, start: Point, end: Point, arrival: Arrival) {
@@ -76,12 +111,26 @@ fn arrow(panel: &mut Panel, message: &Message, start: Point, end: Point, arrival
         true => vec![(start.0 + LOOP, start.1), (start.0 + LOOP, end.1)],
         false => vec![(end.0 - side * DIVE, start.1)],
     };
-    let pen = if arrival == Arrival::Duplicate { pen(message).with(Dash::Dotted) } else { pen(message) };
+    let pen = if arrival == Arrival::Duplicate {
+        pen(message).with(Dash::Dotted)
+    } else {
+        pen(message)
+    };
     panel.line(&[&[start], &bends[..], &[end]].concat(), pen);
     panel.arrowhead(bends[bends.len() - 1], end, pen.colour);
     if let Some(remark) = arrival.remark() {
-        let anchor = if side > 0.0 { Anchor::End } else { Anchor::Start };
-        panel.text((end.0 - side * 18.0, end.1 + 2.0), anchor, ALARM, "label", remark);
+        let anchor = if side > 0.0 {
+            Anchor::End
+        } else {
+            Anchor::Start
+        };
+        panel.text(
+            (end.0 - side * 18.0, end.1 + 2.0),
+            anchor,
+            ALARM,
+            "label",
+            remark,
+        );
     }
 }
 
@@ -89,13 +138,19 @@ fn heights(sequence: &Sequence) -> Vec<f64> {
     let (mut y, mut above) = (HEADING + 4.0, None);
     let step = |mark: &super::sequence::Mark| {
         y += match mark.kind {
-            MarkKind::Receive(id, _) if above == Some(id) && sequence.messages[id].from != mark.lifeline => {
+            MarkKind::Receive(id, _)
+                if above == Some(id) && sequence.messages[id].from != mark.lifeline =>
+            {
                 0.0
             }
             MarkKind::Receive(_, Arrival::InOrder) => ROW / 2.0,
             _ => ROW,
         };
-        above = if let MarkKind::Send(id) = mark.kind { Some(id) } else { None };
+        above = if let MarkKind::Send(id) = mark.kind {
+            Some(id)
+        } else {
+            None
+        };
         y
     };
     sequence.marks.iter().map(step).collect()
@@ -103,7 +158,11 @@ fn heights(sequence: &Sequence) -> Vec<f64> {
 
 /// Where each lifeline is, and the whole width.
 fn columns(sequence: &Sequence) -> (Vec<f64>, f64) {
-    let halves: Vec<f64> = sequence.lifelines.iter().map(|name| width(name) / 2.0 + PADDING).collect();
+    let halves: Vec<f64> = sequence
+        .lifelines
+        .iter()
+        .map(|name| width(name) / 2.0 + PADDING)
+        .collect();
     // The gap to the right of each lifeline.
     let mut gaps: Vec<f64> = (0..halves.len())
         .map(|at| halves[at] + halves.get(at + 1).map_or(1.0, |next| next + 2.0 * PADDING))
@@ -115,7 +174,12 @@ fn columns(sequence: &Sequence) -> (Vec<f64>, f64) {
             let (left, right) = (message.from.min(message.to), message.from.max(message.to));
             (
                 left..right.max(left + 1),
-                width(&message.label) + if left == right { 2.0 * PADDING } else { DIVE + PADDING },
+                width(&message.label)
+                    + if left == right {
+                        2.0 * PADDING
+                    } else {
+                        DIVE + PADDING
+                    },
             )
         })
         .collect();

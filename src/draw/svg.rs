@@ -54,7 +54,11 @@ pub(super) fn shortened(text: &str) -> String {
 }
 
 pub(super) fn width(text: &str) -> f64 {
-    shortened(text).chars().map(|c| c.width().unwrap_or(1)).sum::<usize>() as f64 * CHARACTER_WIDTH
+    shortened(text)
+        .chars()
+        .map(|c| c.width().unwrap_or(1))
+        .sum::<usize>() as f64
+        * CHARACTER_WIDTH
 }
 
 fn escaped(text: &str) -> String {
@@ -104,7 +108,11 @@ pub(super) struct Pen {
 
 impl Pen {
     pub fn new(colour: &'static str) -> Pen {
-        Pen { colour, dash: Dash::Solid, is_bold: false }
+        Pen {
+            colour,
+            dash: Dash::Solid,
+            is_bold: false,
+        }
     }
 
     pub fn with(self, dash: Dash) -> Pen {
@@ -121,7 +129,11 @@ impl Pen {
             Dash::Dashed => r#" stroke-dasharray="6 4""#,
             Dash::Dotted => r#" stroke-dasharray="2 3""#,
         };
-        format!(r#"stroke="{}" stroke-width="{}"{dash}"#, self.colour, self.thickness())
+        format!(
+            r#"stroke="{}" stroke-width="{}"{dash}"#,
+            self.colour,
+            self.thickness()
+        )
     }
 }
 
@@ -144,10 +156,21 @@ pub(super) struct Panel {
 
 impl Panel {
     pub fn new(title: &str, caption: &[String]) -> Panel {
-        Panel { title: title.into(), caption: caption.into(), ..Panel::default() }
+        Panel {
+            title: title.into(),
+            caption: caption.into(),
+            ..Panel::default()
+        }
     }
 
-    pub fn rectangle(&mut self, (x, y): Point, (width, height): Point, radius: f64, pen: Pen, fill: &str) {
+    pub fn rectangle(
+        &mut self,
+        (x, y): Point,
+        (width, height): Point,
+        radius: f64,
+        pen: Pen,
+        fill: &str,
+    ) {
         let _ = writeln!(
             self.shapes,
             r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="{radius}" fill="{fill}" {}/>"#,
@@ -156,18 +179,30 @@ impl Panel {
     }
 
     pub fn path(&mut self, data: &str, pen: Pen) {
-        let _ = writeln!(self.shapes, r#"<path d="{data}" fill="none" {}/>"#, pen.attributes());
+        let _ = writeln!(
+            self.shapes,
+            r#"<path d="{data}" fill="none" {}/>"#,
+            pen.attributes()
+        );
     }
 
     pub fn line(&mut self, points: &[Point], pen: Pen) {
-        let points: Vec<_> = points.iter().map(|(x, y)| format!("{x:.1} {y:.1}")).collect();
+        let points: Vec<_> = points
+            .iter()
+            .map(|(x, y)| format!("{x:.1} {y:.1}"))
+            .collect();
         self.path(&format!("M{}", points.join(" L")), pen);
     }
 
     /// The open head of an asynchronous message.
     pub fn arrowhead(&mut self, from: Point, tip: Point, colour: &'static str) {
         let angle = (from.1 - tip.1).atan2(from.0 - tip.0);
-        let barb = |turn: f64| (tip.0 + 9.0 * (angle + turn).cos(), tip.1 + 9.0 * (angle + turn).sin());
+        let barb = |turn: f64| {
+            (
+                tip.0 + 9.0 * (angle + turn).cos(),
+                tip.1 + 9.0 * (angle + turn).sin(),
+            )
+        };
         self.line(&[barb(0.42), tip, barb(-0.42)], Pen::new(colour));
     }
 
@@ -179,7 +214,11 @@ impl Panel {
             Anchor::End => "end",
         };
         let (shown, whole) = (escaped(&shortened(text)), escaped(text));
-        let tooltip = if shown == whole { String::new() } else { format!("<title>{whole}</title>") };
+        let tooltip = if shown == whole {
+            String::new()
+        } else {
+            format!("<title>{whole}</title>")
+        };
         let _ = writeln!(
             self.texts,
             r#"<text x="{x:.1}" y="{:.1}" text-anchor="{anchor}" fill="{colour}" class="{class}">{shown}{tooltip}</text>"#,
@@ -210,10 +249,18 @@ pub(super) fn document(panels: &[Panel]) -> String {
         top += panel.size.1.ceil() + 6.0;
         for line in &panel.caption {
             top += LINE_HEIGHT;
-            let _ =
-                writeln!(body, r##"<text x="{MARGIN}" y="{top}" fill="#5c6875">{}</text>"##, escaped(line));
+            let _ = writeln!(
+                body,
+                r##"<text x="{MARGIN}" y="{top}" fill="#5c6875">{}</text>"##,
+                escaped(line)
+            );
         }
-        let longest = panel.caption.iter().map(|line| line.chars().count()).max().unwrap_or(0) as f64;
+        let longest = panel
+            .caption
+            .iter()
+            .map(|line| line.chars().count())
+            .max()
+            .unwrap_or(0) as f64;
         right = right
             .max(panel.size.0)
             .max(longest.max(panel.title.chars().count() as f64 * 14.0 / 12.0) * CHARACTER_WIDTH);

@@ -63,7 +63,10 @@ impl Scene {
 
     /// Replaces what every agent perceives.
     pub fn set_common_percepts(&mut self, percepts: impl IntoIterator<Item = Value>) {
-        self.changes.push(Change::Percepts(None, percepts.into_iter().map(|percept| percept.0).collect()));
+        self.changes.push(Change::Percepts(
+            None,
+            percepts.into_iter().map(|percept| percept.0).collect(),
+        ));
     }
 
     /// Ends an action. An error fails its step with `error(action_failed)` and that message.
@@ -73,7 +76,9 @@ impl Scene {
 
     /// Asks for one call of [`Environment::wake`], on the run's clock.
     pub fn wake_after(&mut self, delay: Duration) {
-        self.changes.push(Change::WakeAfter(delay.as_micros().try_into().unwrap_or(u64::MAX)));
+        self.changes.push(Change::WakeAfter(
+            delay.as_micros().try_into().unwrap_or(u64::MAX),
+        ));
     }
 
     /// Ends the run with this status.
@@ -88,7 +93,13 @@ struct Direct<E> {
 }
 
 pub(super) fn medium(environment: impl Environment + 'static) -> Box<dyn Medium> {
-    Box::new(Direct { environment, scene: Scene { agents: Vec::new(), changes: Vec::new() } })
+    Box::new(Direct {
+        environment,
+        scene: Scene {
+            agents: Vec::new(),
+            changes: Vec::new(),
+        },
+    })
 }
 
 impl<E: Environment> Medium for Direct<E> {
@@ -99,9 +110,14 @@ impl<E: Environment> Medium for Direct<E> {
                 scene.agents = agents.iter().map(Sym::to_string).collect();
                 self.environment.start(scene);
             }
-            Stimulus::Act { id, agent, action } => {
-                self.environment.act(Action { id, agent, term: Value(action) }, scene)
-            }
+            Stimulus::Act { id, agent, action } => self.environment.act(
+                Action {
+                    id,
+                    agent,
+                    term: Value(action),
+                },
+                scene,
+            ),
             Stimulus::Wake => self.environment.wake(scene),
             Stimulus::Born(agent) => scene.agents.push(agent.to_string()),
             Stimulus::Gone(agent) => scene.agents.retain(|other| other != agent.as_str()),

@@ -28,9 +28,16 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 fn refuse_errors(diagnostics: &[Diagnostic]) -> Result<(), Error> {
-    let errors: Vec<String> =
-        diagnostics.iter().filter(|found| found.is_error()).map(ToString::to_string).collect();
-    if errors.is_empty() { Ok(()) } else { Err(Error(errors.join("\n"))) }
+    let errors: Vec<String> = diagnostics
+        .iter()
+        .filter(|found| found.is_error())
+        .map(ToString::to_string)
+        .collect();
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(Error(errors.join("\n")))
+    }
 }
 
 type Callback = Box<dyn Fn(&str, &Term) -> Result<Vec<Term>, String> + Send + Sync>;
@@ -47,9 +54,19 @@ impl Supplier for Callbacks {
 
     fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String> {
         let name = call.name().map_or("", Sym::as_str);
-        let wrong_use =
-            || format!("`{name}` is not {}", if is_function { "a function" } else { "an action" });
-        self.0.get(&(name.to_owned(), is_function)).ok_or_else(wrong_use)?(agent.as_str(), call)
+        let wrong_use = || {
+            format!(
+                "`{name}` is not {}",
+                if is_function {
+                    "a function"
+                } else {
+                    "an action"
+                }
+            )
+        };
+        self.0
+            .get(&(name.to_owned(), is_function))
+            .ok_or_else(wrong_use)?(agent.as_str(), call)
     }
 }
 
@@ -81,8 +98,9 @@ impl System {
         let mut warnings = Vec::new();
         let project = Project::open(path.as_ref(), &mut warnings);
         refuse_errors(&warnings)?;
-        let printer =
-            Box::new(|agent: &str, line: &str| drop(writeln!(std::io::stdout(), "[{agent}] {line}")));
+        let printer = Box::new(|agent: &str, line: &str| {
+            drop(writeln!(std::io::stdout(), "[{agent}] {line}"))
+        });
         Ok(System {
             project,
             warnings,
@@ -101,13 +119,19 @@ impl System {
 
     /// Jumps over waits instead of sleeping through them, so that the run repeats exactly.
     pub fn virtual_time(self) -> System {
-        System { virtual_time: true, ..self }
+        System {
+            virtual_time: true,
+            ..self
+        }
     }
 
     /// Gives the agents an environment, in place of any that the project file names.
     pub fn environment(mut self, environment: impl Environment + 'static) -> System {
         self.project.java_environment.clear();
-        System { environment: Some(environment::medium(environment)), ..self }
+        System {
+            environment: Some(environment::medium(environment)),
+            ..self
+        }
     }
 
     /// Adds an internal action, whose name must have a dot in it.
@@ -121,12 +145,23 @@ impl System {
     ) -> System {
         let answer = move |agent: &str, call: &Term| {
             let instance = |args: Vec<Value>| match args.len() == call.args().len() {
-                true => Ok(call.edited(|call| call.args = args.into_iter().map(|arg| arg.0).collect())),
-                false => Err(format!("a solution of `{}` has {} arguments", call.brief(), args.len())),
+                true => {
+                    Ok(call.edited(|call| call.args = args.into_iter().map(|arg| arg.0).collect()))
+                }
+                false => Err(format!(
+                    "a solution of `{}` has {} arguments",
+                    call.brief(),
+                    args.len()
+                )),
             };
-            action(agent, &Value(call.clone()).args())?.into_iter().map(instance).collect()
+            action(agent, &Value(call.clone()).args())?
+                .into_iter()
+                .map(instance)
+                .collect()
         };
-        self.callbacks.0.insert((name.to_owned(), false), Box::new(answer));
+        self.callbacks
+            .0
+            .insert((name.to_owned(), false), Box::new(answer));
         self
     }
 
@@ -136,15 +171,21 @@ impl System {
         name: &str,
         function: impl Fn(&[Value]) -> Result<Value, String> + Send + Sync + 'static,
     ) -> System {
-        let answer =
-            move |_: &str, call: &Term| function(&Value(call.clone()).args()).map(|value| vec![value.0]);
-        self.callbacks.0.insert((name.to_owned(), true), Box::new(answer));
+        let answer = move |_: &str, call: &Term| {
+            function(&Value(call.clone()).args()).map(|value| vec![value.0])
+        };
+        self.callbacks
+            .0
+            .insert((name.to_owned(), true), Box::new(answer));
         self
     }
 
     /// Receives the agent's name and the text of each `.print`, in place of standard output.
     pub fn on_print(self, printer: impl FnMut(&str, &str) + 'static) -> System {
-        System { printer: Box::new(printer), ..self }
+        System {
+            printer: Box::new(printer),
+            ..self
+        }
     }
 
     /// Loads the agents, and runs them until `.stopMAS` or until nothing more can happen.
@@ -152,19 +193,37 @@ impl System {
         if !self.callbacks.0.is_empty() {
             self.project.suppliers.insert(0, Arc::new(self.callbacks));
         }
-        let clock = if self.virtual_time { Clock::Virtual(0) } else { Clock::real() };
+        let clock = if self.virtual_time {
+            Clock::Virtual(0)
+        } else {
+            Clock::real()
+        };
         let world = self.project.world(self.seed, clock, &mut self.warnings);
         refuse_errors(&self.warnings)?;
         let medium = match self.environment {
             Some(own) => Some(own),
-            None => self.project.start_environment().map_err(|error| Error(error.to_string()))?,
+            None => self
+                .project
+                .start_environment()
+                .map_err(|error| Error(error.to_string()))?,
         };
-        let mut log =
-            Log { printer: self.printer, reports: self.warnings.iter().map(ToString::to_string).collect() };
-        let mut runner = Runner::new(world, std::thread::available_parallelism().map_or(1, usize::from));
-        medium.into_iter().for_each(|medium| runner.surround(medium));
+        let mut log = Log {
+            printer: self.printer,
+            reports: self.warnings.iter().map(ToString::to_string).collect(),
+        };
+        let mut runner = Runner::new(
+            world,
+            std::thread::available_parallelism().map_or(1, usize::from),
+        );
+        medium
+            .into_iter()
+            .for_each(|medium| runner.surround(medium));
         let status = runner.run(&mut log);
-        Ok(Finished { status, reports: log.reports, world: runner.world })
+        Ok(Finished {
+            status,
+            reports: log.reports,
+            world: runner.world,
+        })
     }
 }
 
@@ -209,7 +268,10 @@ impl Finished {
 
     /// The facts that an agent holds, with their annotations. `None` if there is no such agent.
     pub fn beliefs(&self, agent: &str) -> Option<Vec<Value>> {
-        let agent = self.world.agents().find(|candidate| candidate.name().as_str() == agent)?;
+        let agent = self
+            .world
+            .agents()
+            .find(|candidate| candidate.name().as_str() == agent)?;
         Some(
             agent
                 .state

@@ -27,7 +27,10 @@ impl Value {
 
     /// `name(args)`.
     pub fn structure(name: &str, args: impl IntoIterator<Item = Value>) -> Value {
-        Value(Term::structure(&Sym::new(name), args.into_iter().map(|arg| arg.0)))
+        Value(Term::structure(
+            &Sym::new(name),
+            args.into_iter().map(|arg| arg.0),
+        ))
     }
 
     /// `[items]`.
@@ -47,17 +50,28 @@ impl Value {
 
     /// The items of a list.
     pub fn as_list(&self) -> Option<Vec<Value>> {
-        self.0.is_list().then(|| self.0.items().cloned().map(Value).collect())
+        self.0
+            .is_list()
+            .then(|| self.0.items().cloned().map(Value).collect())
     }
 
     /// The name of an atom or a structure.
     pub fn name(&self) -> Option<&str> {
-        self.0.name().filter(|_| self.0.is_literal()).map(Sym::as_str)
+        self.0
+            .name()
+            .filter(|_| self.0.is_literal())
+            .map(Sym::as_str)
     }
 
     /// The arguments of a structure; none for any other term.
     pub fn args(&self) -> Vec<Value> {
-        self.0.args().iter().filter(|_| self.0.is_literal()).cloned().map(Value).collect()
+        self.0
+            .args()
+            .iter()
+            .filter(|_| self.0.is_literal())
+            .cloned()
+            .map(Value)
+            .collect()
     }
 
     /// Whether this is a variable that the caller left unbound.

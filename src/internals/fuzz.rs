@@ -33,7 +33,11 @@ fn saved_as(name: &str, bytes: &[u8]) -> PathBuf {
 fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
     for diagnostic in diagnostics {
         for (span, _) in &diagnostic.labels {
-            assert!(span.source.text.get(span.range()).is_some(), "{} points nowhere", diagnostic.message);
+            assert!(
+                span.source.text.get(span.range()).is_some(),
+                "{} points nowhere",
+                diagnostic.message
+            );
         }
         assert!(!diagnostic.to_string().is_empty());
     }
@@ -51,7 +55,9 @@ fn is_inside(path: &Path) -> bool {
 
 /// Parses a program, and prints its plans.
 pub fn agentspeak(bytes: &[u8]) -> bool {
-    let Ok(source) = decode("a.asl", bytes) else { return false };
+    let Ok(source) = decode("a.asl", bytes) else {
+        return false;
+    };
     let (items, diagnostics) = asl::parse_program(&source, &Options::default());
     for item in &items {
         assert!(!matches!(item, asl::Item::Plan(plan) if plan_text(&plan.term).is_empty()));
@@ -62,8 +68,20 @@ pub fn agentspeak(bytes: &[u8]) -> bool {
 /// Loads an agent, and runs it briefly under small limits.
 pub fn agentspeak_run(bytes: &[u8]) -> bool {
     let mut project = Project::default();
-    for name in ["term_depth", "term_size", "goal_depth", "rule_depth", "query_steps", "intentions"] {
-        project.disk.limits.named(name).into_iter().for_each(|limit| *limit = 500);
+    for name in [
+        "term_depth",
+        "term_size",
+        "goal_depth",
+        "rule_depth",
+        "query_steps",
+        "intentions",
+    ] {
+        project
+            .disk
+            .limits
+            .named(name)
+            .into_iter()
+            .for_each(|limit| *limit = 500);
     }
     let lone = (!mentions(bytes, &["include", "list_files"])).then(|| Lone::load(bytes, project));
     lone.flatten().map(|mut lone| lone.run(400)).is_some()
@@ -72,7 +90,11 @@ pub fn agentspeak_run(bytes: &[u8]) -> bool {
 /// In both formats. A picture may be refused as too large.
 fn render(picture: &Picture) {
     assert!(!picture.mermaid().is_empty());
-    assert!(picture.svg(draw::MOST_PARTS).map_or(true, |svg| svg.ends_with("</svg>\n")));
+    assert!(
+        picture
+            .svg(draw::MOST_PARTS)
+            .map_or(true, |svg| svg.ends_with("</svg>\n"))
+    );
 }
 
 /// Applies every lint to the program of a seller, and draws its Hermes design.
@@ -86,22 +108,33 @@ pub fn check(bytes: &[u8]) -> bool {
     saved_as(SHOP[0].0, SHOP[0].1.as_bytes());
     let findings = crate::check::check(std::slice::from_ref(&path)).findings;
     if mentions(bytes, &["hermes"]) {
-        let world = Project::open(&path, &mut Vec::new()).world(0, Clock::Virtual(0), &mut Vec::new());
-        for (design, _) in world.agents().take(1).map(|agent| Design::read(&agent.program)) {
+        let world =
+            Project::open(&path, &mut Vec::new()).world(0, Clock::Virtual(0), &mut Vec::new());
+        for (design, _) in world
+            .agents()
+            .take(1)
+            .map(|agent| Design::read(&agent.program))
+        {
             let mut graphs = draw::hermes::action_maps(&design, None);
             graphs.push(draw::hermes::goals(&design));
             render(&Picture::Graphs(graphs));
         }
     }
-    is_accepted(&findings.into_iter().map(|finding| finding.diagnostic).collect::<Vec<_>>())
+    is_accepted(
+        &findings
+            .into_iter()
+            .map(|finding| finding.diagnostic)
+            .collect::<Vec<_>>(),
+    )
 }
 
-const CHECKED: &str =
-    "protocols = ['shop.bspl']\n[agents.checked]\nroles = ['Seller']\n[agents.empty]\nroles = ['Buyer']";
+const CHECKED: &str = "protocols = ['shop.bspl']\n[agents.checked]\nroles = ['Seller']\n[agents.empty]\nroles = ['Buyer']";
 
 /// Loads protocols, and verifies and draws the small ones.
 pub fn bspl(bytes: &[u8]) -> bool {
-    let Ok(source) = decode("p.bspl", bytes) else { return false };
+    let Ok(source) = decode("p.bspl", bytes) else {
+        return false;
+    };
     let (protocols, mut diagnostics) = crate::protocol::load(&[source]);
     let loads = is_accepted(&diagnostics);
     for protocol in &protocols {
@@ -133,7 +166,9 @@ fn project(path: &Path) -> bool {
         group.sources = vec![group.name.clone()];
         group.sources[0].text.clone_from(&empty);
     }
-    project.protocols.retain(|file| file.text.starts_with("std/") && is_inside(Path::new(&file.text)));
+    project
+        .protocols
+        .retain(|file| file.text.starts_with("std/") && is_inside(Path::new(&file.text)));
     project.disk.source_path.clear();
     project.suppliers.clear();
     project.disk.limits.agents = 50;
@@ -163,10 +198,24 @@ pub fn trace(bytes: &[u8]) -> bool {
     });
     if read.is_ok() {
         assert!(!page.html().is_empty());
-        if let Ok(picture) = run.sequence_diagram(&Selection { agents: &[], enactment: None }, 200) {
+        if let Ok(picture) = run.sequence_diagram(
+            &Selection {
+                agents: &[],
+                enactment: None,
+            },
+            200,
+        ) {
             render(&picture);
         }
-        draw::contacts::draw(&run, &Selection { agents: &[], enactment: None }).iter().for_each(render);
+        draw::contacts::draw(
+            &run,
+            &Selection {
+                agents: &[],
+                enactment: None,
+            },
+        )
+        .iter()
+        .for_each(render);
     }
     read.is_ok()
 }
@@ -233,7 +282,13 @@ fn lone_seller() -> World {
 /// Takes a UDP datagram from an outside agent, and lets its receiver run.
 pub fn datagram(bytes: &[u8]) -> bool {
     let (mut world, read_terms) = (lone_seller(), bytes.len().is_multiple_of(2));
-    let is_taken = net::take_datagram(bytes, Sym::new("buyer"), Sym::new("seller"), read_terms, &mut world);
+    let is_taken = net::take_datagram(
+        bytes,
+        Sym::new("buyer"),
+        Sym::new("seller"),
+        read_terms,
+        &mut world,
+    );
     run_briefly(&mut world);
     is_taken
 }
@@ -248,7 +303,9 @@ pub fn envelope(bytes: &[u8]) -> bool {
 
 /// Reads the bytes as the commits of a state directory, as its unsent mail, and as an agent that moves.
 pub fn state(bytes: &[u8]) -> bool {
-    store::restore_log(bytes, &mut shop()) | net::read_post(bytes) | store::unpack_agent(bytes, &mut shop())
+    store::restore_log(bytes, &mut shop())
+        | net::read_post(bytes)
+        | store::unpack_agent(bytes, &mut shop())
 }
 
 /// An environment that has said all it will.
@@ -273,10 +330,16 @@ impl Medium for Spoken {
 
 /// Takes the lines of an environment's process, and lets the agents run.
 pub fn child(bytes: &[u8]) -> bool {
-    let changes: Result<Vec<_>, _> = String::from_utf8_lossy(bytes).lines().map(change_in).collect();
+    let changes: Result<Vec<_>, _> = String::from_utf8_lossy(bytes)
+        .lines()
+        .map(change_in)
+        .collect();
     let Ok(changes) = changes else { return false };
     let mut world = shop();
-    Environment::start(Box::new(Spoken(changes.into_iter().flatten().collect())), &mut world);
+    Environment::start(
+        Box::new(Spoken(changes.into_iter().flatten().collect())),
+        &mut world,
+    );
     run_briefly(&mut world);
     true
 }
@@ -297,12 +360,20 @@ pub const SAMPLE_DATAGRAM: &str = r#"[{"schema":"EBusiness/accept","payload":{"I
 /// Good input for [`envelope`]: all that the buyer sends.
 pub fn sample_envelope() -> Vec<u8> {
     let mail = |world: &mut World| -> Vec<_> {
-        let letter = |output| if let Output::Mail(letter) = output { Some(letter) } else { None };
+        let letter = |output| {
+            if let Output::Mail(letter) = output {
+                Some(letter)
+            } else {
+                None
+            }
+        };
         world.outputs.drain(..).filter_map(letter).collect()
     };
     let mut world = shop();
     world.send_away(&Sym::new("seller"));
-    mail(&mut lone_seller()).into_iter().for_each(|offer| drop(world.deliver(offer)));
+    mail(&mut lone_seller())
+        .into_iter()
+        .for_each(|offer| drop(world.deliver(offer)));
     run_briefly(&mut world);
     net::envelope_of(mail(&mut world), &world)
 }
@@ -316,7 +387,9 @@ pub fn sample_state() -> Vec<u8> {
 /// An agent in the middle of its work, packed for another node.
 pub(super) fn packed_agent() -> (Vec<u8>, World) {
     let (mut world, origins) = (lone_seller(), Origins::of(&shop()));
-    let (seller, belongings) = world.send_away(&Sym::new("seller")).expect("the seller is there");
+    let (seller, belongings) = world
+        .send_away(&Sym::new("seller"))
+        .expect("the seller is there");
     (origins.pack(*seller, belongings, &world), shop())
 }
 

@@ -24,15 +24,20 @@ impl Lone {
 
     fn load(bytes: &[u8], project: Project) -> Option<Lone> {
         let world = project.world(0, Clock::Virtual(0), &mut Vec::new());
-        let (program, diagnostics) =
-            world.society.load_program(&[crate::syntax::decode("a.asl", bytes).ok()?]);
+        let (program, diagnostics) = world
+            .society
+            .load_program(&[crate::syntax::decode("a.asl", bytes).ok()?]);
         let agent = Agent::new(crate::term::Sym::new("a"), program.into(), &[], &[], 0);
-        (!crate::syntax::has_errors(&diagnostics)).then(|| Lone { agent, world: world.into() })
+        (!crate::syntax::has_errors(&diagnostics)).then(|| Lone {
+            agent,
+            world: world.into(),
+        })
     }
 
     /// Runs at most this many cycles, and says how many it ran. Effects are dropped.
     pub fn run(&mut self, cycles: u32) -> u32 {
-        self.agent.run(&self.world.view(), &mut Workspace::default(), cycles)
+        self.agent
+            .run(&self.world.view(), &mut Workspace::default(), cycles)
     }
 }
 
@@ -42,8 +47,9 @@ pub struct Pair(Term, Bindings);
 impl Pair {
     /// `text` is `Left = Right`. Panics if it does not parse.
     pub fn new(text: &str) -> Pair {
-        let term =
-            asl::parse_term(&asl::loose_text("pair", text), &Options::default()).expect("it parses").term;
+        let term = asl::parse_term(&asl::loose_text("pair", text), &Options::default())
+            .expect("it parses")
+            .term;
         let mut bindings = Bindings::default();
         bindings.allocate(term.var_count());
         Pair(term, bindings)

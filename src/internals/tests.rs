@@ -52,7 +52,10 @@ fn damaged_programs() {
 
 #[test]
 fn damaged_protocols() {
-    withstands(fuzz::bspl, include_str!("../../protocols/ebusiness/iteration1.bspl"));
+    withstands(
+        fuzz::bspl,
+        include_str!("../../protocols/ebusiness/iteration1.bspl"),
+    );
 }
 
 #[test]
@@ -96,7 +99,10 @@ fn any_damage_to_a_moving_agent_is_refused() {
     for at in 0..bytes.len() {
         let mut damaged = bytes.clone();
         damaged[at] ^= 1;
-        assert_eq!(origins.unpack(&damaged, &mut world).err().as_deref(), Some("it was damaged on its way"));
+        assert_eq!(
+            origins.unpack(&damaged, &mut world).err().as_deref(),
+            Some("it was damaged on its way")
+        );
     }
 }
 

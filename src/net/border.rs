@@ -12,8 +12,10 @@ pub(super) fn brings_code(letter: &Message) -> bool {
     }
     let mut found = ["tellHow", "untellHow"].contains(&letter.performative.as_str());
     // A string that stands for a whole literal is parsed on arrival.
-    let names_kqml =
-        |item: &Term| item.as_str().is_some_and(|text| text.contains(names::KQML_RECEIVED.as_str()));
+    let names_kqml = |item: &Term| {
+        item.as_str()
+            .is_some_and(|text| text.contains(names::KQML_RECEIVED.as_str()))
+    };
     found |= letter.content.one_or_many().any(names_kqml);
     letter.content.walk(|part| {
         found |= matches!(part.kind(), Some(Kind::Plan | Kind::Rule))
@@ -31,7 +33,11 @@ pub(super) fn translate(
     ours: &[Signature],
 ) -> Result<(), String> {
     let is_it = |signature: &&Signature| signature.name == letter.performative.as_str();
-    match (&mut letter.instance, theirs.iter().find(is_it), ours.iter().find(is_it)) {
+    match (
+        &mut letter.instance,
+        theirs.iter().find(is_it),
+        ours.iter().find(is_it),
+    ) {
         (Some(instance), Some(theirs), Some(ours)) if theirs != ours => {
             theirs.translation(ours).message(instance)
         }

@@ -1,6 +1,9 @@
 //! The thread that talks to the NATS server, as the node sees it: channels, and no waiting.
 
-#![cfg_attr(not(feature = "nats"), allow(dead_code, reason = "nothing is at the other end"))]
+#![cfg_attr(
+    not(feature = "nats"),
+    allow(dead_code, reason = "nothing is at the other end")
+)]
 
 use std::time::Duration;
 
@@ -72,15 +75,41 @@ pub(super) struct Broker {
 use super::nats::start;
 
 #[cfg(not(feature = "nats"))]
-fn start(_: &NatsSettings, _: &NodeSettings, _: &[Sym], _: Reporter) -> Fallible<Box<dyn Fn(Order)>> {
-    Err(Diagnostic::error("this ragent cannot run a node: it was built without the feature `nats`").into())
+fn start(
+    _: &NatsSettings,
+    _: &NodeSettings,
+    _: &[Sym],
+    _: Reporter,
+) -> Fallible<Box<dyn Fn(Order)>> {
+    Err(
+        Diagnostic::error("this ragent cannot run a node: it was built without the feature `nats`")
+            .into(),
+    )
 }
 
 impl Broker {
-    pub fn start(settings: &NatsSettings, own: &NodeSettings, peers: &[Sym], bell: Bell) -> Fallible<Broker> {
+    pub fn start(
+        settings: &NatsSettings,
+        own: &NodeSettings,
+        peers: &[Sym],
+        bell: Bell,
+    ) -> Fallible<Broker> {
         let (news, deliveries) = (unbounded(), unbounded());
-        let order = start(settings, own, peers, Reporter { news: news.0, deliveries: deliveries.0, bell })?;
-        Ok(Broker { order, news: news.1, deliveries: deliveries.1 })
+        let order = start(
+            settings,
+            own,
+            peers,
+            Reporter {
+                news: news.0,
+                deliveries: deliveries.0,
+                bell,
+            },
+        )?;
+        Ok(Broker {
+            order,
+            news: news.1,
+            deliveries: deliveries.1,
+        })
     }
 
     pub fn news(&self) -> Option<News> {

@@ -11,15 +11,28 @@ use crate::system::{UdpSettings, World};
 use crate::term::Sym;
 
 /// As if the outside agent `from` had sent it to `to`. Says whether a message was delivered.
-pub(crate) fn take_datagram(bytes: &[u8], from: Sym, to: Sym, read_terms: bool, world: &mut World) -> bool {
-    let settings = UdpSettings { system: "s".into(), max_bytes: bytes.len(), read_terms };
+pub(crate) fn take_datagram(
+    bytes: &[u8],
+    from: Sym,
+    to: Sym,
+    read_terms: bool,
+    world: &mut World,
+) -> bool {
+    let settings = UdpSettings {
+        system: "s".into(),
+        max_bytes: bytes.len(),
+        read_terms,
+    };
     let mut intake = Intake::default();
     Udp::holding(settings, from, to, bytes).take_in(world, &mut intake);
     intake.received > 0
 }
 
 fn signatures(world: &World) -> Vec<Signature> {
-    let adapters = world.agents().take(1).flat_map(|agent| agent.program.adapters());
+    let adapters = world
+        .agents()
+        .take(1)
+        .flat_map(|agent| agent.program.adapters());
     adapters.map(|adapter| adapter.signature()).collect()
 }
 
@@ -49,7 +62,9 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
 pub(crate) fn envelope_of(letters: Vec<Message>, world: &World) -> Vec<u8> {
     let mut outbox = Outbox::default();
     outbox.add(&encode(&Parcel::Protocols(signatures(world))));
-    letters.into_iter().for_each(|letter| outbox.add(&encode(&Parcel::Letter(letter))));
+    letters
+        .into_iter()
+        .for_each(|letter| outbox.add(&encode(&Parcel::Letter(letter))));
     outbox.seal(Vec::new());
     outbox.envelope(1, u64::MAX, |_| true).unwrap_or_default().0
 }

@@ -68,7 +68,13 @@ fn write_nested(term: &Term, depth: u32, out: &mut Vec<u8>) -> Result<(), String
     } else if term.is_list() && *term.end() == Term::Nil {
         return write_all(b"[]", term.items().map(|item| (None, item)).collect());
     } else if let Some(members) = members(term) {
-        return write_all(b"{}", members.into_iter().map(|(name, value)| (Some(name), value)).collect());
+        return write_all(
+            b"{}",
+            members
+                .into_iter()
+                .map(|(name, value)| (Some(name), value))
+                .collect(),
+        );
     }
     match term {
         Term::Num(number) => match number.get() {
@@ -103,16 +109,26 @@ fn read_nested(json: &str, depth: u32, read_terms: bool) -> Result<Term, String>
         _ if depth > MAX_DEPTH => Err(too_deep()),
         Some(b'"') => {
             let text: String = serde_json::from_str(json).map_err(bad)?;
-            Ok(read_terms.then(|| printed_as(&text)).flatten().unwrap_or_else(|| Term::string(text)))
+            Ok(read_terms
+                .then(|| printed_as(&text))
+                .flatten()
+                .unwrap_or_else(|| Term::string(text)))
         }
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(json).map_err(bad)?;
-            items.into_iter().map(inner).collect::<Result<Vec<_>, _>>().map(Term::list)
+            items
+                .into_iter()
+                .map(inner)
+                .collect::<Result<Vec<_>, _>>()
+                .map(Term::list)
         }
         Some(b'{') => {
             let members: BTreeMap<String, &RawValue> = serde_json::from_str(json).map_err(bad)?;
             let pair = |(name, value)| Ok(Term::list([Term::string(name), inner(value)?]));
-            let pairs = members.into_iter().map(pair).collect::<Result<Vec<_>, String>>()?;
+            let pairs = members
+                .into_iter()
+                .map(pair)
+                .collect::<Result<Vec<_>, String>>()?;
             Ok(Term::structure(&Sym::new("object"), [Term::list(pairs)]))
         }
         Some(b't' | b'f' | b'n') => Ok(Term::atom(json)),
@@ -140,20 +156,31 @@ fn number(json: &str, is_key: bool) -> Result<Term, String> {
 
 /// The atom or structure that goes out as this string. It is data: nothing in it is computed or run.
 pub(super) fn printed_as(text: &str) -> Option<Term> {
-    let is_name = |text: &str| text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    let starts_well = text.starts_with(|first: char| first.is_lowercase() || ['\'', '~'].contains(&first));
+    let is_name = |text: &str| {
+        text.chars()
+            .all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let starts_well =
+        text.starts_with(|first: char| first.is_lowercase() || ['\'', '~'].contains(&first));
     if !starts_well || !(is_name(text) || text.ends_with([')', ']', '\''])) {
         return None;
     }
-    let options = Options { max_nesting: MAX_DEPTH, ..Options::default() };
+    let options = Options {
+        max_nesting: MAX_DEPTH,
+        ..Options::default()
+    };
     let term = parse_term(&loose_text("text", text), &options).ok()?.term;
-    let mut is_data =
-        term.is_ground() && term.is_literal() && !term.is_atom(&names::TRUE) && !term.is_atom(&names::FALSE);
+    let mut is_data = term.is_ground()
+        && term.is_literal()
+        && !term.is_atom(&names::TRUE)
+        && !term.is_atom(&names::FALSE);
     term.walk(|part| {
-        is_data &= part.kind().is_none_or(|kind| kind == Kind::Literal) && !part.is_internal_action();
+        is_data &=
+            part.kind().is_none_or(|kind| kind == Kind::Literal) && !part.is_internal_action();
         is_data
     });
-    (is_data && text != "null" && members(&term).is_none() && term.to_string() == text).then_some(term)
+    (is_data && text != "null" && members(&term).is_none() && term.to_string() == text)
+        .then_some(term)
 }
 
 /// Whether `own`, sent out and repeated by its receiver, would be read as `heard`.
@@ -187,10 +214,20 @@ mod tests {
 
     #[test]
     fn numbers_are_not_rounded() {
-        for json in ["9007199254740993", "-18446744073709551617", "1e999", "[9007199254740993]"] {
+        for json in [
+            "9007199254740993",
+            "-18446744073709551617",
+            "1e999",
+            "[9007199254740993]",
+        ] {
             assert!(read(json, false, false).is_err(), "{json}");
         }
-        for key in ["9007199254740993.0", "0.10000000000000000001", "1e-999", "[1]"] {
+        for key in [
+            "9007199254740993.0",
+            "0.10000000000000000001",
+            "1e-999",
+            "[1]",
+        ] {
             assert!(read(key, true, false).is_err(), "{key}");
         }
         for (key, value) in [("7.0", 7.0), ("0.1", 0.1), ("25e-1", 2.5), ("-0", 0.0)] {
@@ -201,11 +238,23 @@ mod tests {
     #[test]
     fn only_plain_data_is_read_as_a_term() {
         for text in ["book", "item(3,\"a\")", "~p[k]"] {
-            assert_eq!(printed_as(text).map(|term| term.to_string()).as_deref(), Some(text));
+            assert_eq!(
+                printed_as(text).map(|term| term.to_string()).as_deref(),
+                Some(text)
+            );
         }
-        for text in
-            ["Book", "a b", "f(X)", "f(1+2)", "f( 1)", ".stopMAS", "f(.stopMAS)", "f({+!a})", "true", ""]
-        {
+        for text in [
+            "Book",
+            "a b",
+            "f(X)",
+            "f(1+2)",
+            "f( 1)",
+            ".stopMAS",
+            "f(.stopMAS)",
+            "f({+!a})",
+            "true",
+            "",
+        ] {
             assert_eq!(printed_as(text), None, "{text}");
         }
     }

@@ -70,26 +70,48 @@ impl Ledger {
 
     pub fn broadcast(&mut self, parcel: &Parcel) {
         let bytes = encode(parcel);
-        self.peers.values_mut().for_each(|peer| peer.outbox.add(&bytes));
+        self.peers
+            .values_mut()
+            .for_each(|peer| peer.outbox.add(&bytes));
     }
 
     /// Sends a parcel that leaves only when the server has everything sent so far, to any node.
     pub fn send_after_all(&mut self, nodes: &[Sym], parcel: &Parcel) {
         self.seal();
-        let fence: Fence = self.peers.iter().map(|(name, peer)| (name.clone(), peer.outbox.end())).collect();
+        let fence: Fence = self
+            .peers
+            .iter()
+            .map(|(name, peer)| (name.clone(), peer.outbox.end()))
+            .collect();
         let bytes = encode(parcel);
-        for (name, peer) in self.peers.iter_mut().filter(|(name, _)| nodes.contains(name)) {
+        for (name, peer) in self
+            .peers
+            .iter_mut()
+            .filter(|(name, _)| nodes.contains(name))
+        {
             peer.outbox.add(&bytes);
-            peer.outbox.seal(fence.iter().filter(|(other, _)| other != name).cloned().collect());
+            peer.outbox.seal(
+                fence
+                    .iter()
+                    .filter(|(other, _)| other != name)
+                    .cloned()
+                    .collect(),
+            );
         }
     }
 
     pub fn is_passed(&self, fence: &Fence) -> bool {
-        fence.iter().all(|(node, end)| self.peers.get(node).is_none_or(|peer| peer.outbox.confirmed >= *end))
+        fence.iter().all(|(node, end)| {
+            self.peers
+                .get(node)
+                .is_none_or(|peer| peer.outbox.confirmed >= *end)
+        })
     }
 
     pub fn seal(&mut self) {
-        self.peers.values_mut().for_each(|peer| peer.outbox.seal(Fence::new()));
+        self.peers
+            .values_mut()
+            .for_each(|peer| peer.outbox.seal(Fence::new()));
     }
 
     pub fn unsent_bytes(&self) -> usize {

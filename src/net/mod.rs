@@ -94,14 +94,18 @@ impl Intake {
             } else {
                 CROWDED
             };
-            world.agent(name).is_some_and(|agent| agent.state.mailbox.len() >= most)
+            world
+                .agent(name)
+                .is_some_and(|agent| agent.state.mailbox.len() >= most)
         });
         self.crowded.is_empty()
     }
 
     /// Gives the message back if its receiver is not here.
     fn deliver(&mut self, message: Message, world: &mut World) -> Option<Message> {
-        let Some(agent) = world.agent(&message.to) else { return Some(message) };
+        let Some(agent) = world.agent(&message.to) else {
+            return Some(message);
+        };
         if agent.state.mailbox.len() >= CROWDED && !self.crowded.contains(&message.to) {
             self.crowded.push(message.to.clone());
         }
@@ -119,13 +123,17 @@ impl Station {
     pub fn open(project: &Project, world: &mut World, options: &Options) -> Fallible<Station> {
         let has_peers = options.node.is_some() || project.deployment.udp.is_some();
         if has_peers && world.clock.is_virtual() {
-            return Err(
-                Diagnostic::error("virtual time cannot be shared with agents in other processes").into()
-            );
+            return Err(Diagnostic::error(
+                "virtual time cannot be shared with agents in other processes",
+            )
+            .into());
         }
         let mut station = Station {
             origins: Origins::default(),
-            post: Post { node: options.node.map(Sym::new), ..Post::default() },
+            post: Post {
+                node: options.node.map(Sym::new),
+                ..Post::default()
+            },
             store: None,
             node: None,
             udp: None,
@@ -169,11 +177,23 @@ impl Station {
         }
         Arc::make_mut(&mut world.society).incarnation = self.post.incarnation;
         if let Some(settings) = &project.deployment.udp {
-            self.udp = Some(Udp::open(project, settings, world, &self.origins, self.signals.bell())?);
+            self.udp = Some(Udp::open(
+                project,
+                settings,
+                world,
+                &self.origins,
+                self.signals.bell(),
+            )?);
         }
         if self.post.node.is_some() {
-            self.node =
-                Some(Node::open(project, &mut self.post, world, &self.origins, self.signals.bell(), is_new)?);
+            self.node = Some(Node::open(
+                project,
+                &mut self.post,
+                world,
+                &self.origins,
+                self.signals.bell(),
+                is_new,
+            )?);
         }
         self.release(world)
     }
@@ -183,7 +203,12 @@ impl Station {
             udp.take_in(world, &mut self.intake);
         }
         if let Some(node) = &mut self.node {
-            self.has_news |= node.take_in(&mut self.post.ledger, world, &self.origins, &mut self.intake)?;
+            self.has_news |= node.take_in(
+                &mut self.post.ledger,
+                world,
+                &self.origins,
+                &mut self.intake,
+            )?;
         }
         Ok(())
     }
@@ -203,7 +228,8 @@ impl Station {
                     node.post(message, &mut self.post.ledger, world);
                 }
                 (output, _, node) => {
-                    node.iter_mut().for_each(|node| node.announce(&output, &mut self.post.ledger));
+                    node.iter_mut()
+                        .for_each(|node| node.announce(&output, &mut self.post.ledger));
                     self.held.push(output);
                 }
             }
@@ -229,7 +255,8 @@ impl Station {
         if let Some(store) = &mut self.store {
             let start = Instant::now();
             store.commit(world, &self.origins, store::encode(&self.post))?;
-            self.next_commit = Instant::now() + SHORTEST_GROUP.max(start.elapsed() * WORK_PER_COMMIT);
+            self.next_commit =
+                Instant::now() + SHORTEST_GROUP.max(start.elapsed() * WORK_PER_COMMIT);
             self.stats.iter_mut().for_each(|stats| stats.commits += 1);
         }
         self.has_news = false;
@@ -258,14 +285,22 @@ impl Station {
 
 fn same_node(stored: Post, wanted: &Post, path: &Path) -> Fallible<Post> {
     let describe = |post: &Post| {
-        post.node.as_ref().map_or("a whole project".into(), |name| format!("the node `{name}`"))
+        post.node.as_ref().map_or("a whole project".into(), |name| {
+            format!("the node `{name}`")
+        })
     };
     if stored.node == wanted.node {
         return Ok(stored);
     }
-    let message =
-        format!("{} holds the state of {}, not of {}", path.display(), describe(&stored), describe(wanted));
-    Err(Diagnostic::error(message).hint("each node needs a directory of its own").into())
+    let message = format!(
+        "{} holds the state of {}, not of {}",
+        path.display(),
+        describe(&stored),
+        describe(wanted)
+    );
+    Err(Diagnostic::error(message)
+        .hint("each node needs a directory of its own")
+        .into())
 }
 
 impl Link for Station {

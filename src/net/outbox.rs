@@ -57,7 +57,11 @@ impl Outbox {
     pub fn seal(&mut self, mut fence: Fence) {
         let count = self.open.len().div_ceil(PIECE_BYTES);
         for (at, bytes) in self.open.chunks(PIECE_BYTES).enumerate() {
-            let piece = Piece { is_first: at == 0, is_last: at + 1 == count, bytes: bytes.to_vec() };
+            let piece = Piece {
+                is_first: at == 0,
+                is_last: at + 1 == count,
+                bytes: bytes.to_vec(),
+            };
             self.pieces.push_back((piece, std::mem::take(&mut fence)));
         }
         self.sealed_bytes += std::mem::take(&mut self.open).len();
@@ -81,7 +85,11 @@ impl Outbox {
         is_passed: impl Fn(&Fence) -> bool,
     ) -> Option<(Vec<u8>, u64)> {
         let (mut pieces, mut bytes) = (Vec::new(), 0);
-        for (piece, fence) in self.pieces.iter().take(released.saturating_sub(self.confirmed) as usize) {
+        for (piece, fence) in self
+            .pieces
+            .iter()
+            .take(released.saturating_sub(self.confirmed) as usize)
+        {
             if bytes > ENVELOPE_BYTES || !is_passed(fence) {
                 break;
             }
@@ -89,7 +97,14 @@ impl Outbox {
             pieces.push(piece.clone());
         }
         let end = self.confirmed + pieces.len() as u64;
-        let envelope = (VERSION, Envelope { incarnation, first: self.confirmed, pieces });
+        let envelope = (
+            VERSION,
+            Envelope {
+                incarnation,
+                first: self.confirmed,
+                pieces,
+            },
+        );
         (end > self.confirmed).then(|| (crate::store::encode(&envelope), end))
     }
 
@@ -126,23 +141,42 @@ impl Inbox {
     pub fn open(&mut self, message: &[u8]) -> Result<Opened, String> {
         let envelope: Envelope = match message.split_first() {
             Some((&VERSION, rest)) => crate::store::decode(rest)?,
-            _ => return Err(format!("it is not in format {VERSION}; do all nodes run the same ragent?")),
+            _ => {
+                return Err(format!(
+                    "it is not in format {VERSION}; do all nodes run the same ragent?"
+                ));
+            }
         };
         let mut opened = Opened::default();
         if envelope.incarnation != self.incarnation {
             opened.has_forgotten = self.incarnation != 0;
-            *self = Inbox { incarnation: envelope.incarnation, expected: envelope.first, partial: None };
+            *self = Inbox {
+                incarnation: envelope.incarnation,
+                expected: envelope.first,
+                partial: None,
+            };
         } else if envelope.first > self.expected {
             (opened.has_gap, self.expected, self.partial) = (true, envelope.first, None);
         }
-        for piece in envelope.pieces.into_iter().skip((self.expected - envelope.first) as usize) {
+        for piece in envelope
+            .pieces
+            .into_iter()
+            .skip((self.expected - envelope.first) as usize)
+        {
             self.expected = self.expected.saturating_add(1);
             if piece.is_first {
                 self.partial = Some(Vec::new());
             }
-            self.partial.iter_mut().for_each(|partial| partial.extend_from_slice(&piece.bytes));
-            opened.has_gap |= self.partial.take_if(|partial| partial.len() > LARGEST_BUNDLE).is_some();
-            opened.bundles.extend(self.partial.take_if(|_| piece.is_last));
+            self.partial
+                .iter_mut()
+                .for_each(|partial| partial.extend_from_slice(&piece.bytes));
+            opened.has_gap |= self
+                .partial
+                .take_if(|partial| partial.len() > LARGEST_BUNDLE)
+                .is_some();
+            opened
+                .bundles
+                .extend(self.partial.take_if(|_| piece.is_last));
         }
         Ok(opened)
     }

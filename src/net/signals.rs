@@ -36,7 +36,11 @@ impl Signals {
             let _ = flag::register_conditional_default(signal, interrupted.clone());
             let _ = flag::register(signal, interrupted.clone());
         }
-        Signals { interrupted, bell: Bell(bell), rung }
+        Signals {
+            interrupted,
+            bell: Bell(bell),
+            rung,
+        }
     }
 
     pub fn bell(&self) -> Bell {

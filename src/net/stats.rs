@@ -31,20 +31,41 @@ impl Stats {
         let mut lines = vec![
             ("agents", world.society.population() as u64),
             ("messages delivered", world.delivered),
-            ("enactments held", censuses().map(|census| census.held as u64).sum()),
-            ("enactments complete", censuses().map(|census| census.complete as u64).sum()),
-            ("enactments retired", censuses().map(|census| census.retired as u64).sum()),
+            (
+                "enactments held",
+                censuses().map(|census| census.held as u64).sum(),
+            ),
+            (
+                "enactments complete",
+                censuses().map(|census| census.complete as u64).sum(),
+            ),
+            (
+                "enactments retired",
+                censuses().map(|census| census.retired as u64).sum(),
+            ),
             ("violations", world.agents().map(Agent::violations).sum()),
-            ("intentions", total(|agent| agent.state.intentions.len()) as u64),
-            ("mail queued", total(|agent| agent.state.mailbox.len()) as u64),
+            (
+                "intentions",
+                total(|agent| agent.state.intentions.len()) as u64,
+            ),
+            (
+                "mail queued",
+                total(|agent| agent.state.mailbox.len()) as u64,
+            ),
             ("longest mailbox", self.longest_mailbox as u64),
-            ("events queued", total(|agent| agent.state.events.len()) as u64),
+            (
+                "events queued",
+                total(|agent| agent.state.events.len()) as u64,
+            ),
             ("longest event queue", self.longest_events as u64),
         ];
         lines.extend(station.store.as_ref().map(|_| ("commits", self.commits)));
         if udp.is_some() || node.is_some() {
             lines.push(("messages in", station.intake.received));
-            lines.push(("messages out", udp.map_or(0, |udp| udp.sent) + node.map_or(0, |node| node.sent)));
+            lines.push((
+                "messages out",
+                udp.map_or(0, |udp| udp.sent) + node.map_or(0, |node| node.sent),
+            ));
         }
         if let Some(node) = node {
             lines.push(("refused from nodes", node.refused));
@@ -52,9 +73,11 @@ impl Stats {
             lines.push(("most bytes unsent", self.largest_outbox as u64));
         }
         lines.extend(udp.iter().flat_map(|udp| udp.dropped()));
-        lines.into_iter().fold(String::new(), |mut text, (name, value)| {
-            let _ = writeln!(text, "{name:<22}{value:>10}");
-            text
-        })
+        lines
+            .into_iter()
+            .fold(String::new(), |mut text, (name, value)| {
+                let _ = writeln!(text, "{name:<22}{value:>10}");
+                text
+            })
     }
 }

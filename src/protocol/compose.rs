@@ -17,7 +17,9 @@ const MAX_DEPTH: usize = 64;
 /// else in the built-in library.
 pub(crate) fn load(sources: &[Arc<Source>]) -> (Vec<Arc<Protocol>>, Vec<Diagnostic>) {
     let mut composer = Composer::default();
-    sources.iter().for_each(|source| composer.add(source, false));
+    sources
+        .iter()
+        .for_each(|source| composer.add(source, false));
     let own = composer.entries.len();
     if composer.entries.iter().flat_map(|entry| &entry.declaration.items).any(|item| {
         matches!(item, Item::Reference(reference) if !composer.by_name.contains_key(&reference.name.text))
@@ -25,10 +27,17 @@ pub(crate) fn load(sources: &[Arc<Source>]) -> (Vec<Arc<Protocol>>, Vec<Diagnost
         library::sources().for_each(|source| composer.add(&source, true));
     }
     (0..own).for_each(|index| composer.flatten(index, 0));
-    let protocols = composer.entries.into_iter().take(own).filter_map(|entry| match entry.progress {
-        Progress::Done(draft) => Some(Arc::new(Arc::unwrap_or_clone(draft).finish(entry.is_part))),
-        _ => None,
-    });
+    let protocols =
+        composer
+            .entries
+            .into_iter()
+            .take(own)
+            .filter_map(|entry| match entry.progress {
+                Progress::Done(draft) => {
+                    Some(Arc::new(Arc::unwrap_or_clone(draft).finish(entry.is_part)))
+                }
+                _ => None,
+            });
     (protocols.collect(), composer.diagnostics)
 }
 
@@ -66,12 +75,19 @@ impl Composer {
                 self.diagnostics.push(
                     Diagnostic::error(format!("protocol `{}` is defined twice", name.text))
                         .at(&name.span, "defined again here")
-                        .at(&self.entries[first].declaration.name.span, "first defined here"),
+                        .at(
+                            &self.entries[first].declaration.name.span,
+                            "first defined here",
+                        ),
                 );
                 continue;
             }
             namesakes.push(self.entries.len());
-            let progress = if declaration.damaged { Progress::Failed } else { Progress::Waiting };
+            let progress = if declaration.damaged {
+                Progress::Failed
+            } else {
+                Progress::Waiting
+            };
             self.entries.push(Entry {
                 declaration: Arc::new(declaration),
                 built_in,
@@ -104,11 +120,18 @@ impl Composer {
         let diagnostics = draft.take_diagnostics();
         let sound = whole && !crate::syntax::has_errors(&diagnostics);
         self.diagnostics.extend(diagnostics);
-        self.entries[index].progress = if sound { Progress::Done(Arc::new(draft)) } else { Progress::Failed };
+        self.entries[index].progress = if sound {
+            Progress::Done(Arc::new(draft))
+        } else {
+            Progress::Failed
+        };
     }
 
     fn part(&mut self, name: &Word, depth: usize) -> Option<Arc<Draft>> {
-        let index = self.find(name).map_err(|error| self.diagnostics.push(*error)).ok()?;
+        let index = self
+            .find(name)
+            .map_err(|error| self.diagnostics.push(*error))
+            .ok()?;
         self.entries[index].is_part = true;
         if depth < MAX_DEPTH {
             self.flatten(index, depth + 1);
@@ -117,9 +140,12 @@ impl Composer {
             Progress::Done(draft) => return Some(draft.clone()),
             Progress::Failed => return None,
             Progress::Started => format!("protocol `{}` contains itself", name.text),
-            Progress::Waiting => format!("references are nested deeper than the limit of {MAX_DEPTH}"),
+            Progress::Waiting => {
+                format!("references are nested deeper than the limit of {MAX_DEPTH}")
+            }
         };
-        self.diagnostics.push(Diagnostic::error(problem).at(&name.span, "through this reference"));
+        self.diagnostics
+            .push(Diagnostic::error(problem).at(&name.span, "through this reference"));
         None
     }
 
@@ -133,15 +159,26 @@ impl Composer {
         };
         let place = |index: usize| &self.entries[index].declaration.name.span;
         let distance = |index: usize| {
-            (!Arc::ptr_eq(&place(index).source, &name.span.source), self.entries[index].built_in)
+            (
+                !Arc::ptr_eq(&place(index).source, &name.span.source),
+                self.entries[index].built_in,
+            )
         };
         let least = namesakes.iter().map(|&index| distance(index)).min();
-        let nearest: Vec<_> = namesakes.iter().filter(|&&index| Some(distance(index)) == least).collect();
+        let nearest: Vec<_> = namesakes
+            .iter()
+            .filter(|&&index| Some(distance(index)) == least)
+            .collect();
         if let [only] = nearest[..] {
             return Ok(*only);
         }
         let error = Diagnostic::error(format!("several files define protocol `{}`", name.text))
             .at(&name.span, "this could mean any of them");
-        Err(nearest.into_iter().fold(error, |error, &index| error.at(place(index), "defined here")).into())
+        Err(nearest
+            .into_iter()
+            .fold(error, |error, &index| {
+                error.at(place(index), "defined here")
+            })
+            .into())
     }
 }

@@ -40,11 +40,20 @@ impl Draft {
             paper_dialect: declaration.paper_dialect,
             diagnostics: Vec::new(),
         };
-        declaration.roles.iter().for_each(|role| draft.declare_role(role));
+        declaration
+            .roles
+            .iter()
+            .for_each(|role| draft.declare_role(role));
         for parameter in &declaration.public {
-            draft.declare(parameter, Some(parameter.adornment.unwrap_or(Adornment::Any)));
+            draft.declare(
+                parameter,
+                Some(parameter.adornment.unwrap_or(Adornment::Any)),
+            );
         }
-        declaration.private.iter().for_each(|parameter| draft.declare(parameter, None));
+        declaration
+            .private
+            .iter()
+            .for_each(|parameter| draft.declare(parameter, None));
         draft
     }
 
@@ -56,8 +65,12 @@ impl Draft {
                     .at(&self.protocol.roles[first].span, "first declared here"),
             );
         }
-        self.roles.insert(word.text.clone(), self.protocol.roles.len());
-        self.protocol.roles.push(Role { name: Name::new(&word.text), span: word.span.clone() });
+        self.roles
+            .insert(word.text.clone(), self.protocol.roles.len());
+        self.protocol.roles.push(Role {
+            name: Name::new(&word.text),
+            span: word.span.clone(),
+        });
     }
 
     fn declare(&mut self, parameter: &bspl::Parameter, public: Option<Adornment>) {
@@ -69,13 +82,19 @@ impl Draft {
         let first = &mut self.protocol.parameters[first];
         first.key |= parameter.key;
         let diagnostic = match (first.public, public) {
-            (Some(_), Some(_)) => Diagnostic::error(format!("parameter `{name}` is declared twice")),
-            (Some(_), None) => Diagnostic::warning(format!("parameter `{name}` is both public and private"))
-                .note("it is taken as public"),
+            (Some(_), Some(_)) => {
+                Diagnostic::error(format!("parameter `{name}` is declared twice"))
+            }
+            (Some(_), None) => {
+                Diagnostic::warning(format!("parameter `{name}` is both public and private"))
+                    .note("it is taken as public")
+            }
             (None, _) => Diagnostic::warning(format!("parameter `{name}` is declared twice")),
         };
         self.diagnostics.push(
-            diagnostic.at(&parameter.span, "declared again here").at(&first.span, "first declared here"),
+            diagnostic
+                .at(&parameter.span, "declared again here")
+                .at(&first.span, "first declared here"),
         );
     }
 
@@ -96,7 +115,10 @@ impl Draft {
         if role.is_none() {
             self.diagnostics.push(
                 Diagnostic::error(format!("unknown role `{}`", word.text))
-                    .at(&word.span, format!("not among the roles of `{}`", self.protocol.name))
+                    .at(
+                        &word.span,
+                        format!("not among the roles of `{}`", self.protocol.name),
+                    )
                     .suggest(&word.text, self.roles.keys().map(String::as_str)),
             );
         }
@@ -121,7 +143,11 @@ impl Draft {
 
     pub fn add_message(&mut self, message: &bspl::Message) {
         let sender = self.role(&message.sender);
-        let receivers = message.receivers.iter().filter_map(|role| self.role(role)).collect();
+        let receivers = message
+            .receivers
+            .iter()
+            .filter_map(|role| self.role(role))
+            .collect();
         let (mut slots, mut nils) = (Vec::new(), Vec::new());
         for written in &message.parameters {
             let parameter = self.parameter(&written.name);
@@ -160,12 +186,19 @@ impl Draft {
         let mut seen = BTreeSet::new();
         schema.receivers.retain(|role| seen.insert(*role));
         seen.clear();
-        let mut parameters = schema.slots.iter().map(|slot| &slot.parameter).chain(&schema.nils);
+        let mut parameters = schema
+            .slots
+            .iter()
+            .map(|slot| &slot.parameter)
+            .chain(&schema.nils);
         if let Some(&repeated) = parameters.find(|parameter| !seen.insert(**parameter)) {
             let name = &self.protocol.parameters[repeated].name;
             self.diagnostics.push(
-                Diagnostic::error(format!("message `{}` has parameter `{name}` twice", schema.name))
-                    .at(&schema.span, format!("as used in `{}`", self.protocol.name)),
+                Diagnostic::error(format!(
+                    "message `{}` has parameter `{name}` twice",
+                    schema.name
+                ))
+                .at(&schema.span, format!("as used in `{}`", self.protocol.name)),
             );
         }
         self.protocol.schemas.push(schema);
@@ -175,20 +208,36 @@ impl Draft {
         let part = &part.protocol;
         let public = part.public().count();
         if reference.arguments.len() != part.roles.len() + public {
-            let names = part.roles.iter().map(|role| &role.name).chain(part.public().map(|(_, p)| &p.name));
+            let names = part
+                .roles
+                .iter()
+                .map(|role| &role.name)
+                .chain(part.public().map(|(_, p)| &p.name));
             let names: Vec<_> = names.map(Name::to_string).collect();
             return self.diagnostics.push(
                 Diagnostic::error(format!("`{}` takes {} arguments", part.name, names.len()))
-                    .at(&reference.span, format!("{} given", reference.arguments.len()))
-                    .hint(format!("its roles, then its public parameters: {}", names.join(", "))),
+                    .at(
+                        &reference.span,
+                        format!("{} given", reference.arguments.len()),
+                    )
+                    .hint(format!(
+                        "its roles, then its public parameters: {}",
+                        names.join(", ")
+                    )),
             );
         }
         if self.is_too_large() {
             return;
         }
         let (roles, arguments) = reference.arguments.split_at(part.roles.len());
-        let roles: Vec<_> = roles.iter().map(|role| self.role(&role.name).unwrap_or_default()).collect();
-        let mut renamed: Vec<_> = arguments.iter().map(|argument| self.parameter(&argument.name)).collect();
+        let roles: Vec<_> = roles
+            .iter()
+            .map(|role| self.role(&role.name).unwrap_or_default())
+            .collect();
+        let mut renamed: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.parameter(&argument.name))
+            .collect();
         for private in &part.parameters[public..] {
             self.mentioned.insert(self.protocol.parameters.len());
             renamed.push(self.protocol.parameters.len());
@@ -197,11 +246,20 @@ impl Draft {
         for schema in &part.schemas {
             let mut schema = schema.clone();
             schema.sender = roles[schema.sender];
-            schema.receivers.iter_mut().for_each(|role| *role = roles[*role]);
-            schema.nils.iter_mut().for_each(|parameter| *parameter = renamed[*parameter]);
+            schema
+                .receivers
+                .iter_mut()
+                .for_each(|role| *role = roles[*role]);
+            schema
+                .nils
+                .iter_mut()
+                .for_each(|parameter| *parameter = renamed[*parameter]);
             for slot in &mut schema.slots {
                 let actual = &self.protocol.parameters[renamed[slot.parameter]];
-                slot.key |= actual.key || arguments.get(slot.parameter).is_some_and(|argument| argument.key);
+                slot.key |= actual.key
+                    || arguments
+                        .get(slot.parameter)
+                        .is_some_and(|argument| argument.key);
                 slot.name = actual.name.clone();
                 slot.parameter = renamed[slot.parameter];
             }
@@ -210,14 +268,16 @@ impl Draft {
     }
 
     fn is_too_large(&self) -> bool {
-        self.protocol.schemas.len() > MAX_MESSAGES || self.protocol.parameters.len() > MAX_PARAMETERS
+        self.protocol.schemas.len() > MAX_MESSAGES
+            || self.protocol.parameters.len() > MAX_PARAMETERS
     }
 
     /// The checks that need the whole protocol.
     pub fn check(&mut self) {
         let protocol = &self.protocol;
         if self.is_too_large() {
-            let limits = format!("the limits are {MAX_MESSAGES} messages and {MAX_PARAMETERS} parameters");
+            let limits =
+                format!("the limits are {MAX_MESSAGES} messages and {MAX_PARAMETERS} parameters");
             let error = Diagnostic::error(format!("protocol `{}` is too large", protocol.name));
             return self.diagnostics.push(error.at(&protocol.span, limits));
         }
@@ -227,15 +287,21 @@ impl Draft {
         let mut report = |diagnostic| self.diagnostics.push(diagnostic);
         if protocol.keys().next().is_none() {
             report(
-                Diagnostic::error(format!("protocol `{}` has no public key parameter", protocol.name))
-                    .at(&protocol.span, "nothing tells its enactments apart")
-                    .hint("mark one on the `parameters` line, as in `out ID key`"),
+                Diagnostic::error(format!(
+                    "protocol `{}` has no public key parameter",
+                    protocol.name
+                ))
+                .at(&protocol.span, "nothing tells its enactments apart")
+                .hint("mark one on the `parameters` line, as in `out ID key`"),
             );
         }
         if protocol.keys().count() > MAX_KEYS {
             report(
-                Diagnostic::error(format!("protocol `{}` has too many public keys", protocol.name))
-                    .at(&protocol.span, format!("the limit is {MAX_KEYS}")),
+                Diagnostic::error(format!(
+                    "protocol `{}` has too many public keys",
+                    protocol.name
+                ))
+                .at(&protocol.span, format!("the limit is {MAX_KEYS}")),
             );
         }
         let mut binders = BTreeMap::new();
@@ -256,16 +322,26 @@ impl Draft {
                 binders.entry(slot.parameter).or_insert(slot);
             }
         }
-        for (id, Parameter { name, public, span, .. }) in protocol.parameters.iter().enumerate() {
+        for (
+            id,
+            Parameter {
+                name, public, span, ..
+            },
+        ) in protocol.parameters.iter().enumerate()
+        {
             match (public, binders.get(&id)) {
                 (Some(Adornment::Out), None) => report(
-                    Diagnostic::error(format!("no message binds the public `out` parameter `{name}`"))
-                        .at(span, format!("so `{}` can never complete", protocol.name)),
+                    Diagnostic::error(format!(
+                        "no message binds the public `out` parameter `{name}`"
+                    ))
+                    .at(span, format!("so `{}` can never complete", protocol.name)),
                 ),
                 (Some(Adornment::In), Some(slot)) => report(
-                    Diagnostic::error(format!("a message binds the public `in` parameter `{name}`"))
-                        .at(&slot.span, "bound here")
-                        .at(span, "declared as supplied from outside"),
+                    Diagnostic::error(format!(
+                        "a message binds the public `in` parameter `{name}`"
+                    ))
+                    .at(&slot.span, "bound here")
+                    .at(span, "declared as supplied from outside"),
                 ),
                 _ if !self.mentioned.contains(&id) => {
                     report(
@@ -283,10 +359,19 @@ impl Draft {
     }
 
     pub fn finish(self, is_part: bool) -> Protocol {
-        let mut protocol = Protocol { is_part, ..self.protocol };
+        let mut protocol = Protocol {
+            is_part,
+            ..self.protocol
+        };
         number_names(protocol.roles.iter_mut().map(|role| &mut role.name));
         number_names(protocol.schemas.iter_mut().map(|schema| &mut schema.name));
-        number_repeats(protocol.schemas.iter_mut().map(|schema| &mut schema.wire_name).collect());
+        number_repeats(
+            protocol
+                .schemas
+                .iter_mut()
+                .map(|schema| &mut schema.wire_name)
+                .collect(),
+        );
         for schema in &mut protocol.schemas {
             number_names(schema.slots.iter_mut().map(|slot| &mut slot.name));
         }
@@ -295,7 +380,9 @@ impl Draft {
 }
 
 fn number_names<'a>(names: impl Iterator<Item = &'a mut Name>) {
-    let (written, atoms) = names.map(|name| (&mut name.written, &mut name.atom)).unzip();
+    let (written, atoms) = names
+        .map(|name| (&mut name.written, &mut name.atom))
+        .unzip();
     number_repeats(written);
     number_repeats(atoms);
 }

@@ -26,7 +26,9 @@ pub(crate) fn suggest(error: Diagnostic, path: &str) -> Diagnostic {
         return error;
     }
     let names: Vec<_> = FILES.iter().map(|(name, _)| *name).collect();
-    error.hint(format!("the built-in protocols are {}", names.join(", "))).suggest(path, names)
+    error
+        .hint(format!("the built-in protocols are {}", names.join(", ")))
+        .suggest(path, names)
 }
 
 pub(crate) fn sources() -> impl Iterator<Item = Arc<Source>> {
@@ -35,6 +37,8 @@ pub(crate) fn sources() -> impl Iterator<Item = Arc<Source>> {
 
 /// The extension may be left out: `std/request`.
 pub(crate) fn source(path: &str) -> Option<Arc<Source>> {
-    let file = FILES.iter().find(|(name, _)| *name == path || name.strip_suffix(".bspl") == Some(path));
+    let file = FILES
+        .iter()
+        .find(|(name, _)| *name == path || name.strip_suffix(".bspl") == Some(path));
     file.map(|(name, text)| Source::new(*name, *text))
 }

@@ -12,4 +12,6 @@ mod tests;
 pub(crate) mod verify;
 
 pub(crate) use compose::load;
-pub(crate) use model::{Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot};
+pub(crate) use model::{
+    Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot,
+};

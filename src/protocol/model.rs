@@ -85,14 +85,26 @@ impl Name {
             }
             after_small = letter.is_lowercase() || letter.is_ascii_digit();
         }
-        Name { written: written.into(), atom }
+        Name {
+            written: written.into(),
+            atom,
+        }
     }
 
     /// As an AgentSpeak variable: `OrderId`.
     pub fn variable(&self) -> String {
-        let words = self.atom.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let name: String = words.map(|word| word[..1].to_ascii_uppercase() + &word[1..]).collect();
-        if name.starts_with(|c: char| c.is_ascii_uppercase()) { name } else { format!("P{name}") }
+        let words = self
+            .atom
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let name: String = words
+            .map(|word| word[..1].to_ascii_uppercase() + &word[1..])
+            .collect();
+        if name.starts_with(|c: char| c.is_ascii_uppercase()) {
+            name
+        } else {
+            format!("P{name}")
+        }
     }
 }
 
@@ -104,11 +116,16 @@ impl std::fmt::Display for Name {
 
 impl Protocol {
     pub fn public(&self) -> impl Iterator<Item = (ParameterId, &Parameter)> {
-        self.parameters.iter().enumerate().take_while(|(_, parameter)| parameter.public.is_some())
+        self.parameters
+            .iter()
+            .enumerate()
+            .take_while(|(_, parameter)| parameter.public.is_some())
     }
 
     pub fn adorned(&self, adornment: Adornment) -> impl Iterator<Item = ParameterId> {
-        self.public().filter(move |(_, parameter)| parameter.public == Some(adornment)).map(|(id, _)| id)
+        self.public()
+            .filter(move |(_, parameter)| parameter.public == Some(adornment))
+            .map(|(id, _)| id)
     }
 
     /// The public keys that identify an enactment; an optional key does not.
@@ -126,7 +143,9 @@ impl Schema {
     }
 
     pub fn position(&self, parameter: ParameterId) -> Option<usize> {
-        self.slots.iter().position(|slot| slot.parameter == parameter)
+        self.slots
+            .iter()
+            .position(|slot| slot.parameter == parameter)
     }
 
     pub fn carries(&self, parameter: ParameterId) -> bool {
@@ -134,6 +153,8 @@ impl Schema {
     }
 
     pub fn binds(&self, parameter: ParameterId) -> bool {
-        self.slots.iter().any(|slot| slot.out && slot.parameter == parameter)
+        self.slots
+            .iter()
+            .any(|slot| slot.out && slot.parameter == parameter)
     }
 }

@@ -42,12 +42,19 @@ impl Dice {
 
     fn text(&mut self, roles: usize, keys: usize, parameters: usize, messages: usize) -> String {
         let names: Vec<_> = (0..roles).map(|role| format!("R{role}")).collect();
-        let mut text = format!("P {{ role {}\n parameter out k0 key, out p0\n", names.join(", "));
+        let mut text = format!(
+            "P {{ role {}\n parameter out k0 key, out p0\n",
+            names.join(", ")
+        );
         let (mut bound_keys, mut bound) = (vec![false; keys], vec![false; parameters]);
         for message in 0..messages {
             let mut slots = Vec::new();
             for (key, is_bound) in bound_keys.iter_mut().enumerate() {
-                if if key == 0 { keys == 1 || !self.one_in(8) } else { self.one_in(2) } {
+                if if key == 0 {
+                    keys == 1 || !self.one_in(8)
+                } else {
+                    self.one_in(2)
+                } {
                     let out = !*is_bound || self.one_in(8);
                     *is_bound = true;
                     let mark = if self.one_in(12) { "" } else { " key" };
@@ -62,14 +69,22 @@ impl Dice {
                     _ => continue,
                 };
                 *is_bound |= adornment == "out";
-                slots.insert(self.below(slots.len() + 1), format!("{adornment} p{parameter}"));
+                slots.insert(
+                    self.below(slots.len() + 1),
+                    format!("{adornment} p{parameter}"),
+                );
             }
             let sender = self.below(roles);
             let mut receivers = format!("R{}", (sender + 1 + self.below(roles - 1)) % roles);
             if self.one_in(4) {
                 write!(receivers, ", R{}", self.below(roles)).unwrap();
             }
-            writeln!(text, " R{sender} -> {receivers}: m{message}[{}]", slots.join(", ")).unwrap();
+            writeln!(
+                text,
+                " R{sender} -> {receivers}: m{message}[{}]",
+                slots.join(", ")
+            )
+            .unwrap();
         }
         text + "}"
     }

@@ -44,6 +44,11 @@ bob: -mood(_)
 ";
 
 pub(crate) fn greeting() -> Vec<File> {
-    let files = [("mas.toml", PROJECT), ("alice.asl", ALICE), ("bob.asl", BOB), ("greeting.scenario", TESTS)];
+    let files = [
+        ("mas.toml", PROJECT),
+        ("alice.asl", ALICE),
+        ("bob.asl", BOB),
+        ("greeting.scenario", TESTS),
+    ];
     files.map(|(name, text)| (name.into(), text.into())).into()
 }

@@ -26,16 +26,32 @@ pub(crate) struct Skeleton<'a> {
 
 impl<'a> Skeleton<'a> {
     /// `sources` are the files that the protocol needs.
-    pub fn new(protocol: &'a Protocol, sources: &'a [Arc<Source>]) -> Result<Skeleton<'a>, Diagnostic> {
-        if let Some(open) = protocol.adorned(Adornment::In).next().map(|id| &protocol.parameters[id]) {
-            return Err(Diagnostic::error(format!("{} cannot be enacted alone", protocol.name))
-                .at(&open.span, "only another protocol can supply this `in` parameter"));
+    pub fn new(
+        protocol: &'a Protocol,
+        sources: &'a [Arc<Source>],
+    ) -> Result<Skeleton<'a>, Diagnostic> {
+        if let Some(open) = protocol
+            .adorned(Adornment::In)
+            .next()
+            .map(|id| &protocol.parameters[id])
+        {
+            return Err(
+                Diagnostic::error(format!("{} cannot be enacted alone", protocol.name)).at(
+                    &open.span,
+                    "only another protocol can supply this `in` parameter",
+                ),
+            );
         }
-        match protocol.schemas.iter().find(|schema| !is_writable(&schema.name.atom)) {
-            Some(schema) => {
-                Err(Diagnostic::error(format!("`{}` is not a name in AgentSpeak", schema.name.atom))
-                    .at(&schema.span, "rename this message"))
-            }
+        match protocol
+            .schemas
+            .iter()
+            .find(|schema| !is_writable(&schema.name.atom))
+        {
+            Some(schema) => Err(Diagnostic::error(format!(
+                "`{}` is not a name in AgentSpeak",
+                schema.name.atom
+            ))
+            .at(&schema.span, "rename this message")),
             None => Ok(Skeleton { protocol, sources }),
         }
     }
@@ -46,11 +62,9 @@ impl<'a> Skeleton<'a> {
         let copied = self.sources.iter().filter(|source| !is_built_in(source));
         let copies = copied.map(|source| (file_name(source), source.text.clone()));
         // The protocol may be in the folder already.
-        files.extend(
-            copies.filter(|(name, text)| {
-                std::fs::read_to_string(folder.join(name)).ok().as_ref() != Some(text)
-            }),
-        );
+        files.extend(copies.filter(|(name, text)| {
+            std::fs::read_to_string(folder.join(name)).ok().as_ref() != Some(text)
+        }));
         files.extend(
             (0..self.protocol.roles.len())
                 .map(|role| (format!("{}.asl", self.agent(role)), self.program(role))),
@@ -59,7 +73,11 @@ impl<'a> Skeleton<'a> {
         super::write(folder, &files)?;
         let tests: File = (TESTS.into(), self.tests(&sent_in_trial(folder)));
         super::write(folder, std::slice::from_ref(&tests))?;
-        Ok(files.into_iter().chain([tests]).map(|(name, _)| name).collect())
+        Ok(files
+            .into_iter()
+            .chain([tests])
+            .map(|(name, _)| name)
+            .collect())
     }
 
     fn agent(&self, role: RoleId) -> String {
@@ -67,15 +85,22 @@ impl<'a> Skeleton<'a> {
         let is_reserved = [&names::SELF, &names::PERCEPT, &names::DF, &names::OUT]
             .iter()
             .any(|reserved| reserved.as_str() == name);
-        if is_writable(name) && !is_reserved { name.clone() } else { format!("agent{}", role + 1) }
+        if is_writable(name) && !is_reserved {
+            name.clone()
+        } else {
+            format!("agent{}", role + 1)
+        }
     }
 
     fn manifest(&self) -> String {
         let quoted = |text: String| toml::Value::String(text).to_string();
-        let paths = self
-            .sources
-            .iter()
-            .map(|source| quoted(if is_built_in(source) { source.name.clone() } else { file_name(source) }));
+        let paths = self.sources.iter().map(|source| {
+            quoted(if is_built_in(source) {
+                source.name.clone()
+            } else {
+                file_name(source)
+            })
+        });
         let mut text = format!("protocols = [{}]\n", paths.collect::<Vec<_>>().join(", "));
         for (id, role) in self.protocol.roles.iter().enumerate() {
             text += &format!(
@@ -89,34 +114,65 @@ impl<'a> Skeleton<'a> {
 
     fn program(&self, role: RoleId) -> String {
         let protocol = self.protocol;
-        let mut text = format!("// Plays {} in {}.\n", protocol.roles[role].name, protocol.name);
-        let sent = || protocol.schemas.iter().filter(move |schema| schema.sender == role);
-        let received = || protocol.schemas.iter().filter(move |schema| schema.receivers.contains(&role));
+        let mut text = format!(
+            "// Plays {} in {}.\n",
+            protocol.roles[role].name, protocol.name
+        );
+        let sent = || {
+            protocol
+                .schemas
+                .iter()
+                .filter(move |schema| schema.sender == role)
+        };
+        let received = || {
+            protocol
+                .schemas
+                .iter()
+                .filter(move |schema| schema.receivers.contains(&role))
+        };
         if sent().next().is_some() {
             text += "// Replace each `todo` with a value. Where messages exclude each other, give their plans contexts.\n";
         }
         for schema in sent() {
             let enabled = written(schema, |slot, variable| slot.key.then_some(variable));
-            let attempt =
-                written(
-                    schema,
-                    |slot, variable| if slot.key { Some(variable) } else { slot.out.then(|| "todo".into()) },
-                );
-            let declaration = schema.span.text().split_whitespace().collect::<Vec<_>>().join(" ");
-            text += &format!("\n// {declaration}\n+enabled({enabled})\n   <- !attempt({attempt}).\n");
+            let attempt = written(schema, |slot, variable| {
+                if slot.key {
+                    Some(variable)
+                } else {
+                    slot.out.then(|| "todo".into())
+                }
+            });
+            let declaration = schema
+                .span
+                .text()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
+            text +=
+                &format!("\n// {declaration}\n+enabled({enabled})\n   <- !attempt({attempt}).\n");
         }
         let rules_out = |schema: &Schema| {
-            let outs = schema.slots.iter().filter(|slot| slot.out && !slot.key).map(|slot| &slot.parameter);
-            outs.chain(&schema.nils).any(|&parameter| received().any(|other| other.carries(parameter)))
+            let outs = schema
+                .slots
+                .iter()
+                .filter(|slot| slot.out && !slot.key)
+                .map(|slot| &slot.parameter);
+            outs.chain(&schema.nils)
+                .any(|&parameter| received().any(|other| other.carries(parameter)))
         };
         if sent().any(rules_out) {
             text += "\n// What arrives in the meantime may rule a message out.\n\
                 -!attempt(Message)[error(not_enabled)]\n   <- .print(\"too late for \", Message).\n";
         }
         for schema in received() {
-            let (message, values) =
-                (written(schema, |_, variable| Some(variable)), variables(schema).join(", "));
-            text += &format!("\n+{message}\n   <- .print(\"received {} \", [{values}]).\n", schema.name.atom);
+            let (message, values) = (
+                written(schema, |_, variable| Some(variable)),
+                variables(schema).join(", "),
+            );
+            text += &format!(
+                "\n+{message}\n   <- .print(\"received {} \", [{values}]).\n",
+                schema.name.atom
+            );
         }
         text + "\n+completed(Outcome)\n   <- .print(\"completed \", Outcome).\n"
     }
@@ -127,10 +183,16 @@ impl<'a> Skeleton<'a> {
         let is_live = verify(protocol).live.decided() == Some(true);
         let mut is_complete = true;
         for parameter in protocol.adorned(Adornment::Out) {
-            let binders = || protocol.schemas.iter().filter(move |schema| schema.binds(parameter));
+            let binders = || {
+                protocol
+                    .schemas
+                    .iter()
+                    .filter(move |schema| schema.binds(parameter))
+            };
             // Where an enactment can get stuck, only its start is sure to happen in any order of arrival.
             let is_sure = |schema: &Schema| {
-                sent.contains(&schema.name.atom) && (is_live || schema.slots.iter().all(|slot| slot.out))
+                sent.contains(&schema.name.atom)
+                    && (is_live || schema.slots.iter().all(|slot| slot.out))
             };
             if !binders().any(is_sure) {
                 is_complete = false;
@@ -143,16 +205,25 @@ impl<'a> Skeleton<'a> {
                     written(schema, |slot, _| slot.key.then(|| "_".into()))
                 )
             });
-            let (name, formula) =
-                (protocol.parameters[parameter].name.written.as_str(), cases.collect::<Vec<_>>().join(" | "));
+            let (name, formula) = (
+                protocol.parameters[parameter].name.written.as_str(),
+                cases.collect::<Vec<_>>().join(" | "),
+            );
             match expectations.iter_mut().find(|(_, other)| *other == formula) {
                 Some((names, _)) => names.push(name),
                 None => expectations.push((vec![name], formula)),
             }
         }
-        let title = if is_complete { "an enactment completes" } else { "an enactment begins" };
+        let title = if is_complete {
+            "an enactment completes"
+        } else {
+            "an enactment begins"
+        };
         let expectations = expectations.iter().map(|(names, formula)| {
-            format!("// Someone has bound {}.\n:expect {formula}\n", names.join(", "))
+            format!(
+                "// Someone has bound {}.\n:expect {formula}\n",
+                names.join(", ")
+            )
         });
         format!(
             "// `ragent test --seeds 100` runs this under many schedules.\n:load mas.toml\n\n:test {title}\n:run\n{}",
@@ -176,10 +247,16 @@ fn sent_in_trial(folder: &Path) -> BTreeSet<String> {
         }
     }
     let name = |happening| match happening {
-        Happening::Belief { literal, .. } => literal.args_of(&names::SENT, 1)?[0].name().map(Sym::to_string),
+        Happening::Belief { literal, .. } => literal.args_of(&names::SENT, 1)?[0]
+            .name()
+            .map(Sym::to_string),
         _ => None,
     };
-    world.agents().flat_map(|agent| agent.recap()).filter_map(name).collect()
+    world
+        .agents()
+        .flat_map(|agent| agent.recap())
+        .filter_map(name)
+        .collect()
 }
 
 fn is_built_in(source: &Source) -> bool {
@@ -187,12 +264,19 @@ fn is_built_in(source: &Source) -> bool {
 }
 
 fn file_name(source: &Source) -> String {
-    Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy().into()
+    Path::new(&source.name)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }
 
 /// Whether the parser reads it as an ordinary name wherever it stands.
 fn is_writable(name: &str) -> bool {
-    let parsed = asl::parse_term(&asl::loose_text("", &format!("{name}(a)")), &Options::default());
+    let parsed = asl::parse_term(
+        &asl::loose_text("", &format!("{name}(a)")),
+        &Options::default(),
+    );
     parsed.is_ok_and(|clause| {
         clause.term == Term::structure(&Sym::new(name), [Term::atom("a")])
             && !clause.term.is_internal_action()
@@ -204,7 +288,11 @@ fn variables(schema: &Schema) -> Vec<String> {
     let mut variables: Vec<String> = Vec::new();
     for (at, slot) in schema.slots.iter().enumerate() {
         let name = slot.name.variable();
-        variables.push(if variables.contains(&name) { format!("{name}_{}", at + 1) } else { name });
+        variables.push(if variables.contains(&name) {
+            format!("{name}_{}", at + 1)
+        } else {
+            name
+        });
     }
     variables
 }
@@ -217,18 +305,31 @@ fn written(schema: &Schema, value: impl Fn(&Slot, String) -> Option<String>) -> 
         .zip(variables(schema))
         .map(|(slot, variable)| (&slot.name.atom, value(slot, variable)))
         .collect();
-    let given = || values.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?)));
-    if given().all(|(name, _)| is_writable(name) && !["source", "receiver", "protocol"].contains(&name)) {
+    let given = || {
+        values
+            .iter()
+            .filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?)))
+    };
+    if given()
+        .all(|(name, _)| is_writable(name) && !["source", "receiver", "protocol"].contains(&name))
+    {
         format!(
             "{}[{}]",
             schema.name.atom,
-            given().map(|(name, value)| format!("{name}({value})")).collect::<Vec<_>>().join(", ")
+            given()
+                .map(|(name, value)| format!("{name}({value})"))
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     } else {
         format!(
             "{}({})",
             schema.name.atom,
-            values.iter().map(|(_, value)| value.as_deref().unwrap_or("_")).collect::<Vec<_>>().join(", ")
+            values
+                .iter()
+                .map(|(_, value)| value.as_deref().unwrap_or("_"))
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     }
 }

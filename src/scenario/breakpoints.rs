@@ -63,7 +63,11 @@ impl Breakpoints {
         breakpoint: &Breakpoint,
         simulation: &Simulation,
     ) -> Result<usize, Diagnostic> {
-        let mut agent = line.agent.as_ref().map(|name| simulation.addressed(Some(name))).transpose()?;
+        let mut agent = line
+            .agent
+            .as_ref()
+            .map(|name| simulation.addressed(Some(name)))
+            .transpose()?;
         let mut held = false;
         if let Breakpoint::Condition(question) = breakpoint {
             agent = simulation.asked(agent.as_ref(), question)?;
@@ -83,24 +87,32 @@ impl Breakpoints {
     }
 
     pub fn remove(&mut self, number: Option<usize>) -> Result<(), Diagnostic> {
-        if let Some(number) = number.filter(|number| self.entries.iter().all(|entry| entry.number != *number))
+        if let Some(number) =
+            number.filter(|number| self.entries.iter().all(|entry| entry.number != *number))
         {
             return Err(
-                Diagnostic::error(format!("there is no breakpoint {number}")).hint("`:break` lists them")
+                Diagnostic::error(format!("there is no breakpoint {number}"))
+                    .hint("`:break` lists them"),
             );
         }
-        self.entries.retain(|entry| number.is_some_and(|number| entry.number != number));
+        self.entries
+            .retain(|entry| number.is_some_and(|number| entry.number != number));
         Ok(())
     }
 
     pub fn list(&self) -> Vec<String> {
-        self.entries.iter().map(|entry| format!("{}: {}", entry.number, entry.text)).collect()
+        self.entries
+            .iter()
+            .map(|entry| format!("{}: {}", entry.number, entry.text))
+            .collect()
     }
 
     /// Says which breakpoints the last step has met, by its notes and the state that it left.
     pub fn met(&mut self, simulation: &Simulation) -> Vec<String> {
         let said = |entry: &mut Entry| {
-            entry.met(simulation).map(|what| format!("breakpoint {}: {what}", entry.number))
+            entry
+                .met(simulation)
+                .map(|what| format!("breakpoint {}: {what}", entry.number))
         };
         self.entries.iter_mut().filter_map(said).collect()
     }
@@ -128,7 +140,9 @@ impl Entry {
             }),
             Breakpoint::Event(trigger) => notes
                 .filter_map(|note| {
-                    let NoteKind::Happened(agent, happening) = note else { return None };
+                    let NoteKind::Happened(agent, happening) = note else {
+                        return None;
+                    };
                     let (prefix, literal) = event_of(happening)?;
                     if !concerns(agent)
                         || trigger.kind() != Some(Kind::Prefixed(prefix))

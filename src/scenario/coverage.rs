@@ -27,7 +27,10 @@ pub(crate) struct Coverage {
 impl Coverage {
     /// An empty record for runs of the current test, to be merged later.
     pub(super) fn branch(&self) -> Coverage {
-        Coverage { project: self.project.clone(), ..Coverage::default() }
+        Coverage {
+            project: self.project.clone(),
+            ..Coverage::default()
+        }
     }
 
     pub(super) fn merge(&mut self, branch: Coverage) {
@@ -37,16 +40,25 @@ impl Coverage {
 
     /// Learns what there is to cover in a test that is about to run. Built-in plans are left out.
     pub(super) fn begin(&mut self, test: &Test) {
-        self.project = test.origin.path.as_ref().map_or(String::new(), |path| path.display().to_string());
+        self.project = test
+            .origin
+            .path
+            .as_ref()
+            .map_or(String::new(), |path| path.display().to_string());
         for agent in test.origin.world.agents() {
             let mut expect = |name: Sym, span: &Span| {
                 self.messages
                     .entry((self.project.clone(), name.clone()))
                     .or_insert_with(|| format!("{span}  {name}"));
             };
-            agent.sendable().for_each(|schema| expect(Sym::new(&schema.name.atom), &schema.span));
+            agent
+                .sendable()
+                .for_each(|schema| expect(Sym::new(&schema.name.atom), &schema.span));
             for plan in agent.library().entries().iter().map(|entry| &entry.term) {
-                let Some(span) = plan.span().filter(|span| !span.source.name.starts_with("std/")) else {
+                let Some(span) = plan
+                    .span()
+                    .filter(|span| !span.source.name.starts_with("std/"))
+                else {
                     continue;
                 };
                 self.plans
@@ -67,9 +79,12 @@ impl Coverage {
             NoteKind::Happened(_, Happening::PlanChosen { plan }) => {
                 self.plans_run.extend(plan.span().map(place))
             }
-            NoteKind::Sent(message) => {
-                self.sent.extend(message.content.name().map(|name| (self.project.clone(), name.clone())))
-            }
+            NoteKind::Sent(message) => self.sent.extend(
+                message
+                    .content
+                    .name()
+                    .map(|name| (self.project.clone(), name.clone())),
+            ),
             _ => {}
         }
     }
@@ -86,7 +101,11 @@ impl Coverage {
                 .filter(|(key, _)| !covered.contains(key))
                 .map(|(_, line)| format!("    {line}\n"))
                 .collect();
-            let heading = if missed.is_empty() { String::new() } else { format!("; never {verb}:") };
+            let heading = if missed.is_empty() {
+                String::new()
+            } else {
+                format!("; never {verb}:")
+            };
             format!(
                 "  {} of {} {verb}{heading}\n{}",
                 all.len() - missed.len(),

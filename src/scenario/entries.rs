@@ -5,7 +5,8 @@ use crate::term::Span;
 /// The text with its comments and the insides of its strings blanked, byte for byte, and where a comment
 /// that it does not close begins.
 pub(super) fn bare(text: &str) -> (String, Option<usize>) {
-    let (mut bare, mut closer, mut escaped) = (String::with_capacity(text.len()), None::<&str>, false);
+    let (mut bare, mut closer, mut escaped) =
+        (String::with_capacity(text.len()), None::<&str>, false);
     let (mut rest, mut comment_start) = (text, 0);
     while let Some(letter) = rest.chars().next() {
         let mut length = letter.len_utf8();
@@ -16,7 +17,9 @@ pub(super) fn bare(text: &str) -> (String, Option<usize>) {
                 Some((' ', Some("*/")))
             }
             None if letter == '"' => Some(('"', Some("\""))),
-            None if letter == '\'' && !bare.ends_with(char::is_alphanumeric) => Some(('"', Some("'"))),
+            None if letter == '\'' && !bare.ends_with(char::is_alphanumeric) => {
+                Some(('"', Some("'")))
+            }
             None => None,
             Some("*/") if rest.starts_with("*/") => {
                 length = 2;
@@ -44,29 +47,41 @@ pub(super) fn bare(text: &str) -> (String, Option<usize>) {
 pub(super) fn address_length(text: &str) -> Option<usize> {
     let length = text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c))?;
     let after = &text[length..];
-    let is_address = after.starts_with(':') && !after.starts_with("::") && !after.starts_with(":- ");
+    let is_address =
+        after.starts_with(':') && !after.starts_with("::") && !after.starts_with(":- ");
     (is_address && text.starts_with(char::is_alphanumeric)).then_some(length)
 }
 
 /// Whether a line begins something new, whatever came before it.
 pub(crate) fn starts_entry(line: &str) -> bool {
-    let is_command =
-        line.trim_start().strip_prefix(':').is_some_and(|name| name.starts_with(char::is_alphabetic));
+    let is_command = line
+        .trim_start()
+        .strip_prefix(':')
+        .is_some_and(|name| name.starts_with(char::is_alphabetic));
     is_command || address_length(line).is_some()
 }
 
 /// Whether more lines belong to this text: a bracket or comment is open, it ends in an operator, or a plan lacks its period.
 pub(crate) fn is_unfinished(text: &str) -> bool {
-    let (bare, None) = bare(text) else { return true };
+    let (bare, None) = bare(text) else {
+        return true;
+    };
     let text = bare.trim();
-    let takes_words = [":test", ":load", ":save", ":help"].iter().any(|name| text.starts_with(name));
+    let takes_words = [":test", ":load", ":save", ":help"]
+        .iter()
+        .any(|name| text.starts_with(name));
     let code = text[address_length(text).map_or(0, |length| length + 1)..].trim_start();
     let is_plan = !code.starts_with(':')
-        && (["@", "+!", "-!", "+?", "^!"].iter().any(|start| code.starts_with(start)) || code.contains("<-"));
+        && (["@", "+!", "-!", "+?", "^!"]
+            .iter()
+            .any(|start| code.starts_with(start))
+            || code.contains("<-"));
     let count = |brackets: [char; 3]| code.matches(brackets).count();
     !takes_words
         && (count(['(', '[', '{']) > count([')', ']', '}'])
-            || ["&", "|", ",", ";", "<-", ":-", " :"].iter().any(|end| code.ends_with(end))
+            || ["&", "|", ",", ";", "<-", ":-", " :"]
+                .iter()
+                .any(|end| code.ends_with(end))
             || is_plan && !code.ends_with('.'))
 }
 
@@ -77,14 +92,21 @@ pub(super) fn entries(file: &Span) -> Vec<Span> {
     for line in text.split_inclusive('\n') {
         let range = start..start + line.len();
         start = range.end;
-        let goes_on = ["<-", ": ", "&", "|"].iter().any(|lead| line.trim_start().starts_with(lead));
+        let goes_on = ["<-", ": ", "&", "|"]
+            .iter()
+            .any(|lead| line.trim_start().starts_with(lead));
         match entries.last_mut() {
             Some(last) if bare(&text[last.clone()]).1.is_some() => last.end = range.end,
             Some(last) if goes_on || is_open && !starts_entry(line) => last.end = range.end,
             _ => entries.push(range),
         }
-        is_open =
-            !line.trim().is_empty() && entries.last().is_some_and(|last| is_unfinished(&text[last.clone()]));
+        is_open = !line.trim().is_empty()
+            && entries
+                .last()
+                .is_some_and(|last| is_unfinished(&text[last.clone()]));
     }
-    entries.into_iter().map(|range| file.source.span(range)).collect()
+    entries
+        .into_iter()
+        .map(|range| file.source.span(range))
+        .collect()
 }

@@ -19,8 +19,14 @@ fn conjuncts(formula: &Term) -> Vec<&Term> {
 
 /// How many parts of a belief agree with a pattern, place by place.
 fn likeness(pattern: &Term, belief: &Term) -> usize {
-    let inside =
-        || pattern.args().iter().zip(belief.args()).map(|(a, b)| deep(|| likeness(a, b))).sum::<usize>();
+    let inside = || {
+        pattern
+            .args()
+            .iter()
+            .zip(belief.args())
+            .map(|(a, b)| deep(|| likeness(a, b)))
+            .sum::<usize>()
+    };
     match pattern.name() {
         Some(name) if belief.name() == Some(name) => {
             1 + usize::from(pattern.args().len() == belief.args().len()) + inside()
@@ -31,7 +37,9 @@ fn likeness(pattern: &Term, belief: &Term) -> usize {
 
 impl Simulation {
     fn first(&self, agent: Option<&Sym>, formula: &Term, template: &Term) -> Option<Term> {
-        self.ask(agent, &Question::new(formula.clone()), template, 1).ok()?.pop()
+        self.ask(agent, &Question::new(formula.clone()), template, 1)
+            .ok()?
+            .pop()
     }
 
     /// The first part of a conjunction that no solution of the parts before it satisfies, as the first of them binds it.
@@ -40,7 +48,9 @@ impl Simulation {
         for part in conjuncts(formula) {
             let with_part = Term::of_kind(Kind::And, [before.clone(), part.clone()]);
             if self.first(agent, &with_part, &Term::Nil).is_none() {
-                return self.first(agent, &before, part).unwrap_or_else(|| part.clone());
+                return self
+                    .first(agent, &before, part)
+                    .unwrap_or_else(|| part.clone());
             }
             before = with_part;
         }
@@ -59,22 +69,29 @@ impl Simulation {
     }
 
     pub(super) fn explain_part(&self, agent: Option<&Sym>, part: &Term) -> Vec<String> {
-        if let Some((Some(other), inner)) = pair_of(part, "holds").map(|(who, inner)| (who.to_name(), inner))
+        if let Some((Some(other), inner)) =
+            pair_of(part, "holds").map(|(who, inner)| (who.to_name(), inner))
         {
             return self.explain(Some(&other), inner);
         }
         match (part.kind(), part.args(), agent) {
-            (Some(Kind::Or), [left, right], _) => {
-                [left, right].iter().flat_map(|side| self.explain(agent, side)).collect()
-            }
+            (Some(Kind::Or), [left, right], _) => [left, right]
+                .iter()
+                .flat_map(|side| self.explain(agent, side))
+                .collect(),
             (Some(Kind::Not), [inner], _) => vec![self.witness(agent, inner)],
             _ if pair_of(part, "acted").is_some() => {
                 let acted = self.stand_in.acted.iter().take(NEAREST_SHOWN);
-                let acted: Vec<String> =
-                    acted.map(|(agent, action)| format!("{} by {agent}", action.brief())).collect();
+                let acted: Vec<String> = acted
+                    .map(|(agent, action)| format!("{} by {agent}", action.brief()))
+                    .collect();
                 vec![format!(
                     "the actions so far: {}",
-                    if acted.is_empty() { "none".into() } else { acted.join(", ") }
+                    if acted.is_empty() {
+                        "none".into()
+                    } else {
+                        acted.join(", ")
+                    }
                 )]
             }
             (Some(Kind::Literal), _, Some(agent)) if !part.is_internal_action() => {
@@ -84,7 +101,8 @@ impl Simulation {
                 if part.name().is_some_and(|name| name.as_str() == ".count") =>
             {
                 let count = Term::var(part.var_count());
-                let recount = Term::structure(&Sym::new(".count"), [counted.clone(), count.clone()]);
+                let recount =
+                    Term::structure(&Sym::new(".count"), [counted.clone(), count.clone()]);
                 self.first(agent, &recount, &count)
                     .map(|count| format!("the count is {count}"))
                     .into_iter()
@@ -96,13 +114,17 @@ impl Simulation {
 
     /// Shows how something that should not hold does.
     fn witness(&self, agent: Option<&Sym>, formula: &Term) -> String {
-        if let (Some(agent), true) = (agent, formula.is_literal() && pair_of(formula, "holds").is_none())
-            && let Some(belief) = self.first(Some(agent), formula, formula)
+        if let (Some(agent), true) = (
+            agent,
+            formula.is_literal() && pair_of(formula, "holds").is_none(),
+        ) && let Some(belief) = self.first(Some(agent), formula, formula)
         {
             return format!("{agent} believes {}", belief.brief());
         }
         let variables = variables(formula);
-        let values = self.first(agent, formula, &variables).map(|values| bindings_text(&variables, &values));
+        let values = self
+            .first(agent, formula, &variables)
+            .map(|values| bindings_text(&variables, &values));
         match values.filter(|values| !values.is_empty()) {
             Some(values) => format!("`{}` holds, with {values}", formula.brief()),
             None => format!("`{}` holds", formula.brief()),
@@ -110,14 +132,21 @@ impl Simulation {
     }
 
     fn nearest_beliefs(&self, name: &Sym, pattern: &Term) -> Vec<String> {
-        let Ok(agent) = self.agent(name) else { return Vec::new() };
+        let Ok(agent) = self.agent(name) else {
+            return Vec::new();
+        };
         let pattern = &agent.expanded(pattern).unwrap_or_else(|_| pattern.clone());
         if let Some(why) = agent.why_not_enabled(&self.world.view(), pattern) {
             return vec![why];
         }
         let (facts, wanted) = (agent.facts(), pattern.name().map_or("", Sym::as_str));
         let mut lines = Vec::new();
-        lines.extend(agent.rules().filter_map(|rule| self.disproof(name, rule, pattern)).take(NEAREST_SHOWN));
+        lines.extend(
+            agent
+                .rules()
+                .filter_map(|rule| self.disproof(name, rule, pattern))
+                .take(NEAREST_SHOWN),
+        );
         let closest = nearest(wanted, facts.iter().filter_map(Term::name).map(Sym::as_str));
         let mut near: Vec<&Term> = facts
             .iter()
@@ -127,14 +156,24 @@ impl Simulation {
         if near.is_empty() && lines.is_empty() {
             lines.push(format!("{name} has no belief called `{wanted}`"));
         } else if !near.is_empty() {
-            let shown = near.iter().take(NEAREST_SHOWN).map(|fact| format!("\n  {}", fact.brief()));
-            lines.push(format!("the nearest beliefs of {name}:{}", shown.collect::<String>()));
+            let shown = near
+                .iter()
+                .take(NEAREST_SHOWN)
+                .map(|fact| format!("\n  {}", fact.brief()));
+            lines.push(format!(
+                "the nearest beliefs of {name}:{}",
+                shown.collect::<String>()
+            ));
         }
         let mut coming = self.network.parcels().map(|(parcel, _)| &parcel.message);
         if let Some(message) =
             coming.find(|message| message.to == *name && message.content.name() == pattern.name())
         {
-            lines.push(format!("{} from {} is still in transit", message.content.brief(), message.from));
+            lines.push(format!(
+                "{} from {} is still in transit",
+                message.content.brief(),
+                message.from
+            ));
         }
         lines
     }

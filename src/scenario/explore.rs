@@ -32,7 +32,13 @@ pub(crate) struct Bounds {
 
 impl Default for Bounds {
     fn default() -> Bounds {
-        Bounds { states: 1_000_000, depth: 10_000, drops: 1, duplicates: 1, reduces: true }
+        Bounds {
+            states: 1_000_000,
+            depth: 10_000,
+            drops: 1,
+            duplicates: 1,
+            reduces: true,
+        }
     }
 }
 
@@ -49,7 +55,10 @@ pub(crate) struct Exploration {
 
 impl Exploration {
     pub fn summary(&self) -> String {
-        let (states, ends) = (counted(self.states, "state"), counted(self.ends.len(), "ending"));
+        let (states, ends) = (
+            counted(self.states, "state"),
+            counted(self.ends.len(), "ending"),
+        );
         match (self.cut_by, &self.failure) {
             (_, Some(_)) => format!("found after {states}"),
             (Some(option), _) => format!("cut off by {option} after {states}; this proves nothing"),
@@ -99,26 +108,43 @@ struct Explorer<'t> {
 
 impl Position {
     fn fingerprint(&self) -> u64 {
-        let Play { simulation, line, running } = &self.play;
+        let Play {
+            simulation,
+            line,
+            running,
+        } = &self.play;
         let ending = match running {
             Some(super::play::Until::Ended(..)) => &None,
             other => other,
         };
-        let all = (simulation.fingerprint(&self.agents), line, ending, self.drops, self.duplicates);
+        let all = (
+            simulation.fingerprint(&self.agents),
+            line,
+            ending,
+            self.drops,
+            self.duplicates,
+        );
         BuildHasherDefault::<DefaultHasher>::default().hash_one(all)
     }
 
     fn sleeper(&self, chosen: Move) -> Option<Sleeper> {
-        let Move::Deliver(at) = chosen else { return None };
+        let Move::Deliver(at) = chosen else {
+            return None;
+        };
         let simulation = &self.play.simulation;
         let parcel = simulation.network.moving.get(&at)?;
-        Some(Sleeper { identity: simulation.identity(parcel), receiver: parcel.message.to.clone() })
+        Some(Sleeper {
+            identity: simulation.identity(parcel),
+            receiver: parcel.message.to.clone(),
+        })
     }
 
     fn are_independent(&self, a: &Sym, b: &Sym) -> bool {
         let sees_both = |invariant: &super::simulation::Invariant| {
             invariant.question.looks_into().is_none_or(|agents| {
-                [a, b].iter().all(|name| agents.contains(name) || invariant.agent.as_ref() == Some(name))
+                [a, b]
+                    .iter()
+                    .all(|name| agents.contains(name) || invariant.agent.as_ref() == Some(name))
             })
         };
         a != b && !self.play.simulation.invariants.iter().any(sees_both)
@@ -135,7 +161,10 @@ pub(super) fn explore(
     progress: &dyn Fn(u64),
 ) -> Exploration {
     // A count of steps may run out between any two moves, so that none are independent.
-    bounds.reduces &= !test.lines.iter().any(|line| matches!(line.command, Command::Step(_)));
+    bounds.reduces &= !test
+        .lines
+        .iter()
+        .any(|line| matches!(line.command, Command::Step(_)));
     let seed = start.schedule.seed;
     let mut explorer = Explorer {
         lines: &test.lines,
@@ -149,7 +178,11 @@ pub(super) fn explore(
         found: Exploration::default(),
     };
     if let Err(fault) = explorer.search(Play::new(start), progress) {
-        let choices = explorer.path.iter().zip(0..).map(|(node, position)| (position, node.trying as u64));
+        let choices = explorer
+            .path
+            .iter()
+            .zip(0..)
+            .map(|(node, position)| (position, node.trying as u64));
         explorer.found.failure = Some((Schedule::fixed(seed, Grain::Delivery, choices), fault));
     }
     explorer.found
@@ -157,13 +190,33 @@ pub(super) fn explore(
 
 impl Explorer<'_> {
     fn advance(&mut self, play: &mut Play, pauses: bool) -> Result<Pause, Diagnostic> {
-        play.advance(self.lines, &mut self.workers, self.most_steps, pauses, self.watch)
+        play.advance(
+            self.lines,
+            &mut self.workers,
+            self.most_steps,
+            pauses,
+            self.watch,
+        )
     }
 
     fn search(&mut self, mut play: Play, progress: &dyn Fn(u64)) -> Result<(), Diagnostic> {
         let pause = self.advance(&mut play, true)?;
-        let agents = play.simulation.world.agents().map(Agent::fingerprint).collect();
-        self.enter(Position { play, agents, drops: 0, duplicates: 0 }, pause, Vec::new())?;
+        let agents = play
+            .simulation
+            .world
+            .agents()
+            .map(Agent::fingerprint)
+            .collect();
+        self.enter(
+            Position {
+                play,
+                agents,
+                drops: 0,
+                duplicates: 0,
+            },
+            pause,
+            Vec::new(),
+        )?;
         while let Some(node) = self.path.last_mut() {
             let Some((place, chosen)) = node.untried.pop() else {
                 self.on_path.remove(&node.fingerprint);
@@ -184,27 +237,39 @@ impl Explorer<'_> {
     }
 
     fn try_move(&mut self, chosen: Move) -> Result<(), Diagnostic> {
-        let Some(mut next) = self.path.last().map(|node| node.position.clone()) else { return Ok(()) };
+        let Some(mut next) = self.path.last().map(|node| node.position.clone()) else {
+            return Ok(());
+        };
         self.found.moves += 1;
         let delivery = next.sleeper(chosen);
         next.drops += u32::from(matches!(chosen, Move::Drop(_)));
         next.duplicates += u32::from(matches!(chosen, Move::Duplicate(_)));
         next.play.simulation.make(chosen);
-        next.play.running.iter_mut().for_each(super::play::Until::count_step);
+        next.play
+            .running
+            .iter_mut()
+            .for_each(super::play::Until::count_step);
         let pause = self.advance(&mut next.play, true)?;
         let (world, mut asleep) = (&next.play.simulation.world, Vec::new());
-        match (delivery.filter(|_| !next.play.simulation.is_widely_changed), self.path.last_mut()) {
+        match (
+            delivery.filter(|_| !next.play.simulation.is_widely_changed),
+            self.path.last_mut(),
+        ) {
             (Some(delivery), Some(node)) => {
                 let receiver = world
                     .agents()
                     .zip(&mut next.agents)
                     .find(|(agent, _)| *agent.name() == delivery.receiver);
-                receiver.into_iter().for_each(|(agent, fingerprint)| *fingerprint = agent.fingerprint());
+                receiver
+                    .into_iter()
+                    .for_each(|(agent, fingerprint)| *fingerprint = agent.fingerprint());
                 if self.bounds.reduces {
                     asleep.extend(
                         node.asleep
                             .iter()
-                            .filter(|other| next.are_independent(&other.receiver, &delivery.receiver))
+                            .filter(|other| {
+                                next.are_independent(&other.receiver, &delivery.receiver)
+                            })
                             .cloned(),
                     );
                     node.asleep.push(delivery);
@@ -239,7 +304,10 @@ impl Explorer<'_> {
         // A state met before needs only the deliveries that slept then and do not now.
         let woken = match self.seen.entry(fingerprint) {
             Entry::Occupied(mut entry) => {
-                let (still, woken) = entry.get().iter().partition(|identity| sleeping.contains(identity));
+                let (still, woken) = entry
+                    .get()
+                    .iter()
+                    .partition(|identity| sleeping.contains(identity));
                 asleep.retain(|sleeper| entry.get().contains(&sleeper.identity));
                 entry.insert(still);
                 Some::<Vec<u64>>(woken)
@@ -260,12 +328,25 @@ impl Explorer<'_> {
                 _ => true,
             },
         };
-        let untried: Vec<_> =
-            position.play.simulation.moves().into_iter().enumerate().rev().filter(is_wanted).collect();
+        let untried: Vec<_> = position
+            .play
+            .simulation
+            .moves()
+            .into_iter()
+            .enumerate()
+            .rev()
+            .filter(is_wanted)
+            .collect();
         if !untried.is_empty() {
             position.play.simulation.notes.clear();
             self.on_path.insert(fingerprint);
-            self.path.push(Node { position, fingerprint, untried, asleep, trying: 0 });
+            self.path.push(Node {
+                position,
+                fingerprint,
+                untried,
+                asleep,
+                trying: 0,
+            });
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ impl History {
 
     pub fn add_command(&mut self, after: &Simulation, text: &str) {
         self.fork(after.steps - 1);
-        self.commands.insert(after.steps, (after.clone(), text.into()));
+        self.commands
+            .insert(after.steps, (after.clone(), text.into()));
         self.end = after.steps;
     }
 
@@ -58,7 +59,8 @@ impl History {
         }
         if self.copies.len() > MOST_COPIES {
             self.interval *= 2;
-            self.copies.retain(|step, _| step.is_multiple_of(self.interval));
+            self.copies
+                .retain(|step, _| step.is_multiple_of(self.interval));
         }
     }
 
@@ -72,7 +74,10 @@ impl History {
 
     /// How many commands came after one step, up to a later one.
     pub fn commands_in(&self, from: u64, to: u64) -> usize {
-        self.commands.range(from..=to).filter(|(step, _)| **step > from).count()
+        self.commands
+            .range(from..=to)
+            .filter(|(step, _)| **step > from)
+            .count()
     }
 
     /// Makes the next step as it was made before. False if it cannot be, as something outside has changed.
@@ -89,11 +94,24 @@ impl History {
 
     /// The simulation as it was after a step that has been reached, or else at the start.
     pub fn at(&self, step: u64) -> Simulation {
-        let commands = self.commands.range(..=step).next_back().map(|(_, (simulation, _))| simulation);
-        let copies = self.copies.range(..=step).next_back().map(|(_, simulation)| simulation);
-        let nearest = commands.into_iter().chain(copies).max_by_key(|simulation| simulation.steps);
-        let (mut simulation, mut workers) =
-            (nearest.unwrap_or(&self.commands[&self.start].0).clone(), Workers::new(1));
+        let commands = self
+            .commands
+            .range(..=step)
+            .next_back()
+            .map(|(_, (simulation, _))| simulation);
+        let copies = self
+            .copies
+            .range(..=step)
+            .next_back()
+            .map(|(_, simulation)| simulation);
+        let nearest = commands
+            .into_iter()
+            .chain(copies)
+            .max_by_key(|simulation| simulation.steps);
+        let (mut simulation, mut workers) = (
+            nearest.unwrap_or(&self.commands[&self.start].0).clone(),
+            Workers::new(1),
+        );
         (simulation.takes_notes, simulation.world.is_observed) = (false, false);
         while simulation.steps < step && self.redo(&mut simulation, &mut workers) {}
         simulation.notes.clear();

@@ -31,9 +31,14 @@ fn help(topic: Option<&str>) -> Lines {
         form => format!("  {form}\n  {:28} {meaning}", ""),
     };
     let Some(topic) = topic else {
-        return Ok([AGENTSPEAK_HELP.into()].into_iter().chain(COMMANDS.iter().map(entry)).collect());
+        return Ok([AGENTSPEAK_HELP.into()]
+            .into_iter()
+            .chain(COMMANDS.iter().map(entry))
+            .collect());
     };
-    let command = COMMANDS.iter().find(|(name, ..)| name[1..] == *topic.trim_start_matches(':'));
+    let command = COMMANDS
+        .iter()
+        .find(|(name, ..)| name[1..] == *topic.trim_start_matches(':'));
     match (command, actions::find(topic)) {
         (Some(command), _) => Ok(vec![entry(command)]),
         (_, Some(action)) => Ok(vec![
@@ -41,22 +46,32 @@ fn help(topic: Option<&str>) -> Lines {
             format!("  {}", action.help),
             format!("  Example: {}", action.example),
         ]),
-        _ => Err(Diagnostic::error(format!("there is no command or internal action `{topic}`")).suggest(
-            topic,
-            COMMANDS.iter().map(|(name, ..)| *name).chain(actions::all().map(|action| action.name)),
-        )),
+        _ => Err(
+            Diagnostic::error(format!("there is no command or internal action `{topic}`")).suggest(
+                topic,
+                COMMANDS
+                    .iter()
+                    .map(|(name, ..)| *name)
+                    .chain(actions::all().map(|action| action.name)),
+            ),
+        ),
     }
 }
 
 fn or_else(lines: Vec<String>, nothing: &str) -> Vec<String> {
-    if lines.is_empty() { vec![nothing.into()] } else { lines }
+    if lines.is_empty() {
+        vec![nothing.into()]
+    } else {
+        lines
+    }
 }
 
 impl Session {
     pub(super) fn show(&self, named: Option<&Sym>, view: &View) -> Lines {
         let simulation = &self.simulation;
-        let each =
-            |nothing, describe: &dyn Fn(&Agent) -> Lines| simulation.for_each_agent(named, nothing, describe);
+        let each = |nothing, describe: &dyn Fn(&Agent) -> Lines| {
+            simulation.for_each_agent(named, nothing, describe)
+        };
         match view {
             View::Query(question) => simulation.query(named, question),
             View::Agents => Ok(simulation.world.agents().map(summary).collect()),
@@ -92,7 +107,9 @@ impl Session {
                 "step {step} has not been reached; the last is {}",
                 self.history.end
             ))),
-            Some(step) => self.check_repeatable().map(|()| (step, self.history.at(step).contents())),
+            Some(step) => self
+                .check_repeatable()
+                .map(|()| (step, self.history.at(step).contents())),
         };
         let ((from, before), (to, after)) = (at(from, &self.before)?, at(to, &self.simulation)?);
         let (gone, come) = (
@@ -103,11 +120,19 @@ impl Session {
         changes.sort_by_key(|((owner, _), _)| owner);
         let mut lines = vec![format!(
             "from step {from} to step {to}{}",
-            if changes.is_empty() { ": no difference" } else { "" }
+            if changes.is_empty() {
+                ": no difference"
+            } else {
+                ""
+            }
         )];
         for group in changes.chunk_by(|a, b| a.0.0 == b.0.0) {
             lines.push(group[0].0.0.clone());
-            lines.extend(group.iter().map(|((_, text), sign)| format!("  {sign} {text}")));
+            lines.extend(
+                group
+                    .iter()
+                    .map(|((_, text), sign)| format!("  {sign} {text}")),
+            );
         }
         Ok(lines)
     }
@@ -115,7 +140,11 @@ impl Session {
 
 fn summary(agent: &Agent) -> String {
     let (state, roles) = (&agent.state, agent.role_names());
-    let roles = if roles.is_empty() { String::new() } else { format!(" ({})", roles.join(", ")) };
+    let roles = if roles.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", roles.join(", "))
+    };
     let counts = [
         counted(agent.facts().len(), "belief"),
         counted(agent.library().entries().len(), "plan"),
@@ -133,20 +162,32 @@ fn summary(agent: &Agent) -> String {
 fn beliefs(agent: &Agent, pattern: Option<&Term>) -> Lines {
     let pattern = pattern.map(|pattern| agent.expanded(pattern)).transpose()?;
     let is_wanted = |belief: &Term| pattern.as_ref().is_none_or(|pattern| fits(pattern, belief));
-    let facts = agent.facts().into_iter().filter(is_wanted).map(|fact| fact.to_string());
-    let rules =
-        agent.rules().filter(|rule| is_wanted(&rule.args()[0])).map(|rule| format!("{}.", plan_text(rule)));
+    let facts = agent
+        .facts()
+        .into_iter()
+        .filter(is_wanted)
+        .map(|fact| fact.to_string());
+    let rules = agent
+        .rules()
+        .filter(|rule| is_wanted(&rule.args()[0]))
+        .map(|rule| format!("{}.", plan_text(rule)));
     Ok(facts.chain(rules).collect())
 }
 
 fn plans(agent: &Agent, trigger: Option<&Term>) -> Lines {
     let trigger = trigger.map(|trigger| agent.expanded(trigger)).transpose()?;
     let plans = agent.library().entries().iter().map(|entry| &entry.term);
-    let wanted = plans.filter(|plan| trigger.as_ref().is_none_or(|trigger| is_plan_for(trigger, plan)));
+    let wanted = plans.filter(|plan| {
+        trigger
+            .as_ref()
+            .is_none_or(|trigger| is_plan_for(trigger, plan))
+    });
     let shown = |plan: &Term| {
         let label = plan.args()[0].without_annots();
         let bare = plan.edited(|plan| plan.args[0] = Term::Nil);
-        let place = plan.span().map_or(String::new(), |span| format!("{span}, "));
+        let place = plan
+            .span()
+            .map_or(String::new(), |span| format!("{span}, "));
         format!("{}.  // {place}@{label}", plan_text(&bare))
     };
     Ok(wanted.map(shown).collect())
@@ -161,7 +202,10 @@ impl Simulation {
         describe: &dyn Fn(&Agent) -> Lines,
     ) -> Lines {
         if named.is_some() || self.world.society.population() == 1 {
-            return Ok(or_else(describe(self.agent(&self.addressed(named)?)?)?, nothing));
+            return Ok(or_else(
+                describe(self.agent(&self.addressed(named)?)?)?,
+                nothing,
+            ));
         }
         let mut lines = Vec::new();
         for agent in self.world.agents() {
@@ -175,12 +219,18 @@ impl Simulation {
     fn query(&self, named: Option<&Sym>, question: &Question) -> Lines {
         let (agent, variables) = (self.asked(named, question)?, variables(&question.formula));
         let answers = self.ask(agent.as_ref(), question, &variables, ANSWERS_SHOWN + 1)?;
-        let mut lines: Vec<String> =
-            answers.iter().take(ANSWERS_SHOWN).map(|values| bindings_text(&variables, values)).collect();
+        let mut lines: Vec<String> = answers
+            .iter()
+            .take(ANSWERS_SHOWN)
+            .map(|values| bindings_text(&variables, values))
+            .collect();
         if lines.iter().all(String::is_empty) {
             return Ok(vec![if lines.is_empty() { "no" } else { "yes" }.into()]);
         }
-        lines.iter_mut().filter(|line| line.is_empty()).for_each(|line| line.push_str("yes"));
+        lines
+            .iter_mut()
+            .filter(|line| line.is_empty())
+            .for_each(|line| line.push_str("yes"));
         lines.extend(
             (answers.len() > ANSWERS_SHOWN)
                 .then(|| format!("... only the first {ANSWERS_SHOWN} answers are shown")),
@@ -190,24 +240,36 @@ impl Simulation {
 
     fn mail(&self) -> Vec<String> {
         let line = |(parcel, is_held): (&super::network::Parcel, bool)| {
-            format!("{}{}", message_text(&parcel.message), if is_held { "  (held)" } else { "" })
+            format!(
+                "{}{}",
+                message_text(&parcel.message),
+                if is_held { "  (held)" } else { "" }
+            )
         };
         self.network.parcels().map(line).collect()
     }
 
     fn enabled(&self, agent: &Agent) -> Vec<String> {
         let query = Term::structure(&names::ENABLED, [Term::var(0)]);
-        let answers = agent
-            .program
-            .roles
-            .as_ref()
-            .and_then(|_| agent.answers(&self.world.view(), &Term::var(0), &query, usize::MAX).ok());
-        answers.into_iter().flatten().map(|message| message.to_string()).collect()
+        let answers = agent.program.roles.as_ref().and_then(|_| {
+            agent
+                .answers(&self.world.view(), &Term::var(0), &query, usize::MAX)
+                .ok()
+        });
+        answers
+            .into_iter()
+            .flatten()
+            .map(|message| message.to_string())
+            .collect()
     }
 
     /// All that `:diff` compares, by who has it.
     fn contents(&self) -> BTreeSet<(String, String)> {
-        let mut all: BTreeSet<_> = self.mail().into_iter().map(|text| ("in transit".into(), text)).collect();
+        let mut all: BTreeSet<_> = self
+            .mail()
+            .into_iter()
+            .map(|text| ("in transit".into(), text))
+            .collect();
         for agent in self.world.agents() {
             let kinds = [
                 ("", beliefs(agent, None).unwrap_or_default()),
@@ -216,20 +278,37 @@ impl Simulation {
                 ("event ", agent.pending()),
                 ("enabled ", self.enabled(agent)),
             ];
-            let items = kinds
-                .into_iter()
-                .flat_map(|(kind, texts)| texts.into_iter().map(move |text| format!("{kind}{text}")));
-            all.extend(items.chain(["the agent".into()]).map(|text| (agent.name().to_string(), text)));
+            let items = kinds.into_iter().flat_map(|(kind, texts)| {
+                texts.into_iter().map(move |text| format!("{kind}{text}"))
+            });
+            all.extend(
+                items
+                    .chain(["the agent".into()])
+                    .map(|text| (agent.name().to_string(), text)),
+            );
         }
         all
     }
 
     /// The names that an agent's beliefs, plans and messages use, for completion.
     pub fn vocabulary(agent: &Agent) -> BTreeSet<String> {
-        let mut words: BTreeSet<String> = agent.sendable().map(|schema| schema.name.atom.clone()).collect();
-        let samples = agent.state.beliefs.predicates().into_iter().map(|predicate| &predicate.sample);
-        for term in samples.chain(agent.library().entries().iter().flat_map(|entry| &entry.term.args()[1..]))
-        {
+        let mut words: BTreeSet<String> = agent
+            .sendable()
+            .map(|schema| schema.name.atom.clone())
+            .collect();
+        let samples = agent
+            .state
+            .beliefs
+            .predicates()
+            .into_iter()
+            .map(|predicate| &predicate.sample);
+        for term in samples.chain(
+            agent
+                .library()
+                .entries()
+                .iter()
+                .flat_map(|entry| &entry.term.args()[1..]),
+        ) {
             term.walk(|part| {
                 words.extend(
                     part.name()

@@ -54,10 +54,27 @@ impl Parcel {
 
     /// A message's number matters only to an ask that waits, and to plans that read it.
     pub fn identity(&self, number_is_read: bool) -> u64 {
-        let Parcel { message, conditions, latest, .. } = self;
+        let Parcel {
+            message,
+            conditions,
+            latest,
+            ..
+        } = self;
         let hasher = &mut DefaultHasher::new();
-        (self.way(), &message.performative, &message.content, &message.instance, latest).hash(hasher);
-        (conditions.reorder, conditions.duplicate > 0.0, conditions.drop > 0.0, conditions.delay)
+        (
+            self.way(),
+            &message.performative,
+            &message.content,
+            &message.instance,
+            latest,
+        )
+            .hash(hasher);
+        (
+            conditions.reorder,
+            conditions.duplicate > 0.0,
+            conditions.drop > 0.0,
+            conditions.delay,
+        )
             .hash(hasher);
         [message.id, message.reply_to]
             .map(|id| if id % 2 == 1 || number_is_read { id } else { 0 })
@@ -77,11 +94,26 @@ impl Network {
         }
     }
 
-    pub fn post(&mut self, message: Message, now: Micros, step: u64, schedule: &mut Schedule) -> Fate {
+    pub fn post(
+        &mut self,
+        message: Message,
+        now: Micros,
+        step: u64,
+        schedule: &mut Schedule,
+    ) -> Fate {
         let conditions = self.conditions;
-        let parcel =
-            Parcel { message, conditions, latest: now.saturating_add(conditions.delay), is_copy: false };
-        if parcel.message.content.name().is_some_and(|name| self.holds.contains(name)) {
+        let parcel = Parcel {
+            message,
+            conditions,
+            latest: now.saturating_add(conditions.delay),
+            is_copy: false,
+        };
+        if parcel
+            .message
+            .content
+            .name()
+            .is_some_and(|name| self.holds.contains(name))
+        {
             self.held.push_back(parcel);
             return Fate::Held;
         }
@@ -90,8 +122,10 @@ impl Network {
             return Fate::Moving;
         }
         // Every message takes four draws, so that changing one leaves the others in their places.
-        let (is_lost, is_doubled) =
-            (schedule.happens(conditions.drop), schedule.happens(conditions.duplicate));
+        let (is_lost, is_doubled) = (
+            schedule.happens(conditions.drop),
+            schedule.happens(conditions.duplicate),
+        );
         let [first, second] = [(); 2].map(|()| match conditions.delay {
             0 => (0, step.saturating_add(schedule.lateness())),
             most => (now.saturating_add(schedule.up_to(most)), 0),
@@ -99,20 +133,28 @@ impl Network {
         if is_lost {
             return Fate::Lost;
         }
-        let copy = is_doubled.then(|| Parcel { is_copy: true, ..parcel.clone() });
+        let copy = is_doubled.then(|| Parcel {
+            is_copy: true,
+            ..parcel.clone()
+        });
         self.enqueue(parcel, first);
-        copy.into_iter().for_each(|copy| self.enqueue(copy, second.max(first)));
+        copy.into_iter()
+            .for_each(|copy| self.enqueue(copy, second.max(first)));
         Fate::Moving
     }
 
     fn enqueue(&mut self, parcel: Parcel, mut arrival: (Micros, u64)) {
         if !parcel.conditions.reorder {
-            let last = self.last.entry((parcel.message.from.clone(), parcel.message.to.clone())).or_default();
+            let last = self
+                .last
+                .entry((parcel.message.from.clone(), parcel.message.to.clone()))
+                .or_default();
             arrival = arrival.max(*last);
             *last = arrival;
         }
         self.posted += 1;
-        self.moving.insert((arrival.0, arrival.1, self.posted), parcel);
+        self.moving
+            .insert((arrival.0, arrival.1, self.posted), parcel);
     }
 
     /// Stops the messages of this name, those under way too.
@@ -124,17 +166,25 @@ impl Network {
             !stops
         });
         stopped.sort_by_key(|(arrival, _)| arrival.2);
-        self.held.extend(stopped.into_iter().map(|(_, parcel)| parcel));
+        self.held
+            .extend(stopped.into_iter().map(|(_, parcel)| parcel));
         self.holds.insert(name.clone());
     }
 
     /// Gives the messages that are no longer held, to be posted again.
     pub fn release(&mut self, name: Option<&Sym>) -> Vec<Message> {
-        self.holds.retain(|held| name.is_some_and(|name| held != name));
-        let is_held =
-            |parcel: &Parcel| parcel.message.content.name().is_some_and(|name| self.holds.contains(name));
-        let (held, freed): (Vec<Parcel>, Vec<Parcel>) =
-            std::mem::take(&mut self.held).into_iter().partition(is_held);
+        self.holds
+            .retain(|held| name.is_some_and(|name| held != name));
+        let is_held = |parcel: &Parcel| {
+            parcel
+                .message
+                .content
+                .name()
+                .is_some_and(|name| self.holds.contains(name))
+        };
+        let (held, freed): (Vec<Parcel>, Vec<Parcel>) = std::mem::take(&mut self.held)
+            .into_iter()
+            .partition(is_held);
         self.held = held.into();
         freed.into_iter().map(|parcel| parcel.message).collect()
     }
@@ -150,16 +200,25 @@ impl Network {
     /// Those that could arrive next, oldest first: an orderly one only if it is the first on its way.
     pub fn deliverable(&self) -> impl Iterator<Item = (&Arrival, &Parcel)> {
         let mut ways = BTreeSet::new();
-        self.moving.iter().filter(move |(_, parcel)| parcel.conditions.reorder || ways.insert(parcel.way()))
+        self.moving
+            .iter()
+            .filter(move |(_, parcel)| parcel.conditions.reorder || ways.insert(parcel.way()))
     }
 
     /// The order of sending counts only where it binds the order of arrival.
     pub fn fingerprint(&self, identity: impl Fn(&Parcel) -> u64, hasher: &mut DefaultHasher) {
-        let mut all: Vec<_> =
-            self.parcels().map(|(parcel, is_held)| (is_held, parcel, identity(parcel))).collect();
+        let mut all: Vec<_> = self
+            .parcels()
+            .map(|(parcel, is_held)| (is_held, parcel, identity(parcel)))
+            .collect();
         all.sort_by_key(|&(is_held, parcel, identity)| {
-            (is_held, parcel.way(), (parcel.conditions.reorder && !is_held).then_some(identity))
+            (
+                is_held,
+                parcel.way(),
+                (parcel.conditions.reorder && !is_held).then_some(identity),
+            )
         });
-        all.iter().for_each(|(is_held, _, identity)| (is_held, identity).hash(hasher));
+        all.iter()
+            .for_each(|(is_held, _, identity)| (is_held, identity).hash(hasher));
     }
 }

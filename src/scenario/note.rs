@@ -34,8 +34,17 @@ pub(crate) enum NoteKind {
 /// `buyer -> seller: accept(1)`. A performative is shown unless it is `tell` or a protocol's.
 pub(super) fn message_text(message: &Message) -> String {
     let is_plain = message.performative == names::TELL || message.instance.is_some();
-    let performative = if is_plain { String::new() } else { format!("{} ", message.performative) };
-    format!("{} -> {}: {performative}{}", message.from, message.to, message.content.brief())
+    let performative = if is_plain {
+        String::new()
+    } else {
+        format!("{} ", message.performative)
+    };
+    format!(
+        "{} -> {}: {performative}{}",
+        message.from,
+        message.to,
+        message.content.brief()
+    )
 }
 
 pub(super) fn time_text(time: Micros) -> String {
@@ -51,7 +60,10 @@ impl Note {
         Some(match &self.kind {
             NoteKind::Held(message) => format!("{}  (held)", message_text(message)),
             NoteKind::Lost(message) => format!("{}  (lost)", message_text(message)),
-            NoteKind::Delivered { message, is_copy: true } => {
+            NoteKind::Delivered {
+                message,
+                is_copy: true,
+            } => {
                 format!("{}  (duplicate)", message_text(message))
             }
             NoteKind::Delivered { message, .. } => message_text(message),

@@ -24,13 +24,27 @@ pub(crate) struct Origin {
 impl Origin {
     /// With no project, one empty agent. It is of use only if no diagnostic is an error.
     pub fn load(path: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Origin {
-        let mut project = path.map_or_else(Project::default, |path| Project::open(path, diagnostics));
-        let java_environment = std::mem::take(&mut project.java_environment).into_iter().next();
+        let mut project =
+            path.map_or_else(Project::default, |path| Project::open(path, diagnostics));
+        let java_environment = std::mem::take(&mut project.java_environment)
+            .into_iter()
+            .next();
         let mut world = project.world(0, Clock::Virtual(0), diagnostics);
         if path.is_none() {
-            world.add(Agent::new(Sym::intern("agent"), Arc::default(), &[], &[], 0));
+            world.add(Agent::new(
+                Sym::intern("agent"),
+                Arc::default(),
+                &[],
+                &[],
+                0,
+            ));
         }
-        Origin { path: path.map(Path::to_owned), world, project, java_environment }
+        Origin {
+            path: path.map(Path::to_owned),
+            world,
+            project,
+            java_environment,
+        }
     }
 
     pub(super) fn has_environment(&self) -> bool {
@@ -38,10 +52,18 @@ impl Origin {
     }
 
     /// Starts the project's own environment around a world.
-    pub(super) fn start_environment(&self, world: &mut World) -> Result<Option<Environment>, Diagnostic> {
+    pub(super) fn start_environment(
+        &self,
+        world: &mut World,
+    ) -> Result<Option<Environment>, Diagnostic> {
         match &self.java_environment {
-            Some(error) => Err(error.clone().note(format!("in a test or the REPL, {STAND_IN_HINT}"))),
-            None => Ok(self.project.start_environment()?.map(|medium| Environment::start(medium, world))),
+            Some(error) => Err(error
+                .clone()
+                .note(format!("in a test or the REPL, {STAND_IN_HINT}"))),
+            None => Ok(self
+                .project
+                .start_environment()?
+                .map(|medium| Environment::start(medium, world))),
         }
     }
 }

@@ -12,7 +12,10 @@ type Parsed<T> = Result<T, Diagnostic>;
 
 /// Variables keep their names, as answers are shown by them.
 fn options() -> Options {
-    Options { at_load: true, ..Options::default() }
+    Options {
+        at_load: true,
+        ..Options::default()
+    }
 }
 
 /// What is left of a line.
@@ -35,7 +38,10 @@ impl Rest {
     }
 
     fn word(&mut self) -> Option<Rest> {
-        let length = self.text().find(char::is_whitespace).unwrap_or(self.text().len());
+        let length = self
+            .text()
+            .find(char::is_whitespace)
+            .unwrap_or(self.text().len());
         let word = self.part(0..length);
         *self = self.after(length);
         (length > 0).then_some(word)
@@ -52,14 +58,20 @@ impl Rest {
     fn agent(&mut self) -> Option<Sym> {
         self.address().or_else(|| {
             let mut rest = self.clone();
-            let word = rest.word().filter(|word| address_length(&format!("{}:", word.text())).is_some())?;
+            let word = rest
+                .word()
+                .filter(|word| address_length(&format!("{}:", word.text())).is_some())?;
             *self = rest;
             Some(Sym::new(word.text()))
         })
     }
 
     fn wrong<T>(&self, wanted: &str) -> Parsed<T> {
-        let found = if self.text().is_empty() { String::new() } else { format!(", found `{}`", self.text()) };
+        let found = if self.text().is_empty() {
+            String::new()
+        } else {
+            format!(", found `{}`", self.text())
+        };
         Err(Diagnostic::error(format!("expected {wanted}{found}")).at(&self.0, "here"))
     }
 
@@ -71,21 +83,37 @@ impl Rest {
     fn all(&mut self, wanted: &str) -> Parsed<Span> {
         let all = self.part(0..self.text().strip_suffix('.').unwrap_or(self.text()).len());
         *self = self.after(self.text().len());
-        if all.text().is_empty() { all.wrong(wanted) } else { Ok(all.0) }
+        if all.text().is_empty() {
+            all.wrong(wanted)
+        } else {
+            Ok(all.0)
+        }
     }
 
     fn words(&mut self, wanted: &str) -> Parsed<String> {
         let text = self.text().trim_matches('"').to_owned();
         *self = self.after(self.text().len());
-        if text.is_empty() { self.wrong(wanted) } else { Ok(text) }
+        if text.is_empty() {
+            self.wrong(wanted)
+        } else {
+            Ok(text)
+        }
     }
 
     fn count(&mut self) -> Parsed<Option<u64>> {
-        self.word().map(|word| word.text().parse().or_else(|_| word.wrong("a whole number"))).transpose()
+        self.word()
+            .map(|word| {
+                word.text()
+                    .parse()
+                    .or_else(|_| word.wrong("a whole number"))
+            })
+            .transpose()
     }
 
     fn name(&self) -> Parsed<Sym> {
-        let name = asl::parse_term(&self.0, &options()).ok().and_then(|clause| clause.term.to_name());
+        let name = asl::parse_term(&self.0, &options())
+            .ok()
+            .and_then(|clause| clause.term.to_name());
         name.map_or_else(|| self.wrong("a name"), Ok)
     }
 
@@ -112,10 +140,19 @@ impl Rest {
             ("d", 8.64e10),
         ];
         let (whole, text) = (self.clone(), self.text());
-        let (number, unit) =
-            text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-        let scale = UNITS.iter().find(|(name, _)| *name == unit.trim()).map(|(_, scale)| scale);
-        let micros = number.parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale);
+        let (number, unit) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(text.len()),
+        );
+        let scale = UNITS
+            .iter()
+            .find(|(name, _)| *name == unit.trim())
+            .map(|(_, scale)| scale);
+        let micros = number
+            .parse::<f64>()
+            .ok()
+            .zip(scale)
+            .map(|(number, scale)| number * scale);
         *self = self.after(self.text().len());
         match micros.filter(|micros| *micros < 1e18) {
             Some(micros) => Ok(micros.round() as Micros),
@@ -147,7 +184,8 @@ impl Rest {
         match (code.kind(), code.args()) {
             (Some(Kind::Prefixed(_)), _) => Ok(code),
             (Some(Kind::Sequence), [step, rest])
-                if rest.is_atom(&names::TRUE) && step.kind() == Some(Kind::Prefixed(Prefix::Achieve)) =>
+                if rest.is_atom(&names::TRUE)
+                    && step.kind() == Some(Kind::Prefixed(Prefix::Achieve)) =>
             {
                 Ok(step.clone())
             }
@@ -159,9 +197,10 @@ impl Rest {
         const WANTED: &str = "an event such as +!goal or +belief";
         let (whole, subject) = (self.clone(), self.subject(WANTED)?);
         match subject.kind() {
-            Some(Kind::Prefixed(Prefix::Achieve)) => {
-                Ok(Term::of_kind(Kind::Prefixed(Prefix::Goal), subject.args().to_vec()))
-            }
+            Some(Kind::Prefixed(Prefix::Achieve)) => Ok(Term::of_kind(
+                Kind::Prefixed(Prefix::Goal),
+                subject.args().to_vec(),
+            )),
             Some(Kind::Prefixed(_)) => Ok(subject),
             _ => whole.wrong(WANTED),
         }
@@ -198,7 +237,13 @@ impl Rest {
         let written = Rest(self.all("an action")?);
         let text = asl::loose_text("action", &format!("+!{} .", written.text()));
         let plan = asl::parse_code(&text, &options())
-            .map_err(|error| Diagnostic { labels: Vec::new(), ..error }.at(&written.0, "in here"))?
+            .map_err(|error| {
+                Diagnostic {
+                    labels: Vec::new(),
+                    ..error
+                }
+                .at(&written.0, "in here")
+            })?
             .term;
         match plan.args() {
             [_, _, _, body, ..] => written.percepts(body, true).map(|()| plan.clone()),
@@ -222,8 +267,12 @@ impl Rest {
     fn breakpoint(&mut self, agent: &mut Option<Sym>) -> Parsed<Breakpoint> {
         *agent = self.address();
         let mut rest = self.clone();
-        let kind = rest.word().filter(|word| ["message", "when"].contains(&word.text()));
-        let Some(kind) = kind else { return self.trigger().map(Breakpoint::Event) };
+        let kind = rest
+            .word()
+            .filter(|word| ["message", "when"].contains(&word.text()));
+        let Some(kind) = kind else {
+            return self.trigger().map(Breakpoint::Event);
+        };
         *self = rest;
         *agent = self.address().or(agent.take());
         match kind.text() {
@@ -234,10 +283,11 @@ impl Rest {
 
     fn command(&mut self, name: &Rest, agent: &mut Option<Sym>) -> Parsed<Command> {
         *agent = match name.text() {
-            ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled" => self.agent(),
-            ":expect" | ":always" | ":expect-failure" | ":why" | ":drop" | ":percept" | ":action" => {
-                self.address()
+            ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled" => {
+                self.agent()
             }
+            ":expect" | ":always" | ":expect-failure" | ":why" | ":drop" | ":percept"
+            | ":action" => self.address(),
             _ => None,
         };
         let (change, show) = (Command::Change, Command::Show);
@@ -260,20 +310,27 @@ impl Rest {
             ":expect" => Command::Expect(self.question()?),
             ":always" => change(Change::Always(self.question()?)),
             ":expect-failure" => {
-                *self = self.after(self.text().len() - self.text().trim_start_matches(['+', '!']).len());
+                *self = self
+                    .after(self.text().len() - self.text().trim_start_matches(['+', '!']).len());
                 change(Change::ExpectFailure(self.literal("a goal")?))
             }
             ":hold" => change(Change::Hold(self.needed("the name of a message")?.name()?)),
-            ":release" => change(Change::Release(self.word().map(|word| word.name()).transpose()?)),
+            ":release" => change(Change::Release(
+                self.word().map(|word| word.name()).transpose()?,
+            )),
             ":network" => change(Change::Network(self.setting()?)),
             ":play" => {
                 let first = self.needed("the name of an agent")?;
                 let words = std::iter::once(first).chain(std::iter::from_fn(|| self.word()));
-                change(Change::Play(words.map(|word| word.name()).collect::<Parsed<_>>()?))
+                change(Change::Play(
+                    words.map(|word| word.name()).collect::<Parsed<_>>()?,
+                ))
             }
             ":percept" => {
-                let (whole, body) =
-                    (self.clone(), asl::parse_body(&self.all("+percept or -percept")?, &options())?);
+                let (whole, body) = (
+                    self.clone(),
+                    asl::parse_body(&self.all("+percept or -percept")?, &options())?,
+                );
                 whole.percepts(&body.term, false)?;
                 change(Change::Percept(body.term))
             }
@@ -282,10 +339,14 @@ impl Rest {
                 *self = self.after(1);
                 change(Change::Drop(Term::Atom(self.needed("a label")?.name()?)))
             }
-            ":drop" if self.text().starts_with('!') => change(Change::Drop(self.subject("a goal")?)),
+            ":drop" if self.text().starts_with('!') => {
+                change(Change::Drop(self.subject("a goal")?))
+            }
             ":drop" => change(Change::Drop(self.trigger()?)),
             ":agents" => show(View::Agents),
-            ":beliefs" => show(View::Beliefs(self.optional(|rest| rest.literal("a pattern"))?)),
+            ":beliefs" => show(View::Beliefs(
+                self.optional(|rest| rest.literal("a pattern"))?,
+            )),
             ":plans" => show(View::Plans(self.optional(Rest::trigger)?)),
             ":intentions" => show(View::Intentions),
             ":events" => show(View::Events),
@@ -296,10 +357,12 @@ impl Rest {
             ":diff" => show(View::Diff(self.count()?, self.count()?)),
             ":help" | ":h" | ":?" => show(View::Help(self.word().map(|word| word.text().into()))),
             unknown => {
-                return Err(Diagnostic::error(format!("there is no command `{unknown}`"))
-                    .at(&name.0, "unknown command")
-                    .hint("`:help` lists the commands")
-                    .suggest(unknown, COMMANDS.iter().map(|(name, ..)| *name)));
+                return Err(
+                    Diagnostic::error(format!("there is no command `{unknown}`"))
+                        .at(&name.0, "unknown command")
+                        .hint("`:help` lists the commands")
+                        .suggest(unknown, COMMANDS.iter().map(|(name, ..)| *name)),
+                );
             }
         })
     }
@@ -310,22 +373,27 @@ pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
     let (bare, open_comment) = bare(entry.text());
     if let Some(start) = open_comment {
         let opening = Rest(entry.clone()).part(start..start + 2);
-        return Err(Diagnostic::error("this comment is never closed").at(&opening.0, "end it with `*/`"));
+        return Err(
+            Diagnostic::error("this comment is never closed").at(&opening.0, "end it with `*/`")
+        );
     }
     if bare.trim().is_empty() {
         return Ok(None);
     }
-    let mut rest = Rest(entry.clone()).part(bare.len() - bare.trim_start().len()..bare.trim_end().len());
+    let mut rest =
+        Rest(entry.clone()).part(bare.len() - bare.trim_start().len()..bare.trim_end().len());
     let span = rest.0.clone();
     let mut agent = rest.address();
     let command = if agent.is_none() && rest.text().starts_with(':') {
         let name = rest.needed("a command")?;
-        let with_usage = |error: Diagnostic| match COMMANDS.iter().find(|(known, ..)| *known == name.text()) {
-            Some((name, usage, _)) if error.hint.is_none() => {
-                error.hint(format!("the form is `{}`", format!("{name} {usage}").trim()))
-            }
-            _ => error,
-        };
+        let with_usage =
+            |error: Diagnostic| match COMMANDS.iter().find(|(known, ..)| *known == name.text()) {
+                Some((name, usage, _)) if error.hint.is_none() => error.hint(format!(
+                    "the form is `{}`",
+                    format!("{name} {usage}").trim()
+                )),
+                _ => error,
+            };
         let command = rest.command(&name, &mut agent).map_err(with_usage)?;
         if !rest.text().is_empty() {
             return rest.wrong("nothing more").map_err(with_usage);
@@ -334,7 +402,13 @@ pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
     } else if rest.text().starts_with('?') {
         Command::Show(View::Query(rest.question()?))
     } else {
-        Command::Change(Change::Code(rest.code("a goal, a belief, a query or a plan")?))
+        Command::Change(Change::Code(
+            rest.code("a goal, a belief, a query or a plan")?,
+        ))
     };
-    Ok(Some(Line { span, agent, command }))
+    Ok(Some(Line {
+        span,
+        agent,
+        command,
+    }))
 }

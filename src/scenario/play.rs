@@ -22,7 +22,10 @@ impl Simulation {
             Command::Run(time) => (Until::Rest, *time),
             Command::Step(count) => (Until::Steps(*count), None),
             Command::Achieve(goal) => {
-                let name = line.agent.clone().map_or_else(|| self.addressed(None), Ok)?;
+                let name = line
+                    .agent
+                    .clone()
+                    .map_or_else(|| self.addressed(None), Ok)?;
                 let mut agent = self.agent(&name)?.clone();
                 let number = agent.pursue(goal);
                 self.replace(agent);
@@ -39,19 +42,25 @@ impl Simulation {
         match until {
             Until::Rest => false,
             Until::Steps(left) => *left == 0,
-            Until::Ended(agent, number) => {
-                !self.world.agent(agent).is_some_and(|agent| agent.has_intention(*number))
-            }
+            Until::Ended(agent, number) => !self
+                .world
+                .agent(agent)
+                .is_some_and(|agent| agent.has_intention(*number)),
         }
     }
 
     /// What is wrong with having come to rest.
     pub(super) fn stuck(&self, line: &Line, until: &Until) -> Option<Diagnostic> {
-        let Until::Ended(agent, _) = until else { return None };
+        let Until::Ended(agent, _) = until else {
+            return None;
+        };
         let fault = Diagnostic::error("nothing more can happen, and the test has not finished")
             .at(&line.span, "this test");
         let waits = self.world.agent(agent)?.activity();
-        self.world.stopped().is_none().then(|| waits.fold(fault, Diagnostic::note))
+        self.world
+            .stopped()
+            .is_none()
+            .then(|| waits.fold(fault, Diagnostic::note))
     }
 }
 
@@ -80,7 +89,11 @@ pub(super) enum Pause {
 
 impl Play {
     pub fn new(simulation: Simulation) -> Play {
-        Play { simulation, line: 0, running: None }
+        Play {
+            simulation,
+            line: 0,
+            running: None,
+        }
     }
 
     /// Goes on to the end or the first fault, or to the next choice of moves if `pauses`. Lines that only look are skipped.
@@ -99,7 +112,9 @@ impl Play {
                 (Some(_), _) if simulation.work > most_steps => {
                     return Err(line.blame(simulation.runaway(most_steps)));
                 }
-                (Some(_), _) if pauses && simulation.awaits_move() && !simulation.moves().is_empty() => {
+                (Some(_), _)
+                    if pauses && simulation.awaits_move() && !simulation.moves().is_empty() =>
+                {
                     return Ok(Pause::Choice);
                 }
                 (Some(until), _) => match simulation.step(workers) {
@@ -111,7 +126,9 @@ impl Play {
                 },
                 (None, Command::Change(change)) => simulation.change(line, change)?,
                 (None, Command::Expect(question)) => simulation.expect(line, question)?,
-                (None, _) => self.running = simulation.begin(line).map_err(|error| line.blame(error))?,
+                (None, _) => {
+                    self.running = simulation.begin(line).map_err(|error| line.blame(error))?
+                }
             }
             if simulation.takes_notes {
                 watch(simulation);

@@ -21,7 +21,9 @@ pub(crate) struct Question {
 /// The arguments, if this is a literal of that name with two.
 pub(super) fn pair_of<'t>(term: &'t Term, name: &str) -> Option<(&'t Term, &'t Term)> {
     match term.args() {
-        [first, second] if term.is_literal() && term.name()?.as_str() == name => Some((first, second)),
+        [first, second] if term.is_literal() && term.name()?.as_str() == name => {
+            Some((first, second))
+        }
         _ => None,
     }
 }
@@ -37,15 +39,24 @@ pub(super) fn variables(term: &Term) -> Term {
 
 /// `X = 1, Y = a`, for those variables that have a value.
 pub(super) fn bindings_text(variables: &Term, values: &Term) -> String {
-    let bound = variables.items().zip(values.items()).filter(|(_, value)| !value.is_var());
-    bound.map(|(variable, value)| format!("{variable} = {value}")).collect::<Vec<_>>().join(", ")
+    let bound = variables
+        .items()
+        .zip(values.items())
+        .filter(|(_, value)| !value.is_var());
+    bound
+        .map(|(variable, value)| format!("{variable} = {value}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Whether two free-standing terms unify. A pattern that is a bare name stands for any arguments.
 pub(super) fn fits(pattern: &Term, term: &Term) -> bool {
     let mut bindings = Bindings::default();
     bindings.allocate(pattern.var_count());
-    pattern.as_atom().is_some_and(|name| term.name() == Some(name)) || bindings.matches(pattern, 0, term)
+    pattern
+        .as_atom()
+        .is_some_and(|name| term.name() == Some(name))
+        || bindings.matches(pattern, 0, term)
 }
 
 fn as_query(formula: &Term) -> Term {
@@ -63,7 +74,10 @@ fn as_query(formula: &Term) -> Term {
 
 impl Question {
     pub fn new(formula: Term) -> Question {
-        Question { query: as_query(&formula), formula }
+        Question {
+            query: as_query(&formula),
+            formula,
+        }
     }
 
     /// A belief that is not inside any `holds`, and so needs an agent to be asked of.
@@ -73,8 +87,9 @@ impl Question {
             Some(Kind::And | Kind::Or | Kind::Not) => true,
             _ => {
                 let is_truth = [true, false].map(Term::boolean).contains(part);
-                found =
-                    found.or((part.is_literal() && !part.is_internal_action() && !is_truth).then_some(part));
+                found = found.or(
+                    (part.is_literal() && !part.is_internal_action() && !is_truth).then_some(part),
+                );
                 false
             }
         });
@@ -99,16 +114,26 @@ struct Observer<'s> {
 
 impl Observer<'_> {
     fn holds(&self, call: &Term) -> Result<Vec<Term>, Diagnostic> {
-        let [who, quoted, variables] = call.args() else { return Ok(Vec::new()) };
+        let [who, quoted, variables] = call.args() else {
+            return Ok(Vec::new());
+        };
         let agents: Vec<&Agent> = match who.to_name() {
             Some(name) => vec![self.simulation.agent(&name)?],
             None if who.is_var() => self.simulation.world.agents().collect(),
-            None => return Err(Diagnostic::error(format!("`{}` is not the name of an agent", who.brief()))),
+            None => {
+                return Err(Diagnostic::error(format!(
+                    "`{}` is not the name of an agent",
+                    who.brief()
+                )));
+            }
         };
         let mut answers = Vec::new();
         for agent in agents {
             let name = Term::from(agent.name());
-            let is_named = Term::of_kind(Kind::Relation(crate::term::Relation::Unify), [who.clone(), name]);
+            let is_named = Term::of_kind(
+                Kind::Relation(crate::term::Relation::Unify),
+                [who.clone(), name],
+            );
             let formula = if who.is_var() {
                 Term::of_kind(Kind::And, [is_named, quoted.clone()])
             } else {
@@ -161,17 +186,29 @@ impl Host for Observer<'_> {
         self.view.providers(service)
     }
 
-    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Option<Result<Vec<Term>, String>> {
+    fn call(
+        &self,
+        agent: &Sym,
+        call: &Term,
+        is_function: bool,
+    ) -> Option<Result<Vec<Term>, String>> {
         match call.name()?.as_str() {
             // As an argument of `.eval` or the like, it is only a term.
             HOLDS | ACTED if is_function => None,
             HOLDS => Some(self.holds(call).map_err(|error| {
-                error.hint.iter().fold(error.message.clone(), |message, hint| format!("{message}; {hint}"))
+                error
+                    .hint
+                    .iter()
+                    .fold(error.message.clone(), |message, hint| {
+                        format!("{message}; {hint}")
+                    })
             })),
             ACTED => {
                 let acted = self.simulation.stand_in.acted.iter();
                 Some(Ok(acted
-                    .map(|(agent, action)| Term::structure(&Sym::new(ACTED), [agent.into(), action.clone()]))
+                    .map(|(agent, action)| {
+                        Term::structure(&Sym::new(ACTED), [agent.into(), action.clone()])
+                    })
                     .collect()))
             }
             _ => self.view.call(agent, call, is_function),
@@ -190,21 +227,34 @@ impl Simulation {
     ) -> Result<Vec<Term>, Diagnostic> {
         let asked = agent.map_or(Ok(&*self.nobody), |name| self.agent(name))?;
         asked.answers(
-            &Observer { simulation: self, view: self.world.view() },
+            &Observer {
+                simulation: self,
+                view: self.world.view(),
+            },
             template,
             &question.query,
             limit,
         )
     }
 
-    pub(super) fn holds(&self, agent: Option<&Sym>, question: &Question) -> Result<bool, Diagnostic> {
-        self.ask(agent, question, &Term::Nil, 1).map(|answers| !answers.is_empty())
+    pub(super) fn holds(
+        &self,
+        agent: Option<&Sym>,
+        question: &Question,
+    ) -> Result<bool, Diagnostic> {
+        self.ask(agent, question, &Term::Nil, 1)
+            .map(|answers| !answers.is_empty())
     }
 
     /// Whom a question is put to: the agent named, or else the only one if it needs any.
-    pub(super) fn asked(&self, agent: Option<&Sym>, question: &Question) -> Result<Option<Sym>, Diagnostic> {
-        let is_needed =
-            agent.is_some() || question.loose_belief().is_some() || self.world.society.population() == 1;
+    pub(super) fn asked(
+        &self,
+        agent: Option<&Sym>,
+        question: &Question,
+    ) -> Result<Option<Sym>, Diagnostic> {
+        let is_needed = agent.is_some()
+            || question.loose_belief().is_some()
+            || self.world.society.population() == 1;
         is_needed.then(|| self.addressed(agent)).transpose()
     }
 }

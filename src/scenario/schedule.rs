@@ -45,7 +45,13 @@ fn mix(seed: u64, position: u64) -> u64 {
 
 impl Schedule {
     fn new(seed: u64, grain: Grain, source: Source) -> Schedule {
-        Schedule { seed, grain, source, choices: im::OrdMap::new(), position: 0 }
+        Schedule {
+            seed,
+            grain,
+            source,
+            choices: im::OrdMap::new(),
+            position: 0,
+        }
     }
 
     pub fn ordinary() -> Schedule {
@@ -56,9 +62,19 @@ impl Schedule {
         Schedule::new(seed, Grain::Cycle, Source::Seeded)
     }
 
-    pub(super) fn fixed(seed: u64, grain: Grain, choices: impl IntoIterator<Item = (u64, u64)>) -> Schedule {
-        let choices = choices.into_iter().filter(|(_, value)| *value != 0).collect();
-        Schedule { choices, ..Schedule::new(seed, grain, Source::Fixed) }
+    pub(super) fn fixed(
+        seed: u64,
+        grain: Grain,
+        choices: impl IntoIterator<Item = (u64, u64)>,
+    ) -> Schedule {
+        let choices = choices
+            .into_iter()
+            .filter(|(_, value)| *value != 0)
+            .collect();
+        Schedule {
+            choices,
+            ..Schedule::new(seed, grain, Source::Fixed)
+        }
     }
 
     pub fn is_ordinary(&self) -> bool {
@@ -79,8 +95,9 @@ impl Schedule {
     }
 
     pub(super) fn happens(&mut self, chance: f64) -> bool {
-        let drawn = self
-            .draw(|bits| u64::from(((bits >> 11) as f64) < chance * (1_u64 << 53) as f64 && chance < 1.0));
+        let drawn = self.draw(|bits| {
+            u64::from(((bits >> 11) as f64) < chance * (1_u64 << 53) as f64 && chance < 1.0)
+        });
         chance >= 1.0 || drawn != 0 && chance > 0.0
     }
 
@@ -91,15 +108,28 @@ impl Schedule {
     /// How many cycles late a message is. Races come at every scale, so the scale is drawn first.
     pub(super) fn lateness(&mut self) -> u64 {
         let varies = self.source == Source::Seeded;
-        self.draw(|bits| if varies { (bits >> 8) % (1 << (bits % 10)) } else { 0 })
+        self.draw(|bits| {
+            if varies {
+                (bits >> 8) % (1 << (bits % 10))
+            } else {
+                0
+            }
+        })
     }
 }
 
 /// A fixed schedule as one word, such as `s7-2.40-5.1`.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", if self.grain == Grain::Cycle { 's' } else { 'x' }, self.seed)?;
-        self.choices.iter().try_for_each(|(position, value)| write!(f, "-{position}.{value}"))
+        write!(
+            f,
+            "{}{}",
+            if self.grain == Grain::Cycle { 's' } else { 'x' },
+            self.seed
+        )?;
+        self.choices
+            .iter()
+            .try_for_each(|(position, value)| write!(f, "-{position}.{value}"))
     }
 }
 
@@ -109,16 +139,23 @@ impl FromStr for Schedule {
     fn from_str(text: &str) -> Result<Schedule, String> {
         let read = || {
             let (letter, rest) = text.split_at_checked(1)?;
-            let grain =
-                [("s", Grain::Cycle), ("x", Grain::Delivery)].iter().find(|(name, _)| *name == letter)?.1;
+            let grain = [("s", Grain::Cycle), ("x", Grain::Delivery)]
+                .iter()
+                .find(|(name, _)| *name == letter)?
+                .1;
             let mut parts = rest.split('-');
             let seed = parts.next()?.parse().ok()?;
             let choice = |part: &str| {
                 let (position, value) = part.split_once('.')?;
                 Some((position.parse().ok()?, value.parse().ok()?))
             };
-            Some(Schedule::fixed(seed, grain, parts.map(choice).collect::<Option<Vec<_>>>()?))
+            Some(Schedule::fixed(
+                seed,
+                grain,
+                parts.map(choice).collect::<Option<Vec<_>>>()?,
+            ))
         };
-        read().ok_or_else(|| "expected a schedule as a failed test prints it, such as s7-2.40".into())
+        read()
+            .ok_or_else(|| "expected a schedule as a failed test prints it, such as s7-2.40".into())
     }
 }

@@ -52,9 +52,18 @@ pub(crate) struct Session {
 
 /// A path that leads from a folder to a file.
 fn relative_to(folder: &Path, file: &Path) -> PathBuf {
-    let whole = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
+    let whole = |path: &Path| {
+        Path::new(".")
+            .join(path)
+            .canonicalize()
+            .unwrap_or_else(|_| path.to_owned())
+    };
     let (folder, file) = (whole(folder), whole(file));
-    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let shared = folder
+        .components()
+        .zip(file.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     folder
         .components()
         .skip(shared)
@@ -95,7 +104,10 @@ impl Session {
         screen: &mut dyn Screen,
     ) -> Result<(), Diagnostic> {
         self.most_steps = Some(most_steps);
-        let outcome = test.lines.iter().try_for_each(|line| self.execute(line, screen));
+        let outcome = test
+            .lines
+            .iter()
+            .try_for_each(|line| self.execute(line, screen));
         self.most_steps = None;
         outcome.and_then(|()| self.simulation.unfinished().map_or(Ok(()), Err))
     }
@@ -103,8 +115,13 @@ impl Session {
     /// After an error, all is as it was before the line.
     pub fn execute(&mut self, line: &Line, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
         self.interrupt.store(false, Ordering::Relaxed);
-        self.carry_out(line, screen)
-            .map_err(|error| if self.simulation.faults.is_empty() { line.blame(error) } else { error })?;
+        self.carry_out(line, screen).map_err(|error| {
+            if self.simulation.faults.is_empty() {
+                line.blame(error)
+            } else {
+                error
+            }
+        })?;
         if matches!(
             line.command,
             Command::Change(_) | Command::Expect(_) | Command::Back(_) | Command::Reload
@@ -141,11 +158,16 @@ impl Session {
                 }
                 self.pass_on(screen)?;
             }
-            Command::Show(view) => {
-                self.show(line.agent.as_ref(), view)?.iter().for_each(|text| screen.say(text))
-            }
+            Command::Show(view) => self
+                .show(line.agent.as_ref(), view)?
+                .iter()
+                .for_each(|text| screen.say(text)),
             Command::Break(None) if self.breakpoints.is_empty() => screen.say("no breakpoints"),
-            Command::Break(None) => self.breakpoints.list().iter().for_each(|text| screen.say(text)),
+            Command::Break(None) => self
+                .breakpoints
+                .list()
+                .iter()
+                .for_each(|text| screen.say(text)),
             Command::Break(Some(breakpoint)) => {
                 let number = self.breakpoints.add(line, breakpoint, &self.simulation)?;
                 screen.status(&format!("breakpoint {number} is set"));
@@ -168,8 +190,13 @@ impl Session {
     fn read_project(path: &Path, screen: &mut dyn Screen) -> Result<Origin, Diagnostic> {
         let mut diagnostics = Vec::new();
         let origin = Origin::load(Some(path), &mut diagnostics);
-        let last_error = diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
-        diagnostics.iter().for_each(|diagnostic| screen.report(diagnostic));
+        let last_error = diagnostics
+            .iter()
+            .rposition(Diagnostic::is_error)
+            .map(|at| diagnostics.remove(at));
+        diagnostics
+            .iter()
+            .for_each(|diagnostic| screen.report(diagnostic));
         last_error.map_or(Ok(origin), Err)
     }
 
@@ -180,14 +207,24 @@ impl Session {
 
     fn load(&mut self, file: &Path, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
         self.origin = Session::read_project(file, screen)?;
-        self.start_from(Simulation::new(self.origin.world.clone(), self.schedule.clone()));
+        self.start_from(Simulation::new(
+            self.origin.world.clone(),
+            self.schedule.clone(),
+        ));
         (self.setup, self.typed) = (None, Vec::new());
-        screen.status(&format!("loaded {}", counted(self.simulation.world.society.population(), "agent")));
+        screen.status(&format!(
+            "loaded {}",
+            counted(self.simulation.world.society.population(), "agent")
+        ));
         Ok(())
     }
 
     fn reload(&mut self, line: &Line, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
-        let path = self.origin.path.as_deref().ok_or_else(|| Diagnostic::error("no file has been loaded"))?;
+        let path = self
+            .origin
+            .path
+            .as_deref()
+            .ok_or_else(|| Diagnostic::error("no file has been loaded"))?;
         let fresh = Session::read_project(path, screen)?;
         self.change(line, screen, |simulation| simulation.reload(&fresh.world))?;
         screen.status("the plans and rules have been read again");
@@ -196,10 +233,10 @@ impl Session {
 
     pub(super) fn check_repeatable(&self) -> Result<(), Diagnostic> {
         match self.environment {
-            Some(_) => {
-                Err(Diagnostic::error("the environment is a process, which cannot be taken back in time")
-                    .hint(STAND_IN_HINT))
-            }
+            Some(_) => Err(Diagnostic::error(
+                "the environment is a process, which cannot be taken back in time",
+            )
+            .hint(STAND_IN_HINT)),
             None => Ok(()),
         }
     }
@@ -210,8 +247,15 @@ impl Session {
         if self.environment.is_none() && !simulation.stand_in.is_used {
             self.environment = self.origin.start_environment(&mut simulation.world)?;
         }
-        let Some(environment) = &mut self.environment else { return Ok(()) };
-        for output in simulation.outside.take().into_iter().flat_map(|(told, _)| told) {
+        let Some(environment) = &mut self.environment else {
+            return Ok(());
+        };
+        for output in simulation
+            .outside
+            .take()
+            .into_iter()
+            .flat_map(|(told, _)| told)
+        {
             environment.take(output, &mut simulation.world);
         }
         environment.exchange(&mut simulation.world, std::time::Duration::ZERO);
@@ -246,13 +290,21 @@ impl Session {
                 _ => {}
             }
         }
-        if let Some(fault) = self.simulation.faults.first().filter(|_| self.most_steps.is_some()) {
+        if let Some(fault) = self
+            .simulation
+            .faults
+            .first()
+            .filter(|_| self.most_steps.is_some())
+        {
             return Err(fault.clone());
         }
         let mut is_broken = false;
         for fault in self.simulation.faults.drain(..) {
-            is_broken |=
-                self.simulation.invariants.iter().any(|invariant| fault.span() == Some(&invariant.span));
+            is_broken |= self
+                .simulation
+                .invariants
+                .iter()
+                .any(|invariant| fault.span() == Some(&invariant.span));
             screen.report(&fault);
         }
         self.has_failed |= is_broken;
@@ -262,7 +314,9 @@ impl Session {
     fn run(&mut self, line: &Line, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
         self.before = self.simulation.clone();
         let from = self.simulation.steps;
-        let Some(mut until) = self.simulation.begin(line)? else { return Ok(()) };
+        let Some(mut until) = self.simulation.begin(line)? else {
+            return Ok(());
+        };
         let deadline = self.simulation.deadline;
         if self.simulation.steps > from {
             self.history.add_command(&self.simulation, line.span.text());
@@ -308,7 +362,9 @@ impl Session {
                 self.history.redo(&mut self.simulation, &mut self.workers)
             };
             if !has_stepped {
-                self.simulation.faults.extend(self.simulation.stuck(line, until));
+                self.simulation
+                    .faults
+                    .extend(self.simulation.stuck(line, until));
                 self.pass_on(screen)?;
                 return Ok(Some(self.why_at_rest()));
             }
@@ -332,13 +388,19 @@ impl Session {
         match &self.simulation {
             simulation if simulation.world.stopped().is_some() => "ended by .stopMAS",
             simulation if simulation.deadline.is_some() => "the time is up",
-            simulation if !simulation.network.held.is_empty() => "nothing more can happen while mail is held",
+            simulation if !simulation.network.held.is_empty() => {
+                "nothing more can happen while mail is held"
+            }
             _ => "nothing more can happen",
         }
     }
 
     pub fn moment(&self) -> String {
-        format!("step {}, at {}", self.simulation.steps, time_text(self.simulation.now()))
+        format!(
+            "step {}, at {}",
+            self.simulation.steps,
+            time_text(self.simulation.now())
+        )
     }
 
     fn back(&mut self, count: u64, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
@@ -346,39 +408,53 @@ impl Session {
         let earlier = self.history.at(self.simulation.steps.saturating_sub(count));
         self.before = std::mem::replace(&mut self.simulation, earlier);
         self.breakpoints.met(&self.simulation);
-        let undone = self.history.commands_in(self.simulation.steps, self.before.steps);
-        let undone =
-            if undone == 0 { String::new() } else { format!(": {} undone", counted(undone, "command")) };
+        let undone = self
+            .history
+            .commands_in(self.simulation.steps, self.before.steps);
+        let undone = if undone == 0 {
+            String::new()
+        } else {
+            format!(": {} undone", counted(undone, "command"))
+        };
         screen.status(&format!("{}{undone}", self.moment()));
         Ok(())
     }
 
     fn save(&mut self, file: &Path) -> Result<(), Diagnostic> {
         if !crate::system::has_extension(file, "scenario") {
-            return Err(Diagnostic::error("the name must end in `.scenario`, for `ragent test` to find it"));
+            return Err(Diagnostic::error(
+                "the name must end in `.scenario`, for `ragent test` to find it",
+            ));
         }
         let folder = file.parent().unwrap_or(Path::new(""));
-        let mut text =
-            self.origin.path.as_ref().map_or(String::new(), |project| {
-                format!(":load {}\n\n", relative_to(folder, project).display())
-            });
+        let mut text = self.origin.path.as_ref().map_or(String::new(), |project| {
+            format!(":load {}\n\n", relative_to(folder, project).display())
+        });
         if self.setup.is_none() {
             text += &format!(":test {}\n", file.file_stem().unwrap_or_default().display());
         }
-        text.extend(
-            self.typed
-                .iter()
-                .map(|line| format!("{line}\n{}", if super::is_unfinished(line) { "\n" } else { "" })),
-        );
+        text.extend(self.typed.iter().map(|line| {
+            format!(
+                "{line}\n{}",
+                if super::is_unfinished(line) { "\n" } else { "" }
+            )
+        }));
         let is_ours = self.saved_to.iter().any(|earlier| earlier == file);
-        let opened =
-            std::fs::File::options().write(true).create(true).truncate(true).create_new(!is_ours).open(file);
-        opened.and_then(|mut opened| opened.write_all(text.as_bytes())).map_err(|why| match why.kind() {
-            std::io::ErrorKind::AlreadyExists => {
-                Diagnostic::error(format!("{} exists already; choose another name", file.display()))
-            }
-            _ => Diagnostic::error(format!("cannot write {}: {why}", file.display())),
-        })?;
+        let opened = std::fs::File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .create_new(!is_ours)
+            .open(file);
+        opened
+            .and_then(|mut opened| opened.write_all(text.as_bytes()))
+            .map_err(|why| match why.kind() {
+                std::io::ErrorKind::AlreadyExists => Diagnostic::error(format!(
+                    "{} exists already; choose another name",
+                    file.display()
+                )),
+                _ => Diagnostic::error(format!("cannot write {}: {why}", file.display())),
+            })?;
         self.saved_to.push(file.to_owned());
         Ok(())
     }

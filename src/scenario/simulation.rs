@@ -111,7 +111,10 @@ impl Simulation {
         self.world.agent(name).ok_or_else(|| {
             let names = || self.world.agents().map(|agent| agent.name().as_str());
             Diagnostic::error(format!("there is no agent `{name}`"))
-                .hint(format!("the agents are {}", names().take(10).collect::<Vec<_>>().join(", ")))
+                .hint(format!(
+                    "the agents are {}",
+                    names().take(10).collect::<Vec<_>>().join(", ")
+                ))
                 .suggest(name.as_str(), names())
         })
     }
@@ -123,14 +126,22 @@ impl Simulation {
             (Some(name), ..) => self.agent(name).map(|_| name.clone()),
             (None, Some(only), None) => Ok(only.clone()),
             (None, None, _) => Err(Diagnostic::error("there is no agent left")),
-            (None, Some(first), _) => Err(Diagnostic::error("there are several agents; say which one")
-                .hint(format!("put its name and a colon first, as in `{first}: ...`"))),
+            (None, Some(first), _) => Err(Diagnostic::error(
+                "there are several agents; say which one",
+            )
+            .hint(format!(
+                "put its name and a colon first, as in `{first}: ...`"
+            ))),
         }
     }
 
     pub(super) fn note(&mut self, kind: impl FnOnce() -> NoteKind) {
         if self.takes_notes {
-            self.notes.push(Note { step: self.steps, time: self.now(), kind: kind() });
+            self.notes.push(Note {
+                step: self.steps,
+                time: self.now(),
+                kind: kind(),
+            });
         }
     }
 
@@ -141,7 +152,9 @@ impl Simulation {
         }
         if self.awaits_move() {
             let moves = self.moves();
-            let Some(last) = moves.len().checked_sub(1) else { return false };
+            let Some(last) = moves.len().checked_sub(1) else {
+                return false;
+            };
             let chosen = self.schedule.up_to(last as u64);
             self.make(moves[chosen as usize]);
             return true;
@@ -164,22 +177,36 @@ impl Simulation {
             self.now() > deadline
                 || self.now() == deadline
                     && !self.world.is_busy()
-                    && self.network.moving.values().all(|parcel| parcel.latest > deadline)
+                    && self
+                        .network
+                        .moving
+                        .values()
+                        .all(|parcel| parcel.latest > deadline)
         };
         self.deadline.is_some_and(is_over)
     }
 
     fn next_alarm(&self) -> Option<Micros> {
         let outside = self.outside.as_ref().and_then(|(_, alarm)| *alarm);
-        [self.world.next_timer(), self.deadline, outside].into_iter().flatten().min()
+        [self.world.next_timer(), self.deadline, outside]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Delivers what is due. When all is quiet, skips ahead to the next message or timer.
     fn let_mail_arrive(&mut self) {
-        let next = self.network.moving.first_key_value().map(|((time, ..), _)| *time);
+        let next = self
+            .network
+            .moving
+            .first_key_value()
+            .map(|((time, ..), _)| *time);
         if !self.world.is_busy()
-            && let Some(time) =
-                next.into_iter().chain(self.next_alarm()).min().filter(|time| *time > self.now())
+            && let Some(time) = next
+                .into_iter()
+                .chain(self.next_alarm())
+                .min()
+                .filter(|time| *time > self.now())
         {
             self.world.clock.advance_to(time);
             if next != Some(time) {
@@ -197,8 +224,16 @@ impl Simulation {
         }
     }
 
-    fn deliver(&mut self, Parcel { message, is_copy, .. }: Parcel) {
-        self.note(|| NoteKind::Delivered { message: message.clone(), is_copy });
+    fn deliver(
+        &mut self,
+        Parcel {
+            message, is_copy, ..
+        }: Parcel,
+    ) {
+        self.note(|| NoteKind::Delivered {
+            message: message.clone(),
+            is_copy,
+        });
         // Mail for an agent that has been killed is lost, as in any run.
         self.world.deliver(message);
     }
@@ -219,13 +254,19 @@ impl Simulation {
         self.take_outputs();
         self.check_invariants();
         if let Some(status) = self.world.stopped().filter(|status| *status != 0) {
-            self.faults.push(Diagnostic::error(format!("`.stopMAS` ended the run with status {status}")));
+            self.faults.push(Diagnostic::error(format!(
+                "`.stopMAS` ended the run with status {status}"
+            )));
         }
     }
 
     pub(super) fn post(&mut self, message: Message) {
         let (now, noted) = (self.now(), self.takes_notes.then(|| message.clone()));
-        match (self.network.post(message, now, self.steps, &mut self.schedule), noted) {
+        match (
+            self.network
+                .post(message, now, self.steps, &mut self.schedule),
+            noted,
+        ) {
             (Fate::Held, Some(message)) => self.note(|| NoteKind::Held(message)),
             (Fate::Lost, Some(message)) => self.note(|| NoteKind::Lost(message)),
             _ => {}
@@ -252,14 +293,25 @@ impl Simulation {
                 }
                 Output::Print(agent, line) => self.note(|| NoteKind::Print(agent, line)),
                 Output::Warning(warning) => self.note(|| NoteKind::Warning(warning)),
-                Output::Happened(agent, happening) => self.note(|| NoteKind::Happened(agent, happening)),
+                Output::Happened(agent, happening) => {
+                    self.note(|| NoteKind::Happened(agent, happening))
+                }
                 Output::Failure(agent, failure) => self.judge(&agent, *failure),
-                Output::Act { agent, ticket, action } => {
+                Output::Act {
+                    agent,
+                    ticket,
+                    action,
+                } => {
                     self.is_widely_changed = true;
                     let result = self.act_in_stand_in(&agent, &action);
                     self.world.notify(&agent, Input::Done { ticket, result });
                 }
-                Output::Save { agent, ticket, path, text } => {
+                Output::Save {
+                    agent,
+                    ticket,
+                    path,
+                    text,
+                } => {
                     self.is_widely_changed = true;
                     self.world.save(&agent, ticket, &path, &text);
                 }
@@ -270,7 +322,11 @@ impl Simulation {
 
     fn judge(&mut self, agent: &Sym, failure: Failure) {
         let mut is_expected = false;
-        for expected in self.expected_failures.iter_mut().filter(|expected| expected.agent == *agent) {
+        for expected in self
+            .expected_failures
+            .iter_mut()
+            .filter(|expected| expected.agent == *agent)
+        {
             let is_it = failure.goals.iter().any(|goal| fits(&expected.goal, goal));
             expected.has_come |= is_it;
             is_expected |= is_it;
@@ -282,7 +338,12 @@ impl Simulation {
 
     fn check_invariants(&mut self) {
         for at in 0..self.invariants.len() {
-            let Invariant { span, agent, question, is_broken } = &self.invariants[at];
+            let Invariant {
+                span,
+                agent,
+                question,
+                is_broken,
+            } = &self.invariants[at];
             let holds = self.holds(agent.as_ref(), question);
             let is_kept = holds == Ok(true);
             if !is_kept && !is_broken {
@@ -323,11 +384,18 @@ impl Simulation {
         let deliverable = || self.network.deliverable();
         let mut moves: Vec<Move> = deliverable().map(|(at, _)| Move::Deliver(*at)).collect();
         let may_wait = |time: &Micros| {
-            *time > self.now() && self.network.moving.values().all(|parcel| parcel.latest >= *time)
+            *time > self.now()
+                && self
+                    .network
+                    .moving
+                    .values()
+                    .all(|parcel| parcel.latest >= *time)
         };
         moves.extend(self.next_alarm().filter(may_wait).map(Move::Wait));
         moves.extend(
-            deliverable().filter(|(_, parcel)| parcel.conditions.drop > 0.0).map(|(at, _)| Move::Drop(*at)),
+            deliverable()
+                .filter(|(_, parcel)| parcel.conditions.drop > 0.0)
+                .map(|(at, _)| Move::Drop(*at)),
         );
         moves.extend(
             deliverable()
@@ -342,11 +410,16 @@ impl Simulation {
         self.moved = self.steps;
         self.is_widely_changed = !matches!(chosen, Move::Deliver(_));
         match chosen {
-            Move::Deliver(at) => {
-                self.network.moving.remove(&at).into_iter().for_each(|parcel| self.deliver(parcel))
-            }
+            Move::Deliver(at) => self
+                .network
+                .moving
+                .remove(&at)
+                .into_iter()
+                .for_each(|parcel| self.deliver(parcel)),
             Move::Duplicate(at) => {
-                let Some(parcel) = self.network.moving.get_mut(&at) else { return };
+                let Some(parcel) = self.network.moving.get_mut(&at) else {
+                    return;
+                };
                 let original = parcel.clone();
                 parcel.is_copy = true;
                 self.deliver(original);
@@ -366,7 +439,9 @@ impl Simulation {
 
     pub(super) fn identity(&self, parcel: &Parcel) -> u64 {
         parcel.identity(
-            self.world.agent(&parcel.message.to).is_some_and(|agent| agent.library().has_kqml_plans),
+            self.world
+                .agent(&parcel.message.to)
+                .is_some_and(|agent| agent.library().has_kqml_plans),
         )
     }
 
@@ -376,8 +451,11 @@ impl Simulation {
         let hasher = &mut DefaultHasher::new();
         (agents, self.now(), self.deadline, &self.stand_in).hash(hasher);
         self.world.hash_shared(hasher);
-        self.expected_failures.iter().for_each(|expected| expected.has_come.hash(hasher));
-        self.network.fingerprint(|parcel| self.identity(parcel), hasher);
+        self.expected_failures
+            .iter()
+            .for_each(|expected| expected.has_come.hash(hasher));
+        self.network
+            .fingerprint(|parcel| self.identity(parcel), hasher);
         hasher.finish()
     }
 }

@@ -20,29 +20,41 @@ pub(super) struct StandIn {
 
 pub(super) fn steps(body: &Term) -> impl Iterator<Item = &Term> {
     let sequences = std::iter::successors(Some(body), |rest| rest.args().get(1));
-    sequences.take_while(|rest| rest.kind() == Some(Kind::Sequence)).map(|rest| &rest.args()[0])
+    sequences
+        .take_while(|rest| rest.kind() == Some(Kind::Sequence))
+        .map(|rest| &rest.args()[0])
 }
 
 impl Simulation {
     /// Carries out `+percept` and `-percept` steps, for `audience` unless a percept says `[to(Agent)]` or `[to(all)]`.
-    pub(super) fn change_percepts(&mut self, audience: Option<&Sym>, body: &Term) -> Result<(), String> {
+    pub(super) fn change_percepts(
+        &mut self,
+        audience: Option<&Sym>,
+        body: &Term,
+    ) -> Result<(), String> {
         let mut percepts = self.stand_in.percepts.clone();
         for step in steps(body) {
             let (Some(Kind::Prefixed(prefix)), [written]) = (step.kind(), step.args()) else {
                 return Err("the script makes it fail".into());
             };
             let ((bare, annots), to) = (Annotations::split(written.clone()), Sym::new("to"));
-            let others = annots.to_vec().into_iter().filter(|annot| annot.args_of(&to, 1).is_none());
+            let others = annots
+                .to_vec()
+                .into_iter()
+                .filter(|annot| annot.args_of(&to, 1).is_none());
             let percept = bare.with_annots(Term::list(others));
             if prefix != Prefix::Delete && !percept.is_ground() {
-                return Err(format!("the percept `{}` has a variable with no value", percept.brief()));
+                return Err(format!(
+                    "the percept `{}` has a variable with no value",
+                    percept.brief()
+                ));
             }
-            let named =
-                annots.value_of(&to).map(|name| name.to_name().unwrap_or_else(|| Sym::new(&name.brief())));
-            let agents = match named
-                .as_ref()
-                .map_or(audience, |name| Some(name).filter(|name| name.as_str() != "all"))
-            {
+            let named = annots
+                .value_of(&to)
+                .map(|name| name.to_name().unwrap_or_else(|| Sym::new(&name.brief())));
+            let agents = match named.as_ref().map_or(audience, |name| {
+                Some(name).filter(|name| name.as_str() != "all")
+            }) {
                 Some(name) => vec![self.agent(name).map_err(|error| error.message)?],
                 None => self.world.agents().collect(),
             };
@@ -71,7 +83,9 @@ impl Simulation {
         self.note(|| NoteKind::Acted(agent.clone(), action.clone()));
         let mut is_known = false;
         for (actor, rule) in self.stand_in.rules.clone() {
-            let [_, trigger, condition, body, ..] = rule.args() else { continue };
+            let [_, trigger, condition, body, ..] = rule.args() else {
+                continue;
+            };
             if actor.is_some_and(|actor| actor != *agent) {
                 continue;
             }
@@ -83,13 +97,17 @@ impl Simulation {
                 [trigger.args()[0].clone(), bindings.import(action)],
             );
             let question = Question::new(Term::of_kind(Kind::And, [is_it, condition.clone()]));
-            let effects =
-                Term::list(steps(body).flat_map(|step| step.args().first().cloned().or(Some(Term::Nil))));
-            if let Some(bound) =
-                self.ask(Some(agent), &question, &effects, 1).map_err(|error| error.message)?.pop()
+            let effects = Term::list(
+                steps(body).flat_map(|step| step.args().first().cloned().or(Some(Term::Nil))),
+            );
+            if let Some(bound) = self
+                .ask(Some(agent), &question, &effects, 1)
+                .map_err(|error| error.message)?
+                .pop()
             {
-                let bound_steps =
-                    steps(body).zip(bound.items()).map(|(step, percept)| step.map_parts(|_| percept.clone()));
+                let bound_steps = steps(body)
+                    .zip(bound.items())
+                    .map(|(step, percept)| step.map_parts(|_| percept.clone()));
                 let body = bound_steps
                     .collect::<Vec<_>>()
                     .into_iter()

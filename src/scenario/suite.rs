@@ -27,14 +27,20 @@ pub(crate) struct Suite {
 }
 
 pub(super) fn is_test_plan(plan: &Term) -> bool {
-    plan.args()[0].annots().items().any(|annot| annot.as_atom().is_some_and(|name| name.as_str() == "test"))
+    plan.args()[0]
+        .annots()
+        .items()
+        .any(|annot| annot.as_atom().is_some_and(|name| name.as_str() == "test"))
 }
 
 impl Test {
     pub fn may_reorder(&self) -> bool {
-        self.lines
-            .iter()
-            .any(|line| matches!(line.command, Command::Change(Change::Network(Setting::Reorder))))
+        self.lines.iter().any(|line| {
+            matches!(
+                line.command,
+                Command::Change(Change::Network(Setting::Reorder))
+            )
+        })
     }
 
     /// Whether it would start the project's own environment, as no line stands in for that in time.
@@ -49,7 +55,9 @@ impl Test {
 
     /// Whether it needs a session, which remembers the past.
     pub(super) fn travels(&self) -> bool {
-        self.lines.iter().any(|line| matches!(line.command, Command::Back(_) | Command::Reload))
+        self.lines
+            .iter()
+            .any(|line| matches!(line.command, Command::Back(_) | Command::Reload))
     }
 }
 
@@ -57,28 +65,45 @@ impl Suite {
     /// The suite is of use only if no diagnostic is an error.
     pub fn open(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Suite {
         let is_cumulative = has_extension(path, "asl");
-        let tests = if is_cumulative { test_plans(path, diagnostics) } else { scenario(path, diagnostics) };
-        Suite { path: path.to_owned(), tests, is_cumulative }
+        let tests = if is_cumulative {
+            test_plans(path, diagnostics)
+        } else {
+            scenario(path, diagnostics)
+        };
+        Suite {
+            path: path.to_owned(),
+            tests,
+            is_cumulative,
+        }
     }
 }
 
 fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
     let origin = Origin::load(Some(path), diagnostics);
-    let Some(agent) = origin.world.agents().next() else { return Vec::new() };
-    if agent
-        .program
-        .goals
-        .iter()
-        .any(|goal| goal.literal.name().is_some_and(|name| name.as_str() == "execute_test_plans"))
-    {
+    let Some(agent) = origin.world.agents().next() else {
+        return Vec::new();
+    };
+    if agent.program.goals.iter().any(|goal| {
+        goal.literal
+            .name()
+            .is_some_and(|name| name.as_str() == "execute_test_plans")
+    }) {
         diagnostics.push(
             Diagnostic::error(format!("{} includes a copy of Jason's test harness, which starts tests by itself", path.display()))
                 .hint("remove the copy of tester_agent.asl to use the built-in one, or run Jason's test project with `ragent run`"),
         );
     }
     let mut tests: Vec<Test> = Vec::new();
-    for plan in agent.library().entries().iter().map(|entry| &entry.term).filter(|plan| is_test_plan(plan)) {
-        let (trigger, Some(span)) = (&plan.args()[1], plan.span()) else { continue };
+    for plan in agent
+        .library()
+        .entries()
+        .iter()
+        .map(|entry| &entry.term)
+        .filter(|plan| is_test_plan(plan))
+    {
+        let (trigger, Some(span)) = (&plan.args()[1], plan.span()) else {
+            continue;
+        };
         let goal = &trigger.args()[0];
         if trigger.kind() != Some(Kind::Prefixed(Prefix::Goal)) || !goal.is_literal() {
             diagnostics.push(
@@ -91,7 +116,11 @@ fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
                 agent: Some(agent.name().clone()),
                 command: Command::Achieve(goal.clone()),
             };
-            tests.push(Test { name: goal.to_string(), origin: origin.clone(), lines: vec![line] });
+            tests.push(Test {
+                name: goal.to_string(),
+                origin: origin.clone(),
+                lines: vec![line],
+            });
         }
     }
     tests
@@ -116,17 +145,26 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut sections = vec![Section::default()];
     for entry in entries(&source.span(0..source.text.len())) {
-        let added =
-            parse_line(&entry).transpose().map(|line| add_line(line?, folder, &mut sections, diagnostics));
+        let added = parse_line(&entry)
+            .transpose()
+            .map(|line| add_line(line?, folder, &mut sections, diagnostics));
         diagnostics.extend(added.and_then(Result::err));
     }
     let mut setup = sections.remove(0);
     if sections.is_empty() && !setup.lines.is_empty() {
         let name = path.file_stem().map(|stem| stem.to_string_lossy().into());
-        sections.push(Section { name, start: None, lines: std::mem::take(&mut setup.lines) });
+        sections.push(Section {
+            name,
+            start: None,
+            lines: std::mem::take(&mut setup.lines),
+        });
     }
     let mut test = |section: Section| {
-        let shared = if section.start.is_some() { &[][..] } else { &setup.lines };
+        let shared = if section.start.is_some() {
+            &[][..]
+        } else {
+            &setup.lines
+        };
         let origin = section.start.unwrap_or_else(|| {
             let load_nearest = || {
                 let project = folder
@@ -143,7 +181,11 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
             .cloned()
             .chain(section.lines)
             .take_while(|line| !matches!(line.command, Command::Quit));
-        Test { name: section.name.unwrap_or_default(), origin, lines: lines.collect() }
+        Test {
+            name: section.name.unwrap_or_default(),
+            origin,
+            lines: lines.collect(),
+        }
     };
     sections.into_iter().map(&mut test).collect()
 }
@@ -156,20 +198,37 @@ fn add_line(
 ) -> Result<(), Diagnostic> {
     let refuse = |message: &str| Err(Diagnostic::error(message).at(&line.span, "this line"));
     if let Command::Test(name) = &line.command {
-        let is_taken = sections.iter().any(|section| section.name.as_ref() == Some(name));
-        sections.push(Section { name: Some(name.clone()), ..Section::default() });
-        return if is_taken { refuse("two tests in this file have the same name") } else { Ok(()) };
+        let is_taken = sections
+            .iter()
+            .any(|section| section.name.as_ref() == Some(name));
+        sections.push(Section {
+            name: Some(name.clone()),
+            ..Section::default()
+        });
+        return if is_taken {
+            refuse("two tests in this file have the same name")
+        } else {
+            Ok(())
+        };
     }
-    let Some(section) = sections.last_mut() else { return Ok(()) };
+    let Some(section) = sections.last_mut() else {
+        return Ok(());
+    };
     match &line.command {
         Command::Load(_) if section.start.is_some() || !section.lines.is_empty() => {
-            return refuse("`:load` starts afresh, so it must come first in the set-up or in a test");
+            return refuse(
+                "`:load` starts afresh, so it must come first in the set-up or in a test",
+            );
         }
         Command::Load(file) => {
             let (project, mut found) = (folder.join(file), Vec::new());
             section.start = Some(Origin::load(Some(&project), &mut found));
             let failed = has_errors(&found);
-            diagnostics.extend(found.into_iter().map(|found| if failed { line.blame(found) } else { found }));
+            diagnostics.extend(
+                found
+                    .into_iter()
+                    .map(|found| if failed { line.blame(found) } else { found }),
+            );
         }
         Command::Break(_) | Command::Unbreak(_) | Command::Save(_) => {
             return refuse("this command is for the REPL only");

@@ -44,26 +44,47 @@ fn system() -> impl Strategy<Value = System> {
         ":network duplicate 0.5",
         ":network delay 7ms",
     ];
-    let belief =
-        || prop::sample::select(&["busy", "early", "last(1)", "last(2)", "m(2)", "m(3)", "not m(1)"][..]);
+    let belief = || {
+        prop::sample::select(
+            &[
+                "busy", "early", "last(1)", "last(2)", "m(2)", "m(3)", "not m(1)",
+            ][..],
+        )
+    };
     let part = || {
         (prop::sample::select(&AGENTS[..]), belief())
             .prop_map(|(agent, belief)| format!("holds({agent}, {belief})"))
     };
-    let invariant = (part(), part()).prop_map(|(first, second)| format!(":always not ({first} & {second})"));
-    (prop::collection::vec(program, 3), prop::sample::select(networks.to_vec()), invariant)
-        .prop_map(|(programs, network, invariant)| System { programs, network, invariant })
+    let invariant =
+        (part(), part()).prop_map(|(first, second)| format!(":always not ({first} & {second})"));
+    (
+        prop::collection::vec(program, 3),
+        prop::sample::select(networks.to_vec()),
+        invariant,
+    )
+        .prop_map(|(programs, network, invariant)| System {
+            programs,
+            network,
+            invariant,
+        })
 }
 
 impl System {
     fn test(&self, with_invariant: bool) -> Test {
         let folder = tempfile::tempdir().unwrap();
-        let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
-        AGENTS.iter().zip(&self.programs).for_each(|(name, program)| write(&format!("{name}.asl"), program));
+        let write =
+            |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+        AGENTS
+            .iter()
+            .zip(&self.programs)
+            .for_each(|(name, program)| write(&format!("{name}.asl"), program));
         write("mas.toml", "[agents.a]\n[agents.b]\n[agents.c]\n");
         let invariant = if with_invariant { &self.invariant } else { "" };
         let start = "a: .send(b, tell, m(0))\nb: .send(c, tell, m(1))\nc: .send(a, tell, m(1))";
-        write("s.scenario", &format!("{}\n{invariant}\n{start}\n:run\n", self.network));
+        write(
+            "s.scenario",
+            &format!("{}\n{invariant}\n{start}\n:run\n", self.network),
+        );
         let mut diagnostics = Vec::new();
         let mut suite = Suite::open(&folder.path().join("s.scenario"), &mut diagnostics);
         assert_eq!(diagnostics, []);
@@ -72,14 +93,24 @@ impl System {
 }
 
 fn trial(mode: Mode, threads: usize) -> Trial<'static> {
-    Trial { mode, threads, most_steps: 10_000, coverage: None, progress: &|_| {} }
+    Trial {
+        mode,
+        threads,
+        most_steps: 10_000,
+        coverage: None,
+        progress: &|_| {},
+    }
 }
 
 fn explored(test: &Test, reduces: bool) -> super::explore::Exploration {
     trial(Mode::Once(Schedule::ordinary()), 1).explore(
         test,
         0,
-        Bounds { reduces, states: 200, ..Bounds::default() },
+        Bounds {
+            reduces,
+            states: 200,
+            ..Bounds::default()
+        },
     )
 }
 
@@ -94,19 +125,38 @@ impl Screen for Unseen {
 }
 
 fn type_in(session: &mut Session, text: &str) {
-    session.execute(&parse_line(&asl::loose_text("input", text)).unwrap().unwrap(), &mut Unseen).unwrap();
+    session
+        .execute(
+            &parse_line(&asl::loose_text("input", text))
+                .unwrap()
+                .unwrap(),
+            &mut Unseen,
+        )
+        .unwrap();
 }
 
 fn moment(session: &Session) -> (u64, u64, u64) {
     let mut simulation = session.simulation.clone();
     simulation.deadline = None;
     let agents: Vec<u64> = simulation.world.agents().map(Agent::fingerprint).collect();
-    (simulation.steps, simulation.now(), simulation.fingerprint(&agents))
+    (
+        simulation.steps,
+        simulation.now(),
+        simulation.fingerprint(&agents),
+    )
 }
 
 fn config(cases: u32) -> Config {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    Config { cases, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+    let cases = std::env::var("PROPTEST_CASES")
+        .ok()
+        .and_then(|cases| cases.parse().ok())
+        .unwrap_or(cases);
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 proptest! {
@@ -185,9 +235,16 @@ fn the_reduction_skips_moves_but_sees_an_agent_half_done() {
     };
     let free = system("").test(false);
     let (full, reduced) = (explored(&free, false), explored(&free, true));
-    assert_eq!((full.states, full.moves, reduced.states, reduced.moves), (8, 12, 8, 7));
+    assert_eq!(
+        (full.states, full.moves, reduced.states, reduced.moves),
+        (8, 12, 8, 7)
+    );
     // Only an order that the reduction would skip shows `b` busy after `a` has had its message and `c` has not.
-    let watched = system(":always not (holds(b, busy) & holds(a, m(1)) & not holds(c, m(1)))").test(true);
-    let explore = Mode::Explore { seed: 0, bounds: Bounds::default() };
+    let watched =
+        system(":always not (holds(b, busy) & holds(a, m(1)) & not holds(c, m(1)))").test(true);
+    let explore = Mode::Explore {
+        seed: 0,
+        bounds: Bounds::default(),
+    };
     assert!(trial(explore, 1).run(&watched).verdict == Verdict::Failed);
 }

@@ -88,7 +88,9 @@ impl Screen for Record<'_> {
     }
 
     fn hear(&mut self, note: &Note) {
-        self.coverage.iter_mut().for_each(|coverage| coverage.record(note));
+        self.coverage
+            .iter_mut()
+            .for_each(|coverage| coverage.record(note));
         match &note.kind {
             NoteKind::Sent(message) => self.sent.extend(message.content.name().cloned()),
             NoteKind::Held(_)
@@ -132,20 +134,31 @@ fn run_quietly(
     mut coverage: Option<&mut Coverage>,
 ) -> Ending {
     if test.travels() {
-        return run_recorded(test, schedule, most_steps, &mut Record { coverage, ..Record::default() });
+        return run_recorded(
+            test,
+            schedule,
+            most_steps,
+            &mut Record {
+                coverage,
+                ..Record::default()
+            },
+        );
     }
     let mut play = Play::new(start(test, schedule, coverage.is_some()));
     let fault = play
-        .advance(&test.lines, workers, most_steps, false, &mut |simulation| cover(simulation, &mut coverage))
+        .advance(&test.lines, workers, most_steps, false, &mut |simulation| {
+            cover(simulation, &mut coverage)
+        })
         .err();
     (fault, play.simulation)
 }
 
 fn cover(simulation: &mut Simulation, coverage: &mut Option<&mut Coverage>) {
-    simulation
-        .notes
-        .drain(..)
-        .for_each(|note| coverage.iter_mut().for_each(|coverage| coverage.record(&note)));
+    simulation.notes.drain(..).for_each(|note| {
+        coverage
+            .iter_mut()
+            .for_each(|coverage| coverage.record(&note))
+    });
 }
 
 impl Test {
@@ -188,7 +201,9 @@ impl Suite {
 
 impl Trial<'_> {
     pub fn run(&mut self, test: &Test) -> Outcome {
-        self.coverage.iter_mut().for_each(|coverage| coverage.begin(test));
+        self.coverage
+            .iter_mut()
+            .for_each(|coverage| coverage.begin(test));
         let without_fault = |verdict, summary| Outcome {
             verdict,
             summary: Some(summary),
@@ -222,20 +237,29 @@ impl Trial<'_> {
             }
         };
         let schedule = self.shrink(test, schedule, &fault);
-        let mut outcome =
-            Outcome { summary: Some(summary), verdict: Verdict::Failed, ..self.once(test, schedule.clone()) };
+        let mut outcome = Outcome {
+            summary: Some(summary),
+            verdict: Verdict::Failed,
+            ..self.once(test, schedule.clone())
+        };
         // Only something outside the simulation, such as a file, can make a second run differ.
-        outcome.counterexample.get_or_insert_with(|| Counterexample {
-            fault: fault.note("the same schedule passed when it was run again"),
-            schedule,
-            story: VecDeque::new(),
-            skipped: 0,
-        });
+        outcome
+            .counterexample
+            .get_or_insert_with(|| Counterexample {
+                fault: fault.note("the same schedule passed when it was run again"),
+                schedule,
+                story: VecDeque::new(),
+                skipped: 0,
+            });
         outcome
     }
 
     pub(super) fn explore(&mut self, test: &Test, seed: u64, bounds: Bounds) -> Exploration {
-        let start = start(test, Schedule::fixed(seed, Grain::Delivery, []), self.coverage.is_some());
+        let start = start(
+            test,
+            Schedule::fixed(seed, Grain::Delivery, []),
+            self.coverage.is_some(),
+        );
         let mut coverage = self.coverage.as_mut();
         explore(
             test,
@@ -248,9 +272,19 @@ impl Trial<'_> {
     }
 
     fn once(&mut self, test: &Test, schedule: Schedule) -> Outcome {
-        let mut record = Record { coverage: self.coverage.as_mut(), ..Record::default() };
+        let mut record = Record {
+            coverage: self.coverage.as_mut(),
+            ..Record::default()
+        };
         let (fault, _) = run_recorded(test, schedule.clone(), self.most_steps, &mut record);
-        let Record { output, story, skipped, mut warnings, sent, .. } = record;
+        let Record {
+            output,
+            story,
+            skipped,
+            mut warnings,
+            sent,
+            ..
+        } = record;
         for line in &test.lines {
             if let Command::Change(Change::Hold(name)) = &line.command
                 && !sent.contains(name)
@@ -261,18 +295,36 @@ impl Trial<'_> {
             }
         }
         Outcome {
-            verdict: if fault.is_some() { Verdict::Failed } else { Verdict::Passed },
+            verdict: if fault.is_some() {
+                Verdict::Failed
+            } else {
+                Verdict::Passed
+            },
             summary: None,
-            counterexample: fault.map(|fault| Counterexample { fault, schedule, story, skipped }),
+            counterexample: fault.map(|fault| Counterexample {
+                fault,
+                schedule,
+                story,
+                skipped,
+            }),
             output,
             warnings,
         }
     }
 
     /// Seeds are handed out in order, and every one that is taken is finished, so the threads' timing has no say in the result.
-    fn first_failing_seed(&mut self, test: &Test, first: u64, count: u64) -> Option<(Schedule, Diagnostic)> {
-        let (next, has_failed, most_steps, progress) =
-            (&AtomicU64::new(0), &AtomicBool::new(false), self.most_steps, self.progress);
+    fn first_failing_seed(
+        &mut self,
+        test: &Test,
+        first: u64,
+        count: u64,
+    ) -> Option<(Schedule, Diagnostic)> {
+        let (next, has_failed, most_steps, progress) = (
+            &AtomicU64::new(0),
+            &AtomicBool::new(false),
+            self.most_steps,
+            self.progress,
+        );
         let work = move |test: Test, mut coverage: Option<Coverage>| {
             let mut workers = Workers::new(1);
             while !has_failed.load(Ordering::Relaxed) {
@@ -294,39 +346,55 @@ impl Trial<'_> {
             (None, coverage)
         };
         // The user's own actions may keep state, so they must be called in a fixed order.
-        let threads = if test.origin.world.society.suppliers.is_empty() { self.threads } else { 1 };
+        let threads = if test.origin.world.society.suppliers.is_empty() {
+            self.threads
+        } else {
+            1
+        };
         let inputs = || (test.clone(), self.coverage.as_ref().map(Coverage::branch));
         let results: Vec<_> = std::thread::scope(|scope| {
             let spawn = |_| {
                 let (test, coverage) = inputs();
-                std::thread::Builder::new().spawn_scoped(scope, move || work(test, coverage)).ok()
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, move || work(test, coverage))
+                    .ok()
             };
             let helpers: Vec<_> = (1..count.min(threads as u64)).map_while(spawn).collect();
             let (test, coverage) = inputs();
             let own = work(test, coverage);
-            let joined = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let joined = helpers.into_iter().map(|helper| {
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
             joined.chain([own]).collect()
         });
         let (failures, branches): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         if let Some(coverage) = &mut self.coverage {
-            branches.into_iter().flatten().for_each(|branch| coverage.merge(branch));
+            branches
+                .into_iter()
+                .flatten()
+                .for_each(|branch| coverage.merge(branch));
         }
-        let (_, schedule, fault) = failures.into_iter().flatten().min_by_key(|(number, ..)| *number)?;
+        let (_, schedule, fault) = failures
+            .into_iter()
+            .flatten()
+            .min_by_key(|(number, ..)| *number)?;
         Some((schedule, fault))
     }
 
     /// Makes choices uneventful, many at a time and then one by one, for as long as the test fails in the same place.
     fn shrink(&self, test: &Test, schedule: Schedule, fault: &Diagnostic) -> Schedule {
         let (mut workers, mut spent) = (Workers::new(1), 0);
-        let fixed =
-            |choices: &[(u64, u64)]| Schedule::fixed(schedule.seed, schedule.grain, choices.iter().copied());
+        let fixed = |choices: &[(u64, u64)]| {
+            Schedule::fixed(schedule.seed, schedule.grain, choices.iter().copied())
+        };
         let mut adopt = |best: &mut Vec<(u64, u64)>, candidate: Vec<(u64, u64)>| {
             if spent > SHRINKING_STEPS {
                 return false;
             }
-            let (found, end) = run_quietly(test, fixed(&candidate), self.most_steps, &mut workers, None);
+            let (found, end) =
+                run_quietly(test, fixed(&candidate), self.most_steps, &mut workers, None);
             spent += end.work + 20;
             let fails = found.is_some_and(|found| found.span() == fault.span());
             if fails {
@@ -334,8 +402,11 @@ impl Trial<'_> {
             }
             fails
         };
-        let mut best: Vec<(u64, u64)> =
-            schedule.choices.iter().map(|(position, value)| (*position, *value)).collect();
+        let mut best: Vec<(u64, u64)> = schedule
+            .choices
+            .iter()
+            .map(|(position, value)| (*position, *value))
+            .collect();
         loop {
             let before = best.clone();
             for width in std::iter::successors(Some(best.len()), |width| Some(width / 2))
@@ -344,7 +415,11 @@ impl Trial<'_> {
                 let mut at = 0;
                 while at < best.len() {
                     let candidate = [&best[..at], &best[(at + width).min(best.len())..]].concat();
-                    at += if adopt(&mut best, candidate) { 0 } else { width };
+                    at += if adopt(&mut best, candidate) {
+                        0
+                    } else {
+                        width
+                    };
                 }
             }
             for at in 0..best.len() {
@@ -352,10 +427,9 @@ impl Trial<'_> {
                 while schedule.grain == Grain::Delivery
                     && best[at].0 > at.checked_sub(1).map_or(0, |earlier| best[earlier].0 + 1)
                 {
-                    let sooner = best
-                        .iter()
-                        .enumerate()
-                        .map(|(other, &(position, value))| (position - u64::from(other >= at), value));
+                    let sooner = best.iter().enumerate().map(|(other, &(position, value))| {
+                        (position - u64::from(other >= at), value)
+                    });
                     let candidate = sooner.collect();
                     if !adopt(&mut best, candidate) {
                         break;

@@ -11,7 +11,9 @@ use crate::term::{Kind, Prefix, Sym, Term, names, plan_text};
 const BELIEFS_SHOWN: usize = 10;
 
 fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
-    lines.into_iter().map(|line| format!("  {}", line.replace('\n', "\n  ")))
+    lines
+        .into_iter()
+        .map(|line| format!("  {}", line.replace('\n', "\n  ")))
 }
 
 fn happenings<'n>(notes: &'n [Note], name: &Sym) -> impl Iterator<Item = &'n Happening> {
@@ -25,7 +27,8 @@ fn plan_heading(plan: &Term) -> String {
     format!(
         "{}{}",
         plan_text(&plan.args()[1]),
-        plan.span().map_or(String::new(), |span| format!(" at {span}"))
+        plan.span()
+            .map_or(String::new(), |span| format!(" at {span}"))
     )
 }
 
@@ -43,23 +46,32 @@ impl Session {
         let in_full = |literal: &Term| match literal.args_of(&names::ENABLED, 1) {
             Some([message]) => agent
                 .message_pattern(message)
-                .map_or(literal.clone(), |message| Term::structure(&names::ENABLED, [message])),
+                .map_or(literal.clone(), |message| {
+                    Term::structure(&names::ENABLED, [message])
+                }),
             _ => literal.clone(),
         };
         if let (Some(Kind::Prefixed(prefix)), [literal]) = (subject.kind(), subject.args()) {
             return Ok(self.why_event(
                 name,
-                if prefix == Prefix::Achieve { Prefix::Goal } else { prefix },
+                if prefix == Prefix::Achieve {
+                    Prefix::Goal
+                } else {
+                    prefix
+                },
                 &in_full(literal),
             ));
         }
         let is_own = |message: &Term| {
-            agent
-                .sendable()
-                .any(|schema| message.name().is_some_and(|name| name.as_str() == schema.name.atom))
+            agent.sendable().any(|schema| {
+                message
+                    .name()
+                    .is_some_and(|name| name.as_str() == schema.name.atom)
+            })
         };
-        let asked_about =
-            subject.args_of(&names::ENABLED, 1).and_then(|args| agent.message_pattern(&args[0]));
+        let asked_about = subject
+            .args_of(&names::ENABLED, 1)
+            .and_then(|args| agent.message_pattern(&args[0]));
         match asked_about.or_else(|| agent.message_pattern(subject).filter(is_own)) {
             Some(message) => self.why_message(name, &message),
             None => self.why_belief(name, subject),
@@ -67,17 +79,30 @@ impl Session {
     }
 
     fn why_message(&self, name: &Sym, message: &Term) -> Result<Vec<String>, Diagnostic> {
-        let (simulation, query) = (&self.simulation, Term::structure(&names::ENABLED, [message.clone()]));
+        let (simulation, query) = (
+            &self.simulation,
+            Term::structure(&names::ENABLED, [message.clone()]),
+        );
         let label = message.name().map_or("", Sym::as_str);
         if simulation.holds(Some(name), &Question::new(query.clone()))? {
             let plans = self.why_event(name, Prefix::Add, &query);
-            return Ok([format!("{label} is enabled")].into_iter().chain(plans).collect());
+            return Ok([format!("{label} is enabled")]
+                .into_iter()
+                .chain(plans)
+                .collect());
         }
         let reasons = simulation.explain_part(Some(name), &query);
-        let coming =
-            simulation.network.parcels().filter(|(parcel, _)| parcel.message.to == *name).take(BELIEFS_SHOWN);
+        let coming = simulation
+            .network
+            .parcels()
+            .filter(|(parcel, _)| parcel.message.to == *name)
+            .take(BELIEFS_SHOWN);
         let coming = coming.map(|(parcel, is_held)| {
-            format!("{}: {}", if is_held { "held" } else { "in transit" }, message_text(&parcel.message))
+            format!(
+                "{}: {}",
+                if is_held { "held" } else { "in transit" },
+                message_text(&parcel.message)
+            )
         });
         Ok([format!("{label} is not enabled")]
             .into_iter()
@@ -90,14 +115,20 @@ impl Session {
         self.review(|notes| {
             let mut happenings = happenings(notes, name).peekable();
             while let Some(happening) = happenings.next() {
-                if let Some((_, literal)) =
-                    event_of(happening).filter(|(own, literal)| *own == prefix && fits(pattern, literal))
+                if let Some((_, literal)) = event_of(happening)
+                    .filter(|(own, literal)| *own == prefix && fits(pattern, literal))
                 {
                     let chosen = match (happening, happenings.peek()) {
-                        (Happening::Event(..), Some(Happening::PlanChosen { plan })) => Some(plan.clone()),
+                        (Happening::Event(..), Some(Happening::PlanChosen { plan })) => {
+                            Some(plan.clone())
+                        }
                         _ => None,
                     };
-                    last = Some(Occasion { step: notes[0].step, event: literal.clone(), chosen });
+                    last = Some(Occasion {
+                        step: notes[0].step,
+                        event: literal.clone(),
+                        chosen,
+                    });
                 }
             }
         });
@@ -109,10 +140,18 @@ impl Session {
         let written = |literal: &Term| format!("{}{}", prefix.text(), literal.brief());
         let is_queued = |literal: &Term| {
             self.simulation.world.agent(name).is_some_and(|agent| {
-                agent.state.events.iter().any(|event| fits(&event.goal.literal, literal))
+                agent
+                    .state
+                    .events
+                    .iter()
+                    .any(|event| fits(&event.goal.literal, literal))
             })
         };
-        let Some(Occasion { step, event, chosen }) = self
+        let Some(Occasion {
+            step,
+            event,
+            chosen,
+        }) = self
             .last_occasion(name, prefix, literal)
             .filter(|last| last.chosen.is_some() || !is_queued(&last.event))
         else {
@@ -123,13 +162,19 @@ impl Session {
                 .collect();
         };
         // The choice was made in the middle of that step, so one of its two ends shows it.
-        let weighed = [step, step - 1].map(|step| self.history.at(step).weigh_plans(name, prefix, &event));
+        let weighed =
+            [step, step - 1].map(|step| self.history.at(step).weigh_plans(name, prefix, &event));
         let is_as_then = |(first, _): &&(Option<Term>, _)| {
-            first.as_ref().map(|plan| &plan.args()[1..]) == chosen.as_ref().map(|plan| &plan.args()[1..])
+            first.as_ref().map(|plan| &plan.args()[1..])
+                == chosen.as_ref().map(|plan| &plan.args()[1..])
         };
-        let lines = weighed.iter().find(is_as_then).map_or(Vec::new(), |(_, lines)| lines.clone());
-        let outcome =
-            chosen.as_ref().map_or("no plan".into(), |plan| format!("the plan {}", plan_heading(plan)));
+        let lines = weighed
+            .iter()
+            .find(is_as_then)
+            .map_or(Vec::new(), |(_, lines)| lines.clone());
+        let outcome = chosen.as_ref().map_or("no plan".into(), |plan| {
+            format!("the plan {}", plan_heading(plan))
+        });
         [format!("at step {step}, {} got {outcome}", written(&event))]
             .into_iter()
             .chain(indented(lines))
@@ -138,29 +183,47 @@ impl Session {
 
     fn why_belief(&self, name: &Sym, formula: &Term) -> Result<Vec<String>, Diagnostic> {
         let (simulation, agent) = (&self.simulation, self.simulation.agent(name)?);
-        let facts: Vec<Term> =
-            agent.facts().into_iter().filter(|fact| fits(formula, fact)).take(BELIEFS_SHOWN).collect();
+        let facts: Vec<Term> = agent
+            .facts()
+            .into_iter()
+            .filter(|fact| fits(formula, fact))
+            .take(BELIEFS_SHOWN)
+            .collect();
         if !facts.is_empty() {
             let origins = |fact: &Term| {
-                [fact.to_string()].into_iter().chain(indented(self.changes_of(
-                    name,
-                    &fact.without_annots(),
-                    true,
-                )))
+                [fact.to_string()]
+                    .into_iter()
+                    .chain(indented(self.changes_of(
+                        name,
+                        &fact.without_annots(),
+                        true,
+                    )))
             };
             return Ok(facts.iter().flat_map(origins).collect());
         }
-        if let Some(instance) = simulation.ask(Some(name), &Question::new(formula.clone()), formula, 1)?.pop()
+        if let Some(instance) = simulation
+            .ask(Some(name), &Question::new(formula.clone()), formula, 1)?
+            .pop()
         {
-            let rules = agent.rules().filter_map(|rule| simulation.proof(name, rule, &instance)).take(1);
+            let rules = agent
+                .rules()
+                .filter_map(|rule| simulation.proof(name, rule, &instance))
+                .take(1);
             return Ok([format!("{} holds", instance.brief())]
                 .into_iter()
                 .chain(indented(rules.collect()))
                 .collect());
         }
         let mut lines = simulation.explain(Some(name), formula);
-        lines.extend(self.changes_of(name, formula, false).pop().filter(|_| formula.is_literal()));
-        Ok([format!("{} does not hold", formula.brief())].into_iter().chain(indented(lines)).collect())
+        lines.extend(
+            self.changes_of(name, formula, false)
+                .pop()
+                .filter(|_| formula.is_literal()),
+        );
+        Ok([format!("{} does not hold", formula.brief())]
+            .into_iter()
+            .chain(indented(lines))
+            .collect())
     }
 
     /// How a belief was added since it was last absent, or how beliefs like this were deleted.
@@ -175,9 +238,11 @@ impl Session {
                         told = vec![format!("by the message {}", message_text(message))];
                         continue;
                     }
-                    Happening::Belief { added, literal, place } if fits(belief, literal) => {
-                        (*added, literal, place)
-                    }
+                    Happening::Belief {
+                        added,
+                        literal,
+                        place,
+                    } if fits(belief, literal) => (*added, literal, place),
                     _ => continue,
                 };
                 let step = notes[0].step;
@@ -185,7 +250,13 @@ impl Session {
                     (Some(command), _) => format!("by the command `{command}`"),
                     (None, Some(place)) => format!(
                         "by {place}: {}",
-                        place.source.text.lines().nth(place.line() - 1).unwrap_or_default().trim()
+                        place
+                            .source
+                            .text
+                            .lines()
+                            .nth(place.line() - 1)
+                            .unwrap_or_default()
+                            .trim()
                     ),
                     (None, None)
                         if literal.annots().items().any(|annot| {
@@ -200,8 +271,11 @@ impl Session {
                 };
                 found.retain(|(earlier, _)| earlier != literal);
                 if added == wants_additions {
-                    let what =
-                        if added { "added".into() } else { format!("{} was deleted", literal.brief()) };
+                    let what = if added {
+                        "added".into()
+                    } else {
+                        format!("{} was deleted", literal.brief())
+                    };
                     found.push((literal.clone(), format!("{what} at step {step} {cause}")));
                 }
             }
@@ -240,55 +314,88 @@ impl Session {
 impl Simulation {
     /// An `+enabled` event comes up only for a message that is enabled, with its `in` slots filled.
     fn weigh_plans_now(&self, name: &Sym, prefix: Prefix, literal: &Term) -> Vec<String> {
-        let is_message =
-            |args: &[Term]| self.agent(name).is_ok_and(|agent| agent.message_pattern(&args[0]).is_some());
+        let is_message = |args: &[Term]| {
+            self.agent(name)
+                .is_ok_and(|agent| agent.message_pattern(&args[0]).is_some())
+        };
         if prefix != Prefix::Add || !literal.args_of(&names::ENABLED, 1).is_some_and(is_message) {
             return self.weigh_plans(name, prefix, literal).1;
         }
-        match self.ask(Some(name), &Question::new(literal.clone()), literal, 1).unwrap_or_default().pop() {
+        match self
+            .ask(Some(name), &Question::new(literal.clone()), literal, 1)
+            .unwrap_or_default()
+            .pop()
+        {
             Some(enabled) => self.weigh_plans(name, prefix, &enabled).1,
-            None => {
-                [vec!["the message is not enabled".into()], self.explain_part(Some(name), literal)].concat()
-            }
+            None => [
+                vec!["the message is not enabled".into()],
+                self.explain_part(Some(name), literal),
+            ]
+            .concat(),
         }
     }
 
     /// The plan that an event would get, and a verdict on each plan for it.
-    fn weigh_plans(&self, name: &Sym, prefix: Prefix, literal: &Term) -> (Option<Term>, Vec<String>) {
-        let Ok(agent) = self.agent(name) else { return (None, Vec::new()) };
+    fn weigh_plans(
+        &self,
+        name: &Sym,
+        prefix: Prefix,
+        literal: &Term,
+    ) -> (Option<Term>, Vec<String>) {
+        let Ok(agent) = self.agent(name) else {
+            return (None, Vec::new());
+        };
         let (mut first, mut lines) = (None::<Term>, Vec::new());
         let mut literal = literal.clone();
         if let Some([message]) = literal.args_of(&names::ENABLED, 1) {
             // A plan's head may put anything in a gap.
             let gaps = (message.var_count()..).zip(message.args());
-            let open = gaps
-                .map(|(number, arg)| if arg.is_atom(&names::OUT) { Term::var(number) } else { arg.clone() });
-            literal =
-                Term::structure(&names::ENABLED, [message.edited(|message| message.args = open.collect())]);
+            let open = gaps.map(|(number, arg)| {
+                if arg.is_atom(&names::OUT) {
+                    Term::var(number)
+                } else {
+                    arg.clone()
+                }
+            });
+            literal = Term::structure(
+                &names::ENABLED,
+                [message.edited(|message| message.args = open.collect())],
+            );
         }
-        for (plan, context) in agent.contexts_for(&Term::of_kind(Kind::Prefixed(prefix), [literal])) {
+        for (plan, context) in agent.contexts_for(&Term::of_kind(Kind::Prefixed(prefix), [literal]))
+        {
             let heading = plan_heading(plan);
             let Some(context) = context else {
                 lines.push(format!("{heading}: its head does not match"));
                 continue;
             };
             match self.holds(Some(name), &Question::new(context.clone())) {
-                Ok(true) if first.is_some() => {
-                    lines.push(format!("{heading}: it applies, but an earlier plan comes first"))
-                }
+                Ok(true) if first.is_some() => lines.push(format!(
+                    "{heading}: it applies, but an earlier plan comes first"
+                )),
                 Ok(true) => {
                     lines.push(format!("{heading}: it applies"));
                     first = Some(plan.clone());
                 }
                 Ok(false) => {
                     let part = self.failing_part(Some(name), &context);
-                    lines.push(format!("{heading}: its context fails at `{}`", part.brief()));
+                    lines.push(format!(
+                        "{heading}: its context fails at `{}`",
+                        part.brief()
+                    ));
                     lines.extend(indented(self.explain_part(Some(name), &part)));
                 }
-                Err(error) => lines.push(format!("{heading}: its context has an error: {}", error.message)),
+                Err(error) => lines.push(format!(
+                    "{heading}: its context has an error: {}",
+                    error.message
+                )),
             }
         }
-        lines.extend(lines.is_empty().then(|| format!("{name} has no plan for it")));
+        lines.extend(
+            lines
+                .is_empty()
+                .then(|| format!("{name} has no plan for it")),
+        );
         (first, lines)
     }
 
@@ -297,15 +404,21 @@ impl Simulation {
         let mut bindings = crate::term::Bindings::default();
         bindings.allocate(rule.var_count());
         let literal = bindings.import(&literal.without_annots());
-        bindings.unify(&literal, 0, &rule.args()[0], 0).then(|| bindings.export(&rule.args()[1], 0))
+        bindings
+            .unify(&literal, 0, &rule.args()[0], 0)
+            .then(|| bindings.export(&rule.args()[1], 0))
     }
 
     fn proof(&self, name: &Sym, rule: &Term, literal: &Term) -> Option<String> {
         let body = Simulation::rule_body(rule, literal)?;
-        let met = self.ask(Some(name), &Question::new(body.clone()), &body, 1).ok()?.pop()?;
+        let met = self
+            .ask(Some(name), &Question::new(body.clone()), &body, 1)
+            .ok()?
+            .pop()?;
         Some(format!(
             "by the rule{}, as {} holds",
-            rule.span().map_or(String::new(), |span| format!(" at {span}")),
+            rule.span()
+                .map_or(String::new(), |span| format!(" at {span}")),
             met.brief()
         ))
     }
@@ -314,7 +427,8 @@ impl Simulation {
         let part = self.failing_part(Some(name), &Simulation::rule_body(rule, literal)?);
         Some(format!(
             "the rule{} fails at `{}`",
-            rule.span().map_or(String::new(), |span| format!(" at {span}")),
+            rule.span()
+                .map_or(String::new(), |span| format!(" at {span}")),
             part.brief()
         ))
     }

@@ -28,8 +28,11 @@ fn pieces(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
             hash >> 24 == 0
         };
         let window = &rest[..rest.len().min(LONGEST_PIECE)];
-        let cut = (1..).zip(window).find(|&(length, &byte)| is_cut(byte) && length >= SHORTEST_PIECE);
-        rest.split_off(..cut.map_or(window.len(), |(length, _)| length)).filter(|piece| !piece.is_empty())
+        let cut = (1..)
+            .zip(window)
+            .find(|&(length, &byte)| is_cut(byte) && length >= SHORTEST_PIECE);
+        rest.split_off(..cut.map_or(window.len(), |(length, _)| length))
+            .filter(|piece| !piece.is_empty())
     })
 }
 
@@ -47,7 +50,10 @@ impl Delta {
                     *length += piece.len()
                 }
                 last => match (starts.get(piece), last) {
-                    (Some(&start), _) => parts.push(Part::Old { start, length: piece.len() }),
+                    (Some(&start), _) => parts.push(Part::Old {
+                        start,
+                        length: piece.len(),
+                    }),
                     (None, Some(Part::New(bytes))) => bytes.extend(piece),
                     (None, _) => parts.push(Part::New(piece.to_vec())),
                 },
@@ -92,7 +98,8 @@ mod tests {
 
     #[test]
     fn a_queue_that_moved_on_costs_little() {
-        let queue = |from: u32| (from..from + 20_000).flat_map(|n| format!("item({n})").into_bytes());
+        let queue =
+            |from: u32| (from..from + 20_000).flat_map(|n| format!("item({n})").into_bytes());
         let (old, new): (Vec<u8>, Vec<u8>) = (queue(0).collect(), queue(10).collect());
         assert!(crate::store::encode(&Delta::between(&old, &new)).len() < new.len() / 50);
     }

@@ -33,43 +33,74 @@ fn file_name(version: u32) -> String {
 }
 
 fn version_of(name: &str) -> Option<u32> {
-    name.strip_prefix("state-")?.strip_suffix(".redb")?.parse().ok()
+    name.strip_prefix("state-")?
+        .strip_suffix(".redb")?
+        .parse()
+        .ok()
 }
 
 impl Folder {
     /// Takes the lock and reads the log, which is `None` in a new folder. No stored byte changes.
     pub fn open(path: &Path, to_write: bool) -> Result<(Folder, Option<Vec<u8>>), Box<Diagnostic>> {
         let shown = path.display();
-        let cannot =
-            |why: std::io::Error| Diagnostic::error(format!("cannot open the state in {shown}: {why}"));
+        let cannot = |why: std::io::Error| {
+            Diagnostic::error(format!("cannot open the state in {shown}: {why}"))
+        };
         if to_write {
             fs::create_dir_all(path).map_err(cannot)?;
         }
-        let names = fs::read_dir(path).map_err(cannot)?.flatten().map(|entry| entry.file_name());
-        if let Some(newer) =
-            names.filter_map(|name| version_of(name.to_str()?)).find(|&found| found > VERSION)
+        let names = fs::read_dir(path)
+            .map_err(cannot)?
+            .flatten()
+            .map(|entry| entry.file_name());
+        if let Some(newer) = names
+            .filter_map(|name| version_of(name.to_str()?))
+            .find(|&found| found > VERSION)
         {
-            let message =
-                format!("the state in {shown} has format {newer}, and this ragent reads up to {VERSION}");
-            return Err(Diagnostic::error(message).hint("use the newer ragent that wrote it").into());
+            let message = format!(
+                "the state in {shown} has format {newer}, and this ragent reads up to {VERSION}"
+            );
+            return Err(Diagnostic::error(message)
+                .hint("use the newer ragent that wrote it")
+                .into());
         }
-        let lock = match File::options().read(true).append(to_write).create(to_write).open(path.join("lock"))
+        let lock = match File::options()
+            .read(true)
+            .append(to_write)
+            .create(to_write)
+            .open(path.join("lock"))
         {
             Err(why) if why.kind() == ErrorKind::NotFound => None,
             opened => Some(opened.map_err(cannot)?),
         };
-        match lock.as_ref().map(|lock| if to_write { lock.try_lock() } else { lock.try_lock_shared() }) {
+        match lock.as_ref().map(|lock| {
+            if to_write {
+                lock.try_lock()
+            } else {
+                lock.try_lock_shared()
+            }
+        }) {
             Some(Err(TryLockError::WouldBlock)) => {
-                let error = Diagnostic::error(format!("the state in {shown} is in use by another process"));
-                return Err(error.hint("stop that one first; each node needs a directory of its own").into());
+                let error =
+                    Diagnostic::error(format!("the state in {shown} is in use by another process"));
+                return Err(error
+                    .hint("stop that one first; each node needs a directory of its own")
+                    .into());
             }
             Some(Err(TryLockError::Error(why))) => return Err(cannot(why).into()),
             Some(Ok(())) | None => {}
         }
-        let folder = Folder { path: path.to_owned(), _lock: lock, database: None, rows: 0 };
+        let folder = Folder {
+            path: path.to_owned(),
+            _lock: lock,
+            database: None,
+            rows: 0,
+        };
         let log = match fs::read(folder.file()) {
             Err(why) if why.kind() == ErrorKind::NotFound => None,
-            read => Some(log_in(read.map_err(cannot)?).map_err(|why| folder.damaged(&why.to_string()))?),
+            read => Some(
+                log_in(read.map_err(cannot)?).map_err(|why| folder.damaged(&why.to_string()))?,
+            ),
         };
         Ok((folder, log))
     }
@@ -84,7 +115,9 @@ impl Folder {
 
     pub fn damaged(&self, why: &str) -> Box<Diagnostic> {
         let error = Diagnostic::error(format!("{} is damaged: {why}", self.file().display()));
-        error.hint("it is left as it is; restore it from a copy, or start anew in another directory").into()
+        error
+            .hint("it is left as it is; restore it from a copy, or start anew in another directory")
+            .into()
     }
 
     /// Returns once the bytes are on disk. They come after the log or, if `replaces`, in its place.
@@ -105,7 +138,9 @@ impl Folder {
         let draft = self.file().with_extension("new");
         let fill = || -> Outcome<(Database, u64)> {
             File::create(&draft)?;
-            let database = Database::builder().set_cache_size(CACHE_BYTES).create(&draft)?;
+            let database = Database::builder()
+                .set_cache_size(CACHE_BYTES)
+                .create(&draft)?;
             let rows = append(&database, 0, bytes)?;
             fs::rename(&draft, self.file())?;
             Ok((database, rows))
@@ -151,7 +186,9 @@ fn log_in(file: Vec<u8>) -> Outcome<Vec<u8>> {
     for (expected, entry) in (0..).zip(table.iter()?) {
         let (number, row) = entry?;
         let bytes = unsealed(row.value()).filter(|_| number.value() == expected);
-        log.extend_from_slice(bytes.ok_or_else(|| format!("row {expected} is not what was written"))?);
+        log.extend_from_slice(
+            bytes.ok_or_else(|| format!("row {expected} is not what was written"))?,
+        );
     }
     Ok(log)
 }

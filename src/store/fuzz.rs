@@ -11,7 +11,11 @@ use crate::system::World;
 pub(crate) fn restore_log(log: &[u8], world: &mut World) -> bool {
     let mut rest = log;
     while let Ok((commit, after)) = postcard::take_from_bytes::<Commit>(rest) {
-        if commit.agents.iter().any(|change| matches!(change.origin, Some((Origin::File(_), _)))) {
+        if commit
+            .agents
+            .iter()
+            .any(|change| matches!(change.origin, Some((Origin::File(_), _))))
+        {
             return false;
         }
         rest = after;
@@ -31,7 +35,11 @@ pub(crate) fn unpack_agent(bytes: &[u8], world: &mut World) -> bool {
 }
 
 /// The log of a fresh world, with a commit before `run` and one after.
-pub(crate) fn log_of(mut world: World, run: impl FnOnce(&mut World), folder: &Path) -> Option<Vec<u8>> {
+pub(crate) fn log_of(
+    mut world: World,
+    run: impl FnOnce(&mut World),
+    folder: &Path,
+) -> Option<Vec<u8>> {
     let origins = Origins::of(&world);
     let (mut store, _) = Store::open(folder, &mut world, &origins).ok()?;
     store.commit(&mut world, &origins, Vec::new()).ok()?;

@@ -59,27 +59,38 @@ impl Contents {
         let (mut contents, mut born) = (Contents::default(), 0);
         while !log.is_empty() {
             let commit: Commit;
-            (commit, log) =
-                postcard::take_from_bytes(log).map_err(|why| format!("a commit is unreadable ({why})"))?;
+            (commit, log) = postcard::take_from_bytes(log)
+                .map_err(|why| format!("a commit is unreadable ({why})"))?;
             contents.outlines.extend(commit.outlines);
             for name in commit.gone {
                 contents.agents.remove(&name);
                 contents.gone.insert(name);
             }
             for change in commit.agents {
-                if let Some((origin, outline)) = change.origin.filter(|(_, at)| *at < contents.outlines.len())
+                if let Some((origin, outline)) = change
+                    .origin
+                    .filter(|(_, at)| *at < contents.outlines.len())
                 {
                     born += 1;
                     let (memories, activity) = Default::default();
                     contents.gone.remove(&change.name);
-                    let agent = StoredAgent { rank: born, origin, outline, memories, activity };
+                    let agent = StoredAgent {
+                        rank: born,
+                        origin,
+                        outline,
+                        memories,
+                        activity,
+                    };
                     contents.agents.insert(change.name.clone(), agent);
                 }
                 let agent = contents.agents.get_mut(&change.name).ok_or(MISFIT)?;
                 agent.memories.append(change.memories);
                 agent.activity = change.activity.applied_to(&agent.activity).ok_or(MISFIT)?;
             }
-            contents.surroundings = commit.surroundings.applied_to(&contents.surroundings).ok_or(MISFIT)?;
+            contents.surroundings = commit
+                .surroundings
+                .applied_to(&contents.surroundings)
+                .ok_or(MISFIT)?;
             contents.post = commit.post.applied_to(&contents.post).ok_or(MISFIT)?;
         }
         let surroundings = decode(&contents.surroundings)?;
@@ -98,7 +109,8 @@ impl Contents {
             let revision = revisions
                 .entry((stored.outline, std::sync::Arc::as_ptr(&program)))
                 .or_insert_with(|| Revision::new(&self.outlines[stored.outline], program));
-            let agent = revive(revision, &stored.activity, stored.memories, world).map_err(misfit)?;
+            let agent =
+                revive(revision, &stored.activity, stored.memories, world).map_err(misfit)?;
             world.put(agent);
         }
         Ok(())

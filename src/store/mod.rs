@@ -85,7 +85,8 @@ struct WrittenAgent {
 /// Puts what a directory holds in a world fresh from its project file, and changes nothing on disk.
 pub(crate) fn inspect(path: &Path, world: &mut World) -> Result<(), Box<Diagnostic>> {
     let (folder, log) = Folder::open(path, false)?;
-    let log = log.ok_or_else(|| Diagnostic::error(format!("there is no state in {}", path.display())))?;
+    let log =
+        log.ok_or_else(|| Diagnostic::error(format!("there is no state in {}", path.display())))?;
     restore(&folder, &log, world, &Origins::of(world))?;
     world.stop = None;
     Ok(())
@@ -120,9 +121,17 @@ impl Store {
         origins: &Origins,
     ) -> Result<(Store, Option<Vec<u8>>), Box<Diagnostic>> {
         let (folder, log) = Folder::open(path, true)?;
-        let post = log.map(|log| restore(&folder, &log, world, origins)).transpose()?;
+        let post = log
+            .map(|log| restore(&folder, &log, world, origins))
+            .transpose()?;
         world.track_changes();
-        Ok((Store { folder, written: Written::default() }, post))
+        Ok((
+            Store {
+                folder,
+                written: Written::default(),
+            },
+            post,
+        ))
     }
 
     /// Closes the file without freeing the agents' memories, which may take long.
@@ -151,9 +160,18 @@ impl Store {
             changed.agents = world.agents().map(|agent| agent.name().clone()).collect();
         }
         let written = &mut self.written;
-        let mut commit = Commit { gone: changed.gone, ..Commit::default() };
-        commit.gone.iter().for_each(|name| drop(written.agents.remove(name)));
-        changed.agents.into_iter().for_each(|name| written.add_agent(name, world, origins, &mut commit));
+        let mut commit = Commit {
+            gone: changed.gone,
+            ..Commit::default()
+        };
+        commit
+            .gone
+            .iter()
+            .for_each(|name| drop(written.agents.remove(name)));
+        changed
+            .agents
+            .into_iter()
+            .for_each(|name| written.add_agent(name, world, origins, &mut commit));
         let surroundings = encode(&world.surroundings());
         commit.surroundings = Delta::between(&written.surroundings, &surroundings);
         commit.post = Delta::between(&written.post, &post);
@@ -169,7 +187,9 @@ impl Store {
 
 impl Written {
     fn add_agent(&mut self, name: Sym, world: &mut World, origins: &Origins, commit: &mut Commit) {
-        let newborn = world.agent(&name).filter(|_| !self.agents.contains_key(&name));
+        let newborn = world
+            .agent(&name)
+            .filter(|_| !self.agents.contains_key(&name));
         let origin = newborn.map(|agent| {
             let is_same = |known: &Arc<Program>| {
                 Arc::ptr_eq(known, &agent.program) || known.is_empty() && agent.program.is_empty()
@@ -181,12 +201,22 @@ impl Written {
             });
             (origins.origin(agent, world), outline)
         });
-        let Some(agent) = world.resident_mut(&name) else { return };
+        let Some(agent) = world.resident_mut(&name) else {
+            return;
+        };
         let written = self.agents.entry(name.clone()).or_default();
-        let (memories, activity) = (agent.memories_since(&mut written.memory), agent.with_activity(encode));
+        let (memories, activity) = (
+            agent.memories_since(&mut written.memory),
+            agent.with_activity(encode),
+        );
         if activity != written.activity || !memories.is_empty() {
             let delta = Delta::between(&written.activity, &activity);
-            commit.agents.push(AgentChange { name, origin, memories, activity: delta });
+            commit.agents.push(AgentChange {
+                name,
+                origin,
+                memories,
+                activity: delta,
+            });
             written.activity = activity;
         }
     }

@@ -42,7 +42,10 @@ impl Origins {
     pub fn of(world: &World) -> Origins {
         Origins {
             declared: world.agents().map(|agent| agent.name().clone()).collect(),
-            programs: world.agents().map(|agent| (agent.name().clone(), agent.program.clone())).collect(),
+            programs: world
+                .agents()
+                .map(|agent| (agent.name().clone(), agent.program.clone()))
+                .collect(),
         }
     }
 
@@ -55,21 +58,38 @@ impl Origins {
     }
 
     pub(super) fn origin(&self, agent: &Agent, world: &World) -> Origin {
-        let shares =
-            |name: &&Sym| self.programs.get(name).is_some_and(|other| Arc::ptr_eq(other, &agent.program));
+        let shares = |name: &&Sym| {
+            self.programs
+                .get(name)
+                .is_some_and(|other| Arc::ptr_eq(other, &agent.program))
+        };
         if let Some(name) = Some(agent.name()).filter(shares) {
             return Origin::Declared(name.clone());
         }
-        let file = world.file_of(&agent.program).map(|path| Origin::File(path.into()));
-        file.or_else(|| self.declared.iter().find(shares).cloned().map(Origin::Declared))
-            .unwrap_or(Origin::Empty)
+        let file = world
+            .file_of(&agent.program)
+            .map(|path| Origin::File(path.into()));
+        file.or_else(|| {
+            self.declared
+                .iter()
+                .find(shares)
+                .cloned()
+                .map(Origin::Declared)
+        })
+        .unwrap_or(Origin::Empty)
     }
 
-    pub(super) fn program(&self, origin: &Origin, world: &mut World) -> Result<Arc<Program>, String> {
+    pub(super) fn program(
+        &self,
+        origin: &Origin,
+        world: &mut World,
+    ) -> Result<Arc<Program>, String> {
         match origin {
-            Origin::Declared(name) => {
-                self.programs.get(name).cloned().ok_or_else(|| format!("the project has no agent `{name}`"))
-            }
+            Origin::Declared(name) => self
+                .programs
+                .get(name)
+                .cloned()
+                .ok_or_else(|| format!("the project has no agent `{name}`")),
             Origin::File(path) => world.program_at(Some(path.clone())),
             Origin::Empty => world.program_at(None),
         }
@@ -88,7 +108,10 @@ impl Origins {
     pub fn unpack(&self, bytes: &[u8], world: &mut World) -> Result<(Agent, Belongings), String> {
         let packed: Packed = decode(unsealed(bytes).ok_or("it was damaged on its way")?)?;
         let revision = Revision::new(&packed.outline, self.program(&packed.origin, world)?);
-        Ok((revive(&revision, &packed.activity, packed.memories, world)?, packed.belongings))
+        Ok((
+            revive(&revision, &packed.activity, packed.memories, world)?,
+            packed.belongings,
+        ))
     }
 }
 
@@ -100,12 +123,23 @@ pub(super) fn revive(
     world: &mut World,
 ) -> Result<Agent, String> {
     let mut workspace = Workspace::default();
-    let (agent, outdated) =
-        Agent::reassemble(revision, decode(activity)?, memories, &world.view(), &mut workspace)?;
-    workspace.effects.drain(..).for_each(|effect| world.apply(agent.name(), effect));
+    let (agent, outdated) = Agent::reassemble(
+        revision,
+        decode(activity)?,
+        memories,
+        &world.view(),
+        &mut workspace,
+    )?;
+    workspace
+        .effects
+        .drain(..)
+        .for_each(|effect| world.apply(agent.name(), effect));
     if outdated > 0 {
-        let subject =
-            if outdated == 1 { "1 intention is".into() } else { format!("{outdated} intentions are") };
+        let subject = if outdated == 1 {
+            "1 intention is".into()
+        } else {
+            format!("{outdated} intentions are")
+        };
         let warning = Diagnostic::warning(format!(
             "[{}] {subject} inside a plan that has been edited",
             agent.name()

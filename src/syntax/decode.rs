@@ -10,16 +10,28 @@ use crate::term::Source;
 /// Reads UTF-8, UTF-16 and Latin-1, with any kind of line end.
 pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
     let (text, encoding, damaged) = guess_encoding(bytes).decode(bytes);
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    };
     if text.contains('\0') {
-        return Err(Diagnostic::error(format!("{name} is not a text file: it holds NUL bytes"))
-            .hint("save it as UTF-8"));
+        return Err(
+            Diagnostic::error(format!("{name} is not a text file: it holds NUL bytes"))
+                .hint("save it as UTF-8"),
+        );
     }
     let source = Source::new(name, text);
     match source.text.find('\u{FFFD}') {
-        Some(at) if damaged => Err(Diagnostic::error(format!("{name} is not valid {}", encoding.name()))
-            .at(&source.span(at..at + '\u{FFFD}'.len_utf8()), "these bytes are no character")
-            .hint("the file is cut short or mixes encodings; save it as UTF-8")),
+        Some(at) if damaged => Err(Diagnostic::error(format!(
+            "{name} is not valid {}",
+            encoding.name()
+        ))
+        .at(
+            &source.span(at..at + '\u{FFFD}'.len_utf8()),
+            "these bytes are no character",
+        )
+        .hint("the file is cut short or mixes encodings; save it as UTF-8")),
         _ => Ok(source),
     }
 }
@@ -43,7 +55,10 @@ mod tests {
     fn every_usual_encoding_gives_the_same_text() {
         let text = "a(\"é\").\nb.";
         let utf16 = |mark: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
-            format!("{mark}{text}").encode_utf16().flat_map(order).collect()
+            format!("{mark}{text}")
+                .encode_utf16()
+                .flat_map(order)
+                .collect()
         };
         for bytes in [
             text.as_bytes().to_vec(),
@@ -63,7 +78,10 @@ mod tests {
     #[test]
     fn mixed_encodings_and_binary_files_are_refused() {
         let error = |bytes: &[u8]| decode("a.asl", bytes).err().unwrap().to_string();
-        assert!(error(b"a(\"\xC3\xA9\").\nb(\"\xE9\").").starts_with("a.asl:2:4: a.asl is not valid UTF-8"));
+        assert!(
+            error(b"a(\"\xC3\xA9\").\nb(\"\xE9\").")
+                .starts_with("a.asl:2:4: a.asl is not valid UTF-8")
+        );
         assert!(error(b"PK\x03\x04\0\0\0").contains("not a text file"));
     }
 }

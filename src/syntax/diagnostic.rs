@@ -23,11 +23,20 @@ pub(crate) struct Diagnostic {
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Diagnostic {
         let message = message.into();
-        Diagnostic { severity: Severity::Error, message, labels: Vec::new(), notes: Vec::new(), hint: None }
+        Diagnostic {
+            severity: Severity::Error,
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            hint: None,
+        }
     }
 
     pub fn warning(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(message) }
+        Diagnostic {
+            severity: Severity::Warning,
+            ..Diagnostic::error(message)
+        }
     }
 
     pub fn at(mut self, span: &Span, label: impl Into<String>) -> Diagnostic {
@@ -63,7 +72,9 @@ impl Diagnostic {
 
     /// For a syntax error: names the character at its place, if that only looks like one of the language's.
     pub fn hint_look_alike(self) -> Diagnostic {
-        let next = self.span().and_then(|span| span.source.text.get(span.range().start..)?.chars().next());
+        let next = self
+            .span()
+            .and_then(|span| span.source.text.get(span.range().start..)?.chars().next());
         match next {
             Some('“' | '”' | '„' | '‘' | '’') => {
                 self.hint("these are typographic quotes; write straight ones")
@@ -101,7 +112,10 @@ impl fmt::Display for Diagnostic {
             write!(f, "{span:?}: ")?;
         }
         f.write_str(&self.message)?;
-        self.notes.iter().chain(&self.hint).try_for_each(|line| write!(f, "\n  {line}"))
+        self.notes
+            .iter()
+            .chain(&self.hint)
+            .try_for_each(|line| write!(f, "\n  {line}"))
     }
 }
 
@@ -110,7 +124,10 @@ pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 }
 
 /// The known name closest to `wrong`, unless all are too far to be a slip of the hand.
-pub(crate) fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    wrong: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let wrong = wrong.to_lowercase();
     let reach = (wrong.chars().count() / 3).clamp(1, 4);
     known

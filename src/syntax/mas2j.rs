@@ -43,9 +43,13 @@ const CLASS_KEYS: [&str; 3] = ["agentClass", "agentArchClass", "beliefBaseClass"
 
 pub(crate) fn parse_mas2j(source: &Arc<Source>) -> (Mas2j, Vec<Diagnostic>) {
     let mut reader = match tokens(source) {
-        Ok(tokens) => {
-            Reader { tokens, at: 0, source: source.clone(), project: Mas2j::default(), errors: Vec::new() }
-        }
+        Ok(tokens) => Reader {
+            tokens,
+            at: 0,
+            source: source.clone(),
+            project: Mas2j::default(),
+            errors: Vec::new(),
+        },
         Err(error) => return (Mas2j::default(), vec![error]),
     };
     if let Err(error) = reader.project() {
@@ -73,20 +77,29 @@ fn tokens(source: &Arc<Source>) -> Result<Vec<Span>, Diagnostic> {
     let string = || {
         recognize((
             char('"'),
-            many0_count(alt((recognize((char('\\'), anychar)), recognize(none_of("\"\\"))))),
+            many0_count(alt((
+                recognize((char('\\'), anychar)),
+                recognize(none_of("\"\\")),
+            ))),
             char('"'),
         ))
     };
     let (mut rest, mut tokens) = (source.text.as_str(), Vec::new());
     loop {
-        let token: IResult<&str, (usize, &str)> =
-            (many0_count(blank()), alt((string(), word(), recognize(anychar)))).parse(rest);
-        let Ok((after, (_, text))) = token else { return Ok(tokens) };
+        let token: IResult<&str, (usize, &str)> = (
+            many0_count(blank()),
+            alt((string(), word(), recognize(anychar))),
+        )
+            .parse(rest);
+        let Ok((after, (_, text))) = token else {
+            return Ok(tokens);
+        };
         let end = source.text.len() - after.len();
         let span = source.span(end - text.len()..end);
         if text == "\"" || text == "/" && after.starts_with('*') {
             let what = if text == "/" { "comment" } else { "string" };
-            return Err(Diagnostic::error(format!("this {what} is never closed")).at(&span, "it opens here"));
+            return Err(Diagnostic::error(format!("this {what} is never closed"))
+                .at(&span, "it opens here"));
         }
         tokens.push(span);
         rest = after;
@@ -127,21 +140,32 @@ impl Reader {
 
     fn expected(&self, wanted: &str) -> Diagnostic {
         match self.tokens.get(self.at) {
-            Some(token) => Diagnostic::error(format!("expected {wanted}, found `{}`", token.text()))
-                .at(token, format!("expected {wanted}"))
-                .hint_look_alike(),
-            None => Diagnostic::error(format!("expected {wanted}, but the file ends"))
-                .at(self.tokens.last().unwrap_or(&self.source.span(0..0)), "after this"),
+            Some(token) => {
+                Diagnostic::error(format!("expected {wanted}, found `{}`", token.text()))
+                    .at(token, format!("expected {wanted}"))
+                    .hint_look_alike()
+            }
+            None => Diagnostic::error(format!("expected {wanted}, but the file ends")).at(
+                self.tokens.last().unwrap_or(&self.source.span(0..0)),
+                "after this",
+            ),
         }
     }
 
     fn require(&mut self, text: &str) -> Result<(), Diagnostic> {
-        if self.accept(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     /// A word or a string.
     fn value(&mut self, wanted: &str) -> Result<Span, Diagnostic> {
-        if !self.peek(0).starts_with(|c| c == '"' || is_word_character(c)) {
+        if !self
+            .peek(0)
+            .starts_with(|c| c == '"' || is_word_character(c))
+        {
             return Err(self.expected(wanted));
         }
         self.at += 1;
@@ -185,10 +209,18 @@ impl Reader {
             }
             if !SECTIONS.contains(&key.text()) {
                 let error = Diagnostic::error(format!("a project has no section `{}`", key.text()));
-                self.errors.push(error.at(&key, "unknown section").suggest(key.text(), SECTIONS));
+                self.errors.push(
+                    error
+                        .at(&key, "unknown section")
+                        .suggest(key.text(), SECTIONS),
+                );
             }
         }
-        if self.at < self.tokens.len() { Err(self.expected("nothing after the project")) } else { Ok(()) }
+        if self.at < self.tokens.len() {
+            Err(self.expected("nothing after the project"))
+        } else {
+            Ok(())
+        }
     }
 
     fn entry(&mut self, section: &Span) -> Result<(), Diagnostic> {
@@ -198,7 +230,11 @@ impl Reader {
         let mut value = self.class()?;
         if self.accept("=") || self.accept("at") {
             let other = self.class()?;
-            value = if section.text() == "directives" { other } else { value };
+            value = if section.text() == "directives" {
+                other
+            } else {
+                value
+            };
         }
         match section.text() {
             "aslSourcePath" => self.project.source_path.push(value),
@@ -213,10 +249,18 @@ impl Reader {
 
     fn agent(&mut self) -> Result<(), Diagnostic> {
         let name = self.value("an agent's name")?;
-        let mut agent = Mas2jAgent { name, sources: Vec::new(), count: None, options: Vec::new() };
+        let mut agent = Mas2jAgent {
+            name,
+            sources: Vec::new(),
+            count: None,
+            options: Vec::new(),
+        };
         while !self.accept(";") {
             if self.accept("#") {
-                let count = self.peek(0).parse().map_err(|_| self.expected("the number of agents"))?;
+                let count = self
+                    .peek(0)
+                    .parse()
+                    .map_err(|_| self.expected("the number of agents"))?;
                 agent.count = Some((count, self.value("a number")?));
             } else if self.accept("[") {
                 while !self.accept("]") {
@@ -255,20 +299,37 @@ mod tests {
         assert_eq!(errors, []);
         let b = &project.agents[1];
         assert_eq!(
-            (b.sources[0].text(), b.options[0].1.text(), b.count.as_ref().unwrap().0),
+            (
+                b.sources[0].text(),
+                b.options[0].1.text(),
+                b.count.as_ref().unwrap().0
+            ),
             ("lib/b.asl", "x(1), y", 3)
         );
-        assert_eq!(project.source_path.iter().map(Span::text).collect::<Vec<_>>(), ["src/asl", "lib"]);
         assert_eq!(
-            project.classes.iter().map(|(_, class)| class.text()).collect::<Vec<_>>(),
+            project
+                .source_path
+                .iter()
+                .map(Span::text)
+                .collect::<Vec<_>>(),
+            ["src/asl", "lib"]
+        );
+        assert_eq!(
+            project
+                .classes
+                .iter()
+                .map(|(_, class)| class.text())
+                .collect::<Vec<_>>(),
             ["env.Mars", "my.Agent"]
         );
     }
 
     #[test]
     fn goes_on_after_an_error() {
-        let (project, errors) =
-            parse_mas2j(&Source::new("m.mas2j", "MAS m { agents: a #x; b c; d; agent: e; }"));
+        let (project, errors) = parse_mas2j(&Source::new(
+            "m.mas2j",
+            "MAS m { agents: a #x; b c; d; agent: e; }",
+        ));
         let messages: Vec<_> = errors.iter().map(|error| error.message.as_str()).collect();
         assert_eq!(
             messages,

@@ -5,7 +5,10 @@ use std::time::Instant;
 use crate::agent::{Epoch, Micros};
 
 /// Virtual runs all start at midnight, UTC, on the first of January 2025, so that dates repeat too.
-const VIRTUAL_EPOCH: Epoch = Epoch { unix_millis: 1_735_689_600_000, utc_offset_seconds: 0 };
+const VIRTUAL_EPOCH: Epoch = Epoch {
+    unix_millis: 1_735_689_600_000,
+    utc_offset_seconds: 0,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Clock {
@@ -20,7 +23,11 @@ pub(crate) enum Clock {
 
 impl Clock {
     pub fn real() -> Clock {
-        Clock::Real { start: Instant::now(), before: 0, unix_millis: chrono::Utc::now().timestamp_millis() }
+        Clock::Real {
+            start: Instant::now(),
+            before: 0,
+            unix_millis: chrono::Utc::now().timestamp_millis(),
+        }
     }
 
     #[inline]
@@ -33,16 +40,22 @@ impl Clock {
 
     pub fn epoch(&self) -> Epoch {
         match *self {
-            Clock::Real { unix_millis, .. } => {
-                Epoch { unix_millis, utc_offset_seconds: chrono::Local::now().offset().local_minus_utc() }
-            }
+            Clock::Real { unix_millis, .. } => Epoch {
+                unix_millis,
+                utc_offset_seconds: chrono::Local::now().offset().local_minus_utc(),
+            },
             Clock::Virtual(_) => VIRTUAL_EPOCH,
         }
     }
 
     /// Makes a real clock count from the same moment as a virtual one, so that its times mean the same in any process.
     pub fn anchor(&mut self) {
-        if let Clock::Real { before, unix_millis, .. } = self {
+        if let Clock::Real {
+            before,
+            unix_millis,
+            ..
+        } = self
+        {
             *before += (*unix_millis - VIRTUAL_EPOCH.unix_millis).max(0) as Micros * 1000;
             *unix_millis = VIRTUAL_EPOCH.unix_millis.min(*unix_millis);
         }

@@ -23,7 +23,10 @@ pub(crate) struct Deployment {
 }
 
 #[derive(Clone)]
-#[cfg_attr(not(feature = "nats"), expect(dead_code, reason = "the project file is read the same either way"))]
+#[cfg_attr(
+    not(feature = "nats"),
+    expect(dead_code, reason = "the project file is read the same either way")
+)]
 pub(crate) struct NatsSettings {
     pub system: String,
     pub url: Option<String>,
@@ -34,7 +37,10 @@ pub(crate) struct NatsSettings {
 }
 
 #[derive(Clone)]
-#[cfg_attr(not(feature = "nats"), expect(dead_code, reason = "the project file is read the same either way"))]
+#[cfg_attr(
+    not(feature = "nats"),
+    expect(dead_code, reason = "the project file is read the same either way")
+)]
 pub(crate) struct NodeSettings {
     pub name: Sym,
     pub credentials: Option<PathBuf>,
@@ -52,20 +58,28 @@ pub(crate) struct UdpSettings {
 impl Deployment {
     pub(super) fn read(top: &mut Table, groups: &[Group], folder: &Path) -> Deployment {
         let mut deployment = Deployment {
-            retire_after: top.whole("retire_after").map(|seconds| Micros::from(seconds) * 1_000_000),
-            nats: top.table("nats").map(|mut table| read_nats(&mut table, folder)),
+            retire_after: top
+                .whole("retire_after")
+                .map(|seconds| Micros::from(seconds) * 1_000_000),
+            nats: top
+                .table("nats")
+                .map(|mut table| read_nats(&mut table, folder)),
             udp: top.table("udp").map(|mut table| read_udp(&mut table)),
             ..Deployment::default()
         };
         for (name, mut table) in top.named_tables("nodes") {
             if deployment.nats.is_none() && deployment.nodes.is_empty() {
-                let error = Diagnostic::error("nodes need a [nats] table").at(&name.span, "this node");
+                let error =
+                    Diagnostic::error("nodes need a [nats] table").at(&name.span, "this node");
                 table.report(error.hint("add [nats] with a line such as system = \"shop\""));
             }
             deployment.read_node(name, &mut table, groups, folder);
         }
         for group in groups {
-            deployment.check(group).into_iter().for_each(|error| top.report(error));
+            deployment
+                .check(group)
+                .into_iter()
+                .for_each(|error| top.report(error));
         }
         deployment
     }
@@ -76,24 +90,33 @@ impl Deployment {
             let inside = || groups.iter().filter(|group| group.address.is_none());
             let agents: Vec<Sym> = match inside().find(|group| group.name.text == text) {
                 Some(group) => group.agent_names().collect(),
-                None => {
-                    inside().flat_map(Group::agent_names).filter(|agent| agent.as_str() == text).collect()
-                }
+                None => inside()
+                    .flat_map(Group::agent_names)
+                    .filter(|agent| agent.as_str() == text)
+                    .collect(),
             };
             if agents.is_empty() {
-                let error =
-                    Diagnostic::error(format!("the project runs no agent `{text}`")).at(&span, "placed here");
+                let error = Diagnostic::error(format!("the project runs no agent `{text}`"))
+                    .at(&span, "placed here");
                 table.report(error.suggest(&text, inside().map(|group| group.name.text.as_str())));
             }
-            let earlier = agents.into_iter().filter_map(|agent| self.placement.insert(agent, node.clone()));
+            let earlier = agents
+                .into_iter()
+                .filter_map(|agent| self.placement.insert(agent, node.clone()));
             if let Some(other) = earlier.last() {
                 let error = Diagnostic::error(format!("`{text}` is already on the node `{other}`"));
                 table.report(error.at(&span, "placed again"));
             }
         }
         let mut path = |key| table.string(key).map(|file| folder.join(file.text));
-        let (credentials, certificate, key) = (path("credentials"), path("certificate"), path("key"));
-        self.nodes.push(NodeSettings { name: node, credentials, certificate, key });
+        let (credentials, certificate, key) =
+            (path("credentials"), path("certificate"), path("key"));
+        self.nodes.push(NodeSettings {
+            name: node,
+            credentials,
+            certificate,
+            key,
+        });
     }
 
     fn check(&self, group: &Group) -> Option<Diagnostic> {
@@ -103,29 +126,37 @@ impl Deployment {
             && !self.nodes.is_empty()
             && let Some(agent) = group.agent_names().find(is_unplaced)
         {
-            let error =
-                Diagnostic::error(format!("`{agent}` is on no node")).at(&group.name.span, "this agent");
+            let error = Diagnostic::error(format!("`{agent}` is on no node"))
+                .at(&group.name.span, "this agent");
             return Some(error.hint("name it in the `agents` of a [nodes.NAME] table"));
         }
         let place = &group.address.as_ref().or(group.listen.as_ref())?.span;
-        let has_code = !(group.sources.is_empty() && group.beliefs.is_empty() && group.goals.is_empty());
+        let has_code =
+            !(group.sources.is_empty() && group.beliefs.is_empty() && group.goals.is_empty());
         let (message, hint) = match group.address {
-            _ if self.udp.is_none() => {
-                ("an address needs a [udp] table".into(), "add [udp] with a line such as system = \"shop\"")
-            }
-            _ if group.roles.is_empty() => {
-                (format!("`{name}` plays no role"), "only protocol messages travel over UDP; give it `roles`")
-            }
-            _ if group.count.is_some() => {
-                (format!("`{name}` has a `count`"), "an address belongs to one agent")
-            }
+            _ if self.udp.is_none() => (
+                "an address needs a [udp] table".into(),
+                "add [udp] with a line such as system = \"shop\"",
+            ),
+            _ if group.roles.is_empty() => (
+                format!("`{name}` plays no role"),
+                "only protocol messages travel over UDP; give it `roles`",
+            ),
+            _ if group.count.is_some() => (
+                format!("`{name}` has a `count`"),
+                "an address belongs to one agent",
+            ),
             Some(_) if has_code || group.listen.is_some() => (
                 format!("`{name}` has an `address`, so it runs outside this project"),
                 "leave it only `roles` and `address`; for an agent that runs here, write `listen`",
             ),
             _ => return None,
         };
-        Some(Diagnostic::error(message).at(place, "this address").hint(hint))
+        Some(
+            Diagnostic::error(message)
+                .at(place, "this address")
+                .hint(hint),
+        )
     }
 }
 
@@ -134,7 +165,11 @@ fn subject_part(name: Located, table: &Table) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     if !(1..=64).contains(&name.text.len()) || !name.text.chars().all(is_plain) {
         let error = Diagnostic::error(format!("`{}` cannot name a system or a node", name.text));
-        table.report(error.at(&name.span, "this name").hint("use up to 64 ASCII letters, digits and `_`"));
+        table.report(
+            error
+                .at(&name.span, "this name")
+                .hint("use up to 64 ASCII letters, digits and `_`"),
+        );
     }
     name.text
 }
@@ -149,18 +184,30 @@ fn system(table: &mut Table, what: &str) -> Option<Located> {
 }
 
 fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
-    let system = system(table, "that tells this project's mail from other mail on the server");
+    let system = system(
+        table,
+        "that tells this project's mail from other mail on the server",
+    );
     let url = table.string("url").map(|url| url.text);
     if url.as_ref().is_some_and(|url| url.contains('@')) {
         // With a place, the report would show the line.
-        let error = Diagnostic::error("the `url` of [nats] holds a secret, and mas.toml is no place for one");
-        table.report(error.hint("set NATS_USER and NATS_PASSWORD, or NATS_TOKEN, in the environment"));
+        let error = Diagnostic::error(
+            "the `url` of [nats] holds a secret, and mas.toml is no place for one",
+        );
+        table.report(
+            error.hint("set NATS_USER and NATS_PASSWORD, or NATS_TOKEN, in the environment"),
+        );
     }
     NatsSettings {
-        system: system.map(|name| subject_part(name, table)).unwrap_or_default(),
+        system: system
+            .map(|name| subject_part(name, table))
+            .unwrap_or_default(),
         url,
         ca: table.string("ca").map(|file| folder.join(file.text)),
-        waiting_bytes: table.whole("waiting_bytes").unwrap_or(64 << 20).max(1 << 20),
+        waiting_bytes: table
+            .whole("waiting_bytes")
+            .unwrap_or(64 << 20)
+            .max(1 << 20),
         allow_plans: table.flag("allow_plans").unwrap_or(false),
         allow_moves: table.flag("allow_moves").unwrap_or(false),
     }
@@ -171,7 +218,9 @@ fn read_udp(table: &mut Table) -> UdpSettings {
         system: system(table, "that the outside agents have for it")
             .map(|name| name.text)
             .unwrap_or_default(),
-        max_bytes: table.whole("max_bytes").map_or(16 << 10, |bytes| LARGEST_DATAGRAM.min(bytes as usize)),
+        max_bytes: table
+            .whole("max_bytes")
+            .map_or(16 << 10, |bytes| LARGEST_DATAGRAM.min(bytes as usize)),
         read_terms: table.flag("read_terms").unwrap_or(false),
     }
 }

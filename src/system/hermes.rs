@@ -11,10 +11,19 @@ use crate::term::{Span, Term};
 /// Each declaration by name, with an example.
 const FORMS: &[(&str, &str)] = &[
     ("interaction", "interaction(order_book(customer, book))"),
-    ("goal", "goal(order_book, [retrieve_details, process_order])"),
+    (
+        "goal",
+        "goal(order_book, [retrieve_details, process_order])",
+    ),
     ("before", "before(retrieve_details, process_order)"),
-    ("action", "action(pay, bank, caused, charge(in(card), out(receipt)))"),
-    ("causes", "causes(check_stock, ship)` or `causes(check_stock, ship, availability(in_stock))"),
+    (
+        "action",
+        "action(pay, bank, caused, charge(in(card), out(receipt)))",
+    ),
+    (
+        "causes",
+        "causes(check_stock, ship)` or `causes(check_stock, ship, availability(in_stock))",
+    ),
     ("on_failure", "on_failure(charge, declined, retry(2))"),
     ("timeout", "timeout(charge, 5000)"),
     ("store", "store(stock_db, stock_manager)"),
@@ -111,31 +120,58 @@ impl Design {
     }
 
     fn declare(&mut self, fact: &Term, span: Option<Span>) -> Option<()> {
-        let link = |from, to| Some(Link { from: atom(from)?, to: atom(to)?, span: span.clone() });
+        let link = |from, to| {
+            Some(Link {
+                from: atom(from)?,
+                to: atom(to)?,
+                span: span.clone(),
+            })
+        };
         match (fact.name()?.as_str(), fact.args()) {
             ("interaction", [root]) => self.interactions.push(Interaction {
                 goal: root.name()?.to_string(),
                 given: root.args().iter().map(atom).collect::<Option<_>>()?,
                 span,
             }),
-            ("goal", [whole, parts @ Term::Cons(_)]) if parts.is_ground() => {
-                self.parts.extend(parts.items().map(|part| link(whole, part)).collect::<Option<Vec<_>>>()?)
-            }
+            ("goal", [whole, parts @ Term::Cons(_)]) if parts.is_ground() => self.parts.extend(
+                parts
+                    .items()
+                    .map(|part| link(whole, part))
+                    .collect::<Option<Vec<_>>>()?,
+            ),
             ("before", [first, then]) => self.constraints.push(link(first, then)?),
-            ("action", [goal, role, kind, signature]) => {
-                self.actions.push(Action::read(goal, role, kind, signature, span)?)
-            }
-            ("causes", [from, to]) => self.causes.push(Cause { link: link(from, to)?, condition: None }),
-            ("causes", [from, to, condition]) if condition.is_literal() && condition.args().len() == 1 => {
-                self.causes.push(Cause { link: link(from, to)?, condition: Some(condition.clone()) })
+            ("action", [goal, role, kind, signature]) => self
+                .actions
+                .push(Action::read(goal, role, kind, signature, span)?),
+            ("causes", [from, to]) => self.causes.push(Cause {
+                link: link(from, to)?,
+                condition: None,
+            }),
+            ("causes", [from, to, condition])
+                if condition.is_literal() && condition.args().len() == 1 =>
+            {
+                self.causes.push(Cause {
+                    link: link(from, to)?,
+                    condition: Some(condition.clone()),
+                })
             }
             ("on_failure", [action, reason, remedy]) => {
                 let (remedy, limit) = Remedy::read(remedy)?;
                 let (action, reason) = (atom(action)?, reason.clone());
-                self.failures.push(Failure { action, reason, remedy, limit, span });
+                self.failures.push(Failure {
+                    action,
+                    reason,
+                    remedy,
+                    limit,
+                    span,
+                });
             }
             ("timeout", [action, Term::Num(millis)]) if millis.get() > 0.0 => {
-                self.timeouts.push(Link { from: atom(action)?, to: millis.get().to_string(), span })
+                self.timeouts.push(Link {
+                    from: atom(action)?,
+                    to: millis.get().to_string(),
+                    span,
+                })
             }
             ("store", [store, role]) => self.stores.push(link(store, role)?),
             ("reads", [action, store]) => self.reads.push(link(action, store)?),
@@ -151,11 +187,16 @@ impl Design {
 
     /// The action map of a goal.
     pub fn actions_of<'a>(&'a self, goal: &'a str) -> impl Iterator<Item = &'a Action> + Clone {
-        self.actions.iter().filter(move |action| action.goal == goal)
+        self.actions
+            .iter()
+            .filter(move |action| action.goal == goal)
     }
 
     pub fn parts_of<'a>(&'a self, goal: &'a str) -> impl Iterator<Item = &'a str> {
-        self.parts.iter().filter(move |link| link.from == goal).map(|link| link.to.as_str())
+        self.parts
+            .iter()
+            .filter(move |link| link.from == goal)
+            .map(|link| link.to.as_str())
     }
 
     /// The goals without parts at or under `goal`, as declared from left to right.
@@ -173,7 +214,13 @@ impl Design {
 }
 
 impl Action {
-    fn read(goal: &Term, role: &Term, kind: &Term, signature: &Term, span: Option<Span>) -> Option<Action> {
+    fn read(
+        goal: &Term,
+        role: &Term,
+        kind: &Term,
+        signature: &Term,
+        span: Option<Span>,
+    ) -> Option<Action> {
         let mut action = Action {
             name: signature.name()?.to_string(),
             goal: atom(goal)?,

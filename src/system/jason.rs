@@ -28,15 +28,25 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
     diagnostics.extend(errors);
     for (key, class) in &parsed.classes {
         let is_replaceable = matches!(key.text(), "environment" | "agentArchClass");
-        if is_replaceable { &mut project.java_environment } else { &mut *diagnostics }
-            .extend(explain_class(key, class));
+        if is_replaceable {
+            &mut project.java_environment
+        } else {
+            &mut *diagnostics
+        }
+        .extend(explain_class(key, class));
     }
-    let home = Path::new(&source.name).parent().and_then(|home| home.strip_prefix(&project.disk.folder).ok());
+    let home = Path::new(&source.name)
+        .parent()
+        .and_then(|home| home.strip_prefix(&project.disk.folder).ok());
     let home = home.unwrap_or(Path::new(""));
     project.disk.source_path.extend(
-        [""].into_iter().chain(parsed.source_path.iter().map(Span::text)).map(|folder| home.join(folder)),
+        [""].into_iter()
+            .chain(parsed.source_path.iter().map(Span::text))
+            .map(|folder| home.join(folder)),
     );
-    project.groups.extend(parsed.agents.iter().map(|agent| group(agent, diagnostics)));
+    project
+        .groups
+        .extend(parsed.agents.iter().map(|agent| group(agent, diagnostics)));
 }
 
 /// Takes the agents of a `.mas2j` into a `mas.toml`.
@@ -57,7 +67,10 @@ fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
         .map(|(count, _)| u32::try_from(*count).unwrap_or(u32::MAX))
         .filter(|&count| count != 1);
     for (key, value) in &agent.options {
-        let unescaped = Located { text: value.text().replace("\\\"", "\""), span: value.clone() };
+        let unescaped = Located {
+            text: value.text().replace("\\\"", "\""),
+            span: value.clone(),
+        };
         match key.text() {
             "beliefs" => group.beliefs.push(unescaped),
             "goals" => group.goals.push(unescaped),
@@ -76,7 +89,12 @@ fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
 /// `None` for the classes that are Jason's defaults.
 fn explain_class(key: &Span, class: &Span) -> Option<Diagnostic> {
     let instead = match (key.text(), class.text()) {
-        (_, "jason.environment.Environment" | "jason.asSemantics.Agent" | "jason.architecture.AgArch") => {
+        (
+            _,
+            "jason.environment.Environment"
+            | "jason.asSemantics.Agent"
+            | "jason.architecture.AgArch",
+        ) => {
             return None;
         }
         (_, "jason.bb.DefaultBeliefBase" | "jason.bb.IndexedBB") => return None,
@@ -89,12 +107,17 @@ fn explain_class(key: &Span, class: &Span) -> Option<Diagnostic> {
         ("agentClass", _) => {
             "say the same in plans: `+!kqml_received` filters messages, and contexts and `[atomic]` steer selection"
         }
-        ("executionControl", _) => "remove it: runs are repeatable, and `ragent repl` steps through them",
+        ("executionControl", _) => {
+            "remove it: runs are repeatable, and `ragent repl` steps through them"
+        }
         _ => "write out the plans that the directive would make, or use a built-in goal pattern",
     };
     Some(
-        Diagnostic::error(format!("`{}` is a Java class, which cannot run here", class.text()))
-            .at(class, format!("the {}", key.text()))
-            .hint(instead),
+        Diagnostic::error(format!(
+            "`{}` is a Java class, which cannot run here",
+            class.text()
+        ))
+        .at(class, format!("the {}", key.text()))
+        .hint(instead),
     )
 }

@@ -14,13 +14,18 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         if let Some(mut limits) = top.table("limits") {
             read_limits(&mut limits, &mut project.disk.limits);
         }
-        project.disk.source_path =
-            top.strings("source_path").into_iter().map(|folder| folder.text.into()).collect();
+        project.disk.source_path = top
+            .strings("source_path")
+            .into_iter()
+            .map(|folder| folder.text.into())
+            .collect();
         project.protocols = top.strings("protocols");
         if let Some(import) = top.string("import") {
             let mut found = Vec::new();
             super::jason::import(&import, project, &mut found);
-            found.into_iter().for_each(|diagnostic| top.report(diagnostic));
+            found
+                .into_iter()
+                .for_each(|diagnostic| top.report(diagnostic));
         }
         read_children(top, project);
         for (name, mut table) in top.named_tables("agents") {
@@ -32,14 +37,18 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
 
 fn read_children(top: &mut Table, project: &mut Project) {
     if let Some(mut table) = top.table("environment") {
-        let (program, keep_alive) =
-            (Program::read(&mut table, &project.disk.folder), table.flag("keep_alive"));
+        let (program, keep_alive) = (
+            Program::read(&mut table, &project.disk.folder),
+            table.flag("keep_alive"),
+        );
         project.environment = program.map(|program| (program, keep_alive.unwrap_or(false)));
         project.java_environment.clear();
     }
     for (package, mut table) in top.named_tables("actions") {
         if let Some(program) = Program::read(&mut table, &project.disk.folder) {
-            project.suppliers.push(Arc::new(ChildActions::new(&package.text, &program)));
+            project
+                .suppliers
+                .push(Arc::new(ChildActions::new(&package.text, &program)));
         }
     }
 }

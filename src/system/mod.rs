@@ -26,7 +26,9 @@ mod workers;
 mod world;
 
 pub(crate) use clock::Clock;
-pub(crate) use deployment::{Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings};
+pub(crate) use deployment::{
+    Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings,
+};
 #[cfg(any(test, feature = "internals"))]
 pub(crate) use environment::change_in;
 pub(crate) use environment::{Change, Environment, Medium, PYTHON_HELPER, Stimulus, parse_value};

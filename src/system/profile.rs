@@ -47,16 +47,19 @@ impl Ledger {
 impl Meter for Profile {
     fn enter(&self, site: Site, code: &Term, step: &Term, is_new: bool) {
         let ledger = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let place = *ledger.places.entry((site, address(code), address(step))).or_insert_with(|| {
-            ledger.costs.push(Cost {
-                site,
-                code: code.clone(),
-                step: step.clone(),
-                time: Duration::ZERO,
-                entries: 0,
+        let place = *ledger
+            .places
+            .entry((site, address(code), address(step)))
+            .or_insert_with(|| {
+                ledger.costs.push(Cost {
+                    site,
+                    code: code.clone(),
+                    step: step.clone(),
+                    time: Duration::ZERO,
+                    entries: 0,
+                });
+                ledger.costs.len() - 1
             });
-            ledger.costs.len() - 1
-        });
         ledger.costs[place].entries += u64::from(is_new);
         if ledger.open.is_none_or(|(open, _)| open != place) {
             let now = ledger.close();
@@ -65,7 +68,10 @@ impl Meter for Profile {
     }
 
     fn pause(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).close();
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .close();
     }
 }
 
@@ -77,7 +83,10 @@ impl Cost {
         } else {
             self.code.args().first()
         };
-        let place = self.code.span().map_or(String::new(), |span| format!("{span}  "));
+        let place = self
+            .code
+            .span()
+            .map_or(String::new(), |span| format!("{span}  "));
         format!("{place}{}", shortened(head.unwrap_or(&self.code)))
     }
 
@@ -93,7 +102,11 @@ impl Cost {
 
 fn shortened(code: &Term) -> String {
     let text = plan_text(code);
-    if text.chars().count() > 60 { text.chars().take(57).chain("...".chars()).collect() } else { text }
+    if text.chars().count() > 60 {
+        text.chars().take(57).chain("...".chars()).collect()
+    } else {
+        text
+    }
 }
 
 impl Profile {
@@ -105,9 +118,10 @@ impl Profile {
             "Agents ran for {total:.2?}, measuring included. A row leaves out the goals and rules that it calls.\n"
         );
         let whole: fn(&Cost) -> (String, bool) = |cost| (cost.owner(), cost.site != Site::Step);
-        for (title, row_of) in
-            [("tries  plan or rule", whole), ("times  step or query", |cost| (cost.describe(), true))]
-        {
+        for (title, row_of) in [
+            ("tries  plan or rule", whole),
+            ("times  step or query", |cost| (cost.describe(), true)),
+        ] {
             let mut rows: HashMap<String, (Duration, u64)> = HashMap::new();
             for cost in &ledger.costs {
                 let (name, counts) = row_of(cost);

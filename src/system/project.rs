@@ -61,15 +61,23 @@ impl Group {
     }
 
     pub fn agent_names(&self) -> impl Iterator<Item = Sym> {
-        let numbered =
-            (1..=self.count.unwrap_or(0)).map(|number| Sym::new(&format!("{}{number}", self.name.text)));
+        let numbered = (1..=self.count.unwrap_or(0))
+            .map(|number| Sym::new(&format!("{}{number}", self.name.text)));
         numbered.chain(self.count.is_none().then(|| Sym::intern(&self.name.text)))
     }
 
     pub fn source_files(&self) -> Vec<Located> {
-        let default =
-            || vec![Located { text: format!("{}.asl", self.name.text), span: self.name.span.clone() }];
-        if self.sources.is_empty() && self.address.is_none() { default() } else { self.sources.clone() }
+        let default = || {
+            vec![Located {
+                text: format!("{}.asl", self.name.text),
+                span: self.name.span.clone(),
+            }]
+        };
+        if self.sources.is_empty() && self.address.is_none() {
+            default()
+        } else {
+            self.sources.clone()
+        }
     }
 }
 
@@ -77,19 +85,34 @@ impl Project {
     /// Opens a `mas.toml`, a `.mas2j`, one `.asl`, or a folder with a project file in it.
     /// The project is of use only if no diagnostic is an error.
     pub fn open(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Project {
-        let path = &if path.is_dir() { project_file_in(path) } else { path.to_owned() };
+        let path = &if path.is_dir() {
+            project_file_in(path)
+        } else {
+            path.to_owned()
+        };
         let mut project = Project::default();
         project.disk.folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let source = match read_source(path, &Limits::default()) {
             Ok(source) => source,
             Err(error) => {
-                let needs_start = error.hint.is_none() && path.ends_with("mas.toml") && !path.exists();
-                let start = "name a project or an .asl file, or start a project with `ragent new FOLDER`";
-                diagnostics.push(if needs_start { error.hint(start) } else { error });
+                let needs_start =
+                    error.hint.is_none() && path.ends_with("mas.toml") && !path.exists();
+                let start =
+                    "name a project or an .asl file, or start a project with `ragent new FOLDER`";
+                diagnostics.push(if needs_start {
+                    error.hint(start)
+                } else {
+                    error
+                });
                 return project;
             }
         };
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        match path
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .to_str()
+        {
             Some("toml") => manifest::read(&source, &mut project, diagnostics),
             Some("mas2j") => jason::read(&source, &mut project, diagnostics),
             Some("asl") => {
@@ -122,7 +145,12 @@ impl Project {
         let mut society = Society::new(self.disk.clone());
         society.suppliers = self.suppliers.clone();
         society.retire_after = self.deployment.retire_after;
-        society.nodes = self.deployment.nodes.iter().map(|node| node.name.clone()).collect();
+        society.nodes = self
+            .deployment
+            .nodes
+            .iter()
+            .map(|node| node.name.clone())
+            .collect();
         let outside = self.groups.iter().filter(|group| group.address.is_some());
         society.elsewhere = outside.flat_map(Group::agent_names).collect();
         let mut world = World::new(society, seed, clock);
@@ -132,22 +160,31 @@ impl Project {
                 continue;
             }
             let files = group.source_files();
-            let key = (files.iter().map(|file| file.text.clone()).collect(), roles.as_ref().map(Arc::as_ptr));
+            let key = (
+                files.iter().map(|file| file.text.clone()).collect(),
+                roles.as_ref().map(Arc::as_ptr),
+            );
             let program = programs
                 .entry(key)
                 .or_insert_with(|| {
                     Arc::new(self.program(&files, roles.as_ref(), &world.society, diagnostics))
                 })
                 .clone();
-            let (mut beliefs, mut goals) =
-                (self.literals(&group.beliefs, diagnostics), self.literals(&group.goals, diagnostics));
+            let (mut beliefs, mut goals) = (
+                self.literals(&group.beliefs, diagnostics),
+                self.literals(&group.goals, diagnostics),
+            );
             if let Some(roles) = roles {
                 group.expand_literals(roles, &mut beliefs, &mut goals, diagnostics);
             }
             if world.society.population() + group.count.unwrap_or(1) as usize
                 > self.disk.limits.agents as usize
             {
-                let message = limit_message("there are too many agents", "agents", self.disk.limits.agents);
+                let message = limit_message(
+                    "there are too many agents",
+                    "agents",
+                    self.disk.limits.agents,
+                );
                 diagnostics.push(Diagnostic::error(message).at(&group.name.span, "with these"));
                 continue;
             }
@@ -174,8 +211,13 @@ impl Project {
 
     /// Starts the environment's process, if the project has one.
     pub fn start_environment(&self) -> Result<Option<Box<dyn Medium>>, Diagnostic> {
-        let Some((program, keep_alive)) = &self.environment else { return Ok(None) };
-        Ok(Some(Box::new(ChildEnvironment::start(program, *keep_alive)?)))
+        let Some((program, keep_alive)) = &self.environment else {
+            return Ok(None);
+        };
+        Ok(Some(Box::new(ChildEnvironment::start(
+            program,
+            *keep_alive,
+        )?)))
     }
 
     fn program(
@@ -198,14 +240,18 @@ impl Project {
     }
 
     fn literals(&self, written: &[Located], diagnostics: &mut Vec<Diagnostic>) -> Vec<Term> {
-        let options =
-            Options { max_nesting: self.disk.limits.source_nesting, at_load: true, namespace: None };
+        let options = Options {
+            max_nesting: self.disk.limits.source_nesting,
+            at_load: true,
+            namespace: None,
+        };
         let mut literals = Vec::new();
         for Located { text, span } in written {
             let is_verbatim = span.text() == text;
             let text = text.trim_end().trim_end_matches('.');
             let place = if is_verbatim {
-                span.source.span(span.range().start..span.range().start + text.len())
+                span.source
+                    .span(span.range().start..span.range().start + text.len())
             } else {
                 asl::loose_text(&span.to_string(), text)
             };
@@ -219,8 +265,11 @@ impl Project {
                 match bindings.export(item, 0) {
                     literal if literal.is_literal() => literals.push(literal),
                     other => diagnostics.push(
-                        Diagnostic::error(format!("`{}` cannot be a belief or a goal", other.brief()))
-                            .at(span, "not a literal"),
+                        Diagnostic::error(format!(
+                            "`{}` cannot be a belief or a goal",
+                            other.brief()
+                        ))
+                        .at(span, "not a literal"),
                     ),
                 }
             }
@@ -231,9 +280,19 @@ impl Project {
 
 /// `mas.toml`, or else the folder's only `.mas2j`.
 pub(crate) fn project_file_in(folder: &Path) -> std::path::PathBuf {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let jason: Vec<_> = entries.filter(|name| has_extension(Path::new(name), "mas2j")).collect();
-    let folder = if folder == Path::new(".") { Path::new("") } else { folder };
+    let entries = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name());
+    let jason: Vec<_> = entries
+        .filter(|name| has_extension(Path::new(name), "mas2j"))
+        .collect();
+    let folder = if folder == Path::new(".") {
+        Path::new("")
+    } else {
+        folder
+    };
     match jason.as_slice() {
         [only] if !folder.join("mas.toml").exists() => folder.join(only),
         _ => folder.join("mas.toml"),

@@ -13,16 +13,30 @@ impl World {
     pub(super) fn serve(&mut self, asker: &Sym, ticket: u64, request: Request) {
         let agent = asker.clone();
         let result = match request {
-            Request::Act(action) => return self.outputs.push(Output::Act { agent, ticket, action }),
+            Request::Act(action) => {
+                return self.outputs.push(Output::Act {
+                    agent,
+                    ticket,
+                    action,
+                });
+            }
             Request::Save { path, text } => {
-                return self.outputs.push(Output::Save { agent, ticket, path, text });
+                return self.outputs.push(Output::Save {
+                    agent,
+                    ticket,
+                    path,
+                    text,
+                });
             }
             Request::Create { name, source } => self.program_at(source).and_then(|program| {
                 let newborn = Agent::new(self.free_name(&name), program, &[], &[], self.seed);
                 self.admit(newborn)
             }),
             Request::Clone { mut state, caller } => {
-                let Some(program) = self.agent_mut(asker).map(|original| original.program.clone()) else {
+                let Some(program) = self
+                    .agent_mut(asker)
+                    .map(|original| original.program.clone())
+                else {
                     return;
                 };
                 state.name = self.free_name(&state.name);
@@ -31,7 +45,13 @@ impl World {
             }
             Request::Kill { name, grace } => self.condemn(name, grace),
             Request::Move(node) => match self.is_another_node(&node) {
-                Ok(true) => return self.departures.push(super::Departure { agent, ticket, node }),
+                Ok(true) => {
+                    return self.departures.push(super::Departure {
+                        agent,
+                        ticket,
+                        node,
+                    });
+                }
                 stays => stays.map(|_| Term::Nil),
             },
             Request::Register(service) => self.list_provider(service, agent, true),
@@ -45,35 +65,57 @@ impl World {
         let nodes = &self.society.nodes;
         if !nodes.is_empty() && !nodes.contains(node) {
             let names: Vec<&str> = nodes.iter().map(Sym::as_str).collect();
-            return Err(format!("there is no node `{node}`; the nodes are {}", names.join(", ")));
+            return Err(format!(
+                "there is no node `{node}`; the nodes are {}",
+                names.join(", ")
+            ));
         }
         Ok(self.society.node.as_ref().is_some_and(|own| own != node))
     }
 
     pub fn program_at(&mut self, path: Option<String>) -> Result<Arc<Program>, String> {
-        let Some(path) = path else { return Ok(Arc::default()) };
+        let Some(path) = path else {
+            return Ok(Arc::default());
+        };
         if let Some(program) = self.programs.get(&path) {
             return Ok(program.clone());
         }
-        let source = self.society.disk.read(&path, None).map_err(|error| error.to_string())?;
+        let source = self
+            .society
+            .disk
+            .read(&path, None)
+            .map_err(|error| error.to_string())?;
         let (program, diagnostics) = self.society.load_program(&[source]);
         if let Some(error) = diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
             return Err(error.to_string());
         }
-        self.outputs.extend(diagnostics.into_iter().map(|warning| Output::Warning(Box::new(warning))));
-        Ok(self.programs.entry(path).or_insert(Arc::new(program)).clone())
+        self.outputs.extend(
+            diagnostics
+                .into_iter()
+                .map(|warning| Output::Warning(Box::new(warning))),
+        );
+        Ok(self
+            .programs
+            .entry(path)
+            .or_insert(Arc::new(program))
+            .clone())
     }
 
     fn free_name(&self, wanted: &Sym) -> Sym {
         // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
         let suffixes = (1..16).chain(self.places.len().max(16)..);
         // Nodes do not ask each other, so the names that they make up must differ.
-        let stem =
-            self.society.node.as_ref().map_or_else(|| wanted.to_string(), |node| format!("{wanted}_{node}"));
+        let stem = self
+            .society
+            .node
+            .as_ref()
+            .map_or_else(|| wanted.to_string(), |node| format!("{wanted}_{node}"));
         let is_chosen = self.society.node.is_none() || wanted.as_str() != "agent";
         let mut names = (is_chosen.then(|| wanted.clone()).into_iter())
             .chain(suffixes.map(|number| Sym::new(&format!("{stem}_{number}"))));
-        names.find(|name| !self.society.knows(name)).unwrap_or_else(|| wanted.clone())
+        names
+            .find(|name| !self.society.knows(name))
+            .unwrap_or_else(|| wanted.clone())
     }
 
     fn admit(&mut self, agent: Agent) -> Answer {
@@ -88,7 +130,9 @@ impl World {
 
     fn condemn(&mut self, name: Sym, grace: Micros) -> Answer {
         if self.society.elsewhere.contains(&name) {
-            return Err(format!("`{name}` runs in another process, and only agents there can end it"));
+            return Err(format!(
+                "`{name}` runs in another process, and only agents there can end it"
+            ));
         }
         if self.society.place_of(&name).is_none() {
             return Err(format!("there is no agent `{name}`"));
@@ -96,9 +140,11 @@ impl World {
         if grace == 0 {
             self.kill(&name);
         } else {
-            let warning = Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
+            let warning =
+                Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
             self.notify(&name, Input::Event(Prefix::Add, warning));
-            self.doomed.insert((self.clock.now().saturating_add(grace), name));
+            self.doomed
+                .insert((self.clock.now().saturating_add(grace), name));
         }
         Ok(Term::Nil)
     }
@@ -122,32 +168,49 @@ impl World {
                 .filter(|(_, other)| other == name)
                 .map(|(service, _)| service.clone())
                 .collect();
-            offered.into_iter().for_each(|service| drop(self.list_provider(service, name.clone(), false)));
+            offered
+                .into_iter()
+                .for_each(|service| drop(self.list_provider(service, name.clone(), false)));
         }
     }
 
     pub fn list_provider(&mut self, service: Term, provider: Sym, listed: bool) -> Answer {
-        let directory = Arc::make_mut(&mut self.society).directory.get_or_insert_default();
+        let directory = Arc::make_mut(&mut self.society)
+            .directory
+            .get_or_insert_default();
         let entry = (service, provider);
         let changed = if listed {
             directory.providers.insert(entry.clone())
         } else {
             directory.providers.remove(&entry)
         };
-        let interested =
-            directory.subscribers.iter().filter(|(wanted, _)| changed && is_wanted(wanted, &entry.0));
-        for subscriber in interested.map(|(_, subscriber)| subscriber.clone()).collect::<Vec<_>>() {
+        let interested = directory
+            .subscribers
+            .iter()
+            .filter(|(wanted, _)| changed && is_wanted(wanted, &entry.0));
+        for subscriber in interested
+            .map(|(_, subscriber)| subscriber.clone())
+            .collect::<Vec<_>>()
+        {
             self.tell_of_provider(subscriber, &entry, listed);
         }
         Ok(Term::Nil)
     }
 
     pub(super) fn subscribe(&mut self, wanted: Term, subscriber: Sym) -> Answer {
-        let directory = Arc::make_mut(&mut self.society).directory.get_or_insert_default();
-        let known: Vec<(Term, Sym)> =
-            directory.providers.iter().filter(|(offered, _)| is_wanted(&wanted, offered)).cloned().collect();
+        let directory = Arc::make_mut(&mut self.society)
+            .directory
+            .get_or_insert_default();
+        let known: Vec<(Term, Sym)> = directory
+            .providers
+            .iter()
+            .filter(|(offered, _)| is_wanted(&wanted, offered))
+            .cloned()
+            .collect();
         directory.subscribers.insert((wanted, subscriber.clone()));
-        known.iter().for_each(|entry| self.tell_of_provider(subscriber.clone(), entry, true));
+        known
+            .iter()
+            .for_each(|entry| self.tell_of_provider(subscriber.clone(), entry, true));
         Ok(Term::Nil)
     }
 
@@ -156,7 +219,11 @@ impl World {
             &names::PROVIDER,
             std::iter::once(provider.into()).chain(service.items().take(1).cloned()),
         );
-        let performative = if listed { names::TELL.clone() } else { names::UNTELL.clone() };
+        let performative = if listed {
+            names::TELL.clone()
+        } else {
+            names::UNTELL.clone()
+        };
         self.apply(
             &names::DF,
             Effect::Send(Message {

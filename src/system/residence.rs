@@ -49,7 +49,12 @@ pub(crate) struct Belongings {
 impl World {
     pub fn surroundings(&self) -> Surroundings {
         let directory = self.society.directory.clone();
-        Surroundings { now: self.clock.now(), stop: self.stop, doomed: self.doomed.clone(), directory }
+        Surroundings {
+            now: self.clock.now(),
+            stop: self.stop,
+            doomed: self.doomed.clone(),
+            directory,
+        }
     }
 
     pub fn set_surroundings(&mut self, stored: Surroundings) {
@@ -63,15 +68,29 @@ impl World {
     }
 
     pub fn has_changed(&self) -> bool {
-        self.tracked.as_ref().is_some_and(|tracked| !tracked.ran.is_empty() || !tracked.gone.is_empty())
+        self.tracked
+            .as_ref()
+            .is_some_and(|tracked| !tracked.ran.is_empty() || !tracked.gone.is_empty())
     }
 
     /// Since the last call. Those who are to run count too, as they may have got mail.
     pub fn take_changed(&mut self) -> Changed {
-        let Tracked { mut ran, gone } = self.tracked.as_mut().map(std::mem::take).unwrap_or_default();
+        let Tracked { mut ran, gone } = self
+            .tracked
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
         ran.extend(self.active.iter().chain(&self.paused));
-        let name = |place: u32| self.places[place as usize].agent.as_ref().map(|agent| agent.name().clone());
-        Changed { gone, agents: ran.into_iter().filter_map(name).collect() }
+        let name = |place: u32| {
+            self.places[place as usize]
+                .agent
+                .as_ref()
+                .map(|agent| agent.name().clone())
+        };
+        Changed {
+            gone,
+            agents: ran.into_iter().filter_map(name).collect(),
+        }
     }
 
     /// Those that may have mail or events.
@@ -84,7 +103,9 @@ impl World {
 
     /// Unlike [`World::agent_mut`], this does not wake it.
     pub fn resident_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
-        self.places[self.society.place_of(name)? as usize].agent.as_deref_mut()
+        self.places[self.society.place_of(name)? as usize]
+            .agent
+            .as_deref_mut()
     }
 
     /// Adds the agent, in the place of one with its name if there is one.
@@ -97,12 +118,19 @@ impl World {
 
     /// The path that `.create_agent` loaded this program from.
     pub fn file_of(&self, program: &Arc<Program>) -> Option<&str> {
-        self.programs.iter().find(|(_, loaded)| Arc::ptr_eq(loaded, program)).map(|(path, _)| path.as_str())
+        self.programs
+            .iter()
+            .find(|(_, loaded)| Arc::ptr_eq(loaded, program))
+            .map(|(path, _)| path.as_str())
     }
 
     /// Keeps an agent from running. It still gets mail.
     pub fn pause(&mut self, name: &Sym) {
-        if let Some(place) = self.society.place_of(name).filter(|&place| self.paused.insert(place)) {
+        if let Some(place) = self
+            .society
+            .place_of(name)
+            .filter(|&place| self.paused.insert(place))
+        {
             // It counts as active all the while, so nothing puts it on the list.
             self.places[place as usize].is_active = true;
             self.active.retain(|&other| other != place);
@@ -110,23 +138,39 @@ impl World {
     }
 
     pub fn is_paused(&self, name: &Sym) -> bool {
-        self.society.place_of(name).is_some_and(|place| self.paused.contains(&place))
+        self.society
+            .place_of(name)
+            .is_some_and(|place| self.paused.contains(&place))
     }
 
     pub fn resume(&mut self, name: &Sym) {
-        self.active.extend(self.society.place_of(name).filter(|place| self.paused.remove(place)));
+        self.active.extend(
+            self.society
+                .place_of(name)
+                .filter(|place| self.paused.remove(place)),
+        );
     }
 
     /// Takes an agent out, to be known from now on as one in another process.
     pub fn send_away(&mut self, name: &Sym) -> Option<(Box<Agent>, Belongings)> {
         let agent = self.remove(name)?;
-        let doom = self.doomed.iter().find(|(_, other)| other == name).map(|(due, _)| *due);
-        let mut belongings = Belongings { subscriptions: Vec::new(), doom };
+        let doom = self
+            .doomed
+            .iter()
+            .find(|(_, other)| other == name)
+            .map(|(due, _)| *due);
+        let mut belongings = Belongings {
+            subscriptions: Vec::new(),
+            doom,
+        };
         self.doomed.retain(|(_, other)| other != name);
         let society = Arc::make_mut(&mut self.society);
         society.elsewhere.insert(name.clone());
         if let Some(directory) = &mut society.directory {
-            let own = directory.subscribers.iter().filter(|(_, other)| other == name);
+            let own = directory
+                .subscribers
+                .iter()
+                .filter(|(_, other)| other == name);
             belongings.subscriptions = own.map(|(service, _)| service.clone()).collect();
             directory.subscribers.retain(|(_, other)| other != name);
         }
@@ -137,7 +181,11 @@ impl World {
         let name = agent.name().clone();
         Arc::make_mut(&mut self.society).elsewhere.remove(&name);
         self.add(agent);
-        self.doomed.extend(belongings.doom.map(|due| (due, name.clone())));
-        belongings.subscriptions.into_iter().for_each(|service| drop(self.subscribe(service, name.clone())));
+        self.doomed
+            .extend(belongings.doom.map(|due| (due, name.clone())));
+        belongings
+            .subscriptions
+            .into_iter()
+            .for_each(|service| drop(self.subscribe(service, name.clone())));
     }
 }

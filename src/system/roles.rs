@@ -23,9 +23,8 @@ impl Project {
             match library::source(&file.text).map_or_else(|| self.disk.read(&file.text, None), Ok) {
                 Ok(source) if sources.iter().any(|other| other.name == source.name) => {}
                 Ok(source) => sources.push(source),
-                Err(error) => {
-                    diagnostics.push(library::suggest(error, &file.text).at(&file.span, "a protocol file"))
-                }
+                Err(error) => diagnostics
+                    .push(library::suggest(error, &file.text).at(&file.span, "a protocol file")),
             }
         }
         let (protocols, found) = protocol::load(&sources);
@@ -50,17 +49,34 @@ impl Project {
     pub fn roles(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<Option<Arc<Roles>>> {
         let before = diagnostics.len();
         let protocols = self.load_protocols(diagnostics);
-        let population: u64 = self.groups.iter().map(|group| u64::from(group.count.unwrap_or(1))).sum();
+        let population: u64 = self
+            .groups
+            .iter()
+            .map(|group| u64::from(group.count.unwrap_or(1)))
+            .sum();
         if has_errors(&diagnostics[before..]) || population > u64::from(self.disk.limits.agents) {
             return vec![None; self.groups.len()];
         }
-        let parts: Vec<_> = self.groups.iter().map(|group| group.parts(&protocols, diagnostics)).collect();
+        let parts: Vec<_> = self
+            .groups
+            .iter()
+            .map(|group| group.parts(&protocols, diagnostics))
+            .collect();
         let players = |(place, protocol): (usize, &Arc<Protocol>)| {
             let playing = |role| {
-                self.groups.iter().zip(&parts).filter(move |(_, parts)| parts.contains(&(place, role)))
+                self.groups
+                    .iter()
+                    .zip(&parts)
+                    .filter(move |(_, parts)| parts.contains(&(place, role)))
             };
-            let agents = |role| playing(role).flat_map(|(group, _)| group.agent_names()).collect();
-            Arc::new(Players::new((0..protocol.roles.len()).map(agents).collect()))
+            let agents = |role| {
+                playing(role)
+                    .flat_map(|(group, _)| group.agent_names())
+                    .collect()
+            };
+            Arc::new(Players::new(
+                (0..protocol.roles.len()).map(agents).collect(),
+            ))
         };
         let players: Vec<_> = protocols.iter().enumerate().map(players).collect();
         let roles = |parts: &BTreeSet<Part>| {
@@ -75,17 +91,26 @@ impl Project {
         parts
             .iter()
             .map(|parts| {
-                (!parts.is_empty()).then(|| shared.entry(parts).or_insert_with(|| roles(parts)).clone())
+                (!parts.is_empty())
+                    .then(|| shared.entry(parts).or_insert_with(|| roles(parts)).clone())
             })
             .collect()
     }
 }
 
 impl Group {
-    pub fn parts(&self, protocols: &[Arc<Protocol>], diagnostics: &mut Vec<Diagnostic>) -> BTreeSet<Part> {
+    pub fn parts(
+        &self,
+        protocols: &[Arc<Protocol>],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> BTreeSet<Part> {
         self.roles
             .iter()
-            .filter_map(|role| find_role(role, protocols).map_err(|error| diagnostics.push(*error)).ok())
+            .filter_map(|role| {
+                find_role(role, protocols)
+                    .map_err(|error| diagnostics.push(*error))
+                    .ok()
+            })
             .collect()
     }
 
@@ -100,10 +125,15 @@ impl Group {
         let place = &self.name.span;
         for belief in beliefs {
             *belief = roles.expand(belief, Some(place), diagnostics);
-            diagnostics
-                .extend(roles.forbidden(belief).map(|error| error.at(place, "among this agent's beliefs")));
+            diagnostics.extend(
+                roles
+                    .forbidden(belief)
+                    .map(|error| error.at(place, "among this agent's beliefs")),
+            );
         }
-        goals.iter_mut().for_each(|goal| *goal = roles.expand_goal(goal, Some(place), diagnostics));
+        goals
+            .iter_mut()
+            .for_each(|goal| *goal = roles.expand_goal(goal, Some(place), diagnostics));
     }
 }
 
@@ -113,7 +143,9 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
     let (qualifier, role) = written
         .text
         .rsplit_once('.')
-        .map_or((None, &*written.text), |(protocol, role)| (Some(protocol), role));
+        .map_or((None, &*written.text), |(protocol, role)| {
+            (Some(protocol), role)
+        });
     let is = |name: &Name, text: &str| name.written == text || name.atom == text;
     let all = || {
         protocols
@@ -121,8 +153,12 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
             .enumerate()
             .flat_map(|(place, protocol)| (0..protocol.roles.len()).map(move |role| (place, role)))
     };
-    let full_name =
-        |(place, role): Part| format!("{}.{}", protocols[place].name, protocols[place].roles[role].name);
+    let full_name = |(place, role): Part| {
+        format!(
+            "{}.{}",
+            protocols[place].name, protocols[place].roles[role].name
+        )
+    };
     let mut found: Vec<Part> = all()
         .filter(|&(place, id)| {
             is(&protocols[place].roles[id].name, role)
@@ -135,7 +171,9 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
     let error = match found[..] {
         [(place, role)] => {
             let protocol = &protocols[place];
-            let Some(open) = protocol.adorned(Adornment::In).next() else { return Ok((place, role)) };
+            let Some(open) = protocol.adorned(Adornment::In).next() else {
+                return Ok((place, role));
+            };
             let open = &protocol.parameters[open].name;
             Diagnostic::error(format!(
                 "`{}` cannot be enacted alone: nothing supplies its `in` parameter `{open}`",
@@ -143,20 +181,27 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
             ))
             .hint("play a role of a protocol that refers to it")
         }
-        [] if protocols.is_empty() => {
-            Diagnostic::error(format!("there is no role `{}`, as the project has no protocol", written.text))
-                .hint("add a line such as protocols = [\"shop.bspl\"] above the first table")
-        }
+        [] if protocols.is_empty() => Diagnostic::error(format!(
+            "there is no role `{}`, as the project has no protocol",
+            written.text
+        ))
+        .hint("add a line such as protocols = [\"shop.bspl\"] above the first table"),
         [] => {
             let full: Vec<_> = all().map(full_name).collect();
-            let short = all().map(|(place, role)| protocols[place].roles[role].name.written.as_str());
+            let short =
+                all().map(|(place, role)| protocols[place].roles[role].name.written.as_str());
             Diagnostic::error(format!("there is no role `{}`", written.text))
                 .hint(format!("the roles are {}", full.join(", ")))
                 .suggest(&written.text, short.chain(full.iter().map(String::as_str)))
         }
         _ => Diagnostic::error(format!("several protocols have a role `{role}`")).hint(format!(
             "write one of {}",
-            found.iter().copied().map(full_name).collect::<Vec<_>>().join(", ")
+            found
+                .iter()
+                .copied()
+                .map(full_name)
+                .collect::<Vec<_>>()
+                .join(", ")
         )),
     };
     Err(error.at(&written.span, "this role").into())

@@ -36,8 +36,13 @@ impl World {
     #[inline(always)]
     fn run_one(&mut self, place: u32, workspace: &mut Workspace, budget: u32) -> u32 {
         self.active.clear();
-        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend([place]));
-        let view = View { society: &self.society, clock: &self.clock };
+        self.tracked
+            .iter_mut()
+            .for_each(|tracked| tracked.ran.extend([place]));
+        let view = View {
+            society: &self.society,
+            clock: &self.clock,
+        };
         let Some(agent) = &mut self.places[place as usize].agent else {
             self.review(place);
             return 0;
@@ -55,7 +60,8 @@ impl World {
     /// Gives the length of the longest slice.
     #[inline(never)]
     fn run_many(&mut self, workers: &mut Workers, budget: u32) -> u32 {
-        let mut running = std::mem::replace(&mut self.active, std::mem::take(&mut workers.spare_list));
+        let mut running =
+            std::mem::replace(&mut self.active, std::mem::take(&mut workers.spare_list));
         workers.run(self, &running, budget);
         for &place in &running {
             self.review(place);
@@ -64,7 +70,9 @@ impl World {
         for batch in workers.finished() {
             longest = longest.max(self.merge(batch));
         }
-        self.tracked.iter_mut().for_each(|tracked| tracked.ran.extend(&running));
+        self.tracked
+            .iter_mut()
+            .for_each(|tracked| tracked.ran.extend(&running));
         running.clear();
         workers.spare_list = running;
         longest
@@ -96,7 +104,11 @@ impl World {
     /// Notes when an agent that has just run must run again.
     #[inline(always)]
     fn review(&mut self, place: u32) {
-        let Place { agent, is_active, alarm } = &mut self.places[place as usize];
+        let Place {
+            agent,
+            is_active,
+            alarm,
+        } = &mut self.places[place as usize];
         *is_active = agent.as_ref().is_some_and(|agent| agent.has_work());
         if *is_active {
             self.active.push(place);
@@ -105,7 +117,9 @@ impl World {
         if !self.society.flooded.is_empty()
             && agent.state.mailbox.len() < self.society.disk.limits.mailbox_length as usize
         {
-            Arc::make_mut(&mut self.society).flooded.retain(|other| other != agent.name());
+            Arc::make_mut(&mut self.society)
+                .flooded
+                .retain(|other| other != agent.name());
         }
         let due = agent.state.next_timer();
         if *alarm != due {

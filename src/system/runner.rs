@@ -33,8 +33,16 @@ pub(crate) struct Runner {
 impl Runner {
     pub fn new(world: World, threads: usize) -> Runner {
         // The user's own actions may keep state, so they must be called in a fixed order.
-        let threads = if world.society.suppliers.is_empty() { threads } else { 1 };
-        Runner { world, workers: Workers::new(threads), environment: None }
+        let threads = if world.society.suppliers.is_empty() {
+            threads
+        } else {
+            1
+        };
+        Runner {
+            world,
+            workers: Workers::new(threads),
+            environment: None,
+        }
     }
 
     /// Times the agents' code from now on.
@@ -71,7 +79,11 @@ impl Runner {
         })
     }
 
-    fn drive(&mut self, console: &mut dyn Console, link: &mut impl Link) -> Result<u8, Box<Diagnostic>> {
+    fn drive(
+        &mut self,
+        console: &mut dyn Console,
+        link: &mut impl Link,
+    ) -> Result<u8, Box<Diagnostic>> {
         while link.exchange(&mut self.world)? {
             if !self.world.outputs.is_empty() && !self.pass_on_outputs(console) {
                 break;
@@ -96,11 +108,19 @@ impl Runner {
     fn idle(&mut self, link: &mut impl Link) -> bool {
         let wake = self.environment.as_ref().and_then(Environment::next_timer);
         let due = self.world.next_timer().into_iter().chain(wake).min();
-        due.into_iter().for_each(|due| self.world.clock.advance_to(due));
-        let pause = due
-            .map_or(Duration::MAX, |due| Duration::from_micros(due.saturating_sub(self.world.clock.now())));
-        match self.environment.as_mut().filter(|environment| environment.is_live()) {
-            Some(environment) if link.is_open() => environment.exchange(&mut self.world, pause.min(TURN)),
+        due.into_iter()
+            .for_each(|due| self.world.clock.advance_to(due));
+        let pause = due.map_or(Duration::MAX, |due| {
+            Duration::from_micros(due.saturating_sub(self.world.clock.now()))
+        });
+        match self
+            .environment
+            .as_mut()
+            .filter(|environment| environment.is_live())
+        {
+            Some(environment) if link.is_open() => {
+                environment.exchange(&mut self.world, pause.min(TURN))
+            }
             Some(environment) => environment.exchange(&mut self.world, pause),
             None if due.is_some() || link.is_open() => link.wait(pause),
             None => return false,
@@ -121,14 +141,23 @@ impl Runner {
                 Output::Print(agent, line) => console.print(&agent, &line),
                 Output::Warning(warning) => console.report(&warning),
                 Output::Failure(_, failure) => console.report(&failure.report),
-                Output::Act { agent, ticket, action } => {
+                Output::Act {
+                    agent,
+                    ticket,
+                    action,
+                } => {
                     let result = Err(format!(
                         "`{}` is an action on the environment, and there is none",
                         action.brief()
                     ));
                     self.world.notify(&agent, Input::Done { ticket, result });
                 }
-                Output::Save { agent, ticket, path, text } => self.world.save(&agent, ticket, &path, &text),
+                Output::Save {
+                    agent,
+                    ticket,
+                    path,
+                    text,
+                } => self.world.save(&agent, ticket, &path, &text),
                 // The receiver was killed in the round in which this was sent.
                 Output::Mail(_) => {}
                 Output::Born(_) | Output::Gone(_) | Output::Happened(..) => {}
@@ -139,10 +168,15 @@ impl Runner {
 
     fn report_stranded(&self, console: &mut dyn Console) {
         let mut stranded = self.world.agents().flat_map(|agent| agent.stranded());
-        stranded.by_ref().take(STRANDED_SHOWN).for_each(|warning| console.report(&warning));
+        stranded
+            .by_ref()
+            .take(STRANDED_SHOWN)
+            .for_each(|warning| console.report(&warning));
         match stranded.count() {
             0 => {}
-            more => console.report(&Diagnostic::warning(format!("{more} more intentions are still waiting"))),
+            more => console.report(&Diagnostic::warning(format!(
+                "{more} more intentions are still waiting"
+            ))),
         }
     }
 }

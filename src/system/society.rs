@@ -44,7 +44,8 @@ pub(crate) struct Directory {
 
 /// Asking without a type finds services of any type.
 pub(super) fn is_wanted(wanted: &Term, offered: &Term) -> bool {
-    wanted == offered || wanted.items().count() == 1 && wanted.items().next() == offered.items().next()
+    wanted == offered
+        || wanted.items().count() == 1 && wanted.items().next() == offered.items().next()
 }
 
 impl Society {
@@ -87,7 +88,11 @@ impl Society {
         sources: &[Arc<Source>],
         roles: Option<&Arc<crate::agent::Roles>>,
     ) -> (Program, Vec<Diagnostic>) {
-        let supplies = |name: &str| self.suppliers.iter().any(|supplier| supplier.supplies(name));
+        let supplies = |name: &str| {
+            self.suppliers
+                .iter()
+                .any(|supplier| supplier.supplies(name))
+        };
         Program::load(
             sources,
             Setting {
@@ -145,10 +150,18 @@ impl Host for View<'_> {
     }
 
     fn agents(&self) -> Vec<Sym> {
-        let mut all: Vec<(u32, &Sym)> =
-            self.society.places.iter().map(|(name, place)| (*place, name)).collect();
+        let mut all: Vec<(u32, &Sym)> = self
+            .society
+            .places
+            .iter()
+            .map(|(name, place)| (*place, name))
+            .collect();
         all.sort_unstable_by_key(|(place, _)| *place);
-        all.into_iter().map(|(_, name)| name).chain(&self.society.elsewhere).cloned().collect()
+        all.into_iter()
+            .map(|(_, name)| name)
+            .chain(&self.society.elsewhere)
+            .cloned()
+            .collect()
     }
 
     fn has_directory(&self) -> bool {
@@ -156,15 +169,30 @@ impl Host for View<'_> {
     }
 
     fn providers(&self, service: &Term) -> Vec<Sym> {
-        let entries = self.society.directory.iter().flat_map(|directory| &directory.providers);
-        let found: BTreeSet<&Sym> =
-            entries.filter(|(offered, _)| is_wanted(service, offered)).map(|(_, agent)| agent).collect();
+        let entries = self
+            .society
+            .directory
+            .iter()
+            .flat_map(|directory| &directory.providers);
+        let found: BTreeSet<&Sym> = entries
+            .filter(|(offered, _)| is_wanted(service, offered))
+            .map(|(_, agent)| agent)
+            .collect();
         found.into_iter().cloned().collect()
     }
 
-    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Option<Result<Vec<Term>, String>> {
+    fn call(
+        &self,
+        agent: &Sym,
+        call: &Term,
+        is_function: bool,
+    ) -> Option<Result<Vec<Term>, String>> {
         let name = call.name()?.as_str();
-        let supplier = self.society.suppliers.iter().find(|supplier| supplier.supplies(name))?;
+        let supplier = self
+            .society
+            .suppliers
+            .iter()
+            .find(|supplier| supplier.supplies(name))?;
         Some(supplier.call(agent, call, is_function))
     }
 }

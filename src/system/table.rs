@@ -18,7 +18,10 @@ pub(crate) struct Located {
 
 impl From<&Span> for Located {
     fn from(span: &Span) -> Located {
-        Located { text: span.text().to_owned(), span: span.clone() }
+        Located {
+            text: span.text().to_owned(),
+            span: span.clone(),
+        }
     }
 }
 
@@ -100,7 +103,8 @@ impl<'t> Table<'t> {
         wanted: &str,
         convert: impl FnOnce(&'t DeValue<'t>, Span) -> Option<T>,
     ) -> Option<T> {
-        self.value(key).and_then(|value| self.convert(key, value, wanted, convert))
+        self.value(key)
+            .and_then(|value| self.convert(key, value, wanted, convert))
     }
 
     pub fn string(&mut self, key: &'static str) -> Option<Located> {
@@ -109,27 +113,39 @@ impl<'t> Table<'t> {
 
     /// A port, or a string with a host and a port.
     pub fn address(&mut self, key: &'static str) -> Option<Located> {
-        self.typed(key, "a port or a string", |value, span| match value.as_integer() {
-            Some(port) => Some(Located { text: port.to_string(), span }),
-            None => located(value, span),
+        self.typed(key, "a port or a string", |value, span| {
+            match value.as_integer() {
+                Some(port) => Some(Located {
+                    text: port.to_string(),
+                    span,
+                }),
+                None => located(value, span),
+            }
         })
     }
 
     /// One string or a list of them.
     pub fn strings(&mut self, key: &'static str) -> Vec<Located> {
-        let Some(value) = self.value(key) else { return Vec::new() };
+        let Some(value) = self.value(key) else {
+            return Vec::new();
+        };
         match value.get_ref().as_array() {
             Some(items) => items
                 .iter()
                 .filter_map(|item| self.convert(key, item, "a list of strings", located))
                 .collect(),
-            None => self.convert(key, value, "a string or a list of strings", located).into_iter().collect(),
+            None => self
+                .convert(key, value, "a string or a list of strings", located)
+                .into_iter()
+                .collect(),
         }
     }
 
     pub fn whole(&mut self, key: &'static str) -> Option<u32> {
         self.typed(key, "a whole number from 0 to 4294967295", |value, _| {
-            value.as_integer().and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok())
+            value
+                .as_integer()
+                .and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok())
         })
     }
 
@@ -155,11 +171,17 @@ impl<'t> Table<'t> {
 
     /// The tables `[key.NAME]`, in the order of the file.
     pub fn named_tables(&mut self, key: &'static str) -> Vec<(Located, Table<'t>)> {
-        let Some(mut outer) = self.table(key) else { return Vec::new() };
+        let Some(mut outer) = self.table(key) else {
+            return Vec::new();
+        };
         outer.all_asked = true;
         let named = |(name, value): (&Spanned<toml::de::DeString>, _)| {
-            let name = Located { text: name.get_ref().to_string(), span: self.place(name) };
-            self.inner(&format!("{key}.{}", name.text), value).map(|table| (name, table))
+            let name = Located {
+                text: name.get_ref().to_string(),
+                span: self.place(name),
+            };
+            self.inner(&format!("{key}.{}", name.text), value)
+                .map(|table| (name, table))
         };
         let mut tables: Vec<_> = outer.entries.iter().filter_map(named).collect();
         tables.sort_by_key(|(name, _)| name.span.range().start);
@@ -170,17 +192,25 @@ impl<'t> Table<'t> {
 fn located(value: &DeValue, span: Span) -> Option<Located> {
     let text = value.as_str()?.to_owned();
     // Where the string is written plainly, errors inside it can point into the file.
-    let inside = span.text().find(&text).filter(|_| !text.is_empty()).map(|at| span.range().start + at);
+    let inside = span
+        .text()
+        .find(&text)
+        .filter(|_| !text.is_empty())
+        .map(|at| span.range().start + at);
     Some(Located {
-        span: inside.map_or(span.clone(), |start| span.source.span(start..start + text.len())),
+        span: inside.map_or(span.clone(), |start| {
+            span.source.span(start..start + text.len())
+        }),
         text,
     })
 }
 
 impl Drop for Table<'_> {
     fn drop(&mut self) {
-        for key in
-            self.entries.keys().filter(|key| !self.all_asked && !self.asked.contains(&key.get_ref().as_ref()))
+        for key in self
+            .entries
+            .keys()
+            .filter(|key| !self.all_asked && !self.asked.contains(&key.get_ref().as_ref()))
         {
             let error = Diagnostic::error(format!("unknown key `{}`", key.get_ref()))
                 .at(&self.place(key), "unknown key")

@@ -67,10 +67,12 @@ type Choices = &'static [&'static str];
 
 fn plans(heads: Choices, contexts: Choices, steps: Choices) -> impl Strategy<Value = String> {
     let body = prop::collection::vec(select(steps), 0..4);
-    let plan = (0..8, select(heads), select(contexts), body).prop_map(|(dice, head, context, body)| {
-        let label = if dice == 0 { "@[atomic]" } else { "" };
-        format!("{label} {head} : {context} <- true; {}.\n", body.join("; ")).replace("; .\n", ".\n")
-    });
+    let plan =
+        (0..8, select(heads), select(contexts), body).prop_map(|(dice, head, context, body)| {
+            let label = if dice == 0 { "@[atomic]" } else { "" };
+            format!("{label} {head} : {context} <- true; {}.\n", body.join("; "))
+                .replace("; .\n", ".\n")
+        });
     prop::collection::vec(plan, 4..14).prop_map(|plans| plans.concat())
 }
 
@@ -78,11 +80,18 @@ fn plans(heads: Choices, contexts: Choices, steps: Choices) -> impl Strategy<Val
 fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<String> {
     let (folder, mut diagnostics) = (tempfile::tempdir().unwrap(), Vec::new());
     let protocol = include_str!("../../protocols/ebusiness/iteration1.bspl");
-    for (name, text) in [("mas.toml", manifest), ("a.asl", text), ("trade.bspl", protocol)] {
+    for (name, text) in [
+        ("mas.toml", manifest),
+        ("a.asl", text),
+        ("trade.bspl", protocol),
+    ] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
-    let mut world =
-        Project::open(folder.path(), &mut diagnostics).world(0, Clock::Virtual(0), &mut diagnostics);
+    let mut world = Project::open(folder.path(), &mut diagnostics).world(
+        0,
+        Clock::Virtual(0),
+        &mut diagnostics,
+    );
     assert!(!crate::syntax::has_errors(&diagnostics), "{diagnostics:?}");
     let (mut workers, mut history) = (Workers::new(1), Vec::new());
     if is_watched {
@@ -104,7 +113,12 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
         for agent in world.agents() {
             let state = &agent.state;
             history.extend(agent.facts().iter().map(ToString::to_string));
-            history.extend(state.events.iter().map(|event| event.goal.trigger().to_string()));
+            history.extend(
+                state
+                    .events
+                    .iter()
+                    .map(|event| event.goal.trigger().to_string()),
+            );
             history.extend(state.intentions.ids().into_iter().map(|id| {
                 let intention = &state.intentions[id];
                 let steps: Vec<u32> = intention.frames.iter().map(|frame| frame.next).collect();
@@ -113,7 +127,10 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
         }
     }
     let folder = folder.path().to_string_lossy();
-    history.iter().map(|line| line.replace(&*folder, "")).collect()
+    history
+        .iter()
+        .map(|line| line.replace(&*folder, ""))
+        .collect()
 }
 
 proptest! {

@@ -40,13 +40,18 @@ impl Batch {
     #[inline]
     fn run(&mut self, agent: &mut Agent, view: &View, budget: u32) {
         let before = self.workspace.effects.len();
-        self.longest = self.longest.max(agent.run(view, &mut self.workspace, budget));
+        self.longest = self
+            .longest
+            .max(agent.run(view, &mut self.workspace, budget));
         if view.society.population() >= CROWD {
             agent.state.shed_spare_room();
         }
         let after = self.workspace.effects.len();
         if after != before {
-            self.slices.push(Slice { agent: agent.name().clone(), effects: after - before });
+            self.slices.push(Slice {
+                agent: agent.name().clone(),
+                effects: after - before,
+            });
         }
     }
 }
@@ -71,15 +76,24 @@ impl Thread {
         let work = move || {
             for mut job in inbox {
                 if let Some(society) = job.society.take() {
-                    let view = View { society: &society, clock: &job.clock };
-                    job.agents.iter_mut().for_each(|(_, agent)| job.batch.run(agent, &view, job.budget));
+                    let view = View {
+                        society: &society,
+                        clock: &job.clock,
+                    };
+                    job.agents
+                        .iter_mut()
+                        .for_each(|(_, agent)| job.batch.run(agent, &view, job.budget));
                 }
                 if outbox.send(job).is_err() {
                     return;
                 }
             }
         };
-        std::thread::Builder::new().name("agents".into()).spawn(work).ok().map(|_| Thread { jobs, done })
+        std::thread::Builder::new()
+            .name("agents".into())
+            .spawn(work)
+            .ok()
+            .map(|_| Thread { jobs, done })
     }
 }
 
@@ -133,7 +147,10 @@ impl Workers {
         } else {
             self.alone(running)
         };
-        let view = View { society: &world.society, clock: &world.clock };
+        let view = View {
+            society: &world.society,
+            clock: &world.clock,
+        };
         self.batches[self.own].begin(world.is_observed);
         for &place in own {
             if let Some(agent) = &mut world.places[place as usize].agent {
@@ -141,8 +158,10 @@ impl Workers {
             }
         }
         for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
-            let job =
-                thread.done.recv().expect("a worker thread ends only by a panic, which it has reported");
+            let job = thread
+                .done
+                .recv()
+                .expect("a worker thread ends only by a panic, which it has reported");
             self.batches[share] = job.batch;
             job.agents
                 .into_iter()
@@ -165,7 +184,10 @@ impl Workers {
                 .map_or(0, |agent| u64::from(agent.expected_cycles(budget)))
         };
         let total: u64 = running.iter().map(work).sum();
-        let shares = self.limit.min((total / WORTH_A_THREAD) as usize).min(running.len());
+        let shares = self
+            .limit
+            .min((total / WORTH_A_THREAD) as usize)
+            .min(running.len());
         if shares < 2 {
             return self.alone(running);
         }
@@ -191,11 +213,16 @@ impl Workers {
         self.used = cuts.len();
         cuts.push(running.len());
         // Agents take turns at leading the round. Going by their places, each tends to stay with one core's cache.
-        self.own = (0..self.used).min_by_key(|&share| running[cuts[share]]).unwrap_or(0);
+        self.own = (0..self.used)
+            .min_by_key(|&share| running[cuts[share]])
+            .unwrap_or(0);
         for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
             let batch = &mut self.batches[share];
             let take = |&place: &u32| Some((place, world.places[place as usize].agent.take()?));
-            let agents = running[cuts[share]..cuts[share + 1]].iter().filter_map(take).collect();
+            let agents = running[cuts[share]..cuts[share + 1]]
+                .iter()
+                .filter_map(take)
+                .collect();
             batch.begin(world.is_observed);
             let job = Job {
                 agents,

@@ -101,15 +101,24 @@ impl World {
     }
 
     pub fn view(&self) -> View<'_> {
-        View { society: &self.society, clock: &self.clock }
+        View {
+            society: &self.society,
+            clock: &self.clock,
+        }
     }
 
     /// Its name must be free.
     pub fn add(&mut self, agent: Agent) {
         self.trace_start(&agent);
         let place = self.places.len() as u32;
-        Arc::make_mut(&mut self.society).places.insert(agent.name().clone(), place);
-        self.places.push(Place { agent: Some(Box::new(agent)), is_active: false, alarm: None });
+        Arc::make_mut(&mut self.society)
+            .places
+            .insert(agent.name().clone(), place);
+        self.places.push(Place {
+            agent: Some(Box::new(agent)),
+            is_active: false,
+            alarm: None,
+        });
         self.activate(place);
     }
 
@@ -118,7 +127,9 @@ impl World {
         let place = society.places.remove(name)?;
         society.flooded.retain(|other| other != name);
         self.paused.remove(&place);
-        self.tracked.iter_mut().for_each(|tracked| tracked.gone.push(name.clone()));
+        self.tracked
+            .iter_mut()
+            .for_each(|tracked| tracked.gone.push(name.clone()));
         self.set_alarm(place, None);
         self.trace(name, Event::End);
         self.places[place as usize].agent.take()
@@ -131,14 +142,18 @@ impl World {
 
     /// Oldest first.
     pub fn agents(&self) -> impl Iterator<Item = &Agent> {
-        self.places.iter().filter_map(|place| place.agent.as_deref())
+        self.places
+            .iter()
+            .filter_map(|place| place.agent.as_deref())
     }
 
     /// The agent will run in the next round, to see what has changed.
     #[inline(always)]
     pub fn agent_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
         let place = self.society.place_of(name)?;
-        let Place { agent, is_active, .. } = &mut self.places[place as usize];
+        let Place {
+            agent, is_active, ..
+        } = &mut self.places[place as usize];
         if !std::mem::replace(is_active, true) {
             self.active.push(place);
         }
@@ -156,7 +171,9 @@ impl World {
     #[inline(always)]
     pub fn deliver(&mut self, message: Message) -> Option<Message> {
         let most = self.society.disk.limits.mailbox_length as usize;
-        let Some(agent) = self.agent_mut(&message.to) else { return Some(message) };
+        let Some(agent) = self.agent_mut(&message.to) else {
+            return Some(message);
+        };
         agent.deliver(message);
         if agent.state.mailbox.len() >= most {
             let name = agent.name().clone();
@@ -177,7 +194,9 @@ impl World {
     /// The exit status, once `.stopMAS` has taken effect.
     #[inline]
     pub fn stopped(&self) -> Option<u8> {
-        self.stop.filter(|(time, _)| *time <= self.clock.now()).map(|(_, status)| status)
+        self.stop
+            .filter(|(time, _)| *time <= self.clock.now())
+            .map(|(_, status)| status)
     }
 
     /// Whether a round now would run someone.
@@ -194,9 +213,14 @@ impl World {
     /// When something next happens by itself.
     #[inline]
     pub fn next_timer(&self) -> Option<Micros> {
-        let (alarm, doom) =
-            (self.alarms.first().map(|alarm| alarm.0), self.doomed.first().map(|doom| doom.0));
-        [alarm, doom, self.stop.map(|stop| stop.0)].into_iter().flatten().min()
+        let (alarm, doom) = (
+            self.alarms.first().map(|alarm| alarm.0),
+            self.doomed.first().map(|doom| doom.0),
+        );
+        [alarm, doom, self.stop.map(|stop| stop.0)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     #[inline(always)]
@@ -224,7 +248,11 @@ impl World {
             Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
             Effect::Stop { after, status } => {
                 let time = self.clock.now().saturating_add(after);
-                self.stop = Some(self.stop.filter(|(earlier, _)| *earlier <= time).unwrap_or((time, status)));
+                self.stop = Some(
+                    self.stop
+                        .filter(|(earlier, _)| *earlier <= time)
+                        .unwrap_or((time, status)),
+                );
                 return;
             }
         };

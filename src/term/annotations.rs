@@ -44,7 +44,10 @@ impl Annotations {
     }
 
     fn split_annotated(literal: Term) -> (Term, Annotations) {
-        (literal.without_annots(), Annotations::from_sorted(literal.annots()))
+        (
+            literal.without_annots(),
+            Annotations::from_sorted(literal.annots()),
+        )
     }
 
     #[inline(always)]
@@ -59,7 +62,9 @@ impl Annotations {
 
     pub fn to_list(&self) -> Term {
         match &self.0 {
-            Term::Atom(_) => Term::cons(Term::structure(&names::SOURCE, [self.0.clone()]), Term::Nil),
+            Term::Atom(_) => {
+                Term::cons(Term::structure(&names::SOURCE, [self.0.clone()]), Term::Nil)
+            }
             list => list.clone(),
         }
     }
@@ -92,13 +97,20 @@ impl Annotations {
 
     /// The argument of each `source(..)`.
     pub fn sources(&self) -> impl Iterator<Item = &Term> {
-        let listed = self.0.items().filter_map(|annot| annot.args_of(&names::SOURCE, 1)).map(|args| &args[0]);
+        let listed = self
+            .0
+            .items()
+            .filter_map(|annot| annot.args_of(&names::SOURCE, 1))
+            .map(|args| &args[0]);
         self.0.as_atom().map(|_| &self.0).into_iter().chain(listed)
     }
 
     /// The argument of the annotation `name(..)`.
     pub fn value_of(&self, name: &Sym) -> Option<&Term> {
-        self.0.items().find_map(|annot| annot.args_of(name, 1)).map(|args| &args[0])
+        self.0
+            .items()
+            .find_map(|annot| annot.args_of(name, 1))
+            .map(|args| &args[0])
     }
 
     /// A change or goal that names no source comes from the agent itself.
@@ -114,13 +126,19 @@ impl Annotations {
     }
 
     fn with_a_source(self) -> Annotations {
-        if self.sources().next().is_some() { self } else { self.union(&Annotations::own()) }
+        if self.sources().next().is_some() {
+            self
+        } else {
+            self.union(&Annotations::own())
+        }
     }
 
     /// A belief may have thousands of sources, so one more is put in its place, and the rest of the list shared.
     pub fn union(&self, other: &Annotations) -> Annotations {
         let (own, more) = (self.to_list(), other.to_vec());
-        let [one] = &more[..] else { return Annotations::new(own.items().cloned().chain(more)) };
+        let [one] = &more[..] else {
+            return Annotations::new(own.items().cloned().chain(more));
+        };
         let cells: Vec<&Term> =
             std::iter::successors(Some(&own), |rest| rest.uncons().map(|(_, tail)| tail)).collect();
         let place = cells.partition_point(|rest| rest.uncons().is_some_and(|(head, _)| head < one));
@@ -128,7 +146,10 @@ impl Annotations {
             return self.clone();
         }
         let rest = Term::cons(one.clone(), cells[place].clone());
-        Annotations::from_sorted(&Term::list_with_tail(own.items().take(place).cloned().collect(), rest))
+        Annotations::from_sorted(&Term::list_with_tail(
+            own.items().take(place).cloned().collect(),
+            rest,
+        ))
     }
 
     pub fn without(&self, other: &Annotations) -> Annotations {
@@ -138,7 +159,9 @@ impl Annotations {
         let (own, other) = (self.to_list(), other.to_list());
         let other: Vec<&Term> = other.items().collect();
         Annotations::from_sorted(&Term::list(
-            own.items().filter(|annot| other.binary_search(annot).is_err()).cloned(),
+            own.items()
+                .filter(|annot| other.binary_search(annot).is_err())
+                .cloned(),
         ))
     }
 
@@ -147,9 +170,13 @@ impl Annotations {
         if let (Term::Nil, Term::Atom(agent)) = (&self.0, teller) {
             return Annotations::source(agent);
         }
-        let (sources, others): (Vec<Term>, Vec<Term>) =
-            self.to_vec().into_iter().partition(|annot| annot.args_of(&names::SOURCE, 1).is_some());
-        let nested = sources.into_iter().filter(|source| !source.args()[0].is_atom(&names::SELF));
+        let (sources, others): (Vec<Term>, Vec<Term>) = self
+            .to_vec()
+            .into_iter()
+            .partition(|annot| annot.args_of(&names::SOURCE, 1).is_some());
+        let nested = sources
+            .into_iter()
+            .filter(|source| !source.args()[0].is_atom(&names::SELF));
         let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(nested);
         Annotations::new(others.into_iter().chain([source]))
     }
@@ -181,7 +208,10 @@ impl Annotations {
 #[inline]
 pub(super) fn lone_source(list: &Term) -> Option<&Term> {
     let Term::Cons(cell) = list else { return None };
-    let source = cell.head.as_compound().filter(|source| source.is_plain && !source.negated)?;
+    let source = cell
+        .head
+        .as_compound()
+        .filter(|source| source.is_plain && !source.negated)?;
     (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args().len() == 1)
         .then(|| &source.args()[0])
 }

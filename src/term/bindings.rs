@@ -26,7 +26,9 @@ impl Slots {
 
     #[inline(always)]
     pub fn unbound(&self, slot: u32) -> Option<&OnceCell<Term>> {
-        self.0.get(slot as usize).filter(|cell| cell.get().is_none())
+        self.0
+            .get(slot as usize)
+            .filter(|cell| cell.get().is_none())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
@@ -65,7 +67,9 @@ impl Slots {
     #[inline(always)]
     pub fn settle(&mut self, slot: u32, value: Term) {
         match self.0.get_mut(slot as usize) {
-            Some(cell) if cell.get().is_none() => std::mem::forget(std::mem::replace(cell, value.into())),
+            Some(cell) if cell.get().is_none() => {
+                std::mem::forget(std::mem::replace(cell, value.into()))
+            }
             _ => value.release(),
         }
     }
@@ -80,7 +84,9 @@ impl Slots {
 #[inline(always)]
 fn unbind(cell: &mut OnceCell<Term>) {
     match cell.get() {
-        Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => *cell = OnceCell::new(),
+        Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => {
+            *cell = OnceCell::new()
+        }
         _ => std::mem::forget(std::mem::take(cell)),
     }
 }
@@ -100,7 +106,12 @@ impl Serialize for Slots {
 impl<'de> Deserialize<'de> for Slots {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Slots, D::Error> {
         let values = Vec::<Option<Term>>::deserialize(deserializer)?;
-        Ok(Slots(values.into_iter().map(|value| value.map_or_else(OnceCell::new, OnceCell::from)).collect()))
+        Ok(Slots(
+            values
+                .into_iter()
+                .map(|value| value.map_or_else(OnceCell::new, OnceCell::from))
+                .collect(),
+        ))
     }
 }
 
@@ -151,7 +162,10 @@ impl Default for Bindings {
 
 impl Bindings {
     pub fn over(slots: Slots) -> Bindings {
-        Bindings { slots, ..Bindings::default() }
+        Bindings {
+            slots,
+            ..Bindings::default()
+        }
     }
 
     /// Adds unbound slots, and gives the number of the first.
@@ -196,7 +210,10 @@ impl Bindings {
 
     #[inline]
     pub fn mark(&self) -> Mark {
-        Mark { trail: self.trail.borrow().len() as u32, slots: self.slots.len() }
+        Mark {
+            trail: self.trail.borrow().len() as u32,
+            slots: self.slots.len(),
+        }
     }
 
     #[inline]
@@ -205,7 +222,11 @@ impl Bindings {
         while trail.len() > mark.trail as usize
             && let Some(slot) = trail.pop()
         {
-            self.slots.0.get_mut(slot as usize).into_iter().for_each(unbind);
+            self.slots
+                .0
+                .get_mut(slot as usize)
+                .into_iter()
+                .for_each(unbind);
         }
         self.slots.truncate(mark.slots as usize);
     }
@@ -229,7 +250,10 @@ impl Bindings {
     /// The slots that existed at the mark and have been bound since.
     pub fn bound_since(&self, mark: Mark) -> impl Iterator<Item = u32> + use<> {
         let trail = self.trail.borrow();
-        let older = trail[mark.trail as usize..].iter().copied().filter(|&slot| slot < mark.slots);
+        let older = trail[mark.trail as usize..]
+            .iter()
+            .copied()
+            .filter(|&slot| slot < mark.slots);
         older.collect::<smallvec::SmallVec<[u32; 8]>>().into_iter()
     }
 
@@ -244,7 +268,9 @@ impl Bindings {
     /// Works on the parts of a compound, which are quoted if it is code.
     #[inline]
     pub(super) fn inside<T>(&self, kind: Option<super::Kind>, work: impl FnOnce() -> T) -> T {
-        let outer = self.quoted.replace(self.quoted.get() || kind.is_some_and(super::Kind::is_code));
+        let outer = self
+            .quoted
+            .replace(self.quoted.get() || kind.is_some_and(super::Kind::is_code));
         let result = work();
         self.quoted.set(outer);
         result

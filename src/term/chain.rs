@@ -39,7 +39,10 @@ impl Operand {
     fn value(&self, bindings: &Bindings, base: u32) -> Option<f64> {
         match self {
             Operand::Constant(number) => Some(*number),
-            Operand::Variable(index) => bindings.deref(bindings.slots.get(index + base)?, 0).0.as_number(),
+            Operand::Variable(index) => bindings
+                .deref(bindings.slots.get(index + base)?, 0)
+                .0
+                .as_number(),
             Operand::Nested(chain) => chain.value(bindings, base),
         }
     }
@@ -50,7 +53,10 @@ impl Chain {
         let [left, right] = args else { return None };
         let mut chain = match Operand::of(left)? {
             Operand::Nested(chain) => *chain,
-            first => Chain { first, links: Vec::new() },
+            first => Chain {
+                first,
+                links: Vec::new(),
+            },
         };
         chain.links.push((function, Operand::of(right)?));
         Some(chain)
@@ -68,7 +74,9 @@ impl Chain {
                 (Function::Add, Some(other)) => value + other,
                 (Function::Subtract, Some(other)) => value - other,
                 (Function::Multiply, Some(other)) => value * other,
-                (Function::Mod, Some(other)) if let Some(rest) = whole_remainder(value, other) => rest,
+                (Function::Mod, Some(other)) if let Some(rest) = whole_remainder(value, other) => {
+                    rest
+                }
                 _ => return self.value_of_any(bindings, base),
             };
         }
@@ -78,9 +86,11 @@ impl Chain {
     #[inline(never)]
     fn value_of_any(&self, bindings: &Bindings, base: u32) -> Option<f64> {
         let first = self.first.value(bindings, base)?;
-        self.links.iter().try_fold(first, |value, (function, operand)| {
-            function.of_two(value, operand.value(bindings, base)?)
-        })
+        self.links
+            .iter()
+            .try_fold(first, |value, (function, operand)| {
+                function.of_two(value, operand.value(bindings, base)?)
+            })
     }
 }
 
@@ -112,21 +122,38 @@ mod tests {
     /// A term over slots that hold `NUMBERS`, with its value by plain arithmetic.
     fn arithmetic() -> impl Strategy<Value = (Term, f64)> {
         let leaf = (0..NUMBERS.len(), any::<bool>()).prop_map(|(at, is_var)| {
-            (if is_var { Term::var(at as u32) } else { Term::num(NUMBERS[at]) }, NUMBERS[at])
+            (
+                if is_var {
+                    Term::var(at as u32)
+                } else {
+                    Term::num(NUMBERS[at])
+                },
+                NUMBERS[at],
+            )
         });
         leaf.prop_recursive(3, 8, 2, |inner| {
-            let functions =
-                &[Function::Add, Function::Subtract, Function::Multiply, Function::Mod, Function::Divide];
-            (select(&functions[..]), inner.clone(), inner).prop_map(|(function, (left, a), (right, b))| {
-                let value = match function {
-                    Function::Add => a + b,
-                    Function::Subtract => a - b,
-                    Function::Multiply => a * b,
-                    Function::Mod => a % b,
-                    _ => a / b,
-                };
-                (Term::of_kind(Kind::Function(function), [left, right]), value)
-            })
+            let functions = &[
+                Function::Add,
+                Function::Subtract,
+                Function::Multiply,
+                Function::Mod,
+                Function::Divide,
+            ];
+            (select(&functions[..]), inner.clone(), inner).prop_map(
+                |(function, (left, a), (right, b))| {
+                    let value = match function {
+                        Function::Add => a + b,
+                        Function::Subtract => a - b,
+                        Function::Multiply => a * b,
+                        Function::Mod => a % b,
+                        _ => a / b,
+                    };
+                    (
+                        Term::of_kind(Kind::Function(function), [left, right]),
+                        value,
+                    )
+                },
+            )
         })
     }
 

@@ -57,8 +57,16 @@ impl Compound {
     #[inline(never)]
     fn blank(name: &Sym, arity: usize) -> Compound {
         let (name, kind, negated) = (name.clone(), Kind::Literal, false);
-        let header =
-            Header { name, kind, negated, braced: false, is_plain: true, ground: true, size: 1, extra: None };
+        let header = Header {
+            name,
+            kind,
+            negated,
+            braced: false,
+            is_plain: true,
+            ground: true,
+            size: 1,
+            extra: None,
+        };
         Compound::new(header, (0..arity).map(|_| Term::Nil))
     }
 
@@ -92,7 +100,9 @@ impl Compound {
         self.0.with_arc_mut(
             #[inline(always)]
             |shared| {
-                let Some(own) = Arc::get_mut(shared) else { return false };
+                let Some(own) = Arc::get_mut(shared) else {
+                    return false;
+                };
                 edit(own);
                 true
             },
@@ -111,12 +121,18 @@ impl Compound {
 
     #[inline]
     pub fn namespace(&self) -> Option<&Term> {
-        if self.is_plain { None } else { self.extra.as_ref()?.namespace.as_ref() }
+        if self.is_plain {
+            None
+        } else {
+            self.extra.as_ref()?.namespace.as_ref()
+        }
     }
 
     #[inline]
     pub fn annots(&self) -> &Term {
-        self.extra.as_ref().map_or(&Term::Nil, |extra| &extra.annots)
+        self.extra
+            .as_ref()
+            .map_or(&Term::Nil, |extra| &extra.annots)
     }
 
     #[inline(always)]
@@ -168,11 +184,18 @@ impl Spares {
     /// Drops a term.
     #[inline(always)]
     pub fn take_back(&self, term: Term) {
-        let Term::Compound(mut literal) = term else { return term.release() };
+        let Term::Compound(mut literal) = term else {
+            return term.release();
+        };
         let is_blank = literal.kind == Kind::Literal && literal.extra.is_none() && !literal.negated;
-        if let Some(spare) = self.0.get(literal.args().len()).filter(|_| is_blank && !literal.braced)
+        if let Some(spare) = self
+            .0
+            .get(literal.args().len())
+            .filter(|_| is_blank && !literal.braced)
             && literal.edit_unshared(|body| {
-                body.slice_mut().iter_mut().for_each(|arg| std::mem::take(arg).release())
+                body.slice_mut()
+                    .iter_mut()
+                    .for_each(|arg| std::mem::take(arg).release())
             })
         {
             spare.set(Some(literal));

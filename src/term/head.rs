@@ -20,7 +20,11 @@ impl Head {
     pub fn new(literal: &Term) -> Option<Head> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut first = |part: &Term| {
-            let first = if let Term::Var(var) = part { Some(var.index()) } else { None };
+            let first = if let Term::Var(var) = part {
+                Some(var.index())
+            } else {
+                None
+            };
             let first = first.filter(|index| !seen.contains(index));
             part.each_var(|var| _ = seen.insert(var.index()));
             first
@@ -35,7 +39,9 @@ impl Head {
     /// Whether a goal is one that `admit` can judge.
     #[inline(always)]
     pub fn suits(literal: &Term) -> bool {
-        literal.as_compound().is_none_or(|literal| literal.is_plain && !literal.args().is_empty())
+        literal
+            .as_compound()
+            .is_none_or(|literal| literal.is_plain && !literal.args().is_empty())
     }
 
     /// The arguments of a literal with the same functor, unless a look at the first rules it out.
@@ -47,25 +53,39 @@ impl Head {
                     (Some(Term::Num(own)), Some(Term::Num(given))) => {
                         own.get() < given.get() || own.get() > given.get()
                     }
-                    (Some(Term::Nil), Some(Term::Cons(_))) | (Some(Term::Cons(_)), Some(Term::Nil)) => true,
+                    (Some(Term::Nil), Some(Term::Cons(_)))
+                    | (Some(Term::Cons(_)), Some(Term::Nil)) => true,
                     _ => false,
                 };
                 let is_same = own.name == given.name && own.negated == given.negated;
-                (is_same && own.args().len() == given.args().len() && !clashes).then(|| given.args())
+                (is_same && own.args().len() == given.args().len() && !clashes)
+                    .then(|| given.args())
             }
-            (own, Term::Atom(name)) => (own.args_of(name, 0).is_some() && !own.is_negated()).then_some(&[]),
+            (own, Term::Atom(name)) => {
+                (own.args_of(name, 0).is_some() && !own.is_negated()).then_some(&[])
+            }
             _ => None,
         }
     }
 
     /// Matches what `admit` gave, at base 0. The head's slots, from `base` on, must be new.
     #[inline(always)]
-    pub fn bind(&self, args: &[Term], annots: &Annotations, bindings: &mut Bindings, base: u32) -> bool {
+    pub fn bind(
+        &self,
+        args: &[Term],
+        annots: &Annotations,
+        bindings: &mut Bindings,
+        base: u32,
+    ) -> bool {
         for (at, (first, given)) in self.firsts.iter().zip(args).enumerate() {
             match (first, given) {
-                (Some(slot), Term::Num(number)) => bindings.slots.settle(slot + base, Term::Num(*number)),
+                (Some(slot), Term::Num(number)) => {
+                    bindings.slots.settle(slot + base, Term::Num(*number))
+                }
                 (Some(slot), Term::Var(var)) => bindings.slots.settle(slot + base, Term::Var(*var)),
-                (Some(slot), _) if given.is_ground() => bindings.slots.settle(slot + base, given.clone()),
+                (Some(slot), _) if given.is_ground() => {
+                    bindings.slots.settle(slot + base, given.clone())
+                }
                 _ if bindings.match_one(&self.literal.args()[at], base, given) => {}
                 _ => return false,
             }
@@ -93,8 +113,15 @@ impl Bindings {
             let (given, given_base) = self.deref(given, args_base);
             let matched = match (own, given) {
                 (Term::Cons(own), Term::Cons(given)) if !own.ground => {
-                    self.match_part::<HEAD_LEFT>(&own.head, base, self.deref(&given.head, given_base))
-                        && self.match_part::<HEAD_LEFT>(&own.tail, base, self.deref(&given.tail, given_base))
+                    self.match_part::<HEAD_LEFT>(
+                        &own.head,
+                        base,
+                        self.deref(&given.head, given_base),
+                    ) && self.match_part::<HEAD_LEFT>(
+                        &own.tail,
+                        base,
+                        self.deref(&given.tail, given_base),
+                    )
                 }
                 _ => self.match_part::<HEAD_LEFT>(own, base, (given, given_base)),
             };
@@ -107,7 +134,12 @@ impl Bindings {
 
     #[inline(never)]
     fn match_one(&self, own: &Term, base: u32, given: &Term) -> bool {
-        self.match_head::<true>(std::slice::from_ref(own), base, std::slice::from_ref(given), 0)
+        self.match_head::<true>(
+            std::slice::from_ref(own),
+            base,
+            std::slice::from_ref(given),
+            0,
+        )
     }
 
     #[inline(always)]

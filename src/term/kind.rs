@@ -114,7 +114,10 @@ impl Kind {
 
     /// A plan, rule, trigger or body: code that is data until something runs it.
     pub fn is_code(self) -> bool {
-        matches!(self, Kind::Prefixed(_) | Kind::Sequence | Kind::Plan | Kind::Rule)
+        matches!(
+            self,
+            Kind::Prefixed(_) | Kind::Sequence | Kind::Plan | Kind::Rule
+        )
     }
 
     pub fn is_formula(self) -> bool {

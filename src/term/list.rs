@@ -17,7 +17,12 @@ impl Term {
     pub fn cons(head: Term, tail: Term) -> Term {
         let ground = head.is_ground() && tail.is_ground();
         let size = head.size().saturating_add(tail.size());
-        Term::Cons(Arc::new(Cons { head, tail, ground, size }))
+        Term::Cons(Arc::new(Cons {
+            head,
+            tail,
+            ground,
+            size,
+        }))
     }
 
     pub fn list(items: impl IntoIterator<Item = Term>) -> Term {
@@ -25,7 +30,9 @@ impl Term {
     }
 
     pub fn list_with_tail(items: Vec<Term>, tail: Term) -> Term {
-        items.into_iter().rfold(tail, |tail, head| Term::cons(head, tail))
+        items
+            .into_iter()
+            .rfold(tail, |tail, head| Term::cons(head, tail))
     }
 
     pub fn is_list(&self) -> bool {
@@ -35,7 +42,11 @@ impl Term {
     /// The first item and the rest.
     #[inline]
     pub fn uncons(&self) -> Option<(&Term, &Term)> {
-        if let Term::Cons(cell) = self { Some((&cell.head, &cell.tail)) } else { None }
+        if let Term::Cons(cell) = self {
+            Some((&cell.head, &cell.tail))
+        } else {
+            None
+        }
     }
 
     /// The items before the end of a list; none for any other term.
@@ -78,7 +89,9 @@ impl Cons {
         self.drop_head();
         let mut rest = std::mem::take(&mut self.tail);
         while let Term::Cons(shared) = rest {
-            let Ok(mut cell) = Arc::try_unwrap(shared) else { return };
+            let Ok(mut cell) = Arc::try_unwrap(shared) else {
+                return;
+            };
             cell.drop_head();
             cell.size = 0;
             rest = std::mem::take(&mut cell.tail);

@@ -76,7 +76,11 @@ impl Term {
     }
 
     pub fn boolean(value: bool) -> Term {
-        Term::Atom(if value { names::TRUE.clone() } else { names::FALSE.clone() })
+        Term::Atom(if value {
+            names::TRUE.clone()
+        } else {
+            names::FALSE.clone()
+        })
     }
 
     /// `name(args)`, or the atom when there are no arguments.
@@ -128,15 +132,27 @@ impl Term {
 
     #[inline]
     pub fn as_number(&self) -> Option<f64> {
-        if let Term::Num(number) = self { Some(number.get()) } else { None }
+        if let Term::Num(number) = self {
+            Some(number.get())
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Term::Str(text) = self { Some(text.as_str()) } else { None }
+        if let Term::Str(text) = self {
+            Some(text.as_str())
+        } else {
+            None
+        }
     }
 
     pub fn as_atom(&self) -> Option<&Sym> {
-        if let Term::Atom(name) = self { Some(name) } else { None }
+        if let Term::Atom(name) = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     /// An atom or a string as a name: agents may be named by either.
@@ -150,7 +166,11 @@ impl Term {
 
     #[inline]
     pub fn as_compound(&self) -> Option<&Compound> {
-        if let Term::Compound(compound) = self { Some(compound) } else { None }
+        if let Term::Compound(compound) = self {
+            Some(compound)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -196,7 +216,8 @@ impl Term {
 
     /// The arguments, if this is the literal `name/arity`.
     pub fn args_of(&self, name: &Sym, arity: usize) -> Option<&[Term]> {
-        (self.is_literal() && self.name() == Some(name) && self.args().len() == arity).then(|| self.args())
+        (self.is_literal() && self.name() == Some(name) && self.args().len() == arity)
+            .then(|| self.args())
     }
 
     #[inline]
@@ -269,7 +290,9 @@ impl Term {
             match term {
                 Term::Cons(cell) => pending.extend([&cell.tail, &cell.head]),
                 Term::Compound(compound) => {
-                    pending.extend(Some(compound.annots()).filter(|annots| !matches!(annots, Term::Nil)));
+                    pending.extend(
+                        Some(compound.annots()).filter(|annots| !matches!(annots, Term::Nil)),
+                    );
                     pending.extend(compound.args().iter().rev());
                     pending.extend(compound.namespace());
                 }
@@ -291,16 +314,21 @@ impl Term {
     /// One more than the highest variable number: the slots that this term needs.
     #[inline]
     pub fn var_count(&self) -> u32 {
-        if self.is_ground() { 0 } else { self.count_vars() }
+        if self.is_ground() {
+            0
+        } else {
+            self.count_vars()
+        }
     }
 
     #[inline(never)]
     fn count_vars(&self) -> u32 {
         match self {
             Term::Var(var) => var.index() + 1,
-            Term::Compound(small) if small.is_plain && small.size <= compound::SMALL => {
-                small.args().iter().fold(0, |count, arg| count.max(arg.var_count()))
-            }
+            Term::Compound(small) if small.is_plain && small.size <= compound::SMALL => small
+                .args()
+                .iter()
+                .fold(0, |count, arg| count.max(arg.var_count())),
             _ => {
                 let mut count = 0;
                 self.each_var(|var| count = count.max(var.index() + 1));

@@ -28,7 +28,11 @@ const fn hash_text(text: &str) -> u64 {
 
 impl Name {
     pub const fn lasting(text: &'static str) -> Name {
-        Name { hash: hash_text(text), is_counted: false, text: Cow::Borrowed(text) }
+        Name {
+            hash: hash_text(text),
+            is_counted: false,
+            text: Cow::Borrowed(text),
+        }
     }
 
     #[inline]
@@ -72,7 +76,11 @@ impl Sym {
     }
 
     pub(super) fn counted(text: String) -> Sym {
-        let name = Arc::new(Name { hash: hash_text(&text), is_counted: true, text: Cow::Owned(text) });
+        let name = Arc::new(Name {
+            hash: hash_text(&text),
+            is_counted: true,
+            text: Cow::Owned(text),
+        });
         Sym(NonNull::new(Arc::into_raw(name).cast_mut()).expect("an `Arc` is never null"))
     }
 
@@ -114,7 +122,9 @@ mod tests {
     fn a_counted_name_is_freed_with_its_last_holder_on_any_thread() {
         let first = Sym::counted("made".into());
         // SAFETY: the pointer is from `Arc::into_raw`, and this `Arc` is never dropped.
-        let watch = Arc::downgrade(&ManuallyDrop::new(unsafe { Arc::from_raw(first.0.as_ptr()) }));
+        let watch = Arc::downgrade(&ManuallyDrop::new(unsafe {
+            Arc::from_raw(first.0.as_ptr())
+        }));
         let copies = vec![first.clone(); 3];
         assert_eq!(watch.strong_count(), 4);
         drop(first);

@@ -9,13 +9,18 @@ use super::{Kind, Term, deep};
 
 #[inline]
 fn descend<T>(into: &Term, level: impl FnOnce() -> T) -> T {
-    if into.size() > SMALL { deep(level) } else { level() }
+    if into.size() > SMALL {
+        deep(level)
+    } else {
+        level()
+    }
 }
 
 /// Zero equals minus zero, and `NaN` equals itself and comes last.
 #[inline]
 fn compare_numbers(a: f64, b: f64) -> Ordering {
-    a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+    a.partial_cmp(&b)
+        .unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
 }
 
 fn rank(term: &Term) -> u8 {
@@ -64,7 +69,9 @@ impl Ord for Term {
             (Term::Nil, Term::Nil) => Ordering::Equal,
             (Term::Cons(_), Term::Cons(_)) => descend(self, || compare_lists(self, other)),
             (Term::Compound(a), Term::Compound(b)) if a.address() == b.address() => Ordering::Equal,
-            _ => rank(self).cmp(&rank(other)).then_with(|| descend(self, || compare_structures(self, other))),
+            _ => rank(self)
+                .cmp(&rank(other))
+                .then_with(|| descend(self, || compare_structures(self, other))),
         }
     }
 }
@@ -80,7 +87,9 @@ impl PartialEq for Term {
     #[inline]
     fn eq(&self, other: &Term) -> bool {
         match (self, other) {
-            (Term::Num(a), Term::Num(b)) => a.get() == b.get() || a.get().is_nan() && b.get().is_nan(),
+            (Term::Num(a), Term::Num(b)) => {
+                a.get() == b.get() || a.get().is_nan() && b.get().is_nan()
+            }
             (Term::Atom(a), Term::Atom(b)) => a == b,
             (Term::Str(a), Term::Str(b)) => a == b,
             (Term::Var(a), Term::Var(b)) => a.index() == b.index(),
@@ -102,7 +111,11 @@ impl Hash for Term {
         match self {
             Term::Num(number) => {
                 let number = number.get();
-                let bits = if number.is_nan() { 1 } else { (number + 0.0).to_bits() };
+                let bits = if number.is_nan() {
+                    1
+                } else {
+                    (number + 0.0).to_bits()
+                };
                 // Whole numbers differ only in their high bits, which weak hashers spread badly.
                 state.write_u64(bits ^ (bits >> 32));
             }
@@ -118,7 +131,13 @@ impl Hash for Term {
 fn hash_parts<H: Hasher>(term: &Term, state: &mut H) {
     match term.as_compound() {
         Some(compound) => {
-            (&compound.name, compound.kind, compound.negated, compound.args()).hash(state);
+            (
+                &compound.name,
+                compound.kind,
+                compound.negated,
+                compound.args(),
+            )
+                .hash(state);
             if !compound.is_plain {
                 (compound.annots(), compound.namespace()).hash(state);
             }

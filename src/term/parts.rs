@@ -64,38 +64,74 @@ impl Parts {
     }
 
     pub fn finish(self) -> Term {
-        let Parts { kind, negated, braced, name, mut args, span, namespace, annots } = self;
+        let Parts {
+            kind,
+            negated,
+            braced,
+            name,
+            mut args,
+            span,
+            namespace,
+            annots,
+        } = self;
         let is_plain = namespace.is_none() && matches!(annots, Term::Nil);
         let mut total = measure((!matches!(kind, Kind::Function(_)), 1), &args);
         match kind {
             _ if !is_plain => {
-                total = measure(measure(total, namespace.as_slice()), std::slice::from_ref(&annots))
+                total = measure(
+                    measure(total, namespace.as_slice()),
+                    std::slice::from_ref(&annots),
+                )
             }
             Kind::Literal if !negated && args.is_empty() => return Term::Atom(name),
             Kind::Decorated if !negated => return args.swap_remove(0),
             _ => {}
         }
         let chain = match kind {
-            Kind::Function(function) if total.1 <= SMALL => Chain::of(function, &args).map(Box::new),
+            Kind::Function(function) if total.1 <= SMALL => {
+                Chain::of(function, &args).map(Box::new)
+            }
             _ => None,
         };
-        let extra = (!is_plain || span.is_some() || chain.is_some())
-            .then(|| Box::new(Extra { namespace, annots, span, chain }));
-        let header = Header { name, kind, negated, braced, is_plain, ground: total.0, size: total.1, extra };
+        let extra = (!is_plain || span.is_some() || chain.is_some()).then(|| {
+            Box::new(Extra {
+                namespace,
+                annots,
+                span,
+                chain,
+            })
+        });
+        let header = Header {
+            name,
+            kind,
+            negated,
+            braced,
+            is_plain,
+            ground: total.0,
+            size: total.1,
+            extra,
+        };
         Term::Compound(Compound::new(header, args.into_iter()))
     }
 }
 
 impl Compound {
     pub(super) fn to_parts(&self) -> Parts {
-        Parts { braced: self.braced, span: self.span().cloned(), ..self.map(Term::clone) }
+        Parts {
+            braced: self.braced,
+            span: self.span().cloned(),
+            ..self.map(Term::clone)
+        }
     }
 
     /// With each argument, the namespace and the annotation list replaced. Only code keeps its place.
     #[inline]
     pub fn map(&self, mut change: impl FnMut(&Term) -> Term) -> Parts {
-        let mut copy =
-            Parts::new(self.kind, self.name.clone(), self.args().iter().map(&mut change).collect());
+        let mut copy = Parts::new(
+            self.kind,
+            self.name.clone(),
+            self.args().iter().map(&mut change).collect(),
+        );
         copy.negated = self.negated;
         if self.kind.is_code() {
             (copy.braced, copy.span) = (self.braced, self.span().cloned());

@@ -13,7 +13,11 @@ impl fmt::Display for Term {
             Kind::Sequence => !code.braced && code.args()[1].is_atom(&names::TRUE),
             _ => false,
         });
-        if is_lone_step { printer.body(self) } else { printer.term(self) }
+        if is_lone_step {
+            printer.body(self)
+        } else {
+            printer.term(self)
+        }
     }
 }
 
@@ -42,8 +46,15 @@ impl Term {
     pub fn readable(&self) -> Term {
         match self {
             _ if let Some(number) = self.as_number().filter(|number| !number.is_finite()) => {
-                let dividend = if number.is_nan() { 0.0 } else { number.signum() };
-                Term::of_kind(Kind::Function(Function::Divide), [Term::num(dividend), Term::num(0.0)])
+                let dividend = if number.is_nan() {
+                    0.0
+                } else {
+                    number.signum()
+                };
+                Term::of_kind(
+                    Kind::Function(Function::Divide),
+                    [Term::num(dividend), Term::num(0.0)],
+                )
             }
             _ => self.map_parts(Term::readable),
         }
@@ -55,7 +66,11 @@ impl Term {
         impl Write for Limited {
             fn write_str(&mut self, text: &str) -> Result {
                 self.0.extend(text.chars().take(121));
-                if self.0.chars().count() > 120 { Err(fmt::Error) } else { Ok(()) }
+                if self.0.chars().count() > 120 {
+                    Err(fmt::Error)
+                } else {
+                    Ok(())
+                }
             }
         }
         let mut text = Limited(String::new());
@@ -69,7 +84,9 @@ impl Term {
 /// A plan, rule, trigger or body as it stands in a source file, without braces or the final period.
 pub(crate) fn plan_text(code: &Term) -> String {
     let mut text = String::new();
-    Printer::new(&mut text).code(code).map_or_else(|_| String::new(), |()| text)
+    Printer::new(&mut text)
+        .code(code)
+        .map_or_else(|_| String::new(), |()| text)
 }
 
 struct Printer<'w> {
@@ -80,7 +97,10 @@ struct Printer<'w> {
 
 impl<'w> Printer<'w> {
     fn new(out: &'w mut dyn Write) -> Printer<'w> {
-        Printer { out, owners: HashMap::new() }
+        Printer {
+            out,
+            owners: HashMap::new(),
+        }
     }
 
     fn text(&mut self, text: &str) -> Result {
@@ -101,14 +121,22 @@ impl<'w> Printer<'w> {
     fn number(&mut self, number: f64) -> Result {
         let magnitude = number.abs();
         if number.is_infinite() {
-            self.text(if number > 0.0 { "Infinity" } else { "-Infinity" })
+            self.text(if number > 0.0 {
+                "Infinity"
+            } else {
+                "-Infinity"
+            })
         } else if number.fract() == 0.0 && magnitude < i64::MAX as f64 {
             write!(self.out, "{}", number as i64)
         } else if number.is_nan() || (1e-3..1e7).contains(&magnitude) {
             write!(self.out, "{number}")
         } else {
             let text = format!("{number:E}");
-            self.text(&if text.contains('.') { text } else { text.replace('E', ".0E") })
+            self.text(&if text.contains('.') {
+                text
+            } else {
+                text.replace('E', ".0E")
+            })
         }
     }
 
@@ -137,7 +165,11 @@ impl<'w> Printer<'w> {
         }
     }
 
-    fn separated<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>, in_list: bool) -> Result {
+    fn separated<'t>(
+        &mut self,
+        terms: impl IntoIterator<Item = &'t Term>,
+        in_list: bool,
+    ) -> Result {
         for (at, term) in terms.into_iter().enumerate() {
             self.text(if at > 0 { "," } else { "" })?;
             self.wrapped(term, in_list && term.kind() == Some(Kind::Not))?;
@@ -193,7 +225,9 @@ impl<'w> Printer<'w> {
             Kind::Function(f @ (Function::Div | Function::Mod)) => {
                 self.infix(&format!(" {} ", f.text()), args, true)
             }
-            Kind::Function(function) if function.is_operator() => self.infix(function.text(), args, true),
+            Kind::Function(function) if function.is_operator() => {
+                self.infix(function.text(), args, true)
+            }
             Kind::Function(function) => self.call(function.text(), args),
             Kind::And => self.infix(" & ", args, false),
             Kind::Or => self.infix(" | ", args, false),
@@ -216,7 +250,11 @@ impl<'w> Printer<'w> {
             Some(name) => self.call(name.as_str(), literal.args())?,
             None => self.separated(literal.args(), false)?,
         }
-        if matches!(literal.annots(), Term::Nil) { Ok(()) } else { self.list(literal.annots()) }
+        if matches!(literal.annots(), Term::Nil) {
+            Ok(())
+        } else {
+            self.list(literal.annots())
+        }
     }
 
     fn braced(&mut self, code: &Term) -> Result {
@@ -256,13 +294,23 @@ impl<'w> Printer<'w> {
         self.text(". { ")?;
         for plan in plans.items() {
             deep(|| self.code(plan))?;
-            self.text(if plan.args().get(5).is_some_and(|inner| *inner != Term::Nil) { " " } else { ". " })?;
+            self.text(
+                if plan.args().get(5).is_some_and(|inner| *inner != Term::Nil) {
+                    " "
+                } else {
+                    ". "
+                },
+            )?;
         }
         self.text("}")
     }
 
     fn clause(&mut self, keyword: &str, term: &Term, present: bool) -> Result {
-        if present { self.text(keyword).and_then(|()| self.term(term)) } else { Ok(()) }
+        if present {
+            self.text(keyword).and_then(|()| self.term(term))
+        } else {
+            Ok(())
+        }
     }
 
     fn body(&mut self, mut body: &Term) -> Result {
@@ -277,7 +325,10 @@ impl<'w> Printer<'w> {
         match (body.kind(), body.args()) {
             (Some(Kind::Prefixed(prefix)), [literal]) => {
                 self.text(prefix.text())?;
-                self.wrapped(literal, prefix == Prefix::Test && literal.kind() == Some(Kind::Not))
+                self.wrapped(
+                    literal,
+                    prefix == Prefix::Test && literal.kind() == Some(Kind::Not),
+                )
             }
             _ if body.is_control() => deep(|| self.control(body)),
             _ => self.term(body),
@@ -287,7 +338,11 @@ impl<'w> Printer<'w> {
     fn control(&mut self, step: &Term) -> Result {
         let (head, blocks) = (&step.args()[0], &step.args()[1..]);
         if step.name() == Some(&names::FORK) {
-            let operator = if head.is_atom(&names::FORK_OR) { " ||| " } else { " |&| " };
+            let operator = if head.is_atom(&names::FORK_OR) {
+                " ||| "
+            } else {
+                " |&| "
+            };
             for (at, branch) in blocks.iter().enumerate() {
                 self.text(if at > 0 { operator } else { "" })?;
                 self.text("(")?;
@@ -296,9 +351,21 @@ impl<'w> Printer<'w> {
             }
             return Ok(());
         }
-        let keywords = [(&names::IF, "if "), (&names::FOR, "for "), (&names::WHILE, "while ")];
-        self.text(keywords.iter().find(|(name, _)| step.name() == Some(name)).map_or("", |(_, word)| word))?;
-        self.wrapped(head, !matches!(head.kind(), Some(Kind::And | Kind::Or | Kind::Relation(_))))?;
+        let keywords = [
+            (&names::IF, "if "),
+            (&names::FOR, "for "),
+            (&names::WHILE, "while "),
+        ];
+        self.text(
+            keywords
+                .iter()
+                .find(|(name, _)| step.name() == Some(name))
+                .map_or("", |(_, word)| word),
+        )?;
+        self.wrapped(
+            head,
+            !matches!(head.kind(), Some(Kind::And | Kind::Or | Kind::Relation(_))),
+        )?;
         for (at, block) in blocks.iter().enumerate() {
             self.text(if at > 0 { " else { " } else { " { " })?;
             self.body(block)?;
@@ -311,7 +378,9 @@ impl<'w> Printer<'w> {
 impl Term {
     /// An `if`, `for`, `while` or fork: a condition or operator, then bodies.
     pub fn is_control(&self) -> bool {
-        let Some(step) = self.as_compound().filter(|step| step.kind == Kind::Literal) else { return false };
+        let Some(step) = self.as_compound().filter(|step| step.kind == Kind::Literal) else {
+            return false;
+        };
         match step.args().len() {
             2 if step.name == names::FOR || step.name == names::WHILE => true,
             2 | 3 if step.name == names::IF => true,

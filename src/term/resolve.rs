@@ -18,7 +18,10 @@ pub(crate) struct Renaming {
 impl Renaming {
     #[inline]
     pub fn keeping(kept: u32) -> Renaming {
-        Renaming { kept, ..Renaming::default() }
+        Renaming {
+            kept,
+            ..Renaming::default()
+        }
     }
 
     pub fn count(&self) -> u32 {
@@ -33,19 +36,28 @@ impl Renaming {
 
     #[inline(always)]
     fn number(&mut self, slot: u32) -> u32 {
-        if slot < self.kept { slot } else { self.renumber(slot) }
+        if slot < self.kept {
+            slot
+        } else {
+            self.renumber(slot)
+        }
     }
 
     #[cold]
     fn find_among_many(&mut self, slot: u32, next: u32) -> u32 {
-        let many = self.many.get_or_insert_with(|| Box::new(self.slots.iter().copied().zip(0..).collect()));
+        let many = self
+            .many
+            .get_or_insert_with(|| Box::new(self.slots.iter().copied().zip(0..).collect()));
         *many.entry(slot).or_insert(next)
     }
 
     fn renumber(&mut self, slot: u32) -> u32 {
         let next = self.count();
         let number = if next < 16 {
-            self.slots.iter().position(|&seen| seen == slot).map_or(next, |at| at as u32)
+            self.slots
+                .iter()
+                .position(|&seen| seen == slot)
+                .map_or(next, |at| at as u32)
         } else {
             self.find_among_many(slot, next)
         };
@@ -99,7 +111,13 @@ impl Bindings {
     }
 
     #[inline(always)]
-    fn copy_plain(&self, literal: &Compound, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+    fn copy_plain(
+        &self,
+        literal: &Compound,
+        base: u32,
+        renaming: &mut Renaming,
+        depth: u32,
+    ) -> Term {
         let copy = literal.map_plain(
             &self.spares,
             #[inline(always)]
@@ -114,7 +132,9 @@ impl Bindings {
             (Term::Num(number), _) => Term::Num(*number),
             (Term::Atom(name), _) => Term::Atom(name.clone()),
             (Term::Var(var), base) => Term::Var(var.at(renaming.number(var.index() + base))),
-            (Term::Compound(compound), base) if let Some(value) = self.quick_call(compound, base) => {
+            (Term::Compound(compound), base)
+                if let Some(value) = self.quick_call(compound, base) =>
+            {
                 Term::num(value)
             }
             (term, base) => self.copy_other(term, base, renaming, depth),
@@ -135,7 +155,9 @@ impl Bindings {
     #[inline(never)]
     fn copy_parts(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
         self.descend(depth, || {
-            self.inside(term.kind(), || self.copy_each_part(term, base, renaming, depth + 1))
+            self.inside(term.kind(), || {
+                self.copy_each_part(term, base, renaming, depth + 1)
+            })
         })
     }
 
@@ -163,7 +185,9 @@ impl Bindings {
                     (rest, base) = self.deref(&cell.tail, base);
                 }
                 let end = self.copy(rest, base, renaming, depth);
-                items.into_iter().rfold(end, |tail, head| Term::cons(head, tail))
+                items
+                    .into_iter()
+                    .rfold(end, |tail, head| Term::cons(head, tail))
             }
         };
         self.within_size(copy)
@@ -198,13 +222,17 @@ impl Bindings {
     fn instantiate_other(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
             _ if term.is_ground() => term.clone(),
-            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => Term::num(value),
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => {
+                Term::num(value)
+            }
             Term::Cons(cell) if self.is_shallow(depth) && !matches!(cell.tail, Term::Cons(_)) => {
                 let part = |part| self.instantiate_at(part, base, depth + 1);
                 self.within_size(Term::cons(part(&cell.head), part(&cell.tail)))
             }
             _ => self.descend(depth, || {
-                self.inside(term.kind(), || self.instantiate_parts(term, base, depth + 1))
+                self.inside(term.kind(), || {
+                    self.instantiate_parts(term, base, depth + 1)
+                })
             }),
         }
     }
@@ -240,9 +268,9 @@ impl Bindings {
     pub fn number(&self, term: &Term, base: u32) -> Option<f64> {
         match self.deref(term, base) {
             (Term::Num(number), _) => Some(number.get()),
-            (Term::Compound(compound), base) => {
-                self.quick_call(compound, base).or_else(|| self.call(compound, base, 0))
-            }
+            (Term::Compound(compound), base) => self
+                .quick_call(compound, base)
+                .or_else(|| self.call(compound, base, 0)),
             _ => None,
         }
     }
@@ -266,14 +294,17 @@ impl Bindings {
 
     #[inline]
     pub(super) fn call(&self, compound: &Compound, base: u32, depth: u32) -> Option<f64> {
-        let Kind::Function(function) = compound.kind else { return None };
+        let Kind::Function(function) = compound.kind else {
+            return None;
+        };
         self.apply(function, compound.args(), base, depth)
     }
 
     fn apply(&self, function: Function, args: &[Term], base: u32, depth: u32) -> Option<f64> {
         match args {
             [a, b] => {
-                let value = function.of_two(self.operand(a, base, depth)?, self.operand(b, base, depth)?);
+                let value =
+                    function.of_two(self.operand(a, base, depth)?, self.operand(b, base, depth)?);
                 if value.is_none() {
                     self.raise(Fault::DivisionByZero);
                 }
@@ -282,7 +313,11 @@ impl Bindings {
             [whole] if function.takes_whole(1) => {
                 let whole = self.copy(whole, base, &mut Renaming::keeping(u32::MAX), depth);
                 let later = !whole.is_ground() || matches!(whole.kind(), Some(Kind::Handle(_)));
-                let value = if later { return None } else { function.of_whole(&whole) };
+                let value = if later {
+                    return None;
+                } else {
+                    function.of_whole(&whole)
+                };
                 if value.is_none() {
                     self.raise(Fault::WrongArgument(function, whole));
                 }
@@ -290,7 +325,11 @@ impl Bindings {
             }
             _ if function.needs_agent() => None,
             [x] => Some(function.of_one(self.operand(x, base, depth)?)),
-            _ => Some(if function == Function::Pi { std::f64::consts::PI } else { std::f64::consts::E }),
+            _ => Some(if function == Function::Pi {
+                std::f64::consts::PI
+            } else {
+                std::f64::consts::E
+            }),
         }
     }
 

@@ -44,7 +44,9 @@ impl Serialize for Term {
                 self.items().cloned().collect(),
                 Some(self.end().clone()).filter(|end| *end != Term::Nil),
             ),
-            Term::Compound(term) if term.kind == Kind::Literal && term.is_plain && !term.negated => {
+            Term::Compound(term)
+                if term.kind == Kind::Literal && term.is_plain && !term.negated =>
+            {
                 Stored::Structure(term.name.clone(), term.args().into())
             }
             Term::Compound(term) => Stored::Compound {
@@ -73,9 +75,18 @@ impl<'de> Deserialize<'de> for Term {
             Stored::Var(index, name) => Term::Var(Var::new(index, VarName::new(&name))),
             Stored::List(items, end) => Term::list_with_tail(items, end.unwrap_or_default()),
             Stored::Structure(name, args) => Term::structure(&name, args.into_owned()),
-            Stored::Compound { kind, negated, name, args, namespace, annots } => {
+            Stored::Compound {
+                kind,
+                negated,
+                name,
+                args,
+                namespace,
+                annots,
+            } => {
                 if !kind.accepts(args.len()) {
-                    return Err(Error::custom("an operator has the wrong number of operands"));
+                    return Err(Error::custom(
+                        "an operator has the wrong number of operands",
+                    ));
                 }
                 let mut compound = Parts::new(kind, name, args.into_owned().into());
                 compound.negated = negated;

@@ -13,16 +13,26 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Source {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        })
     }
 
     pub fn span(self: &Arc<Self>, bytes: Range<usize>) -> Span {
-        Span { source: self.clone(), start: bytes.start as u32, end: bytes.end as u32 }
+        Span {
+            source: self.clone(),
+            start: bytes.start as u32,
+            end: bytes.end as u32,
+        }
     }
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+            std::iter::once(0)
+                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
         })
     }
 }
@@ -46,13 +56,19 @@ impl Span {
 
     /// Counted from 1.
     pub fn line(&self) -> usize {
-        self.source.line_starts().partition_point(|&start| start <= self.start as usize)
+        self.source
+            .line_starts()
+            .partition_point(|&start| start <= self.start as usize)
     }
 
     /// Counted from 1, in characters.
     pub fn column(&self) -> usize {
         let line_start = self.source.line_starts()[self.line() - 1];
-        self.source.text.get(line_start..self.start as usize).map_or(0, |text| text.chars().count()) + 1
+        self.source
+            .text
+            .get(line_start..self.start as usize)
+            .map_or(0, |text| text.chars().count())
+            + 1
     }
 }
 

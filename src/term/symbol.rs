@@ -15,13 +15,20 @@ struct Table {
 
 static TABLE: LazyLock<RwLock<Table>> = LazyLock::new(|| {
     let names = names::ALL.to_vec();
-    let numbers = names.iter().zip(0..).map(|(name, number)| (name.as_str(), number)).collect();
+    let numbers = names
+        .iter()
+        .zip(0..)
+        .map(|(name, number)| (name.as_str(), number))
+        .collect();
     RwLock::new(Table { numbers, names })
 });
 
 fn look_up(text: &str) -> Option<(u32, &'static Name)> {
     let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
-    table.numbers.get(text).map(|&number| (number, table.names[number as usize]))
+    table
+        .numbers
+        .get(text)
+        .map(|&number| (number, table.names[number as usize]))
 }
 
 fn intern(text: &str) -> (u32, &'static Name) {
@@ -129,7 +136,8 @@ impl VarName {
     }
 
     pub fn as_str(self) -> &'static str {
-        let name: &'static Name = TABLE.read().unwrap_or_else(PoisonError::into_inner).names[self.0 as usize];
+        let name: &'static Name =
+            TABLE.read().unwrap_or_else(PoisonError::into_inner).names[self.0 as usize];
         name.as_str()
     }
 }

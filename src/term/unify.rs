@@ -15,12 +15,26 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn unify_all(&self, left: &[Term], left_base: u32, right: &[Term], right_base: u32) -> bool {
-        left.iter().zip(right).all(|(left, right)| self.unify(left, left_base, right, right_base))
+    pub fn unify_all(
+        &self,
+        left: &[Term],
+        left_base: u32,
+        right: &[Term],
+        right_base: u32,
+    ) -> bool {
+        left.iter()
+            .zip(right)
+            .all(|(left, right)| self.unify(left, left_base, right, right_base))
     }
 
     /// Like `unify`, but binds nothing on failure.
-    pub fn try_unify(&mut self, left: &Term, left_base: u32, right: &Term, right_base: u32) -> bool {
+    pub fn try_unify(
+        &mut self,
+        left: &Term,
+        left_base: u32,
+        right: &Term,
+        right_base: u32,
+    ) -> bool {
         let mark = self.mark();
         self.unify(left, left_base, right, right_base) || {
             self.undo(mark);
@@ -60,7 +74,12 @@ impl Bindings {
     }
 
     #[inline(never)]
-    fn unify_plain(&self, (a, a_base): (&Compound, u32), (b, b_base): (&Compound, u32), depth: u32) -> bool {
+    fn unify_plain(
+        &self,
+        (a, a_base): (&Compound, u32),
+        (b, b_base): (&Compound, u32),
+        depth: u32,
+    ) -> bool {
         let mut pairs = a.args().iter().zip(b.args());
         a.ground && a.address() == b.address()
             || (a.negated, a.args().len()) == (b.negated, b.args().len())
@@ -72,7 +91,11 @@ impl Bindings {
     #[inline]
     fn alias(&self, a: Var, b: Var) {
         if a.index() != b.index() {
-            let (older, younger) = if a.index() < b.index() { (a, b) } else { (b, a) };
+            let (older, younger) = if a.index() < b.index() {
+                (a, b)
+            } else {
+                (b, a)
+            };
             self.bind(younger.index(), Term::Var(older));
         }
     }
@@ -143,7 +166,10 @@ impl Bindings {
             && a.kind() == b.kind()
             && a.is_negated() == b.is_negated()
             && a.args().len() == b.args().len()
-            && a.args().iter().zip(b.args()).all(|(a, b)| self.unify_at((a, left.1), (b, right.1), depth))
+            && a.args()
+                .iter()
+                .zip(b.args())
+                .all(|(a, b)| self.unify_at((a, left.1), (b, right.1), depth))
             && self.unify_namespaces(a, left.1, b, right.1)
             && self.unify_annots_at((a.annots(), left.1), (b.annots(), right.1), depth)
     }
@@ -158,8 +184,14 @@ impl Bindings {
         let (left, right) = ((&left.0, left.1), (&right.0, right.1));
         let decorated = |side: At| side.0.kind() == Some(Kind::Decorated);
         if decorated(left) || decorated(right) {
-            let (var, other) = if decorated(left) { (left, right) } else { (right, left) };
-            if !other.0.is_literal() && !decorated(other) || var.0.is_negated() && !other.0.is_negated() {
+            let (var, other) = if decorated(left) {
+                (left, right)
+            } else {
+                (right, left)
+            };
+            if !other.0.is_literal() && !decorated(other)
+                || var.0.is_negated() && !other.0.is_negated()
+            {
                 return false;
             }
             let bare = other.0.edited(|literal| {
@@ -169,8 +201,13 @@ impl Bindings {
                     literal.set_namespace(None);
                 }
             });
-            return (var.0.namespace().is_none() || self.unify_namespaces(left.0, left.1, right.0, right.1))
-                && self.unify_annots_at((left.0.annots(), left.1), (right.0.annots(), right.1), depth)
+            return (var.0.namespace().is_none()
+                || self.unify_namespaces(left.0, left.1, right.0, right.1))
+                && self.unify_annots_at(
+                    (left.0.annots(), left.1),
+                    (right.0.annots(), right.1),
+                    depth,
+                )
                 && self.unify_at((&var.0.args()[0], var.1), (&bare, other.1), depth);
         }
         match (left.0.kind(), right.0.kind()) {
@@ -181,12 +218,23 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn unify_namespaces(&self, left: &Term, left_base: u32, right: &Term, right_base: u32) -> bool {
+    pub fn unify_namespaces(
+        &self,
+        left: &Term,
+        left_base: u32,
+        right: &Term,
+        right_base: u32,
+    ) -> bool {
         match (left.namespace(), right.namespace()) {
             (None, None) => true,
             (a, b) => {
                 let default = Term::from(&names::DEFAULT);
-                self.unify(a.unwrap_or(&default), left_base, b.unwrap_or(&default), right_base)
+                self.unify(
+                    a.unwrap_or(&default),
+                    left_base,
+                    b.unwrap_or(&default),
+                    right_base,
+                )
             }
         }
     }
@@ -199,7 +247,8 @@ impl Bindings {
 
     #[inline]
     fn unify_annots_at(&self, left: At, right: At, depth: u32) -> bool {
-        matches!((left.0, right.0.end()), (Term::Nil, Term::Nil)) || self.unify_sets(left, right, depth)
+        matches!((left.0, right.0.end()), (Term::Nil, Term::Nil))
+            || self.unify_sets(left, right, depth)
     }
 
     fn unify_sets(&self, left: At, right: At, depth: u32) -> bool {
@@ -215,7 +264,9 @@ impl Bindings {
                 _ => return false,
             }
         }
-        let take = |tail: &Term, rest: Vec<Term>| !tail.is_var() || self.unify(tail, 0, &Term::list(rest), 0);
+        let take = |tail: &Term, rest: Vec<Term>| {
+            !tail.is_var() || self.unify(tail, 0, &Term::list(rest), 0)
+        };
         take(wanted.end(), unused.into_iter().cloned().collect()) && take(offered.end(), missing)
     }
 
@@ -226,8 +277,10 @@ impl Bindings {
             return false;
         }
         let mut renaming = super::Renaming::default();
-        let (left, right) =
-            (self.export_with(left, 0, &mut renaming), self.export_with(right, 0, &mut renaming));
+        let (left, right) = (
+            self.export_with(left, 0, &mut renaming),
+            self.export_with(right, 0, &mut renaming),
+        );
         let mut trial = Bindings::default();
         trial.allocate(renaming.count());
         trial.unify(&left, 0, &right, 0)

@@ -10,16 +10,26 @@ fn mismatch(case: &Path, options: &[&str]) -> Option<String> {
     lines.sort_by_key(|line| line.split(']').next());
     let expected = std::fs::read_to_string(case.join("expected.txt")).unwrap();
     let expected: Vec<&str> = expected.lines().collect();
-    let differs = (0..lines.len().max(expected.len())).find(|&at| lines.get(at) != expected.get(at));
+    let differs =
+        (0..lines.len().max(expected.len())).find(|&at| lines.get(at) != expected.get(at));
     let name = case.file_name().unwrap().display();
-    differs.map(|at| format!("{name}: expected {:?}, got {:?}\n{}", expected.get(at), lines.get(at), ran.err))
+    differs.map(|at| {
+        format!(
+            "{name}: expected {:?}, got {:?}\n{}",
+            expected.get(at),
+            lines.get(at),
+            ran.err
+        )
+    })
 }
 
 #[test]
 fn every_case_prints_what_jason_printed() {
     let cases = folders_in("tests/cases/agentspeak");
-    let mismatches: Vec<String> =
-        cases.iter().filter_map(|case| mismatch(case, &["--virtual-time"])).collect();
+    let mismatches: Vec<String> = cases
+        .iter()
+        .filter_map(|case| mismatch(case, &["--virtual-time"]))
+        .collect();
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
 }
 

@@ -15,14 +15,30 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// What the pure core may not mention.
-const OUTSIDE: &[&str] =
-    &["std::fs", "std::net", "std::thread", "std::process", "std::env", "Instant", "SystemTime", "println!"];
+const OUTSIDE: &[&str] = &[
+    "std::fs",
+    "std::net",
+    "std::thread",
+    "std::process",
+    "std::env",
+    "Instant",
+    "SystemTime",
+    "println!",
+];
 
 fn sources(folder: &Path) -> Vec<(String, String)> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let entries = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let read = |path: &Path| {
         let text = std::fs::read_to_string(path).unwrap();
-        (path.display().to_string(), text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
+        (
+            path.display().to_string(),
+            text.split("#[cfg(test)]\nmod tests {")
+                .next()
+                .unwrap()
+                .to_owned(),
+        )
     };
     let is_source = |path: &Path| {
         path.extension().is_some_and(|extension| extension == "rs") && !path.ends_with("tests.rs")
@@ -56,7 +72,10 @@ fn imports_point_one_way() {
                 "{path}: name one folder in each `use`, so that this test can read it"
             );
             for later in LAYERS[layer + 1..].iter().copied().flatten() {
-                assert!(!text.contains(&format!("crate::{later}")), "{path} uses {later}");
+                assert!(
+                    !text.contains(&format!("crate::{later}")),
+                    "{path} uses {later}"
+                );
             }
         }
     }
@@ -67,14 +86,19 @@ fn imports_point_one_way() {
 fn no_visible_folder_holds_a_second_package() {
     for path in crate::support::folders_in("") {
         let is_hidden = path.file_name().unwrap().to_string_lossy().starts_with('.');
-        assert!(is_hidden || !path.join("Cargo.toml").exists(), "{}", path.display());
+        assert!(
+            is_hidden || !path.join("Cargo.toml").exists(),
+            "{}",
+            path.display()
+        );
     }
 }
 
 #[test]
 fn the_core_touches_no_clock_file_socket_or_thread() {
-    for (path, text) in
-        ["term", "protocol", "agent"].iter().flat_map(|folder| sources(&repository("src").join(folder)))
+    for (path, text) in ["term", "protocol", "agent"]
+        .iter()
+        .flat_map(|folder| sources(&repository("src").join(folder)))
     {
         let is_benchmark = text.contains("#[ignore");
         OUTSIDE

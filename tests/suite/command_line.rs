@@ -7,7 +7,9 @@ use crate::support::{project, ragent, ragent_with_input, repository};
 fn commands() -> Vec<String> {
     let help = ragent(&repository(""), &["--help"]).out;
     let rows = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let names = rows.map_while(|row| row.split_whitespace().next()).filter(|name| *name != "help");
+    let names = rows
+        .map_while(|row| row.split_whitespace().next())
+        .filter(|name| *name != "help");
     names.map(String::from).collect()
 }
 
@@ -67,12 +69,20 @@ fn a_closed_pipe_ends_every_command_quietly() {
                 .args(line.split(' '))
                 .current_dir(folder.path())
                 .stdin(std::fs::File::open(folder.path().join("input")).unwrap())
-                .stderr(if closes_both { closed.try_clone().unwrap().into() } else { Stdio::piped() })
+                .stderr(if closes_both {
+                    closed.try_clone().unwrap().into()
+                } else {
+                    Stdio::piped()
+                })
                 .stdout(closed)
                 .output()
                 .unwrap();
             let said = String::from_utf8_lossy(&ran.stderr);
-            assert!(ran.status.success() && !said.contains("pipe"), "{line}: {}, {said}", ran.status);
+            assert!(
+                ran.status.success() && !said.contains("pipe"),
+                "{line}: {}, {said}",
+                ran.status
+            );
         }
     }
 }
@@ -94,9 +104,13 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
                 .env_clear()
                 .env("TERM", "xterm")
                 .env("NO_COLOR", no_color);
-            let shown = rexpect::session::spawn_command(command, Some(120_000)).unwrap().exp_eof().unwrap();
+            let shown = rexpect::session::spawn_command(command, Some(120_000))
+                .unwrap()
+                .exp_eof()
+                .unwrap();
             let sets_style = |code: &str| {
-                code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m')
+                code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+                    .starts_with('m')
             };
             shown.split("\x1b[").skip(1).any(sets_style)
         };
@@ -109,9 +123,23 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
 #[test]
 fn a_first_slip_is_told_what_to_type() {
     let folder = project(&[("alice.asl", "")]);
-    assert!(ragent(folder.path(), &["run"]).err.contains("`ragent new FOLDER`"));
-    assert!(ragent(folder.path(), &["run", "alice"]).err.contains("did you mean `alice.asl`?"));
+    assert!(
+        ragent(folder.path(), &["run"])
+            .err
+            .contains("`ragent new FOLDER`")
+    );
+    assert!(
+        ragent(folder.path(), &["run", "alice"])
+            .err
+            .contains("did you mean `alice.asl`?")
+    );
     let said = ragent_with_input(folder.path(), &["repl"], "help\nexit\n").err;
-    assert!(said.contains("`:help`") && said.contains("`:quit`"), "{said}");
-    assert_eq!(ragent(&repository(""), &["verify", "."]).out, "EBusiness: safe, live\n");
+    assert!(
+        said.contains("`:help`") && said.contains("`:quit`"),
+        "{said}"
+    );
+    assert_eq!(
+        ragent(&repository(""), &["verify", "."]).out,
+        "EBusiness: safe, live\n"
+    );
 }

@@ -41,7 +41,10 @@ fn a_rust_environment_stands_in_for_a_java_one() {
         +!meanwhile <- .wait(10); .findall(X, my.digit(X), L); .print(L, my.twice(4) + 1).
         -state(S)[source(percept)] <- +was(S)."#;
     let folder = project(&[
-        ("p.mas2j", "MAS p { environment: my.Workshop agents: a; b; }"),
+        (
+            "p.mas2j",
+            "MAS p { environment: my.Workshop agents: a; b; }",
+        ),
         ("a.asl", a),
         ("b.asl", ""),
     ]);
@@ -50,18 +53,28 @@ fn a_rust_environment_stands_in_for_a_java_one() {
     let finished = System::open(folder.path().join("p.mas2j"))
         .unwrap()
         .environment(Workshop::default())
-        .action("my.digit", |_, _| Ok(vec![vec![1.0.into()], vec![2.0.into()]]))
-        .function("my.twice", |args| Ok((args[0].as_number().unwrap() * 2.0).into()))
+        .action("my.digit", |_, _| {
+            Ok(vec![vec![1.0.into()], vec![2.0.into()]])
+        })
+        .function("my.twice", |args| {
+            Ok((args[0].as_number().unwrap() * 2.0).into())
+        })
         .virtual_time()
         .on_print(move |_, line| printed.lock().unwrap().push(line.to_owned()))
         .run()
         .unwrap();
-    assert_eq!(*lines.lock().unwrap(), ["[1,2]9", "done", "action_failed: a jammed it"]);
+    assert_eq!(
+        *lines.lock().unwrap(),
+        ["[1,2]9", "done", "action_failed: a jammed it"]
+    );
     assert_eq!(
         format!("{:?}", finished.beliefs("a").unwrap()),
         "[open[source(percept)], state(done)[source(percept)], was(idle)[source(self)]]"
     );
-    assert_eq!(format!("{:?}", finished.beliefs("b").unwrap()), "[open[source(percept)]]");
+    assert_eq!(
+        format!("{:?}", finished.beliefs("b").unwrap()),
+        "[open[source(percept)]]"
+    );
     assert_eq!(finished.reports(), [] as [&str; 0]);
 }
 
@@ -73,18 +86,30 @@ fn a_java_class_is_refused_with_what_to_use_instead() {
     ]);
     let ran = ragent(folder.path(), &["run", "p.mas2j"]);
     assert_eq!(ran.status, 2);
-    for part in
-        ["`my.World` is a Java class", "[environment]", "no internal action `jia.plan`", "[actions.jia]"]
-    {
+    for part in [
+        "`my.World` is a Java class",
+        "[environment]",
+        "no internal action `jia.plan`",
+        "[actions.jia]",
+    ] {
         assert!(ran.err.contains(part), "{part} is not in {}", ran.err);
     }
 }
 
 #[test]
 fn a_program_that_cannot_start_is_a_load_error() {
-    let folder = project(&[("mas.toml", "[environment]\ncommand = \"./absent\"\n[agents.a]"), ("a.asl", "")]);
+    let folder = project(&[
+        (
+            "mas.toml",
+            "[environment]\ncommand = \"./absent\"\n[agents.a]",
+        ),
+        ("a.asl", ""),
+    ]);
     let ran = ragent(folder.path(), &["run"]);
-    assert!(ran.status == 2 && ran.err.contains("`./absent` cannot be started"), "{ran:?}");
+    assert!(
+        ran.status == 2 && ran.err.contains("`./absent` cannot be started"),
+        "{ran:?}"
+    );
 }
 
 #[cfg(unix)]
@@ -94,8 +119,9 @@ mod shell_children {
     const AGENT: &str = "!g. +!g <- STEP; .print(ok). -!g[error_msg(M)] <- .print(M).";
 
     fn run(table: &str, step: &str, script: &str) -> (String, tempfile::TempDir) {
-        let manifest =
-            format!("import = \"p.mas2j\"\n[{table}]\ncommand = [\"sh\", \"child.sh\"]\ntimeout = 2\n");
+        let manifest = format!(
+            "import = \"p.mas2j\"\n[{table}]\ncommand = [\"sh\", \"child.sh\"]\ntimeout = 2\n"
+        );
         let mas2j = if table == "environment" {
             "MAS p { environment: my.World agents: a; }"
         } else {
@@ -113,17 +139,27 @@ mod shell_children {
     }
 
     fn act(then: &str) -> (String, tempfile::TempDir) {
-        run("environment", "push", &format!("read start; echo '{{\"type\":\"ready\"}}'; read action; {then}"))
+        run(
+            "environment",
+            "push",
+            &format!("read start; echo '{{\"type\":\"ready\"}}'; read action; {then}"),
+        )
     }
 
     #[test]
     fn any_language_can_be_an_environment() {
-        assert_eq!(act(r#"echo '{"type":"done","id":1}'; echo '{"type":"ready"}'; read end"#).0, "[a] ok\n");
+        assert_eq!(
+            act(r#"echo '{"type":"done","id":1}'; echo '{"type":"ready"}'; read end"#).0,
+            "[a] ok\n"
+        );
     }
 
     #[test]
     fn a_child_that_dies_or_writes_nonsense_fails_the_action() {
-        assert_eq!(act("exit 3").0, "[a] `sh child.sh` has ended (exit status: 3)\n");
+        assert_eq!(
+            act("exit 3").0,
+            "[a] `sh child.sh` has ended (exit status: 3)\n"
+        );
         assert!(
             act("echo hello; read end")
                 .0
@@ -135,9 +171,13 @@ mod shell_children {
                 .contains("`3` is not a literal")
         );
         assert!(
-            run("actions.my", "my.go", r#"read call; echo '{"type":"answers","answers":[[1]]}'"#)
-                .0
-                .contains("an answer has 1 arguments")
+            run(
+                "actions.my",
+                "my.go",
+                r#"read call; echo '{"type":"answers","answers":[[1]]}'"#
+            )
+            .0
+            .contains("an answer has 1 arguments")
         );
     }
 
@@ -149,14 +189,23 @@ mod shell_children {
         let before = beats();
         std::thread::sleep(Duration::from_millis(300));
         assert_eq!(beats(), before);
-        assert!(run("actions.my", "my.go", "sleep 600").0.contains("has not answered within 2 s"));
+        assert!(
+            run("actions.my", "my.go", "sleep 600")
+                .0
+                .contains("has not answered within 2 s")
+        );
     }
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn the_rovers_collect_every_rock_and_repeat_exactly() {
-    let run = |seed| ragent(&repository("agents/rover"), &["run", "--virtual-time", "--seed", seed]);
+    let run = |seed| {
+        ragent(
+            &repository("agents/rover"),
+            &["run", "--virtual-time", "--seed", seed],
+        )
+    };
     for seed in ["0", "1", "2"] {
         let ran = run(seed);
         assert_eq!(
@@ -177,7 +226,10 @@ fn the_python_helper_defers_actions_and_survives_exceptions() {
     let world = "from ragent import Environment\nclass W(Environment):\n  def do_bake(self, agent):\n    self.wake_after(500); self.job = self.later(); return self.job\n  def wake(self):\n    print('stray'); self.say('ding'); self.finish(self.job)\n  def do_crash(self, agent): 1 / 0\nW().run()\n";
     let agent = "!a. !b. +!a <- bake; .print(baked); !try(crash); !try(fly). +!b <- .wait(100); .print(meanwhile).\n+!try(A) <- A. -!try(_)[error_msg(M)] <- .print(M).";
     let folder = project(&[
-        ("mas.toml", "[environment]\ncommand = [\"python3\", \"w.py\"]\n[agents.a]"),
+        (
+            "mas.toml",
+            "[environment]\ncommand = [\"python3\", \"w.py\"]\n[agents.a]",
+        ),
         ("w.py", world),
         ("a.asl", agent),
     ]);

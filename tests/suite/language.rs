@@ -7,7 +7,11 @@ fn check(programs: &[(&str, &str)]) {
     for (source, expected) in programs {
         let ran = run_agent(&format!("!main. {source}"));
         let lines: Vec<&str> = ran.out.lines().map(|line| &line["[a] ".len()..]).collect();
-        assert_eq!((lines.join(" ").as_str(), ran.err.as_str()), (*expected, ""), "{source}");
+        assert_eq!(
+            (lines.join(" ").as_str(), ran.err.as_str()),
+            (*expected, ""),
+            "{source}"
+        );
     }
 }
 
@@ -18,10 +22,22 @@ fn the_faults_of_jason_are_mended() {
             "+!main <- X = 1 div 0. -!main[error(E)] <- .print(E, \" \", 10000000000 div 3).",
             "arithmetic 3333333333",
         ),
-        ("+!main <- X = a; Y = X + 1. -!main[error(E)] <- .print(E).", "arithmetic"),
-        (r#"+!main <- .nth(0, "é", C); .print(.length("a\tb\\"), C, f("\""))."#, r#"4éf("\"")"#),
-        ("+!main <- !!g; .wait(1); .fail_goal(g). +!g <- .wait(9). -!g <- .print(handled).", "handled"),
-        ("+!main <- !!g[hard_deadline(5)]. +!g <- .wait(9). -!g[error(E)] <- .print(E).", "deadline_reached"),
+        (
+            "+!main <- X = a; Y = X + 1. -!main[error(E)] <- .print(E).",
+            "arithmetic",
+        ),
+        (
+            r#"+!main <- .nth(0, "é", C); .print(.length("a\tb\\"), C, f("\""))."#,
+            r#"4éf("\"")"#,
+        ),
+        (
+            "+!main <- !!g; .wait(1); .fail_goal(g). +!g <- .wait(9). -!g <- .print(handled).",
+            "handled",
+        ),
+        (
+            "+!main <- !!g[hard_deadline(5)]. +!g <- .wait(9). -!g[error(E)] <- .print(E).",
+            "deadline_reached",
+        ),
         (
             "+!main <- !g; .print(resumed). +!g <- !h. +!h <- .fail_goal(g). -!g <- .print(handled).",
             "handled resumed",
@@ -30,7 +46,10 @@ fn the_faults_of_jason_are_mended() {
             "+!main <- !!add; .wait(.count(b(_), N) & N == 2); .print(N). +!add <- +b(1); .wait(1); +b(2).",
             "2",
         ),
-        ("+!main <- X = 1 |&| Y = f(Z); Z = 2; .print(X, Y).", "1f(2)"),
+        (
+            "+!main <- X = 1 |&| Y = f(Z); Z = 2; .print(X, Y).",
+            "1f(2)",
+        ),
         (
             "b. +!main <- !send; .wait(1); ?b; .print(kept). @[atomic] +!send <- !!e; !!e; .send(a, untell, b); .send(a, tell, b). +!e.",
             "kept",
@@ -48,21 +67,36 @@ fn goal_patterns_retry_give_up_and_take_turns() {
     let flaky = "n(0). +!main <- !g; .print(end). -!main <- .print(failed).";
     let counting = "+!g : n(N) <- -+n(N + 1); .print(N); if (N == 2) { +g }.";
     check(&[
-        (&format!("{flaky} {{ begin bdg(g) }} {counting} {{ end }}"), "0 1 2 end"),
-        (&format!("{flaky} {{ begin ebdg(g) }} +!g <- .print(a). +!g <- .print(b). {{ end }}"), "a b failed"),
         (
-            &format!("{flaky} !f. +!f <- .wait(5); +open. {{ begin bc(g) }} +!g : open <- +g. {{ end }}"),
+            &format!("{flaky} {{ begin bdg(g) }} {counting} {{ end }}"),
+            "0 1 2 end",
+        ),
+        (
+            &format!("{flaky} {{ begin ebdg(g) }} +!g <- .print(a). +!g <- .print(b). {{ end }}"),
+            "a b failed",
+        ),
+        (
+            &format!(
+                "{flaky} !f. +!f <- .wait(5); +open. {{ begin bc(g) }} +!g : open <- +g. {{ end }}"
+            ),
             "end",
         ),
         (
-            &format!("{flaky} !f. +!f <- .wait(5); +no. {{ begin smc(g, no) }} +!g <- .wait(2). {{ end }}"),
+            &format!(
+                "{flaky} !f. +!f <- .wait(5); +no. {{ begin smc(g, no) }} +!g <- .wait(2). {{ end }}"
+            ),
             "failed",
         ),
         (
-            &format!("{flaky} m. !f. +!f <- .wait(5); -m. {{ begin rc(g, m) }} +!g <- .wait(2). {{ end }}"),
+            &format!(
+                "{flaky} m. !f. +!f <- .wait(5); -m. {{ begin rc(g, m) }} +!g <- .wait(2). {{ end }}"
+            ),
             "end",
         ),
-        ("+!main <- -g; .print(kept). { begin mg(g) } +!g <- .print(again); +g. { end }", "again kept"),
+        (
+            "+!main <- -g; .print(kept). { begin mg(g) } +!g <- .print(again); +g. { end }",
+            "again kept",
+        ),
         (
             "+!main <- ++t(1); ++t(2); ++t(3). { begin sga(\"+t(X)\", true, g(X)) } { end } +!g(X) <- .print(X); .wait(5); .print(-X).",
             "1 -1 2 -2 3 -3",
@@ -77,7 +111,10 @@ fn corners_match_jason() {
             "+!main <- +b(1)[x(1)]; -+b(2)[x(2)]; +c(1)[source(z)]; -+c(2)[source(z)]; .print(.count(b(_)), .count(c(_))).",
             "21",
         ),
-        ("+!main <- .delete(b(_), [a, b(1), b(2), b(1)], L); .print(L).", "[a,b(2)]"),
+        (
+            "+!main <- .delete(b(_), [a, b(1), b(2), b(1)], L); .print(L).",
+            "[a,b(2)]",
+        ),
         (
             "+!main <- !!g(1); !!g(2); .wait(1); .resume(g(X)); .wait(1); .print(X); .stopMAS. +!g(N) <- .suspend; .print(go, N).",
             "go1 1",
@@ -98,13 +135,22 @@ fn corners_match_jason() {
             "+!main <- .create_agent(b); .plan_label(P, hi); .send(b, tellHow, P); .send(b, untellHow, hi); .send(b, askHow, { +!hi }, L); .print(L). @hi +!hi.",
             "[]",
         ),
-        ("+!main <- .set_random_seed(20); .print(math.round(math.random(1000))).", "732"),
-        ("+!main <- .relevant_plans({ +!m }, [_]); .print(read). +!m <- X = math.median([]).", "read"),
+        (
+            "+!main <- .set_random_seed(20); .print(math.round(math.random(1000))).",
+            "732",
+        ),
+        (
+            "+!main <- .relevant_plans({ +!m }, [_]); .print(read). +!m <- X = math.median([]).",
+            "read",
+        ),
         (
             "{ register_function(\"twice\", 1, \"twice\") } twice(X, 2 * X). +!main <- .print(twice(4) + 1).",
             "9",
         ),
-        ("same([X|X]). +!main : not same([1|[2]]) & same([[]|Y]) <- .print(Y).", "[]"),
+        (
+            "same([X|X]). +!main : not same([1|[2]]) & same([[]|Y]) <- .print(Y).",
+            "[]",
+        ),
     ]);
 }
 
@@ -130,22 +176,51 @@ fn a_run_is_the_same_on_any_number_of_threads() {
         +got(Y)[source(From)] <- .all_names(L); .print(From, Y, .length(L)).";
     let folder = project(&[("mas.toml", "[agents.w]\ncount = 12"), ("w.asl", source)]);
     let run = |seed, threads| {
-        ragent(folder.path(), &["run", "--virtual-time", "--seed", seed, "--threads", threads]).out
+        ragent(
+            folder.path(),
+            &[
+                "run",
+                "--virtual-time",
+                "--seed",
+                seed,
+                "--threads",
+                threads,
+            ],
+        )
+        .out
     };
     let alone = run("1", "1");
     assert!(alone.lines().count() > 12);
-    assert_eq!((run("1", "2"), run("1", "8")), (alone.clone(), alone.clone()));
+    assert_eq!(
+        (run("1", "2"), run("1", "8")),
+        (alone.clone(), alone.clone())
+    );
     assert_ne!(run("2", "1"), alone);
 }
 
 #[test]
 fn a_count_is_that_of_the_answers_whatever_the_pattern() {
-    let fill = "+!fill <- for (.range(N, 1, 40)) { +p(N, N mod 20) }; -p(7, _); +p(1, 1)[source(other)].";
+    let fill =
+        "+!fill <- for (.range(N, 1, 40)) { +p(N, N mod 20) }; -p(7, _); +p(1, 1)[source(other)].";
     let counted = |counts: &str| format!("{fill} +!main <- !fill; {counts}.");
     check(&[
-        (&counted(".print(.count(p(_, _)), \" \", .count(p(X, X)), \" \", .count(p(_, 0)))"), "39 18 2"),
-        (&counted("X = Y; .print(.count(p(X, Y)), \" \", .count(p(_, _)[source(_)]))"), "18 40"),
-        (&counted("+{ p(X, 0) :- .range(X, 1, 3) }; .print(.count(p(_, _)), \" \", .count(q(_)))"), "42 0"),
-        (&counted(".findall([], p(_, _), L); .print(.length(L))"), "39"),
+        (
+            &counted(".print(.count(p(_, _)), \" \", .count(p(X, X)), \" \", .count(p(_, 0)))"),
+            "39 18 2",
+        ),
+        (
+            &counted("X = Y; .print(.count(p(X, Y)), \" \", .count(p(_, _)[source(_)]))"),
+            "18 40",
+        ),
+        (
+            &counted(
+                "+{ p(X, 0) :- .range(X, 1, 3) }; .print(.count(p(_, _)), \" \", .count(q(_)))",
+            ),
+            "42 0",
+        ),
+        (
+            &counted(".findall([], p(_, _), L); .print(.length(L))"),
+            "39",
+        ),
     ]);
 }

@@ -17,8 +17,16 @@ fn run_limited(limit: &str, value: u32, source: &str) -> Ran {
 /// The program needs exactly `needed` of the limit.
 fn check_edge(limit: &str, needed: u32, body: &str, rest: &str) {
     let source = format!("!main. +!main <- {body}; .print(fine). {HANDLER} {rest}");
-    let needed = if limit == "source_size" { source.len() as u32 } else { needed };
-    assert_eq!(run_limited(limit, needed, &source).out, "[a] fine\n", "{limit}");
+    let needed = if limit == "source_size" {
+        source.len() as u32
+    } else {
+        needed
+    };
+    assert_eq!(
+        run_limited(limit, needed, &source).out,
+        "[a] fine\n",
+        "{limit}"
+    );
     let refused = run_limited(limit, needed - 1, &source);
     assert!(
         !refused.out.contains("fine")
@@ -33,11 +41,26 @@ fn every_limit_lets_the_last_through_and_names_itself_at_the_next() {
     check_edge("source_size", 0, "true", "");
     check_edge("source_nesting", 6, "X = f(f(f(f(f(f(1))))))", "");
     check_edge("term_depth", 6, "X = f(f(f(f(f(f(Y))))))", "");
-    check_edge("term_size", 101, ".findall(N, .range(N, 1, 100), L); .length(L, 100); .reverse(L, _)", "");
-    check_edge("goal_depth", 52, "!down(50)", "+!down(0). +!down(N) <- !down(N - 1); true; N > 0.");
+    check_edge(
+        "term_size",
+        101,
+        ".findall(N, .range(N, 1, 100), L); .length(L, 100); .reverse(L, _)",
+        "",
+    );
+    check_edge(
+        "goal_depth",
+        52,
+        "!down(50)",
+        "+!down(0). +!down(N) <- !down(N - 1); true; N > 0.",
+    );
     check_edge("rule_depth", 49, "?count(50)", count);
     check_edge("query_steps", 200, "?count(50)", count);
-    check_edge("intentions", 11, "for (.range(_, 1, 10)) { !!nap }", "+!nap <- .wait(5).");
+    check_edge(
+        "intentions",
+        11,
+        "for (.range(_, 1, 10)) { !!nap }",
+        "+!nap <- .wait(5).",
+    );
     check_edge("message_size", 4, ".send(b, tell, f(1, 2, 3))", "");
     check_edge(
         "mailbox_length",
@@ -52,23 +75,55 @@ fn every_limit_lets_the_last_through_and_names_itself_at_the_next() {
 fn the_manual_states_each_limit_that_a_project_may_set() {
     let page = std::fs::read_to_string(repository("docs/project.md")).unwrap();
     let ran = run_limited("nonsense", 1, "");
-    let known = ran.err.split("the keys here are ").nth(1).unwrap().lines().next().unwrap();
-    assert!(known.split(", ").all(|limit| page.contains(&format!("| `{}` |", limit.trim()))), "{known}");
+    let known = ran
+        .err
+        .split("the keys here are ")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap();
+    assert!(
+        known
+            .split(", ")
+            .all(|limit| page.contains(&format!("| `{}` |", limit.trim()))),
+        "{known}"
+    );
 }
 
 #[test]
 fn runaways_fail_their_goal_and_the_others_go_on() {
     for (limit, body, rest) in [
-        ("rule_depth", "?anc(a, z)", "anc(X, Y) :- anc(X, Z) & par(Z, Y). par(a, b)."),
+        (
+            "rule_depth",
+            "?anc(a, z)",
+            "anc(X, Y) :- anc(X, Z) & par(Z, Y). par(a, b).",
+        ),
         ("query_steps", "?p", "p :- p."),
         ("query_steps", "?(.random(X, 0) & X > 2)", ""),
         ("goal_depth", "!g(0)", "+!g(N) <- !g(N + 1); .print(N)."),
-        ("rule_depth", "X = my.f(1)", "{ register_function(\"my.f\", 1, \"f\") } f(X, Y) :- Y = my.f(X)."),
+        (
+            "rule_depth",
+            "X = my.f(1)",
+            "{ register_function(\"my.f\", 1, \"f\") } f(X, Y) :- Y = my.f(X).",
+        ),
         ("term_depth", "X = f(X); .print(X)", ""),
         ("term_size", "X = [a|X]; .print(X)", ""),
-        ("term_size", "!double(a)", "+!double(X) <- !double(f(X, X))."),
-        ("term_size", "!double(\"ab\")", "+!double(S) <- .concat(S, S, T); !double(T)."),
-        ("intentions", "while (true) { !!nap }", "+!nap <- .wait(100000)."),
+        (
+            "term_size",
+            "!double(a)",
+            "+!double(X) <- !double(f(X, X)).",
+        ),
+        (
+            "term_size",
+            "!double(\"ab\")",
+            "+!double(S) <- .concat(S, S, T); !double(T).",
+        ),
+        (
+            "intentions",
+            "while (true) { !!nap }",
+            "+!nap <- .wait(100000).",
+        ),
     ] {
         let source = format!(
             "!main. !other. +!main <- {body}. +!other <- .wait(10000); .print(alive); .stopMAS. {HANDLER} {rest}"
@@ -87,11 +142,19 @@ fn runaways_fail_their_goal_and_the_others_go_on() {
 fn a_goal_in_last_position_never_reaches_the_depth_limit() {
     let plans = "+!a(0, done). +!a(N, R) <- if (N > 0) { !b(N - 1, R) }. +!b(N, R) <- !a(N, R).";
     assert_eq!(
-        run_limited("goal_depth", 70, &format!("!main. +!main <- !a(5000, R); .print(R). {plans}")).out,
+        run_limited(
+            "goal_depth",
+            70,
+            &format!("!main. +!main <- !a(5000, R); .print(R). {plans}")
+        )
+        .out,
         "[a] done\n"
     );
     let handled = "+!a(0) <- .fail. +!a(N) <- !b(N - 1). +!b(N) <- !a(N). -!a(N) <- .print(N).";
-    assert_eq!(run_limited("goal_depth", 10_010, &format!("!a(20000). {handled}")).out, "[a] 0\n");
+    assert_eq!(
+        run_limited("goal_depth", 10_010, &format!("!a(20000). {handled}")).out,
+        "[a] 0\n"
+    );
 }
 
 #[test]
@@ -105,7 +168,11 @@ fn long_lists_and_deep_terms_work_without_the_native_stack() {
             <- +deep(A); .send(a, tell, copy(B)); .wait(copy(A)); .term2string(A, S); .print(N, \" \", .length(S))."
     );
     assert_eq!(run_agent(&source).out, "[a] 200000 300001\n");
-    let nested = run_agent(&format!("t({}1{}).", "f(".repeat(100_000), ")".repeat(100_000)));
+    let nested = run_agent(&format!(
+        "t({}1{}).",
+        "f(".repeat(100_000),
+        ")".repeat(100_000)
+    ));
     assert!(
         nested.status == 2 && nested.err.contains("`source_nesting`") && nested.err.len() < 1000,
         "{}",

@@ -13,7 +13,9 @@ use crate::support::{fragment, ragent, ragent_with_input, repository};
 const PROMPT: &str = "ragent> ";
 
 fn pages() -> Vec<PathBuf> {
-    let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = std::fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([repository("README.md")])
         .collect()
@@ -25,7 +27,8 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
         ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
         [line, rest @ ..] => {
             let fits = |first: &&str| {
-                line.strip_suffix("...").map_or(first.trim_end() == *line, |start| first.starts_with(start))
+                line.strip_suffix("...")
+                    .map_or(first.trim_end() == *line, |start| first.starts_with(start))
             };
             actual.first().is_some_and(fits) && matches(rest, &actual[1..])
         }
@@ -35,7 +38,9 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
 fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
         std::fs::create_dir_all(to).unwrap();
-        let names = std::fs::read_dir(from).unwrap().map(|entry| entry.unwrap().file_name());
+        let names = std::fs::read_dir(from)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
         names.for_each(|name| copy(&from.join(&name), &to.join(&name)));
     } else {
         std::fs::copy(from, to).unwrap();
@@ -44,15 +49,22 @@ fn copy(from: &Path, to: &Path) {
 
 /// `cargo test` builds the examples, unless it is told to build only some targets.
 fn run_example(name: &str) -> String {
-    let path = Path::new(env!("CARGO_BIN_EXE_ragent")).with_file_name("examples").join(name);
-    let ran = std::process::Command::new(path).output().expect("`cargo build --examples` has run");
+    let path = Path::new(env!("CARGO_BIN_EXE_ragent"))
+        .with_file_name("examples")
+        .join(name);
+    let ran = std::process::Command::new(path)
+        .output()
+        .expect("`cargo build --examples` has run");
     assert!(ran.status.success(), "{ran:?}");
     String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
 }
 
 /// Gives the number of commands that it ran.
 fn run_page(page: &Path, with_python: bool) -> usize {
-    let (text, scratch) = (std::fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
+    let (text, scratch) = (
+        std::fs::read_to_string(page).unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
     let examples = tempfile::tempdir().unwrap();
     let (mut folder, mut commands) = (scratch.path().to_owned(), 0);
     for block in text.split("\n```").skip(1).step_by(2) {
@@ -76,7 +88,10 @@ fn run_page(page: &Path, with_python: bool) -> usize {
                 lines[1..].iter().partition(|line| line.starts_with(PROMPT));
             // The REPL's remarks, in parentheses, go to standard error.
             shown.sort_by_key(|line| !typed.is_empty() && line.starts_with('('));
-            let input: String = typed.iter().map(|line| format!("{}\n", &line[PROMPT.len()..])).collect();
+            let input: String = typed
+                .iter()
+                .map(|line| format!("{}\n", &line[PROMPT.len()..]))
+                .collect();
             let printed = match &lines[0].split_whitespace().collect::<Vec<_>>()[..] {
                 ["cd", to] => {
                     folder.push(to);
@@ -85,7 +100,11 @@ fn run_page(page: &Path, with_python: bool) -> usize {
                 ["cargo", "run", "--example", name] => run_example(name),
                 ["ragent", args @ ..] => {
                     let ran = ragent_with_input(
-                        if is_in_repository { examples.path() } else { &folder },
+                        if is_in_repository {
+                            examples.path()
+                        } else {
+                            &folder
+                        },
                         args,
                         &input,
                     );
@@ -94,7 +113,12 @@ fn run_page(page: &Path, with_python: bool) -> usize {
                 _ => panic!("{}: cannot run `{}`", page.display(), lines[0]),
             };
             let actual: Vec<&str> = printed.trim().lines().collect();
-            assert!(matches(&shown, &actual), "{}: `{}` printed\n{printed}", page.display(), lines[0]);
+            assert!(
+                matches(&shown, &actual),
+                "{}: `{}` printed\n{printed}",
+                page.display(),
+                lines[0]
+            );
             commands += 1;
         }
     }
@@ -104,33 +128,56 @@ fn run_page(page: &Path, with_python: bool) -> usize {
 /// Pages whose examples have tests of their own use no such marks.
 fn marked_pages() -> impl Iterator<Item = PathBuf> {
     let is_marked = |text: String| text.contains(" file=") || text.contains(" in=repository");
-    pages().into_iter().filter(move |page| is_marked(std::fs::read_to_string(page).unwrap()))
+    pages()
+        .into_iter()
+        .filter(move |page| is_marked(std::fs::read_to_string(page).unwrap()))
 }
 
 #[test]
 fn every_command_prints_what_the_manual_shows() {
-    assert!(marked_pages().map(|page| run_page(&page, false)).sum::<usize>() >= 2);
+    assert!(
+        marked_pages()
+            .map(|page| run_page(&page, false))
+            .sum::<usize>()
+            >= 2
+    );
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn so_do_those_that_need_python() {
-    assert!(marked_pages().map(|page| run_page(&page, true)).sum::<usize>() >= 1);
+    assert!(
+        marked_pages()
+            .map(|page| run_page(&page, true))
+            .sum::<usize>()
+            >= 1
+    );
 }
 
 #[test]
 fn the_reference_of_actions_is_current() {
     let page = std::fs::read_to_string(repository("docs/actions.md")).unwrap();
-    assert!(page == ragent(&repository(""), &["actions"]).out, "run: cargo run -- actions > docs/actions.md");
+    assert!(
+        page == ragent(&repository(""), &["actions"]).out,
+        "run: cargo run -- actions > docs/actions.md"
+    );
 }
 
 #[test]
 fn the_example_of_every_action_succeeds() {
     let page = ragent(&repository(""), &["actions"]).out;
-    let rows =
-        page.lines().take_while(|line| *line != "## Functions").filter(|line| line.starts_with("| `."));
+    let rows = page
+        .lines()
+        .take_while(|line| *line != "## Functions")
+        .filter(|line| line.starts_with("| `."));
     let examples: Vec<String> = rows
-        .map(|row| row.rsplit_once(" | `").unwrap().1.trim_end_matches("` |").replace("\\|", "|"))
+        .map(|row| {
+            row.rsplit_once(" | `")
+                .unwrap()
+                .1
+                .trim_end_matches("` |")
+                .replace("\\|", "|")
+        })
         .collect();
     assert!(examples.len() > 130);
     for example in examples {
@@ -142,18 +189,32 @@ fn the_example_of_every_action_succeeds() {
             ("helper.asl", "helpful."),
         ]);
         let ran = ragent(folder.path(), &["run", "--virtual-time"]);
-        assert!(ran.out.ends_with("[a] succeeded\n") && ran.err.is_empty(), "{example}\n{}", ran.err);
+        assert!(
+            ran.out.ends_with("[a] succeeded\n") && ran.err.is_empty(),
+            "{example}\n{}",
+            ran.err
+        );
     }
 }
 
 #[test]
 fn the_tests_that_the_manual_shows_pass() {
     let load = |project: &str| format!(":load {}\n", repository(project).display());
-    let first = fragment("testing", ":load mas.toml").replace(":load mas.toml", &load("agents/race"));
+    let first =
+        fragment("testing", ":load mas.toml").replace(":load mas.toml", &load("agents/race"));
     let folder = crate::support::project(&[
         ("first.scenario", &first),
-        ("alone.scenario", &(load("agents/race/bspl") + &fragment("testing", ":play"))),
-        ("robot.scenario", &format!(":load robot.asl\n:play guard\n{}", fragment("testing", ":percept"))),
+        (
+            "alone.scenario",
+            &(load("agents/race/bspl") + &fragment("testing", ":play")),
+        ),
+        (
+            "robot.scenario",
+            &format!(
+                ":load robot.asl\n:play guard\n{}",
+                fragment("testing", ":percept")
+            ),
+        ),
         ("robot.asl", "+!walk : at(X) <- go(X + 1)."),
         ("plans.asl", &fragment("testing", "{ include")),
         ("seller.asl", "price(N, N * 0.9)."),
@@ -164,7 +225,8 @@ fn the_tests_that_the_manual_shows_pass() {
 
 #[test]
 fn the_fault_that_the_manual_shows_is_the_one_found() {
-    let protocol = std::fs::read_to_string(repository("protocols/ebusiness/iteration1.bspl")).unwrap();
+    let protocol =
+        std::fs::read_to_string(repository("protocols/ebusiness/iteration1.bspl")).unwrap();
     let folder = crate::support::project(&[("p.bspl", &protocol.replace(", nil refused]", "]"))]);
     let report = ragent(folder.path(), &["verify", "p.bspl"]).err;
     fragment("verify", "EBusiness")
@@ -175,13 +237,18 @@ fn the_fault_that_the_manual_shows_is_the_one_found() {
 #[test]
 fn the_deployments_that_the_manual_shows_load() {
     let protocol = fragment("protocols", "EBusiness");
-    let nodes =
-        format!("[agents.seller]\n[agents.buyer]\n[agents.bank]\n{}", fragment("deployment", "[nats]"));
+    let nodes = format!(
+        "[agents.seller]\n[agents.buyer]\n[agents.bank]\n{}",
+        fragment("deployment", "[nats]")
+    );
     for manifest in [nodes, fragment("deployment", "protocols =")] {
         let manifest = format!("{}\n{manifest}", fragment("deployment", "retire_after"));
         let mut files = vec![("mas.toml", &*manifest), ("ebusiness.bspl", &protocol)];
         files.extend(["seller.asl", "buyer.asl", "bank.asl"].map(|name| (name, "")));
-        let ran = ragent(crate::support::project(&files).path(), &["check", "mas.toml"]);
+        let ran = ragent(
+            crate::support::project(&files).path(),
+            &["check", "mas.toml"],
+        );
         assert_eq!(ran.status, 0, "{}", ran.err);
     }
 }

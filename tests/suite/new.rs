@@ -6,18 +6,37 @@ use crate::support::{project, ragent, repository};
 
 /// Gives what a run prints.
 fn try_out(folder: &Path) -> String {
-    let (run, check, test) =
-        (ragent(folder, &["run"]), ragent(folder, &["check", "--json"]), ragent(folder, &["test"]));
+    let (run, check, test) = (
+        ragent(folder, &["run"]),
+        ragent(folder, &["check", "--json"]),
+        ragent(folder, &["test"]),
+    );
     assert!(run.status == 0 && !run.out.is_empty(), "{run:?}");
-    assert!(check.status == 0 && !check.out.contains(r#""lint":""#), "{check:?}");
+    assert!(
+        check.status == 0 && !check.out.contains(r#""lint":""#),
+        "{check:?}"
+    );
     assert_eq!(test.status, 0, "{test:?}");
     run.out
 }
 
 fn protocols_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = entries.flat_map(|path| if path.is_dir() { protocols_in(&path) } else { vec![path] });
-    files.filter(|file| file.extension().is_some_and(|extension| extension == "bspl")).collect()
+    let entries = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let files = entries.flat_map(|path| {
+        if path.is_dir() {
+            protocols_in(&path)
+        } else {
+            vec![path]
+        }
+    });
+    files
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|extension| extension == "bspl")
+        })
+        .collect()
 }
 
 #[test]
@@ -29,7 +48,10 @@ fn a_plain_project_works_and_is_never_written_over() {
     std::fs::write(made.join("bob.asl"), "mine.").unwrap();
     std::fs::remove_file(made.join("mas.toml")).unwrap();
     assert_eq!(ragent(&made, &["new", "."]).status, 2);
-    assert_eq!(std::fs::read_to_string(made.join("bob.asl")).unwrap(), "mine.");
+    assert_eq!(
+        std::fs::read_to_string(made.join("bob.asl")).unwrap(),
+        "mine."
+    );
     assert!(!made.join("mas.toml").exists());
 }
 
@@ -41,12 +63,21 @@ fn the_skeleton_of_a_protocol_completes_an_enactment() {
         repository("protocols/ebusiness/iteration1.bspl"),
         repository("protocols/ebusiness/iteration4.bspl"),
     );
-    for protocol in [first.to_str().unwrap(), last.to_str().unwrap(), "std/request", "odd.bspl"] {
+    for protocol in [
+        first.to_str().unwrap(),
+        last.to_str().unwrap(),
+        "std/request",
+        "odd.bspl",
+    ] {
         let folder = project(&[("odd.bspl", awkward)]);
         let made = ragent(folder.path(), &["new", ".", "--protocol", protocol]);
         assert_eq!((made.status, &*made.err), (0, ""));
         assert!(try_out(folder.path()).contains("completed"), "{protocol}");
-        assert_eq!(ragent(folder.path(), &["test", "--seeds", "10"]).status, 0, "{protocol}");
+        assert_eq!(
+            ragent(folder.path(), &["test", "--seeds", "10"]).status,
+            0,
+            "{protocol}"
+        );
     }
 }
 
@@ -56,7 +87,13 @@ fn every_public_protocol_that_can_be_enacted_gets_a_working_skeleton() {
     let mut made = 0;
     for protocol in protocols_in(&repository("../shared/bspl/corpus")) {
         let folder = project(&[]);
-        if ragent(folder.path(), &["new", "p", "--protocol", protocol.to_str().unwrap()]).status == 0 {
+        if ragent(
+            folder.path(),
+            &["new", "p", "--protocol", protocol.to_str().unwrap()],
+        )
+        .status
+            == 0
+        {
             println!("{}", protocol.display());
             try_out(&folder.path().join("p"));
             made += 1;

@@ -6,11 +6,21 @@ const SHOP: &str = include_str!("../../protocols/ebusiness/iteration1.bspl");
 
 /// Each agent is a name, its roles as TOML, and its source.
 fn run(protocols: &str, agents: &[(&str, &str, &str)]) -> Ran {
-    let tables = agents.iter().map(|(name, roles, _)| format!("[agents.{name}]\nroles = {roles}\n"));
+    let tables = agents
+        .iter()
+        .map(|(name, roles, _)| format!("[agents.{name}]\nroles = {roles}\n"));
     let manifest = format!("protocols = ['p.bspl']\n{}", tables.collect::<String>());
-    let names: Vec<_> = agents.iter().map(|(name, ..)| format!("{name}.asl")).collect();
+    let names: Vec<_> = agents
+        .iter()
+        .map(|(name, ..)| format!("{name}.asl"))
+        .collect();
     let mut files = vec![("mas.toml", manifest.as_str()), ("p.bspl", protocols)];
-    files.extend(names.iter().zip(agents).map(|(name, (.., source))| (name.as_str(), *source)));
+    files.extend(
+        names
+            .iter()
+            .zip(agents)
+            .map(|(name, (.., source))| (name.as_str(), *source)),
+    );
     ragent(project(&files).path(), &["run", "--virtual-time"])
 }
 
@@ -21,7 +31,11 @@ fn shop(seller: &str, buyer: &str) -> Ran {
 #[track_caller]
 fn assert_prints(ran: Ran, expected: &[&str]) {
     assert_eq!(
-        (ran.out.lines().collect::<Vec<_>>(), ran.err.as_str(), ran.status),
+        (
+            ran.out.lines().collect::<Vec<_>>(),
+            ran.err.as_str(),
+            ran.status
+        ),
         (expected.to_vec(), "", 0)
     );
 }
@@ -30,9 +44,22 @@ fn assert_prints(ran: Ran, expected: &[&str]) {
 fn the_shop_sells_and_is_refused_alike_on_any_number_of_threads() {
     let ran = ragent(&repository(""), &["run", "mas.toml", "--threads", "1"]);
     assert_eq!((ran.status, ran.err.as_str()), (0, ""));
-    assert!(ran.out.contains("[bob] refuses the bicycle at 180: it is too dear"), "{}", ran.out);
-    assert!(ran.out.contains("[seller] closes: 9 offers, 4 sales, 242 earned"), "{}", ran.out);
-    assert_eq!(ragent(&repository("agents/shop"), &["run", "--threads", "3"]).out, ran.out);
+    assert!(
+        ran.out
+            .contains("[bob] refuses the bicycle at 180: it is too dear"),
+        "{}",
+        ran.out
+    );
+    assert!(
+        ran.out
+            .contains("[seller] closes: 9 offers, 4 sales, 242 earned"),
+        "{}",
+        ran.out
+    );
+    assert_eq!(
+        ragent(&repository("agents/shop"), &["run", "--threads", "3"]).out,
+        ran.out
+    );
 }
 
 #[test]
@@ -68,7 +95,13 @@ fn completion_runs_the_plan_for_all_or_else_those_for_each_in_turn() {
         +!complete(offer[price(P), receiver(b)]) <- .wait(10); P = 5.
         +!complete(offer(_, _, _)) <- .print(\"must not run\").
         +sent(offer(I, Item, P)) <- .print([I, Item, P]).";
-    let expected = ["[s] [1,pen,5]", "[s] [2,x,20]", "[s] [3,y,30]", "[s] [4,pen,9]", "[s] [5,z,5]"];
+    let expected = [
+        "[s] [1,pen,5]",
+        "[s] [2,x,20]",
+        "[s] [3,y,30]",
+        "[s] [4,pen,9]",
+        "[s] [5,z,5]",
+    ];
     assert_prints(shop(seller, ""), &expected);
 }
 
@@ -94,11 +127,15 @@ fn queries_answer_in_the_protocols_order_and_then_by_key() {
 
 #[test]
 fn plans_for_exclusive_messages_do_not_both_start_unless_the_first_blocks() {
-    let buyer = "+enabled(refuse[id(1)]) <- .print(a); .print(b); !attempt(refuse(1, _, _, no, no, no)).
+    let buyer =
+        "+enabled(refuse[id(1)]) <- .print(a); .print(b); !attempt(refuse(1, _, _, no, no, no)).
         +enabled(refuse[id(2)]) <- .wait(never, 50, _); .print(late).
         +enabled(accept[id(I)]) <- .print(accept, I).";
     let seller = "!g. +!g <- !attempt(offer(1, a, 1)); .wait(10); !attempt(offer(2, a, 1)).";
-    assert_prints(shop(seller, buyer), &["[b] a", "[b] b", "[b] accept2", "[b] late"]);
+    assert_prints(
+        shop(seller, buyer),
+        &["[b] a", "[b] b", "[b] accept2", "[b] late"],
+    );
 }
 
 #[test]
@@ -108,7 +145,10 @@ fn a_pending_event_is_retried_through_rules_and_sent_messages() {
         +enabled(accept[id(3)]) : sent(accept[id(1)]) <- .print(third).
         +enabled(accept[id(1)]) <- .wait(10); !attempt(accept(1, _, _, yes)).";
     assert_prints(
-        shop("!attempt(offer(1, a, 1), offer(2, a, 1), offer(3, a, 1)).", buyer),
+        shop(
+            "!attempt(offer(1, a, 1), offer(2, a, 1), offer(3, a, 1)).",
+            buyer,
+        ),
         &["[b] second", "[b] third"],
     );
 }
@@ -132,7 +172,8 @@ fn dropping_all_events_does_not_silence_an_enactment() {
 
 #[test]
 fn a_clone_plays_no_role() {
-    let seller = "+enabled(offer(_, _, _)) <- .print(may); .clone(twin); .send(twin, achieve, sell).
+    let seller =
+        "+enabled(offer(_, _, _)) <- .print(may); .clone(twin); .send(twin, achieve, sell).
         +!sell <- !attempt(offer(1, a, 1)). -!sell[error(E)] <- .print(E).";
     assert_prints(shop(seller, ""), &["[s] may", "[twin] not_enabled"]);
 }
@@ -144,10 +185,16 @@ fn a_message_to_several_roles_reaches_each_agent_once() {
     let a = format!(
         "!g. +!g <- !attempt(m(1, x)[receiver([b, b])]); !enact(m(2, x)[receiver([B, a])]); .print(B). {hears}"
     );
-    let ran = run(protocol, &[("a", "['A', 'C']", &a), ("b", "['B', 'C']", hears)]);
+    let ran = run(
+        protocol,
+        &[("a", "['A', 'C']", &a), ("b", "['B', 'C']", hears)],
+    );
     let mut lines: Vec<_> = ran.out.lines().collect();
     lines.sort_unstable();
-    assert_eq!((lines, ran.err.as_str()), (vec!["[a] 2a", "[a] b", "[b] 1a", "[b] 2a"], ""));
+    assert_eq!(
+        (lines, ran.err.as_str()),
+        (vec!["[a] 2a", "[a] b", "[b] 1a", "[b] 2a"], "")
+    );
 }
 
 #[test]
@@ -159,10 +206,15 @@ fn namesakes_in_two_protocols_are_told_apart() {
         protocols,
         &[
             ("a", "['P.A', 'Q.A']", a),
-            ("b", "['P.B', 'Q.B']", "+m(K)[protocol(P)] <- .wait(5); .print(K, P)."),
+            (
+                "b",
+                "['P.B', 'Q.B']",
+                "+m(K)[protocol(P)] <- .wait(5); .print(K, P).",
+            ),
         ],
     );
-    let ambiguous = "[a] cannot send `m(2)`: several protocols enable it; name one with [protocol(P)]";
+    let ambiguous =
+        "[a] cannot send `m(2)`: several protocols enable it; name one with [protocol(P)]";
     assert_prints(ran, &["[a] [p,q]", ambiguous, "[b] 1q", "[b] 1p"]);
 }
 
@@ -171,36 +223,78 @@ fn a_built_in_protocol_serves_as_a_template() {
     let protocol = "Errand { roles Boss, Aide parameters out n key, out chore, out end\n Request(Boss, Aide, n, chore, end) }";
     let boss = "!attempt(request[chore(tea)]). +completed(errand(_, C, E)) <- .print(C, E).";
     let aide = "+enabled(refuse[n(N)]) <- !attempt(refuse[n(N), decision(no), end(never)]).";
-    assert_prints(run(protocol, &[("a", "'Boss'", boss), ("b", "'Aide'", aide)]), &["[a] teanever"]);
+    assert_prints(
+        run(protocol, &[("a", "'Boss'", boss), ("b", "'Aide'", aide)]),
+        &["[a] teanever"],
+    );
 }
 
 #[test]
 fn mistakes_are_refused_at_load() {
     for (roles, source, expected) in [
         ("'Seler'", "", "did you mean `Seller`?"),
-        ("'Seller'", "+payment[amount(X)] <- .print(X).", "did you mean `amount_c`?"),
-        ("'Seller'", "+payment[id(1), id(2)].", "`id` of `payment` is given twice"),
-        ("'Seller'", "+!attempt(offer(_, _, _)).", "`!attempt` of a protocol message is built in"),
-        ("'Seller'", "accept(1, a, 1, yes).", "is kept by the protocol"),
-        ("'Seller'", "sent(offer[id(1)]) :- true.", "is kept by the protocol"),
+        (
+            "'Seller'",
+            "+payment[amount(X)] <- .print(X).",
+            "did you mean `amount_c`?",
+        ),
+        (
+            "'Seller'",
+            "+payment[id(1), id(2)].",
+            "`id` of `payment` is given twice",
+        ),
+        (
+            "'Seller'",
+            "+!attempt(offer(_, _, _)).",
+            "`!attempt` of a protocol message is built in",
+        ),
+        (
+            "'Seller'",
+            "accept(1, a, 1, yes).",
+            "is kept by the protocol",
+        ),
+        (
+            "'Seller'",
+            "sent(offer[id(1)]) :- true.",
+            "is kept by the protocol",
+        ),
     ] {
         let ran = run(SHOP, &[("s", roles, source)]);
-        assert!(ran.status == 2 && ran.err.contains(expected), "{source}: {}", ran.err);
+        assert!(
+            ran.status == 2 && ran.err.contains(expected),
+            "{source}: {}",
+            ran.err
+        );
     }
-    let open = run("P { roles A parameters in k key\n A -> A: m[in k] }", &[("a", "'A'", "")]);
-    assert!(open.status == 2 && open.err.contains("nothing supplies its `in` parameter `k`"), "{}", open.err);
+    let open = run(
+        "P { roles A parameters in k key\n A -> A: m[in k] }",
+        &[("a", "'A'", "")],
+    );
+    assert!(
+        open.status == 2 && open.err.contains("nothing supplies its `in` parameter `k`"),
+        "{}",
+        open.err
+    );
 }
 
 #[test]
 fn mistakes_at_run_time_are_explained() {
     for (seller, buyer, expected) in [
-        ("!attempt(offer(1, a)).", "", "the protocol's message is `offer(id, item, price)`"),
+        (
+            "!attempt(offer(1, a)).",
+            "",
+            "the protocol's message is `offer(id, item, price)`",
+        ),
         (
             "!attempt(offer(1, a, 1)).",
             "+offer(I, _, _) <- ?enabled(payment[id(I)]).",
             "`decision` is not known yet",
         ),
-        ("", "!g. +!g <- .send(s, achieve, attempt(offer(1, a, 1))).", "from b is refused (not_protocol)"),
+        (
+            "",
+            "!g. +!g <- .send(s, achieve, attempt(offer(1, a, 1))).",
+            "from b is refused (not_protocol)",
+        ),
         ("!g. +!g <- .abolish(accept(_, _, _, _)).", "", "read_only"),
     ] {
         let ran = shop(seller, buyer);
@@ -211,18 +305,41 @@ fn mistakes_at_run_time_are_explained() {
 #[test]
 fn verify_reports_each_protocol_and_sets_the_status() {
     let racy = SHOP.replace(", nil refused]", "]");
-    let folder = project(&[("good.bspl", SHOP), ("racy.bspl", &racy), ("cut.bspl", &SHOP[..SHOP.len() - 9])]);
+    let folder = project(&[
+        ("good.bspl", SHOP),
+        ("racy.bspl", &racy),
+        ("cut.bspl", &SHOP[..SHOP.len() - 9]),
+    ]);
     let verify = |args: &[&str]| ragent(folder.path(), &[&["verify"], args].concat());
-    assert_prints(verify(&["good.bspl", "std/request"]), &["EBusiness: safe, live", "Request: safe, live"]);
-    assert_prints(ragent(&repository(""), &["verify", "mas.toml"]), &["EBusiness: safe, live"]);
+    assert_prints(
+        verify(&["good.bspl", "std/request"]),
+        &["EBusiness: safe, live", "Request: safe, live"],
+    );
+    assert_prints(
+        ragent(&repository(""), &["verify", "mas.toml"]),
+        &["EBusiness: safe, live"],
+    );
     let ran = verify(&["racy.bspl"]);
-    assert_eq!((ran.status, ran.out.as_str()), (1, "EBusiness: not safe, live\n"));
+    assert_eq!(
+        (ran.status, ran.out.as_str()),
+        (1, "EBusiness: not safe, live\n")
+    );
     assert!(
-        ran.err.contains("Seller binds it in `shipment`") && ran.err.contains("6. Seller sends shipment")
+        ran.err.contains("Seller binds it in `shipment`")
+            && ran.err.contains("6. Seller sends shipment")
     );
     let ran = verify(&["--json", "racy.bspl"]);
     let line: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
-    assert_eq!((ran.status, line["safe"].as_bool(), line["live"].as_bool()), (1, Some(false), Some(true)));
+    assert_eq!(
+        (ran.status, line["safe"].as_bool(), line["live"].as_bool()),
+        (1, Some(false), Some(true))
+    );
     assert_eq!(line["safety"]["parameter"], "status");
-    assert_eq!((verify(&["cut.bspl", "racy.bspl"]).status, verify(&["none.bspl"]).status), (2, 2));
+    assert_eq!(
+        (
+            verify(&["cut.bspl", "racy.bspl"]).status,
+            verify(&["none.bspl"]).status
+        ),
+        (2, 2)
+    );
 }

@@ -10,13 +10,26 @@ fn assert_case(case: &Path) {
     let ran = ragent(case, &["run", "mas.toml"]);
     let mut lines = checked_lines(&ran.out);
     lines.sort_unstable();
-    assert_eq!(lines, expected.lines().collect::<Vec<_>>(), "{}\n{}", case.display(), ran.err);
-    assert_eq!((ran.status, ran.err.as_str()), (0, ""), "{}", case.display());
+    assert_eq!(
+        lines,
+        expected.lines().collect::<Vec<_>>(),
+        "{}\n{}",
+        case.display(),
+        ran.err
+    );
+    assert_eq!(
+        (ran.status, ran.err.as_str()),
+        (0, ""),
+        "{}",
+        case.display()
+    );
 }
 
 #[test]
 fn every_case_prints_its_expected_lines() {
-    folders_in("tests/cases/bspl").iter().for_each(|case| assert_case(case));
+    folders_in("tests/cases/bspl")
+        .iter()
+        .for_each(|case| assert_case(case));
 }
 
 #[test]

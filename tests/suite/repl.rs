@@ -32,7 +32,11 @@ fn a_mistake_never_ends_the_session() {
         ":stpe\n+a(\n\nbob: !g\n!nothing\n:run\n:load x.toml\n?true\n:quit\n?true\n",
     );
     assert_eq!(
-        (ran.status, ran.out.as_str(), ran.err.matches("Error").count()),
+        (
+            ran.status,
+            ran.out.as_str(),
+            ran.err.matches("Error").count()
+        ),
         (0, "yes\n", 5),
         "{}",
         ran.err
@@ -44,9 +48,13 @@ fn breakpoints_stop_a_run_and_back_takes_the_system_back() {
     let input = "+!count(N) : N < 9 <- -+n(N); !count(N + 1).\n+!count(_).\n!count(0)\n\
                  :break +n(2)\n:break when n(X) & X > 4\n:run\n?n(X)\n:run\n:intentions\n:back 2\n:diff\n:unbreak\n:run\n?n(X)\n";
     let out = alone(input);
-    assert!(out.starts_with("breakpoint 1: agent: +n(2)[source(self)]\nX = 2\nbreakpoint 2:"), "{out}");
     assert!(
-        out.contains("  +!count(5)\n    next input 1:1: +!count(N)") && out.contains("    with N = 5\n"),
+        out.starts_with("breakpoint 1: agent: +n(2)[source(self)]\nX = 2\nbreakpoint 2:"),
+        "{out}"
+    );
+    assert!(
+        out.contains("  +!count(5)\n    next input 1:1: +!count(N)")
+            && out.contains("    with N = 5\n"),
         "{out}"
     );
     assert!(
@@ -75,9 +83,15 @@ fn why_explains_messages_plans_and_beliefs() {
     }
     let folder = project(&[
         ("mas.toml", "[agents.a]"),
-        ("a.asl", "old.\n!go.\n+!go <- +new;\n  -old.\nboth :- old & new."),
+        (
+            "a.asl",
+            "old.\n!go.\n+!go <- +new;\n  -old.\nboth :- old & new.",
+        ),
     ]);
-    let out = repl(folder.path(), ":why old\n:run\n:why new\n:why both\n:why old\n");
+    let out = repl(
+        folder.path(),
+        ":why old\n:run\n:why new\n:why both\n:why old\n",
+    );
     for part in [
         "an initial belief",
         "added at step 1 by a.asl:3",
@@ -96,10 +110,21 @@ fn what_was_typed_is_saved_as_a_test() {
         ("tests/old.scenario", ":run"),
     ]);
     let input = ":tpyo\n!go\n:break +one\n:run\n:beliefs\n:expect one & not two\n:save tests/old.scenario\n:save tests/new.scenario\n";
-    assert!(ragent_with_input(folder.path(), &["repl"], input).err.contains("exists already"));
+    assert!(
+        ragent_with_input(folder.path(), &["repl"], input)
+            .err
+            .contains("exists already")
+    );
     let saved = std::fs::read_to_string(folder.path().join("tests/new.scenario")).unwrap();
-    assert_eq!(saved, ":load ../mas.toml\n\n:test new\n!go\n:step 1\n:expect one & not two\n");
-    assert!(ragent(folder.path(), &["test"]).out.contains("2 passed; 0 failed"));
+    assert_eq!(
+        saved,
+        ":load ../mas.toml\n\n:test new\n!go\n:step 1\n:expect one & not two\n"
+    );
+    assert!(
+        ragent(folder.path(), &["test"])
+            .out
+            .contains("2 passed; 0 failed")
+    );
 }
 
 #[test]
@@ -113,7 +138,9 @@ fn the_manual_lists_every_command() {
         .filter(|word| word.starts_with(':'))
         .collect();
     assert!(commands.len() > 25);
-    commands.iter().for_each(|command| assert!(manual.contains(&format!("`{command}")), "{command}"));
+    commands
+        .iter()
+        .for_each(|command| assert!(manual.contains(&format!("`{command}")), "{command}"));
 }
 
 #[cfg(unix)]
@@ -121,7 +148,10 @@ fn the_manual_lists_every_command() {
 fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     let folder = project(&[
         ("mas.toml", "[agents.seller]\n[agents.buyer]"),
-        ("seller.asl", "in_stock(book).\n+!hi <- .print(v, 1).\n+!watch <- .wait(open); .print(woken)."),
+        (
+            "seller.asl",
+            "in_stock(book).\n+!hi <- .print(v, 1).\n+!watch <- .wait(open); .print(woken).",
+        ),
         ("buyer.asl", ""),
     ]);
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_ragent"));
@@ -134,7 +164,9 @@ fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     let mut type_in = |keys: &str, wanted: &[&str]| {
         terminal.send(keys).unwrap();
         terminal.flush().unwrap();
-        wanted.iter().for_each(|text| drop(terminal.exp_string(text).unwrap()));
+        wanted
+            .iter()
+            .for_each(|text| drop(terminal.exp_string(text).unwrap()));
     };
     const PROMPT: &str = "ragent> ";
     type_in("", &["2 agents", PROMPT]);
@@ -145,11 +177,15 @@ fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     type_in(":rnu\r", &["did you mean", PROMPT]);
     type_in("seller: !watch\r", &["agents act at", PROMPT]);
     type_in(":run\r", &[PROMPT]);
-    let edited = "version(2). open :- in_stock(_). +!hi : in_stock(_) & version(V) <- .print(v, V).";
+    let edited =
+        "version(2). open :- in_stock(_). +!hi : in_stock(_) & version(V) <- .print(v, V).";
     std::fs::write(folder.path().join("seller.asl"), edited).unwrap();
     type_in(":reload\r", &["read again", PROMPT]);
     type_in(":run\r", &["[seller] woken", PROMPT]);
-    type_in("seller: +!spin <-\r!hi;\rwhile (true) { -+n }.\r", &["-+n }.", "\n", PROMPT]);
+    type_in(
+        "seller: +!spin <-\r!hi;\rwhile (true) { -+n }.\r",
+        &["-+n }.", "\n", PROMPT],
+    );
     type_in("seller: !spin\r", &[PROMPT]);
     type_in(":run\r", &["[seller] v2"]);
     type_in("\x03", &["interrupted", PROMPT]);
@@ -157,5 +193,9 @@ fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
     type_in(":intentions seller\r", &["+!spin", PROMPT]);
     type_in("\x04", &[]);
     terminal.exp_eof().unwrap();
-    assert!(std::fs::read_to_string(folder.path().join("history")).unwrap().contains(":beliefs seller"));
+    assert!(
+        std::fs::read_to_string(folder.path().join("history"))
+            .unwrap()
+            .contains(":beliefs seller")
+    );
 }

@@ -6,7 +6,12 @@ const PAIR: &str = "[agents.a]\n[agents.b]\n";
 
 /// Runs one scenario over the agents `a` and `b`.
 fn test(a: &str, b: &str, scenario: &str, options: &[&str]) -> Ran {
-    let folder = project(&[("mas.toml", PAIR), ("a.asl", a), ("b.asl", b), ("t.scenario", scenario)]);
+    let folder = project(&[
+        ("mas.toml", PAIR),
+        ("a.asl", a),
+        ("b.asl", b),
+        ("t.scenario", scenario),
+    ]);
     ragent(folder.path(), &[&["test"], options].concat())
 }
 
@@ -14,59 +19,116 @@ fn test(a: &str, b: &str, scenario: &str, options: &[&str]) -> Ran {
 fn assert_says(ran: &Ran, status: i32, parts: &[&str]) {
     let text = format!("{}{}", ran.out, ran.err);
     assert_eq!(ran.status, status, "{text}");
-    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
 }
 
 fn story(out: &str) -> Vec<&str> {
-    let lines = out.lines().skip_while(|line| *line != "what happened:").skip(1);
-    lines.map_while(|line| Some(line.strip_prefix(' ')?.split_once(". ")?.1)).collect()
+    let lines = out
+        .lines()
+        .skip_while(|line| *line != "what happened:")
+        .skip(1);
+    lines
+        .map_while(|line| Some(line.strip_prefix(' ')?.split_once(". ")?.1))
+        .collect()
 }
 
 #[test]
 fn the_kqml_seller_fails_only_when_messages_are_reordered() {
     let folder = repository("agents/race");
-    assert_says(&ragent(&folder, &["test", "kqml.scenario"]), 0, &["1 passed", "tried one order"]);
+    assert_says(
+        &ragent(&folder, &["test", "kqml.scenario"]),
+        0,
+        &["1 passed", "tried one order"],
+    );
     for search in [&["--seeds", "100"][..], &["--explore"]] {
         let ran = ragent(&folder, &[&["test", "kqml.scenario"], search].concat());
-        assert_says(&ran, 1, &["kqml.scenario:8", "buyer has no belief called `shipment`"]);
+        assert_says(
+            &ran,
+            1,
+            &["kqml.scenario:8", "buyer has no belief called `shipment`"],
+        );
         let expected = [
             "seller -> buyer: offer(1,book,10)",
             "buyer -> seller: payment(1,10)",
             "buyer -> seller: accept(1,book,10)",
         ];
         assert_eq!(story(&ran.out), expected);
-        let word = ran.out.split("--replay ").nth(1).unwrap().lines().next().unwrap();
-        let replay = ["kqml.scenario", "--only", "a buyer who pays gets the book", "--replay", word];
-        assert_eq!(story(&ragent(&folder, &[&["test"], &replay[..]].concat()).out), expected);
-        let inside =
-            ragent_with_input(&folder, &[&["repl"], &replay[..]].concat(), ":why seller: +payment(1, 10)\n");
-        assert_says(&inside, 1, &["its context fails at `step(1,accept)`", "step(1,offer)"]);
+        let word = ran
+            .out
+            .split("--replay ")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap();
+        let replay = [
+            "kqml.scenario",
+            "--only",
+            "a buyer who pays gets the book",
+            "--replay",
+            word,
+        ];
+        assert_eq!(
+            story(&ragent(&folder, &[&["test"], &replay[..]].concat()).out),
+            expected
+        );
+        let inside = ragent_with_input(
+            &folder,
+            &[&["repl"], &replay[..]].concat(),
+            ":why seller: +payment(1, 10)\n",
+        );
+        assert_says(
+            &inside,
+            1,
+            &["its context fails at `step(1,accept)`", "step(1,offer)"],
+        );
     }
 }
 
 #[test]
 fn the_bspl_seller_passes_in_every_order() {
     let folder = repository("agents/race/bspl");
-    assert_says(&ragent(&folder, &["test", "--seeds", "100"]), 0, &["3 passed", "(100 schedules)"]);
+    assert_says(
+        &ragent(&folder, &["test", "--seeds", "100"]),
+        0,
+        &["3 passed", "(100 schedules)"],
+    );
     let explored = ragent(&folder, &["test", "--explore"]);
-    assert_says(&explored, 0, &["exhaustive: 7 states, 1 ending", "at most 1 drop and 1 duplicate"]);
+    assert_says(
+        &explored,
+        0,
+        &[
+            "exhaustive: 7 states, 1 ending",
+            "at most 1 drop and 1 duplicate",
+        ],
+    );
     assert_eq!(explored.out.matches("ok (exhaustive").count(), 3);
 }
 
 #[test]
 fn a_search_that_is_cut_off_is_no_proof() {
     for bound in ["--max-states", "--max-depth"] {
-        let ran =
-            ragent(&repository("agents/race/bspl"), &["test", "--explore", bound, "2", "--only", "gets"]);
-        assert_says(&ran, 1, &["INCOMPLETE", &format!("cut off by {bound}"), "0 passed"]);
+        let ran = ragent(
+            &repository("agents/race/bspl"),
+            &["test", "--explore", bound, "2", "--only", "gets"],
+        );
+        assert_says(
+            &ran,
+            1,
+            &["INCOMPLETE", &format!("cut off by {bound}"), "0 passed"],
+        );
         assert!(!ran.out.contains("exhaustive"));
     }
 }
 
 #[test]
 fn messages_keep_their_order_unless_the_test_says_otherwise() {
-    let (a, b) =
-        ("+!go <- for (.range(N, 1, 3)) { .send(b, tell, n(N)) }.", "@p[atomic] +n(N) <- -+last(N).");
+    let (a, b) = (
+        "+!go <- for (.range(N, 1, 3)) { .send(b, tell, n(N)) }.",
+        "@p[atomic] +n(N) <- -+last(N).",
+    );
     for search in [&["--seeds", "50"][..], &["--explore"]] {
         let scenario = ":network delay 1s\na: !go\n:run\n:expect b: last(3)\n";
         assert_says(&test(a, b, scenario, search), 0, &["1 passed"]);
@@ -82,17 +144,30 @@ fn messages_keep_their_order_unless_the_test_says_otherwise() {
 fn searches_find_loss_duplication_and_late_mail() {
     let a = "+!go <- .send(b, achieve, count); .wait(done, 100, Waited); +waited(Waited).";
     let b = "n(0). @p[atomic] +!count : n(N) <- -+n(N + 1); .send(a, tell, done).";
-    let scenario =
-        |network: &str| format!("{network}\na: !go\n:run\n:expect b: n(1)\n:expect a: waited(T) & T < 100\n");
+    let scenario = |network: &str| {
+        format!("{network}\na: !go\n:run\n:expect b: n(1)\n:expect a: waited(T) & T < 100\n")
+    };
     for search in [&["--seeds", "200"][..], &["--explore"]] {
-        assert_says(&test(a, b, &scenario(":network delay 40ms"), search), 0, &["1 passed"]);
+        assert_says(
+            &test(a, b, &scenario(":network delay 40ms"), search),
+            0,
+            &["1 passed"],
+        );
         assert_says(
             &test(a, b, &scenario(":network delay 200ms"), search),
             1,
             &["the part that fails is `(100 < 100)`"],
         );
-        assert_says(&test(a, b, &scenario(":network drop 0.1"), search), 1, &["(lost)"]);
-        assert_says(&test(a, b, &scenario(":network duplicate 0.1"), search), 1, &["(duplicate)", "n(2)"]);
+        assert_says(
+            &test(a, b, &scenario(":network drop 0.1"), search),
+            1,
+            &["(lost)"],
+        );
+        assert_says(
+            &test(a, b, &scenario(":network duplicate 0.1"), search),
+            1,
+            &["(duplicate)", "n(2)"],
+        );
     }
 }
 
@@ -113,7 +188,11 @@ fn an_invariant_is_checked_after_every_step_and_across_agents() {
 fn an_unhandled_failure_fails_the_test_unless_it_was_expected() {
     let a = "+!bad <- .fail. +!good.";
     assert_says(&test(a, "", "a: !bad\n:run", &[]), 1, &["`+!bad` failed"]);
-    assert_says(&test(a, "", ":expect-failure a: bad\na: !bad\n:run", &[]), 0, &[]);
+    assert_says(
+        &test(a, "", ":expect-failure a: bad\na: !bad\n:run", &[]),
+        0,
+        &[],
+    );
     assert_says(
         &test(a, "", ":expect-failure a: !good\na: !good\n:run", &[]),
         1,
@@ -127,11 +206,18 @@ fn a_runaway_test_is_stopped_and_the_next_one_runs() {
         "+!ping <- .send(b, achieve, pong). +!tick <- .wait(1000); !tick.",
         "+!pong <- .send(a, achieve, ping).",
     );
-    let scenario =
-        ":test mail\na: !ping\n:run\n:test timer\na: !tick\n:run\n:test bounded\na: !tick\n:run 5s\n";
+    let scenario = ":test mail\na: !ping\n:run\n:test timer\na: !tick\n:run\n:test bounded\na: !tick\n:run 5s\n";
     for search in [&[][..], &["--seeds", "4"], &["--explore"]] {
         let ran = test(a, b, scenario, &[&["--max-steps", "500"], search].concat());
-        assert_says(&ran, 1, &["has not ended after 500", "a: +!tick at a.asl:1", "1 passed; 2 failed"]);
+        assert_says(
+            &ran,
+            1,
+            &[
+                "has not ended after 500",
+                "a: +!tick at a.asl:1",
+                "1 passed; 2 failed",
+            ],
+        );
     }
 }
 
@@ -143,17 +229,33 @@ fn mistakes_in_a_scenario_are_named_and_never_pass() {
         (":run 5 parsecs", 2, "a time such as"),
         (":test x\n:run\n:test x\n:run", 2, "same name"),
         (":run\n:load mas.toml", 2, "must come first"),
-        (":load nothing.toml\n:run", 2, "there is no file nothing.toml"),
+        (
+            ":load nothing.toml\n:run",
+            2,
+            "there is no file nothing.toml",
+        ),
         ("// nothing", 2, "there are no tests"),
         (":expect not holds(c, x)", 1, "there is no agent `c`"),
         (":expect not x", 1, "say which one"),
-        (":expect a: not .lenght(x, _)", 1, "no internal action `.lenght`"),
+        (
+            ":expect a: not .lenght(x, _)",
+            1,
+            "no internal action `.lenght`",
+        ),
         (":hold x\n:release y", 1, "no `:hold y` is in force"),
-        (":hold ofer\na: .send(b, tell, offer)\n:run", 0, "did you mean `offer`?"),
+        (
+            ":hold ofer\na: .send(b, tell, offer)\n:run",
+            0,
+            "did you mean `offer`?",
+        ),
     ] {
         assert_says(&test("", "", scenario, &[]), status, &[message]);
     }
-    assert_says(&ragent(project(&[]).path(), &["test"]), 2, &["there are no tests in ."]);
+    assert_says(
+        &ragent(project(&[]).path(), &["test"]),
+        2,
+        &["there are no tests in ."],
+    );
 }
 
 #[test]
@@ -164,31 +266,49 @@ fn a_script_plays_the_other_roles() {
         repository("agents/race/bspl/mas.toml").display()
     );
     assert_says(
-        &ragent(project(&[("t.scenario", &scenario)]).path(), &["test", "--explore"]),
+        &ragent(
+            project(&[("t.scenario", &scenario)]).path(),
+            &["test", "--explore"],
+        ),
         0,
         &["exhaustive"],
     );
-    let scenario =
-        ":load a.asl\n:play bob\nbob: .send(a, achieve, greet)\n:run\n:expect bob: hello[source(a)]";
-    assert_says(&test("+!greet[source(S)] <- .send(S, tell, hello).", "", scenario, &[]), 0, &["1 passed"]);
+    let scenario = ":load a.asl\n:play bob\nbob: .send(a, achieve, greet)\n:run\n:expect bob: hello[source(a)]";
+    assert_says(
+        &test(
+            "+!greet[source(S)] <- .send(S, tell, hello).",
+            "",
+            scenario,
+            &[],
+        ),
+        0,
+        &["1 passed"],
+    );
 }
 
 #[test]
 fn a_script_stands_in_for_the_environment() {
     let manifest = "[environment]\ncommand = [\"./no-such-program\"]\n[agents.a]\n[agents.b]\n";
     let a = "+!walk <- go(1); go(2); go(9). -!walk <- +stuck.";
-    let stand_in =
-        ":percept +at(0)\n:action go(X) : X < 5 <- -+at(X); +moved(X)[to(b)]\n:action go(9) <- false\n";
+    let stand_in = ":percept +at(0)\n:action go(X) : X < 5 <- -+at(X); +moved(X)[to(b)]\n:action go(9) <- false\n";
     let checks = "a: !walk\n:run\n:expect a: at(2)[source(percept)] & not at(1) & stuck\n\
                   :expect b: at(0) & moved(2)\n:expect acted(a, go(1)) & not acted(_, go(9))\n";
     let run = |scenario: &str, search: &[&str]| {
-        let folder =
-            project(&[("mas.toml", manifest), ("a.asl", a), ("b.asl", ""), ("t.scenario", scenario)]);
+        let folder = project(&[
+            ("mas.toml", manifest),
+            ("a.asl", a),
+            ("b.asl", ""),
+            ("t.scenario", scenario),
+        ]);
         ragent(folder.path(), &[&["test"], search].concat())
     };
     assert_says(&run(checks, &[]), 1, &["no-such-program"]);
     for search in [&["--seeds", "3"][..], &["--explore"]] {
-        assert_says(&run(&format!("{stand_in}{checks}"), search), 0, &["1 passed"]);
+        assert_says(
+            &run(&format!("{stand_in}{checks}"), search),
+            0,
+            &["1 passed"],
+        );
         assert_says(&run(checks, search), 1, &["script a stand-in"]);
     }
 }
@@ -232,13 +352,24 @@ fn test_plans_run_in_order_with_the_built_in_assertions() {
          @[atomic, test] +!stuck <- .wait(never).\n@named[test] +!second <- {passing}.\n-!_.\n"
     );
     source.extend(
-        failing.iter().zip(0..).map(|((goal, _), number)| format!("@[test] +!t{number} <- !{goal}.\n")),
+        failing
+            .iter()
+            .zip(0..)
+            .map(|((goal, _), number)| format!("@[test] +!t{number} <- !{goal}.\n")),
     );
-    let ran = ragent(project(&[("sub/unit.asl", &source), ("other.asl", "not a test")]).path(), &["test"]);
+    let ran = ragent(
+        project(&[("sub/unit.asl", &source), ("other.asl", "not a test")]).path(),
+        &["test"],
+    );
     assert_says(
         &ran,
         1,
-        &["second ... ok", "2 passed; 15 failed", "waits for `never` to hold", "sub/unit.asl:6:"],
+        &[
+            "second ... ok",
+            "2 passed; 15 failed",
+            "waits for `never` to hold",
+            "sub/unit.asl:6:",
+        ],
     );
     assert_says(&ran, 1, &failing.map(|(_, message)| message));
 }
@@ -247,19 +378,47 @@ fn test_plans_run_in_order_with_the_built_in_assertions() {
 fn reports_keep_users_text_as_text() {
     let scenario = ":test it's <b> & $(x) \u{1}\na: !go\n:run\n:expect a: gone\n:test fine\n:run\n";
     let a = "+!go <- .print(\"]]> <\"); .send(b, tell, used).\n+!idle <- .send(b, tell, unused).";
-    let folder = project(&[("mas.toml", PAIR), ("a.asl", a), ("b.asl", ""), ("t.scenario", scenario)]);
-    let ran = ragent(folder.path(), &["test", "--junit", "out.xml", "--coverage", "--trace", "t.jsonl"]);
+    let folder = project(&[
+        ("mas.toml", PAIR),
+        ("a.asl", a),
+        ("b.asl", ""),
+        ("t.scenario", scenario),
+    ]);
+    let ran = ragent(
+        folder.path(),
+        &[
+            "test",
+            "--junit",
+            "out.xml",
+            "--coverage",
+            "--trace",
+            "t.jsonl",
+        ],
+    );
     let coverage = [
         "1 of 2 plans run; never run:\n    a.asl:2  +!idle",
         "1 of 2 messages sent; never sent:\n    a.asl:2  unused",
     ];
-    assert_says(&ran, 1, &[coverage[0], coverage[1], r"--only 'it'\''s <b> & $(x) "]);
+    assert_says(
+        &ran,
+        1,
+        &[coverage[0], coverage[1], r"--only 'it'\''s <b> & $(x) "],
+    );
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
     let xml = read("out.xml");
-    assert!(xml.contains(r#"<testsuites tests="2" failures="1" errors="0""#), "{xml}");
+    assert!(
+        xml.contains(r#"<testsuites tests="2" failures="1" errors="0""#),
+        "{xml}"
+    );
     assert!(
         xml.contains("name=\"it's &lt;b&gt; &amp; $(x) \u{fffd}\"") && xml.contains("]]&gt; &lt;"),
         "{xml}"
     );
-    assert_eq!(read("t.jsonl").lines().filter(|line| line.contains(r#""content":"used""#)).count(), 2);
+    assert_eq!(
+        read("t.jsonl")
+            .lines()
+            .filter(|line| line.contains(r#""content":"used""#))
+            .count(),
+        2
+    );
 }

@@ -34,7 +34,10 @@ pub fn ragent_with_input(folder: &Path, args: &[&str], input: &str) -> Ran {
     let mut child = command.spawn().unwrap();
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
     std::thread::spawn(move || stdin.write_all(input.as_bytes()));
-    let (out, err) = (drain(child.stdout.take().unwrap()), drain(child.stderr.take().unwrap()));
+    let (out, err) = (
+        drain(child.stdout.take().unwrap()),
+        drain(child.stderr.take().unwrap()),
+    );
     let deadline = Instant::now() + Duration::from_secs(240);
     let status = loop {
         if let Some(status) = child.try_wait().unwrap() {
@@ -46,8 +49,16 @@ pub fn ragent_with_input(folder: &Path, args: &[&str], input: &str) -> Ran {
         }
         std::thread::sleep(Duration::from_millis(2));
     };
-    let ran = Ran { status: status.code().unwrap_or(-1), out: out.join().unwrap(), err: err.join().unwrap() };
-    assert!(ran.status != -1 && !ran.err.contains("panicked"), "ragent {args:?} crashed: {}", ran.err);
+    let ran = Ran {
+        status: status.code().unwrap_or(-1),
+        out: out.join().unwrap(),
+        err: err.join().unwrap(),
+    };
+    assert!(
+        ran.status != -1 && !ran.err.contains("panicked"),
+        "ragent {args:?} crashed: {}",
+        ran.err
+    );
     ran
 }
 
@@ -72,11 +83,16 @@ pub fn project(files: &[(&str, &str)]) -> TempDir {
 
 /// Runs one agent, called `a`, on virtual time.
 pub fn run_agent(source: &str) -> Ran {
-    ragent(project(&[("a.asl", source)]).path(), &["run", "a.asl", "--virtual-time"])
+    ragent(
+        project(&[("a.asl", source)]).path(),
+        &["run", "a.asl", "--virtual-time"],
+    )
 }
 
 pub fn folders_in(path: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(repository(path)).unwrap().map(|entry| entry.unwrap().path());
+    let entries = std::fs::read_dir(repository(path))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut folders: Vec<PathBuf> = entries.filter(|path| path.is_dir()).collect();
     folders.sort();
     assert!(!folders.is_empty(), "{path} is empty");
@@ -86,7 +102,9 @@ pub fn folders_in(path: &str) -> Vec<PathBuf> {
 /// The lines of the form `[agent] t01 ...`, which cases compare.
 pub fn checked_lines(output: &str) -> Vec<&str> {
     let is_checked = |line: &&str| {
-        let text = line.strip_prefix('[').and_then(|rest| rest.split_once("] t"));
+        let text = line
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once("] t"));
         text.is_some_and(|(agent, rest)| {
             !agent.contains(' ') && rest.starts_with(|c: char| c.is_ascii_digit())
         })
@@ -97,6 +115,14 @@ pub fn checked_lines(output: &str) -> Vec<&str> {
 /// The block of a page of the manual that starts with this text.
 pub fn fragment(page: &str, start: &str) -> String {
     let text = std::fs::read_to_string(repository(&format!("docs/{page}.md"))).unwrap();
-    let mut bodies = text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-    bodies.find(|(_, body)| body.starts_with(start)).expect(start).1.to_owned()
+    let mut bodies = text
+        .split("\n```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once('\n'));
+    bodies
+        .find(|(_, body)| body.starts_with(start))
+        .expect(start)
+        .1
+        .to_owned()
 }

@@ -75,21 +75,29 @@ fn delay(millis: Option<&Term>) -> Fallible<Micros> {
 
 /// The service's name and then its type, if it has one, as a list of strings.
 fn service(args: &[Term]) -> Fallible<Term> {
-    args.iter().map(|part| text(part).map(Term::string)).collect::<Fallible<Vec<_>>>().map(Term::list)
+    args.iter()
+        .map(|part| text(part).map(Term::string))
+        .collect::<Fallible<Vec<_>>>()
+        .map(Term::list)
 }
 
 fn create(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let source = args.get(1).map(text).transpose()?;
-    if let Some(class) = args
-        .iter()
-        .skip(2)
-        .flat_map(Term::items)
-        .find(|option| option.name().is_some_and(|name| name.as_str().ends_with("Class")))
-    {
-        return Err(Error::wrong_arguments(format!("`{class}` names a Java class, which cannot run here")));
+    if let Some(class) = args.iter().skip(2).flat_map(Term::items).find(|option| {
+        option
+            .name()
+            .is_some_and(|name| name.as_str().ends_with("Class"))
+    }) {
+        return Err(Error::wrong_arguments(format!(
+            "`{class}` names a Java class, which cannot run here"
+        )));
     }
     let chosen = args[0].is_var().then(|| args[0].clone());
-    let name = if chosen.is_some() { Sym::new("agent") } else { name(&args[0])? };
+    let name = if chosen.is_some() {
+        Sym::new("agent")
+    } else {
+        name(&args[0])?
+    };
     run.request(Request::Create { name, source }, chosen);
     YES
 }
@@ -108,7 +116,18 @@ fn save(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     }
     for entry in run.plans().entries() {
         let has_subplans = entry.term.args()[5] != Term::Nil;
-        let _ = writeln!(source, "{}{}", plan_text(&entry.term), if has_subplans { "" } else { "." });
+        let _ = writeln!(
+            source,
+            "{}{}",
+            plan_text(&entry.term),
+            if has_subplans { "" } else { "." }
+        );
     }
-    request(run, Request::Save { path: text(&args[0])?, text: source })
+    request(
+        run,
+        Request::Save {
+            path: text(&args[0])?,
+            text: source,
+        },
+    )
 }

@@ -52,33 +52,63 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 fn assert(run: &mut Run, prefix: Prefix, belief: &Term) -> Fallible<Outcome> {
-    run.change(prefix, belief, 0)?.into_iter().for_each(|event| run.post(event));
+    run.change(prefix, belief, 0)?
+        .into_iter()
+        .for_each(|event| run.post(event));
     YES
 }
 
 fn belief(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let (wanted, beliefs) = (pattern(&args[0])?, &run.state.beliefs);
     let is_named = wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground);
-    let clauses: Vec<_> =
-        if is_named { beliefs.clauses_like(wanted).collect() } else { beliefs.clauses().collect() };
-    let facts: Vec<Term> =
-        clauses.into_iter().filter(|clause| clause.rule.is_none()).map(|fact| fact.annotated()).collect();
-    let is_native = !is_named || run.program.roles.as_ref().is_some_and(|roles| roles.concerns(wanted));
-    let native = if is_native { run.protocol_beliefs() } else { Vec::new() };
-    Ok(Outcome::fresh(wanted.clone(), facts.into_iter().chain(native)))
+    let clauses: Vec<_> = if is_named {
+        beliefs.clauses_like(wanted).collect()
+    } else {
+        beliefs.clauses().collect()
+    };
+    let facts: Vec<Term> = clauses
+        .into_iter()
+        .filter(|clause| clause.rule.is_none())
+        .map(|fact| fact.annotated())
+        .collect();
+    let is_native = !is_named
+        || run
+            .program
+            .roles
+            .as_ref()
+            .is_some_and(|roles| roles.concerns(wanted));
+    let native = if is_native {
+        run.protocol_beliefs()
+    } else {
+        Vec::new()
+    };
+    Ok(Outcome::fresh(
+        wanted.clone(),
+        facts.into_iter().chain(native),
+    ))
 }
 
 fn relevant_rules(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
-    let rules =
-        run.state.beliefs.rules_like(pattern(&args[0])?).map(|rule| run.program.get(rule).term.clone());
-    let rules: Vec<Term> = rules.filter(|rule| run.bindings.matches(&args[0], 0, &rule.args()[0])).collect();
+    let rules = run
+        .state
+        .beliefs
+        .rules_like(pattern(&args[0])?)
+        .map(|rule| run.program.get(rule).term.clone());
+    let rules: Vec<Term> = rules
+        .filter(|rule| run.bindings.matches(&args[0], 0, &rule.args()[0]))
+        .collect();
     run.give_fresh(&args[1], &rules)
 }
 
 fn list_rules(run: &mut Run, _: &[Term]) -> Fallible<Outcome> {
-    let rules = run.state.beliefs.clauses().filter_map(|clause| clause.rule.as_ref());
-    let lines: Vec<String> =
-        rules.map(|rule| format!("{}.", plan_text(&run.program.get(rule).term))).collect();
+    let rules = run
+        .state
+        .beliefs
+        .clauses()
+        .filter_map(|clause| clause.rule.as_ref());
+    let lines: Vec<String> = rules
+        .map(|rule| format!("{}.", plan_text(&run.program.get(rule).term)))
+        .collect();
     lines.into_iter().for_each(|line| run.print(line));
     YES
 }
@@ -90,7 +120,11 @@ fn namespaces(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         .predicates()
         .into_iter()
         .filter_map(|predicate| predicate.sample.namespace().cloned());
-    let properties = run.state.rare.iter().flat_map(|rare| rare.namespace_properties.keys());
+    let properties = run
+        .state
+        .rare
+        .iter()
+        .flat_map(|rare| rare.namespace_properties.keys());
     let mut all: Vec<Term> = of_beliefs
         .chain(properties.map(|(name, _)| name.into()))
         .chain([Term::from(&names::DEFAULT)])
@@ -113,9 +147,16 @@ fn property(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         .map(|((_, key), value)| Term::list([key.clone(), value.clone()].into_iter().take(width)))
         .collect();
     match args {
-        [_, key, value, default] if !entries.iter().any(|entry| entry.items().next() == Some(key)) => {
+        [_, key, value, default]
+            if !entries
+                .iter()
+                .any(|entry| entry.items().next() == Some(key)) =>
+        {
             run.give(value, default.clone())
         }
-        _ => Ok(Outcome::fresh(Term::list(args[1..=width].to_vec()), entries)),
+        _ => Ok(Outcome::fresh(
+            Term::list(args[1..=width].to_vec()),
+            entries,
+        )),
     }
 }

@@ -65,7 +65,11 @@ fn create(run: &mut Run, result: &Term, contents: Contents) -> Fallible<Outcome>
 }
 
 fn contents<'r>(run: &'r mut Run, handle: &Term) -> Fallible<&'r mut Contents> {
-    run.state.rare().collections.get_mut(handle).ok_or_else(|| Error::expected("a set, queue or map", handle))
+    run.state
+        .rare()
+        .collections
+        .get_mut(handle)
+        .ok_or_else(|| Error::expected("a set, queue or map", handle))
 }
 
 fn map<'r>(run: &'r mut Run, handle: &Term) -> Fallible<&'r mut im::OrdMap<Term, Term>> {
@@ -79,7 +83,10 @@ fn add(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let item = run.bindings.export(&args[1], 0);
     match contents(run, &args[0])? {
         Contents::Set(items) => drop(items.insert(item)),
-        Contents::Queue { items, by_priority: true } => items.insert_ord(item),
+        Contents::Queue {
+            items,
+            by_priority: true,
+        } => items.insert_ord(item),
         Contents::Queue { items, .. } => items.push_back(item),
         Contents::Map(_) => return Err(Error::expected("a set or a queue", &args[0])),
     }
@@ -96,9 +103,14 @@ fn add_all(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
 /// Keeps the items of a set that are among `others`, or those that are not.
 fn keep(run: &mut Run, set: &Term, others: &Term, among: bool) -> Fallible<Outcome> {
     let others = run.items_of(others)?;
-    let Contents::Set(items) = contents(run, set)? else { return Err(Error::expected("a set", set)) };
+    let Contents::Set(items) = contents(run, set)? else {
+        return Err(Error::expected("a set", set));
+    };
     if among {
-        *items = others.into_iter().filter(|other| items.contains(other)).collect();
+        *items = others
+            .into_iter()
+            .filter(|other| items.contains(other))
+            .collect();
     } else {
         others.iter().for_each(|other| drop(items.remove(other)));
     }
@@ -109,7 +121,14 @@ fn head(run: &mut Run, args: &[Term], removes: bool) -> Fallible<Outcome> {
     let Contents::Queue { items, .. } = contents(run, &args[0])? else {
         return Err(Error::expected("a queue", &args[0]));
     };
-    Ok(Outcome::fresh(args[1].clone(), if removes { items.pop_front() } else { items.front().cloned() }))
+    Ok(Outcome::fresh(
+        args[1].clone(),
+        if removes {
+            items.pop_front()
+        } else {
+            items.front().cloned()
+        },
+    ))
 }
 
 fn copy(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {

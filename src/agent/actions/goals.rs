@@ -76,7 +76,10 @@ fn order(
 ) -> Fallible<Outcome> {
     let order = match args.first() {
         Some(goal) => for_goal(run.bindings.export(pattern(goal)?, 0)),
-        None => for_self(run.current.ok_or_else(|| Error::wrong_arguments("there is no current intention"))?),
+        None => for_self(
+            run.current
+                .ok_or_else(|| Error::wrong_arguments("there is no current intention"))?,
+        ),
     };
     run.orders.push(order);
     YES
@@ -84,15 +87,28 @@ fn order(
 
 /// As in Jason, `.resume(job(_))` is about one job, which lets goals queue up and go one by one.
 fn bind_to_first(run: &mut Run, args: &[Term], suspended: bool) -> Fallible<()> {
-    let Some(wanted) = args.first().map(pattern).transpose()? else { return Ok(()) };
+    let Some(wanted) = args.first().map(pattern).transpose()? else {
+        return Ok(());
+    };
     let (state, bindings) = (&*run.state, &mut *run.bindings);
-    let intentions = state.intentions.ids().into_iter().map(|id| &state.intentions[id]);
+    let intentions = state
+        .intentions
+        .ids()
+        .into_iter()
+        .map(|id| &state.intentions[id]);
     let planned = intentions
         .filter(|intention| intention.suspended == suspended)
         .flat_map(|intention| pursued(intention, wanted));
-    let queued =
-        state.events.iter().map(|event| &event.goal).filter(|goal| !suspended && goal.prefix == Prefix::Goal);
-    let held = state.rare.iter().flat_map(|rare| &rare.suspended).filter(|_| suspended);
+    let queued = state
+        .events
+        .iter()
+        .map(|event| &event.goal)
+        .filter(|goal| !suspended && goal.prefix == Prefix::Goal);
+    let held = state
+        .rare
+        .iter()
+        .flat_map(|rare| &rare.suspended)
+        .filter(|_| suspended);
     for goal in planned.chain(queued.chain(held).map(|goal| goal.annotated())) {
         let goal = bindings.import(&goal);
         if bindings.try_unify(wanted, 0, &goal, 0) {
@@ -103,7 +119,11 @@ fn bind_to_first(run: &mut Run, args: &[Term], suspended: bool) -> Fallible<()> 
 }
 
 fn drop_all(run: &mut Run, intentions: bool, events: bool) -> Fallible<Outcome> {
-    run.orders.push(Order::DropAll { intentions, events, spared: run.current });
+    run.orders.push(Order::DropAll {
+        intentions,
+        events,
+        spared: run.current,
+    });
     YES
 }
 
@@ -114,28 +134,46 @@ fn number_of(run: &Run, id: Id) -> Term {
 /// Each goal of an intention that may match, innermost first.
 fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item = Term> + 'r {
     let goals = intention.frames.iter().rev().map(Frame::pursued);
-    goals.filter(|goal| goal.may_be(wanted)).map(|goal| goal.annotated())
+    goals
+        .filter(|goal| goal.may_be(wanted))
+        .map(|goal| goal.annotated())
 }
 
 fn goals(run: &mut Run, args: &[Term], with_events: bool) -> Fallible<Outcome> {
     let (wanted, state) = (pattern(&args[0])?, &*run.state);
     let mut found: Vec<(Term, Term)> = Vec::new();
     if with_events {
-        let queued = state.events.iter().map(|event| (&event.goal, event.intention));
-        let held = state.rare.iter().flat_map(|rare| &rare.suspended).map(|goal| (goal, None));
+        let queued = state
+            .events
+            .iter()
+            .map(|event| (&event.goal, event.intention));
+        let held = state
+            .rare
+            .iter()
+            .flat_map(|rare| &rare.suspended)
+            .map(|goal| (goal, None));
         let desired = queued.chain(held).filter(|(goal, _)| goal.may_be(wanted));
-        found.extend(
-            desired.map(|(goal, id)| (goal.annotated(), id.map_or(Term::num(0.0), |id| number_of(run, id)))),
-        );
+        found.extend(desired.map(|(goal, id)| {
+            (
+                goal.annotated(),
+                id.map_or(Term::num(0.0), |id| number_of(run, id)),
+            )
+        }));
     }
-    for id in state.intentions.ids().into_iter().filter(|&id| with_events || !state.intentions[id].suspended)
+    for id in state
+        .intentions
+        .ids()
+        .into_iter()
+        .filter(|&id| with_events || !state.intentions[id].suspended)
     {
         found.extend(pursued(&state.intentions[id], wanted).map(|goal| (goal, number_of(run, id))));
     }
     let width = args.len();
     Ok(Outcome::fresh(
         Term::list(args.to_vec()),
-        found.into_iter().map(move |(goal, id)| Term::list([goal, id].into_iter().take(width))),
+        found
+            .into_iter()
+            .map(move |(goal, id)| Term::list([goal, id].into_iter().take(width))),
     ))
 }
 
@@ -150,8 +188,11 @@ fn reason(intention: &Intention) -> Option<Term> {
         Wait::Answer { .. } => Term::atom("msg"),
         Wait::Branches { .. } => return None,
         _ => {
-            let time = waiting.timeout.map(|millis| Term::structure(&Sym::new("time"), [Term::num(millis)]));
-            Term::structure(&Sym::new("wait"), [Term::num(intention.number as f64)]).with_more_annots(time)
+            let time = waiting
+                .timeout
+                .map(|millis| Term::structure(&Sym::new("time"), [Term::num(millis)]));
+            Term::structure(&Sym::new("wait"), [Term::num(intention.number as f64)])
+                .with_more_annots(time)
         }
     })
 }
@@ -159,8 +200,15 @@ fn reason(intention: &Intention) -> Option<Term> {
 fn suspended(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let (wanted, state, held) = (pattern(&args[0])?, &*run.state, Term::atom("suspended"));
     let unplanned = state.rare.iter().flat_map(|rare| &rare.suspended);
-    let mut found: Vec<Term> = unplanned.map(|goal| Term::list([goal.annotated(), held.clone()])).collect();
-    for intention in state.intentions.ids().into_iter().map(|id| &state.intentions[id]) {
+    let mut found: Vec<Term> = unplanned
+        .map(|goal| Term::list([goal.annotated(), held.clone()]))
+        .collect();
+    for intention in state
+        .intentions
+        .ids()
+        .into_iter()
+        .map(|id| &state.intentions[id])
+    {
         // A wait that is also suspended has both reasons.
         let both = reason(intention)
             .filter(|reason| *reason != held)
@@ -188,35 +236,53 @@ fn intentions(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         let intention = &run.state.intentions[id];
         let state = match reason(intention) {
             _ if intention.suspended => Term::atom("suspended"),
-            Some(reason) => {
-                Term::atom("waiting").with_more_annots([Term::structure(&Sym::new("reason"), [reason])])
-            }
+            Some(reason) => Term::atom("waiting")
+                .with_more_annots([Term::structure(&Sym::new("reason"), [reason])]),
             None => Term::atom("running"),
         };
         let head = [number_of(run, id), state];
-        Term::list(head.into_iter().chain((args.len() > 2).then(|| stack(run, id))))
+        Term::list(
+            head.into_iter()
+                .chain((args.len() > 2).then(|| stack(run, id))),
+        )
     };
     let described: Vec<Term> = ids.into_iter().map(describe).collect();
-    Ok(Outcome::each(Term::list(args.iter().take(3).cloned()), described))
+    Ok(Outcome::each(
+        Term::list(args.iter().take(3).cloned()),
+        described,
+    ))
 }
 
 /// The frames of an intention as `im(Label, Trigger, Body, Variables)`, with variables in the bindings.
 fn stack(run: &mut Run, id: Id) -> Term {
-    let lineage: Vec<Id> = std::iter::successors(Some(id), |&id| run.state.intentions[id].parent).collect();
+    let lineage: Vec<Id> =
+        std::iter::successors(Some(id), |&id| run.state.intentions[id].parent).collect();
     let mut frames = Vec::new();
     for id in lineage {
         let intention = &run.state.intentions[id];
-        for (above, frame) in
-            intention.frames.iter().rev().enumerate().filter(|(_, frame)| frame.goal.prefix.is_trigger())
+        for (above, frame) in intention
+            .frames
+            .iter()
+            .rev()
+            .enumerate()
+            .filter(|(_, frame)| frame.goal.prefix.is_trigger())
         {
             let is_lent = above == 0 && run.in_step && run.current == Some(id);
             let is_between_steps = above == 0 && matches!(intention.status, Status::Ready);
-            let own = Bindings::over(if is_lent { run.bindings.slots.clone() } else { frame.slots.clone() });
+            let own = Bindings::over(if is_lent {
+                run.bindings.slots.clone()
+            } else {
+                frame.slots.clone()
+            });
             frames.push(describe_frame(
                 run,
                 frame,
                 &own,
-                if is_between_steps { frame.next } else { frame.last },
+                if is_between_steps {
+                    frame.next
+                } else {
+                    frame.last
+                },
             ));
         }
     }
@@ -226,10 +292,16 @@ fn stack(run: &mut Run, id: Id) -> Term {
 fn describe_frame(run: &Run, frame: &Frame, bindings: &Bindings, step: u32) -> Term {
     let code = run.program.get(&frame.plan);
     let place = code.term.span();
-    let label =
-        if code.term.args()[0].is_literal() { code.term.args()[0].clone() } else { Term::atom("subplan") };
+    let label = if code.term.args()[0].is_literal() {
+        code.term.args()[0].clone()
+    } else {
+        Term::atom("subplan")
+    };
     let label = label.with_more_annots([
-        Term::structure(&names::CODE_LINE, [Term::from(place.map_or(0, |place| place.line()))]),
+        Term::structure(
+            &names::CODE_LINE,
+            [Term::from(place.map_or(0, |place| place.line()))],
+        ),
         Term::structure(&names::CODE_SRC, [super::source_url(place)]),
     ]);
     let mut renaming = Renaming::default();
@@ -237,7 +309,10 @@ fn describe_frame(run: &Run, frame: &Frame, bindings: &Bindings, step: u32) -> T
     for var in frame.variables(code) {
         if bindings.slots.get(var.index() + frame.base).is_some() {
             let value = bindings.export_with(&Term::Var(var), frame.base, &mut renaming);
-            values.push(Term::structure(&Sym::new("map"), [Term::string(var.name().as_str()), value]));
+            values.push(Term::structure(
+                &Sym::new("map"),
+                [Term::string(var.name().as_str()), value],
+            ));
         }
     }
     let label = bindings.export_with(&label, frame.base, &mut renaming);
@@ -248,7 +323,8 @@ fn describe_frame(run: &Run, frame: &Frame, bindings: &Bindings, step: u32) -> T
     if let (Some(place), [first, _]) = (written.span(), body.args())
         && first.kind().is_some_and(Kind::is_code)
     {
-        let first = first.with_more_annots([Term::structure(&names::CODE_LINE, [place.line().into()])]);
+        let first =
+            first.with_more_annots([Term::structure(&names::CODE_LINE, [place.line().into()])]);
         body = body.edited(|body| body.args[0] = first);
     }
     Term::structure(&Sym::new("im"), [label, trigger, body, Term::list(values)])

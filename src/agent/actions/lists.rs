@@ -88,16 +88,22 @@ fn concat(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let (parts, whole) = (&args[..args.len() - 1], &args[args.len() - 1]);
     if !parts[0].is_list() {
         let mut joined = String::new();
-        parts.iter().for_each(|part| run.write_for_people(part, &mut joined));
+        parts
+            .iter()
+            .for_each(|part| run.write_for_people(part, &mut joined));
         return run.give(whole, Term::string(joined));
     }
     // The last list is shared, not copied.
-    let (copied, shared) = parts.split_at(parts.len() - usize::from(parts[parts.len() - 1].is_list()));
+    let (copied, shared) =
+        parts.split_at(parts.len() - usize::from(parts[parts.len() - 1].is_list()));
     let mut items = Vec::new();
     for part in copied {
         items.extend(run.items_of(part)?);
     }
-    run.give(whole, Term::list_with_tail(items, shared.first().cloned().unwrap_or_default()))
+    run.give(
+        whole,
+        Term::list_with_tail(items, shared.first().cloned().unwrap_or_default()),
+    )
 }
 
 fn delete(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
@@ -127,7 +133,9 @@ fn delete(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         (None, None) => {
             // As in Jason, the first match binds the pattern for the items after it.
             Term::list(
-                run.items_of(whole)?.into_iter().filter(|item| !run.bindings.try_unify(&args[0], 0, item, 0)),
+                run.items_of(whole)?
+                    .into_iter()
+                    .filter(|item| !run.bindings.try_unify(&args[0], 0, item, 0)),
             )
         }
     };
@@ -145,7 +153,9 @@ fn member(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     }
     let mut rest = args[1].clone();
     let items = std::iter::from_fn(move || {
-        let Term::Cons(cell) = std::mem::take(&mut rest) else { return None };
+        let Term::Cons(cell) = std::mem::take(&mut rest) else {
+            return None;
+        };
         rest = cell.tail.clone();
         Some(cell.head.clone())
     });
@@ -158,8 +168,14 @@ fn nth(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         None => run.items_of(&args[1]),
     };
     if args[0].is_var() {
-        let pairs = items(run)?.into_iter().enumerate().map(|(at, item)| Term::cons(at.into(), item));
-        return Ok(Outcome::each(Term::cons(args[0].clone(), args[2].clone()), pairs));
+        let pairs = items(run)?
+            .into_iter()
+            .enumerate()
+            .map(|(at, item)| Term::cons(at.into(), item));
+        return Ok(Outcome::each(
+            Term::cons(args[0].clone(), args[2].clone()),
+            pairs,
+        ));
     }
     let at = number(&args[0])?;
     let item = match args[1].is_list() {
@@ -181,13 +197,18 @@ fn range(_: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         return Err(Error::expected("a whole step other than 0", &args[3]));
     }
     let is_within = move |value: f64| {
-        if step > 0.0 { from <= value && value <= to } else { to <= value && value <= from }
+        if step > 0.0 {
+            from <= value && value <= to
+        } else {
+            to <= value && value <= from
+        }
     };
     if let Some(value) = args[0].as_number() {
         return Ok((is_within(value) && (args.len() == 3 || (value - from) % step == 0.0)).into());
     }
-    let values =
-        (0_u64..).map(move |count| from + count as f64 * step).take_while(move |value| is_within(*value));
+    let values = (0_u64..)
+        .map(move |count| from + count as f64 * step)
+        .take_while(move |value| is_within(*value));
     Ok(Outcome::each(args[0].clone(), values.map(Term::num)))
 }
 
@@ -195,10 +216,14 @@ type Stretches = Box<dyn Iterator<Item = (usize, usize)>>;
 
 fn stretches(run: &mut Run, args: &[Term], choose: fn(usize) -> Stretches) -> Fallible<Outcome> {
     let items = run.items_of(&args[1])?;
-    let length = (args[0].is_list() && *args[0].end() == Term::Nil).then(|| args[0].items().count());
-    let chosen =
-        choose(items.len()).filter(move |(start, end)| length.is_none_or(|length| end - start == length));
-    Ok(Outcome::each(args[0].clone(), chosen.map(move |(start, end)| Term::list(items[start..end].to_vec()))))
+    let length =
+        (args[0].is_list() && *args[0].end() == Term::Nil).then(|| args[0].items().count());
+    let chosen = choose(items.len())
+        .filter(move |(start, end)| length.is_none_or(|length| end - start == length));
+    Ok(Outcome::each(
+        args[0].clone(),
+        chosen.map(move |(start, end)| Term::list(items[start..end].to_vec())),
+    ))
 }
 
 fn combine(
@@ -206,7 +231,9 @@ fn combine(
     args: &[Term],
     operation: fn(&BTreeSet<Term>, &BTreeSet<Term>) -> BTreeSet<Term>,
 ) -> Fallible<Outcome> {
-    let (a, b) =
-        (run.items_of(&args[0])?.into_iter().collect(), run.items_of(&args[1])?.into_iter().collect());
+    let (a, b) = (
+        run.items_of(&args[0])?.into_iter().collect(),
+        run.items_of(&args[1])?.into_iter().collect(),
+    );
     run.give(&args[2], Term::list(operation(&a, &b)))
 }

@@ -58,15 +58,20 @@ pub(super) fn event(run: &mut Run, written: &Term) -> Fallible<Goal> {
 fn content(run: &mut Run, written: &Term, base: u32) -> Fallible<Term> {
     let content = run.bindings.export(written, base);
     if content.size() > run.limits.message_size {
-        return Err(Error::limit("the message is too large", "message_size", run.limits.message_size));
+        return Err(Error::limit(
+            "the message is too large",
+            "message_size",
+            run.limits.message_size,
+        ));
     }
     run.checked(content)
 }
 
 #[inline]
 fn receiver(run: &Run, written: &Term) -> Fallible<Sym> {
-    let to =
-        written.to_name().ok_or_else(|| Error::expected("an agent's name or a list of them", written))?;
+    let to = written
+        .to_name()
+        .ok_or_else(|| Error::expected("an agent's name or a list of them", written))?;
     match run.host.exists(&to) {
         true if run.host.is_flooded(&to) => Err(Error::limit(
             &format!("the mailbox of {to} is full"),
@@ -94,8 +99,10 @@ fn send(run: &mut Run, args: &[Term], base: u32) -> Fallible<Outcome> {
         run.send(to, performative, content, id, 0);
         return YES;
     }
-    let receivers: SmallVec<[Sym; 2]> =
-        addressed.one_or_many().map(|to| receiver(run, to)).collect::<Fallible<_>>()?;
+    let receivers: SmallVec<[Sym; 2]> = addressed
+        .one_or_many()
+        .map(|to| receiver(run, to))
+        .collect::<Fallible<_>>()?;
     let extra = run.bindings.resolve_all(&args[3..], base);
     let is_ask = [&names::ASK_ONE, &names::ASK_ALL, &names::ASK_HOW].contains(&&performative);
     let id = run.next_message_number(is_ask && !extra.is_empty());

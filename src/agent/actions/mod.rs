@@ -67,12 +67,18 @@ impl From<bool> for Outcome {
 
 impl Outcome {
     /// One solution for each value that unifies with the pattern.
-    pub fn each(pattern: Term, values: impl IntoIterator<Item = Term, IntoIter: 'static>) -> Outcome {
+    pub fn each(
+        pattern: Term,
+        values: impl IntoIterator<Item = Term, IntoIter: 'static>,
+    ) -> Outcome {
         Outcome::answers(pattern, values.into_iter(), false)
     }
 
     /// The same, for free-standing values.
-    pub fn fresh(pattern: Term, values: impl IntoIterator<Item = Term, IntoIter: 'static>) -> Outcome {
+    pub fn fresh(
+        pattern: Term,
+        values: impl IntoIterator<Item = Term, IntoIter: 'static>,
+    ) -> Outcome {
         Outcome::answers(pattern, values.into_iter(), true)
     }
 
@@ -81,7 +87,11 @@ impl Outcome {
         mut values: impl Iterator<Item = Term> + 'static,
         free_standing: bool,
     ) -> Outcome {
-        Outcome::Answers(Box::new(Answers { pattern, next: Box::new(move |_| values.next()), free_standing }))
+        Outcome::Answers(Box::new(Answers {
+            pattern,
+            next: Box::new(move |_| values.next()),
+            free_standing,
+        }))
     }
 }
 
@@ -102,7 +112,14 @@ const fn declare(
         end += 1;
     }
     let (name, usage) = signature.split_at(end);
-    Action { name, arities, usage: usage.trim_ascii(), help, example, behaviour }
+    Action {
+        name,
+        arities,
+        usage: usage.trim_ascii(),
+        help,
+        example,
+        behaviour,
+    }
 }
 
 const fn action(
@@ -139,13 +156,18 @@ pub(crate) fn find(name: &str) -> Option<&'static Action> {
     static BY_NAME: LazyLock<FxHashMap<&str, &Action>> =
         LazyLock::new(|| all().map(|action| (action.name, action)).collect());
     // Jason also knows its actions by the name of their Java package.
-    BY_NAME.get(name.strip_prefix("jason.stdlib").unwrap_or(name)).copied()
+    BY_NAME
+        .get(name.strip_prefix("jason.stdlib").unwrap_or(name))
+        .copied()
 }
 
 /// Whether a call makes its intention wait.
 pub(super) fn blocks(call: &Term) -> bool {
-    let is_ask =
-        |performative: &Term| performative.as_atom().is_some_and(|name| name.as_str().starts_with("ask"));
+    let is_ask = |performative: &Term| {
+        performative
+            .as_atom()
+            .is_some_and(|name| name.as_str().starts_with("ask"))
+    };
     match call.name().map(|name| name.as_str()) {
         Some(".wait") => true,
         Some(".send") => call.args().len() > 3 && is_ask(&call.args()[1]),
@@ -155,7 +177,12 @@ pub(super) fn blocks(call: &Term) -> bool {
 
 impl Run<'_> {
     #[inline]
-    pub(super) fn perform(&mut self, action: &'static Action, call: &Term, base: u32) -> Fallible<Outcome> {
+    pub(super) fn perform(
+        &mut self,
+        action: &'static Action,
+        call: &Term,
+        base: u32,
+    ) -> Fallible<Outcome> {
         let args = call.args();
         let outcome = match action.behaviour {
             _ if !action.arities.contains(&args.len()) => Err(wrong_arity(action, args.len())),
@@ -166,16 +193,19 @@ impl Run<'_> {
             }
             Behaviour::Truth => {
                 let holds = self.bindings.number(&args[1], base) == Some(1.0);
-                Ok(self.bindings.unify(&args[0], base, &Term::boolean(holds), 0).into())
+                Ok(self
+                    .bindings
+                    .unify(&args[0], base, &Term::boolean(holds), 0)
+                    .into())
             }
             Behaviour::Gathers(_, None) => Err(wrong_arity(action, args.len())),
         };
         outcome.map_err(|mut error| {
             if error.id == Some("wrong_arguments") {
                 error.message = format!("`{}`: {}", action.name, error.message);
-                error
-                    .hint
-                    .get_or_insert_with(|| format!("the arguments are {}({})", action.name, action.usage));
+                error.hint.get_or_insert_with(|| {
+                    format!("the arguments are {}({})", action.name, action.usage)
+                });
             }
             error
         })
@@ -185,7 +215,11 @@ impl Run<'_> {
     fn give(&mut self, argument: &Term, value: impl Into<Term>) -> Fallible<Outcome> {
         let value = value.into();
         if value.size() > self.limits.term_size {
-            return Err(Error::limit("a term is too large", "term_size", self.limits.term_size));
+            return Err(Error::limit(
+                "a term is too large",
+                "term_size",
+                self.limits.term_size,
+            ));
         }
         Ok(self.bindings.unify(argument, 0, &value, 0).into())
     }
@@ -198,5 +232,8 @@ impl Run<'_> {
 }
 
 fn wrong_arity(action: &Action, given: usize) -> Box<Error> {
-    Error::wrong_arguments(format!("it takes {} arguments, not {given}", describe_arities(&action.arities)))
+    Error::wrong_arguments(format!(
+        "it takes {} arguments, not {given}",
+        describe_arities(&action.arities)
+    ))
 }

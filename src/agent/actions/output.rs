@@ -54,7 +54,8 @@ impl Run<'_> {
 
 fn print(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let mut line = String::new();
-    args.iter().for_each(|arg| run.write_for_people(arg, &mut line));
+    args.iter()
+        .for_each(|arg| run.write_for_people(arg, &mut line));
     run.print(line);
     YES
 }
@@ -66,17 +67,36 @@ fn log(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         "config" | "fine" | "finer" | "finest" => 2,
         _ => return Err(Error::expected("a level, such as `info`", &args[0])),
     };
-    let verbosity = run.state.rare.as_ref().and_then(|rare| rare.verbosity).unwrap_or(1);
-    if verbosity >= needed { print(run, &args[1..]) } else { YES }
+    let verbosity = run
+        .state
+        .rare
+        .as_ref()
+        .and_then(|rare| rare.verbosity)
+        .unwrap_or(1);
+    if verbosity >= needed {
+        print(run, &args[1..])
+    } else {
+        YES
+    }
 }
 
 /// The bound variables of the plan whose step is running.
 fn variables(run: &Run) -> Vec<(&'static str, Term)> {
-    let frame = run.current.filter(|_| run.in_step).and_then(|id| run.state.intentions[id].frames.last());
-    let Some(frame) = frame else { return Vec::new() };
+    let frame = run
+        .current
+        .filter(|_| run.in_step)
+        .and_then(|id| run.state.intentions[id].frames.last());
+    let Some(frame) = frame else {
+        return Vec::new();
+    };
     let values = frame.variables(run.program.get(&frame.plan)).into_iter();
     values
-        .map(|var| (var.name().as_str(), run.bindings.resolve(&Term::Var(var), frame.base)))
+        .map(|var| {
+            (
+                var.name().as_str(),
+                run.bindings.resolve(&Term::Var(var), frame.base),
+            )
+        })
         .filter(|(_, value)| !value.is_var())
         .collect()
 }

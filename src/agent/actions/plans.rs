@@ -48,11 +48,17 @@ fn add_plan(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         Some("end") | None => Place::Last,
         Some(_) => return Err(Error::expected("`begin` or `end`", &args[2])),
     };
-    let mut plans: Vec<Term> = args[0].one_or_many().map(|plan| run.bindings.export(plan, 0)).collect();
+    let mut plans: Vec<Term> = args[0]
+        .one_or_many()
+        .map(|plan| run.bindings.export(plan, 0))
+        .collect();
     if place == Place::First {
         plans.reverse();
     }
-    plans.iter().try_for_each(|plan| run.add_plan(plan, &source, place)).and(YES)
+    plans
+        .iter()
+        .try_for_each(|plan| run.add_plan(plan, &source, place))
+        .and(YES)
 }
 
 fn plan_label(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
@@ -75,13 +81,17 @@ fn plan_label(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
 
 fn relevant_plans(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let trigger = if args[0].as_str().is_some() {
-        run.code_in(&args[0]).map(|parsed| run.bindings.import(&parsed))?
+        run.code_in(&args[0])
+            .map(|parsed| run.bindings.import(&parsed))?
     } else {
         args[0].clone()
     };
     let mut plans = run.relevant_plans(&trigger)?;
     let wanted = trigger.args()[0].without_annots();
-    plans.retain(|plan| run.bindings.matches(&wanted, 0, &plan.args()[1].args()[0].without_annots()));
+    plans.retain(|plan| {
+        run.bindings
+            .matches(&wanted, 0, &plan.args()[1].args()[0].without_annots())
+    });
     let labels: Vec<Term> = plans.iter().map(|plan| plan.args()[0].clone()).collect();
     match (run.give_fresh(&args[1], &plans)?, args.get(2)) {
         (Outcome::Yes, Some(wanted)) => run.give_fresh(wanted, &labels),

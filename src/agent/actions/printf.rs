@@ -15,7 +15,10 @@ pub(super) fn format(template: &str, args: &[Term]) -> Fallible<String> {
     static SPECIFIER: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"%(?:(\d+)\$)?([-+ 0,#]*)(\d+)?(?:\.(\d+))?(.?)").ok());
     let (mut line, mut copied, mut next) = (String::new(), 0, 0);
-    for found in SPECIFIER.iter().flat_map(|specifier| specifier.captures_iter(template)) {
+    for found in SPECIFIER
+        .iter()
+        .flat_map(|specifier| specifier.captures_iter(template))
+    {
         let whole = found.get(0).map_or(0..0, |whole| whole.range());
         line.push_str(&template[copied..whole.start]);
         copied = whole.end;
@@ -39,29 +42,47 @@ pub(super) fn format(template: &str, args: &[Term]) -> Fallible<String> {
 }
 
 fn size(found: &Captures, group: usize) -> Option<usize> {
-    found.get(group).map(|digits| digits.as_str().parse().unwrap_or(MAX_WIDTH).min(MAX_WIDTH))
+    found
+        .get(group)
+        .map(|digits| digits.as_str().parse().unwrap_or(MAX_WIDTH).min(MAX_WIDTH))
 }
 
 fn convert(found: &Captures, arg: &Term) -> Fallible<String> {
     let (flags, precision, conversion) = (&found[2], size(found, 4), &found[5]);
     let digits = precision.unwrap_or(6);
     let mut text = match conversion.to_lowercase().as_str() {
-        "s" | "b" => arg.to_plain().chars().take(precision.unwrap_or(usize::MAX)).collect(),
+        "s" | "b" => arg
+            .to_plain()
+            .chars()
+            .take(precision.unwrap_or(usize::MAX))
+            .collect(),
         "d" => fixed(number(arg)?.trunc(), 0),
         "f" | "g" => fixed(number(arg)?, digits),
         "x" => format!("{:x}", number(arg)? as i64),
         "e" => {
             let text = format!("{:.digits$e}", number(arg)?);
-            text.split_once('e').map_or(text.clone(), |(mantissa, power)| {
-                format!("{mantissa}e{:+03}", power.parse::<i32>().unwrap_or(0))
-            })
+            text.split_once('e')
+                .map_or(text.clone(), |(mantissa, power)| {
+                    format!("{mantissa}e{:+03}", power.parse::<i32>().unwrap_or(0))
+                })
         }
-        _ => return Err(Error::wrong_arguments(format!("`{}` is not a known format", &found[0]))),
+        _ => {
+            return Err(Error::wrong_arguments(format!(
+                "`{}` is not a known format",
+                &found[0]
+            )));
+        }
     };
     let is_numeric = !matches!(conversion, "s" | "S" | "b" | "B");
     if is_numeric && flags.contains(',') {
-        let (start, end) = (usize::from(text.starts_with('-')), text.find('.').unwrap_or(text.len()));
-        (start + 1..end).rev().filter(|at| (end - at) % 3 == 0).for_each(|at| text.insert(at, ','));
+        let (start, end) = (
+            usize::from(text.starts_with('-')),
+            text.find('.').unwrap_or(text.len()),
+        );
+        (start + 1..end)
+            .rev()
+            .filter(|at| (end - at) % 3 == 0)
+            .for_each(|at| text.insert(at, ','));
     }
     if is_numeric
         && !text.starts_with('-')
@@ -72,12 +93,15 @@ fn convert(found: &Captures, arg: &Term) -> Fallible<String> {
     if conversion.starts_with(char::is_uppercase) {
         text = text.to_uppercase();
     }
-    let padding = size(found, 3).unwrap_or(0).saturating_sub(text.chars().count());
+    let padding = size(found, 3)
+        .unwrap_or(0)
+        .saturating_sub(text.chars().count());
     match flags {
         _ if flags.contains('-') => text.push_str(&" ".repeat(padding)),
-        _ if flags.contains('0') && is_numeric => {
-            text.insert_str(usize::from(text.starts_with(['-', '+', ' '])), &"0".repeat(padding))
-        }
+        _ if flags.contains('0') && is_numeric => text.insert_str(
+            usize::from(text.starts_with(['-', '+', ' '])),
+            &"0".repeat(padding),
+        ),
         _ => text.insert_str(0, &" ".repeat(padding)),
     }
     Ok(text)
@@ -89,7 +113,11 @@ fn fixed(value: f64, digits: usize) -> String {
     let is_half = written
         .split_once('.')
         .is_some_and(|(_, fraction)| fraction.len() == digits + 1 && fraction.ends_with('5'));
-    let value = if is_half { value + value.signum() * 10_f64.powi(-(digits as i32) - 1) } else { value };
+    let value = if is_half {
+        value + value.signum() * 10_f64.powi(-(digits as i32) - 1)
+    } else {
+        value
+    };
     format!("{value:.digits$}")
 }
 
@@ -102,6 +130,9 @@ mod tests {
         let args = [2.5, -1234567.891, 0.125, 255.0].map(Term::num);
         let line = format("%.0f|%,.2f|%06.2f|%x|%1$+8.1e|%1$-5s|100%%", &args).unwrap();
         assert_eq!(line, "3|-1,234,567.89|000.13|ff|+2.5e+00|2.5  |100%");
-        assert_eq!(format("%s %s", &args[..1]).unwrap_err().message, "there is no argument for `%s`");
+        assert_eq!(
+            format("%s %s", &args[..1]).unwrap_err().message,
+            "there is no argument for `%s`"
+        );
     }
 }

@@ -18,7 +18,11 @@ pub(crate) fn describe_arities(arities: &RangeInclusive<usize>) -> String {
 impl Action {
     /// Such as `.nth(Index, List, Item)`.
     pub fn signature(&self) -> String {
-        if self.usage.is_empty() { self.name.into() } else { format!("{}({})", self.name, self.usage) }
+        if self.usage.is_empty() {
+            self.name.into()
+        } else {
+            format!("{}({})", self.name, self.usage)
+        }
     }
 }
 

@@ -38,17 +38,25 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 pub(super) fn regex(pattern: &str) -> Fallible<Regex> {
-    Regex::new(pattern)
-        .map_err(|why| Error::wrong_arguments(format!("`{pattern}` is no regular expression: {why}")))
+    Regex::new(pattern).map_err(|why| {
+        Error::wrong_arguments(format!("`{pattern}` is no regular expression: {why}"))
+    })
 }
 
 fn substring(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     if let [part, whole, from, to @ ..] = args
         && (part.is_var() || whole.is_var())
     {
-        let (part, whole) = if whole.is_var() { (whole, part) } else { (part, whole) };
+        let (part, whole) = if whole.is_var() {
+            (whole, part)
+        } else {
+            (part, whole)
+        };
         let characters: Vec<char> = text(whole)?.chars().collect();
-        let (from, to) = (index(from)?, to.first().map_or(Ok(characters.len()), index)?);
+        let (from, to) = (
+            index(from)?,
+            to.first().map_or(Ok(characters.len()), index)?,
+        );
         let cut = characters.get(from..to).ok_or_else(|| {
             Error::wrong_arguments(format!(
                 "the text has {} characters, and none from {from} to {to}",
@@ -58,7 +66,15 @@ fn substring(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
         return run.give(part, Term::string(cut.iter().collect::<String>()));
     }
     let (part, whole) = (text(&args[0])?, text(&args[1])?);
-    let Some(position) = args.get(2) else { return Ok(whole.contains(&part).into()) };
-    let starts = whole.char_indices().enumerate().filter(|(_, (byte, _))| whole[*byte..].starts_with(&part));
-    Ok(Outcome::each(position.clone(), starts.map(|(at, _)| Term::from(at)).collect::<Vec<_>>()))
+    let Some(position) = args.get(2) else {
+        return Ok(whole.contains(&part).into());
+    };
+    let starts = whole
+        .char_indices()
+        .enumerate()
+        .filter(|(_, (byte, _))| whole[*byte..].starts_with(&part));
+    Ok(Outcome::each(
+        position.clone(),
+        starts.map(|(at, _)| Term::from(at)).collect::<Vec<_>>(),
+    ))
 }

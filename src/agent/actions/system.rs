@@ -91,13 +91,16 @@ pub(super) const ACTIONS: &[Action] = &[
 fn wait(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let (timeout, elapsed) = (args.get(1).map(number).transpose()?, args.get(2).cloned());
     let what = if args[0].as_str().is_some() {
-        run.code_in(&args[0]).map(|parsed| run.bindings.import(&parsed))?
+        run.code_in(&args[0])
+            .map(|parsed| run.bindings.import(&parsed))?
     } else {
         args[0].clone()
     };
     let wait = match what.kind() {
         _ if what.as_number().is_some() => {
-            return run.wait_for(Wait::Time, Some(number(&what)?), elapsed).and(YES);
+            return run
+                .wait_for(Wait::Time, Some(number(&what)?), elapsed)
+                .and(YES);
         }
         _ if trigger_parts(&what).is_some() => Wait::Event(what),
         Some(kind) if kind == Kind::Literal || kind.is_formula() => {
@@ -114,8 +117,15 @@ fn wait(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
 /// The milliseconds in `now +N unit`.
 fn delay(when: &str) -> Option<f64> {
     let rest = when.trim().strip_prefix("now")?.trim_start();
-    let rest = if rest.is_empty() { "0" } else { rest.strip_prefix('+')? };
-    let (count, unit) = rest.split_at(rest.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest.len()));
+    let rest = if rest.is_empty() {
+        "0"
+    } else {
+        rest.strip_prefix('+')?
+    };
+    let (count, unit) = rest.split_at(
+        rest.find(|c: char| c.is_ascii_alphabetic())
+            .unwrap_or(rest.len()),
+    );
     let unit = match unit {
         "" | "ms" | "millisecond" | "milliseconds" => 1.0,
         "s" | "second" | "seconds" => 1e3,
@@ -129,7 +139,9 @@ fn delay(when: &str) -> Option<f64> {
 
 fn local_time(run: &Run) -> NaiveDateTime {
     let millis = run.unix_millis() + i64::from(run.host.epoch().utc_offset_seconds) * 1000;
-    DateTime::from_timestamp_millis(millis).unwrap_or_default().naive_utc()
+    DateTime::from_timestamp_millis(millis)
+        .unwrap_or_default()
+        .naive_utc()
 }
 
 fn give_numbers(run: &mut Run, args: &[Term], numbers: &[u32]) -> Fallible<Outcome> {
@@ -156,5 +168,9 @@ fn random(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
             None => Some(Term::num(state.random.fraction())),
         }
     });
-    Ok(Outcome::Answers(Box::new(Answers { pattern, next, free_standing: false })))
+    Ok(Outcome::Answers(Box::new(Answers {
+        pattern,
+        next,
+        free_standing: false,
+    })))
 }

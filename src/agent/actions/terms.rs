@@ -69,7 +69,9 @@ fn has_type(name: &str, term: &Term) -> bool {
         "queue" => term.kind() == Some(Kind::Handle(Collection::Queue)),
         "structure" => {
             term.is_list()
-                || term.kind().is_some_and(|kind| !matches!(kind, Kind::Handle(_) | Kind::Decorated))
+                || term
+                    .kind()
+                    .is_some_and(|kind| !matches!(kind, Kind::Handle(_) | Kind::Decorated))
                     && !is_bare()
         }
         "rule" => term.kind() == Some(Kind::Rule),
@@ -93,13 +95,27 @@ fn is_source(annot: &Term) -> bool {
 }
 
 /// The literal is the first argument and the result the last.
-fn annotate(run: &mut Run, args: &[Term], change: impl Fn(Annotations) -> Annotations) -> Fallible<Outcome> {
+fn annotate(
+    run: &mut Run,
+    args: &[Term],
+    change: impl Fn(Annotations) -> Annotations,
+) -> Fallible<Outcome> {
     fn apply(term: &Term, change: &dyn Fn(Annotations) -> Annotations) -> Term {
         if term.is_list() {
-            return term.map_parts(|item| if *item == Term::Nil { Term::Nil } else { apply(item, change) });
+            return term.map_parts(|item| {
+                if *item == Term::Nil {
+                    Term::Nil
+                } else {
+                    apply(item, change)
+                }
+            });
         }
         let (literal, annots) = Annotations::split(term.clone());
-        if literal.is_literal() { change(annots).on(&literal) } else { term.clone() }
+        if literal.is_literal() {
+            change(annots).on(&literal)
+        } else {
+            term.clone()
+        }
     }
     if args[0].is_var() {
         return Err(Error::expected("a literal or a list", &args[0]));

@@ -17,12 +17,18 @@ pub(super) const ACTIONS: &[Action] = &[
 /// The fault is placed at the assertion's caller, not inside the library.
 fn fail_test(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
     let why: String = args.iter().map(Term::to_plain).collect();
-    let frames = run.current.iter().flat_map(|&id| run.state.intentions[id].frames.iter().rev());
+    let frames = run
+        .current
+        .iter()
+        .flat_map(|&id| run.state.intentions[id].frames.iter().rev());
     let place = frames
         .filter_map(|frame| run.program.place_of(frame))
         .find(|place| !place.source.name.starts_with("std/test/"));
     let report = Diagnostic::error(format!("[{}] an assertion failed: {why}", run.state.name))
         .near(place.as_ref(), "asserted here");
-    run.effects.push(Effect::Failure(Box::new(Failure { goals: Vec::new(), report })));
+    run.effects.push(Effect::Failure(Box::new(Failure {
+        goals: Vec::new(),
+        report,
+    })));
     YES
 }

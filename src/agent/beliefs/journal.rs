@@ -19,19 +19,31 @@ pub(crate) struct PredicateChange {
 
 impl PredicateChange {
     fn fill(&mut self, old: Option<&Predicate>, new: Option<&Predicate>) {
-        if let (Some(old), Some(new)) = (old.and_then(Predicate::by_order), new.and_then(Predicate::by_order))
-        {
+        if let (Some(old), Some(new)) = (
+            old.and_then(Predicate::by_order),
+            new.and_then(Predicate::by_order),
+        ) {
             return old.diff(new).for_each(|difference| match difference {
-                DiffItem::Add(_, clause) | DiffItem::Update { new: (_, clause), .. } => {
-                    self.put.push(Clause::clone(clause))
-                }
+                DiffItem::Add(_, clause)
+                | DiffItem::Update {
+                    new: (_, clause), ..
+                } => self.put.push(Clause::clone(clause)),
                 DiffItem::Remove(order, _) => self.dropped.push(*order),
             });
         }
         let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.order)) != Some(clause);
-        self.put.extend(new.into_iter().flat_map(Predicate::clauses).filter(is_put).cloned());
-        let orders = old.into_iter().flat_map(Predicate::clauses).map(|clause| clause.order);
-        self.dropped.extend(orders.filter(|&order| new.and_then(|new| new.get(order)).is_none()));
+        self.put.extend(
+            new.into_iter()
+                .flat_map(Predicate::clauses)
+                .filter(is_put)
+                .cloned(),
+        );
+        let orders = old
+            .into_iter()
+            .flat_map(Predicate::clauses)
+            .map(|clause| clause.order);
+        self.dropped
+            .extend(orders.filter(|&order| new.and_then(|new| new.get(order)).is_none()));
     }
 }
 
@@ -40,14 +52,28 @@ impl BeliefBase {
         if Arc::ptr_eq(&self.0, &earlier.0) {
             return Vec::new();
         }
-        let vanished = earlier.0.predicates.iter().filter(|old| self.place_of(&old.sample).is_none());
+        let vanished = earlier
+            .0
+            .predicates
+            .iter()
+            .filter(|old| self.place_of(&old.sample).is_none());
         let change = |Predicate { sample, .. }: &Predicate| {
-            let mut change = PredicateChange { sample: sample.clone(), put: Vec::new(), dropped: Vec::new() };
-            let [old, new] = [earlier, self].map(|base| base.place_of(sample).map(|place| base.at(place)));
+            let mut change = PredicateChange {
+                sample: sample.clone(),
+                put: Vec::new(),
+                dropped: Vec::new(),
+            };
+            let [old, new] =
+                [earlier, self].map(|base| base.place_of(sample).map(|place| base.at(place)));
             change.fill(old, new);
             (!change.put.is_empty() || !change.dropped.is_empty()).then_some(change)
         };
-        self.0.predicates.iter().chain(vanished).filter_map(change).collect()
+        self.0
+            .predicates
+            .iter()
+            .chain(vanished)
+            .filter_map(change)
+            .collect()
     }
 }
 
@@ -56,10 +82,16 @@ pub(crate) fn replay(changes: impl IntoIterator<Item = PredicateChange>) -> Vec<
     let mut predicates: BTreeMap<Term, BTreeMap<i64, Clause>> = BTreeMap::new();
     for change in changes {
         let clauses = predicates.entry(change.sample).or_default();
-        change.dropped.iter().for_each(|order| drop(clauses.remove(order)));
+        change
+            .dropped
+            .iter()
+            .for_each(|order| drop(clauses.remove(order)));
         clauses.extend(change.put.into_iter().map(|clause| (clause.order, clause)));
     }
-    predicates.into_values().flat_map(BTreeMap::into_values).collect()
+    predicates
+        .into_values()
+        .flat_map(BTreeMap::into_values)
+        .collect()
 }
 
 #[cfg(test)]

@@ -19,8 +19,14 @@ pub(crate) fn functor_key(literal: &Term) -> u64 {
         Term::Atom(name) => name.stable_hash(),
         Term::Compound(compound) => {
             let shape = compound.args().len() as u64 * 2 + u64::from(compound.negated);
-            let namespace = compound.namespace().and_then(Term::name).map_or(0, |name| name.stable_hash());
-            compound.name.stable_hash().wrapping_add(shape.wrapping_mul(0x9E37_79B9_7F4A_7C15))
+            let namespace = compound
+                .namespace()
+                .and_then(Term::name)
+                .map_or(0, |name| name.stable_hash());
+            compound
+                .name
+                .stable_hash()
+                .wrapping_add(shape.wrapping_mul(0x9E37_79B9_7F4A_7C15))
                 ^ namespace.rotate_left(17)
         }
         _ => 0,
@@ -58,7 +64,11 @@ impl BeliefBase {
     pub fn place_of(&self, literal: &Term) -> Option<u32> {
         let (key, name) = (functor_key(literal), literal.name()?);
         let keys = &self.0.keys;
-        let from = if keys.len() > 8 { keys.partition_point(|entry| entry.0 < key) } else { 0 };
+        let from = if keys.len() > 8 {
+            keys.partition_point(|entry| entry.0 < key)
+        } else {
+            0
+        };
         for &(own, place) in &keys[from..] {
             // With one name and one key, the arity and sign are the same too.
             if own == key && self.at(place).sample.name() == Some(name) {
@@ -84,7 +94,9 @@ impl BeliefBase {
         self.place_of(literal).unwrap_or_else(|| {
             let tables = Arc::make_mut(&mut self.0);
             let entry = (functor_key(literal), tables.predicates.len() as u32);
-            tables.keys.insert(tables.keys.partition_point(|other| *other < entry), entry);
+            tables
+                .keys
+                .insert(tables.keys.partition_point(|other| *other < entry), entry);
             tables.predicates.push(Predicate::new(literal));
             entry.1
         })
@@ -101,10 +113,16 @@ impl BeliefBase {
     }
 
     /// Adds a fact, or more annotations to it. Gives the annotations that are new, if any are.
-    pub fn add(&mut self, literal: &Term, annots: Annotations, place: Place) -> Option<Annotations> {
+    pub fn add(
+        &mut self,
+        literal: &Term,
+        annots: Annotations,
+        place: Place,
+    ) -> Option<Annotations> {
         let at = self.place_for(literal);
         let Some(held) = self.at(at).fact(literal) else {
-            self.at_mut(at).insert(Clause::new(literal.clone(), annots.clone(), None), place);
+            self.at_mut(at)
+                .insert(Clause::new(literal.clone(), annots.clone(), None), place);
             return Some(annots);
         };
         let new = annots.without(&held.annots);
@@ -138,13 +156,19 @@ impl BeliefBase {
         let probe = self.probe(predicate, pattern.args(), 0, bindings);
         let mut from = previous.map_or(i64::MIN, |found| found.order + 1);
         let mark = bindings.mark();
-        while let Some(clause) = self.at(predicate).next(probe, from, pattern.args(), 0, bindings) {
+        while let Some(clause) = self
+            .at(predicate)
+            .next(probe, from, pattern.args(), 0, bindings)
+        {
             let base = bindings.allocate(clause.vars);
             if clause.rule.is_none()
                 && bindings.unify_all(pattern.args(), 0, clause.head.args(), base)
                 && clause.annots.cover_set(base, wanted, bindings)
             {
-                return Some(Found { predicate, order: clause.order });
+                return Some(Found {
+                    predicate,
+                    order: clause.order,
+                });
             }
             bindings.undo(mark);
             from = clause.order + 1;
@@ -169,13 +193,21 @@ impl BeliefBase {
         let fact = self
             .at(predicate)
             .find(|clause| clause.rule.is_none() && annots.without(&clause.annots).is_empty())?;
-        Some(Found { predicate, order: fact.order })
+        Some(Found {
+            predicate,
+            order: fact.order,
+        })
     }
 
     pub fn rules_like(&self, literal: &Term) -> impl Iterator<Item = &CodeRef> + use<'_> {
-        let predicate =
-            self.place_of(literal).map(|place| self.at(place)).filter(|predicate| predicate.has_rules);
-        predicate.into_iter().flat_map(Predicate::clauses).filter_map(|clause| clause.rule.as_ref())
+        let predicate = self
+            .place_of(literal)
+            .map(|place| self.at(place))
+            .filter(|predicate| predicate.has_rules);
+        predicate
+            .into_iter()
+            .flat_map(Predicate::clauses)
+            .filter_map(|clause| clause.rule.as_ref())
     }
 
     fn get(&self, found: &Found) -> Option<&Clause> {
@@ -199,8 +231,13 @@ impl BeliefBase {
     }
 
     pub fn remove_rule(&mut self, head: &Term, is_it: impl Fn(&CodeRef) -> bool) {
-        let Some(predicate) = self.place_of(head) else { return };
-        let rule = self.at(predicate).clauses().find(|clause| clause.rule.as_ref().is_some_and(&is_it));
+        let Some(predicate) = self.place_of(head) else {
+            return;
+        };
+        let rule = self
+            .at(predicate)
+            .clauses()
+            .find(|clause| clause.rule.as_ref().is_some_and(&is_it));
         if let Some(order) = rule.map(|clause| clause.order) {
             self.remove(&Found { predicate, order });
         }
@@ -208,8 +245,12 @@ impl BeliefBase {
 
     /// Those that hold something, in the order of their names: the order of arrival leaves no mark.
     pub fn predicates(&self) -> Vec<&Predicate> {
-        let mut all: Vec<&Predicate> =
-            self.0.predicates.iter().filter(|p| p.clauses().next().is_some()).collect();
+        let mut all: Vec<&Predicate> = self
+            .0
+            .predicates
+            .iter()
+            .filter(|p| p.clauses().next().is_some())
+            .collect();
         all.sort_by(|a, b| a.sample.cmp(&b.sample));
         all
     }
@@ -220,7 +261,9 @@ impl BeliefBase {
 
     /// The facts and rules that share a literal's name, arity, sign and namespace.
     pub fn clauses_like(&self, literal: &Term) -> impl Iterator<Item = &Clause> + use<'_> {
-        self.place_of(literal).into_iter().flat_map(|place| self.at(place).clauses())
+        self.place_of(literal)
+            .into_iter()
+            .flat_map(|place| self.at(place).clauses())
     }
 }
 

@@ -26,7 +26,13 @@ pub(crate) struct Clause {
 impl Clause {
     #[inline]
     pub fn new(head: Term, annots: Annotations, rule: Option<CodeRef>) -> Clause {
-        Clause { order: 0, vars: head.var_count().max(annots.var_count()), head, annots, rule }
+        Clause {
+            order: 0,
+            vars: head.var_count().max(annots.var_count()),
+            head,
+            annots,
+            rule,
+        }
     }
 
     pub fn annotated(&self) -> Term {
@@ -36,16 +42,22 @@ impl Clause {
     /// A quick look at the outside of each argument, to rule the clause out without unifying.
     #[inline]
     fn may_match(&self, args: &[Term], base: u32, bindings: &Bindings) -> bool {
-        self.head.args().iter().zip(args).all(|(own, wanted)| match own {
-            Term::Var(_) => true,
-            _ => match (own, bindings.deref(wanted, base).0) {
-                (Term::Num(own), Term::Num(wanted)) => own.get() == wanted.get() || own.get().is_nan(),
-                (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
-                (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
-                (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
-                (own, wanted) => own == wanted,
-            },
-        })
+        self.head
+            .args()
+            .iter()
+            .zip(args)
+            .all(|(own, wanted)| match own {
+                Term::Var(_) => true,
+                _ => match (own, bindings.deref(wanted, base).0) {
+                    (Term::Num(own), Term::Num(wanted)) => {
+                        own.get() == wanted.get() || own.get().is_nan()
+                    }
+                    (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
+                    (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
+                    (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
+                    (own, wanted) => own == wanted,
+                },
+            })
     }
 }
 
@@ -137,13 +149,22 @@ fn unhashed_key(mask: u32) -> u64 {
 }
 
 fn full_mask(arity: usize) -> u32 {
-    1_u32.checked_shl(arity as u32).map_or(u32::MAX, |bit| bit - 1)
+    1_u32
+        .checked_shl(arity as u32)
+        .map_or(u32::MAX, |bit| bit - 1)
 }
 
 fn index_key(head: &Term, mask: u32) -> Option<u64> {
     let mut state = FxHasher::default();
-    let mut indexed = head.args().iter().take(32).enumerate().filter(|(at, _)| mask >> at & 1 == 1);
-    indexed.all(|(_, arg)| hash_value(arg, 0, None, &mut state)).then(|| finish(state, mask))
+    let mut indexed = head
+        .args()
+        .iter()
+        .take(32)
+        .enumerate()
+        .filter(|(at, _)| mask >> at & 1 == 1);
+    indexed
+        .all(|(_, arg)| hash_value(arg, 0, None, &mut state))
+        .then(|| finish(state, mask))
 }
 
 /// Counts the entry in `unhashed` if it is under its mask alone.
@@ -165,7 +186,8 @@ impl Many {
 
     fn insert(&mut self, clause: Clause) {
         for &mask in &self.masks {
-            self.index.insert(index_entry(&clause, mask, &mut self.unhashed));
+            self.index
+                .insert(index_entry(&clause, mask, &mut self.unhashed));
         }
         self.by_order.insert(clause.order, Box::new(clause));
     }
@@ -174,21 +196,33 @@ impl Many {
     fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
         if probe.mask == 0 {
             // Orders mostly follow each other, and a plain search costs a fraction of one for the next.
-            let first = self.get(from).or_else(|| Some(self.by_order.get_next(&from)?.1))?;
-            return Some(first)
-                .filter(fits)
-                .or_else(|| self.by_order.range(from..).map(|(_, clause)| &**clause).find(fits));
+            let first = self
+                .get(from)
+                .or_else(|| Some(self.by_order.get_next(&from)?.1))?;
+            return Some(first).filter(fits).or_else(|| {
+                self.by_order
+                    .range(from..)
+                    .map(|(_, clause)| &**clause)
+                    .find(fits)
+            });
         }
         let hashed = self.under(probe.hash, from).find(fits);
-        let open = (self.unhashed > 0).then(|| self.under(unhashed_key(probe.mask), from).find(fits));
-        hashed.into_iter().chain(open.flatten()).min_by_key(|clause| clause.order)
+        let open =
+            (self.unhashed > 0).then(|| self.under(unhashed_key(probe.mask), from).find(fits));
+        hashed
+            .into_iter()
+            .chain(open.flatten())
+            .min_by_key(|clause| clause.order)
     }
 
     fn under(&self, key: u64, from: i64) -> impl Iterator<Item = &Clause> {
         // A search from the root each time costs less than setting up a range.
         let mut from = Some(from);
         std::iter::from_fn(move || {
-            let &(_, order) = self.index.get_next(&(key, from?)).filter(|entry| entry.0 == key)?;
+            let &(_, order) = self
+                .index
+                .get_next(&(key, from?))
+                .filter(|entry| entry.0 == key)?;
             from = order.checked_add(1);
             self.get(order)
         })
@@ -201,7 +235,11 @@ impl Predicate {
             sample.args = (0..sample.args.len() as u32).map(Term::var).collect();
             sample.span = None;
         });
-        Predicate { sample, has_rules: false, clauses: Clauses::Few(Vec::with_capacity(1)) }
+        Predicate {
+            sample,
+            has_rules: false,
+            clauses: Clauses::Few(Vec::with_capacity(1)),
+        }
     }
 
     pub fn clauses(&self) -> Box<dyn Iterator<Item = &Clause> + '_> {
@@ -220,7 +258,11 @@ impl Predicate {
 
     #[inline]
     pub fn few(&self) -> Option<&[Clause]> {
-        if let Clauses::Few(few) = &self.clauses { Some(few) } else { None }
+        if let Clauses::Few(few) = &self.clauses {
+            Some(few)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -255,12 +297,16 @@ impl Predicate {
         for (at, arg) in args.iter().take(32).enumerate() {
             mask |= u32::from(hash_value(arg, base, Some(bindings), &mut state)) << at;
         }
-        Probe { mask, hash: finish(state, mask) }
+        Probe {
+            mask,
+            hash: finish(state, mask),
+        }
     }
 
     #[inline]
     pub fn lacks_index(&self, probe: Probe) -> bool {
-        probe.mask != 0 && matches!(&self.clauses, Clauses::Many(many) if !many.masks.contains(&probe.mask))
+        probe.mask != 0
+            && matches!(&self.clauses, Clauses::Many(many) if !many.masks.contains(&probe.mask))
     }
 
     pub fn build_index(&mut self, probe: Probe) {
@@ -285,10 +331,12 @@ impl Predicate {
         bindings: &Bindings,
     ) -> Option<&Clause> {
         match &self.clauses {
-            Clauses::Few(few) => {
-                few.iter().find(|clause| clause.order >= from && clause.may_match(args, base, bindings))
-            }
-            Clauses::Many(many) => many.next(probe, from, &|clause| clause.may_match(args, base, bindings)),
+            Clauses::Few(few) => few
+                .iter()
+                .find(|clause| clause.order >= from && clause.may_match(args, base, bindings)),
+            Clauses::Many(many) => many.next(probe, from, &|clause| {
+                clause.may_match(args, base, bindings)
+            }),
         }
     }
 
@@ -303,7 +351,8 @@ impl Predicate {
     /// The fact with exactly this literal.
     #[inline]
     pub fn fact(&self, literal: &Term) -> Option<&Clause> {
-        let is_it = |clause: &&Clause| clause.rule.is_none() && clause.head.args() == literal.args();
+        let is_it =
+            |clause: &&Clause| clause.rule.is_none() && clause.head.args() == literal.args();
         match &self.clauses {
             Clauses::Few(few) => few.iter().find(is_it),
             Clauses::Many(many) => {
@@ -317,21 +366,31 @@ impl Predicate {
         self.has_rules |= clause.rule.is_some();
         let (first, last) = match &self.clauses {
             Clauses::Few(few) => (few.first().map(|c| c.order), few.last().map(|c| c.order)),
-            Clauses::Many(many) => {
-                (many.by_order.get_min().map(|c| c.0), many.by_order.get_max().map(|c| c.0))
-            }
+            Clauses::Many(many) => (
+                many.by_order.get_min().map(|c| c.0),
+                many.by_order.get_max().map(|c| c.0),
+            ),
         };
-        clause.order =
-            if place == Place::First { first.map_or(0, |n| n - 1) } else { last.map_or(0, |n| n + 1) };
+        clause.order = if place == Place::First {
+            first.map_or(0, |n| n - 1)
+        } else {
+            last.map_or(0, |n| n + 1)
+        };
         match &mut self.clauses {
             Clauses::Few(few) if few.len() < FEW => {
                 few.insert(if place == Place::First { 0 } else { few.len() }, clause)
             }
             Clauses::Few(few) => {
                 let masks = smallvec::smallvec![full_mask(self.sample.args().len())];
-                let mut many =
-                    Many { by_order: im::OrdMap::new(), masks, index: im::OrdSet::new(), unhashed: 0 };
-                few.drain(..).chain([clause]).for_each(|clause| many.insert(clause));
+                let mut many = Many {
+                    by_order: im::OrdMap::new(),
+                    masks,
+                    index: im::OrdSet::new(),
+                    unhashed: 0,
+                };
+                few.drain(..)
+                    .chain([clause])
+                    .for_each(|clause| many.insert(clause));
                 self.clauses = Clauses::Many(Box::new(many));
             }
             Clauses::Many(many) => many.insert(clause),
@@ -340,13 +399,16 @@ impl Predicate {
 
     pub fn remove(&mut self, order: i64) -> Option<Clause> {
         match &mut self.clauses {
-            Clauses::Few(few) => Some(few.remove(few.iter().position(|clause| clause.order == order)?)),
+            Clauses::Few(few) => {
+                Some(few.remove(few.iter().position(|clause| clause.order == order)?))
+            }
             Clauses::Many(many) => {
                 let clause = many.by_order.remove(&order)?;
                 for &mask in &many.masks {
                     let key = index_key(&clause.head, mask);
                     many.unhashed -= usize::from(key.is_none());
-                    many.index.remove(&(key.unwrap_or(unhashed_key(mask)), order));
+                    many.index
+                        .remove(&(key.unwrap_or(unhashed_key(mask)), order));
                 }
                 Some(*clause)
             }

@@ -23,7 +23,12 @@ impl Compiler<'_> {
     }
 
     fn add(&mut self, kind: StepKind, source: &Term) -> usize {
-        self.code.steps.push(Step { kind, prelude: None, needs_no_frame: false, source: source.clone() });
+        self.code.steps.push(Step {
+            kind,
+            prelude: None,
+            needs_no_frame: false,
+            source: source.clone(),
+        });
         self.code.steps.len() - 1
     }
 
@@ -47,7 +52,9 @@ impl Compiler<'_> {
             _ if step.is_atom(&names::TRUE) => return,
             _ if step.is_control() => return self.control(step, source),
             (Some(Kind::Sequence), _) => return self.body(step),
-            (Some(Kind::Prefixed(Prefix::Achieve)), [goal]) => StepKind::Achieve(prepared(self, goal)),
+            (Some(Kind::Prefixed(Prefix::Achieve)), [goal]) => {
+                StepKind::Achieve(prepared(self, goal))
+            }
             (Some(Kind::Prefixed(Prefix::Spawn)), [goal]) => StepKind::Spawn(prepared(self, goal)),
             (Some(Kind::Prefixed(Prefix::Test)), [goal]) => {
                 let goal = if goal.is_literal() && !goal.is_internal_action() {
@@ -59,11 +66,20 @@ impl Compiler<'_> {
             }
             (Some(Kind::Prefixed(prefix)), [belief]) if prefix.is_step() => {
                 let is_code = belief.kind().is_some_and(Kind::is_code);
-                StepKind::Change(prefix, if is_code { belief.clone() } else { prepared(self, belief) })
+                StepKind::Change(
+                    prefix,
+                    if is_code {
+                        belief.clone()
+                    } else {
+                        prepared(self, belief)
+                    },
+                )
             }
             (Some(Kind::Relation(_)), _) => StepKind::Check(self.query(step)),
             _ if step.is_internal_action() => self.internal_action(step),
-            _ if step.is_var() || step.kind() == Some(Kind::Decorated) => StepKind::Dynamic(step.clone()),
+            _ if step.is_var() || step.kind() == Some(Kind::Decorated) => {
+                StepKind::Dynamic(step.clone())
+            }
             _ => StepKind::Act(prepared(self, step)),
         };
         let needs_no_frame = match kind {
@@ -71,19 +87,28 @@ impl Compiler<'_> {
                 belief.is_literal() && !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart)
             }
             StepKind::Check(query) => {
-                matches!(self.code.ops[query as usize..], [Op::Unify(..) | Op::Relate(..), Op::Exit])
+                matches!(
+                    self.code.ops[query as usize..],
+                    [Op::Unify(..) | Op::Relate(..), Op::Exit]
+                )
             }
             _ => matches!(kind, StepKind::Send { .. }),
         };
         let needs_no_frame = needs_no_frame && prelude.is_none();
-        self.code.steps.push(Step { kind, prelude, needs_no_frame, source: source.clone() });
+        self.code.steps.push(Step {
+            kind,
+            prelude,
+            needs_no_frame,
+            source: source.clone(),
+        });
     }
 
     fn internal_action(&mut self, call: &Term) -> StepKind {
         let query = self.query(call);
         match &self.code.ops[query as usize..] {
             [Op::Action(action, call), Op::Exit]
-                if let (".send", [to, Term::Atom(performative), content]) = (action.name, call.args()) =>
+                if let (".send", [to, Term::Atom(performative), content]) =
+                    (action.name, call.args()) =>
             {
                 StepKind::Send {
                     query,
@@ -108,15 +133,24 @@ impl Compiler<'_> {
                 self.add(StepKind::Join, source);
             }
             let needs_all = !head.is_atom(&names::FORK_OR);
-            self.code.steps[fork].kind = StepKind::Fork { needs_all, branches, join: self.next_step() };
+            self.code.steps[fork].kind = StepKind::Fork {
+                needs_all,
+                branches,
+                join: self.next_step(),
+            };
             return;
         }
         let query = self.query(head);
         if *name == names::IF {
             let test = self.add(StepKind::End, source);
             self.body(&blocks[0]);
-            let skip = blocks.get(1).map(|other| (self.add(StepKind::End, source), other));
-            self.code.steps[test].kind = StepKind::If { query, otherwise: self.next_step() };
+            let skip = blocks
+                .get(1)
+                .map(|other| (self.add(StepKind::End, source), other));
+            self.code.steps[test].kind = StepKind::If {
+                query,
+                otherwise: self.next_step(),
+            };
             if let Some((skip, other)) = skip {
                 self.body(other);
                 self.code.steps[skip].kind = StepKind::Jump(self.next_step());
@@ -128,7 +162,9 @@ impl Compiler<'_> {
         let round = self.add(StepKind::End, source);
         self.body(&blocks[0]);
         self.add(StepKind::Jump(round as u32), source);
-        self.code.steps[round].kind =
-            StepKind::Round { query: (!is_for).then_some(query), exit: self.next_step() };
+        self.code.steps[round].kind = StepKind::Round {
+            query: (!is_for).then_some(query),
+            exit: self.next_step(),
+        };
     }
 }

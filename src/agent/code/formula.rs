@@ -34,7 +34,12 @@ impl<'f> Compiler<'f> {
             may_start_frameless: false,
             head: None,
         };
-        Compiler { code, findings, place: term.span().cloned(), may_block: false }
+        Compiler {
+            code,
+            findings,
+            place: term.span().cloned(),
+            may_block: false,
+        }
     }
 
     fn here(&self) -> u32 {
@@ -69,7 +74,12 @@ impl<'f> Compiler<'f> {
     pub fn with_prelude(&mut self, term: &Term) -> (Term, Option<u32>) {
         let start = self.here();
         let term = self.lift_inside(term);
-        (term, (self.here() > start).then(|| self.emit(Op::Exit)).map(|_| start))
+        (
+            term,
+            (self.here() > start)
+                .then(|| self.emit(Op::Exit))
+                .map(|_| start),
+        )
     }
 
     fn formula(&mut self, formula: &Term) {
@@ -104,12 +114,16 @@ impl<'f> Compiler<'f> {
             (Some(Kind::Relation(relation)), [left, right]) => {
                 Op::Relate(relation, self.lift(left), self.lift(right))
             }
-            (Some(Kind::Literal), _) if formula.is_internal_action() => return self.action(formula),
+            (Some(Kind::Literal), _) if formula.is_internal_action() => {
+                return self.action(formula);
+            }
             (Some(Kind::Literal), _) if formula.namespace().is_none_or(Term::is_ground) => {
                 Op::Call(self.lift_inside(formula))
             }
             // Braces around one formula, as in `{ a }`.
-            (Some(Kind::Sequence), [only, rest]) if rest.is_atom(&names::TRUE) => Op::Meta(only.clone()),
+            (Some(Kind::Sequence), [only, rest]) if rest.is_atom(&names::TRUE) => {
+                Op::Meta(only.clone())
+            }
             _ => Op::Meta(self.lift_inside(formula)),
         })
     }
@@ -122,7 +136,13 @@ impl<'f> Compiler<'f> {
         self.code.ops[barrier] = Op::Barrier(self.here());
     }
 
-    fn gather(&mut self, gathering: Gathering, template: &Term, formula: &Term, result: &Term) -> Op {
+    fn gather(
+        &mut self,
+        gathering: Gathering,
+        template: &Term,
+        formula: &Term,
+        result: &Term,
+    ) -> Op {
         self.emit(Op::Gather);
         self.behind_barrier(formula, |compiler| Op::Keep(compiler.lift(template)));
         Op::Gathered(gathering, self.lift(result))
@@ -131,11 +151,13 @@ impl<'f> Compiler<'f> {
     fn action(&mut self, call: &Term) -> Option<Op> {
         let name = call.name()?;
         let Some(action) = actions::find(name.as_str()) else {
-            self.findings.push(Finding::UnknownAction(name.clone(), self.place_of(call)));
+            self.findings
+                .push(Finding::UnknownAction(name.clone(), self.place_of(call)));
             return Some(Op::External(self.lift_inside(call)));
         };
         if !self.may_block && actions::blocks(call) {
-            self.findings.push(Finding::Blocking(call.clone(), self.place_of(call)));
+            self.findings
+                .push(Finding::Blocking(call.clone(), self.place_of(call)));
         }
         Some(match (&action.behaviour, call.args()) {
             (Behaviour::Gathers(Gathering::Count, _), [formula, count]) => {
@@ -149,7 +171,12 @@ impl<'f> Compiler<'f> {
             (Behaviour::Truth, [result, formula]) => {
                 let not = |formula: Term| Term::of_kind(Kind::Not, [formula]);
                 let count = self.temporary();
-                let gathered = self.gather(Gathering::Count, &Term::Nil, &not(not(formula.clone())), &count);
+                let gathered = self.gather(
+                    Gathering::Count,
+                    &Term::Nil,
+                    &not(not(formula.clone())),
+                    &count,
+                );
                 self.emit(gathered);
                 Op::Action(action, Term::structure(name, [result.clone(), count]))
             }
@@ -169,7 +196,11 @@ impl<'f> Compiler<'f> {
                 || !std::ptr::eq(part, term) && is_foreign(part);
             !has_function
         });
-        if has_function { term.map_parts(|part| self.lift(part)) } else { term.clone() }
+        if has_function {
+            term.map_parts(|part| self.lift(part))
+        } else {
+            term.clone()
+        }
     }
 
     /// Emits ops for the functions that need the agent, and leaves variables in their places.
@@ -182,9 +213,10 @@ impl<'f> Compiler<'f> {
                 self.emit(gathered);
                 return count;
             }
-            Some(Kind::Function(function)) => {
-                (function.needs_agent(), !function.takes_whole(term.args().len()))
-            }
+            Some(Kind::Function(function)) => (
+                function.needs_agent(),
+                !function.takes_whole(term.args().len()),
+            ),
             _ => (is_foreign(term), false),
         };
         let is_number = |operand: &Term| {
@@ -194,12 +226,17 @@ impl<'f> Compiler<'f> {
                 || matches!(operand.kind(), Some(Kind::Function(_)))
         };
         if is_strict && let Some(wrong) = term.args().iter().find(|operand| !is_number(operand)) {
-            self.findings.push(Finding::NotANumber(wrong.clone(), self.place_of(term)));
+            self.findings
+                .push(Finding::NotANumber(wrong.clone(), self.place_of(term)));
         }
         // A formula that is passed on is data, but its own actions are not functions.
         let is_connective = matches!(term.kind(), Some(Kind::And | Kind::Or | Kind::Not));
         let term = term.map_parts(|part| {
-            if is_connective && part.is_literal() { self.lift_inside(part) } else { self.lift(part) }
+            if is_connective && part.is_literal() {
+                self.lift_inside(part)
+            } else {
+                self.lift(part)
+            }
         });
         if !is_lifted {
             return term;
@@ -214,5 +251,7 @@ impl<'f> Compiler<'f> {
 fn is_foreign(term: &Term) -> bool {
     term.is_internal_action()
         && !term.is_control()
-        && term.name().is_some_and(|name| actions::find(name.as_str()).is_none())
+        && term
+            .name()
+            .is_some_and(|name| actions::find(name.as_str()).is_none())
 }

@@ -86,7 +86,9 @@ pub(crate) fn first_argument_key(literal: &Term) -> Option<u64> {
         Term::Var(_) => None,
         Term::Cons(_) => Some(0),
         Term::Atom(name) => Some(name.stable_hash()),
-        Term::Compound(compound) => (compound.kind == Kind::Literal).then(|| compound.name.stable_hash()),
+        Term::Compound(compound) => {
+            (compound.kind == Kind::Literal).then(|| compound.name.stable_hash())
+        }
         _ => Some(FxBuildHasher.hash_one(first)),
     }
 }
@@ -97,13 +99,17 @@ impl Library {
     }
 
     pub fn labelled(&self, name: &Sym) -> Option<&Entry> {
-        self.labels.get(name).map(|&at| &self.entries()[at as usize])
+        self.labels
+            .get(name)
+            .map(|&at| &self.entries()[at as usize])
     }
 
     /// Gives the plan's label a name if it has none, and the source if it names none.
     pub fn with_label(&mut self, plan: &Term, source: &Term) -> Term {
         let written = &plan.args()[0];
-        let name = written.name().filter(|name| written.is_literal() && !name.as_str().is_empty());
+        let name = written
+            .name()
+            .filter(|name| written.is_literal() && !name.as_str().is_empty());
         let label = if name.is_some() {
             written.clone()
         } else {
@@ -111,21 +117,29 @@ impl Library {
                 self.contents.labels_made += 1;
                 Sym::new(&format!("p__{}", self.contents.labels_made))
             });
-            let name =
-                { name }.find(|name| !self.labels.contains_key(name)).unwrap_or(names::OPERATOR.clone());
+            let name = { name }
+                .find(|name| !self.labels.contains_key(name))
+                .unwrap_or(names::OPERATOR.clone());
             Term::Atom(name).with_annots(written.annots().clone())
         };
-        let has_source = label.annots().items().any(|annot| annot.args_of(&names::SOURCE, 1).is_some());
-        let label =
-            label.with_more_annots((!has_source).then(|| Term::structure(&names::SOURCE, [source.clone()])));
+        let has_source = label
+            .annots()
+            .items()
+            .any(|annot| annot.args_of(&names::SOURCE, 1).is_some());
+        let label = label.with_more_annots(
+            (!has_source).then(|| Term::structure(&names::SOURCE, [source.clone()])),
+        );
         plan.edited(|plan| plan.args[0] = label)
     }
 
     pub fn push(&mut self, entry: Entry) {
         let at = self.entries().len() as u32;
-        self.labels.extend(label_key(entry.label()).map(|name| (name, at)));
+        self.labels
+            .extend(label_key(entry.label()).map(|name| (name, at)));
         entry.term.walk(|part| {
-            self.observes_goals |= part.name().is_some_and(|name| GOAL_OBSERVERS.contains(&name.as_str()));
+            self.observes_goals |= part
+                .name()
+                .is_some_and(|name| GOAL_OBSERVERS.contains(&name.as_str()));
             !self.observes_goals
         });
         if let Some((prefix, literal)) = trigger_parts(entry.trigger()) {
@@ -133,8 +147,9 @@ impl Library {
             self.has_failure_plans |= matches!(prefix, Prefix::GoalFailure | Prefix::TestFailure);
             self.has_kqml_plans |=
                 prefix == Prefix::Goal && literal.args_of(&names::KQML_RECEIVED, 4).is_some();
-            self.has_sleep_plans |=
-                [&names::SLEEPING, &names::AWAKING].iter().any(|name| literal.name() == Some(name));
+            self.has_sleep_plans |= [&names::SLEEPING, &names::AWAKING]
+                .iter()
+                .any(|name| literal.name() == Some(name));
             if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) {
                 let key = bucket_key(prefix, literal);
                 self.sieve[key as usize >> 6 & 3] |= 1 << (key & 63);
@@ -159,15 +174,21 @@ impl Library {
     }
 
     pub fn register_function(&mut self, name: Sym, arity: usize, rule: Sym) {
-        self.contents.functions.retain(|known| (&known.0, known.1) != (&name, arity));
+        self.contents
+            .functions
+            .retain(|known| (&known.0, known.1) != (&name, arity));
         self.contents.functions.push((name, arity, rule));
     }
 
     /// Takes over the functions that only the other library has.
     pub fn learn_functions_of(&mut self, other: &Library) {
-        self.contents.functions.extend(other.contents.functions.iter().cloned());
+        self.contents
+            .functions
+            .extend(other.contents.functions.iter().cloned());
         let mut seen = std::collections::BTreeSet::new();
-        self.contents.functions.retain(|(name, arity, _)| seen.insert((name.clone(), *arity)));
+        self.contents
+            .functions
+            .retain(|(name, arity, _)| seen.insert((name.clone(), *arity)));
     }
 
     /// The rule that computes a function.
@@ -195,7 +216,9 @@ impl Library {
 
     #[inline]
     fn has_wild(&self, prefix: Prefix, literal: &Term) -> bool {
-        self.wild.iter().any(|&at| self.is_wild_for(at, prefix, literal))
+        self.wild
+            .iter()
+            .any(|&at| self.is_wild_for(at, prefix, literal))
     }
 
     /// Like `is_relevant`, but plans with a variable for a trigger do not count.
@@ -218,7 +241,8 @@ impl Library {
             !bucket.any_first.is_empty()
                 || first_argument_key(literal).is_none_or(|key| bucket.by_first.contains_key(&key))
         };
-        self.may_have(key) && self.buckets.get(&key).is_some_and(fits) || self.has_wild(prefix, literal)
+        self.may_have(key) && self.buckets.get(&key).is_some_and(fits)
+            || self.has_wild(prefix, literal)
     }
 
     #[inline(always)]
@@ -229,32 +253,54 @@ impl Library {
     /// The places of the plans for an event's functor, if trying each is quicker than narrowing them.
     #[inline(always)]
     pub fn short_list(&self, prefix: Prefix, literal: &Term) -> Option<&[u32]> {
-        let bucket = self.buckets.get(&bucket_key(prefix, literal)).filter(|_| self.wild.is_empty())?;
+        let bucket = self
+            .buckets
+            .get(&bucket_key(prefix, literal))
+            .filter(|_| self.wild.is_empty())?;
         (bucket.all.len() <= bucket.any_first.len() + 2).then_some(&bucket.all)
     }
 
     /// In library order, the plans whose trigger may unify.
     #[inline]
-    pub fn candidates<'l>(&'l self, prefix: Prefix, literal: &'l Term) -> impl Iterator<Item = &'l Entry> {
-        let (mut keyed, mut others): (&[u32], &[u32]) = match self.buckets.get(&bucket_key(prefix, literal)) {
-            Some(bucket)
-                if !bucket.by_first.is_empty()
-                    && let Some(key) = first_argument_key(literal) =>
-            {
-                (bucket.by_first.get(&key).map_or(&[], |plans| &plans[..]), &bucket.any_first)
-            }
-            Some(bucket) => (&[], &bucket.all),
-            None => (&[], &[]),
-        };
+    pub fn candidates<'l>(
+        &'l self,
+        prefix: Prefix,
+        literal: &'l Term,
+    ) -> impl Iterator<Item = &'l Entry> {
+        let (mut keyed, mut others): (&[u32], &[u32]) =
+            match self.buckets.get(&bucket_key(prefix, literal)) {
+                Some(bucket)
+                    if !bucket.by_first.is_empty()
+                        && let Some(key) = first_argument_key(literal) =>
+                {
+                    (
+                        bucket.by_first.get(&key).map_or(&[], |plans| &plans[..]),
+                        &bucket.any_first,
+                    )
+                }
+                Some(bucket) => (&[], &bucket.all),
+                None => (&[], &[]),
+            };
         let mut wild = self.wild.as_slice();
         std::iter::from_fn(move || {
-            while wild.first().is_some_and(|&at| !self.is_wild_for(at, prefix, literal)) {
+            while wild
+                .first()
+                .is_some_and(|&at| !self.is_wild_for(at, prefix, literal))
+            {
                 wild = &wild[1..];
             }
             let is_earlier =
                 |a: &[u32], b: &[u32]| a.first().is_some_and(|a| b.first().is_none_or(|b| a < b));
-            let named = if is_earlier(keyed, others) { &mut keyed } else { &mut others };
-            let next = if is_earlier(wild, named) { &mut wild } else { named };
+            let named = if is_earlier(keyed, others) {
+                &mut keyed
+            } else {
+                &mut others
+            };
+            let next = if is_earlier(wild, named) {
+                &mut wild
+            } else {
+                named
+            };
             Some(&self.entries()[*next.split_off_first()? as usize])
         })
     }
@@ -263,14 +309,24 @@ impl Library {
 /// Labels are told apart by namespace, name and arguments.
 pub(crate) fn label_key(label: &Term) -> Option<Sym> {
     let bare = label.without_annots();
-    bare.is_literal().then(|| bare.as_atom().cloned().unwrap_or_else(|| Sym::new(&bare.to_string())))
+    bare.is_literal().then(|| {
+        bare.as_atom()
+            .cloned()
+            .unwrap_or_else(|| Sym::new(&bare.to_string()))
+    })
 }
 
 impl From<Contents> for Library {
     fn from(mut contents: Contents) -> Library {
         let entries = std::mem::take(&mut contents.entries);
-        let mut library = Library { contents, ..Library::default() };
-        entries.into_iter().filter(|entry| super::is_plan(&entry.term)).for_each(|entry| library.push(entry));
+        let mut library = Library {
+            contents,
+            ..Library::default()
+        };
+        entries
+            .into_iter()
+            .filter(|entry| super::is_plan(&entry.term))
+            .for_each(|entry| library.push(entry));
         library
     }
 }

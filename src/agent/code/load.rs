@@ -37,7 +37,12 @@ pub(crate) struct Loaded {
 }
 
 pub(crate) fn load(sources: &[Arc<Source>], namespace: Option<&Sym>, setting: Setting) -> Loaded {
-    let mut loader = Loader { loaded: Loaded::default(), open: Vec::new(), seen: Vec::new(), setting };
+    let mut loader = Loader {
+        loaded: Loaded::default(),
+        open: Vec::new(),
+        seen: Vec::new(),
+        setting,
+    };
     for source in sources {
         loader.file(source, namespace.cloned());
     }
@@ -82,37 +87,63 @@ impl Loader<'_> {
 
     fn item(&mut self, item: Item) -> Result<(), Diagnostic> {
         match item {
-            Item::Include { path, namespace, span } => self.include(&path, namespace, &span)?,
-            Item::Function { name, rule: Some((arity, rule)), .. } => {
-                self.loaded.functions.push((name, arity, rule))
-            }
-            Item::Function { name, rule: None, span } if !(self.setting.supplies)(name.as_str()) => {
-                return Err(Diagnostic::error(format!("nothing supplies the function `{name}`"))
-                    .at(&span, "Jason would load a Java class here")
-                    .hint(super::program::supply_hint(name.as_str())));
+            Item::Include {
+                path,
+                namespace,
+                span,
+            } => self.include(&path, namespace, &span)?,
+            Item::Function {
+                name,
+                rule: Some((arity, rule)),
+                ..
+            } => self.loaded.functions.push((name, arity, rule)),
+            Item::Function {
+                name,
+                rule: None,
+                span,
+            } if !(self.setting.supplies)(name.as_str()) => {
+                return Err(
+                    Diagnostic::error(format!("nothing supplies the function `{name}`"))
+                        .at(&span, "Jason would load a Java class here")
+                        .hint(super::program::supply_hint(name.as_str())),
+                );
             }
             Item::Function { .. } => {}
             Item::Unknown(Clause { term, span, .. }) => {
                 let name = term.name().map_or("", Sym::as_str);
                 return Err(Diagnostic::error(format!("there is no directive `{name}`"))
                     .at(&span, "directives written in Java cannot run here")
-                    .suggest(name, ["include", "namespace", "register_function", "begin", "end"]));
+                    .suggest(
+                        name,
+                        ["include", "namespace", "register_function", "begin", "end"],
+                    ));
             }
             clause => self.loaded.items.push(clause),
         }
         Ok(())
     }
 
-    fn include(&mut self, path: &str, namespace: Option<Sym>, span: &Span) -> Result<(), Diagnostic> {
+    fn include(
+        &mut self,
+        path: &str,
+        namespace: Option<Sym>,
+        span: &Span,
+    ) -> Result<(), Diagnostic> {
         let source = self
             .setting
             .files
             .read(path, Some(&span.source))
             .map_err(|error| error.at(span, "included here"))?;
         if self.open.contains(&source.name) {
-            return Err(Diagnostic::error(format!("{} includes itself", source.name))
-                .at(span, "included again here")
-                .note(format!("the chain is {} -> {}", self.open.join(" -> "), source.name)));
+            return Err(
+                Diagnostic::error(format!("{} includes itself", source.name))
+                    .at(span, "included again here")
+                    .note(format!(
+                        "the chain is {} -> {}",
+                        self.open.join(" -> "),
+                        source.name
+                    )),
+            );
         }
         crate::term::deep(|| self.file(&source, namespace));
         Ok(())
@@ -122,7 +153,11 @@ impl Loader<'_> {
 impl Loaded {
     /// The compiler knows a function of the user's by the dot in its name, so plain names get one.
     fn dot_function_names(&mut self) {
-        for (name, arity, _) in self.functions.iter_mut().filter(|(name, ..)| !name.is_dotted()) {
+        for (name, arity, _) in self
+            .functions
+            .iter_mut()
+            .filter(|(name, ..)| !name.is_dotted())
+        {
             let dotted = Sym::new(&format!("user.{name}"));
             for item in &mut self.items {
                 if let Item::Rule(clause) | Item::Plan(clause) = item {
@@ -136,10 +171,12 @@ impl Loaded {
 
 fn rename_function(term: &Term, is_argument: bool, function: (&Sym, usize), dotted: &Sym) -> Term {
     let holds_formulas = term.is_control()
-        || term.kind().is_some_and(|kind| kind.is_code() || matches!(kind, Kind::And | Kind::Or | Kind::Not));
+        || term
+            .kind()
+            .is_some_and(|kind| kind.is_code() || matches!(kind, Kind::And | Kind::Or | Kind::Not));
     let holds_plans = term.items().any(|item| item.kind() == Some(Kind::Plan));
-    let copy =
-        term.map_parts(|part| rename_function(part, !holds_formulas && !holds_plans, function, dotted));
+    let copy = term
+        .map_parts(|part| rename_function(part, !holds_formulas && !holds_plans, function, dotted));
     if is_argument && term.args_of(function.0, function.1).is_some() {
         copy.edited(|call| call.name = dotted.clone())
     } else {

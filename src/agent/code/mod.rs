@@ -112,7 +112,11 @@ pub(crate) struct Step {
 
 impl Step {
     pub fn term(&self) -> &Term {
-        if self.source.kind() == Some(Kind::Sequence) { &self.source.args()[0] } else { &self.source }
+        if self.source.kind() == Some(Kind::Sequence) {
+            &self.source.args()[0]
+        } else {
+            &self.source
+        }
     }
 }
 
@@ -144,12 +148,17 @@ impl Code {
                     (*condition != Term::Nil).then(|| compiler.condition(condition));
                 compiler.plan_body(body);
                 let mut code = compiler.code;
-                code.atomic = label.annots().items().any(|annot| annot.is_atom(&names::ATOMIC));
+                code.atomic = label
+                    .annots()
+                    .items()
+                    .any(|annot| annot.is_atom(&names::ATOMIC));
                 code.may_start_frameless = code.steps[0].needs_no_frame || code.steps.len() == 1;
-                code.head = trigger_parts(trigger).and_then(|(prefix, own)| Some((prefix, Head::new(own)?)));
+                code.head = trigger_parts(trigger)
+                    .and_then(|(prefix, own)| Some((prefix, Head::new(own)?)));
                 let plans = subplans.items().filter(|plan| is_plan(plan));
-                code.subplans =
-                    plans.map(|plan| Arc::new(crate::term::deep(|| Code::compile(plan, findings)))).collect();
+                code.subplans = plans
+                    .map(|plan| Arc::new(crate::term::deep(|| Code::compile(plan, findings))))
+                    .collect();
                 return code;
             }
             (Some(Kind::Rule), [_, body]) => compiler.condition(body),

@@ -34,7 +34,11 @@ impl Program {
     }
 
     pub fn link(loaded: Loaded, setting: Setting) -> (Program, Vec<Diagnostic>) {
-        let Loaded { items, functions, mut diagnostics } = loaded;
+        let Loaded {
+            items,
+            functions,
+            mut diagnostics,
+        } = loaded;
         let (mut program, mut findings) = (Program::default(), Vec::new());
         for (name, arity, rule) in functions {
             program.library.register_function(name, arity, rule);
@@ -44,22 +48,33 @@ impl Program {
                 Item::Belief(belief) if belief.term.is_ground() || belief.uses.is_empty() => {
                     program.add_fact(&belief, &mut diagnostics)
                 }
-                Item::Belief(belief) => program.add_rule(&fact_as_rule(&belief.term), &mut findings),
-                Item::Rule(rule) => program.add_rule(&rule.term, &mut findings),
-                Item::Goal(goal) => {
-                    program.goals.push(Goal::own(Prefix::Goal, evaluated(&goal, &mut diagnostics)))
+                Item::Belief(belief) => {
+                    program.add_rule(&fact_as_rule(&belief.term), &mut findings)
                 }
-                Item::Plan(plan) => diagnostics.extend(program.add_plan(&plan, &mut findings).err()),
+                Item::Rule(rule) => program.add_rule(&rule.term, &mut findings),
+                Item::Goal(goal) => program
+                    .goals
+                    .push(Goal::own(Prefix::Goal, evaluated(&goal, &mut diagnostics))),
+                Item::Plan(plan) => {
+                    diagnostics.extend(program.add_plan(&plan, &mut findings).err())
+                }
                 Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
             }
         }
-        setting.roles.into_iter().for_each(|roles| program.add_roles(roles));
+        setting
+            .roles
+            .into_iter()
+            .for_each(|roles| program.add_roles(roles));
         program.belief_events.reverse();
         let has_scopes = program.code.iter().any(Code::has_scope);
-        program
-            .belief_events
-            .retain(|event| has_scopes || program.library.is_relevant(event.prefix, &event.literal));
-        diagnostics.extend(findings.into_iter().filter_map(|finding| explain(finding, setting)));
+        program.belief_events.retain(|event| {
+            has_scopes || program.library.is_relevant(event.prefix, &event.literal)
+        });
+        diagnostics.extend(
+            findings
+                .into_iter()
+                .filter_map(|finding| explain(finding, setting)),
+        );
         (program, diagnostics)
     }
 
@@ -118,11 +133,16 @@ impl Program {
         let label = &plan.term.args()[0];
         let earlier = label_key(label).and_then(|name| self.library.labelled(&name));
         if let Some(earlier) = earlier.map(|entry| entry.term.clone()) {
-            return Err(Diagnostic::error(format!("two plans have the label `{}`", label.without_annots()))
-                .at(&plan.span, "the second")
-                .near(earlier.span(), "the first"));
+            return Err(Diagnostic::error(format!(
+                "two plans have the label `{}`",
+                label.without_annots()
+            ))
+            .at(&plan.span, "the second")
+            .near(earlier.span(), "the first"));
         }
-        let term = self.library.with_label(&plan.term, &Term::from(&names::SELF));
+        let term = self
+            .library
+            .with_label(&plan.term, &Term::from(&names::SELF));
         let code = self.compile(&term, findings);
         self.library.push(Entry { code, term });
         Ok(())
@@ -131,7 +151,13 @@ impl Program {
 
 /// An initial belief with variables holds for all their values, and raises no event.
 pub(crate) fn fact_as_rule(belief: &Term) -> Term {
-    Term::of_kind(Kind::Rule, [Goal::own(Prefix::Add, belief.clone()).annotated(), Term::boolean(true)])
+    Term::of_kind(
+        Kind::Rule,
+        [
+            Goal::own(Prefix::Add, belief.clone()).annotated(),
+            Term::boolean(true),
+        ],
+    )
 }
 
 /// Works out the arithmetic in an initial belief or goal.
@@ -193,6 +219,10 @@ impl Program {
     /// Where a frame's latest step is written, or else its plan.
     pub fn place_of(&self, frame: &crate::agent::intention::Frame) -> Option<crate::term::Span> {
         let code = self.get(&frame.plan);
-        code.steps.get(frame.last as usize).and_then(|step| step.source.span()).or(code.term.span()).cloned()
+        code.steps
+            .get(frame.last as usize)
+            .and_then(|step| step.source.span())
+            .or(code.term.span())
+            .cloned()
     }
 }

@@ -30,7 +30,8 @@ impl Run<'_> {
         let code = &self.program.code[plan as usize];
         let has_room = |id: Id| {
             let intention = &self.state.intentions[id];
-            (1..self.limits.goal_depth as usize).contains(&intention.frames.len()) && !intention.suspended
+            (1..self.limits.goal_depth as usize).contains(&intention.frames.len())
+                && !intention.suspended
         };
         code.may_start_frameless
             && self.is_next(code, &event.goal, event.intention)
@@ -40,10 +41,19 @@ impl Run<'_> {
     /// Runs the whole of a new intention that is one `!attempt`. False, with nothing done, for any other and for a refusal.
     pub(crate) fn attempt_ahead(&mut self, roles: &Roles, plan: &CodeRef, goal: &Goal) -> bool {
         let code = self.program.get(plan);
-        let [Step { kind: StepKind::Achieve(attempt), prelude: None, .. }, _end] = &code.steps[..] else {
+        let [
+            Step {
+                kind: StepKind::Achieve(attempt),
+                prelude: None,
+                ..
+            },
+            _end,
+        ] = &code.steps[..]
+        else {
             return false;
         };
-        let is_done = self.is_next(code, goal, None) && self.attempt_simply(roles, attempt, goal.vars);
+        let is_done =
+            self.is_next(code, goal, None) && self.attempt_simply(roles, attempt, goal.vars);
         if is_done {
             self.state.intentions.count_passing();
         }
@@ -52,7 +62,13 @@ impl Run<'_> {
 
     /// Gives the number of steps taken: at least one, and at most `cycles`.
     #[inline(always)]
-    pub(super) fn run_ahead(&mut self, plan: u32, goal: Goal, intention: Option<Id>, cycles: u32) -> u32 {
+    pub(super) fn run_ahead(
+        &mut self,
+        plan: u32,
+        goal: Goal,
+        intention: Option<Id>,
+        cycles: u32,
+    ) -> u32 {
         let (code, base) = (&self.program.code[plan as usize], goal.vars);
         let (mut taken, mut step) = (0, &code.steps[0]);
         let unusual = loop {
@@ -62,7 +78,9 @@ impl Run<'_> {
             self.bindings.commit();
             taken += 1;
             match self.perform_frameless(&Held::Program(code), step, base) {
-                Ok(Next::Proceed) if !self.bindings.is_faulted() => step = &code.steps[taken as usize],
+                Ok(Next::Proceed) if !self.bindings.is_faulted() => {
+                    step = &code.steps[taken as usize]
+                }
                 next => break Some(next),
             }
         };
@@ -97,7 +115,8 @@ impl Run<'_> {
             return true;
         };
         let caller = self.state.intentions[id].frames.last_mut();
-        let is_done = caller.is_some_and(|caller| caller.take_ground_results(goal, &self.bindings.slots));
+        let is_done =
+            caller.is_some_and(|caller| caller.take_ground_results(goal, &self.bindings.slots));
         if is_done {
             self.release_atomic(id);
             self.proceed(id);

@@ -13,7 +13,12 @@ use crate::term::{Annotations, Kind, Prefix, Term, names};
 impl Run<'_> {
     /// Carries out `+b`, `-b` and their kin. Gives the event that the intention must wait behind, if any.
     #[inline(never)]
-    pub(crate) fn change(&mut self, prefix: Prefix, belief: &Term, base: u32) -> Fallible<Option<Goal>> {
+    pub(crate) fn change(
+        &mut self,
+        prefix: Prefix,
+        belief: &Term,
+        base: u32,
+    ) -> Fallible<Option<Goal>> {
         let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
         let term = if is_deletion {
             self.bindings.resolve(belief, base)
@@ -21,7 +26,11 @@ impl Run<'_> {
             self.bindings.export(belief, base)
         };
         let term = self.checked(term)?;
-        let place = if prefix == Prefix::AddLast { Place::Last } else { Place::First };
+        let place = if prefix == Prefix::AddLast {
+            Place::Last
+        } else {
+            Place::First
+        };
         let literal = match term.kind() {
             Some(Kind::Literal) if term.namespace().is_none_or(Term::is_ground) => term,
             // A lone trigger is a plan with nothing to do.
@@ -56,12 +65,18 @@ impl Run<'_> {
     #[cold]
     fn change_code(&mut self, code: &Term, is_deletion: bool, place: Place) -> Fallible<()> {
         self.check_writable(&code.args()[0])?;
-        let code = if is_deletion { self.bindings.export(code, 0) } else { code.clone() };
+        let code = if is_deletion {
+            self.bindings.export(code, 0)
+        } else {
+            code.clone()
+        };
         match (code.kind(), is_deletion) {
             (Some(Kind::Rule), false) => self.add_rule(&code, place),
             (Some(Kind::Rule), true) => {
                 let program = self.program;
-                self.state.beliefs.remove_rule(&code.args()[0], |rule| program.get(rule).term == code);
+                self.state
+                    .beliefs
+                    .remove_rule(&code.args()[0], |rule| program.get(rule).term == code);
             }
             (_, false) => self.add_plan(&code, &Term::from(&names::SELF), place)?,
             (_, true) => self.remove_plans(|plan| plan.args()[1..] == code.args()[1..]),
@@ -74,7 +89,9 @@ impl Run<'_> {
         let head = &rule.args()[0];
         let is_same = |code: &CodeRef| self.program.get(code).term == *rule;
         if head.is_literal() && !self.state.beliefs.rules_like(head).any(is_same) {
-            self.state.beliefs.add_rule(rule, CodeRef::Made(Code::made(rule)), place);
+            self.state
+                .beliefs
+                .add_rule(rule, CodeRef::Made(Code::made(rule)), place);
             self.stir_belief_waiters(head);
             self.retry_pending(head);
         }
@@ -82,7 +99,12 @@ impl Run<'_> {
 
     /// The literal is free-standing and bare. Gives the event, unless nothing was new.
     #[inline]
-    pub(crate) fn add_belief(&mut self, literal: Term, annots: Annotations, place: Place) -> Option<Goal> {
+    pub(crate) fn add_belief(
+        &mut self,
+        literal: Term,
+        annots: Annotations,
+        place: Place,
+    ) -> Option<Goal> {
         self.check_writable(&literal).ok()?;
         let new = self.state.beliefs.add(&literal, annots, place)?;
         Some(self.changed(Prefix::Add, literal, new))
@@ -92,7 +114,10 @@ impl Run<'_> {
     #[inline]
     pub(crate) fn delete_belief(&mut self, pattern: &Term, annots: &Annotations) -> Option<Goal> {
         let mark = self.bindings.mark();
-        let found = self.state.beliefs.find(pattern, annots, None, self.bindings)?;
+        let found = self
+            .state
+            .beliefs
+            .find(pattern, annots, None, self.bindings)?;
         let annots = match annots.var_count() {
             0 => annots.clone(),
             _ => Annotations::new(self.bindings.export(&annots.to_list(), 0).items().cloned()),
@@ -123,7 +148,9 @@ impl Run<'_> {
 
     /// The first half of `-+b`: only a belief with the new one's annotations goes.
     fn delete_any_like(&mut self, literal: &Term, annots: &Annotations) {
-        let Some(found) = self.state.beliefs.first_like(literal, annots) else { return };
+        let Some(found) = self.state.beliefs.first_like(literal, annots) else {
+            return;
+        };
         if let Some(gone) = self.state.beliefs.strip(&found, annots) {
             let event = self.changed(Prefix::Delete, gone, annots.clone());
             self.post(event);
@@ -136,7 +163,9 @@ impl Run<'_> {
         let (bare, wanted) = Annotations::split(pattern.clone());
         let patterns: Vec<Term> = match bare.kind() {
             Some(Kind::Literal) if bare.namespace().is_none_or(Term::is_ground) => vec![bare],
-            None | Some(Kind::Literal | Kind::Decorated) if bare.is_var() || bare.kind().is_some() => {
+            None | Some(Kind::Literal | Kind::Decorated)
+                if bare.is_var() || bare.kind().is_some() =>
+            {
                 let samples: Vec<Term> = self
                     .state
                     .beliefs
@@ -144,14 +173,19 @@ impl Run<'_> {
                     .iter()
                     .map(|predicate| predicate.sample.clone())
                     .collect();
-                samples.iter().filter_map(|sample| self.narrowed(&bare, sample)).collect()
+                samples
+                    .iter()
+                    .filter_map(|sample| self.narrowed(&bare, sample))
+                    .collect()
             }
             _ => return Err(Error::expected("a literal", pattern)),
         };
         for pattern in patterns {
             let (mark, mut previous) = (self.bindings.mark(), None);
             while let Some(found) =
-                self.state.beliefs.find(&pattern, &wanted, previous.as_ref(), self.bindings)
+                self.state
+                    .beliefs
+                    .find(&pattern, &wanted, previous.as_ref(), self.bindings)
             {
                 self.bindings.undo(mark);
                 if let Some(gone) = self.state.beliefs.remove(&found) {
@@ -168,7 +202,10 @@ impl Run<'_> {
     fn narrowed(&mut self, pattern: &Term, sample: &Term) -> Option<Term> {
         let sample = self.bindings.import(sample);
         let mark = self.bindings.mark();
-        let narrowed = self.bindings.unify(pattern, 0, &sample, 0).then(|| self.bindings.resolve(&sample, 0));
+        let narrowed = self
+            .bindings
+            .unify(pattern, 0, &sample, 0)
+            .then(|| self.bindings.resolve(&sample, 0));
         self.bindings.undo(mark);
         narrowed
     }
@@ -195,13 +232,26 @@ impl Run<'_> {
             let (literal, annots) = Annotations::split(percept.clone());
             (literal, annots.union(&Annotations::source(&names::PERCEPT)))
         };
-        for (literal, annots) in before.iter().filter(|percept| !now.contains(percept)).map(as_perceived) {
+        for (literal, annots) in before
+            .iter()
+            .filter(|percept| !now.contains(percept))
+            .map(as_perceived)
+        {
             self.clear_bindings();
-            self.bindings.allocate(literal.var_count().max(annots.var_count()));
-            self.delete_belief(&literal, &annots).into_iter().for_each(|event| self.post(event));
+            self.bindings
+                .allocate(literal.var_count().max(annots.var_count()));
+            self.delete_belief(&literal, &annots)
+                .into_iter()
+                .for_each(|event| self.post(event));
         }
-        for (literal, annots) in percepts.iter().filter(|percept| percept.is_literal()).map(as_perceived) {
-            self.add_belief(literal, annots, Place::First).into_iter().for_each(|event| self.post(event));
+        for (literal, annots) in percepts
+            .iter()
+            .filter(|percept| percept.is_literal())
+            .map(as_perceived)
+        {
+            self.add_belief(literal, annots, Place::First)
+                .into_iter()
+                .for_each(|event| self.post(event));
         }
     }
 }

@@ -14,12 +14,22 @@ impl Run<'_> {
     /// `unserved` is a goal that got no plan; otherwise the intention's last step failed.
     /// The intention must be in no queue.
     #[cold]
-    pub(crate) fn fail(&mut self, intention: Option<Id>, unserved: Option<Goal>, error: Box<Error>) {
+    pub(crate) fn fail(
+        &mut self,
+        intention: Option<Id>,
+        unserved: Option<Goal>,
+        error: Box<Error>,
+    ) {
         self.bindings.take_fault();
         self.current = intention;
         let place = self.place();
         let details = self.details(&error, unserved.as_ref(), place.as_ref());
-        let failure = Some(Box::new(self.report(intention, unserved.as_ref(), &error, place.as_ref())));
+        let failure = Some(Box::new(self.report(
+            intention,
+            unserved.as_ref(),
+            &error,
+            place.as_ref(),
+        )));
         if let Some(goal) = unserved {
             if self.handles_failure_of(&goal) {
                 return self.raise_failure(goal, intention, &details, failure);
@@ -36,8 +46,13 @@ impl Run<'_> {
             {
                 self.unwind(id, depth + 1, &["failed", "finished"]);
                 self.release_atomic(id);
-                let Some(frame) = self.pop_frame(id) else { return };
-                let goal = frame.extra.and_then(|extra| extra.bound_goal).unwrap_or(frame.goal);
+                let Some(frame) = self.pop_frame(id) else {
+                    return;
+                };
+                let goal = frame
+                    .extra
+                    .and_then(|extra| extra.bound_goal)
+                    .unwrap_or(frame.goal);
                 return self.raise_failure(goal, Some(id), &details, failure);
             }
             let is_asked = self.state.intentions[id].asker.is_some();
@@ -71,18 +86,38 @@ impl Run<'_> {
         shifted.allocate(goal.vars);
         let details = Annotations::new(shifted.import(&details.to_list()).items().cloned());
         let is_detail = |annot: &Term| {
-            [&names::ERROR, &names::ERROR_MSG, &names::CODE, &names::CODE_LINE, &names::CODE_SRC]
-                .iter()
-                .any(|name| annot.args_of(name, 1).is_some())
+            [
+                &names::ERROR,
+                &names::ERROR_MSG,
+                &names::CODE,
+                &names::CODE_LINE,
+                &names::CODE_SRC,
+            ]
+            .iter()
+            .any(|name| annot.args_of(name, 1).is_some())
         };
-        goal.annots = Annotations::new(goal.annots.to_vec().into_iter().filter(|annot| !is_detail(annot)))
-            .union(&details);
+        goal.annots = Annotations::new(
+            goal.annots
+                .to_vec()
+                .into_iter()
+                .filter(|annot| !is_detail(annot)),
+        )
+        .union(&details);
         goal.vars = shifted.slots.len();
-        self.queue(Event { goal, intention, failure });
+        self.queue(Event {
+            goal,
+            intention,
+            failure,
+        });
     }
 
     /// No plan for a failure applies: the intention is lost, and outer goals are not asked.
-    pub(super) fn give_up(&mut self, intention: Option<Id>, failure: Option<Box<Failure>>, goal: &Goal) {
+    pub(super) fn give_up(
+        &mut self,
+        intention: Option<Id>,
+        failure: Option<Box<Failure>>,
+        goal: &Goal,
+    ) {
         let written = format!("{}{}", goal.prefix.text(), goal.literal.brief());
         let mut failure = failure.unwrap_or_else(|| {
             let report = Diagnostic::error(format!(
@@ -90,7 +125,10 @@ impl Run<'_> {
                 self.state.name,
                 goal.literal.brief()
             ));
-            Box::new(Failure { goals: vec![goal.literal.clone()], report })
+            Box::new(Failure {
+                goals: vec![goal.literal.clone()],
+                report,
+            })
         });
         failure.report.hint = Some(format!(
             "there are plans for `{written}`, but none applies, so the whole intention is dropped"
@@ -102,7 +140,11 @@ impl Run<'_> {
     }
 
     pub(super) fn miss_deadline(&mut self, id: Id, depth: usize) {
-        self.fail_at(id, depth, Error::new("deadline_reached", "the goal's deadline has passed"));
+        self.fail_at(
+            id,
+            depth,
+            Error::new("deadline_reached", "the goal's deadline has passed"),
+        );
     }
 
     /// Fails the goal at this depth, whatever it was doing.
@@ -115,7 +157,9 @@ impl Run<'_> {
 
     /// The annotations of the failure event.
     fn details(&self, error: &Error, unserved: Option<&Goal>, place: Option<&Span>) -> Annotations {
-        let frame = self.current.and_then(|id| self.state.intentions[id].frames.last());
+        let frame = self
+            .current
+            .and_then(|id| self.state.intentions[id].frames.last());
         let code = match (unserved, frame) {
             (Some(goal), _) if goal.prefix == Prefix::TestGoal => goal.literal.clone(),
             (Some(goal), _) => goal.annotated(),
@@ -136,7 +180,10 @@ impl Run<'_> {
             at >= error.annots.len() && error.annots.iter().any(|given| given.name() == own.name())
         };
         Annotations::new(
-            all.into_iter().enumerate().filter(|(at, own)| !is_replaced(*at, own)).map(|(_, own)| own),
+            all.into_iter()
+                .enumerate()
+                .filter(|(at, own)| !is_replaced(*at, own))
+                .map(|(_, own)| own),
         )
     }
 
@@ -145,8 +192,11 @@ impl Run<'_> {
             return Term::boolean(true);
         };
         let written = step.term();
-        let written =
-            if matches!(written.kind(), Some(Kind::Prefixed(_))) { &written.args()[0] } else { written };
+        let written = if matches!(written.kind(), Some(Kind::Prefixed(_))) {
+            &written.args()[0]
+        } else {
+            written
+        };
         let bindings = Bindings::over(frame.slots.clone());
         let step = bindings.export(written, frame.base);
         // It must leave room for the failure plan to work with the event.
@@ -166,19 +216,39 @@ impl Run<'_> {
     ) -> Failure {
         let lineage = || std::iter::successors(intention, |&id| self.state.intentions[id].parent);
         let frames = || lineage().flat_map(|id| self.state.intentions[id].frames.iter().rev());
-        let depth: usize = lineage().map(|id| self.state.intentions[id].frames.len()).sum();
-        let outermost = lineage().last().map_or(&[][..], |id| &self.state.intentions[id].frames[..]);
+        let depth: usize = lineage()
+            .map(|id| self.state.intentions[id].frames.len())
+            .sum();
+        let outermost = lineage()
+            .last()
+            .map_or(&[][..], |id| &self.state.intentions[id].frames[..]);
         let skipped = depth.saturating_sub(SHOWN + outermost.len().min(SHOWN));
         let shown: Vec<&Frame> = match skipped {
             0 => frames().collect(),
-            _ => frames().take(SHOWN).chain(outermost.iter().take(SHOWN).rev()).collect(),
+            _ => frames()
+                .take(SHOWN)
+                .chain(outermost.iter().take(SHOWN).rev())
+                .collect(),
         };
-        let shown: Vec<&Frame> = shown.into_iter().filter(|frame| frame.goal.prefix.is_trigger()).collect();
-        let goals: Vec<&Goal> = unserved.into_iter().chain(shown.iter().map(|frame| &frame.goal)).collect();
+        let shown: Vec<&Frame> = shown
+            .into_iter()
+            .filter(|frame| frame.goal.prefix.is_trigger())
+            .collect();
+        let goals: Vec<&Goal> = unserved
+            .into_iter()
+            .chain(shown.iter().map(|frame| &frame.goal))
+            .collect();
         let written = |goal: &Goal| format!("{}{}", goal.prefix.text(), goal.literal.brief());
-        let subject = goals.first().map_or("a goal".into(), |goal| format!("`{}`", written(goal)));
-        let why = if error.message.is_empty() { "`.fail` was called" } else { &error.message };
-        let mut report = Diagnostic::error(format!("[{}] {subject} failed: {why}", self.state.name));
+        let subject = goals
+            .first()
+            .map_or("a goal".into(), |goal| format!("`{}`", written(goal)));
+        let why = if error.message.is_empty() {
+            "`.fail` was called"
+        } else {
+            &error.message
+        };
+        let mut report =
+            Diagnostic::error(format!("[{}] {subject} failed: {why}", self.state.name));
         report = report.near(place, error.id.unwrap_or("failed here"));
         let mut lines: Vec<String> = shown
             .iter()
@@ -191,9 +261,15 @@ impl Run<'_> {
             lines.insert(SHOWN.min(lines.len()), format!("  ... {skipped} more"));
         }
         if !lines.is_empty() {
-            report = report.note(format!("the goal stack, innermost first:\n{}", lines.join("\n")));
+            report = report.note(format!(
+                "the goal stack, innermost first:\n{}",
+                lines.join("\n")
+            ));
         }
         report.hint = error.hint.clone();
-        Failure { goals: goals.into_iter().map(|goal| goal.literal.clone()).collect(), report }
+        Failure {
+            goals: goals.into_iter().map(|goal| goal.literal.clone()).collect(),
+            report,
+        }
     }
 }

@@ -76,7 +76,13 @@ impl<'p> Run<'p> {
     #[inline(always)]
     pub fn new(agent: &'p mut Agent, host: &'p dyn Host, workspace: &'p mut Workspace) -> Run<'p> {
         let limits = host.limits();
-        let Workspace { meter, spare_slots, effects, is_observed, bindings } = workspace;
+        let Workspace {
+            meter,
+            spare_slots,
+            effects,
+            is_observed,
+            bindings,
+        } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
         let plans = &agent.program.library;
         let is_unwatched = !*is_observed && meter.is_none() && !plans.has_state_plans;
@@ -140,12 +146,14 @@ impl<'p> Run<'p> {
     /// Whether dropping it would free anything.
     #[inline(always)]
     pub fn owns_storage(&self) -> bool {
-        self.stacks.capacity() + self.orders.capacity() + self.stirred.capacity() > 0 || self.pause.is_some()
+        self.stacks.capacity() + self.orders.capacity() + self.stirred.capacity() > 0
+            || self.pause.is_some()
     }
 
     #[inline(always)]
     fn is_timer_due(&self) -> bool {
-        !self.state.timers.is_empty() && self.state.next_timer().is_some_and(|due| due <= self.began)
+        !self.state.timers.is_empty()
+            && self.state.next_timer().is_some_and(|due| due <= self.began)
     }
 
     /// Finishes this cycle, and may take more. Says how many that makes.
@@ -164,10 +172,16 @@ impl<'p> Run<'p> {
         if !self.state.scoped.is_empty() {
             self.end_achieved_goals();
         }
-        let atomic = self.state.atomic.filter(|&holder| self.state.intentions[holder].can_step());
-        if let Some(id) =
-            atomic.or_else(|| self.state.has_ready().then(|| self.state.ready.pop_front()).flatten())
-        {
+        let atomic = self
+            .state
+            .atomic
+            .filter(|&holder| self.state.intentions[holder].can_step());
+        if let Some(id) = atomic.or_else(|| {
+            self.state
+                .has_ready()
+                .then(|| self.state.ready.pop_front())
+                .flatten()
+        }) {
             self.step(id);
             self.catch_up();
         }
@@ -217,7 +231,12 @@ impl<'p> Run<'p> {
         if std::mem::take(&mut self.state.asleep) {
             self.post(Goal::own(Prefix::Add, Term::from(&names::AWAKING)));
         }
-        while let Some(input) = self.state.rare.as_mut().and_then(|rare| rare.inputs.pop_front()) {
+        while let Some(input) = self
+            .state
+            .rare
+            .as_mut()
+            .and_then(|rare| rare.inputs.pop_front())
+        {
             match input {
                 Input::Percepts(percepts) => self.perceive(percepts),
                 Input::Done { ticket, result } => self.request_done(ticket, result),
@@ -244,13 +263,19 @@ impl<'p> Run<'p> {
 
     #[inline(always)]
     pub fn plans(&self) -> &Library {
-        self.state.library.as_deref().unwrap_or(&self.program.library)
+        self.state
+            .library
+            .as_deref()
+            .unwrap_or(&self.program.library)
     }
 
     /// The plans, for use while the agent changes.
     #[inline]
     pub fn library(&self) -> Held<'p, Library> {
-        self.state.library.clone().map_or(Held::Program(&self.program.library), Held::Made)
+        self.state
+            .library
+            .clone()
+            .map_or(Held::Program(&self.program.library), Held::Made)
     }
 
     /// Queues an event that starts a new intention.
@@ -266,7 +291,9 @@ impl<'p> Run<'p> {
             self.stir_event_waiters(goal);
         }
         let is_belief = matches!(goal.prefix, Prefix::Add | Prefix::Delete);
-        if is_belief && self.state.scoped.is_empty() && !self.plans().is_relevant(goal.prefix, &goal.literal)
+        if is_belief
+            && self.state.scoped.is_empty()
+            && !self.plans().is_relevant(goal.prefix, &goal.literal)
         {
             return false;
         }
@@ -306,7 +333,11 @@ impl<'p> Run<'p> {
             other => other,
         };
         for state in states {
-            let event = Goal { prefix, ..goal.clone() }.state_event(state, self.plans());
+            let event = Goal {
+                prefix,
+                ..goal.clone()
+            }
+            .state_event(state, self.plans());
             self.state.events.extend(event.map(Event::external));
         }
     }
@@ -314,8 +345,12 @@ impl<'p> Run<'p> {
     /// Does that for every goal of an intention, innermost first.
     fn announce_stack(&mut self, id: Id, state: &str) {
         if self.plans().has_state_plans {
-            let goals: Vec<Goal> =
-                self.state.intentions[id].frames.iter().rev().map(|frame| frame.goal.clone()).collect();
+            let goals: Vec<Goal> = self.state.intentions[id]
+                .frames
+                .iter()
+                .rev()
+                .map(|frame| frame.goal.clone())
+                .collect();
             goals.iter().for_each(|goal| self.announce(goal, &[state]));
         }
     }
@@ -334,7 +369,8 @@ impl<'p> Run<'p> {
     }
 
     pub fn warn(&mut self, message: String, place: Option<&Span>) {
-        let warning = Diagnostic::warning(format!("[{}] {message}", self.state.name)).near(place, "here");
+        let warning =
+            Diagnostic::warning(format!("[{}] {message}", self.state.name)).near(place, "here");
         self.effects.push(Effect::Warning(Box::new(warning)));
     }
 

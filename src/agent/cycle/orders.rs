@@ -34,9 +34,10 @@ impl Run<'_> {
             Order::DropIntention(pattern) => {
                 self.for_each_pursuit(&pattern, |run, id, _| run.discard(run.root_of(id)))
             }
-            Order::DropEvent(pattern) => {
-                self.take_events(&pattern).into_iter().for_each(|event| self.drop_event(event))
-            }
+            Order::DropEvent(pattern) => self
+                .take_events(&pattern)
+                .into_iter()
+                .for_each(|event| self.drop_event(event)),
             Order::DropDesire(pattern) => {
                 self.carry_out(Order::DropEvent(pattern.clone()));
                 self.carry_out(Order::DropIntention(pattern));
@@ -45,7 +46,11 @@ impl Run<'_> {
             Order::Drop(id) | Order::Done(id) | Order::SuspendSelf(id)
                 if !self.state.intentions.contains(id) => {}
             Order::Drop(id) => self.discard(self.root_of(id)),
-            Order::DropAll { intentions, events, spared } => self.drop_all(intentions, events, spared),
+            Order::DropAll {
+                intentions,
+                events,
+                spared,
+            } => self.drop_all(intentions, events, spared),
             Order::Succeed(pattern) => {
                 self.for_each_pursuit(&pattern, Run::succeed_at);
                 for event in self.take_events(&pattern) {
@@ -54,7 +59,12 @@ impl Run<'_> {
                 }
             }
             Order::Fail(pattern) => {
-                let error = || Box::new(Error { id: None, ..*Error::new("", "`.fail_goal` was called") });
+                let error = || {
+                    Box::new(Error {
+                        id: None,
+                        ..*Error::new("", "`.fail_goal` was called")
+                    })
+                };
                 self.for_each_pursuit(&pattern, |run, id, depth| run.fail_at(id, depth, error()));
                 self.take_events(&pattern)
                     .into_iter()
@@ -79,8 +89,11 @@ impl Run<'_> {
     /// Calls `act` for each intention that pursues the goal, with the depth of its innermost match.
     fn for_each_pursuit(&mut self, pattern: &Term, mut act: impl FnMut(&mut Self, Id, usize)) {
         for id in self.state.intentions.ids() {
-            let frames =
-                if self.state.intentions.contains(id) { self.state.intentions[id].frames.len() } else { 0 };
+            let frames = if self.state.intentions.contains(id) {
+                self.state.intentions[id].frames.len()
+            } else {
+                0
+            };
             let found = (0..frames).rfind(|&depth| {
                 let goal = self.state.intentions[id].frames[depth].pursued();
                 goal.may_be(pattern) && self.is_goal(pattern, &goal.clone())
@@ -94,28 +107,43 @@ impl Run<'_> {
     /// Takes the matching goals that have no plan yet out of the queue and out of suspension.
     fn take_events(&mut self, pattern: &Term) -> Vec<Event> {
         let queued = std::mem::take(&mut self.state.events);
-        let (mut taken, kept): (Vec<Event>, Vec<Event>) =
-            queued.into_iter().partition(|event| self.is_goal(pattern, &event.goal));
+        let (mut taken, kept): (Vec<Event>, Vec<Event>) = queued
+            .into_iter()
+            .partition(|event| self.is_goal(pattern, &event.goal));
         self.state.events = kept.into();
         for id in taken.iter().filter_map(|event| event.intention) {
             self.state.intentions[id].status = Status::Running;
         }
-        taken.extend(self.take_suspended(pattern).into_iter().map(Event::external));
+        taken.extend(
+            self.take_suspended(pattern)
+                .into_iter()
+                .map(Event::external),
+        );
         taken
     }
 
     fn take_suspended(&mut self, pattern: &Term) -> Vec<Goal> {
-        let Some(suspended) = self.state.rare.as_mut().map(|rare| std::mem::take(&mut rare.suspended)) else {
+        let Some(suspended) = self
+            .state
+            .rare
+            .as_mut()
+            .map(|rare| std::mem::take(&mut rare.suspended))
+        else {
             return Vec::new();
         };
-        let (taken, kept) = suspended.into_iter().partition(|goal| self.is_goal(pattern, goal));
+        let (taken, kept) = suspended
+            .into_iter()
+            .partition(|goal| self.is_goal(pattern, goal));
         self.state.rare().suspended = kept;
         taken
     }
 
     fn drop_event(&mut self, event: Event) {
         self.announce(&event.goal, &["dropped", "finished"]);
-        if let Some(id) = event.intention.filter(|&id| self.state.intentions.contains(id)) {
+        if let Some(id) = event
+            .intention
+            .filter(|&id| self.state.intentions.contains(id))
+        {
             self.discard(self.root_of(id));
         }
     }
@@ -124,21 +152,33 @@ impl Run<'_> {
         if events {
             self.state.drop_announcements();
         }
-        let spared = spared.filter(|&id| self.state.intentions.contains(id)).map(|id| self.root_of(id));
+        let spared = spared
+            .filter(|&id| self.state.intentions.contains(id))
+            .map(|id| self.root_of(id));
         if events {
-            let (kept, external): (Vec<Event>, Vec<Event>) =
-                self.state.events.drain(..).partition(|event| event.intention.is_some());
+            let (kept, external): (Vec<Event>, Vec<Event>) = self
+                .state
+                .events
+                .drain(..)
+                .partition(|event| event.intention.is_some());
             self.state.events = kept.into();
-            self.state.timers.retain(|_, timer| !matches!(timer, Timer::Post(_)));
-            let suspended =
-                self.state.rare.as_mut().map(|rare| std::mem::take(&mut rare.suspended)).unwrap_or_default();
+            self.state
+                .timers
+                .retain(|_, timer| !matches!(timer, Timer::Post(_)));
+            let suspended = self
+                .state
+                .rare
+                .as_mut()
+                .map(|rare| std::mem::take(&mut rare.suspended))
+                .unwrap_or_default();
             external
                 .into_iter()
                 .chain(suspended.into_iter().map(Event::external))
                 .for_each(|event| self.drop_event(event));
         }
         for id in self.state.intentions.ids() {
-            let is_doomed = intentions || matches!(self.state.intentions[id].status, Status::InEvent);
+            let is_doomed =
+                intentions || matches!(self.state.intentions[id].status, Status::InEvent);
             if self.state.intentions.contains(id) && is_doomed && Some(self.root_of(id)) != spared {
                 self.discard(self.root_of(id));
             }
@@ -167,19 +207,31 @@ impl Run<'_> {
         let innermost = |id: Id| {
             let frames = &self.state.intentions[id].frames;
             let depth = frames.iter().rposition(|frame| {
-                frame.goal.prefix.is_trigger() && self.program.get(&frame.plan).goal_condition.is_some()
+                frame.goal.prefix.is_trigger()
+                    && self.program.get(&frame.plan).goal_condition.is_some()
             });
             depth.map(|depth| (id, depth))
         };
         let mut lineage = std::iter::successors(Some(id), |&id| self.state.intentions[id].parent);
         // A sub-plan for a belief runs in an intention of its own, and ends the goal that it is written in.
         let owner = || {
-            let own = &self.program.get(&self.state.intentions[id].frames.first()?.plan).term;
+            let own = &self
+                .program
+                .get(&self.state.intentions[id].frames.first()?.plan)
+                .term;
             self.state.scoped.iter().find_map(|&other| {
                 let owns = |frame: &crate::agent::intention::Frame| {
-                    self.program.get(&frame.plan).subplans.iter().any(|plan| plan.term == *own)
+                    self.program
+                        .get(&frame.plan)
+                        .subplans
+                        .iter()
+                        .any(|plan| plan.term == *own)
                 };
-                self.state.intentions[other].frames.iter().rposition(owns).map(|depth| (other, depth))
+                self.state.intentions[other]
+                    .frames
+                    .iter()
+                    .rposition(owns)
+                    .map(|depth| (other, depth))
             })
         };
         let top = || {
@@ -212,7 +264,8 @@ impl Run<'_> {
                 self.state.events.push_back(event);
             }
         }
-        held.iter().for_each(|goal| self.announce(goal, &["suspended"]));
+        held.iter()
+            .for_each(|goal| self.announce(goal, &["suspended"]));
     }
 
     fn branches_of(&mut self, id: Id) -> Vec<Id> {
@@ -229,16 +282,26 @@ impl Run<'_> {
             // Otherwise nothing could ever resume it.
             self.state.atomic.take_if(|holder| *holder == id);
             self.announce_stack(id, "suspended");
-            self.branches_of(id).into_iter().for_each(|branch| crate::term::deep(|| self.suspend(branch)));
+            self.branches_of(id)
+                .into_iter()
+                .for_each(|branch| crate::term::deep(|| self.suspend(branch)));
         }
     }
 
     fn resume_goals(&mut self, pattern: &Term) {
         self.for_each_pursuit(pattern, |run, id, _| run.resume(id));
-        let parked: Vec<Event> =
-            self.state.events.iter().filter(|event| event.intention.is_some()).cloned().collect();
+        let parked: Vec<Event> = self
+            .state
+            .events
+            .iter()
+            .filter(|event| event.intention.is_some())
+            .cloned()
+            .collect();
         for event in parked {
-            if let Some(id) = event.intention.filter(|_| self.is_goal(pattern, &event.goal)) {
+            if let Some(id) = event
+                .intention
+                .filter(|_| self.is_goal(pattern, &event.goal))
+            {
                 self.resume(id);
             }
         }
@@ -264,6 +327,8 @@ impl Run<'_> {
             Status::Waiting(_) => self.announce_stack(id, "waiting"),
             _ => {}
         }
-        self.branches_of(id).into_iter().for_each(|branch| crate::term::deep(|| self.resume(branch)));
+        self.branches_of(id)
+            .into_iter()
+            .for_each(|branch| crate::term::deep(|| self.resume(branch)));
     }
 }

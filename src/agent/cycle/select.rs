@@ -32,11 +32,17 @@ impl<'p> Run<'p> {
         if let Some(id) = event.intention {
             self.state.intentions[id].set_status(Status::Running);
         }
-        let served_in_scope =
-            !self.state.scoped.is_empty() && event.intention.is_none() && self.offer_to_scopes(&event.goal);
+        let served_in_scope = !self.state.scoped.is_empty()
+            && event.intention.is_none()
+            && self.offer_to_scopes(&event.goal);
         match self.first_applicable(&event.goal, event.intention) {
             Ok(Some(CodeRef::Program(number))) if self.may_run_ahead(number, &event) => {
-                return Selected::Steps(self.run_ahead(number, event.goal, event.intention, cycles));
+                return Selected::Steps(self.run_ahead(
+                    number,
+                    event.goal,
+                    event.intention,
+                    cycles,
+                ));
             }
             Ok(Some(plan))
                 if let (Some(roles), None) = (&self.program.roles, event.intention)
@@ -57,9 +63,14 @@ impl<'p> Run<'p> {
 
     /// On success the bindings are those of the plan's new frame.
     #[inline(always)]
-    fn first_applicable(&mut self, goal: &Goal, intention: Option<Id>) -> Fallible<Option<CodeRef>> {
+    fn first_applicable(
+        &mut self,
+        goal: &Goal,
+        intention: Option<Id>,
+    ) -> Fallible<Option<CodeRef>> {
         let program = self.program;
-        let is_usual = self.state.library.is_none() && self.state.scoped.is_empty() && self.meter.is_none();
+        let is_usual =
+            self.state.library.is_none() && self.state.scoped.is_empty() && self.meter.is_none();
         let few = program.library.short_list(goal.prefix, &goal.literal);
         let Some(few) = few.filter(|_| is_usual && Head::suits(&goal.literal)) else {
             return self.search_plans(goal, intention);
@@ -133,7 +144,8 @@ impl<'p> Run<'p> {
     /// Like `starts`, for any trigger, and for variables that may have values already.
     #[inline(never)]
     fn applies(&mut self, code: &Held<'p, Code>, goal: &Goal) -> Fallible<bool> {
-        self.meter.inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, true));
+        self.meter
+            .inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, true));
         if !trigger_unifies(self.bindings, code.trigger(), goal) {
             self.bindings.take_fault();
             return Ok(false);
@@ -148,7 +160,9 @@ impl<'p> Run<'p> {
             std::iter::successors(Some(id), |&id| self.state.intentions[id].parent).collect();
         for id in lineage {
             for depth in (0..self.state.intentions[id].frames.len()).rev() {
-                let owner = self.program.hold(&self.state.intentions[id].frames[depth].plan);
+                let owner = self
+                    .program
+                    .hold(&self.state.intentions[id].frames[depth].plan);
                 for subplan in &owner.subplans {
                     self.clear_bindings();
                     self.bindings.allocate(goal.vars + subplan.vars);
@@ -173,7 +187,9 @@ impl<'p> Run<'p> {
             let outer = Bindings::over(frame.slots.clone());
             owner.trigger().each_var(|var| {
                 if var.index() < shared {
-                    let value = self.bindings.import(&outer.export(&Term::Var(var), frame.base));
+                    let value = self
+                        .bindings
+                        .import(&outer.export(&Term::Var(var), frame.base));
                     self.bindings.unify(&Term::Var(var), base, &value, 0);
                 }
             });
@@ -198,8 +214,11 @@ impl<'p> Run<'p> {
     /// The goal as the bindings now have it.
     pub(super) fn goal_as_bound(&self, goal: &Goal, awaited: usize) -> Goal {
         let mut renaming = Renaming::default();
-        let (literal, annots) =
-            crate::term::Annotations::split(self.bindings.export_with(&goal.annotated(), 0, &mut renaming));
+        let (literal, annots) = crate::term::Annotations::split(self.bindings.export_with(
+            &goal.annotated(),
+            0,
+            &mut renaming,
+        ));
         let results = self.results(goal, awaited, &mut renaming);
         Goal {
             prefix: goal.prefix,

@@ -26,7 +26,9 @@ impl Run<'_> {
     /// Starts a plan, whose variables are the current bindings.
     #[inline(never)]
     pub(crate) fn adopt(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>) {
-        self.note(|run| Happening::PlanChosen { plan: run.program.get(&plan).term.clone() });
+        self.note(|run| Happening::PlanChosen {
+            plan: run.program.get(&plan).term.clone(),
+        });
         let id = intention.unwrap_or_else(|| self.state.intentions.start());
         if self.state.intentions[id].frames.len() >= self.limits.goal_depth as usize {
             return self.overflow(id, &goal);
@@ -37,22 +39,44 @@ impl Run<'_> {
 
     /// Gives the current bindings a frame, for a plan that has taken this many steps.
     #[inline(always)]
-    pub(super) fn push_frame(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>, taken: u32) -> Id {
+    pub(super) fn push_frame(
+        &mut self,
+        plan: CodeRef,
+        goal: Goal,
+        intention: Option<Id>,
+        taken: u32,
+    ) -> Id {
         let id = intention.unwrap_or_else(|| self.state.intentions.start());
         let code = self.program.get(&plan);
         if code.atomic && !self.state.is_in_atomic(Some(id)) {
             self.state.atomic = Some(id);
         }
-        let extra =
-            if taken == 0 && self.is_special(code, &goal) { self.frame_extra(id, code, &goal) } else { None };
+        let extra = if taken == 0 && self.is_special(code, &goal) {
+            self.frame_extra(id, code, &goal)
+        } else {
+            None
+        };
         self.announce(&goal, &["executing"]);
         self.bindings.commit();
-        let (atomic, frames) = (self.state.atomic == Some(id), &mut self.state.intentions[id].frames);
+        let (atomic, frames) = (
+            self.state.atomic == Some(id),
+            &mut self.state.intentions[id].frames,
+        );
         let depth = frames.len();
         let (base, next, last) = (goal.vars, taken, taken.saturating_sub(1));
         push_with(frames, || {
             let slots = std::mem::take(&mut self.bindings.slots);
-            Frame { plan, base, goal, slots, next, last, atomic, awaiting: SmallVec::new(), extra }
+            Frame {
+                plan,
+                base,
+                goal,
+                slots,
+                next,
+                last,
+                atomic,
+                awaiting: SmallVec::new(),
+                extra,
+            }
         });
         self.note(|run| run.state.intentions[id].pushed(depth, run.program));
         id
@@ -72,30 +96,49 @@ impl Run<'_> {
     #[inline(never)]
     fn frame_extra(&mut self, id: Id, code: &Code, goal: &Goal) -> Option<Box<FrameExtra>> {
         let depth = self.state.intentions[id].frames.len();
-        let is_seen = goal.vars > 0 && (self.plans().observes_goals || self.handles_failure_of(goal));
+        let is_seen =
+            goal.vars > 0 && (self.plans().observes_goals || self.handles_failure_of(goal));
         let bound_goal = is_seen.then(|| self.goal_as_bound(goal, self.awaited(id, depth)));
         let millis = goal
             .annots
             .value_of(&names::HARD_DEADLINE)
             .and_then(Term::as_number)
             .filter(|_| goal.prefix == Prefix::Goal);
-        let deadline = millis.map(|millis| self.set_timer(millis, Timer::Deadline { intention: id, depth }));
+        let deadline = millis.map(|millis| {
+            self.set_timer(
+                millis,
+                Timer::Deadline {
+                    intention: id,
+                    depth,
+                },
+            )
+        });
         if code.has_scope() && !self.state.scoped.contains(&id) {
             self.state.scoped.push(id);
         }
-        (bound_goal.is_some() || deadline.is_some())
-            .then(|| Box::new(FrameExtra { bound_goal, deadline, ..FrameExtra::default() }))
+        (bound_goal.is_some() || deadline.is_some()).then(|| {
+            Box::new(FrameExtra {
+                bound_goal,
+                deadline,
+                ..FrameExtra::default()
+            })
+        })
     }
 
     #[cold]
     fn overflow(&mut self, id: Id, goal: &Goal) {
         let what = format!("the goal `{}` recurses too deep", goal.literal.brief());
-        self.fail(Some(id), None, Error::limit(&what, "goal_depth", self.limits.goal_depth));
+        self.fail(
+            Some(id),
+            None,
+            Error::limit(&what, "goal_depth", self.limits.goal_depth),
+        );
     }
 
     #[inline(always)]
     pub(super) fn handles_failure_of(&self, goal: &Goal) -> bool {
-        (self.plans().has_failure_plans || !self.state.scoped.is_empty()) && self.has_handler_for(goal)
+        (self.plans().has_failure_plans || !self.state.scoped.is_empty())
+            && self.has_handler_for(goal)
     }
 
     fn has_handler_for(&self, goal: &Goal) -> bool {
@@ -108,13 +151,21 @@ impl Run<'_> {
 
     #[cold]
     fn subplan_handles(&self, prefix: Prefix, goal: &Goal) -> bool {
-        let frames = self.current.iter().flat_map(|&id| &self.state.intentions[id].frames);
-        frames.flat_map(|frame| &self.program.get(&frame.plan).subplans).any(|plan| {
-            crate::agent::code::trigger_parts(plan.trigger()).is_some_and(|(own_prefix, own)| {
-                own_prefix == prefix
-                    && (!own.is_literal() || crate::agent::beliefs::same_functor(own, &goal.literal))
+        let frames = self
+            .current
+            .iter()
+            .flat_map(|&id| &self.state.intentions[id].frames);
+        frames
+            .flat_map(|frame| &self.program.get(&frame.plan).subplans)
+            .any(|plan| {
+                crate::agent::code::trigger_parts(plan.trigger()).is_some_and(
+                    |(own_prefix, own)| {
+                        own_prefix == prefix
+                            && (!own.is_literal()
+                                || crate::agent::beliefs::same_functor(own, &goal.literal))
+                    },
+                )
             })
-        })
     }
 
     /// How many results the frame at this depth owes. An asker gets the whole goal.
@@ -131,9 +182,10 @@ impl Run<'_> {
     #[inline]
     pub(super) fn results(&self, goal: &Goal, count: usize, renaming: &mut Renaming) -> Args {
         match &goal.results {
-            Some(results) => {
-                results.iter().map(|result| self.bindings.export_with(result, 0, renaming)).collect()
-            }
+            Some(results) => results
+                .iter()
+                .map(|result| self.bindings.export_with(result, 0, renaming))
+                .collect(),
             None => (0..count as u32)
                 .map(|slot| self.bindings.export_with(&Term::var(slot), 0, renaming))
                 .collect(),
@@ -181,7 +233,9 @@ impl Run<'_> {
             [_] => intention.asker.is_none(),
             [.., caller, ended] => caller.take_ground_results(&ended.goal, &ended.slots),
         };
-        let Some(mut frame) = self.pop_frame(id) else { return true };
+        let Some(mut frame) = self.pop_frame(id) else {
+            return true;
+        };
         self.announce(&frame.goal, &["achieved", "finished"]);
         if !is_handed_back && !self.export_results(id, &frame.goal, &mut frame.slots) {
             return false;
@@ -193,7 +247,9 @@ impl Run<'_> {
 
     #[inline(always)]
     pub(super) fn recycle(&mut self, frame: Frame) {
-        let Frame { goal, mut slots, .. } = frame;
+        let Frame {
+            goal, mut slots, ..
+        } = frame;
         if self.spare_slots.len() < SPARE_SLOTS && (1..=SPARE_SLOTS).contains(&slots.capacity()) {
             slots.unbind_all();
             self.spare_slots.push(slots);
@@ -204,8 +260,10 @@ impl Run<'_> {
     /// Hands back results that have variables, or go to an asker. False if that made the caller fail.
     #[inline(never)]
     fn export_results(&mut self, id: Id, goal: &Goal, slots: &mut Slots) -> bool {
-        let (awaited, mut renaming) =
-            (self.awaited(id, self.state.intentions[id].frames.len()), Renaming::default());
+        let (awaited, mut renaming) = (
+            self.awaited(id, self.state.intentions[id].frames.len()),
+            Renaming::default(),
+        );
         std::mem::swap(slots, &mut self.bindings.slots);
         let results = self.results(goal, awaited, &mut renaming);
         if let Err(error) = self.checked(()) {
@@ -217,12 +275,18 @@ impl Run<'_> {
     }
 
     fn hand_back(&mut self, id: Id, results: Args, free_vars: u32) {
-        let Some(caller) = self.top(id) else { return self.answer_asker(id, results.into_iter().next()) };
+        let Some(caller) = self.top(id) else {
+            return self.answer_asker(id, results.into_iter().next());
+        };
         let awaiting = std::mem::take(&mut caller.awaiting);
         self.swap_slots(id);
         let base = self.bindings.allocate(free_vars);
         for (slot, value) in awaiting.into_iter().zip(results) {
-            let value = if value.is_ground() { value } else { self.bindings.instantiate(&value, base) };
+            let value = if value.is_ground() {
+                value
+            } else {
+                self.bindings.instantiate(&value, base)
+            };
             self.bindings.bind(slot, value);
         }
         self.swap_slots(id);
@@ -283,13 +347,19 @@ impl Run<'_> {
         match std::mem::replace(&mut self.state.intentions[id].status, Status::Running) {
             Status::Ready => self.state.ready.retain(|&other| other != id),
             Status::InEvent => {
-                let at = self.state.events.iter().position(|event| event.intention == Some(id))?;
+                let at = self
+                    .state
+                    .events
+                    .iter()
+                    .position(|event| event.intention == Some(id))?;
                 return self.state.events.remove(at);
             }
             Status::Waiting(waiting) => {
                 self.forget(&waiting);
                 if let Wait::Branches { running, .. } = waiting.wait {
-                    running.into_iter().for_each(|branch| crate::term::deep(|| self.discard(branch)));
+                    running
+                        .into_iter()
+                        .for_each(|branch| crate::term::deep(|| self.discard(branch)));
                 }
             }
             Status::Running => {}
@@ -322,13 +392,19 @@ impl Run<'_> {
     fn goal_condition_holds(&mut self, id: Id, depth: usize) -> bool {
         let frame = &mut self.state.intentions[id].frames[depth];
         let (code, base) = (self.program.hold(&frame.plan), frame.base);
-        let Some(query) = code.goal_condition.filter(|_| frame.goal.prefix != Prefix::Spawn) else {
+        let Some(query) = code
+            .goal_condition
+            .filter(|_| frame.goal.prefix != Prefix::Spawn)
+        else {
             return false;
         };
         self.bindings.commit();
         std::mem::swap(&mut frame.slots, &mut self.bindings.slots);
         let holds = self.solve_apart(&code, query, base, OnError::Warn);
-        std::mem::swap(&mut self.state.intentions[id].frames[depth].slots, &mut self.bindings.slots);
+        std::mem::swap(
+            &mut self.state.intentions[id].frames[depth].slots,
+            &mut self.bindings.slots,
+        );
         holds.unwrap_or_else(|error| {
             self.warn(error.message, code.term.span());
             false

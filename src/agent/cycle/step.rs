@@ -29,7 +29,9 @@ impl<'p> Run<'p> {
     pub(super) fn step(&mut self, id: Id) {
         let intention = &mut self.state.intentions[id];
         intention.set_status(Status::Running);
-        let Some(frame) = intention.frames.last_mut() else { return self.end(id) };
+        let Some(frame) = intention.frames.last_mut() else {
+            return self.end(id);
+        };
         let (code, base) = (self.program.hold(&frame.plan), frame.base);
         while let StepKind::Jump(to) = code.steps[frame.next as usize].kind {
             frame.next = to;
@@ -38,7 +40,8 @@ impl<'p> Run<'p> {
         if matches!(step.kind, StepKind::End) {
             return self.proceed(id);
         }
-        self.meter.inspect(|meter| meter.enter(Site::Step, &code.term, &step.source, true));
+        self.meter
+            .inspect(|meter| meter.enter(Site::Step, &code.term, &step.source, true));
         frame.last = frame.next;
         frame.next += 1;
         // The step may give the slots back early, if it changes the stack.
@@ -55,7 +58,9 @@ impl<'p> Run<'p> {
         match next {
             // An order may be about this very plan, which must then not be popped first.
             Ok(Next::Proceed)
-                if self.pause.is_none() && self.orders.is_empty() && !self.bindings.is_faulted() =>
+                if self.pause.is_none()
+                    && self.orders.is_empty()
+                    && !self.bindings.is_faulted() =>
             {
                 std::mem::forget(next);
                 self.proceed(id)
@@ -97,7 +102,11 @@ impl<'p> Run<'p> {
         {
             frame.awaiting = awaiting;
         }
-        if self.queue(Event { goal, intention: Some(id), failure: None }) {
+        if self.queue(Event {
+            goal,
+            intention: Some(id),
+            failure: None,
+        }) {
             Next::Settled
         } else {
             Next::Proceed
@@ -105,7 +114,13 @@ impl<'p> Run<'p> {
     }
 
     #[inline(always)]
-    fn perform_step(&mut self, id: Id, code: &Held<'p, Code>, step: &Step, base: u32) -> Fallible<Next> {
+    fn perform_step(
+        &mut self,
+        id: Id,
+        code: &Held<'p, Code>,
+        step: &Step,
+        base: u32,
+    ) -> Fallible<Next> {
         if let Some(prelude) = step.prelude {
             self.solve_apart(code, prelude, base, OnError::Fail)?;
         }
@@ -130,7 +145,9 @@ impl<'p> Run<'p> {
                 let (goal, _) = self.goal_from(Prefix::Goal, literal, base)?;
                 self.post(goal);
             }
-            StepKind::Test(query, formula) if !self.solve_apart(code, *query, base, OnError::Warn)? => {
+            StepKind::Test(query, formula)
+                if !self.solve_apart(code, *query, base, OnError::Warn)? =>
+            {
                 return self.test_by_plan(id, formula, base);
             }
             StepKind::Change(..) | StepKind::Check(_) | StepKind::Send { .. } => {
@@ -138,7 +155,9 @@ impl<'p> Run<'p> {
             }
             StepKind::Act(action) => self.act(self.bindings.export(action, base))?,
             StepKind::Dynamic(variable) => return self.run_inline(id, variable, base),
-            StepKind::If { query, otherwise } if !self.solve_apart(code, *query, base, OnError::Warn)? => {
+            StepKind::If { query, otherwise }
+                if !self.solve_apart(code, *query, base, OnError::Warn)? =>
+            {
                 self.jump(id, *otherwise)
             }
             StepKind::Enter(query) => {
@@ -172,18 +191,29 @@ impl<'p> Run<'p> {
     ) -> Fallible<Next> {
         let (query, holds) = match &step.kind {
             StepKind::Change(prefix, belief) => {
-                return Ok(self.change(*prefix, belief, base)?.map_or(Next::Proceed, Next::Raise));
+                return Ok(self
+                    .change(*prefix, belief, base)?
+                    .map_or(Next::Proceed, Next::Raise));
             }
-            StepKind::Send { to, performative, content, .. }
-                if self.send_at_once(to, performative, content, base) =>
-            {
+            StepKind::Send {
+                to,
+                performative,
+                content,
+                ..
+            } if self.send_at_once(to, performative, content, base) => {
                 return Ok(Next::Proceed);
             }
-            &StepKind::Send { query, .. } => (query, self.solve_apart(code, query, base, OnError::Fail)?),
+            &StepKind::Send { query, .. } => {
+                (query, self.solve_apart(code, query, base, OnError::Fail)?)
+            }
             &StepKind::Check(query) => (query, self.solve(code, query, base, OnError::Fail)?),
             _ => return Ok(Next::Proceed),
         };
-        if holds { Ok(Next::Proceed) } else { Err(self.check_failed(code, query, step, base)) }
+        if holds {
+            Ok(Next::Proceed)
+        } else {
+            Err(self.check_failed(code, query, step, base))
+        }
     }
 
     #[inline]
@@ -206,14 +236,29 @@ impl<'p> Run<'p> {
     }
 
     #[inline(always)]
-    fn goal_from(&mut self, prefix: Prefix, literal: &Term, base: u32) -> Fallible<(Goal, Renaming)> {
+    fn goal_from(
+        &mut self,
+        prefix: Prefix,
+        literal: &Term,
+        base: u32,
+    ) -> Fallible<(Goal, Renaming)> {
         let mut renaming = Renaming::default();
         let literal = self.bindings.export_literal(literal, base, &mut renaming);
         let literal = self.checked(literal)?;
-        let literal = if literal.is_literal() { literal } else { self.literal_in(&literal)? };
+        let literal = if literal.is_literal() {
+            literal
+        } else {
+            self.literal_in(&literal)?
+        };
         let (literal, annots) = crate::term::Annotations::split(literal);
         Ok((
-            Goal { prefix, literal, annots: annots.or_own(), vars: renaming.count(), results: None },
+            Goal {
+                prefix,
+                literal,
+                annots: annots.or_own(),
+                vars: renaming.count(),
+                results: None,
+            },
             renaming,
         ))
     }
@@ -233,7 +278,11 @@ impl<'p> Run<'p> {
         let may_have_plan =
             !self.state.scoped.is_empty() || self.plans().is_relevant(Prefix::TestGoal, &resolved);
         if !resolved.is_literal() || !may_have_plan {
-            let why = if resolved.is_literal() { "no belief matches" } else { "it is not so that" };
+            let why = if resolved.is_literal() {
+                "no belief matches"
+            } else {
+                "it is not so that"
+            };
             let mut error = Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief()));
             error.hint = self.why_not_enabled(&resolved);
             return Err(error);
@@ -244,7 +293,10 @@ impl<'p> Run<'p> {
 
     #[cold]
     fn check_failed(&self, code: &Code, query: u32, step: &Step, base: u32) -> Box<Error> {
-        let last = code.ops[query as usize..].iter().take_while(|op| !matches!(op, Op::Exit)).last();
+        let last = code.ops[query as usize..]
+            .iter()
+            .take_while(|op| !matches!(op, Op::Exit))
+            .last();
         let written = self.bindings.resolve(step.term(), base).brief();
         self.bindings.take_fault();
         match last {
@@ -261,7 +313,10 @@ impl<'p> Run<'p> {
         if !action.is_literal() {
             return Err(Error::new(
                 "action_failed",
-                format!("`{}` is not an action; to test it, put `?` before it", action.brief()),
+                format!(
+                    "`{}` is not an action; to test it, put `?` before it",
+                    action.brief()
+                ),
             ));
         }
         self.request(Request::Act(action), None);
@@ -282,16 +337,30 @@ impl<'p> Run<'p> {
         let marker = Term::of_kind(Kind::Prefixed(Prefix::Goal), [Term::boolean(true)]);
         let code = Code::made(&Term::of_kind(
             Kind::Plan,
-            [Term::Nil, marker, Term::boolean(true), body.clone(), Term::Nil, Term::Nil],
+            [
+                Term::Nil,
+                marker,
+                Term::boolean(true),
+                body.clone(),
+                Term::Nil,
+                Term::Nil,
+            ],
         ));
         if self.state.intentions[id].frames.len() >= self.limits.goal_depth as usize {
-            return Err(Error::limit("a body runs itself without end", "goal_depth", self.limits.goal_depth));
+            return Err(Error::limit(
+                "a body runs itself without end",
+                "goal_depth",
+                self.limits.goal_depth,
+            ));
         }
         self.return_slots(id);
         self.clear_bindings();
         self.bindings.allocate(code.vars);
         let goal = Goal::new(Prefix::Test, Term::boolean(true), Default::default());
-        let (slots, atomic) = (std::mem::take(&mut self.bindings.slots), self.state.atomic == Some(id));
+        let (slots, atomic) = (
+            std::mem::take(&mut self.bindings.slots),
+            self.state.atomic == Some(id),
+        );
         let frames = &mut self.state.intentions[id].frames;
         if let Some(caller) = frames.last_mut() {
             caller.awaiting = renaming.slots;
@@ -312,7 +381,13 @@ impl<'p> Run<'p> {
     }
 
     #[inline(never)]
-    fn enter_loop(&mut self, id: Id, code: &Held<'p, Code>, query: Option<u32>, base: u32) -> Fallible<()> {
+    fn enter_loop(
+        &mut self,
+        id: Id,
+        code: &Held<'p, Code>,
+        query: Option<u32>,
+        base: u32,
+    ) -> Fallible<()> {
         let (mark, most) = (self.bindings.mark(), self.limits.term_size);
         let mut solutions = Vec::new();
         if let Some(query) = query {
@@ -322,9 +397,15 @@ impl<'p> Run<'p> {
             })?;
         }
         if solutions.len() > most as usize {
-            return Err(Error::limit("the condition of a `for` has too many answers", "term_size", most));
+            return Err(Error::limit(
+                "the condition of a `for` has too many answers",
+                "term_size",
+                most,
+            ));
         }
-        let unbound = (0..mark.slots).filter(|&slot| self.bindings.slots.get(slot).is_none()).collect();
+        let unbound = (0..mark.slots)
+            .filter(|&slot| self.bindings.slots.get(slot).is_none())
+            .collect();
         if let Some(frame) = self.top(id) {
             frame.extra().loops.push(Loop {
                 slot_count: mark.slots,
@@ -346,7 +427,9 @@ impl<'p> Run<'p> {
         base: u32,
     ) -> Fallible<bool> {
         let frame = self.state.intentions[id].frames.last_mut();
-        let Some(current) = frame.and_then(|frame| frame.extra().loops.last_mut()) else { return Ok(false) };
+        let Some(current) = frame.and_then(|frame| frame.extra().loops.last_mut()) else {
+            return Ok(false);
+        };
         self.bindings.reset(current.slot_count, &current.unbound);
         let goes_on = match query {
             Some(query) => self.solve_apart(code, query, base, OnError::Warn)?,

@@ -12,7 +12,11 @@ impl Run<'_> {
     /// False if it came to nothing.
     #[inline(never)]
     pub(super) fn without_plan(&mut self, event: Event) -> bool {
-        let Event { goal, intention, failure } = event;
+        let Event {
+            goal,
+            intention,
+            failure,
+        } = event;
         match goal.prefix {
             Prefix::Goal if intention.is_none() && is_message(&goal) => {
                 self.obey_unclaimed(goal.literal.args())
@@ -38,7 +42,10 @@ impl Run<'_> {
         if goal.prefix == Prefix::TestGoal {
             return Error::new(
                 "test_goal_failed",
-                format!("no belief matches `{}`, and no plan for it applies", literal.brief()),
+                format!(
+                    "no belief matches `{}`, and no plan for it applies",
+                    literal.brief()
+                ),
             );
         }
         if plans.is_relevant(goal.prefix, literal) {
@@ -48,10 +55,16 @@ impl Run<'_> {
                     prefix == goal.prefix && crate::agent::beliefs::same_functor(own, literal)
                 })
             });
-            let places: Vec<String> =
-                places.filter_map(|entry| entry.term.span()).take(5).map(ToString::to_string).collect();
+            let places: Vec<String> = places
+                .filter_map(|entry| entry.term.span())
+                .take(5)
+                .map(ToString::to_string)
+                .collect();
             error.hint = (!places.is_empty()).then(|| {
-                format!("the head or the context fails in each of the plans at {}", places.join(", "))
+                format!(
+                    "the head or the context fails in each of the plans at {}",
+                    places.join(", ")
+                )
             });
             return error;
         }
@@ -65,14 +78,20 @@ impl Run<'_> {
         let goals = || triggers().filter(|((prefix, _), _)| *prefix == Prefix::Goal);
         let name = nearest(
             literal.name().map_or("", Sym::as_str),
-            goals().filter_map(|((_, own), _)| own.name()).map(Sym::as_str),
+            goals()
+                .filter_map(|((_, own), _)| own.name())
+                .map(Sym::as_str),
         );
-        let closest = goals()
-            .chain(triggers())
-            .find(|((_, own), _)| own.name().map(Sym::as_str) == name.or(literal.name().map(Sym::as_str)));
+        let closest = goals().chain(triggers()).find(|((_, own), _)| {
+            own.name().map(Sym::as_str) == name.or(literal.name().map(Sym::as_str))
+        });
         error.hint = closest.map(|((prefix, own), place)| {
             let place = place.map_or(String::new(), |place| format!(" at {place}"));
-            format!("the nearest plan is `{}{}`{place}", prefix.text(), own.brief())
+            format!(
+                "the nearest plan is `{}{}`{place}",
+                prefix.text(),
+                own.brief()
+            )
         });
         error
     }

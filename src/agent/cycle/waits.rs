@@ -9,14 +9,25 @@ use crate::term::{Term, names};
 
 impl Waiting {
     pub fn new(wait: Wait, since: Micros) -> Box<Waiting> {
-        Box::new(Waiting { wait, since, timeout: None, timer: None, elapsed: None, keys: Default::default() })
+        Box::new(Waiting {
+            wait,
+            since,
+            timeout: None,
+            timer: None,
+            elapsed: None,
+            keys: Default::default(),
+        })
     }
 }
 
 impl Run<'_> {
     pub(crate) fn set_timer(&mut self, millis: f64, timer: Timer) -> TimerKey {
-        let key =
-            (self.host.now().saturating_add((millis * 1000.0).ceil() as Micros), self.state.next_number());
+        let key = (
+            self.host
+                .now()
+                .saturating_add((millis * 1000.0).ceil() as Micros),
+            self.state.next_number(),
+        );
         self.state.timers.insert(key, timer);
         key
     }
@@ -29,31 +40,60 @@ impl Run<'_> {
         elapsed: Option<Term>,
     ) -> Fallible<()> {
         if !self.in_step || self.stacks.is_in_rule() {
-            return Err(Error::new("internal_action", "only a step of a plan's body can wait"));
+            return Err(Error::new(
+                "internal_action",
+                "only a step of a plan's body can wait",
+            ));
         }
-        self.pause = Some(Box::new(Waiting { timeout, elapsed, ..*Waiting::new(wait, self.host.now()) }));
+        self.pause = Some(Box::new(Waiting {
+            timeout,
+            elapsed,
+            ..*Waiting::new(wait, self.host.now())
+        }));
         Ok(())
     }
 
     /// Asks the world for something. In a body the intention waits for the outcome.
     pub(crate) fn request(&mut self, request: Request, result: Option<Term>) {
         let (ticket, is_action) = (self.state.next_number(), matches!(request, Request::Act(_)));
-        self.effects.push(Effect::Request { ticket, request: Box::new(request) });
+        self.effects.push(Effect::Request {
+            ticket,
+            request: Box::new(request),
+        });
         self.yields = true;
         if self.in_step {
-            self.pause = Some(Waiting::new(Wait::Request { ticket, result, is_action }, self.host.now()));
+            self.pause = Some(Waiting::new(
+                Wait::Request {
+                    ticket,
+                    result,
+                    is_action,
+                },
+                self.host.now(),
+            ));
         }
     }
 
     pub(super) fn park(&mut self, id: Id, mut waiting: Box<Waiting>) {
         self.state.end_turn(id);
-        waiting.timer = waiting.timeout.map(|millis| self.set_timer(millis, Timer::Wake(id)));
+        waiting.timer = waiting
+            .timeout
+            .map(|millis| self.set_timer(millis, Timer::Wake(id)));
         let since = self.state.next_number();
-        waiting.keys = self.keys_of(&waiting.wait).into_iter().map(|key| (key, since)).collect();
-        self.state.watchers.extend(waiting.keys.iter().map(|&key| (key, id)));
+        waiting.keys = self
+            .keys_of(&waiting.wait)
+            .into_iter()
+            .map(|key| (key, since))
+            .collect();
+        self.state
+            .watchers
+            .extend(waiting.keys.iter().map(|&key| (key, id)));
         if !matches!(
             waiting.wait,
-            Wait::Request { is_action: false, .. } | Wait::Branches { .. } | Wait::GoalCondition
+            Wait::Request {
+                is_action: false,
+                ..
+            } | Wait::Branches { .. }
+                | Wait::GoalCondition
         ) {
             self.announce_stack(id, "waiting");
         }
@@ -64,21 +104,35 @@ impl Run<'_> {
     pub(crate) fn index_waits_anew(&mut self) {
         self.state.watchers.clear();
         for id in self.state.intentions.ids() {
-            let Some(Waiting { wait, keys, .. }) = self.waiting(id).map(|waiting| waiting.clone()) else {
+            let Some(Waiting { wait, keys, .. }) = self.waiting(id).map(|waiting| waiting.clone())
+            else {
                 continue;
             };
-            let since = keys.first().map_or_else(|| self.state.next_number(), |(_, since)| *since);
-            let keys: smallvec::SmallVec<_> =
-                self.keys_of(&wait).into_iter().map(|key| (key, since)).collect();
-            self.state.watchers.extend(keys.iter().map(|&key| (key, id)));
-            self.waiting(id).into_iter().for_each(|waiting| waiting.keys.clone_from(&keys));
-            self.stirred.extend(matches!(wait, Wait::Condition(_)).then_some((id, None)));
+            let since = keys
+                .first()
+                .map_or_else(|| self.state.next_number(), |(_, since)| *since);
+            let keys: smallvec::SmallVec<_> = self
+                .keys_of(&wait)
+                .into_iter()
+                .map(|key| (key, since))
+                .collect();
+            self.state
+                .watchers
+                .extend(keys.iter().map(|&key| (key, id)));
+            self.waiting(id)
+                .into_iter()
+                .for_each(|waiting| waiting.keys.clone_from(&keys));
+            self.stirred
+                .extend(matches!(wait, Wait::Condition(_)).then_some((id, None)));
         }
         self.catch_up();
     }
 
     pub(super) fn forget(&mut self, waiting: &Waiting) {
-        waiting.timer.iter().for_each(|timer| drop(self.state.timers.remove(timer)));
+        waiting
+            .timer
+            .iter()
+            .for_each(|timer| drop(self.state.timers.remove(timer)));
         for key in &waiting.keys {
             self.state.watchers.remove(key);
         }
@@ -93,9 +147,17 @@ impl Run<'_> {
 
     /// Ends a wait, well or badly.
     pub(super) fn wake(&mut self, id: Id, outcome: Fallible<()>) {
-        let Some(waiting) = self.waiting(id) else { return };
+        let Some(waiting) = self.waiting(id) else {
+            return;
+        };
         let (elapsed, since) = (waiting.elapsed.take(), waiting.since);
-        let is_announced = !matches!(waiting.wait, Wait::Request { is_action: false, .. });
+        let is_announced = !matches!(
+            waiting.wait,
+            Wait::Request {
+                is_action: false,
+                ..
+            }
+        );
         self.detach(id);
         if let Err(error) = outcome {
             return self.fail(Some(id), None, error);
@@ -118,7 +180,8 @@ impl Run<'_> {
         self.in_frame(id, |run| {
             let mark = run.bindings.mark();
             let base = run.bindings.allocate(value.var_count());
-            let unified = run.bindings.unify(pattern, 0, value, base) & run.bindings.take_fault().is_none();
+            let unified =
+                run.bindings.unify(pattern, 0, value, base) & run.bindings.take_fault().is_none();
             if !unified {
                 run.bindings.undo(mark);
             }
@@ -127,7 +190,9 @@ impl Run<'_> {
     }
 
     pub(super) fn time_out(&mut self, id: Id) {
-        let Some(waiting) = self.waiting(id) else { return };
+        let Some(waiting) = self.waiting(id) else {
+            return;
+        };
         let outcome = match (&waiting.wait, &waiting.elapsed) {
             (Wait::Answer { .. }, _) => return self.take_answer(id, Term::from(&names::TIMEOUT)),
             (Wait::Event(what) | Wait::Condition(what), None) => Err(Error::new(
@@ -141,8 +206,12 @@ impl Run<'_> {
 
     pub(super) fn look_again(&mut self, id: Id, event: Option<Term>) {
         let over = match (self.waiting(id).map(|waiting| waiting.wait.clone()), event) {
-            (Some(Wait::Event(trigger)), Some(event)) => Ok(self.bind_in_frame(id, &trigger, &event)),
-            (Some(Wait::Condition(formula)), _) => self.in_frame(id, |run| run.solve_term(&formula)),
+            (Some(Wait::Event(trigger)), Some(event)) => {
+                Ok(self.bind_in_frame(id, &trigger, &event))
+            }
+            (Some(Wait::Condition(formula)), _) => {
+                self.in_frame(id, |run| run.solve_term(&formula))
+            }
             _ => Ok(false),
         };
         self.pause = None;
@@ -153,19 +222,34 @@ impl Run<'_> {
 
     pub(super) fn request_done(&mut self, ticket: u64, outcome: Result<Term, String>) {
         let waiter = self.watchers_of(reply_key(ticket)).next();
-        let Some((id, Wait::Request { result, is_action, .. })) =
-            waiter.and_then(|id| Some((id, self.waiting(id)?.wait.clone())))
+        let Some((
+            id,
+            Wait::Request {
+                result, is_action, ..
+            },
+        )) = waiter.and_then(|id| Some((id, self.waiting(id)?.wait.clone())))
         else {
             return;
         };
         let outcome = match (outcome, result) {
-            (Err(why), _) => {
-                Err(Error::new(if is_action { "action_failed" } else { "internal_action" }, why))
-            }
-            (Ok(value), Some(result)) if !self.bind_in_frame(id, &result, &value) => Err(Error::new(
-                "ia_failed",
-                format!("`{}` does not unify with `{}`", value.brief(), result.brief()),
+            (Err(why), _) => Err(Error::new(
+                if is_action {
+                    "action_failed"
+                } else {
+                    "internal_action"
+                },
+                why,
             )),
+            (Ok(value), Some(result)) if !self.bind_in_frame(id, &result, &value) => {
+                Err(Error::new(
+                    "ia_failed",
+                    format!(
+                        "`{}` does not unify with `{}`",
+                        value.brief(),
+                        result.brief()
+                    ),
+                ))
+            }
             _ => Ok(()),
         };
         self.wake(id, outcome);

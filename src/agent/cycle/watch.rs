@@ -44,10 +44,14 @@ fn find_constants(head: &Term, call: &Term, found: &mut Vec<(u32, Term)>) {
 
 fn with_constants(term: &Term, constants: &[(u32, Term)]) -> Term {
     match term {
-        Term::Var(var) => {
-            constants.iter().find(|(index, _)| *index == var.index()).map_or(term, |(_, value)| value).clone()
+        Term::Var(var) => constants
+            .iter()
+            .find(|(index, _)| *index == var.index())
+            .map_or(term, |(_, value)| value)
+            .clone(),
+        _ if constants.is_empty() || term.is_ground() || term.kind() != Some(Kind::Literal) => {
+            term.clone()
         }
-        _ if constants.is_empty() || term.is_ground() || term.kind() != Some(Kind::Literal) => term.clone(),
         _ => deep(|| term.map_parts(|part| with_constants(part, constants))),
     }
 }
@@ -64,7 +68,10 @@ impl Run<'_> {
                 _ => vec![ANY_EVENT],
             },
             Wait::Condition(formula) => self.keys_read_by(&Code::made(formula)),
-            Wait::Answer { message: number, .. } | Wait::Request { ticket: number, .. } => {
+            Wait::Answer {
+                message: number, ..
+            }
+            | Wait::Request { ticket: number, .. } => {
                 vec![reply_key(*number)]
             }
             Wait::Time | Wait::Branches { .. } | Wait::GoalCondition => Vec::new(),
@@ -81,7 +88,12 @@ impl Run<'_> {
                     && !opened.contains(&functor_key(literal))
                 {
                     opened.push(functor_key(literal));
-                    reached.extend(self.state.beliefs.rules_like(literal).map(|rule| self.program.get(rule)));
+                    reached.extend(
+                        self.state
+                            .beliefs
+                            .rules_like(literal)
+                            .map(|rule| self.program.get(rule)),
+                    );
                 }
             }
         }
@@ -100,7 +112,11 @@ impl Run<'_> {
                     Op::Call(literal) if literal.name() != Some(&names::CONSISTENT) => {
                         with_constants(literal, &constants)
                     }
-                    Op::Call(_) | Op::Meta(_) | Op::Action(..) | Op::External(_) | Op::Function(..) => {
+                    Op::Call(_)
+                    | Op::Meta(_)
+                    | Op::Action(..)
+                    | Op::External(_)
+                    | Op::Function(..) => {
                         return vec![EVERY_CYCLE];
                     }
                     _ => continue,
@@ -115,7 +131,12 @@ impl Run<'_> {
                     Some(_) => continue,
                     None => true,
                 };
-                for rule in self.state.beliefs.rules_like(&call).map(|rule| self.program.get(rule)) {
+                for rule in self
+                    .state
+                    .beliefs
+                    .rules_like(&call)
+                    .map(|rule| self.program.get(rule))
+                {
                     let mut constants = Vec::new();
                     if is_first {
                         find_constants(&rule.term.args()[0], &call, &mut constants);
@@ -131,36 +152,60 @@ impl Run<'_> {
     }
 
     pub(super) fn watchers_of(&self, key: u64) -> impl Iterator<Item = Id> + use<'_> {
-        self.state.watchers.range((key, 0)..=(key, u64::MAX)).map(|(_, &id)| id)
+        self.state
+            .watchers
+            .range((key, 0)..=(key, u64::MAX))
+            .map(|(_, &id)| id)
     }
 
     /// Wakes in the order in which the waits began, whatever their keys.
     fn stir(&mut self, keys: impl IntoIterator<Item = u64>, event: impl Fn() -> Option<Term>) {
-        let under =
-            |key| self.state.watchers.range((key, 0)..=(key, u64::MAX)).map(|(&(_, since), &id)| (since, id));
+        let under = |key| {
+            self.state
+                .watchers
+                .range((key, 0)..=(key, u64::MAX))
+                .map(|(&(_, since), &id)| (since, id))
+        };
         let mut found: Vec<(u64, Id)> = keys.into_iter().flat_map(under).collect();
         found.sort_unstable_by_key(|(since, _)| *since);
-        self.stirred.extend(found.into_iter().map(|(_, id)| (id, event())));
+        self.stirred
+            .extend(found.into_iter().map(|(_, id)| (id, event())));
     }
 
     pub(crate) fn stir_belief_waiters(&mut self, literal: &Term) {
         match literal.args().first() {
             // A variable concerns every first argument, which no range of keys covers.
             Some(first) if first.is_var() => self.stir(
-                self.state.watchers.keys().map(|(key, _)| *key).collect::<std::collections::BTreeSet<_>>(),
+                self.state
+                    .watchers
+                    .keys()
+                    .map(|(key, _)| *key)
+                    .collect::<std::collections::BTreeSet<_>>(),
                 || None,
             ),
-            _ => self.stir([functor_key(literal)].into_iter().chain(narrow_key(literal)), || None),
+            _ => self.stir(
+                [functor_key(literal)]
+                    .into_iter()
+                    .chain(narrow_key(literal)),
+                || None,
+            ),
         }
     }
 
     pub(crate) fn stir_event_waiters(&mut self, goal: &Goal) {
-        self.stir([ANY_EVENT, event_key(goal.prefix, &goal.literal)], || Some(goal.trigger()));
+        self.stir([ANY_EVENT, event_key(goal.prefix, &goal.literal)], || {
+            Some(goal.trigger())
+        });
     }
 
     #[inline]
     pub(super) fn stir_pollers(&mut self) {
-        if self.state.watchers.first_key_value().is_some_and(|((key, _), _)| *key == EVERY_CYCLE) {
+        if self
+            .state
+            .watchers
+            .first_key_value()
+            .is_some_and(|((key, _), _)| *key == EVERY_CYCLE)
+        {
             self.stir([EVERY_CYCLE], || None);
         }
     }

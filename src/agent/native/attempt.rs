@@ -24,7 +24,10 @@ impl From<Refusal> for Box<Error> {
 }
 
 fn not_enabled(message: &Term, why: &str) -> Refusal {
-    Refusal { reason: Reason::NotEnabled, text: format!("cannot send `{}`: {why}", message.brief()) }
+    Refusal {
+        reason: Reason::NotEnabled,
+        text: format!("cannot send `{}`: {why}", message.brief()),
+    }
 }
 
 impl Run<'_> {
@@ -46,16 +49,17 @@ impl Run<'_> {
         }
         let is_empty_list = messages.is_empty() && !args.is_empty() && !is_taken;
         self.checked(
-            (is_empty_list || messages.iter().any(|message| roles.is_message(message))).then_some(messages),
+            (is_empty_list || messages.iter().any(|message| roles.is_message(message)))
+                .then_some(messages),
         )
     }
 
     /// Where two protocols share the name, it is the one that is named, or else the one in which it can be sent.
     pub(super) fn target_of(&self, roles: &Roles, message: &Term) -> Result<Target, Refusal> {
         let named = annotation(message, &names::PROTOCOL).filter(|name| !name.is_var());
-        let mut targets = roles
-            .targets(message)
-            .filter(|target| named.is_none_or(|name| name.is_atom(&roles.protocols[target.part].name)));
+        let mut targets = roles.targets(message).filter(|target| {
+            named.is_none_or(|name| name.is_atom(&roles.protocols[target.part].name))
+        });
         let first = targets
             .next()
             .ok_or_else(|| not_enabled(message, "it is no message of this agent's protocols"))?;
@@ -64,12 +68,17 @@ impl Run<'_> {
         }
         let is_possible = |target: &Target| {
             let draft = roles.draft(*target, message, &self.state.name);
-            self.state.local_states()[target.part].why_not(&roles.adapters[target.part], &draft).is_none()
+            self.state.local_states()[target.part]
+                .why_not(&roles.adapters[target.part], &draft)
+                .is_none()
         };
         let mut possible = std::iter::once(first).chain(targets).filter(is_possible);
         match (possible.next(), possible.next()) {
             (only, None) => Ok(only.unwrap_or(first)),
-            _ => Err(not_enabled(message, "several protocols enable it; name one with [protocol(P)]")),
+            _ => Err(not_enabled(
+                message,
+                "several protocols enable it; name one with [protocol(P)]",
+            )),
         }
     }
 
@@ -84,10 +93,19 @@ impl Run<'_> {
         let (adapter, schema) = (&roles.adapters[target.part], roles.schema(target));
         let mut draft = roles.draft(target, message, &self.state.name);
         if with_defaults {
-            for ((slot, arg), value) in schema.slots.iter().zip(message.args()).zip(&mut draft.values) {
+            for ((slot, arg), value) in schema
+                .slots
+                .iter()
+                .zip(message.args())
+                .zip(&mut draft.values)
+            {
                 if slot.out && slot.key && arg.is_var() {
                     let bound = self.bindings.resolve(arg, 0);
-                    let fresh = if bound.is_var() { self.fresh_value() } else { bound };
+                    let fresh = if bound.is_var() {
+                        self.fresh_value()
+                    } else {
+                        bound
+                    };
                     self.bindings.unify(arg, 0, &fresh, 0);
                     *value = Some(fresh);
                 }
@@ -102,11 +120,20 @@ impl Run<'_> {
                 && !self.bindings.try_unify(arg, 0, value, 0)
             {
                 let written = self.bindings.resolve(arg, 0).brief();
-                let why = format!("`{}` is known to be {}, not {written}", slot.name.atom, value.brief());
+                let why = format!(
+                    "`{}` is known to be {}, not {written}",
+                    slot.name.atom,
+                    value.brief()
+                );
                 return Err(Refusal::new(Reason::NotEnabled, schema, why));
             }
         }
-        for ((slot, arg), value) in schema.slots.iter().zip(message.args()).zip(&mut draft.values) {
+        for ((slot, arg), value) in schema
+            .slots
+            .iter()
+            .zip(message.args())
+            .zip(&mut draft.values)
+        {
             // It may share a variable with a slot that has just been filled.
             if value.is_none() && slot.out && !arg.is_ground() {
                 *value = Some(self.bindings.resolve(arg, 0)).filter(Term::is_ground);
@@ -114,24 +141,34 @@ impl Run<'_> {
         }
         self.bind_receivers(message, &draft);
         if let Some(name) = annotation(message, &names::PROTOCOL) {
-            self.bindings.try_unify(name, 0, &Term::from(&roles.protocols[target.part].name), 0);
+            self.bindings
+                .try_unify(name, 0, &Term::from(&roles.protocols[target.part].name), 0);
         }
         Ok((target, draft))
     }
 
     fn bind_receivers(&mut self, message: &Term, draft: &Draft) {
-        let Some(whole) = annotation(message, &names::RECEIVER).filter(|whole| !whole.is_ground()) else {
+        let Some(whole) = annotation(message, &names::RECEIVER).filter(|whole| !whole.is_ground())
+        else {
             return;
         };
-        let agents = draft.receivers.iter().map(|agent| agent.as_ref().map(Term::from));
+        let agents = draft
+            .receivers
+            .iter()
+            .map(|agent| agent.as_ref().map(Term::from));
         if whole.is_var() {
             if let Some(agents) = agents.collect::<Option<SmallVec<[Term; 1]>>>() {
                 self.bindings.try_unify(whole, 0, &one_or_list(&agents), 0);
             }
             return;
         }
-        for (written, agent) in receiver_terms(message, draft.receivers.len()).into_iter().zip(agents) {
-            if let (Some(written), Some(agent)) = (written.filter(|written| !is_out(written)), agent) {
+        for (written, agent) in receiver_terms(message, draft.receivers.len())
+            .into_iter()
+            .zip(agents)
+        {
+            if let (Some(written), Some(agent)) =
+                (written.filter(|written| !is_out(written)), agent)
+            {
                 self.bindings.try_unify(written, 0, &agent, 0);
             }
         }
@@ -154,7 +191,8 @@ impl Run<'_> {
         self.prepare_values(&mut draft)?;
         Ok((
             target,
-            self.state.local_states()[target.part].approve_one(&roles.adapters[target.part], &draft)?,
+            self.state.local_states()[target.part]
+                .approve_one(&roles.adapters[target.part], &draft)?,
         ))
     }
 
@@ -172,11 +210,21 @@ impl Run<'_> {
             self.prepare_values(draft)?;
         }
         let (mut approved, mut refusals) = (Vec::new(), Vec::new());
-        for (part, (adapter, local)) in roles.adapters.iter().zip(self.state.local_states()).enumerate() {
-            let own = drafts.iter().enumerate().filter(|(_, (target, _))| target.part == part);
+        for (part, (adapter, local)) in roles
+            .adapters
+            .iter()
+            .zip(self.state.local_states())
+            .enumerate()
+        {
+            let own = drafts
+                .iter()
+                .enumerate()
+                .filter(|(_, (target, _))| target.part == part);
             match local.approve(adapter, own.clone().map(|(_, (_, draft))| draft)) {
-                Ok(messages) => approved
-                    .extend(own.zip(messages).map(|((at, (target, _)), message)| (at, *target, message))),
+                Ok(messages) => approved.extend(
+                    own.zip(messages)
+                        .map(|((at, (target, _)), message)| (at, *target, message)),
+                ),
                 Err(refusal) => refusals.push(refusal),
             }
         }
@@ -184,13 +232,20 @@ impl Run<'_> {
             return Err(refusal.into());
         }
         approved.sort_by_key(|(at, ..)| *at);
-        Ok(approved.into_iter().map(|(_, target, message)| (target, message)).collect())
+        Ok(approved
+            .into_iter()
+            .map(|(_, target, message)| (target, message))
+            .collect())
     }
 
     /// Values are sent as they are now, and within the limit for any message.
     fn prepare_values(&self, draft: &mut Draft) -> Fallible<()> {
-        let collections =
-            self.state.rare.as_ref().map(|rare| &rare.collections).filter(|all| !all.is_empty());
+        let collections = self
+            .state
+            .rare
+            .as_ref()
+            .map(|rare| &rare.collections)
+            .filter(|all| !all.is_empty());
         let mut size = 0_u32;
         for value in draft.values.iter_mut().flatten() {
             if let Some(collections) = collections {
@@ -199,7 +254,11 @@ impl Run<'_> {
             size = size.saturating_add(value.size());
         }
         if size > self.limits.message_size {
-            return Err(Error::limit("the message is too large", "message_size", self.limits.message_size));
+            return Err(Error::limit(
+                "the message is too large",
+                "message_size",
+                self.limits.message_size,
+            ));
         }
         Ok(())
     }
@@ -216,12 +275,13 @@ impl Run<'_> {
     pub(super) fn attempt(&mut self, roles: &Roles, messages: &[Term]) -> Fallible<()> {
         let (mark, fresh) = (self.bindings.mark(), self.state.enacting().fresh);
         let outcome = match messages {
-            [only] => {
-                self.approve_one(roles, only).map(|(target, approved)| self.emit(roles, target, &approved))
-            }
-            _ => self
-                .approve(roles, messages)
-                .map(|all| all.iter().for_each(|(target, approved)| self.emit(roles, *target, approved))),
+            [only] => self
+                .approve_one(roles, only)
+                .map(|(target, approved)| self.emit(roles, target, &approved)),
+            _ => self.approve(roles, messages).map(|all| {
+                all.iter()
+                    .for_each(|(target, approved)| self.emit(roles, *target, approved))
+            }),
         };
         if outcome.is_err() {
             self.bindings.undo(mark);
@@ -232,7 +292,8 @@ impl Run<'_> {
 
     fn emit(&mut self, roles: &Roles, target: Target, approved: &Approved) {
         let (adapter, mut changes) = (&roles.adapters[target.part], Vec::new());
-        let is_new = self.state.enacting().states[target.part].send(adapter, approved, &mut changes);
+        let is_new =
+            self.state.enacting().states[target.part].send(adapter, approved, &mut changes);
         self.announce_sent(roles, target, approved.message(), is_new, changes);
     }
 
@@ -263,7 +324,10 @@ impl Run<'_> {
                 self.bindings.undo(mark);
                 return Err(Error::new(
                     Reason::NotEnabled.id(),
-                    format!("cannot resend `{}`: no such message has been sent", pattern.brief()),
+                    format!(
+                        "cannot resend `{}`: no such message has been sent",
+                        pattern.brief()
+                    ),
                 ));
             };
             found.push(sent);
@@ -275,8 +339,10 @@ impl Run<'_> {
     }
 
     fn first_sent(&mut self, roles: &Roles, pattern: &Term) -> Option<(Target, Arc<Message>)> {
-        let (mut cursor, wanted) =
-            (Cursor::new(roles, Topic::Sent, pattern.clone())?, wrap(&names::SENT, pattern.clone()));
+        let (mut cursor, wanted) = (
+            Cursor::new(roles, Topic::Sent, pattern.clone())?,
+            wrap(&names::SENT, pattern.clone()),
+        );
         loop {
             let (target, message) = cursor.next_message(roles, self.state)?;
             if self.bindings.try_unify(
@@ -295,7 +361,10 @@ impl Run<'_> {
         let receivers = &roles.schema(target).receivers;
         let id = self.next_message_number(false);
         let mail = |from: &Sym, to: &Sym, content: Term| {
-            let (performative, instance) = (roles.protocols[target.part].name.clone(), Some(message.clone()));
+            let (performative, instance) = (
+                roles.protocols[target.part].name.clone(),
+                Some(message.clone()),
+            );
             Effect::Send(Mail {
                 from: from.clone(),
                 to: to.clone(),
@@ -312,10 +381,13 @@ impl Run<'_> {
             return self.effects.push(mail(&self.state.name, to, literal));
         }
         for (at, &role) in receivers.iter().enumerate() {
-            let to = message
-                .agent(role)
-                .filter(|&to| receivers[..at].iter().all(|&other| message.agent(other) != Some(to)));
-            self.effects.extend(to.map(|to| mail(&self.state.name, to, literal.clone())));
+            let to = message.agent(role).filter(|&to| {
+                receivers[..at]
+                    .iter()
+                    .all(|&other| message.agent(other) != Some(to))
+            });
+            self.effects
+                .extend(to.map(|to| mail(&self.state.name, to, literal.clone())));
         }
     }
 }

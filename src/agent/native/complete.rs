@@ -30,11 +30,24 @@ pub(crate) enum Progress {
 /// The plan of native goals. Its one variable holds the list of messages that are still to complete.
 pub(crate) fn completing_plan() -> Code {
     let yes = || Term::boolean(true);
-    let trigger = Term::of_kind(Kind::Prefixed(Prefix::Goal), [wrap(&names::COMPLETE, Term::var(0))]);
-    let plan = Term::of_kind(Kind::Plan, [Term::Nil, trigger, yes(), yes(), Term::Nil, Term::Nil]);
+    let trigger = Term::of_kind(
+        Kind::Prefixed(Prefix::Goal),
+        [wrap(&names::COMPLETE, Term::var(0))],
+    );
+    let plan = Term::of_kind(
+        Kind::Plan,
+        [Term::Nil, trigger, yes(), yes(), Term::Nil, Term::Nil],
+    );
     let mut code = Code::compile(&plan, &mut Vec::new());
-    code.steps
-        .insert(0, Step { kind: StepKind::Complete, prelude: None, needs_no_frame: false, source: yes() });
+    code.steps.insert(
+        0,
+        Step {
+            kind: StepKind::Complete,
+            prelude: None,
+            needs_no_frame: false,
+            source: yes(),
+        },
+    );
     code.may_start_frameless = false;
     code
 }
@@ -48,17 +61,25 @@ impl<'p> Run<'p> {
         literal: &'t Term,
         base: u32,
     ) -> Fallible<Option<(&'t Sym, Messages)>> {
-        let Some((verb, args)) = plain_parts(literal).filter(|(name, _)| is_native_verb(name)) else {
+        let Some((verb, args)) = plain_parts(literal).filter(|(name, _)| is_native_verb(name))
+        else {
             return Ok(None);
         };
         let is_taken = *verb != names::COMPLETE && self.plans().has_named(Prefix::Goal, literal);
-        Ok(self.messages_in(roles, args, base, is_taken)?.map(|messages| (verb, messages)))
+        Ok(self
+            .messages_in(roles, args, base, is_taken)?
+            .map(|messages| (verb, messages)))
     }
 
     /// Carries out an `!attempt` within the step that asks for it. False if it is none, or is refused:
     /// it then becomes an event, and so fails like any goal.
     #[inline]
-    pub(crate) fn attempt_at_once(&mut self, roles: &Roles, literal: &Term, base: u32) -> Fallible<bool> {
+    pub(crate) fn attempt_at_once(
+        &mut self,
+        roles: &Roles,
+        literal: &Term,
+        base: u32,
+    ) -> Fallible<bool> {
         if literal.name() != Some(&names::ATTEMPT) || self.plans().has_state_plans {
             return Ok(false);
         }
@@ -74,7 +95,9 @@ impl<'p> Run<'p> {
     pub(super) fn native_plan(&mut self, roles: &Roles, goal: &Goal) -> Fallible<Option<CodeRef>> {
         self.clear_bindings();
         self.bindings.allocate(goal.vars + 1);
-        let Some((verb, messages)) = self.native_goal(roles, &goal.literal, 0)? else { return Ok(None) };
+        let Some((verb, messages)) = self.native_goal(roles, &goal.literal, 0)? else {
+            return Ok(None);
+        };
         let mut open = Vec::new();
         if *verb == names::ATTEMPT {
             self.attempt(roles, &messages)?;
@@ -82,8 +105,11 @@ impl<'p> Run<'p> {
             self.resend(roles, &messages)?;
         } else {
             for message in &messages {
-                let message =
-                    self.opened(roles, &self.bindings.resolve(message, 0), *verb == names::ENACT)?;
+                let message = self.opened(
+                    roles,
+                    &self.bindings.resolve(message, 0),
+                    *verb == names::ENACT,
+                )?;
                 self.fill(roles, &message, false)?;
                 open.push(message);
             }
@@ -103,18 +129,30 @@ impl<'p> Run<'p> {
         let args = message
             .args()
             .iter()
-            .map(|arg| if opens_slots { open(Some(arg)) } else { arg.clone() })
+            .map(|arg| {
+                if opens_slots {
+                    open(Some(arg))
+                } else {
+                    arg.clone()
+                }
+            })
             .collect();
         let whole = annotation(message, &names::RECEIVER).filter(|whole| whole.is_var());
-        let written =
-            receiver_terms(message, count).into_iter().map(|written| written.filter(|_| whole.is_none()));
+        let written = receiver_terms(message, count)
+            .into_iter()
+            .map(|written| written.filter(|_| whole.is_none()));
         let receivers = one_or_list(&written.map(open).collect::<Vec<_>>());
         if let Some(whole) = whole {
             self.bindings.unify(whole, 0, &receivers, 0);
         }
-        let others =
-            message.annots().items().filter(|annot| annot.args_of(&names::RECEIVER, 1).is_none()).cloned();
-        let annots = others.chain(roles.terms(target).tag.clone()).chain([wrap(&names::RECEIVER, receivers)]);
+        let others = message
+            .annots()
+            .items()
+            .filter(|annot| annot.args_of(&names::RECEIVER, 1).is_none())
+            .cloned();
+        let annots = others
+            .chain(roles.terms(target).tag.clone())
+            .chain([wrap(&names::RECEIVER, receivers)]);
         Ok(message.edited(|message| {
             message.args = args;
             message.set_annots(Term::list(annots));
@@ -123,7 +161,9 @@ impl<'p> Run<'p> {
 
     /// Takes the step of the completing plan: starts the next of the agent's plans, or finishes.
     pub(crate) fn go_on_completing(&mut self, id: Id) {
-        let Some(roles) = self.program.roles.as_deref() else { return self.proceed(id) };
+        let Some(roles) = self.program.roles.as_deref() else {
+            return self.proceed(id);
+        };
         match self.next_completion(roles, id) {
             Ok(Some((plan, goal))) => self.adopt(plan, goal, Some(id)),
             Ok(None) => self.proceed(id),
@@ -136,9 +176,16 @@ impl<'p> Run<'p> {
     }
 
     fn next_completion(&mut self, roles: &Roles, id: Id) -> Fallible<Option<(CodeRef, Goal)>> {
-        let Some(frame) = self.top(id) else { return Ok(None) };
-        let (base, mut progress) =
-            (frame.base, frame.extra.as_ref().map_or(Progress::Start, |extra| extra.completing));
+        let Some(frame) = self.top(id) else {
+            return Ok(None);
+        };
+        let (base, mut progress) = (
+            frame.base,
+            frame
+                .extra
+                .as_ref()
+                .map_or(Progress::Start, |extra| extra.completing),
+        );
         let sends = frame.goal.literal.name() == Some(&names::ENACT);
         let messages = self.in_frame(id, |run| run.bindings.resolve(&Term::var(0), base));
         let messages: Messages = self.checked(messages)?.items().cloned().collect();
@@ -147,7 +194,10 @@ impl<'p> Run<'p> {
                 Progress::Start if !messages.is_empty() => (&messages[..], 0, 0),
                 Progress::Message { index, plan } if index < messages.len() => {
                     if !self.has_gap(roles, &messages[index], messages.len() > 1) {
-                        progress = Progress::Message { index: index + 1, plan: 0 };
+                        progress = Progress::Message {
+                            index: index + 1,
+                            plan: 0,
+                        };
                         continue;
                     }
                     (&messages[index..=index], plan, index)
@@ -160,17 +210,25 @@ impl<'p> Run<'p> {
             };
             let mut renaming = Renaming::default();
             let literal = Term::structure(&names::COMPLETE, subject.iter().cloned());
-            let literal = self.in_frame(id, |run| run.bindings.export_with(&literal, 0, &mut renaming));
+            let literal = self.in_frame(id, |run| {
+                run.bindings.export_with(&literal, 0, &mut renaming)
+            });
             let goal = Goal::new(Prefix::Goal, literal, Annotations::own());
             let Some((at, plan)) = self.completion_plan(&goal, first)? else {
-                progress = Progress::Message { index: index + usize::from(subject.len() == 1), plan: 0 };
+                progress = Progress::Message {
+                    index: index + usize::from(subject.len() == 1),
+                    plan: 0,
+                };
                 continue;
             };
             if let Some(frame) = self.top(id) {
                 frame.extra().completing = if subject.len() > 1 {
                     Progress::Defaults
                 } else {
-                    Progress::Message { index, plan: at + 1 }
+                    Progress::Message {
+                        index,
+                        plan: at + 1,
+                    }
                 };
                 (frame.next, frame.awaiting) = (0, renaming.slots);
             }
@@ -181,7 +239,11 @@ impl<'p> Run<'p> {
     /// The first applicable `+!complete` plan from the candidate numbered `first` on.
     fn completion_plan(&mut self, goal: &Goal, first: usize) -> Fallible<Option<(usize, CodeRef)>> {
         let library = self.library();
-        for (at, entry) in library.candidates(goal.prefix, &goal.literal).enumerate().skip(first) {
+        for (at, entry) in library
+            .candidates(goal.prefix, &goal.literal)
+            .enumerate()
+            .skip(first)
+        {
             if entry.trigger().args()[0].is_literal() && self.try_plan(&entry.code, goal)? {
                 return Ok(Some((at, entry.code.clone())));
             }
@@ -191,7 +253,9 @@ impl<'p> Run<'p> {
 
     /// Whether an `out` slot is unbound. A receiver that has a default is not counted.
     fn has_gap(&self, roles: &Roles, message: &Term, counts_keys: bool) -> bool {
-        let Ok(target) = self.target_of(roles, message) else { return false };
+        let Ok(target) = self.target_of(roles, message) else {
+            return false;
+        };
         let mut draft = roles.draft(target, message, &self.state.name);
         roles.adapters[target.part].fill_sole_players(&mut draft);
         let mut slots = roles.schema(target).slots.iter().zip(message.args());
@@ -211,13 +275,30 @@ impl<'p> Run<'p> {
 
     /// For a goal such as `!attempt(offer(1))`, which names a message but has the wrong number of arguments.
     pub(crate) fn arity_hint(&self, goal: &Term) -> Option<String> {
-        let roles = self.program.roles.as_ref().filter(|_| goal.name().is_some_and(is_native_verb))?;
+        let roles = self
+            .program
+            .roles
+            .as_ref()
+            .filter(|_| goal.name().is_some_and(is_native_verb))?;
         let name = goal.args().first()?.one_or_many().next()?.name()?.as_str();
-        let names = || roles.all().map(|target| roles.schema(target).name.atom.as_str());
+        let names = || {
+            roles
+                .all()
+                .map(|target| roles.schema(target).name.atom.as_str())
+        };
         let name = crate::syntax::nearest(name, names())?;
-        let schema =
-            roles.all().map(|target| roles.schema(target)).find(|schema| schema.name.atom == name)?;
-        let slots: Vec<_> = schema.slots.iter().map(|slot| slot.name.atom.as_str()).collect();
-        Some(format!("the protocol's message is `{name}({})`", slots.join(", ")))
+        let schema = roles
+            .all()
+            .map(|target| roles.schema(target))
+            .find(|schema| schema.name.atom == name)?;
+        let slots: Vec<_> = schema
+            .slots
+            .iter()
+            .map(|slot| slot.name.atom.as_str())
+            .collect();
+        Some(format!(
+            "the protocol's message is `{name}({})`",
+            slots.join(", ")
+        ))
     }
 }

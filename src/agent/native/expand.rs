@@ -17,24 +17,42 @@ struct Expander<'a> {
 impl Roles {
     /// The term must be free-standing. `place` is for errors in parts that have no place of their own.
     pub fn expand(&self, term: &Term, place: Option<&Span>, errors: &mut Vec<Diagnostic>) -> Term {
-        let mut expander = Expander { roles: self, vars: term.var_count(), place, errors };
+        let mut expander = Expander {
+            roles: self,
+            vars: term.var_count(),
+            place,
+            errors,
+        };
         expander.term(term).unwrap_or_else(|| term.clone())
     }
 
     /// The same for a goal, whose own name is no message's.
-    pub fn expand_goal(&self, goal: &Term, place: Option<&Span>, errors: &mut Vec<Diagnostic>) -> Term {
-        let mut expander = Expander { roles: self, vars: goal.var_count(), place, errors };
+    pub fn expand_goal(
+        &self,
+        goal: &Term,
+        place: Option<&Span>,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Term {
+        let mut expander = Expander {
+            roles: self,
+            vars: goal.var_count(),
+            place,
+            errors,
+        };
         expander.parts(goal).unwrap_or_else(|| goal.clone())
     }
 
     pub fn expand_items(&self, items: &mut [Item], errors: &mut Vec<Diagnostic>) {
         for item in items {
             match item {
-                Item::Goal(goal) => goal.term = self.expand_goal(&goal.term, Some(&goal.span), errors),
+                Item::Goal(goal) => {
+                    goal.term = self.expand_goal(&goal.term, Some(&goal.span), errors)
+                }
                 Item::Belief(clause) | Item::Rule(clause) | Item::Plan(clause) => {
                     clause.term = self.expand(&clause.term, Some(&clause.span), errors);
                     errors.extend(
-                        self.forbidden(&clause.term).map(|error| error.at(&clause.span, "written here")),
+                        self.forbidden(&clause.term)
+                            .map(|error| error.at(&clause.span, "written here")),
                     );
                 }
                 _ => {}
@@ -50,21 +68,27 @@ impl Roles {
                     .args()
                     .first()
                     .filter(|_| trigger.kind() == Some(Kind::Prefixed(Prefix::Goal)))?;
-                let verb =
-                    goal.name().filter(|&verb| *verb != names::COMPLETE && self.is_native_goal(goal))?;
+                let verb = goal
+                    .name()
+                    .filter(|&verb| *verb != names::COMPLETE && self.is_native_goal(goal))?;
                 return Some(
                     Diagnostic::error(format!(
                         "`!{verb}` of a protocol message is built in, so this plan could never run"
                     ))
-                    .hint("to choose the values of a message, write a plan for `+!complete(Message)`"),
+                    .hint(
+                        "to choose the values of a message, write a plan for `+!complete(Message)`",
+                    ),
                 );
             }
             (Kind::Rule, [head, _]) => head,
             _ => clause,
         };
         self.is_read_only(head).then(|| {
-            Diagnostic::error(format!("`{}` is kept by the protocol, and cannot be asserted", head.brief()))
-                .hint("such beliefs come only from sending and receiving messages")
+            Diagnostic::error(format!(
+                "`{}` is kept by the protocol, and cannot be asserted",
+                head.brief()
+            ))
+            .hint("such beliefs come only from sending and receiving messages")
         })
     }
 }
@@ -92,7 +116,9 @@ impl Expander<'_> {
             (args.is_some() || annots.is_some()).then(|| {
                 term.edited(|copy| {
                     copy.args = args.map_or_else(|| copy.args.clone(), Into::into);
-                    annots.into_iter().for_each(|annots| copy.set_annots(annots));
+                    annots
+                        .into_iter()
+                        .for_each(|annots| copy.set_annots(annots));
                 })
             })
         })
@@ -103,43 +129,70 @@ impl Expander<'_> {
         terms: impl Iterator<Item = &'t Term> + Clone,
         expand: impl Fn(&mut Self, usize, &Term) -> Option<Term>,
     ) -> Option<Vec<Term>> {
-        let changed: Vec<_> = terms.clone().enumerate().map(|(at, term)| expand(self, at, term)).collect();
+        let changed: Vec<_> = terms
+            .clone()
+            .enumerate()
+            .map(|(at, term)| expand(self, at, term))
+            .collect();
         let is_changed = changed.iter().any(Option::is_some);
         is_changed.then(|| {
-            changed.into_iter().zip(terms).map(|(new, old)| new.unwrap_or_else(|| old.clone())).collect()
+            changed
+                .into_iter()
+                .zip(terms)
+                .map(|(new, old)| new.unwrap_or_else(|| old.clone()))
+                .collect()
         })
     }
 
     fn by_name(&mut self, term: &Term) -> Option<Term> {
-        let (name, []) = plain_parts(term).filter(|_| matches!(term.annots(), Term::Cons(_)))? else {
+        let (name, []) = plain_parts(term).filter(|_| matches!(term.annots(), Term::Cons(_)))?
+        else {
             return None;
         };
         let roles = self.roles;
         let protocol = annotation(term, &names::PROTOCOL).and_then(Term::as_atom);
-        let mut namesakes: Vec<_> = roles.all().filter(|&target| roles.terms(target).name == *name).collect();
-        if namesakes.iter().any(|target| Some(&roles.protocols[target.part].name) == protocol) {
+        let mut namesakes: Vec<_> = roles
+            .all()
+            .filter(|&target| roles.terms(target).name == *name)
+            .collect();
+        if namesakes
+            .iter()
+            .any(|target| Some(&roles.protocols[target.part].name) == protocol)
+        {
             namesakes.retain(|target| Some(&roles.protocols[target.part].name) == protocol);
         }
         let is_kept = |annot: &&Term| {
-            [&names::SOURCE, &names::RECEIVER, &names::PROTOCOL].iter().any(|kept| annot.name() == Some(kept))
+            [&names::SOURCE, &names::RECEIVER, &names::PROTOCOL]
+                .iter()
+                .any(|kept| annot.name() == Some(kept))
         };
         let (kept, named): (Vec<_>, Vec<_>) = term.annots().items().partition(is_kept);
-        let readings: Vec<_> = namesakes.iter().map(|&target| self.slots(target, &named)).collect();
+        let readings: Vec<_> = namesakes
+            .iter()
+            .map(|&target| self.slots(target, &named))
+            .collect();
         let mut fitting = readings.iter().flatten();
         let slots = match (fitting.next(), readings.first()?) {
             (Some(slots), _) if fitting.all(|other| other == slots) => slots,
             (None, Err(error)) => return self.refuse(term, Diagnostic::clone(error)),
             _ => {
-                let error =
-                    Diagnostic::error(format!("several of this agent's protocols have a message `{name}`"));
-                return self.refuse(term, error.hint("say which with the annotation `protocol(Name)`"));
+                let error = Diagnostic::error(format!(
+                    "several of this agent's protocols have a message `{name}`"
+                ));
+                return self.refuse(
+                    term,
+                    error.hint("say which with the annotation `protocol(Name)`"),
+                );
             }
         };
         let mut anonymous = || {
             self.vars += 1;
             Term::var(self.vars - 1)
         };
-        let args = slots.iter().map(|value| value.clone().unwrap_or_else(&mut anonymous)).collect();
+        let args = slots
+            .iter()
+            .map(|value| value.clone().unwrap_or_else(&mut anonymous))
+            .collect();
         Some(term.edited(|message| {
             message.args = args;
             message.set_annots(Term::list_with_tail(
@@ -157,17 +210,26 @@ impl Expander<'_> {
             let (name, message) = (annot.name().map_or("", Sym::as_str), &schema.name.atom);
             let problem = match (names().position(|slot| slot == name), annot.args()) {
                 (Some(at), [value]) if values[at].replace(value.clone()).is_none() => continue,
-                (Some(_), [_]) => {
-                    Diagnostic::error(format!("the parameter `{name}` of `{message}` is given twice"))
-                }
-                (Some(_), _) => {
-                    Diagnostic::error(format!("the parameter `{name}` takes one value, as in `{name}(X)`"))
-                }
+                (Some(_), [_]) => Diagnostic::error(format!(
+                    "the parameter `{name}` of `{message}` is given twice"
+                )),
+                (Some(_), _) => Diagnostic::error(format!(
+                    "the parameter `{name}` takes one value, as in `{name}(X)`"
+                )),
                 (None, _) => {
-                    let written = if name.is_empty() { annot.brief() } else { name.into() };
-                    Diagnostic::error(format!("the message `{message}` has no parameter `{written}`"))
-                        .note(format!("its parameters are {}", names().collect::<Vec<_>>().join(", ")))
-                        .suggest(name, names())
+                    let written = if name.is_empty() {
+                        annot.brief()
+                    } else {
+                        name.into()
+                    };
+                    Diagnostic::error(format!(
+                        "the message `{message}` has no parameter `{written}`"
+                    ))
+                    .note(format!(
+                        "its parameters are {}",
+                        names().collect::<Vec<_>>().join(", ")
+                    ))
+                    .suggest(name, names())
                 }
             };
             return Err(problem.into());
@@ -176,7 +238,8 @@ impl Expander<'_> {
     }
 
     fn refuse(&mut self, term: &Term, error: Diagnostic) -> Option<Term> {
-        self.errors.push(error.near(term.span().or(self.place), "in this message"));
+        self.errors
+            .push(error.near(term.span().or(self.place), "in this message"));
         None
     }
 }

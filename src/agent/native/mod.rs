@@ -91,7 +91,9 @@ impl State {
     /// Whether a change of belief might bring back a `+enabled` event.
     #[inline]
     pub fn has_pending_announcements(&self) -> bool {
-        self.rare.as_ref().is_some_and(|rare| !rare.enacting.pending.is_empty())
+        self.rare
+            .as_ref()
+            .is_some_and(|rare| !rare.enacting.pending.is_empty())
     }
 
     /// Gives the agent empty local states, and announces the messages that start an enactment.

@@ -38,8 +38,9 @@ impl Interest {
     pub fn table(roles: &Roles, plans: &Library) -> Vec<Vec<Interest>> {
         let mut table = vec![Vec::new(); roles.protocols.len()];
         for target in roles.all() {
-            table[target.part]
-                .push(Interest::of(roles, target, |prefix, sample| plans.has_candidate(prefix, sample)));
+            table[target.part].push(Interest::of(roles, target, |prefix, sample| {
+                plans.has_candidate(prefix, sample)
+            }));
         }
         table
     }
@@ -49,13 +50,20 @@ impl Run<'_> {
     /// The mail's performative is the name of the protocol.
     pub(crate) fn receive_instance(&mut self, mail: Mail, message: &Arc<Message>) {
         let roles = self.program.roles.as_deref();
-        let part = roles
-            .and_then(|roles| roles.protocols.iter().position(|protocol| protocol.name == mail.performative));
+        let part = roles.and_then(|roles| {
+            roles
+                .protocols
+                .iter()
+                .position(|protocol| protocol.name == mail.performative)
+        });
         let (Some(roles), Some(part)) = (roles, part) else {
             let why = format!("this agent plays no role in `{}`", mail.performative);
             return self.refuse(Violation::Malformed.id(), mail.content, &mail.from, &why);
         };
-        let target = Target { part, schema: message.schema };
+        let target = Target {
+            part,
+            schema: message.schema,
+        };
         let mut changes = std::mem::take(&mut self.state.enacting().spare_changes);
         match self.state.enacting().states[part].receive(
             &roles.adapters[part],
@@ -72,21 +80,28 @@ impl Run<'_> {
                             && content.name == roles.terms(target).name
                             && content.args() == &message.values[..]
                     });
-                    let literal = if is_literal { mail.content } else { roles.literal(target, message) };
+                    let literal = if is_literal {
+                        mail.content
+                    } else {
+                        roles.literal(target, message)
+                    };
                     (literal, roles.provenance(target, &mail.from))
                 });
                 self.note_changes(roles, part, changes);
             }
             Reception::Duplicate => {
-                let literal =
-                    roles.literal(target, message).with_annots(Term::list(roles.terms(target).tag.clone()));
+                let literal = roles
+                    .literal(target, message)
+                    .with_annots(Term::list(roles.terms(target).tag.clone()));
                 self.post(Goal::new(
                     Prefix::Add,
                     wrap(&names::DUPLICATE, literal),
                     Annotations::source(&mail.from),
                 ));
             }
-            Reception::Refused(violation, why) => self.refuse(violation.id(), mail.content, &mail.from, &why),
+            Reception::Refused(violation, why) => {
+                self.refuse(violation.id(), mail.content, &mail.from, &why)
+            }
         }
     }
 
@@ -96,11 +111,18 @@ impl Run<'_> {
         let violation = Term::structure(&names::VIOLATION, [Term::atom(id), content]);
         if !self.plans().is_relevant(Prefix::Add, &violation) {
             self.warn(
-                format!("`{}` from {sender} is refused ({id}): {why}", violation.args()[1].brief()),
+                format!(
+                    "`{}` from {sender} is refused ({id}): {why}",
+                    violation.args()[1].brief()
+                ),
                 None,
             );
         }
-        self.post(Goal::new(Prefix::Add, violation, Annotations::source(sender)));
+        self.post(Goal::new(
+            Prefix::Add,
+            violation,
+            Annotations::source(sender),
+        ));
     }
 
     /// Refuses a KQML message that would forge a protocol's beliefs or send in this agent's name.
@@ -152,7 +174,9 @@ impl Run<'_> {
         match &self.state.library {
             _ if !self.state.scoped.is_empty() => Interest::of(roles, target, |_, _| true),
             None => self.program.interests[target.part][target.schema],
-            Some(plans) => Interest::of(roles, target, |prefix, sample| plans.has_candidate(prefix, sample)),
+            Some(plans) => Interest::of(roles, target, |prefix, sample| {
+                plans.has_candidate(prefix, sample)
+            }),
         }
     }
 
@@ -169,7 +193,13 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn note_sent(&mut self, roles: &Roles, target: Target, literal: &Term, message: &Message) {
+    pub(super) fn note_sent(
+        &mut self,
+        roles: &Roles,
+        target: Target,
+        literal: &Term,
+        message: &Message,
+    ) {
         self.believe(self.interest_in(roles, target).sent, |_| {
             (roles.as_sent(target, literal, message), Annotations::own())
         });
@@ -181,33 +211,58 @@ impl Run<'_> {
                 Change::Enabled(schema, key) => (Prefix::Add, schema, key),
                 Change::Disabled(schema, key) => (Prefix::Delete, schema, key),
                 Change::Completed(key) => {
-                    self.believe(self.interest_in(roles, Target { part, schema: 0 }).completed, |run| {
-                        (roles.as_completed(part, run.state, &key), Annotations::own())
-                    });
+                    self.believe(
+                        self.interest_in(roles, Target { part, schema: 0 })
+                            .completed,
+                        |run| {
+                            (
+                                roles.as_completed(part, run.state, &key),
+                                Annotations::own(),
+                            )
+                        },
+                    );
                     continue;
                 }
             };
             let announcement = (Target { part, schema }, key);
             self.note(|run| {
-                let form =
-                    run.state.local_states()[part].form(&roles.adapters[part], schema, &announcement.1);
+                let form = run.state.local_states()[part].form(
+                    &roles.adapters[part],
+                    schema,
+                    &announcement.1,
+                );
                 Happening::Enabled {
                     added: prefix == Prefix::Add,
                     message: roles.open_message(announcement.0, &form),
                 }
             });
             let interest = self.interest_in(roles, announcement.0);
-            let has_plan = if prefix == Prefix::Add { interest.enabled } else { interest.disabled };
+            let has_plan = if prefix == Prefix::Add {
+                interest.enabled
+            } else {
+                interest.disabled
+            };
             if prefix == Prefix::Delete && self.state.has_pending_announcements() {
                 self.state.enacting().drop_pending(&announcement);
             }
             if self.is_anything_waiting() || has_plan && prefix == Prefix::Delete {
-                let form =
-                    self.state.local_states()[part].form(&roles.adapters[part], schema, &announcement.1);
-                let event = Goal::new(prefix, roles.as_enabled(announcement.0, &form), Annotations::own());
+                let form = self.state.local_states()[part].form(
+                    &roles.adapters[part],
+                    schema,
+                    &announcement.1,
+                );
+                let event = Goal::new(
+                    prefix,
+                    roles.as_enabled(announcement.0, &form),
+                    Annotations::own(),
+                );
                 self.stir_belief_waiters(&event.literal);
                 self.retry_pending(&event.literal);
-                if prefix == Prefix::Delete { self.post(event) } else { self.stir_event_waiters(&event) }
+                if prefix == Prefix::Delete {
+                    self.post(event)
+                } else {
+                    self.stir_event_waiters(&event)
+                }
             }
             if has_plan && prefix == Prefix::Add {
                 self.state.make_due(roles, announcement);

@@ -40,12 +40,21 @@ impl Cursor {
         let whole = |part| Target { part, schema: 0 };
         let mut targets: SmallVec<_> = match (topic, is_any(&pattern)) {
             (Topic::Completed, true) => (0..roles.protocols.len()).map(whole).collect(),
-            (Topic::Completed, false) => roles.part_of_outcome(&pattern).map(whole).into_iter().collect(),
+            (Topic::Completed, false) => roles
+                .part_of_outcome(&pattern)
+                .map(whole)
+                .into_iter()
+                .collect(),
             (_, true) => roles.all().collect(),
             (_, false) => roles.targets(&pattern).collect(),
         };
         targets.reverse();
-        (!targets.is_empty()).then_some(Cursor { topic, pattern, targets, after: None })
+        (!targets.is_empty()).then_some(Cursor {
+            topic,
+            pattern,
+            targets,
+            after: None,
+        })
     }
 
     /// Has the local states keep the lists that this search needs.
@@ -57,7 +66,11 @@ impl Cursor {
                 Topic::Completed => (None, adapter.protocol.public().count()),
                 Topic::Received | Topic::Sent => return,
             };
-            state.enacting().states[target.part].prepare_search(adapter, schema, &self.given(arity));
+            state.enacting().states[target.part].prepare_search(
+                adapter,
+                schema,
+                &self.given(arity),
+            );
         }
     }
 
@@ -68,24 +81,38 @@ impl Cursor {
             Topic::Received => {
                 let (target, message) = self.next_message(roles, state)?;
                 let sender = message.agent(roles.schema(target).sender)?;
-                Some(roles.provenance(target, sender).on(&roles.literal(target, message)))
+                Some(
+                    roles
+                        .provenance(target, sender)
+                        .on(&roles.literal(target, message)),
+                )
             }
             Topic::Sent => {
                 let (target, message) = self.next_message(roles, state)?;
                 Some(own.on(&roles.as_sent(target, &roles.literal(target, message), message)))
             }
             Topic::Enabled => self.advance(|cursor, target| {
-                let (adapter, local) = (&roles.adapters[target.part], &state.local_states()[target.part]);
+                let (adapter, local) = (
+                    &roles.adapters[target.part],
+                    &state.local_states()[target.part],
+                );
                 let given = cursor.given(roles.schema(target).slots.len());
-                local.enabled(adapter, target.schema, &given, cursor.after.as_ref()).find_map(|key| {
-                    let form = local.form(adapter, target.schema, key);
-                    Some((key, own.on(&roles.fitted(target, &form, &cursor.pattern, Some(local))?)))
-                })
+                local
+                    .enabled(adapter, target.schema, &given, cursor.after.as_ref())
+                    .find_map(|key| {
+                        let form = local.form(adapter, target.schema, key);
+                        Some((
+                            key,
+                            own.on(&roles.fitted(target, &form, &cursor.pattern, Some(local))?),
+                        ))
+                    })
             }),
             Topic::Completed => self.advance(|cursor, Target { part, .. }| {
                 let (adapter, local) = (&roles.adapters[part], &state.local_states()[part]);
                 let given = cursor.given(adapter.protocol.public().count());
-                let key = local.completed(adapter, &given, cursor.after.as_ref()).next()?;
+                let key = local
+                    .completed(adapter, &given, cursor.after.as_ref())
+                    .next()?;
                 Some((key, own.on(&roles.as_completed(part, state, key))))
             }),
         }
@@ -97,7 +124,10 @@ impl Cursor {
         state: &'s State,
     ) -> Option<(Target, &'s Arc<Message>)> {
         self.advance(|cursor, target| {
-            let (adapter, local) = (&roles.adapters[target.part], &state.local_states()[target.part]);
+            let (adapter, local) = (
+                &roles.adapters[target.part],
+                &state.local_states()[target.part],
+            );
             let schema = roles.schema(target);
             let is_sent = cursor.topic == Topic::Sent;
             if !if is_sent {
@@ -113,12 +143,16 @@ impl Cursor {
                 &cursor.given(schema.slots.len()),
                 cursor.after.as_ref(),
             );
-            let (key, found) = observed.find(|(_, seen)| if is_sent { seen.sent } else { seen.received })?;
+            let (key, found) =
+                observed.find(|(_, seen)| if is_sent { seen.sent } else { seen.received })?;
             Some((key, (target, &found.message)))
         })
     }
 
-    fn advance<'s, T>(&mut self, find: impl Fn(&Cursor, Target) -> Option<(&'s Key, T)>) -> Option<T> {
+    fn advance<'s, T>(
+        &mut self,
+        find: impl Fn(&Cursor, Target) -> Option<(&'s Key, T)>,
+    ) -> Option<T> {
         loop {
             if let Some((key, found)) = find(self, *self.targets.last()?) {
                 self.after = Some(key.clone());
@@ -130,8 +164,14 @@ impl Cursor {
     }
 
     fn given(&self, arity: usize) -> SmallVec<[Option<Term>; 6]> {
-        let args = if is_any(&self.pattern) { &[] } else { self.pattern.args() };
-        (0..arity).map(|at| args.get(at).filter(|arg| arg.is_ground()).cloned()).collect()
+        let args = if is_any(&self.pattern) {
+            &[]
+        } else {
+            self.pattern.args()
+        };
+        (0..arity)
+            .map(|at| args.get(at).filter(|arg| arg.is_ground()).cloned())
+            .collect()
     }
 }
 
@@ -140,9 +180,11 @@ fn is_any(pattern: &Term) -> bool {
 }
 
 pub(crate) fn all_beliefs(program: &Program, state: &State) -> Vec<Term> {
-    let Some(roles) = &program.roles else { return Vec::new() };
-    let cursors =
-        [Topic::Received, Topic::Sent, Topic::Completed].map(|topic| Cursor::new(roles, topic, Term::var(0)));
+    let Some(roles) = &program.roles else {
+        return Vec::new();
+    };
+    let cursors = [Topic::Received, Topic::Sent, Topic::Completed]
+        .map(|topic| Cursor::new(roles, topic, Term::var(0)));
     cursors
         .into_iter()
         .flatten()
@@ -154,7 +196,10 @@ impl Roles {
     /// Each message that may be sent now, with `out` in its gaps.
     pub fn all_enabled<'a>(&'a self, state: &'a State) -> impl Iterator<Item = Term> {
         self.all().flat_map(move |target| {
-            let (adapter, local) = (&self.adapters[target.part], &state.local_states()[target.part]);
+            let (adapter, local) = (
+                &self.adapters[target.part],
+                &state.local_states()[target.part],
+            );
             let given = vec![None; self.schema(target).slots.len()];
             let keys = local.enabled(adapter, target.schema, &given, None);
             keys.map(move |key| self.open_message(target, &local.form(adapter, target.schema, key)))
@@ -163,7 +208,10 @@ impl Roles {
 
     pub(super) fn as_completed(&self, part: usize, state: &State, key: &Key) -> Term {
         let outcome = state.local_states()[part].outcome(&self.adapters[part], key);
-        wrap(&names::COMPLETED, Term::structure(&self.protocols[part].name, outcome))
+        wrap(
+            &names::COMPLETED,
+            Term::structure(&self.protocols[part].name, outcome),
+        )
     }
 }
 
@@ -182,18 +230,31 @@ impl Run<'_> {
             Some((name, [_])) if *name == names::COMPLETED => Topic::Completed,
             Some((name, args)) if *name == names::CONSISTENT => {
                 let is_taken = self.state.beliefs.place_of(literal).is_some();
-                let Some(messages) = self.messages_in(roles, args, base, is_taken)? else { return Ok(None) };
+                let Some(messages) = self.messages_in(roles, args, base, is_taken)? else {
+                    return Ok(None);
+                };
                 return Ok(Some((self.is_consistent(roles, &messages).into(), false)));
             }
             _ => return Ok(None),
         };
         let pattern = self.bindings.resolve(literal, base);
-        let subject = if topic == Topic::Received { pattern.clone() } else { pattern.args()[0].clone() };
+        let subject = if topic == Topic::Received {
+            pattern.clone()
+        } else {
+            pattern.args()[0].clone()
+        };
         let (is_shared, roles) = (is_any(&subject), roles.clone());
         Ok(Cursor::new(&roles, topic, subject).map(|mut cursor| {
             cursor.prepare(&roles, self.state);
             let next = Box::new(move |state: &mut State| cursor.next(&roles, state));
-            (Outcome::Answers(Box::new(Answers { pattern, next, free_standing: true })), is_shared)
+            (
+                Outcome::Answers(Box::new(Answers {
+                    pattern,
+                    next,
+                    free_standing: true,
+                })),
+                is_shared,
+            )
         }))
     }
 
@@ -203,7 +264,10 @@ impl Run<'_> {
 
     /// Why `enabled(M)` does not hold, if `M` is a message.
     pub(crate) fn why_not_enabled(&self, query: &Term) -> Option<String> {
-        let (roles, message) = (self.program.roles.as_ref()?, query.args_of(&names::ENABLED, 1)?.first()?);
+        let (roles, message) = (
+            self.program.roles.as_ref()?,
+            query.args_of(&names::ENABLED, 1)?.first()?,
+        );
         let target = self.target_of(roles, message).ok()?;
         let draft = roles.draft(target, message, &self.state.name);
         self.state.local_states()[target.part].why_not(&roles.adapters[target.part], &draft)

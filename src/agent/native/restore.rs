@@ -40,13 +40,18 @@ impl State {
                 };
                 translation.record(&mut record)?;
                 if !locals[*part].replay(&adapters[*part], record, &mut changes) {
-                    return Err(format!("the keys of the protocol `{}` have changed", old.name));
+                    return Err(format!(
+                        "the keys of the protocol `{}` have changed",
+                        old.name
+                    ));
                 }
                 changes.clear();
             }
         }
         for mail in &mut self.mailbox {
-            let old = stored.iter().position(|old| old.name == mail.performative.as_str());
+            let old = stored
+                .iter()
+                .position(|old| old.name == mail.performative.as_str());
             if let (Some(instance), Some(Some((_, translation)))) =
                 (&mut mail.instance, old.map(|at| &successors[at]))
             {
@@ -70,17 +75,36 @@ impl State {
     fn announce_again(&mut self, roles: &Roles, successors: &[Successor], is_edited: bool) {
         let enacting = self.enacting();
         enacting.pending_by_belief.clear();
-        let mut again: Vec<Announcement> = std::mem::take(&mut enacting.pending).keys().cloned().collect();
+        let mut again: Vec<Announcement> = std::mem::take(&mut enacting.pending)
+            .keys()
+            .cloned()
+            .collect();
         if is_edited {
-            again.extend(enacting.due.drain().collect::<BTreeMap<_, _>>().into_values().flatten());
+            again.extend(
+                enacting
+                    .due
+                    .drain()
+                    .collect::<BTreeMap<_, _>>()
+                    .into_values()
+                    .flatten(),
+            );
             enacting.turns.clear();
             let translated = |(target, key): Announcement| {
                 let (part, translation) = successors.get(target.part)?.as_ref()?;
-                Some((Target { part: *part, schema: translation.schema(target.schema)? }, key))
+                Some((
+                    Target {
+                        part: *part,
+                        schema: translation.schema(target.schema)?,
+                    },
+                    key,
+                ))
             };
             again = again.into_iter().filter_map(translated).collect();
             let is_new = |target: &Target| {
-                let mut known = successors.iter().flatten().filter(|(part, _)| *part == target.part);
+                let mut known = successors
+                    .iter()
+                    .flatten()
+                    .filter(|(part, _)| *part == target.part);
                 known.all(|(_, translation)| translation.is_new(target.schema))
             };
             for target in roles.all().filter(is_new) {
@@ -93,8 +117,11 @@ impl State {
                 );
                 again.extend(keys.map(|key| (target, key.clone())));
             }
-            self.events.retain(|event| event.goal.literal.name() != Some(&names::TURN));
+            self.events
+                .retain(|event| event.goal.literal.name() != Some(&names::TURN));
         }
-        again.into_iter().for_each(|announcement| self.make_due(roles, announcement));
+        again
+            .into_iter()
+            .for_each(|announcement| self.make_due(roles, announcement));
     }
 }

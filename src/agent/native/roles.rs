@@ -43,8 +43,13 @@ fn sample(name: &Sym, arity: usize) -> Term {
 
 /// `protocol(P)`, if more than one of the protocols has the name in question.
 fn tag(adapters: &[Adapter], own: &Protocol, has_name: impl Fn(&Protocol) -> bool) -> Option<Term> {
-    (adapters.len() > 1 && adapters.iter().filter(|adapter| has_name(&adapter.protocol)).count() > 1)
-        .then(|| wrap(&names::PROTOCOL, Term::atom(&own.name.atom)))
+    (adapters.len() > 1
+        && adapters
+            .iter()
+            .filter(|adapter| has_name(&adapter.protocol))
+            .count()
+            > 1)
+    .then(|| wrap(&names::PROTOCOL, Term::atom(&own.name.atom)))
 }
 
 impl Roles {
@@ -54,8 +59,12 @@ impl Roles {
             let message = |schema: &Schema| {
                 let name = Sym::intern(&schema.name.atom);
                 let sample = sample(&name, schema.slots.len());
-                let has_name =
-                    |other: &Protocol| other.schemas.iter().any(|other| other.name.atom == schema.name.atom);
+                let has_name = |other: &Protocol| {
+                    other
+                        .schemas
+                        .iter()
+                        .any(|other| other.name.atom == schema.name.atom)
+                };
                 MessageTerms {
                     enabled: wrap(&names::ENABLED, sample.clone()),
                     sent: wrap(&names::SENT, sample.clone()),
@@ -66,12 +75,24 @@ impl Roles {
             };
             let name = Sym::intern(&protocol.name.atom);
             let completed = wrap(&names::COMPLETED, sample(&name, protocol.public().count()));
-            ProtocolTerms { name, completed, messages: protocol.schemas.iter().map(message).collect() }
+            ProtocolTerms {
+                name,
+                completed,
+                messages: protocol.schemas.iter().map(message).collect(),
+            }
         };
         let protocols = adapters.iter().map(terms).collect();
-        let mut roles = Roles { adapters, protocols, by_functor: FxHashMap::default() };
+        let mut roles = Roles {
+            adapters,
+            protocols,
+            by_functor: FxHashMap::default(),
+        };
         for target in roles.all().collect::<Vec<_>>() {
-            roles.by_functor.entry(functor_key(&roles.terms(target).sample)).or_default().push(target);
+            roles
+                .by_functor
+                .entry(functor_key(&roles.terms(target).sample))
+                .or_default()
+                .push(target);
         }
         roles
     }
@@ -97,14 +118,23 @@ impl Roles {
     /// The messages that have the name and arity of this term.
     #[inline]
     pub fn targets<'a>(&'a self, term: &'a Term) -> impl Iterator<Item = Target> + Clone + 'a {
-        let found = term.is_literal().then(|| self.by_functor.get(&functor_key(term))).flatten();
-        found.into_iter().flatten().copied().filter(|&target| same_functor(&self.terms(target).sample, term))
+        let found = term
+            .is_literal()
+            .then(|| self.by_functor.get(&functor_key(term)))
+            .flatten();
+        found
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|&target| same_functor(&self.terms(target).sample, term))
     }
 
     /// The message of this term, if there is just one.
     #[inline]
     pub(super) fn sole_target(&self, term: &Term) -> Option<Target> {
-        let &[only] = &self.by_functor.get(&functor_key(term))?[..] else { return None };
+        let &[only] = &self.by_functor.get(&functor_key(term))?[..] else {
+            return None;
+        };
         (term.is_literal() && same_functor(&self.terms(only).sample, term)).then_some(only)
     }
 
@@ -115,7 +145,8 @@ impl Roles {
 
     /// The protocol of which this is the outcome, as in `completed(Outcome)`.
     pub(super) fn part_of_outcome(&self, outcome: &Term) -> Option<usize> {
-        let is_outcome = |protocol: &ProtocolTerms| same_functor(&protocol.completed.args()[0], outcome);
+        let is_outcome =
+            |protocol: &ProtocolTerms| same_functor(&protocol.completed.args()[0], outcome);
         self.protocols.iter().position(is_outcome)
     }
 
@@ -126,7 +157,9 @@ impl Roles {
                 Some((name, [inner])) if *name == names::SENT || *name == names::ENABLED => {
                     self.is_message(inner)
                 }
-                Some((name, [inner])) if *name == names::COMPLETED => self.part_of_outcome(inner).is_some(),
+                Some((name, [inner])) if *name == names::COMPLETED => {
+                    self.part_of_outcome(inner).is_some()
+                }
                 _ => false,
             }
     }
@@ -134,19 +167,30 @@ impl Roles {
     /// Whether this pattern may match a belief that the adapter keeps.
     pub fn concerns(&self, pattern: &Term) -> bool {
         self.is_message(pattern)
-            || [&names::SENT, &names::COMPLETED].iter().any(|name| pattern.args_of(name, 1).is_some())
+            || [&names::SENT, &names::COMPLETED]
+                .iter()
+                .any(|name| pattern.args_of(name, 1).is_some())
     }
 
     /// False for a query that only the belief base can answer.
     pub fn may_answer(&self, query: &Term) -> bool {
-        let natives = [&names::ENABLED, &names::CONSISTENT, &names::SENT, &names::COMPLETED];
+        let natives = [
+            &names::ENABLED,
+            &names::CONSISTENT,
+            &names::SENT,
+            &names::COMPLETED,
+        ];
         query.name().is_some_and(|name| natives.contains(&name)) || self.is_message(query)
     }
 
     /// Whether this is `attempt`, `complete`, `enact` or `resend` of a message.
     pub fn is_native_goal(&self, literal: &Term) -> bool {
         plain_parts(literal).is_some_and(|(name, args)| {
-            is_native_verb(name) && args.iter().flat_map(Term::one_or_many).any(|arg| self.is_message(arg))
+            is_native_verb(name)
+                && args
+                    .iter()
+                    .flat_map(Term::one_or_many)
+                    .any(|arg| self.is_message(arg))
         })
     }
 
@@ -175,29 +219,47 @@ impl Roles {
     ) -> Term {
         let receivers: SmallVec<[Term; 1]> = receivers.into_iter().collect();
         let receiver = wrap(&names::RECEIVER, one_or_list(&receivers));
-        literal.with_annots(Term::list(self.terms(target).tag.clone().into_iter().chain([receiver])))
+        literal.with_annots(Term::list(
+            self.terms(target).tag.clone().into_iter().chain([receiver]),
+        ))
     }
 
     /// `sent(M[receiver(A)])`, given `M`.
     pub(super) fn as_sent(&self, target: Target, literal: &Term, message: &Message) -> Term {
-        let receivers = self.schema(target).receivers.iter().filter_map(|&role| message.agent(role));
-        wrap(&names::SENT, self.addressed(target, literal, receivers.map(Term::from)))
+        let receivers = self
+            .schema(target)
+            .receivers
+            .iter()
+            .filter_map(|&role| message.agent(role));
+        wrap(
+            &names::SENT,
+            self.addressed(target, literal, receivers.map(Term::from)),
+        )
     }
 
     /// `plays(Agent, Role)` for each protocol, role and agent, in order.
     pub fn casting(&self) -> impl Iterator<Item = Term> {
         self.adapters.iter().flat_map(|adapter| {
-            adapter.protocol.roles.iter().enumerate().flat_map(|(id, role)| {
-                let has_name =
-                    |other: &Protocol| other.roles.iter().any(|other| other.name.atom == role.name.atom);
-                let annots = Term::list(tag(&self.adapters, &adapter.protocol, has_name));
-                let role = Term::atom(&role.name.atom);
-                let plays = move |agent| {
-                    Term::structure(&names::PLAYS, [Term::from(agent), role.clone()])
-                        .with_annots(annots.clone())
-                };
-                adapter.players.of(id).iter().map(plays)
-            })
+            adapter
+                .protocol
+                .roles
+                .iter()
+                .enumerate()
+                .flat_map(|(id, role)| {
+                    let has_name = |other: &Protocol| {
+                        other
+                            .roles
+                            .iter()
+                            .any(|other| other.name.atom == role.name.atom)
+                    };
+                    let annots = Term::list(tag(&self.adapters, &adapter.protocol, has_name));
+                    let role = Term::atom(&role.name.atom);
+                    let plays = move |agent| {
+                        Term::structure(&names::PLAYS, [Term::from(agent), role.clone()])
+                            .with_annots(annots.clone())
+                    };
+                    adapter.players.of(id).iter().map(plays)
+                })
         })
     }
 }
@@ -211,18 +273,30 @@ pub(super) fn one_or_list(items: &[Term]) -> Term {
 
 #[inline]
 pub(super) fn is_native_verb(name: &Sym) -> bool {
-    [&names::ATTEMPT, &names::ENACT, &names::COMPLETE, &names::RESEND].contains(&name)
+    [
+        &names::ATTEMPT,
+        &names::ENACT,
+        &names::COMPLETE,
+        &names::RESEND,
+    ]
+    .contains(&name)
 }
 
 /// The name and arguments of a literal that has neither `~` nor a namespace.
 #[inline]
 pub(super) fn plain_parts(literal: &Term) -> Option<(&Sym, &[Term])> {
     let is_plain = literal.is_literal() && !literal.is_negated() && literal.namespace().is_none();
-    literal.name().filter(|_| is_plain).map(|name| (name, literal.args()))
+    literal
+        .name()
+        .filter(|_| is_plain)
+        .map(|name| (name, literal.args()))
 }
 
 /// The argument of the annotation `name(..)`.
 #[inline]
 pub(super) fn annotation<'t>(term: &'t Term, name: &Sym) -> Option<&'t Term> {
-    term.annots().items().find_map(|annot| annot.args_of(name, 1)).map(|args| &args[0])
+    term.annots()
+        .items()
+        .find_map(|annot| annot.args_of(name, 1))
+        .map(|args| &args[0])
 }

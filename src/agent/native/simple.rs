@@ -13,23 +13,36 @@ impl Run<'_> {
     /// Sends one message of a flat view, written out, with values or variables in its slots
     /// and at most a receiver's name. False, with nothing done, for any other and for a refusal.
     pub(crate) fn attempt_simply(&mut self, roles: &Roles, attempt: &Term, base: u32) -> bool {
-        let Some((_, [message])) = plain_parts(attempt).filter(|(verb, _)| **verb == names::ATTEMPT) else {
+        let Some((_, [message])) =
+            plain_parts(attempt).filter(|(verb, _)| **verb == names::ATTEMPT)
+        else {
             return false;
         };
-        let Some(target) = roles.sole_target(message) else { return false };
+        let Some(target) = roles.sole_target(message) else {
+            return false;
+        };
         let (mark, fresh) = (self.bindings.mark(), self.state.enacting().fresh);
         let mut changes = std::mem::take(&mut self.state.enacting().spare_changes);
-        let sent = self.simple_draft(roles, target, message, base).and_then(|draft| {
-            let (bindings, most) = (&*self.bindings, self.limits.message_size);
-            let accept = |values: &[Term]| {
-                let mut open =
-                    message.args().iter().zip(values).zip(&draft.values).filter(|(_, given)| given.is_none());
-                values.iter().fold(0_u32, |size, value| size.saturating_add(value.size())) <= most
-                    && open.all(|((arg, value), _)| bindings.unify(arg, base, value, 0))
-            };
-            let local = &mut self.state.enacting().states[target.part];
-            local.send_at_once(&roles.adapters[target.part], &draft, &mut changes, accept)
-        });
+        let sent = self
+            .simple_draft(roles, target, message, base)
+            .and_then(|draft| {
+                let (bindings, most) = (&*self.bindings, self.limits.message_size);
+                let accept = |values: &[Term]| {
+                    let mut open = message
+                        .args()
+                        .iter()
+                        .zip(values)
+                        .zip(&draft.values)
+                        .filter(|(_, given)| given.is_none());
+                    values
+                        .iter()
+                        .fold(0_u32, |size, value| size.saturating_add(value.size()))
+                        <= most
+                        && open.all(|((arg, value), _)| bindings.unify(arg, base, value, 0))
+                };
+                let local = &mut self.state.enacting().states[target.part];
+                local.send_at_once(&roles.adapters[target.part], &draft, &mut changes, accept)
+            });
         let Some(sent) = sent else {
             self.bindings.take_fault();
             self.bindings.undo(mark);
@@ -41,14 +54,32 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn simple_draft(&mut self, roles: &Roles, target: Target, message: &Term, base: u32) -> Option<Draft> {
+    fn simple_draft(
+        &mut self,
+        roles: &Roles,
+        target: Target,
+        message: &Term,
+        base: u32,
+    ) -> Option<Draft> {
         let schema = roles.schema(target);
-        let mut draft = Draft { schema: target.schema, values: SmallVec::new(), receivers: SmallVec::new() };
+        let mut draft = Draft {
+            schema: target.schema,
+            values: SmallVec::new(),
+            receivers: SmallVec::new(),
+        };
         match message.annots() {
-            Term::Nil => schema.receivers.iter().for_each(|_| draft.receivers.push(None)),
+            Term::Nil => schema
+                .receivers
+                .iter()
+                .for_each(|_| draft.receivers.push(None)),
             Term::Cons(only) if matches!(only.tail, Term::Nil) && schema.receivers.len() == 1 => {
-                let named = self.bindings.deref(&only.head.args_of(&names::RECEIVER, 1)?[0], base).0;
-                let named = named.as_atom().filter(|name| **name != names::SELF && **name != names::OUT)?;
+                let named = self
+                    .bindings
+                    .deref(&only.head.args_of(&names::RECEIVER, 1)?[0], base)
+                    .0;
+                let named = named
+                    .as_atom()
+                    .filter(|name| **name != names::SELF && **name != names::OUT)?;
                 draft.receivers.push(Some(named.clone()));
             }
             _ => return None,

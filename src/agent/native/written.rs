@@ -32,20 +32,28 @@ impl Roles {
         let value = |(slot, arg): (&crate::protocol::Slot, &Term)| {
             (arg.is_ground() && !(slot.out && is_out(arg))).then(|| arg.clone())
         };
-        let agent = |written: Option<&Term>| match written.filter(|term| !term.is_var() && !is_out(term))? {
+        let agent = |written: Option<&Term>| match written
+            .filter(|term| !term.is_var() && !is_out(term))?
+        {
             term if term.is_atom(&names::SELF) => Some(own_name.clone()),
             term => Some(term.to_name().unwrap_or_else(|| Sym::new(&term.brief()))),
         };
         Draft {
             schema: target.schema,
             values: schema.slots.iter().zip(message.args()).map(value).collect(),
-            receivers: receiver_terms(message, schema.receivers.len()).into_iter().map(agent).collect(),
+            receivers: receiver_terms(message, schema.receivers.len())
+                .into_iter()
+                .map(agent)
+                .collect(),
         }
     }
 
     /// The message alone, with the atom `out` in each gap of the form.
     pub(super) fn open_message(&self, target: Target, form: &Draft) -> Term {
-        let values = form.values.iter().map(|value| value.clone().unwrap_or_else(|| Term::from(&names::OUT)));
+        let values = form
+            .values
+            .iter()
+            .map(|value| value.clone().unwrap_or_else(|| Term::from(&names::OUT)));
         Term::structure(&self.terms(target).name, values)
     }
 
@@ -53,8 +61,14 @@ impl Roles {
     pub(super) fn as_enabled(&self, target: Target, form: &Draft) -> Term {
         let out = || Term::from(&names::OUT);
 
-        let receivers = form.receivers.iter().map(|agent| agent.as_ref().map_or_else(out, Term::from));
-        wrap(&names::ENABLED, self.addressed(target, &self.open_message(target, form), receivers))
+        let receivers = form
+            .receivers
+            .iter()
+            .map(|agent| agent.as_ref().map_or_else(out, Term::from));
+        wrap(
+            &names::ENABLED,
+            self.addressed(target, &self.open_message(target, form), receivers),
+        )
     }
 
     /// A free-standing `enabled(M)` to unify with `enabled(pattern)`: a gap is the atom `out` where the
@@ -71,7 +85,11 @@ impl Roles {
         if !pattern.is_literal() {
             return Some(self.as_enabled(target, form));
         }
-        let (adapter, schema, terms) = (&self.adapters[target.part], self.schema(target), self.terms(target));
+        let (adapter, schema, terms) = (
+            &self.adapters[target.part],
+            self.schema(target),
+            self.terms(target),
+        );
         pattern.args_of(&terms.name, schema.slots.len())?;
         let mut vars = 0;
         let mut gap = |written: Option<&Term>| match written {
@@ -102,18 +120,26 @@ impl Roles {
             return Some(wrap(&names::ENABLED, literal));
         }
         let written = receiver_terms(pattern, schema.receivers.len());
-        let receivers =
-            form.receivers.iter().zip(written).zip(&schema.receivers).map(|((bound, written), &role)| {
+        let receivers = form
+            .receivers
+            .iter()
+            .zip(written)
+            .zip(&schema.receivers)
+            .map(|((bound, written), &role)| {
                 let is_open = |term: &&Term| term.is_var() || is_out(term);
                 match (bound, written.filter(|term| !is_open(term))) {
                     (Some(agent), _) => Some(Term::from(agent)),
                     (None, None) => Some(gap(written)),
-                    (None, Some(chosen)) => {
-                        adapter.players.includes(role, &chosen.to_name()?).then(|| chosen.clone())
-                    }
+                    (None, Some(chosen)) => adapter
+                        .players
+                        .includes(role, &chosen.to_name()?)
+                        .then(|| chosen.clone()),
                 }
             });
         let receivers: SmallVec<[Term; 1]> = receivers.collect::<Option<_>>()?;
-        Some(wrap(&names::ENABLED, self.addressed(target, &literal, receivers)))
+        Some(wrap(
+            &names::ENABLED,
+            self.addressed(target, &literal, receivers),
+        ))
     }
 }

@@ -13,13 +13,28 @@ impl<'p> Run<'p> {
             && let Some((outcome, has_more)) = self.ask_protocols(roles, literal, at.base)?
         {
             if let Some(predicate) = self.state.beliefs.place_of(literal).filter(|_| has_more) {
-                let probe = self.state.beliefs.probe(predicate, literal.args(), at.base, self.bindings);
-                self.push_choice(at.clone(), Alternative::Clauses { predicate, from: i64::MIN, probe });
+                let probe =
+                    self.state
+                        .beliefs
+                        .probe(predicate, literal.args(), at.base, self.bindings);
+                self.push_choice(
+                    at.clone(),
+                    Alternative::Clauses {
+                        predicate,
+                        from: i64::MIN,
+                        probe,
+                    },
+                );
             }
             return Ok(self.follow(at, outcome));
         }
-        let Some(predicate) = self.state.beliefs.place_of(literal) else { return Ok(false) };
-        let probe = self.state.beliefs.probe(predicate, literal.args(), at.base, self.bindings);
+        let Some(predicate) = self.state.beliefs.place_of(literal) else {
+            return Ok(false);
+        };
+        let probe = self
+            .state
+            .beliefs
+            .probe(predicate, literal.args(), at.base, self.bindings);
         self.try_clauses(at, literal, predicate, i64::MIN, probe)
     }
 
@@ -34,15 +49,31 @@ impl<'p> Run<'p> {
         probe: Probe,
     ) -> Fallible<bool> {
         let (clauses, args) = (self.state.beliefs.at(predicate), literal.args());
-        let Some(clause) = clauses.next(probe, from, args, at.base, self.bindings) else { return Ok(false) };
+        let Some(clause) = clauses.next(probe, from, args, at.base, self.bindings) else {
+            return Ok(false);
+        };
         if let Some(next) = clauses.next(probe, clause.order + 1, args, at.base, self.bindings) {
-            let alternative = Alternative::Clauses { predicate, from: next.order, probe };
+            let alternative = Alternative::Clauses {
+                predicate,
+                from: next.order,
+                probe,
+            };
             let (mark, returns) = (self.bindings.mark(), self.stacks.returns.len() as u32);
-            self.stacks.choices.push(Choice { at: at.clone(), mark, returns, alternative });
+            self.stacks.choices.push(Choice {
+                at: at.clone(),
+                mark,
+                returns,
+                alternative,
+            });
         }
         let rule = clause.rule.as_ref().map(|rule| self.program.hold(rule));
-        let base = self.bindings.allocate(rule.as_ref().map_or(clause.vars, |rule| rule.vars));
-        if !self.bindings.match_head::<false>(clause.head.args(), base, args, at.base) {
+        let base = self
+            .bindings
+            .allocate(rule.as_ref().map_or(clause.vars, |rule| rule.vars));
+        if !self
+            .bindings
+            .match_head::<false>(clause.head.args(), base, args, at.base)
+        {
             return Ok(false);
         }
         let wanted = literal.annots();
@@ -54,7 +85,13 @@ impl<'p> Run<'p> {
         {
             let offered = self.bindings.instantiate(&clause.annots.to_list(), base);
             let answers = annotation_matches(self.bindings, wanted, at.base, &offered);
-            self.push_choice(Position { op: at.op + 1, ..at.clone() }, Alternative::Answers(answers));
+            self.push_choice(
+                Position {
+                    op: at.op + 1,
+                    ..at.clone()
+                },
+                Alternative::Answers(answers),
+            );
             return Ok(false);
         }
         if !clause.annots.cover(base, wanted, at.base, self.bindings) {
@@ -71,7 +108,12 @@ impl<'p> Run<'p> {
 }
 
 /// Every way to pair each wanted annotation with an offered one, so that `b[source(S)]` has a solution per source.
-fn annotation_matches(bindings: &mut Bindings, wanted: &Term, base: u32, offered: &Term) -> Box<Answers> {
+fn annotation_matches(
+    bindings: &mut Bindings,
+    wanted: &Term,
+    base: u32,
+    offered: &Term,
+) -> Box<Answers> {
     let pattern = bindings.resolve(wanted, base);
     let fitting = |annot: &Term| -> Vec<Term> {
         let mark = bindings.mark();
@@ -83,7 +125,9 @@ fn annotation_matches(bindings: &mut Bindings, wanted: &Term, base: u32, offered
         offered.items().filter(fits).cloned().collect()
     };
     let options: Vec<Vec<Term>> = pattern.items().map(fitting).collect();
-    let total = options.iter().fold(1_usize, |total, option| total.saturating_mul(option.len()));
+    let total = options
+        .iter()
+        .fold(1_usize, |total, option| total.saturating_mul(option.len()));
     let mut pairings = (0..total)
         .map(move |mut number| {
             let picked = options.iter().rev().map(|option| {
@@ -94,7 +138,14 @@ fn annotation_matches(bindings: &mut Bindings, wanted: &Term, base: u32, offered
             picked.fold(Term::Nil, |rest, pick| Term::cons(pick, rest))
         })
         .filter(|picks| {
-            picks.items().enumerate().all(|(at, pick)| !picks.items().take(at).any(|earlier| earlier == pick))
+            picks
+                .items()
+                .enumerate()
+                .all(|(at, pick)| !picks.items().take(at).any(|earlier| earlier == pick))
         });
-    Box::new(Answers { pattern, next: Box::new(move |_| pairings.next()), free_standing: false })
+    Box::new(Answers {
+        pattern,
+        next: Box::new(move |_| pairings.next()),
+        free_standing: false,
+    })
 }

@@ -19,26 +19,36 @@ impl Run<'_> {
     /// Starts a new list of answers, and gives the op to go on at. A count of all of a predicate's facts needs no search.
     pub(super) fn start_gathering(&mut self, code: &Code, at: u32, base: u32) -> u32 {
         let (next, count) = match &code.ops[at as usize + 1..] {
-            [Op::Barrier(after), Op::Call(literal), Op::Keep(Term::Nil), ..]
-                if let Some(count) = self.count_if_all_match(literal, base) =>
-            {
-                (*after, count)
-            }
+            [
+                Op::Barrier(after),
+                Op::Call(literal),
+                Op::Keep(Term::Nil),
+                ..,
+            ] if let Some(count) = self.count_if_all_match(literal, base) => (*after, count),
             _ => (at + 1, 0),
         };
-        self.stacks.gathered.push(Gathered { count, ..Gathered::default() });
+        self.stacks.gathered.push(Gathered {
+            count,
+            ..Gathered::default()
+        });
         next
     }
 
     fn count_if_all_match(&self, literal: &Term, base: u32) -> Option<usize> {
         let mut slots = SmallVec::<[u32; 8]>::new();
         for arg in literal.args() {
-            let (Term::Var(var), base) = self.bindings.deref(arg, base) else { return None };
+            let (Term::Var(var), base) = self.bindings.deref(arg, base) else {
+                return None;
+            };
             slots.push(var.index() + base);
         }
         slots.sort_unstable();
         let is_open = slots.is_sorted_by(|a, b| a < b) && matches!(literal.annots(), Term::Nil);
-        let is_native = self.program.roles.as_ref().is_some_and(|roles| roles.may_answer(literal));
+        let is_native = self
+            .program
+            .roles
+            .as_ref()
+            .is_some_and(|roles| roles.may_answer(literal));
         let predicate = self.state.beliefs.at(self.state.beliefs.place_of(literal)?);
         (is_open && !is_native && !predicate.has_rules).then(|| predicate.len())
     }
@@ -47,20 +57,33 @@ impl Run<'_> {
     pub(super) fn keep(&mut self, template: &Term, base: u32) -> Fallible<bool> {
         let answer = self.bindings.export(template, base);
         let answer = self.checked(answer)?;
-        let Some(gathered) = self.stacks.gathered.last_mut() else { return Ok(false) };
+        let Some(gathered) = self.stacks.gathered.last_mut() else {
+            return Ok(false);
+        };
         gathered.count += 1;
         if !matches!(template, Term::Nil) {
             gathered.size = gathered.size.saturating_add(answer.size());
             gathered.answers.push(answer);
         }
         if gathered.size > self.limits.term_size {
-            return Err(Error::limit("a query has too many answers", "term_size", self.limits.term_size));
+            return Err(Error::limit(
+                "a query has too many answers",
+                "term_size",
+                self.limits.term_size,
+            ));
         }
         Ok(false)
     }
 
-    pub(super) fn finish_gathering(&mut self, gathering: Gathering, result: &Term, base: u32) -> bool {
-        let Gathered { mut answers, count, .. } = self.stacks.gathered.pop().unwrap_or_default();
+    pub(super) fn finish_gathering(
+        &mut self,
+        gathering: Gathering,
+        result: &Term,
+        base: u32,
+    ) -> bool {
+        let Gathered {
+            mut answers, count, ..
+        } = self.stacks.gathered.pop().unwrap_or_default();
         if gathering != Gathering::Count {
             answers.resize(count, Term::Nil);
         }

@@ -73,7 +73,10 @@ impl Stacks<'_> {
     /// Inside a negation, a `.findall` or a rule that has more to do.
     pub fn is_in_rule(&self) -> bool {
         !self.returns.is_empty()
-            || self.choices.iter().any(|choice| matches!(choice.alternative, Alternative::Barrier))
+            || self
+                .choices
+                .iter()
+                .any(|choice| matches!(choice.alternative, Alternative::Barrier))
     }
 }
 
@@ -102,7 +105,12 @@ impl<'p> Run<'p> {
                 Ok(false)
             }
             so_far => self.solve_rest(
-                Position { code: code.clone(), op: query, base, caller: TOP },
+                Position {
+                    code: code.clone(),
+                    op: query,
+                    base,
+                    caller: TOP,
+                },
                 mark,
                 so_far,
                 on_error,
@@ -132,10 +140,17 @@ impl<'p> Run<'p> {
     ) -> Fallible<bool> {
         let found = match so_far {
             Straight::Branches(op) => match &start.code.ops[op as usize..] {
-                [Op::Action(action, call), Op::Exit, ..] if on_error == OnError::Fail => {
-                    self.perform(action, call, start.base).map(|outcome| self.first_answer(outcome))
-                }
-                _ => self.search(Position { op, ..start.clone() }, on_error, &mut |_| false),
+                [Op::Action(action, call), Op::Exit, ..] if on_error == OnError::Fail => self
+                    .perform(action, call, start.base)
+                    .map(|outcome| self.first_answer(outcome)),
+                _ => self.search(
+                    Position {
+                        op,
+                        ..start.clone()
+                    },
+                    on_error,
+                    &mut |_| false,
+                ),
             },
             Straight::Holds => Ok(true),
             Straight::Fails => Ok(false),
@@ -166,7 +181,12 @@ impl<'p> Run<'p> {
     ) -> Fallible<()> {
         let mark = self.bindings.mark();
         let searched = self.search(
-            Position { code: code.clone(), op: query, base, caller: TOP },
+            Position {
+                code: code.clone(),
+                op: query,
+                base,
+                caller: TOP,
+            },
             OnError::Warn,
             &mut each,
         );
@@ -199,7 +219,12 @@ impl<'p> Run<'p> {
     }
 
     /// The template, free-standing, at each of the first `limit` solutions of a formula.
-    pub(crate) fn find_all(&mut self, template: &Term, formula: &Term, limit: usize) -> Fallible<Vec<Term>> {
+    pub(crate) fn find_all(
+        &mut self,
+        template: &Term,
+        formula: &Term,
+        limit: usize,
+    ) -> Fallible<Vec<Term>> {
         let (mark, mut answers) = (self.bindings.mark(), Vec::new());
         let (code, base) = self.compile_here(formula, 0);
         let most = self.limits.term_size;
@@ -209,7 +234,11 @@ impl<'p> Run<'p> {
         });
         self.bindings.undo(mark);
         if answers.len() > most as usize {
-            return Err(Error::limit("a query has too many answers", "term_size", most));
+            return Err(Error::limit(
+                "a query has too many answers",
+                "term_size",
+                most,
+            ));
         }
         searched.map(|()| answers)
     }
@@ -217,12 +246,18 @@ impl<'p> Run<'p> {
     /// The value, unless a term on the way to it had a fault.
     #[inline(always)]
     pub(crate) fn checked<T>(&mut self, value: T) -> Fallible<T> {
-        if self.bindings.is_faulted() { self.fault().map(|()| value) } else { Ok(value) }
+        if self.bindings.is_faulted() {
+            self.fault().map(|()| value)
+        } else {
+            Ok(value)
+        }
     }
 
     #[cold]
     fn fault(&mut self) -> Fallible<()> {
-        self.bindings.take_fault().map_or(Ok(()), |fault| Err(Error::from_fault(fault, self.limits)))
+        self.bindings
+            .take_fault()
+            .map_or(Ok(()), |fault| Err(Error::from_fault(fault, self.limits)))
     }
 
     /// True if it stopped at a solution.
@@ -233,7 +268,11 @@ impl<'p> Run<'p> {
         on_error: OnError,
         wants_more: &mut dyn FnMut(&mut Self) -> bool,
     ) -> Fallible<bool> {
-        let floor = (self.stacks.choices.len(), self.stacks.returns.len(), self.stacks.gathered.len());
+        let floor = (
+            self.stacks.choices.len(),
+            self.stacks.returns.len(),
+            self.stacks.gathered.len(),
+        );
         let (mut at, mut steps) = (start, 0_u32);
         let found = 'search: loop {
             if let Some(meter) = self.meter {
@@ -260,7 +299,9 @@ impl<'p> Run<'p> {
                 match outcome.and_then(|succeeded| self.checked(succeeded)) {
                     Ok(true) => break,
                     Ok(false) => {}
-                    Err(error) if error.is_limit() || on_error == OnError::Fail => break 'search Err(error),
+                    Err(error) if error.is_limit() || on_error == OnError::Fail => {
+                        break 'search Err(error);
+                    }
                     Err(error) => self.warn_in_query(&error, &at),
                 }
                 if self.stacks.choices.len() == floor.0 {
@@ -281,12 +322,18 @@ impl<'p> Run<'p> {
     /// Charges a rule's ops to the rule, and others to the step or context that asked.
     #[cold]
     fn meter_query(&self, meter: &dyn Meter, at: &Position) {
-        let frame =
-            self.current.filter(|_| self.in_step).and_then(|id| self.state.intentions[id].frames.last());
+        let frame = self
+            .current
+            .filter(|_| self.in_step)
+            .and_then(|id| self.state.intentions[id].frames.last());
         match (at.code.term.kind(), frame) {
             (Some(Kind::Rule), _) => meter.enter(Site::Rule, &at.code.term, &Term::Nil, at.op == 0),
-            (Some(Kind::Plan), None) => meter.enter(Site::Context, &at.code.term, &Term::Nil, false),
-            (Some(Kind::Plan), Some(frame)) if let Some(step) = at.code.steps.get(frame.last as usize) => {
+            (Some(Kind::Plan), None) => {
+                meter.enter(Site::Context, &at.code.term, &Term::Nil, false)
+            }
+            (Some(Kind::Plan), Some(frame))
+                if let Some(step) = at.code.steps.get(frame.last as usize) =>
+            {
                 meter.enter(Site::Step, &at.code.term, &step.source, false);
             }
             _ => {}
@@ -312,10 +359,20 @@ impl<'p> Run<'p> {
                 let outcome = self.call_external(call, base)?;
                 return Ok(self.follow(at, outcome));
             }
-            Op::Either(other) => self.push_choice(Position { op: *other, ..at.clone() }, Alternative::Resume),
-            Op::Barrier(after) => {
-                self.push_choice(Position { op: *after, ..at.clone() }, Alternative::Barrier)
-            }
+            Op::Either(other) => self.push_choice(
+                Position {
+                    op: *other,
+                    ..at.clone()
+                },
+                Alternative::Resume,
+            ),
+            Op::Barrier(after) => self.push_choice(
+                Position {
+                    op: *after,
+                    ..at.clone()
+                },
+                Alternative::Barrier,
+            ),
             Op::Jump(to) => {
                 at.op = *to;
                 return Ok(true);
@@ -345,7 +402,12 @@ impl<'p> Run<'p> {
     #[inline]
     fn push_choice(&mut self, at: Position<'p>, alternative: Alternative) -> bool {
         let (mark, returns) = (self.bindings.mark(), self.stacks.returns.len() as u32);
-        self.stacks.choices.push(Choice { at, mark, returns, alternative });
+        self.stacks.choices.push(Choice {
+            at,
+            mark,
+            returns,
+            alternative,
+        });
         true
     }
 
@@ -359,27 +421,47 @@ impl<'p> Run<'p> {
                 true
             }
             Outcome::Answers(answers) => {
-                self.push_choice(Position { op: at.op + 1, ..at.clone() }, Alternative::Answers(answers));
+                self.push_choice(
+                    Position {
+                        op: at.op + 1,
+                        ..at.clone()
+                    },
+                    Alternative::Answers(answers),
+                );
                 false
             }
         }
     }
 
     fn backtrack(&mut self, at: &mut Position<'p>) -> Fallible<bool> {
-        let Some(choice) = self.stacks.choices.pop() else { return Ok(false) };
+        let Some(choice) = self.stacks.choices.pop() else {
+            return Ok(false);
+        };
         self.bindings.undo(choice.mark);
         self.stacks.returns.truncate(choice.returns as usize);
         *at = choice.at;
         match choice.alternative {
             Alternative::Resume | Alternative::Barrier => Ok(true),
-            Alternative::Clauses { predicate, from, probe } => {
+            Alternative::Clauses {
+                predicate,
+                from,
+                probe,
+            } => {
                 let code = at.code.clone();
-                let Op::Call(literal) = &code.ops[at.op as usize] else { return Ok(false) };
+                let Op::Call(literal) = &code.ops[at.op as usize] else {
+                    return Ok(false);
+                };
                 self.try_clauses(at, literal, predicate, from, probe)
             }
             Alternative::Answers(mut answers) => {
-                let Some(answer) = (answers.next)(self.state) else { return Ok(false) };
-                let base = if answers.free_standing { self.bindings.allocate(answer.var_count()) } else { 0 };
+                let Some(answer) = (answers.next)(self.state) else {
+                    return Ok(false);
+                };
+                let base = if answers.free_standing {
+                    self.bindings.allocate(answer.var_count())
+                } else {
+                    0
+                };
                 let unified = self.bindings.unify(&answers.pattern, 0, &answer, base);
                 self.stacks.choices.push(Choice {
                     at: at.clone(),
@@ -399,14 +481,36 @@ impl<'p> Run<'p> {
             return Ok(true);
         }
         let is_last = matches!(at.code.ops[at.op as usize], Op::Exit);
-        let caller = if is_last { at.caller } else { self.stacks.returns.len() as u32 };
-        let outer = std::mem::replace(at, Position { code, op: 0, base, caller });
+        let caller = if is_last {
+            at.caller
+        } else {
+            self.stacks.returns.len() as u32
+        };
+        let outer = std::mem::replace(
+            at,
+            Position {
+                code,
+                op: 0,
+                base,
+                caller,
+            },
+        );
         if !is_last {
             self.stacks.returns.push(outer);
         }
-        let open = self.stacks.returns.len().max(self.stacks.choices.len()).max(base as usize / 4);
+        let open = self
+            .stacks
+            .returns
+            .len()
+            .max(self.stacks.choices.len())
+            .max(base as usize / 4);
         if open > self.limits.rule_depth as usize {
-            let rule = at.code.term.args().first().map_or(String::new(), Term::brief);
+            let rule = at
+                .code
+                .term
+                .args()
+                .first()
+                .map_or(String::new(), Term::brief);
             return Err(Error::limit(
                 &format!("the rule for `{rule}` recurses too deep"),
                 "rule_depth",
@@ -419,7 +523,10 @@ impl<'p> Run<'p> {
     #[inline]
     fn leave_rule(&mut self, at: &mut Position<'p>) {
         let stacks = &mut self.stacks;
-        let is_needed_again = stacks.choices.last().is_some_and(|choice| choice.returns > at.caller);
+        let is_needed_again = stacks
+            .choices
+            .last()
+            .is_some_and(|choice| choice.returns > at.caller);
         let caller = at.caller as usize;
         *at = stacks.returns[caller].clone();
         if !is_needed_again {
@@ -435,7 +542,10 @@ impl<'p> Run<'p> {
             _ => None,
         };
         if !error.message.is_empty() {
-            self.warn(format!("{}; this counts as false", error.message), written.or(at.code.term.span()));
+            self.warn(
+                format!("{}; this counts as false", error.message),
+                written.or(at.code.term.span()),
+            );
         }
     }
 }

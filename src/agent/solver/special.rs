@@ -22,10 +22,15 @@ impl<'p> Run<'p> {
         let bindings = &*self.bindings;
         let order = match (bindings.number(left, base), bindings.number(right, base)) {
             _ if relation == Relation::Univ => {
-                return self.univ(&bindings.resolve(left, base), &bindings.resolve(right, base));
+                return self.univ(
+                    &bindings.resolve(left, base),
+                    &bindings.resolve(right, base),
+                );
             }
             (Some(a), Some(b)) => Term::num(a).cmp(&Term::num(b)),
-            _ => bindings.resolve(left, base).cmp(&bindings.resolve(right, base)),
+            _ => bindings
+                .resolve(left, base)
+                .cmp(&bindings.resolve(right, base)),
         };
         Ok(relation.accepts(order))
     }
@@ -35,11 +40,24 @@ impl<'p> Run<'p> {
     fn univ(&mut self, literal: &Term, parts: &Term) -> Fallible<bool> {
         let given: Vec<&Term> = parts.items().collect();
         if let Some(name) = literal.name().filter(|_| literal.is_literal()) {
-            let namespace = literal.namespace().cloned().unwrap_or(Term::from(&names::DEFAULT));
+            let namespace = literal
+                .namespace()
+                .cloned()
+                .unwrap_or(Term::from(&names::DEFAULT));
             let name = Term::from(name).edited(|name| name.negated = literal.is_negated());
-            let all = [namespace, name, Term::list(literal.args().to_vec()), literal.annots().clone()];
+            let all = [
+                namespace,
+                name,
+                Term::list(literal.args().to_vec()),
+                literal.annots().clone(),
+            ];
             let skipped = usize::from(given.len() == 3 && matches!(parts.end(), Term::Nil));
-            return Ok(self.bindings.unify(parts, 0, &Term::list(all.into_iter().skip(skipped)), 0));
+            return Ok(self.bindings.unify(
+                parts,
+                0,
+                &Term::list(all.into_iter().skip(skipped)),
+                0,
+            ));
         }
         let (namespace, name, args, annots) = match given[..] {
             [namespace, name, args, annots] => (Some(namespace), name, args, annots),
@@ -51,8 +69,14 @@ impl<'p> Run<'p> {
                 ));
             }
         };
-        let Some(functor) = name.to_name().filter(|_| args.is_list() && annots.is_list()) else {
-            return Err(Error::expected("a name, a list of arguments and a list of annotations", parts));
+        let Some(functor) = name
+            .to_name()
+            .filter(|_| args.is_list() && annots.is_list())
+        else {
+            return Err(Error::expected(
+                "a name, a list of arguments and a list of annotations",
+                parts,
+            ));
         };
         let built = Term::structure(&functor, args.items().cloned()).edited(|built| {
             built.negated = name.is_negated();
@@ -67,10 +91,17 @@ impl<'p> Run<'p> {
         let formula = self.bindings.resolve(formula, at.base);
         let formula = match formula.kind() {
             _ if formula.is_var() || formula.kind() == Some(Kind::Decorated) => {
-                let facts = self.state.beliefs.clauses().filter(|clause| clause.rule.is_none());
+                let facts = self
+                    .state
+                    .beliefs
+                    .clauses()
+                    .filter(|clause| clause.rule.is_none());
                 let outcome = Outcome::fresh(
                     formula.clone(),
-                    facts.map(|fact| fact.annotated()).chain(self.protocol_beliefs()).collect::<Vec<_>>(),
+                    facts
+                        .map(|fact| fact.annotated())
+                        .chain(self.protocol_beliefs())
+                        .collect::<Vec<_>>(),
                 );
                 return Ok(self.follow(at, outcome));
             }
@@ -87,19 +118,29 @@ impl<'p> Run<'p> {
 
     /// `N::p` as a disjunction over the namespaces that hold a `p`.
     fn in_each_namespace(&self, literal: &Term) -> Term {
-        let holders =
-            self.state.beliefs.predicates().into_iter().filter(|p| p.sample.name() == literal.name());
-        let mut namespaces: Vec<Option<Term>> = holders.map(|p| p.sample.namespace().cloned()).collect();
+        let holders = self
+            .state
+            .beliefs
+            .predicates()
+            .into_iter()
+            .filter(|p| p.sample.name() == literal.name());
+        let mut namespaces: Vec<Option<Term>> =
+            holders.map(|p| p.sample.namespace().cloned()).collect();
         namespaces.sort();
         namespaces.dedup();
-        namespaces.into_iter().rfold(Term::boolean(false), |others, namespace| {
-            let name = namespace.clone().unwrap_or(Term::from(&names::DEFAULT));
-            let chosen = unification(literal.namespace().unwrap_or(&name), name.clone());
-            Term::of_kind(
-                Kind::Or,
-                [Term::of_kind(Kind::And, [chosen, literal.in_namespace(namespace)]), others],
-            )
-        })
+        namespaces
+            .into_iter()
+            .rfold(Term::boolean(false), |others, namespace| {
+                let name = namespace.clone().unwrap_or(Term::from(&names::DEFAULT));
+                let chosen = unification(literal.namespace().unwrap_or(&name), name.clone());
+                Term::of_kind(
+                    Kind::Or,
+                    [
+                        Term::of_kind(Kind::And, [chosen, literal.in_namespace(namespace)]),
+                        others,
+                    ],
+                )
+            })
     }
 
     #[inline(never)]
@@ -113,13 +154,15 @@ impl<'p> Run<'p> {
         let value = match (call.kind(), call.args()) {
             (Some(Kind::Function(Function::Random)), []) => Term::num(self.state.random.fraction()),
             (Some(Kind::Function(Function::Random)), [scale]) => Term::num(
-                scale.as_number().ok_or_else(|| Error::expected("a number", scale))?
+                scale
+                    .as_number()
+                    .ok_or_else(|| Error::expected("a number", scale))?
                     * self.state.random.fraction(),
             ),
             (Some(Kind::Function(Function::Time)), _) => Term::num(self.unix_millis() as f64),
-            (Some(Kind::Function(Function::Length)), [whole]) => {
-                self.contents(whole).map_or(call.clone(), |items| items.len().into())
-            }
+            (Some(Kind::Function(Function::Length)), [whole]) => self
+                .contents(whole)
+                .map_or(call.clone(), |items| items.len().into()),
             (Some(Kind::Literal), args) => match self.library().function(&call).cloned() {
                 Some(rule) => return self.call_rule_function(at, &rule, args, result),
                 None => self.supplied_function(call)?,
@@ -154,7 +197,10 @@ impl<'p> Run<'p> {
         if !found? {
             return Err(Error::new(
                 "arithmetic",
-                format!("the function has no value: `{}` does not hold", query.brief()),
+                format!(
+                    "the function has no value: `{}` does not hold",
+                    query.brief()
+                ),
             ));
         }
         Ok(self.follow(at, Outcome::Yes))
@@ -162,7 +208,10 @@ impl<'p> Run<'p> {
 
     /// A dotted name that nobody supplies is just a term.
     fn supplied_function(&mut self, call: Term) -> Fallible<Term> {
-        match self.host.call(&self.state.name, &self.bindings.export(&call, 0), true) {
+        match self
+            .host
+            .call(&self.state.name, &self.bindings.export(&call, 0), true)
+        {
             None => Ok(call),
             Some(Ok(values)) => Ok(self.bindings.import(values.first().unwrap_or(&Term::Nil))),
             Some(Err(why)) => Err(Error::new("internal_action", why)),
@@ -172,12 +221,18 @@ impl<'p> Run<'p> {
     #[inline(never)]
     pub(super) fn call_external(&mut self, call: &Term, base: u32) -> Fallible<Outcome> {
         let call = self.bindings.resolve(call, base);
-        match self.host.call(&self.state.name, &self.bindings.export(&call, 0), false) {
+        match self
+            .host
+            .call(&self.state.name, &self.bindings.export(&call, 0), false)
+        {
             Some(Ok(answers)) => Ok(Outcome::fresh(call, answers)),
             Some(Err(why)) => Err(Error::new("internal_action", why)),
             None => Err(Error::new(
                 "action_failed",
-                format!("there is no internal action `{}`", call.name().map_or("", Sym::as_str)),
+                format!(
+                    "there is no internal action `{}`",
+                    call.name().map_or("", Sym::as_str)
+                ),
             )),
         }
     }

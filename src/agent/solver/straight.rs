@@ -21,7 +21,10 @@ impl Run<'_> {
             let holds = match &code.ops[at as usize] {
                 Op::Exit => return Straight::Holds,
                 Op::Relate(relation, left, right) if *relation != Relation::Univ => {
-                    match (bindings.quick_number(left, base), bindings.quick_number(right, base)) {
+                    match (
+                        bindings.quick_number(left, base),
+                        bindings.quick_number(right, base),
+                    ) {
                         (Some(left), Some(right)) if !left.is_nan() && !right.is_nan() => {
                             Some(relation.holds_between(left, right))
                         }
@@ -49,19 +52,27 @@ impl Run<'_> {
     /// `None` unless the predicate has at most one clause, a fact without variables.
     #[inline(never)]
     fn match_only_fact(&self, literal: &Term, base: u32) -> Option<bool> {
-        let is_native = self.program.roles.as_ref().is_some_and(|roles| roles.may_answer(literal));
+        let is_native = self
+            .program
+            .roles
+            .as_ref()
+            .is_some_and(|roles| roles.may_answer(literal));
         if is_native || !matches!(literal.annots(), Term::Nil) {
             return None;
         }
-        let Some(place) = self.state.beliefs.place_of(literal) else { return Some(false) };
+        let Some(place) = self.state.beliefs.place_of(literal) else {
+            return Some(false);
+        };
         match self.state.beliefs.at(place).few()? {
             [] => Some(false),
-            [fact] if fact.rule.is_none() && fact.vars == 0 => Some(self.bindings.match_head::<false>(
-                fact.head.args(),
-                self.bindings.slots.len(),
-                literal.args(),
-                base,
-            )),
+            [fact] if fact.rule.is_none() && fact.vars == 0 => {
+                Some(self.bindings.match_head::<false>(
+                    fact.head.args(),
+                    self.bindings.slots.len(),
+                    literal.args(),
+                    base,
+                ))
+            }
             _ => None,
         }
     }
@@ -75,8 +86,14 @@ impl Run<'_> {
         };
         let mark = self.bindings.mark();
         for _ in 0..self.limits.query_steps {
-            let Some(answer) = (answers.next)(self.state) else { break };
-            let base = if answers.free_standing { self.bindings.allocate(answer.var_count()) } else { 0 };
+            let Some(answer) = (answers.next)(self.state) else {
+                break;
+            };
+            let base = if answers.free_standing {
+                self.bindings.allocate(answer.var_count())
+            } else {
+                0
+            };
             if self.bindings.unify(&answers.pattern, 0, &answer, base) {
                 return true;
             }

@@ -21,11 +21,18 @@ pub(super) struct Path<'d>(Vec<Arrow<'d>>);
 
 impl<'d> Graph<'d> {
     pub fn add(&mut self, from: &'d str, to: &'d str, span: &'d Option<Span>) {
-        self.0.entry(from).or_default().push(Arrow { from, to, span: span.as_ref() });
+        self.0.entry(from).or_default().push(Arrow {
+            from,
+            to,
+            span: span.as_ref(),
+        });
     }
 
     /// Each node that can be reached, with the arrow by which it is reached soonest.
-    fn search(&self, starts: impl IntoIterator<Item = &'d str>) -> BTreeMap<&'d str, Option<Arrow<'d>>> {
+    fn search(
+        &self,
+        starts: impl IntoIterator<Item = &'d str>,
+    ) -> BTreeMap<&'d str, Option<Arrow<'d>>> {
         let mut pending: VecDeque<_> = starts.into_iter().collect();
         let mut reached: BTreeMap<_, _> = pending.iter().map(|&start| (start, None)).collect();
         while let Some(node) = pending.pop_front() {
@@ -78,13 +85,17 @@ impl Path<'_> {
 
     /// Marks each declaration on the path.
     pub fn label(&self, diagnostic: Diagnostic, text: &str) -> Diagnostic {
-        self.0.iter().fold(diagnostic, |diagnostic, arrow| diagnostic.near(arrow.span, text))
+        self.0.iter().fold(diagnostic, |diagnostic, arrow| {
+            diagnostic.near(arrow.span, text)
+        })
     }
 }
 
 impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.0.first().map_or("", |arrow| arrow.from))?;
-        self.0.iter().try_for_each(|arrow| write!(f, " -> {}", arrow.to))
+        self.0
+            .iter()
+            .try_for_each(|arrow| write!(f, " -> {}", arrow.to))
     }
 }

@@ -7,7 +7,9 @@ use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{CompletionType, Config, Context, Editor, Helper, highlight::Highlighter, hint::Hinter};
+use rustyline::{
+    CompletionType, Config, Context, Editor, Helper, highlight::Highlighter, hint::Hinter,
+};
 
 use super::Conversation;
 use crate::agent::actions;
@@ -26,16 +28,21 @@ struct Assistant {
 impl Assistant {
     fn learn(&mut self, simulation: &Simulation) {
         let agents = simulation.world.agents().take(AGENTS_KNOWN);
-        self.words = agents.map(|agent| (agent.name().to_string(), Simulation::vocabulary(agent))).collect();
+        self.words = agents
+            .map(|agent| (agent.name().to_string(), Simulation::vocabulary(agent)))
+            .collect();
     }
 
     /// What could stand after `before`, in place of the word that has been begun.
     fn choices(&self, before: &str, word: &str) -> BTreeSet<String> {
-        let (mut earlier, commands) =
-            (before.split_whitespace(), || COMMANDS.iter().map(|(name, ..)| (*name).to_owned()));
+        let (mut earlier, commands) = (before.split_whitespace(), || {
+            COMMANDS.iter().map(|(name, ..)| (*name).to_owned())
+        });
         let internal = || actions::all().map(|action| action.name.to_owned());
-        let own =
-            before.split_whitespace().take(2).find_map(|name| self.words.get(name.trim_end_matches(':')));
+        let own = before
+            .split_whitespace()
+            .take(2)
+            .find_map(|name| self.words.get(name.trim_end_matches(':')));
         let names = || {
             self.words
                 .values()
@@ -43,15 +50,21 @@ impl Assistant {
                 .flatten()
                 .cloned()
         };
-        let agents = |suffix: &'static str| self.words.keys().map(move |name| format!("{name}{suffix}"));
+        let agents =
+            |suffix: &'static str| self.words.keys().map(move |name| format!("{name}{suffix}"));
         match (earlier.next(), earlier.next()) {
             (None, _) if word.starts_with(':') => commands().collect(),
             (Some(":help"), None) => commands().chain(internal()).collect(),
             _ if word.starts_with('.') => internal().collect(),
-            (Some(":network"), None) => {
-                ["reorder", "duplicate", "drop", "delay", "reliable"].map(String::from).into()
-            }
-            (Some(":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled"), None)
+            (Some(":network"), None) => ["reorder", "duplicate", "drop", "delay", "reliable"]
+                .map(String::from)
+                .into(),
+            (
+                Some(
+                    ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled",
+                ),
+                None,
+            )
             | (Some(":play"), _) => agents("").collect(),
             (Some(":hold" | ":release"), None) => names().collect(),
             (None, _) => agents(": ").collect(),
@@ -66,21 +79,35 @@ impl Assistant {
 impl Completer for Assistant {
     type Candidate = Pair;
 
-    fn complete(&self, line: &str, at: usize, context: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn complete(
+        &self,
+        line: &str,
+        at: usize,
+        context: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
         if line.starts_with(":load ") || line.starts_with(":save ") {
             return self.files.complete(line, at, context);
         }
         let typed = &line[..at];
-        let is_command = typed.rsplit(' ').next().is_some_and(|word| word.starts_with(':'));
+        let is_command = typed
+            .rsplit(' ')
+            .next()
+            .is_some_and(|word| word.starts_with(':'));
         let before = typed.trim_end_matches(|c: char| {
             c.is_alphanumeric() || "_.".contains(c) || is_command && ":-".contains(c)
         });
         let word = &typed[before.len()..];
-        let choices = self.choices(before, word).into_iter().filter(|choice| choice.starts_with(word));
+        let choices = self
+            .choices(before, word)
+            .into_iter()
+            .filter(|choice| choice.starts_with(word));
         Ok((
             before.len(),
             choices
-                .map(|choice| Pair { display: crate::cli::render::harmless(&choice), replacement: choice })
+                .map(|choice| Pair {
+                    display: crate::cli::render::harmless(&choice),
+                    replacement: choice,
+                })
                 .collect(),
         ))
     }
@@ -90,7 +117,11 @@ impl Validator for Assistant {
     /// An empty line ends any entry.
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let goes_on = is_unfinished(context.input()) && !context.input().ends_with('\n');
-        Ok(if goes_on { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+        Ok(if goes_on {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
     }
 }
 
@@ -110,17 +141,22 @@ fn history_file() -> Option<PathBuf> {
 }
 
 pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
-    signal_hook::flag::register(signal_hook::consts::SIGINT, conversation.session.interrupt.clone())?;
+    signal_hook::flag::register(
+        signal_hook::consts::SIGINT,
+        conversation.session.interrupt.clone(),
+    )?;
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .max_history_size(5000)
         .map_err(std::io::Error::other)?;
-    let mut editor =
-        Editor::<Assistant, FileHistory>::with_config(config.build()).map_err(std::io::Error::other)?;
+    let mut editor = Editor::<Assistant, FileHistory>::with_config(config.build())
+        .map_err(std::io::Error::other)?;
     editor.set_helper(Some(Assistant::default()));
     // The REPL is of use without a history, so trouble with that file is passed over.
     let history = history_file();
-    history.iter().for_each(|file| drop(editor.load_history(file)));
+    history
+        .iter()
+        .for_each(|file| drop(editor.load_history(file)));
     let mut has_hinted = false;
     loop {
         editor
@@ -131,20 +167,31 @@ pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
             Ok(text) => text,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
-            Err(ReadlineError::Io(why)) if why.kind() == std::io::ErrorKind::InvalidData => continue,
+            Err(ReadlineError::Io(why)) if why.kind() == std::io::ErrorKind::InvalidData => {
+                continue;
+            }
             Err(why) => return Err(std::io::Error::other(why)),
         };
         let _ = editor.add_history_entry(text.trim_end());
-        history.iter().for_each(|file| drop(editor.append_history(file)));
+        history
+            .iter()
+            .for_each(|file| drop(editor.append_history(file)));
         if !conversation.take(&text) {
             return Ok(());
         }
         has_hinted |= text.starts_with(":run") || text.starts_with(":step");
         if !has_hinted
             && !text.starts_with(':')
-            && conversation.session.simulation.world.agents().any(|agent| agent.has_work())
+            && conversation
+                .session
+                .simulation
+                .world
+                .agents()
+                .any(|agent| agent.has_work())
         {
-            conversation.console.status("agents act at `:run` or `:step`");
+            conversation
+                .console
+                .status("agents act at `:run` or `:step`");
             has_hinted = true;
         }
     }

@@ -22,7 +22,12 @@ fn escaped(text: &str) -> String {
 }
 
 fn totals(tests: &[Finished]) -> String {
-    let count = |verdict| tests.iter().filter(|test| test.outcome.verdict == verdict).count();
+    let count = |verdict| {
+        tests
+            .iter()
+            .filter(|test| test.outcome.verdict == verdict)
+            .count()
+    };
     let time: f64 = tests.iter().map(|test| test.time.as_secs_f64()).sum();
     format!(
         r#"tests="{}" failures="{}" errors="{}" time="{time:.3}""#,
@@ -33,17 +38,27 @@ fn totals(tests: &[Finished]) -> String {
 }
 
 pub(super) fn document(tests: &[Finished], options: &Options) -> String {
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", totals(tests));
+    let mut xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
+        totals(tests)
+    );
     for suite in tests.chunk_by(|a, b| a.file == b.file) {
         let file = escaped(&suite[0].file.to_string_lossy());
         xml += &format!("  <testsuite name=\"{file}\" {}>\n", totals(suite));
         for finished in suite {
-            let (name, time, outcome) =
-                (escaped(&finished.test.name), finished.time.as_secs_f64(), &finished.outcome);
-            xml += &format!("    <testcase name=\"{name}\" classname=\"{file}\" time=\"{time:.3}\">\n");
+            let (name, time, outcome) = (
+                escaped(&finished.test.name),
+                finished.time.as_secs_f64(),
+                &finished.outcome,
+            );
+            xml += &format!(
+                "    <testcase name=\"{name}\" classname=\"{file}\" time=\"{time:.3}\">\n"
+            );
             if let Some(failure) = &outcome.counterexample {
-                let (message, details) =
-                    (escaped(&failure.fault.message), escaped(&finished.details(options, false)));
+                let (message, details) = (
+                    escaped(&failure.fault.message),
+                    escaped(&finished.details(options, false)),
+                );
                 xml += &format!("      <failure message=\"{message}\">{details}</failure>\n");
             } else if outcome.verdict == Verdict::Incomplete {
                 xml += &format!(
@@ -52,7 +67,10 @@ pub(super) fn document(tests: &[Finished], options: &Options) -> String {
                 );
             }
             if !outcome.output.is_empty() {
-                xml += &format!("      <system-out>{}</system-out>\n", escaped(&finished.output(usize::MAX)));
+                xml += &format!(
+                    "      <system-out>{}</system-out>\n",
+                    escaped(&finished.output(usize::MAX))
+                );
             }
             xml += "    </testcase>\n";
         }

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::Test as Options;
 use crate::cli::render::{harmless, render, wants_colour};
-use crate::scenario::{Counterexample, Coverage, MOST_STEPS, Note, Outcome, Test, Verdict, counted};
+use crate::scenario::{
+    Counterexample, Coverage, MOST_STEPS, Note, Outcome, Test, Verdict, counted,
+};
 
 /// A failure shows this many of its last deliveries, and of its last lines of output.
 const LINES_SHOWN: usize = 40;
@@ -32,7 +34,11 @@ fn print(text: &str) {
 
 /// One word for a POSIX shell, whatever it holds.
 fn quoted(word: &str) -> String {
-    match !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c)) {
+    match !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c))
+    {
         true => word.into(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }
@@ -64,12 +70,17 @@ impl Finished<'_> {
         let lines = &self.outcome.output;
         let skipped = lines.len().saturating_sub(most);
         let gap = (skipped > 0).then(|| "...".to_owned());
-        gap.iter().chain(lines.iter().skip(skipped)).map(|line| format!("  {line}\n")).collect()
+        gap.iter()
+            .chain(lines.iter().skip(skipped))
+            .map(|line| format!("  {line}\n"))
+            .collect()
     }
 
     /// All that there is to say about a test that failed.
     pub fn details(&self, options: &Options, colour: bool) -> String {
-        let Some(failure) = &self.outcome.counterexample else { return String::new() };
+        let Some(failure) = &self.outcome.counterexample else {
+            return String::new();
+        };
         let mut text = String::new();
         let hidden = failure.story.len().saturating_sub(LINES_SHOWN);
         if !failure.story.is_empty() {
@@ -80,12 +91,18 @@ impl Finished<'_> {
         }
         let story = failure.story.iter().skip(hidden).filter_map(Note::story);
         text.extend(
-            story.zip(failure.skipped + hidden + 1..).map(|(line, number)| format!("{number:>3}. {line}\n")),
+            story
+                .zip(failure.skipped + hidden + 1..)
+                .map(|(line, number)| format!("{number:>3}. {line}\n")),
         );
         if !self.outcome.output.is_empty() {
             text += &format!(
                 "output:\n{}",
-                self.output(if options.show_output { usize::MAX } else { LINES_SHOWN })
+                self.output(if options.show_output {
+                    usize::MAX
+                } else {
+                    LINES_SHOWN
+                })
             );
         }
         render(&failure.fault, colour) + &harmless(&(text + &self.replay(failure, options)))
@@ -109,14 +126,28 @@ impl<'t> Report<'t> {
             Verdict::Failed => ("FAILED", 31),
             Verdict::Incomplete => ("INCOMPLETE", 33),
         };
-        if self.colour { format!("\x1b[{tint}m{word}\x1b[0m") } else { word.into() }
+        if self.colour {
+            format!("\x1b[{tint}m{word}\x1b[0m")
+        } else {
+            word.into()
+        }
     }
 
     pub fn add(&mut self, finished: Finished<'t>) {
         let outcome = &finished.outcome;
-        let summary = outcome.summary.as_ref().map_or(String::new(), |summary| format!(" ({summary})"));
-        print(&format!("test {} ... {}{summary}", finished.title(), self.word(outcome.verdict)));
-        if self.options.show_output && outcome.verdict == Verdict::Passed && !outcome.output.is_empty() {
+        let summary = outcome
+            .summary
+            .as_ref()
+            .map_or(String::new(), |summary| format!(" ({summary})"));
+        print(&format!(
+            "test {} ... {}{summary}",
+            finished.title(),
+            self.word(outcome.verdict)
+        ));
+        if self.options.show_output
+            && outcome.verdict == Verdict::Passed
+            && !outcome.output.is_empty()
+        {
             print(harmless(&finished.output(usize::MAX)).trim_end());
         }
         crate::cli::render::report_all(&outcome.warnings);
@@ -124,25 +155,41 @@ impl<'t> Report<'t> {
     }
 
     pub fn end(self, coverage: Option<&Coverage>) -> Vec<Finished<'t>> {
-        let with = |verdict| self.finished.iter().filter(move |test| test.outcome.verdict == verdict);
+        let with = |verdict| {
+            self.finished
+                .iter()
+                .filter(move |test| test.outcome.verdict == verdict)
+        };
         if with(Verdict::Failed).next().is_some() {
             print("\nfailures:");
         }
         for failed in with(Verdict::Failed) {
             print(
-                format!("\n---- {} ----\n{}", failed.title(), failed.details(self.options, self.colour))
-                    .trim_end(),
+                format!(
+                    "\n---- {} ----\n{}",
+                    failed.title(),
+                    failed.details(self.options, self.colour)
+                )
+                .trim_end(),
             );
         }
-        coverage.iter().for_each(|coverage| print(harmless(&format!("\n{}", coverage.report())).trim_end()));
-        self.remark().iter().for_each(|remark| print(&format!("\n{remark}")));
-        let [passed, failed, incomplete] =
-            [Verdict::Passed, Verdict::Failed, Verdict::Incomplete].map(|verdict| with(verdict).count());
+        coverage
+            .iter()
+            .for_each(|coverage| print(harmless(&format!("\n{}", coverage.report())).trim_end()));
+        self.remark()
+            .iter()
+            .for_each(|remark| print(&format!("\n{remark}")));
+        let [passed, failed, incomplete] = [Verdict::Passed, Verdict::Failed, Verdict::Incomplete]
+            .map(|verdict| with(verdict).count());
         let (verdict, rest) = match (failed, incomplete) {
             (0, 0) => (Verdict::Passed, String::new()),
             (_, 0) => (Verdict::Failed, String::new()),
             _ => (
-                if failed > 0 { Verdict::Failed } else { Verdict::Incomplete },
+                if failed > 0 {
+                    Verdict::Failed
+                } else {
+                    Verdict::Incomplete
+                },
                 format!("; {incomplete} incomplete"),
             ),
         };
@@ -156,7 +203,15 @@ impl<'t> Report<'t> {
 
     /// What the verdicts do not cover.
     fn remark(&self) -> Option<String> {
-        let Options { explore, seeds, seed, replay, max_drops, max_duplicates, .. } = self.options;
+        let Options {
+            explore,
+            seeds,
+            seed,
+            replay,
+            max_drops,
+            max_duplicates,
+            ..
+        } = self.options;
         if *explore {
             return Some(format!(
                 "The search assumes: agents run until idle after each delivery; at most {} and {} in a run;\n\
@@ -167,8 +222,14 @@ impl<'t> Report<'t> {
             ));
         }
         let is_ordinary = seeds.is_none() && seed.is_none() && replay.is_none();
-        (is_ordinary && self.finished.iter().any(|finished| finished.test.may_reorder())).then(|| {
-            "This run tried one order of messages. To try others, add --seeds 100 or --explore.".into()
+        (is_ordinary
+            && self
+                .finished
+                .iter()
+                .any(|finished| finished.test.may_reorder()))
+        .then(|| {
+            "This run tried one order of messages. To try others, add --seeds 100 or --explore."
+                .into()
         })
     }
 }

@@ -37,14 +37,24 @@ struct Mind {
 
 impl Page {
     pub fn new(title: &str) -> Page {
-        Page { run: Run::new(title), minds: Vec::new(), texts: Names::default(), clock: Vec::new() }
+        Page {
+            run: Run::new(title),
+            minds: Vec::new(),
+            texts: Names::default(),
+            clock: Vec::new(),
+        }
     }
 
     pub fn take(&mut self, record: Record) {
         let (step, agent) = (self.run.steps, self.run.lifeline(&record.agent));
         self.run.take(&record);
-        self.minds.resize_with(self.run.agents.list.len(), Mind::default);
-        if self.clock.last().is_none_or(|(_, time)| *time != record.time) {
+        self.minds
+            .resize_with(self.run.agents.list.len(), Mind::default);
+        if self
+            .clock
+            .last()
+            .is_none_or(|(_, time)| *time != record.time)
+        {
             self.clock.push((step, record.time));
         }
         let mind = &mut self.minds[agent];
@@ -54,32 +64,62 @@ impl Page {
         };
         let is_gain = matches!(record.event, Event::Believe { .. });
         match record.event {
-            Event::Believe { belief, annotations } | Event::Forget { belief, annotations } => {
+            Event::Believe {
+                belief,
+                annotations,
+            }
+            | Event::Forget {
+                belief,
+                annotations,
+            } => {
                 let before = mind.believed.remove(&belief);
                 let mut held = before.map_or_else(BTreeSet::new, |(at, held)| {
                     mind.beliefs[at].1 = step;
                     held
                 });
                 annotations.into_iter().for_each(|annotation| {
-                    _ = if is_gain { held.insert(annotation) } else { held.remove(&annotation) }
+                    _ = if is_gain {
+                        held.insert(annotation)
+                    } else {
+                        held.remove(&annotation)
+                    }
                 });
-                if is_gain || held.iter().any(|annotation| annotation.starts_with("source(")) {
-                    mind.believed
-                        .insert(belief.clone(), (open(&mut mind.beliefs, &annotated(belief, &held)), held));
+                if is_gain
+                    || held
+                        .iter()
+                        .any(|annotation| annotation.starts_with("source("))
+                {
+                    mind.believed.insert(
+                        belief.clone(),
+                        (open(&mut mind.beliefs, &annotated(belief, &held)), held),
+                    );
                 }
             }
             Event::Enable { message } => {
-                mind.sendable.entry(message).or_insert_with_key(|message| open(&mut mind.enabled, message));
+                mind.sendable
+                    .entry(message)
+                    .or_insert_with_key(|message| open(&mut mind.enabled, message));
             }
-            Event::Disable { message } => {
-                mind.sendable.remove(&message).into_iter().for_each(|at| mind.enabled[at].1 = step)
-            }
-            Event::Push { intention, depth, trigger, plan } => {
+            Event::Disable { message } => mind
+                .sendable
+                .remove(&message)
+                .into_iter()
+                .for_each(|at| mind.enabled[at].1 = step),
+            Event::Push {
+                intention,
+                depth,
+                trigger,
+                plan,
+            } => {
                 mind.cut(intention, depth, step);
-                let plan = plan.as_deref().and_then(|place| place.rsplit(['/', '\\']).next());
+                let plan = plan
+                    .as_deref()
+                    .and_then(|place| place.rsplit(['/', '\\']).next());
                 let at = open(
                     &mut mind.plans,
-                    &plan.map(|place| format!("{trigger}  @ {place}")).unwrap_or(trigger),
+                    &plan
+                        .map(|place| format!("{trigger}  @ {place}"))
+                        .unwrap_or(trigger),
                 );
                 mind.intentions.push(intention);
                 mind.stacks.entry(intention).or_default().push((depth, at));
@@ -87,10 +127,18 @@ impl Page {
             Event::Pop { intention, depth } => mind.cut(intention, depth, step),
             Event::Print { text } => _ = open(&mut mind.output, &text),
             Event::Act { action } => _ = open(&mut mind.output, &format!("does {action}")),
-            Event::Warn { text } | Event::Fail { text } => _ = open(&mut mind.output, &format!("⚠ {text}")),
+            Event::Warn { text } | Event::Fail { text } => {
+                _ = open(&mut mind.output, &format!("⚠ {text}"))
+            }
             Event::End => {
-                let stretches = mind.beliefs.iter_mut().chain(&mut mind.enabled).chain(&mut mind.plans);
-                stretches.filter(|(_, until, _)| *until == 0).for_each(|(_, until, _)| *until = step);
+                let stretches = mind
+                    .beliefs
+                    .iter_mut()
+                    .chain(&mut mind.enabled)
+                    .chain(&mut mind.plans);
+                stretches
+                    .filter(|(_, until, _)| *until == 0)
+                    .for_each(|(_, until, _)| *until = step);
                 (mind.believed, mind.sendable, mind.stacks) = Default::default();
                 open(&mut mind.output, "⚠ the agent has ended");
             }
@@ -99,10 +147,18 @@ impl Page {
     }
 
     pub fn html(self) -> String {
-        let Page { run, minds, mut texts, clock } = self;
+        let Page {
+            run,
+            minds,
+            mut texts,
+            clock,
+        } = self;
         let sequence = run.sequence.finished();
         let flat = |stretches: &[Stretch]| {
-            stretches.iter().flat_map(|&(from, until, text)| [from, until, text]).collect::<Vec<_>>()
+            stretches
+                .iter()
+                .flat_map(|&(from, until, text)| [from, until, text])
+                .collect::<Vec<_>>()
         };
         let messages: Vec<_> = sequence
             .messages
@@ -154,16 +210,28 @@ impl Page {
 
 /// Leaves out `source(self)` where it stands alone.
 fn annotated(belief: String, annotations: &BTreeSet<String>) -> String {
-    if annotations.iter().all(|annotation| annotation == "source(self)") {
+    if annotations
+        .iter()
+        .all(|annotation| annotation == "source(self)")
+    {
         return belief;
     }
-    format!("{belief}[{}]", annotations.iter().map(String::as_str).collect::<Vec<_>>().join(","))
+    format!(
+        "{belief}[{}]",
+        annotations
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(",")
+    )
 }
 
 impl Mind {
     /// Ends the plans of an intention from this depth up.
     fn cut(&mut self, intention: u64, depth: usize, step: usize) {
-        let Some(stack) = self.stacks.get_mut(&intention) else { return };
+        let Some(stack) = self.stacks.get_mut(&intention) else {
+            return;
+        };
         while let Some((_, at)) = stack.pop_if(|(own, _)| *own >= depth) {
             self.plans[at].1 = step;
         }

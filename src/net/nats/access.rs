@@ -29,14 +29,19 @@ fn file(name: &str, written: &Option<PathBuf>) -> Fallible<Option<PathBuf>> {
         Some(path) if !path.is_file() => {
             Err(Diagnostic::error(format!("{name} does not name a file")).into())
         }
-        given => given.or(written.clone()).map(|path| read(&path).map(|_| path)).transpose(),
+        given => given
+            .or(written.clone())
+            .map(|path| read(&path).map(|_| path))
+            .transpose(),
     }
 }
 
 impl Access {
     /// The variables are those of the `nats` command.
     pub fn gather(settings: &NatsSettings, own: &NodeSettings) -> Fallible<Access> {
-        let url = variable("NATS_URL").or(settings.url.clone()).unwrap_or("nats://127.0.0.1:4222".into());
+        let url = variable("NATS_URL")
+            .or(settings.url.clone())
+            .unwrap_or("nats://127.0.0.1:4222".into());
         let servers: Vec<ServerAddr> =
             url.split(',').map(|one| one.trim().parse()).collect::<Result<_, _>>().map_err(|_| {
                 Diagnostic::error(
@@ -44,16 +49,22 @@ impl Access {
                 )
                 .hint("write it as nats://host:4222 or tls://host:4222")
             })?;
-        let in_url = |part: fn(&ServerAddr) -> Option<&str>| servers.first().and_then(part).map(String::from);
+        let in_url = |part: fn(&ServerAddr) -> Option<&str>| {
+            servers.first().and_then(part).map(String::from)
+        };
         let user = variable("NATS_USER").or_else(|| in_url(ServerAddr::username));
-        let mut options = match (user, variable("NATS_PASSWORD").or_else(|| in_url(ServerAddr::password))) {
+        let mut options = match (
+            user,
+            variable("NATS_PASSWORD").or_else(|| in_url(ServerAddr::password)),
+        ) {
             (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
-            (user, _) => {
-                variable("NATS_TOKEN").or(user).map_or_else(ConnectOptions::new, ConnectOptions::with_token)
-            }
+            (user, _) => variable("NATS_TOKEN")
+                .or(user)
+                .map_or_else(ConnectOptions::new, ConnectOptions::with_token),
         };
         if let Some(path) = file("NATS_CREDS", &own.credentials)? {
-            let invalid = |_| Diagnostic::error(format!("{} is not a NATS credentials file", path.display()));
+            let invalid =
+                |_| Diagnostic::error(format!("{} is not a NATS credentials file", path.display()));
             options = options.credentials(&read(&path)?).map_err(invalid)?;
         }
         if let Some(path) = file("NATS_NKEY", &None)? {
@@ -62,15 +73,19 @@ impl Access {
         if let Some(path) = file("NATS_CA", &settings.ca)? {
             options = options.add_root_certificates(path).require_tls(true);
         }
-        options = match (file("NATS_CERT", &own.certificate)?, file("NATS_KEY", &own.key)?) {
-            (Some(certificate), Some(key)) => {
-                options.add_client_certificate(certificate, key).require_tls(true)
-            }
+        options = match (
+            file("NATS_CERT", &own.certificate)?,
+            file("NATS_KEY", &own.key)?,
+        ) {
+            (Some(certificate), Some(key)) => options
+                .add_client_certificate(certificate, key)
+                .require_tls(true),
             (None, None) => options,
             _ => {
-                return Err(
-                    Diagnostic::error("a client certificate and its key must be given together").into()
-                );
+                return Err(Diagnostic::error(
+                    "a client certificate and its key must be given together",
+                )
+                .into());
             }
         };
         Ok(Access { servers, options })
@@ -78,8 +93,11 @@ impl Access {
 
     /// Hosts and ports only.
     pub fn shown(&self) -> String {
-        let all: Vec<String> =
-            self.servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
+        let all: Vec<String> = self
+            .servers
+            .iter()
+            .map(|server| format!("{}:{}", server.host(), server.port()))
+            .collect();
         all.join(", ")
     }
 }

@@ -77,7 +77,10 @@ pub(super) fn start(
         is_trouble_known: false,
     };
     let cannot = |why| Diagnostic::error(format!("cannot start the NATS client: {why}"));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(cannot)?;
     std::thread::Builder::new()
         .name("nats".into())
         .spawn(move || runtime.block_on(courier.run()))
@@ -89,10 +92,15 @@ impl Courier {
     async fn run(mut self) {
         loop {
             let (sender, mut events) = unbounded_channel();
-            let options =
-                self.access.options.clone().name(format!("ragent {}", self.name)).ping_interval(HEARTBEAT);
-            let options =
-                options.custom_inbox_prefix(format!("_INBOX.{}", self.name)).event_callback(move |event| {
+            let options = self
+                .access
+                .options
+                .clone()
+                .name(format!("ragent {}", self.name))
+                .ping_interval(HEARTBEAT);
+            let options = options
+                .custom_inbox_prefix(format!("_INBOX.{}", self.name))
+                .event_callback(move |event| {
                     let _ = sender.send(event);
                     async {}
                 });
@@ -130,7 +138,8 @@ impl Courier {
 
     /// Wrong credentials or certificates do not mend themselves, unless they have worked before.
     fn refusal(&self, error: &async_nats::ConnectError) -> End {
-        let is_about_tls = |text: &str| error.kind() == ConnectErrorKind::Tls || text.contains("certificate");
+        let is_about_tls =
+            |text: &str| error.kind() == ConnectErrorKind::Tls || text.contains("certificate");
         let why = match error.kind() {
             ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
                 "it does not accept this node's credentials".into()
@@ -158,7 +167,9 @@ impl Courier {
     /// Two processes for one node would each get a part of its mail.
     async fn claim(&self, client: &Client) -> Result<async_nats::Subscriber, End> {
         let subject = format!("ragent.{}.{}", self.settings.system, self.name);
-        let question = Request::new().payload(Vec::new().into()).timeout(Some(Duration::from_secs(1)));
+        let question = Request::new()
+            .payload(Vec::new().into())
+            .timeout(Some(Duration::from_secs(1)));
         if self.connection == 0 && client.send_request(subject.clone(), question).await.is_ok() {
             return Err(End::Fatal(Diagnostic::error(format!(
                 "the node `{}` is already running",
@@ -190,7 +201,12 @@ impl Courier {
             ..pull::Config::default()
         };
         let consumer = context.create_consumer_on_stream(consumer, &own).await?;
-        Ok(consumer.stream().max_messages_per_batch(WINDOW).heartbeat(HEARTBEAT).messages().await?)
+        Ok(consumer
+            .stream()
+            .max_messages_per_batch(WINDOW)
+            .heartbeat(HEARTBEAT)
+            .messages()
+            .await?)
     }
 
     async fn serve(&mut self, client: Client) -> Result<std::convert::Infallible, End> {
@@ -239,32 +255,53 @@ impl Courier {
     }
 
     fn deliver(&self, message: jetstream::Message, number: u64) -> Result<(), End> {
-        if !message.info().is_ok_and(|info| info.consumer_sequence == number) {
+        if !message
+            .info()
+            .is_ok_and(|info| info.consumer_sequence == number)
+        {
             return Err(End::Lost("a delivery went missing".into()));
         }
         let subject = message.reply.as_deref().unwrap_or_default().into();
         self.reporter.deliver(Delivery {
             from: Sym::new(message.subject.rsplit('.').next().unwrap_or_default()),
             bytes: message.payload.to_vec(),
-            receipt: Receipt { connection: self.connection, subject },
+            receipt: Receipt {
+                connection: self.connection,
+                subject,
+            },
         });
         Ok(())
     }
 
     /// While the receiver's stream is full, this waits, and in time so do the agents that send to it.
-    fn publish(&self, context: &Context, node: &Sym) -> impl Future<Output = Result<Sym, End>> + use<> {
+    fn publish(
+        &self,
+        context: &Context,
+        node: &Sym,
+    ) -> impl Future<Output = Result<Sym, End>> + use<> {
         let (context, node, reporter) = (context.clone(), node.clone(), self.reporter.clone());
-        let (subject, bytes) = (self.subject(&node, self.name.as_str()), self.unconfirmed[&node].clone());
+        let (subject, bytes) = (
+            self.subject(&node, self.name.as_str()),
+            self.unconfirmed[&node].clone(),
+        );
         async move {
             for attempt in 0.. {
-                match context.publish(subject.clone(), bytes.clone().into()).await?.await {
+                match context
+                    .publish(subject.clone(), bytes.clone().into())
+                    .await?
+                    .await
+                {
                     Ok(_) => break,
-                    Err(error) if !error.to_string().contains("maximum bytes") => return Err(error.into()),
+                    Err(error) if !error.to_string().contains("maximum bytes") => {
+                        return Err(error.into());
+                    }
                     Err(_) if attempt == 50 => {
-                        let message =
-                            format!("the mail that waits for the node `{node}` has reached `waiting_bytes`");
+                        let message = format!(
+                            "the mail that waits for the node `{node}` has reached `waiting_bytes`"
+                        );
                         reporter.tell(News::Trouble(
-                            Diagnostic::warning(message).note("its senders pause until it takes some"),
+                            Diagnostic::warning(message)
+                                .note("its senders pause until it takes some"),
                         ));
                     }
                     Err(_) => {}
@@ -282,9 +319,12 @@ async fn trouble(events: &mut UnboundedReceiver<Event>) -> End {
             Event::ServerError(ServerError::Other(text))
                 if text.to_lowercase().contains("permissions violation") =>
             {
-                let error =
-                    Diagnostic::error(format!("the NATS server forbids what this node must do: {text}"));
-                return End::Fatal(error.hint("docs/deployment.md lists the permissions that a node needs"));
+                let error = Diagnostic::error(format!(
+                    "the NATS server forbids what this node must do: {text}"
+                ));
+                return End::Fatal(
+                    error.hint("docs/deployment.md lists the permissions that a node needs"),
+                );
             }
             Event::Disconnected | Event::Closed | Event::SlowConsumer(_) => break,
             _ => {}

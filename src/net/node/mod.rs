@@ -55,22 +55,41 @@ struct Route {
     paused: BTreeSet<Sym>,
 }
 
-fn settings_of<'d>(name: &Sym, deployment: &'d Deployment) -> Fallible<(&'d NatsSettings, &'d NodeSettings)> {
-    let found = deployment.nats.as_ref().zip(deployment.nodes.iter().find(|node| node.name == *name));
+fn settings_of<'d>(
+    name: &Sym,
+    deployment: &'d Deployment,
+) -> Fallible<(&'d NatsSettings, &'d NodeSettings)> {
+    let found = deployment
+        .nats
+        .as_ref()
+        .zip(deployment.nodes.iter().find(|node| node.name == *name));
     found.ok_or_else(|| {
-        let names: Vec<&str> = deployment.nodes.iter().map(|node| node.name.as_str()).collect();
+        let names: Vec<&str> = deployment
+            .nodes
+            .iter()
+            .map(|node| node.name.as_str())
+            .collect();
         let hint = match names[..] {
             [] => "place the agents with tables such as [nodes.shop] in mas.toml".into(),
             _ => format!("the nodes are {}", names.join(", ")),
         };
-        Diagnostic::error(format!("the project has no node `{name}`")).hint(hint).into()
+        Diagnostic::error(format!("the project has no node `{name}`"))
+            .hint(hint)
+            .into()
     })
 }
 
-pub(super) fn keep_own_agents(name: &Sym, deployment: &Deployment, world: &mut World) -> Fallible<()> {
+pub(super) fn keep_own_agents(
+    name: &Sym,
+    deployment: &Deployment,
+    world: &mut World,
+) -> Fallible<()> {
     settings_of(name, deployment)?;
     Arc::make_mut(&mut world.society).node = Some(name.clone());
-    let others = deployment.placement.iter().filter(|(_, node)| *node != name);
+    let others = deployment
+        .placement
+        .iter()
+        .filter(|(_, node)| *node != name);
     others.for_each(|(agent, _)| drop(world.send_away(agent)));
     Ok(())
 }
@@ -84,15 +103,25 @@ impl Node {
         bell: Bell,
         is_new: bool,
     ) -> Fallible<Node> {
-        let (deployment, name) = (&project.deployment, post.node.clone().unwrap_or_else(|| Sym::new("")));
+        let (deployment, name) = (
+            &project.deployment,
+            post.node.clone().unwrap_or_else(|| Sym::new("")),
+        );
         let (settings, own) = settings_of(&name, deployment)?;
-        let peers: Vec<Sym> =
-            deployment.nodes.iter().map(|node| node.name.clone()).filter(|node| *node != name).collect();
-        let programs =
-            project.groups.iter().filter_map(|group| origins.declared_program(&group.agent_names().next()?));
+        let peers: Vec<Sym> = deployment
+            .nodes
+            .iter()
+            .map(|node| node.name.clone())
+            .filter(|node| *node != name)
+            .collect();
+        let programs = project
+            .groups
+            .iter()
+            .filter_map(|group| origins.declared_program(&group.agent_names().next()?));
         let adapters = programs.flat_map(|program| program.adapters());
-        let by_name: BTreeMap<&str, &Adapter> =
-            adapters.map(|adapter| (&*adapter.protocol.name.atom, adapter)).collect();
+        let by_name: BTreeMap<&str, &Adapter> = adapters
+            .map(|adapter| (&*adapter.protocol.name.atom, adapter))
+            .collect();
         let listeners = project.groups.iter().filter(|group| group.listen.is_some());
         let mut node = Node {
             incarnation: post.incarnation,
@@ -101,7 +130,10 @@ impl Node {
             listeners: listeners.map(|group| Sym::new(&group.name.text)).collect(),
             protocols: by_name.into_values().map(Adapter::signature).collect(),
             broker: Broker::start(settings, own, &peers, bell)?,
-            routes: peers.iter().map(|peer| (peer.clone(), Route::default())).collect(),
+            routes: peers
+                .iter()
+                .map(|peer| (peer.clone(), Route::default()))
+                .collect(),
             receipts: Vec::new(),
             listings: BTreeSet::new(),
             is_told_to_stop: false,
@@ -143,14 +175,19 @@ impl Node {
     fn check_placement(&self, ledger: &Ledger, world: &mut World) -> Fallible<()> {
         let is_misplaced = |agent: &&Sym| self.locate(agent, ledger) != Some(&self.name);
         if let Some(agent) = world.agents().map(|agent| agent.name()).find(is_misplaced) {
-            let error =
-                Diagnostic::error(format!("this node holds `{agent}`, which mas.toml now places on another"));
-            return Err(error.hint("undo that edit, and let the agent go there with `.move_to`").into());
+            let error = Diagnostic::error(format!(
+                "this node holds `{agent}`, which mas.toml now places on another"
+            ));
+            return Err(error
+                .hint("undo that edit, and let the agent go there with `.move_to`")
+                .into());
         }
         let society = Arc::make_mut(&mut world.society);
         for (agent, node) in &ledger.whereabouts {
             match node {
-                Some(_) if society.place_of(agent).is_none() => society.elsewhere.insert(agent.clone()),
+                Some(_) if society.place_of(agent).is_none() => {
+                    society.elsewhere.insert(agent.clone())
+                }
                 _ => society.elsewhere.remove(agent),
             };
         }
@@ -158,7 +195,10 @@ impl Node {
     }
 
     fn locate<'a>(&'a self, agent: &Sym, ledger: &'a Ledger) -> Option<&'a Sym> {
-        ledger.whereabouts.get(agent).map_or_else(|| self.placement.get(agent), Option::as_ref)
+        ledger
+            .whereabouts
+            .get(agent)
+            .map_or_else(|| self.placement.get(agent), Option::as_ref)
     }
 
     fn note_death(&self, agent: &Sym, ledger: &mut Ledger) {
@@ -171,25 +211,40 @@ impl Node {
 
     /// Tells a node that knows only the project file what else there is here.
     fn introduce(&self, peer: &Sym, ledger: &mut Ledger, world: &World) {
-        for agent in
-            world.agents().map(|agent| agent.name()).filter(|agent| !self.placement.contains_key(agent))
+        for agent in world
+            .agents()
+            .map(|agent| agent.name())
+            .filter(|agent| !self.placement.contains_key(agent))
         {
             ledger.send(peer, &Parcel::Born(agent.clone()));
         }
         for (service, provider) in own_listings(world) {
-            ledger.send(peer, &Parcel::Listing { service, provider, is_listed: true });
+            ledger.send(
+                peer,
+                &Parcel::Listing {
+                    service,
+                    provider,
+                    is_listed: true,
+                },
+            );
         }
     }
 
     /// For a message whose receiver is not in this world.
     pub fn post(&mut self, letter: Message, ledger: &mut Ledger, world: &mut World) {
         // The receiver may have moved here since the round in which this was sent.
-        let Some(letter) = world.deliver(letter) else { return };
+        let Some(letter) = world.deliver(letter) else {
+            return;
+        };
         if let Some(arrival) = ledger.arrivals.get_mut(&letter.to) {
             return arrival.letters.push(letter);
         }
-        let Some(node) = self.locate(&letter.to, ledger).cloned() else { return };
-        let Some(route) = self.routes.get_mut(&node) else { return };
+        let Some(node) = self.locate(&letter.to, ledger).cloned() else {
+            return;
+        };
+        let Some(route) = self.routes.get_mut(&node) else {
+            return;
+        };
         if ledger.peers[&node].outbox.bytes() > FULL_OUTBOX {
             route.paused.insert(letter.from.clone());
             world.pause(&letter.from);
@@ -201,7 +256,9 @@ impl Node {
     pub fn announce(&mut self, output: &Output, ledger: &mut Ledger) {
         match output {
             Output::Born(agent) => {
-                ledger.whereabouts.insert(agent.clone(), Some(self.name.clone()));
+                ledger
+                    .whereabouts
+                    .insert(agent.clone(), Some(self.name.clone()));
                 ledger.broadcast(&Parcel::Born(agent.clone()));
             }
             Output::Gone(agent) => {
@@ -217,7 +274,11 @@ impl Node {
         let changed = self.listings.symmetric_difference(&now);
         for entry in changed.filter(|(_, provider)| !world.society.elsewhere.contains(provider)) {
             let (service, provider) = entry.clone();
-            ledger.broadcast(&Parcel::Listing { service, provider, is_listed: now.contains(entry) });
+            ledger.broadcast(&Parcel::Listing {
+                service,
+                provider,
+                is_listed: now.contains(entry),
+            });
         }
         self.listings = now;
     }
@@ -225,23 +286,32 @@ impl Node {
     pub fn announce_stop(&mut self, status: u8, ledger: &mut Ledger) {
         if !std::mem::replace(&mut ledger.is_stop_known, true) {
             // So nobody stops before the mail that was sent to it is on the server.
-            ledger.send_after_all(&self.routes.keys().cloned().collect::<Vec<_>>(), &Parcel::Stop(status));
+            ledger.send_after_all(
+                &self.routes.keys().cloned().collect::<Vec<_>>(),
+                &Parcel::Stop(status),
+            );
         }
     }
 
     /// After a commit: everything taken in is safe, and everything sealed may leave.
     pub fn release(&mut self, ledger: &Ledger) {
         self.broker.acknowledge(std::mem::take(&mut self.receipts));
-        self.routes.iter_mut().for_each(|(node, route)| route.released = ledger.peers[node].outbox.end());
+        self.routes
+            .iter_mut()
+            .for_each(|(node, route)| route.released = ledger.peers[node].outbox.end());
         self.send(ledger);
     }
 
     fn send(&mut self, ledger: &Ledger) {
-        for (node, route) in self.routes.iter_mut().filter(|(_, route)| route.in_flight.is_none()) {
+        for (node, route) in self
+            .routes
+            .iter_mut()
+            .filter(|(_, route)| route.in_flight.is_none())
+        {
             let outbox = &ledger.peers[node].outbox;
-            if let Some((bytes, end)) =
-                outbox.envelope(self.incarnation, route.released, |fence| ledger.is_passed(fence))
-            {
+            if let Some((bytes, end)) = outbox.envelope(self.incarnation, route.released, |fence| {
+                ledger.is_passed(fence)
+            }) {
                 route.in_flight = Some(end);
                 self.broker.publish(node, bytes);
             }
@@ -252,13 +322,20 @@ impl Node {
         while let Some(news) = self.broker.news() {
             match news {
                 News::Stored(node) => {
-                    let (Some(route), Some(peer)) = (self.routes.get_mut(&node), ledger.peers.get_mut(&node))
+                    let (Some(route), Some(peer)) =
+                        (self.routes.get_mut(&node), ledger.peers.get_mut(&node))
                     else {
                         continue;
                     };
-                    route.in_flight.take().into_iter().for_each(|end| peer.outbox.confirm(end));
+                    route
+                        .in_flight
+                        .take()
+                        .into_iter()
+                        .for_each(|end| peer.outbox.confirm(end));
                     if peer.outbox.bytes() < FULL_OUTBOX / 2 {
-                        std::mem::take(&mut route.paused).iter().for_each(|agent| world.resume(agent));
+                        std::mem::take(&mut route.paused)
+                            .iter()
+                            .for_each(|agent| world.resume(agent));
                     }
                     self.send(ledger);
                 }
@@ -285,13 +362,22 @@ impl Node {
             } else {
                 "with no `--state`, they are lost"
             };
-            let message = format!("the server has not taken {} bytes for other nodes", ledger.unsent_bytes());
+            let message = format!(
+                "the server has not taken {} bytes for other nodes",
+                ledger.unsent_bytes()
+            );
             warn(world, Diagnostic::warning(message).note(fate));
         }
     }
 }
 
 fn own_listings(world: &World) -> BTreeSet<(Term, Sym)> {
-    let all = world.society.directory.iter().flat_map(|directory| &directory.providers);
-    all.filter(|(_, provider)| !world.society.elsewhere.contains(provider)).cloned().collect()
+    let all = world
+        .society
+        .directory
+        .iter()
+        .flat_map(|directory| &directory.providers);
+    all.filter(|(_, provider)| !world.society.elsewhere.contains(provider))
+        .cloned()
+        .collect()
 }

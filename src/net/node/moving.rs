@@ -13,11 +13,17 @@ use crate::syntax::Diagnostic;
 use crate::system::{Departure, World};
 use crate::term::{Sym, Term};
 
-const NOT_ALLOWED: &str = "the project does not let agents move; set `allow_moves = true` in [nats]";
+const NOT_ALLOWED: &str =
+    "the project does not let agents move; set `allow_moves = true` in [nats]";
 
 impl Node {
     pub fn see_off(&mut self, ledger: &mut Ledger, world: &mut World, origins: &Origins) {
-        for Departure { agent: name, ticket, node } in std::mem::take(&mut world.departures) {
+        for Departure {
+            agent: name,
+            ticket,
+            node,
+        } in std::mem::take(&mut world.departures)
+        {
             let result = match () {
                 _ if !self.settings.allow_moves => Err(NOT_ALLOWED.into()),
                 _ if self.listeners.contains(&name) => {
@@ -27,12 +33,21 @@ impl Node {
             };
             let may_leave = result.is_ok();
             world.notify(&name, Input::Done { ticket, result });
-            let Some((agent, belongings)) = may_leave.then(|| world.send_away(&name)).flatten() else {
+            let Some((agent, belongings)) = may_leave.then(|| world.send_away(&name)).flatten()
+            else {
                 continue;
             };
             self.note_move(&name, &self.name, &node, ledger);
-            let notice = Parcel::Moved { agent: name.clone(), node: node.clone() };
-            let others: Vec<Sym> = self.routes.keys().filter(|other| **other != node).cloned().collect();
+            let notice = Parcel::Moved {
+                agent: name.clone(),
+                node: node.clone(),
+            };
+            let others: Vec<Sym> = self
+                .routes
+                .keys()
+                .filter(|other| **other != node)
+                .cloned()
+                .collect();
             ledger.send(&node, &notice);
             ledger.send_after_all(&others, &notice);
             let bytes = origins.pack(*agent, belongings, world);
@@ -59,18 +74,33 @@ impl Node {
     ) -> Result<(), String> {
         let has_left_there = ledger.former_hosts.contains(&(name.clone(), node.clone()));
         let arrival = ledger.arrivals.get_mut(name).filter(|_| has_left_there);
-        arrival.ok_or_else(|| format!("it sends the agent `{name}`, which was not there"))?.packed =
-            Some(bytes);
+        arrival
+            .ok_or_else(|| format!("it sends the agent `{name}`, which was not there"))?
+            .packed = Some(bytes);
         self.unpack(name, ledger, world, origins);
         Ok(())
     }
 
-    pub(super) fn unpack(&self, name: &Sym, ledger: &mut Ledger, world: &mut World, origins: &Origins) {
-        let Some(bytes) = ledger.arrivals.get(name).and_then(|arrival| arrival.packed.as_ref()) else {
+    pub(super) fn unpack(
+        &self,
+        name: &Sym,
+        ledger: &mut Ledger,
+        world: &mut World,
+        origins: &Origins,
+    ) {
+        let Some(bytes) = ledger
+            .arrivals
+            .get(name)
+            .and_then(|arrival| arrival.packed.as_ref())
+        else {
             return;
         };
         let mut admit = || {
-            let bytes = self.settings.allow_moves.then_some(bytes).ok_or(NOT_ALLOWED)?;
+            let bytes = self
+                .settings
+                .allow_moves
+                .then_some(bytes)
+                .ok_or(NOT_ALLOWED)?;
             let (agent, belongings) = origins.unpack(bytes, world)?;
             let agent = Some(agent).filter(|agent| agent.name() == name);
             world.welcome(agent.ok_or("it is another agent")?, belongings);
@@ -78,14 +108,21 @@ impl Node {
         };
         match admit() {
             Ok(()) => {
-                let letters = ledger.arrivals.remove(name).into_iter().flat_map(|arrival| arrival.letters);
+                let letters = ledger
+                    .arrivals
+                    .remove(name)
+                    .into_iter()
+                    .flat_map(|arrival| arrival.letters);
                 letters.for_each(|letter| drop(world.deliver(letter)));
             }
             Err(why) => {
-                let warning = Diagnostic::warning(format!("`{name}` has moved here, but cannot run: {why}"));
+                let warning =
+                    Diagnostic::warning(format!("`{name}` has moved here, but cannot run: {why}"));
                 warn(
                     world,
-                    warning.note("with `--state`, it and its mail are kept, and tried again at each start"),
+                    warning.note(
+                        "with `--state`, it and its mail are kept, and tried again at each start",
+                    ),
                 );
             }
         }

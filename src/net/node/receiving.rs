@@ -30,9 +30,14 @@ impl Node {
             && let Some(delivery) = self.broker.delivery()
         {
             self.receipts.push(delivery.receipt);
-            if let Err(why) =
-                self.open_message(&delivery.from, &delivery.bytes, ledger, world, origins, intake)
-            {
+            if let Err(why) = self.open_message(
+                &delivery.from,
+                &delivery.bytes,
+                ledger,
+                world,
+                origins,
+                intake,
+            ) {
                 self.refuse(&delivery.from, &why, world);
             }
         }
@@ -45,7 +50,10 @@ impl Node {
     fn refuse(&mut self, node: &Sym, why: &str, world: &mut World) {
         self.refused += 1;
         if self.refused <= REFUSALS_SHOWN {
-            warn(world, Diagnostic::warning(format!("refused what the node `{node}` sent: {why:.400}")));
+            warn(
+                world,
+                Diagnostic::warning(format!("refused what the node `{node}` sent: {why:.400}")),
+            );
         }
     }
 
@@ -58,10 +66,19 @@ impl Node {
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        let opened =
-            ledger.peers.get_mut(node).ok_or("the project has no such other node")?.inbox.open(message)?;
+        let opened = ledger
+            .peers
+            .get_mut(node)
+            .ok_or("the project has no such other node")?
+            .inbox
+            .open(message)?;
         if opened.has_gap {
-            warn(world, Diagnostic::warning(format!("the server has lost some mail from the node `{node}`")));
+            warn(
+                world,
+                Diagnostic::warning(format!(
+                    "the server has lost some mail from the node `{node}`"
+                )),
+            );
         }
         if opened.has_forgotten {
             self.start_over_with(node, ledger, world);
@@ -69,8 +86,8 @@ impl Node {
         for mut bundle in opened.bundles.iter().map(Vec::as_slice) {
             while !bundle.is_empty() {
                 let parcel;
-                (parcel, bundle) =
-                    postcard::take_from_bytes(bundle).map_err(|why| format!("it is unreadable ({why})"))?;
+                (parcel, bundle) = postcard::take_from_bytes(bundle)
+                    .map_err(|why| format!("it is unreadable ({why})"))?;
                 if let Err(why) = self.obey(node, parcel, ledger, world, origins, intake) {
                     self.refuse(node, &why, world);
                 }
@@ -82,7 +99,14 @@ impl Node {
     /// The node has lost the agents that it created, and its agents their entries in the directory.
     fn start_over_with(&mut self, node: &Sym, ledger: &mut Ledger, world: &mut World) {
         let is_there = |agent: &&Sym| self.locate(agent, ledger) == Some(node);
-        for agent in world.society.elsewhere.iter().filter(is_there).cloned().collect::<Vec<_>>() {
+        for agent in world
+            .society
+            .elsewhere
+            .iter()
+            .filter(is_there)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             world.unlist(&agent);
             if !self.placement.contains_key(&agent) {
                 self.forget(&agent, ledger, world);
@@ -91,7 +115,9 @@ impl Node {
         for (agent, _) in self.placement.iter().filter(|(_, home)| *home == node) {
             if ledger.whereabouts.get(agent) == Some(&None) {
                 ledger.whereabouts.remove(agent);
-                Arc::make_mut(&mut world.society).elsewhere.insert(agent.clone());
+                Arc::make_mut(&mut world.society)
+                    .elsewhere
+                    .insert(agent.clone());
             }
         }
         ledger.send(node, &Parcel::Protocols(self.protocols.clone()));
@@ -122,7 +148,10 @@ impl Node {
                 ledger.peers.entry(node.clone()).or_default().protocols = protocols;
             }
             Parcel::Letter(letter) => {
-                if !ledger.former_hosts.contains(&(letter.to.clone(), node.clone())) {
+                if !ledger
+                    .former_hosts
+                    .contains(&(letter.to.clone(), node.clone()))
+                {
                     check(&letter.from)?;
                 }
                 self.take_letter(node, letter, ledger, world, intake)?;
@@ -131,7 +160,9 @@ impl Node {
             Parcel::Born(agent)
                 if world.society.knows(&agent) || agent == names::SELF || agent == names::DF =>
             {
-                return Err(format!("it has created an agent `{agent}`, and that name is taken"));
+                return Err(format!(
+                    "it has created an agent `{agent}`, and that name is taken"
+                ));
             }
             Parcel::Born(agent) => {
                 ledger.whereabouts.insert(agent.clone(), Some(node.clone()));
@@ -141,7 +172,11 @@ impl Node {
                 check(&agent)?;
                 self.forget(&agent, ledger, world);
             }
-            Parcel::Listing { service, provider, is_listed } => {
+            Parcel::Listing {
+                service,
+                provider,
+                is_listed,
+            } => {
                 check(&provider)?;
                 world.list_provider(service, provider, is_listed)?;
             }
@@ -149,7 +184,9 @@ impl Node {
                 check(&agent)?;
                 self.note_move(&agent, node, &to, ledger);
             }
-            Parcel::Agent { name, bytes } => self.take_agent(&name, bytes, node, ledger, world, origins)?,
+            Parcel::Agent { name, bytes } => {
+                self.take_agent(&name, bytes, node, ledger, world, origins)?
+            }
             Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
             Parcel::Stop(status) => {
                 (ledger.is_stop_known, self.is_told_to_stop) = (true, true);
@@ -170,7 +207,14 @@ impl Node {
         border::translate(&mut letter, &ledger.peers[node].protocols, &self.protocols)?;
         let mut outcome = Ok(());
         if !self.settings.allow_plans && border::brings_code(&letter) {
-            let Message { from, to, performative, id, reply_to, .. } = letter;
+            let Message {
+                from,
+                to,
+                performative,
+                id,
+                reply_to,
+                ..
+            } = letter;
             outcome = Err(format!(
                 "the `{performative}` from {from} to {to} holds code; `allow_plans = true` in [nats] admits it"
             ));

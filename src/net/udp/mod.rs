@@ -32,8 +32,12 @@ enum Fault {
     Unsendable,
 }
 
-const FAULT_NAMES: [&str; 4] =
-    ["dropped malformed", "dropped oversized", "dropped out of role", "dropped unsendable"];
+const FAULT_NAMES: [&str; 4] = [
+    "dropped malformed",
+    "dropped oversized",
+    "dropped out of role",
+    "dropped unsendable",
+];
 
 struct Datagram {
     listener: Sym,
@@ -56,25 +60,51 @@ pub(super) struct Udp {
 fn resolve(written: &Located) -> Fallible<SocketAddr> {
     let found = match written.text.parse::<u16>() {
         Ok(port) => Ok(vec![(Ipv4Addr::LOCALHOST, port).into()]),
-        Err(_) => written.text.to_socket_addrs().map(Vec::from_iter).map_err(|why| why.to_string()),
+        Err(_) => written
+            .text
+            .to_socket_addrs()
+            .map(Vec::from_iter)
+            .map_err(|why| why.to_string()),
     };
     // The Python toolkit speaks only IPv4.
-    let best =
-        |all: Vec<SocketAddr>| all.into_iter().min_by_key(SocketAddr::is_ipv6).filter(|best| best.port() > 0);
-    found.and_then(|all| best(all).ok_or("it has no port".into())).map_err(|why| {
-        let error =
-            Diagnostic::error(format!("`{}` is no address: {why}", written.text)).at(&written.span, "here");
-        error.hint("write a port, or a host and a port, as in \"127.0.0.1:8000\"").into()
-    })
+    let best = |all: Vec<SocketAddr>| {
+        all.into_iter()
+            .min_by_key(SocketAddr::is_ipv6)
+            .filter(|best| best.port() > 0)
+    };
+    found
+        .and_then(|all| best(all).ok_or("it has no port".into()))
+        .map_err(|why| {
+            let error = Diagnostic::error(format!("`{}` is no address: {why}", written.text))
+                .at(&written.span, "here");
+            error
+                .hint("write a port, or a host and a port, as in \"127.0.0.1:8000\"")
+                .into()
+        })
 }
 
-fn listen(listener: Sym, socket: &UdpSocket, max_bytes: usize, inbox: &Sender<Datagram>, bell: &Bell) {
+fn listen(
+    listener: Sym,
+    socket: &UdpSocket,
+    max_bytes: usize,
+    inbox: &Sender<Datagram>,
+    bell: &Bell,
+) {
     let mut buffer = vec![0; 1 << 16];
     loop {
         // An error concerns one datagram.
-        let Ok((length, source)) = socket.recv_from(&mut buffer) else { continue };
+        let Ok((length, source)) = socket.recv_from(&mut buffer) else {
+            continue;
+        };
         let bytes = (length <= max_bytes).then(|| buffer[..length].to_vec());
-        if inbox.send(Datagram { listener: listener.clone(), source, bytes }).is_err() {
+        if inbox
+            .send(Datagram {
+                listener: listener.clone(),
+                source,
+                bytes,
+            })
+            .is_err()
+        {
             return;
         }
         bell.ring();
@@ -90,8 +120,14 @@ impl Udp {
         bell: Bell,
     ) -> Fallible<Udp> {
         let (outside, sockets) = Default::default();
-        let mut udp =
-            Udp { settings: settings.clone(), outside, sockets, inbox: None, faults: [0; 4], sent: 0 };
+        let mut udp = Udp {
+            settings: settings.clone(),
+            outside,
+            sockets,
+            inbox: None,
+            faults: [0; 4],
+            sent: 0,
+        };
         let (sender, inbox) = bounded(QUEUED_DATAGRAMS);
         for group in &project.groups {
             let name = Sym::new(&group.name.text);
@@ -111,9 +147,13 @@ impl Udp {
                     UdpSocket::bind((from, 0)).map_err(|why| cannot(written, "send to", why))?,
                 );
                 udp.outside.insert(name, address);
-            } else if let Some(written) = group.listen.as_ref().filter(|_| world.agent(&name).is_some()) {
-                let socket =
-                    UdpSocket::bind(resolve(written)?).map_err(|why| cannot(written, "listen on", why))?;
+            } else if let Some(written) = group
+                .listen
+                .as_ref()
+                .filter(|_| world.agent(&name).is_some())
+            {
+                let socket = UdpSocket::bind(resolve(written)?)
+                    .map_err(|why| cannot(written, "listen on", why))?;
                 let (max_bytes, sender, bell) = (settings.max_bytes, sender.clone(), bell.clone());
                 let thread = std::thread::Builder::new().name("udp".into());
                 thread
@@ -130,21 +170,36 @@ impl Udp {
     #[cfg(any(test, feature = "internals"))]
     pub fn holding(settings: UdpSettings, from: Sym, listener: Sym, bytes: &[u8]) -> Udp {
         let (source, (sender, inbox)) = ((Ipv4Addr::LOCALHOST, 1).into(), bounded(1));
-        let _ = sender.send(Datagram { listener, source, bytes: Some(bytes.to_vec()) });
+        let _ = sender.send(Datagram {
+            listener,
+            source,
+            bytes: Some(bytes.to_vec()),
+        });
         let (outside, sockets) = ([(from, source)].into(), BTreeMap::new());
-        Udp { settings, outside, sockets, inbox: Some(inbox), faults: [0; 4], sent: 0 }
+        Udp {
+            settings,
+            outside,
+            sockets,
+            inbox: Some(inbox),
+            faults: [0; 4],
+            sent: 0,
+        }
     }
 
     /// The format names no agents, so each role must have one player, and an address if it is sent to.
     fn check_roles(&self, project: &Project, origins: &Origins) -> Fallible<()> {
         for group in &project.groups {
-            let program = group.agent_names().next().and_then(|name| origins.declared_program(&name));
+            let program = group
+                .agent_names()
+                .next()
+                .and_then(|name| origins.declared_program(&name));
             for adapter in program.iter().flat_map(|program| program.adapters()) {
                 let (protocol, players) = (&adapter.protocol, &adapter.players);
                 let is_outside = |role| players.of(role).iter().any(|agent| self.reaches(agent));
                 let mut roles = 0..protocol.roles.len();
                 let is_needed = |schema: &&Schema| {
-                    is_outside(schema.sender) && schema.receivers.iter().any(|&role| adapter.plays(role))
+                    is_outside(schema.sender)
+                        && schema.receivers.iter().any(|&role| adapter.plays(role))
                 };
                 let error = if roles.clone().any(is_outside)
                     && let Some(role) = roles.find(|&role| players.of(role).len() > 1)
@@ -156,8 +211,11 @@ impl Udp {
                     .note(
                         "the UDP format does not say who sends a message, so each role needs a single player",
                     )
-                } else if let Some(schema) =
-                    protocol.schemas.iter().find(is_needed).filter(|_| group.listen.is_none())
+                } else if let Some(schema) = protocol
+                    .schemas
+                    .iter()
+                    .find(is_needed)
+                    .filter(|_| group.listen.is_none())
                 {
                     Diagnostic::error(format!(
                         "`{}` gets `{}` from outside, but has no port",
@@ -194,7 +252,10 @@ impl Udp {
 
     pub fn close(&self, world: &mut World) {
         for (name, count) in self.dropped().filter(|(_, count)| *count > FAULTS_SHOWN) {
-            warn(world, Diagnostic::warning(format!("{name}: {count} in all")));
+            warn(
+                world,
+                Diagnostic::warning(format!("{name}: {count} in all")),
+            );
         }
     }
 
@@ -202,7 +263,11 @@ impl Udp {
         // Only those that are here now, or a flood would keep the agents from running.
         for _ in 0..self.inbox.as_ref().map_or(0, Receiver::len) {
             let inbox = self.inbox.as_ref().filter(|_| intake.has_room(world));
-            let Some(Datagram { listener, source, bytes }) = inbox.and_then(|inbox| inbox.try_recv().ok())
+            let Some(Datagram {
+                listener,
+                source,
+                bytes,
+            }) = inbox.and_then(|inbox| inbox.try_recv().ok())
             else {
                 return;
             };
@@ -211,18 +276,25 @@ impl Udp {
                     .map_err(|why| (Fault::Malformed, why.to_string())),
                 None => Err((
                     Fault::Oversized,
-                    format!("it is over `max_bytes` of [udp], which is {}", self.settings.max_bytes),
+                    format!(
+                        "it is over `max_bytes` of [udp], which is {}",
+                        self.settings.max_bytes
+                    ),
                 )),
             };
-            let texts =
-                parsed.map_or_else(|fault| vec![Err(fault)], |texts| texts.into_iter().map(Ok).collect());
+            let texts = parsed.map_or_else(
+                |fault| vec![Err(fault)],
+                |texts| texts.into_iter().map(Ok).collect(),
+            );
             for text in texts {
-                let Some(agent) = world.agent(&listener) else { break };
+                let Some(agent) = world.agent(&listener) else {
+                    break;
+                };
                 match text.and_then(|text| self.read(text.get(), agent)) {
                     Ok(message) => drop(intake.deliver(message, world)),
-                    Err((fault, why)) => {
-                        self.count(fault, world, || format!("[{listener}] dropped what {source} sent: {why}"))
-                    }
+                    Err((fault, why)) => self.count(fault, world, || {
+                        format!("[{listener}] dropped what {source} sent: {why}")
+                    }),
                 }
             }
         }
@@ -240,7 +312,9 @@ impl Udp {
         let text = match self.write(message, origins) {
             Ok(text) => text,
             Err(why) => {
-                let Message { from, to, content, .. } = message;
+                let Message {
+                    from, to, content, ..
+                } = message;
                 return self.count(Fault::Unsendable, world, || {
                     format!("[{from}] `{}` is not sent to {to}: {why}", content.brief())
                 });
@@ -260,8 +334,14 @@ impl Udp {
     pub fn send(&mut self, datagrams: &mut Vec<(SocketAddr, Vec<u8>)>, world: &mut World) {
         for (address, bytes) in datagrams.drain(..) {
             // A stored datagram for an address that the project no longer has is not sent.
-            if let Some(Err(why)) = self.sockets.get(&address).map(|socket| socket.send_to(&bytes, address)) {
-                self.count(Fault::Unsendable, world, || format!("cannot send to {address}: {why}"));
+            if let Some(Err(why)) = self
+                .sockets
+                .get(&address)
+                .map(|socket| socket.send_to(&bytes, address))
+            {
+                self.count(Fault::Unsendable, world, || {
+                    format!("cannot send to {address}: {why}")
+                });
             }
         }
     }

@@ -47,8 +47,13 @@ impl<'de: 'j, 'j> Deserialize<'de> for Payload<'j> {
                 f.write_str("an object")
             }
 
-            fn visit_map<M: serde::de::MapAccess<'de>>(self, mut map: M) -> Result<Payload<'de>, M::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Payload)
+            fn visit_map<M: serde::de::MapAccess<'de>>(
+                self,
+                mut map: M,
+            ) -> Result<Payload<'de>, M::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Payload)
             }
         }
         deserializer.deserialize_map(Members)
@@ -67,31 +72,56 @@ impl Udp {
         }
         let adapters = agent.program.adapters();
         let schemas = adapters.iter().enumerate().flat_map(|(part, adapter)| {
-            adapter.protocol.schemas.iter().enumerate().map(move |(id, schema)| (part, id, schema))
+            adapter
+                .protocol
+                .schemas
+                .iter()
+                .enumerate()
+                .map(move |(id, schema)| (part, id, schema))
         });
-        let mut named = schemas.filter(|(.., schema)| schema.wire_name == wire.schema).peekable();
-        named.peek().ok_or_else(|| malformed(format!("there is no message `{}`", wire.schema)))?;
+        let mut named = schemas
+            .filter(|(.., schema)| schema.wire_name == wire.schema)
+            .peekable();
+        named
+            .peek()
+            .ok_or_else(|| malformed(format!("there is no message `{}`", wire.schema)))?;
         let fitting = named.find_map(|(part, id, schema)| {
-            let from =
-                adapters[part].players.of(schema.sender).first().filter(|sender| self.reaches(sender))?;
+            let from = adapters[part]
+                .players
+                .of(schema.sender)
+                .first()
+                .filter(|sender| self.reaches(sender))?;
             schema
                 .receivers
                 .iter()
                 .any(|&role| adapters[part].plays(role))
                 .then_some((part, id, schema, from))
         });
-        let out_of_role =
-            || (Fault::OutOfRole, format!("no outside agent sends `{}` to this one", wire.schema));
+        let out_of_role = || {
+            (
+                Fault::OutOfRole,
+                format!("no outside agent sends `{}` to this one", wire.schema),
+            )
+        };
         let (part, id, schema, from) = fitting.ok_or_else(out_of_role)?;
         let mut values = self
             .values(schema, &wire.payload)
             .map_err(|why| malformed(format!("in `{}`, {why}", wire.schema)))?;
-        self.recognise(&mut values, &adapters[part], id, &agent.state.local_states()[part]);
+        self.recognise(
+            &mut values,
+            &adapters[part],
+            id,
+            &agent.state.local_states()[part],
+        );
         Ok(Message {
             from: from.clone(),
             to: agent.name().clone(),
             performative: Sym::new(&adapters[part].protocol.name.atom),
-            instance: Some(Arc::new(adapters[part].among_sole_players(id, &values).ok_or_else(out_of_role)?)),
+            instance: Some(Arc::new(
+                adapters[part]
+                    .among_sole_players(id, &values)
+                    .ok_or_else(out_of_role)?,
+            )),
             content: Term::structure(&Sym::new(&schema.name.atom), values),
             id: 0,
             reply_to: 0,
@@ -112,49 +142,85 @@ impl Udp {
             );
         }
         if members.len() > values.len() {
-            return Err(format!("there are {} parameters, not {}", members.len(), values.len()));
+            return Err(format!(
+                "there are {} parameters, not {}",
+                members.len(),
+                values.len()
+            ));
         }
         Ok(values)
     }
 
     /// The atom `book` goes out as "book". Where a value is only an echo of a known one, it becomes that one.
-    fn recognise(&self, values: &mut Vec<Term>, adapter: &Adapter, schema: SchemaId, local: &LocalState) {
+    fn recognise(
+        &self,
+        values: &mut Vec<Term>,
+        adapter: &Adapter,
+        schema: SchemaId,
+        local: &LocalState,
+    ) {
         let slots = &adapter.protocol.schemas[schema].slots;
         let twin = |value: &Term| match value.as_str() {
             Some(text) => json::printed_as(text),
-            None => (self.settings.read_terms && value.is_literal()).then(|| Term::string(value.to_string())),
+            None => (self.settings.read_terms && value.is_literal())
+                .then(|| Term::string(value.to_string())),
         };
         let keys = (0..slots.len()).filter(|&at| slots[at].key);
-        let twins: Vec<(usize, Term)> =
-            keys.filter_map(|at| Some((at, twin(&values[at])?))).take(AMBIGUOUS_KEYS).collect();
+        let twins: Vec<(usize, Term)> = keys
+            .filter_map(|at| Some((at, twin(&values[at])?)))
+            .take(AMBIGUOUS_KEYS)
+            .collect();
         if !twins.is_empty() {
             let reading = |choice: u32| {
                 let mut reading = values.clone();
-                let chosen = twins.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 == 1);
+                let chosen = twins
+                    .iter()
+                    .enumerate()
+                    .filter(|(bit, _)| choice >> bit & 1 == 1);
                 chosen.for_each(|(_, (at, twin))| reading[*at] = twin.clone());
                 reading
             };
             let unknown = |reading: &Vec<Term>| {
-                local.known_slots(adapter, schema, reading).iter().filter(|known| known.is_none()).count()
+                local
+                    .known_slots(adapter, schema, reading)
+                    .iter()
+                    .filter(|known| known.is_none())
+                    .count()
             };
-            *values = (0..1 << twins.len()).map(reading).min_by_key(unknown).unwrap_or_default();
+            *values = (0..1 << twins.len())
+                .map(reading)
+                .min_by_key(unknown)
+                .unwrap_or_default();
         }
-        for (known, value) in local.known_slots(adapter, schema, values).into_iter().zip(values) {
-            if let Some(known) = known
-                .filter(|known| known != value && json::comes_back_as(known, value, self.settings.read_terms))
-            {
+        for (known, value) in local
+            .known_slots(adapter, schema, values)
+            .into_iter()
+            .zip(values)
+        {
+            if let Some(known) = known.filter(|known| {
+                known != value && json::comes_back_as(known, value, self.settings.read_terms)
+            }) {
                 *value = known;
             }
         }
     }
 
     pub(super) fn write(&self, message: &Message, origins: &Origins) -> Result<Vec<u8>, String> {
-        let adapters = origins.declared_program(&message.from).map_or(&[][..], |program| program.adapters());
-        let adapter =
-            adapters.iter().find(|adapter| adapter.protocol.name.atom == message.performative.as_str());
-        let (instance, adapter) =
-            message.instance.as_ref().zip(adapter).ok_or("only protocol messages travel over UDP")?;
-        let (schema, mut text) = (&adapter.protocol.schemas[instance.schema], Vec::with_capacity(256));
+        let adapters = origins
+            .declared_program(&message.from)
+            .map_or(&[][..], |program| program.adapters());
+        let adapter = adapters
+            .iter()
+            .find(|adapter| adapter.protocol.name.atom == message.performative.as_str());
+        let (instance, adapter) = message
+            .instance
+            .as_ref()
+            .zip(adapter)
+            .ok_or("only protocol messages travel over UDP")?;
+        let (schema, mut text) = (
+            &adapter.protocol.schemas[instance.schema],
+            Vec::with_capacity(256),
+        );
         text.extend(b"{\"schema\":");
         json::write_text(&schema.wire_name, &mut text);
         text.extend(b",\"payload\":");
@@ -162,7 +228,8 @@ impl Udp {
             text.push(if at == 0 { b'{' } else { b',' });
             json::write_text(&slot.name.written, &mut text);
             text.push(b':');
-            json::write(value, slot.key, &mut text).map_err(|why| format!("`{}`: {why}", slot.name.atom))?;
+            json::write(value, slot.key, &mut text)
+                .map_err(|why| format!("`{}`: {why}", slot.name.atom))?;
         }
         text.extend(b"},\"meta\":{\"system\":");
         json::write_text(&self.settings.system, &mut text);

@@ -37,7 +37,10 @@ pub(crate) struct Census {
 impl Adapter {
     /// The enactment of a message with these values; only its shared keys are looked at.
     pub fn enactment_of(&self, schema: usize, values: &[crate::term::Term]) -> Option<Key> {
-        self.enactment(&Key::project(values, &self.layout.shapes[schema].home.positions))
+        self.enactment(&Key::project(
+            values,
+            &self.layout.shapes[schema].home.positions,
+        ))
     }
 }
 
@@ -65,15 +68,24 @@ impl LocalState {
 
     fn enactments(&self, adapter: &Adapter) -> Vec<Key> {
         let keys = self.tables.iter().flat_map(|table| table.rows.keys());
-        let mut all: Vec<Key> = keys.map(|key| adapter.enactment(key).unwrap_or_default()).collect();
+        let mut all: Vec<Key> = keys
+            .map(|key| adapter.enactment(key).unwrap_or_default())
+            .collect();
         all.sort();
         all.dedup();
         all
     }
 
     pub fn census(&self, adapter: &Adapter) -> Census {
-        let any = smallvec::smallvec![None; adapter.layout.views[adapter.layout.public_view].keys.len()];
-        let complete = self.meeting(adapter, adapter.completion(), any, None).count();
-        Census { held: self.enactments(adapter).len(), complete, retired: self.retired.len() }
+        let any =
+            smallvec::smallvec![None; adapter.layout.views[adapter.layout.public_view].keys.len()];
+        let complete = self
+            .meeting(adapter, adapter.completion(), any, None)
+            .count();
+        Census {
+            held: self.enactments(adapter).len(),
+            complete,
+            retired: self.retired.len(),
+        }
     }
 }

@@ -48,7 +48,10 @@ pub(crate) struct Refusal {
 
 impl Refusal {
     pub fn new(reason: Reason, schema: &Schema, why: impl std::fmt::Display) -> Refusal {
-        Refusal { reason, text: format!("cannot send {}: {why}", schema.name.atom) }
+        Refusal {
+            reason,
+            text: format!("cannot send {}: {why}", schema.name.atom),
+        }
     }
 }
 
@@ -82,8 +85,10 @@ impl Adapter {
 
     /// Gives each open receiver the agent that plays its role, where only one does.
     pub fn fill_sole_players(&self, draft: &mut Draft) {
-        for (receiver, &role) in
-            draft.receivers.iter_mut().zip(&self.protocol.schemas[draft.schema].receivers)
+        for (receiver, &role) in draft
+            .receivers
+            .iter_mut()
+            .zip(&self.protocol.schemas[draft.schema].receivers)
         {
             if let (None, [only]) = (&receiver, self.players.of(role)) {
                 *receiver = Some(only.clone());
@@ -108,7 +113,9 @@ impl LocalState {
 
     /// Gives open `in` slots their known values, and open receivers the agents bound to their roles.
     pub fn fill_known(&self, adapter: &Adapter, draft: &mut Draft) {
-        let Some(facts) = self.facts_for(adapter, draft) else { return };
+        let Some(facts) = self.facts_for(adapter, draft) else {
+            return;
+        };
         let schema = &adapter.protocol.schemas[draft.schema];
         for (value, slot) in draft.values.iter_mut().zip(&schema.slots) {
             if value.is_none()
@@ -140,22 +147,41 @@ impl LocalState {
                 self.owner.as_str()
             ));
         }
-        let Some(facts) = facts else { return self.why_for_no_key(adapter, draft) };
+        let Some(facts) = facts else {
+            return self.why_for_no_key(adapter, draft);
+        };
         if self.is_retired(adapter, draft.schema, |at| draft.values[at].clone()) {
             return Some("its enactment has been retired".into());
         }
-        if let Some(agent) = facts.agent(schema.sender).filter(|agent| **agent != self.owner) {
-            return Some(format!("the role {} is bound to {} in this enactment", role(), agent.as_str()));
+        if let Some(agent) = facts
+            .agent(schema.sender)
+            .filter(|agent| **agent != self.owner)
+        {
+            return Some(format!(
+                "the role {} is bound to {} in this enactment",
+                role(),
+                agent.as_str()
+            ));
         }
-        self.missing_input(adapter, draft, facts).or_else(|| already_bound(adapter, draft, facts))
+        self.missing_input(adapter, draft, facts)
+            .or_else(|| already_bound(adapter, draft, facts))
     }
 
     fn why_for_no_key(&self, adapter: &Adapter, draft: &Draft) -> Option<String> {
-        if self.enabled(adapter, draft.schema, &draft.values, None).next().is_some() {
+        if self
+            .enabled(adapter, draft.schema, &draft.values, None)
+            .next()
+            .is_some()
+        {
             return None;
         }
-        let slots = adapter.protocol.schemas[draft.schema].slots.iter().zip(&draft.values);
-        let (open, _) = slots.into_iter().find(|(slot, value)| slot.key && !slot.out && value.is_none())?;
+        let slots = adapter.protocol.schemas[draft.schema]
+            .slots
+            .iter()
+            .zip(&draft.values);
+        let (open, _) = slots
+            .into_iter()
+            .find(|(slot, value)| slot.key && !slot.out && value.is_none())?;
         Some(format!("it is not enabled for any `{}`", open.name.atom))
     }
 
@@ -165,27 +191,38 @@ impl LocalState {
         let parent = (shape.view != shape.in_view && !shape.in_keys.is_empty())
             .then(|| Some(self.facts(adapter, shape.in_view, &draft.key(&shape.in_keys)?, &[])))
             .flatten();
-        let slots = adapter.protocol.schemas[draft.schema].slots.iter().zip(&draft.values);
-        slots.filter(|(slot, _)| !slot.out).find_map(|(slot, given)| {
-            let name = &slot.name.atom;
-            let known = match &parent {
-                Some(parent) if slot.key => parent.known(slot.parameter),
-                _ => facts.known(slot.parameter),
-            };
-            match (known, given) {
-                (Known::No, Some(value)) if slot.key => {
-                    Some(format!("no message with `{name}` {} is known", value.brief()))
+        let slots = adapter.protocol.schemas[draft.schema]
+            .slots
+            .iter()
+            .zip(&draft.values);
+        slots
+            .filter(|(slot, _)| !slot.out)
+            .find_map(|(slot, given)| {
+                let name = &slot.name.atom;
+                let known = match &parent {
+                    Some(parent) if slot.key => parent.known(slot.parameter),
+                    _ => facts.known(slot.parameter),
+                };
+                match (known, given) {
+                    (Known::No, Some(value)) if slot.key => Some(format!(
+                        "no message with `{name}` {} is known",
+                        value.brief()
+                    )),
+                    (Known::No, _) => Some(format!(
+                        "`{name}` is not known{}",
+                        suppliers(adapter, draft.schema, slot.parameter)
+                    )),
+                    (Known::Severally, _) => {
+                        Some(format!("`{name}` has several values under this key"))
+                    }
+                    (Known::As(known), Some(value)) if known != value => Some(format!(
+                        "`{name}` is known to be {}, not {}",
+                        known.brief(),
+                        value.brief()
+                    )),
+                    (Known::As(_), _) => None,
                 }
-                (Known::No, _) => {
-                    Some(format!("`{name}` is not known{}", suppliers(adapter, draft.schema, slot.parameter)))
-                }
-                (Known::Severally, _) => Some(format!("`{name}` has several values under this key")),
-                (Known::As(known), Some(value)) if known != value => {
-                    Some(format!("`{name}` is known to be {}, not {}", known.brief(), value.brief()))
-                }
-                (Known::As(_), _) => None,
-            }
-        })
+            })
     }
 
     /// Checks an attempt: each message against this state, and all against each other.
@@ -200,14 +237,18 @@ impl LocalState {
         for draft in &drafts {
             match self.approve_one(adapter, draft) {
                 Ok(message) => messages.push(message),
-                Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => refusal = Some(new),
+                Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => {
+                    refusal = Some(new)
+                }
                 Err(_) => {}
             }
         }
         if refusal.is_none() && drafts.len() > 1 {
             // Both ways round, as a `nil` is disturbed only by what comes before it.
             let pairs = || drafts.iter().copied().zip(&messages);
-            refusal = self.conflict(adapter, pairs()).or_else(|| self.conflict(adapter, pairs().rev()));
+            refusal = self
+                .conflict(adapter, pairs())
+                .or_else(|| self.conflict(adapter, pairs().rev()));
         }
         refusal.map_or(Ok(messages), Err)
     }
@@ -220,8 +261,14 @@ impl LocalState {
             return Err(Refusal::new(Reason::NotEnabled, schema, why));
         }
         let Some(facts) = facts.filter(|_| draft.values.iter().all(Option::is_some)) else {
-            let open = schema.slots.iter().zip(&draft.values).filter(|(_, value)| value.is_none());
-            let open = open.min_by_key(|(slot, _)| !slot.key).map_or("", |(slot, _)| &slot.name.atom);
+            let open = schema
+                .slots
+                .iter()
+                .zip(&draft.values)
+                .filter(|(_, value)| value.is_none());
+            let open = open
+                .min_by_key(|(slot, _)| !slot.key)
+                .map_or("", |(slot, _)| &slot.name.atom);
             return Err(Refusal::new(
                 Reason::UnboundParameter,
                 schema,
@@ -232,11 +279,24 @@ impl LocalState {
             .cast(adapter, draft, &facts)
             .map_err(|why| Refusal::new(Reason::UnknownReceiver, schema, why))?;
         let mut values = SmallVec::new();
-        draft.values.iter().flatten().for_each(|value| values.push(value.clone()));
-        Ok(Approved(Arc::new(Message { schema: draft.schema, values, cast })))
+        draft
+            .values
+            .iter()
+            .flatten()
+            .for_each(|value| values.push(value.clone()));
+        Ok(Approved(Arc::new(Message {
+            schema: draft.schema,
+            values,
+            cast,
+        })))
     }
 
-    fn cast(&self, adapter: &Adapter, draft: &Draft, facts: &Facts) -> Result<Arc<[Casting]>, String> {
+    fn cast(
+        &self,
+        adapter: &Adapter,
+        draft: &Draft,
+        facts: &Facts,
+    ) -> Result<Arc<[Casting]>, String> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let table = adapter.layout.shapes[draft.schema].home.table;
         let is_bound = |(&role, receiver): (&RoleId, &Option<Sym>)| {
@@ -250,11 +310,18 @@ impl LocalState {
         }
         let mut cast: SmallVec<[Casting; 4]> = facts.castings().cloned().collect();
         if facts.agent(schema.sender).is_none() {
-            cast.push(Casting { role: schema.sender, table, agent: self.owner.clone() });
+            cast.push(Casting {
+                role: schema.sender,
+                table,
+                agent: self.owner.clone(),
+            });
         }
         for (&role, receiver) in schema.receivers.iter().zip(&draft.receivers) {
             let name = adapter.role_name(role);
-            let bound = cast.iter().find(|casting| casting.role == role).map(|casting| &casting.agent);
+            let bound = cast
+                .iter()
+                .find(|casting| casting.role == role)
+                .map(|casting| &casting.agent);
             match (receiver, bound) {
                 (Some(agent), Some(bound)) if agent != bound => {
                     return Err(format!(
@@ -265,7 +332,11 @@ impl LocalState {
                 }
                 (_, Some(_)) => {}
                 (Some(agent), None) if adapter.players.includes(role, agent) => {
-                    cast.push(Casting { role, table, agent: agent.clone() });
+                    cast.push(Casting {
+                        role,
+                        table,
+                        agent: agent.clone(),
+                    });
                 }
                 (Some(agent), None) => {
                     return Err(format!("{} does not play the role {name}", agent.as_str()));
@@ -274,7 +345,9 @@ impl LocalState {
                     return Err(format!("nobody plays the role {name}"));
                 }
                 (None, None) => {
-                    return Err(format!("several agents play the role {name}; name one with [receiver(A)]"));
+                    return Err(format!(
+                        "several agents play the role {name}; name one with [receiver(A)]"
+                    ));
                 }
             }
         }
@@ -313,10 +386,19 @@ impl LocalState {
 
     /// Records a message as sent; transmitting it is the caller's part. False if it had been sent before,
     /// as one that binds nothing can be.
-    pub fn send(&mut self, adapter: &Adapter, approved: &Approved, changes: &mut Vec<Change>) -> bool {
+    pub fn send(
+        &mut self,
+        adapter: &Adapter,
+        approved: &Approved,
+        changes: &mut Vec<Change>,
+    ) -> bool {
         self.record(
             adapter,
-            Observation { message: approved.0.clone(), sent: true, received: false },
+            Observation {
+                message: approved.0.clone(),
+                sent: true,
+                received: false,
+            },
             changes,
         )
     }
@@ -326,23 +408,42 @@ impl LocalState {
 fn already_bound(adapter: &Adapter, draft: &Draft, facts: &Facts) -> Option<String> {
     let condition = &adapter.conditions[draft.schema];
     let carrier = |parameters: &[ParameterId]| {
-        let mut schemas = facts.related().map(|message| &adapter.protocol.schemas[message.schema]);
+        let mut schemas = facts
+            .related()
+            .map(|message| &adapter.protocol.schemas[message.schema]);
         schemas
-            .find(|schema| parameters.iter().all(|&parameter| schema.carries(parameter)))
+            .find(|schema| {
+                parameters
+                    .iter()
+                    .all(|&parameter| schema.carries(parameter))
+            })
             .map(|schema| &schema.name.atom)
     };
     if !condition.fresh.is_empty()
         && let Some(by) = carrier(&condition.fresh)
     {
-        let slots = adapter.protocol.schemas[draft.schema].slots.iter().zip(&draft.values);
+        let slots = adapter.protocol.schemas[draft.schema]
+            .slots
+            .iter()
+            .zip(&draft.values);
         let keys = slots.filter(|(slot, _)| slot.key && slot.out);
-        let keys = keys
-            .filter_map(|(slot, value)| Some(format!("`{}` {}", slot.name.atom, value.as_ref()?.brief())));
-        return Some(format!("{} is already used by {by}", keys.collect::<Vec<_>>().join(" with ")));
+        let keys = keys.filter_map(|(slot, value)| {
+            Some(format!("`{}` {}", slot.name.atom, value.as_ref()?.brief()))
+        });
+        return Some(format!(
+            "{} is already used by {by}",
+            keys.collect::<Vec<_>>().join(" with ")
+        ));
     }
-    let &parameter =
-        condition.unknown.iter().find(|&&parameter| !matches!(facts.known(parameter), Known::No))?;
-    Some(format!("`{}` is already bound by {}", adapter.parameter_name(parameter), carrier(&[parameter])?))
+    let &parameter = condition
+        .unknown
+        .iter()
+        .find(|&&parameter| !matches!(facts.known(parameter), Known::No))?;
+    Some(format!(
+        "`{}` is already bound by {}",
+        adapter.parameter_name(parameter),
+        carrier(&[parameter])?
+    ))
 }
 
 /// Names the messages from which this agent could learn a parameter.
@@ -350,10 +451,13 @@ fn suppliers(adapter: &Adapter, wanting: SchemaId, parameter: ParameterId) -> St
     let supplies = |(id, schema): &(SchemaId, &Schema)| {
         let hears = schema.receivers.iter().any(|&role| adapter.plays(role));
         *id != wanting
-            && ((adapter.sends(*id) && schema.binds(parameter)) || (hears && schema.carries(parameter)))
+            && ((adapter.sends(*id) && schema.binds(parameter))
+                || (hears && schema.carries(parameter)))
     };
     let schemas = adapter.protocol.schemas.iter().enumerate().filter(supplies);
-    let names: Vec<_> = schemas.map(|(_, schema)| schema.name.atom.as_str()).collect();
+    let names: Vec<_> = schemas
+        .map(|(_, schema)| schema.name.atom.as_str())
+        .collect();
     if names.is_empty() {
         ", and no message brings it to this agent".into()
     } else {

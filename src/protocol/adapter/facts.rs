@@ -54,11 +54,19 @@ impl LocalState {
         let view = &adapter.layout.views[view];
         let mut rows = SmallVec::new();
         for source in &view.sources {
-            if let Some(row) = self.tables[source.table].rows.get(&Key::project(key, &source.positions)) {
+            if let Some(row) = self.tables[source.table]
+                .rows
+                .get(&Key::project(key, &source.positions))
+            {
                 rows.push((source.table, row));
             }
         }
-        Facts { layout: &adapter.layout, view, fresh, rows }
+        Facts {
+            layout: &adapter.layout,
+            view,
+            fresh,
+            rows,
+        }
     }
 }
 
@@ -66,12 +74,17 @@ impl<'a> Facts<'a> {
     /// It has a value for a fresh key, so it is a sibling of the message to come.
     #[inline]
     fn is_sibling(&self, message: &Message) -> bool {
-        self.fresh.iter().any(|key| self.layout.shapes[message.schema].parameters.contains(key))
+        self.fresh
+            .iter()
+            .any(|key| self.layout.shapes[message.schema].parameters.contains(key))
     }
 
     pub fn related(&self) -> impl Iterator<Item = &'a Message> {
         let messages = self.rows.iter().flat_map(move |&(table, row)| {
-            let messages = row.observations.iter().map(|observation| &*observation.message);
+            let messages = row
+                .observations
+                .iter()
+                .map(|observation| &*observation.message);
             messages.filter(move |message| self.view.through[message.schema] == Some(table))
         });
         messages.filter(move |message| !self.is_sibling(message))
@@ -83,7 +96,9 @@ impl<'a> Facts<'a> {
         for &(table, row) in &self.rows {
             for observation in &row.observations {
                 let message = &*observation.message;
-                let Some(at) = self.layout.shapes[message.schema].slots.get(parameter) else { continue };
+                let Some(at) = self.layout.shapes[message.schema].slots.get(parameter) else {
+                    continue;
+                };
                 // Integrity has made all messages under exactly these keys agree.
                 if self.view.is_flat {
                     return Known::As(&message.values[at]);
@@ -114,7 +129,10 @@ impl<'a> Facts<'a> {
 
     #[inline]
     pub fn agent(&self, role: RoleId) -> Option<&'a Sym> {
-        let casting = self.casts().rev().find_map(|cast| cast.iter().find(|casting| casting.role == role));
+        let casting = self
+            .casts()
+            .rev()
+            .find_map(|cast| cast.iter().find(|casting| casting.role == role));
         casting.map(|casting| &casting.agent)
     }
 
@@ -127,12 +145,19 @@ impl<'a> Facts<'a> {
 
     pub fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
         let definition = &adapter.protocol.schemas[schema];
-        let mut form = Draft { schema, values: SmallVec::new(), receivers: SmallVec::new() };
+        let mut form = Draft {
+            schema,
+            values: SmallVec::new(),
+            receivers: SmallVec::new(),
+        };
+        definition.slots.iter().for_each(|slot| {
+            form.values
+                .push((!slot.out).then(|| self.known(slot.parameter).to_term()))
+        });
         definition
-            .slots
+            .receivers
             .iter()
-            .for_each(|slot| form.values.push((!slot.out).then(|| self.known(slot.parameter).to_term())));
-        definition.receivers.iter().for_each(|&role| form.receivers.push(self.agent(role).cloned()));
+            .for_each(|&role| form.receivers.push(self.agent(role).cloned()));
         form
     }
 
@@ -145,8 +170,15 @@ impl<'a> Facts<'a> {
                 .rev()
                 .all(|&parameter| !matches!(self.known(parameter), Known::No));
         };
-        condition.unknown.iter().all(|&parameter| matches!(self.known(parameter), Known::No))
-            && condition.known.iter().rev().all(|&parameter| matches!(self.known(parameter), Known::As(_)))
+        condition
+            .unknown
+            .iter()
+            .all(|&parameter| matches!(self.known(parameter), Known::No))
+            && condition
+                .known
+                .iter()
+                .rev()
+                .all(|&parameter| matches!(self.known(parameter), Known::As(_)))
             && self.agent(sender).is_none_or(|agent| agent == owner)
     }
 }

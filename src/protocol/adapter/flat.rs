@@ -17,31 +17,53 @@ use crate::term::{Sym, Term};
 impl Row {
     #[inline]
     fn value_of(&self, adapter: &Adapter, parameter: ParameterId) -> Option<&Term> {
-        self.observations.iter().find_map(|Observation { message, .. }| {
-            message.values.get(adapter.layout.shapes[message.schema].slots.get(parameter)?)
-        })
+        self.observations
+            .iter()
+            .find_map(|Observation { message, .. }| {
+                message
+                    .values
+                    .get(adapter.layout.shapes[message.schema].slots.get(parameter)?)
+            })
     }
 
     #[inline]
     fn agent(&self, role: RoleId) -> Option<&Sym> {
-        self.cast.as_deref()?.iter().find(|casting| casting.role == role).map(|casting| &casting.agent)
+        self.cast
+            .as_deref()?
+            .iter()
+            .find(|casting| casting.role == role)
+            .map(|casting| &casting.agent)
     }
 
     /// `parameters` are the schema's.
     #[inline]
     fn has(&self, schema: SchemaId, parameters: u64) -> bool {
         self.known & parameters == parameters
-            && self.observations.iter().any(|seen| seen.message.schema == schema)
+            && self
+                .observations
+                .iter()
+                .any(|seen| seen.message.schema == schema)
     }
 
     /// Of a message that the row enables.
     pub(super) fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
         let definition = &adapter.protocol.schemas[schema];
-        let mut form = Draft { schema, values: SmallVec::new(), receivers: SmallVec::new() };
+        let mut form = Draft {
+            schema,
+            values: SmallVec::new(),
+            receivers: SmallVec::new(),
+        };
         for slot in &definition.slots {
-            form.values.push(if slot.out { None } else { self.value_of(adapter, slot.parameter).cloned() });
+            form.values.push(if slot.out {
+                None
+            } else {
+                self.value_of(adapter, slot.parameter).cloned()
+            });
         }
-        definition.receivers.iter().for_each(|&role| form.receivers.push(self.agent(role).cloned()));
+        definition
+            .receivers
+            .iter()
+            .for_each(|&role| form.receivers.push(self.agent(role).cloned()));
         form
     }
 }
@@ -59,9 +81,16 @@ impl Adapter {
     ) {
         let known = row.known;
         for (bit, &index) in self.watched[view].iter().enumerate() {
-            let Condition { known_bits, unknown_bits, sender, .. } = self.conditions[index];
+            let Condition {
+                known_bits,
+                unknown_bits,
+                sender,
+                ..
+            } = self.conditions[index];
             let holds = known & (known_bits | unknown_bits) == known_bits
-                && sender.and_then(|role| row.agent(role)).is_none_or(|agent| agent == owner);
+                && sender
+                    .and_then(|role| row.agent(role))
+                    .is_none_or(|agent| agent == owner);
             if holds != (row.met >> bit & 1 == 1) {
                 row.met ^= 1 << bit;
                 changes.push(self.change(index, key, holds));
@@ -76,11 +105,15 @@ impl Adapter {
         let mut receivers = schema.receivers.iter().zip(&draft.receivers);
         if let Some(cast) = &row.cast {
             let agrees = |(&role, named): (&RoleId, &Option<Sym>)| {
-                row.agent(role).is_some_and(|bound| named.as_ref().is_none_or(|named| named == bound))
+                row.agent(role)
+                    .is_some_and(|bound| named.as_ref().is_none_or(|named| named == bound))
             };
-            return (row.agent(schema.sender) == Some(owner) && receivers.all(agrees)).then(|| cast.clone());
+            return (row.agent(schema.sender) == Some(owner) && receivers.all(agrees))
+                .then(|| cast.clone());
         }
-        let (Some((&role, named)), None) = (receivers.next(), receivers.next()) else { return None };
+        let (Some((&role, named)), None) = (receivers.next(), receivers.next()) else {
+            return None;
+        };
         let agent = match (named, self.players.of(role)) {
             (Some(named), _) if self.players.includes(role, named) => named,
             (None, [only]) => only,
@@ -92,7 +125,14 @@ impl Adapter {
             table,
             agent: agent.clone(),
         });
-        (role != schema.sender).then(|| if schema.sender < role { [own, other] } else { [other, own] }.into())
+        (role != schema.sender).then(|| {
+            if schema.sender < role {
+                [own, other]
+            } else {
+                [other, own]
+            }
+            .into()
+        })
     }
 }
 
@@ -107,29 +147,51 @@ impl LocalState {
         changes: &mut Vec<Change>,
         accept: impl FnOnce(&[Term]) -> bool,
     ) -> Option<Arc<Message>> {
-        let (schema, condition) =
-            (&adapter.protocol.schemas[draft.schema], &adapter.conditions[draft.schema]);
+        let (schema, condition) = (
+            &adapter.protocol.schemas[draft.schema],
+            &adapter.conditions[draft.schema],
+        );
         if !adapter.plays(schema.sender) || !adapter.players.includes(schema.sender, &self.owner) {
             return None;
         }
-        let (key, mut sent) = (draft.key(&adapter.layout.shapes[draft.schema].home.positions)?, None);
+        let (key, mut sent) = (
+            draft.key(&adapter.layout.shapes[draft.schema].home.positions)?,
+            None,
+        );
         self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
             let known = row.known;
-            let is_enabled = known & (condition.known_bits | condition.unknown_bits) == condition.known_bits;
+            let is_enabled =
+                known & (condition.known_bits | condition.unknown_bits) == condition.known_bits;
             if !is_enabled || known != 0 && !condition.fresh.is_empty() {
                 return None;
             }
             let mut values = Values::new();
             for (slot, given) in schema.slots.iter().zip(&draft.values) {
-                let value = if slot.out { given.as_ref()? } else { row.value_of(adapter, slot.parameter)? };
+                let value = if slot.out {
+                    given.as_ref()?
+                } else {
+                    row.value_of(adapter, slot.parameter)?
+                };
                 if !slot.out && given.as_ref().is_some_and(|given| given != value) {
                     return None;
                 }
                 values.push(value.clone());
             }
-            let cast = adapter.cast_in(row, draft, owner).filter(|_| accept(&values))?;
-            let message = sent.insert(Arc::new(Message { schema: draft.schema, values, cast })).clone();
-            Some(Observation { message, sent: true, received: false })
+            let cast = adapter
+                .cast_in(row, draft, owner)
+                .filter(|_| accept(&values))?;
+            let message = sent
+                .insert(Arc::new(Message {
+                    schema: draft.schema,
+                    values,
+                    cast,
+                }))
+                .clone();
+            Some(Observation {
+                message,
+                sent: true,
+                received: false,
+            })
         });
         sent
     }
@@ -153,10 +215,12 @@ impl LocalState {
                 .cast
                 .as_ref()
                 .is_none_or(|cast| Arc::ptr_eq(cast, &message.cast) || *cast == message.cast);
-            (is_cast_alike && shape.parameters.iter().zip(&message.values).all(agrees)).then(|| Observation {
-                message: message.clone(),
-                sent: false,
-                received: true,
+            (is_cast_alike && shape.parameters.iter().zip(&message.values).all(agrees)).then(|| {
+                Observation {
+                    message: message.clone(),
+                    sent: false,
+                    received: true,
+                }
             })
         })
     }
@@ -174,8 +238,11 @@ impl LocalState {
         let (shape, first) = (&adapter.layout.shapes[schema], changes.len());
         let table = shape.home.table;
         let is_flat = adapter.sole_reader[table] == Some(shape.view) && shape.away.is_empty();
-        let is_retired =
-            || adapter.enactment(&key).is_some_and(|enactment| self.retired.contains(&enactment));
+        let is_retired = || {
+            adapter
+                .enactment(&key)
+                .is_some_and(|enactment| self.retired.contains(&enactment))
+        };
         if !is_flat
             || !adapter.layout.tables[table].indexed.is_empty()
             || !self.retired.is_empty() && is_retired()
@@ -183,7 +250,9 @@ impl LocalState {
             return false;
         }
         let (rows, mut new_row) = (&mut self.tables[table].rows, None);
-        let row = rows.get_mut(&key).unwrap_or_else(|| new_row.insert(Row::default()));
+        let row = rows
+            .get_mut(&key)
+            .unwrap_or_else(|| new_row.insert(Row::default()));
         let Some(observation) = Some(&*row)
             .filter(|row| !row.has(schema, shape.slots.bits))
             .and_then(|row| judge(row, &self.owner))
@@ -191,8 +260,11 @@ impl LocalState {
             return false;
         };
         row.learn_cast(table, &observation.message);
-        let place =
-            row.observations.iter().rposition(|seen| seen.message.schema < schema).map_or(0, |at| at + 1);
+        let place = row
+            .observations
+            .iter()
+            .rposition(|seen| seen.message.schema < schema)
+            .map_or(0, |at| at + 1);
         row.known |= shape.slots.bits;
         row.observations.insert(place, observation);
         adapter.review_row(shape.view, &key, row, &self.owner, changes);

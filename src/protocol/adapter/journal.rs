@@ -50,16 +50,24 @@ impl LocalState {
         if enactment.is_empty() || enactment.len() != adapter.layout.root {
             return;
         }
-        let under = |length: usize| -> Pattern { (0..length).map(|at| enactment.get(at).cloned()).collect() };
+        let under = |length: usize| -> Pattern {
+            (0..length).map(|at| enactment.get(at).cloned()).collect()
+        };
         for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
-            let keys: Vec<Key> =
-                table.scan(under(layout.keys.len()), None, layout).map(|(key, _)| key.clone()).collect();
+            let keys: Vec<Key> = table
+                .scan(under(layout.keys.len()), None, layout)
+                .map(|(key, _)| key.clone())
+                .collect();
             for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
-                row.at_home().for_each(|observation| self.counts[observation.message.schema] -= 1);
+                row.at_home()
+                    .for_each(|observation| self.counts[observation.message.schema] -= 1);
             }
         }
         for met in &mut self.met {
-            for key in table::scan(met, under(enactment.len()), None).cloned().collect::<Vec<_>>() {
+            for key in table::scan(met, under(enactment.len()), None)
+                .cloned()
+                .collect::<Vec<_>>()
+            {
                 met.remove(&key);
             }
         }
@@ -74,21 +82,32 @@ impl LocalState {
             for difference in old.rows.diff(&new.rows) {
                 let (old, new) = match difference {
                     DiffItem::Add(_, new) => (&[][..], new),
-                    DiffItem::Update { old: (_, old), new: (_, new) } => (&old.observations[..], new),
+                    DiffItem::Update {
+                        old: (_, old),
+                        new: (_, new),
+                    } => (&old.observations[..], new),
                     DiffItem::Remove(..) => continue,
                 };
-                records.extend(new.at_home().filter(|new| !old.contains(new)).cloned().map(Record::Observed));
+                records.extend(
+                    new.at_home()
+                        .filter(|new| !old.contains(new))
+                        .cloned()
+                        .map(Record::Observed),
+                );
             }
         }
-        records.extend(earlier.retired.diff(&self.retired).filter_map(|difference| match difference {
-            im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
-            im::ordset::DiffItem::Remove(_) => None,
-        }));
+        records.extend(earlier.retired.diff(&self.retired).filter_map(
+            |difference| match difference {
+                im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
+                im::ordset::DiffItem::Remove(_) => None,
+            },
+        ));
         let ages = earlier.ages.by_enactment.diff(&self.ages.by_enactment);
         records.extend(ages.filter_map(|difference| match difference {
-            DiffItem::Add(key, time) | DiffItem::Update { new: (key, time), .. } => {
-                Some(Record::Active(key.clone(), *time))
-            }
+            DiffItem::Add(key, time)
+            | DiffItem::Update {
+                new: (key, time), ..
+            } => Some(Record::Active(key.clone(), *time)),
             DiffItem::Remove(..) => None,
         }));
         records
@@ -107,9 +126,12 @@ impl LocalState {
     /// Applies a record, in any order and any number of times. False if it does not fit the protocol.
     pub fn replay(&mut self, adapter: &Adapter, record: Record, changes: &mut Vec<Change>) -> bool {
         match record {
-            Record::Observed(seen) if seen.is_at_home() && adapter.is_well_formed(&seen.message) => {
-                if !self.is_retired(adapter, seen.message.schema, |at| Some(seen.message.values[at].clone()))
-                {
+            Record::Observed(seen)
+                if seen.is_at_home() && adapter.is_well_formed(&seen.message) =>
+            {
+                if !self.is_retired(adapter, seen.message.schema, |at| {
+                    Some(seen.message.values[at].clone())
+                }) {
                     self.record(adapter, seen, changes);
                 }
             }

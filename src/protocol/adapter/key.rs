@@ -47,7 +47,9 @@ impl FromIterator<Term> for Key {
     #[inline]
     fn from_iter<I: IntoIterator<Item = Term>>(values: I) -> Key {
         let mut values = values.into_iter();
-        let Some(first) = values.next() else { return Key::default() };
+        let Some(first) = values.next() else {
+            return Key::default();
+        };
         match values.next() {
             None => Key::One(first),
             Some(second) => Key::Other([first, second].into_iter().chain(values).collect()),
@@ -60,7 +62,9 @@ impl Ord for Key {
     fn cmp(&self, other: &Key) -> Ordering {
         match (self, other) {
             (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() < b.get() => Ordering::Less,
-            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() > b.get() => Ordering::Greater,
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() > b.get() => {
+                Ordering::Greater
+            }
             _ => compare(self, other),
         }
     }

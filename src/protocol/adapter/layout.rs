@@ -66,7 +66,10 @@ pub(super) struct Shape {
 pub(super) const FEW: usize = u64::BITS as usize;
 
 pub(super) fn bits(parameters: &[ParameterId]) -> u64 {
-    parameters.iter().filter(|&&parameter| parameter < FEW).fold(0, |bits, parameter| bits | 1 << parameter)
+    parameters
+        .iter()
+        .filter(|&&parameter| parameter < FEW)
+        .fold(0, |bits, parameter| bits | 1 << parameter)
 }
 
 /// The slot of each parameter that a message carries.
@@ -80,7 +83,11 @@ pub(super) struct Slots {
 
 impl Slots {
     fn new(parameters: &[ParameterId]) -> Slots {
-        let mut slots = Slots { direct: [None; FEW], later: BTreeMap::new(), bits: bits(parameters) };
+        let mut slots = Slots {
+            direct: [None; FEW],
+            later: BTreeMap::new(),
+            bits: bits(parameters),
+        };
         for (at, &parameter) in parameters.iter().enumerate() {
             match slots.direct.get_mut(parameter) {
                 Some(slot) => *slot = u16::try_from(at).ok(),
@@ -115,7 +122,9 @@ impl Numbering {
 }
 
 fn positions(keys: &[ParameterId], among: &[ParameterId]) -> Vec<usize> {
-    keys.iter().filter_map(|key| among.iter().position(|other| other == key)).collect()
+    keys.iter()
+        .filter_map(|key| among.iter().position(|other| other == key))
+        .collect()
 }
 
 impl Layout {
@@ -123,41 +132,79 @@ impl Layout {
         let mut key_sets: Vec<Keys> = vec![protocol.keys().collect()];
         for schema in &protocol.schemas {
             key_sets.push(schema.keys().map(|slot| slot.parameter).collect());
-            key_sets.push(schema.keys().filter(|slot| !slot.out).map(|slot| slot.parameter).collect());
+            key_sets.push(
+                schema
+                    .keys()
+                    .filter(|slot| !slot.out)
+                    .map(|slot| slot.parameter)
+                    .collect(),
+            );
         }
         let mut uses = vec![0; protocol.parameters.len()];
         key_sets.iter().flatten().for_each(|&key| uses[key] += 1);
-        key_sets.iter_mut().for_each(|keys| keys.sort_by_key(|&key| (std::cmp::Reverse(uses[key]), key)));
+        key_sets
+            .iter_mut()
+            .for_each(|keys| keys.sort_by_key(|&key| (std::cmp::Reverse(uses[key]), key)));
         let keyed = key_sets.iter().filter(|keys| !keys.is_empty()).count();
         let root = uses.iter().filter(|&&count| count == keyed).count();
 
         let (mut views, mut tables) = (Numbering::default(), Numbering::default());
         let view_ids: Vec<_> = key_sets.iter().map(|keys| views.number(keys)).collect();
-        let homes: BTreeSet<_> = key_sets[1..].iter().step_by(2).map(|keys| tables.number(keys)).collect();
-        let views: Vec<_> =
-            views.sets.into_iter().map(|keys| View::new(keys, protocol, &homes, &mut tables)).collect();
+        let homes: BTreeSet<_> = key_sets[1..]
+            .iter()
+            .step_by(2)
+            .map(|keys| tables.number(keys))
+            .collect();
+        let views: Vec<_> = views
+            .sets
+            .into_iter()
+            .map(|keys| View::new(keys, protocol, &homes, &mut tables))
+            .collect();
 
         let shapes = protocol.schemas.iter().enumerate().map(|(id, schema)| {
             let parameters: Vec<_> = schema.slots.iter().map(|slot| slot.parameter).collect();
-            let project =
-                |table: TableId| Projection { table, positions: positions(&tables.sets[table], &parameters) };
+            let project = |table: TableId| Projection {
+                table,
+                positions: positions(&tables.sets[table], &parameters),
+            };
             let (view, in_view) = (view_ids[2 * id + 1], view_ids[2 * id + 2]);
             let home = project(tables.numbers[&views[view].keys]);
             let filed: BTreeSet<_> = views.iter().filter_map(|view| view.through[id]).collect();
-            let away = filed.into_iter().filter(|&table| table != home.table).map(project).collect();
+            let away = filed
+                .into_iter()
+                .filter(|&table| table != home.table)
+                .map(project)
+                .collect();
             let in_keys = positions(&views[in_view].keys, &parameters);
-            Shape { slots: Slots::new(&parameters), parameters, view, in_view, home, away, in_keys }
+            Shape {
+                slots: Slots::new(&parameters),
+                parameters,
+                view,
+                in_view,
+                home,
+                away,
+                in_keys,
+            }
         });
         let shapes = shapes.collect();
 
-        let mut tables: Vec<_> =
-            tables.sets.iter().map(|keys| TableLayout::new(keys, &tables.sets)).collect();
+        let mut tables: Vec<_> = tables
+            .sets
+            .iter()
+            .map(|keys| TableLayout::new(keys, &tables.sets))
+            .collect();
         for (id, view) in views.iter().enumerate() {
             for (number, source) in view.sources.iter().enumerate() {
                 tables[source.table].readers.push((id, number));
             }
         }
-        Layout { tables, views, shapes, public_view: view_ids[0], root }
+        Layout {
+            tables,
+            views,
+            shapes,
+            public_view: view_ids[0],
+            root,
+        }
     }
 
     pub fn is_within(&self, table: TableId, keys: &[ParameterId]) -> bool {
@@ -166,20 +213,35 @@ impl Layout {
 }
 
 impl View {
-    fn new(keys: Keys, protocol: &Protocol, homes: &BTreeSet<TableId>, tables: &mut Numbering) -> View {
+    fn new(
+        keys: Keys,
+        protocol: &Protocol,
+        homes: &BTreeSet<TableId>,
+        tables: &mut Numbering,
+    ) -> View {
         let through = protocol.schemas.iter().map(|schema| {
-            let overlap: Keys = keys.iter().copied().filter(|&key| schema.carries(key)).collect();
+            let overlap: Keys = keys
+                .iter()
+                .copied()
+                .filter(|&key| schema.carries(key))
+                .collect();
             (!overlap.is_empty()).then(|| tables.number(&overlap))
         });
         let through: Vec<_> = through.collect();
         // Roles are bound in home tables, and stay bound for every longer key.
-        let parents = homes.iter().filter(|&&home| tables.sets[home].iter().all(|key| keys.contains(key)));
+        let parents = homes
+            .iter()
+            .filter(|&&home| tables.sets[home].iter().all(|key| keys.contains(key)));
         let sources: BTreeSet<_> = through.iter().flatten().chain(parents).copied().collect();
-        let project = |table: TableId| Projection { table, positions: positions(&tables.sets[table], &keys) };
+        let project = |table: TableId| Projection {
+            table,
+            positions: positions(&tables.sets[table], &keys),
+        };
         let mut sources: Vec<_> = sources.into_iter().map(project).collect();
         sources.sort_by_key(|source| source.positions.len());
         let has_same_keys = |schema: &Schema| {
-            schema.keys().count() == keys.len() && schema.keys().all(|slot| keys.contains(&slot.parameter))
+            schema.keys().count() == keys.len()
+                && schema.keys().all(|slot| keys.contains(&slot.parameter))
         };
         let is_flat = sources.len() == 1
             && protocol
@@ -187,14 +249,21 @@ impl View {
                 .iter()
                 .zip(&through)
                 .all(|(schema, table)| table.is_none() || has_same_keys(schema));
-        View { keys, sources, through, is_flat }
+        View {
+            keys,
+            sources,
+            through,
+            is_flat,
+        }
     }
 }
 
 impl TableLayout {
     fn new(keys: &Keys, all: &[Keys]) -> TableLayout {
-        let searched =
-            |at: &usize| all.iter().any(|other| other.contains(&keys[*at]) && !other.contains(&keys[0]));
+        let searched = |at: &usize| {
+            all.iter()
+                .any(|other| other.contains(&keys[*at]) && !other.contains(&keys[0]))
+        };
         TableLayout {
             keys: keys.clone(),
             indexed: (1..keys.len()).filter(searched).collect(),

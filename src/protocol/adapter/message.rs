@@ -31,7 +31,10 @@ pub(super) struct Casting {
 
 impl Message {
     pub fn agent(&self, role: RoleId) -> Option<&Sym> {
-        self.cast.iter().find(|casting| casting.role == role).map(|casting| &casting.agent)
+        self.cast
+            .iter()
+            .find(|casting| casting.role == role)
+            .map(|casting| &casting.agent)
     }
 }
 
@@ -46,7 +49,11 @@ pub(crate) struct Observation {
 impl Observation {
     /// A witness stands for messages with longer or other keys, which are at home in another table.
     pub(super) fn witness(message: &Arc<Message>) -> Observation {
-        Observation { message: message.clone(), sent: false, received: false }
+        Observation {
+            message: message.clone(),
+            sent: false,
+            received: false,
+        }
     }
 
     pub(super) fn is_at_home(&self) -> bool {

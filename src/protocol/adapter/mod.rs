@@ -84,9 +84,16 @@ impl Adapter {
     pub fn new(protocol: Arc<Protocol>, roles: Vec<RoleId>, players: Arc<Players>) -> Adapter {
         let layout = Layout::new(&protocol);
         let enabling = |(schema, shape): (&Schema, &layout::Shape)| {
-            let slots = |out, key| schema.slots.iter().filter(move |slot| slot.out == out && slot.key == key);
+            let slots = |out, key| {
+                schema
+                    .slots
+                    .iter()
+                    .filter(move |slot| slot.out == out && slot.key == key)
+            };
             let parameters = |out, key| slots(out, key).map(|slot| slot.parameter);
-            let known = parameters(false, true).chain(parameters(false, false)).collect();
+            let known = parameters(false, true)
+                .chain(parameters(false, false))
+                .collect();
             let unknown = parameters(true, false).chain(schema.nils.clone()).collect();
             Condition {
                 fresh: parameters(true, true).collect(),
@@ -94,12 +101,23 @@ impl Adapter {
                 ..Condition::new(shape.in_view, known, unknown)
             }
         };
-        let mut conditions: Vec<_> = protocol.schemas.iter().zip(&layout.shapes).map(enabling).collect();
-        let outputs = protocol.keys().chain(protocol.adorned(Adornment::Out)).collect();
+        let mut conditions: Vec<_> = protocol
+            .schemas
+            .iter()
+            .zip(&layout.shapes)
+            .map(enabling)
+            .collect();
+        let outputs = protocol
+            .keys()
+            .chain(protocol.adorned(Adornment::Out))
+            .collect();
         conditions.push(Condition::new(layout.public_view, outputs, Vec::new()));
         let mut watched = vec![Vec::new(); layout.views.len()];
         for (index, condition) in conditions.iter().enumerate() {
-            if condition.sender.is_none_or(|sender| roles.contains(&sender)) {
+            if condition
+                .sender
+                .is_none_or(|sender| roles.contains(&sender))
+            {
                 watched[condition.view].push(index);
             }
         }
@@ -116,14 +134,24 @@ impl Adapter {
                 _ => None,
             })
             .collect();
-        for (table, view) in
-            sole_reader.iter().enumerate().filter_map(|(table, view)| Some((table, (*view)?)))
+        for (table, view) in sole_reader
+            .iter()
+            .enumerate()
+            .filter_map(|(table, view)| Some((table, (*view)?)))
         {
             for (bit, &index) in watched[view].iter().enumerate() {
                 conditions[index].in_rows = Some((table, bit));
             }
         }
-        Adapter { protocol, players, roles, layout, conditions, watched, sole_reader }
+        Adapter {
+            protocol,
+            players,
+            roles,
+            layout,
+            conditions,
+            watched,
+            sole_reader,
+        }
     }
 
     pub fn plays(&self, role: RoleId) -> bool {
@@ -151,7 +179,10 @@ impl Players {
             .iter()
             .enumerate()
             .flat_map(|(role, agents)| agents.iter().map(move |a| (role, a.clone())));
-        Players { pairs: pairs.collect(), by_role }
+        Players {
+            pairs: pairs.collect(),
+            by_role,
+        }
     }
 
     pub fn of(&self, role: RoleId) -> &[Sym] {

@@ -11,20 +11,46 @@ use crate::term::Term;
 impl Adapter {
     /// A message between the first players of its roles. `None` if one has no player.
     pub fn among_sole_players(&self, schema: SchemaId, values: &[Term]) -> Option<Message> {
-        let (definition, table) = (&self.protocol.schemas[schema], self.layout.shapes[schema].home.table);
-        let takes_part = |role: &usize| *role == definition.sender || definition.receivers.contains(role);
-        let casting = |role| Some(Casting { role, table, agent: self.players.of(role).first()?.clone() });
-        let cast: Option<Arc<[Casting]>> =
-            (0..self.protocol.roles.len()).filter(takes_part).map(casting).collect();
-        Some(Message { schema, values: values.into(), cast: cast? })
+        let (definition, table) = (
+            &self.protocol.schemas[schema],
+            self.layout.shapes[schema].home.table,
+        );
+        let takes_part =
+            |role: &usize| *role == definition.sender || definition.receivers.contains(role);
+        let casting = |role| {
+            Some(Casting {
+                role,
+                table,
+                agent: self.players.of(role).first()?.clone(),
+            })
+        };
+        let cast: Option<Arc<[Casting]>> = (0..self.protocol.roles.len())
+            .filter(takes_part)
+            .map(casting)
+            .collect();
+        Some(Message {
+            schema,
+            values: values.into(),
+            cast: cast?,
+        })
     }
 }
 
 impl LocalState {
     /// For each slot of a message with these values, what is already known under its key.
-    pub fn known_slots(&self, adapter: &Adapter, schema: SchemaId, values: &[Term]) -> Vec<Option<Term>> {
+    pub fn known_slots(
+        &self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        values: &[Term],
+    ) -> Vec<Option<Term>> {
         let shape = &adapter.layout.shapes[schema];
-        let facts = self.facts(adapter, shape.view, &Key::project(values, &shape.home.positions), &[]);
+        let facts = self.facts(
+            adapter,
+            shape.view,
+            &Key::project(values, &shape.home.positions),
+            &[],
+        );
         let known = |&parameter: &usize| match facts.known(parameter) {
             Known::As(value) => Some(value.clone()),
             Known::No | Known::Severally => None,

@@ -36,13 +36,19 @@ impl Violation {
 
 impl Adapter {
     fn wrong_sender(&self, from: &Sym, role: RoleId) -> Reception {
-        let why = format!("{} is not the {} of this enactment", from.as_str(), self.role_name(role));
+        let why = format!(
+            "{} is not the {} of this enactment",
+            from.as_str(),
+            self.role_name(role)
+        );
         Reception::Refused(Violation::WrongSender, why)
     }
 
     /// Whether a message from elsewhere can be handled at all.
     pub(super) fn is_well_formed(&self, message: &Message) -> bool {
-        let Some(schema) = self.protocol.schemas.get(message.schema) else { return false };
+        let Some(schema) = self.protocol.schemas.get(message.schema) else {
+            return false;
+        };
         let keys = &self.layout.views[self.layout.shapes[message.schema].view].keys;
         let home = self.layout.shapes[message.schema].home.table;
         let is_valid = |casting: &Casting| {
@@ -54,14 +60,21 @@ impl Adapter {
             && message.values.iter().all(Term::is_ground)
             && message.cast.iter().all(is_valid)
             && message.cast.is_sorted_by(|a, b| a.role < b.role)
-            && schema.receivers.iter().chain([&schema.sender]).all(|&role| message.agent(role).is_some())
+            && schema
+                .receivers
+                .iter()
+                .chain([&schema.sender])
+                .all(|&role| message.agent(role).is_some())
     }
 }
 
 impl Facts<'_> {
     /// A role that `message` binds otherwise than these facts, which are those for its key.
     pub(super) fn miscast(&self, adapter: &Adapter, message: &Message) -> Option<RoleId> {
-        if self.whole_cast().is_some_and(|cast| Arc::ptr_eq(cast, &message.cast)) {
+        if self
+            .whole_cast()
+            .is_some_and(|cast| Arc::ptr_eq(cast, &message.cast))
+        {
             return None;
         }
         let schema = &adapter.protocol.schemas[message.schema];
@@ -74,7 +87,11 @@ impl Facts<'_> {
                 .find(|old| takes_part || adapter.layout.is_within(old.table, keys))
                 .is_some_and(|old| old.agent != new.agent)
         };
-        message.cast.iter().find(differs).map(|casting| casting.role)
+        message
+            .cast
+            .iter()
+            .find(differs)
+            .map(|casting| casting.role)
     }
 }
 
@@ -97,7 +114,11 @@ impl LocalState {
         if matches!(reception, Reception::Accepted) {
             self.record(
                 adapter,
-                Observation { message: message.clone(), sent: false, received: true },
+                Observation {
+                    message: message.clone(),
+                    sent: false,
+                    received: true,
+                },
                 changes,
             );
         }
@@ -118,8 +139,9 @@ impl LocalState {
         {
             return malformed(format!("it is not meant for {}", self.owner.as_str()));
         }
-        (!adapter.players.includes(schema.sender, from) || message.agent(schema.sender) != Some(from))
-            .then(|| adapter.wrong_sender(from, schema.sender))
+        (!adapter.players.includes(schema.sender, from)
+            || message.agent(schema.sender) != Some(from))
+        .then(|| adapter.wrong_sender(from, schema.sender))
     }
 
     fn judge(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
@@ -128,19 +150,31 @@ impl LocalState {
         let shape = &adapter.layout.shapes[message.schema];
         let key = Key::project(&message.values, &shape.home.positions);
         let facts = self.facts(adapter, shape.view, &key, &[]);
-        if facts.agent(schema.sender).is_some_and(|bound| bound != from) {
+        if facts
+            .agent(schema.sender)
+            .is_some_and(|bound| bound != from)
+        {
             return adapter.wrong_sender(from, schema.sender);
         }
-        if self.is_retired(adapter, message.schema, |at| Some(message.values[at].clone())) {
+        if self.is_retired(adapter, message.schema, |at| {
+            Some(message.values[at].clone())
+        }) {
             return Reception::Duplicate;
         }
-        if facts.related().any(|old| old.schema == message.schema && old.values == message.values) {
+        if facts
+            .related()
+            .any(|old| old.schema == message.schema && old.values == message.values)
+        {
             let row = self.tables[shape.home.table].rows.get(&key);
             let mut same = row
                 .into_iter()
                 .flat_map(|row| row.at_home())
                 .filter(|old| old.message.schema == message.schema);
-            return if same.any(|old| old.received) { Reception::Duplicate } else { Reception::Accepted };
+            return if same.any(|old| old.received) {
+                Reception::Duplicate
+            } else {
+                Reception::Accepted
+            };
         }
         for (slot, value) in schema.slots.iter().zip(&message.values) {
             let known = match facts.known(slot.parameter) {
@@ -150,13 +184,21 @@ impl LocalState {
             };
             return Refused(
                 Integrity,
-                format!("`{}` is {}, but is known as {known}", slot.name.atom, value.brief()),
+                format!(
+                    "`{}` is {}, but is known as {known}",
+                    slot.name.atom,
+                    value.brief()
+                ),
             );
         }
         match facts.miscast(adapter, message) {
-            Some(role) => {
-                Refused(Integrity, format!("the role {} is bound to another agent", adapter.role_name(role)))
-            }
+            Some(role) => Refused(
+                Integrity,
+                format!(
+                    "the role {} is bound to another agent",
+                    adapter.role_name(role)
+                ),
+            ),
             None => Reception::Accepted,
         }
     }

@@ -31,22 +31,42 @@ pub(crate) struct Translation<'s> {
 impl Adapter {
     pub fn signature(&self) -> Signature {
         let protocol = &self.protocol;
-        let roles: Vec<String> = protocol.roles.iter().map(|role| role.name.atom.clone()).collect();
+        let roles: Vec<String> = protocol
+            .roles
+            .iter()
+            .map(|role| role.name.atom.clone())
+            .collect();
         let describe = |schema: &Schema| {
-            let receivers: Vec<&str> = schema.receivers.iter().map(|&role| roles[role].as_str()).collect();
+            let receivers: Vec<&str> = schema
+                .receivers
+                .iter()
+                .map(|&role| roles[role].as_str())
+                .collect();
             let slots = schema.slots.iter();
             let slots: Vec<String> = slots
                 .map(|slot| format!("{}{}", slot.name.atom, if slot.key { " key" } else { "" }))
                 .collect();
             let (sender, name) = (&roles[schema.sender], &schema.name.atom);
-            format!("{sender} -> {}: {name}[{}]", receivers.join(", "), slots.join(", "))
+            format!(
+                "{sender} -> {}: {name}[{}]",
+                receivers.join(", "),
+                slots.join(", ")
+            )
         };
-        let names =
-            |keys: &[usize]| keys.iter().map(|&key| protocol.parameters[key].name.atom.clone()).collect();
+        let names = |keys: &[usize]| {
+            keys.iter()
+                .map(|&key| protocol.parameters[key].name.atom.clone())
+                .collect()
+        };
         Signature {
             name: protocol.name.atom.clone(),
             schemas: protocol.schemas.iter().map(describe).collect(),
-            tables: self.layout.tables.iter().map(|table| names(&table.keys)).collect(),
+            tables: self
+                .layout
+                .tables
+                .iter()
+                .map(|table| names(&table.keys))
+                .collect(),
             roles,
         }
     }
@@ -56,7 +76,9 @@ impl Adapter {
 fn places<T: PartialEq>(old: &[T], new: &[T]) -> Vec<Option<usize>> {
     let place = |(at, item): (usize, &T)| {
         let earlier = old[..at].iter().filter(|other| *other == item).count();
-        (0..new.len()).filter(|&place| new[place] == *item).nth(earlier)
+        (0..new.len())
+            .filter(|&place| new[place] == *item)
+            .nth(earlier)
     };
     old.iter().enumerate().map(place).collect()
 }
@@ -88,16 +110,34 @@ impl Translation<'_> {
             return Ok(());
         }
         let casting = |old: &Casting| {
-            let (role, table) = ((*self.roles.get(old.role)?)?, (*self.tables.get(old.table)?)?);
-            Some(Casting { role, table, agent: old.agent.clone() })
+            let (role, table) = (
+                (*self.roles.get(old.role)?)?,
+                (*self.tables.get(old.table)?)?,
+            );
+            Some(Casting {
+                role,
+                table,
+                agent: old.agent.clone(),
+            })
         };
         let cast: Option<Vec<Casting>> = message.cast.iter().map(casting).collect();
         let (Some(schema), Some(mut cast)) = (self.schema(message.schema), cast) else {
-            let schema = self.from.schemas.get(message.schema).map_or("?", String::as_str);
-            return Err(format!("the protocol `{}` no longer has the message `{schema}`", self.from.name));
+            let schema = self
+                .from
+                .schemas
+                .get(message.schema)
+                .map_or("?", String::as_str);
+            return Err(format!(
+                "the protocol `{}` no longer has the message `{schema}`",
+                self.from.name
+            ));
         };
         cast.sort_by_key(|casting| casting.role);
-        *message = Arc::new(Message { schema, values: message.values.clone(), cast: cast.into() });
+        *message = Arc::new(Message {
+            schema,
+            values: message.values.clone(),
+            cast: cast.into(),
+        });
         Ok(())
     }
 

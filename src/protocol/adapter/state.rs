@@ -52,8 +52,16 @@ impl LocalState {
             ages: Default::default(),
         };
         // The copy of an agent has its adapter, but not its roles.
-        let is_player = adapter.roles.iter().any(|&role| adapter.players.includes(role, &state.owner));
-        if is_player && let Some(keyless) = adapter.layout.views.iter().position(|view| view.keys.is_empty())
+        let is_player = adapter
+            .roles
+            .iter()
+            .any(|&role| adapter.players.includes(role, &state.owner));
+        if is_player
+            && let Some(keyless) = adapter
+                .layout
+                .views
+                .iter()
+                .position(|view| view.keys.is_empty())
         {
             state.review(adapter, keyless, &Key::default(), changes);
         }
@@ -70,10 +78,22 @@ impl LocalState {
         after: Option<&Key>,
     ) -> impl Iterator<Item = (&'a Key, &'a Observation)> + use<'a> {
         let Projection { table, positions } = &adapter.layout.shapes[schema].home;
-        let rows = self.tables[*table].scan(pattern(given, positions), after, &adapter.layout.tables[*table]);
-        let rows = rows.take(if self.counts[schema] == 0 { 0 } else { usize::MAX });
+        let rows = self.tables[*table].scan(
+            pattern(given, positions),
+            after,
+            &adapter.layout.tables[*table],
+        );
+        let rows = rows.take(if self.counts[schema] == 0 {
+            0
+        } else {
+            usize::MAX
+        });
         rows.filter_map(move |(key, row)| {
-            Some((key, row.at_home().find(|observation| observation.message.schema == schema)?))
+            Some((
+                key,
+                row.at_home()
+                    .find(|observation| observation.message.schema == schema)?,
+            ))
         })
     }
 
@@ -85,7 +105,12 @@ impl LocalState {
         given: &[Option<Term>],
         after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
-        self.meeting(adapter, schema, pattern(given, &adapter.layout.shapes[schema].in_keys), after)
+        self.meeting(
+            adapter,
+            schema,
+            pattern(given, &adapter.layout.shapes[schema].in_keys),
+            after,
+        )
     }
 
     /// The key bindings that fit and meet a condition, in order.
@@ -96,23 +121,40 @@ impl LocalState {
         keys: Pattern,
         after: Option<&Key>,
     ) -> Box<dyn Iterator<Item = &'a Key> + 'a> {
-        match adapter.conditions[condition].in_rows.filter(|_| !self.lists_all) {
+        match adapter.conditions[condition]
+            .in_rows
+            .filter(|_| !self.lists_all)
+        {
             Some((table, bit)) => {
                 let rows = self.tables[table].scan(keys, after, &adapter.layout.tables[table]);
-                Box::new(rows.filter(move |(_, row)| row.met >> bit & 1 == 1).map(|(key, _)| key))
+                Box::new(
+                    rows.filter(move |(_, row)| row.met >> bit & 1 == 1)
+                        .map(|(key, _)| key),
+                )
             }
             None => Box::new(table::scan(&self.met[condition], keys, after)),
         }
     }
 
     /// Makes searches like this one for `enabled`, or for `completed` without a schema, cost only what they find.
-    pub fn prepare_search(&mut self, adapter: &Adapter, schema: Option<SchemaId>, given: &[Option<Term>]) {
+    pub fn prepare_search(
+        &mut self,
+        adapter: &Adapter,
+        schema: Option<SchemaId>,
+        given: &[Option<Term>],
+    ) {
         let layout = &adapter.layout;
-        let keys = schema.map_or(&layout.views[layout.public_view].keys, |id| &layout.shapes[id].in_keys);
+        let keys = schema.map_or(&layout.views[layout.public_view].keys, |id| {
+            &layout.shapes[id].in_keys
+        });
         if self.lists_all || keys.iter().all(|&at| given[at].is_some()) {
             return;
         }
-        for (index, condition) in adapter.conditions.iter().enumerate().filter(|(_, it)| it.in_rows.is_some())
+        for (index, condition) in adapter
+            .conditions
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.in_rows.is_some())
         {
             let all = smallvec![None; layout.views[condition.view].keys.len()];
             self.met[index] = self.meeting(adapter, index, all, None).cloned().collect();
@@ -124,17 +166,23 @@ impl LocalState {
     pub fn form_if_enabled(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Option<Draft> {
         let condition = &adapter.conditions[schema];
         if let Some((table, bit)) = condition.in_rows {
-            let row = self.tables[table].rows.get(key).filter(|row| row.met >> bit & 1 == 1)?;
+            let row = self.tables[table]
+                .rows
+                .get(key)
+                .filter(|row| row.met >> bit & 1 == 1)?;
             return Some(row.form(adapter, schema));
         }
         let facts = self.facts(adapter, condition.view, key, &condition.fresh);
-        facts.satisfy(condition, &self.owner).then(|| facts.form(adapter, schema))
+        facts
+            .satisfy(condition, &self.owner)
+            .then(|| facts.form(adapter, schema))
     }
 
     /// A message that is or was enabled, with its `in` slots and bound receivers filled in.
     pub fn form(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Draft {
         let condition = &adapter.conditions[schema];
-        self.facts(adapter, condition.view, key, &condition.fresh).form(adapter, schema)
+        self.facts(adapter, condition.view, key, &condition.fresh)
+            .form(adapter, schema)
     }
 
     /// The keys of complete enactments, in order. `given` has a value for some public parameters.
@@ -151,7 +199,11 @@ impl LocalState {
     /// The public parameters of an enactment: `nil` where unknown, `several` where sub-keys disagree.
     pub fn outcome(&self, adapter: &Adapter, key: &Key) -> Vec<Term> {
         let facts = self.facts(adapter, adapter.layout.public_view, key, &[]);
-        adapter.protocol.public().map(|(parameter, _)| facts.known(parameter).to_term()).collect()
+        adapter
+            .protocol
+            .public()
+            .map(|(parameter, _)| facts.known(parameter).to_term())
+            .collect()
     }
 
     /// Adds an observation that has been checked. Appends what follows from it, in order.
@@ -169,7 +221,13 @@ impl LocalState {
         let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
         self.file(adapter, &shape.home, observation, &mut grown, changes);
         for place in &shape.away {
-            self.file(adapter, place, Observation::witness(&message), &mut grown, changes);
+            self.file(
+                adapter,
+                place,
+                Observation::witness(&message),
+                &mut grown,
+                changes,
+            );
         }
         self.list(adapter, &changes[first..]);
         for (table, key) in &grown {
@@ -201,7 +259,9 @@ impl LocalState {
         if !added && !is_recast {
             return;
         }
-        let Some(view) = adapter.sole_reader[place.table] else { return grown.push((place.table, key)) };
+        let Some(view) = adapter.sole_reader[place.table] else {
+            return grown.push((place.table, key));
+        };
         row.known |= adapter.layout.shapes[schema].slots.bits;
         adapter.review_row(view, &key, row, &self.owner, changes);
     }
@@ -218,7 +278,13 @@ impl LocalState {
     }
 
     /// Looks again at each key binding that the row at `key` bears on.
-    fn review_readers(&mut self, adapter: &Adapter, table: TableId, key: &Key, changes: &mut Vec<Change>) {
+    fn review_readers(
+        &mut self,
+        adapter: &Adapter,
+        table: TableId,
+        key: &Key,
+        changes: &mut Vec<Change>,
+    ) {
         for &(id, source) in &adapter.layout.tables[table].readers {
             let view = &adapter.layout.views[id];
             if adapter.watched[id].is_empty() {
@@ -234,7 +300,9 @@ impl LocalState {
             self.join(adapter, view, &partial, &mut candidates);
             candidates.sort_unstable();
             candidates.dedup();
-            candidates.iter().for_each(|candidate| self.review(adapter, id, candidate, changes));
+            candidates
+                .iter()
+                .for_each(|candidate| self.review(adapter, id, candidate, changes));
         }
     }
 
@@ -243,9 +311,14 @@ impl LocalState {
         let Some(open) = partial.iter().position(Option::is_none) else {
             return found.push(partial.iter().flatten().cloned().collect());
         };
-        for source in view.sources.iter().filter(|source| source.positions.contains(&open)) {
+        for source in view
+            .sources
+            .iter()
+            .filter(|source| source.positions.contains(&open))
+        {
             let layout = &adapter.layout.tables[source.table];
-            for (key, _) in self.tables[source.table].scan(pattern(partial, &source.positions), None, layout)
+            for (key, _) in
+                self.tables[source.table].scan(pattern(partial, &source.positions), None, layout)
             {
                 let mut longer = partial.clone();
                 extend(&mut longer, source, key);
@@ -260,7 +333,9 @@ impl LocalState {
             let condition = &adapter.conditions[index];
             let holds = match &condition.fresh[..] {
                 [] => facts.satisfy(condition, &self.owner),
-                fresh => self.facts(adapter, view, key, fresh).satisfy(condition, &self.owner),
+                fresh => self
+                    .facts(adapter, view, key, fresh)
+                    .satisfy(condition, &self.owner),
             };
             (holds != self.met[index].contains(key)).then_some((index, holds))
         };
@@ -268,7 +343,11 @@ impl LocalState {
             adapter.watched[view].iter().filter_map(verdict).collect();
         drop(facts);
         for (index, holds) in flipped {
-            drop(if holds { self.met[index].insert(key.clone()) } else { self.met[index].remove(key) });
+            drop(if holds {
+                self.met[index].insert(key.clone())
+            } else {
+                self.met[index].remove(key)
+            });
             changes.push(adapter.change(index, key, holds));
         }
     }
@@ -298,7 +377,12 @@ impl Hash for LocalState {
         self.counts.hash(state);
         for row in self.tables.iter().flat_map(|table| table.rows.values()) {
             row.cast.hash(state);
-            for Observation { message, sent, received } in row.at_home() {
+            for Observation {
+                message,
+                sent,
+                received,
+            } in row.at_home()
+            {
                 (message.schema, &message.values, sent, received).hash(state);
             }
         }

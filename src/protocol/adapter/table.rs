@@ -16,7 +16,9 @@ use crate::term::Term;
 pub(super) type Pattern = SmallVec<[Option<Term>; 2]>;
 
 pub(super) fn fits(key: &[Term], pattern: &[Option<Term>]) -> bool {
-    key.iter().zip(pattern).all(|(value, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == value))
+    key.iter()
+        .zip(pattern)
+        .all(|(value, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == value))
 }
 
 fn prefix(pattern: &[Option<Term>]) -> Key {
@@ -26,7 +28,10 @@ fn prefix(pattern: &[Option<Term>]) -> Key {
 /// A scan can be resumed `after` the last key that it gave.
 fn from(prefix: &Key, after: Option<&Key>) -> (Bound<Key>, Bound<Key>) {
     (
-        after.map_or_else(|| Bound::Included(prefix.clone()), |after| Bound::Excluded(after.clone())),
+        after.map_or_else(
+            || Bound::Included(prefix.clone()),
+            |after| Bound::Excluded(after.clone()),
+        ),
         Bound::Unbounded,
     )
 }
@@ -38,7 +43,9 @@ pub(super) fn scan<'a>(
     after: Option<&Key>,
 ) -> impl Iterator<Item = &'a Key> + use<'a> {
     let prefix = prefix(&pattern);
-    let members = set.range(from(&prefix, after)).take_while(move |key| key.starts_with(&prefix));
+    let members = set
+        .range(from(&prefix, after))
+        .take_while(move |key| key.starts_with(&prefix));
     members.filter(move |key| fits(key, &pattern))
 }
 
@@ -62,13 +69,17 @@ pub(super) struct Row {
 }
 
 fn index_entry(key: &Key, at: usize) -> Key {
-    [at.into(), key[at].clone()].into_iter().chain(key.iter().cloned()).collect()
+    [at.into(), key[at].clone()]
+        .into_iter()
+        .chain(key.iter().cloned())
+        .collect()
 }
 
 impl Table {
     pub fn row_mut(&mut self, key: &Key, layout: &TableLayout) -> &mut Row {
         if !layout.indexed.is_empty() && !self.rows.contains_key(key) {
-            self.index.extend(layout.indexed.iter().map(|&at| index_entry(key, at)));
+            self.index
+                .extend(layout.indexed.iter().map(|&at| index_entry(key, at)));
         }
         self.rows.entry(key.clone()).or_default()
     }
@@ -89,24 +100,40 @@ impl Table {
     ) -> Box<dyn Iterator<Item = (&'a Key, &'a Row)> + 'a> {
         let prefix = prefix(&pattern);
         if prefix.len() == layout.keys.len() {
-            return Box::new(self.rows.get_key_value(&prefix).filter(|_| after.is_none()).into_iter());
+            return Box::new(
+                self.rows
+                    .get_key_value(&prefix)
+                    .filter(|_| after.is_none())
+                    .into_iter(),
+            );
         }
-        let indexed = layout.indexed.iter().find(|&&at| prefix.is_empty() && pattern[at].is_some());
+        let indexed = layout
+            .indexed
+            .iter()
+            .find(|&&at| prefix.is_empty() && pattern[at].is_some());
         if let Some(&at) = indexed {
-            let entry = [Some(at.into()), pattern[at].clone()].into_iter().chain(pattern).collect();
+            let entry = [Some(at.into()), pattern[at].clone()]
+                .into_iter()
+                .chain(pattern)
+                .collect();
             let after = after.map(|key| index_entry(key, at));
             let keys = scan(&self.index, entry, after.as_ref())
                 .map(|entry| entry[2..].iter().cloned().collect::<Key>());
             return Box::new(keys.filter_map(|key| self.rows.get_key_value(&key)));
         }
-        let rows = self.rows.range(from(&prefix, after)).take_while(move |(key, _)| key.starts_with(&prefix));
+        let rows = self
+            .rows
+            .range(from(&prefix, after))
+            .take_while(move |(key, _)| key.starts_with(&prefix));
         Box::new(rows.filter(move |(key, _)| fits(key, &pattern)))
     }
 }
 
 impl Row {
     pub fn at_home(&self) -> impl Iterator<Item = &Observation> {
-        self.observations.iter().filter(|observation| observation.is_at_home())
+        self.observations
+            .iter()
+            .filter(|observation| observation.is_at_home())
     }
 
     /// Whether the row says more than before.
@@ -115,16 +142,29 @@ impl Row {
     /// parameters are known, and which of them have several values.
     pub fn add(&mut self, new: Observation) -> bool {
         let schema = new.message.schema;
-        let start = self.observations.partition_point(|old| old.message.schema < schema);
-        let count = self.observations[start..].iter().take_while(|old| old.message.schema == schema).count();
+        let start = self
+            .observations
+            .partition_point(|old| old.message.schema < schema);
+        let count = self.observations[start..]
+            .iter()
+            .take_while(|old| old.message.schema == schema)
+            .count();
         if let [first, others @ ..] = &mut self.observations[start..start + count] {
             first.sent |= new.sent;
             first.received |= new.received;
             let differs_first_here = |(at, value): (usize, &Term)| {
                 *value != new.message.values[at]
-                    && others.iter().all(|other| other.message.values[at] == *value)
+                    && others
+                        .iter()
+                        .all(|other| other.message.values[at] == *value)
             };
-            if !first.message.values.iter().enumerate().any(differs_first_here) {
+            if !first
+                .message
+                .values
+                .iter()
+                .enumerate()
+                .any(differs_first_here)
+            {
                 return false;
             }
         }
@@ -142,15 +182,20 @@ impl Row {
             self.cast = Some(message.cast.clone());
             return true;
         }
-        let is_new = |new: &&Casting| new.table == table && old.iter().all(|old| old.role != new.role);
-        let mut merged: SmallVec<[Casting; 4]> = message.cast.iter().filter(is_new).cloned().collect();
+        let is_new =
+            |new: &&Casting| new.table == table && old.iter().all(|old| old.role != new.role);
+        let mut merged: SmallVec<[Casting; 4]> =
+            message.cast.iter().filter(is_new).cloned().collect();
         if merged.is_empty() {
             return false;
         }
         merged.extend(old.iter().cloned());
         merged.sort_by_key(|casting| casting.role);
-        self.cast =
-            Some(if merged[..] == message.cast[..] { message.cast.clone() } else { merged[..].into() });
+        self.cast = Some(if merged[..] == message.cast[..] {
+            message.cast.clone()
+        } else {
+            merged[..].into()
+        });
         true
     }
 }

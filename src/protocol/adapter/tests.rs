@@ -18,11 +18,22 @@ struct Party {
 fn parties(protocol: &Arc<Protocol>) -> Vec<Party> {
     let name = |role| Sym::new(&format!("a{role}"));
     let roles = 0..protocol.roles.len();
-    let players =
-        Arc::new(Players::new(roles.clone().map(|role| vec![name(role), Sym::new("extra")]).collect()));
+    let players = Arc::new(Players::new(
+        roles
+            .clone()
+            .map(|role| vec![name(role), Sym::new("extra")])
+            .collect(),
+    ));
     let party = |name, roles| {
-        let (adapter, mut changes) = (Adapter::new(protocol.clone(), roles, players.clone()), Vec::new());
-        Party { state: LocalState::new(&adapter, name, &mut changes), adapter, changes }
+        let (adapter, mut changes) = (
+            Adapter::new(protocol.clone(), roles, players.clone()),
+            Vec::new(),
+        );
+        Party {
+            state: LocalState::new(&adapter, name, &mut changes),
+            adapter,
+            changes,
+        }
     };
     roles
         .clone()
@@ -38,14 +49,26 @@ fn fingerprint(state: &LocalState) -> u64 {
 impl Party {
     /// As in `offer 1 _ book @a1`, where `_` is a gap.
     fn draft(&self, text: &str) -> Draft {
-        let (message, to) =
-            text.split_once(" @").map_or((text, None), |(message, to)| (message, Some(Sym::new(to))));
+        let (message, to) = text
+            .split_once(" @")
+            .map_or((text, None), |(message, to)| (message, Some(Sym::new(to))));
         let mut words = message.split(' ');
         let name = words.next().unwrap();
-        let schema =
-            self.adapter.protocol.schemas.iter().position(|schema| schema.name.atom == name).unwrap();
-        let values = words.map(|word| (word != "_").then(|| Term::atom(word))).collect();
-        let mut draft = Draft { schema, values, receivers: [to].into() };
+        let schema = self
+            .adapter
+            .protocol
+            .schemas
+            .iter()
+            .position(|schema| schema.name.atom == name)
+            .unwrap();
+        let values = words
+            .map(|word| (word != "_").then(|| Term::atom(word)))
+            .collect();
+        let mut draft = Draft {
+            schema,
+            values,
+            receivers: [to].into(),
+        };
         self.state.fill_known(&self.adapter, &mut draft);
         draft
     }
@@ -55,7 +78,10 @@ impl Party {
         for message in &approved {
             self.state.send(&self.adapter, message, &mut self.changes);
         }
-        Ok(approved.iter().map(|approved| approved.message().clone()).collect())
+        Ok(approved
+            .iter()
+            .map(|approved| approved.message().clone())
+            .collect())
     }
 
     fn send(&mut self, text: &str) -> Arc<Message> {
@@ -64,19 +90,31 @@ impl Party {
 
     fn refusal(&mut self, texts: &[&str]) -> String {
         let before = fingerprint(&self.state);
-        let refusal =
-            self.attempt(&texts.iter().map(|text| self.draft(text)).collect::<Vec<_>>()).unwrap_err();
+        let refusal = self
+            .attempt(
+                &texts
+                    .iter()
+                    .map(|text| self.draft(text))
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap_err();
         assert_eq!(fingerprint(&self.state), before);
         format!("{}: {}", refusal.reason.id(), refusal.text)
     }
 
     fn receive(&mut self, from: &str, message: &Arc<Message>) -> Reception {
-        self.state.receive(&self.adapter, &Sym::new(from), message, &mut self.changes)
+        self.state
+            .receive(&self.adapter, &Sym::new(from), message, &mut self.changes)
     }
 }
 
 fn shop() -> [Party; 3] {
-    parties(&protocol(include_str!("../../../protocols/ebusiness/iteration1.bspl"))).try_into().ok().unwrap()
+    parties(&protocol(include_str!(
+        "../../../protocols/ebusiness/iteration1.bspl"
+    )))
+    .try_into()
+    .ok()
+    .unwrap()
 }
 
 #[test]
@@ -89,17 +127,26 @@ fn a_refusal_gives_the_first_reason_and_names_the_parameter() {
             &["payment a _ _ ten"][..],
             "not_enabled: cannot send payment: `decision` is not known yet; it comes with refuse or accept or shipment",
         ),
-        (&["accept a _ nine yes"], "not_enabled: cannot send accept: `price` is known to be ten, not nine"),
+        (
+            &["accept a _ nine yes"],
+            "not_enabled: cannot send accept: `price` is known to be ten, not nine",
+        ),
         (
             &["accept a _ _ _", "accept b _ _ yes"],
             "not_enabled: cannot send accept: no message with `id` b is known",
         ),
-        (&["payment _ _ _ ten"], "not_enabled: cannot send payment: it is not enabled for any `id`"),
+        (
+            &["payment _ _ _ ten"],
+            "not_enabled: cannot send payment: it is not enabled for any `id`",
+        ),
         (
             &["offer c pen one"],
             "not_enabled: cannot send offer: it is sent by the role seller, which a0 does not play",
         ),
-        (&["accept a _ _ _ @extra"], "unbound_parameter: cannot send accept: `decision` has no value"),
+        (
+            &["accept a _ _ _ @extra"],
+            "unbound_parameter: cannot send accept: `decision` has no value",
+        ),
         (
             &["accept a _ _ yes @extra"],
             "unknown_receiver: cannot send accept: the role seller is bound to a1, not extra",
@@ -111,10 +158,26 @@ fn a_refusal_gives_the_first_reason_and_names_the_parameter() {
     ] {
         assert_eq!(buyer.refusal(texts), expected);
     }
-    assert!(seller.refusal(&["offer a pen one"]).ends_with("`id` a is already used by offer"));
-    assert!(seller.refusal(&["offer b pen one"]).contains("several agents play the role buyer"));
-    assert!(seller.refusal(&["offer b pen one @a1"]).ends_with("a1 does not play the role buyer"));
-    assert!(seller.refusal(&["offer b pen one @a0", "offer b pen one @a0"]).starts_with("conflict"));
+    assert!(
+        seller
+            .refusal(&["offer a pen one"])
+            .ends_with("`id` a is already used by offer")
+    );
+    assert!(
+        seller
+            .refusal(&["offer b pen one"])
+            .contains("several agents play the role buyer")
+    );
+    assert!(
+        seller
+            .refusal(&["offer b pen one @a1"])
+            .ends_with("a1 does not play the role buyer")
+    );
+    assert!(
+        seller
+            .refusal(&["offer b pen one @a0", "offer b pen one @a0"])
+            .starts_with("conflict")
+    );
 }
 
 #[test]
@@ -129,20 +192,44 @@ fn a_reception_is_refused_for_its_values_its_sender_or_its_shape() {
         Arc::new(message)
     };
     for (from, message, expected) in [
-        ("a1", edited(|message| message.values[2] = Term::atom("nine")), Violation::Integrity),
-        ("extra", extra.send("offer a book ten @a0"), Violation::WrongSender),
+        (
+            "a1",
+            edited(|message| message.values[2] = Term::atom("nine")),
+            Violation::Integrity,
+        ),
+        (
+            "extra",
+            extra.send("offer a book ten @a0"),
+            Violation::WrongSender,
+        ),
         ("stranger", offer.clone(), Violation::WrongSender),
-        ("a1", seller.send("offer b book ten @extra"), Violation::Malformed),
-        ("a1", edited(|message| message.values.truncate(1)), Violation::Malformed),
-        ("a1", edited(|message| message.schema = 99), Violation::Malformed),
+        (
+            "a1",
+            seller.send("offer b book ten @extra"),
+            Violation::Malformed,
+        ),
+        (
+            "a1",
+            edited(|message| message.values.truncate(1)),
+            Violation::Malformed,
+        ),
+        (
+            "a1",
+            edited(|message| message.schema = 99),
+            Violation::Malformed,
+        ),
     ] {
-        assert!(matches!(buyer.receive(from, &message), Reception::Refused(why, _) if why == expected));
+        assert!(
+            matches!(buyer.receive(from, &message), Reception::Refused(why, _) if why == expected)
+        );
     }
     assert_eq!(buyer.receive("a1", &offer), Reception::Duplicate);
     assert_eq!(fingerprint(&buyer.state), before);
     // It plays both roles, but is not the buyer of its own offer.
     assert!(
-        extra.refusal(&["accept a _ _ yes"]).ends_with("the role buyer is bound to a0 in this enactment")
+        extra
+            .refusal(&["accept a _ _ yes"])
+            .ends_with("the role buyer is bound to a0 in this enactment")
     );
     assert_eq!(extra.changes, [Change::Enabled(0, Key::default())]);
 }
@@ -162,9 +249,15 @@ fn a_role_bound_under_a_sub_key_stays_open_for_the_parent() {
     );
     host.send("call x one @a0");
     host.send("call x two @extra");
-    assert!(host.refusal(&["award x one"]).starts_with("unknown_receiver"));
+    assert!(
+        host.refusal(&["award x one"])
+            .starts_with("unknown_receiver")
+    );
     host.send("award x one @a0");
-    assert_eq!(host.send("thank x two _").agent(0), Some(&Sym::new("extra")));
+    assert_eq!(
+        host.send("thank x two _").agent(0),
+        Some(&Sym::new("extra"))
+    );
     assert_eq!(host.send("call x three").agent(0), Some(&Sym::new("a0")));
 }
 
@@ -172,16 +265,34 @@ fn a_role_bound_under_a_sub_key_stays_open_for_the_parent() {
 fn a_retired_enactment_leaves_only_its_key() {
     let [mut buyer, mut seller, _] = shop();
     let offers = ["offer a book ten @a0", "offer b pen one @a0"].map(|offer| seller.send(offer));
-    offers.iter().for_each(|offer| drop(buyer.receive("a1", offer)));
+    offers
+        .iter()
+        .for_each(|offer| drop(buyer.receive("a1", offer)));
     let earlier = buyer.state.clone();
     let key = buyer.adapter.enactment(&[Term::atom("a")]).unwrap();
     buyer.state.retire(&buyer.adapter, &key);
     seller.state.retire(&seller.adapter, &key);
     assert_eq!(buyer.state.records_since(&earlier), [Record::Retired(key)]);
     assert_eq!(buyer.receive("a1", &offers[0]), Reception::Duplicate);
-    assert_eq!(buyer.state.observed(&buyer.adapter, 0, &[None, None, None], None).count(), 1);
-    assert_eq!(buyer.state.enabled(&buyer.adapter, 2, &[None, None, None, None], None).count(), 1);
-    assert!(seller.refusal(&["offer a lamp two @a0"]).ends_with("its enactment has been retired"));
+    assert_eq!(
+        buyer
+            .state
+            .observed(&buyer.adapter, 0, &[None, None, None], None)
+            .count(),
+        1
+    );
+    assert_eq!(
+        buyer
+            .state
+            .enabled(&buyer.adapter, 2, &[None, None, None, None], None)
+            .count(),
+        1
+    );
+    assert!(
+        seller
+            .refusal(&["offer a lamp two @a0"])
+            .ends_with("its enactment has been retired")
+    );
 }
 
 type Binding = BTreeMap<ParameterId, Term>;
@@ -213,22 +324,36 @@ impl Naive<'_> {
     }
 
     fn related(&self, key: &Binding) -> impl Iterator<Item = Binding> {
-        self.seen.iter().map(|message| self.binding(message)).filter(move |binding| {
-            key.keys().any(|k| binding.contains_key(k))
-                && key.iter().all(|(k, v)| binding.get(k).is_none_or(|w| w == v))
-        })
+        self.seen
+            .iter()
+            .map(|message| self.binding(message))
+            .filter(move |binding| {
+                key.keys().any(|k| binding.contains_key(k))
+                    && key
+                        .iter()
+                        .all(|(k, v)| binding.get(k).is_none_or(|w| w == v))
+            })
     }
 
     fn known(&self, parameter: ParameterId, key: &Binding) -> BTreeSet<Term> {
-        self.related(key).filter_map(|mut binding| binding.remove(&parameter)).collect()
+        self.related(key)
+            .filter_map(|mut binding| binding.remove(&parameter))
+            .collect()
     }
 
     fn all_bindings(keys: impl Iterator<Item = ParameterId>) -> Vec<Binding> {
         keys.fold(vec![Binding::new()], |bindings, key| {
             let with = |binding: &Binding, value: usize| {
-                binding.clone().into_iter().chain([(key, value.into())]).collect()
+                binding
+                    .clone()
+                    .into_iter()
+                    .chain([(key, value.into())])
+                    .collect()
             };
-            bindings.iter().flat_map(|binding| (0..DOMAIN).map(move |value| with(binding, value))).collect()
+            bindings
+                .iter()
+                .flat_map(|binding| (0..DOMAIN).map(move |value| with(binding, value)))
+                .collect()
         })
     }
 
@@ -236,11 +361,20 @@ impl Naive<'_> {
     fn is_enabled(&self, schema: &Schema, key: &Binding) -> bool {
         let mut in_key = key.clone();
         in_key.retain(|&parameter, _| !schema.binds(parameter));
-        let out_keys: Vec<_> = schema.keys().filter(|slot| slot.out).map(|slot| slot.parameter).collect();
+        let out_keys: Vec<_> = schema
+            .keys()
+            .filter(|slot| slot.out)
+            .map(|slot| slot.parameter)
+            .collect();
         let used = !out_keys.is_empty()
-            && self.related(key).any(|seen| out_keys.iter().all(|k| seen.contains_key(k)));
+            && self
+                .related(key)
+                .any(|seen| out_keys.iter().all(|k| seen.contains_key(k)));
         !used
-            && schema.nils.iter().all(|&parameter| self.known(parameter, key).is_empty())
+            && schema
+                .nils
+                .iter()
+                .all(|&parameter| self.known(parameter, key).is_empty())
             && schema.slots.iter().all(|slot| match (slot.out, slot.key) {
                 (true, true) => true,
                 (true, false) => self.known(slot.parameter, key).is_empty(),
@@ -250,34 +384,59 @@ impl Naive<'_> {
     }
 
     fn enabled(&self, schema: &Schema) -> BTreeSet<Binding> {
-        let fresh =
-            || schema.keys().filter(|slot| slot.out).map(|slot| (slot.parameter, Term::atom("fresh")));
-        let candidates =
-            Self::all_bindings(schema.keys().filter(|slot| !slot.out).map(|slot| slot.parameter));
+        let fresh = || {
+            schema
+                .keys()
+                .filter(|slot| slot.out)
+                .map(|slot| (slot.parameter, Term::atom("fresh")))
+        };
+        let candidates = Self::all_bindings(
+            schema
+                .keys()
+                .filter(|slot| !slot.out)
+                .map(|slot| slot.parameter),
+        );
         candidates
             .into_iter()
-            .filter(|key| self.is_enabled(schema, &key.clone().into_iter().chain(fresh()).collect()))
+            .filter(|key| {
+                self.is_enabled(schema, &key.clone().into_iter().chain(fresh()).collect())
+            })
             .collect()
     }
 
     fn completed(&self) -> usize {
-        let is_complete =
-            |key: &Binding| self.protocol.adorned(Adornment::Out).all(|p| !self.known(p, key).is_empty());
-        Self::all_bindings(self.protocol.keys()).into_iter().filter(is_complete).count()
+        let is_complete = |key: &Binding| {
+            self.protocol
+                .adorned(Adornment::Out)
+                .all(|p| !self.known(p, key).is_empty())
+        };
+        Self::all_bindings(self.protocol.keys())
+            .into_iter()
+            .filter(is_complete)
+            .count()
     }
 
     fn reception(&self, message: &Arc<Message>) -> Option<bool> {
         let key = self.key(message);
         let agrees = |(parameter, value): (ParameterId, Term)| {
-            self.known(parameter, &key).iter().all(|known| *known == value)
+            self.known(parameter, &key)
+                .iter()
+                .all(|known| *known == value)
         };
-        (!self.seen.iter().any(|old| (old.schema, &old.values) == (message.schema, &message.values)))
-            .then(|| self.binding(message).into_iter().all(agrees))
+        (!self
+            .seen
+            .iter()
+            .any(|old| (old.schema, &old.values) == (message.schema, &message.values)))
+        .then(|| self.binding(message).into_iter().all(agrees))
     }
 }
 
 fn assert_agrees(party: &Party, naive: &Naive, context: &str) {
-    let Party { adapter, state, changes } = party;
+    let Party {
+        adapter,
+        state,
+        changes,
+    } = party;
     let mut announced = BTreeSet::new();
     for change in changes {
         match change {
@@ -289,17 +448,35 @@ fn assert_agrees(party: &Party, naive: &Naive, context: &str) {
     for (id, schema) in naive.protocol.schemas.iter().enumerate() {
         let gaps = vec![None; schema.slots.len()];
         let keys = &adapter.layout.views[adapter.conditions[id].view].keys;
-        let enabled =
-            state.enabled(adapter, id, &gaps, None).inspect(|key| assert!(announced.remove(&(id, key))));
-        let enabled: BTreeSet<Binding> =
-            enabled.map(|key| keys.iter().copied().zip(key.to_vec()).collect()).collect();
-        let expected = if adapter.sends(id) { naive.enabled(schema) } else { BTreeSet::new() };
+        let enabled = state
+            .enabled(adapter, id, &gaps, None)
+            .inspect(|key| assert!(announced.remove(&(id, key))));
+        let enabled: BTreeSet<Binding> = enabled
+            .map(|key| keys.iter().copied().zip(key.to_vec()).collect())
+            .collect();
+        let expected = if adapter.sends(id) {
+            naive.enabled(schema)
+        } else {
+            BTreeSet::new()
+        };
         assert!(enabled == expected, "m{id} in {context}");
-        let seen = naive.seen.iter().filter(|message| message.schema == id).count();
-        assert_eq!(state.observed(adapter, id, &gaps, None).count(), seen, "{context}");
+        let seen = naive
+            .seen
+            .iter()
+            .filter(|message| message.schema == id)
+            .count();
+        assert_eq!(
+            state.observed(adapter, id, &gaps, None).count(),
+            seen,
+            "{context}"
+        );
     }
     assert!(announced.is_empty());
-    assert_eq!(state.completed(adapter, &[None, None], None).count(), naive.completed(), "{context}");
+    assert_eq!(
+        state.completed(adapter, &[None, None], None).count(),
+        naive.completed(),
+        "{context}"
+    );
 }
 
 #[test]
@@ -312,21 +489,31 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
         let mut parties = parties(&protocol);
         parties.pop();
         let blank: Vec<_> = parties.iter().map(|party| party.state.clone()).collect();
-        let mut naive: Vec<_> =
-            parties.iter().map(|_| Naive { protocol: &protocol, seen: Vec::new() }).collect();
+        let mut naive: Vec<_> = parties
+            .iter()
+            .map(|_| Naive {
+                protocol: &protocol,
+                seen: Vec::new(),
+            })
+            .collect();
         let mut journals = vec![Vec::new(); parties.len()];
         let mut transit: Vec<(RoleId, Arc<Message>)> = Vec::new();
         for _ in 0..120 {
-            let delivery =
-                (!transit.is_empty() && dice.one_in(3)).then(|| transit[dice.below(transit.len())].clone());
-            let id = delivery
-                .as_ref()
-                .map_or_else(|| dice.below(protocol.schemas.len()), |(_, message)| message.schema);
+            let delivery = (!transit.is_empty() && dice.one_in(3))
+                .then(|| transit[dice.below(transit.len())].clone());
+            let id = delivery.as_ref().map_or_else(
+                || dice.below(protocol.schemas.len()),
+                |(_, message)| message.schema,
+            );
             let schema = &protocol.schemas[id];
             let role = delivery.as_ref().map_or(schema.sender, |(role, _)| *role);
             let (party, naive) = (&mut parties[role], &mut naive[role]);
             if dice.one_in(100) {
-                party.state.prepare_search(&party.adapter, Some(id), &vec![None; schema.slots.len()]);
+                party.state.prepare_search(
+                    &party.adapter,
+                    Some(id),
+                    &vec![None; schema.slots.len()],
+                );
             }
             let earlier = party.state.clone();
             if let Some((_, message)) = delivery {
@@ -340,33 +527,61 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
                             "{context}"
                         );
                     }
-                    None => assert!(reception == Reception::Duplicate || role == schema.sender, "{context}"),
+                    None => assert!(
+                        reception == Reception::Duplicate || role == schema.sender,
+                        "{context}"
+                    ),
                 }
             } else {
-                let values =
-                    schema.slots.iter().map(|slot| (slot.key || slot.out).then(|| dice.below(DOMAIN).into()));
-                let receivers =
-                    schema.receivers.iter().map(|role| Some(Sym::new(&format!("a{role}")))).collect();
-                let mut draft = Draft { schema: id, values: values.collect(), receivers };
-                let key = schema.slots.iter().zip(draft.values.clone()).filter(|(slot, _)| slot.key);
-                let key = key.map(|(slot, value)| (slot.parameter, value.unwrap())).collect();
+                let values = schema
+                    .slots
+                    .iter()
+                    .map(|slot| (slot.key || slot.out).then(|| dice.below(DOMAIN).into()));
+                let receivers = schema
+                    .receivers
+                    .iter()
+                    .map(|role| Some(Sym::new(&format!("a{role}"))))
+                    .collect();
+                let mut draft = Draft {
+                    schema: id,
+                    values: values.collect(),
+                    receivers,
+                };
+                let key = schema
+                    .slots
+                    .iter()
+                    .zip(draft.values.clone())
+                    .filter(|(slot, _)| slot.key);
+                let key = key
+                    .map(|(slot, value)| (slot.parameter, value.unwrap()))
+                    .collect();
                 let (mut quick, mut quick_changes) = (party.state.clone(), party.changes.clone());
-                let at_once = quick.send_at_once(&party.adapter, &draft, &mut quick_changes, |_| true);
+                let at_once =
+                    quick.send_at_once(&party.adapter, &draft, &mut quick_changes, |_| true);
                 party.state.fill_known(&party.adapter, &mut draft);
                 let outcome = party.attempt(&[draft]);
                 if let Some(message) = at_once {
                     sent_at_once += 1;
-                    assert_eq!((&outcome, &quick_changes), (&Ok(vec![message]), &party.changes), "{context}");
+                    assert_eq!(
+                        (&outcome, &quick_changes),
+                        (&Ok(vec![message]), &party.changes),
+                        "{context}"
+                    );
                     assert_eq!(fingerprint(&quick), fingerprint(&party.state), "{context}");
                     party.state = quick;
                 } else {
                     assert_eq!(fingerprint(&quick), fingerprint(&earlier), "{context}");
                 }
-                assert_eq!(outcome.is_ok(), naive.is_enabled(schema, &key), "{outcome:?} in {context}");
+                assert_eq!(
+                    outcome.is_ok(),
+                    naive.is_enabled(schema, &key),
+                    "{outcome:?} in {context}"
+                );
                 for message in outcome.unwrap_or_default() {
                     sent += 1;
                     transit.extend(schema.receivers.iter().map(|&role| (role, message.clone())));
-                    let repeats = |old: &Arc<Message>| (old.schema, &old.values) == (id, &message.values);
+                    let repeats =
+                        |old: &Arc<Message>| (old.schema, &old.values) == (id, &message.values);
                     if !naive.seen.iter().any(repeats) {
                         naive.seen.push(message);
                     }
@@ -377,7 +592,8 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
             }
             journals[role].extend(party.state.records_since(&earlier));
         }
-        for (((party, naive), mut state), journal) in parties.iter_mut().zip(&naive).zip(blank).zip(journals)
+        for (((party, naive), mut state), journal) in
+            parties.iter_mut().zip(&naive).zip(blank).zip(journals)
         {
             assert_agrees(party, naive, &context);
             for record in journal.into_iter().rev() {
@@ -393,5 +609,8 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
         }
     }
     assert!(sent_at_once > 100, "{sent_at_once} sent at once");
-    assert!(sent > 1000 && refused > 30, "{sent} sent, {refused} refused");
+    assert!(
+        sent > 1000 && refused > 30,
+        "{sent} sent, {refused} refused"
+    );
 }

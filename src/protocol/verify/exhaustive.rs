@@ -24,22 +24,38 @@ struct Space<'a> {
 }
 
 fn members(set: u32) -> impl Iterator<Item = usize> {
-    (0..u32::BITS - set.leading_zeros()).filter(move |bit| set >> bit & 1 == 1).map(|bit| bit as usize)
+    (0..u32::BITS - set.leading_zeros())
+        .filter(move |bit| set >> bit & 1 == 1)
+        .map(|bit| bit as usize)
 }
 
 impl Space<'_> {
     fn new(protocol: &Protocol) -> Space<'_> {
-        let instances = protocol.schemas.iter().enumerate().flat_map(|(schema, definition)| {
-            let values = if definition.keys().count() == 2 { vec![Some(0), Some(1)] } else { vec![None] };
-            values.into_iter().map(move |sub_key| Instance { schema, sub_key })
-        });
-        Space { protocol, instances: instances.collect() }
+        let instances = protocol
+            .schemas
+            .iter()
+            .enumerate()
+            .flat_map(|(schema, definition)| {
+                let values = if definition.keys().count() == 2 {
+                    vec![Some(0), Some(1)]
+                } else {
+                    vec![None]
+                };
+                values
+                    .into_iter()
+                    .map(move |sub_key| Instance { schema, sub_key })
+            });
+        Space {
+            protocol,
+            instances: instances.collect(),
+        }
     }
 
     fn related(&self, set: u32, to: usize) -> impl Iterator<Item = &crate::protocol::Schema> {
         let key = self.instances[to].sub_key;
         let instances = members(set).map(|other| self.instances[other]);
-        let related = instances.filter(move |other| other.sub_key.zip(key).is_none_or(|(a, b)| a == b));
+        let related =
+            instances.filter(move |other| other.sub_key.zip(key).is_none_or(|(a, b)| a == b));
         related.map(|other| &self.protocol.schemas[other.schema])
     }
 
@@ -58,7 +74,8 @@ impl Space<'_> {
                 );
                 continue;
             }
-            let known = |set, parameter| self.related(set, id).any(|other| other.carries(parameter));
+            let known =
+                |set, parameter| self.related(set, id).any(|other| other.carries(parameter));
             let own = state[schema.sender];
             let enabled = schema.slots.iter().all(|slot| match (slot.out, slot.key) {
                 (true, true) => !known(sent, slot.parameter),
@@ -79,18 +96,25 @@ impl Space<'_> {
                 .slots
                 .iter()
                 .filter(|slot| slot.out && !slot.key);
-            outs.any(|slot| self.related(sent & !(1 << id), id).any(|other| other.binds(slot.parameter)))
+            outs.any(|slot| {
+                self.related(sent & !(1 << id), id)
+                    .any(|other| other.binds(slot.parameter))
+            })
         })
     }
 
     fn is_complete(&self, state: State) -> bool {
         let sent = members(state[0] | state[1] | state[2]);
-        sent.into_iter().any(|id| self.protocol.schemas[self.instances[id].schema].binds(1))
+        sent.into_iter()
+            .any(|id| self.protocol.schemas[self.instances[id].schema].binds(1))
     }
 
     /// Every state reachable from `start`, with its distance.
     fn explore(&self, start: State) -> FxHashMap<State, usize> {
-        let (mut seen, mut queue) = (FxHashMap::from_iter([(start, 0)]), VecDeque::from([(start, 0)]));
+        let (mut seen, mut queue) = (
+            FxHashMap::from_iter([(start, 0)]),
+            VecDeque::from([(start, 0)]),
+        );
         while let Some((state, distance)) = queue.pop_front() {
             for (role, id) in self.moves(state) {
                 let mut next = state;
@@ -106,10 +130,19 @@ impl Space<'_> {
 
     fn replay(&self, trace: &[Step]) -> State {
         trace.iter().fold(State::default(), |mut state, step| {
-            let instance =
-                Instance { schema: step.schema, sub_key: step.keys.first().map(|(_, value)| *value) };
-            let id = self.instances.iter().position(|other| *other == instance).unwrap();
-            assert!(self.moves(state).contains(&(step.role, id)), "{step:?} is not possible");
+            let instance = Instance {
+                schema: step.schema,
+                sub_key: step.keys.first().map(|(_, value)| *value),
+            };
+            let id = self
+                .instances
+                .iter()
+                .position(|other| *other == instance)
+                .unwrap();
+            assert!(
+                self.moves(state).contains(&(step.role, id)),
+                "{step:?} is not possible"
+            );
             state[step.role] |= 1 << id;
             state
         })
@@ -122,29 +155,46 @@ fn compare(protocol: &Protocol) -> (bool, bool) {
     let (space, verdict) = (Space::new(protocol), verify(protocol));
     let exact = verdict.bindings.is_none();
     let states = space.explore(State::default());
-    let nearest_conflict =
-        states.iter().filter(|(state, _)| space.is_unsafe(**state)).map(|(_, at)| *at).min();
+    let nearest_conflict = states
+        .iter()
+        .filter(|(state, _)| space.is_unsafe(**state))
+        .map(|(_, at)| *at)
+        .min();
     if let Answer::No(fault) = &verdict.safe {
         assert!(space.is_unsafe(space.replay(&fault.trace)), "{text}");
         assert_eq!(Some(fault.trace.len()), nearest_conflict, "{text}");
     } else {
         assert_eq!(nearest_conflict, None, "{text}");
     }
-    let live = states.keys().all(|&state| space.is_complete(state) || !space.moves(state).is_empty());
+    let live = states
+        .keys()
+        .all(|&state| space.is_complete(state) || !space.moves(state).is_empty());
     match &verdict.live {
         Answer::No(fault) => {
             let futures = space.explore(space.replay(&fault.trace));
-            assert!(!futures.keys().any(|&state| space.is_complete(state)), "{text}");
+            assert!(
+                !futures.keys().any(|&state| space.is_complete(state)),
+                "{text}"
+            );
         }
         Answer::Yes => assert!(live || !exact, "{text}"),
         Answer::Undecided(_) => assert!(!live, "{text}"),
     }
     if exact {
-        assert!(verdict.safe.decided().is_some() && verdict.live.decided().is_some(), "{text}");
-        let sent = states.keys().fold(0, |sent, state| sent | state[0] | state[1] | state[2]);
+        assert!(
+            verdict.safe.decided().is_some() && verdict.live.decided().is_some(),
+            "{text}"
+        );
+        let sent = states
+            .keys()
+            .fold(0, |sent, state| sent | state[0] | state[1] | state[2]);
         assert_eq!(
             verdict.dead,
-            Some((0..protocol.schemas.len()).filter(|id| sent >> id & 1 == 0).collect()),
+            Some(
+                (0..protocol.schemas.len())
+                    .filter(|id| sent >> id & 1 == 0)
+                    .collect()
+            ),
             "{text}"
         );
     }
@@ -159,7 +209,10 @@ fn it_agrees_with_exhaustive_search_under_one_key() {
         let protocol = Dice::new(seed).protocol(2 + size % 2, 1, 2 + size % 3, 3 + size / 6 % 3);
         *kinds.entry(compare(&protocol)).or_default() += 1;
     }
-    assert!(kinds.len() == 4 && kinds.values().all(|&count| count > 20), "{kinds:?}");
+    assert!(
+        kinds.len() == 4 && kinds.values().all(|&count| count > 20),
+        "{kinds:?}"
+    );
 }
 
 #[test]
@@ -167,10 +220,17 @@ fn it_agrees_with_exhaustive_search_under_a_sub_key() {
     let protocols = (0..800).map(|seed| Dice::new(seed).protocol(2, 2, 3, 4));
     let nested = protocols.filter(|protocol| {
         let is_nested = |schema: &crate::protocol::Schema| {
-            schema.carries(0) && schema.slots.iter().all(|slot| slot.key == slot.name.atom.starts_with('k'))
+            schema.carries(0)
+                && schema
+                    .slots
+                    .iter()
+                    .all(|slot| slot.key == slot.name.atom.starts_with('k'))
         };
         protocol.schemas.iter().all(is_nested)
-            && protocol.schemas.iter().any(|schema| schema.keys().count() == 1)
+            && protocol
+                .schemas
+                .iter()
+                .any(|schema| schema.keys().count() == 1)
     });
     assert!(nested.filter(|protocol| !compare(protocol).0).count() > 10);
 }

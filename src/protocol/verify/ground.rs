@@ -60,13 +60,20 @@ pub(super) enum Node {
 }
 
 fn value_of(binding: &Binding, parameter: ParameterId) -> Option<u8> {
-    binding.iter().find(|(other, _)| *other == parameter).map(|(_, value)| *value)
+    binding
+        .iter()
+        .find(|(other, _)| *other == parameter)
+        .map(|(_, value)| *value)
 }
 
 /// For each parameter, in how many messages it is a key.
 fn key_counts(protocol: &Protocol) -> Vec<usize> {
     let mut counts = vec![0; protocol.parameters.len()];
-    protocol.schemas.iter().flat_map(|schema| schema.keys()).for_each(|slot| counts[slot.parameter] += 1);
+    protocol
+        .schemas
+        .iter()
+        .flat_map(|schema| schema.keys())
+        .for_each(|slot| counts[slot.parameter] += 1);
     counts
 }
 
@@ -84,18 +91,30 @@ impl<'a> Ground<'a> {
     pub fn new(protocol: &'a Protocol, bindings: u8, reading: Reading) -> Option<Ground<'a>> {
         let counts = key_counts(protocol);
         let mut supplied = vec![false; counts.len()];
-        let is_bound =
-            |&parameter: &ParameterId| protocol.schemas.iter().any(|schema| schema.binds(parameter));
-        for parameter in
-            protocol.adorned(Adornment::In).chain(protocol.adorned(Adornment::Any).filter(|p| !is_bound(p)))
+        let is_bound = |&parameter: &ParameterId| {
+            protocol
+                .schemas
+                .iter()
+                .any(|schema| schema.binds(parameter))
+        };
+        for parameter in protocol
+            .adorned(Adornment::In)
+            .chain(protocol.adorned(Adornment::Any).filter(|p| !is_bound(p)))
         {
             supplied[parameter] = true;
         }
-        let varies =
-            |(&count, &supplied): (&usize, &bool)| count > 0 && count < protocol.schemas.len() && !supplied;
+        let varies = |(&count, &supplied): (&usize, &bool)| {
+            count > 0 && count < protocol.schemas.len() && !supplied
+        };
         let varies = counts.iter().zip(&supplied).map(varies).collect();
-        let mut ground =
-            Ground { protocol, bindings, events: Vec::new(), nodes: Vec::new(), varies, reading };
+        let mut ground = Ground {
+            protocol,
+            bindings,
+            events: Vec::new(),
+            nodes: Vec::new(),
+            varies,
+            reading,
+        };
         for schema in 0..protocol.schemas.len() {
             ground.instantiate(schema, &counts)?;
         }
@@ -109,14 +128,22 @@ impl<'a> Ground<'a> {
 
     fn instantiate(&mut self, id: SchemaId, key_counts: &[usize]) -> Option<()> {
         let schema = &self.protocol.schemas[id];
-        let keys: BTreeSet<_> =
-            schema.slots.iter().map(|slot| slot.parameter).filter(|&p| key_counts[p] > 0).collect();
+        let keys: BTreeSet<_> = schema
+            .slots
+            .iter()
+            .map(|slot| slot.parameter)
+            .filter(|&p| key_counts[p] > 0)
+            .collect();
         let mut all = vec![Binding::new()];
         for key in keys {
             let values = 0..=if self.varies[key] { self.bindings } else { 0 };
             all = all
                 .iter()
-                .flat_map(|binding| values.clone().map(move |value| [binding, &[(key, value)][..]].concat()))
+                .flat_map(|binding| {
+                    values
+                        .clone()
+                        .map(move |value| [binding, &[(key, value)][..]].concat())
+                })
                 .collect();
             if self.events.len() + all.len() > MAX_EVENTS {
                 return None;
@@ -148,8 +175,8 @@ impl<'a> Ground<'a> {
             .iter()
             .filter_map(|&(p, value)| Some(value_of(&self.events[event].values, p)? == value))
             .peekable();
-        let is_joined =
-            shared.peek().is_some() || (self.reading == Reading::FollowingForeignKeys && !key.is_empty());
+        let is_joined = shared.peek().is_some()
+            || (self.reading == Reading::FollowingForeignKeys && !key.is_empty());
         is_joined && shared.all(|agrees| agrees)
     }
 
@@ -163,47 +190,73 @@ impl<'a> Ground<'a> {
         for (id, event) in self.events.iter_mut().enumerate() {
             let schema = &schemas[event.schema];
             let mut observers = vec![(schema.sender, id)];
-            for &role in schema.receivers.iter().filter(|&&role| role != schema.sender) {
+            for &role in schema
+                .receivers
+                .iter()
+                .filter(|&&role| role != schema.sender)
+            {
                 observers.push((role, self.nodes.len()));
                 event.receptions.push(self.nodes.len());
                 self.nodes.push(Node::Receive(id, role));
             }
             for (role, node) in observers {
-                schema
-                    .slots
-                    .iter()
-                    .for_each(|slot| carriers.entry((role, slot.parameter)).or_default().push((id, node)));
+                schema.slots.iter().for_each(|slot| {
+                    carriers
+                        .entry((role, slot.parameter))
+                        .or_default()
+                        .push((id, node))
+                });
             }
         }
         let mut knowledge = BTreeMap::new();
         for id in 0..self.events.len() {
-            let (schema, key) = (&schemas[self.events[id].schema], self.events[id].key.clone());
-            let in_key: Binding =
-                key.iter().copied().filter(|(parameter, _)| !schema.binds(*parameter)).collect();
+            let (schema, key) = (
+                &schemas[self.events[id].schema],
+                self.events[id].key.clone(),
+            );
+            let in_key: Binding = key
+                .iter()
+                .copied()
+                .filter(|(parameter, _)| !schema.binds(*parameter))
+                .collect();
             let mut know = |ground: &mut Ground, parameter, key: &Binding, value: Option<u8>| {
-                let node =
-                    *knowledge.entry((schema.sender, parameter, key.clone(), value)).or_insert_with(|| {
+                let node = *knowledge
+                    .entry((schema.sender, parameter, key.clone(), value))
+                    .or_insert_with(|| {
                         let tells = |(event, node): &&(EventId, NodeId)| {
                             let own = &ground.events[*event];
                             // Sending a value that it had to know for this very key teaches a role nothing.
-                            let is_echo =
-                                node == event && own.key == *key && !schemas[own.schema].binds(parameter);
+                            let is_echo = node == event
+                                && own.key == *key
+                                && !schemas[own.schema].binds(parameter);
                             !is_echo
                                 && ground.is_related(*event, key)
                                 && (value.is_none()
                                     || value == value_of(&ground.events[*event].values, parameter))
                         };
-                        let carriers = carriers.get(&(schema.sender, parameter)).into_iter().flatten();
-                        ground
-                            .nodes
-                            .push(Node::Know(carriers.filter(tells).map(|(_, node)| *node).collect()));
+                        let carriers = carriers
+                            .get(&(schema.sender, parameter))
+                            .into_iter()
+                            .flatten();
+                        ground.nodes.push(Node::Know(
+                            carriers.filter(tells).map(|(_, node)| *node).collect(),
+                        ));
                         ground.nodes.len() - 1
                     });
                 (parameter, node)
             };
-            for slot in schema.slots.iter().filter(|slot| !slot.out && !supplied[slot.parameter]) {
+            for slot in schema
+                .slots
+                .iter()
+                .filter(|slot| !slot.out && !supplied[slot.parameter])
+            {
                 let value = value_of(&self.events[id].values, slot.parameter);
-                let need = know(self, slot.parameter, if slot.key { &in_key } else { &key }, value);
+                let need = know(
+                    self,
+                    slot.parameter,
+                    if slot.key { &in_key } else { &key },
+                    value,
+                );
                 self.events[id].needs.push(need);
             }
             for parameter in schema
@@ -225,7 +278,8 @@ impl<'a> Ground<'a> {
         for (key, binders) in self.binders().into_iter().enumerate() {
             for &a in &binders {
                 for &b in binders.iter().filter(|&&b| b != a) {
-                    if (self.is_key_of(a, key) || self.is_key_of(b, key)) && self.are_related(a, b) {
+                    if (self.is_key_of(a, key) || self.is_key_of(b, key)) && self.are_related(a, b)
+                    {
                         self.events[a].rivals.push(b);
                     }
                 }
@@ -242,7 +296,10 @@ impl<'a> Ground<'a> {
         let mut binders = vec![Vec::new(); self.protocol.parameters.len()];
         for (id, event) in self.events.iter().enumerate() {
             let slots = &self.protocol.schemas[event.schema].slots;
-            slots.iter().filter(|slot| slot.out).for_each(|slot| binders[slot.parameter].push(id));
+            slots
+                .iter()
+                .filter(|slot| slot.out)
+                .for_each(|slot| binders[slot.parameter].push(id));
         }
         binders
     }
@@ -256,8 +313,10 @@ impl<'a> Ground<'a> {
 
     /// The observations that disable an event, and so must come after it.
     pub fn disablers(&self, event: EventId) -> impl Iterator<Item = NodeId> {
-        let shunned =
-            self.events[event].shuns.iter().flat_map(|(_, knowledge)| self.observations(*knowledge));
+        let shunned = self.events[event]
+            .shuns
+            .iter()
+            .flat_map(|(_, knowledge)| self.observations(*knowledge));
         shunned.copied().filter(move |&node| node != event)
     }
 }

@@ -80,7 +80,10 @@ pub(crate) fn verify(protocol: &Protocol) -> Verdict {
     let mut verdict = verify_as(protocol, Reading::ByKeys);
     if ground::has_foreign_key(protocol) {
         let other = verify_as(protocol, Reading::FollowingForeignKeys);
-        for (answer, other) in [(&mut verdict.safe, other.safe), (&mut verdict.live, other.live)] {
+        for (answer, other) in [
+            (&mut verdict.safe, other.safe),
+            (&mut verdict.live, other.live),
+        ] {
             if answer.decided().is_some() && answer.decided() != other.decided() {
                 *answer = Answer::Undecided(
                     "it depends on whether messages are joined through a parameter that is a key in only \
@@ -94,7 +97,9 @@ pub(crate) fn verify(protocol: &Protocol) -> Verdict {
 }
 
 fn verify_as(protocol: &Protocol, reading: Reading) -> Verdict {
-    let Some(ground) = [2, 1].into_iter().find_map(|bindings| Ground::new(protocol, bindings, reading))
+    let Some(ground) = [2, 1]
+        .into_iter()
+        .find_map(|bindings| Ground::new(protocol, bindings, reading))
     else {
         let too_large = || {
             Answer::Undecided(format!(
@@ -102,9 +107,15 @@ fn verify_as(protocol: &Protocol, reading: Reading) -> Verdict {
                 ground::MAX_EVENTS
             ))
         };
-        return Verdict { safe: too_large(), live: too_large(), dead: None, bindings: None };
+        return Verdict {
+            safe: too_large(),
+            live: too_large(),
+            dead: None,
+            bindings: None,
+        };
     };
-    let undecided = |sat::Exhausted| Answer::Undecided("the search reached its limit of steps".into());
+    let undecided =
+        |sat::Exhausted| Answer::Undecided("the search reached its limit of steps".into());
     Verdict {
         safe: Search::new(&ground).safety().unwrap_or_else(undecided),
         live: Search::new(&ground).liveness().unwrap_or_else(undecided),

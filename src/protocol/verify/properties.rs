@@ -13,13 +13,20 @@ type Clash = (ParameterId, EventId, EventId);
 impl Search<'_> {
     /// Holds if only the events that `allowed` accepts happen.
     fn only(&mut self, allowed: impl Fn(&Event) -> bool) -> Lit {
-        let barred = self.ground.events.iter().zip(&self.happens).filter(|(event, _)| !allowed(event));
+        let barred = self
+            .ground
+            .events
+            .iter()
+            .zip(&self.happens)
+            .filter(|(event, _)| !allowed(event));
         self.sat.all(barred.map(|(_, &event)| !event))
     }
 
     fn any_clash(&mut self, clashes: &[Clash]) -> Lit {
         let by_first = clashes.chunk_by(|a, b| a.1 == b.1).map(|clashes| {
-            let second = self.sat.some(clashes.iter().map(|clash| self.happens[clash.2]));
+            let second = self
+                .sat
+                .some(clashes.iter().map(|clash| self.happens[clash.2]));
             self.sat.all([self.happens[clashes[0].1], second])
         });
         let options: Vec<_> = by_first.collect();
@@ -27,7 +34,8 @@ impl Search<'_> {
     }
 
     fn shortened(&mut self, goal: &[Lit], run: Run) -> (Run, bool) {
-        self.shortest(goal).map_or((run, false), |shortest| (shortest, true))
+        self.shortest(goal)
+            .map_or((run, false), |shortest| (shortest, true))
     }
 
     pub fn safety(mut self) -> Result<Answer, Exhausted> {
@@ -36,16 +44,29 @@ impl Search<'_> {
         let no_spares = self.only(|event| !ground.uses_spare(event));
         let goal = [no_spares, self.any_clash(&conflicts)];
         let found = |clashes: &[Clash], run: &Run| {
-            clashes.iter().copied().find(|&(_, a, b)| run.happened[a] && run.happened[b]).ok_or(Exhausted)
+            clashes
+                .iter()
+                .copied()
+                .find(|&(_, a, b)| run.happened[a] && run.happened[b])
+                .ok_or(Exhausted)
         };
         if let Some(run) = self.find(&goal)? {
             let (run, is_shortest) = self.shortened(&goal, run);
             let (parameter, a, b) = found(&conflicts, &run)?;
-            let causes = [a, b].map(|event| (ground.events[event].schema, Cause::Binds)).into();
-            return Ok(Answer::No(Fault { parameter, causes, trace: self.trace(&run), is_shortest }));
+            let causes = [a, b]
+                .map(|event| (ground.events[event].schema, Cause::Binds))
+                .into();
+            return Ok(Answer::No(Fault {
+                parameter,
+                causes,
+                trace: self.trace(&run),
+                is_shortest,
+            }));
         }
         let goal = [no_spares, self.any_clash(&unsettled)];
-        let Some(run) = self.find(&goal)? else { return Ok(Answer::Yes) };
+        let Some(run) = self.find(&goal)? else {
+            return Ok(Answer::Yes);
+        };
         let name = &ground.protocol.parameters[found(&unsettled, &run)?.0].name;
         Ok(Answer::Undecided(format!(
             "two roles can bind the public `{name}` under different values of a private key: that is safe by \
@@ -56,7 +77,8 @@ impl Search<'_> {
     /// Runs are finite and completion lasts, so a protocol is live if every run that cannot go on is complete.
     pub fn liveness(mut self) -> Result<Answer, Exhausted> {
         let ground = self.ground;
-        let usual = |event: &Event| ground.is_of_first_enactment(event) && !ground.uses_spare(event);
+        let usual =
+            |event: &Event| ground.is_of_first_enactment(event) && !ground.uses_spare(event);
         if !self.can_halt_incomplete(usual)? {
             return Ok(Answer::Yes);
         }
@@ -66,11 +88,17 @@ impl Search<'_> {
         if let Some(run) = self.find(&goal)? {
             let (run, is_shortest) = self.shortened(&goal, run);
             let (parameter, causes) = ground.why_stuck(&run).ok_or(Exhausted)?;
-            return Ok(Answer::No(Fault { parameter, causes, trace: self.trace(&run), is_shortest }));
+            return Ok(Answer::No(Fault {
+                parameter,
+                causes,
+                trace: self.trace(&run),
+                is_shortest,
+            }));
         }
         let useful = ground.useful_schemas();
-        let retrying =
-            |event: &Event| usual(event) || (ground.is_of_first_enactment(event) && useful[event.schema]);
+        let retrying = |event: &Event| {
+            usual(event) || (ground.is_of_first_enactment(event) && useful[event.schema])
+        };
         Ok(if self.can_halt_incomplete(retrying)? {
             Answer::Undecided(format!(
                 "a run with {} values of each private key ends incomplete, but further values might complete it",
@@ -83,21 +111,47 @@ impl Search<'_> {
 
     fn can_halt_incomplete(&mut self, allowed: impl Fn(&Event) -> bool) -> Result<bool, Exhausted> {
         let happens = self.happens.clone();
-        let goal = [self.only(&allowed), self.incomplete(&happens), self.sat.variable()];
+        let goal = [
+            self.only(&allowed),
+            self.incomplete(&happens),
+            self.sat.variable(),
+        ];
         let halted = goal[2];
-        for (id, event) in self.ground.events.iter().enumerate().filter(|(_, event)| allowed(event)) {
+        for (id, event) in self
+            .ground
+            .events
+            .iter()
+            .enumerate()
+            .filter(|(_, event)| allowed(event))
+        {
             self.unless_hindered(event, &happens, [!halted, happens[id]]);
-            event.receptions.iter().for_each(|&node| self.sat.clause([!halted, !happens[id], happens[node]]));
+            event
+                .receptions
+                .iter()
+                .for_each(|&node| self.sat.clause([!halted, !happens[id], happens[node]]));
         }
         Ok(self.find(&goal)?.is_some())
     }
 
     /// Demands one of `outcome`, unless the event is disabled or lacks one of its inputs in `inputs`.
-    fn unless_hindered(&mut self, event: &Event, inputs: &[Lit], outcome: impl IntoIterator<Item = Lit>) {
+    fn unless_hindered(
+        &mut self,
+        event: &Event,
+        inputs: &[Lit],
+        outcome: impl IntoIterator<Item = Lit>,
+    ) {
         if !event.is_impossible {
             let lacking = event.needs.iter().map(|(_, need)| !inputs[*need]);
-            let disabled = event.shuns.iter().map(|(_, shunned)| shunned).chain(&event.rivals);
-            self.sat.clause(lacking.chain(disabled.map(|&node| self.happens[node])).chain(outcome));
+            let disabled = event
+                .shuns
+                .iter()
+                .map(|(_, shunned)| shunned)
+                .chain(&event.rivals);
+            self.sat.clause(
+                lacking
+                    .chain(disabled.map(|&node| self.happens[node]))
+                    .chain(outcome),
+            );
         }
     }
 
@@ -107,11 +161,13 @@ impl Search<'_> {
         for (id, node) in self.ground.nodes.iter().enumerate() {
             self.sat.clause([!self.happens[id], possible[id]]);
             match node {
-                Node::Send => self.unless_hindered(&self.ground.events[id], &possible, [possible[id]]),
-                Node::Receive(event, _) => self.sat.clause([!possible[*event], possible[id]]),
-                Node::Know(through) => {
-                    through.iter().for_each(|&node| self.sat.clause([!possible[node], possible[id]]))
+                Node::Send => {
+                    self.unless_hindered(&self.ground.events[id], &possible, [possible[id]])
                 }
+                Node::Receive(event, _) => self.sat.clause([!possible[*event], possible[id]]),
+                Node::Know(through) => through
+                    .iter()
+                    .for_each(|&node| self.sat.clause([!possible[node], possible[id]])),
             }
         }
         possible
@@ -119,8 +175,10 @@ impl Search<'_> {
 
     /// Holds if some public `out` parameter is in none of the events for which `sent` holds.
     fn incomplete(&mut self, sent: &[Lit]) -> Lit {
-        let missing =
-            self.ground.goals().map(|(_, events)| self.sat.all(events.iter().map(|&event| !sent[event])));
+        let missing = self
+            .ground
+            .goals()
+            .map(|(_, events)| self.sat.all(events.iter().map(|&event| !sent[event])));
         let missing: Vec<_> = missing.collect();
         self.sat.some(missing)
     }
@@ -133,7 +191,10 @@ impl Search<'_> {
             if is_sent[schema] {
                 continue;
             }
-            let instances = events.iter().zip(&self.happens).filter(|(event, _)| event.schema == schema);
+            let instances = events
+                .iter()
+                .zip(&self.happens)
+                .filter(|(event, _)| event.schema == schema);
             let goal = self.sat.some(instances.map(|(_, &event)| event));
             for node in self.find(&[goal])?.into_iter().flat_map(|run| run.order) {
                 if let Some(event) = events.get(node) {
@@ -141,13 +202,18 @@ impl Search<'_> {
                 }
             }
         }
-        Ok((0..is_sent.len()).filter(|&schema| !is_sent[schema]).collect())
+        Ok((0..is_sent.len())
+            .filter(|&schema| !is_sent[schema])
+            .collect())
     }
 }
 
 impl Ground<'_> {
     fn uses_spare(&self, event: &Event) -> bool {
-        event.values.iter().any(|(_, value)| *value == self.bindings)
+        event
+            .values
+            .iter()
+            .any(|(_, value)| *value == self.bindings)
     }
 
     fn is_public_key(&self, parameter: ParameterId) -> bool {
@@ -157,7 +223,10 @@ impl Ground<'_> {
 
     /// Liveness concerns one binding of the public keys.
     fn is_of_first_enactment(&self, event: &Event) -> bool {
-        event.values.iter().all(|&(key, value)| value == 0 || !self.is_public_key(key))
+        event
+            .values
+            .iter()
+            .all(|&(key, value)| value == 0 || !self.is_public_key(key))
     }
 
     /// The clashes between related events, and those of two roles over a public parameter within one enactment.
@@ -173,7 +242,9 @@ impl Ground<'_> {
                         conflicts.push((parameter, a, b));
                     } else if is_public
                         && sender(a) != sender(b)
-                        && [a, b].iter().all(|&event| self.is_of_first_enactment(&self.events[event]))
+                        && [a, b]
+                            .iter()
+                            .all(|&event| self.is_of_first_enactment(&self.events[event]))
                     {
                         unsettled.push((parameter, a, b));
                     }
@@ -188,7 +259,8 @@ impl Ground<'_> {
         self.protocol.adorned(Adornment::Out).map(|parameter| {
             let gives = |&id: &EventId| {
                 let event = &self.events[id];
-                self.protocol.schemas[event.schema].carries(parameter) && self.is_of_first_enactment(event)
+                self.protocol.schemas[event.schema].carries(parameter)
+                    && self.is_of_first_enactment(event)
             };
             (parameter, (0..self.events.len()).filter(gives).collect())
         })
@@ -202,7 +274,13 @@ impl Ground<'_> {
         while let Some(parameter) = wanted.pop() {
             for (schema, useful) in schemas.iter().zip(&mut useful) {
                 if schema.binds(parameter) && !std::mem::replace(useful, true) {
-                    wanted.extend(schema.slots.iter().filter(|slot| !slot.out).map(|slot| slot.parameter));
+                    wanted.extend(
+                        schema
+                            .slots
+                            .iter()
+                            .filter(|slot| !slot.out)
+                            .map(|slot| slot.parameter),
+                    );
                 }
             }
         }
@@ -214,9 +292,16 @@ impl Ground<'_> {
         let is_supplied = |parameter: ParameterId| {
             event.is_impossible && self.protocol.parameters[parameter].public.is_some()
         };
-        let known =
-            event.shuns.iter().find(|(parameter, node)| run.happened[*node] || is_supplied(*parameter));
-        let taken = || event.shuns.first().filter(|_| event.rivals.iter().any(|&rival| run.happened[rival]));
+        let known = event
+            .shuns
+            .iter()
+            .find(|(parameter, node)| run.happened[*node] || is_supplied(*parameter));
+        let taken = || {
+            event
+                .shuns
+                .first()
+                .filter(|_| event.rivals.iter().any(|&rival| run.happened[rival]))
+        };
         known.or_else(taken).map(|(parameter, _)| *parameter)
     }
 
@@ -226,7 +311,8 @@ impl Ground<'_> {
         let can_happen = |id: NodeId, possible: &[bool]| match &self.nodes[id] {
             Node::Send => {
                 let event = &self.events[id];
-                event.needs.iter().all(|(_, need)| possible[*need]) && self.disabled_by(event, run).is_none()
+                event.needs.iter().all(|(_, need)| possible[*need])
+                    && self.disabled_by(event, run).is_none()
             }
             Node::Receive(event, _) => possible[*event],
             Node::Know(through) => through.iter().any(|&node| possible[node]),
@@ -239,7 +325,9 @@ impl Ground<'_> {
                 }
             }
         }
-        let (missing, _) = self.goals().find(|(_, events)| events.iter().all(|&event| !possible[event]))?;
+        let (missing, _) = self
+            .goals()
+            .find(|(_, events)| events.iter().all(|&event| !possible[event]))?;
         let binders = self.binders();
         let mut causes: Vec<(SchemaId, Cause)> = Vec::new();
         let mut wanted = vec![missing];
@@ -251,7 +339,9 @@ impl Ground<'_> {
                 }
                 if let Some(parameter) = self.disabled_by(event, run) {
                     causes.push((event.schema, Cause::Disabled(parameter)));
-                } else if let Some(&(parameter, _)) = event.needs.iter().find(|(_, need)| !possible[*need]) {
+                } else if let Some(&(parameter, _)) =
+                    event.needs.iter().find(|(_, need)| !possible[*need])
+                {
                     causes.push((event.schema, Cause::Starved(parameter)));
                     wanted.push(parameter);
                 }

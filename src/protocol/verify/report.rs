@@ -12,14 +12,17 @@ impl Verdict {
     pub fn diagnostics(&self, protocol: &Protocol) -> Vec<Diagnostic> {
         let name = &protocol.name;
         let mut diagnostics = Vec::new();
-        for (answer, property, fate) in
-            [(&self.safe, "safe", "can be bound twice"), (&self.live, "live", "may never be bound")]
-        {
+        for (answer, property, fate) in [
+            (&self.safe, "safe", "can be bound twice"),
+            (&self.live, "live", "may never be bound"),
+        ] {
             match answer {
                 Answer::Yes => {}
                 Answer::No(fault) => {
                     let parameter = &protocol.parameters[fault.parameter].name;
-                    let error = Diagnostic::error(format!("{name} is not {property}: `{parameter}` {fate}"));
+                    let error = Diagnostic::error(format!(
+                        "{name} is not {property}: `{parameter}` {fate}"
+                    ));
                     diagnostics.push(fault.describe(error, protocol));
                 }
                 Answer::Undecided(why) => diagnostics.push(
@@ -29,8 +32,14 @@ impl Verdict {
                 ),
             }
         }
-        for schema in self.dead.iter().flatten().map(|&schema| &protocol.schemas[schema]) {
-            let warning = Diagnostic::warning(format!("`{}` can never be sent in {name}", schema.name));
+        for schema in self
+            .dead
+            .iter()
+            .flatten()
+            .map(|&schema| &protocol.schemas[schema])
+        {
+            let warning =
+                Diagnostic::warning(format!("`{}` can never be sent in {name}", schema.name));
             diagnostics.push(warning.at(&schema.span, "no run enables it"));
         }
         diagnostics
@@ -44,18 +53,33 @@ impl Fault {
             let (sender, name) = (&protocol.roles[schema.sender].name, &schema.name);
             let (parameter, label) = match cause {
                 Cause::Binds => (self.parameter, format!("{sender} binds it in `{name}`")),
-                Cause::Disabled(p) => {
-                    (p, format!("`{name}` is ruled out once `{}` is bound", protocol.parameters[p].name))
-                }
-                Cause::Starved(p) => {
-                    (p, format!("{sender} can never learn `{}` for `{name}`", protocol.parameters[p].name))
-                }
+                Cause::Disabled(p) => (
+                    p,
+                    format!(
+                        "`{name}` is ruled out once `{}` is bound",
+                        protocol.parameters[p].name
+                    ),
+                ),
+                Cause::Starved(p) => (
+                    p,
+                    format!(
+                        "{sender} can never learn `{}` for `{name}`",
+                        protocol.parameters[p].name
+                    ),
+                ),
             };
-            error =
-                error.at(schema.position(parameter).map_or(&schema.span, |at| &schema.slots[at].span), label);
+            error = error.at(
+                schema
+                    .position(parameter)
+                    .map_or(&schema.span, |at| &schema.slots[at].span),
+                label,
+            );
         }
         if self.causes.is_empty() {
-            error = error.at(&protocol.parameters[self.parameter].span, "completion needs this");
+            error = error.at(
+                &protocol.parameters[self.parameter].span,
+                "completion needs this",
+            );
         }
         if self.trace.is_empty() {
             return error.note("no enactment completes");
@@ -65,7 +89,11 @@ impl Fault {
             .iter()
             .enumerate()
             .map(|(at, step)| format!("\n{:3}. {}", at + 1, step.describe(protocol)));
-        let heading = if self.is_shortest { "a shortest trace" } else { "a trace" };
+        let heading = if self.is_shortest {
+            "a shortest trace"
+        } else {
+            "a trace"
+        };
         error.note(format!("{heading}:{}", steps.collect::<String>()))
     }
 }
@@ -74,12 +102,18 @@ impl Step {
     /// As in `Buyer sends payment` or `Cook receives Order (dishID = 2)`.
     pub fn describe(&self, protocol: &Protocol) -> String {
         let verb = if self.sends { "sends" } else { "receives" };
-        let text =
-            format!("{} {verb} {}", protocol.roles[self.role].name, protocol.schemas[self.schema].name);
+        let text = format!(
+            "{} {verb} {}",
+            protocol.roles[self.role].name, protocol.schemas[self.schema].name
+        );
         let keys = self
             .keys
             .iter()
             .map(|&(key, value)| format!("{} = {}", protocol.parameters[key].name, value + 1));
-        if self.keys.is_empty() { text } else { format!("{text} ({})", keys.collect::<Vec<_>>().join(", ")) }
+        if self.keys.is_empty() {
+            text
+        } else {
+            format!("{text} ({})", keys.collect::<Vec<_>>().join(", "))
+        }
     }
 }

@@ -34,7 +34,13 @@ pub(super) struct Sat(Solver<Budget>);
 
 impl Sat {
     pub fn new() -> Sat {
-        Sat(Solver::new(SolverOpts::default(), Budget { left: MAX_WORK, variables: 0 }))
+        Sat(Solver::new(
+            SolverOpts::default(),
+            Budget {
+                left: MAX_WORK,
+                variables: 0,
+            },
+        ))
     }
 
     pub fn variable(&mut self) -> Lit {
@@ -57,7 +63,9 @@ impl Sat {
     /// A new literal that implies all of these.
     pub fn all(&mut self, literals: impl IntoIterator<Item = Lit>) -> Lit {
         let all = self.variable();
-        literals.into_iter().for_each(|literal| self.clause([!all, literal]));
+        literals
+            .into_iter()
+            .for_each(|literal| self.clause([!all, literal]));
         all
     }
 

@@ -11,24 +11,37 @@ const VARIANTS: [&str; 3] = ["ok", "unsafe", "nonlive"];
 fn text(family: &str, size: usize, variant: &str) -> String {
     let part = |i: usize| match family {
         "chain" => {
-            let roles = if (size - i).is_multiple_of(2) { "B -> A" } else { "A -> B" };
+            let roles = if (size - i).is_multiple_of(2) {
+                "B -> A"
+            } else {
+                "A -> B"
+            };
             format!("{roles}: step{i}[in ID, in p{}, out p{i}]\n", i - 1)
         }
         "indep" => format!("B -> A: part{i}[in ID, out p{i}]\n"),
         "choice" => ["left", "right"]
             .map(|side| format!("B -> A: {side}{i}[in ID, out p{i}, out {side}Mark{i}]\n"))
             .concat(),
-        _ => format!("A -> W{i}: ask{i}[in ID, out q{i}]\nW{i} -> A: answer{i}[in ID, in q{i}, out p{i}]\n"),
+        _ => format!(
+            "A -> W{i}: ask{i}[in ID, out q{i}]\nW{i} -> A: answer{i}[in ID, in q{i}, out p{i}]\n"
+        ),
     };
     let body: String = (1..=size).map(part).collect();
     let workers: String = (1..=size).map(|i| format!(", W{i}")).collect();
-    let ready: String =
-        (if family == "chain" { size } else { 1 }..=size).map(|i| format!(", in p{i}")).collect();
+    let ready: String = (if family == "chain" { size } else { 1 }..=size)
+        .map(|i| format!(", in p{i}"))
+        .collect();
     let (fault, guard) = match variant {
-        "unsafe" => {
-            (format!("A -> Z: go[in ID{ready}, out signal]\nZ -> B: rival[in ID, in signal, out done]"), "")
-        }
-        "nonlive" => (format!("A -> B: quit[in ID{ready}, nil done, out gaveUp]"), ", nil gaveUp"),
+        "unsafe" => (
+            format!(
+                "A -> Z: go[in ID{ready}, out signal]\nZ -> B: rival[in ID, in signal, out done]"
+            ),
+            "",
+        ),
+        "nonlive" => (
+            format!("A -> B: quit[in ID{ready}, nil done, out gaveUp]"),
+            ", nil gaveUp",
+        ),
         _ => (String::new(), ""),
     };
     format!(
@@ -50,15 +63,25 @@ fn assert_verdict(family: &str, size: usize, variant: &str) {
         Answer::No(fault) => Some((fault.trace.len(), fault.is_shortest)),
         Answer::Undecided(why) => panic!("{family} {variant}: {why}"),
     };
-    assert_eq!(steps(&verdict.safe), (variant == "unsafe").then_some((body + 4, true)), "{family}");
-    assert_eq!(steps(&verdict.live), (variant == "nonlive").then_some((body + 1, true)), "{family}");
+    assert_eq!(
+        steps(&verdict.safe),
+        (variant == "unsafe").then_some((body + 4, true)),
+        "{family}"
+    );
+    assert_eq!(
+        steps(&verdict.live),
+        (variant == "nonlive").then_some((body + 1, true)),
+        "{family}"
+    );
     assert_eq!(verdict.dead, Some(Vec::new()));
 }
 
 #[test]
 fn every_family_gets_its_verdict_and_a_shortest_trace() {
     for family in FAMILIES {
-        VARIANTS.iter().for_each(|variant| assert_verdict(family, 21, variant));
+        VARIANTS
+            .iter()
+            .for_each(|variant| assert_verdict(family, 21, variant));
     }
 }
 
@@ -69,7 +92,10 @@ fn benchmark() {
         for variant in VARIANTS {
             let start = Instant::now();
             assert_verdict(family, 100, variant);
-            println!("{family:6} {variant:7} {:6.3} s", start.elapsed().as_secs_f64());
+            println!(
+                "{family:6} {variant:7} {:6.3} s",
+                start.elapsed().as_secs_f64()
+            );
         }
     }
 }

@@ -34,7 +34,11 @@ pub(super) fn schedule(ground: &Ground, happens: &[bool]) -> Result<Vec<NodeId>,
     let chosen = || (0..happens.len()).filter(|&node| happens[node]);
     let mut waits = vec![Vec::new(); happens.len()];
     for node in chosen() {
-        waits[node].extend(causes(ground, node).filter(|&cause| happens[cause]).map(Wait::Cause));
+        waits[node].extend(
+            causes(ground, node)
+                .filter(|&cause| happens[cause])
+                .map(Wait::Cause),
+        );
     }
     for event in chosen().take_while(|&node| node < ground.events.len()) {
         ground
@@ -45,8 +49,14 @@ pub(super) fn schedule(ground: &Ground, happens: &[bool]) -> Result<Vec<NodeId>,
     let mut waiting = vec![Vec::new(); happens.len()];
     let mut missing = vec![0; happens.len()];
     for node in chosen() {
-        waits[node].iter().for_each(|wait| waiting[wait.node()].push(node));
-        missing[node] = if matches!(ground.nodes[node], Node::Know(_)) { 1 } else { waits[node].len() };
+        waits[node]
+            .iter()
+            .for_each(|wait| waiting[wait.node()].push(node));
+        missing[node] = if matches!(ground.nodes[node], Node::Know(_)) {
+            1
+        } else {
+            waits[node].len()
+        };
     }
     let mut ready: VecDeque<_> = chosen().filter(|&node| missing[node] == 0).collect();
     let mut order = Vec::new();
@@ -59,7 +69,9 @@ pub(super) fn schedule(ground: &Ground, happens: &[bool]) -> Result<Vec<NodeId>,
             missing[next] = missing[next].saturating_sub(1);
         }
     }
-    let Some(stuck) = chosen().find(|&node| missing[node] > 0) else { return Ok(order) };
+    let Some(stuck) = chosen().find(|&node| missing[node] > 0) else {
+        return Ok(order);
+    };
     let mut ran = vec![false; happens.len()];
     order.iter().for_each(|&node| ran[node] = true);
     Err(explain(ground, happens, &ran, waits, stuck))
@@ -81,7 +93,10 @@ fn explain(
             waits.truncate(1);
         }
     };
-    waits.iter_mut().enumerate().for_each(|(node, waits)| keep_unmet(node, waits));
+    waits
+        .iter_mut()
+        .enumerate()
+        .for_each(|(node, waits)| keep_unmet(node, waits));
     let mut knot = reachable(&waits, stuck);
     loop {
         let inner = reachable(&waits, knot[knot.len() - 1]);
@@ -91,27 +106,50 @@ fn explain(
         knot = inner;
     }
     // Knowledge is shared by many events, so it rules out the most.
-    let start = knot.iter().copied().find(|&node| is_knowledge(node)).unwrap_or(knot[0]);
+    let start = knot
+        .iter()
+        .copied()
+        .find(|&node| is_knowledge(node))
+        .unwrap_or(knot[0]);
     // What was not chosen would often wait as well. Saying so rules out all such variations at once.
     for node in (0..happens.len()).filter(|&node| !happens[node] || is_knowledge(node)) {
         waits[node] = causes(ground, node).map(Wait::Cause).collect();
         keep_unmet(node, &mut waits[node]);
     }
     let knot = reachable(&waits, start);
-    let precedences =
-        knot.iter().flat_map(|&node| &waits[node]).filter(|wait| matches!(wait, Wait::Precedence(_)));
+    let precedences = knot
+        .iter()
+        .flat_map(|&node| &waits[node])
+        .filter(|wait| matches!(wait, Wait::Precedence(_)));
     let mut present: Vec<_> = precedences.map(|wait| wait.node()).collect();
     if present.is_empty() {
         present.push(start);
     }
-    let absent = knot.iter().copied().filter(|&node| waits[node].is_empty() && !is_knowledge(node));
-    Deadlock { present, absent: absent.collect() }
+    let absent = knot
+        .iter()
+        .copied()
+        .filter(|&node| waits[node].is_empty() && !is_knowledge(node));
+    Deadlock {
+        present,
+        absent: absent.collect(),
+    }
 }
 
 fn causes(ground: &Ground, node: NodeId) -> impl Iterator<Item = NodeId> {
-    let needs = ground.events.get(node).into_iter().flat_map(|event| &event.needs).map(|(_, need)| *need);
-    let emission = if let Node::Receive(event, _) = ground.nodes[node] { Some(event) } else { None };
-    needs.chain(emission).chain(ground.observations(node).iter().copied())
+    let needs = ground
+        .events
+        .get(node)
+        .into_iter()
+        .flat_map(|event| &event.needs)
+        .map(|(_, need)| *need);
+    let emission = if let Node::Receive(event, _) = ground.nodes[node] {
+        Some(event)
+    } else {
+        None
+    };
+    needs
+        .chain(emission)
+        .chain(ground.observations(node).iter().copied())
 }
 
 fn reachable(waits: &[Vec<Wait>], start: NodeId) -> Vec<NodeId> {

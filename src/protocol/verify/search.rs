@@ -30,35 +30,58 @@ impl<'a> Search<'a> {
                 Node::Send => {}
                 Node::Receive(event, _) => sat.clause([!happens[id], happens[*event]]),
                 Node::Know(through) => {
-                    sat.clause(through.iter().map(|&node| happens[node]).chain([!happens[id]]));
-                    through.iter().for_each(|&node| sat.clause([!happens[node], happens[id]]));
+                    sat.clause(
+                        through
+                            .iter()
+                            .map(|&node| happens[node])
+                            .chain([!happens[id]]),
+                    );
+                    through
+                        .iter()
+                        .for_each(|&node| sat.clause([!happens[node], happens[id]]));
                 }
             }
         }
-        let disablers: Vec<BTreeSet<_>> =
-            (0..ground.events.len()).map(|id| ground.disablers(id).collect()).collect();
+        let disablers: Vec<BTreeSet<_>> = (0..ground.events.len())
+            .map(|id| ground.disablers(id).collect())
+            .collect();
         for (id, event) in ground.events.iter().enumerate() {
             if event.is_impossible {
                 sat.clause([!happens[id]]);
             }
-            event.needs.iter().for_each(|(_, need)| sat.clause([!happens[id], happens[*need]]));
-            let exclusive = disablers[id].range(..id).filter(|&&other| disablers[other].contains(&id));
+            event
+                .needs
+                .iter()
+                .for_each(|(_, need)| sat.clause([!happens[id], happens[*need]]));
+            let exclusive = disablers[id]
+                .range(..id)
+                .filter(|&&other| disablers[other].contains(&id));
             for &other in exclusive.chain(event.rivals.iter().filter(|&&rival| rival < id)) {
                 sat.clause([!happens[id], !happens[other]]);
             }
         }
-        Search { ground, sat, happens }
+        Search {
+            ground,
+            sat,
+            happens,
+        }
     }
 
     /// A run in which all of `goal` holds.
     pub fn find(&mut self, goal: &[Lit]) -> Result<Option<Run>, Exhausted> {
         while self.sat.solve(goal)? {
-            let happened: Vec<_> = self.happens.iter().map(|&node| self.sat.holds(node)).collect();
+            let happened: Vec<_> = self
+                .happens
+                .iter()
+                .map(|&node| self.sat.holds(node))
+                .collect();
             match schedule(self.ground, &happened) {
                 Ok(order) => return Ok(Some(Run { order, happened })),
                 Err(deadlock) => {
                     let present = deadlock.present.iter().map(|&node| !self.happens[node]);
-                    self.sat.clause(present.chain(deadlock.absent.iter().map(|&node| self.happens[node])));
+                    self.sat.clause(
+                        present.chain(deadlock.absent.iter().map(|&node| self.happens[node])),
+                    );
                 }
             }
         }
@@ -70,8 +93,12 @@ impl<'a> Search<'a> {
     /// It assumes that nothing happens, and each time that is refuted it allows one more of the steps
     /// to blame (MaxSAT resolution). Independent parts of a protocol thus add up and do not multiply.
     pub fn shortest(&mut self, goal: &[Lit]) -> Result<Run, Exhausted> {
-        let steps =
-            self.ground.nodes.iter().zip(&self.happens).filter(|(node, _)| !matches!(node, Node::Know(_)));
+        let steps = self
+            .ground
+            .nodes
+            .iter()
+            .zip(&self.happens)
+            .filter(|(node, _)| !matches!(node, Node::Know(_)));
         let mut avoided: Vec<_> = steps.map(|(_, &step)| !step).collect();
         goal.iter().for_each(|&literal| self.sat.clause([literal]));
         // Substitutes wait until the rest is satisfiable, which keeps the refutations small.
@@ -97,8 +124,11 @@ impl<'a> Search<'a> {
     /// Of assumptions just refuted, a set that no run meets and from which none can be dropped.
     /// A bystander would tie independent parts of the protocol together.
     fn essential(&mut self, refuted: &[Lit]) -> Result<Vec<Lit>, Exhausted> {
-        let mut suspects: Vec<_> =
-            refuted.iter().copied().filter(|&literal| self.sat.is_blamed(literal)).collect();
+        let mut suspects: Vec<_> = refuted
+            .iter()
+            .copied()
+            .filter(|&literal| self.sat.is_blamed(literal))
+            .collect();
         let mut essential = Vec::new();
         while let Some(suspect) = suspects.pop() {
             let others = [&essential[..], &suspects].concat();
@@ -123,7 +153,12 @@ impl<'a> Search<'a> {
                 role: receiver.unwrap_or(ground.protocol.schemas[event.schema].sender),
                 sends: receiver.is_none(),
                 schema: event.schema,
-                keys: event.values.iter().copied().filter(|(key, _)| ground.varies[*key]).collect(),
+                keys: event
+                    .values
+                    .iter()
+                    .copied()
+                    .filter(|(key, _)| ground.varies[*key])
+                    .collect(),
             })
         };
         run.order.iter().filter_map(step).collect()

@@ -14,10 +14,22 @@ fn answers(text: &str) -> (Option<bool>, Option<bool>) {
 fn report(text: &str) -> String {
     let protocol = protocol(text);
     let describe = |diagnostic: &crate::syntax::Diagnostic| {
-        let marks = diagnostic.labels.iter().map(|(span, label)| format!("\n{}: {label}", span.line()));
-        format!("{}{}\n{}", diagnostic.message, marks.collect::<String>(), diagnostic.notes.join("\n"))
+        let marks = diagnostic
+            .labels
+            .iter()
+            .map(|(span, label)| format!("\n{}: {label}", span.line()));
+        format!(
+            "{}{}\n{}",
+            diagnostic.message,
+            marks.collect::<String>(),
+            diagnostic.notes.join("\n")
+        )
     };
-    verify(&protocol).diagnostics(&protocol).iter().map(describe).collect()
+    verify(&protocol)
+        .diagnostics(&protocol)
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -46,7 +58,8 @@ const OVERTAKING: &str = "trace:
 
 #[test]
 fn without_its_guard_a_payment_may_overtake_the_refusal() {
-    let text = include_str!("../../../protocols/ebusiness/iteration1.bspl").replace(", nil refused]", "]");
+    let text =
+        include_str!("../../../protocols/ebusiness/iteration1.bspl").replace(", nil refused]", "]");
     let report = report(&text);
     assert!(
         report.starts_with("EBusiness is not safe: `status` can be bound twice")
@@ -56,8 +69,8 @@ fn without_its_guard_a_payment_may_overtake_the_refusal() {
 
 #[test]
 fn the_protocols_that_ship_are_safe_and_live() {
-    let iterations =
-        (1..=4).map(|n| fs::read_to_string(format!("protocols/ebusiness/iteration{n}.bspl")).unwrap());
+    let iterations = (1..=4)
+        .map(|n| fs::read_to_string(format!("protocols/ebusiness/iteration{n}.bspl")).unwrap());
     for text in iterations.chain(library::sources().map(|source| source.text.clone())) {
         assert_eq!(report(&text), "");
     }
@@ -71,7 +84,8 @@ fn sub_keys() {
         ))
     };
     // A race between a key and its sub-key.
-    let race = "A -> B: whole[in ID, out x, out done]\n B -> A: part[in ID, out n key, out x, nil done]";
+    let race =
+        "A -> B: whole[in ID, out x, out done]\n B -> A: part[in ID, out n key, out x, nil done]";
     assert_eq!(with(race), (Some(false), Some(false)));
     // Only two different parts can be both left and right.
     let two_parts = "A -> B: left[in ID, out n key, out l]\n A -> B: right[in ID, out n key, out r]
@@ -82,17 +96,18 @@ fn sub_keys() {
         A -> B: yes[in ID, in n key, out answer, out deal]\n A -> B: end[in ID, in deal, out done]";
     assert_eq!(with(haggling), (Some(true), Some(true)));
     // Endless reminders do not hide that nothing completes.
-    let nagging =
-        "A -> B: remind[in ID, out n key]\n B -> A: quit[in ID, out q]\n B -> A: end[in ID, nil q, out done]";
+    let nagging = "A -> B: remind[in ID, out n key]\n B -> A: quit[in ID, out q]\n B -> A: end[in ID, nil q, out done]";
     assert_eq!(with(nagging), (Some(true), Some(false)));
-    let rounds = "B -> A: end[in ID, out n key, out done]\n A -> B: stop[in ID, out n key, out done]";
+    let rounds =
+        "B -> A: end[in ID, out n key, out done]\n A -> B: stop[in ID, out n key, out done]";
     assert_eq!(with(rounds), (None, Some(true)));
 }
 
 #[test]
 fn too_many_keys_are_undecided() {
     let keys: String = (0..12).map(|n| format!(", out k{n} key")).collect();
-    let text = format!("P {{ role A parameter out ID key\n A -> A: a[out ID]\n A -> A: b[in ID{keys}] }}");
+    let text =
+        format!("P {{ role A parameter out ID key\n A -> A: a[out ID]\n A -> A: b[in ID{keys}] }}");
     assert!(report(&text).contains("more instances than the limit of 2000"));
 }
 
@@ -101,7 +116,10 @@ fn too_many_keys_are_undecided() {
 fn the_papers_listing_is_unsafe_on_status() {
     let text = fs::read_to_string("../shared/bspl/cases/orpheus-pattern/ebusiness.bspl").unwrap();
     assert_eq!(answers(&text), (Some(false), Some(true)));
-    assert!(report(&text).contains("`status` can be bound twice") && report(&text).ends_with(OVERTAKING));
+    assert!(
+        report(&text).contains("`status` can be bound twice")
+            && report(&text).ends_with(OVERTAKING)
+    );
 }
 
 #[test]
@@ -117,21 +135,46 @@ fn the_corpus_gets_its_known_verdicts() {
         let source = decode(file, &fs::read(shared.join("corpus").join(file)).unwrap()).unwrap();
         let (protocols, diagnostics) = load(&[source]);
         if loads == "no" {
-            let causes =
-                ["no key", "no public key", "must adorn", "no message binds", "binds the public `in`"];
+            let causes = [
+                "no key",
+                "no public key",
+                "must adorn",
+                "no message binds",
+                "binds the public `in`",
+            ];
             let is_explained = diagnostics
                 .iter()
                 .any(|d| d.is_error() && causes.iter().any(|cause| d.message.contains(cause)));
-            assert!(is_explained || !note.starts_with("invalid"), "{file}: {diagnostics:#?}");
+            assert!(
+                is_explained || !note.starts_with("invalid"),
+                "{file}: {diagnostics:#?}"
+            );
             continue;
         }
         assert!(!has_errors(&diagnostics), "{file}: {diagnostics:#?}");
-        let protocol = protocols.iter().find(|protocol| protocol.name.written == name).unwrap();
+        let protocol = protocols
+            .iter()
+            .find(|protocol| protocol.name.written == name)
+            .unwrap();
         let verdict = verify(protocol);
-        let cell = |answer: &Answer| answer.decided().map_or("-", |yes| if yes { "yes" } else { "no" });
+        let cell = |answer: &Answer| {
+            answer
+                .decided()
+                .map_or("-", |yes| if yes { "yes" } else { "no" })
+        };
         if (cell(&verdict.safe), cell(&verdict.live)) != (safe, live) {
-            wrong.extend(verdict.diagnostics(protocol).iter().map(ToString::to_string).chain([row.into()]));
+            wrong.extend(
+                verdict
+                    .diagnostics(protocol)
+                    .iter()
+                    .map(ToString::to_string)
+                    .chain([row.into()]),
+            );
         }
     }
-    assert!(table.lines().count() > 100 && wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(
+        table.lines().count() > 100 && wrong.is_empty(),
+        "{}",
+        wrong.join("\n")
+    );
 }

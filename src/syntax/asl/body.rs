@@ -11,12 +11,27 @@ use crate::term::{Kind, Prefix, Sym, Term, names};
 
 fn prefix(input: Input, wanted: impl Fn(Prefix) -> bool) -> Option<(Input, Prefix)> {
     let next = skip_blank(input);
-    let mut found = Prefix::ALL.iter().copied().filter(|&prefix| wanted(prefix)).find_map(|prefix| {
-        // The two marks of a trigger may stand apart, as in `+ !go`.
-        let (sign, mark) = prefix.text().split_at(if prefix.is_step() { prefix.text().len() } else { 1 });
-        let (rest, _) = symbol(sign)(next).ok()?;
-        Some((if mark.is_empty() { rest } else { symbol(mark)(rest).ok()?.0 }, prefix))
-    });
+    let mut found = Prefix::ALL
+        .iter()
+        .copied()
+        .filter(|&prefix| wanted(prefix))
+        .find_map(|prefix| {
+            // The two marks of a trigger may stand apart, as in `+ !go`.
+            let (sign, mark) = prefix.text().split_at(if prefix.is_step() {
+                prefix.text().len()
+            } else {
+                1
+            });
+            let (rest, _) = symbol(sign)(next).ok()?;
+            Some((
+                if mark.is_empty() {
+                    rest
+                } else {
+                    symbol(mark)(rest).ok()?.0
+                },
+                prefix,
+            ))
+        });
     found.take()
 }
 
@@ -29,7 +44,9 @@ pub(super) fn at_plan(input: Input) -> bool {
 }
 
 fn at_plan_part(input: Input) -> bool {
-    [":", "<-", "<:"].into_iter().any(|part| symbol(part)(input).is_ok())
+    [":", "<-", "<:"]
+        .into_iter()
+        .any(|part| symbol(part)(input).is_ok())
 }
 
 fn trigger(input: Input) -> Parsed<Term> {
@@ -37,14 +54,21 @@ fn trigger(input: Input) -> Parsed<Term> {
         return expected(input, "a trigger, such as `+!goal` or `+belief`");
     };
     let (rest, literal) = literal(rest)?;
-    Ok((rest, located(Kind::Prefixed(prefix), [literal], input, rest)))
+    Ok((
+        rest,
+        located(Kind::Prefixed(prefix), [literal], input, rest),
+    ))
 }
 
 /// `[]` when there is none. The name of `@[atomic]` is empty until the plan joins a library.
 fn label(input: Input) -> Parsed<Term> {
-    let Ok((rest, _)) = symbol("@")(input) else { return Ok((input, Term::Nil)) };
+    let Ok((rest, _)) = symbol("@")(input) else {
+        return Ok((input, Term::Nil));
+    };
     if follows(rest, "[") {
-        return list.map(|annots| Term::from(&names::OPERATOR).with_annots(annots)).parse(rest);
+        return list
+            .map(|annots| Term::from(&names::OPERATOR).with_annots(annots))
+            .parse(rest);
     }
     literal(rest)
 }
@@ -63,7 +87,8 @@ fn plan_after_trigger<'a>(
     needs_period: bool,
 ) -> Parsed<'a, Term> {
     let part = |keyword| opt(preceded(symbol(keyword), formula));
-    let (rest, (early_context, condition, context)) = (part(":"), part("<:"), part(":")).parse(input)?;
+    let (rest, (early_context, condition, context)) =
+        (part(":"), part("<:"), part(":")).parse(input)?;
     let (mut rest, steps) = opt(preceded(symbol("<-"), body)).parse(rest)?;
     let end = rest;
     let mut subplans = Vec::new();
@@ -88,8 +113,14 @@ fn plan_after_trigger<'a>(
     }
     let or_true = |part: Option<Term>| part.unwrap_or(Term::boolean(true));
     let context = or_true(early_context.or(context));
-    let parts =
-        [label, trigger, context, or_true(steps), condition.unwrap_or_default(), Term::list(subplans)];
+    let parts = [
+        label,
+        trigger,
+        context,
+        or_true(steps),
+        condition.unwrap_or_default(),
+        Term::list(subplans),
+    ];
     Ok((rest, located(Kind::Plan, parts, start, end)))
 }
 
@@ -100,7 +131,8 @@ fn opens_subplans(input: Input) -> bool {
 
 fn at_body_end(input: Input) -> bool {
     let next = skip_blank(input);
-    let is_period = next.starts_with('.') && !next[1..].starts_with(|c: char| c.is_ascii_alphanumeric());
+    let is_period =
+        next.starts_with('.') && !next[1..].starts_with(|c: char| c.is_ascii_alphanumeric());
     is_period || next.is_empty() || next.starts_with(['}', ')'])
 }
 
@@ -115,7 +147,10 @@ pub(super) fn body(input: Input) -> Parsed<Term> {
 fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<'a, Term> {
     let mut steps = vec![(start, first, rest)];
     loop {
-        let (before, after_block) = (rest, steps.last().is_some_and(|(_, step, _)| step.is_control()));
+        let (before, after_block) = (
+            rest,
+            steps.last().is_some_and(|(_, step, _)| step.is_control()),
+        );
         let separated = symbol(";")(rest).map(|(after, _)| rest = after).is_ok();
         if at_body_end(rest) || !separated && !after_block && rest.starts_with('.') {
             break;
@@ -135,7 +170,10 @@ fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<
         }
         if !separated && !after_block {
             let warning = Diagnostic::warning("a `;` is missing between two steps")
-                .at(&rest.extra.span(last_character(before)), "add `;` after this")
+                .at(
+                    &rest.extra.span(last_character(before)),
+                    "add `;` after this",
+                )
                 .note("the steps run as if it were there, as in Jason 2");
             rest.extra.report(warning);
         }
@@ -143,13 +181,26 @@ fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<
         rest = after;
     }
     // A variable in last place stands for the whole rest, as in `{ First; Rest }`.
-    let end = steps.pop_if(|(_, step, _)| step.is_var()).map_or(Term::boolean(true), |(_, step, _)| step);
-    let steps = steps.into_iter().filter(|(_, step, _)| !step.is_atom(&names::TRUE));
-    Ok((rest, steps.rfold(end, |later, (from, step, to)| located(Kind::Sequence, [step, later], from, to))))
+    let end = steps
+        .pop_if(|(_, step, _)| step.is_var())
+        .map_or(Term::boolean(true), |(_, step, _)| step);
+    let steps = steps
+        .into_iter()
+        .filter(|(_, step, _)| !step.is_atom(&names::TRUE));
+    Ok((
+        rest,
+        steps.rfold(end, |later, (from, step, to)| {
+            located(Kind::Sequence, [step, later], from, to)
+        }),
+    ))
 }
 
 fn step(input: Input) -> Parsed<Term> {
-    for (word, name) in [("if", &names::IF), ("for", &names::FOR), ("while", &names::WHILE)] {
+    for (word, name) in [
+        ("if", &names::IF),
+        ("for", &names::FOR),
+        ("while", &names::WHILE),
+    ] {
         if let Ok((rest, ())) = keyword(word)(input)
             && follows(rest, "(")
         {
@@ -163,7 +214,9 @@ fn step(input: Input) -> Parsed<Term> {
                 .hint("`else` and `elif` follow the `}` of an `if` directly, with no `;`"),
         );
     }
-    fork(input, "|||", &names::FORK_OR, |input| fork(input, "|&|", &names::FORK_AND, deed))
+    fork(input, "|||", &names::FORK_OR, |input| {
+        fork(input, "|&|", &names::FORK_AND, deed)
+    })
 }
 
 fn fork<'a>(
@@ -195,7 +248,12 @@ fn control<'a>(input: Input<'a>, name: &Sym) -> Parsed<'a, Term> {
         let else_if = (keyword("else"), keyword("if")).map(|_| ());
         if let Ok((next, ())) = keyword("elif").or(else_if).parse(rest) {
             let (after, inner) = crate::term::deep(|| control(next, name))?;
-            parts.push(located(Kind::Sequence, [inner, Term::boolean(true)], rest, after));
+            parts.push(located(
+                Kind::Sequence,
+                [inner, Term::boolean(true)],
+                rest,
+                after,
+            ));
             rest = after;
         } else if let (after, Some(other)) = opt(preceded(keyword("else"), block)).parse(rest)? {
             parts.push(other);
@@ -222,9 +280,13 @@ fn group(input: Input) -> Option<(Input, Term)> {
     let found = closed.ok().filter(|&(rest, _)| {
         let operators = ["&", "|", "+", "-", "*", "**", "/", "div", "mod"];
         relation_operator(rest).is_none()
-            && !operators.into_iter().any(|operator| symbol(operator)(rest).is_ok())
+            && !operators
+                .into_iter()
+                .any(|operator| symbol(operator)(rest).is_ok())
     });
-    formulas.borrow_mut().extend(found.is_none().then_some(place));
+    formulas
+        .borrow_mut()
+        .extend(found.is_none().then_some(place));
     found
 }
 
@@ -232,14 +294,21 @@ fn deed(input: Input) -> Parsed<Term> {
     if let Some(found) = group(input) {
         return Ok(found);
     }
-    let starts_number =
-        skip_blank(input).trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
+    let starts_number = skip_blank(input)
+        .trim_start_matches(['+', '-'])
+        .starts_with(|c: char| c.is_ascii_digit());
     let Some((rest, prefix)) = prefix(input, Prefix::is_step).filter(|_| !starts_number) else {
         return formula(input);
     };
-    let (rest, operand) =
-        if matches!(prefix, Prefix::Achieve | Prefix::Spawn) { literal(rest) } else { formula(rest) }?;
-    Ok((rest, located(Kind::Prefixed(prefix), [operand], input, rest)))
+    let (rest, operand) = if matches!(prefix, Prefix::Achieve | Prefix::Spawn) {
+        literal(rest)
+    } else {
+        formula(rest)
+    }?;
+    Ok((
+        rest,
+        located(Kind::Prefixed(prefix), [operand], input, rest),
+    ))
 }
 
 pub(super) fn braces(input: Input) -> Parsed<Term> {
@@ -247,7 +316,14 @@ pub(super) fn braces(input: Input) -> Parsed<Term> {
     let (rest, inner) = code(rest)?;
     let rest = close(rest, "}", "`}`", opened)?;
     let is_code = inner.kind().is_some_and(Kind::is_code);
-    Ok((rest, if is_code { inner.edited(|code| code.braced = true) } else { inner }))
+    Ok((
+        rest,
+        if is_code {
+            inner.edited(|code| code.braced = true)
+        } else {
+            inner
+        },
+    ))
 }
 
 /// A trigger, a plan, a rule or a body.
@@ -257,7 +333,11 @@ pub(super) fn code(input: Input) -> Parsed<Term> {
     }
     let (rest, label) = label(input)?;
     let is_plan = label != Term::Nil;
-    let (rest, first) = if is_plan || at_goal_trigger(rest) { trigger(rest) } else { step(rest) }?;
+    let (rest, first) = if is_plan || at_goal_trigger(rest) {
+        trigger(rest)
+    } else {
+        step(rest)
+    }?;
     let is_trigger = matches!(first.kind(), Some(Kind::Prefixed(prefix)) if prefix.is_trigger());
     if is_trigger && (is_plan || at_plan_part(rest) || at_body_end(rest) && follows(rest, ".")) {
         plan_after_trigger(input, rest, label, first, false)
@@ -271,11 +351,18 @@ pub(super) fn code(input: Input) -> Parsed<Term> {
     }
 }
 
-pub(super) fn rule_after_head<'a>(start: Input<'a>, input: Input<'a>, head: Term) -> Parsed<'a, Term> {
+pub(super) fn rule_after_head<'a>(
+    start: Input<'a>,
+    input: Input<'a>,
+    head: Term,
+) -> Parsed<'a, Term> {
     let (rest, condition) = formula(require(input, ":-")?)?;
     if !head.is_literal() {
         let error = Diagnostic::error("the head of a rule must be a literal");
-        return fail(rest, error.at(&start.extra.span(between(start, input)), "not a literal"));
+        return fail(
+            rest,
+            error.at(&start.extra.span(between(start, input)), "not a literal"),
+        );
     }
     Ok((rest, located(Kind::Rule, [head, condition], start, rest)))
 }

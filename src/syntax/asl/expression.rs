@@ -11,7 +11,12 @@ use super::lexeme::*;
 use crate::term::{Args, Function, Kind, Parts, Relation, Term, names};
 
 /// Builds a term that remembers where it was written.
-pub(super) fn located(kind: Kind, args: impl IntoIterator<Item = Term>, from: Input, to: Input) -> Term {
+pub(super) fn located(
+    kind: Kind,
+    args: impl IntoIterator<Item = Term>,
+    from: Input,
+    to: Input,
+) -> Term {
     placed(Parts::of_kind(kind, args), from, to)
 }
 
@@ -53,7 +58,9 @@ fn chain<'a>(
 }
 
 fn negation(input: Input) -> Parsed<Term> {
-    let Ok((rest, ())) = keyword("not")(input) else { return relation(input) };
+    let Ok((rest, ())) = keyword("not")(input) else {
+        return relation(input);
+    };
     let (rest, inner) = nested(rest, negation)?;
     Ok((rest, located(Kind::Not, [inner], input, rest)))
 }
@@ -63,20 +70,35 @@ pub(super) fn relation_operator(input: Input) -> Option<(Input, Relation)> {
     if !next.starts_with(['<', '>', '=', '\\']) {
         return None;
     }
-    Relation::ALL.iter().find_map(|&relation| Some((symbol(relation.text())(next).ok()?.0, relation)))
+    Relation::ALL
+        .iter()
+        .find_map(|&relation| Some((symbol(relation.text())(next).ok()?.0, relation)))
 }
 
 fn relation(input: Input) -> Parsed<Term> {
     let (rest, left) = sum(input)?;
-    let Some((rest, relation)) = relation_operator(rest) else { return Ok((rest, left)) };
+    let Some((rest, relation)) = relation_operator(rest) else {
+        return Ok((rest, left));
+    };
     let (rest, right) = sum(rest)?;
-    Ok((rest, located(Kind::Relation(relation), [plain_variable(left), plain_variable(right)], input, rest)))
+    Ok((
+        rest,
+        located(
+            Kind::Relation(relation),
+            [plain_variable(left), plain_variable(right)],
+            input,
+            rest,
+        ),
+    ))
 }
 
 fn sum(input: Input) -> Parsed<Term> {
     let (mut rest, mut total) = product(input)?;
-    while let Ok((next, function)) =
-        alt((value(Function::Add, symbol("+")), value(Function::Subtract, symbol("-")))).parse(rest)
+    while let Ok((next, function)) = alt((
+        value(Function::Add, symbol("+")),
+        value(Function::Subtract, symbol("-")),
+    ))
+    .parse(rest)
         && !starts_another_step(&total, rest, next)
     {
         let (after, right) = product(next)?;
@@ -88,7 +110,8 @@ fn sum(input: Input) -> Parsed<Term> {
 /// Where a `;` or a period was forgotten, the `+` or `-` that follows is no arithmetic.
 fn starts_another_step(left: &Term, before_sign: Input, after_sign: Input) -> bool {
     let outside_brackets = !before_sign.extra.in_arguments.get() && on_new_line(before_sign);
-    let touches_name = after_sign.starts_with(|c: char| c.is_ascii_lowercase() || c == '~' || c == '+');
+    let touches_name =
+        after_sign.starts_with(|c: char| c.is_ascii_lowercase() || c == '~' || c == '+');
     after_sign.starts_with(['!', '?'])
         || outside_brackets
             && touches_name
@@ -112,24 +135,41 @@ fn product(input: Input) -> Parsed<Term> {
 
 fn power(input: Input) -> Parsed<Term> {
     let (rest, base) = signed(input)?;
-    let Ok((rest, _)) = symbol("**")(rest) else { return Ok((rest, base)) };
+    let Ok((rest, _)) = symbol("**")(rest) else {
+        return Ok((rest, base));
+    };
     let (rest, exponent) = nested(rest, power)?;
-    Ok((rest, arithmetic(Function::Power, [base, exponent], input, rest)))
+    Ok((
+        rest,
+        arithmetic(Function::Power, [base, exponent], input, rest),
+    ))
 }
 
 fn signed(input: Input) -> Parsed<Term> {
     if let Ok((rest, _)) = symbol("+")(input) {
         return nested(rest, signed);
     }
-    let Ok((rest, _)) = symbol("-")(input) else { return primary(input) };
+    let Ok((rest, _)) = symbol("-")(input) else {
+        return primary(input);
+    };
     Ok(match nested(rest, signed)? {
         (rest, Term::Num(number)) => (rest, Term::num(-number.get())),
         (rest, operand) => (rest, arithmetic(Function::Negate, [operand], input, rest)),
     })
 }
 
-fn arithmetic(function: Function, operands: impl IntoIterator<Item = Term>, from: Input, to: Input) -> Term {
-    located(Kind::Function(function), operands.into_iter().map(plain_variable), from, to)
+fn arithmetic(
+    function: Function,
+    operands: impl IntoIterator<Item = Term>,
+    from: Input,
+    to: Input,
+) -> Term {
+    located(
+        Kind::Function(function),
+        operands.into_iter().map(plain_variable),
+        from,
+        to,
+    )
 }
 
 fn primary(input: Input) -> Parsed<Term> {
@@ -148,7 +188,10 @@ fn primary(input: Input) -> Parsed<Term> {
     }
 }
 
-fn as_argument<'a, T>(input: Input<'a>, inner: impl FnOnce(Input<'a>) -> Parsed<'a, T>) -> Parsed<'a, T> {
+fn as_argument<'a, T>(
+    input: Input<'a>,
+    inner: impl FnOnce(Input<'a>) -> Parsed<'a, T>,
+) -> Parsed<'a, T> {
     let outer = input.extra.in_arguments.replace(true);
     let result = nested(input, inner);
     input.extra.in_arguments.set(outer);
@@ -159,24 +202,36 @@ pub(super) fn list(input: Input) -> Parsed<Term> {
     let (rest, opened) = symbol("[")(input)?;
     as_argument(rest, |rest| {
         let is_empty = follows(rest, "]") || follows(rest, "|");
-        let (rest, items) =
-            if is_empty { (rest, vec![]) } else { separated_list1(symbol(","), conjunction).parse(rest)? };
+        let (rest, items) = if is_empty {
+            (rest, vec![])
+        } else {
+            separated_list1(symbol(","), conjunction).parse(rest)?
+        };
         let (rest, tail) = match symbol("|")(rest) {
-            Ok((rest, _)) => alt((list, variable)).parse(rest).or_else(|error| match error {
-                nom::Err::Error(_) => expected(rest, "a variable or a list after `|`"),
-                failure => Err(failure),
-            })?,
+            Ok((rest, _)) => alt((list, variable))
+                .parse(rest)
+                .or_else(|error| match error {
+                    nom::Err::Error(_) => expected(rest, "a variable or a list after `|`"),
+                    failure => Err(failure),
+                })?,
             Err(_) => (rest, Term::Nil),
         };
-        Ok((close(rest, "]", "`,` or `]`", opened)?, Term::list_with_tail(items, tail)))
+        Ok((
+            close(rest, "]", "`,` or `]`", opened)?,
+            Term::list_with_tail(items, tail),
+        ))
     })
 }
 
 fn arguments(input: Input) -> Parsed<Args> {
-    let Ok((rest, opened)) = symbol("(")(input) else { return Ok((input, Args::new())) };
+    let Ok((rest, opened)) = symbol("(")(input) else {
+        return Ok((input, Args::new()));
+    };
     let (rest, args) = match follows(rest, ")") {
         true => (rest, vec![]),
-        false => as_argument(rest, |rest| separated_list1(symbol(","), formula).parse(rest))?,
+        false => as_argument(rest, |rest| {
+            separated_list1(symbol(","), formula).parse(rest)
+        })?,
     };
     Ok((close(rest, ")", "`,` or `)`", opened)?, args.into()))
 }
@@ -219,16 +274,23 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
         },
     };
     let (rest, mut compound) = match &first {
-        Term::Atom(name) => {
-            arguments.map(|args| Parts::new(Kind::Literal, name.clone(), args)).parse(rest)?
-        }
+        Term::Atom(name) => arguments
+            .map(|args| Parts::new(Kind::Literal, name.clone(), args))
+            .parse(rest)?,
         _ => (rest, Parts::of_kind(Kind::Decorated, [first.clone()])),
     };
     let is_dotted = compound.name.is_dotted();
-    if is_dotted && let Some(function) = Function::named(compound.name.as_str(), compound.args.len()) {
+    if is_dotted
+        && let Some(function) = Function::named(compound.name.as_str(), compound.args.len())
+    {
         return Ok((
             rest,
-            located(Kind::Function(function), std::mem::take(&mut compound.args), input, rest),
+            located(
+                Kind::Function(function),
+                std::mem::take(&mut compound.args),
+                input,
+                rest,
+            ),
         ));
     }
     let (rest, annots) = opt(list).parse(rest)?;
@@ -243,7 +305,9 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
 /// In a module a variable that stands for a goal or a belief takes the module's namespace,
 /// but one that is an operand does not.
 fn plain_variable(operand: Term) -> Term {
-    let is_implied = operand.span().is_some_and(|span| !span.text().contains("::"));
+    let is_implied = operand
+        .span()
+        .is_some_and(|span| !span.text().contains("::"));
     match operand.kind() {
         Some(Kind::Decorated | Kind::Literal) if is_implied => operand.in_namespace(None),
         _ => operand,

@@ -27,7 +27,11 @@ pub(super) struct Problem {
 
 impl ParseError<Input<'_>> for Problem {
     fn from_error_kind(input: Input, _: ErrorKind) -> Problem {
-        Problem { offset: input.location_offset(), diagnostic: None, resumes_here: false }
+        Problem {
+            offset: input.location_offset(),
+            diagnostic: None,
+            resumes_here: false,
+        }
     }
 
     fn append(_: Input, _: ErrorKind, other: Problem) -> Problem {
@@ -37,8 +41,14 @@ impl ParseError<Input<'_>> for Problem {
 
 pub(super) fn diagnostic(error: nom::Err<Problem>, scope: &Scope) -> Diagnostic {
     match error {
-        nom::Err::Error(Problem { diagnostic: Some(diagnostic), .. })
-        | nom::Err::Failure(Problem { diagnostic: Some(diagnostic), .. }) => *diagnostic,
+        nom::Err::Error(Problem {
+            diagnostic: Some(diagnostic),
+            ..
+        })
+        | nom::Err::Failure(Problem {
+            diagnostic: Some(diagnostic),
+            ..
+        }) => *diagnostic,
         nom::Err::Error(Problem { offset, .. }) | nom::Err::Failure(Problem { offset, .. }) => {
             Diagnostic::error("this is not AgentSpeak").at(&scope.span(offset..offset), "from here")
         }
@@ -48,11 +58,18 @@ pub(super) fn diagnostic(error: nom::Err<Problem>, scope: &Scope) -> Diagnostic 
 
 pub(super) fn fail<T>(input: Input, diagnostic: Diagnostic) -> Result<T, nom::Err<Problem>> {
     let diagnostic = Some(Box::new(diagnostic));
-    Err(nom::Err::Failure(Problem { offset: input.location_offset(), diagnostic, resumes_here: false }))
+    Err(nom::Err::Failure(Problem {
+        offset: input.location_offset(),
+        diagnostic,
+        resumes_here: false,
+    }))
 }
 
 fn no_match<T>(input: Input) -> Result<T, nom::Err<Problem>> {
-    Err(nom::Err::Error(Problem::from_error_kind(input, ErrorKind::Tag)))
+    Err(nom::Err::Error(Problem::from_error_kind(
+        input,
+        ErrorKind::Tag,
+    )))
 }
 
 /// Says what was wanted and what stands there instead.
@@ -68,24 +85,45 @@ pub(super) fn unexpected(input: Input, wanted: &str) -> Diagnostic {
             .at(&scope.span(start..start + 2), "it opens here")
             .hint("close it with `*/`");
     }
-    let word = next.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-    let operator = ["<-", ":-", "<:", "::"].into_iter().find(|operator| next.starts_with(operator));
-    let found = if word.is_empty() { operator.unwrap_or(&next[..first.len_utf8()]) } else { word };
-    let shown: String = found.chars().take(40).flat_map(|c| visible(c).chars().collect::<Vec<_>>()).collect();
-    let error = Diagnostic::error(format!("expected {wanted}, found `{shown}`"))
-        .at(&scope.span(start..start + found.len()), format!("expected {wanted}"));
+    let word = next
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .next()
+        .unwrap_or_default();
+    let operator = ["<-", ":-", "<:", "::"]
+        .into_iter()
+        .find(|operator| next.starts_with(operator));
+    let found = if word.is_empty() {
+        operator.unwrap_or(&next[..first.len_utf8()])
+    } else {
+        word
+    };
+    let shown: String = found
+        .chars()
+        .take(40)
+        .flat_map(|c| visible(c).chars().collect::<Vec<_>>())
+        .collect();
+    let error = Diagnostic::error(format!("expected {wanted}, found `{shown}`")).at(
+        &scope.span(start..start + found.len()),
+        format!("expected {wanted}"),
+    );
     match first {
         _ if first.is_alphabetic() && !first.is_ascii() => {
             error.hint("names are ASCII; put other letters in a \"string\" or a 'quoted atom'")
         }
-        _ if next.starts_with("!=") || next.starts_with("\\=") => error.hint("`\\==` means \"differs from\""),
+        _ if next.starts_with("!=") || next.starts_with("\\=") => {
+            error.hint("`\\==` means \"differs from\"")
+        }
         '%' | '#' => error.hint("comments start with `//`"),
         _ => error.hint_look_alike(),
     }
 }
 
 fn visible(character: char) -> String {
-    if character.is_control() { character.escape_default().collect() } else { character.into() }
+    if character.is_control() {
+        character.escape_default().collect()
+    } else {
+        character.into()
+    }
 }
 
 pub(super) fn expected<T>(input: Input, wanted: &str) -> Result<T, nom::Err<Problem>> {
@@ -94,21 +132,34 @@ pub(super) fn expected<T>(input: Input, wanted: &str) -> Result<T, nom::Err<Prob
 
 /// `input` is just after the last thing in a clause, and another clause follows.
 pub(super) fn missing_period<T>(input: Input, clause: &str) -> Result<T, nom::Err<Problem>> {
-    let error = Diagnostic::error(format!("this {clause} does not end with a period"))
-        .at(&input.extra.span(last_character(input)), "add `.` after this");
+    let error = Diagnostic::error(format!("this {clause} does not end with a period")).at(
+        &input.extra.span(last_character(input)),
+        "add `.` after this",
+    );
     let offset = skip_blank(input).location_offset();
-    Err(nom::Err::Failure(Problem { offset, diagnostic: Some(Box::new(error)), resumes_here: true }))
+    Err(nom::Err::Failure(Problem {
+        offset,
+        diagnostic: Some(Box::new(error)),
+        resumes_here: true,
+    }))
 }
 
 /// The character before the input.
 pub(super) fn last_character(input: Input) -> Range<usize> {
     let end = input.location_offset();
-    end - input.extra.source.text[..end].chars().next_back().map_or(0, char::len_utf8)..end
+    end - input.extra.source.text[..end]
+        .chars()
+        .next_back()
+        .map_or(0, char::len_utf8)..end
 }
 
 /// Skips white space and comments. An unclosed comment stays, to be reported where it stands.
 pub(super) fn skip_blank(input: Input) -> Input {
-    if input.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'/') {
+    if input
+        .as_bytes()
+        .first()
+        .is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'/')
+    {
         return input;
     }
     let space = nom::bytes::complete::take_while1(|c: char| c.is_whitespace() || c == '\u{FEFF}');
@@ -133,7 +184,8 @@ pub(super) fn on_new_line(input: Input) -> bool {
 
 /// Whether the next token is at the very start of a later line, as clauses usually are.
 pub(super) fn at_margin(input: Input) -> bool {
-    on_new_line(input) && input.extra.source.text[..skip_blank(input).location_offset()].ends_with('\n')
+    on_new_line(input)
+        && input.extra.source.text[..skip_blank(input).location_offset()].ends_with('\n')
 }
 
 /// Operators that begin like a shorter one, and must not be read as it.
@@ -158,8 +210,13 @@ pub(super) fn keyword<'a>(word: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a
     }
 }
 
-pub(super) fn require<'a>(input: Input<'a>, text: &'static str) -> Result<Input<'a>, nom::Err<Problem>> {
-    symbol(text)(input).map(|(rest, _)| rest).or_else(|_| expected(input, &format!("`{text}`")))
+pub(super) fn require<'a>(
+    input: Input<'a>,
+    text: &'static str,
+) -> Result<Input<'a>, nom::Err<Problem>> {
+    symbol(text)(input)
+        .map(|(rest, _)| rest)
+        .or_else(|_| expected(input, &format!("`{text}`")))
 }
 
 /// The end of a bracket. The error also shows where it opened.
@@ -170,7 +227,10 @@ pub(super) fn close<'a>(
     opened: Range<usize>,
 ) -> Result<Input<'a>, nom::Err<Problem>> {
     symbol(text)(input).map(|(rest, _)| rest).or_else(|_| {
-        fail(skip_blank(input), unexpected(input, wanted).at(&input.extra.span(opened), "to close this"))
+        fail(
+            skip_blank(input),
+            unexpected(input, wanted).at(&input.extra.span(opened), "to close this"),
+        )
     })
 }
 
@@ -181,9 +241,15 @@ pub(super) fn nested<'a, T>(
 ) -> Parsed<'a, T> {
     let scope = input.extra;
     if scope.depth.get() >= scope.max_nesting() {
-        let error = Diagnostic::error(format!("this is nested more than {} deep", scope.max_nesting()))
-            .at(&scope.span(last_character(input)), "the limit `source_nesting` is reached here")
-            .hint("raise `source_nesting` in the [limits] table of mas.toml");
+        let error = Diagnostic::error(format!(
+            "this is nested more than {} deep",
+            scope.max_nesting()
+        ))
+        .at(
+            &scope.span(last_character(input)),
+            "the limit `source_nesting` is reached here",
+        )
+        .hint("raise `source_nesting` in the [limits] table of mas.toml");
         return fail(input, error);
     }
     scope.depth.set(scope.depth.get() + 1);
@@ -200,10 +266,17 @@ fn word_rest(input: Input) -> Parsed<Input> {
 pub(super) fn name(input: Input) -> Parsed<Input> {
     let input = skip_blank(input);
     let dotted = || (char('.'), satisfy(|c| c.is_ascii_alphabetic()), word_rest);
-    let start = alt((recognize((satisfy(|c| c.is_ascii_lowercase()), word_rest)), recognize(dotted())));
+    let start = alt((
+        recognize((satisfy(|c| c.is_ascii_lowercase()), word_rest)),
+        recognize(dotted()),
+    ));
     if input.starts_with('\'') {
-        let quoted: Parsed<Input> =
-            recognize((char('\''), take_till(|c| c == '\'' || c == '\n'), char('\''))).parse(input);
+        let quoted: Parsed<Input> = recognize((
+            char('\''),
+            take_till(|c| c == '\'' || c == '\n'),
+            char('\''),
+        ))
+        .parse(input);
         return quoted.or_else(|_| unclosed(input, "quoted atom"));
     }
     recognize((start, many0_count(dotted()))).parse(input)
@@ -217,7 +290,9 @@ pub(super) fn number(input: Input) -> Parsed<f64> {
     let fraction = || (char('.'), digit1);
     let mantissa = alt((recognize((digit1, opt(fraction()))), recognize(fraction())));
     let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
-    recognize((mantissa, opt(exponent))).map_opt(|digits: Input| digits.parse().ok()).parse(skip_blank(input))
+    recognize((mantissa, opt(exponent)))
+        .map_opt(|digits: Input| digits.parse().ok())
+        .parse(skip_blank(input))
 }
 
 pub(super) fn string(input: Input) -> Parsed<String> {

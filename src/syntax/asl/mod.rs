@@ -60,12 +60,19 @@ pub(crate) struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { namespace: None, max_nesting: 1000, at_load: false }
+        Options {
+            namespace: None,
+            max_nesting: 1000,
+            at_load: false,
+        }
     }
 }
 
 /// Parses a whole file, going on after each error.
-pub(crate) fn parse_program(source: &Arc<Source>, options: &Options) -> (Vec<Item>, Vec<Diagnostic>) {
+pub(crate) fn parse_program(
+    source: &Arc<Source>,
+    options: &Options,
+) -> (Vec<Item>, Vec<Diagnostic>) {
     let scope = Scope::new(source, options);
     let items = program::file(Input::new_extra(&source.text, &scope));
     (items, scope.diagnostics.take())
@@ -95,7 +102,9 @@ pub(crate) fn parse_terms(span: &Span, options: &Options) -> Result<Clause, Diag
         if at_end(input) {
             return Ok((input, Term::Nil));
         }
-        separated_list0(symbol(","), expression::formula).map(Term::list).parse(input)
+        separated_list0(symbol(","), expression::formula)
+            .map(Term::list)
+            .parse(input)
     })
 }
 
@@ -111,9 +120,14 @@ fn parse_part(
 ) -> Result<Clause, Diagnostic> {
     let scope = Scope::new(&span.source, options);
     let text = Input::new_extra(&span.source.text[..span.range().end], &scope);
-    let whole = parser(nom::Input::take_from(&text, span.range().start)).and_then(|(rest, term)| {
-        if at_end(rest) { Ok(term) } else { lexeme::expected(rest, "nothing more") }
-    });
+    let whole =
+        parser(nom::Input::take_from(&text, span.range().start)).and_then(|(rest, term)| {
+            if at_end(rest) {
+                Ok(term)
+            } else {
+                lexeme::expected(rest, "nothing more")
+            }
+        });
     match whole {
         Ok(term) => Ok(scope.finish_clause(term, span.clone())),
         Err(error) => Err(lexeme::diagnostic(error, &scope)),

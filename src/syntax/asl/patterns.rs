@@ -13,7 +13,11 @@ pub(super) fn expand(
     namespace: Option<&Sym>,
     items: Vec<Item>,
 ) -> Result<Vec<Item>, Diagnostic> {
-    let mut block = Block { directive, namespace: namespace.map(Term::from), items };
+    let mut block = Block {
+        directive,
+        namespace: namespace.map(Term::from),
+        items,
+    };
     block.apply(&directive.term, None)?;
     Ok(block.items)
 }
@@ -43,8 +47,12 @@ fn and(left: Term, right: Term) -> Term {
 impl Block<'_> {
     /// `give_up` is a condition under which a failed goal is not tried again.
     fn apply(&mut self, pattern: &Term, give_up: Option<&Term>) -> Result<(), Diagnostic> {
-        let own = |term: &Term| term.in_namespace(term.namespace().or(self.namespace.as_ref()).cloned());
-        let (written, args) = (pattern.args(), pattern.args().iter().map(own).collect::<Vec<_>>());
+        let own =
+            |term: &Term| term.in_namespace(term.namespace().or(self.namespace.as_ref()).cloned());
+        let (written, args) = (
+            pattern.args(),
+            pattern.args().iter().map(own).collect::<Vec<_>>(),
+        );
         match (pattern.name().map_or("", Sym::as_str), args.as_slice()) {
             ("dg", [goal]) => self.declarative(goal),
             ("bdg", [goal]) => {
@@ -59,23 +67,43 @@ impl Block<'_> {
             }
             ("smc", [goal, failure]) => {
                 self.apply(&call("bc", [goal]), Some(failure))?;
-                self.add(prefixed(Prefix::Add, failure), None, [call(".fail_goal", [goal])]);
+                self.add(
+                    prefixed(Prefix::Add, failure),
+                    None,
+                    [call(".fail_goal", [goal])],
+                );
             }
             ("rc", [goal, motive]) | ("omc", [goal, _, motive]) => {
                 self.apply(
-                    &if args.len() == 2 { call("bc", [goal]) } else { call("smc", [goal, &args[1]]) },
+                    &if args.len() == 2 {
+                        call("bc", [goal])
+                    } else {
+                        call("smc", [goal, &args[1]])
+                    },
                     None,
                 )?;
-                self.add(prefixed(Prefix::Delete, motive), None, [call(".succeed_goal", [goal])]);
+                self.add(
+                    prefixed(Prefix::Delete, motive),
+                    None,
+                    [call(".succeed_goal", [goal])],
+                );
             }
             ("mg", [goal, inner @ ..]) if inner.len() < 2 => {
                 self.apply(written.get(1).unwrap_or(&call("bc", [goal])), None)?;
-                self.items.push(Item::Belief(Clause { term: goal.clone(), ..self.directive.clone() }));
-                self.add(prefixed(Prefix::Delete, goal), None, [prefixed(Prefix::Achieve, goal)]);
+                self.items.push(Item::Belief(Clause {
+                    term: goal.clone(),
+                    ..self.directive.clone()
+                }));
+                self.add(
+                    prefixed(Prefix::Delete, goal),
+                    None,
+                    [prefixed(Prefix::Achieve, goal)],
+                );
             }
             ("sga", [trigger, _, goal]) => self.sequenced(trigger, &written[1], goal)?,
             (name, _) => {
-                let error = Diagnostic::error(format!("`{name}/{}` is not a goal pattern", args.len()));
+                let error =
+                    Diagnostic::error(format!("`{name}/{}` is not a goal pattern", args.len()));
                 self.items.insert(0, Item::Unknown(self.directive.clone()));
                 if ["dg", "bdg", "ebdg", "bc", "smc", "rc", "omc", "mg", "sga"].contains(&name) {
                     return Err(error.at(&self.directive.span, "here").hint(USAGE));
@@ -87,7 +115,9 @@ impl Block<'_> {
 
     fn sequence(&self, steps: impl IntoIterator<Item = Term>) -> Term {
         let steps: Vec<Term> = steps.into_iter().collect();
-        steps.into_iter().rfold(Term::boolean(true), |rest, step| self.located(Kind::Sequence, [step, rest]))
+        steps.into_iter().rfold(Term::boolean(true), |rest, step| {
+            self.located(Kind::Sequence, [step, rest])
+        })
     }
 
     fn located(&self, kind: Kind, parts: impl IntoIterator<Item = Term>) -> Term {
@@ -115,12 +145,19 @@ impl Block<'_> {
     /// Changes the context and body of each plan for a goal, given its number.
     fn rewrite(&mut self, change: impl Fn(&Self, usize, &Term, &Term) -> (Term, Term)) {
         for at in 0..self.items.len() {
-            let Item::Plan(plan) = &self.items[at] else { continue };
+            let Item::Plan(plan) = &self.items[at] else {
+                continue;
+            };
             let parts = plan.term.args();
             if parts[1].kind() == Some(Kind::Prefixed(Prefix::Goal)) {
                 let (context, body) = change(self, at, &parts[2], &parts[3]);
-                let term = plan.term.edited(|plan| (plan.args[2], plan.args[3]) = (context, body));
-                self.items[at] = Item::Plan(Clause { term, ..plan.clone() });
+                let term = plan
+                    .term
+                    .edited(|plan| (plan.args[2], plan.args[3]) = (context, body));
+                self.items[at] = Item::Plan(Clause {
+                    term,
+                    ..plan.clone()
+                });
             }
         }
     }
@@ -132,14 +169,25 @@ impl Block<'_> {
 
     fn declarative(&mut self, goal: &Term) {
         self.rewrite(|block, _, context, body| {
-            (context.clone(), block.sequence([body.clone(), prefixed(Prefix::Test, goal)]))
+            (
+                context.clone(),
+                block.sequence([body.clone(), prefixed(Prefix::Test, goal)]),
+            )
         });
         self.succeed_if_believed(goal);
-        self.add(prefixed(Prefix::Add, goal), None, [call(".succeed_goal", [goal])]);
+        self.add(
+            prefixed(Prefix::Add, goal),
+            None,
+            [call(".succeed_goal", [goal])],
+        );
     }
 
     fn retry(&mut self, on: Prefix, goal: &Term, give_up: Option<&Term>) {
-        self.add(prefixed(on, goal), give_up.map(not), [prefixed(Prefix::Achieve, goal)]);
+        self.add(
+            prefixed(on, goal),
+            give_up.map(not),
+            [prefixed(Prefix::Achieve, goal)],
+        );
         if on == Prefix::GoalFailure && give_up.is_some() {
             self.add(prefixed(on, goal), give_up.cloned(), [call(".fail", [])]);
         }
@@ -148,17 +196,32 @@ impl Block<'_> {
     /// Each plan is tried at most once; when none is left, the goal fails.
     fn exclusive(&mut self, goal: &Term) {
         let tried = |number: &Term| call("tried__", [number, goal]);
-        let forget = call(".abolish", [&tried(&Term::var(self.directive.uses.len() as u32))]);
+        let forget = call(
+            ".abolish",
+            [&tried(&Term::var(self.directive.uses.len() as u32))],
+        );
         self.rewrite(|block, at, context, body| {
             let mark = tried(&Term::from(at));
-            let steps = [prefixed(Prefix::Add, &mark), body.clone(), prefixed(Prefix::Test, goal)];
+            let steps = [
+                prefixed(Prefix::Add, &mark),
+                body.clone(),
+                prefixed(Prefix::Test, goal),
+            ];
             (and(not(&mark), context.clone()), block.sequence(steps))
         });
         self.succeed_if_believed(goal);
         let exhausted = goal.with_more_annots([call("error", [&Term::atom("no_applicable")])]);
-        self.add(prefixed(Prefix::GoalFailure, &exhausted), None, [forget.clone(), call(".fail", [])]);
+        self.add(
+            prefixed(Prefix::GoalFailure, &exhausted),
+            None,
+            [forget.clone(), call(".fail", [])],
+        );
         self.retry(Prefix::GoalFailure, goal, None);
-        self.add(prefixed(Prefix::Add, goal), None, [forget.clone(), call(".succeed_goal", [goal])]);
+        self.add(
+            prefixed(Prefix::Add, goal),
+            None,
+            [forget.clone(), call(".succeed_goal", [goal])],
+        );
         self.add(prefixed(Prefix::Delete, goal), None, [forget]);
     }
 
@@ -170,8 +233,9 @@ impl Block<'_> {
         let queued = |goal: &Term| call("queued__", [goal]).in_namespace(namespace.clone());
         let turn = |goal: &Term| call("turn__", [goal]).in_namespace(namespace.clone());
         let leave = |goal: &Term| call("leave__", [goal]).in_namespace(namespace.clone());
-        let (join, start) =
-            (prefixed(Prefix::AddLast, &queued(goal)), |goal| prefixed(Prefix::Spawn, &turn(goal)));
+        let (join, start) = (prefixed(Prefix::AddLast, &queued(goal)), |goal| {
+            prefixed(Prefix::Spawn, &turn(goal))
+        });
         let first = self.items.len();
         self.add(
             trigger.clone(),
@@ -189,7 +253,8 @@ impl Block<'_> {
         // Looking at the queue and changing it must be one step.
         for item in &mut self.items[first..] {
             if let Item::Plan(plan) = item {
-                let label = Term::from(&names::OPERATOR).with_more_annots([Term::from(&names::ATOMIC)]);
+                let label =
+                    Term::from(&names::OPERATOR).with_more_annots([Term::from(&names::ATOMIC)]);
                 plan.term = plan.term.edited(|plan| plan.args[0] = label);
             }
         }
@@ -207,11 +272,20 @@ impl Block<'_> {
     fn trigger_in(&self, written: &Term) -> Result<Term, Diagnostic> {
         let trigger = match written.as_str() {
             Some(text) => {
-                let shared =
-                    self.directive.uses.iter().filter_map(|uses| uses.first()).map(|span| span.text());
-                let text =
-                    format!("[{}{{{text}}}]", shared.map(|name| format!("{name},")).collect::<String>());
-                let options = super::Options { at_load: true, ..Default::default() };
+                let shared = self
+                    .directive
+                    .uses
+                    .iter()
+                    .filter_map(|uses| uses.first())
+                    .map(|span| span.text());
+                let text = format!(
+                    "[{}{{{text}}}]",
+                    shared.map(|name| format!("{name},")).collect::<String>()
+                );
+                let options = super::Options {
+                    at_load: true,
+                    ..Default::default()
+                };
                 let parsed = super::parse_term(&super::loose_text("sga", &text), &options).ok();
                 parsed.and_then(|list| list.term.items().last().cloned())
             }

@@ -30,8 +30,17 @@ pub(super) fn file(mut input: Input) -> Vec<Item> {
     let mut file = File::default();
     while !at_end(input) {
         input = skip_blank(input);
-        scope.variables.replace(file.blocks.last().map(|block| block.variables.clone()).unwrap_or_default());
-        let parsed = if follows(input, "{") { file.directive(input) } else { file.clause(input) };
+        scope.variables.replace(
+            file.blocks
+                .last()
+                .map(|block| block.variables.clone())
+                .unwrap_or_default(),
+        );
+        let parsed = if follows(input, "{") {
+            file.directive(input)
+        } else {
+            file.clause(input)
+        };
         input = parsed.unwrap_or_else(|error| {
             let next = next_clause(input, &error);
             scope.report(diagnostic(error, scope));
@@ -85,15 +94,19 @@ impl File {
             self.items.push(Item::Plan(finish(plan, rest)));
             return Ok(rest);
         }
-        let (after_mark, is_goal) = symbol("!")(input).map_or((input, false), |(rest, _)| (rest, true));
-        if !is_goal && !after_mark.starts_with(|c: char| c.is_ascii_alphabetic() || "~'_:".contains(c)) {
+        let (after_mark, is_goal) =
+            symbol("!")(input).map_or((input, false), |(rest, _)| (rest, true));
+        if !is_goal
+            && !after_mark.starts_with(|c: char| c.is_ascii_alphabetic() || "~'_:".contains(c))
+        {
             return expected(input, "a belief, a rule, a goal or a plan");
         }
         let (rest, head) = literal(after_mark)?;
         if !head.is_literal() {
-            let error = Diagnostic::error(format!("`{}` cannot be a belief or a goal", head.brief()))
-                .at(&scope.span(between(after_mark, rest)), "not a literal")
-                .hint("names start with a lower-case letter; a capital starts a variable");
+            let error =
+                Diagnostic::error(format!("`{}` cannot be a belief or a goal", head.brief()))
+                    .at(&scope.span(between(after_mark, rest)), "not a literal")
+                    .hint("names start with a lower-case letter; a capital starts a variable");
             return fail(rest, error);
         }
         let (rest, what, item): (_, _, fn(Clause) -> Item) = match (is_goal, follows(rest, ":-")) {
@@ -106,7 +119,8 @@ impl File {
             if follows(rest, "<-") || symbol(":")(rest).is_ok() {
                 return fail(
                     rest,
-                    unexpected(rest, "`.`").hint("a plan starts with `+` or `-`, as in `+!goal <- ...`"),
+                    unexpected(rest, "`.`")
+                        .hint("a plan starts with `+` or `-`, as in `+!goal <- ...`"),
                 );
             }
             return if on_new_line(rest) || at_end(rest) {
@@ -122,7 +136,8 @@ impl File {
     fn directive<'a>(&mut self, input: Input<'a>) -> Result<Input<'a>, nom::Err<Problem>> {
         let scope = input.extra;
         let (rest, opened) = symbol("{")(input)?;
-        let (start, begins) = keyword("begin")(rest).map_or((rest, false), |(rest, ())| (rest, true));
+        let (start, begins) =
+            keyword("begin")(rest).map_or((rest, false), |(rest, ())| (rest, true));
         scope.in_arguments.set(true);
         let call = literal(start);
         scope.in_arguments.set(false);
@@ -130,7 +145,10 @@ impl File {
         let after = close(rest, "}", "`}`", opened)?;
         let variables = scope.variables.borrow().clone();
         let directive = scope.finish_clause(call, scope.span(between(start, rest)));
-        let (name, span) = (directive.term.name().map_or("", Sym::as_str), directive.span.clone());
+        let (name, span) = (
+            directive.term.name().map_or("", Sym::as_str),
+            directive.span.clone(),
+        );
         let outer_namespace = scope.namespace.borrow().clone();
         match (name, directive.term.args()) {
             ("namespace", [Term::Atom(name), visibility @ ..]) if visibility.len() < 2 => {
@@ -144,22 +162,44 @@ impl File {
             _ if begins => {}
             ("end", []) => self.end_block(input, &span),
             ("include", [Term::Str(path), namespace @ ..]) if namespace.len() < 2 => {
-                let named = namespace.first().and_then(Term::to_name).map(|name| scope.real_namespace(&name));
+                let named = namespace
+                    .first()
+                    .and_then(Term::to_name)
+                    .map(|name| scope.real_namespace(&name));
                 let namespace = named.or(outer_namespace.clone());
-                self.items.push(Item::Include { path: path.as_str().to_owned(), namespace, span });
+                self.items.push(Item::Include {
+                    path: path.as_str().to_owned(),
+                    namespace,
+                    span,
+                });
             }
             ("register_function", [Term::Str(name)]) => {
-                self.items.push(Item::Function { name: scope.name(name.as_str()), rule: None, span });
+                self.items.push(Item::Function {
+                    name: scope.name(name.as_str()),
+                    rule: None,
+                    span,
+                });
             }
             ("register_function", [Term::Str(name), Term::Num(arity), Term::Str(rule)]) => {
                 let rule = Some((arity.get() as usize, scope.name(rule.as_str())));
-                self.items.push(Item::Function { name: scope.name(name.as_str()), rule, span });
+                self.items.push(Item::Function {
+                    name: scope.name(name.as_str()),
+                    rule,
+                    span,
+                });
             }
-            ("include" | "namespace" | "register_function", _) => scope.report(wrong_arguments(name, &span)),
+            ("include" | "namespace" | "register_function", _) => {
+                scope.report(wrong_arguments(name, &span))
+            }
             _ => self.items.push(Item::Unknown(directive.clone())),
         }
         if begins {
-            self.blocks.push(Block { directive, variables, outer_namespace, first_item: self.items.len() });
+            self.blocks.push(Block {
+                directive,
+                variables,
+                outer_namespace,
+                first_item: self.items.len(),
+            });
         }
         Ok(after)
     }
@@ -167,10 +207,16 @@ impl File {
     fn end_block(&mut self, input: Input, span: &Span) {
         let scope = input.extra;
         let Some(block) = self.blocks.pop() else {
-            return scope.report(Diagnostic::error("this `end` has no `begin`").at(span, "nothing to end"));
+            return scope
+                .report(Diagnostic::error("this `end` has no `begin`").at(span, "nothing to end"));
         };
         scope.namespace.replace(block.outer_namespace.clone());
-        if block.directive.term.name().is_some_and(|name| name.as_str() == "namespace") {
+        if block
+            .directive
+            .term
+            .name()
+            .is_some_and(|name| name.as_str() == "namespace")
+        {
             return;
         }
         let inner = self.items.split_off(block.first_item);

@@ -53,12 +53,21 @@ impl Scope {
     }
 
     pub fn name(&self, text: &str) -> Sym {
-        if self.options.at_load { Sym::intern(text) } else { Sym::new(text) }
+        if self.options.at_load {
+            Sym::intern(text)
+        } else {
+            Sym::new(text)
+        }
     }
 
     pub fn report(&self, diagnostic: Diagnostic) {
         let mut diagnostics = self.diagnostics.borrow_mut();
-        if !diagnostics.iter().rev().take(16).any(|earlier| *earlier == diagnostic) {
+        if !diagnostics
+            .iter()
+            .rev()
+            .take(16)
+            .any(|earlier| *earlier == diagnostic)
+        {
             diagnostics.push(diagnostic);
         }
     }
@@ -66,40 +75,75 @@ impl Scope {
     /// `_` and `_Name` are new each time; `_1` is an ordinary name.
     pub fn variable(&self, text: &str, bytes: Range<usize>) -> Term {
         let Variables { numbers, uses } = &mut *self.variables.borrow_mut();
-        let is_fresh =
-            text.strip_prefix('_').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_fresh = text
+            .strip_prefix('_')
+            .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
         let next = uses.len() as u32;
-        let index = if is_fresh { next } else { *numbers.entry(text.to_owned()).or_insert(next) };
+        let index = if is_fresh {
+            next
+        } else {
+            *numbers.entry(text.to_owned()).or_insert(next)
+        };
         if index == next {
             uses.push(Vec::new());
         }
         let uses = &mut uses[index as usize];
         // The parser may read a stretch twice.
-        if uses.last().is_none_or(|last| last.range().start < bytes.start) {
+        if uses
+            .last()
+            .is_none_or(|last| last.range().start < bytes.start)
+        {
             uses.push(self.span(bytes));
         }
-        let name = if self.options.at_load { VarName::intern(text) } else { VarName::new(text) };
+        let name = if self.options.at_load {
+            VarName::intern(text)
+        } else {
+            VarName::new(text)
+        };
         Term::Var(Var::new(index, name))
     }
 
     pub fn finish_clause(&self, term: Term, span: Span) -> Clause {
-        Clause { term, span, uses: self.variables.take().uses }
+        Clause {
+            term,
+            span,
+            uses: self.variables.take().uses,
+        }
     }
 
     pub fn this_namespace(&self) -> Term {
-        Term::from(self.namespace.borrow().as_ref().unwrap_or(&crate::term::names::DEFAULT))
+        Term::from(
+            self.namespace
+                .borrow()
+                .as_ref()
+                .unwrap_or(&crate::term::names::DEFAULT),
+        )
     }
 
     /// Hides a namespace under a name that only this file, as this module, can write.
     pub fn make_local(&self, name: &Sym) {
-        let owner = self.options.namespace.as_ref().map_or("default", Sym::as_str);
-        let file = self.source.name.rsplit(['/', '\\']).next().unwrap_or_default().replace('\'', "");
+        let owner = self
+            .options
+            .namespace
+            .as_ref()
+            .map_or("default", Sym::as_str);
+        let file = self
+            .source
+            .name
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default()
+            .replace('\'', "");
         self.local_namespaces
             .borrow_mut()
             .insert(name.clone(), self.name(&format!("'{name}#{owner}#{file}'")));
     }
 
     pub fn real_namespace(&self, written: &Sym) -> Sym {
-        self.local_namespaces.borrow().get(written).unwrap_or(written).clone()
+        self.local_namespaces
+            .borrow()
+            .get(written)
+            .unwrap_or(written)
+            .clone()
     }
 }

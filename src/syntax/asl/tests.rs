@@ -4,12 +4,25 @@ use super::*;
 use crate::term::{Bindings, Kind, Relation, plan_text};
 
 fn term(text: &str) -> Term {
-    parse_term(&loose_text("t", text), &Options { at_load: true, ..Options::default() }).unwrap().term
+    parse_term(
+        &loose_text("t", text),
+        &Options {
+            at_load: true,
+            ..Options::default()
+        },
+    )
+    .unwrap()
+    .term
 }
 
 fn program(text: &str) -> (Vec<String>, Vec<String>) {
-    let (items, diagnostics) =
-        parse_program(&Source::new("a.asl", text), &Options { at_load: true, ..Options::default() });
+    let (items, diagnostics) = parse_program(
+        &Source::new("a.asl", text),
+        &Options {
+            at_load: true,
+            ..Options::default()
+        },
+    );
     let show = |item: &Item| match item {
         Item::Belief(clause) | Item::Rule(clause) | Item::Goal(clause) | Item::Plan(clause) => {
             plan_text(&clause.term)
@@ -18,7 +31,10 @@ fn program(text: &str) -> (Vec<String>, Vec<String>) {
     };
     (
         items.iter().map(show).collect(),
-        diagnostics.iter().map(|d| d.to_string().lines().next().unwrap().into()).collect(),
+        diagnostics
+            .iter()
+            .map(|d| d.to_string().lines().next().unwrap().into())
+            .collect(),
     )
 }
 
@@ -40,8 +56,9 @@ fn operators_bind_as_in_jason() {
 
 #[test]
 fn every_error_of_a_file_is_reported_and_the_rest_is_kept() {
-    let (items, errors) =
-        program("a(1.\nb.\n+!c <- .print(\"oops).\n+!d <- x\n+!e <- y; .\nF.\n+g <- z\n  +h <- w.\n/* ");
+    let (items, errors) = program(
+        "a(1.\nb.\n+!c <- .print(\"oops).\n+!d <- x\n+!e <- y; .\nF.\n+g <- z\n  +h <- w.\n/* ",
+    );
     assert_eq!(items, ["b", "+!e <- y", "+h <- w"]);
     assert_eq!(
         errors,
@@ -58,30 +75,54 @@ fn every_error_of_a_file_is_reported_and_the_rest_is_kept() {
 
 #[test]
 fn a_missing_semicolon_is_only_a_warning() {
-    let (items, warnings) = program("+!a <- .print(1)\n  .print(2)\n  +b\n  -+c(1)\n  X = 1\n  !d\n  -e.");
-    assert_eq!(items, ["+!a <- .print(1); .print(2); +b; -+c(1); (X = 1); !d; -e"]);
+    let (items, warnings) =
+        program("+!a <- .print(1)\n  .print(2)\n  +b\n  -+c(1)\n  X = 1\n  !d\n  -e.");
+    assert_eq!(
+        items,
+        ["+!a <- .print(1); .print(2); +b; -+c(1); (X = 1); !d; -e"]
+    );
     assert_eq!(warnings.len(), 6);
-    assert_eq!(warnings[0], "a.asl:1:16: a `;` is missing between two steps");
+    assert_eq!(
+        warnings[0],
+        "a.asl:1:16: a `;` is missing between two steps"
+    );
 }
 
 #[test]
 fn arithmetic_may_go_on_over_lines() {
     let (items, warnings) = program("+!a <- X = Y\n  + 1\n  -Z\n  +math.abs(Y).");
-    assert_eq!((items, warnings), (vec!["+!a <- (X = (((Y+1)-Z)+math.abs(Y)))".to_owned()], vec![]));
+    assert_eq!(
+        (items, warnings),
+        (
+            vec!["+!a <- (X = (((Y+1)-Z)+math.abs(Y)))".to_owned()],
+            vec![]
+        )
+    );
 }
 
 #[test]
 fn a_module_names_its_literals_but_not_their_arguments() {
-    let (items, _) =
-        program("{ begin namespace(m) } +!g(a) : b(X) & X = c <- !G; +d(::e); .print(f). { end } z.");
-    assert_eq!(items, ["+!m::g(a) : (m::b(X) & (X = c)) <- !m::G; +m::d(m::e); .print(f)", "z"]);
+    let (items, _) = program(
+        "{ begin namespace(m) } +!g(a) : b(X) & X = c <- !G; +d(::e); .print(f). { end } z.",
+    );
+    assert_eq!(
+        items,
+        [
+            "+!m::g(a) : (m::b(X) & (X = c)) <- !m::G; +m::d(m::e); .print(f)",
+            "z"
+        ]
+    );
 }
 
 fn any_term() -> impl Strategy<Value = Term> {
     let leaf = prop_oneof![
-        "[a-h][a-z0-9_]{0,3}".prop_filter("keyword", |name| name != "div").prop_map(|name| Term::atom(&name)),
+        "[a-h][a-z0-9_]{0,3}"
+            .prop_filter("keyword", |name| name != "div")
+            .prop_map(|name| Term::atom(&name)),
         "'[ -&(-~é]{0,4}'".prop_map(|name| Term::atom(&name)),
-        any::<f64>().prop_filter("finite", |x| x.is_finite()).prop_map(Term::num),
+        any::<f64>()
+            .prop_filter("finite", |x| x.is_finite())
+            .prop_map(Term::num),
         any::<i32>().prop_map(|x| Term::num(x.into())),
         "(?s).{0,6}".prop_map(Term::string),
     ];
@@ -96,9 +137,12 @@ fn any_term() -> impl Strategy<Value = Term> {
         prop_oneof![
             many().prop_map(Term::list),
             (many(), many(), any::<bool>()).prop_map(|(args, annots, negated)| {
-                Term::structure(&Sym::new("f"), args).with_more_annots(annots).edited(|f| f.negated = negated)
+                Term::structure(&Sym::new("f"), args)
+                    .with_more_annots(annots)
+                    .edited(|f| f.negated = negated)
             }),
-            (kinds, inner.clone(), inner.clone()).prop_map(|(kind, a, b)| Term::of_kind(kind, [a, b])),
+            (kinds, inner.clone(), inner.clone())
+                .prop_map(|(kind, a, b)| Term::of_kind(kind, [a, b])),
             inner.clone().prop_map(|a| Term::of_kind(Kind::Not, [a])),
         ]
     })

@@ -9,7 +9,8 @@ use nom::sequence::{preceded, terminated};
 use nom::{Input as _, Parser};
 
 use super::tokens::{
-    Input, Parsed, Stop, arrow, expect, keyword, name, same_line, sign, skip_blanks, span_between, word,
+    Input, Parsed, Stop, arrow, expect, keyword, name, same_line, sign, skip_blanks, span_between,
+    word,
 };
 use super::{Adornment, Declaration, Item, Message, Parameter, Reference, Word};
 use crate::syntax::Diagnostic;
@@ -42,7 +43,11 @@ fn heading(input: Input) -> Parsed<Word> {
     alt((preceded(keyword("protocol"), plain()), plain())).parse(input)
 }
 
-fn protocol<'a>(mut input: Input<'a>, name: Word, errors: &mut Vec<Diagnostic>) -> (Input<'a>, Declaration) {
+fn protocol<'a>(
+    mut input: Input<'a>,
+    name: Word,
+    errors: &mut Vec<Diagnostic>,
+) -> (Input<'a>, Declaration) {
     let errors_before = errors.len();
     let mut declaration = Declaration {
         name,
@@ -77,7 +82,9 @@ fn protocol<'a>(mut input: Input<'a>, name: Word, errors: &mut Vec<Diagnostic>) 
     }
     match expect("`}`", sign("}"))(input) {
         Ok((rest, ())) => input = rest,
-        Err(stop) => errors.push(explain(stop, input).at(&declaration.name.span, "to close this protocol")),
+        Err(stop) => {
+            errors.push(explain(stop, input).at(&declaration.name.span, "to close this protocol"))
+        }
     }
     declaration.damaged = errors.len() > errors_before;
     (input, declaration)
@@ -96,19 +103,30 @@ fn declarations<'a>(input: Input<'a>, into: &mut Declaration) -> Parsed<'a, ()> 
     let roles = alt((keyword("roles"), keyword("role"), sign(r"$\role$")));
     let role = preceded(not(parameters_keyword), word);
     let (input, ()) = expect("`roles`", roles)(input)?;
-    let (input, roles) = expect("a role", terminated(separated_list1(comma(), role), opt(comma())))(input)?;
+    let (input, roles) = expect(
+        "a role",
+        terminated(separated_list1(comma(), role), opt(comma())),
+    )(input)?;
     into.roles = roles;
 
-    let declared =
-        || terminated(separated_list0(comma(), preceded(not(item_start), parameter)), opt(comma()));
+    let declared = || {
+        terminated(
+            separated_list0(comma(), preceded(not(item_start), parameter)),
+            opt(comma()),
+        )
+    };
     let (input, paper_dialect) = expect("`,` or `parameters`", parameters_keyword)(input)?;
     let (input, public) = declared().parse(input)?;
-    let (input, private) = opt(preceded((not(item_start), keyword("private")), declared())).parse(input)?;
+    let (input, private) =
+        opt(preceded((not(item_start), keyword("private")), declared())).parse(input)?;
     into.paper_dialect = paper_dialect && private.is_none();
     into.public = public;
     into.private = private.unwrap_or_default();
     if item_start(input).is_err() && end_of_protocol(input).is_err() && same_line(input).is_ok() {
-        return Err(nom::Err::Failure(Stop { at: input, expected: "`,` between parameters" }));
+        return Err(nom::Err::Failure(Stop {
+            at: input,
+            expected: "`,` between parameters",
+        }));
     }
     Ok((input, ()))
 }
@@ -130,21 +148,41 @@ fn item(input: Input) -> Parsed<Item> {
 fn message(input: Input) -> Parsed<Message> {
     let (rest, sender) = role(input)?;
     let (rest, ()) = expect("`->` after the sender", arrow)(rest)?;
-    let (rest, receivers) = separated_list1(sign(","), expect("the receiving role", role)).parse(rest)?;
-    let (rest, name) = preceded(opt(sign(":")), expect("the name of the message", word)).parse(rest)?;
+    let (rest, receivers) =
+        separated_list1(sign(","), expect("the receiving role", role)).parse(rest)?;
+    let (rest, name) =
+        preceded(opt(sign(":")), expect("the name of the message", word)).parse(rest)?;
     let (rest, parameters) = match sign("[")(rest) {
-        Ok((rest, ())) => terminated(parameter_list, expect("`,` or `]`", sign("]"))).parse(rest)?,
+        Ok((rest, ())) => {
+            terminated(parameter_list, expect("`,` or `]`", sign("]"))).parse(rest)?
+        }
         Err(_) if same_line(rest).is_ok() && end_of_protocol(rest).is_err() => {
-            return Err(nom::Err::Failure(Stop { at: rest, expected: "`[` and the parameters" }));
+            return Err(nom::Err::Failure(Stop {
+                at: rest,
+                expected: "`[` and the parameters",
+            }));
         }
         Err(_) => (rest, Vec::new()),
     };
-    Ok((rest, Message { sender, receivers, name, parameters, span: span_between(input, rest) }))
+    Ok((
+        rest,
+        Message {
+            sender,
+            receivers,
+            name,
+            parameters,
+            span: span_between(input, rest),
+        },
+    ))
 }
 
 /// Papers adorn roles. That adds nothing here, where the first message to a role always binds it.
 fn role(input: Input) -> Parsed<Word> {
-    alt((preceded((alt((keyword("in"), keyword("out"))), same_line), word), word)).parse(input)
+    alt((
+        preceded((alt((keyword("in"), keyword("out"))), same_line), word),
+        word,
+    ))
+    .parse(input)
 }
 
 fn reference(input: Input) -> Parsed<Reference> {
@@ -153,7 +191,14 @@ fn reference(input: Input) -> Parsed<Reference> {
     let (rest, after_bar) = opt(preceded(sign("|"), parameter_list)).parse(rest)?;
     arguments.extend(after_bar.unwrap_or_default());
     let (rest, ()) = expect("`,` or `)`", sign(")"))(rest)?;
-    Ok((rest, Reference { name, arguments, span: span_between(input, rest) }))
+    Ok((
+        rest,
+        Reference {
+            name,
+            arguments,
+            span: span_between(input, rest),
+        },
+    ))
 }
 
 fn parameter_list(input: Input) -> Parsed<Vec<Parameter>> {
@@ -161,9 +206,14 @@ fn parameter_list(input: Input) -> Parsed<Vec<Parameter>> {
 }
 
 fn parameter(input: Input) -> Parsed<Parameter> {
-    let adornment = map_opt(word, |word| Adornment::ALL.into_iter().find(|a| a.keyword() == word.text));
+    let adornment = map_opt(word, |word| {
+        Adornment::ALL
+            .into_iter()
+            .find(|a| a.keyword() == word.text)
+    });
     let (rest, adornment) = opt(adornment).parse(input)?;
-    let (rest, key_first) = opt((keyword("key"), same_line, not(keyword("key")), peek(word))).parse(rest)?;
+    let (rest, key_first) =
+        opt((keyword("key"), same_line, not(keyword("key")), peek(word))).parse(rest)?;
     let (rest, name) = match adornment {
         Some(_) => expect("the name of the parameter", word)(rest)?,
         None => word(rest)?,
@@ -171,8 +221,18 @@ fn parameter(input: Input) -> Parsed<Parameter> {
     let (rest, key_last) = opt(terminated(keyword("key"), not(arrow))).parse(rest)?;
     let tags = expect("a tag, such as `key`", many1(preceded(same_line, word)));
     let (rest, tags) = opt(preceded(sign(":"), tags)).parse(rest)?;
-    let key = key_first.is_some() || key_last.is_some() || tags.iter().flatten().any(|tag| tag.text == "key");
-    Ok((rest, Parameter { adornment, name, key, span: span_between(input, rest) }))
+    let key = key_first.is_some()
+        || key_last.is_some()
+        || tags.iter().flatten().any(|tag| tag.text == "key");
+    Ok((
+        rest,
+        Parameter {
+            adornment,
+            name,
+            key,
+            span: span_between(input, rest),
+        },
+    ))
 }
 
 /// Moves on by at least one token, to a `}` or the start of a line where `resumes` holds.
@@ -180,7 +240,9 @@ fn skip_until<'a>(mut input: Input<'a>, resumes: impl Fn(Input<'a>) -> bool) -> 
     loop {
         input = after_token(skip_blanks(input));
         let next = skip_blanks(input);
-        if next.is_empty() || ((same_line(input).is_err() || next.starts_with('}')) && resumes(next)) {
+        if next.is_empty()
+            || ((same_line(input).is_err() || next.starts_with('}')) && resumes(next))
+        {
             return input;
         }
     }
@@ -196,7 +258,10 @@ fn after_token(input: Input) -> Input {
 fn explain<'a>(error: nom::Err<Stop<'a>>, start: Input<'a>) -> Diagnostic {
     let Stop { at, expected } = match error {
         nom::Err::Error(stop) | nom::Err::Failure(stop) => stop,
-        nom::Err::Incomplete(_) => Stop { at: start, expected: "more text" },
+        nom::Err::Incomplete(_) => Stop {
+            at: start,
+            expected: "more text",
+        },
     };
     let next = skip_blanks(at);
     if next.is_empty() {

@@ -6,22 +6,40 @@ use crate::term::Source;
 
 fn show_parameters(parameters: &[Parameter]) -> String {
     let show = |p: &Parameter| {
-        let adornment = p.adornment.map_or(String::new(), |adornment| format!("{adornment} "));
+        let adornment = p
+            .adornment
+            .map_or(String::new(), |adornment| format!("{adornment} "));
         format!("{adornment}{}{}", p.name.text, if p.key { "*" } else { "" })
     };
     parameters.iter().map(show).collect::<Vec<_>>().join(",")
 }
 
 fn show(protocol: &Declaration) -> String {
-    let roles: Vec<_> = protocol.roles.iter().map(|role| role.text.as_str()).collect();
-    let (public, private) = (show_parameters(&protocol.public), show_parameters(&protocol.private));
-    let mut text = format!("{}: {}; {public}; {private}", protocol.name.text, roles.join(","));
+    let roles: Vec<_> = protocol
+        .roles
+        .iter()
+        .map(|role| role.text.as_str())
+        .collect();
+    let (public, private) = (
+        show_parameters(&protocol.public),
+        show_parameters(&protocol.private),
+    );
+    let mut text = format!(
+        "{}: {}; {public}; {private}",
+        protocol.name.text,
+        roles.join(",")
+    );
     for item in &protocol.items {
         text += &match item {
             Item::Message(m) => {
                 let to: Vec<_> = m.receivers.iter().map(|role| role.text.as_str()).collect();
                 let parameters = show_parameters(&m.parameters);
-                format!("; {}>{} {}[{parameters}]", m.sender.text, to.join(","), m.name.text)
+                format!(
+                    "; {}>{} {}[{parameters}]",
+                    m.sender.text,
+                    to.join(","),
+                    m.name.text
+                )
             }
             Item::Reference(r) => format!("; {}({})", r.name.text, show_parameters(&r.arguments)),
         };
@@ -31,7 +49,10 @@ fn show(protocol: &Declaration) -> String {
 
 fn read(text: &str) -> (Vec<String>, Vec<String>) {
     let (protocols, errors) = parse(&Source::new("p.bspl", text));
-    (protocols.iter().map(show).collect(), errors.iter().map(ToString::to_string).collect())
+    (
+        protocols.iter().map(show).collect(),
+        errors.iter().map(ToString::to_string).collect(),
+    )
 }
 
 #[test]
@@ -52,7 +73,8 @@ fn every_dialect_reads_the_same() {
 fn references_and_keywords_used_as_names() {
     let text = "P { roles A, B, C\n parameters out key key, opt x\n private private, y\n\
                 Sub Two (A, B | out key key, y)\n A ↦ B, C: m[nil private] }";
-    let expected = "P: A,B,C; out key*,opt x; private,y; Sub Two(A,B,out key*,y); A>B,C m[nil private]";
+    let expected =
+        "P: A,B,C; out key*,opt x; private,y; Sub Two(A,B,out key*,y); A>B,C m[nil private]";
     assert_eq!(read(text), (vec![expected.into()], vec![]));
 }
 
@@ -62,7 +84,10 @@ fn all_errors_come_in_one_go() {
         "P { roles A, B\n parameters out ID key out x\n A -> B: m[out ID out x]\n A B: n[in ID]\n\
          A -> B: fine[in ID]\n A -> B: o(in ID)\nQ { roles A\n A -> A: m[out] }\n/* R */",
     );
-    let errors: Vec<_> = errors.iter().map(|error| error.lines().next().unwrap()).collect();
+    let errors: Vec<_> = errors
+        .iter()
+        .map(|error| error.lines().next().unwrap())
+        .collect();
     assert_eq!(
         errors,
         [

@@ -26,7 +26,10 @@ pub(super) struct Stop<'a> {
 
 impl<'a> ParseError<Input<'a>> for Stop<'a> {
     fn from_error_kind(at: Input<'a>, _: ErrorKind) -> Self {
-        Stop { at, expected: "something else" }
+        Stop {
+            at,
+            expected: "something else",
+        }
     }
 
     fn append(_: Input<'a>, _: ErrorKind, other: Self) -> Self {
@@ -47,14 +50,17 @@ pub(super) fn expect<'a, T>(
 
 pub(super) fn skip_blanks(input: Input) -> Input {
     let comment = preceded(alt((tag("//"), tag("#"))), take_till(|c| c == '\n'));
-    let skipped: Parsed<usize> = many0_count(alt((take_while1(char::is_whitespace), comment))).parse(input);
+    let skipped: Parsed<usize> =
+        many0_count(alt((take_while1(char::is_whitespace), comment))).parse(input);
     skipped.map_or(input, |(rest, _)| rest)
 }
 
 /// From the first token of `start` up to `rest`.
 pub(super) fn span_between(start: Input, rest: Input) -> Span {
     let end = rest.location_offset();
-    start.extra.span(skip_blanks(start).location_offset().min(end)..end)
+    start
+        .extra
+        .span(skip_blanks(start).location_offset().min(end)..end)
 }
 
 pub(super) fn same_line(input: Input) -> Parsed<()> {
@@ -71,11 +77,22 @@ pub(super) fn sign<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, (
 }
 
 pub(super) fn arrow(input: Input) -> Parsed<()> {
-    alt((sign("->"), sign("→"), sign("↦"), sign(r"$\mapsto$"), sign(r"$\mo$"))).parse(input)
+    alt((
+        sign("->"),
+        sign("→"),
+        sign("↦"),
+        sign(r"$\mapsto$"),
+        sign(r"$\mo$"),
+    ))
+    .parse(input)
 }
 
 pub(super) fn keyword<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
-    move |input| verify(letters, |found: &Input| **found == text).map(drop).parse(skip_blanks(input))
+    move |input| {
+        verify(letters, |found: &Input| **found == text)
+            .map(drop)
+            .parse(skip_blanks(input))
+    }
 }
 
 /// A word may hold `-` and `>`, but ends before an arrow.
@@ -87,7 +104,13 @@ fn letters(input: Input) -> Parsed<Input> {
 pub(super) fn word(input: Input) -> Parsed<Word> {
     let typeset = delimited(tag(r"$\msf{"), letters, tag("}$"));
     let (rest, text) = alt((letters, typeset)).parse(skip_blanks(input))?;
-    Ok((rest, Word { text: text.to_string(), span: span_between(input, rest) }))
+    Ok((
+        rest,
+        Word {
+            text: text.to_string(),
+            span: span_between(input, rest),
+        },
+    ))
 }
 
 /// The name of a protocol: the words up to the end of the line.
@@ -98,5 +121,11 @@ pub(super) fn name(input: Input) -> Parsed<Word> {
         name.text.push_str(&next.text);
         rest = after;
     }
-    Ok((rest, Word { span: span_between(input, rest), ..name }))
+    Ok((
+        rest,
+        Word {
+            span: span_between(input, rest),
+            ..name
+        },
+    ))
 }

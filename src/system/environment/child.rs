@@ -21,14 +21,32 @@ const LINES_AT_ONCE: usize = 10_000;
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 enum Reply {
     Ready {},
-    Percepts { agent: Option<String>, percepts: Vec<Value> },
-    Done { id: u64, error: Option<String> },
-    WakeAfter { ms: f64 },
-    Print { text: String },
-    Stop { status: Option<u8> },
-    Answers { answers: Vec<Vec<Value>> },
-    Value { value: Value },
-    Error { error: String },
+    Percepts {
+        agent: Option<String>,
+        percepts: Vec<Value>,
+    },
+    Done {
+        id: u64,
+        error: Option<String>,
+    },
+    WakeAfter {
+        ms: f64,
+    },
+    Print {
+        text: String,
+    },
+    Stop {
+        status: Option<u8>,
+    },
+    Answers {
+        answers: Vec<Vec<Value>>,
+    },
+    Value {
+        value: Value,
+    },
+    Error {
+        error: String,
+    },
 }
 
 fn nonsense(program: &Program, line: &str, why: impl std::fmt::Display) -> Diagnostic {
@@ -42,22 +60,27 @@ fn nonsense(program: &Program, line: &str, why: impl std::fmt::Display) -> Diagn
 pub(crate) fn change_in(line: &str) -> Result<Option<Change>, String> {
     let percept = |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
         literal if literal.is_literal() && literal.is_ground() => Ok(literal),
-        other => Err(format!("`{}` is not a literal without variables", other.brief())),
+        other => Err(format!(
+            "`{}` is not a literal without variables",
+            other.brief()
+        )),
     };
-    Ok(Some(match serde_json::from_str(line).map_err(|why| why.to_string())? {
-        Reply::Ready {} => return Ok(None),
-        Reply::Percepts { agent, percepts } => Change::Percepts(
-            agent.as_deref().map(Sym::new),
-            percepts.iter().map(percept).collect::<Result<_, _>>()?,
-        ),
-        Reply::Done { id, error } => Change::Done(id, error.map_or(Ok(()), Err)),
-        Reply::WakeAfter { ms } => Change::WakeAfter((ms * 1000.0) as u64),
-        Reply::Print { text } => Change::Print(text),
-        Reply::Stop { status } => Change::Stop(status.unwrap_or(0)),
-        Reply::Answers { .. } | Reply::Value { .. } | Reply::Error { .. } => {
-            return Err("no internal action was called".into());
-        }
-    }))
+    Ok(Some(
+        match serde_json::from_str(line).map_err(|why| why.to_string())? {
+            Reply::Ready {} => return Ok(None),
+            Reply::Percepts { agent, percepts } => Change::Percepts(
+                agent.as_deref().map(Sym::new),
+                percepts.iter().map(percept).collect::<Result<_, _>>()?,
+            ),
+            Reply::Done { id, error } => Change::Done(id, error.map_or(Ok(()), Err)),
+            Reply::WakeAfter { ms } => Change::WakeAfter((ms * 1000.0) as u64),
+            Reply::Print { text } => Change::Print(text),
+            Reply::Stop { status } => Change::Stop(status.unwrap_or(0)),
+            Reply::Answers { .. } | Reply::Value { .. } | Reply::Error { .. } => {
+                return Err("no internal action was called".into());
+            }
+        },
+    ))
 }
 
 pub(crate) struct ChildEnvironment {
@@ -109,9 +132,13 @@ impl Medium for ChildEnvironment {
 
     fn receive(&mut self, mut wait: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
         for _ in 0..LINES_AT_ONCE {
-            let Some(line) = self.process.read(std::mem::take(&mut wait))? else { break };
-            changes
-                .extend(self.understand(&line).map_err(|why| nonsense(&self.process.program, &line, why))?);
+            let Some(line) = self.process.read(std::mem::take(&mut wait))? else {
+                break;
+            };
+            changes.extend(
+                self.understand(&line)
+                    .map_err(|why| nonsense(&self.process.program, &line, why))?,
+            );
         }
         let program = &self.process.program;
         if self.is_working() && self.working_since.elapsed() > program.timeout {
@@ -140,7 +167,11 @@ pub(crate) struct ChildActions {
 
 impl ChildActions {
     pub fn new(package: &str, program: &Program) -> ChildActions {
-        ChildActions { package: format!("{package}."), program: program.clone(), process: Mutex::new(None) }
+        ChildActions {
+            package: format!("{package}."),
+            program: program.clone(),
+            process: Mutex::new(None),
+        }
     }
 
     /// The outer error ends the process; the inner one is its own answer.
@@ -156,24 +187,35 @@ impl ChildActions {
             call.args().iter().map(to_json).collect::<Vec<_>>(),
         );
         process.write(&json!({ "type": kind, "agent": agent, "name": call.name(), "args": args }));
-        let line = process.read(self.program.timeout)?.ok_or_else(|| self.program.too_slow())?;
+        let line = process
+            .read(self.program.timeout)?
+            .ok_or_else(|| self.program.too_slow())?;
         let instance = |answer: &Vec<Value>| match answer
             .iter()
             .map(from_json)
             .collect::<Result<crate::term::Args, _>>()?
         {
             args if args.len() == call.args().len() => Ok(call.edited(|call| call.args = args)),
-            args => {
-                Err(format!("an answer has {} arguments, and the call {}", args.len(), call.args().len()))
-            }
+            args => Err(format!(
+                "an answer has {} arguments, and the call {}",
+                args.len(),
+                call.args().len()
+            )),
         };
-        let answers = match serde_json::from_str(&line).map_err(|why| nonsense(&self.program, &line, why))? {
+        let answers = match serde_json::from_str(&line)
+            .map_err(|why| nonsense(&self.program, &line, why))?
+        {
             Reply::Error { error } => return Ok(Err(format!("`{}`: {error}", call.brief()))),
             Reply::Value { value } if is_function => from_json(&value).map(|value| vec![value]),
             Reply::Answers { answers } if !is_function => answers.iter().map(instance).collect(),
-            _ => Err(format!("expected `{}` or `error`", if is_function { "value" } else { "answers" })),
+            _ => Err(format!(
+                "expected `{}` or `error`",
+                if is_function { "value" } else { "answers" }
+            )),
         };
-        answers.map(Ok).map_err(|why| nonsense(&self.program, &line, why))
+        answers
+            .map(Ok)
+            .map_err(|why| nonsense(&self.program, &line, why))
     }
 }
 
@@ -184,12 +226,17 @@ impl Supplier for ChildActions {
 
     fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String> {
         let mut held = self.process.lock().unwrap_or_else(PoisonError::into_inner);
-        let state = held.get_or_insert_with(|| Process::start(&self.program).map_err(|error| error.message));
-        self.ask(state.as_mut().map_err(|why| why.clone())?, agent, call, is_function).unwrap_or_else(
-            |error| {
-                *state = Err(error.message.clone());
-                Err(error.message)
-            },
+        let state = held
+            .get_or_insert_with(|| Process::start(&self.program).map_err(|error| error.message));
+        self.ask(
+            state.as_mut().map_err(|why| why.clone())?,
+            agent,
+            call,
+            is_function,
         )
+        .unwrap_or_else(|error| {
+            *state = Err(error.message.clone());
+            Err(error.message)
+        })
     }
 }

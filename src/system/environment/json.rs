@@ -18,12 +18,20 @@ fn convert(term: &Term, depth: u32) -> Value {
     };
     match term {
         _ if let Some(number) = term.as_number().filter(|number| number.is_finite()) => {
-            if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
+            if number.fract() == 0.0 && number.abs() < 9e15 {
+                json!(number as i64)
+            } else {
+                json!(number)
+            }
         }
         Term::Str(text) => json!(text.as_str()),
         Term::Var(var) => json!({ "var": var.index() }),
-        Term::Atom(name) if *name == names::TRUE || *name == names::FALSE => json!(*name == names::TRUE),
-        _ if depth < MAX_DEPTH && term.is_list() && *term.end() == Term::Nil => all(&mut term.items()),
+        Term::Atom(name) if *name == names::TRUE || *name == names::FALSE => {
+            json!(*name == names::TRUE)
+        }
+        _ if depth < MAX_DEPTH && term.is_list() && *term.end() == Term::Nil => {
+            all(&mut term.items())
+        }
         _ if depth < MAX_DEPTH
             && term.is_literal()
             && term.namespace().is_none()
@@ -44,32 +52,51 @@ pub(super) fn from_json(value: &Value) -> Result<Term, String> {
     deep(|| match value {
         Value::Bool(truth) => Ok(Term::boolean(*truth)),
         Value::Number(number) => match (number.as_f64(), number.as_i128()) {
-            (Some(near), whole) if whole.is_none_or(|whole| near as i128 == whole) => Ok(Term::num(near)),
-            _ => Err(format!("{number} cannot be kept exactly; send it as a string")),
+            (Some(near), whole) if whole.is_none_or(|whole| near as i128 == whole) => {
+                Ok(Term::num(near))
+            }
+            _ => Err(format!(
+                "{number} cannot be kept exactly; send it as a string"
+            )),
         },
         Value::String(text) => Ok(Term::string(text.as_str())),
-        Value::Array(items) => items.iter().map(from_json).collect::<Result<Vec<_>, _>>().map(Term::list),
+        Value::Array(items) => items
+            .iter()
+            .map(from_json)
+            .collect::<Result<Vec<_>, _>>()
+            .map(Term::list),
         Value::Object(object) => from_object(object),
         Value::Null => Err("null is not a term".into()),
     })
 }
 
 fn from_object(object: &Map<String, Value>) -> Result<Term, String> {
-    let list = |key: &str| match object.get(key).map(from_json).transpose()?.unwrap_or_default() {
+    let list = |key: &str| match object
+        .get(key)
+        .map(from_json)
+        .transpose()?
+        .unwrap_or_default()
+    {
         list if list.is_list() => Ok(list),
         _ => Err(format!("`{key}` must be an array")),
     };
     if let Some(text) = object.get("text").and_then(Value::as_str) {
         return parse(text);
     }
-    if let Some(index) = object.get("var").and_then(Value::as_u64).filter(|&index| index < 1 << 20) {
+    if let Some(index) = object
+        .get("var")
+        .and_then(Value::as_u64)
+        .filter(|&index| index < 1 << 20)
+    {
         return Ok(Term::var(index as u32));
     }
     let written = object
         .get("name")
         .and_then(Value::as_str)
         .ok_or("an object needs `name`, `var` or `text` to be a term")?;
-    let head = parse(written).ok().filter(|head| head.is_literal() && head.args().is_empty());
+    let head = parse(written)
+        .ok()
+        .filter(|head| head.is_literal() && head.args().is_empty());
     let head = head.ok_or_else(|| {
         format!("`{written}` is not a name; names start with a lower-case letter, or are in single quotes")
     })?;
@@ -88,7 +115,11 @@ pub(crate) fn parse(text: &str) -> Result<Term, String> {
     let mut bindings = Bindings::default();
     bindings.allocate(term.var_count());
     let value = bindings.export(&term, 0);
-    if bindings.is_faulted() { Err(format!("`{text}` has no value")) } else { Ok(value) }
+    if bindings.is_faulted() {
+        Err(format!("`{text}` has no value"))
+    } else {
+        Ok(value)
+    }
 }
 
 #[cfg(test)]
@@ -106,14 +137,26 @@ mod tests {
             &nested,
         ] {
             let term = parse(text).unwrap();
-            assert_eq!(from_json(&serde_json::from_str(&to_json(&term).to_string()).unwrap()), Ok(term));
+            assert_eq!(
+                from_json(&serde_json::from_str(&to_json(&term).to_string()).unwrap()),
+                Ok(term)
+            );
         }
     }
 
     #[test]
     fn what_cannot_be_a_term_is_refused() {
-        for text in ["null", "9007199254740993", r#"{"name": "Big"}"#, r#"{"name": "f", "args": 1}"#, "{}"] {
-            assert!(from_json(&serde_json::from_str(text).unwrap()).is_err(), "{text}");
+        for text in [
+            "null",
+            "9007199254740993",
+            r#"{"name": "Big"}"#,
+            r#"{"name": "f", "args": 1}"#,
+            "{}",
+        ] {
+            assert!(
+                from_json(&serde_json::from_str(text).unwrap()).is_err(),
+                "{text}"
+            );
         }
     }
 }

@@ -77,8 +77,14 @@ impl Environment {
             seed: world.seed,
         });
         let (own, pending, wakes) = Default::default();
-        let mut environment =
-            Environment { medium: Ok(medium), common: Vec::new(), own, pending, actions_begun: 0, wakes };
+        let mut environment = Environment {
+            medium: Ok(medium),
+            common: Vec::new(),
+            own,
+            pending,
+            actions_begun: 0,
+            wakes,
+        };
         environment.exchange(world, Duration::ZERO);
         environment.settle(world);
         environment
@@ -87,14 +93,32 @@ impl Environment {
     /// Takes the outputs that are meant for an environment, and gives the others back.
     pub fn take(&mut self, output: Output, world: &mut World) -> Option<Output> {
         match (&mut self.medium, output) {
-            (Ok(medium), Output::Act { agent, ticket, action }) => {
+            (
+                Ok(medium),
+                Output::Act {
+                    agent,
+                    ticket,
+                    action,
+                },
+            ) => {
                 self.actions_begun += 1;
-                self.pending.insert(self.actions_begun, (agent.clone(), ticket));
-                medium.send(Stimulus::Act { id: self.actions_begun, agent, action });
+                self.pending
+                    .insert(self.actions_begun, (agent.clone(), ticket));
+                medium.send(Stimulus::Act {
+                    id: self.actions_begun,
+                    agent,
+                    action,
+                });
                 None
             }
             (Err(why), Output::Act { agent, ticket, .. }) => {
-                world.notify(&agent, Input::Done { ticket, result: Err(why.clone()) });
+                world.notify(
+                    &agent,
+                    Input::Done {
+                        ticket,
+                        result: Err(why.clone()),
+                    },
+                );
                 None
             }
             (Ok(medium), Output::Born(agent)) => {
@@ -118,14 +142,19 @@ impl Environment {
 
     /// Whether something may still come from it, timers aside.
     pub fn is_live(&self) -> bool {
-        self.medium.as_ref().is_ok_and(|medium| medium.is_working() || medium.is_spontaneous())
+        self.medium
+            .as_ref()
+            .is_ok_and(|medium| medium.is_working() || medium.is_spontaneous())
     }
 
     /// Wakes it if it is time, and applies what it has done, waiting at most `wait` for that.
     /// Virtual time stands still until it has answered, so that runs repeat.
     pub fn exchange(&mut self, world: &mut World, wait: Duration) {
         let now = world.clock.now();
-        while let (Ok(medium), true) = (&mut self.medium, self.wakes.first().is_some_and(|due| *due <= now)) {
+        while let (Ok(medium), true) = (
+            &mut self.medium,
+            self.wakes.first().is_some_and(|due| *due <= now),
+        ) {
             self.wakes.pop_first();
             medium.send(Stimulus::Wake);
         }
@@ -145,10 +174,18 @@ impl Environment {
         let Ok(medium) = &mut self.medium else { return };
         let mut changes = Vec::new();
         let outcome = medium.receive(wait, &mut changes);
-        changes.into_iter().for_each(|change| self.apply(change, world));
+        changes
+            .into_iter()
+            .for_each(|change| self.apply(change, world));
         if let Err(error) = outcome {
             for (agent, ticket) in std::mem::take(&mut self.pending).into_values() {
-                world.notify(&agent, Input::Done { ticket, result: Err(error.message.clone()) });
+                world.notify(
+                    &agent,
+                    Input::Done {
+                        ticket,
+                        result: Err(error.message.clone()),
+                    },
+                );
             }
             self.medium = Err(error.message.clone());
             self.wakes.clear();
@@ -170,12 +207,22 @@ impl Environment {
             }
             Change::Done(id, result) => {
                 if let Some((agent, ticket)) = self.pending.remove(&id) {
-                    world.notify(&agent, Input::Done { ticket, result: result.map(|()| Term::Nil) });
+                    world.notify(
+                        &agent,
+                        Input::Done {
+                            ticket,
+                            result: result.map(|()| Term::Nil),
+                        },
+                    );
                 }
             }
             Change::WakeAfter(delay) => {
                 // Two requests for one time are two wakes, and no time at all would stop a virtual clock.
-                let mut due = world.clock.now().saturating_add(delay.max(1)).min(Micros::MAX / 2);
+                let mut due = world
+                    .clock
+                    .now()
+                    .saturating_add(delay.max(1))
+                    .min(Micros::MAX / 2);
                 while !self.wakes.insert(due) {
                     due += 1;
                 }
@@ -186,7 +233,10 @@ impl Environment {
     }
 
     fn show(&self, agent: &Sym, world: &mut World) {
-        let percepts = self.common.iter().chain(self.own.get(agent).into_iter().flatten());
+        let percepts = self
+            .common
+            .iter()
+            .chain(self.own.get(agent).into_iter().flatten());
         world.notify(agent, Input::Percepts(percepts.cloned().collect()));
     }
 }

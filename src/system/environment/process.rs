@@ -28,13 +28,19 @@ pub(crate) struct Program {
 
 impl Program {
     pub(in crate::system) fn read(table: &mut Table, folder: &Path) -> Option<Program> {
-        let (command, seconds) = (table.strings("command"), table.whole("timeout").unwrap_or(10));
+        let (command, seconds) = (
+            table.strings("command"),
+            table.whole("timeout").unwrap_or(10),
+        );
         let Some(span) = command.first().map(|first| first.span.clone()) else {
             let error = Diagnostic::error("this table needs a `command`").at(&table.span, "here");
             table.report(error.hint("for example, command = [\"python3\", \"world.py\"]"));
             return None;
         };
-        let command = command.into_iter().map(|Located { text, .. }| text).collect();
+        let command = command
+            .into_iter()
+            .map(|Located { text, .. }| text)
+            .collect();
         Some(Program {
             command,
             folder: Path::new(".").join(folder),
@@ -45,12 +51,17 @@ impl Program {
 
     /// `what` completes a sentence about the program.
     pub fn error(&self, what: &str) -> Diagnostic {
-        Diagnostic::error(format!("`{}` {what}", self.command.join(" "))).at(&self.span, "this program")
+        Diagnostic::error(format!("`{}` {what}", self.command.join(" ")))
+            .at(&self.span, "this program")
     }
 
     pub fn too_slow(&self) -> Diagnostic {
         let hint = "if it is just slow, raise `timeout` beside its `command`; if it has answered, it must flush its output";
-        self.error(&format!("has not answered within {} s", self.timeout.as_secs())).hint(hint)
+        self.error(&format!(
+            "has not answered within {} s",
+            self.timeout.as_secs()
+        ))
+        .hint(hint)
     }
 }
 
@@ -67,8 +78,10 @@ pub(super) struct Process {
 impl Process {
     pub fn start(program: &Program) -> Result<Process, Diagnostic> {
         let name = &program.command[0];
-        let in_project =
-            name.contains(['/', '\\']).then(|| std::path::absolute(program.folder.join(name)).ok()).flatten();
+        let in_project = name
+            .contains(['/', '\\'])
+            .then(|| std::path::absolute(program.folder.join(name)).ok())
+            .flatten();
         let mut command = Command::new(in_project.unwrap_or(name.into()));
         command
             .args(&program.command[1..])
@@ -87,16 +100,27 @@ impl Process {
         let ((input, to_write), (read, output)) = (unbounded::<String>(), bounded(1024));
         if let (Some(mut stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) {
             std::thread::spawn(move || {
-                to_write.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes()))
+                to_write
+                    .into_iter()
+                    .try_for_each(|line| stdin.write_all(line.as_bytes()))
             });
             std::thread::spawn(move || read_lines(stdout, &read));
         }
-        Ok(Process { program: program.clone(), child, guard, input: Some(input), output, _library: library })
+        Ok(Process {
+            program: program.clone(),
+            child,
+            guard,
+            input: Some(input),
+            output,
+            _library: library,
+        })
     }
 
     /// If the child is gone, reading says so.
     pub fn write(&self, message: &serde_json::Value) {
-        self.input.iter().for_each(|input| drop(input.send(format!("{message}\n"))));
+        self.input
+            .iter()
+            .for_each(|input| drop(input.send(format!("{message}\n"))));
     }
 
     /// The next line, if one comes in time.
@@ -107,7 +131,9 @@ impl Process {
             Err(RecvTimeoutError::Disconnected) => {
                 let ending = self
                     .wait_for_end()
-                    .map_or("has closed its output".into(), |status| format!("has ended ({status})"));
+                    .map_or("has closed its output".into(), |status| {
+                        format!("has ended ({status})")
+                    });
                 Err(self.program.error(&ending))
             }
         }
@@ -149,7 +175,9 @@ fn read_lines(stream: impl Read, lines: &Sender<Result<String, &'static str>>) {
             Ok(_) => String::from_utf8(bytes).map_err(|_| "wrote a line that is not UTF-8"),
         };
         let is_last = line.is_err();
-        if !line.as_ref().is_ok_and(|line| line.trim().is_empty()) && lines.send(line).is_err() || is_last {
+        if !line.as_ref().is_ok_and(|line| line.trim().is_empty()) && lines.send(line).is_err()
+            || is_last
+        {
             return;
         }
     }
@@ -161,7 +189,10 @@ fn lend_python_helper(command: &mut Command) -> Option<tempfile::TempDir> {
     std::fs::write(folder.path().join("ragent.py"), PYTHON_HELPER).ok()?;
     let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
     let folders = std::env::split_paths(&inherited).filter(|path| !path.as_os_str().is_empty());
-    command.env("PYTHONPATH", std::env::join_paths(folders.chain([folder.path().to_owned()])).ok()?);
+    command.env(
+        "PYTHONPATH",
+        std::env::join_paths(folders.chain([folder.path().to_owned()])).ok()?,
+    );
     Some(folder)
 }
 

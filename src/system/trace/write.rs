@@ -62,21 +62,39 @@ fn cannot_write(path: &Path, why: &std::io::Error) -> Diagnostic {
 }
 
 fn text(term: &Term) -> String {
-    if term.size() > LARGEST_TERM { term.brief() } else { term.to_string() }
+    if term.size() > LARGEST_TERM {
+        term.brief()
+    } else {
+        term.to_string()
+    }
 }
 
 fn belief(is_added: bool, literal: &Term) -> Event {
-    let (belief, annotations) =
-        (text(&literal.without_annots()), literal.annots().items().map(text).collect());
-    if is_added { Event::Believe { belief, annotations } } else { Event::Forget { belief, annotations } }
+    let (belief, annotations) = (
+        text(&literal.without_annots()),
+        literal.annots().items().map(text).collect(),
+    );
+    if is_added {
+        Event::Believe {
+            belief,
+            annotations,
+        }
+    } else {
+        Event::Forget {
+            belief,
+            annotations,
+        }
+    }
 }
 
 impl World {
     /// Writes how things stand, and from now on all that happens. [`World::end_trace`] must follow.
     pub fn begin_trace(&mut self, path: &Path) -> Result<(), Diagnostic> {
         if crate::system::is_source_name(path) {
-            let error =
-                Diagnostic::error(format!("{} is the name of a source file, not of a trace", path.display()));
+            let error = Diagnostic::error(format!(
+                "{} is the name of a source file, not of a trace",
+                path.display()
+            ));
             return Err(error.hint("name the file to write, as in `--trace run.jsonl`"));
         }
         let file = File::create(path).map_err(|why| cannot_write(path, &why))?;
@@ -86,22 +104,34 @@ impl World {
             pending: Vec::new(),
             failure: None,
         })));
-        tracer.line(&Header { format: FORMAT.into(), version: VERSION, seed: self.seed });
+        tracer.line(&Header {
+            format: FORMAT.into(),
+            version: VERSION,
+            seed: self.seed,
+        });
         (self.tracer, self.is_observed) = (Some(tracer), true);
         self.agents().for_each(|agent| self.trace_start(agent));
         Ok(())
     }
 
     pub fn end_trace(&mut self) -> Result<(), Diagnostic> {
-        let Some(tracer) = self.tracer.take() else { return Ok(()) };
+        let Some(tracer) = self.tracer.take() else {
+            return Ok(());
+        };
         let mut sink = tracer.sink();
         sink.flush();
-        sink.failure.as_ref().map_or(Ok(()), |why| Err(cannot_write(&sink.path, why)))
+        sink.failure
+            .as_ref()
+            .map_or(Ok(()), |why| Err(cannot_write(&sink.path, why)))
     }
 
     pub(in crate::system) fn trace(&self, agent: &Sym, event: Event) {
         if let Some(tracer) = &self.tracer {
-            tracer.line(&Record { time: self.clock.now(), agent: agent.as_str().into(), event });
+            tracer.line(&Record {
+                time: self.clock.now(),
+                agent: agent.as_str().into(),
+                event,
+            });
         }
     }
 
@@ -109,22 +139,37 @@ impl World {
         if self.tracer.is_none() {
             return;
         }
-        self.trace(agent.name(), Event::Start { roles: agent.role_names() });
-        agent.recap().iter().for_each(|happening| self.trace_happening(agent.name(), happening));
+        self.trace(
+            agent.name(),
+            Event::Start {
+                roles: agent.role_names(),
+            },
+        );
+        agent
+            .recap()
+            .iter()
+            .for_each(|happening| self.trace_happening(agent.name(), happening));
     }
 
     #[cold]
     pub(in crate::system) fn trace_effect(&self, agent: &Sym, effect: &Effect) {
         let event = match effect {
             Effect::Happened(happening) => return self.trace_happening(agent, happening),
-            Effect::Send(message) => {
-                Event::Send { to: message.to.as_str().into(), letter: self.letter(agent, message) }
-            }
+            Effect::Send(message) => Event::Send {
+                to: message.to.as_str().into(),
+                letter: self.letter(agent, message),
+            },
             Effect::Print(line) => Event::Print { text: line.clone() },
-            Effect::Warning(warning) => Event::Warn { text: warning.message.clone() },
-            Effect::Failure(failure) => Event::Fail { text: failure.report.message.clone() },
+            Effect::Warning(warning) => Event::Warn {
+                text: warning.message.clone(),
+            },
+            Effect::Failure(failure) => Event::Fail {
+                text: failure.report.message.clone(),
+            },
             Effect::Request { request, .. } => match &**request {
-                Request::Act(action) => Event::Act { action: text(action) },
+                Request::Act(action) => Event::Act {
+                    action: text(action),
+                },
                 _ => return,
             },
             _ => return,
@@ -135,20 +180,41 @@ impl World {
     fn trace_happening(&self, agent: &Sym, happening: &Happening) {
         let event = match happening {
             Happening::Belief { added, literal, .. } => belief(*added, literal),
-            Happening::Enabled { added: true, message } => Event::Enable { message: text(message) },
-            Happening::Enabled { added: false, message } => Event::Disable { message: text(message) },
-            &Happening::Pushed { intention, depth, ref trigger, ref place } => {
+            Happening::Enabled {
+                added: true,
+                message,
+            } => Event::Enable {
+                message: text(message),
+            },
+            Happening::Enabled {
+                added: false,
+                message,
+            } => Event::Disable {
+                message: text(message),
+            },
+            &Happening::Pushed {
+                intention,
+                depth,
+                ref trigger,
+                ref place,
+            } => {
                 let trigger = if trigger.size() > LARGEST_TERM {
                     trigger.brief()
                 } else {
                     crate::term::plan_text(trigger)
                 };
-                Event::Push { intention, depth, trigger, plan: place.as_ref().map(ToString::to_string) }
+                Event::Push {
+                    intention,
+                    depth,
+                    trigger,
+                    plan: place.as_ref().map(ToString::to_string),
+                }
             }
             &Happening::Popped { intention, depth } => Event::Pop { intention, depth },
-            Happening::Received(message) => {
-                Event::Receive { from: message.from.as_str().into(), letter: self.letter(agent, message) }
-            }
+            Happening::Received(message) => Event::Receive {
+                from: message.from.as_str().into(),
+                letter: self.letter(agent, message),
+            },
             _ => return,
         };
         self.trace(agent, event);
@@ -158,7 +224,10 @@ impl World {
         Letter {
             id: message.id,
             content: text(&message.content),
-            performative: message.instance.is_none().then(|| message.performative.as_str().into()),
+            performative: message
+                .instance
+                .is_none()
+                .then(|| message.performative.as_str().into()),
             reply_to: (message.reply_to != 0).then_some(message.reply_to),
             enactment: self.enactment(witness, message),
         }
@@ -166,9 +235,18 @@ impl World {
 
     fn enactment(&self, witness: &Sym, message: &Message) -> Option<String> {
         let instance = message.instance.as_ref()?;
-        let agent = self.places[self.society.place_of(witness)? as usize].agent.as_ref()?;
-        let mut protocols = agent.program.roles.as_ref()?.adapters.iter().map(|adapter| &adapter.protocol);
-        let protocol = protocols.find(|protocol| protocol.name.atom == message.performative.as_str())?;
+        let agent = self.places[self.society.place_of(witness)? as usize]
+            .agent
+            .as_ref()?;
+        let mut protocols = agent
+            .program
+            .roles
+            .as_ref()?
+            .adapters
+            .iter()
+            .map(|adapter| &adapter.protocol);
+        let protocol =
+            protocols.find(|protocol| protocol.name.atom == message.performative.as_str())?;
         let schema = protocol.schemas.get(instance.schema)?;
         // A key that some message lacks tells parts of one enactment apart.
         let is_shared = |key: &usize| protocol.schemas.iter().all(|schema| schema.carries(*key));

@@ -13,11 +13,13 @@ const SHOP: &str = "Shop {
   Seller -> Buyer: offer[out ID key, out item]
   Buyer -> Seller: pay[in ID key, in item, out paid]
 }";
-const TRADERS: &str =
-    "protocols = ['shop.bspl']\n[agents.seller]\nroles = ['Seller']\n[agents.buyer]\nroles = ['Buyer']";
+const TRADERS: &str = "protocols = ['shop.bspl']\n[agents.seller]\nroles = ['Seller']\n[agents.buyer]\nroles = ['Buyer']";
 
 fn run(folder: &Path, file: &str) -> Ran {
-    ragent(folder, &["run", file, "--state", "state", "--virtual-time", "--stats"])
+    ragent(
+        folder,
+        &["run", file, "--state", "state", "--virtual-time", "--stats"],
+    )
 }
 
 fn stored(folder: &Path) -> Vec<u8> {
@@ -26,7 +28,10 @@ fn stored(folder: &Path) -> Vec<u8> {
 
 fn assert_refused(folder: &Path, file: &str, why: &str) {
     let (before, ran) = (stored(folder), run(folder, file));
-    assert!(ran.status == 2 && ran.out.is_empty() && ran.err.contains(why), "{ran:?}");
+    assert!(
+        ran.status == 2 && ran.out.is_empty() && ran.err.contains(why),
+        "{ran:?}"
+    );
     assert!(stored(folder) == before, "the state was changed");
 }
 
@@ -40,9 +45,21 @@ fn a_thousand_purchases_complete_once_through_thirty_kills() {
         run.restart();
     }
     let output = run.end(0);
-    assert!(output.starts_with("[buyer] all agree on 1000 purchases\nagents"), "{output}");
-    assert_eq!((stat(&output, "enactments held"), stat(&output, "violations")), (3000, 0));
-    assert!(stat(&output, "messages delivered") < 5000, "no work was done between the kills");
+    assert!(
+        output.starts_with("[buyer] all agree on 1000 purchases\nagents"),
+        "{output}"
+    );
+    assert_eq!(
+        (
+            stat(&output, "enactments held"),
+            stat(&output, "violations")
+        ),
+        (3000, 0)
+    );
+    assert!(
+        stat(&output, "messages delivered") < 5000,
+        "no work was done between the kills"
+    );
 }
 
 #[test]
@@ -71,8 +88,14 @@ fn what_was_printed_is_never_taken_back() {
 #[test]
 fn a_signal_ends_the_run_cleanly_and_a_timer_outlasts_it() {
     for signal in ["INT", "TERM"] {
-        let folder = project(&[("a.asl", "!go. +!go <- .print(waiting); .wait(3600000); .print(woken).")]);
-        let mut waiting = Process::ragent(folder.path(), &["run", "a.asl", "--state", "state", "--stats"]);
+        let folder = project(&[(
+            "a.asl",
+            "!go. +!go <- .print(waiting); .wait(3600000); .print(woken).",
+        )]);
+        let mut waiting = Process::ragent(
+            folder.path(),
+            &["run", "a.asl", "--state", "state", "--stats"],
+        );
         waiting.expect("waiting");
         assert_refused(folder.path(), "a.asl", "is in use by another process");
         assert_eq!(stat(&waiting.signal(signal), "intentions"), 1);
@@ -83,7 +106,10 @@ fn a_signal_ends_the_run_cleanly_and_a_timer_outlasts_it() {
 
 #[test]
 fn a_signal_ends_a_busy_run_with_no_state() {
-    let folder = project(&[("a.asl", "!go. +!go <- .print(busy); while (true) { .random(_); }.")]);
+    let folder = project(&[(
+        "a.asl",
+        "!go. +!go <- .print(busy); while (true) { .random(_); }.",
+    )]);
     let mut busy = Process::ragent(folder.path(), &["run", "a.asl"]);
     busy.expect("busy");
     assert_eq!(busy.signal("INT"), "[a] busy\n");
@@ -99,14 +125,26 @@ fn newer_and_damaged_states_are_left_alone() {
     run(folder, "a.asl");
     let whole = stored(folder);
     let mut flipped = whole.clone();
-    (0..whole.len()).filter(|&at| whole[at..].starts_with(b"telling")).for_each(|at| flipped[at] ^= 1);
-    for damaged in [&flipped[..], &whole[..whole.len() / 2], &whole[..100], &[], &vec![7; whole.len()]] {
+    (0..whole.len())
+        .filter(|&at| whole[at..].starts_with(b"telling"))
+        .for_each(|at| flipped[at] ^= 1);
+    for damaged in [
+        &flipped[..],
+        &whole[..whole.len() / 2],
+        &whole[..100],
+        &[],
+        &vec![7; whole.len()],
+    ] {
         fs::write(&file, damaged).unwrap();
         assert_refused(folder, "a.asl", "state-1.redb is damaged");
     }
     fs::write(&file, &whole).unwrap();
     fs::write(folder.join("state/state-2.redb"), "").unwrap();
-    assert_refused(folder, "a.asl", "has format 2, and this ragent reads up to 1");
+    assert_refused(
+        folder,
+        "a.asl",
+        "has format 2, and this ragent reads up to 1",
+    );
     fs::remove_file(folder.join("state/state-2.redb")).unwrap();
     assert_eq!(run(folder, "a.asl").out, "[a] a long and telling text\n");
 }
@@ -115,17 +153,30 @@ fn newer_and_damaged_states_are_left_alone() {
 fn a_full_disk_ends_the_run_and_loses_nothing() {
     let source = "!go(1). +!go(101) <- .count(big(_, _), N); .print(all(N)).
         +!go(N) <- ?text(T); +big(N, T); .wait(1); .print(N); !go(N + 1).";
-    let folder = project(&[("a.asl", &format!("text(\"{}\"). {source}", "x".repeat(30_000)))]);
+    let folder = project(&[(
+        "a.asl",
+        &format!("text(\"{}\"). {source}", "x".repeat(30_000)),
+    )]);
     let mut limited = Command::new("sh");
     let script = "trap '' XFSZ; ulimit -f 4500; exec \"$0\" run a.asl --state state";
-    limited.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_ragent")]);
+    limited
+        .current_dir(folder.path())
+        .args(["-c", script, env!("CARGO_BIN_EXE_ragent")]);
     let first = Process::start(limited).end(1);
-    assert!(first.starts_with("[a] 1\n") && first.contains("cannot write the state in state"), "{first}");
+    assert!(
+        first.starts_with("[a] 1\n") && first.contains("cannot write the state in state"),
+        "{first}"
+    );
     let rest = run(folder.path(), "a.asl").out;
-    let printed: Vec<&str> =
-        first.lines().chain(rest.lines()).filter_map(|line| line.strip_prefix("[a] ")).collect();
-    let expected: Vec<String> =
-        (1..=100).map(|number| number.to_string()).chain(["all(100)".into()]).collect();
+    let printed: Vec<&str> = first
+        .lines()
+        .chain(rest.lines())
+        .filter_map(|line| line.strip_prefix("[a] "))
+        .collect();
+    let expected: Vec<String> = (1..=100)
+        .map(|number| number.to_string())
+        .chain(["all(100)".into()])
+        .collect();
     assert_eq!(printed, expected);
 }
 
@@ -143,8 +194,16 @@ fn an_edited_program_keeps_beliefs_and_ends_begun_plans_as_they_were() {
     assert_eq!(run(folder.path(), "a.asl").out, "");
     fs::write(folder.path().join("a.asl"), after).unwrap();
     let ran = run(folder.path(), "a.asl");
-    assert_eq!(ran.out, "[a] old_text\n[a] new_later\n[a] new2x\n[a] added\n[a] new_later\n");
-    assert!(ran.err.contains("[a] 1 intention is inside a plan that has been edited"), "{}", ran.err);
+    assert_eq!(
+        ran.out,
+        "[a] old_text\n[a] new_later\n[a] new2x\n[a] added\n[a] new_later\n"
+    );
+    assert!(
+        ran.err
+            .contains("[a] 1 intention is inside a plan that has been edited"),
+        "{}",
+        ran.err
+    );
 }
 
 #[test]
@@ -152,19 +211,34 @@ fn a_protocol_may_gain_messages_but_not_change_stored_ones() {
     let folder = project(&[
         ("mas.toml", TRADERS),
         ("shop.bspl", SHOP),
-        ("seller.asl", "!go. +!go <- !attempt(offer(1, pen)); .wait(5); !attempt(offer(2, ink)); .stopMAS."),
+        (
+            "seller.asl",
+            "!go. +!go <- !attempt(offer(1, pen)); .wait(5); !attempt(offer(2, ink)); .stopMAS.",
+        ),
         ("buyer.asl", "+enabled(pay(Id, _, _)) : rich <- true."),
     ]);
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     run(folder.path(), ".");
-    write("shop.bspl", &SHOP.replace("out ID key, out item]", "out ID key, out item, out paid]"));
-    assert_refused(folder.path(), ".", "no longer has the message `seller -> buyer: offer[id key, item]`");
     write(
         "shop.bspl",
-        &SHOP
-            .replace("  Seller ->", "  private why\n  Buyer -> Seller: ask[in ID key, out why]\n  Seller ->"),
+        &SHOP.replace("out ID key, out item]", "out ID key, out item, out paid]"),
     );
-    write("seller.asl", "+ask(Id, _) <- .print(asked(Id)). +pay(Id, Item, _) <- .print(paid(Id, Item)).");
+    assert_refused(
+        folder.path(),
+        ".",
+        "no longer has the message `seller -> buyer: offer[id key, item]`",
+    );
+    write(
+        "shop.bspl",
+        &SHOP.replace(
+            "  Seller ->",
+            "  private why\n  Buyer -> Seller: ask[in ID key, out why]\n  Seller ->",
+        ),
+    );
+    write(
+        "seller.asl",
+        "+ask(Id, _) <- .print(asked(Id)). +pay(Id, Item, _) <- .print(paid(Id, Item)).",
+    );
     write(
         "buyer.asl",
         "+enabled(pay(Id, _, _)) <- !attempt(pay(Id, _, cash)). +enabled(ask(Id, _)) <- !attempt(ask(Id, size)).",
@@ -172,7 +246,12 @@ fn a_protocol_may_gain_messages_but_not_change_stored_ones() {
     let ran = run(folder.path(), ".");
     let mut lines: Vec<&str> = ran.out.lines().map(|line| &line[9..]).collect();
     lines.sort();
-    assert_eq!(lines, ["asked(1)", "asked(2)", "paid(1,pen)", "paid(2,ink)"], "{}", ran.err);
+    assert_eq!(
+        lines,
+        ["asked(1)", "asked(2)", "paid(1,pen)", "paid(2,ink)"],
+        "{}",
+        ran.err
+    );
 }
 
 #[test]
@@ -180,20 +259,41 @@ fn the_dead_stay_dead_and_new_agents_start() {
     let source = "!go. +!go : .my_name(a) <- .kill_agent(b); .create_agent(kid, \"kid.asl\"); .clone(twin); .wait(5); .stopMAS;
         .all_names(L); .print(L); .send(kid, achieve, hello). +!go : .my_name(c) <- .print(new). +!go.";
     let agents = "[agents.a]\n[agents.b]\nsource = 'a.asl'\n";
-    let folder =
-        project(&[("mas.toml", agents), ("a.asl", source), ("kid.asl", "+!hello <- .print(hello).")]);
+    let folder = project(&[
+        ("mas.toml", agents),
+        ("a.asl", source),
+        ("kid.asl", "+!hello <- .print(hello)."),
+    ]);
     run(folder.path(), ".");
-    fs::write(folder.path().join("mas.toml"), "[agents.b]\nsource = 'a.asl'").unwrap();
-    assert_refused(folder.path(), ".", "it holds the agent `a`, but the project has no agent `a`");
-    fs::write(folder.path().join("mas.toml"), format!("{agents}[agents.c]\nsource = 'a.asl'")).unwrap();
-    assert_eq!(run(folder.path(), ".").out, "[a] [a,c,kid,twin]\n[c] new\n[kid] hello\n");
+    fs::write(
+        folder.path().join("mas.toml"),
+        "[agents.b]\nsource = 'a.asl'",
+    )
+    .unwrap();
+    assert_refused(
+        folder.path(),
+        ".",
+        "it holds the agent `a`, but the project has no agent `a`",
+    );
+    fs::write(
+        folder.path().join("mas.toml"),
+        format!("{agents}[agents.c]\nsource = 'a.asl'"),
+    )
+    .unwrap();
+    assert_eq!(
+        run(folder.path(), ".").out,
+        "[a] [a,c,kid,twin]\n[c] new\n[kid] hello\n"
+    );
 }
 
 #[test]
 fn an_action_cut_off_by_a_crash_fails_and_is_not_repeated() {
     let world = "while read line; do case $line in *launch*) echo launched >&2;; *start*) echo '{\"type\":\"ready\"}';; esac; done";
     let folder = project(&[
-        ("mas.toml", "[agents.a]\n[environment]\ncommand = ['sh', 'world.sh']"),
+        (
+            "mas.toml",
+            "[agents.a]\n[environment]\ncommand = ['sh', 'world.sh']",
+        ),
         ("world.sh", world),
         (
             "a.asl",
@@ -217,12 +317,22 @@ fn a_retired_enactment_is_forgotten_and_its_messages_are_duplicates() {
     let seller = "!go. +!go <- !attempt(offer(1, pen)); !attempt(offer(2, ink)); .wait(5); .stopMAS; !resend(offer(1, _)).";
     let buyer = "+offer(1, _) <- .retire(offer[id(1)]); .print(retired).
         +duplicate(M) <- .findall(Id, offer(Id, _) | enabled(pay(Id, _, _)), L); .print(M, L).";
-    let folder =
-        project(&[("mas.toml", TRADERS), ("shop.bspl", SHOP), ("seller.asl", seller), ("buyer.asl", buyer)]);
+    let folder = project(&[
+        ("mas.toml", TRADERS),
+        ("shop.bspl", SHOP),
+        ("seller.asl", seller),
+        ("buyer.asl", buyer),
+    ]);
     assert_eq!(run(folder.path(), ".").out, "[buyer] retired\n");
     let ran = run(folder.path(), ".");
     assert_eq!(ran.out, "[buyer] offer(1,pen)[2,2]\n");
-    assert_eq!((stat(&ran.err, "enactments held"), stat(&ran.err, "enactments retired")), (3, 1));
+    assert_eq!(
+        (
+            stat(&ran.err, "enactments held"),
+            stat(&ran.err, "enactments retired")
+        ),
+        (3, 1)
+    );
 }
 
 #[test]
@@ -243,17 +353,26 @@ fn enactments_retire_by_the_age_of_their_last_message_across_restarts() {
 
 #[test]
 fn the_repl_looks_into_a_crashed_state_and_changes_nothing() {
-    let folder =
-        project(&[("a.asl", "!go. +!go <- +mood(calm); .print(waiting); .wait(3600000); .print(woken).")]);
+    let folder = project(&[(
+        "a.asl",
+        "!go. +!go <- +mood(calm); .print(waiting); .wait(3600000); .print(woken).",
+    )]);
     let mut crashed = Process::ragent(folder.path(), &["run", "a.asl", "--state", "state"]);
     crashed.expect("waiting");
     crashed.kill();
     let before = stored(folder.path());
     let repl = |state| {
-        ragent_with_input(folder.path(), &["repl", "a.asl", "--state", state], "a: ?mood(M)\na: +new\n:run\n")
+        ragent_with_input(
+            folder.path(),
+            &["repl", "a.asl", "--state", state],
+            "a: ?mood(M)\na: +new\n:run\n",
+        )
     };
     let ran = repl("state");
-    assert!(ran.out.contains("calm") && ran.out.contains("woken") && !ran.out.contains("waiting"), "{ran:?}");
+    assert!(
+        ran.out.contains("calm") && ran.out.contains("woken") && !ran.out.contains("waiting"),
+        "{ran:?}"
+    );
     assert!(stored(folder.path()) == before);
     assert!(repl("nowhere").status == 2 && !folder.path().join("nowhere").exists());
 }

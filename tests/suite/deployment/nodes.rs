@@ -19,16 +19,26 @@ struct Server {
 
 impl Server {
     fn start(configuration: &str) -> Server {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let folder = project(&[(
             "server.conf",
             &format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: mail }}\n{configuration}"),
         )]);
         let mut command = Command::new("nats-server");
-        command.current_dir(folder.path()).args(["-c", "server.conf"]);
+        command
+            .current_dir(folder.path())
+            .args(["-c", "server.conf"]);
         let mut process = Process::start(command);
         process.expect("Server is ready");
-        Server { process, url: format!("nats://127.0.0.1:{port}"), _folder: folder }
+        Server {
+            process,
+            url: format!("nats://127.0.0.1:{port}"),
+            _folder: folder,
+        }
     }
 
     fn command(&self, folder: &Path, args: &[&str]) -> Command {
@@ -48,20 +58,27 @@ impl Server {
 
 /// Each agent on a node of its own: `a` on `at_a`.
 fn spread(agents: &[(&str, &str)], settings: &str) -> TempDir {
-    let tables =
-        agents.iter().map(|(name, _)| format!("[agents.{name}]\n[nodes.at_{name}]\nagents = ['{name}']\n"));
+    let tables = agents
+        .iter()
+        .map(|(name, _)| format!("[agents.{name}]\n[nodes.at_{name}]\nagents = ['{name}']\n"));
     let folder = project(&[(
         "mas.toml",
-        &format!("[nats]\nsystem = 'test'\n{settings}\n{}", String::from_iter(tables)),
+        &format!(
+            "[nats]\nsystem = 'test'\n{settings}\n{}",
+            String::from_iter(tables)
+        ),
     )]);
-    agents
-        .iter()
-        .for_each(|(name, source)| fs::write(folder.path().join(format!("{name}.asl")), source).unwrap());
+    agents.iter().for_each(|(name, source)| {
+        fs::write(folder.path().join(format!("{name}.asl")), source).unwrap()
+    });
     folder
 }
 
 fn printed(output: &str) -> Vec<&str> {
-    output.lines().filter(|line| line.starts_with('[')).collect()
+    output
+        .lines()
+        .filter(|line| line.starts_with('['))
+        .collect()
 }
 
 /// Kills one process at a time, and starts it again a little later.
@@ -79,16 +96,30 @@ fn wreak_havoc(processes: &mut [&mut Process], kills: u32, most_millis: u64) {
 #[test]
 #[ignore = "needs nats-server"]
 fn three_nodes_complete_a_thousand_purchases_once_through_thirty_kills() {
-    let nodes = ["seller", "buyer", "bank"].map(|name| format!("[nodes.{name}]\nagents = ['{name}']\n"));
-    let (mut server, folder) =
-        (Server::start(""), purchases(14, &format!("[nats]\nsystem = 'shop'\n{}", nodes.concat())));
+    let nodes =
+        ["seller", "buyer", "bank"].map(|name| format!("[nodes.{name}]\nagents = ['{name}']\n"));
+    let (mut server, folder) = (
+        Server::start(""),
+        purchases(14, &format!("[nats]\nsystem = 'shop'\n{}", nodes.concat())),
+    );
     let [mut seller, mut buyer, mut bank] =
         ["seller", "buyer", "bank"].map(|name| server.durable_node(&folder, name));
-    wreak_havoc(&mut [&mut seller, &mut buyer, &mut bank, &mut server.process], 30, 600);
-    assert_eq!(printed(&buyer.end(0)), ["[buyer] all agree on 1000 purchases"]);
+    wreak_havoc(
+        &mut [&mut seller, &mut buyer, &mut bank, &mut server.process],
+        30,
+        600,
+    );
+    assert_eq!(
+        printed(&buyer.end(0)),
+        ["[buyer] all agree on 1000 purchases"]
+    );
     for output in [seller.end(0), buyer.end(0), bank.end(0)] {
-        let figures = ["enactments held", "violations", "refused from nodes"].map(|name| stat(&output, name));
-        assert!(figures == [1000, 0, 0] && !output.contains("lost some mail"), "{output}");
+        let figures =
+            ["enactments held", "violations", "refused from nodes"].map(|name| stat(&output, name));
+        assert!(
+            figures == [1000, 0, 0] && !output.contains("lost some mail"),
+            "{output}"
+        );
     }
     assert!(server.process.output().matches("Server is ready").count() > 2);
 }
@@ -96,27 +127,50 @@ fn three_nodes_complete_a_thousand_purchases_once_through_thirty_kills() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_commands_of_the_manual_start_two_nodes() {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
+        .to_string();
     let url = format!("nats://127.0.0.1:{port}");
     let tables = fragment("deployment", "[nats]");
-    let tables = tables.lines().filter(|line| !line.starts_with("url")).collect::<Vec<_>>().join("\n");
+    let tables = tables
+        .lines()
+        .filter(|line| !line.starts_with("url"))
+        .collect::<Vec<_>>()
+        .join("\n");
     let folder = project(&[
-        ("mas.toml", &format!("[agents.seller]\n[agents.buyer]\n[agents.bank]\n{tables}")),
+        (
+            "mas.toml",
+            &format!("[agents.seller]\n[agents.buyer]\n[agents.bank]\n{tables}"),
+        ),
         ("seller.asl", "+order(X) <- .print(X); .stopMAS."),
         ("buyer.asl", "!go. +!go <- .send(seller, tell, order(tea))."),
         ("bank.asl", ""),
     ]);
     let start = |line: &str| {
-        let words: Vec<&str> = line.split_whitespace().take_while(|word| *word != "#").collect();
+        let words: Vec<&str> = line
+            .split_whitespace()
+            .take_while(|word| *word != "#")
+            .collect();
         let mut command = ragent_command(folder.path(), &words[1..]);
         if words[0] != "ragent" {
             command = Command::new(words[0]);
-            command.current_dir(folder.path()).args(&words[1..]).args(["-a", "127.0.0.1", "-p", &port]);
+            command.current_dir(folder.path()).args(&words[1..]).args([
+                "-a",
+                "127.0.0.1",
+                "-p",
+                &port,
+            ]);
         }
         command.env("NATS_URL", &url);
         Process::start(command)
     };
-    let mut processes: Vec<Process> = fragment("deployment", "nats-server").lines().map(start).collect();
+    let mut processes: Vec<Process> = fragment("deployment", "nats-server")
+        .lines()
+        .map(start)
+        .collect();
     assert_eq!(printed(&processes[1].end(0)), ["[seller] tea"]);
     processes[2].end(0);
 }
@@ -130,7 +184,11 @@ fn mail_asks_and_the_directory_cross_nodes_that_start_in_any_order() {
         -provider(P, _) <- .print(gone(P)); .stopMAS(0, 3).";
     let b = "+early[source(S)] <- .print(S); .create_agent(kid, \"kid.asl\"). +!close <- .kill_agent(kid).";
     let (mut server, folder) = (Server::start(""), spread(&[("a", a), ("b", b)], ""));
-    fs::write(folder.path().join("kid.asl"), "brews(mint). !go. +!go <- .df_register(tea).").unwrap();
+    fs::write(
+        folder.path().join("kid.asl"),
+        "brews(mint). !go. +!go <- .df_register(tea).",
+    )
+    .unwrap();
     server.process.kill();
     let mut a = server.node(&folder, "at_a");
     a.expect("waiting for the NATS server");
@@ -138,7 +196,11 @@ fn mail_asks_and_the_directory_cross_nodes_that_start_in_any_order() {
     let mut b = server.node(&folder, "at_b");
     assert_eq!(
         printed(&a.end(3)),
-        ["[a] sent", "[a] brews(mint)[source(kid)][kid][a,b,kid,df]", "[a] gone(kid)"]
+        [
+            "[a] sent",
+            "[a] brews(mint)[source(kid)][kid][a,b,kid,df]",
+            "[a] gone(kid)"
+        ]
     );
     assert_eq!(printed(&b.end(3)), ["[b] a"]);
     assert_eq!(
@@ -155,9 +217,11 @@ fn a_fast_sender_is_paused_until_an_absent_node_takes_its_mail() {
         "!go. +!go <- for (.range(N, 1, 6000)) {{ .send(b, signal, n(N, \"{}\")); .wait(0); }} .print(done).",
         "x".repeat(1000)
     );
-    let b =
-        "last(0). @n[atomic] +n(N, _) : last(N - 1) <- -+last(N); if (N == 6000) { .print(all); .stopMAS; }.";
-    let (server, folder) = (Server::start(""), spread(&[("a", &a), ("b", b)], "waiting_bytes = 1048576"));
+    let b = "last(0). @n[atomic] +n(N, _) : last(N - 1) <- -+last(N); if (N == 6000) { .print(all); .stopMAS; }.";
+    let (server, folder) = (
+        Server::start(""),
+        spread(&[("a", &a), ("b", b)], "waiting_bytes = 1048576"),
+    );
     let mut a = server.node(&folder, "at_a");
     a.expect("has reached `waiting_bytes`");
     assert!(!a.output().contains("[a] done"));
@@ -173,9 +237,10 @@ fn code_from_another_node_is_refused_unless_allowed() {
         .send(b, askOne, .my_name(_), Name); .send(b, askHow, { +!theirs }, How); .send(b, achieve, show); if (Name == false & How == false) { .print(refused) } else { .print(answered) }.";
     let b = "+!theirs. +!show <- .count(.relevant_plan({ +!x }, _) | .relevant_plan({ +!y }, _) | r, N); .print(N); .wait(200); .stopMAS.";
     let server = Server::start("");
-    for (setting, expected) in
-        [("", ["[a] refused", "[b] 0"]), ("allow_plans = true", ["[a] answered", "[b] 3"])]
-    {
+    for (setting, expected) in [
+        ("", ["[a] refused", "[b] 0"]),
+        ("allow_plans = true", ["[a] answered", "[b] 3"]),
+    ] {
         let folder = spread(&[("a", a), ("b", b)], setting);
         let [mut a, mut b] = ["at_a", "at_b"].map(|name| server.node(&folder, name));
         let output = a.end(0) + &b.end(0);
@@ -190,16 +255,36 @@ fn an_agent_moves_among_nodes_that_are_killed_and_loses_nothing() {
     let nodes = "[nats]\nsystem = 'shop'\nallow_moves = true\n[nodes.n0]\nagents = ['seller']\n[nodes.n1]\nagents = ['buyer']\n[nodes.n2]\nagents = ['bank']";
     let (mut server, folder) = (Server::start(""), purchases(6, nodes));
     let manifest = fs::read_to_string(folder.path().join("mas.toml")).unwrap();
-    fs::write(folder.path().join("mas.toml"), manifest.replace("'buyer.asl',", "'buyer.asl', 'roam.asl',"))
-        .unwrap();
+    fs::write(
+        folder.path().join("mas.toml"),
+        manifest.replace("'buyer.asl',", "'buyer.asl', 'roam.asl',"),
+    )
+    .unwrap();
     let roam = "!roam(2). +!roam(N) : N < 20 & tally(K, _) & K < 900 <- .concat(n, N mod 3, Node); .move_to(Node); .print(here); .wait(60); !roam(N + 1). +!roam(_).";
     fs::write(folder.path().join("roam.asl"), roam).unwrap();
     let [mut first, mut second, mut third] =
         ["n0", "n1", "n2"].map(|name| server.durable_node(&folder, name));
-    wreak_havoc(&mut [&mut first, &mut second, &mut third, &mut server.process], 12, 500);
+    wreak_havoc(
+        &mut [&mut first, &mut second, &mut third, &mut server.process],
+        12,
+        500,
+    );
     let outputs = [first.end(0), second.end(0), third.end(0)];
-    assert_eq!(outputs.concat().matches("[buyer] all agree on 1000 purchases").count(), 1, "{outputs:?}");
-    assert_eq!(outputs.iter().map(|output| stat(output, "enactments held")).sum::<u64>(), 3000);
+    assert_eq!(
+        outputs
+            .concat()
+            .matches("[buyer] all agree on 1000 purchases")
+            .count(),
+        1,
+        "{outputs:?}"
+    );
+    assert_eq!(
+        outputs
+            .iter()
+            .map(|output| stat(output, "enactments held"))
+            .sum::<u64>(),
+        3000
+    );
     for output in outputs {
         assert!(
             output.contains("[buyer] here")
@@ -214,31 +299,60 @@ fn an_agent_moves_among_nodes_that_are_killed_and_loses_nothing() {
 #[ignore = "needs nats-server"]
 fn moving_needs_leave_and_a_node_runs_once() {
     let a = "!go(at_b). !go(mars). +!go(Node) <- .move_to(Node). -!go(_)[error_msg(Why)] <- .print(Why). +!ping <- .print(connected).";
-    let (server, folder) =
-        (Server::start(""), spread(&[("a", a), ("b", "!go. +!go <- .send(a, achieve, ping).")], ""));
+    let (server, folder) = (
+        Server::start(""),
+        spread(
+            &[("a", a), ("b", "!go. +!go <- .send(a, achieve, ping).")],
+            "",
+        ),
+    );
     let [mut a, _b] = ["at_a", "at_b"].map(|name| server.durable_node(&folder, name));
-    ["set `allow_moves = true`", "there is no node `mars`", "connected"]
-        .iter()
-        .for_each(|text| a.expect(text));
-    assert!(server.node(&folder, "at_a").end(1).contains("the node `at_a` is already running"));
+    [
+        "set `allow_moves = true`",
+        "there is no node `mars`",
+        "connected",
+    ]
+    .iter()
+    .for_each(|text| a.expect(text));
+    assert!(
+        server
+            .node(&folder, "at_a")
+            .end(1)
+            .contains("the node `at_a` is already running")
+    );
     a.signal("TERM");
-    let mut mistaken = Process::start(server.command(folder.path(), &["--node", "at_b", "--state", "at_a"]));
-    assert!(mistaken.end(2).contains("holds the state of the node `at_a`, not of the node `at_b`"));
-    assert!(server.node(&folder, "at_c").end(2).contains("the nodes are at_a, at_b"));
+    let mut mistaken =
+        Process::start(server.command(folder.path(), &["--node", "at_b", "--state", "at_a"]));
+    assert!(
+        mistaken
+            .end(2)
+            .contains("holds the state of the node `at_a`, not of the node `at_b`")
+    );
+    assert!(
+        server
+            .node(&folder, "at_c")
+            .end(2)
+            .contains("the nodes are at_a, at_b")
+    );
 }
 
 /// The permissions that docs/deployment.md shows, for a node of the system `test`.
 fn documented_user(node: &str) -> String {
     let page = fs::read_to_string(crate::support::repository("docs/deployment.md")).unwrap();
     let user = &page[page.find("{ user: shop").unwrap()..page.find("# and one like it").unwrap()];
-    user.replace("$SHOP_PASSWORD", &format!("hunter2{node}")).replace("market", "test").replace("shop", node)
+    user.replace("$SHOP_PASSWORD", &format!("hunter2{node}"))
+        .replace("market", "test")
+        .replace("shop", node)
 }
 
 #[test]
 #[ignore = "needs nats-server and openssl"]
 fn the_server_enforces_who_is_who_over_tls_and_no_secret_is_shown() {
     let folder = spread(
-        &[("a", "!go. +!go <- .send(b, tell, hi)."), ("b", "+hi[source(S)] <- .print(S); .stopMAS.")],
+        &[
+            ("a", "!go. +!go <- .send(b, tell, hi)."),
+            ("b", "+hi[source(S)] <- .print(S); .stopMAS."),
+        ],
         "",
     );
     let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=test \
@@ -259,18 +373,36 @@ fn the_server_enforces_who_is_who_over_tls_and_no_secret_is_shown() {
     ));
     let node = |name: &str, user: &str, password: &str, trusted: &str| {
         let mut command = server.command(folder.path(), &["--node", name]);
-        command.envs([("NATS_USER", user), ("NATS_PASSWORD", password), ("NATS_CA", trusted)]);
+        command.envs([
+            ("NATS_USER", user),
+            ("NATS_PASSWORD", password),
+            ("NATS_CA", trusted),
+        ]);
         Process::start(command)
     };
     for (user, password, trusted, expected) in [
-        ("at_a", "hunter2wrong", "ca.pem", "does not accept this node's credentials"),
+        (
+            "at_a",
+            "hunter2wrong",
+            "ca.pem",
+            "does not accept this node's credentials",
+        ),
         ("at_a", "hunter2at_a", "", "certificate"),
-        ("at_b", "hunter2at_b", "ca.pem", "forbids what this node must do"),
+        (
+            "at_b",
+            "hunter2at_b",
+            "ca.pem",
+            "forbids what this node must do",
+        ),
     ] {
         let output = node("at_a", user, password, trusted).end(1);
-        assert!(output.contains(expected) && !output.contains("hunter2"), "{output}");
+        assert!(
+            output.contains(expected) && !output.contains("hunter2"),
+            "{output}"
+        );
     }
-    let [mut a, mut b] = ["at_a", "at_b"].map(|name| node(name, name, &format!("hunter2{name}"), "ca.pem"));
+    let [mut a, mut b] =
+        ["at_a", "at_b"].map(|name| node(name, name, &format!("hunter2{name}"), "ca.pem"));
     assert_eq!(printed(&(a.end(0) + &b.end(0))), ["[b] a"]);
 }
 
@@ -278,11 +410,20 @@ fn the_server_enforces_who_is_who_over_tls_and_no_secret_is_shown() {
 #[ignore = "needs nats-server"]
 fn a_node_cannot_speak_for_the_agent_of_another() {
     let honest = spread(&[("a", ""), ("b", "+hi <- .print(fooled)."), ("c", "")], "");
-    let mistaken = spread(&[("a", "!go. +!go <- .send(b, tell, hi)."), ("b", ""), ("c", "")], "");
+    let mistaken = spread(
+        &[
+            ("a", "!go. +!go <- .send(b, tell, hi)."),
+            ("b", ""),
+            ("c", ""),
+        ],
+        "",
+    );
     let manifest = fs::read_to_string(mistaken.path().join("mas.toml")).unwrap();
     fs::write(
         mistaken.path().join("mas.toml"),
-        manifest.replace("['a']", "[]").replace("['c']", "['a', 'c']"),
+        manifest
+            .replace("['a']", "[]")
+            .replace("['c']", "['a', 'c']"),
     )
     .unwrap();
     let server = Server::start("");
@@ -308,8 +449,14 @@ fn the_stored_sample_of_a_node_sends_its_mail() {
     for folder in copies {
         let mut home = Process::start(server.command(folder.path(), &[&file, "--node", "home"]));
         let mut shop = shop(&server, folder.path());
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (shop.end(0), home.end(0))));
+        let outcome =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (shop.end(0), home.end(0))));
         let (_, home) = outcome.unwrap_or_else(|_| panic!("{}", samples::DRIFT));
-        assert_eq!(stat(&home, "enactments complete"), 1, "{}\n{home}", samples::DRIFT);
+        assert_eq!(
+            stat(&home, "enactments complete"),
+            1,
+            "{}\n{home}",
+            samples::DRIFT
+        );
     }
 }

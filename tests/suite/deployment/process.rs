@@ -28,12 +28,26 @@ impl Process {
     /// Both its streams go to a new file in its folder, through every restart.
     pub fn start(mut command: Command) -> Process {
         let folder = command.get_current_dir().unwrap();
-        let log = (0..).map(|number| folder.join(format!("{number}.log"))).find(|log| !log.exists()).unwrap();
-        let file = || File::options().create(true).append(true).open(&log).unwrap();
+        let log = (0..)
+            .map(|number| folder.join(format!("{number}.log")))
+            .find(|log| !log.exists())
+            .unwrap();
+        let file = || {
+            File::options()
+                .create(true)
+                .append(true)
+                .open(&log)
+                .unwrap()
+        };
         command.stdin(Stdio::null()).stdout(file()).stderr(file());
-        let child =
-            command.spawn().unwrap_or_else(|why| panic!("cannot start {:?}: {why}", command.get_program()));
-        Process { command, child, log }
+        let child = command
+            .spawn()
+            .unwrap_or_else(|why| panic!("cannot start {:?}: {why}", command.get_program()));
+        Process {
+            command,
+            child,
+            log,
+        }
     }
 
     pub fn ragent(folder: &Path, args: &[&str]) -> Process {
@@ -62,8 +76,14 @@ impl Process {
 
     pub fn expect(&mut self, text: &str) {
         self.until(text, |process| {
-            let (has_ended, output) = (process.child.try_wait().unwrap().is_some(), process.output());
-            assert!(output.contains(text) || !has_ended, "it ended without `{text}`:\n{output}");
+            let (has_ended, output) = (
+                process.child.try_wait().unwrap().is_some(),
+                process.output(),
+            );
+            assert!(
+                output.contains(text) || !has_ended,
+                "it ended without `{text}`:\n{output}"
+            );
             output.contains(text).then_some(())
         });
     }
@@ -81,13 +101,23 @@ impl Process {
 
     pub fn signal(&mut self, name: &str) -> String {
         let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         self.end(0)
     }
 
     /// `kill -9`.
     pub fn kill(&mut self) {
-        assert!(self.child.try_wait().unwrap().is_none(), "it has ended by itself:\n{}", self.output());
+        assert!(
+            self.child.try_wait().unwrap().is_none(),
+            "it has ended by itself:\n{}",
+            self.output()
+        );
         self.child.kill().unwrap();
         self.child.wait().unwrap();
     }
@@ -106,8 +136,12 @@ impl Drop for Process {
 
 /// A figure of the last `--stats` report.
 pub fn stat(output: &str, name: &str) -> u64 {
-    let mut figures = output.lines().filter_map(|line| line.strip_prefix(name)?.trim().parse().ok());
-    figures.next_back().unwrap_or_else(|| panic!("no `{name}` in:\n{output}"))
+    let mut figures = output
+        .lines()
+        .filter_map(|line| line.strip_prefix(name)?.trim().parse().ok());
+    figures
+        .next_back()
+        .unwrap_or_else(|| panic!("no `{name}` in:\n{output}"))
 }
 
 /// Seeded choices.
@@ -115,7 +149,10 @@ pub struct Dice(pub u64);
 
 impl Dice {
     pub fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) % bound
     }
 

@@ -14,11 +14,15 @@ pub const DRIFT: &str = "a stored sample is no longer read as it was written, so
     If it is not, write the samples again: RAGENT_WRITE_SAMPLES=1 cargo test stored_sample -- --include-ignored";
 
 pub fn project_file() -> String {
-    repository("tests/cases/deployment/sample/mas.toml").display().to_string()
+    repository("tests/cases/deployment/sample/mas.toml")
+        .display()
+        .to_string()
 }
 
 fn sample(kind: &str, version: u32) -> PathBuf {
-    repository(&format!("tests/cases/deployment/sample/{kind}/state-{version}.redb"))
+    repository(&format!(
+        "tests/cases/deployment/sample/{kind}/state-{version}.redb"
+    ))
 }
 
 /// For each version, a folder with a copy of its sample in `state`. If asked, `write` first makes the newest.
@@ -27,12 +31,20 @@ pub fn copies(kind: &str, write: impl FnOnce(&Path)) -> Vec<TempDir> {
         let folder = tempfile::tempdir().unwrap();
         write(folder.path());
         fs::create_dir_all(sample(kind, CURRENT).parent().unwrap()).unwrap();
-        fs::copy(folder.path().join(format!("state/state-{CURRENT}.redb")), sample(kind, CURRENT)).unwrap();
+        fs::copy(
+            folder.path().join(format!("state/state-{CURRENT}.redb")),
+            sample(kind, CURRENT),
+        )
+        .unwrap();
     }
     let copy = |version| {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("state")).unwrap();
-        fs::copy(sample(kind, version), folder.path().join(format!("state/state-{version}.redb"))).unwrap();
+        fs::copy(
+            sample(kind, version),
+            folder.path().join(format!("state/state-{version}.redb")),
+        )
+        .unwrap();
         folder
     };
     (1..=CURRENT).map(copy).collect()
@@ -40,7 +52,12 @@ pub fn copies(kind: &str, write: impl FnOnce(&Path)) -> Vec<TempDir> {
 
 #[test]
 fn the_stored_sample_of_a_whole_project_goes_on() {
-    let run = |folder: &Path| ragent(folder, &["run", &project_file(), "--state", "state", "--virtual-time"]);
+    let run = |folder: &Path| {
+        ragent(
+            folder,
+            &["run", &project_file(), "--state", "state", "--virtual-time"],
+        )
+    };
     let expected = [
         "pen paid cash",
         "learnt 2",
@@ -51,9 +68,15 @@ fn the_stored_sample_of_a_whole_project_goes_on() {
         "seller-2",
         "cup paid cash",
     ];
-    for folder in copies("whole", |folder| assert_eq!(run(folder).out, "[seller] learnt 1\n")) {
+    for folder in copies("whole", |folder| {
+        assert_eq!(run(folder).out, "[seller] learnt 1\n")
+    }) {
         let ran = run(folder.path());
-        let lines: Vec<&str> = ran.out.lines().map(|line| line.trim_start_matches("[seller] ")).collect();
+        let lines: Vec<&str> = ran
+            .out
+            .lines()
+            .map(|line| line.trim_start_matches("[seller] "))
+            .collect();
         assert!(lines == expected && ran.err.is_empty(), "{DRIFT}\n{ran:#?}");
     }
 }

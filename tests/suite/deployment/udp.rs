@@ -13,13 +13,20 @@ const PROTOCOL: &str = "protocols/ebusiness/iteration1.bspl";
 
 fn socket() -> (UdpSocket, u16) {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    socket
+        .set_read_timeout(Some(Duration::from_secs(60)))
+        .unwrap();
     let port = socket.local_addr().unwrap().port();
     (socket, port)
 }
 
 /// `own` runs this source, and trades with `other`, who is outside.
-fn trader((own, listen): (&str, u16), (other, address): (&str, u16), source: &str, more: &str) -> TempDir {
+fn trader(
+    (own, listen): (&str, u16),
+    (other, address): (&str, u16),
+    source: &str,
+    more: &str,
+) -> TempDir {
     let manifest = format!(
         "protocols = [{:?}]\n[agents.{own}]\nroles = ['{own}']\nsource = 'own.asl'\nlisten = {listen}\n\
          [agents.{other}]\nroles = ['{other}']\naddress = '127.0.0.1:{address}'\n[udp]\nsystem = 'shop'\n{more}",
@@ -29,7 +36,9 @@ fn trader((own, listen): (&str, u16), (other, address): (&str, u16), source: &st
 }
 
 fn message(schema: &str, payload: &str) -> String {
-    format!(r#"{{"schema":"EBusiness/{schema}","payload":{{{payload}}},"meta":{{"system":"shop"}}}}"#)
+    format!(
+        r#"{{"schema":"EBusiness/{schema}","payload":{{{payload}}},"meta":{{"system":"shop"}}}}"#
+    )
 }
 
 fn receive(socket: &UdpSocket) -> String {
@@ -49,10 +58,18 @@ fn atoms_go_out_as_strings_and_are_recognised_when_they_come_back() {
         let known = r#""ID":"order(7)","item":"book","price":2.5"#;
         assert_eq!(receive(&buyer), format!("[{}]", message("offer", known)));
         let known = format!(r#"{known},"decision":"yes""#);
-        buyer.send_to(format!("[{}]", message("accept", &known)).as_bytes(), ("127.0.0.1", port)).unwrap();
+        buyer
+            .send_to(
+                format!("[{}]", message("accept", &known)).as_bytes(),
+                ("127.0.0.1", port),
+            )
+            .unwrap();
         assert_eq!(
             receive(&buyer),
-            format!("[{}]", message("shipment", &format!(r#"{known},"status":[true,"yes"]"#)))
+            format!(
+                "[{}]",
+                message("shipment", &format!(r#"{known},"status":[true,"yes"]"#))
+            )
         );
         assert_eq!(seller.end(0), format!("[seller] [{decision}]\n"));
     }
@@ -61,7 +78,8 @@ fn atoms_go_out_as_strings_and_are_recognised_when_they_come_back() {
 #[test]
 fn bad_datagrams_are_counted_and_dropped() {
     let ((seller, address), port) = (socket(), socket().1);
-    let source = "!go. +!go <- .print(ready); .send(seller, tell, hello). +violation(Why, _) <- .print(Why).
+    let source =
+        "!go. +!go <- .print(ready); .send(seller, tell, hello). +violation(Why, _) <- .print(Why).
         +offer(Id, _, _) <- !attempt(accept(Id, _, _, yes)).";
     let folder = trader(("buyer", port), ("seller", address), source, "");
     let mut buyer = Process::ragent(folder.path(), &["run", "--stats"]);
@@ -74,7 +92,10 @@ fn bad_datagrams_are_counted_and_dropped() {
         offer("1,\"more\":2"),
         offer("1").replace("shop", "\\u001b[2J"),
         offer("1").replace("offer", "nothing"),
-        offer("1").replace("\"x\"", &format!("{}{}", "[".repeat(5000), "]".repeat(5000))),
+        offer("1").replace(
+            "\"x\"",
+            &format!("{}{}", "[".repeat(5000), "]".repeat(5000)),
+        ),
         message("offer", "\"ID\":1"),
         "7".into(),
         "{".into(),
@@ -83,10 +104,16 @@ fn bad_datagrams_are_counted_and_dropped() {
     let others = [
         message("accept", r#""ID":1,"item":"x","price":1,"decision":1"#),
         offer(&"1".repeat(20_000)),
-        format!("7,{},{}", offer("5.0"), offer("5").replace("\"x\"", "\"y\"")),
+        format!(
+            "7,{},{}",
+            offer("5.0"),
+            offer("5").replace("\"x\"", "\"y\"")
+        ),
     ];
     for text in malformed.iter().chain(&others) {
-        seller.send_to(format!("[{text}]").as_bytes(), ("127.0.0.1", port)).unwrap();
+        seller
+            .send_to(format!("[{text}]").as_bytes(), ("127.0.0.1", port))
+            .unwrap();
     }
     assert!(receive(&seller).contains(r#""EBusiness/accept","payload":{"ID":5,"item":"x""#));
     buyer.expect("[buyer] integrity");
@@ -98,7 +125,11 @@ fn bad_datagrams_are_counted_and_dropped() {
         "dropped unsendable",
         "enactments held",
     ];
-    assert_eq!(names.map(|name| stat(&output, name)), [malformed.len() as u64 + 1, 1, 1, 1, 1], "{output}");
+    assert_eq!(
+        names.map(|name| stat(&output, name)),
+        [malformed.len() as u64 + 1, 1, 1, 1, 1],
+        "{output}"
+    );
     assert!(
         output.contains("9007199254740993 cannot be kept exactly") && !output.contains('\u{1b}'),
         "{output}"
@@ -115,7 +146,10 @@ fn fresh_keys_do_not_repeat_after_a_restart_with_no_state() {
         "",
     );
     let [first, second] = [(); 2].map(|()| (ragent(folder.path(), &["run"]), receive(&buyer)).1);
-    assert!(first.contains("\"ID\":\"seller-") && first != second, "{first}");
+    assert!(
+        first.contains("\"ID\":\"seller-") && first != second,
+        "{first}"
+    );
 }
 
 #[test]
@@ -126,18 +160,48 @@ fn mistakes_in_addresses_and_nodes_are_explained() {
     let nodes = |tables: &str| format!("{good}[nats]\nsystem = 'a'\n{tables}");
     for (manifest, expected) in [
         (good.clone(), "cannot listen on"),
-        (good.replace("listen", "#"), "`seller` gets `refuse` from outside, but has no port"),
-        (good.replace(&format!("= {port}"), "= 70000"), "`70000` is no address"),
+        (
+            good.replace("listen", "#"),
+            "`seller` gets `refuse` from outside, but has no port",
+        ),
+        (
+            good.replace(&format!("= {port}"), "= 70000"),
+            "`70000` is no address",
+        ),
         (good.replace("system", "#"), "this table needs a `system`"),
-        (good.replace("[udp]\nsystem", "#"), "an address needs a [udp] table"),
-        (good.replace("address", "goals = 'go'\naddress"), "runs outside this project"),
-        (good.replace("listen", "count = 2\n#"), "several agents play Seller"),
-        (format!("{good}[nodes.a]\nagents = 'seller'"), "nodes need a [nats] table"),
-        (nodes("[nodes.a]\nagents = 'seler'"), "did you mean `seller`?"),
+        (
+            good.replace("[udp]\nsystem", "#"),
+            "an address needs a [udp] table",
+        ),
+        (
+            good.replace("address", "goals = 'go'\naddress"),
+            "runs outside this project",
+        ),
+        (
+            good.replace("listen", "count = 2\n#"),
+            "several agents play Seller",
+        ),
+        (
+            format!("{good}[nodes.a]\nagents = 'seller'"),
+            "nodes need a [nats] table",
+        ),
+        (
+            nodes("[nodes.a]\nagents = 'seler'"),
+            "did you mean `seller`?",
+        ),
         (nodes("[nodes.a]"), "`seller` is on no node"),
-        (nodes("[nodes.a]\nagents = 'seller'\n[nodes.b]\nagents = 'seller'"), "already on the node `a`"),
-        (nodes("[nodes.'a.*']\nagents = 'seller'"), "cannot name a system or a node"),
-        (nodes("url = 'nats://me:hunter2@127.0.0.1:1'"), "holds a secret"),
+        (
+            nodes("[nodes.a]\nagents = 'seller'\n[nodes.b]\nagents = 'seller'"),
+            "already on the node `a`",
+        ),
+        (
+            nodes("[nodes.'a.*']\nagents = 'seller'"),
+            "cannot name a system or a node",
+        ),
+        (
+            nodes("url = 'nats://me:hunter2@127.0.0.1:1'"),
+            "holds a secret",
+        ),
     ] {
         std::fs::write(folder.path().join("mas.toml"), manifest).unwrap();
         let ran = ragent(folder.path(), &["run"]);
@@ -154,27 +218,44 @@ fn ragent_trades_with_the_python_toolkit_in_either_role() {
     for own in ["seller", "buyer"] {
         let ports = [socket(), socket()].map(|(_, port)| port);
         let (buyer, seller) = (("buyer", ports[0]), ("seller", ports[1]));
-        let (inside, outside) = if own == "buyer" { (buyer, seller) } else { (seller, buyer) };
-        let source = std::fs::read_to_string(repository(&format!("benches/deployment/{own}.asl"))).unwrap();
-        let folder = trader(inside, outside, &format!("total(500). stops.\n{source}"), "");
+        let (inside, outside) = if own == "buyer" {
+            (buyer, seller)
+        } else {
+            (seller, buyer)
+        };
+        let source =
+            std::fs::read_to_string(repository(&format!("benches/deployment/{own}.asl"))).unwrap();
+        let folder = trader(
+            inside,
+            outside,
+            &format!("total(500). stops.\n{source}"),
+            "",
+        );
         let start = |name: &str| {
             if name == own {
                 return Process::ragent(folder.path(), &["run", "--stats"]);
             }
-            let mut python = Command::new(std::env::var_os("BSPL_PYTHON").unwrap_or("python3".into()));
+            let mut python =
+                Command::new(std::env::var_os("BSPL_PYTHON").unwrap_or("python3".into()));
             python
                 .current_dir(folder.path())
                 .args(["benches/deployment/trader.py", PROTOCOL].map(repository));
-            python.arg(name).args([ports[0], ports[1], 500].map(|number| number.to_string()));
+            python
+                .arg(name)
+                .args([ports[0], ports[1], 500].map(|number| number.to_string()));
             Process::start(python)
         };
         let mut buyer = start("buyer");
         buyer.expect("ready");
         let (sold, bought) = (start("seller").end(0), buyer.end(0));
-        assert!(sold.contains("sold 500") && bought.contains("bought 500"), "{sold}{bought}");
+        assert!(
+            sold.contains("sold 500") && bought.contains("bought 500"),
+            "{sold}{bought}"
+        );
         let ours = if own == "buyer" { bought } else { sold };
         assert_eq!(
-            ["enactments complete", "violations", "dropped malformed"].map(|name| stat(&ours, name)),
+            ["enactments complete", "violations", "dropped malformed"]
+                .map(|name| stat(&ours, name)),
             [500, 0, 0]
         );
     }
