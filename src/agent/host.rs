@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::intention::Id;
-use super::{Files, Limits, State};
+use super::{Limits, Sources, State};
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Span, Sym, Term};
 
@@ -30,7 +30,7 @@ pub(crate) trait Host {
         None
     }
     fn limits(&self) -> &Limits;
-    fn files(&self) -> &dyn Files;
+    fn sources(&self) -> &dyn Sources;
     fn exists(&self, agent: &Sym) -> bool;
     /// Whether its mailbox is at the limit.
     fn is_flooded(&self, agent: &Sym) -> bool;
@@ -101,7 +101,7 @@ pub(crate) enum Input {
 
 pub(crate) enum Effect {
     /// Only for an observer.
-    Happened(Box<Happening>),
+    Transition(Box<Transition>),
     Print(String),
     Send(Message),
     /// Something went wrong, and the agent went on.
@@ -155,7 +155,7 @@ pub(crate) enum Request {
 
 /// What an agent did, recorded only for an observer.
 #[derive(Clone, Debug)]
-pub(crate) enum Happening {
+pub(crate) enum Transition {
     /// An event was taken from the queue.
     Event(Prefix, Term),
     PlanChosen {

@@ -27,10 +27,10 @@ mod stored;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-pub(crate) use code::{Files, Program, Setting, load};
+pub(crate) use code::{Program, Setting, Sources, load};
 pub(crate) use cycle::Workspace;
 pub(crate) use host::{
-    Effect, Epoch, Failure, Happening, Host, Input, Message, Meter, Micros, Request, Site,
+    Effect, Epoch, Failure, Host, Input, Message, Meter, Micros, Request, Site, Transition,
 };
 pub(crate) use limits::{Limits, limit_message};
 pub(crate) use native::Roles;

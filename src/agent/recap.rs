@@ -1,13 +1,13 @@
-//! An agent as it stands, told as the happenings that would lead there.
+//! An agent as it stands, told as the transitions that would lead there.
 
 use super::code::Program;
 use super::intention::Intention;
-use super::{Agent, Happening, native};
+use super::{Agent, Transition, native};
 use crate::term::{Kind, Term, names};
 
 impl Agent {
     /// For an observer who comes late.
-    pub fn recap(&self) -> Vec<Happening> {
+    pub fn recap(&self) -> Vec<Transition> {
         let facts = self
             .state
             .beliefs
@@ -20,7 +20,7 @@ impl Agent {
         });
         let beliefs = facts.chain(native::all_beliefs(&self.program, &self.state));
         let mut recap: Vec<_> = beliefs
-            .map(|literal| Happening::Belief {
+            .map(|literal| Transition::Belief {
                 added: true,
                 literal,
                 place: None,
@@ -31,7 +31,7 @@ impl Agent {
             .roles
             .iter()
             .flat_map(|roles| roles.all_enabled(&self.state));
-        recap.extend(enabled.map(|message| Happening::Enabled {
+        recap.extend(enabled.map(|message| Transition::Enabled {
             added: true,
             message,
         }));
@@ -51,14 +51,14 @@ impl Agent {
 }
 
 impl Intention {
-    pub(super) fn pushed(&self, depth: usize, program: &Program) -> Happening {
+    pub(super) fn pushed(&self, depth: usize, program: &Program) -> Transition {
         let frame = &self.frames[depth];
         let trigger = Term::of_kind(
             Kind::Prefixed(frame.goal.prefix),
             [frame.goal.literal.clone()],
         );
         let place = program.get(&frame.plan).term.span().cloned();
-        Happening::Pushed {
+        Transition::Pushed {
             intention: self.number,
             depth,
             trigger,
@@ -66,8 +66,8 @@ impl Intention {
         }
     }
 
-    pub(super) fn popped(&self) -> Happening {
-        Happening::Popped {
+    pub(super) fn popped(&self) -> Transition {
+        Transition::Popped {
             intention: self.number,
             depth: self.frames.len(),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::code::{Unit, name_of};
 use super::{Finding, arity, casting, completion, goals, hermes, hidden, messages, variables};
-use crate::agent::{Files, Roles, Setting, load};
+use crate::agent::{Roles, Setting, Sources, load};
 use crate::protocol::Protocol;
 use crate::syntax::asl::{self, Clause, Item, Options};
 use crate::system::{Clock, Disk, Group, Project};

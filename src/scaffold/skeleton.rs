@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::File;
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::protocol::verify::verify;
 use crate::protocol::{Protocol, RoleId, Schema, Slot, library};
 use crate::syntax::Diagnostic;
@@ -246,8 +246,8 @@ fn sent_in_trial(folder: &Path) -> BTreeSet<String> {
             world.round(&mut workers, CYCLES_A_ROUND);
         }
     }
-    let name = |happening| match happening {
-        Happening::Belief { literal, .. } => literal.args_of(&names::SENT, 1)?[0]
+    let name = |transition| match transition {
+        Transition::Belief { literal, .. } => literal.args_of(&names::SENT, 1)?[0]
             .name()
             .map(Sym::to_string),
         _ => None,

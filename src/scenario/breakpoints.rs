@@ -6,7 +6,7 @@ use super::Simulation;
 use super::command::{Breakpoint, Line};
 use super::note::{NoteKind, message_text};
 use super::question::fits;
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term};
 
@@ -27,11 +27,11 @@ pub(super) struct Breakpoints {
     made: usize,
 }
 
-/// The event that a happening is or raises.
-pub(super) fn event_of(happening: &Happening) -> Option<(Prefix, &Term)> {
-    match happening {
-        Happening::Event(prefix, literal) => Some((*prefix, literal)),
-        Happening::Belief { added, literal, .. } => {
+/// The event that a transition is or raises.
+pub(super) fn event_of(transition: &Transition) -> Option<(Prefix, &Term)> {
+    match transition {
+        Transition::Event(prefix, literal) => Some((*prefix, literal)),
+        Transition::Belief { added, literal, .. } => {
             Some((if *added { Prefix::Add } else { Prefix::Delete }, literal))
         }
         _ => None,
@@ -140,10 +140,10 @@ impl Entry {
             }),
             Breakpoint::Event(trigger) => notes
                 .filter_map(|note| {
-                    let NoteKind::Happened(agent, happening) = note else {
+                    let NoteKind::Transition(agent, transition) = note else {
                         return None;
                     };
-                    let (prefix, literal) = event_of(happening)?;
+                    let (prefix, literal) = event_of(transition)?;
                     if !concerns(agent)
                         || trigger.kind() != Some(Kind::Prefixed(prefix))
                         || !simulation.fits_for(agent, &trigger.args()[0], literal)
@@ -152,9 +152,9 @@ impl Entry {
                     }
                     // A change of belief is met when it is made, so not again when its event is taken.
                     let seen = (agent.clone(), literal.clone());
-                    match happening {
-                        Happening::Event(..) if self.changed.remove(&seen) => return None,
-                        Happening::Belief { .. } => drop(self.changed.insert(seen)),
+                    match transition {
+                        Transition::Event(..) if self.changed.remove(&seen) => return None,
+                        Transition::Belief { .. } => drop(self.changed.insert(seen)),
                         _ => {}
                     }
                     Some(format!("{agent}: {}{}", prefix.text(), literal.brief()))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::note::{Note, NoteKind};
 use super::{Test, counted};
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::term::{Span, Sym, Term, plan_text};
 
 /// A file's name and a place in it.
@@ -76,7 +76,7 @@ impl Coverage {
 
     pub(super) fn record(&mut self, note: &Note) {
         match &note.kind {
-            NoteKind::Happened(_, Happening::PlanChosen { plan }) => {
+            NoteKind::Transition(_, Transition::PlanChosen { plan }) => {
                 self.plans_run.extend(plan.span().map(place))
             }
             NoteKind::Sent(message) => self.sent.extend(

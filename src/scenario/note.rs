@@ -1,6 +1,6 @@
 //! What a simulation tells whoever is watching it.
 
-use crate::agent::{Happening, Message, Micros};
+use crate::agent::{Message, Micros, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term, names};
 
@@ -28,7 +28,7 @@ pub(crate) enum NoteKind {
     Waited,
     Acted(Sym, Term),
     /// Only while the world is observed.
-    Happened(Sym, Happening),
+    Transition(Sym, Transition),
 }
 
 /// `buyer -> seller: accept(1)`. A performative is shown unless it is `tell` or a protocol's.

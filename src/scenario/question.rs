@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Simulation;
-use crate::agent::{Agent, Epoch, Files, Host, Limits, Micros};
+use crate::agent::{Agent, Epoch, Host, Limits, Micros, Sources};
 use crate::syntax::Diagnostic;
 use crate::system::View;
 use crate::term::{Bindings, Kind, Sym, Term, VarName};
@@ -162,8 +162,8 @@ impl Host for Observer<'_> {
         self.view.limits()
     }
 
-    fn files(&self) -> &dyn Files {
-        self.view.files()
+    fn sources(&self) -> &dyn Sources {
+        self.view.sources()
     }
 
     fn exists(&self, agent: &Sym) -> bool {

@@ -293,8 +293,8 @@ impl Simulation {
                 }
                 Output::Print(agent, line) => self.note(|| NoteKind::Print(agent, line)),
                 Output::Warning(warning) => self.note(|| NoteKind::Warning(warning)),
-                Output::Happened(agent, happening) => {
-                    self.note(|| NoteKind::Happened(agent, happening))
+                Output::Transition(agent, transition) => {
+                    self.note(|| NoteKind::Transition(agent, transition))
                 }
                 Output::Failure(agent, failure) => self.judge(&agent, *failure),
                 Output::Act {

@@ -4,7 +4,7 @@ use super::breakpoints::event_of;
 use super::note::{Note, NoteKind, message_text};
 use super::question::{Question, fits};
 use super::{Session, Simulation};
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term, names, plan_text};
 
@@ -16,9 +16,9 @@ fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
         .map(|line| format!("  {}", line.replace('\n', "\n  ")))
 }
 
-fn happenings<'n>(notes: &'n [Note], name: &Sym) -> impl Iterator<Item = &'n Happening> {
+fn transitions<'n>(notes: &'n [Note], name: &Sym) -> impl Iterator<Item = &'n Transition> {
     notes.iter().filter_map(move |note| match &note.kind {
-        NoteKind::Happened(agent, happening) if agent == name => Some(happening),
+        NoteKind::Transition(agent, transition) if agent == name => Some(transition),
         _ => None,
     })
 }
@@ -113,13 +113,13 @@ impl Session {
     fn last_occasion(&self, name: &Sym, prefix: Prefix, pattern: &Term) -> Option<Occasion> {
         let mut last = None;
         self.review(|notes| {
-            let mut happenings = happenings(notes, name).peekable();
-            while let Some(happening) = happenings.next() {
-                if let Some((_, literal)) = event_of(happening)
+            let mut transitions = transitions(notes, name).peekable();
+            while let Some(transition) = transitions.next() {
+                if let Some((_, literal)) = event_of(transition)
                     .filter(|(own, literal)| *own == prefix && fits(pattern, literal))
                 {
-                    let chosen = match (happening, happenings.peek()) {
-                        (Happening::Event(..), Some(Happening::PlanChosen { plan })) => {
+                    let chosen = match (transition, transitions.peek()) {
+                        (Transition::Event(..), Some(Transition::PlanChosen { plan })) => {
                             Some(plan.clone())
                         }
                         _ => None,
@@ -230,15 +230,15 @@ impl Session {
     fn changes_of(&self, name: &Sym, belief: &Term, wants_additions: bool) -> Vec<String> {
         let (mut found, mut told): (Vec<(Term, String)>, Vec<String>) = (Vec::new(), Vec::new());
         self.review(|notes| {
-            for happening in happenings(notes, name) {
-                let (added, literal, place) = match happening {
-                    Happening::Received(message)
+            for transition in transitions(notes, name) {
+                let (added, literal, place) = match transition {
+                    Transition::Received(message)
                         if message.content.one_or_many().any(|item| fits(belief, item)) =>
                     {
                         told = vec![format!("by the message {}", message_text(message))];
                         continue;
                     }
-                    Happening::Belief {
+                    Transition::Belief {
                         added,
                         literal,
                         place,

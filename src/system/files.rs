@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::builtin;
-use crate::agent::{Files, Limits, limit_message};
+use crate::agent::{Limits, Sources, limit_message};
 use crate::syntax::{Diagnostic, decode};
 use crate::term::Source;
 
@@ -131,7 +131,7 @@ impl Disk {
     }
 }
 
-impl Files for Disk {
+impl Sources for Disk {
     fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic> {
         let beside_built_in = from.and_then(|source| {
             source

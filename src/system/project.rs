@@ -9,7 +9,7 @@ use super::files::{Disk, has_extension, read_source};
 use super::society::{Society, Supplier};
 use super::table::Located;
 use super::{Clock, World, jason, manifest};
-use crate::agent::{Agent, Files, Limits, Program, Roles, limit_message};
+use crate::agent::{Agent, Limits, Program, Roles, Sources, limit_message};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Bindings, Sym, Term};

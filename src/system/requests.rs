@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::society::is_wanted;
 use super::{Output, World};
-use crate::agent::{Agent, Effect, Files, Input, Message, Micros, Program, Request, limit_message};
+use crate::agent::{
+    Agent, Effect, Input, Message, Micros, Program, Request, Sources, limit_message,
+};
 use crate::term::{Prefix, Sym, Term, names};
 
 type Answer = Result<Term, String>;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::project::{Group, Project};
 use super::table::Located;
-use crate::agent::{Files, Roles};
+use crate::agent::{Roles, Sources};
 use crate::protocol::adapter::{Adapter, Players};
 use crate::protocol::{self, Name, Protocol, RoleId, library};
 use crate::syntax::bspl::Adornment;

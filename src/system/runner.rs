@@ -160,7 +160,7 @@ impl Runner {
                 } => self.world.save(&agent, ticket, &path, &text),
                 // The receiver was killed in the round in which this was sent.
                 Output::Mail(_) => {}
-                Output::Born(_) | Output::Gone(_) | Output::Happened(..) => {}
+                Output::Born(_) | Output::Gone(_) | Output::Transition(..) => {}
             }
         }
         console.flush()

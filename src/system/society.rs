@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Clock, Disk};
-use crate::agent::{Epoch, Files, Host, Limits, Micros, Program, Setting};
+use crate::agent::{Epoch, Host, Limits, Micros, Program, Setting, Sources};
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
 
@@ -133,7 +133,7 @@ impl Host for View<'_> {
         &self.society.disk.limits
     }
 
-    fn files(&self) -> &dyn Files {
+    fn sources(&self) -> &dyn Sources {
         &self.society.disk
     }
 

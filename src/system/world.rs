@@ -7,7 +7,7 @@ use super::Clock;
 use super::residence::{Departure, Tracked};
 use super::society::{Society, View};
 use super::trace::{Event, Tracer};
-use crate::agent::{Agent, Effect, Failure, Happening, Input, Message, Micros, Program};
+use crate::agent::{Agent, Effect, Failure, Input, Message, Micros, Program, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -35,7 +35,7 @@ pub(crate) enum Output {
     Born(Sym),
     Gone(Sym),
     /// Only while the world is observed.
-    Happened(Sym, Happening),
+    Transition(Sym, Transition),
 }
 
 #[derive(Clone)]
@@ -240,7 +240,7 @@ impl World {
 
     fn apply_rarer(&mut self, agent: &Sym, effect: Effect) {
         let output = match effect {
-            Effect::Happened(happening) => Output::Happened(agent.clone(), *happening),
+            Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
             Effect::Send(message) => Output::Mail(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::Warning(warning) => Output::Warning(warning),

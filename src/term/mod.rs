@@ -18,6 +18,7 @@ mod serial;
 mod span;
 mod symbol;
 mod unify;
+mod view;
 
 pub(crate) use annotations::Annotations;
 pub(crate) use bindings::{Bindings, Fault, Mark, Slots};
@@ -33,6 +34,8 @@ pub(crate) use resolve::Renaming;
 pub(crate) use scalar::{Number, Var};
 pub(crate) use span::{Source, Span};
 pub(crate) use symbol::{VarName, names};
+#[allow(unused_imports)]
+pub(crate) use view::{Plan, Rule, Step, Trigger};
 
 /// An immutable AgentSpeak value. Cloning shares it.
 ///

@@ -374,17 +374,3 @@ impl<'w> Printer<'w> {
         Ok(())
     }
 }
-
-impl Term {
-    /// An `if`, `for`, `while` or fork: a condition or operator, then bodies.
-    pub fn is_control(&self) -> bool {
-        let Some(step) = self.as_compound().filter(|step| step.kind == Kind::Literal) else {
-            return false;
-        };
-        match step.args().len() {
-            2 if step.name == names::FOR || step.name == names::WHILE => true,
-            2 | 3 if step.name == names::IF => true,
-            arity => arity >= 3 && step.name == names::FORK,
-        }
-    }
-}

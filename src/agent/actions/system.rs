@@ -73,7 +73,7 @@ pub(super) const ACTIONS: &[Action] = &[
         ".list_files(\".\", \"helper.*\", [_])",
         |run, args| {
             let pattern = regex(&format!("^(?:{})$", if args.len() == 3 { string(&args[1])? } else { ".*" }))?;
-            let files = run.host.files().list(&text(&args[0])?).into_iter();
+            let files = run.host.sources().list(&text(&args[0])?).into_iter();
             let matching = files.filter(|path| pattern.is_match(path.rsplit('/').next().unwrap_or(path)));
             run.give(&args[args.len() - 1], Term::list(matching.map(Term::string)))
         }),

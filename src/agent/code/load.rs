@@ -8,7 +8,7 @@ use crate::syntax::asl::{self, Clause, Item, Options};
 use crate::term::{Kind, Source, Span, Sym, Term};
 
 /// Where sources come from.
-pub(crate) trait Files {
+pub(crate) trait Sources {
     /// Finds a file as a program names it; `from` is the file that asks. The error has no place yet.
     fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic>;
     /// The files under a folder, at any depth, in order.
@@ -18,7 +18,7 @@ pub(crate) trait Files {
 /// What loading needs to know of the project.
 #[derive(Clone, Copy)]
 pub(crate) struct Setting<'a> {
-    pub files: &'a dyn Files,
+    pub files: &'a dyn Sources,
     pub limits: &'a Limits,
     /// Whether the user supplies an internal action or function of this name.
     pub supplies: &'a dyn Fn(&str) -> bool,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use self::formula::Finding;
 pub(crate) use self::library::{Entry, Library, first_argument_key, label_key};
-pub(crate) use self::load::{Files, Loaded, Setting, load};
+pub(crate) use self::load::{Loaded, Setting, Sources, load};
 pub(crate) use self::program::{Program, fact_as_rule};
 use super::actions::Action;
 use crate::term::{Head, Kind, Prefix, Relation, Sym, Term, names};

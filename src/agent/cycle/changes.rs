@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Run;
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::agent::beliefs::Place;
 use crate::agent::code::{Code, CodeRef};
 use crate::agent::error::{Error, Fallible};
@@ -212,7 +212,7 @@ impl Run<'_> {
 
     #[inline]
     pub(crate) fn changed(&mut self, prefix: Prefix, literal: Term, annots: Annotations) -> Goal {
-        self.note(|run| Happening::Belief {
+        self.note(|run| Transition::Belief {
             added: prefix == Prefix::Add,
             literal: annots.on(&literal),
             place: run.place(),

@@ -6,7 +6,7 @@ use crate::agent::beliefs::Place;
 use crate::agent::code::trigger_parts;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::{Asker, Event, Goal, Id, Wait};
-use crate::agent::{Effect, Happening, Message};
+use crate::agent::{Effect, Message, Transition};
 use crate::term::{Annotations, Kind, Prefix, Renaming, Sym, Term, names};
 
 /// The number in an identifier such as `mid7`.
@@ -147,7 +147,7 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn receive(&mut self, mut message: Message) {
-        self.note(|_| Happening::Received(message.clone()));
+        self.note(|_| Transition::Received(message.clone()));
         if let Some(instance) = message.instance.take() {
             return self.receive_instance(message, &instance);
         }

@@ -23,7 +23,7 @@ use super::code::{Held, Library, Program};
 use super::collections::Contents;
 use super::intention::{Event, Frame, Goal, Id, Status, Timer, Waiting};
 use super::solver::Stacks;
-use super::{Agent, Effect, Happening, Host, Input, Limits, Meter, Micros, State};
+use super::{Agent, Effect, Host, Input, Limits, Meter, Micros, State, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Bindings, Prefix, Slots, Span, Term, names};
 
@@ -31,7 +31,7 @@ use crate::term::{Bindings, Prefix, Slots, Span, Term, names};
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub effects: Vec<Effect>,
-    /// Whether happenings are put among the effects.
+    /// Whether transitions are put among the effects.
     pub is_observed: bool,
     bindings: Bindings,
     spare_slots: Vec<Slots>,
@@ -356,16 +356,16 @@ impl<'p> Run<'p> {
     }
 
     #[inline(always)]
-    pub fn note(&mut self, happening: impl FnOnce(&Self) -> Happening) {
+    pub fn note(&mut self, transition: impl FnOnce(&Self) -> Transition) {
         if self.is_observed {
-            self.record(happening);
+            self.record(transition);
         }
     }
 
     #[cold]
-    fn record(&mut self, happening: impl FnOnce(&Self) -> Happening) {
-        let happening = happening(self);
-        self.effects.push(Effect::Happened(Box::new(happening)));
+    fn record(&mut self, transition: impl FnOnce(&Self) -> Transition) {
+        let transition = transition(self);
+        self.effects.push(Effect::Transition(Box::new(transition)));
     }
 
     pub fn warn(&mut self, message: String, place: Option<&Span>) {

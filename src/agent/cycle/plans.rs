@@ -152,7 +152,7 @@ impl Run<'_> {
         let asker = self.place().map(|place| place.source);
         let source = self
             .host
-            .files()
+            .sources()
             .read(path, asker.as_deref())
             .map_err(|diagnostic| unreadable(&diagnostic))?;
         self.include_source(source, namespace)
@@ -164,7 +164,7 @@ impl Run<'_> {
         namespace: Option<&Sym>,
     ) -> Fallible<()> {
         let setting = Setting {
-            files: self.host.files(),
+            files: self.host.sources(),
             limits: self.limits,
             supplies: &|_| true,
             at_load: true,

@@ -5,7 +5,7 @@ use crate::agent::code::{Code, CodeRef, Held, trigger_parts};
 use crate::agent::error::Fallible;
 use crate::agent::intention::{Event, Goal, Id, Status};
 use crate::agent::solver::OnError;
-use crate::agent::{Happening, Site};
+use crate::agent::{Site, Transition};
 use crate::term::{Bindings, Head, Prefix, Renaming, Term, names};
 
 /// What came of an event.
@@ -27,7 +27,7 @@ impl<'p> Run<'p> {
         {
             return selected;
         }
-        self.note(|_| Happening::Event(event.goal.prefix, event.goal.annotated()));
+        self.note(|_| Transition::Event(event.goal.prefix, event.goal.annotated()));
         self.current = event.intention;
         if let Some(id) = event.intention {
             self.state.intentions[id].set_status(Status::Running);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Run;
-use crate::agent::Happening;
+use crate::agent::Transition;
 use crate::agent::code::{Code, CodeRef, StepKind};
 use crate::agent::error::Error;
 use crate::agent::intention::{Event, Frame, FrameExtra, Goal, Id, Status, Timer, Wait, Waiting};
@@ -26,7 +26,7 @@ impl Run<'_> {
     /// Starts a plan, whose variables are the current bindings.
     #[inline(never)]
     pub(crate) fn adopt(&mut self, plan: CodeRef, goal: Goal, intention: Option<Id>) {
-        self.note(|run| Happening::PlanChosen {
+        self.note(|run| Transition::PlanChosen {
             plan: run.program.get(&plan).term.clone(),
         });
         let id = intention.unwrap_or_else(|| self.state.intentions.start());

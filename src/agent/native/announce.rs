@@ -12,7 +12,7 @@ use crate::agent::code::{Code, CodeRef, Op, first_argument_key};
 use crate::agent::cycle::{Run, Selected, narrow_key, trigger_unifies};
 use crate::agent::error::Fallible;
 use crate::agent::intention::{Event, Goal, Id, Status};
-use crate::agent::{Happening, State};
+use crate::agent::{State, Transition};
 use crate::protocol::adapter::{Draft, Key};
 use crate::term::{Annotations, Prefix, Term, names};
 
@@ -156,7 +156,7 @@ impl Run<'_> {
             }
             _ => return None,
         };
-        self.note(|_| Happening::Event(goal.prefix, goal.annotated()));
+        self.note(|_| Transition::Event(goal.prefix, goal.annotated()));
         if let Some(id) = event.intention {
             self.state.intentions[id].set_status(Status::Running);
         }
@@ -190,7 +190,7 @@ impl Run<'_> {
                     Annotations::own(),
                 )
             };
-            self.note(|_| Happening::Event(Prefix::Add, event().annotated()));
+            self.note(|_| Transition::Event(Prefix::Add, event().annotated()));
             match self.plan_for_form(roles, Prefix::Add, target, &form) {
                 Ok(Some((plan, goal))) if self.attempt_ahead(roles, &plan, &goal) => {
                     self.state.pass_turn(enactment);

@@ -8,7 +8,7 @@ use crate::agent::code::Library;
 use crate::agent::cycle::Run;
 use crate::agent::error::{Error, Fallible};
 use crate::agent::intention::Goal;
-use crate::agent::{Happening, Message as Mail};
+use crate::agent::{Message as Mail, Transition};
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
 use crate::term::{Annotations, Prefix, Sym, Term, names};
 
@@ -231,7 +231,7 @@ impl Run<'_> {
                     schema,
                     &announcement.1,
                 );
-                Happening::Enabled {
+                Transition::Enabled {
                     added: prefix == Prefix::Add,
                     message: roles.open_message(announcement.0, &form),
                 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Event, FORMAT, Header, Letter, Record, VERSION};
-use crate::agent::{Agent, Effect, Happening, Message, Request};
+use crate::agent::{Agent, Effect, Message, Request, Transition};
 use crate::syntax::Diagnostic;
 use crate::system::World;
 use crate::term::{Sym, Term};
@@ -148,13 +148,13 @@ impl World {
         agent
             .recap()
             .iter()
-            .for_each(|happening| self.trace_happening(agent.name(), happening));
+            .for_each(|transition| self.trace_happening(agent.name(), transition));
     }
 
     #[cold]
     pub(in crate::system) fn trace_effect(&self, agent: &Sym, effect: &Effect) {
         let event = match effect {
-            Effect::Happened(happening) => return self.trace_happening(agent, happening),
+            Effect::Transition(transition) => return self.trace_happening(agent, transition),
             Effect::Send(message) => Event::Send {
                 to: message.to.as_str().into(),
                 letter: self.letter(agent, message),
@@ -177,22 +177,22 @@ impl World {
         self.trace(agent, event);
     }
 
-    fn trace_happening(&self, agent: &Sym, happening: &Happening) {
-        let event = match happening {
-            Happening::Belief { added, literal, .. } => belief(*added, literal),
-            Happening::Enabled {
+    fn trace_happening(&self, agent: &Sym, transition: &Transition) {
+        let event = match transition {
+            Transition::Belief { added, literal, .. } => belief(*added, literal),
+            Transition::Enabled {
                 added: true,
                 message,
             } => Event::Enable {
                 message: text(message),
             },
-            Happening::Enabled {
+            Transition::Enabled {
                 added: false,
                 message,
             } => Event::Disable {
                 message: text(message),
             },
-            &Happening::Pushed {
+            &Transition::Pushed {
                 intention,
                 depth,
                 ref trigger,
@@ -210,8 +210,8 @@ impl World {
                     plan: place.as_ref().map(ToString::to_string),
                 }
             }
-            &Happening::Popped { intention, depth } => Event::Pop { intention, depth },
-            Happening::Received(message) => Event::Receive {
+            &Transition::Popped { intention, depth } => Event::Pop { intention, depth },
+            Transition::Received(message) => Event::Receive {
                 from: message.from.as_str().into(),
                 letter: self.letter(agent, message),
             },
