@@ -10,17 +10,23 @@ mod check;
 mod cli;
 mod draw;
 mod embed;
+mod environment;
+mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
 mod net;
+mod project;
 mod protocol;
+mod runner;
 mod scaffold;
 mod scenario;
+mod sources;
 mod store;
 mod syntax;
-mod system;
 mod term;
+mod trace;
+mod world;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

@@ -8,7 +8,6 @@ mod casting;
 mod code;
 mod completion;
 mod goals;
-mod hermes;
 mod hidden;
 mod lint;
 mod messages;

@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{Unit, name_of};
-use super::{Finding, arity, casting, completion, goals, hermes, hidden, messages, variables};
+use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
 use crate::agent::{Roles, Setting, Sources, load};
+use crate::project::{Group, Project};
 use crate::protocol::Protocol;
+use crate::sources::Disk;
 use crate::syntax::asl::{self, Clause, Item, Options};
-use crate::system::{Clock, Disk, Group, Project};
 use crate::term::{Source, Term};
+use crate::world::Clock;
 
 pub(super) struct Checked {
     pub findings: Vec<Finding>,
@@ -49,7 +51,13 @@ pub(super) fn check(path: &Path) -> Checked {
     // A plan that did not parse is missing, and would be missed wherever it is needed.
     if reader.is_whole {
         goals::check(&units, &mut findings);
-        hermes::check(&world, &mut findings);
+        findings.extend(crate::hermes::check(&world).into_iter().map(|fault| {
+            if fault.is_error() {
+                fault.into()
+            } else {
+                super::Lint::NoPlan.found(fault)
+            }
+        }));
     }
     messages::check(&units, &mut findings);
     check_protocols(&protocols, &units, reader.is_whole, &mut findings);

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Finding, project};
 use crate::agent::Limits;
+use crate::project::Project;
 use crate::scenario::Suite;
+use crate::sources::read_source;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, bspl, mas2j};
-use crate::system::{Project, read_source};
 
 /// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
 const PROJECT_REACH: usize = 4;

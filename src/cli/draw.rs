@@ -10,10 +10,12 @@ use crate::draw::automaton::{self, MOST_STATES};
 use crate::draw::page::Page;
 use crate::draw::run::{MOST_MESSAGES, Run, Selection};
 use crate::draw::{self, MOST_PARTS, Picture, no_such};
+use crate::hermes::Design;
+use crate::project::Project;
 use crate::protocol::{self, Name, Protocol, library};
 use crate::syntax::{Diagnostic, has_errors};
-use crate::system::hermes::Design;
-use crate::system::{Clock, Project, trace};
+use crate::trace;
+use crate::world::Clock;
 
 /// Draw a run, a protocol or a Hermes design
 #[derive(clap::Args)]
@@ -296,10 +298,10 @@ impl Draw {
 
     fn of_design(&self, design: &Design, view: Option<View>) -> Result<Picture, Diagnostic> {
         if view != Some(View::Actions) {
-            return Ok(Picture::Graphs(vec![draw::hermes::goals(design)]));
+            return Ok(Picture::Graphs(vec![crate::hermes::goals(design)]));
         }
         match (
-            draw::hermes::action_maps(design, self.goal.as_deref()),
+            crate::hermes::action_maps(design, self.goal.as_deref()),
             &self.goal,
         ) {
             (maps, _) if !maps.is_empty() => Ok(Picture::Graphs(maps)),

@@ -55,7 +55,7 @@ pub fn main() -> ExitCode {
         Command::Repl(repl) => repl.execute(),
         Command::Test(test) => test.execute(),
         Command::Verify(verify) => verify.execute(),
-        Command::Python => terminal::print_all(crate::system::PYTHON_HELPER),
+        Command::Python => terminal::print_all(crate::environment::PYTHON_HELPER),
         Command::Check(check) => check.execute(),
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),

@@ -172,14 +172,14 @@ impl Repl {
 
     /// A project with no test to run is a test of no lines.
     fn open(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Test, Diagnostic> {
-        let is_scenario = |file: &PathBuf| crate::system::has_extension(file, "scenario");
+        let is_scenario = |file: &PathBuf| crate::sources::has_extension(file, "scenario");
         let Some(file) = self
             .file
             .as_ref()
             .filter(|file| is_scenario(file) || self.only.is_some())
         else {
             let project = self.file.clone().or_else(|| {
-                Some(crate::system::project_file_in(Path::new("."))).filter(|file| file.is_file())
+                Some(crate::project::project_file_in(Path::new("."))).filter(|file| file.is_file())
             });
             let mut origin = Origin::load(project.as_deref(), diagnostics);
             if let Some(state) = self.state.as_ref().filter(|_| !has_errors(diagnostics)) {

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use super::terminal::Terminal;
 use super::{DOES_NOT_LOAD, render};
 use crate::net::{Options, Station};
-use crate::system::{Clock, Project, Runner};
+use crate::project::Project;
+use crate::runner::Runner;
+use crate::world::Clock;
 
 /// Run a project until `.stopMAS`, or until nothing more can happen
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::io::{BufWriter, Stdout, Write};
 
 use super::render;
+use crate::runner::Console;
 use crate::syntax::Diagnostic;
-use crate::system::Console;
 use crate::term::Sym;
 
 /// A fault in a loop, or in every agent of a crowd, is reported in full this many times.

@@ -159,7 +159,7 @@ impl Test {
 
     fn write_files(&self, finished: &[Finished]) -> Result<(), Diagnostic> {
         if let Some(file) = &self.junit {
-            if crate::system::is_source_name(file) {
+            if crate::sources::is_source_name(file) {
                 return Err(Diagnostic::error(format!(
                     "{} is the name of a source file, not of a report",
                     file.display()

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::{DOES_NOT_LOAD, render, terminal};
 use crate::agent::Limits;
+use crate::project::Project;
 use crate::protocol::verify::{Answer, Verdict, verify};
 use crate::protocol::{self, Protocol, library};
-use crate::system::{Project, has_extension, read_source};
+use crate::sources::{has_extension, read_source};
 use crate::term::Source;
 
 /// Decide whether BSPL protocols are safe and live

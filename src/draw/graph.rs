@@ -10,14 +10,14 @@ pub(crate) const MOST_PARTS: usize = 600;
 
 #[derive(Default)]
 pub(crate) struct Graph {
-    pub(super) title: String,
-    pub(super) caption: Vec<String>,
-    pub(super) lanes: Vec<String>,
-    pub(super) nodes: Vec<Node>,
+    pub(crate) title: String,
+    pub(crate) caption: Vec<String>,
+    pub(crate) lanes: Vec<String>,
+    pub(crate) nodes: Vec<Node>,
     pub(super) edges: Vec<Edge>,
 }
 
-pub(super) struct Node {
+pub(crate) struct Node {
     pub name: String,
     pub details: Vec<String>,
     pub pen: Pen,
@@ -29,7 +29,7 @@ pub(super) struct Node {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Box,
     Round,
     /// A data store: two lines, open at the sides.
@@ -46,7 +46,7 @@ pub(super) struct Edge {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Course {
+pub(crate) enum Course {
     Arrow,
     /// With no arrowhead.
     Branch,
@@ -92,20 +92,20 @@ pub(super) fn extent<'a>(lines: impl Iterator<Item = &'a String> + Clone) -> Poi
 }
 
 impl Graph {
-    pub(super) fn new(title: String) -> Graph {
+    pub(crate) fn new(title: String) -> Graph {
         Graph {
             title,
             ..Graph::default()
         }
     }
 
-    pub(super) fn add(&mut self, node: Node) -> usize {
+    pub(crate) fn add(&mut self, node: Node) -> usize {
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
     /// An arrow from a node to itself becomes a line of text in it.
-    pub(super) fn link(
+    pub(crate) fn link(
         &mut self,
         from: usize,
         to: usize,

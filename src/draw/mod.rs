@@ -1,11 +1,10 @@
-//! Pictures of runs, protocols and Hermes designs.
+//! Pictures of runs and protocols.
 //!
 //! Each subject becomes one of two kinds of diagram, a sequence or graphs, which each format can show.
 
 pub(crate) mod automaton;
 pub(crate) mod contacts;
-mod graph;
-pub(crate) mod hermes;
+pub(crate) mod graph;
 mod lanes;
 mod layout;
 mod mermaid;
@@ -14,7 +13,7 @@ pub(crate) mod protocol;
 pub(crate) mod run;
 mod sequence;
 mod sequence_svg;
-mod svg;
+pub(crate) mod svg;
 
 use self::graph::Graph;
 pub(crate) use self::graph::MOST_PARTS;

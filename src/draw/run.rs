@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::sequence::{Mark, MarkKind, Message, Sequence};
 use super::{Picture, no_such};
 use crate::syntax::Diagnostic;
-use crate::system::trace::{Event, Letter, Record};
+use crate::trace::{Event, Letter, Record};
 
 /// In one sequence diagram, unless the user asks for more.
 pub(crate) const MOST_MESSAGES: usize = 200;
 
 /// Numbers names in order of first appearance.
 #[derive(Default)]
-pub(super) struct Names {
+pub(crate) struct Names {
     pub list: Vec<String>,
     numbers: HashMap<String, usize>,
 }

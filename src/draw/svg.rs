@@ -12,9 +12,9 @@ const LONGEST_LABEL: usize = 64;
 const MARGIN: f64 = 16.0;
 const TITLE_HEIGHT: f64 = 26.0;
 
-pub(super) const INK: &str = "#1f2933";
-pub(super) const FAINT: &str = "#8793a0";
-pub(super) const ALARM: &str = "#c62828";
+pub(crate) const INK: &str = "#1f2933";
+pub(crate) const FAINT: &str = "#8793a0";
+pub(crate) const ALARM: &str = "#c62828";
 /// Pairs of a line colour and a fill.
 const TONES: [(&str, &str); 8] = [
     ("#1f5fa8", "#e6f0fb"),
@@ -29,7 +29,7 @@ const TONES: [(&str, &str); 8] = [
 
 pub(super) type Point = (f64, f64);
 
-pub(super) fn tone(number: usize) -> (&'static str, &'static str) {
+pub(crate) fn tone(number: usize) -> (&'static str, &'static str) {
     TONES[number % TONES.len()]
 }
 
@@ -92,7 +92,7 @@ pub(super) fn wrapped(
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Dash {
+pub(crate) enum Dash {
     #[default]
     Solid,
     Dashed,
@@ -100,7 +100,7 @@ pub(super) enum Dash {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Pen {
+pub(crate) struct Pen {
     pub colour: &'static str,
     pub dash: Dash,
     pub is_bold: bool,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Value;
+use crate::environment::{Change, Medium, Stimulus};
 use crate::syntax::Diagnostic;
-use crate::system::{Change, Medium, Stimulus};
 use crate::term::Sym;
 
 /// What agents perceive and act on. Its methods run between the agents' rounds, so they should be quick.

@@ -11,9 +11,12 @@ use std::sync::Arc;
 
 pub use self::environment::{Action, Environment, Scene};
 pub use self::value::Value;
+use crate::environment::Medium;
+use crate::project::Project;
+use crate::runner::{Console, Runner};
 use crate::syntax::Diagnostic;
-use crate::system::{Clock, Console, Medium, Project, Runner, Supplier, World};
 use crate::term::{Sym, Term};
+use crate::world::{Clock, Supplier, World};
 
 /// Why something does not load or parse. It prints as every message, each with its file and line.
 #[derive(Clone, Debug)]

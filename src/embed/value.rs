@@ -98,7 +98,9 @@ impl FromStr for Value {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Value, Error> {
-        crate::system::parse_value(text).map(Value).map_err(Error)
+        crate::environment::parse_value(text)
+            .map(Value)
+            .map_err(Error)
     }
 }
 

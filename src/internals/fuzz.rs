@@ -7,16 +7,16 @@ use super::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
 use crate::draw::{self, Picture};
+use crate::environment::{Change, Environment, Medium, Stimulus, change_in};
+use crate::hermes::Design;
 use crate::net::fuzz as net;
+use crate::project::Project;
 use crate::scenario::Suite;
 use crate::store::{Origins, fuzz as store};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
-use crate::system::hermes::Design;
-use crate::system::{
-    Change, Clock, Environment, Medium, Output, Project, Stimulus, Workers, World, change_in,
-};
 use crate::term::{Sym, plan_text};
+use crate::world::{Clock, Output, Workers, World};
 
 thread_local! {
     static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("there is a temporary folder");
@@ -115,8 +115,8 @@ pub fn check(bytes: &[u8]) -> bool {
             .take(1)
             .map(|agent| Design::read(&agent.program))
         {
-            let mut graphs = draw::hermes::action_maps(&design, None);
-            graphs.push(draw::hermes::goals(&design));
+            let mut graphs = crate::hermes::action_maps(&design, None);
+            graphs.push(crate::hermes::goals(&design));
             render(&Picture::Graphs(graphs));
         }
     }
@@ -192,7 +192,7 @@ pub fn scenario(bytes: &[u8]) -> bool {
 /// Reads a trace, and draws it in every way.
 pub fn trace(bytes: &[u8]) -> bool {
     let (mut run, mut page) = (Run::new("run"), Page::new("run"));
-    let read = crate::system::trace::read(&saved_as("run.jsonl", bytes), |record| {
+    let read = crate::trace::read(&saved_as("run.jsonl", bytes), |record| {
         run.take(&record);
         page.take(record);
     });

@@ -5,9 +5,10 @@ pub mod fuzz;
 mod tests;
 
 use crate::agent::{Agent, Workspace};
+use crate::project::Project;
 use crate::syntax::asl::{self, Options};
-use crate::system::{Clock, Project, World};
 use crate::term::{Bindings, Term};
+use crate::world::{Clock, World};
 
 /// One agent, run by hand.
 #[derive(Clone)]

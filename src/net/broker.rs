@@ -11,8 +11,8 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::Fallible;
 use super::signals::Bell;
+use crate::project::{NatsSettings, NodeSettings};
 use crate::syntax::Diagnostic;
-use crate::system::{NatsSettings, NodeSettings};
 use crate::term::Sym;
 
 /// How long the last acknowledgments may take.

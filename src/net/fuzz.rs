@@ -5,10 +5,11 @@ use super::outbox::{Inbox, Outbox};
 use super::udp::Udp;
 use super::{Intake, Post, border};
 use crate::agent::Message;
+use crate::project::UdpSettings;
 use crate::protocol::adapter::Signature;
 use crate::store::{decode, encode};
-use crate::system::{UdpSettings, World};
 use crate::term::Sym;
+use crate::world::World;
 
 /// As if the outside agent `from` had sent it to `to`. Says whether a message was delivered.
 pub(crate) fn take_datagram(

@@ -30,10 +30,12 @@ use self::signals::Signals;
 use self::stats::Stats;
 use self::udp::Udp;
 use crate::agent::Message;
+use crate::project::Project;
+use crate::runner::Link;
 use crate::store::{self, Origins, Store};
 use crate::syntax::Diagnostic;
-use crate::system::{Link, Output, Project, World};
 use crate::term::Sym;
+use crate::world::{Output, World};
 
 /// Agents that never rest are committed this often at most, and so that commits take a fifth of the time.
 const SHORTEST_GROUP: Duration = Duration::from_millis(10);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Station;
 use super::ledger::Ledger;
 use crate::agent::Agent;
-use crate::system::World;
+use crate::world::World;
 
 #[derive(Default)]
 pub(super) struct Stats {

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use super::File;
 use crate::agent::Transition;
+use crate::project::Project;
 use crate::protocol::verify::verify;
 use crate::protocol::{Protocol, RoleId, Schema, Slot, library};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::bspl::Adornment;
-use crate::system::{Clock, Project, Workers};
 use crate::term::{Source, Sym, Term, names};
+use crate::world::{Clock, Workers};
 
 const TESTS: &str = "enactment.scenario";
 /// An enactment of the skeleton that takes more rounds than this goes on for ever.

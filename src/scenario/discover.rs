@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::suite::is_test_plan;
 use crate::agent::Limits;
+use crate::sources::{has_extension, read_source};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Item, Options};
-use crate::system::{has_extension, read_source};
 
 /// Folders of build products and of other people's code.
 const SKIPPED: [&str; 3] = ["target", "build", "node_modules"];

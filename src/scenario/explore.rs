@@ -17,8 +17,8 @@ use super::simulation::Move;
 use super::{Simulation, Test, counted};
 use crate::agent::Agent;
 use crate::syntax::Diagnostic;
-use crate::system::Workers;
 use crate::term::Sym;
+use crate::world::Workers;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Bounds {

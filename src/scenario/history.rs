@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Simulation;
 use crate::agent::Micros;
-use crate::system::Workers;
+use crate::world::Workers;
 
 /// With more copies than this, every other one is dropped, so a long run takes bounded memory.
 const MOST_COPIES: usize = 64;

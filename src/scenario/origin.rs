@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::agent::Agent;
+use crate::environment::Environment;
+use crate::project::Project;
 use crate::syntax::Diagnostic;
-use crate::system::{Clock, Environment, Project, World};
 use crate::term::Sym;
+use crate::world::{Clock, World};
 
 pub(super) const STAND_IN_HINT: &str =
     "script a stand-in with `:percept` and `:action` before the first `:run`";

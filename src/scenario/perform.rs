@@ -158,7 +158,7 @@ impl Simulation {
     }
 
     /// Gives the agents the plans and rules of those of the same name in a world just loaded, and adds its new agents.
-    pub(super) fn reload(&mut self, fresh: &crate::system::World) -> Result<(), Diagnostic> {
+    pub(super) fn reload(&mut self, fresh: &crate::world::World) -> Result<(), Diagnostic> {
         self.steps += 1;
         for loaded in fresh.agents() {
             let mut agent = self.world.agent(loaded.name()).unwrap_or(loaded).clone();

@@ -3,8 +3,8 @@
 use super::Simulation;
 use super::command::{Command, Line};
 use crate::syntax::Diagnostic;
-use crate::system::Workers;
 use crate::term::Sym;
+use crate::world::Workers;
 
 /// When a command that runs the simulation is over, if things have not come to rest before.
 #[derive(Clone, Hash)]

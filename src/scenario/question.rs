@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Simulation;
 use crate::agent::{Agent, Epoch, Host, Limits, Micros, Sources};
 use crate::syntax::Diagnostic;
-use crate::system::View;
 use crate::term::{Bindings, Kind, Sym, Term, VarName};
+use crate::world::View;
 
 /// Both become internal actions that only a question's host supplies, so they work inside `.count` and its kin.
 const HOLDS: &str = "scenario.holds";

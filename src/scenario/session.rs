@@ -12,8 +12,9 @@ use super::note::{Note, NoteKind, time_text};
 use super::origin::STAND_IN_HINT;
 use super::play::Until;
 use super::{Origin, Schedule, Simulation, Test, counted};
+use crate::environment::Environment;
 use crate::syntax::Diagnostic;
-use crate::system::{Environment, Workers};
+use crate::world::Workers;
 
 /// Where a session's text goes.
 pub(crate) trait Screen {
@@ -421,7 +422,7 @@ impl Session {
     }
 
     fn save(&mut self, file: &Path) -> Result<(), Diagnostic> {
-        if !crate::system::has_extension(file, "scenario") {
+        if !crate::sources::has_extension(file, "scenario") {
             return Err(Diagnostic::error(
                 "the name must end in `.scenario`, for `ragent test` to find it",
             ));

@@ -10,8 +10,8 @@ use super::schedule::{Grain, Schedule};
 use super::stand_in::StandIn;
 use crate::agent::{Agent, Failure, Input, Message, Micros};
 use crate::syntax::Diagnostic;
-use crate::system::{Output, Workers, World};
 use crate::term::{Span, Sym, Term};
+use crate::world::{Output, Workers, World};
 
 /// A test is stopped after this many reasoning cycles, unless the user allows more.
 pub(crate) const MOST_STEPS: u64 = 5_000_000;

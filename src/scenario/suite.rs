@@ -7,8 +7,8 @@ use super::command::{Change, Command, Line, Setting};
 use super::entries::entries;
 use super::parse::parse_line;
 use crate::agent::Limits;
+use crate::sources::{has_extension, read_source};
 use crate::syntax::{Diagnostic, has_errors};
-use crate::system::{has_extension, read_source};
 use crate::term::{Kind, Prefix, Term};
 
 #[derive(Clone)]

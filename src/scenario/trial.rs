@@ -11,8 +11,8 @@ use super::play::Play;
 use super::schedule::Grain;
 use super::{Bounds, Coverage, Schedule, Screen, Session, Simulation, Suite, Test, counted};
 use crate::syntax::Diagnostic;
-use crate::system::Workers;
 use crate::term::Sym;
+use crate::world::Workers;
 
 /// A run keeps this many of its last notes and lines of output.
 const KEPT: usize = 10_000;

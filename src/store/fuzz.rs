@@ -5,7 +5,7 @@ use std::path::Path;
 use super::log::{Commit, Contents};
 use super::origins::{Origin, Packed};
 use super::{Folder, Origins, Store, decode, sealed};
-use crate::system::World;
+use crate::world::World;
 
 /// Says whether the world was restored. A log that names a source file is passed over, as it would be read.
 pub(crate) fn restore_log(log: &[u8], world: &mut World) -> bool {

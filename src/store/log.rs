@@ -10,8 +10,8 @@ use super::decode;
 use super::delta::Delta;
 use super::origins::{Origin, Origins, revive};
 use crate::agent::{Memories, Outline, Revision};
-use crate::system::{Surroundings, World};
 use crate::term::Sym;
+use crate::world::{Surroundings, World};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Commit {

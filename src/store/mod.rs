@@ -23,8 +23,8 @@ use self::log::{AgentChange, Commit, Contents};
 pub(crate) use self::origins::Origins;
 use crate::agent::{Memory, Program};
 use crate::syntax::Diagnostic;
-use crate::system::World;
 use crate::term::Sym;
+use crate::world::World;
 
 /// Of the stored format. Every earlier one must still be read.
 const VERSION: u32 = 1;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{decode, encode, sealed, unsealed};
 use crate::agent::{Agent, Memories, Memory, Outline, Program, Revision, Workspace};
 use crate::syntax::Diagnostic;
-use crate::system::{Belongings, Output, World};
 use crate::term::Sym;
+use crate::world::{Belongings, Output, World};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Origin {

@@ -9,8 +9,14 @@ const LAYERS: &[&[&str]] = &[
     &["syntax"],
     &["protocol"],
     &["agent"],
-    &["system"],
-    &["check", "scenario", "store", "net", "draw", "scaffold"],
+    &["sources"],
+    &["trace"],
+    &["world"],
+    &["environment"],
+    &["project", "runner"],
+    &["draw"],
+    &["hermes"],
+    &["check", "scenario", "store", "net", "scaffold"],
     &["cli", "embed", "internals"],
 ];
 

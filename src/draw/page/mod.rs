@@ -7,7 +7,7 @@ use serde_json::json;
 use super::run::{Names, Run};
 use super::sequence::{Arrival, MarkKind};
 use crate::agent::Micros;
-use crate::system::trace::{Event, Record};
+use crate::trace::{Event, Record};
 
 pub(crate) struct Page {
     run: Run,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use async_nats::{ConnectOptions, ServerAddr};
 
 use crate::net::Fallible;
+use crate::project::{NatsSettings, NodeSettings};
 use crate::syntax::Diagnostic;
-use crate::system::{NatsSettings, NodeSettings};
 
 pub(super) struct Access {
     pub servers: Vec<ServerAddr>,

@@ -19,8 +19,8 @@ use tokio::task::JoinSet;
 use self::access::Access;
 use super::Fallible;
 use super::broker::{Delivery, News, Order, Receipt, Reporter};
+use crate::project::{NatsSettings, NodeSettings};
 use crate::syntax::Diagnostic;
-use crate::system::{NatsSettings, NodeSettings};
 use crate::term::Sym;
 
 const RETRY: Duration = Duration::from_millis(100);

@@ -12,11 +12,12 @@ use super::ledger::{Ledger, Parcel};
 use super::signals::Bell;
 use super::{Fallible, Post, warn};
 use crate::agent::Message;
+use crate::project::{Deployment, NatsSettings, NodeSettings, Project};
 use crate::protocol::adapter::{Adapter, Signature};
 use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::{Deployment, NatsSettings, NodeSettings, Output, Project, World};
 use crate::term::{Sym, Term};
+use crate::world::{Output, World};
 
 /// An agent that sends to a node for which this much is unsent is paused, until half of it has left.
 const FULL_OUTBOX: usize = 1 << 20;

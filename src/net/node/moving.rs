@@ -10,8 +10,8 @@ use crate::net::ledger::{Ledger, Parcel};
 use crate::net::warn;
 use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::{Departure, World};
 use crate::term::{Sym, Term};
+use crate::world::{Departure, World};
 
 const NOT_ALLOWED: &str =
     "the project does not let agents move; set `allow_moves = true` in [nats]";

@@ -8,8 +8,8 @@ use crate::net::ledger::{Ledger, Parcel};
 use crate::net::{Fallible, Intake, border, warn};
 use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::World;
 use crate::term::{Sym, Term, names};
+use crate::world::World;
 
 /// Further refusals are only counted.
 const REFUSALS_SHOWN: u64 = 10;

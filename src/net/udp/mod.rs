@@ -11,11 +11,12 @@ use serde_json::value::RawValue;
 use super::signals::Bell;
 use super::{Fallible, Intake, warn};
 use crate::agent::Message;
+use crate::project::{Located, Project, UdpSettings};
 use crate::protocol::Schema;
 use crate::store::Origins;
 use crate::syntax::Diagnostic;
-use crate::system::{Located, Project, UdpSettings, World};
 use crate::term::Sym;
+use crate::world::World;
 
 /// Messages are packed up to what one Ethernet frame holds.
 const PACKED_BYTES: usize = 1452;

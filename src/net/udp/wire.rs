@@ -9,10 +9,10 @@ use serde_json::value::RawValue;
 use super::{Fault, Udp};
 use crate::agent::{Agent, Message};
 use crate::net::json;
+use crate::project::LARGEST_DATAGRAM;
 use crate::protocol::adapter::{Adapter, LocalState};
 use crate::protocol::{Schema, SchemaId};
 use crate::store::Origins;
-use crate::system::LARGEST_DATAGRAM;
 use crate::term::{Sym, Term};
 
 /// Each doubles the work of finding a message's enactment.

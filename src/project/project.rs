@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::environment::{self, ChildEnvironment, Medium};
-use super::files::{Disk, has_extension, read_source};
-use super::society::{Society, Supplier};
 use super::table::Located;
-use super::{Clock, World, jason, manifest};
+use super::{jason, manifest};
 use crate::agent::{Agent, Limits, Program, Roles, Sources, limit_message};
+use crate::environment::{self, ChildEnvironment, Medium};
+use crate::sources::{Disk, has_extension, read_source};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Bindings, Sym, Term};
+use crate::world::{Clock, Society, Supplier, World};
 
 #[derive(Clone, Default)]
 pub(crate) struct Project {

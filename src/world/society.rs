@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Clock, Disk};
+use super::Clock;
 use crate::agent::{Epoch, Host, Limits, Micros, Program, Setting, Sources};
+use crate::sources::Disk;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
 

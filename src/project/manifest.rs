@@ -1,11 +1,13 @@
 //! `mas.toml`.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::environment::{ChildActions, Program};
 use super::project::{Group, Project};
 use super::table::{Located, Table, read_toml};
 use crate::agent::Limits;
+use crate::environment::{ChildActions, Program};
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 
@@ -38,19 +40,41 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
 fn read_children(top: &mut Table, project: &mut Project) {
     if let Some(mut table) = top.table("environment") {
         let (program, keep_alive) = (
-            Program::read(&mut table, &project.disk.folder),
+            read_program(&mut table, &project.disk.folder),
             table.flag("keep_alive"),
         );
         project.environment = program.map(|program| (program, keep_alive.unwrap_or(false)));
         project.java_environment.clear();
     }
     for (package, mut table) in top.named_tables("actions") {
-        if let Some(program) = Program::read(&mut table, &project.disk.folder) {
+        if let Some(program) = read_program(&mut table, &project.disk.folder) {
             project
                 .suppliers
                 .push(Arc::new(ChildActions::new(&package.text, &program)));
         }
     }
+}
+
+fn read_program(table: &mut Table, folder: &Path) -> Option<Program> {
+    let (command, seconds) = (
+        table.strings("command"),
+        table.whole("timeout").unwrap_or(10),
+    );
+    let Some(span) = command.first().map(|first| first.span.clone()) else {
+        let error = Diagnostic::error("this table needs a `command`").at(&table.span, "here");
+        table.report(error.hint("for example, command = [\"python3\", \"world.py\"]"));
+        return None;
+    };
+    let command = command
+        .into_iter()
+        .map(|Located { text, .. }| text)
+        .collect();
+    Some(Program {
+        command,
+        folder: Path::new(".").join(folder),
+        timeout: Duration::from_secs(seconds.into()),
+        span,
+    })
 }
 
 fn read_limits(table: &mut Table, limits: &mut Limits) {

@@ -12,10 +12,10 @@ pub(crate) use self::child::change_in;
 pub(crate) use self::child::{ChildActions, ChildEnvironment};
 pub(crate) use self::json::parse as parse_value;
 pub(crate) use self::process::{PYTHON_HELPER, Program};
-use super::{Output, World};
 use crate::agent::{Effect, Input, Micros};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
+use crate::world::{Output, World};
 
 /// What an environment is told.
 pub(crate) enum Stimulus {

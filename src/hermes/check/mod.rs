@@ -8,13 +8,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use self::graph::Graph;
-use super::{Finding, Lint};
+use crate::hermes::design::{Action, Design, Link, Remedy};
 use crate::syntax::Diagnostic;
-use crate::system::World;
-use crate::system::hermes::{Action, Design, Link, Remedy};
 use crate::term::{Prefix, Sym, Term};
+use crate::world::World;
 
-pub(super) fn check(world: &World, findings: &mut Vec<Finding>) {
+/// The errors in the designs of all agents, and a warning for each action that no agent has a plan for.
+pub(crate) fn check(world: &World) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
     let (mut programs, mut reported) = (BTreeSet::new(), BTreeSet::new());
     for agent in world
         .agents()
@@ -31,14 +32,15 @@ pub(super) fn check(world: &World, findings: &mut Vec<Finding>) {
             .actions
             .iter()
             .filter_map(|action| lacks_plan(action, world));
-        let found = errors.into_iter().map(Finding::from).chain(unplanned);
+        let found = errors.into_iter().chain(unplanned);
         // Agents share the design, and so its faults.
-        findings.extend(found.filter(|finding| reported.insert(finding.diagnostic.to_string())));
+        faults.extend(found.filter(|fault| reported.insert(fault.to_string())));
     }
+    faults
 }
 
 /// Any agent will do, since roles may be cast when an interaction begins.
-fn lacks_plan(action: &Action, world: &World) -> Option<Finding> {
+fn lacks_plan(action: &Action, world: &World) -> Option<Diagnostic> {
     let arity = action.needs.len() + action.gives.len();
     let goal = Term::structure(&Sym::new(&action.name), (0..arity as u32).map(Term::var));
     if world
@@ -59,7 +61,7 @@ fn lacks_plan(action: &Action, world: &World) -> Option<Finding> {
         "write a plan for `+!{}` with {arity} arguments",
         action.name
     ));
-    Some(Lint::NoPlan.found(warning))
+    Some(warning)
 }
 
 /// From each leaf to those that wait for it.

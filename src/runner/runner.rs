@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use super::link::{Link, Unlinked};
-use super::round::BUDGET;
-use super::workers::Workers;
-use super::{Environment, Medium, Output, World};
 use crate::agent::Input;
+use crate::environment::{Environment, Medium};
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::world::{BUDGET, Output, Workers, World};
 
 /// A run that ends with more intentions waiting than this counts the rest.
 const STRANDED_SHOWN: usize = 10;

@@ -51,7 +51,7 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
 
 /// Takes the agents of a `.mas2j` into a `mas.toml`.
 pub(super) fn import(file: &Located, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
-    match super::read_source(&project.disk.folder.join(&file.text), &project.disk.limits) {
+    match crate::sources::read_source(&project.disk.folder.join(&file.text), &project.disk.limits) {
         Ok(source) => read(&source, project, diagnostics),
         Err(error) => diagnostics.push(error.at(&file.span, "imported here")),
     }

@@ -4,7 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::{Clock, Output, Profile, Project, Workers};
+use super::{Clock, Output, Workers};
+use crate::project::Project;
+use crate::runner::Profile;
 
 const PLAIN: &str = "[agents.a]\n[agents.b]\nsource = 'a.asl'";
 const TRADING: &str = "protocols = ['trade.bspl']

@@ -123,7 +123,7 @@ impl Workers {
     }
 
     /// Runs all agents on the calling thread from now on, under this meter.
-    pub(super) fn measure(&mut self, meter: Box<dyn crate::agent::Meter>) {
+    pub fn measure(&mut self, meter: Box<dyn crate::agent::Meter>) {
         self.limit = 1;
         self.batches[0].workspace.meter = Some(meter);
     }

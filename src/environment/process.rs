@@ -1,17 +1,16 @@
 //! A child process that reads and writes lines. It can neither block the run nor outlive it.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
 use crate::syntax::Diagnostic;
-use crate::system::table::{Located, Table};
 use crate::term::Span;
 
-pub(crate) const PYTHON_HELPER: &str = include_str!("../../../stdlib/python/ragent.py");
+pub(crate) const PYTHON_HELPER: &str = include_str!("../../stdlib/python/ragent.py");
 
 const MAX_LINE: u64 = 64 << 20;
 /// How long a child may take to end by itself once its input is closed.
@@ -27,28 +26,6 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(in crate::system) fn read(table: &mut Table, folder: &Path) -> Option<Program> {
-        let (command, seconds) = (
-            table.strings("command"),
-            table.whole("timeout").unwrap_or(10),
-        );
-        let Some(span) = command.first().map(|first| first.span.clone()) else {
-            let error = Diagnostic::error("this table needs a `command`").at(&table.span, "here");
-            table.report(error.hint("for example, command = [\"python3\", \"world.py\"]"));
-            return None;
-        };
-        let command = command
-            .into_iter()
-            .map(|Located { text, .. }| text)
-            .collect();
-        Some(Program {
-            command,
-            folder: Path::new(".").join(folder),
-            timeout: Duration::from_secs(seconds.into()),
-            span,
-        })
-    }
-
     /// `what` completes a sentence about the program.
     pub fn error(&self, what: &str) -> Diagnostic {
         Diagnostic::error(format!("`{}` {what}", self.command.join(" ")))

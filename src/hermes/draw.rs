@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::graph::{Course, Graph, Node, Shape};
-use super::run::Names;
-use super::svg::{ALARM, Dash, FAINT, INK, Pen, tone};
-use crate::system::hermes::{Action, Design, Failure, Link, Remedy};
+use crate::draw::graph::{Course, Graph, Node, Shape};
+use crate::draw::run::Names;
+use crate::draw::svg::{ALARM, Dash, FAINT, INK, Pen, tone};
+use crate::hermes::design::{Action, Design, Failure, Link, Remedy};
 
 pub(crate) fn goals(design: &Design) -> Graph {
     let roots: Vec<_> = design

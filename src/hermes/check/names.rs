@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
+use crate::hermes::design::{Design, Link, Remedy};
 use crate::syntax::Diagnostic;
-use crate::system::hermes::{Design, Link, Remedy};
 use crate::term::Span;
 
 /// The names of one kind.

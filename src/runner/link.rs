@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::World;
 use crate::syntax::Diagnostic;
+use crate::world::World;
 
 pub(crate) trait Link {
     /// Called between rounds. It may bring mail, take outputs, and give them back once they may be seen.

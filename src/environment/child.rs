@@ -10,8 +10,8 @@ use super::json::{from_json, parse, to_json};
 use super::process::{Process, Program};
 use super::{Change, Medium, Stimulus};
 use crate::syntax::Diagnostic;
-use crate::system::society::Supplier;
 use crate::term::{Sym, Term};
+use crate::world::Supplier;
 
 const VERSION: u32 = 1;
 /// A child that writes without pause still lets the agents run after this many lines.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::graph::{Graph, Path};
+use crate::hermes::design::{Action, Design, Remedy};
 use crate::syntax::Diagnostic;
-use crate::system::hermes::{Action, Design, Remedy};
 
 pub(super) fn check(design: &Design, errors: &mut Vec<Diagnostic>) {
     let order = super::order(design);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::Clock;
 use super::residence::{Departure, Tracked};
 use super::society::{Society, View};
-use super::trace::{Event, Tracer};
 use crate::agent::{Agent, Effect, Failure, Input, Message, Micros, Program, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
+use crate::trace::Tracer;
 
 /// What a round leaves for whoever drives the world.
 #[derive(Clone)]
@@ -109,7 +109,9 @@ impl World {
 
     /// Its name must be free.
     pub fn add(&mut self, agent: Agent) {
-        self.trace_start(&agent);
+        if let Some(tracer) = &self.tracer {
+            tracer.start(self.clock.now(), &agent);
+        }
         let place = self.places.len() as u32;
         Arc::make_mut(&mut self.society)
             .places
@@ -131,7 +133,9 @@ impl World {
             .iter_mut()
             .for_each(|tracked| tracked.gone.push(name.clone()));
         self.set_alarm(place, None);
-        self.trace(name, Event::End);
+        if let Some(tracer) = &self.tracer {
+            tracer.end(self.clock.now(), name);
+        }
         self.places[place as usize].agent.take()
     }
 
@@ -225,8 +229,8 @@ impl World {
 
     #[inline(always)]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
-        if self.tracer.is_some() {
-            self.trace_effect(agent, &effect);
+        if let Some(tracer) = &self.tracer {
+            tracer.effect(self.clock.now(), agent, self.agent(agent), &effect);
         }
         match effect {
             Effect::Send(message) if !self.holds_mail => {
