@@ -154,7 +154,7 @@ impl Repl {
             ));
         }
         let ended = if std::io::stdin().is_terminal() {
-            let agents = counted(session.simulation.world.society.population(), "agent");
+            let agents = counted(session.simulation.world.population(), "agent");
             console.say(&format!(
                 "ragent {} with {agents}. `:help` lists the commands.",
                 env!("CARGO_PKG_VERSION")

@@ -104,7 +104,7 @@ impl Run {
             .iter()
             .for_each(|report| super::terminal::print_aside(report));
         // The process is about to end, and freeing a large world takes longer than a short run.
-        runner.world.abandon_agents();
+        runner.world.leak_agents();
         station.abandon();
         terminal.finish(status)
     }

@@ -74,7 +74,7 @@ impl Environment {
     pub fn start(mut medium: Box<dyn Medium>, world: &mut World) -> Environment {
         medium.send(Stimulus::Start {
             agents: world.agents().map(|agent| agent.name().clone()).collect(),
-            seed: world.seed,
+            seed: world.seed(),
         });
         let (own, pending, wakes) = Default::default();
         let mut environment = Environment {
@@ -150,7 +150,7 @@ impl Environment {
     /// Wakes it if it is time, and applies what it has done, waiting at most `wait` for that.
     /// Virtual time stands still until it has answered, so that runs repeat.
     pub fn exchange(&mut self, world: &mut World, wait: Duration) {
-        let now = world.clock.now();
+        let now = world.now();
         while let (Ok(medium), true) = (
             &mut self.medium,
             self.wakes.first().is_some_and(|due| *due <= now),
@@ -159,7 +159,7 @@ impl Environment {
             medium.send(Stimulus::Wake);
         }
         self.receive(world, wait.min(PATIENCE));
-        if world.clock.is_virtual() {
+        if world.clock().is_virtual() {
             self.settle(world);
         }
     }
@@ -189,7 +189,7 @@ impl Environment {
             }
             self.medium = Err(error.message.clone());
             self.wakes.clear();
-            world.outputs.push(Output::Warning(Box::new(error)));
+            world.push_output(Output::Warning(Box::new(error)));
         }
     }
 
@@ -219,7 +219,6 @@ impl Environment {
             Change::WakeAfter(delay) => {
                 // Two requests for one time are two wakes, and no time at all would stop a virtual clock.
                 let mut due = world
-                    .clock
                     .now()
                     .saturating_add(delay.max(1))
                     .min(Micros::MAX / 2);

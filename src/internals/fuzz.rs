@@ -367,7 +367,11 @@ pub fn sample_envelope() -> Vec<u8> {
                 None
             }
         };
-        world.outputs.drain(..).filter_map(letter).collect()
+        world
+            .take_outputs()
+            .into_iter()
+            .filter_map(letter)
+            .collect()
     };
     let mut world = shop();
     world.send_away(&Sym::new("seller"));

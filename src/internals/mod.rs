@@ -26,8 +26,8 @@ impl Lone {
     fn load(bytes: &[u8], project: Project) -> Option<Lone> {
         let world = project.world(0, Clock::Virtual(0), &mut Vec::new());
         let (program, diagnostics) = world
-            .society
-            .load_program(&[crate::syntax::decode("a.asl", bytes).ok()?]);
+            .settings()
+            .load_program(&[crate::syntax::decode("a.asl", bytes).ok()?], None);
         let agent = Agent::new(crate::term::Sym::new("a"), program.into(), &[], &[], 0);
         (!crate::syntax::has_errors(&diagnostics)).then(|| Lone {
             agent,

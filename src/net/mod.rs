@@ -19,7 +19,6 @@ mod udp;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -92,7 +91,7 @@ impl Intake {
         self.crowded.retain(|name| {
             // A paused agent waits for another node to take its mail, and that one may wait for this.
             let most = if world.is_paused(name) {
-                world.society.disk.limits.mailbox_length as usize
+                world.limits().mailbox_length as usize
             } else {
                 CROWDED
             };
@@ -117,14 +116,14 @@ impl Intake {
 }
 
 fn warn(world: &mut World, warning: Diagnostic) {
-    world.outputs.push(Output::Warning(Box::new(warning)));
+    world.push_output(Output::Warning(Box::new(warning)));
 }
 
 impl Station {
     /// The world must be fresh from the project. It is then that of this node, as it was last stored.
     pub fn open(project: &Project, world: &mut World, options: &Options) -> Fallible<Station> {
         let has_peers = options.node.is_some() || project.deployment.udp.is_some();
-        if has_peers && world.clock.is_virtual() {
+        if has_peers && world.clock().is_virtual() {
             return Err(Diagnostic::error(
                 "virtual time cannot be shared with agents in other processes",
             )
@@ -160,7 +159,7 @@ impl Station {
         state: Option<&Path>,
         has_peers: bool,
     ) -> Fallible<()> {
-        world.clock.anchor();
+        world.clock_mut().anchor();
         self.origins = Origins::of(world);
         if let Some(name) = &self.post.node {
             node::keep_own_agents(name, &project.deployment, world)?;
@@ -175,9 +174,9 @@ impl Station {
         }
         let is_new = has_peers && self.post.incarnation == 0;
         if is_new {
-            self.post.incarnation = (world.clock.now() / 1000).max(1);
+            self.post.incarnation = (world.now() / 1000).max(1);
         }
-        Arc::make_mut(&mut world.society).incarnation = self.post.incarnation;
+        world.set_incarnation(self.post.incarnation);
         if let Some(settings) = &project.deployment.udp {
             self.udp = Some(Udp::open(
                 project,
@@ -219,7 +218,7 @@ impl Station {
         if let Some(node) = &mut self.node {
             node.announce_listings(&mut self.post.ledger, world);
         }
-        for output in std::mem::take(&mut world.outputs) {
+        for output in world.take_outputs() {
             match (output, &mut self.udp, &mut self.node) {
                 (Output::Mail(message), Some(udp), _) if udp.reaches(&message.to) => {
                     self.has_news = true;
@@ -239,7 +238,7 @@ impl Station {
         if let Some(node) = &mut self.node {
             node.see_off(&mut self.post.ledger, world, &self.origins);
         }
-        self.held.append(&mut world.outputs);
+        self.held.extend(world.take_outputs());
     }
 
     fn is_release_due(&self, world: &World) -> bool {
@@ -247,7 +246,7 @@ impl Station {
             return true;
         }
         // Virtual time passes at once, so waiting for it is no rest.
-        let rests = || !world.is_busy() && (!world.clock.is_virtual() || !self.held.is_empty());
+        let rests = || !world.is_busy() && (!world.clock().is_virtual() || !self.held.is_empty());
         (self.has_news || !self.held.is_empty() || world.has_changed())
             && (rests() || Instant::now() >= self.next_commit)
     }
@@ -262,8 +261,10 @@ impl Station {
             self.stats.iter_mut().for_each(|stats| stats.commits += 1);
         }
         self.has_news = false;
-        self.held.append(&mut world.outputs);
-        std::mem::swap(&mut self.held, &mut world.outputs);
+        self.held.extend(world.take_outputs());
+        self.held
+            .drain(..)
+            .for_each(|output| world.push_output(output));
         if let Some(udp) = &mut self.udp {
             udp.send(&mut self.post.datagrams, world);
         }
@@ -355,7 +356,7 @@ impl Link for Station {
         self.udp.iter().for_each(|udp| udp.close(world));
         // The stop has had its effect, and the next run goes on from here.
         if world.stopped().is_some() {
-            world.stop = None;
+            world.set_stop(None);
         }
         self.release(world).map(|()| true)
     }

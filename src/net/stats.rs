@@ -29,8 +29,8 @@ impl Stats {
         let censuses = || world.agents().flat_map(Agent::censuses);
         let (udp, node) = (station.udp.as_ref(), station.node.as_ref());
         let mut lines = vec![
-            ("agents", world.society.population() as u64),
-            ("messages delivered", world.delivered),
+            ("agents", world.population() as u64),
+            ("messages delivered", world.delivered()),
             (
                 "enactments held",
                 censuses().map(|census| census.held as u64).sum(),

@@ -12,7 +12,7 @@ use crate::sources::{Disk, has_extension, read_source};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Bindings, Sym, Term};
-use crate::world::{Clock, Society, Supplier, World};
+use crate::world::{Clock, Settings, Supplier, World};
 
 #[derive(Clone, Default)]
 pub(crate) struct Project {
@@ -142,18 +142,24 @@ impl Project {
     /// Loads every source and creates the agents. The world is of use only if no diagnostic is an error.
     pub fn world(&self, seed: u64, clock: Clock, diagnostics: &mut Vec<Diagnostic>) -> World {
         diagnostics.extend(self.java_environment.iter().cloned());
-        let mut society = Society::new(self.disk.clone());
-        society.suppliers = self.suppliers.clone();
-        society.retire_after = self.deployment.retire_after;
-        society.nodes = self
-            .deployment
-            .nodes
-            .iter()
-            .map(|node| node.name.clone())
-            .collect();
+        let settings = Settings {
+            sources: self.disk.clone(),
+            suppliers: self.suppliers.clone(),
+            nodes: self
+                .deployment
+                .nodes
+                .iter()
+                .map(|node| node.name.clone())
+                .collect(),
+            node: None,
+            incarnation: 0,
+            retire_after: self.deployment.retire_after,
+        };
+        let mut world = World::new(settings, seed, clock);
         let outside = self.groups.iter().filter(|group| group.address.is_some());
-        society.elsewhere = outside.flat_map(Group::agent_names).collect();
-        let mut world = World::new(society, seed, clock);
+        for name in outside.flat_map(Group::agent_names) {
+            world.add_elsewhere(name);
+        }
         let mut programs: HashMap<(Vec<String>, _), Arc<Program>> = HashMap::new();
         for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
             if group.address.is_some() {
@@ -167,7 +173,7 @@ impl Project {
             let program = programs
                 .entry(key)
                 .or_insert_with(|| {
-                    Arc::new(self.program(&files, roles.as_ref(), &world.society, diagnostics))
+                    Arc::new(self.program(&files, roles.as_ref(), world.settings(), diagnostics))
                 })
                 .clone();
             let (mut beliefs, mut goals) = (
@@ -177,7 +183,7 @@ impl Project {
             if let Some(roles) = roles {
                 group.expand_literals(roles, &mut beliefs, &mut goals, diagnostics);
             }
-            if world.society.population() + group.count.unwrap_or(1) as usize
+            if world.population() + group.count.unwrap_or(1) as usize
                 > self.disk.limits.agents as usize
             {
                 let message = limit_message(
@@ -189,7 +195,7 @@ impl Project {
                 continue;
             }
             for name in group.agent_names() {
-                if world.society.knows(&name) {
+                if world.knows(&name) {
                     diagnostics.push(
                         Diagnostic::error(format!("two agents are called `{name}`"))
                             .at(&group.name.span, "the second"),
@@ -224,7 +230,7 @@ impl Project {
         &self,
         files: &[Located],
         roles: Option<&Arc<Roles>>,
-        society: &Society,
+        settings: &Settings,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Program {
         let read = |file: &Located| {
@@ -234,7 +240,7 @@ impl Project {
                 .ok()
         };
         let sources: Vec<_> = files.iter().filter_map(read).collect();
-        let (program, found) = society.load_program_playing(&sources, roles);
+        let (program, found) = settings.load_program(&sources, roles);
         diagnostics.extend(found);
         program
     }

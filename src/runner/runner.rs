@@ -31,12 +31,7 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(world: World, threads: usize) -> Runner {
-        // The user's own actions may keep state, so they must be called in a fixed order.
-        let threads = if world.society.suppliers.is_empty() {
-            threads
-        } else {
-            1
-        };
+        let threads = world.settings().usable_threads(threads);
         Runner {
             world,
             workers: Workers::new(threads),
@@ -84,7 +79,7 @@ impl Runner {
         link: &mut impl Link,
     ) -> Result<u8, Box<Diagnostic>> {
         while link.exchange(&mut self.world)? {
-            if !self.world.outputs.is_empty() && !self.pass_on_outputs(console) {
+            if self.world.has_outputs() && !self.pass_on_outputs(console) {
                 break;
             }
             if let Some(status) = self.world.stopped() {
@@ -95,7 +90,7 @@ impl Runner {
             }
             if self.world.is_busy() {
                 self.world.round(&mut self.workers, BUDGET);
-            } else if self.world.outputs.is_empty() && !self.idle(link) {
+            } else if !self.world.has_outputs() && !self.idle(link) {
                 self.report_stranded(console);
                 break;
             }
@@ -108,9 +103,9 @@ impl Runner {
         let wake = self.environment.as_ref().and_then(Environment::next_timer);
         let due = self.world.next_timer().into_iter().chain(wake).min();
         due.into_iter()
-            .for_each(|due| self.world.clock.advance_to(due));
+            .for_each(|due| self.world.clock_mut().advance_to(due));
         let pause = due.map_or(Duration::MAX, |due| {
-            Duration::from_micros(due.saturating_sub(self.world.clock.now()))
+            Duration::from_micros(due.saturating_sub(self.world.now()))
         });
         match self
             .environment
@@ -129,7 +124,7 @@ impl Runner {
 
     /// False if the console has been closed.
     fn pass_on_outputs(&mut self, console: &mut dyn Console) -> bool {
-        for output in std::mem::take(&mut self.world.outputs) {
+        for output in self.world.take_outputs() {
             let Some(output) = (match &mut self.environment {
                 Some(environment) => environment.take(output, &mut self.world),
                 None => Some(output),

@@ -83,9 +83,10 @@ impl History {
     /// Makes the next step as it was made before. False if it cannot be, as something outside has changed.
     pub fn redo(&self, simulation: &mut Simulation, workers: &mut Workers) -> bool {
         if let Some((after, _)) = self.commands.get(&(simulation.steps + 1)) {
-            let watched = (simulation.takes_notes, simulation.world.is_observed);
+            let watched = (simulation.takes_notes, simulation.world.is_observed());
             *simulation = after.clone();
-            (simulation.takes_notes, simulation.world.is_observed) = watched;
+            simulation.takes_notes = watched.0;
+            simulation.world.set_observed(watched.1);
             return true;
         }
         simulation.deadline = self.deadline_at(simulation.steps);
@@ -112,7 +113,8 @@ impl History {
             nearest.unwrap_or(&self.commands[&self.start].0).clone(),
             Workers::new(1),
         );
-        (simulation.takes_notes, simulation.world.is_observed) = (false, false);
+        simulation.takes_notes = false;
+        simulation.world.set_observed(false);
         while simulation.steps < step && self.redo(&mut simulation, &mut workers) {}
         simulation.notes.clear();
         simulation.faults.clear();
@@ -122,7 +124,8 @@ impl History {
     /// Goes through the steps up to this one again, and shows each one's notes. Nothing need be kept for that.
     pub fn review(&self, last: u64, mut see: impl FnMut(&[super::Note])) {
         let (mut simulation, mut workers) = (self.at(0), Workers::new(1));
-        (simulation.takes_notes, simulation.world.is_observed) = (true, true);
+        simulation.takes_notes = true;
+        simulation.world.set_observed(true);
         while simulation.steps < last && self.redo(&mut simulation, &mut workers) {
             see(&simulation.notes);
             simulation.notes.clear();

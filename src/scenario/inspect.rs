@@ -201,7 +201,7 @@ impl Simulation {
         nothing: &str,
         describe: &dyn Fn(&Agent) -> Lines,
     ) -> Lines {
-        if named.is_some() || self.world.society.population() == 1 {
+        if named.is_some() || self.world.population() == 1 {
             return Ok(or_else(
                 describe(self.agent(&self.addressed(named)?)?)?,
                 nothing,

@@ -107,7 +107,7 @@ impl Simulation {
             ));
         }
         let (mut agent, mut workspace) = (self.agent(name)?.clone(), Workspace::default());
-        workspace.is_observed = self.world.is_observed;
+        workspace.is_observed = self.world.is_observed();
         let variables = variables(code);
         let values = agent.obey(&self.world.view(), &mut workspace, code, &variables)?;
         self.replace(agent);
@@ -183,7 +183,7 @@ impl Simulation {
 
     fn play(&mut self, name: &Sym) {
         self.puppets.push(name.clone());
-        let seed = self.world.seed;
+        let seed = self.world.seed();
         let stranger = || Agent::new(name.clone(), Arc::default(), &[], &[], seed);
         self.replace(
             self.world

@@ -252,9 +252,8 @@ impl Simulation {
         agent: Option<&Sym>,
         question: &Question,
     ) -> Result<Option<Sym>, Diagnostic> {
-        let is_needed = agent.is_some()
-            || question.loose_belief().is_some()
-            || self.world.society.population() == 1;
+        let is_needed =
+            agent.is_some() || question.loose_belief().is_some() || self.world.population() == 1;
         is_needed.then(|| self.addressed(agent)).transpose()
     }
 }

@@ -215,7 +215,7 @@ impl Session {
         (self.setup, self.typed) = (None, Vec::new());
         screen.status(&format!(
             "loaded {}",
-            counted(self.simulation.world.society.population(), "agent")
+            counted(self.simulation.world.population(), "agent")
         ));
         Ok(())
     }
@@ -272,7 +272,7 @@ impl Session {
         change: impl FnOnce(&mut Simulation) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let mut changed = self.simulation.clone();
-        changed.world.is_observed = true;
+        changed.world.set_observed(true);
         change(&mut changed)?;
         self.before = std::mem::replace(&mut self.simulation, changed);
         self.history.add_command(&self.simulation, line.span.text());
@@ -325,7 +325,9 @@ impl Session {
             self.history.fork(from);
         }
 
-        self.simulation.world.is_observed = self.observes || !self.breakpoints.is_empty();
+        self.simulation
+            .world
+            .set_observed(self.observes || !self.breakpoints.is_empty());
         let ended = self.run_until(line, &mut until, deadline, screen);
         let taken = self.simulation.steps - from;
         // A test has no breakpoints and no Ctrl-C, so a run that was stopped is saved as the steps that it took.

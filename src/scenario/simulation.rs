@@ -77,10 +77,10 @@ pub(crate) struct Simulation {
 
 impl Simulation {
     pub fn new(mut world: World, schedule: Schedule) -> Simulation {
-        if world.seed != schedule.seed {
+        if world.seed() != schedule.seed {
             world.reseed(schedule.seed);
         }
-        world.holds_mail = true;
+        world.hold_mail();
         thread_local!(static NOBODY: Agent = Agent::new(Sym::intern("scenario"), Arc::default(), &[], &[], 0));
         Simulation {
             world,
@@ -104,7 +104,7 @@ impl Simulation {
     }
 
     pub fn now(&self) -> Micros {
-        self.world.clock.now()
+        self.world.now()
     }
 
     pub fn agent(&self, name: &Sym) -> Result<&Agent, Diagnostic> {
@@ -208,7 +208,7 @@ impl Simulation {
                 .min()
                 .filter(|time| *time > self.now())
         {
-            self.world.clock.advance_to(time);
+            self.world.clock_mut().advance_to(time);
             if next != Some(time) {
                 self.note(|| NoteKind::Waited);
             }
@@ -239,18 +239,17 @@ impl Simulation {
     }
 
     fn cycle(&mut self, workers: &mut Workers) {
-        let clock = self.world.clock;
-        // While it is shared, any change to the society makes a new one.
-        let society = (self.schedule.grain == Grain::Delivery).then(|| self.world.society.clone());
+        let clock = *self.world.clock();
+        let edits = self.world.common_edits();
         self.work += self.world.active_count().max(1) as u64;
         self.world.round(workers, 1);
         if self.schedule.grain == Grain::Delivery && self.steps - self.moved < TIMELESS_STEPS {
-            self.world.clock = clock;
+            *self.world.clock_mut() = clock;
         }
         self.is_widely_changed |= self.now() != clock.now()
-            || society.is_some_and(|society| !Arc::ptr_eq(&society, &self.world.society))
-            || self.world.stop.is_some()
-            || self.world.has_doomed();
+            || edits != self.world.common_edits()
+            || self.world.stop().is_some()
+            || self.world.shutdowns().next().is_some();
         self.take_outputs();
         self.check_invariants();
         if let Some(status) = self.world.stopped().filter(|status| *status != 0) {
@@ -274,7 +273,7 @@ impl Simulation {
     }
 
     pub(super) fn take_outputs(&mut self) {
-        for output in std::mem::take(&mut self.world.outputs) {
+        for output in self.world.take_outputs() {
             if let (Some((told, _)), Output::Act { .. } | Output::Born(_) | Output::Gone(_)) =
                 (&mut self.outside, &output)
             {
@@ -431,7 +430,7 @@ impl Simulation {
                 .into_iter()
                 .for_each(|parcel| self.note(|| NoteKind::Lost(parcel.message))),
             Move::Wait(time) => {
-                self.world.clock.advance_to(time);
+                self.world.clock_mut().advance_to(time);
                 self.note(|| NoteKind::Waited);
             }
         }
@@ -450,7 +449,7 @@ impl Simulation {
     pub(super) fn fingerprint(&self, agents: &[u64]) -> u64 {
         let hasher = &mut DefaultHasher::new();
         (agents, self.now(), self.deadline, &self.stand_in).hash(hasher);
-        self.world.hash_shared(hasher);
+        self.world.hash_common(hasher);
         self.expected_failures
             .iter()
             .for_each(|expected| expected.has_come.hash(hasher));

@@ -114,7 +114,8 @@ type Ending = (Option<Diagnostic>, Simulation);
 
 fn start(test: &Test, schedule: Schedule, is_observed: bool) -> Simulation {
     let mut simulation = Simulation::new(test.origin.world.clone(), schedule);
-    (simulation.takes_notes, simulation.world.is_observed) = (is_observed, is_observed);
+    simulation.takes_notes = is_observed;
+    simulation.world.set_observed(is_observed);
     simulation
 }
 
@@ -345,12 +346,7 @@ impl Trial<'_> {
             }
             (None, coverage)
         };
-        // The user's own actions may keep state, so they must be called in a fixed order.
-        let threads = if test.origin.world.society.suppliers.is_empty() {
-            self.threads
-        } else {
-            1
-        };
+        let threads = test.origin.world.settings().usable_threads(self.threads);
         let inputs = || (test.clone(), self.coverage.as_ref().map(Coverage::branch));
         let results: Vec<_> = std::thread::scope(|scope| {
             let spawn = |_| {

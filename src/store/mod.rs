@@ -88,7 +88,7 @@ pub(crate) fn inspect(path: &Path, world: &mut World) -> Result<(), Box<Diagnost
     let log =
         log.ok_or_else(|| Diagnostic::error(format!("there is no state in {}", path.display())))?;
     restore(&folder, &log, world, &Origins::of(world))?;
-    world.stop = None;
+    world.set_stop(None);
     Ok(())
 }
 
@@ -155,7 +155,7 @@ impl Store {
             || self.written.bytes > SMALL_LOG.max(4 * self.written.first_commit_bytes);
         if replaces {
             self.written = Written::default();
-            let is_gone = |name: &&Sym| world.society.place_of(name).is_none();
+            let is_gone = |name: &&Sym| !world.is_here(name);
             changed.gone = origins.declared().iter().filter(is_gone).cloned().collect();
             changed.agents = world.agents().map(|agent| agent.name().clone()).collect();
         }

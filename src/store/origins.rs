@@ -145,7 +145,7 @@ pub(super) fn revive(
             agent.name()
         ))
         .note("a plan that has begun ends as it was written then; new goals and events get the new plans");
-        world.outputs.push(Output::Warning(warning.into()));
+        world.push_output(Output::Warning(warning.into()));
     }
     Ok(agent)
 }

@@ -1,14 +1,21 @@
 //! The agents of a system, their mail and the time, run round by round.
 
+mod alarms;
+mod changes;
 mod clock;
-mod control;
-mod requests;
+mod directory;
+mod effects;
+mod output;
+mod programs;
 mod residence;
+mod roster;
 mod round;
-mod society;
+mod scheduler;
+mod settings;
+mod shared;
 #[cfg(test)]
 mod tests;
-mod tracing;
+mod view;
 mod workers;
 #[expect(
     clippy::module_inception,
@@ -17,8 +24,10 @@ mod workers;
 mod world;
 
 pub(crate) use clock::Clock;
-pub(crate) use residence::{Belongings, Departure, Surroundings};
+pub(crate) use output::{Departure, Output};
+pub(crate) use residence::{Belongings, Surroundings};
 pub(crate) use round::BUDGET;
-pub(crate) use society::{Society, Supplier, View};
+pub(crate) use settings::{Settings, Supplier};
+pub(crate) use view::View;
 pub(crate) use workers::Workers;
-pub(crate) use world::{Output, World};
+pub(crate) use world::World;

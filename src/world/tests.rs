@@ -97,21 +97,26 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
     assert!(!crate::syntax::has_errors(&diagnostics), "{diagnostics:?}");
     let (mut workers, mut history) = (Workers::new(1), Vec::new());
     if is_watched {
-        world.is_observed = true;
+        world.set_observed(true);
         workers.measure(Box::new(Profile::default()));
     }
     for _ in 0..12 {
         if let Some(due) = world.next_timer().filter(|_| !world.is_busy()) {
-            world.clock.advance_to(due);
+            world.clock_mut().advance_to(due);
         }
         world.round(&mut workers, budget);
-        history.extend(world.outputs.drain(..).filter_map(|output| match output {
-            Output::Print(agent, line) => Some(format!("{agent}: {line}")),
-            Output::Warning(warning) => Some(warning.to_string()),
-            Output::Failure(_, failure) => Some(failure.report.to_string()),
-            _ => None,
-        }));
-        history.push(format!("at {}", world.clock.now()));
+        history.extend(
+            world
+                .take_outputs()
+                .into_iter()
+                .filter_map(|output| match output {
+                    Output::Print(agent, line) => Some(format!("{agent}: {line}")),
+                    Output::Warning(warning) => Some(warning.to_string()),
+                    Output::Failure(_, failure) => Some(failure.report.to_string()),
+                    _ => None,
+                }),
+        );
+        history.push(format!("at {}", world.now()));
         for agent in world.agents() {
             let state = &agent.state;
             history.extend(agent.facts().iter().map(ToString::to_string));

@@ -1,12 +1,10 @@
 //! The threads that run a round's agents.
 
-use std::sync::Arc;
-
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::society::{Society, View};
-use super::{Clock, World};
-use crate::agent::{Agent, Workspace};
+use super::scheduler::{AgentId, Scheduler};
+use super::view::Common;
+use crate::agent::{Agent, Effect, Workspace};
 use crate::term::Sym;
 
 /// Fewer cycles than this are done sooner than another thread can be woken for them.
@@ -15,19 +13,19 @@ const WORTH_A_THREAD: u64 = 3000;
 /// Among this many agents, the memory of each one's empty queues matters more than the time to make them anew.
 const CROWD: usize = 4096;
 
-/// How much one agent's turn added to the workspace.
-pub(super) struct Slice {
-    pub agent: Sym,
-    pub effects: usize,
+/// How many effects one agent's turn added to the workspace.
+struct Turn {
+    agent: Sym,
+    effects: usize,
 }
 
 /// What one thread did in a round.
 #[derive(Default)]
-pub(super) struct Batch {
-    pub workspace: Workspace,
-    pub slices: Vec<Slice>,
-    /// In cycles.
-    pub longest: u32,
+struct Batch {
+    workspace: Workspace,
+    turns: Vec<Turn>,
+    /// The cycles of the longest turn.
+    longest: u32,
 }
 
 impl Batch {
@@ -38,17 +36,17 @@ impl Batch {
     }
 
     #[inline]
-    fn run(&mut self, agent: &mut Agent, view: &View, budget: u32) {
+    fn run(&mut self, agent: &mut Agent, common: &Common, budget: u32) {
         let before = self.workspace.effects.len();
         self.longest = self
             .longest
-            .max(agent.run(view, &mut self.workspace, budget));
-        if view.society.population() >= CROWD {
+            .max(agent.run(&common.view(), &mut self.workspace, budget));
+        if common.roster.population() >= CROWD {
             agent.state.shed_spare_room();
         }
         let after = self.workspace.effects.len();
         if after != before {
-            self.slices.push(Slice {
+            self.turns.push(Turn {
                 agent: agent.name().clone(),
                 effects: after - before,
             });
@@ -57,11 +55,10 @@ impl Batch {
 }
 
 struct Job {
-    agents: Vec<(u32, Box<Agent>)>,
+    agents: Vec<(AgentId, Box<Agent>)>,
     batch: Batch,
-    /// Taken out before the job returns, so that the world is again its only owner.
-    society: Option<Arc<Society>>,
-    clock: Clock,
+    /// Taken out before the job returns, so that the world is again the only owner of its parts.
+    common: Option<Common>,
     budget: u32,
 }
 
@@ -75,14 +72,10 @@ impl Thread {
         let ((jobs, inbox), (outbox, done)) = (bounded::<Job>(1), bounded(1));
         let work = move || {
             for mut job in inbox {
-                if let Some(society) = job.society.take() {
-                    let view = View {
-                        society: &society,
-                        clock: &job.clock,
-                    };
+                if let Some(common) = job.common.take() {
                     job.agents
                         .iter_mut()
-                        .for_each(|(_, agent)| job.batch.run(agent, &view, job.budget));
+                        .for_each(|(_, agent)| job.batch.run(agent, &common, job.budget));
                 }
                 if outbox.send(job).is_err() {
                     return;
@@ -106,7 +99,8 @@ pub(crate) struct Workers {
     used: usize,
     /// The share of the calling thread.
     own: usize,
-    pub(super) spare_list: Vec<u32>,
+    /// An empty list, kept so that a round allocates none.
+    spare_list: Vec<AgentId>,
 }
 
 impl Workers {
@@ -134,27 +128,50 @@ impl Workers {
         &mut self.batches[0].workspace
     }
 
-    /// In the order of the round.
-    #[inline]
-    pub(super) fn finished(&mut self) -> &mut [Batch] {
-        &mut self.batches[..self.used]
+    pub(super) fn take_spare_list(&mut self) -> Vec<AgentId> {
+        std::mem::take(&mut self.spare_list)
     }
 
+    pub(super) fn keep_spare_list(&mut self, mut list: Vec<AgentId>) {
+        list.clear();
+        self.spare_list = list;
+    }
+
+    /// Hands over the effects of the last run, in the order of its agents. Gives the cycles of the longest turn.
     #[inline]
-    pub(super) fn run(&mut self, world: &mut World, running: &[u32], budget: u32) {
+    pub(super) fn drain_effects(&mut self, mut apply: impl FnMut(&Sym, Effect)) -> u32 {
+        let mut longest = 0;
+        for batch in &mut self.batches[..self.used] {
+            let mut effects = batch.workspace.effects.drain(..);
+            for turn in batch.turns.drain(..) {
+                for effect in effects.by_ref().take(turn.effects) {
+                    apply(&turn.agent, effect);
+                }
+            }
+            longest = longest.max(batch.longest);
+        }
+        longest
+    }
+
+    /// Gives each of these agents a turn. [`Workers::drain_effects`] must follow.
+    #[inline]
+    pub(super) fn run(
+        &mut self,
+        scheduler: &mut Scheduler,
+        common: &Common,
+        running: &[AgentId],
+        budget: u32,
+        is_observed: bool,
+    ) {
         let own = if self.limit > 1 && running.len() > 1 {
-            self.hand_out(world, running, budget)
+            self.hand_out(scheduler, common, running, budget, is_observed)
         } else {
             self.alone(running)
         };
-        let view = View {
-            society: &world.society,
-            clock: &world.clock,
-        };
-        self.batches[self.own].begin(world.is_observed);
-        for &place in own {
-            if let Some(agent) = &mut world.places[place as usize].agent {
-                self.batches[self.own].run(agent, &view, budget);
+        self.batches[self.own].begin(is_observed);
+        for &id in own {
+            if let Some(agent) = scheduler.agent_mut(id) {
+                self.batches[self.own].run(agent, common, budget);
             }
         }
         for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
@@ -165,22 +182,28 @@ impl Workers {
             self.batches[share] = job.batch;
             job.agents
                 .into_iter()
-                .for_each(|(place, agent)| world.places[place as usize].agent = Some(agent));
+                .for_each(|(id, agent)| scheduler.take_back(id, agent));
         }
     }
 
     #[inline]
-    fn alone<'r>(&mut self, running: &'r [u32]) -> &'r [u32] {
+    fn alone<'r>(&mut self, running: &'r [AgentId]) -> &'r [AgentId] {
         (self.used, self.own) = (1, 0);
         running
     }
 
     /// Gives runs of agents of about equal work to other threads, and keeps one for this one.
-    fn hand_out<'r>(&mut self, world: &mut World, running: &'r [u32], budget: u32) -> &'r [u32] {
-        let work = |place: &u32| {
-            world.places[*place as usize]
-                .agent
-                .as_ref()
+    fn hand_out<'r>(
+        &mut self,
+        scheduler: &mut Scheduler,
+        common: &Common,
+        running: &'r [AgentId],
+        budget: u32,
+        is_observed: bool,
+    ) -> &'r [AgentId] {
+        let work = |id: &AgentId| {
+            scheduler
+                .agent(*id)
                 .map_or(0, |agent| u64::from(agent.expected_cycles(budget)))
         };
         let total: u64 = running.iter().map(work).sum();
@@ -192,8 +215,8 @@ impl Workers {
             return self.alone(running);
         }
         let (mut cuts, mut before) = (vec![0], 0);
-        for (at, place) in running.iter().enumerate() {
-            let middle = before + work(place) / 2;
+        for (at, id) in running.iter().enumerate() {
+            let middle = before + work(id) / 2;
             if at > 0
                 && cuts.len() < shares
                 && middle >= total * cuts.len() as u64 / shares as u64
@@ -201,7 +224,7 @@ impl Workers {
             {
                 cuts.push(at);
             }
-            before += work(place);
+            before += work(id);
         }
         while self.threads.len() + 1 < cuts.len()
             && let Some(thread) = Thread::start()
@@ -212,23 +235,23 @@ impl Workers {
         cuts.truncate(self.threads.len() + 1);
         self.used = cuts.len();
         cuts.push(running.len());
-        // Agents take turns at leading the round. Going by their places, each tends to stay with one core's cache.
+        // The order of agents varies from round to round. Keeping the share that starts with the lowest id
+        // tends to leave each agent with one core's cache.
         self.own = (0..self.used)
             .min_by_key(|&share| running[cuts[share]])
             .unwrap_or(0);
         for (thread, share) in self.threads.iter().zip(others(self.used, self.own)) {
             let batch = &mut self.batches[share];
-            let take = |&place: &u32| Some((place, world.places[place as usize].agent.take()?));
+            let take = |&id: &AgentId| Some((id, scheduler.lend(id)?));
             let agents = running[cuts[share]..cuts[share + 1]]
                 .iter()
                 .filter_map(take)
                 .collect();
-            batch.begin(world.is_observed);
+            batch.begin(is_observed);
             let job = Job {
                 agents,
                 batch: std::mem::take(batch),
-                society: Some(world.society.clone()),
-                clock: world.clock,
+                common: Some(common.clone()),
                 budget,
             };
             // If the thread is gone, waiting for the job says so.

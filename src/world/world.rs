@@ -1,192 +1,290 @@
-//! All the agents, their mail and the time: a value that can be cloned and run round by round.
+//! All the agents, their mail and the time, as one value that can be cloned.
+//!
+//! Each part has an owner of its own. This file keeps them in agreement.
 
-use std::collections::{BTreeSet, HashMap};
+use std::hash::{Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::Clock;
-use super::residence::{Departure, Tracked};
-use super::society::{Society, View};
-use crate::agent::{Agent, Effect, Failure, Input, Message, Micros, Program, Transition};
+use super::alarms::Alarms;
+use super::changes::{Changed, Changes};
+use super::clock::Clock;
+use super::directory::Directory;
+use super::output::{Departure, Output};
+use super::programs::Programs;
+use super::roster::Roster;
+use super::scheduler::{AgentId, Scheduler};
+use super::settings::Settings;
+use super::shared::Shared;
+use super::view::{Common, View};
+use crate::agent::{Agent, Effect, Input, Limits, Message, Micros, Program};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::trace::Tracer;
 
-/// What a round leaves for whoever drives the world.
-#[derive(Clone)]
-pub(crate) enum Output {
-    Print(Sym, String),
-    Warning(Box<Diagnostic>),
-    Failure(Sym, Box<Failure>),
-    /// An action on the environment. Answer it with [`Input::Done`].
-    Act {
-        agent: Sym,
-        ticket: u64,
-        action: Term,
-    },
-    /// A file to write. Answer it with [`Input::Done`].
-    Save {
-        agent: Sym,
-        ticket: u64,
-        path: String,
-        text: String,
-    },
-    /// A message that the world has not delivered: it holds all mail, or the receiver is not here.
-    Mail(Message),
-    Born(Sym),
-    Gone(Sym),
-    /// Only while the world is observed.
-    Transition(Sym, Transition),
-}
-
-#[derive(Clone)]
-pub(super) struct Place {
-    /// `None` once the agent has been killed.
-    pub agent: Option<Box<Agent>>,
-    pub is_active: bool,
-    /// Its entry among the alarms.
-    pub alarm: Option<Micros>,
-}
-
 #[derive(Clone)]
 pub(crate) struct World {
-    pub society: Arc<Society>,
-    pub clock: Clock,
-    pub seed: u64,
-    pub(super) places: Vec<Place>,
-    /// Those who will run in the next round, in order.
-    pub(super) active: Vec<u32>,
-    /// Those who may not run for now.
-    pub(super) paused: BTreeSet<u32>,
-    /// The earliest timer of each agent that has one.
-    pub(super) alarms: BTreeSet<(Micros, u32)>,
-    /// Agents in their period of grace, and when it ends.
-    pub(super) doomed: BTreeSet<(Micros, Sym)>,
-    /// The programs that `.create_agent` has loaded, by path.
-    pub(super) programs: HashMap<String, Arc<Program>>,
+    common: Common,
+    scheduler: Scheduler,
+    /// The agents that `.kill_agent` has given a period of grace, by the time that it ends.
+    shutdowns: Alarms<Sym>,
+    programs: Programs,
+    seed: u64,
     /// When the run ends, and with what status.
-    pub stop: Option<(Micros, u8)>,
-    /// Every message goes to the outputs, for the driver to deliver when and if it likes.
-    pub holds_mail: bool,
-    pub is_observed: bool,
-    pub(super) tracer: Option<Tracer>,
-    pub outputs: Vec<Output>,
-    pub departures: Vec<Departure>,
-    /// What has changed since a store last asked.
-    pub(super) tracked: Option<Tracked>,
-    /// How many messages have reached a mailbox.
-    pub delivered: u64,
+    stop: Option<(Micros, u8)>,
+    holds_mail: bool,
+    is_observed: bool,
+    tracer: Option<Tracer>,
+    /// Kept only for a store.
+    changes: Option<Changes>,
+    outputs: Vec<Output>,
+    departures: Vec<Departure>,
+    delivered: u64,
 }
 
+/// Its settings and its clock.
 impl World {
-    pub fn new(society: Society, seed: u64, clock: Clock) -> World {
+    pub fn new(settings: Settings, seed: u64, clock: Clock) -> World {
         World {
-            society: Arc::new(society),
-            clock,
+            common: Common {
+                clock,
+                settings: Shared::new(settings),
+                roster: Shared::<Roster>::default(),
+                directory: Shared::default(),
+            },
+            scheduler: Scheduler::default(),
+            shutdowns: Alarms::default(),
+            programs: Programs::default(),
             seed,
-            places: Vec::new(),
-            active: Vec::new(),
-            alarms: BTreeSet::new(),
-            doomed: BTreeSet::new(),
-            programs: HashMap::new(),
             stop: None,
             holds_mail: false,
             is_observed: false,
             tracer: None,
+            changes: None,
             outputs: Vec::new(),
-            paused: BTreeSet::new(),
             departures: Vec::new(),
-            tracked: None,
             delivered: 0,
         }
     }
 
     pub fn view(&self) -> View<'_> {
-        View {
-            society: &self.society,
-            clock: &self.clock,
+        self.common.view()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.common.settings
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.settings().limits()
+    }
+
+    pub fn set_node(&mut self, node: Sym) {
+        self.common.settings.edit().node = Some(node);
+    }
+
+    pub fn set_incarnation(&mut self, incarnation: u64) {
+        self.common.settings.edit().incarnation = incarnation;
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Makes a world that has not run yet the one that this seed would have given.
+    pub fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+        for agent in self.scheduler.agents_mut() {
+            agent.state.reseed(seed);
         }
     }
 
+    #[inline]
+    pub fn now(&self) -> Micros {
+        self.common.clock.now()
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.common.clock
+    }
+
+    pub fn clock_mut(&mut self) -> &mut Clock {
+        &mut self.common.clock
+    }
+
+    /// The program of a file that an agent is created from. With no path, the empty program.
+    pub fn program_at(&mut self, path: Option<String>) -> Result<Arc<Program>, String> {
+        let Some(path) = path else {
+            return Ok(Arc::default());
+        };
+        let (program, warnings) = self.programs.load(path, &self.common.settings)?;
+        for warning in warnings {
+            self.push_output(Output::Warning(Box::new(warning)));
+        }
+        Ok(program)
+    }
+
+    /// The path that [`World::program_at`] loaded this program from.
+    pub fn file_of(&self, program: &Arc<Program>) -> Option<&str> {
+        self.programs.path_of(program)
+    }
+}
+
+/// Its agents.
+impl World {
     /// Its name must be free.
     pub fn add(&mut self, agent: Agent) {
         if let Some(tracer) = &self.tracer {
-            tracer.start(self.clock.now(), &agent);
+            tracer.start(self.now(), &agent);
         }
-        let place = self.places.len() as u32;
-        Arc::make_mut(&mut self.society)
-            .places
-            .insert(agent.name().clone(), place);
-        self.places.push(Place {
-            agent: Some(Box::new(agent)),
-            is_active: false,
-            alarm: None,
-        });
-        self.activate(place);
+        let name = agent.name().clone();
+        let id = self.scheduler.add(agent);
+        self.common.roster.edit().add(name, id);
     }
 
-    pub fn remove(&mut self, name: &Sym) -> Option<Box<Agent>> {
-        let society = Arc::make_mut(&mut self.society);
-        let place = society.places.remove(name)?;
-        society.flooded.retain(|other| other != name);
-        self.paused.remove(&place);
-        self.tracked
-            .iter_mut()
-            .for_each(|tracked| tracked.gone.push(name.clone()));
-        self.set_alarm(place, None);
-        if let Some(tracer) = &self.tracer {
-            tracer.end(self.clock.now(), name);
+    /// Adds the agent, or replaces the one that has its name.
+    pub fn put(&mut self, agent: Agent) {
+        match self.agent_mut(agent.name()) {
+            Some(old) => *old = agent,
+            None => self.add(agent),
         }
-        self.places[place as usize].agent.take()
+    }
+
+    /// Its entries in the directory and its shutdown stay.
+    pub fn remove(&mut self, name: &Sym) -> Option<Box<Agent>> {
+        let id = self.common.roster.edit().remove(name)?;
+        if let Some(changes) = &mut self.changes {
+            changes.note_gone(name.clone());
+        }
+        if let Some(tracer) = &self.tracer {
+            tracer.end(self.now(), name);
+        }
+        self.scheduler.remove(id)
     }
 
     /// Forgets the agents without freeing them.
-    pub fn abandon_agents(&mut self) {
-        std::mem::forget(std::mem::take(&mut self.places));
+    pub fn leak_agents(&mut self) {
+        self.scheduler.leak_agents();
     }
 
-    /// Oldest first.
-    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
-        self.places
-            .iter()
-            .filter_map(|place| place.agent.as_deref())
+    #[inline]
+    fn id_of(&self, name: &Sym) -> Option<AgentId> {
+        self.common.roster.id_of(name)
+    }
+
+    pub fn agent(&self, name: &Sym) -> Option<&Agent> {
+        self.scheduler.agent(self.id_of(name)?)
     }
 
     /// The agent will run in the next round, to see what has changed.
     #[inline(always)]
     pub fn agent_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
-        let place = self.society.place_of(name)?;
-        let Place {
-            agent, is_active, ..
-        } = &mut self.places[place as usize];
-        if !std::mem::replace(is_active, true) {
-            self.active.push(place);
-        }
-        agent.as_deref_mut()
+        self.scheduler.wake(self.id_of(name)?)
     }
 
-    #[inline(always)]
-    pub(super) fn activate(&mut self, place: u32) {
-        if !std::mem::replace(&mut self.places[place as usize].is_active, true) {
-            self.active.push(place);
+    /// Unlike [`World::agent_mut`], this does not wake it.
+    pub fn resident_mut(&mut self, name: &Sym) -> Option<&mut Agent> {
+        self.scheduler.agent_mut(self.id_of(name)?)
+    }
+
+    /// Oldest first.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.scheduler.agents()
+    }
+
+    /// Those that may have mail or events.
+    pub fn waiting_agents(&self) -> impl Iterator<Item = &Agent> {
+        let ids = self.scheduler.active_or_paused();
+        ids.filter_map(|id| self.scheduler.agent(id))
+    }
+
+    /// How many agents are here.
+    pub fn population(&self) -> usize {
+        self.common.roster.population()
+    }
+
+    /// How many agents have ever been here.
+    pub(super) fn agents_added(&self) -> usize {
+        self.scheduler.ids_given()
+    }
+
+    /// Whether there is such an agent, here or elsewhere.
+    pub fn knows(&self, name: &Sym) -> bool {
+        self.common.roster.knows(name)
+    }
+
+    pub fn is_here(&self, name: &Sym) -> bool {
+        self.id_of(name).is_some()
+    }
+
+    pub fn is_elsewhere(&self, name: &Sym) -> bool {
+        self.common.roster.elsewhere().contains(name)
+    }
+
+    /// The agents in other processes.
+    pub fn elsewhere(&self) -> impl Iterator<Item = &Sym> {
+        self.common.roster.elsewhere().iter()
+    }
+
+    pub fn add_elsewhere(&mut self, name: Sym) {
+        self.common.roster.edit().add_elsewhere(name);
+    }
+
+    pub fn remove_elsewhere(&mut self, name: &Sym) {
+        self.common.roster.edit().remove_elsewhere(name);
+    }
+
+    /// Keeps an agent from running. It still gets mail.
+    pub fn pause(&mut self, name: &Sym) {
+        if let Some(id) = self.id_of(name) {
+            self.scheduler.pause(id);
         }
     }
 
+    pub fn is_paused(&self, name: &Sym) -> bool {
+        self.id_of(name)
+            .is_some_and(|id| self.scheduler.is_paused(id))
+    }
+
+    pub fn resume(&mut self, name: &Sym) {
+        if let Some(id) = self.id_of(name) {
+            self.scheduler.resume(id);
+        }
+    }
+}
+
+/// What goes in and what comes out.
+impl World {
     /// Puts a message in its receiver's mailbox, or gives it back if there is no such agent here.
     #[inline(always)]
     pub fn deliver(&mut self, message: Message) -> Option<Message> {
-        let most = self.society.disk.limits.mailbox_length as usize;
+        let most = self.limits().mailbox_length as usize;
         let Some(agent) = self.agent_mut(&message.to) else {
             return Some(message);
         };
         agent.deliver(message);
         if agent.state.mailbox.len() >= most {
             let name = agent.name().clone();
-            if !self.society.flooded.contains(&name) {
-                Arc::make_mut(&mut self.society).flooded.push(name);
+            if !self.common.roster.is_flooded(&name) {
+                self.common.roster.edit().mark_flooded(name);
             }
         }
         self.delivered += 1;
         None
+    }
+
+    /// How many messages have reached a mailbox.
+    pub fn delivered(&self) -> u64 {
+        self.delivered
+    }
+
+    /// From now on every message is an output, for the driver to deliver when and if it likes.
+    pub fn hold_mail(&mut self) {
+        self.holds_mail = true;
+    }
+
+    pub(super) fn holds_mail(&self) -> bool {
+        self.holds_mail
     }
 
     pub fn notify(&mut self, agent: &Sym, input: Input) {
@@ -195,71 +293,213 @@ impl World {
         }
     }
 
+    /// Ends the wait of the intention that made a request.
+    pub fn answer(&mut self, agent: &Sym, ticket: u64, result: Result<Term, String>) {
+        self.notify(agent, Input::Done { ticket, result });
+    }
+
+    /// Carries out an [`Output::Save`].
+    pub fn save(&mut self, agent: &Sym, ticket: u64, path: &str, text: &str) {
+        let written = std::fs::write(self.settings().sources.folder.join(path), text);
+        let result = written
+            .map(|()| Term::Nil)
+            .map_err(|why| format!("cannot write {path}: {why}"));
+        self.answer(agent, ticket, result);
+    }
+
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
+    pub fn push_output(&mut self, output: Output) {
+        self.outputs.push(output);
+    }
+
+    pub fn take_outputs(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.outputs)
+    }
+
+    pub(super) fn push_departure(&mut self, departure: Departure) {
+        self.departures.push(departure);
+    }
+
+    pub fn take_departures(&mut self) -> Vec<Departure> {
+        std::mem::take(&mut self.departures)
+    }
+
+    /// `None` until an agent uses it.
+    pub fn directory(&self) -> Option<&Directory> {
+        self.common.directory.as_ref()
+    }
+
+    pub fn set_directory(&mut self, directory: Option<Directory>) {
+        *self.common.directory.edit() = directory;
+    }
+
+    /// From now on the directory counts as used.
+    pub(super) fn directory_mut(&mut self) -> &mut Directory {
+        self.common.directory.edit().get_or_insert_default()
+    }
+}
+
+/// What is due, and when.
+impl World {
+    /// When `.stopMAS` ends the run, and with what status.
+    pub fn stop(&self) -> Option<(Micros, u8)> {
+        self.stop
+    }
+
+    pub fn set_stop(&mut self, stop: Option<(Micros, u8)>) {
+        self.stop = stop;
+    }
+
     /// The exit status, once `.stopMAS` has taken effect.
     #[inline]
     pub fn stopped(&self) -> Option<u8> {
-        self.stop
-            .filter(|(time, _)| *time <= self.clock.now())
-            .map(|(_, status)| status)
+        let (time, status) = self.stop?;
+        (time <= self.now()).then_some(status)
     }
 
-    /// Whether a round now would run someone.
-    #[inline(always)]
-    pub fn is_busy(&self) -> bool {
-        !self.active.is_empty() || self.next_timer().is_some_and(|due| due <= self.clock.now())
+    /// When each agent in its period of grace is killed.
+    pub fn shutdowns(&self) -> impl Iterator<Item = (Micros, &Sym)> {
+        self.shutdowns.iter()
     }
 
-    /// How many agents the next round runs, timers aside.
-    pub fn active_count(&self) -> usize {
-        self.active.len()
+    pub fn schedule_shutdown(&mut self, due: Micros, name: Sym) {
+        self.shutdowns.set(due, name);
+    }
+
+    pub fn set_shutdowns(&mut self, shutdowns: impl IntoIterator<Item = (Micros, Sym)>) {
+        self.shutdowns = Alarms::default();
+        for (due, name) in shutdowns {
+            self.schedule_shutdown(due, name);
+        }
+    }
+
+    /// Gives the time for which it was set.
+    pub fn cancel_shutdown(&mut self, name: &Sym) -> Option<Micros> {
+        self.shutdowns.cancel_all(name)
+    }
+
+    pub(super) fn pop_due_shutdown(&mut self, now: Micros) -> Option<Sym> {
+        self.shutdowns.pop_due(now)
+    }
+
+    /// Whether an agent has a timer or is in its period of grace.
+    #[inline]
+    pub(super) fn has_alarms(&self) -> bool {
+        self.scheduler.has_alarms() || !self.shutdowns.is_empty()
     }
 
     /// When something next happens by itself.
     #[inline]
     pub fn next_timer(&self) -> Option<Micros> {
-        let (alarm, doom) = (
-            self.alarms.first().map(|alarm| alarm.0),
-            self.doomed.first().map(|doom| doom.0),
-        );
-        [alarm, doom, self.stop.map(|stop| stop.0)]
+        let stop = self.stop.map(|(time, _)| time);
+        [self.scheduler.next_alarm(), self.shutdowns.earliest(), stop]
             .into_iter()
             .flatten()
             .min()
     }
 
+    /// Whether a round now would run someone.
     #[inline(always)]
-    pub fn apply(&mut self, agent: &Sym, effect: Effect) {
-        if let Some(tracer) = &self.tracer {
-            tracer.effect(self.clock.now(), agent, self.agent(agent), &effect);
+    pub fn is_busy(&self) -> bool {
+        self.active_count() > 0 || self.next_timer().is_some_and(|due| due <= self.now())
+    }
+
+    /// How many agents the next round runs, timers aside.
+    #[inline]
+    pub fn active_count(&self) -> usize {
+        self.scheduler.active().len()
+    }
+
+    /// The agents to run, and what they read meanwhile.
+    #[inline]
+    pub(super) fn parts_for_round(&mut self) -> (&mut Scheduler, &Common) {
+        (&mut self.scheduler, &self.common)
+    }
+
+    /// Takes note of an agent that has just run.
+    #[inline(always)]
+    pub(super) fn end_turn(&mut self, id: AgentId) {
+        self.scheduler.reschedule(id);
+        if let Some(changes) = &mut self.changes {
+            changes.note_run(id);
         }
-        match effect {
-            Effect::Send(message) if !self.holds_mail => {
-                if let Some(undelivered) = self.deliver(message) {
-                    self.outputs.push(Output::Mail(undelivered));
-                }
-            }
-            other => self.apply_rarer(agent, other),
+        if self.common.roster.has_flooded()
+            && let Some(agent) = self.scheduler.agent(id)
+            && agent.state.mailbox.len() < self.limits().mailbox_length as usize
+        {
+            self.common.roster.edit().clear_flooded(agent.name());
+        }
+    }
+}
+
+/// Those who watch it: an observer, a trace, a store and the explorer.
+impl World {
+    /// Whether agents report their transitions.
+    pub fn is_observed(&self) -> bool {
+        self.is_observed
+    }
+
+    pub fn set_observed(&mut self, is_observed: bool) {
+        self.is_observed = is_observed;
+    }
+
+    /// Writes how things stand, and from now on all that happens. [`World::end_trace`] must follow.
+    pub fn begin_trace(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        let tracer = Tracer::create(path, self.seed)?;
+        for agent in self.agents() {
+            tracer.start(self.now(), agent);
+        }
+        (self.tracer, self.is_observed) = (Some(tracer), true);
+        Ok(())
+    }
+
+    pub fn end_trace(&mut self) -> Result<(), Diagnostic> {
+        self.tracer.take().map_or(Ok(()), Tracer::finish)
+    }
+
+    #[inline]
+    pub(super) fn trace(&self, name: &Sym, effect: &Effect) {
+        if let Some(tracer) = &self.tracer {
+            tracer.effect(self.now(), name, self.agent(name), effect);
         }
     }
 
-    fn apply_rarer(&mut self, agent: &Sym, effect: Effect) {
-        let output = match effect {
-            Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
-            Effect::Send(message) => Output::Mail(message),
-            Effect::Print(line) => Output::Print(agent.clone(), line),
-            Effect::Warning(warning) => Output::Warning(warning),
-            Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
-            Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
-            Effect::Stop { after, status } => {
-                let time = self.clock.now().saturating_add(after);
-                self.stop = Some(
-                    self.stop
-                        .filter(|(earlier, _)| *earlier <= time)
-                        .unwrap_or((time, status)),
-                );
-                return;
-            }
-        };
-        self.outputs.push(output);
+    /// A run that waits, and is then interrupted, must leave a trace of all that it did.
+    #[inline]
+    pub(super) fn flush_trace_if_idle(&self) {
+        if let Some(tracer) = &self.tracer
+            && self.active_count() == 0
+        {
+            tracer.flush();
+        }
+    }
+
+    pub fn track_changes(&mut self) {
+        self.changes = Some(Changes::default());
+    }
+
+    pub fn has_changed(&self) -> bool {
+        let changes = self.changes.as_ref();
+        changes.is_some_and(|changes| !changes.is_empty())
+    }
+
+    /// The agents that have changed or gone since the last call.
+    pub fn take_changed(&mut self) -> Changed {
+        let changes = self.changes.as_mut().map(std::mem::take);
+        changes.unwrap_or_default().into_names(&self.scheduler)
+    }
+
+    /// Rises whenever something that all agents can read may have changed, the time aside.
+    pub fn common_edits(&self) -> u64 {
+        self.common.roster.edits() + self.common.directory.edits()
+    }
+
+    /// Hashes what belongs to no agent, the time aside.
+    pub fn hash_common(&self, hasher: &mut impl Hasher) {
+        (self.directory(), &self.shutdowns).hash(hasher);
+        (self.stop, self.agents_added()).hash(hasher);
     }
 }

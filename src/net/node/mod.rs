@@ -4,7 +4,6 @@ mod moving;
 mod receiving;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::broker::{Broker, News, Receipt};
@@ -86,7 +85,7 @@ pub(super) fn keep_own_agents(
     world: &mut World,
 ) -> Fallible<()> {
     settings_of(name, deployment)?;
-    Arc::make_mut(&mut world.society).node = Some(name.clone());
+    world.set_node(name.clone());
     let others = deployment
         .placement
         .iter()
@@ -183,13 +182,10 @@ impl Node {
                 .hint("undo that edit, and let the agent go there with `.move_to`")
                 .into());
         }
-        let society = Arc::make_mut(&mut world.society);
         for (agent, node) in &ledger.whereabouts {
             match node {
-                Some(_) if society.place_of(agent).is_none() => {
-                    society.elsewhere.insert(agent.clone())
-                }
-                _ => society.elsewhere.remove(agent),
+                Some(_) if !world.is_here(agent) => world.add_elsewhere(agent.clone()),
+                _ => world.remove_elsewhere(agent),
             };
         }
         Ok(())
@@ -273,7 +269,7 @@ impl Node {
     pub fn announce_listings(&mut self, ledger: &mut Ledger, world: &World) {
         let now = own_listings(world);
         let changed = self.listings.symmetric_difference(&now);
-        for entry in changed.filter(|(_, provider)| !world.society.elsewhere.contains(provider)) {
+        for entry in changed.filter(|(_, provider)| !world.is_elsewhere(provider)) {
             let (service, provider) = entry.clone();
             ledger.broadcast(&Parcel::Listing {
                 service,
@@ -374,11 +370,10 @@ impl Node {
 
 fn own_listings(world: &World) -> BTreeSet<(Term, Sym)> {
     let all = world
-        .society
-        .directory
-        .iter()
-        .flat_map(|directory| &directory.providers);
-    all.filter(|(_, provider)| !world.society.elsewhere.contains(provider))
+        .directory()
+        .into_iter()
+        .flat_map(|directory| directory.providers());
+    all.filter(|(_, provider)| !world.is_elsewhere(provider))
         .cloned()
         .collect()
 }

@@ -22,7 +22,7 @@ impl Node {
             agent: name,
             ticket,
             node,
-        } in std::mem::take(&mut world.departures)
+        } in world.take_departures()
         {
             let result = match () {
                 _ if !self.settings.allow_moves => Err(NOT_ALLOWED.into()),

@@ -1,7 +1,5 @@
 //! Takes in what other nodes send. The subject says which node that is, and a node speaks only for its agents.
 
-use std::sync::Arc;
-
 use super::Node;
 use crate::agent::Message;
 use crate::net::ledger::{Ledger, Parcel};
@@ -42,7 +40,7 @@ impl Node {
             }
         }
         if self.is_told_to_stop && !world.is_busy() {
-            world.stop.iter_mut().for_each(|(time, _)| *time = 0);
+            world.set_stop(world.stop().map(|(_, status)| (0, status)));
         }
         Ok(!self.receipts.is_empty())
     }
@@ -100,9 +98,7 @@ impl Node {
     fn start_over_with(&mut self, node: &Sym, ledger: &mut Ledger, world: &mut World) {
         let is_there = |agent: &&Sym| self.locate(agent, ledger) == Some(node);
         for agent in world
-            .society
-            .elsewhere
-            .iter()
+            .elsewhere()
             .filter(is_there)
             .cloned()
             .collect::<Vec<_>>()
@@ -115,9 +111,7 @@ impl Node {
         for (agent, _) in self.placement.iter().filter(|(_, home)| *home == node) {
             if ledger.whereabouts.get(agent) == Some(&None) {
                 ledger.whereabouts.remove(agent);
-                Arc::make_mut(&mut world.society)
-                    .elsewhere
-                    .insert(agent.clone());
+                world.add_elsewhere(agent.clone());
             }
         }
         ledger.send(node, &Parcel::Protocols(self.protocols.clone()));
@@ -127,7 +121,7 @@ impl Node {
     fn forget(&self, agent: &Sym, ledger: &mut Ledger, world: &mut World) {
         self.note_death(agent, ledger);
         world.unlist(agent);
-        Arc::make_mut(&mut world.society).elsewhere.remove(agent);
+        world.remove_elsewhere(agent);
     }
 
     fn obey(
@@ -158,7 +152,7 @@ impl Node {
             }
             Parcel::Born(agent) if check(&agent).is_ok() => {}
             Parcel::Born(agent)
-                if world.society.knows(&agent) || agent == names::SELF || agent == names::DF =>
+                if world.knows(&agent) || agent == names::SELF || agent == names::DF =>
             {
                 return Err(format!(
                     "it has created an agent `{agent}`, and that name is taken"
@@ -166,7 +160,7 @@ impl Node {
             }
             Parcel::Born(agent) => {
                 ledger.whereabouts.insert(agent.clone(), Some(node.clone()));
-                Arc::make_mut(&mut world.society).elsewhere.insert(agent);
+                world.add_elsewhere(agent);
             }
             Parcel::Gone(agent) => {
                 check(&agent)?;
@@ -178,7 +172,7 @@ impl Node {
                 is_listed,
             } => {
                 check(&provider)?;
-                world.list_provider(service, provider, is_listed)?;
+                world.list_provider(service, provider, is_listed);
             }
             Parcel::Moved { agent, node: to } => {
                 check(&agent)?;
@@ -190,7 +184,7 @@ impl Node {
             Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
             Parcel::Stop(status) => {
                 (ledger.is_stop_known, self.is_told_to_stop) = (true, true);
-                world.stop = Some((world.clock.now() + TIME_TO_FINISH, status));
+                world.set_stop(Some((world.now() + TIME_TO_FINISH, status)));
             }
         }
         Ok(())

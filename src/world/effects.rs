@@ -1,0 +1,205 @@
+//! Carries out what agents do to the world: they send, print, create and kill agents, and use the directory.
+
+use super::output::{Departure, Output};
+use super::world::World;
+use crate::agent::{Agent, Effect, Input, Message, Micros, Request, limit_message};
+use crate::term::{Prefix, Sym, Term, names};
+
+type Answer = Result<Term, String>;
+
+impl World {
+    #[inline(always)]
+    pub fn apply(&mut self, agent: &Sym, effect: Effect) {
+        self.trace(agent, &effect);
+        match effect {
+            Effect::Send(message) if !self.holds_mail() => {
+                if let Some(undelivered) = self.deliver(message) {
+                    self.push_output(Output::Mail(undelivered));
+                }
+            }
+            other => self.apply_other(agent, other),
+        }
+    }
+
+    /// Apart from `apply`, so that the code for delivering a message stays small.
+    fn apply_other(&mut self, agent: &Sym, effect: Effect) {
+        let output = match effect {
+            Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
+            Effect::Send(message) => Output::Mail(message),
+            Effect::Print(line) => Output::Print(agent.clone(), line),
+            Effect::Warning(warning) => Output::Warning(warning),
+            Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
+            Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
+            Effect::Stop { after, status } => return self.stop_after(after, status),
+        };
+        self.push_output(output);
+    }
+
+    /// Of several stops, the earliest counts.
+    fn stop_after(&mut self, delay: Micros, status: u8) {
+        let time = self.now().saturating_add(delay);
+        if self.stop().is_none_or(|(other, _)| time < other) {
+            self.set_stop(Some((time, status)));
+        }
+    }
+
+    /// Answers a request, or passes it on to the driver.
+    fn serve(&mut self, asker: &Sym, ticket: u64, request: Request) {
+        let agent = asker.clone();
+        let result = match request {
+            Request::Act(action) => {
+                return self.push_output(Output::Act {
+                    agent,
+                    ticket,
+                    action,
+                });
+            }
+            Request::Save { path, text } => {
+                return self.push_output(Output::Save {
+                    agent,
+                    ticket,
+                    path,
+                    text,
+                });
+            }
+            Request::Create { name, source } => self.program_at(source).and_then(|program| {
+                let name = self.free_name(&name);
+                self.admit(Agent::new(name, program, &[], &[], self.seed()))
+            }),
+            Request::Clone { mut state, caller } => {
+                let Some(program) = self
+                    .agent_mut(asker)
+                    .map(|original| original.program.clone())
+                else {
+                    return;
+                };
+                state.name = self.free_name(&state.name);
+                let twin = Agent::from_clone(program, *state, caller, &self.view());
+                self.admit(twin)
+            }
+            Request::Kill { name, grace } => self.kill_after(name, grace),
+            Request::Move(node) => match self.is_another_node(&node) {
+                Ok(true) => {
+                    return self.push_departure(Departure {
+                        agent,
+                        ticket,
+                        node,
+                    });
+                }
+                stays => stays.map(|_| Term::Nil),
+            },
+            Request::Register(service) => {
+                self.list_provider(service, agent, true);
+                Ok(Term::Nil)
+            }
+            Request::Deregister(service) => {
+                self.list_provider(service, agent, false);
+                Ok(Term::Nil)
+            }
+            Request::Subscribe(service) => {
+                self.subscribe(service, agent);
+                Ok(Term::Nil)
+            }
+        };
+        self.answer(asker, ticket, result);
+    }
+
+    fn is_another_node(&self, node: &Sym) -> Result<bool, String> {
+        let nodes = &self.settings().nodes;
+        if !nodes.is_empty() && !nodes.contains(node) {
+            let names: Vec<&str> = nodes.iter().map(Sym::as_str).collect();
+            return Err(format!(
+                "there is no node `{node}`; the nodes are {}",
+                names.join(", ")
+            ));
+        }
+        Ok(self.settings().node.as_ref().is_some_and(|own| own != node))
+    }
+
+    fn free_name(&self, wanted: &Sym) -> Sym {
+        // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
+        let suffixes = (1..16).chain(self.agents_added().max(16)..);
+        // Nodes do not ask each other, so the names that they make up must differ.
+        let node = self.settings().node.as_ref();
+        let stem = node.map_or_else(|| wanted.to_string(), |node| format!("{wanted}_{node}"));
+        let may_keep = node.is_none() || wanted.as_str() != "agent";
+        let mut names = (may_keep.then(|| wanted.clone()).into_iter())
+            .chain(suffixes.map(|number| Sym::new(&format!("{stem}_{number}"))));
+        names
+            .find(|name| !self.knows(name))
+            .unwrap_or_else(|| wanted.clone())
+    }
+
+    /// Adds a new agent, unless there are too many.
+    fn admit(&mut self, agent: Agent) -> Answer {
+        let (name, most) = (agent.name().clone(), self.limits().agents);
+        if self.population() >= most as usize {
+            return Err(limit_message("there are too many agents", "agents", most));
+        }
+        self.add(agent);
+        self.push_output(Output::Born(name.clone()));
+        Ok(Term::Atom(name))
+    }
+
+    fn kill_after(&mut self, name: Sym, grace: Micros) -> Answer {
+        if self.is_elsewhere(&name) {
+            return Err(format!(
+                "`{name}` runs in another process, and only agents there can end it"
+            ));
+        }
+        if !self.is_here(&name) {
+            return Err(format!("there is no agent `{name}`"));
+        }
+        if grace == 0 {
+            self.kill(&name);
+        } else {
+            let warning =
+                Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
+            self.notify(&name, Input::Event(Prefix::Add, warning));
+            self.schedule_shutdown(self.now().saturating_add(grace), name);
+        }
+        Ok(Term::Nil)
+    }
+
+    pub(super) fn kill(&mut self, name: &Sym) {
+        if self.remove(name).is_some() {
+            self.cancel_shutdown(name);
+            self.push_output(Output::Gone(name.clone()));
+            self.unlist(name);
+        }
+    }
+
+    /// Registers or deregisters a provider in the directory.
+    pub fn list_provider(&mut self, service: Term, provider: Sym, is_listed: bool) {
+        let directory = self.directory_mut();
+        let news = directory.set_listed((service, provider), is_listed);
+        self.send_from_directory(news);
+    }
+
+    pub fn subscribe(&mut self, wanted: Term, subscriber: Sym) {
+        let news = self.directory_mut().subscribe(wanted, subscriber);
+        self.send_from_directory(news);
+    }
+
+    /// Ends an agent's subscriptions, and gives the services that they were for.
+    pub fn unsubscribe(&mut self, subscriber: &Sym) -> Vec<Term> {
+        match self.directory() {
+            Some(_) => self.directory_mut().unsubscribe(subscriber),
+            None => Vec::new(),
+        }
+    }
+
+    /// Takes an agent out of the directory.
+    pub fn unlist(&mut self, name: &Sym) {
+        if self.directory().is_some() {
+            let news = self.directory_mut().remove(name);
+            self.send_from_directory(news);
+        }
+    }
+
+    fn send_from_directory(&mut self, messages: Vec<Message>) {
+        for message in messages {
+            self.apply(&names::DF, Effect::Send(message));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What a round leaves for whoever drives the world.
+
+use crate::agent::{Failure, Message, Transition};
+use crate::syntax::Diagnostic;
+use crate::term::{Sym, Term};
+
+#[derive(Clone)]
+pub(crate) enum Output {
+    Print(Sym, String),
+    Warning(Box<Diagnostic>),
+    Failure(Sym, Box<Failure>),
+    /// An action on the environment. Its intention waits for an answer with this ticket.
+    Act {
+        agent: Sym,
+        ticket: u64,
+        action: Term,
+    },
+    /// A file to write. Its intention waits for an answer with this ticket.
+    Save {
+        agent: Sym,
+        ticket: u64,
+        path: String,
+        text: String,
+    },
+    /// A message that the world has not delivered: it holds all mail, or the receiver is not here.
+    Mail(Message),
+    Born(Sym),
+    Gone(Sym),
+    /// Only while the world is observed.
+    Transition(Sym, Transition),
+}
+
+/// An agent that has asked to move to a node. Its intention waits for an answer with this ticket.
+#[derive(Clone)]
+pub(crate) struct Departure {
+    pub agent: Sym,
+    pub ticket: u64,
+    pub node: Sym,
+}

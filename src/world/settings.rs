@@ -1,0 +1,63 @@
+//! What a project and the command line fix before a world runs.
+
+use std::sync::Arc;
+
+use crate::agent::{Limits, Micros, Program, Roles, Setting};
+use crate::sources::Disk;
+use crate::syntax::Diagnostic;
+use crate::term::{Source, Sym, Term};
+
+/// The user's own internal actions and functions.
+pub(crate) trait Supplier: Send + Sync {
+    fn supplies(&self, name: &str) -> bool;
+    /// See [`Host::call`](crate::agent::Host::call).
+    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String>;
+}
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub sources: Disk,
+    pub suppliers: Vec<Arc<dyn Supplier>>,
+    /// The nodes of the project.
+    pub nodes: Vec<Sym>,
+    /// The node that this world is. `None` if it runs the agents of all nodes.
+    pub node: Option<Sym>,
+    /// See [`Host::incarnation`](crate::agent::Host::incarnation).
+    pub incarnation: u64,
+    /// See [`Host::retire_after`](crate::agent::Host::retire_after).
+    pub retire_after: Option<Micros>,
+}
+
+impl Settings {
+    pub fn limits(&self) -> &Limits {
+        &self.sources.limits
+    }
+
+    pub fn supplier_of(&self, name: &str) -> Option<&Arc<dyn Supplier>> {
+        self.suppliers
+            .iter()
+            .find(|supplier| supplier.supplies(name))
+    }
+
+    /// The user's own actions may keep state, so with any of them all runs on one thread, in a fixed order.
+    pub fn usable_threads(&self, wanted: usize) -> usize {
+        if self.suppliers.is_empty() { wanted } else { 1 }
+    }
+
+    pub fn load_program(
+        &self,
+        sources: &[Arc<Source>],
+        roles: Option<&Arc<Roles>>,
+    ) -> (Program, Vec<Diagnostic>) {
+        Program::load(
+            sources,
+            Setting {
+                files: &self.sources,
+                limits: self.limits(),
+                supplies: &|name| self.supplier_of(name).is_some(),
+                at_load: true,
+                roles,
+            },
+        )
+    }
+}

@@ -1,0 +1,89 @@
+//! What agents can read of the world while they run.
+
+use super::clock::Clock;
+use super::directory::Directory;
+use super::roster::Roster;
+use super::settings::Settings;
+use super::shared::Shared;
+use crate::agent::{Epoch, Host, Limits, Micros, Sources};
+use crate::term::{Sym, Term};
+
+/// The parts of a world that agents read. A copy is cheap, so each thread of a round gets one.
+#[derive(Clone)]
+pub(super) struct Common {
+    pub clock: Clock,
+    pub settings: Shared<Settings>,
+    pub roster: Shared<Roster>,
+    /// `None` until an agent uses it.
+    pub directory: Shared<Option<Directory>>,
+}
+
+/// The world as an agent's [`Host`].
+pub(crate) struct View<'w>(&'w Common);
+
+impl Common {
+    pub fn view(&self) -> View<'_> {
+        View(self)
+    }
+}
+
+impl Host for View<'_> {
+    fn now(&self) -> Micros {
+        self.0.clock.now()
+    }
+
+    fn epoch(&self) -> Epoch {
+        self.0.clock.epoch()
+    }
+
+    fn incarnation(&self) -> u64 {
+        self.0.settings.incarnation
+    }
+
+    fn retire_after(&self) -> Option<Micros> {
+        self.0.settings.retire_after
+    }
+
+    fn limits(&self) -> &Limits {
+        self.0.settings.limits()
+    }
+
+    fn sources(&self) -> &dyn Sources {
+        &self.0.settings.sources
+    }
+
+    fn exists(&self, agent: &Sym) -> bool {
+        self.0.roster.knows(agent)
+    }
+
+    fn is_flooded(&self, agent: &Sym) -> bool {
+        self.0.roster.is_flooded(agent)
+    }
+
+    fn takes_mail(&self, agent: &Sym) -> bool {
+        !self.0.roster.has_flooded() && self.0.roster.knows(agent)
+    }
+
+    fn agents(&self) -> Vec<Sym> {
+        self.0.roster.names()
+    }
+
+    fn has_directory(&self) -> bool {
+        self.0.directory.is_some()
+    }
+
+    fn providers(&self, service: &Term) -> Vec<Sym> {
+        let directory = self.0.directory.as_ref();
+        directory.map_or(Vec::new(), |directory| directory.providers_of(service))
+    }
+
+    fn call(
+        &self,
+        agent: &Sym,
+        call: &Term,
+        is_function: bool,
+    ) -> Option<Result<Vec<Term>, String>> {
+        let supplier = self.0.settings.supplier_of(call.name()?.as_str())?;
+        Some(supplier.call(agent, call, is_function))
+    }
+}
