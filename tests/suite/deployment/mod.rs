@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod durable;
+mod format1;
 #[cfg(feature = "nats")]
 mod nodes;
 mod process;

@@ -1,14 +1,15 @@
 //! `ragent run --node`, against a real NATS server on loopback.
 
 use std::fs;
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
 use super::process::{Dice, Process, purchases, ragent_command, stat};
-use super::samples;
+use super::{format1, samples};
 use crate::support::{fragment, project};
 
 struct Server {
@@ -459,4 +460,50 @@ fn the_stored_sample_of_a_node_sends_its_mail() {
             samples::DRIFT
         );
     }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn mail_and_an_agent_in_an_outbox_of_format_1_arrive() {
+    let (server, folder) = (Server::start(""), format1::fixture("moving"));
+    let mut home = server.node(&folder, "home");
+    let mut shop =
+        Process::start(server.command(folder.path(), &["--node", "shop", "--state", "state"]));
+    let expected = format1::expected(&folder);
+    assert_eq!(printed(&home.end(0)), printed(&expected));
+    assert!(!shop.end(0).contains("refused what"));
+}
+
+impl Server {
+    /// Returns once a stream holds the message. Until a node has created one, there is no answer.
+    fn publish(&self, subject: &str, message: &[u8]) {
+        for _ in 0..1000 {
+            let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
+            let head = format!(
+                "CONNECT {{\"headers\":true,\"no_responders\":true}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n",
+                message.len()
+            );
+            stream
+                .write_all(&[head.as_bytes(), message, b"\r\n"].concat())
+                .unwrap();
+            let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+            let answer = lines.find(|line| line.contains("MSG answer")).unwrap();
+            if answer.starts_with("MSG") {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
+        panic!("no stream takes {subject}");
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn mail_and_an_agent_that_format_1_left_on_the_server_arrive() {
+    let (server, folder) = (Server::start(""), format1::fixture("moving"));
+    let mut home = server.node(&folder, "home");
+    let mail = fs::read(folder.path().join("mail.bin")).unwrap();
+    server.publish("ragent.moving.home.shop", &mail);
+    let expected = format1::expected(&folder);
+    assert_eq!(printed(&home.end(0)), printed(&expected));
 }

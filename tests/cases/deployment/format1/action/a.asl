@@ -1,0 +1,4 @@
+// It was killed while it waited for the environment.
+!go.
++!go <- launch.
+-!go[error(Id)] <- ?weather(W)[source(S)]; .print(Id, " ", W, " ", S); .stopMAS.

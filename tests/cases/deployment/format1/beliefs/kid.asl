@@ -1,0 +1,2 @@
++!serve <- .df_register(tea).
++jag_shutting_down(_).
