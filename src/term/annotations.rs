@@ -34,7 +34,7 @@ impl Annotations {
         }
     }
 
-    /// Takes a literal apart.
+    /// The literal without its annotations, and the annotations.
     #[inline(always)]
     pub fn split(literal: Term) -> (Term, Annotations) {
         match literal.annots() {
@@ -97,11 +97,7 @@ impl Annotations {
 
     /// The argument of each `source(..)`.
     pub fn sources(&self) -> impl Iterator<Item = &Term> {
-        let listed = self
-            .0
-            .items()
-            .filter_map(|annot| annot.args_of(&names::SOURCE, 1))
-            .map(|args| &args[0]);
+        let listed = self.0.items().filter_map(source_of);
         self.0.as_atom().map(|_| &self.0).into_iter().chain(listed)
     }
 
@@ -109,8 +105,7 @@ impl Annotations {
     pub fn value_of(&self, name: &Sym) -> Option<&Term> {
         self.0
             .items()
-            .find_map(|annot| annot.args_of(name, 1))
-            .map(|args| &args[0])
+            .find_map(|annot| annot.args_of(name, 1)?.first())
     }
 
     /// A change or goal that names no source comes from the agent itself.
@@ -133,7 +128,7 @@ impl Annotations {
         }
     }
 
-    /// A belief may have thousands of sources, so one more is put in its place, and the rest of the list shared.
+    /// A belief may have thousands of sources, so a single new one is inserted in order, and the tail is shared.
     pub fn union(&self, other: &Annotations) -> Annotations {
         let (own, more) = (self.to_list(), other.to_vec());
         let [one] = &more[..] else {
@@ -141,13 +136,13 @@ impl Annotations {
         };
         let cells: Vec<&Term> =
             std::iter::successors(Some(&own), |rest| rest.uncons().map(|(_, tail)| tail)).collect();
-        let place = cells.partition_point(|rest| rest.uncons().is_some_and(|(head, _)| head < one));
-        if cells[place].items().next() == Some(one) {
+        let index = cells.partition_point(|rest| rest.uncons().is_some_and(|(head, _)| head < one));
+        if cells[index].items().next() == Some(one) {
             return self.clone();
         }
-        let rest = Term::cons(one.clone(), cells[place].clone());
+        let rest = Term::cons(one.clone(), cells[index].clone());
         Annotations::from_sorted(&Term::list_with_tail(
-            own.items().take(place).cloned().collect(),
+            own.items().take(index).cloned().collect(),
             rest,
         ))
     }
@@ -173,10 +168,10 @@ impl Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) = self
             .to_vec()
             .into_iter()
-            .partition(|annot| annot.args_of(&names::SOURCE, 1).is_some());
+            .partition(|annot| source_of(annot).is_some());
         let nested = sources
             .into_iter()
-            .filter(|source| !source.args()[0].is_atom(&names::SELF));
+            .filter(|source| source_of(source).is_some_and(|agent| !agent.is_atom(&names::SELF)));
         let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(nested);
         Annotations::new(others.into_iter().chain([source]))
     }
@@ -204,6 +199,11 @@ impl Annotations {
     }
 }
 
+/// `X` in `source(X)`.
+fn source_of(annot: &Term) -> Option<&Term> {
+    annot.args_of(&names::SOURCE, 1)?.first()
+}
+
 /// `X` in `[source(X)]`.
 #[inline]
 pub(super) fn lone_source(list: &Term) -> Option<&Term> {
@@ -212,8 +212,10 @@ pub(super) fn lone_source(list: &Term) -> Option<&Term> {
         .head
         .as_compound()
         .filter(|source| source.is_plain && !source.negated)?;
-    (matches!(cell.tail, Term::Nil) && source.name == names::SOURCE && source.args().len() == 1)
-        .then(|| &source.args()[0])
+    match (&cell.tail, source.args()) {
+        (Term::Nil, [agent]) if source.name == names::SOURCE => Some(agent),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::chain::Numbers;
 use super::{Function, Spares, Term};
 
 /// The variables of one running plan.
@@ -63,7 +64,7 @@ impl Slots {
         self.0.iter_mut().for_each(unbind);
     }
 
-    /// Binds a slot for good, unless it is bound.
+    /// Binds a slot without a trail entry, so it cannot be undone. A bound slot stays as it is.
     #[inline(always)]
     pub fn settle(&mut self, slot: u32, value: Term) {
         match self.0.get_mut(slot as usize) {
@@ -125,7 +126,7 @@ pub(crate) enum Fault {
     TooLarge,
 }
 
-/// A moment to undo to.
+/// A point in the trail, which `Bindings::undo` goes back to.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mark {
     trail: u32,
@@ -137,7 +138,7 @@ pub(crate) struct Bindings {
     pub slots: Slots,
     trail: RefCell<Vec<u32>>,
     faulted: Cell<bool>,
-    /// Inside a plan that is only data, where bad arithmetic is no fault yet.
+    /// Inside a plan that is only data, where bad arithmetic is not a fault until the plan runs.
     quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
     pub spares: Spares,
@@ -175,16 +176,6 @@ impl Bindings {
         self.slots.0.reserve(count as usize);
         (0..count).for_each(|_| self.slots.0.push(OnceCell::new()));
         base
-    }
-
-    /// Gives a free-standing term variables of its own among these.
-    #[inline]
-    pub fn import(&mut self, term: &Term) -> Term {
-        if term.is_ground() {
-            return term.clone();
-        }
-        let base = self.allocate(term.var_count());
-        self.instantiate(term, base)
     }
 
     /// Follows variables to a value or to an unbound variable.
@@ -281,7 +272,7 @@ impl Bindings {
         self.faulted.get()
     }
 
-    /// The first fault since the last call. Terms computed meanwhile mean nothing.
+    /// The first fault since the last call. Terms computed since the fault must be discarded.
     #[inline]
     pub fn take_fault(&self) -> Option<Fault> {
         if self.faulted.get() {
@@ -308,5 +299,17 @@ impl Bindings {
         } else {
             super::deep(level)
         }
+    }
+}
+
+impl Numbers for Bindings {
+    #[inline(always)]
+    fn number_in(&self, slot: u32) -> Option<f64> {
+        self.slots.get(slot)?.as_number()
+    }
+
+    #[inline]
+    fn number_behind(&self, slot: u32) -> Option<f64> {
+        self.deref(self.slots.get(slot)?, 0).0.as_number()
     }
 }

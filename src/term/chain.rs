@@ -1,7 +1,16 @@
 //! Short arithmetic on numbers and variables, laid out to be worked from left to right.
 
+use super::Function;
 use super::function::whole_remainder;
-use super::{Bindings, Function, Term};
+
+/// Where a chain reads its variables. Terms hold chains, so this file cannot name `Bindings`.
+pub(super) trait Numbers {
+    /// The number that is stored in the slot itself.
+    fn number_in(&self, slot: u32) -> Option<f64>;
+
+    /// The number that the slot leads to, perhaps through other variables.
+    fn number_behind(&self, slot: u32) -> Option<f64>;
+}
 
 /// `(a * b + c) mod d` is `a`, then `* b`, `+ c` and `mod d`.
 #[derive(Clone)]
@@ -11,80 +20,68 @@ pub(super) struct Chain {
 }
 
 #[derive(Clone)]
-enum Operand {
+pub(super) enum Operand {
     Constant(f64),
     Variable(u32),
     Nested(Box<Chain>),
 }
 
 impl Operand {
-    fn of(term: &Term) -> Option<Operand> {
-        Some(match term {
-            Term::Num(number) => Operand::Constant(number.get()),
-            Term::Var(var) => Operand::Variable(var.index()),
-            _ => Operand::Nested(Box::new(term.as_compound()?.chain()?.clone())),
-        })
-    }
-
-    /// A constant, or a number that is right in its variable's slot.
+    /// A constant, or a number that is stored in its variable's own slot.
     #[inline(always)]
-    fn at_hand(&self, bindings: &Bindings, base: u32) -> Option<f64> {
+    fn direct_value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
         match self {
             Operand::Constant(number) => Some(*number),
-            Operand::Variable(index) => bindings.slots.get(index + base)?.as_number(),
+            Operand::Variable(index) => bindings.number_in(index + base),
             Operand::Nested(_) => None,
         }
     }
 
-    fn value(&self, bindings: &Bindings, base: u32) -> Option<f64> {
+    fn value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
         match self {
             Operand::Constant(number) => Some(*number),
-            Operand::Variable(index) => bindings
-                .deref(bindings.slots.get(index + base)?, 0)
-                .0
-                .as_number(),
+            Operand::Variable(index) => bindings.number_behind(index + base),
             Operand::Nested(chain) => chain.value(bindings, base),
         }
     }
 }
 
 impl Chain {
-    pub fn of(function: Function, args: &[Term]) -> Option<Chain> {
-        let [left, right] = args else { return None };
-        let mut chain = match Operand::of(left)? {
+    pub fn new(left: Operand, function: Function, right: Operand) -> Chain {
+        let mut chain = match left {
             Operand::Nested(chain) => *chain,
             first => Chain {
                 first,
                 links: Vec::new(),
             },
         };
-        chain.links.push((function, Operand::of(right)?));
-        Some(chain)
+        chain.links.push((function, right));
+        chain
     }
 
     /// `None` if a variable is not bound to a number, or on a division by zero.
     #[inline(never)]
-    pub fn value(&self, bindings: &Bindings, base: u32) -> Option<f64> {
+    pub fn value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
         // This loop calls nothing, so it saves no registers.
-        let Some(mut value) = self.first.at_hand(bindings, base) else {
-            return self.value_of_any(bindings, base);
+        let Some(mut value) = self.first.direct_value(bindings, base) else {
+            return self.general_value(bindings, base);
         };
         for (function, operand) in &self.links {
-            value = match (function, operand.at_hand(bindings, base)) {
+            value = match (function, operand.direct_value(bindings, base)) {
                 (Function::Add, Some(other)) => value + other,
                 (Function::Subtract, Some(other)) => value - other,
                 (Function::Multiply, Some(other)) => value * other,
                 (Function::Mod, Some(other)) if let Some(rest) = whole_remainder(value, other) => {
                     rest
                 }
-                _ => return self.value_of_any(bindings, base),
+                _ => return self.general_value(bindings, base),
             };
         }
         Some(value)
     }
 
     #[inline(never)]
-    fn value_of_any(&self, bindings: &Bindings, base: u32) -> Option<f64> {
+    fn general_value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
         let first = self.first.value(bindings, base)?;
         self.links
             .iter()
@@ -100,7 +97,7 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::RngSeed;
 
-    use super::super::Kind;
+    use super::super::{Bindings, Kind, Term};
     use super::*;
 
     const NUMBERS: &[f64] = &[

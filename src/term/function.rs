@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Term;
-
 macro_rules! functions {
     ($($variant:ident $text:literal $arities:expr, $help:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -97,12 +95,12 @@ impl Function {
             Function::Subtract => Some(a - b),
             Function::Multiply => Some(a * b),
             Function::Mod => Some(whole_remainder(a, b).unwrap_or_else(|| a % b)),
-            _ => self.rarely_of_two(a, b),
+            _ => self.other_of_two(a, b),
         }
     }
 
     #[inline(never)]
-    fn rarely_of_two(self, a: f64, b: f64) -> Option<f64> {
+    fn other_of_two(self, a: f64, b: f64) -> Option<f64> {
         Some(match self {
             Function::Divide => a / b,
             Function::Div if b.trunc() == 0.0 => return None,
@@ -129,40 +127,6 @@ impl Function {
             Function::Sqrt => x.sqrt(),
             Function::Tan => x.tan(),
             _ => -x,
-        }
-    }
-
-    /// `None` when the argument is of the wrong kind. Items that are not numbers are passed over.
-    pub fn of_whole(self, whole: &Term) -> Option<f64> {
-        if self == Function::Length {
-            let length = whole.as_str().map(|text| text.chars().count());
-            return length
-                .or_else(|| whole.is_list().then(|| whole.items().count()))
-                .map(|n| n as f64);
-        }
-        let mut numbers: Vec<f64> = whole
-            .is_list()
-            .then(|| whole.items().filter_map(Term::as_number))?
-            .collect();
-        let count = numbers.len() as f64;
-        let sum = numbers.iter().fold(0.0, |sum, x| sum + x);
-        match self {
-            Function::Max => numbers.into_iter().reduce(f64::max),
-            Function::Min => numbers.into_iter().reduce(f64::min),
-            Function::Sum => Some(sum),
-            Function::StdDev => Some(
-                (numbers
-                    .iter()
-                    .map(|x| (x - sum / count).powi(2))
-                    .sum::<f64>()
-                    / (count - 1.0))
-                    .sqrt(),
-            ),
-            Function::Median => {
-                numbers.sort_by(f64::total_cmp);
-                Some((numbers.get(numbers.len() / 2)? + numbers[(numbers.len() - 1) / 2]) / 2.0)
-            }
-            _ => Some(sum / count),
         }
     }
 }

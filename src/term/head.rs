@@ -36,7 +36,7 @@ impl Head {
         })
     }
 
-    /// Whether a goal is one that `admit` can judge.
+    /// Whether `admit` can be used for this goal: it has no annotations or namespace.
     #[inline(always)]
     pub fn suits(literal: &Term) -> bool {
         literal
@@ -44,7 +44,7 @@ impl Head {
             .is_none_or(|literal| literal.is_plain && !literal.args().is_empty())
     }
 
-    /// The arguments of a literal with the same functor, unless a look at the first rules it out.
+    /// The arguments of a literal with the same functor, unless its first argument cannot match.
     #[inline(always)]
     pub fn admit<'t>(&self, literal: &'t Term) -> Option<&'t [Term]> {
         match (&self.literal, literal) {

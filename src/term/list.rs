@@ -2,15 +2,7 @@
 
 use triomphe::Arc;
 
-use super::compound::SMALL;
-use super::{Term, deep};
-
-pub(crate) struct Cons {
-    pub head: Term,
-    pub tail: Term,
-    pub(super) ground: bool,
-    pub(super) size: u32,
-}
+use super::{Cons, Term};
 
 impl Term {
     #[inline]
@@ -72,36 +64,5 @@ impl Term {
             rest = &cell.tail;
         }
         rest
-    }
-}
-
-impl Drop for Cons {
-    #[inline]
-    fn drop(&mut self) {
-        if self.size > SMALL {
-            self.drop_long();
-        }
-    }
-}
-
-impl Cons {
-    fn drop_long(&mut self) {
-        self.drop_head();
-        let mut rest = std::mem::take(&mut self.tail);
-        while let Term::Cons(shared) = rest {
-            let Ok(mut cell) = Arc::try_unwrap(shared) else {
-                return;
-            };
-            cell.drop_head();
-            cell.size = 0;
-            rest = std::mem::take(&mut cell.tail);
-        }
-    }
-
-    fn drop_head(&mut self) {
-        if self.head.size() > SMALL {
-            let head = std::mem::take(&mut self.head);
-            deep(|| drop(head));
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! A name in one word, whether it lasts for ever or is reference-counted.
 //!
-//! This is the crate's only `unsafe` code. With an enum of two pointers in its place, a term is not a pair of
-//! words, and is passed through memory instead of in registers; docs/performance.md has the measured gain.
+//! This is the crate's only `unsafe` code. If this were an enum of two pointers, a term would not be a pair of
+//! words, and would be passed through memory instead of in registers; docs/performance.md has the measured gain.
 
 #![allow(unsafe_code)]
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use triomphe::Arc;
 
-use super::compound::SMALL;
+use super::stack::SMALL;
 use super::{Kind, Term, deep};
 
 #[inline]

@@ -2,9 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::chain::Chain;
-use super::compound::{Extra, Header, SMALL, measure};
-use super::{Compound, Kind, Span, Sym, Term, names};
+use super::chain::{Chain, Operand};
+use super::literal::measure;
+use super::representation::{Extra, Header};
+use super::stack::SMALL;
+use super::{Compound, Function, Kind, Span, Sym, Term, names};
 
 pub(crate) type Args = SmallVec<[Term; 6]>;
 
@@ -88,9 +90,7 @@ impl Parts {
             _ => {}
         }
         let chain = match kind {
-            Kind::Function(function) if total.1 <= SMALL => {
-                Chain::of(function, &args).map(Box::new)
-            }
+            Kind::Function(function) if total.1 <= SMALL => chain_of(function, &args).map(Box::new),
             _ => None,
         };
         let extra = (!is_plain || span.is_some() || chain.is_some()).then(|| {
@@ -124,7 +124,7 @@ impl Compound {
         }
     }
 
-    /// With each argument, the namespace and the annotation list replaced. Only code keeps its place.
+    /// With each argument, the namespace and the annotation list replaced. Only code keeps its span.
     #[inline]
     pub fn map(&self, mut change: impl FnMut(&Term) -> Term) -> Parts {
         let mut copy = Parts::new(
@@ -142,4 +142,17 @@ impl Compound {
         }
         copy
     }
+}
+
+/// The chain for a function of two arguments that are numbers, variables or chains themselves.
+fn chain_of(function: Function, args: &[Term]) -> Option<Chain> {
+    let operand = |term: &Term| {
+        Some(match term {
+            Term::Num(number) => Operand::Constant(number.get()),
+            Term::Var(var) => Operand::Variable(var.index()),
+            _ => Operand::Nested(Box::new(term.as_compound()?.chain()?.clone())),
+        })
+    };
+    let [left, right] = args else { return None };
+    Some(Chain::new(operand(left)?, function, operand(right)?))
 }

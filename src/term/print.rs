@@ -3,14 +3,18 @@
 use std::collections::HashMap;
 use std::fmt::{self, Result, Write};
 
-use super::{Collection, Function, Kind, Prefix, Term, Var, VarName, deep, names};
+use super::{
+    Collection, Function, Kind, Plan, Prefix, Rule, Step, Term, Var, VarName, deep, names,
+};
 
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter) -> Result {
         let mut printer = Printer::new(f);
         let is_lone_step = self.as_compound().is_some_and(|code| match code.kind {
             Kind::Prefixed(prefix) => !code.braced && prefix.is_step(),
-            Kind::Sequence => !code.braced && code.args()[1].is_atom(&names::TRUE),
+            _ if let Step::Sequence { rest, .. } = self.as_step() => {
+                !code.braced && rest.is_atom(&names::TRUE)
+            }
             _ => false,
         });
         if is_lone_step {
@@ -196,9 +200,10 @@ impl<'w> Printer<'w> {
     fn infix(&mut self, operator: &str, args: &[Term], tighter_than_not: bool) -> Result {
         let wrap = |side: &Term| tighter_than_not && side.kind() == Some(Kind::Not);
         self.text("(")?;
-        self.wrapped(&args[0], wrap(&args[0]))?;
-        self.text(operator)?;
-        self.wrapped(&args[1], wrap(&args[1]))?;
+        for (at, side) in args.iter().enumerate() {
+            self.text(if at > 0 { operator } else { "" })?;
+            self.wrapped(side, wrap(side))?;
+        }
         self.text(")")
     }
 
@@ -217,9 +222,9 @@ impl<'w> Printer<'w> {
         match kind {
             Kind::Literal if term.is_control() => self.braced(term),
             Kind::Literal | Kind::Decorated => self.literal(term),
-            Kind::Function(Function::Negate) => {
+            Kind::Function(Function::Negate) if let [operand] = args => {
                 self.text("(-")?;
-                self.wrapped(&args[0], args[0].as_number().is_some())?;
+                self.wrapped(operand, operand.as_number().is_some())?;
                 self.text(")")
             }
             Kind::Function(f @ (Function::Div | Function::Mod)) => {
@@ -264,43 +269,38 @@ impl<'w> Printer<'w> {
     }
 
     fn code(&mut self, code: &Term) -> Result {
-        match (code.kind(), code.args()) {
-            (Some(Kind::Rule), [head, body]) => {
-                self.term(head)?;
-                self.clause(" :- ", body, true)
-            }
-            (Some(Kind::Plan), [label, trigger, context, body, condition, subplans]) => {
-                if !matches!(label, Term::Nil) {
-                    self.clause("@", label, true)?;
-                    self.text(" ")?;
-                }
-                self.body(trigger)?;
-                self.clause(" : ", context, !context.is_atom(&names::TRUE))?;
-                self.clause(" <: ", condition, !matches!(condition, Term::Nil))?;
-                if !body.is_atom(&names::TRUE) {
-                    self.text(" <- ")?;
-                    self.body(body)?;
-                }
-                self.subplans(subplans)
-            }
-            _ => self.body(code),
+        if let Some(Rule { head, body }) = code.as_rule() {
+            self.term(head)?;
+            self.clause(" :- ", body, true)
+        } else if let Some(plan) = code.as_plan() {
+            self.plan(plan)
+        } else {
+            self.body(code)
         }
     }
 
-    fn subplans(&mut self, plans: &Term) -> Result {
-        if matches!(plans, Term::Nil) {
+    fn plan(&mut self, plan: Plan) -> Result {
+        if !matches!(plan.label(), Term::Nil) {
+            self.clause("@", plan.label(), true)?;
+            self.text(" ")?;
+        }
+        self.body(plan.trigger())?;
+        self.clause(" : ", plan.context(), !plan.context().is_atom(&names::TRUE))?;
+        if let Some(condition) = plan.goal_condition() {
+            self.clause(" <: ", condition, true)?;
+        }
+        if !plan.body().is_atom(&names::TRUE) {
+            self.text(" <- ")?;
+            self.body(plan.body())?;
+        }
+        if plan.subplans().next().is_none() {
             return Ok(());
         }
         self.text(". { ")?;
-        for plan in plans.items() {
-            deep(|| self.code(plan))?;
-            self.text(
-                if plan.args().get(5).is_some_and(|inner| *inner != Term::Nil) {
-                    " "
-                } else {
-                    ". "
-                },
-            )?;
+        for subplan in plan.subplans() {
+            deep(|| self.plan(subplan))?;
+            let ends_in_brace = subplan.subplans().next().is_some();
+            self.text(if ends_in_brace { " " } else { ". " })?;
         }
         self.text("}")
     }
@@ -314,62 +314,67 @@ impl<'w> Printer<'w> {
     }
 
     fn body(&mut self, mut body: &Term) -> Result {
-        while let (Some(Kind::Sequence), [step, rest]) = (body.kind(), body.args()) {
-            deep(|| self.body(step))?;
+        while let Step::Sequence { first, rest } = body.as_step() {
+            deep(|| self.body(first))?;
             if rest.is_atom(&names::TRUE) {
                 return Ok(());
             }
             self.text("; ")?;
             body = rest;
         }
-        match (body.kind(), body.args()) {
-            (Some(Kind::Prefixed(prefix)), [literal]) => {
-                self.text(prefix.text())?;
-                self.wrapped(
-                    literal,
-                    prefix == Prefix::Test && literal.kind() == Some(Kind::Not),
-                )
+        match body.as_step() {
+            _ if let Some(trigger) = body.as_trigger() => {
+                self.prefixed(trigger.prefix, trigger.literal)
             }
-            _ if body.is_control() => deep(|| self.control(body)),
+            Step::Prefixed(prefix, operand) => self.prefixed(prefix, operand),
+            Step::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.control("if ", condition, then)?;
+                otherwise.map_or(Ok(()), |block| self.block(" else { ", block))
+            }
+            Step::For { condition, body } => self.control("for ", condition, body),
+            Step::While { condition, body } => self.control("while ", condition, body),
+            Step::Fork {
+                needs_all,
+                branches,
+            } => self.fork(if needs_all { " |&| " } else { " ||| " }, branches),
             _ => self.term(body),
         }
     }
 
-    fn control(&mut self, step: &Term) -> Result {
-        let (head, blocks) = (&step.args()[0], &step.args()[1..]);
-        if step.name() == Some(&names::FORK) {
-            let operator = if head.is_atom(&names::FORK_OR) {
-                " ||| "
-            } else {
-                " |&| "
-            };
-            for (at, branch) in blocks.iter().enumerate() {
-                self.text(if at > 0 { operator } else { "" })?;
-                self.text("(")?;
-                self.body(branch)?;
-                self.text(")")?;
-            }
-            return Ok(());
-        }
-        let keywords = [
-            (&names::IF, "if "),
-            (&names::FOR, "for "),
-            (&names::WHILE, "while "),
-        ];
-        self.text(
-            keywords
-                .iter()
-                .find(|(name, _)| step.name() == Some(name))
-                .map_or("", |(_, word)| word),
-        )?;
+    fn prefixed(&mut self, prefix: Prefix, operand: &Term) -> Result {
+        self.text(prefix.text())?;
         self.wrapped(
-            head,
-            !matches!(head.kind(), Some(Kind::And | Kind::Or | Kind::Relation(_))),
-        )?;
-        for (at, block) in blocks.iter().enumerate() {
-            self.text(if at > 0 { " else { " } else { " { " })?;
-            self.body(block)?;
-            self.text(" }")?;
+            operand,
+            prefix == Prefix::Test && operand.kind() == Some(Kind::Not),
+        )
+    }
+
+    fn control(&mut self, keyword: &str, condition: &Term, block: &Term) -> Result {
+        self.text(keyword)?;
+        let has_parentheses = matches!(
+            condition.kind(),
+            Some(Kind::And | Kind::Or | Kind::Relation(_))
+        );
+        self.wrapped(condition, !has_parentheses)?;
+        self.block(" { ", block)
+    }
+
+    fn block(&mut self, opening: &str, body: &Term) -> Result {
+        self.text(opening)?;
+        deep(|| self.body(body))?;
+        self.text(" }")
+    }
+
+    fn fork(&mut self, operator: &str, branches: &[Term]) -> Result {
+        for (at, branch) in branches.iter().enumerate() {
+            self.text(if at > 0 { operator } else { "" })?;
+            self.text("(")?;
+            deep(|| self.body(branch))?;
+            self.text(")")?;
         }
         Ok(())
     }

@@ -94,7 +94,7 @@ impl Bindings {
         self.copy(term, base, renaming, 0)
     }
 
-    /// The same, in line, for a goal, belief or message as a step has it.
+    /// `export_with`, inlined for the plain literal that a step's goal, belief or message usually is.
     #[inline(always)]
     pub fn export_literal(&self, term: &Term, base: u32, renaming: &mut Renaming) -> Term {
         match term {
@@ -202,6 +202,16 @@ impl Bindings {
         term
     }
 
+    /// Gives a free-standing term variables of its own among these.
+    #[inline]
+    pub fn import(&mut self, term: &Term) -> Term {
+        if term.is_ground() {
+            return term.clone();
+        }
+        let base = self.allocate(term.var_count());
+        self.instantiate(term, base)
+    }
+
     /// The term at base 0. Unlike `resolve`, it does not look inside the values of variables.
     #[inline]
     pub fn instantiate(&self, term: &Term, base: u32) -> Term {
@@ -237,7 +247,7 @@ impl Bindings {
         }
     }
 
-    /// The value of a number, or of short arithmetic on numbers. `None` does not mean that there is none.
+    /// The value of a number, or of short arithmetic on numbers. After `None`, `number` may still find one.
     #[inline(always)]
     pub fn quick_number(&self, term: &Term, base: u32) -> Option<f64> {
         match term {
@@ -353,12 +363,12 @@ impl Bindings {
     #[inline]
     pub fn compact(&mut self, mark: Mark) {
         if self.slots.len() > mark.slots {
-            self.squeeze(mark);
+            self.free_rule_slots(mark);
         }
     }
 
     #[inline(never)]
-    fn squeeze(&mut self, mark: Mark) {
+    fn free_rule_slots(&mut self, mark: Mark) {
         let solution = self.solution(mark);
         self.undo(mark);
         self.restore(&solution);
@@ -374,10 +384,11 @@ impl Bindings {
 /// Moves the annotations, namespace and `~` of a decorated variable onto the value that it now has.
 #[inline]
 fn undecorate(compound: Parts) -> Term {
-    if compound.kind != Kind::Decorated || compound.args[0].is_var() {
-        return compound.finish();
-    }
-    let value = compound.args[0].with_more_annots(compound.annots().items().cloned());
+    let value = match (compound.kind, &compound.args[..]) {
+        (Kind::Decorated, [value]) if !value.is_var() => value,
+        _ => return compound.finish(),
+    };
+    let value = value.with_more_annots(compound.annots().items().cloned());
     value.edited(|literal| {
         literal.negated |= compound.negated;
         if let Some(namespace) = compound.namespace() {

@@ -119,7 +119,7 @@ impl fmt::Debug for Sym {
     }
 }
 
-/// A variable's name, as its place in the table, to keep terms small.
+/// A variable's name, as its index in the table, to keep terms small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VarName(pub(super) u32);
 

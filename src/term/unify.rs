@@ -110,17 +110,17 @@ impl Bindings {
             self.bind(slot, value.clone());
             return true;
         }
-        self.assign_open(slot, (value, base))
+        self.assign_non_ground(slot, (value, base))
     }
 
     #[inline(never)]
-    fn assign_open(&self, slot: u32, (value, base): At) -> bool {
+    fn assign_non_ground(&self, slot: u32, (value, base): At) -> bool {
         let value = match value {
             // A list at base 0 is shared as it is, or walking a long open list would copy it at each cell.
             Term::Cons(_) if base == 0 && value.size() > 8 => value.clone(),
             _ => self.instantiate(value, base),
         };
-        let is_itself = value.kind() == Some(Kind::Decorated) && value.args()[0] == Term::var(slot);
+        let is_itself = value.kind() == Some(Kind::Decorated) && value.args() == [Term::var(slot)];
         if !is_itself {
             self.bind(slot, value);
         }
@@ -194,6 +194,7 @@ impl Bindings {
             {
                 return false;
             }
+            let [inner] = var.0.args() else { return false };
             let bare = other.0.edited(|literal| {
                 literal.set_annots(Term::Nil);
                 literal.negated &= !var.0.is_negated();
@@ -208,7 +209,7 @@ impl Bindings {
                     (right.0.annots(), right.1),
                     depth,
                 )
-                && self.unify_at((&var.0.args()[0], var.1), (&bare, other.1), depth);
+                && self.unify_at((inner, var.1), (&bare, other.1), depth);
         }
         match (left.0.kind(), right.0.kind()) {
             (Some(_), Some(_)) => self.unify_structures(left, right, depth),

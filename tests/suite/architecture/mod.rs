@@ -43,7 +43,6 @@ const CORE: &[&str] = &[
 
 /// Temporary: the folders whose files are still being put in order.
 const NOT_YET_IN_ORDER: &[&str] = &[
-    "term/",
     "syntax/",
     "protocol/",
     //
