@@ -157,10 +157,10 @@ impl Composer {
                 .suggest(&name.text, self.by_name.keys().map(String::as_str));
             return Err(error.into());
         };
-        let place = |index: usize| &self.entries[index].declaration.name.span;
+        let span = |index: usize| &self.entries[index].declaration.name.span;
         let distance = |index: usize| {
             (
-                !Arc::ptr_eq(&place(index).source, &name.span.source),
+                !Arc::ptr_eq(&span(index).source, &name.span.source),
                 self.entries[index].built_in,
             )
         };
@@ -176,9 +176,7 @@ impl Composer {
             .at(&name.span, "this could mean any of them");
         Err(nearest
             .into_iter()
-            .fold(error, |error, &index| {
-                error.at(place(index), "defined here")
-            })
+            .fold(error, |error, &index| error.at(span(index), "defined here"))
             .into())
     }
 }

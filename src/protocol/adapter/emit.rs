@@ -5,22 +5,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::facts::{Facts, Known};
-use super::message::{Casting, Message, Observation};
-use super::{Adapter, Change, Key, LocalState};
+use super::message::{Casting, Message, Observation, agent_in};
+use super::{Adapter, Change, Draft, LocalState};
 use crate::protocol::{ParameterId, RoleId, Schema, SchemaId};
-use crate::term::{Sym, Term};
+use crate::term::Sym;
 
-/// A message that may still have gaps.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Draft {
-    pub schema: SchemaId,
-    /// One for each slot; values are ground.
-    pub values: SmallVec<[Option<Term>; 6]>,
-    /// One for each receiving role.
-    pub receivers: SmallVec<[Option<Sym>; 1]>,
-}
-
-/// Where several apply, the least is reported.
+/// Where several apply, the first in this list is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Reason {
     NotEnabled,
@@ -61,39 +51,6 @@ pub(crate) struct Approved(Arc<Message>);
 impl Approved {
     pub fn message(&self) -> &Arc<Message> {
         &self.0
-    }
-}
-
-impl Draft {
-    #[inline]
-    pub(super) fn key(&self, slots: &[usize]) -> Option<Key> {
-        match slots {
-            [only] => self.values[*only].clone().map(Key::One),
-            _ => slots.iter().map(|&at| self.values[at].clone()).collect(),
-        }
-    }
-}
-
-impl Adapter {
-    pub(super) fn parameter_name(&self, parameter: ParameterId) -> &str {
-        &self.protocol.parameters[parameter].name.atom
-    }
-
-    pub(super) fn role_name(&self, role: RoleId) -> &str {
-        &self.protocol.roles[role].name.atom
-    }
-
-    /// Gives each open receiver the agent that plays its role, where only one does.
-    pub fn fill_sole_players(&self, draft: &mut Draft) {
-        for (receiver, &role) in draft
-            .receivers
-            .iter_mut()
-            .zip(&self.protocol.schemas[draft.schema].receivers)
-        {
-            if let (None, [only]) = (&receiver, self.players.of(role)) {
-                *receiver = Some(only.clone());
-            }
-        }
     }
 }
 
@@ -148,7 +105,7 @@ impl LocalState {
             ));
         }
         let Some(facts) = facts else {
-            return self.why_for_no_key(adapter, draft);
+            return self.obstacle_with_open_key(adapter, draft);
         };
         if self.is_retired(adapter, draft.schema, |at| draft.values[at].clone()) {
             return Some("its enactment has been retired".into());
@@ -167,7 +124,7 @@ impl LocalState {
             .or_else(|| already_bound(adapter, draft, facts))
     }
 
-    fn why_for_no_key(&self, adapter: &Adapter, draft: &Draft) -> Option<String> {
+    fn obstacle_with_open_key(&self, adapter: &Adapter, draft: &Draft) -> Option<String> {
         if self
             .enabled(adapter, draft.schema, &draft.values, None)
             .next()
@@ -244,7 +201,7 @@ impl LocalState {
             }
         }
         if refusal.is_none() && drafts.len() > 1 {
-            // Both ways round, as a `nil` is disturbed only by what comes before it.
+            // In both orders, since a `nil` parameter conflicts only with the messages before it.
             let pairs = || drafts.iter().copied().zip(&messages);
             refusal = self
                 .conflict(adapter, pairs())
@@ -318,11 +275,7 @@ impl LocalState {
         }
         for (&role, receiver) in schema.receivers.iter().zip(&draft.receivers) {
             let name = adapter.role_name(role);
-            let bound = cast
-                .iter()
-                .find(|casting| casting.role == role)
-                .map(|casting| &casting.agent);
-            match (receiver, bound) {
+            match (receiver, agent_in(&cast, role)) {
                 (Some(agent), Some(bound)) if agent != bound => {
                     return Err(format!(
                         "the role {name} is bound to {}, not {}",
@@ -356,7 +309,7 @@ impl LocalState {
         Ok(cast[..].into())
     }
 
-    /// Plays the messages into an empty state, where only they can be in each other's way.
+    /// Sends the messages in an empty state, so that any refusal comes from a conflict among them.
     fn conflict<'a>(
         &self,
         adapter: &Adapter,
@@ -384,8 +337,8 @@ impl LocalState {
         None
     }
 
-    /// Records a message as sent; transmitting it is the caller's part. False if it had been sent before,
-    /// as one that binds nothing can be.
+    /// Records a message as sent; the caller transmits it. False if it had been sent before,
+    /// which can happen to a message with no `out` parameter.
     pub fn send(
         &mut self,
         adapter: &Adapter,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::layout::{Layout, View, ViewId};
-use super::message::{Casting, Message};
-use super::table::Row;
-use super::{Adapter, Condition, Draft, Key, LocalState};
+use super::message::{Casting, Message, agent_in};
+use super::setup::Condition;
+use super::table::{Row, Table};
+use super::{Adapter, Draft, Key};
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
@@ -41,11 +42,11 @@ pub(super) struct Facts<'a> {
     rows: SmallVec<[(usize, &'a Row); 2]>,
 }
 
-impl LocalState {
+impl<'a> Facts<'a> {
     /// `key` binds the keys of `view`. The keys in `fresh` are taken to have unused values.
     #[inline]
-    pub(super) fn facts<'a>(
-        &'a self,
+    pub fn new(
+        tables: &'a [Table],
         adapter: &'a Adapter,
         view: ViewId,
         key: &[Term],
@@ -54,7 +55,7 @@ impl LocalState {
         let view = &adapter.layout.views[view];
         let mut rows = SmallVec::new();
         for source in &view.sources {
-            if let Some(row) = self.tables[source.table]
+            if let Some(row) = tables[source.table]
                 .rows
                 .get(&Key::project(key, &source.positions))
             {
@@ -68,10 +69,8 @@ impl LocalState {
             rows,
         }
     }
-}
 
-impl<'a> Facts<'a> {
-    /// It has a value for a fresh key, so it is a sibling of the message to come.
+    /// A message with a value for a fresh key belongs to another sub-key than the message that is to be sent.
     #[inline]
     fn is_sibling(&self, message: &Message) -> bool {
         self.fresh
@@ -129,11 +128,7 @@ impl<'a> Facts<'a> {
 
     #[inline]
     pub fn agent(&self, role: RoleId) -> Option<&'a Sym> {
-        let casting = self
-            .casts()
-            .rev()
-            .find_map(|cast| cast.iter().find(|casting| casting.role == role));
-        casting.map(|casting| &casting.agent)
+        self.casts().rev().find_map(|cast| agent_in(cast, role))
     }
 
     /// The cast of all the roles that are bound, if one row has it.
@@ -143,22 +138,37 @@ impl<'a> Facts<'a> {
         casts.next().filter(|_| casts.next().is_none())
     }
 
-    pub fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
-        let definition = &adapter.protocol.schemas[schema];
-        let mut form = Draft {
-            schema,
-            values: SmallVec::new(),
-            receivers: SmallVec::new(),
+    /// A role that `message` binds otherwise than these facts, which are those for its key.
+    pub fn miscast(&self, adapter: &Adapter, message: &Message) -> Option<RoleId> {
+        if self
+            .whole_cast()
+            .is_some_and(|cast| Arc::ptr_eq(cast, &message.cast))
+        {
+            return None;
+        }
+        let schema = &adapter.protocol.schemas[message.schema];
+        let differs = |new: &&Casting| {
+            // What is said of a third party under a parent key does not contradict a sub-key's binding.
+            let takes_part = new.role == schema.sender || schema.receivers.contains(&new.role);
+            let keys = &adapter.layout.tables[new.table].keys;
+            let mut known = self.castings().filter(|old| old.role == new.role);
+            known
+                .find(|old| takes_part || adapter.layout.is_within(old.table, keys))
+                .is_some_and(|old| old.agent != new.agent)
         };
-        definition.slots.iter().for_each(|slot| {
-            form.values
-                .push((!slot.out).then(|| self.known(slot.parameter).to_term()))
-        });
-        definition
-            .receivers
+        message
+            .cast
             .iter()
-            .for_each(|&role| form.receivers.push(self.agent(role).cloned()));
-        form
+            .find(differs)
+            .map(|casting| casting.role)
+    }
+
+    pub fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
+        adapter.form(
+            schema,
+            |parameter| Some(self.known(parameter).to_term()),
+            |role| self.agent(role),
+        )
     }
 
     #[inline]

@@ -1,104 +1,18 @@
-//! Flat views, where all that is known for a key binding is in one row. Most protocols have no other.
+//! A short cut for flat views, where all that is known for a key binding is in one row. Most protocols have no other.
 //!
-//! Sending and receiving then take one search, and conditions are bit sets. Whatever is unusual, a
-//! refusal included, is left to the general code, which gives the same results.
+//! Sending and receiving then take one search. Whatever is unusual, a refusal included, is left to `emit` and
+//! `receive`, which give the same results. Both short cuts go through `add_to_row`.
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::layout::ViewId;
 use super::message::{Casting, Message, Observation, Values};
 use super::table::Row;
-use super::{Adapter, Change, Condition, Draft, Key, LocalState};
+use super::{Adapter, Change, Draft, Key, LocalState};
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
-impl Row {
-    #[inline]
-    fn value_of(&self, adapter: &Adapter, parameter: ParameterId) -> Option<&Term> {
-        self.observations
-            .iter()
-            .find_map(|Observation { message, .. }| {
-                message
-                    .values
-                    .get(adapter.layout.shapes[message.schema].slots.get(parameter)?)
-            })
-    }
-
-    #[inline]
-    fn agent(&self, role: RoleId) -> Option<&Sym> {
-        self.cast
-            .as_deref()?
-            .iter()
-            .find(|casting| casting.role == role)
-            .map(|casting| &casting.agent)
-    }
-
-    /// `parameters` are the schema's.
-    #[inline]
-    fn has(&self, schema: SchemaId, parameters: u64) -> bool {
-        self.known & parameters == parameters
-            && self
-                .observations
-                .iter()
-                .any(|seen| seen.message.schema == schema)
-    }
-
-    /// Of a message that the row enables.
-    pub(super) fn form(&self, adapter: &Adapter, schema: SchemaId) -> Draft {
-        let definition = &adapter.protocol.schemas[schema];
-        let mut form = Draft {
-            schema,
-            values: SmallVec::new(),
-            receivers: SmallVec::new(),
-        };
-        for slot in &definition.slots {
-            form.values.push(if slot.out {
-                None
-            } else {
-                self.value_of(adapter, slot.parameter).cloned()
-            });
-        }
-        definition
-            .receivers
-            .iter()
-            .for_each(|&role| form.receivers.push(self.agent(role).cloned()));
-        form
-    }
-}
-
 impl Adapter {
-    /// Works out which of the view's conditions a row meets, and reports those that have changed.
-    #[inline]
-    pub(super) fn review_row(
-        &self,
-        view: ViewId,
-        key: &Key,
-        row: &mut Row,
-        owner: &Sym,
-        changes: &mut Vec<Change>,
-    ) {
-        let known = row.known;
-        for (bit, &index) in self.watched[view].iter().enumerate() {
-            let Condition {
-                known_bits,
-                unknown_bits,
-                sender,
-                ..
-            } = self.conditions[index];
-            let holds = known & (known_bits | unknown_bits) == known_bits
-                && sender
-                    .and_then(|role| row.agent(role))
-                    .is_none_or(|agent| agent == owner);
-            if holds != (row.met >> bit & 1 == 1) {
-                row.met ^= 1 << bit;
-                changes.push(self.change(index, key, holds));
-            }
-        }
-    }
-
-    /// The cast for a message under a row, if it is all bound there already or not at all.
+    /// The cast for a message under a row, if the row binds all of its roles or none.
     #[inline]
     fn cast_in(&self, row: &Row, draft: &Draft, owner: &Sym) -> Option<Arc<[Casting]>> {
         let schema = &self.protocol.schemas[draft.schema];
@@ -137,7 +51,7 @@ impl Adapter {
 }
 
 impl LocalState {
-    /// Fills in the defaults, checks the message and records it as sent, if `accept` likes its values.
+    /// Fills in the defaults, checks the message and records it as sent, if `accept` is true of its values.
     /// With `None` the state is unchanged, and the attempt may still succeed by way of `approve`.
     #[inline]
     pub fn send_at_once(
@@ -160,9 +74,7 @@ impl LocalState {
         );
         self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
             let known = row.known;
-            let is_enabled =
-                known & (condition.known_bits | condition.unknown_bits) == condition.known_bits;
-            if !is_enabled || known != 0 && !condition.fresh.is_empty() {
+            if !condition.accepts(known) || known != 0 && !condition.fresh.is_empty() {
                 return None;
             }
             let mut values = Values::new();
@@ -170,7 +82,7 @@ impl LocalState {
                 let value = if slot.out {
                     given.as_ref()?
                 } else {
-                    row.value_of(adapter, slot.parameter)?
+                    row.value_of(&adapter.layout, slot.parameter)?
                 };
                 if !slot.out && given.as_ref().is_some_and(|given| given != value) {
                     return None;
@@ -196,7 +108,7 @@ impl LocalState {
         sent
     }
 
-    /// Records a well-formed message from a proper sender. False, with the state unchanged, if it needs a closer look.
+    /// Records a well-formed message from a proper sender. False, with the state unchanged, if the general code must decide.
     #[inline]
     pub(super) fn receive_at_once(
         &mut self,
@@ -209,7 +121,8 @@ impl LocalState {
         self.add_to_row(adapter, message.schema, key, changes, |row, _| {
             let known = row.known;
             let agrees = |(&parameter, value): (&ParameterId, &Term)| {
-                known >> parameter & 1 == 0 || row.value_of(adapter, parameter) == Some(value)
+                known >> parameter & 1 == 0
+                    || row.value_of(&adapter.layout, parameter) == Some(value)
             };
             let is_cast_alike = row
                 .cast
@@ -225,7 +138,7 @@ impl LocalState {
         })
     }
 
-    /// Adds what `judge` makes of the key's row, which has no message of the schema. False if nothing was added.
+    /// If the key's row has no message of the schema, adds the one that `observation_for` gives. False if nothing was added.
     #[inline(always)]
     fn add_to_row(
         &mut self,
@@ -233,7 +146,7 @@ impl LocalState {
         schema: SchemaId,
         key: Key,
         changes: &mut Vec<Change>,
-        judge: impl FnOnce(&Row, &Sym) -> Option<Observation>,
+        observation_for: impl FnOnce(&Row, &Sym) -> Option<Observation>,
     ) -> bool {
         let (shape, first) = (&adapter.layout.shapes[schema], changes.len());
         let table = shape.home.table;
@@ -254,25 +167,25 @@ impl LocalState {
             .get_mut(&key)
             .unwrap_or_else(|| new_row.insert(Row::default()));
         let Some(observation) = Some(&*row)
-            .filter(|row| !row.has(schema, shape.slots.bits))
-            .and_then(|row| judge(row, &self.owner))
+            .filter(|row| !row.has_message(schema, shape.slots.bits))
+            .and_then(|row| observation_for(row, &self.owner))
         else {
             return false;
         };
         row.learn_cast(table, &observation.message);
-        let place = row
+        let index = row
             .observations
             .iter()
             .rposition(|seen| seen.message.schema < schema)
             .map_or(0, |at| at + 1);
         row.known |= shape.slots.bits;
-        row.observations.insert(place, observation);
+        row.observations.insert(index, observation);
         adapter.review_row(shape.view, &key, row, &self.owner, changes);
         if let Some(row) = new_row {
             rows.insert(key, row);
         }
         self.counts[schema] += 1;
-        self.list(adapter, &changes[first..]);
+        self.update_met(adapter, &changes[first..]);
         changes[first..].sort_unstable();
         true
     }

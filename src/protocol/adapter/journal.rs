@@ -1,12 +1,9 @@
-//! Forgetting finished enactments, and the records from which a store can rebuild a local state.
+//! The records from which a store can rebuild a local state.
 
 use im::ordmap::DiffItem;
 use serde::{Deserialize, Serialize};
 
-use super::table::{self, Pattern};
 use super::{Adapter, Change, Key, LocalState, Observation};
-use crate::protocol::SchemaId;
-use crate::term::Term;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Record {
@@ -16,65 +13,7 @@ pub(crate) enum Record {
     Active(Key, u64),
 }
 
-impl Adapter {
-    /// The enactment that a key of any message belongs to: its values for the keys that all messages share.
-    /// `None` if they share none, as then no part of the state is independent of the rest.
-    pub fn enactment(&self, key: &[Term]) -> Option<Key> {
-        match key.get(..self.layout.root)? {
-            [] => None,
-            [only] => Some(Key::One(only.clone())),
-            root => Some(Key::Other(root.into())),
-        }
-    }
-}
-
 impl LocalState {
-    pub(super) fn is_retired(
-        &self,
-        adapter: &Adapter,
-        schema: SchemaId,
-        value: impl Fn(usize) -> Option<Term>,
-    ) -> bool {
-        let slots = &adapter.layout.shapes[schema].home.positions[..adapter.layout.root];
-        !self.retired.is_empty()
-            && slots
-                .iter()
-                .map(|&at| value(at))
-                .collect::<Option<Key>>()
-                .is_some_and(|key| self.retired.contains(&key))
-    }
-
-    /// Forgets an enactment, with its sub-keys, all but its key: late messages are then duplicates, and
-    /// the key is never used again. `enactment` is as [`Adapter::enactment`] gives it.
-    pub fn retire(&mut self, adapter: &Adapter, enactment: &Key) {
-        if enactment.is_empty() || enactment.len() != adapter.layout.root {
-            return;
-        }
-        let under = |length: usize| -> Pattern {
-            (0..length).map(|at| enactment.get(at).cloned()).collect()
-        };
-        for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
-            let keys: Vec<Key> = table
-                .scan(under(layout.keys.len()), None, layout)
-                .map(|(key, _)| key.clone())
-                .collect();
-            for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
-                row.at_home()
-                    .for_each(|observation| self.counts[observation.message.schema] -= 1);
-            }
-        }
-        for met in &mut self.met {
-            for key in table::scan(met, under(enactment.len()), None)
-                .cloned()
-                .collect::<Vec<_>>()
-            {
-                met.remove(&key);
-            }
-        }
-        self.ages.remove(enactment);
-        self.retired.insert(enactment.clone());
-    }
-
     /// What has happened since `earlier` was cloned from this state. Shared parts are not visited.
     pub fn records_since(&self, earlier: &LocalState) -> Vec<Record> {
         let mut records = Vec::new();

@@ -48,6 +48,7 @@ pub(super) struct Projection {
     pub positions: Vec<usize>,
 }
 
+/// Where the messages of one schema are filed and looked up.
 pub(super) struct Shape {
     /// The parameter in each slot.
     pub parameters: Vec<ParameterId>,

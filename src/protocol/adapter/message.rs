@@ -31,11 +31,15 @@ pub(super) struct Casting {
 
 impl Message {
     pub fn agent(&self, role: RoleId) -> Option<&Sym> {
-        self.cast
-            .iter()
-            .find(|casting| casting.role == role)
-            .map(|casting| &casting.agent)
+        agent_in(&self.cast, role)
     }
+}
+
+/// The agent that a cast binds to a role.
+#[inline]
+pub(super) fn agent_in(cast: &[Casting], role: RoleId) -> Option<&Sym> {
+    let casting = cast.iter().find(|casting| casting.role == role)?;
+    Some(&casting.agent)
 }
 
 /// A message to oneself is first sent, and later received too.
@@ -47,7 +51,7 @@ pub(crate) struct Observation {
 }
 
 impl Observation {
-    /// A witness stands for messages with longer or other keys, which are at home in another table.
+    /// A copy that is filed in a table other than the home table of the message, which is that of exactly its keys.
     pub(super) fn witness(message: &Arc<Message>) -> Observation {
         Observation {
             message: message.clone(),

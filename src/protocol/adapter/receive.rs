@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::facts::{Facts, Known};
-use super::message::{Casting, Message, Observation};
-
+use super::facts::Known;
+use super::message::{Message, Observation};
 use super::{Adapter, Change, Key, LocalState};
 use crate::protocol::RoleId;
-use crate::term::{Sym, Term};
+use crate::term::Sym;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Reception {
@@ -43,56 +42,6 @@ impl Adapter {
         );
         Reception::Refused(Violation::WrongSender, why)
     }
-
-    /// Whether a message from elsewhere can be handled at all.
-    pub(super) fn is_well_formed(&self, message: &Message) -> bool {
-        let Some(schema) = self.protocol.schemas.get(message.schema) else {
-            return false;
-        };
-        let keys = &self.layout.views[self.layout.shapes[message.schema].view].keys;
-        let home = self.layout.shapes[message.schema].home.table;
-        let is_valid = |casting: &Casting| {
-            casting.role < self.protocol.roles.len()
-                && casting.table < self.layout.tables.len()
-                && (casting.table == home || self.layout.is_within(casting.table, keys))
-        };
-        message.values.len() == schema.slots.len()
-            && message.values.iter().all(Term::is_ground)
-            && message.cast.iter().all(is_valid)
-            && message.cast.is_sorted_by(|a, b| a.role < b.role)
-            && schema
-                .receivers
-                .iter()
-                .chain([&schema.sender])
-                .all(|&role| message.agent(role).is_some())
-    }
-}
-
-impl Facts<'_> {
-    /// A role that `message` binds otherwise than these facts, which are those for its key.
-    pub(super) fn miscast(&self, adapter: &Adapter, message: &Message) -> Option<RoleId> {
-        if self
-            .whole_cast()
-            .is_some_and(|cast| Arc::ptr_eq(cast, &message.cast))
-        {
-            return None;
-        }
-        let schema = &adapter.protocol.schemas[message.schema];
-        let differs = |new: &&Casting| {
-            // What is said of a third party under a parent key does not contradict a sub-key's binding.
-            let takes_part = new.role == schema.sender || schema.receivers.contains(&new.role);
-            let keys = &adapter.layout.tables[new.table].keys;
-            let mut known = self.castings().filter(|old| old.role == new.role);
-            known
-                .find(|old| takes_part || adapter.layout.is_within(old.table, keys))
-                .is_some_and(|old| old.agent != new.agent)
-        };
-        message
-            .cast
-            .iter()
-            .find(differs)
-            .map(|casting| casting.role)
-    }
 }
 
 impl LocalState {
@@ -110,7 +59,7 @@ impl LocalState {
         if self.receive_at_once(adapter, message, changes) {
             return Reception::Accepted;
         }
-        let reception = self.judge(adapter, from, message);
+        let reception = self.check_integrity(adapter, from, message);
         if matches!(reception, Reception::Accepted) {
             self.record(
                 adapter,
@@ -144,7 +93,7 @@ impl LocalState {
         .then(|| adapter.wrong_sender(from, schema.sender))
     }
 
-    fn judge(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
+    fn check_integrity(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {
         use {Reception::Refused, Violation::Integrity};
         let schema = &adapter.protocol.schemas[message.schema];
         let shape = &adapter.layout.shapes[message.schema];

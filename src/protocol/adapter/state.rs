@@ -6,10 +6,12 @@ use im::OrdSet;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use super::ages::Ages;
+use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
 use super::table::{self, Pattern, Table};
-use super::{Adapter, Draft, Key, Observation};
-use crate::protocol::SchemaId;
+use super::{Adapter, Change, Draft, Key, Observation};
+use crate::protocol::{ParameterId, SchemaId};
 use crate::term::{Sym, Term};
 
 /// Every method takes the [`Adapter`] that the state was made with.
@@ -24,15 +26,7 @@ pub(crate) struct LocalState {
     /// How many messages of each schema are held.
     pub(super) counts: Vec<usize>,
     pub(super) retired: OrdSet<Key>,
-    pub(super) ages: super::ages::Ages,
-}
-
-/// The key of a message that is not sent yet binds its `in` keys.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Change {
-    Disabled(SchemaId, Key),
-    Enabled(SchemaId, Key),
-    Completed(Key),
+    pub(super) ages: Ages,
 }
 
 fn pattern(given: &[Option<Term>], positions: &[usize]) -> Pattern {
@@ -68,8 +62,34 @@ impl LocalState {
         state
     }
 
+    #[inline]
+    pub(super) fn facts<'a>(
+        &'a self,
+        adapter: &'a Adapter,
+        view: ViewId,
+        key: &[Term],
+        fresh: &'a [ParameterId],
+    ) -> Facts<'a> {
+        Facts::new(&self.tables, adapter, view, key, fresh)
+    }
+
+    pub(super) fn is_retired(
+        &self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        value: impl Fn(usize) -> Option<Term>,
+    ) -> bool {
+        let slots = &adapter.layout.shapes[schema].home.positions[..adapter.layout.root];
+        !self.retired.is_empty()
+            && slots
+                .iter()
+                .map(|&at| value(at))
+                .collect::<Option<Key>>()
+                .is_some_and(|key| self.retired.contains(&key))
+    }
+
     /// The messages of one schema in key order. `given` has a value for some slots; only keys narrow the search.
-    /// It goes on `after` a key that it gave earlier.
+    /// To resume a search, pass the last key that it gave as `after`.
     pub fn observed<'a>(
         &'a self,
         adapter: &Adapter,
@@ -170,7 +190,8 @@ impl LocalState {
                 .rows
                 .get(key)
                 .filter(|row| row.met >> bit & 1 == 1)?;
-            return Some(row.form(adapter, schema));
+            let value_of = |parameter| row.value_of(&adapter.layout, parameter).cloned();
+            return Some(adapter.form(schema, value_of, |role| row.agent(role)));
         }
         let facts = self.facts(adapter, condition.view, key, &condition.fresh);
         facts
@@ -219,17 +240,17 @@ impl LocalState {
         let before = self.counts[message.schema];
         let first = changes.len();
         let mut grown: SmallVec<[(TableId, Key); 2]> = SmallVec::new();
-        self.file(adapter, &shape.home, observation, &mut grown, changes);
-        for place in &shape.away {
-            self.file(
+        self.add_to_table(adapter, &shape.home, observation, &mut grown, changes);
+        for projection in &shape.away {
+            self.add_to_table(
                 adapter,
-                place,
+                projection,
                 Observation::witness(&message),
                 &mut grown,
                 changes,
             );
         }
-        self.list(adapter, &changes[first..]);
+        self.update_met(adapter, &changes[first..]);
         for (table, key) in &grown {
             self.review_readers(adapter, *table, key, changes);
         }
@@ -239,35 +260,35 @@ impl LocalState {
 
     /// Adds an observation to one table. If its row has grown, a flat view is reviewed at once, and other
     /// views are left for when all tables are up to date.
-    fn file(
+    fn add_to_table(
         &mut self,
         adapter: &Adapter,
-        place: &Projection,
+        projection: &Projection,
         observation: Observation,
         grown: &mut SmallVec<[(TableId, Key); 2]>,
         changes: &mut Vec<Change>,
     ) {
         let (key, layout) = (
-            Key::project(&observation.message.values, &place.positions),
-            &adapter.layout.tables[place.table],
+            Key::project(&observation.message.values, &projection.positions),
+            &adapter.layout.tables[projection.table],
         );
-        let row = self.tables[place.table].row_mut(&key, layout);
-        let is_recast = row.learn_cast(place.table, &observation.message);
+        let row = self.tables[projection.table].row_mut(&key, layout);
+        let is_recast = row.learn_cast(projection.table, &observation.message);
         let (schema, is_at_home) = (observation.message.schema, observation.is_at_home());
         let added = row.add(observation);
         self.counts[schema] += usize::from(added && is_at_home);
         if !added && !is_recast {
             return;
         }
-        let Some(view) = adapter.sole_reader[place.table] else {
-            return grown.push((place.table, key));
+        let Some(view) = adapter.sole_reader[projection.table] else {
+            return grown.push((projection.table, key));
         };
         row.known |= adapter.layout.shapes[schema].slots.bits;
         adapter.review_row(view, &key, row, &self.owner, changes);
     }
 
     /// Brings `met` up to date with what rows have reported, if it lists their conditions.
-    pub(super) fn list(&mut self, adapter: &Adapter, changes: &[Change]) {
+    pub(super) fn update_met(&mut self, adapter: &Adapter, changes: &[Change]) {
         for change in changes.iter().filter(|_| self.lists_all) {
             match change {
                 Change::Disabled(schema, key) => drop(self.met[*schema].remove(key)),
@@ -349,18 +370,6 @@ impl LocalState {
                 self.met[index].remove(key)
             });
             changes.push(adapter.change(index, key, holds));
-        }
-    }
-}
-
-impl Adapter {
-    /// What it means that a key binding has come to meet a condition, or ceased to.
-    #[inline]
-    pub(super) fn change(&self, condition: usize, key: &Key, holds: bool) -> Change {
-        match holds {
-            false => Change::Disabled(condition, key.clone()),
-            true if condition == self.completion() => Change::Completed(key.clone()),
-            true => Change::Enabled(condition, key.clone()),
         }
     }
 }

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::Key;
-use super::layout::{TableId, TableLayout};
-use super::message::{Casting, Message, Observation};
-use crate::term::Term;
+use super::layout::{Layout, TableId, TableLayout};
+use super::message::{Casting, Message, Observation, agent_in};
+use crate::protocol::{ParameterId, RoleId, SchemaId};
+use crate::term::{Sym, Term};
 
 /// A key of which only some values are given.
 pub(super) type Pattern = SmallVec<[Option<Term>; 2]>;
@@ -26,7 +27,7 @@ fn prefix(pattern: &[Option<Term>]) -> Key {
 }
 
 /// A scan can be resumed `after` the last key that it gave.
-fn from(prefix: &Key, after: Option<&Key>) -> (Bound<Key>, Bound<Key>) {
+fn range_from(prefix: &Key, after: Option<&Key>) -> (Bound<Key>, Bound<Key>) {
     (
         after.map_or_else(
             || Bound::Included(prefix.clone()),
@@ -44,7 +45,7 @@ pub(super) fn scan<'a>(
 ) -> impl Iterator<Item = &'a Key> + use<'a> {
     let prefix = prefix(&pattern);
     let members = set
-        .range(from(&prefix, after))
+        .range(range_from(&prefix, after))
         .take_while(move |key| key.starts_with(&prefix));
     members.filter(move |key| fits(key, &pattern))
 }
@@ -123,20 +124,47 @@ impl Table {
         }
         let rows = self
             .rows
-            .range(from(&prefix, after))
+            .range(range_from(&prefix, after))
             .take_while(move |(key, _)| key.starts_with(&prefix));
         Box::new(rows.filter(move |(key, _)| fits(key, &pattern)))
     }
 }
 
 impl Row {
+    /// Only for a flat view, where all messages in the row agree.
+    #[inline]
+    pub fn value_of(&self, layout: &Layout, parameter: ParameterId) -> Option<&Term> {
+        self.observations
+            .iter()
+            .find_map(|Observation { message, .. }| {
+                message
+                    .values
+                    .get(layout.shapes[message.schema].slots.get(parameter)?)
+            })
+    }
+
+    #[inline]
+    pub fn agent(&self, role: RoleId) -> Option<&Sym> {
+        agent_in(self.cast.as_deref()?, role)
+    }
+
+    /// Only for a flat view. `parameters` is the bit set of the schema's parameters, which settles most cases.
+    #[inline]
+    pub fn has_message(&self, schema: SchemaId, parameters: u64) -> bool {
+        self.known & parameters == parameters
+            && self
+                .observations
+                .iter()
+                .any(|seen| seen.message.schema == schema)
+    }
+
     pub fn at_home(&self) -> impl Iterator<Item = &Observation> {
         self.observations
             .iter()
             .filter(|observation| observation.is_at_home())
     }
 
-    /// Whether the row says more than before.
+    /// Adds an observation. False if the row learns nothing from it.
     ///
     /// Of the many messages that a parent key has under it, the row keeps only enough to show which
     /// parameters are known, and which of them have several values.
@@ -172,7 +200,7 @@ impl Row {
         true
     }
 
-    /// Takes in the roles that `message` binds for this row's key. Whether any was new.
+    /// Records the roles that `message` binds for this row's key. False if none was new.
     pub fn learn_cast(&mut self, table: TableId, message: &Message) -> bool {
         let old = self.cast.as_deref().unwrap_or_default();
         if std::ptr::eq(old, &*message.cast) {

@@ -6,7 +6,9 @@ use super::journal::Record;
 use super::*;
 use crate::protocol::random::Dice;
 use crate::protocol::tests::protocol;
-use crate::term::Term;
+use crate::protocol::{ParameterId, Protocol, RoleId, Schema};
+use crate::syntax::bspl::Adornment;
+use crate::term::{Sym, Term};
 
 struct Party {
     adapter: Adapter,

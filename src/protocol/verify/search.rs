@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
     }
 
     /// Of assumptions just refuted, a set that no run meets and from which none can be dropped.
-    /// A bystander would tie independent parts of the protocol together.
+    /// A needless assumption in it would tie independent parts of the protocol together.
     fn essential(&mut self, refuted: &[Lit]) -> Result<Vec<Lit>, Exhausted> {
         let mut suspects: Vec<_> = refuted
             .iter()

@@ -1,0 +1,89 @@
+//! Forgetting enactments, and finding those that are old enough to forget.
+
+use super::table::{self, Pattern};
+use super::{Adapter, Key, LocalState, Message};
+
+/// How many enactments a local state knows of.
+#[derive(Default)]
+pub(crate) struct Census {
+    pub held: usize,
+    pub complete: usize,
+    pub retired: usize,
+}
+
+impl LocalState {
+    /// Forgets an enactment and its sub-keys, but remembers its key: late messages are then duplicates, and
+    /// the key is never used again. `enactment` is as [`Adapter::enactment`] gives it.
+    pub fn retire(&mut self, adapter: &Adapter, enactment: &Key) {
+        if enactment.is_empty() || enactment.len() != adapter.layout.root {
+            return;
+        }
+        let under = |length: usize| -> Pattern {
+            (0..length).map(|at| enactment.get(at).cloned()).collect()
+        };
+        for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
+            let keys: Vec<Key> = table
+                .scan(under(layout.keys.len()), None, layout)
+                .map(|(key, _)| key.clone())
+                .collect();
+            for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
+                row.at_home()
+                    .for_each(|observation| self.counts[observation.message.schema] -= 1);
+            }
+        }
+        for met in &mut self.met {
+            for key in table::scan(met, under(enactment.len()), None)
+                .cloned()
+                .collect::<Vec<_>>()
+            {
+                met.remove(&key);
+            }
+        }
+        self.ages.remove(enactment);
+        self.retired.insert(enactment.clone());
+    }
+
+    pub fn note_activity(&mut self, adapter: &Adapter, message: &Message, now: u64) {
+        if let Some(enactment) = adapter.enactment_of(message.schema, &message.values) {
+            self.ages.set(enactment, now);
+        }
+    }
+
+    /// Starts the age of the enactments that have none, as they began before ages were kept.
+    pub fn start_ages(&mut self, adapter: &Adapter, now: u64) {
+        for enactment in self.enactments(adapter) {
+            if !self.ages.by_enactment.contains_key(&enactment) {
+                self.ages.set(enactment, now);
+            }
+        }
+    }
+
+    /// The enactment that has been quiet for longest, and since when.
+    #[inline]
+    pub fn quietest(&self) -> Option<&(u64, Key)> {
+        self.ages.oldest()
+    }
+
+    fn enactments(&self, adapter: &Adapter) -> Vec<Key> {
+        let keys = self.tables.iter().flat_map(|table| table.rows.keys());
+        let mut all: Vec<Key> = keys
+            .map(|key| adapter.enactment(key).unwrap_or_default())
+            .collect();
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    pub fn census(&self, adapter: &Adapter) -> Census {
+        let any =
+            smallvec::smallvec![None; adapter.layout.views[adapter.layout.public_view].keys.len()];
+        let complete = self
+            .meeting(adapter, adapter.completion(), any, None)
+            .count();
+        Census {
+            held: self.enactments(adapter).len(),
+            complete,
+            retired: self.retired.len(),
+        }
+    }
+}
