@@ -14,7 +14,7 @@ pub(crate) enum Severity {
 pub(crate) struct Diagnostic {
     pub severity: Severity,
     pub message: String,
-    /// The first label is the place of the fault; the others explain it.
+    /// The first label shows the fault; the others explain it.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub hint: Option<String>,
@@ -44,7 +44,7 @@ impl Diagnostic {
         self
     }
 
-    /// For code made at run time, which has no place in a file.
+    /// For code made at run time, which has no span.
     pub fn near(self, span: Option<&Span>, label: impl Into<String>) -> Diagnostic {
         match span {
             Some(span) => self.at(span, label),
@@ -70,7 +70,7 @@ impl Diagnostic {
         }
     }
 
-    /// For a syntax error: names the character at its place, if that only looks like one of the language's.
+    /// For a syntax error: names the character at its span, if it is a look-alike of an ASCII one.
     pub fn hint_look_alike(self) -> Diagnostic {
         let next = self
             .span()

@@ -105,6 +105,11 @@ impl<'t> Plan<'t> {
         self.term.edited(|plan| plan.args[0] = label)
     }
 
+    pub fn with_context_and_body(self, context: Term, body: Term) -> Term {
+        self.term
+            .edited(|plan| (plan.args[2], plan.args[3]) = (context, body))
+    }
+
     pub fn equals_but_for_label(self, other: Plan) -> bool {
         self.parts[1..] == other.parts[1..]
     }

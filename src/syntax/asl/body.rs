@@ -6,12 +6,13 @@ use nom::sequence::preceded;
 
 use super::expression::{between, formula, list, literal, located, relation_operator};
 use super::lexeme::*;
+use super::scope::{Input, Parsed};
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term, names};
 
 fn prefix(input: Input, wanted: impl Fn(Prefix) -> bool) -> Option<(Input, Prefix)> {
     let next = skip_blank(input);
-    let mut found = Prefix::ALL
+    Prefix::ALL
         .iter()
         .copied()
         .filter(|&prefix| wanted(prefix))
@@ -31,8 +32,7 @@ fn prefix(input: Input, wanted: impl Fn(Prefix) -> bool) -> Option<(Input, Prefi
                 },
                 prefix,
             ))
-        });
-    found.take()
+        })
 }
 
 fn at_goal_trigger(input: Input) -> bool {
@@ -73,7 +73,7 @@ fn label(input: Input) -> Parsed<Term> {
     literal(rest)
 }
 
-/// A plan up to and with its period and sub-plans.
+/// A whole plan, including its period and sub-plans.
 pub(super) fn plan(input: Input) -> Parsed<Term> {
     let (rest, (label, trigger)) = (label, trigger).parse(input)?;
     plan_after_trigger(input, rest, label, trigger, true)
@@ -180,7 +180,7 @@ fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<
         steps.push((rest, next, after));
         rest = after;
     }
-    // A variable in last place stands for the whole rest, as in `{ First; Rest }`.
+    // A variable as the last step stands for the whole rest, as in `{ First; Rest }`.
     let end = steps
         .pop_if(|(_, step, _)| step.is_var())
         .map_or(Term::boolean(true), |(_, step, _)| step);
@@ -215,7 +215,7 @@ fn step(input: Input) -> Parsed<Term> {
         );
     }
     fork(input, "|||", &names::FORK_OR, |input| {
-        fork(input, "|&|", &names::FORK_AND, deed)
+        fork(input, "|&|", &names::FORK_AND, simple_step)
     })
 }
 
@@ -272,8 +272,8 @@ fn block(input: Input) -> Parsed<Term> {
 /// Steps in parentheses, unless those turn out to be part of a formula.
 fn group(input: Input) -> Option<(Input, Term)> {
     let (inside, _) = symbol("(")(input).ok()?;
-    let (place, formulas) = (inside.location_offset(), &input.extra.bracketed_formulas);
-    if formulas.borrow().contains(&place) {
+    let (offset, formulas) = (inside.location_offset(), &input.extra.bracketed_formulas);
+    if formulas.borrow().contains(&offset) {
         return None;
     }
     let closed = nested(inside, body).and_then(|(rest, steps)| Ok((symbol(")")(rest)?.0, steps)));
@@ -286,11 +286,11 @@ fn group(input: Input) -> Option<(Input, Term)> {
     });
     formulas
         .borrow_mut()
-        .extend(found.is_none().then_some(place));
+        .extend(found.is_none().then_some(offset));
     found
 }
 
-fn deed(input: Input) -> Parsed<Term> {
+fn simple_step(input: Input) -> Parsed<Term> {
     if let Some(found) = group(input) {
         return Ok(found);
     }
@@ -338,7 +338,7 @@ pub(super) fn code(input: Input) -> Parsed<Term> {
     } else {
         step(rest)
     }?;
-    let is_trigger = matches!(first.kind(), Some(Kind::Prefixed(prefix)) if prefix.is_trigger());
+    let is_trigger = first.as_trigger().is_some();
     if is_trigger && (is_plan || at_plan_part(rest) || at_body_end(rest) && follows(rest, ".")) {
         plan_after_trigger(input, rest, label, first, false)
     } else if is_trigger && at_body_end(rest) {

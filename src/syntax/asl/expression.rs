@@ -8,19 +8,20 @@ use nom::combinator::{opt, value};
 use nom::multi::separated_list1;
 
 use super::lexeme::*;
+use super::scope::{Input, Parsed};
 use crate::term::{Args, Function, Kind, Parts, Relation, Term, names};
 
-/// Builds a term that remembers where it was written.
+/// Builds a term with the span of the text between two inputs.
 pub(super) fn located(
     kind: Kind,
     args: impl IntoIterator<Item = Term>,
     from: Input,
     to: Input,
 ) -> Term {
-    placed(Parts::of_kind(kind, args), from, to)
+    finish_with_span(Parts::of_kind(kind, args), from, to)
 }
 
-fn placed(mut compound: Parts, from: Input, to: Input) -> Term {
+fn finish_with_span(mut compound: Parts, from: Input, to: Input) -> Term {
     compound.span = Some(from.extra.span(between(from, to)));
     compound.finish()
 }
@@ -178,7 +179,7 @@ fn primary(input: Input) -> Parsed<Term> {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number.map(Term::num).parse(next),
         [b'"', ..] => string.map(Term::string).parse(next),
         [b'[', ..] => list(next),
-        [b'{', ..] => as_argument(next, super::body::braces),
+        [b'{', ..] => as_argument(next, next.extra.braces),
         [b'(', ..] => {
             let (rest, opened) = symbol("(")(next)?;
             let (rest, inner) = nested(rest, formula)?;
@@ -299,7 +300,7 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
     compound.negated = negated;
     compound.set_namespace(namespace.or_else(implied));
     compound.set_annots(annots.unwrap_or_default());
-    Ok((rest, placed(compound, input, rest)))
+    Ok((rest, finish_with_span(compound, input, rest)))
 }
 
 /// In a module a variable that stands for a goal or a belief takes the module's namespace,

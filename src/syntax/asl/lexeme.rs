@@ -8,36 +8,11 @@ use nom::character::complete::{char, digit1, one_of, satisfy};
 use nom::combinator::{opt, recognize};
 use nom::error::{ErrorKind, ParseError};
 use nom::multi::many0_count;
-use nom::{IResult, Input as _, Parser};
+use nom::{Input as _, Parser};
 
-use super::scope::Scope;
+use super::scope::{Input, Parsed, Problem, Scope};
 use crate::syntax::Diagnostic;
 use crate::term::deep;
-
-pub(super) type Input<'a> = nom_locate::LocatedSpan<&'a str, &'a Scope>;
-pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, Problem>;
-
-pub(super) struct Problem {
-    pub offset: usize,
-    /// `None` when one alternative did not match, and the caller will try another.
-    diagnostic: Option<Box<Diagnostic>>,
-    /// The next clause starts right at `offset`.
-    pub resumes_here: bool,
-}
-
-impl ParseError<Input<'_>> for Problem {
-    fn from_error_kind(input: Input, _: ErrorKind) -> Problem {
-        Problem {
-            offset: input.location_offset(),
-            diagnostic: None,
-            resumes_here: false,
-        }
-    }
-
-    fn append(_: Input, _: ErrorKind, other: Problem) -> Problem {
-        other
-    }
-}
 
 pub(super) fn diagnostic(error: nom::Err<Problem>, scope: &Scope) -> Diagnostic {
     match error {
@@ -191,7 +166,7 @@ pub(super) fn at_margin(input: Input) -> bool {
 /// Operators that begin like a shorter one, and must not be read as it.
 const LONGER: &[&str] = &["|||", "|&|", "<-", "<:", ":-", "::", "**", "/*"];
 
-/// Punctuation, giving its place.
+/// Matches punctuation, and gives its range of bytes.
 pub(super) fn symbol<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, Range<usize>> {
     move |input| {
         let input = skip_blank(input);

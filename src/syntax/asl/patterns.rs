@@ -33,7 +33,7 @@ fn call<const N: usize>(name: &str, args: [&Term; N]) -> Term {
 }
 
 fn prefixed(prefix: Prefix, literal: &Term) -> Term {
-    Term::of_kind(Kind::Prefixed(prefix), [literal.clone()])
+    Term::prefixed(prefix, literal.clone())
 }
 
 fn not(formula: &Term) -> Term {
@@ -73,20 +73,13 @@ impl Block<'_> {
                     [call(".fail_goal", [goal])],
                 );
             }
-            ("rc", [goal, motive]) | ("omc", [goal, _, motive]) => {
-                self.apply(
-                    &if args.len() == 2 {
-                        call("bc", [goal])
-                    } else {
-                        call("smc", [goal, &args[1]])
-                    },
-                    None,
-                )?;
-                self.add(
-                    prefixed(Prefix::Delete, motive),
-                    None,
-                    [call(".succeed_goal", [goal])],
-                );
+            ("rc", [goal, motive]) => {
+                self.apply(&call("bc", [goal]), None)?;
+                self.succeed_without(motive, goal);
+            }
+            ("omc", [goal, failure, motive]) => {
+                self.apply(&call("smc", [goal, failure]), None)?;
+                self.succeed_without(motive, goal);
             }
             ("mg", [goal, inner @ ..]) if inner.len() < 2 => {
                 self.apply(written.get(1).unwrap_or(&call("bc", [goal])), None)?;
@@ -100,7 +93,9 @@ impl Block<'_> {
                     [prefixed(Prefix::Achieve, goal)],
                 );
             }
-            ("sga", [trigger, _, goal]) => self.sequenced(trigger, &written[1], goal)?,
+            ("sga", [trigger, _, goal]) if let [_, context, _] = written => {
+                self.sequenced(trigger, context, goal)?
+            }
             (name, _) => {
                 let error =
                     Diagnostic::error(format!("`{name}/{}` is not a goal pattern", args.len()));
@@ -148,12 +143,11 @@ impl Block<'_> {
             let Item::Plan(plan) = &self.items[at] else {
                 continue;
             };
-            let parts = plan.term.args();
-            if parts[1].kind() == Some(Kind::Prefixed(Prefix::Goal)) {
-                let (context, body) = change(self, at, &parts[2], &parts[3]);
-                let term = plan
-                    .term
-                    .edited(|plan| (plan.args[2], plan.args[3]) = (context, body));
+            if let Some(old) = plan.term.as_plan()
+                && old.trigger().kind() == Some(Kind::Prefixed(Prefix::Goal))
+            {
+                let (context, body) = change(self, at, old.context(), old.body());
+                let term = old.with_context_and_body(context, body);
                 self.items[at] = Item::Plan(Clause {
                     term,
                     ..plan.clone()
@@ -165,6 +159,14 @@ impl Block<'_> {
     fn succeed_if_believed(&mut self, goal: &Term) {
         self.add(prefixed(Prefix::Goal, goal), Some(goal.clone()), []);
         self.items.rotate_right(1);
+    }
+
+    fn succeed_without(&mut self, motive: &Term, goal: &Term) {
+        self.add(
+            prefixed(Prefix::Delete, motive),
+            None,
+            [call(".succeed_goal", [goal])],
+        );
     }
 
     fn declarative(&mut self, goal: &Term) {
@@ -252,10 +254,12 @@ impl Block<'_> {
         );
         // Looking at the queue and changing it must be one step.
         for item in &mut self.items[first..] {
-            if let Item::Plan(plan) = item {
+            if let Item::Plan(clause) = item
+                && let Some(plan) = clause.term.as_plan()
+            {
                 let label =
                     Term::from(&names::OPERATOR).with_more_annots([Term::from(&names::ATOMIC)]);
-                plan.term = plan.term.edited(|plan| plan.args[0] = label);
+                clause.term = plan.with_label(label);
             }
         }
         let done = prefixed(Prefix::Achieve, &leave(&free));
@@ -268,7 +272,7 @@ impl Block<'_> {
         Ok(())
     }
 
-    /// The trigger of `sga` is a string or is between braces. Its variables go by name with the directive's.
+    /// The trigger of `sga` is a string or is between braces. A variable in the string is the directive's variable of that name.
     fn trigger_in(&self, written: &Term) -> Result<Term, Diagnostic> {
         let trigger = match written.as_str() {
             Some(text) => {
@@ -292,7 +296,7 @@ impl Block<'_> {
             None => Some(written.in_namespace(None)),
         };
         trigger
-            .filter(|trigger| matches!(trigger.kind(), Some(Kind::Prefixed(prefix)) if prefix.is_trigger()))
+            .filter(|trigger| trigger.as_trigger().is_some())
             .ok_or_else(|| {
                 Diagnostic::error("the first argument of `sga` is not a trigger")
                     .at(&self.directive.span, "here")

@@ -1,14 +1,16 @@
 //! A file: clauses and directives, with recovery after an error.
 
+use std::sync::Arc;
+
 use nom::Input as _;
 
-use super::body::{at_plan, plan, rule_after_head};
+use super::body::{at_plan, braces, plan, rule_after_head};
 use super::expression::{between, literal};
 use super::lexeme::*;
-use super::scope::Variables;
-use super::{Clause, Item, patterns};
+use super::scope::{Input, Problem, Scope, Variables};
+use super::{Clause, Item, Options, patterns};
 use crate::syntax::Diagnostic;
-use crate::term::{Span, Sym, Term};
+use crate::term::{Source, Span, Sym, Term};
 
 /// A `{ begin .. }` that has not ended yet.
 struct Block {
@@ -25,7 +27,17 @@ struct File {
     blocks: Vec<Block>,
 }
 
-pub(super) fn file(mut input: Input) -> Vec<Item> {
+/// Parses a whole file, going on after each error.
+pub(crate) fn parse_program(
+    source: &Arc<Source>,
+    options: &Options,
+) -> (Vec<Item>, Vec<Diagnostic>) {
+    let scope = Scope::new(source, options, braces);
+    let items = file(Input::new_extra(&source.text, &scope));
+    (items, scope.diagnostics.take())
+}
+
+fn file(mut input: Input) -> Vec<Item> {
     let scope = input.extra;
     let mut file = File::default();
     while !at_end(input) {

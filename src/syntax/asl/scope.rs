@@ -1,13 +1,64 @@
-//! What the parser remembers as it goes: variables, namespaces and depth.
+//! The parser's input, and what it remembers as it goes: variables, namespaces and depth.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Clause, Options};
+use nom::IResult;
+use nom::error::{ErrorKind, ParseError};
+
+use super::Clause;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Span, Sym, Term, Var, VarName};
+
+pub(super) type Input<'a> = nom_locate::LocatedSpan<&'a str, &'a Scope>;
+
+pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, Problem>;
+
+/// Why a parser did not match.
+pub(super) struct Problem {
+    pub offset: usize,
+    /// `None` when one alternative did not match, and the caller will try another.
+    pub diagnostic: Option<Box<Diagnostic>>,
+    /// The next clause starts right at `offset`.
+    pub resumes_here: bool,
+}
+
+impl ParseError<Input<'_>> for Problem {
+    fn from_error_kind(input: Input, _: ErrorKind) -> Problem {
+        Problem {
+            offset: input.location_offset(),
+            diagnostic: None,
+            resumes_here: false,
+        }
+    }
+
+    fn append(_: Input, _: ErrorKind, other: Problem) -> Problem {
+        other
+    }
+}
+
+pub(super) type TermParser = for<'a> fn(Input<'a>) -> Parsed<'a, Term>;
+
+#[derive(Clone)]
+pub(crate) struct Options {
+    /// The namespace of top-level literals, when the text is a module.
+    pub namespace: Option<Sym>,
+    pub max_nesting: u32,
+    /// Text made at run time must not add names to the table, which is never emptied.
+    pub at_load: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            namespace: None,
+            max_nesting: 1000,
+            at_load: false,
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Variables {
@@ -18,22 +69,25 @@ pub(super) struct Variables {
 pub(super) struct Scope {
     pub source: Arc<Source>,
     options: Options,
+    /// Parses code between braces. Code is made of terms and a term may be code, so `expression` calls `body` through this.
+    pub braces: TermParser,
     pub namespace: RefCell<Option<Sym>>,
     local_namespaces: RefCell<HashMap<Sym, Sym>>,
     pub variables: RefCell<Variables>,
     /// Arguments and annotations stay in the default namespace.
     pub in_arguments: Cell<bool>,
     pub depth: Cell<u32>,
-    /// Parentheses that were tried as steps in vain. Trying them again would double the work at each level.
+    /// The offsets of parentheses that did not parse as steps. Trying them again would double the work at each level.
     pub bracketed_formulas: RefCell<HashSet<usize>>,
     pub diagnostics: RefCell<Vec<Diagnostic>>,
 }
 
 impl Scope {
-    pub fn new(source: &Arc<Source>, options: &Options) -> Scope {
+    pub fn new(source: &Arc<Source>, options: &Options, braces: TermParser) -> Scope {
         Scope {
             source: source.clone(),
             options: options.clone(),
+            braces,
             namespace: RefCell::new(options.namespace.clone()),
             local_namespaces: RefCell::default(),
             variables: RefCell::default(),
@@ -88,7 +142,7 @@ impl Scope {
             uses.push(Vec::new());
         }
         let uses = &mut uses[index as usize];
-        // The parser may read a stretch twice.
+        // The parser backtracks, so it may read the same variable twice.
         if uses
             .last()
             .is_none_or(|last| last.range().start < bytes.start)

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::term::{Bindings, Kind, Relation, plan_text};
+use crate::term::{Bindings, Kind, Relation, Source, Step, Sym, Term, plan_text};
 
 fn term(text: &str) -> Term {
     parse_term(
@@ -112,6 +112,50 @@ fn a_module_names_its_literals_but_not_their_arguments() {
             "z"
         ]
     );
+}
+
+#[test]
+fn every_step_keeps_its_span() {
+    fn collect(mut body: &Term, written: &mut Vec<String>) {
+        while let Step::Sequence { first, rest } = body.as_step() {
+            written.push(body.span().unwrap().text().to_owned());
+            let blocks = match first.as_step() {
+                Step::If {
+                    then, otherwise, ..
+                } => [then].into_iter().chain(otherwise).collect(),
+                Step::While { body, .. } | Step::For { body, .. } => vec![body],
+                Step::Fork { branches, .. } => branches.iter().collect(),
+                Step::Sequence { .. } => vec![first],
+                _ => vec![],
+            };
+            blocks.into_iter().for_each(|block| collect(block, written));
+            body = rest;
+        }
+    }
+    let steps: [&[&str]; 11] = [
+        &["act"],
+        &["!goal"],
+        &["-+b(1)"],
+        &["Step"],
+        &["X = 1"],
+        &[".stopMAS"],
+        &[
+            "if (c) { a } elif (d) { b } else { e }",
+            "a",
+            "elif (d) { b } else { e }",
+            "b",
+            "e",
+        ],
+        &["while (c) { a }", "a"],
+        &["for (c) { ?t }", "?t"],
+        &["a |&| !g ||| b", "a |&| !g", "a", "!g", "b"],
+        &["(a; b)", "a", "b"],
+    ];
+    let text = steps.map(|step| step[0]).join(" ; /* between */ ");
+    let plan = term(&format!("{{ +!g <- {text} }}"));
+    let mut written = Vec::new();
+    collect(plan.as_plan().unwrap().body(), &mut written);
+    assert_eq!(written, steps.concat());
 }
 
 fn any_term() -> impl Strategy<Value = Term> {

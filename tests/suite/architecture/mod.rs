@@ -43,9 +43,6 @@ const CORE: &[&str] = &[
 
 /// Temporary: the folders whose files are still being put in order.
 const NOT_YET_IN_ORDER: &[&str] = &[
-    "syntax/",
-    "protocol/",
-    //
     "agent/",
     //
     "world/",

@@ -1,0 +1,33 @@
+//! What a file consists of.
+
+use crate::term::{Span, Sym, Term};
+
+/// A belief, rule, goal, plan or lone term. Its variables are numbered from 0.
+#[derive(Clone, Debug)]
+pub(crate) struct Clause {
+    pub term: Term,
+    pub span: Span,
+    /// Where each variable is written, by its number.
+    pub uses: Vec<Vec<Span>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    Belief(Clause),
+    Rule(Clause),
+    Goal(Clause),
+    Plan(Clause),
+    Include {
+        path: String,
+        namespace: Option<Sym>,
+        span: Span,
+    },
+    /// `register_function`: with no rule, the function is supplied from outside.
+    Function {
+        name: Sym,
+        rule: Option<(usize, Sym)>,
+        span: Span,
+    },
+    /// A directive that Jason would find in a Java class.
+    Unknown(Clause),
+}
