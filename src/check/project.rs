@@ -9,7 +9,7 @@ use super::{Finding, arity, casting, completion, goals, hidden, messages, variab
 use crate::agent::{Roles, Setting, Sources, load};
 use crate::project::{Group, Project};
 use crate::protocol::Protocol;
-use crate::sources::Disk;
+use crate::sources::{Files, ProjectSources};
 use crate::syntax::asl::{self, Clause, Item, Options};
 use crate::term::{Source, Term};
 use crate::world::Clock;
@@ -20,12 +20,12 @@ pub(super) struct Checked {
     pub files: BTreeSet<String>,
 }
 
-pub(super) fn check(path: &Path) -> Checked {
+pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
     let mut diagnostics = Vec::new();
-    let project = Project::open(path, &mut diagnostics);
+    let project = Project::open(files, path, &mut diagnostics);
     let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
     let mut reader = Reader {
-        disk: &project.disk,
+        sources: &project.sources,
         files: BTreeSet::new(),
         is_whole: true,
     };
@@ -37,7 +37,7 @@ pub(super) fn check(path: &Path) -> Checked {
         project
             .protocols
             .iter()
-            .filter_map(|file| Some(project.disk.read(&file.text, None).ok()?.name.clone())),
+            .filter_map(|file| Some(project.sources.read(&file.text, None).ok()?.name.clone())),
     );
     let mut units: Vec<Unit> = project
         .groups
@@ -86,7 +86,7 @@ pub(super) fn check(path: &Path) -> Checked {
 
 /// Reads sources again, as written. The loader has already reported what is wrong with them.
 struct Reader<'s> {
-    disk: &'s Disk,
+    sources: &'s ProjectSources,
     files: BTreeSet<String>,
     is_whole: bool,
 }
@@ -96,14 +96,14 @@ impl Reader<'_> {
         let files = group.source_files();
         let sources: Vec<_> = files
             .iter()
-            .filter_map(|file| self.disk.read(&file.text, None).ok())
+            .filter_map(|file| self.sources.read(&file.text, None).ok())
             .collect();
         self.is_whole &=
             sources.len() == files.len() && (roles.is_some() || group.roles.is_empty());
         let mut unit = self.unit(&sources, roles);
         unit.agents = group
             .agent_names()
-            .take(self.disk.limits.agents as usize)
+            .take(self.sources.limits.agents as usize)
             .collect();
         unit.place = Some(group.name.span.clone());
         unit.is_remote = files.is_empty();
@@ -134,7 +134,7 @@ impl Reader<'_> {
     }
 
     fn unit(&mut self, sources: &[Arc<Source>], roles: Option<Arc<Roles>>) -> Unit {
-        let (files, limits) = (self.disk, &self.disk.limits);
+        let (files, limits) = (self.sources, &self.sources.limits);
         let loaded = load(
             sources,
             None,
@@ -165,7 +165,7 @@ impl Reader<'_> {
             let Some(unit) = units.get(at) else { break };
             let (mut created, mut included) = (Vec::new(), Vec::new());
             for (call, _) in unit.calls() {
-                let read = |at: usize| self.disk.read(call.args().get(at)?.as_str()?, None).ok();
+                let read = |at: usize| self.sources.read(call.args().get(at)?.as_str()?, None).ok();
                 match name_of(call) {
                     ".create_agent" => created.extend(read(1)),
                     ".include" => included.extend(read(0)),

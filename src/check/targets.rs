@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Finding, project};
-use crate::agent::Limits;
 use crate::project::Project;
 use crate::scenario::Suite;
-use crate::sources::read_source;
+use crate::sources::Files;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, bspl, mas2j};
 
 /// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
 const PROJECT_REACH: usize = 4;
 
-#[derive(Default)]
 pub(crate) struct Report {
+    file_system: Arc<dyn Files>,
     pub findings: Vec<Finding>,
     files: BTreeSet<PathBuf>,
     seen: HashSet<String>,
@@ -31,8 +31,8 @@ enum FileKind {
 }
 
 /// Checks projects as wholes. A lone file is checked within its project, if it has one.
-pub(crate) fn check(paths: &[PathBuf]) -> Report {
-    let mut report = Report::default();
+pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
+    let mut report = Report::new(file_system);
     let mut protocols = Vec::new();
     for path in paths {
         let files = report.files_at(path);
@@ -45,7 +45,7 @@ pub(crate) fn check(paths: &[PathBuf]) -> Report {
         for (kind, file) in &files {
             match kind {
                 FileKind::Manifest | FileKind::Mas2j => report.project(file),
-                _ if report.files.contains(&identity(file)) => {}
+                _ if report.files.contains(&file_system.identity(file)) => {}
                 FileKind::Protocol => protocols.push(file.clone()),
                 FileKind::Agent if homes.iter().any(|home| file.starts_with(home)) => {
                     report.syntax(*kind, file)
@@ -60,8 +60,8 @@ pub(crate) fn check(paths: &[PathBuf]) -> Report {
 }
 
 /// Parses each file alone.
-pub(crate) fn check_syntax(paths: &[PathBuf]) -> Report {
-    let mut report = Report::default();
+pub(crate) fn check_syntax(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
+    let mut report = Report::new(file_system);
     for path in paths {
         report
             .files_at(path)
@@ -72,6 +72,15 @@ pub(crate) fn check_syntax(paths: &[PathBuf]) -> Report {
 }
 
 impl Report {
+    fn new(file_system: &Arc<dyn Files>) -> Report {
+        Report {
+            file_system: file_system.clone(),
+            findings: Vec::new(),
+            files: BTreeSet::new(),
+            seen: HashSet::new(),
+        }
+    }
+
     pub fn file_count(&self) -> usize {
         self.files.len()
     }
@@ -88,15 +97,15 @@ impl Report {
     /// Project files come first.
     fn files_at(&mut self, path: &Path) -> Vec<(FileKind, PathBuf)> {
         let mut files = Vec::new();
-        if path.is_dir() {
-            gather(path, usize::MAX, &mut files);
+        if self.file_system.is_folder(path) {
+            gather(&*self.file_system, path, usize::MAX, &mut files);
         } else {
             files.extend(FileKind::of(path).map(|kind| (kind, path.to_owned())));
         }
         if files.is_empty() {
-            let error = match path.exists() {
+            let error = match self.file_system.exists(path) {
                 true => None,
-                false => read_source(path, &Limits::default()).err(),
+                false => self.file_system.source(path).err(),
             };
             self.add([error.unwrap_or_else(|| {
                 Diagnostic::error(format!("there is nothing to check in {}", path.display())).hint(
@@ -109,7 +118,7 @@ impl Report {
     }
 
     fn project(&mut self, path: &Path) {
-        let checked = project::check(path);
+        let checked = project::check(&self.file_system, path);
         self.files.extend(
             checked
                 .files
@@ -117,18 +126,19 @@ impl Report {
                 .filter(|name| !name.starts_with("std/"))
                 .map(Path::new)
                 .chain([path])
-                .map(identity),
+                .map(|path| self.file_system.identity(path)),
         );
         self.add(checked.findings);
     }
 
     fn agent(&mut self, path: &Path) {
-        let own = identity(path);
-        let is_own = |name: &String| identity(Path::new(name)) == own;
+        let file_system = self.file_system.clone();
+        let own = file_system.identity(path);
+        let is_own = |name: &String| file_system.identity(Path::new(name)) == own;
         let mut projects = Vec::new();
         let mut folder = path.parent().unwrap_or(Path::new("")).to_owned();
         for _ in 0..PROJECT_REACH {
-            gather(&folder, 0, &mut projects);
+            gather(&*file_system, &folder, 1, &mut projects);
             folder = if folder.file_name().is_some() {
                 folder.with_file_name("")
             } else {
@@ -138,7 +148,7 @@ impl Report {
         let checked = projects
             .iter()
             .filter(|(kind, _)| kind.is_project())
-            .map(|(_, file)| project::check(file));
+            .map(|(_, file)| project::check(&file_system, file));
         let Some(checked) = checked
             .into_iter()
             .find(|checked| checked.files.iter().any(is_own))
@@ -160,8 +170,8 @@ impl Report {
     fn protocols(&mut self, paths: &[PathBuf]) {
         let mut sources = Vec::new();
         for path in paths {
-            if self.files.insert(identity(path)) {
-                match read_source(path, &Limits::default()) {
+            if self.files.insert(self.file_system.identity(path)) {
+                match self.file_system.source(path) {
                     Ok(source) => sources.push(source),
                     Err(error) => self.add([error]),
                 }
@@ -171,15 +181,15 @@ impl Report {
     }
 
     fn syntax(&mut self, kind: FileKind, path: &Path) {
-        self.files.insert(identity(path));
-        let diagnostics = match (read_source(path, &Limits::default()), kind) {
+        self.files.insert(self.file_system.identity(path));
+        let diagnostics = match (self.file_system.source(path), kind) {
             (Err(error), _) => vec![error],
             (Ok(source), FileKind::Agent) => asl::parse_program(&source, &Options::default()).1,
             (Ok(source), FileKind::Protocol) => bspl::parse(&source).1,
             (Ok(source), FileKind::Mas2j) => mas2j::parse_mas2j(&source).1,
             (Ok(source), FileKind::Scenario) => {
                 let mut diagnostics = Vec::new();
-                Suite::open(path, &mut diagnostics);
+                Suite::open(&self.file_system, path, &mut diagnostics);
                 // The projects that it loads are checked in their own right.
                 diagnostics.retain(|found| {
                     found
@@ -190,7 +200,7 @@ impl Report {
             }
             (Ok(_), FileKind::Manifest) => {
                 let mut diagnostics = Vec::new();
-                Project::open(path, &mut diagnostics);
+                Project::open(&self.file_system, path, &mut diagnostics);
                 diagnostics
             }
         };
@@ -215,35 +225,30 @@ impl FileKind {
     }
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 /// Leaves out hidden folders, build output and links to folders, which could lead back here.
-fn gather(folder: &Path, depth: usize, files: &mut Vec<(FileKind, PathBuf)>) {
+fn gather(
+    file_system: &dyn Files,
+    folder: &Path,
+    depth: usize,
+    files: &mut Vec<(FileKind, PathBuf)>,
+) {
     let folder = if folder == Path::new(".") {
         Path::new("")
     } else {
         folder
     };
-    let mut entries: Vec<_> = std::fs::read_dir(Path::new(".").join(folder))
+    let enters = |name: &std::ffi::OsStr| {
+        !name.as_encoded_bytes().starts_with(b".") && name != "target" && name != "node_modules"
+    };
+    for entry in file_system
+        .walk(folder, depth, &enters)
         .into_iter()
         .flatten()
-        .flatten()
-        .collect();
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
-        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            let kind = FileKind::of(&path)
-                .filter(|kind| *kind != FileKind::Manifest || name == "mas.toml");
-            files.extend(kind.map(|kind| (kind, path)));
-        } else if depth > 0
-            && !name.to_string_lossy().starts_with('.')
-            && name != "target"
-            && name != "node_modules"
-        {
-            gather(&path, depth - 1, files);
+    {
+        let kind = FileKind::of(&entry.path)
+            .filter(|kind| *kind != FileKind::Manifest || entry.path.ends_with("mas.toml"));
+        if let Some(kind) = kind.filter(|_| !entry.is_folder) {
+            files.push((kind, folder.join(entry.path)));
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{DOES_NOT_LOAD, render, terminal};
 use crate::check::{self, Finding, Lint};
 use crate::scenario::counted;
+use crate::sources::disk;
 use crate::term::Span;
 
 /// Load without running, and report errors and likely mistakes
@@ -32,9 +33,9 @@ pub(super) struct Check {
 impl Check {
     pub fn execute(self) -> u8 {
         let report = if self.syntax_only {
-            check::check_syntax(&self.paths)
+            check::check_syntax(&disk(), &self.paths)
         } else {
-            check::check(&self.paths)
+            check::check(&disk(), &self.paths)
         };
         let errors = report
             .findings

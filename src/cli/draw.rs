@@ -13,6 +13,7 @@ use crate::draw::{self, MOST_PARTS, Picture, no_such};
 use crate::hermes::Design;
 use crate::project::Project;
 use crate::protocol::{self, Name, Protocol, library};
+use crate::sources::disk;
 use crate::syntax::{Diagnostic, has_errors};
 use crate::trace;
 use crate::world::Clock;
@@ -259,7 +260,7 @@ impl Draw {
         view: Option<View>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Picture, Diagnostic> {
-        let project = Project::open(&self.path, diagnostics);
+        let project = Project::open(&disk(), &self.path, diagnostics);
         if matches!(view, None | Some(View::Goals | View::Actions)) && !has_errors(diagnostics) {
             // A design can be drawn before its agents load.
             let mut problems = Vec::new();

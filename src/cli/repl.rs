@@ -10,6 +10,7 @@ use crate::scenario::{
     Command, MOST_STEPS, Origin, Schedule, Screen, Session, Suite, Test, counted, is_unfinished,
     parse_line, starts_entry,
 };
+use crate::sources::disk;
 use crate::syntax::{Diagnostic, asl, has_errors};
 
 /// Talk to agents, step them forwards and backwards, and ask why
@@ -179,9 +180,10 @@ impl Repl {
             .filter(|file| is_scenario(file) || self.only.is_some())
         else {
             let project = self.file.clone().or_else(|| {
-                Some(crate::project::project_file_in(Path::new("."))).filter(|file| file.is_file())
+                Some(crate::project::project_file_in(&disk(), Path::new(".")))
+                    .filter(|file| file.is_file())
             });
-            let mut origin = Origin::load(project.as_deref(), diagnostics);
+            let mut origin = Origin::load(&disk(), project.as_deref(), diagnostics);
             if let Some(state) = self.state.as_ref().filter(|_| !has_errors(diagnostics)) {
                 crate::store::inspect(state, &mut origin.world).map_err(|error| *error)?;
             }
@@ -196,7 +198,7 @@ impl Repl {
                 "--state goes with a project, not with a .scenario",
             ));
         }
-        let mut suites = [Suite::open(file, diagnostics)];
+        let mut suites = [Suite::open(&disk(), file, diagnostics)];
         if has_errors(diagnostics) {
             return Err(Diagnostic::error(format!(
                 "{} does not load",

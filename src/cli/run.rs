@@ -8,6 +8,7 @@ use super::{DOES_NOT_LOAD, render};
 use crate::net::{Options, Station};
 use crate::project::Project;
 use crate::runner::Runner;
+use crate::sources::disk;
 use crate::world::Clock;
 
 /// Run a project until `.stopMAS`, or until nothing more can happen
@@ -48,7 +49,7 @@ pub(super) struct Run {
 impl Run {
     pub fn execute(self) -> u8 {
         let mut diagnostics = Vec::new();
-        let project = Project::open(&self.file, &mut diagnostics);
+        let project = Project::open(&disk(), &self.file, &mut diagnostics);
         let clock = if self.virtual_time {
             Clock::Virtual(0)
         } else {

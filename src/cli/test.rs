@@ -14,6 +14,7 @@ use super::{DOES_NOT_LOAD, render};
 use crate::scenario::{
     Bounds, Coverage, MOST_STEPS, Mode, Schedule, Suite, Test as Case, Trial, Verdict, discover,
 };
+use crate::sources::disk;
 use crate::syntax::Diagnostic;
 
 /// Run *.scenario files and @[test] plans, once or under many schedules
@@ -186,9 +187,9 @@ impl Test {
     }
 
     fn suites(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Vec<Suite>, Diagnostic> {
-        let mut suites: Vec<Suite> = discover(&self.paths)?
+        let mut suites: Vec<Suite> = discover(&disk(), &self.paths)?
             .iter()
-            .map(|path| Suite::open(path, diagnostics))
+            .map(|path| Suite::open(&disk(), path, diagnostics))
             .collect();
         if crate::syntax::has_errors(diagnostics) {
             return Ok(Vec::new());

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{DOES_NOT_LOAD, render, terminal};
-use crate::agent::Limits;
 use crate::project::Project;
 use crate::protocol::verify::{Answer, Verdict, verify};
 use crate::protocol::{self, Protocol, library};
-use crate::sources::{has_extension, read_source};
+use crate::sources::{disk, has_extension};
 use crate::term::Source;
 
 /// Decide whether BSPL protocols are safe and live
@@ -34,7 +33,7 @@ impl Verify {
             (Vec::<Arc<Source>>::new(), Vec::new(), Vec::new());
         for file in &self.files {
             if has_extension(file, "toml") || file.is_dir() {
-                let project = Project::open(file, &mut diagnostics);
+                let project = Project::open(&disk(), file, &mut diagnostics);
                 if project.protocols.is_empty() && diagnostics.is_empty() {
                     diagnostics.push(crate::syntax::Diagnostic::error(format!(
                         "{} names no protocol",
@@ -84,7 +83,7 @@ pub(super) fn protocol_source(
     let name = file.to_string_lossy();
     let built_in = library::source(&name).filter(|_| !file.exists());
     built_in
-        .map_or_else(|| read_source(file, &Limits::default()), Ok)
+        .map_or_else(|| disk().source(file), Ok)
         .map_err(|error| library::suggest(error, &name))
 }
 

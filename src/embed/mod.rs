@@ -14,6 +14,7 @@ pub use self::value::Value;
 use crate::environment::Medium;
 use crate::project::Project;
 use crate::runner::{Console, Runner};
+use crate::sources::disk;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::world::{Clock, Supplier, World};
@@ -99,7 +100,7 @@ impl System {
     /// Reads a `mas.toml`, a Jason `.mas2j` or one `.asl` file. The agents' sources load in [`System::run`].
     pub fn open(path: impl AsRef<Path>) -> Result<System, Error> {
         let mut warnings = Vec::new();
-        let project = Project::open(path.as_ref(), &mut warnings);
+        let project = Project::open(&disk(), path.as_ref(), &mut warnings);
         refuse_errors(&warnings)?;
         let printer = Box::new(|agent: &str, line: &str| {
             drop(writeln!(std::io::stdout(), "[{agent}] {line}"))

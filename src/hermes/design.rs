@@ -109,7 +109,10 @@ impl Design {
             }
             let rule = clause.rule.as_ref().map(|rule| &program.get(rule).term);
             let span = clause.head.span().or(rule.and_then(Term::span));
-            if rule.is_some_and(|rule| rule.args()[1] != Term::boolean(true)) {
+            if rule
+                .and_then(Term::as_rule)
+                .is_some_and(|rule| *rule.body != Term::boolean(true))
+            {
                 let error = Diagnostic::error("a Hermes declaration is a fact, not a rule");
                 errors.push(error.near(span, "this has a body"));
             } else if design.declare(&clause.head, span.cloned()).is_none() {

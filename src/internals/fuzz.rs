@@ -1,9 +1,11 @@
 //! One function for each reader of outside bytes. Each says whether the bytes were accepted, and must not panic.
+//!
+//! Projects are read from memory, so that random input cannot reach the files of the machine.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Lone;
+use super::measured::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
 use crate::draw::{self, Picture};
@@ -12,22 +14,12 @@ use crate::hermes::Design;
 use crate::net::fuzz as net;
 use crate::project::Project;
 use crate::scenario::Suite;
+use crate::sources::in_memory;
 use crate::store::{Origins, fuzz as store};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
 use crate::term::{Sym, plan_text};
 use crate::world::{Clock, Output, Workers, World};
-
-thread_local! {
-    static FOLDER: tempfile::TempDir = tempfile::tempdir().expect("there is a temporary folder");
-}
-
-/// For the readers that take a path.
-fn saved_as(name: &str, bytes: &[u8]) -> PathBuf {
-    let path = FOLDER.with(|folder| folder.path().join(name));
-    std::fs::write(&path, bytes).expect("the temporary folder is writable");
-    path
-}
 
 /// Every diagnostic must point at whole characters inside its source.
 fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
@@ -44,15 +36,6 @@ fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
     !has_errors(diagnostics)
 }
 
-/// Random input must not reach the machine's files, so input with a word that reads them is passed over.
-fn mentions(bytes: &[u8], words: &[&str]) -> bool {
-    decode("input", bytes).is_ok_and(|source| words.iter().any(|word| source.text.contains(word)))
-}
-
-fn is_inside(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, std::path::Component::Normal(name) if !name.to_string_lossy().contains(['\\', ':'])))
-}
-
 /// Parses a program, and prints its plans.
 pub fn agentspeak(bytes: &[u8]) -> bool {
     let Ok(source) = decode("a.asl", bytes) else {
@@ -67,7 +50,7 @@ pub fn agentspeak(bytes: &[u8]) -> bool {
 
 /// Loads an agent, and runs it briefly under small limits.
 pub fn agentspeak_run(bytes: &[u8]) -> bool {
-    let mut project = Project::default();
+    let mut project = Project::empty(&in_memory(&[("a.asl", bytes)]));
     for name in [
         "term_depth",
         "term_size",
@@ -77,14 +60,15 @@ pub fn agentspeak_run(bytes: &[u8]) -> bool {
         "intentions",
     ] {
         project
-            .disk
+            .sources
             .limits
             .named(name)
             .into_iter()
             .for_each(|limit| *limit = 500);
     }
-    let lone = (!mentions(bytes, &["include", "list_files"])).then(|| Lone::load(bytes, project));
-    lone.flatten().map(|mut lone| lone.run(400)).is_some()
+    Lone::load(bytes, project)
+        .map(|mut lone| lone.run(400))
+        .is_some()
 }
 
 /// In both formats. A picture may be refused as too large.
@@ -99,17 +83,20 @@ fn render(picture: &Picture) {
 
 /// Applies every lint to the program of a seller, and draws its Hermes design.
 pub fn check(bytes: &[u8]) -> bool {
-    if mentions(bytes, &["include", "create_agent"]) {
-        return false;
-    }
-    let path = saved_as("checked.toml", CHECKED.as_bytes());
-    saved_as("checked.asl", bytes);
-    saved_as("empty.asl", b"");
-    saved_as(SHOP[0].0, SHOP[0].1.as_bytes());
-    let findings = crate::check::check(std::slice::from_ref(&path)).findings;
-    if mentions(bytes, &["hermes"]) {
-        let world =
-            Project::open(&path, &mut Vec::new()).world(0, Clock::Virtual(0), &mut Vec::new());
+    let files = in_memory(&[
+        ("checked.toml", CHECKED.as_bytes()),
+        ("checked.asl", bytes),
+        ("empty.asl", b""),
+        (SHOP[0].0, SHOP[0].1.as_bytes()),
+    ]);
+    let path = PathBuf::from("checked.toml");
+    let findings = crate::check::check(&files, std::slice::from_ref(&path)).findings;
+    if decode("input", bytes).is_ok_and(|source| source.text.contains("hermes")) {
+        let world = Project::open(&files, &path, &mut Vec::new()).world(
+            0,
+            Clock::Virtual(0),
+            &mut Vec::new(),
+        );
         for (design, _) in world
             .agents()
             .take(1)
@@ -149,29 +136,25 @@ pub fn bspl(bytes: &[u8]) -> bool {
 
 /// Loads a Jason project.
 pub fn mas2j(bytes: &[u8]) -> bool {
-    project(&saved_as("p.mas2j", bytes))
+    project("p.mas2j", bytes)
 }
 
 /// Loads a `mas.toml`.
 pub fn mas_toml(bytes: &[u8]) -> bool {
-    !mentions(bytes, &["import", "\\u", "\\U", "\\x"]) && project(&saved_as("p.toml", bytes))
+    project("p.toml", bytes)
 }
 
 /// The agents get empty programs, and no child process starts.
-fn project(path: &Path) -> bool {
+fn project(name: &str, bytes: &[u8]) -> bool {
     let mut diagnostics = Vec::new();
-    let mut project = Project::open(path, &mut diagnostics);
-    let empty = saved_as("empty.asl", b"").display().to_string();
+    let files = in_memory(&[(name, bytes), ("empty.asl", b"")]);
+    let mut project = Project::open(&files, Path::new(name), &mut diagnostics);
     for group in &mut project.groups {
         group.sources = vec![group.name.clone()];
-        group.sources[0].text.clone_from(&empty);
+        group.sources[0].text = "empty.asl".into();
     }
-    project
-        .protocols
-        .retain(|file| file.text.starts_with("std/") && is_inside(Path::new(&file.text)));
-    project.disk.source_path.clear();
     project.suppliers.clear();
-    project.disk.limits.agents = 50;
+    project.sources.limits.agents = 50;
     project.world(0, Clock::Virtual(0), &mut diagnostics);
     is_accepted(&diagnostics)
 }
@@ -179,20 +162,21 @@ fn project(path: &Path) -> bool {
 /// Reads the tests of a scenario file.
 pub fn scenario(bytes: &[u8]) -> bool {
     let mut diagnostics = Vec::new();
-    if mentions(bytes, &["load"]) {
-        return false;
-    }
-    // Without these, the project would be looked for outside the folder.
-    saved_as("mas.toml", b"[agents.empty]");
-    saved_as("empty.asl", b"");
-    Suite::open(&saved_as("t.scenario", bytes), &mut diagnostics);
+    let files = in_memory(&[
+        ("t.scenario", bytes),
+        ("mas.toml", b"[agents.empty]"),
+        ("empty.asl", b""),
+    ]);
+    Suite::open(&files, Path::new("t.scenario"), &mut diagnostics);
     is_accepted(&diagnostics)
 }
 
 /// Reads a trace, and draws it in every way.
 pub fn trace(bytes: &[u8]) -> bool {
     let (mut run, mut page) = (Run::new("run"), Page::new("run"));
-    let read = crate::trace::read(&saved_as("run.jsonl", bytes), |record| {
+    let file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    std::fs::write(&file, bytes).expect("the temporary folder is writable");
+    let read = crate::trace::read(file.path(), |record| {
         run.take(&record);
         page.take(record);
     });
@@ -256,9 +240,9 @@ const SHOP: &[(&str, &str)] = &[
 fn shop() -> World {
     thread_local! {
         static WORLD: World = {
-            let paths: Vec<_> = SHOP.iter().map(|(name, text)| saved_as(name, text.as_bytes())).collect();
             let mut diagnostics = Vec::new();
-            let world = Project::open(&paths[3], &mut diagnostics).world(0, Clock::Virtual(0), &mut diagnostics);
+            let project = Project::open(&in_memory(SHOP), Path::new("shop.toml"), &mut diagnostics);
+            let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
             assert!(is_accepted(&diagnostics), "{diagnostics:?}");
             world
         };

@@ -29,8 +29,8 @@ fn withstands(read: impl Fn(&[u8]) -> bool, sample: impl AsRef<[u8]>) {
     };
     let outcome = TestRunner::new(config).run(&edits, |edits| {
         let mut bytes = sample.to_vec();
-        for (place, removed, piece) in edits {
-            let start = place.index(bytes.len() + 1);
+        for (position, removed, piece) in edits {
+            let start = position.index(bytes.len() + 1);
             bytes.splice(start..bytes.len().min(start + removed), piece);
         }
         read(&bytes);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::project::Group;
+use super::group::Group;
 use super::table::{Located, Table};
 use crate::agent::Micros;
 use crate::syntax::Diagnostic;
@@ -130,7 +130,7 @@ impl Deployment {
                 .at(&group.name.span, "this agent");
             return Some(error.hint("name it in the `agents` of a [nodes.NAME] table"));
         }
-        let place = &group.address.as_ref().or(group.listen.as_ref())?.span;
+        let span = &group.address.as_ref().or(group.listen.as_ref())?.span;
         let has_code =
             !(group.sources.is_empty() && group.beliefs.is_empty() && group.goals.is_empty());
         let (message, hint) = match group.address {
@@ -154,7 +154,7 @@ impl Deployment {
         };
         Some(
             Diagnostic::error(message)
-                .at(place, "this address")
+                .at(span, "this address")
                 .hint(hint),
         )
     }
@@ -190,7 +190,7 @@ fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
     );
     let url = table.string("url").map(|url| url.text);
     if url.as_ref().is_some_and(|url| url.contains('@')) {
-        // With a place, the report would show the line.
+        // With a span, the report would show the line.
         let error = Diagnostic::error(
             "the `url` of [nats] holds a secret, and mas.toml is no place for one",
         );

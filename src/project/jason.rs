@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::project::{Group, Project};
+use super::group::Group;
+use super::project::Project;
 use super::table::Located;
+use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
 use crate::syntax::mas2j::{Mas2jAgent, parse_mas2j};
 use crate::term::{Source, Span};
@@ -37,9 +39,9 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
     }
     let home = Path::new(&source.name)
         .parent()
-        .and_then(|home| home.strip_prefix(&project.disk.folder).ok());
+        .and_then(|home| home.strip_prefix(&project.sources.folder).ok());
     let home = home.unwrap_or(Path::new(""));
-    project.disk.source_path.extend(
+    project.sources.source_path.extend(
         [""].into_iter()
             .chain(parsed.source_path.iter().map(Span::text))
             .map(|folder| home.join(folder)),
@@ -51,7 +53,13 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
 
 /// Takes the agents of a `.mas2j` into a `mas.toml`.
 pub(super) fn import(file: &Located, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
-    match crate::sources::read_source(&project.disk.folder.join(&file.text), &project.disk.limits) {
+    let ProjectSources {
+        files,
+        folder,
+        limits,
+        ..
+    } = &project.sources;
+    match files.source_within(&folder.join(&file.text), limits) {
         Ok(source) => read(&source, project, diagnostics),
         Err(error) => diagnostics.push(error.at(&file.span, "imported here")),
     }

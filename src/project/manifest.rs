@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::project::{Group, Project};
+use super::group::Group;
+use super::project::Project;
 use super::table::{Located, Table, read_toml};
 use crate::agent::Limits;
 use crate::environment::{ChildActions, Program};
@@ -14,9 +15,9 @@ use crate::term::Source;
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     read_toml(source, diagnostics, |top| {
         if let Some(mut limits) = top.table("limits") {
-            read_limits(&mut limits, &mut project.disk.limits);
+            read_limits(&mut limits, &mut project.sources.limits);
         }
-        project.disk.source_path = top
+        project.sources.source_path = top
             .strings("source_path")
             .into_iter()
             .map(|folder| folder.text.into())
@@ -33,21 +34,21 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         for (name, mut table) in top.named_tables("agents") {
             project.groups.push(read_group(name, &mut table));
         }
-        project.deployment = super::Deployment::read(top, &project.groups, &project.disk.folder);
+        project.deployment = super::Deployment::read(top, &project.groups, &project.sources.folder);
     });
 }
 
 fn read_children(top: &mut Table, project: &mut Project) {
     if let Some(mut table) = top.table("environment") {
         let (program, keep_alive) = (
-            read_program(&mut table, &project.disk.folder),
+            read_program(&mut table, &project.sources.folder),
             table.flag("keep_alive"),
         );
         project.environment = program.map(|program| (program, keep_alive.unwrap_or(false)));
         project.java_environment.clear();
     }
     for (package, mut table) in top.named_tables("actions") {
-        if let Some(program) = read_program(&mut table, &project.disk.folder) {
+        if let Some(program) = read_program(&mut table, &project.sources.folder) {
             project
                 .suppliers
                 .push(Arc::new(ChildActions::new(&package.text, &program)));

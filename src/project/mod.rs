@@ -1,8 +1,11 @@
 //! What a `mas.toml` or a `.mas2j` says, and how that becomes a world.
 
 mod deployment;
+mod group;
 mod jason;
+mod load;
 mod manifest;
+mod open;
 #[expect(
     clippy::module_inception,
     reason = "`mod.rs` only lists and re-exports"
@@ -14,5 +17,7 @@ mod table;
 pub(crate) use deployment::{
     Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings,
 };
-pub(crate) use project::{Group, Project, project_file_in};
+pub(crate) use group::Group;
+pub(crate) use open::project_file_in;
+pub(crate) use project::Project;
 pub(crate) use table::Located;

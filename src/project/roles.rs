@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::project::{Group, Project};
+use super::group::Group;
+use super::project::Project;
 use super::table::Located;
 use crate::agent::{Roles, Sources};
 use crate::protocol::adapter::{Adapter, Players};
@@ -12,7 +13,7 @@ use crate::syntax::bspl::Adornment;
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Source, Term};
 
-/// The place of a protocol in the project, and one of its roles.
+/// The index of a protocol in the project, and one of its roles.
 pub(crate) type Part = (usize, RoleId);
 
 impl Project {
@@ -20,7 +21,9 @@ impl Project {
     pub fn load_protocols(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<Arc<Protocol>> {
         let mut sources: Vec<Arc<Source>> = Vec::new();
         for file in &self.protocols {
-            match library::source(&file.text).map_or_else(|| self.disk.read(&file.text, None), Ok) {
+            match library::source(&file.text)
+                .map_or_else(|| self.sources.read(&file.text, None), Ok)
+            {
                 Ok(source) if sources.iter().any(|other| other.name == source.name) => {}
                 Ok(source) => sources.push(source),
                 Err(error) => diagnostics
@@ -54,7 +57,8 @@ impl Project {
             .iter()
             .map(|group| u64::from(group.count.unwrap_or(1)))
             .sum();
-        if has_errors(&diagnostics[before..]) || population > u64::from(self.disk.limits.agents) {
+        if has_errors(&diagnostics[before..]) || population > u64::from(self.sources.limits.agents)
+        {
             return vec![None; self.groups.len()];
         }
         let parts: Vec<_> = self
@@ -62,12 +66,12 @@ impl Project {
             .iter()
             .map(|group| group.parts(&protocols, diagnostics))
             .collect();
-        let players = |(place, protocol): (usize, &Arc<Protocol>)| {
+        let players = |(index, protocol): (usize, &Arc<Protocol>)| {
             let playing = |role| {
                 self.groups
                     .iter()
                     .zip(&parts)
-                    .filter(move |(_, parts)| parts.contains(&(place, role)))
+                    .filter(move |(_, parts)| parts.contains(&(index, role)))
             };
             let agents = |role| {
                 playing(role)
@@ -82,8 +86,8 @@ impl Project {
         let roles = |parts: &BTreeSet<Part>| {
             let parts: Vec<_> = parts.iter().copied().collect();
             let adapters = parts.chunk_by(|a, b| a.0 == b.0).map(|same| {
-                let (place, roles) = (same[0].0, same.iter().map(|(_, role)| *role).collect());
-                Adapter::new(protocols[place].clone(), roles, players[place].clone())
+                let (index, roles) = (same[0].0, same.iter().map(|(_, role)| *role).collect());
+                Adapter::new(protocols[index].clone(), roles, players[index].clone())
             });
             Arc::new(Roles::new(adapters.collect()))
         };
@@ -122,18 +126,18 @@ impl Group {
         goals: &mut [Term],
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let place = &self.name.span;
+        let span = &self.name.span;
         for belief in beliefs {
-            *belief = roles.expand(belief, Some(place), diagnostics);
+            *belief = roles.expand(belief, Some(span), diagnostics);
             diagnostics.extend(
                 roles
                     .forbidden(belief)
-                    .map(|error| error.at(place, "among this agent's beliefs")),
+                    .map(|error| error.at(span, "among this agent's beliefs")),
             );
         }
         goals
             .iter_mut()
-            .for_each(|goal| *goal = roles.expand_goal(goal, Some(place), diagnostics));
+            .for_each(|goal| *goal = roles.expand_goal(goal, Some(span), diagnostics));
     }
 }
 
@@ -151,28 +155,28 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
         protocols
             .iter()
             .enumerate()
-            .flat_map(|(place, protocol)| (0..protocol.roles.len()).map(move |role| (place, role)))
+            .flat_map(|(index, protocol)| (0..protocol.roles.len()).map(move |role| (index, role)))
     };
-    let full_name = |(place, role): Part| {
+    let full_name = |(index, role): Part| {
         format!(
             "{}.{}",
-            protocols[place].name, protocols[place].roles[role].name
+            protocols[index].name, protocols[index].roles[role].name
         )
     };
     let mut found: Vec<Part> = all()
-        .filter(|&(place, id)| {
-            is(&protocols[place].roles[id].name, role)
-                && qualifier.is_none_or(|name| is(&protocols[place].name, name))
+        .filter(|&(index, id)| {
+            is(&protocols[index].roles[id].name, role)
+                && qualifier.is_none_or(|name| is(&protocols[index].name, name))
         })
         .collect();
-    if found.iter().any(|(place, _)| !protocols[*place].is_part) {
-        found.retain(|(place, _)| !protocols[*place].is_part);
+    if found.iter().any(|(index, _)| !protocols[*index].is_part) {
+        found.retain(|(index, _)| !protocols[*index].is_part);
     }
     let error = match found[..] {
-        [(place, role)] => {
-            let protocol = &protocols[place];
+        [(index, role)] => {
+            let protocol = &protocols[index];
             let Some(open) = protocol.adorned(Adornment::In).next() else {
-                return Ok((place, role));
+                return Ok((index, role));
             };
             let open = &protocol.parameters[open].name;
             Diagnostic::error(format!(
@@ -189,7 +193,7 @@ fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box
         [] => {
             let full: Vec<_> = all().map(full_name).collect();
             let short =
-                all().map(|(place, role)| protocols[place].roles[role].name.written.as_str());
+                all().map(|(index, role)| protocols[index].roles[role].name.written.as_str());
             Diagnostic::error(format!("there is no role `{}`", written.text))
                 .hint(format!("the roles are {}", full.join(", ")))
                 .suggest(&written.text, short.chain(full.iter().map(String::as_str)))

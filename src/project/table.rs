@@ -1,4 +1,4 @@
-//! Reads TOML tables key by key, so that every mistake is reported, each at its place.
+//! Reads TOML tables key by key, so that every mistake is reported, each where it is written.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Span};
 
-/// A string from a project file, with its place.
+/// A string from a project file, with its span.
 #[derive(Clone, Debug)]
 pub(crate) struct Located {
     pub text: String,
@@ -43,10 +43,10 @@ pub(crate) fn read_toml<T>(
     let entries = match DeTable::parse(&source.text) {
         Ok(entries) => entries.into_inner(),
         Err(error) => {
-            let place = source.span(error.span().unwrap_or(0..0));
+            let span = source.span(error.span().unwrap_or(0..0));
             diagnostics.push(
                 Diagnostic::error(format!("this is not valid TOML: {}", error.message()))
-                    .at(&place, "here")
+                    .at(&span, "here")
                     .hint_look_alike(),
             );
             return None;
@@ -71,7 +71,7 @@ impl<'t> Table<'t> {
         self.diagnostics.borrow_mut().push(diagnostic);
     }
 
-    fn place<T>(&self, item: &Spanned<T>) -> Span {
+    fn span_of<T>(&self, item: &Spanned<T>) -> Span {
         self.span.source.span(item.span())
     }
 
@@ -87,11 +87,11 @@ impl<'t> Table<'t> {
         wanted: &str,
         convert: impl FnOnce(&'t DeValue<'t>, Span) -> Option<T>,
     ) -> Option<T> {
-        let converted = convert(value.get_ref(), self.place(value));
+        let converted = convert(value.get_ref(), self.span_of(value));
         if converted.is_none() {
             self.report(
                 Diagnostic::error(format!("`{key}` must be {wanted}"))
-                    .at(&self.place(value), format!("expected {wanted}")),
+                    .at(&self.span_of(value), format!("expected {wanted}")),
             );
         }
         converted
@@ -178,7 +178,7 @@ impl<'t> Table<'t> {
         let named = |(name, value): (&Spanned<toml::de::DeString>, _)| {
             let name = Located {
                 text: name.get_ref().to_string(),
-                span: self.place(name),
+                span: self.span_of(name),
             };
             self.inner(&format!("{key}.{}", name.text), value)
                 .map(|table| (name, table))
@@ -213,7 +213,7 @@ impl Drop for Table<'_> {
             .filter(|key| !self.all_asked && !self.asked.contains(&key.get_ref().as_ref()))
         {
             let error = Diagnostic::error(format!("unknown key `{}`", key.get_ref()))
-                .at(&self.place(key), "unknown key")
+                .at(&self.span_of(key), "unknown key")
                 .hint(format!("the keys here are {}", self.asked.join(", ")));
             self.report(error.suggest(key.get_ref(), self.asked.iter().copied()));
         }

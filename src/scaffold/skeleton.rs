@@ -236,11 +236,12 @@ impl<'a> Skeleton<'a> {
 /// The names of the messages that the project sends in one run.
 fn sent_in_trial(folder: &Path) -> BTreeSet<String> {
     let mut diagnostics = Vec::new();
-    let mut world = Project::open(&folder.join("mas.toml"), &mut diagnostics).world(
-        0,
-        Clock::Virtual(0),
+    let mut world = Project::open(
+        &crate::sources::disk(),
+        &folder.join("mas.toml"),
         &mut diagnostics,
-    );
+    )
+    .world(0, Clock::Virtual(0), &mut diagnostics);
     let mut workers = Workers::new(1);
     for _ in 0..MOST_ROUNDS {
         if world.is_busy() {

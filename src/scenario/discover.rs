@@ -1,10 +1,11 @@
 //! Finds the files that hold tests.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::suite::is_test_plan;
-use crate::agent::Limits;
-use crate::sources::{has_extension, read_source};
+use crate::sources::{Files, has_extension};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Item, Options};
 
@@ -12,8 +13,8 @@ use crate::syntax::asl::{self, Item, Options};
 const SKIPPED: [&str; 3] = ["target", "build", "node_modules"];
 
 /// A file whose test plan does not parse counts too, so that its error is not passed over.
-fn has_test_plans(path: &Path) -> bool {
-    let Ok(source) = read_source(path, &Limits::default()) else {
+fn has_test_plans(files: &Arc<dyn Files>, path: &Path) -> bool {
+    let Ok(source) = files.source(path) else {
         return false;
     };
     let mut labels = source
@@ -34,15 +35,18 @@ fn has_test_plans(path: &Path) -> bool {
 }
 
 /// The files named, and those in the folders named, each once and in order.
-pub(crate) fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
+pub(crate) fn discover(
+    files: &Arc<dyn Files>,
+    paths: &[PathBuf],
+) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut found = Vec::new();
     for path in paths {
-        if path.is_dir() {
-            search(path, &mut found)?;
+        if files.is_folder(path) {
+            search(files, path, &mut found)?;
         } else if has_extension(path, "scenario") || has_extension(path, "asl") {
             found.push(path.clone());
         } else {
-            read_source(path, &Limits::default())?;
+            files.source(path)?;
             return Err(
                 Diagnostic::error(format!("{} holds no tests", path.display()))
                     .hint("give a folder, a .scenario file, or an .asl file with @[test] plans"),
@@ -50,30 +54,27 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
         }
     }
     let mut seen = std::collections::HashSet::new();
-    found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    found.retain(|path| seen.insert(files.identity(path)));
     Ok(found)
 }
 
-fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Diagnostic> {
-    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries
-        .map_err(|why| Diagnostic::error(format!("cannot read {}: {why}", folder.display())))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let (name, path) = (entry.file_name(), entry.path());
-        let path = path.strip_prefix(".").unwrap_or(&path);
-        if name.as_encoded_bytes().starts_with(b".") {
+fn search(
+    files: &Arc<dyn Files>,
+    folder: &Path,
+    found: &mut Vec<PathBuf>,
+) -> Result<(), Diagnostic> {
+    let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
+    let enters = |name: &OsStr| !is_hidden(name) && SKIPPED.iter().all(|skipped| name != *skipped);
+    for entry in files.walk(folder, usize::MAX, &enters) {
+        let entry = entry?;
+        if entry.is_folder || entry.path.file_name().is_some_and(is_hidden) {
             continue;
         }
-        // A link to a folder is not followed, as it could lead back here.
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            if !SKIPPED.iter().any(|skipped| name == *skipped) {
-                search(path, found)?;
-            }
-        } else if has_extension(path, "scenario")
-            || has_extension(path, "asl") && has_test_plans(path)
+        let path = folder.strip_prefix(".").unwrap_or(folder).join(entry.path);
+        if has_extension(&path, "scenario")
+            || has_extension(&path, "asl") && has_test_plans(files, &path)
         {
-            found.push(path.to_owned());
+            found.push(path);
         }
     }
     Ok(())

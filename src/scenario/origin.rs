@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::agent::Agent;
 use crate::environment::Environment;
 use crate::project::Project;
+use crate::sources::Files;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::{Clock, World};
@@ -25,9 +26,15 @@ pub(crate) struct Origin {
 
 impl Origin {
     /// With no project, one empty agent. It is of use only if no diagnostic is an error.
-    pub fn load(path: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Origin {
-        let mut project =
-            path.map_or_else(Project::default, |path| Project::open(path, diagnostics));
+    pub fn load(
+        files: &Arc<dyn Files>,
+        path: Option<&Path>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Origin {
+        let mut project = path.map_or_else(
+            || Project::empty(files),
+            |path| Project::open(files, path, diagnostics),
+        );
         let java_environment = std::mem::take(&mut project.java_environment)
             .into_iter()
             .next();
@@ -47,6 +54,11 @@ impl Origin {
             project,
             java_environment,
         }
+    }
+
+    /// Where the project was read from.
+    pub(super) fn files(&self) -> &Arc<dyn Files> {
+        &self.project.sources.files
     }
 
     pub(super) fn has_environment(&self) -> bool {

@@ -59,18 +59,7 @@ fn relative_to(folder: &Path, file: &Path) -> PathBuf {
             .canonicalize()
             .unwrap_or_else(|_| path.to_owned())
     };
-    let (folder, file) = (whole(folder), whole(file));
-    let shared = folder
-        .components()
-        .zip(file.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    folder
-        .components()
-        .skip(shared)
-        .map(|_| std::path::Component::ParentDir)
-        .chain(file.components().skip(shared))
-        .collect()
+    pathdiff::diff_paths(whole(file), whole(folder)).unwrap_or_else(|| whole(file))
 }
 
 impl Session {
@@ -188,9 +177,9 @@ impl Session {
         Ok(())
     }
 
-    fn read_project(path: &Path, screen: &mut dyn Screen) -> Result<Origin, Diagnostic> {
+    fn read_project(&self, path: &Path, screen: &mut dyn Screen) -> Result<Origin, Diagnostic> {
         let mut diagnostics = Vec::new();
-        let origin = Origin::load(Some(path), &mut diagnostics);
+        let origin = Origin::load(self.origin.files(), Some(path), &mut diagnostics);
         let last_error = diagnostics
             .iter()
             .rposition(Diagnostic::is_error)
@@ -207,7 +196,7 @@ impl Session {
     }
 
     fn load(&mut self, file: &Path, screen: &mut dyn Screen) -> Result<(), Diagnostic> {
-        self.origin = Session::read_project(file, screen)?;
+        self.origin = self.read_project(file, screen)?;
         self.start_from(Simulation::new(
             self.origin.world.clone(),
             self.schedule.clone(),
@@ -226,7 +215,7 @@ impl Session {
             .path
             .as_deref()
             .ok_or_else(|| Diagnostic::error("no file has been loaded"))?;
-        let fresh = Session::read_project(path, screen)?;
+        let fresh = self.read_project(path, screen)?;
         self.change(line, screen, |simulation| simulation.reload(&fresh.world))?;
         screen.status("the plans and rules have been read again");
         Ok(())

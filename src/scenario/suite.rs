@@ -1,13 +1,13 @@
 //! The tests of one file: a `.scenario`, or an agent with `@[test]` plans.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Origin;
 use super::command::{Change, Command, Line, Setting};
 use super::entries::entries;
 use super::parse::parse_line;
-use crate::agent::Limits;
-use crate::sources::{has_extension, read_source};
+use crate::sources::{Files, has_extension};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Kind, Prefix, Term};
 
@@ -63,12 +63,12 @@ impl Test {
 
 impl Suite {
     /// The suite is of use only if no diagnostic is an error.
-    pub fn open(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Suite {
+    pub fn open(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Suite {
         let is_cumulative = has_extension(path, "asl");
         let tests = if is_cumulative {
-            test_plans(path, diagnostics)
+            test_plans(files, path, diagnostics)
         } else {
-            scenario(path, diagnostics)
+            scenario(files, path, diagnostics)
         };
         Suite {
             path: path.to_owned(),
@@ -78,8 +78,8 @@ impl Suite {
     }
 }
 
-fn test_plans(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
-    let origin = Origin::load(Some(path), diagnostics);
+fn test_plans(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
+    let origin = Origin::load(files, Some(path), diagnostics);
     let Some(agent) = origin.world.agents().next() else {
         return Vec::new();
     };
@@ -134,8 +134,8 @@ struct Section {
     lines: Vec<Line>,
 }
 
-fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
-    let source = match read_source(path, &Limits::default()) {
+fn scenario(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
+    let source = match files.source(path) {
         Ok(source) => source,
         Err(error) => {
             diagnostics.push(error);
@@ -147,7 +147,7 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
     for entry in entries(&source.span(0..source.text.len())) {
         let added = parse_line(&entry)
             .transpose()
-            .map(|line| add_line(line?, folder, &mut sections, diagnostics));
+            .map(|line| add_line(files, line?, folder, &mut sections, diagnostics));
         diagnostics.extend(added.and_then(Result::err));
     }
     let mut setup = sections.remove(0);
@@ -171,8 +171,8 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
                     .ancestors()
                     .take(2)
                     .map(|folder| folder.join("mas.toml"))
-                    .find(|file| file.is_file());
-                Origin::load(project.as_deref(), diagnostics)
+                    .find(|file| files.is_file(file));
+                Origin::load(files, project.as_deref(), diagnostics)
             };
             setup.start.get_or_insert_with(load_nearest).clone()
         });
@@ -191,6 +191,7 @@ fn scenario(path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Test> {
 }
 
 fn add_line(
+    files: &Arc<dyn Files>,
     line: Line,
     folder: &Path,
     sections: &mut Vec<Section>,
@@ -222,7 +223,7 @@ fn add_line(
         }
         Command::Load(file) => {
             let (project, mut found) = (folder.join(file), Vec::new());
-            section.start = Some(Origin::load(Some(&project), &mut found));
+            section.start = Some(Origin::load(files, Some(&project), &mut found));
             let failed = has_errors(&found);
             diagnostics.extend(
                 found

@@ -71,22 +71,18 @@ fn system() -> impl Strategy<Value = System> {
 
 impl System {
     fn test(&self, with_invariant: bool) -> Test {
-        let folder = tempfile::tempdir().unwrap();
-        let write =
-            |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
-        AGENTS
-            .iter()
-            .zip(&self.programs)
-            .for_each(|(name, program)| write(&format!("{name}.asl"), program));
-        write("mas.toml", "[agents.a]\n[agents.b]\n[agents.c]\n");
         let invariant = if with_invariant { &self.invariant } else { "" };
         let start = "a: .send(b, tell, m(0))\nb: .send(c, tell, m(1))\nc: .send(a, tell, m(1))";
-        write(
-            "s.scenario",
-            &format!("{}\n{invariant}\n{start}\n:run\n", self.network),
-        );
+        let script = format!("{}\n{invariant}\n{start}\n:run\n", self.network);
+        let files = crate::sources::in_memory(&[
+            ("mas.toml", "[agents.a]\n[agents.b]\n[agents.c]\n"),
+            ("a.asl", &self.programs[0]),
+            ("b.asl", &self.programs[1]),
+            ("c.asl", &self.programs[2]),
+            ("s.scenario", &script),
+        ]);
         let mut diagnostics = Vec::new();
-        let mut suite = Suite::open(&folder.path().join("s.scenario"), &mut diagnostics);
+        let mut suite = Suite::open(&files, "s.scenario".as_ref(), &mut diagnostics);
         assert_eq!(diagnostics, []);
         suite.tests.remove(0)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::agent::{Limits, Micros, Program, Roles, Setting};
-use crate::sources::Disk;
+use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
 
@@ -16,7 +16,7 @@ pub(crate) trait Supplier: Send + Sync {
 
 #[derive(Clone)]
 pub(crate) struct Settings {
-    pub sources: Disk,
+    pub sources: ProjectSources,
     pub suppliers: Vec<Arc<dyn Supplier>>,
     /// The nodes of the project.
     pub nodes: Vec<Sym>,

@@ -89,7 +89,7 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
     ] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
-    let mut world = Project::open(folder.path(), &mut diagnostics).world(
+    let mut world = Project::open(&crate::sources::disk(), folder.path(), &mut diagnostics).world(
         0,
         Clock::Virtual(0),
         &mut diagnostics,

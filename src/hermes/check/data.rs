@@ -7,7 +7,7 @@ use crate::hermes::design::{Action, Design, Remedy};
 use crate::syntax::Diagnostic;
 
 pub(super) fn check(design: &Design, errors: &mut Vec<Diagnostic>) {
-    let order = super::order(design);
+    let order = super::order::graph(design);
     let gap = |action, datum| Flow { design, datum }.gap(action, &order);
     for action in &design.actions {
         for (datum, path) in action

@@ -10,7 +10,7 @@ use crate::term::Span;
 /// The names of one kind.
 struct Declared<'d> {
     kind: &'static str,
-    places: BTreeMap<&'d str, &'d Option<Span>>,
+    spans: BTreeMap<&'d str, &'d Option<Span>>,
 }
 
 impl<'d> Declared<'d> {
@@ -19,9 +19,9 @@ impl<'d> Declared<'d> {
         names: impl Iterator<Item = (&'d String, &'d Option<Span>)>,
         errors: &mut Vec<Diagnostic>,
     ) -> Declared<'d> {
-        let mut places = BTreeMap::new();
+        let mut spans = BTreeMap::new();
         for (name, span) in names {
-            if let Some(first) = places.insert(name.as_str(), span) {
+            if let Some(first) = spans.insert(name.as_str(), span) {
                 errors.push(
                     Diagnostic::error(format!("the {kind} `{name}` is declared twice"))
                         .near(span.as_ref(), "here")
@@ -29,14 +29,14 @@ impl<'d> Declared<'d> {
                 );
             }
         }
-        Declared { kind, places }
+        Declared { kind, spans }
     }
 
     fn lacks(&self, name: &str, span: &Option<Span>) -> Option<Diagnostic> {
-        (!self.places.contains_key(name)).then(|| {
+        (!self.spans.contains_key(name)).then(|| {
             Diagnostic::error(format!("there is no {} `{name}`", self.kind))
                 .near(span.as_ref(), "named here")
-                .suggest(name, self.places.keys().copied())
+                .suggest(name, self.spans.keys().copied())
         })
     }
 }
@@ -134,7 +134,7 @@ fn check_hierarchy(design: &Design, goals: &Declared, errors: &mut Vec<Diagnosti
         ));
     }
     let compound: BTreeSet<_> = design.parts.iter().map(|link| link.from.as_str()).collect();
-    for (&goal, span) in &goals.places {
+    for (&goal, span) in &goals.spans {
         match (compound.contains(goal), design.actions_of(goal).next()) {
             (true, Some(action)) => errors.push(
                 Diagnostic::error(format!(

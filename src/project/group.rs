@@ -1,0 +1,58 @@
+//! One entry of a project file.
+
+use super::table::Located;
+use crate::term::Sym;
+
+/// An agent, or several alike.
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub name: Located,
+    /// An empty list stands for `NAME.asl`.
+    pub sources: Vec<Located>,
+    pub count: Option<u32>,
+    pub roles: Vec<Located>,
+    /// Each holds one literal or several, with commas between.
+    pub beliefs: Vec<Located>,
+    pub goals: Vec<Located>,
+    pub verbosity: Option<u8>,
+    /// Where an agent that runs outside the project is reached over UDP.
+    pub address: Option<Located>,
+    /// Where such agents reach this one.
+    pub listen: Option<Located>,
+}
+
+impl Group {
+    pub fn new(name: Located) -> Group {
+        Group {
+            name,
+            sources: Vec::new(),
+            count: None,
+            roles: Vec::new(),
+            beliefs: Vec::new(),
+            goals: Vec::new(),
+            verbosity: None,
+            address: None,
+            listen: None,
+        }
+    }
+
+    pub fn agent_names(&self) -> impl Iterator<Item = Sym> {
+        let numbered = (1..=self.count.unwrap_or(0))
+            .map(|number| Sym::new(&format!("{}{number}", self.name.text)));
+        numbered.chain(self.count.is_none().then(|| Sym::intern(&self.name.text)))
+    }
+
+    pub fn source_files(&self) -> Vec<Located> {
+        let default = || {
+            vec![Located {
+                text: format!("{}.asl", self.name.text),
+                span: self.name.span.clone(),
+            }]
+        };
+        if self.sources.is_empty() && self.address.is_none() {
+            default()
+        } else {
+            self.sources.clone()
+        }
+    }
+}

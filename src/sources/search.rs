@@ -1,0 +1,151 @@
+//! Finds a file as a program or a project file names it: built in, in the project, or where Jason would look.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::builtin;
+use super::files::{Entry, Files};
+use crate::agent::{Limits, Sources};
+use crate::syntax::Diagnostic;
+use crate::term::Source;
+
+/// Whether this is how a Jason test includes its assertions.
+fn is_test_harness(path: &str) -> bool {
+    let name = path
+        .strip_prefix("$jason")
+        .and_then(|rest| rest.rsplit('/').next())
+        .unwrap_or(path);
+    [
+        "tester_agent.asl",
+        "test_assert.asl",
+        "test_performance.asl",
+    ]
+    .contains(&name)
+}
+
+#[derive(Clone)]
+pub(crate) struct ProjectSources {
+    pub files: Arc<dyn Files>,
+    /// Relative paths start here.
+    pub folder: PathBuf,
+    /// Further folders to look in, relative to the first.
+    pub source_path: Vec<PathBuf>,
+    pub limits: Limits,
+}
+
+impl ProjectSources {
+    pub fn new(files: Arc<dyn Files>) -> ProjectSources {
+        ProjectSources {
+            files,
+            folder: PathBuf::new(),
+            source_path: Vec::new(),
+            limits: Limits::default(),
+        }
+    }
+
+    fn built_in(path: &str) -> Option<Arc<Source>> {
+        builtin::FILES
+            .iter()
+            .find(|(name, _)| *name == path)
+            .map(|(name, text)| Source::new(*name, *text))
+    }
+
+    /// The paths to try, in order. Jason looks in the working directory, so paths that work there are tried last.
+    fn candidates(&self, path: &str, from: Option<&Source>) -> Vec<PathBuf> {
+        let path = path
+            .strip_prefix("file:")
+            .unwrap_or(path)
+            .replace('\\', "/");
+        let beside = from
+            .and_then(|source| Path::new(&source.name).parent())
+            .map(Path::to_owned);
+        let on_path = self
+            .source_path
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(["src/agt", "src/asl"].map(Path::new));
+        let in_project = std::iter::once(self.folder.clone())
+            .chain(on_path.clone().map(|folder| self.folder.join(folder)));
+        let roots = in_project
+            .chain(beside)
+            .chain([PathBuf::new()])
+            .chain(on_path.map(Path::to_owned));
+        // Nothing of Jason's jar is here, but a project may have its own copy of such a file.
+        let path = if path.starts_with('$') {
+            path.rsplit('/').next().unwrap_or_default()
+        } else {
+            &path
+        };
+        roots.map(|root| root.join(path)).collect()
+    }
+}
+
+impl Sources for ProjectSources {
+    fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic> {
+        let beside_built_in = from.and_then(|source| {
+            source
+                .name
+                .strip_prefix("std/")?
+                .rsplit_once('/')
+                .or(Some(("", "")))
+        });
+        let sibling =
+            beside_built_in.map(|(folder, _)| format!("std/{folder}/{path}").replace("//", "/"));
+        if let Some(source) =
+            ProjectSources::built_in(path).or_else(|| ProjectSources::built_in(&sibling?))
+        {
+            return Ok(source);
+        }
+        let candidates = self.candidates(path, from);
+        match candidates
+            .iter()
+            .find(|candidate| self.files.is_file(candidate))
+        {
+            Some(found) => self.files.source_within(found, &self.limits),
+            None if path.starts_with("std/") => Err(self
+                .files
+                .not_found(path, &candidates[0])
+                .suggest(path, builtin::FILES.iter().map(|(name, _)| *name))),
+            None if is_test_harness(path) => self.read("std/test/tester_agent.asl", None),
+            // What each performative does is built in.
+            None if path.starts_with("$jason") && path.ends_with("/kqmlPlans.asl") => {
+                Ok(Source::new(path, ""))
+            }
+            None if path.starts_with('$') => Err(self
+                .files
+                .not_found(path, &candidates[0])
+                .hint("it is part of a Java package; put a copy of it beside the project")),
+            None if self.files.is_folder(&candidates[0]) => {
+                self.files.source_within(&candidates[0], &self.limits)
+            }
+            None => {
+                let mut errors = candidates
+                    .iter()
+                    .map(|candidate| self.files.not_found(path, candidate));
+                Err(errors
+                    .find(|error| error.hint.is_some())
+                    .unwrap_or_else(|| self.files.not_found(path, &candidates[0])))
+            }
+        }
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let root = if self.files.is_folder(&self.folder.join(folder)) {
+            self.folder.as_path()
+        } else {
+            Path::new("")
+        };
+        let entries = self.files.walk(&root.join(folder), usize::MAX, &|_| true);
+        let written = |entry: Entry| {
+            let names = entry.path.iter().map(|name| format!("/{}", name.display()));
+            folder.trim_end_matches('/').to_owned() + &names.collect::<String>()
+        };
+        let files = entries
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.is_folder);
+        let mut found: Vec<String> = files.map(written).collect();
+        found.sort();
+        found
+    }
+}
