@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{DOES_NOT_LOAD, render, terminal};
+use super::render;
+use super::terminal::{self, DOES_NOT_LOAD};
 use crate::check::{self, Finding, Lint};
 use crate::scenario::counted;
 use crate::sources::disk;

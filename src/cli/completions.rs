@@ -1,8 +1,6 @@
 //! `ragent completions`.
 
-use clap::CommandFactory;
-
-use super::{Arguments, terminal};
+use super::terminal;
 
 /// Print a script that completes commands and options in a shell
 #[derive(clap::Args)]
@@ -17,10 +15,10 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> u8 {
+    pub fn execute(self, mut command: clap::Command) -> u8 {
         // The generator panics if it cannot write, as to a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "ragent", &mut script);
+        clap_complete::generate(self.shell, &mut command, "ragent", &mut script);
         terminal::print_all(&String::from_utf8_lossy(&script))
     }
 }

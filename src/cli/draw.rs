@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use super::{DOES_NOT_LOAD, render, terminal};
+use super::render;
+use super::terminal::{self, DOES_NOT_LOAD};
 use crate::draw::automaton::{self, MOST_STATES};
 use crate::draw::page::Page;
 use crate::draw::run::{MOST_MESSAGES, Run, Selection};

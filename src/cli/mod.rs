@@ -13,10 +13,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-
-/// Bad usage, or input that does not load.
-const DOES_NOT_LOAD: u8 = 2;
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[derive(Parser)]
 #[command(
@@ -34,7 +31,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Repl(repl::Repl),
-    Test(test::Test),
+    Test(test::Options),
     Verify(verify::Verify),
     Check(check::Check),
     Draw(draw::Draw),
@@ -53,13 +50,13 @@ pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::parse().command {
         Command::Run(run) => run.execute(),
         Command::Repl(repl) => repl.execute(),
-        Command::Test(test) => test.execute(),
+        Command::Test(options) => test::execute(&options),
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(crate::environment::PYTHON_HELPER),
         Command::Check(check) => check.execute(),
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),
-        Command::Completions(completions) => completions.execute(),
+        Command::Completions(completions) => completions.execute(Arguments::command()),
         Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
     })
 }

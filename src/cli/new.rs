@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{DOES_NOT_LOAD, render, terminal};
+use super::render;
+use super::terminal::{self, DOES_NOT_LOAD};
 use crate::draw::no_such;
 use crate::protocol::verify::verify;
 use crate::protocol::{self, Protocol};

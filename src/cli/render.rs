@@ -7,7 +7,7 @@ use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::Span;
 
-/// A line longer than this is shown only around the place in question.
+/// A line longer than this is shown only from the span on.
 const LONG_LINE: usize = 240;
 
 pub(super) fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -67,7 +67,7 @@ pub(super) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         return harmless(&plain(diagnostic, &kind.to_string()));
     };
     // A label on a whole plan would draw all of it; its first line is enough.
-    let place = |span: &Span| {
+    let location = |span: &Span| {
         (
             span.source.name.clone(),
             span.range().start..span.range().end.min(whole_lines(span).end),
@@ -76,12 +76,12 @@ pub(super) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     let config = Config::new()
         .with_color(colour)
         .with_index_type(IndexType::Byte);
-    let mut report = Report::build(kind, place(first))
+    let mut report = Report::build(kind, location(first))
         .with_config(config)
         .with_message(harmless(&diagnostic.message));
     for (at, (span, text)) in diagnostic.labels.iter().enumerate() {
         report.add_label(
-            Label::new(place(span))
+            Label::new(location(span))
                 .with_message(harmless(text))
                 .with_color(if at == 0 { tint } else { Color::Blue }),
         );

@@ -1,17 +1,17 @@
 //! `ragent repl`.
 
+mod conversation;
 mod editor;
 
-use std::io::{BufRead, IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use super::{DOES_NOT_LOAD, render};
-use crate::scenario::{
-    Command, MOST_STEPS, Origin, Schedule, Screen, Session, Suite, Test, counted, is_unfinished,
-    parse_line, starts_entry,
-};
+use self::conversation::Conversation;
+use super::render;
+use super::terminal::DOES_NOT_LOAD;
+use crate::scenario::{MOST_STEPS, Origin, Schedule, Session, Suite, Test, counted, select};
 use crate::sources::disk;
-use crate::syntax::{Diagnostic, asl, has_errors};
+use crate::syntax::{Diagnostic, has_errors};
 
 /// Talk to agents, step them forwards and backwards, and ask why
 #[derive(clap::Args)]
@@ -43,81 +43,6 @@ pub(super) struct Repl {
     state: Option<PathBuf>,
 }
 
-#[derive(Default)]
-struct Console {
-    /// Nobody reads the output any more.
-    is_closed: bool,
-    /// Set along with `is_closed`, to end a run.
-    interrupt: std::sync::Arc<std::sync::atomic::AtomicBool>,
-}
-
-impl Screen for Console {
-    fn say(&mut self, text: &str) {
-        if writeln!(std::io::stdout(), "{}", render::harmless(text)).is_err() {
-            self.is_closed = true;
-            self.interrupt
-                .store(true, std::sync::atomic::Ordering::Relaxed);
-        }
-    }
-
-    fn report(&mut self, diagnostic: &Diagnostic) {
-        render::report(diagnostic);
-    }
-
-    fn status(&mut self, text: &str) {
-        let _ = writeln!(std::io::stderr(), "({})", render::harmless(text));
-    }
-}
-
-struct Conversation {
-    session: Session,
-    console: Console,
-    entries: usize,
-}
-
-impl Conversation {
-    /// False when it is time to leave.
-    fn take(&mut self, text: &str) -> bool {
-        self.entries += 1;
-        if let word @ ("help" | "quit" | "exit") = text.trim() {
-            let command = if word == "help" { word } else { "quit" };
-            render::report(
-                &Diagnostic::error("a command starts with a colon")
-                    .hint(format!("type `:{command}`")),
-            );
-            return true;
-        }
-        let outcome = match parse_line(&asl::loose_text(&format!("input {}", self.entries), text)) {
-            Ok(Some(line)) if matches!(line.command, Command::Quit) => return false,
-            Ok(Some(line)) => self.session.execute(&line, &mut self.console),
-            Ok(None) => Ok(()),
-            Err(error) => Err(error),
-        };
-        outcome.unwrap_or_else(|error| render::report(&error));
-        !self.console.is_closed
-    }
-
-    fn read_pipe(&mut self) -> std::io::Result<()> {
-        let mut entry = String::new();
-        for line in std::io::stdin().lock().split(b'\n') {
-            let line = String::from_utf8_lossy(&line?)
-                .trim_start_matches('\u{feff}')
-                .to_owned();
-            if !entry.is_empty() && starts_entry(&line) && !self.take(&std::mem::take(&mut entry)) {
-                return Ok(());
-            }
-            entry += &format!("{line}\n");
-            if (line.trim().is_empty() || !is_unfinished(&entry))
-                && !self.take(&std::mem::take(&mut entry))
-            {
-                return Ok(());
-            }
-        }
-        self.take(&entry);
-        Ok(())
-    }
-}
-
 impl Repl {
     pub fn execute(self) -> u8 {
         let mut diagnostics = Vec::new();
@@ -131,32 +56,13 @@ impl Repl {
             .replay
             .or(self.seed.map(Schedule::seeded))
             .unwrap_or_else(Schedule::ordinary);
-        let session = Session::new(test.origin.clone(), schedule);
-        let console = Console {
-            interrupt: session.interrupt.clone(),
-            is_closed: false,
-        };
-        let mut conversation = Conversation {
-            session,
-            console,
-            entries: 0,
-        };
-        let Conversation {
-            session, console, ..
-        } = &mut conversation;
+        let mut conversation = Conversation::new(Session::new(test.origin.clone(), schedule));
         if !test.lines.is_empty() {
-            let outcome = session.run_test(&test, self.max_steps, console);
-            outcome.as_ref().err().into_iter().for_each(render::report);
-            session.has_failed = outcome.is_err();
-            console.status(&format!(
-                "the test {} at {}",
-                if outcome.is_ok() { "passed" } else { "failed" },
-                session.moment()
-            ));
+            conversation.run_test(&test, self.max_steps);
         }
         let ended = if std::io::stdin().is_terminal() {
-            let agents = counted(session.simulation.world.population(), "agent");
-            console.say(&format!(
+            let agents = counted(conversation.session().world().population(), "agent");
+            conversation.screen().say(&format!(
                 "ragent {} with {agents}. `:help` lists the commands.",
                 env!("CARGO_PKG_VERSION")
             ));
@@ -168,7 +74,7 @@ impl Repl {
             render::report(&Diagnostic::error(format!("cannot read the input: {why}")));
             return DOES_NOT_LOAD;
         }
-        u8::from(conversation.session.has_failed)
+        u8::from(conversation.session().has_failed())
     }
 
     /// A project with no test to run is a test of no lines.
@@ -208,7 +114,7 @@ impl Repl {
         suites[0].accumulate(self.max_steps);
         self.only
             .iter()
-            .try_for_each(|only| super::test::select(&mut suites, only))?;
+            .try_for_each(|only| select(&mut suites, only))?;
         let [Suite { mut tests, .. }] = suites;
         match tests.len() {
             1 => Ok(tests.remove(0)),

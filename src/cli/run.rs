@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::terminal::Terminal;
-use super::{DOES_NOT_LOAD, render};
+use super::render;
+use super::terminal::{DOES_NOT_LOAD, Terminal};
 use crate::net::{Options, Station};
 use crate::project::Project;
 use crate::runner::Runner;
@@ -77,9 +77,9 @@ impl Run {
             .map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
         match project.start_environment() {
-            Ok(medium) => medium
+            Ok(backend) => backend
                 .into_iter()
-                .for_each(|medium| runner.surround(medium)),
+                .for_each(|backend| runner.start_environment(backend)),
             Err(error) => {
                 render::report(&error);
                 return DOES_NOT_LOAD;
@@ -88,7 +88,7 @@ impl Run {
         if let Some(Err(error)) = self
             .trace
             .as_ref()
-            .map(|path| runner.world.begin_trace(path))
+            .map(|path| runner.world_mut().begin_trace(path))
         {
             render::report(&error);
             return DOES_NOT_LOAD;
@@ -96,16 +96,16 @@ impl Run {
         let profile = self.profile.then(|| runner.profile());
         let mut status = runner.run_linked(&mut terminal, &mut station);
         profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
-        if let Err(error) = runner.world.end_trace() {
+        if let Err(error) = runner.world_mut().end_trace() {
             render::report(&error);
             status = status.max(1);
         }
         station
-            .stats(&runner.world)
+            .stats(runner.world_mut())
             .iter()
             .for_each(|report| super::terminal::print_aside(report));
         // The process is about to end, and freeing a large world takes longer than a short run.
-        runner.world.leak_agents();
+        runner.world_mut().leak_agents();
         station.abandon();
         terminal.finish(status)
     }

@@ -8,6 +8,9 @@ use crate::runner::Console;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 
+/// The exit status for bad usage, or for input that does not load.
+pub(super) const DOES_NOT_LOAD: u8 = 2;
+
 /// A fault in a loop, or in every agent of a crowd, is reported in full this many times.
 const REPEATS_SHOWN: usize = 5;
 
@@ -32,7 +35,7 @@ pub(super) fn print_aside(text: &str) {
 pub(super) struct Terminal {
     out: BufWriter<Stdout>,
     failed: Option<std::io::Error>,
-    /// How often each place has been reported.
+    /// How often each span has been reported.
     reported: HashMap<String, usize>,
 }
 
@@ -54,9 +57,9 @@ impl Terminal {
             .filter(|(_, count)| **count > REPEATS_SHOWN)
             .collect();
         hidden.sort();
-        for (place, count) in hidden {
+        for (span, count) in hidden {
             render::report(&Diagnostic::warning(format!(
-                "{} more reports about {place} were not shown",
+                "{} more reports about {span} were not shown",
                 count - REPEATS_SHOWN
             )));
         }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{DOES_NOT_LOAD, render, terminal};
+use super::render;
+use super::terminal::{self, DOES_NOT_LOAD};
 use crate::project::Project;
 use crate::protocol::verify::{Answer, Verdict, verify};
 use crate::protocol::{self, Protocol, library};

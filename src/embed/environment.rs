@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::Value;
-use crate::environment::{Change, Medium, Stimulus};
+use super::value::Value;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::world::{Backend, Change, Stimulus};
 
 /// What agents perceive and act on. Its methods run between the agents' rounds, so they should be quick.
 pub trait Environment {
@@ -41,7 +41,7 @@ impl Action {
     }
 }
 
-/// An environment's hold on the running system.
+/// What an environment sees of the running system, and can change in it.
 pub struct Scene {
     agents: Vec<String>,
     changes: Vec<Change>,
@@ -87,13 +87,13 @@ impl Scene {
     }
 }
 
-struct Direct<E> {
+struct InProcess<E> {
     environment: E,
     scene: Scene,
 }
 
-pub(super) fn medium(environment: impl Environment + 'static) -> Box<dyn Medium> {
-    Box::new(Direct {
+pub(super) fn backend(environment: impl Environment + 'static) -> Box<dyn Backend> {
+    Box::new(InProcess {
         environment,
         scene: Scene {
             agents: Vec::new(),
@@ -102,7 +102,7 @@ pub(super) fn medium(environment: impl Environment + 'static) -> Box<dyn Medium>
     })
 }
 
-impl<E: Environment> Medium for Direct<E> {
+impl<E: Environment> Backend for InProcess<E> {
     fn send(&mut self, stimulus: Stimulus) {
         let scene = &mut self.scene;
         match stimulus {

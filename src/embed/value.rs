@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Error;
+use super::error::Error;
 use crate::term::{Sym, Term};
 
 /// An AgentSpeak term. It prints as source text, and `parse` reads that back.

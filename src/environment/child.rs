@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 
 use super::json::{from_json, parse, to_json};
 use super::process::{Process, Program};
-use super::{Change, Medium, Stimulus};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-use crate::world::Supplier;
+use crate::world::{Backend, Change, Stimulus, Supplier};
 
 const VERSION: u32 = 1;
 /// A child that writes without pause still lets the agents run after this many lines.
@@ -111,7 +110,7 @@ impl ChildEnvironment {
     }
 }
 
-impl Medium for ChildEnvironment {
+impl Backend for ChildEnvironment {
     fn send(&mut self, stimulus: Stimulus) {
         if self.unanswered == 0 {
             self.working_since = Instant::now();
@@ -161,7 +160,7 @@ impl Medium for ChildEnvironment {
 pub(crate) struct ChildActions {
     package: String,
     program: Program,
-    /// Once it has gone wrong, why.
+    /// `None` before the first call. After a failure, the reason.
     process: Mutex<Option<Result<Process, String>>>,
 }
 

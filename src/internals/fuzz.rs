@@ -9,7 +9,7 @@ use super::measured::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
 use crate::draw::{self, Picture};
-use crate::environment::{Change, Environment, Medium, Stimulus, change_in};
+use crate::environment::change_in;
 use crate::hermes::Design;
 use crate::net::fuzz as net;
 use crate::project::Project;
@@ -19,7 +19,7 @@ use crate::store::{Origins, fuzz as store};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
 use crate::term::{Sym, plan_text};
-use crate::world::{Clock, Output, Workers, World};
+use crate::world::{Backend, Change, Clock, Environment, Output, Stimulus, Workers, World};
 
 /// Every diagnostic must point at whole characters inside its source.
 fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
@@ -295,7 +295,7 @@ pub fn state(bytes: &[u8]) -> bool {
 /// An environment that has said all it will.
 struct Spoken(Vec<Change>);
 
-impl Medium for Spoken {
+impl Backend for Spoken {
     fn send(&mut self, _: Stimulus) {}
 
     fn receive(&mut self, _: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {

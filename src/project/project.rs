@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::deployment::Deployment;
 use super::group::Group;
 use super::table::Located;
-use crate::environment::{self, ChildEnvironment, Medium};
+use crate::environment::{self, ChildEnvironment};
 use crate::sources::{Files, ProjectSources};
 use crate::syntax::Diagnostic;
-use crate::world::Supplier;
+use crate::world::{Backend, Supplier};
 
 #[derive(Clone)]
 pub(crate) struct Project {
@@ -38,7 +38,7 @@ impl Project {
     }
 
     /// Starts the environment's process, if the project has one.
-    pub fn start_environment(&self) -> Result<Option<Box<dyn Medium>>, Diagnostic> {
+    pub fn start_environment(&self) -> Result<Option<Box<dyn Backend>>, Diagnostic> {
         let Some((program, keep_alive)) = &self.environment else {
             return Ok(None);
         };

@@ -1,4 +1,4 @@
-//! What ties a run to things that outlast it or lie beyond it: a disk, other processes, signals.
+//! How a run reaches a store, other processes and signals.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use crate::syntax::Diagnostic;
 use crate::world::World;
 
 pub(crate) trait Link {
-    /// Called between rounds. It may bring mail, take outputs, and give them back once they may be seen.
+    /// Called in every step, after the round. It may bring mail, take outputs, and give them back once they may be seen.
     /// False if the run must end now. After an error nothing more is asked.
     fn exchange(&mut self, world: &mut World) -> Result<bool, Box<Diagnostic>>;
     /// Whether mail may still come.

@@ -9,5 +9,6 @@ mod profile;
 mod runner;
 
 pub(crate) use link::Link;
+#[cfg(test)]
 pub(crate) use profile::Profile;
 pub(crate) use runner::{Console, Runner};

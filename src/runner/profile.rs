@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::agent::{Meter, Site};
-use crate::term::{Compound, Kind, Term, plan_text};
+use crate::term::{Compound, Term, plan_text};
 
 const ROWS: usize = 15;
 
@@ -22,7 +22,7 @@ struct Cost {
 #[derive(Default)]
 struct Ledger {
     costs: Vec<Cost>,
-    places: HashMap<(Site, usize, usize), usize>,
+    indexes: HashMap<(Site, usize, usize), usize>,
     open: Option<(usize, Instant)>,
 }
 
@@ -37,8 +37,8 @@ fn address(term: &Term) -> usize {
 impl Ledger {
     fn close(&mut self) -> Instant {
         let now = Instant::now();
-        if let Some((place, since)) = self.open.take() {
-            self.costs[place].time += now - since;
+        if let Some((index, since)) = self.open.take() {
+            self.costs[index].time += now - since;
         }
         now
     }
@@ -47,8 +47,8 @@ impl Ledger {
 impl Meter for Profile {
     fn enter(&self, site: Site, code: &Term, step: &Term, is_new: bool) {
         let ledger = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let place = *ledger
-            .places
+        let index = *ledger
+            .indexes
             .entry((site, address(code), address(step)))
             .or_insert_with(|| {
                 ledger.costs.push(Cost {
@@ -60,10 +60,10 @@ impl Meter for Profile {
                 });
                 ledger.costs.len() - 1
             });
-        ledger.costs[place].entries += u64::from(is_new);
-        if ledger.open.is_none_or(|(open, _)| open != place) {
+        ledger.costs[index].entries += u64::from(is_new);
+        if ledger.open.is_none_or(|(open, _)| open != index) {
             let now = ledger.close();
-            ledger.open = Some((place, now));
+            ledger.open = Some((index, now));
         }
     }
 
@@ -78,21 +78,18 @@ impl Meter for Profile {
 impl Cost {
     /// The plan's trigger, or the rule's head.
     fn owner(&self) -> String {
-        let head = if self.code.kind() == Some(Kind::Plan) {
-            self.code.args().get(1)
-        } else {
-            self.code.args().first()
-        };
-        let place = self
+        let trigger = self.code.as_plan().map(|plan| plan.trigger());
+        let head = trigger.or(self.code.as_rule().map(|rule| rule.head));
+        let span = self
             .code
             .span()
             .map_or(String::new(), |span| format!("{span}  "));
-        format!("{place}{}", shortened(head.unwrap_or(&self.code)))
+        format!("{span}{}", shortened(head.unwrap_or(&self.code)))
     }
 
     fn describe(&self) -> String {
         match (self.site, self.step.span()) {
-            (Site::Step, Some(span)) => format!("{span}  {}", shortened(&self.step.args()[0])),
+            (Site::Step, Some(span)) => format!("{span}  {}", shortened(self.step.first_step())),
             (Site::Step, None) => format!("{}, a step", self.owner()),
             (Site::Context, _) => format!("{}, head and context", self.owner()),
             (Site::Rule, _) => format!("{} :- ...", self.owner()),

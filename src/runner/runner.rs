@@ -1,15 +1,21 @@
-//! Drives a world to its end, against the clock, the disk and a console.
+//! Steps a world to its end, against the clock, a console and a link.
 
 use std::time::Duration;
 
 use super::link::{Link, Unlinked};
-use crate::agent::Input;
-use crate::environment::{Environment, Medium};
+use super::profile::Profile;
+use crate::agent::Micros;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::{BUDGET, Output, Workers, World};
+use crate::world::step::{self, Budget, Driver, Status};
+use crate::world::{Backend, Environment, Output, Workers, World};
 
-/// A run that ends with more intentions waiting than this counts the rest.
+const BUDGET: Budget = Budget {
+    cycles: 4096,
+    takes_time: true,
+};
+
+/// When a run ends with more intentions waiting than this, the rest are only counted.
 const STRANDED_SHOWN: usize = 10;
 
 /// How long an environment is waited for while mail may come too.
@@ -24,31 +30,38 @@ pub(crate) trait Console {
 }
 
 pub(crate) struct Runner {
-    pub world: World,
+    world: World,
     workers: Workers,
     environment: Option<Environment>,
 }
 
 impl Runner {
     pub fn new(world: World, threads: usize) -> Runner {
-        let threads = world.settings().usable_threads(threads);
         Runner {
+            workers: Workers::new(world.settings().usable_threads(threads)),
             world,
-            workers: Workers::new(threads),
             environment: None,
         }
     }
 
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// This ends the environment.
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
     /// Times the agents' code from now on.
-    pub fn profile(&mut self) -> super::Profile {
-        let profile = super::Profile::default();
+    pub fn profile(&mut self) -> Profile {
+        let profile = Profile::default();
         self.workers.measure(Box::new(profile.clone()));
         profile
     }
 
-    /// Gives the agents an environment.
-    pub fn surround(&mut self, medium: Box<dyn Medium>) {
-        self.environment = Some(Environment::start(medium, &mut self.world));
+    pub fn start_environment(&mut self, backend: Box<dyn Backend>) {
+        self.environment = Some(Environment::start(backend, &mut self.world));
     }
 
     /// Runs until `.stopMAS`, or until nothing more can happen. Gives the exit status.
@@ -58,119 +71,114 @@ impl Runner {
 
     /// A link that fails ends the run with status 1.
     pub fn run_linked(&mut self, console: &mut dyn Console, link: &mut impl Link) -> u8 {
-        let ended = self.drive(console, link).and_then(|status| {
-            loop {
-                let is_closed = link.close(&mut self.world)?;
-                self.pass_on_outputs(console);
-                if is_closed {
-                    break Ok(status);
-                }
-            }
-        });
-        ended.unwrap_or_else(|error| {
-            console.report(&error);
+        let mut driver = RunDriver {
+            console,
+            link,
+            failure: None,
+        };
+        self.drive(&mut driver).unwrap_or_else(|error| {
+            driver.console.report(&error);
             1
         })
     }
 
-    fn drive(
-        &mut self,
-        console: &mut dyn Console,
-        link: &mut impl Link,
-    ) -> Result<u8, Box<Diagnostic>> {
-        while link.exchange(&mut self.world)? {
-            if self.world.has_outputs() && !self.pass_on_outputs(console) {
-                break;
-            }
-            if let Some(status) = self.world.stopped() {
-                return Ok(status);
-            }
-            if let Some(environment) = &mut self.environment {
-                environment.exchange(&mut self.world, Duration::ZERO);
-            }
-            if self.world.is_busy() {
-                self.world.round(&mut self.workers, BUDGET);
-            } else if !self.world.has_outputs() && !self.idle(link) {
-                self.report_stranded(console);
-                break;
-            }
+    fn drive(&mut self, driver: &mut RunDriver<impl Link>) -> Result<u8, Box<Diagnostic>> {
+        let Runner {
+            world,
+            workers,
+            environment,
+        } = self;
+        let mut status = step::exchange(world, environment.as_mut(), driver);
+        while status == Status::Running {
+            status = step::step(world, workers, environment.as_mut(), driver);
         }
-        Ok(0)
+        if let Some(error) = driver.failure.take() {
+            return Err(error);
+        }
+        if status == Status::AtRest {
+            report_stranded(world, driver.console);
+        }
+        let mut is_closed = false;
+        while !is_closed {
+            is_closed = driver.link.close(world)?;
+            step::hand_over(world, environment.as_mut(), driver);
+        }
+        Ok(match status {
+            Status::Stopped(status) => status,
+            _ => 0,
+        })
     }
+}
 
-    /// Waits for the next timer, the environment or the link. False if there is nothing to wait for.
-    fn idle(&mut self, link: &mut impl Link) -> bool {
-        let wake = self.environment.as_ref().and_then(Environment::next_timer);
-        let due = self.world.next_timer().into_iter().chain(wake).min();
-        due.into_iter()
-            .for_each(|due| self.world.clock_mut().advance_to(due));
+struct RunDriver<'r, L> {
+    console: &'r mut dyn Console,
+    link: &'r mut L,
+    /// Why the link has ended the run, if it has failed.
+    failure: Option<Box<Diagnostic>>,
+}
+
+impl<L: Link> Driver for RunDriver<'_, L> {
+    fn wait(
+        &mut self,
+        world: &mut World,
+        environment: Option<&mut Environment>,
+        due: Option<Micros>,
+    ) -> bool {
         let pause = due.map_or(Duration::MAX, |due| {
-            Duration::from_micros(due.saturating_sub(self.world.now()))
+            Duration::from_micros(due.saturating_sub(world.now()))
         });
-        match self
-            .environment
-            .as_mut()
-            .filter(|environment| environment.is_live())
-        {
-            Some(environment) if link.is_open() => {
-                environment.exchange(&mut self.world, pause.min(TURN))
-            }
-            Some(environment) => environment.exchange(&mut self.world, pause),
-            None if due.is_some() || link.is_open() => link.wait(pause),
+        let is_open = self.link.is_open();
+        match environment.filter(|environment| environment.is_live()) {
+            Some(environment) if is_open => environment.perceive(world, pause.min(TURN)),
+            Some(environment) => environment.perceive(world, pause),
+            None if due.is_some() || is_open => self.link.wait(pause),
             None => return false,
         }
         true
     }
 
-    /// False if the console has been closed.
-    fn pass_on_outputs(&mut self, console: &mut dyn Console) -> bool {
-        for output in self.world.take_outputs() {
-            let Some(output) = (match &mut self.environment {
-                Some(environment) => environment.take(output, &mut self.world),
-                None => Some(output),
-            }) else {
-                continue;
-            };
-            match output {
-                Output::Print(agent, line) => console.print(&agent, &line),
-                Output::Warning(warning) => console.report(&warning),
-                Output::Failure(_, failure) => console.report(&failure.report),
-                Output::Act {
-                    agent,
-                    ticket,
-                    action,
-                } => {
-                    let result = Err(format!(
-                        "`{}` is an action on the environment, and there is none",
-                        action.brief()
-                    ));
-                    self.world.notify(&agent, Input::Done { ticket, result });
-                }
-                Output::Save {
-                    agent,
-                    ticket,
-                    path,
-                    text,
-                } => self.world.save(&agent, ticket, &path, &text),
-                // The receiver was killed in the round in which this was sent.
-                Output::Mail(_) => {}
-                Output::Born(_) | Output::Gone(_) | Output::Transition(..) => {}
-            }
-        }
-        console.flush()
+    /// After a wait, what the link and the environment have brought comes in before any agent runs.
+    fn begin_round(&mut self, _: &mut World, has_waited: bool) -> Option<Budget> {
+        (!has_waited).then_some(BUDGET)
     }
 
-    fn report_stranded(&self, console: &mut dyn Console) {
-        let mut stranded = self.world.agents().flat_map(|agent| agent.stranded());
-        stranded
-            .by_ref()
-            .take(STRANDED_SHOWN)
-            .for_each(|warning| console.report(&warning));
-        match stranded.count() {
-            0 => {}
-            more => console.report(&Diagnostic::warning(format!(
-                "{more} more intentions are still waiting"
-            ))),
+    fn commit(&mut self, world: &mut World) -> bool {
+        self.link.exchange(world).unwrap_or_else(|error| {
+            self.failure = Some(error);
+            false
+        })
+    }
+
+    fn take(&mut self, _: &mut World, output: Output) {
+        match output {
+            Output::Print(agent, line) => self.console.print(&agent, &line),
+            Output::Warning(warning) => self.console.report(&warning),
+            Output::Failure(_, failure) => self.console.report(&failure.report),
+            // Its receiver was killed in the round in which it was sent.
+            Output::Mail(_) => {}
+            Output::Act { .. }
+            | Output::Save { .. }
+            | Output::Born(_)
+            | Output::Gone(_)
+            | Output::Transition(..) => {}
         }
+    }
+
+    fn flush(&mut self) -> bool {
+        self.console.flush()
+    }
+}
+
+/// Warns of the intentions that wait for something that will never come.
+fn report_stranded(world: &World, console: &mut dyn Console) {
+    let mut stranded = world.agents().flat_map(|agent| agent.stranded());
+    for warning in stranded.by_ref().take(STRANDED_SHOWN) {
+        console.report(&warning);
+    }
+    match stranded.count() {
+        0 => {}
+        more => console.report(&Diagnostic::warning(format!(
+            "{more} more intentions are still waiting"
+        ))),
     }
 }

@@ -1,14 +1,14 @@
-//! The places where a run stops.
+//! The events, messages and conditions at which a run stops.
 
 use std::collections::BTreeSet;
 
-use super::Simulation;
 use super::command::{Breakpoint, Line};
-use super::note::{NoteKind, message_text};
-use super::question::fits;
+use super::note::{Note, NoteKind, event_of};
+use super::question::Observer;
+use super::words::message_text;
 use crate::agent::Transition;
 use crate::syntax::Diagnostic;
-use crate::term::{Kind, Prefix, Sym, Term};
+use crate::term::{Sym, Term};
 
 struct Entry {
     number: usize,
@@ -27,31 +27,6 @@ pub(super) struct Breakpoints {
     made: usize,
 }
 
-/// The event that a transition is or raises.
-pub(super) fn event_of(transition: &Transition) -> Option<(Prefix, &Term)> {
-    match transition {
-        Transition::Event(prefix, literal) => Some((*prefix, literal)),
-        Transition::Belief { added, literal, .. } => {
-            Some((if *added { Prefix::Add } else { Prefix::Delete }, literal))
-        }
-        _ => None,
-    }
-}
-
-impl Simulation {
-    /// Whether a term fits a pattern as this agent reads it, which may name the parameters of a message.
-    pub(super) fn fits_for(&self, agent: &Sym, pattern: &Term, term: &Term) -> bool {
-        pattern.name().is_none_or(|name| term.name() == Some(name))
-            && fits(
-                &self
-                    .agent(agent)
-                    .and_then(|agent| agent.expanded(pattern))
-                    .unwrap_or_else(|_| pattern.clone()),
-                term,
-            )
-    }
-}
-
 impl Breakpoints {
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
@@ -61,17 +36,17 @@ impl Breakpoints {
         &mut self,
         line: &Line,
         breakpoint: &Breakpoint,
-        simulation: &Simulation,
+        observer: Observer,
     ) -> Result<usize, Diagnostic> {
         let mut agent = line
             .agent
             .as_ref()
-            .map(|name| simulation.addressed(Some(name)))
+            .map(|name| observer.addressed(Some(name)))
             .transpose()?;
         let mut held = false;
         if let Breakpoint::Condition(question) = breakpoint {
-            agent = simulation.asked(agent.as_ref(), question)?;
-            held = simulation.holds(agent.as_ref(), question)?;
+            agent = observer.asked(agent.as_ref(), question)?;
+            held = observer.holds(agent.as_ref(), question)?;
         }
         self.made += 1;
         let text = line.span.text().trim_start_matches(":break").trim().into();
@@ -108,10 +83,10 @@ impl Breakpoints {
     }
 
     /// Says which breakpoints the last step has met, by its notes and the state that it left.
-    pub fn met(&mut self, simulation: &Simulation) -> Vec<String> {
+    pub fn met(&mut self, observer: Observer, notes: &[Note]) -> Vec<String> {
         let said = |entry: &mut Entry| {
             entry
-                .met(simulation)
+                .met(observer, notes)
                 .map(|what| format!("breakpoint {}: {what}", entry.number))
         };
         self.entries.iter_mut().filter_map(said).collect()
@@ -119,12 +94,12 @@ impl Breakpoints {
 }
 
 impl Entry {
-    fn met(&mut self, simulation: &Simulation) -> Option<String> {
+    fn met(&mut self, observer: Observer, notes: &[Note]) -> Option<String> {
         let concerns = |agent: &Sym| self.agent.as_ref().is_none_or(|name| name == agent);
-        let mut notes = simulation.notes.iter().map(|note| &note.kind);
+        let mut notes = notes.iter().map(|note| &note.kind);
         match &self.breakpoint {
             Breakpoint::Condition(question) => {
-                let holds = simulation.holds(self.agent.as_ref(), question) == Ok(true);
+                let holds = observer.holds(self.agent.as_ref(), question) == Ok(true);
                 let is_new = holds && !self.held;
                 self.held = holds;
                 is_new.then(|| format!("`{}` holds", question.formula.brief()))
@@ -132,7 +107,7 @@ impl Entry {
             Breakpoint::Message(pattern) => notes.find_map(|note| match note {
                 NoteKind::Sent(message)
                     if (concerns(&message.from) || concerns(&message.to))
-                        && simulation.fits_for(&message.from, pattern, &message.content) =>
+                        && observer.fits_for(&message.from, pattern, &message.content) =>
                 {
                     Some(format!("{} is in transit", message_text(message)))
                 }
@@ -143,10 +118,11 @@ impl Entry {
                     let NoteKind::Transition(agent, transition) = note else {
                         return None;
                     };
-                    let (prefix, literal) = event_of(transition)?;
+                    let ((prefix, literal), trigger) =
+                        (event_of(transition)?, trigger.as_trigger()?);
                     if !concerns(agent)
-                        || trigger.kind() != Some(Kind::Prefixed(prefix))
-                        || !simulation.fits_for(agent, &trigger.args()[0], literal)
+                        || trigger.prefix != prefix
+                        || !observer.fits_for(agent, trigger.literal, literal)
                     {
                         return None;
                     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::question::Question;
 use crate::agent::Micros;
+use crate::syntax::Diagnostic;
 use crate::term::{Span, Sym, Term};
 
 /// A command with the text that it came from.
@@ -13,6 +14,17 @@ pub(crate) struct Line {
     /// The `agent:` before its AgentSpeak, or the name that it takes.
     pub agent: Option<Sym>,
     pub command: Command,
+}
+
+impl Line {
+    /// Points an error at this line, unless it points somewhere already.
+    pub(super) fn blame(&self, error: Diagnostic) -> Diagnostic {
+        if error.span().is_some() {
+            error
+        } else {
+            error.at(&self.span, "in this line")
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -36,7 +48,7 @@ pub(crate) enum Command {
     Quit,
 }
 
-/// What alters the simulation.
+/// A command that changes the simulation.
 #[derive(Clone)]
 pub(crate) enum Change {
     /// A plan, a rule or a body.
@@ -65,7 +77,7 @@ pub(crate) enum Setting {
     Delay(Micros),
 }
 
-/// What only looks.
+/// A command that changes nothing.
 #[derive(Clone)]
 pub(crate) enum View {
     Query(Question),

@@ -3,24 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::note::{Note, NoteKind};
-use super::{Test, counted};
+use super::suite::Test;
+use super::words::counted;
 use crate::agent::Transition;
 use crate::term::{Span, Sym, Term, plan_text};
 
-/// A file's name and a place in it.
-type Place = (String, usize);
+/// A file's name and an offset in it.
+type Location = (String, usize);
 
-fn place(span: &Span) -> Place {
+fn location(span: &Span) -> Location {
     (span.source.name.clone(), span.range().start)
 }
 
 #[derive(Default)]
 pub(crate) struct Coverage {
-    plans_run: BTreeSet<Place>,
+    plans_run: BTreeSet<Location>,
     /// By the project that they were sent in.
     sent: BTreeSet<(String, Sym)>,
     project: String,
-    plans: BTreeMap<Place, String>,
+    plans: BTreeMap<Location, String>,
     messages: BTreeMap<(String, Sym), String>,
 }
 
@@ -54,7 +55,12 @@ impl Coverage {
             agent
                 .sendable()
                 .for_each(|schema| expect(Sym::new(&schema.name.atom), &schema.span));
-            for plan in agent.library().entries().iter().map(|entry| &entry.term) {
+            for plan in agent
+                .library()
+                .entries()
+                .iter()
+                .filter_map(|entry| entry.term.as_plan())
+            {
                 let Some(span) = plan
                     .span()
                     .filter(|span| !span.source.name.starts_with("std/"))
@@ -62,9 +68,9 @@ impl Coverage {
                     continue;
                 };
                 self.plans
-                    .entry(place(span))
-                    .or_insert_with(|| format!("{span}  {}", plan_text(&plan.args()[1])));
-                plan.walk(|part| {
+                    .entry(location(span))
+                    .or_insert_with(|| format!("{span}  {}", plan_text(plan.trigger())));
+                plan.term().walk(|part| {
                     sent_name(part)
                         .into_iter()
                         .for_each(|name| expect(name.clone(), part.span().unwrap_or(span)));
@@ -77,7 +83,7 @@ impl Coverage {
     pub(super) fn record(&mut self, note: &Note) {
         match &note.kind {
             NoteKind::Transition(_, Transition::PlanChosen { plan }) => {
-                self.plans_run.extend(plan.span().map(place))
+                self.plans_run.extend(plan.span().map(location))
             }
             NoteKind::Sent(message) => self.sent.extend(
                 message
@@ -123,9 +129,8 @@ impl Coverage {
 
 /// The name of what a `.send` or `.broadcast` sends, if it is written out.
 fn sent_name(step: &Term) -> Option<&Sym> {
-    let content = match step.name()?.as_str() {
-        ".send" => step.args().get(2)?,
-        ".broadcast" => step.args().get(1)?,
+    let content = match (step.name()?.as_str(), step.args()) {
+        (".send", [_, _, content, ..]) | (".broadcast", [_, content, ..]) => content,
         _ => return None,
     };
     content.name().filter(|_| content.is_literal())

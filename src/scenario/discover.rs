@@ -31,7 +31,7 @@ fn has_test_plans(files: &Arc<dyn Files>, path: &Path) -> bool {
     crate::syntax::has_errors(&errors)
         || items
             .iter()
-            .any(|item| matches!(item, Item::Plan(plan) if is_test_plan(&plan.term)))
+            .any(|item| matches!(item, Item::Plan(plan) if plan.term.as_plan().is_some_and(is_test_plan)))
 }
 
 /// The files named, and those in the folders named, each once and in order.

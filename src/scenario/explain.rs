@@ -1,9 +1,11 @@
 //! Says which part of a formula fails, and which beliefs came nearest.
 
-use super::Simulation;
-use super::question::{Question, bindings_text, pair_of, variables};
-use crate::syntax::nearest;
-use crate::term::{Kind, Sym, Term, deep};
+use super::network::Network;
+use super::patterns::{pair_of, variables};
+use super::question::{Observer, Question};
+use super::words::bindings_text;
+use crate::syntax::{Diagnostic, nearest};
+use crate::term::{Bindings, Kind, Span, Sym, Term, deep};
 
 const NEAREST_SHOWN: usize = 5;
 
@@ -17,7 +19,7 @@ fn conjuncts(formula: &Term) -> Vec<&Term> {
     parts
 }
 
-/// How many parts of a belief agree with a pattern, place by place.
+/// How many parts of a belief agree with a pattern, argument by argument.
 fn likeness(pattern: &Term, belief: &Term) -> usize {
     let inside = || {
         pattern
@@ -35,15 +37,47 @@ fn likeness(pattern: &Term, belief: &Term) -> usize {
     }
 }
 
-impl Simulation {
+#[derive(Clone, Copy)]
+pub(super) struct Explainer<'s> {
+    observer: Observer<'s>,
+    network: &'s Network,
+}
+
+impl<'s> Explainer<'s> {
+    pub fn new(observer: Observer<'s>, network: &'s Network) -> Explainer<'s> {
+        Explainer { observer, network }
+    }
+
+    pub fn observer(&self) -> Observer<'s> {
+        self.observer
+    }
+
+    /// The fault of a question that does not hold, with the reason.
+    pub fn unmet(
+        &self,
+        message: &str,
+        span: &Span,
+        agent: Option<&Sym>,
+        question: &Question,
+    ) -> Diagnostic {
+        let fault = Diagnostic::error(message).at(span, "this does not hold");
+        match self.explain(agent, &question.formula).join("\n") {
+            lines if lines.is_empty() => fault,
+            lines => fault.note(lines),
+        }
+    }
+
+    /// The template at the first solution of a formula.
+
     fn first(&self, agent: Option<&Sym>, formula: &Term, template: &Term) -> Option<Term> {
-        self.ask(agent, &Question::new(formula.clone()), template, 1)
+        self.observer
+            .ask(agent, &Question::new(formula.clone()), template, 1)
             .ok()?
             .pop()
     }
 
     /// The first part of a conjunction that no solution of the parts before it satisfies, as the first of them binds it.
-    pub(super) fn failing_part(&self, agent: Option<&Sym>, formula: &Term) -> Term {
+    pub fn failing_part(&self, agent: Option<&Sym>, formula: &Term) -> Term {
         let mut before = Term::boolean(true);
         for part in conjuncts(formula) {
             let with_part = Term::of_kind(Kind::And, [before.clone(), part.clone()]);
@@ -58,7 +92,7 @@ impl Simulation {
     }
 
     /// Lines that explain why a formula does not hold.
-    pub(super) fn explain(&self, agent: Option<&Sym>, formula: &Term) -> Vec<String> {
+    pub fn explain(&self, agent: Option<&Sym>, formula: &Term) -> Vec<String> {
         let part = self.failing_part(agent, formula);
         let mut lines = Vec::new();
         if formula.kind() == Some(Kind::And) {
@@ -68,7 +102,7 @@ impl Simulation {
         lines
     }
 
-    pub(super) fn explain_part(&self, agent: Option<&Sym>, part: &Term) -> Vec<String> {
+    pub fn explain_part(&self, agent: Option<&Sym>, part: &Term) -> Vec<String> {
         if let Some((Some(other), inner)) =
             pair_of(part, "holds").map(|(who, inner)| (who.to_name(), inner))
         {
@@ -81,7 +115,7 @@ impl Simulation {
                 .collect(),
             (Some(Kind::Not), [inner], _) => vec![self.witness(agent, inner)],
             _ if pair_of(part, "acted").is_some() => {
-                let acted = self.stand_in.acted.iter().take(NEAREST_SHOWN);
+                let acted = self.observer.acted().iter().take(NEAREST_SHOWN);
                 let acted: Vec<String> = acted
                     .map(|(agent, action)| format!("{} by {agent}", action.brief()))
                     .collect();
@@ -132,11 +166,11 @@ impl Simulation {
     }
 
     fn nearest_beliefs(&self, name: &Sym, pattern: &Term) -> Vec<String> {
-        let Ok(agent) = self.agent(name) else {
+        let Ok(agent) = self.observer.agent(name) else {
             return Vec::new();
         };
         let pattern = &agent.expanded(pattern).unwrap_or_else(|_| pattern.clone());
-        if let Some(why) = agent.why_not_enabled(&self.world.view(), pattern) {
+        if let Some(why) = agent.why_not_enabled(&self.observer.world().view(), pattern) {
             return vec![why];
         }
         let (facts, wanted) = (agent.facts(), pattern.name().map_or("", Sym::as_str));
@@ -177,4 +211,41 @@ impl Simulation {
         }
         lines
     }
+
+    /// How a rule makes a literal hold, if it does.
+    pub fn proof(&self, name: &Sym, rule: &Term, literal: &Term) -> Option<String> {
+        let body = rule_body(rule, literal)?;
+        let met = self
+            .observer
+            .ask(Some(name), &Question::new(body.clone()), &body, 1)
+            .ok()?
+            .pop()?;
+        Some(format!(
+            "by the rule{}, as {} holds",
+            rule.span()
+                .map_or(String::new(), |span| format!(" at {span}")),
+            met.brief()
+        ))
+    }
+
+    /// Where a rule for this literal fails.
+    fn disproof(&self, name: &Sym, rule: &Term, literal: &Term) -> Option<String> {
+        let part = self.failing_part(Some(name), &rule_body(rule, literal)?);
+        Some(format!(
+            "the rule{} fails at `{}`",
+            rule.span()
+                .map_or(String::new(), |span| format!(" at {span}")),
+            part.brief()
+        ))
+    }
+}
+
+/// The body of a rule as its head binds it to a literal.
+fn rule_body(rule: &Term, literal: &Term) -> Option<Term> {
+    let (parts, mut bindings) = (rule.as_rule()?, Bindings::default());
+    bindings.allocate(rule.var_count());
+    let literal = bindings.import(&literal.without_annots());
+    bindings
+        .unify(&literal, 0, parts.head, 0)
+        .then(|| bindings.export(parts.body, 0))
 }

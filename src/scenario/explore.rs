@@ -11,10 +11,13 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::command::{Command, Line};
+use super::network::Move;
+use super::note::Note;
 use super::play::{Pause, Play};
 use super::schedule::{Grain, Schedule};
-use super::simulation::Move;
-use super::{Simulation, Test, counted};
+use super::simulation::Simulation;
+use super::suite::Test;
+use super::words::counted;
 use crate::agent::Agent;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
@@ -86,10 +89,10 @@ struct Position {
 struct Node {
     position: Position,
     fingerprint: u64,
-    /// The moves still to try, last first, each with its place among all moves.
+    /// The moves still to try, each with its index among all moves. Stored in reverse, so that `pop` gives the next one.
     untried: Vec<(usize, Move)>,
     asleep: Vec<Sleeper>,
-    /// The place of the move that is being tried.
+    /// The index of the move that is being tried.
     trying: usize,
 }
 
@@ -98,7 +101,7 @@ struct Explorer<'t> {
     bounds: Bounds,
     most_steps: u64,
     workers: Workers,
-    watch: &'t mut dyn FnMut(&mut Simulation),
+    hear: &'t mut dyn FnMut(&Note),
     /// For each state, the deliveries that have never been tried from it.
     seen: FxHashMap<u64, Vec<u64>>,
     path: Vec<Node>,
@@ -108,19 +111,9 @@ struct Explorer<'t> {
 
 impl Position {
     fn fingerprint(&self) -> u64 {
-        let Play {
-            simulation,
-            line,
-            running,
-        } = &self.play;
-        let ending = match running {
-            Some(super::play::Until::Ended(..)) => &None,
-            other => other,
-        };
         let all = (
-            simulation.fingerprint(&self.agents),
-            line,
-            ending,
+            self.play.simulation().fingerprint(&self.agents),
+            self.play.progress(),
             self.drops,
             self.duplicates,
         );
@@ -131,8 +124,8 @@ impl Position {
         let Move::Deliver(at) = chosen else {
             return None;
         };
-        let simulation = &self.play.simulation;
-        let parcel = simulation.network.moving.get(&at)?;
+        let simulation = self.play.simulation();
+        let parcel = simulation.network().parcel(at)?;
         Some(Sleeper {
             identity: simulation.identity(parcel),
             receiver: parcel.message.to.clone(),
@@ -140,14 +133,7 @@ impl Position {
     }
 
     fn are_independent(&self, a: &Sym, b: &Sym) -> bool {
-        let sees_both = |invariant: &super::simulation::Invariant| {
-            invariant.question.looks_into().is_none_or(|agents| {
-                [a, b]
-                    .iter()
-                    .all(|name| agents.contains(name) || invariant.agent.as_ref() == Some(name))
-            })
-        };
-        a != b && !self.play.simulation.invariants.iter().any(sees_both)
+        a != b && !self.play.simulation().expectations().watches_both(a, b)
     }
 }
 
@@ -157,7 +143,7 @@ pub(super) fn explore(
     start: Simulation,
     mut bounds: Bounds,
     most_steps: u64,
-    watch: &mut dyn FnMut(&mut Simulation),
+    hear: &mut dyn FnMut(&Note),
     progress: &dyn Fn(u64),
 ) -> Exploration {
     // A count of steps may run out between any two moves, so that none are independent.
@@ -165,13 +151,13 @@ pub(super) fn explore(
         .lines
         .iter()
         .any(|line| matches!(line.command, Command::Step(_)));
-    let seed = start.schedule.seed;
+    let seed = start.schedule().seed();
     let mut explorer = Explorer {
         lines: &test.lines,
         bounds,
         most_steps,
         workers: Workers::new(1),
-        watch,
+        hear,
         seen: FxHashMap::default(),
         path: Vec::new(),
         on_path: FxHashSet::default(),
@@ -195,15 +181,15 @@ impl Explorer<'_> {
             &mut self.workers,
             self.most_steps,
             pauses,
-            self.watch,
+            self.hear,
         )
     }
 
     fn search(&mut self, mut play: Play, progress: &dyn Fn(u64)) -> Result<(), Diagnostic> {
         let pause = self.advance(&mut play, true)?;
         let agents = play
-            .simulation
-            .world
+            .simulation()
+            .world()
             .agents()
             .map(Agent::fingerprint)
             .collect();
@@ -218,7 +204,7 @@ impl Explorer<'_> {
             Vec::new(),
         )?;
         while let Some(node) = self.path.last_mut() {
-            let Some((place, chosen)) = node.untried.pop() else {
+            let Some((index, chosen)) = node.untried.pop() else {
                 self.on_path.remove(&node.fingerprint);
                 self.path.pop();
                 continue;
@@ -227,7 +213,7 @@ impl Explorer<'_> {
                 self.found.cut_by = Some("--max-states");
                 break;
             }
-            node.trying = place;
+            node.trying = index;
             self.try_move(chosen)?;
             if self.found.moves.is_multiple_of(1024) {
                 progress(self.found.states);
@@ -244,15 +230,11 @@ impl Explorer<'_> {
         let delivery = next.sleeper(chosen);
         next.drops += u32::from(matches!(chosen, Move::Drop(_)));
         next.duplicates += u32::from(matches!(chosen, Move::Duplicate(_)));
-        next.play.simulation.make(chosen);
-        next.play
-            .running
-            .iter_mut()
-            .for_each(super::play::Until::count_step);
+        next.play.make(chosen);
         let pause = self.advance(&mut next.play, true)?;
-        let (world, mut asleep) = (&next.play.simulation.world, Vec::new());
+        let (world, mut asleep) = (next.play.simulation().world(), Vec::new());
         match (
-            delivery.filter(|_| !next.play.simulation.is_widely_changed),
+            delivery.filter(|_| !next.play.simulation().is_widely_changed()),
             self.path.last_mut(),
         ) {
             (Some(delivery), Some(node)) => {
@@ -282,7 +264,7 @@ impl Explorer<'_> {
 
     fn enter(
         &mut self,
-        mut position: Position,
+        position: Position,
         pause: Pause,
         mut asleep: Vec<Sleeper>,
     ) -> Result<(), Diagnostic> {
@@ -293,7 +275,8 @@ impl Explorer<'_> {
         }
         let is_too_deep = self.path.len() >= self.bounds.depth;
         if is_too_deep || self.on_path.contains(&fingerprint) {
-            // Going round is no fault while some message is passed over; it is one if even a fair order never ends.
+            // A loop that only keeps some message waiting is no fault. It is one if the run does not end
+            // even when the oldest message is always delivered first.
             self.advance(&mut position.play.clone(), false)?;
         }
         if is_too_deep {
@@ -330,7 +313,7 @@ impl Explorer<'_> {
         };
         let untried: Vec<_> = position
             .play
-            .simulation
+            .simulation()
             .moves()
             .into_iter()
             .enumerate()
@@ -338,7 +321,6 @@ impl Explorer<'_> {
             .filter(is_wanted)
             .collect();
         if !untried.is_empty() {
-            position.play.simulation.notes.clear();
             self.on_path.insert(fingerprint);
             self.path.push(Node {
                 position,

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Simulation;
+use super::note::Note;
+use super::simulation::Simulation;
+use super::stand_in::STAND_IN_HINT;
 use crate::agent::Micros;
+use crate::syntax::Diagnostic;
 use crate::world::Workers;
 
 /// With more copies than this, every other one is dropped, so a long run takes bounded memory.
@@ -18,19 +21,40 @@ pub(super) struct History {
     deadlines: BTreeMap<u64, Option<Micros>>,
     start: u64,
     /// The latest step that has been reached.
-    pub end: u64,
+    end: u64,
+    /// False once an environment's process has taken part.
+    is_repeatable: bool,
 }
 
 impl History {
     pub fn new(start: &Simulation) -> History {
         History {
-            commands: BTreeMap::from([(start.steps, (start.clone(), String::new()))]),
+            commands: BTreeMap::from([(start.steps(), (start.clone(), String::new()))]),
             copies: BTreeMap::new(),
             interval: 256,
             deadlines: BTreeMap::new(),
-            start: start.steps,
-            end: start.steps,
+            start: start.steps(),
+            end: start.steps(),
+            is_repeatable: true,
         }
+    }
+
+    /// The latest step that has been reached.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    pub fn mark_unrepeatable(&mut self) {
+        self.is_repeatable = false;
+    }
+
+    pub fn check_repeatable(&self) -> Result<(), Diagnostic> {
+        if self.is_repeatable {
+            return Ok(());
+        }
+        let error =
+            Diagnostic::error("the environment is a process, which cannot be taken back in time");
+        Err(error.hint(STAND_IN_HINT))
     }
 
     /// Drops what came after this step, as something else will happen now.
@@ -42,20 +66,20 @@ impl History {
     }
 
     pub fn add_command(&mut self, after: &Simulation, text: &str) {
-        self.fork(after.steps - 1);
+        self.fork(after.steps() - 1);
         self.commands
-            .insert(after.steps, (after.clone(), text.into()));
-        self.end = after.steps;
+            .insert(after.steps(), (after.clone(), text.into()));
+        self.end = after.steps();
     }
 
     /// The notes of the step must have been taken.
     pub fn add_step(&mut self, after: &Simulation) {
-        if self.deadline_at(self.end) != after.deadline {
-            self.deadlines.insert(self.end, after.deadline);
+        if self.deadline_at(self.end) != after.deadline() {
+            self.deadlines.insert(self.end, after.deadline());
         }
-        self.end = after.steps;
-        if after.steps.is_multiple_of(self.interval) {
-            self.copies.insert(after.steps, after.clone());
+        self.end = after.steps();
+        if after.steps().is_multiple_of(self.interval) {
+            self.copies.insert(after.steps(), after.clone());
         }
         if self.copies.len() > MOST_COPIES {
             self.interval *= 2;
@@ -82,15 +106,16 @@ impl History {
 
     /// Makes the next step as it was made before. False if it cannot be, as something outside has changed.
     pub fn redo(&self, simulation: &mut Simulation, workers: &mut Workers) -> bool {
-        if let Some((after, _)) = self.commands.get(&(simulation.steps + 1)) {
-            let watched = (simulation.takes_notes, simulation.world.is_observed());
+        if let Some((after, _)) = self.commands.get(&(simulation.steps() + 1)) {
+            let (takes_notes, is_observed) =
+                (simulation.takes_notes(), simulation.world().is_observed());
             *simulation = after.clone();
-            simulation.takes_notes = watched.0;
-            simulation.world.set_observed(watched.1);
+            simulation.set_takes_notes(takes_notes);
+            simulation.world_mut().set_observed(is_observed);
             return true;
         }
-        simulation.deadline = self.deadline_at(simulation.steps);
-        simulation.step(workers)
+        simulation.set_deadline(self.deadline_at(simulation.steps()));
+        simulation.step(workers, None)
     }
 
     /// The simulation as it was after a step that has been reached, or else at the start.
@@ -108,28 +133,27 @@ impl History {
         let nearest = commands
             .into_iter()
             .chain(copies)
-            .max_by_key(|simulation| simulation.steps);
+            .max_by_key(|simulation| simulation.steps());
         let (mut simulation, mut workers) = (
             nearest.unwrap_or(&self.commands[&self.start].0).clone(),
             Workers::new(1),
         );
-        simulation.takes_notes = false;
-        simulation.world.set_observed(false);
-        while simulation.steps < step && self.redo(&mut simulation, &mut workers) {}
-        simulation.notes.clear();
-        simulation.faults.clear();
+        simulation.set_takes_notes(false);
+        simulation.world_mut().set_observed(false);
+        while simulation.steps() < step && self.redo(&mut simulation, &mut workers) {}
+        simulation.take_notes();
+        simulation.expectations_mut().take_faults();
         simulation
     }
 
-    /// Goes through the steps up to this one again, and shows each one's notes. Nothing need be kept for that.
-    pub fn review(&self, last: u64, mut see: impl FnMut(&[super::Note])) {
+    /// Goes through the steps up to this one again, and shows each one's notes.
+    pub fn review(&self, last: u64, mut see: impl FnMut(&[Note])) {
         let (mut simulation, mut workers) = (self.at(0), Workers::new(1));
-        simulation.takes_notes = true;
-        simulation.world.set_observed(true);
-        while simulation.steps < last && self.redo(&mut simulation, &mut workers) {
-            see(&simulation.notes);
-            simulation.notes.clear();
-            simulation.faults.clear();
+        simulation.set_takes_notes(true);
+        simulation.world_mut().set_observed(true);
+        while simulation.steps() < last && self.redo(&mut simulation, &mut workers) {
+            see(&simulation.take_notes());
+            simulation.expectations_mut().take_faults();
         }
     }
 }

@@ -1,15 +1,18 @@
-//! The commands that only look.
+//! The commands that show something and change nothing.
 
 use std::collections::BTreeSet;
 
 use super::command::{COMMANDS, View};
-use super::note::message_text;
-use super::perform::is_plan_for;
-use super::question::{Question, bindings_text, fits, variables};
-use super::{Session, Simulation, counted};
+use super::history::History;
+use super::network::Parcel;
+use super::patterns::{fits, is_plan_for, variables};
+use super::question::Question;
+use super::simulation::Simulation;
+use super::why::Why;
+use super::words::{bindings_text, counted, message_text};
 use crate::agent::{Agent, actions};
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term, names, plan_text};
+use crate::term::{Plan, Sym, Term, names, plan_text};
 
 type Lines = Result<Vec<String>, Diagnostic>;
 
@@ -66,21 +69,29 @@ fn or_else(lines: Vec<String>, nothing: &str) -> Vec<String> {
     }
 }
 
-impl Session {
-    pub(super) fn show(&self, named: Option<&Sym>, view: &View) -> Lines {
-        let simulation = &self.simulation;
+/// What these commands look at.
+pub(super) struct Inspector<'s> {
+    pub simulation: &'s Simulation,
+    /// The simulation before the last command that moved it.
+    pub before: &'s Simulation,
+    pub history: &'s History,
+}
+
+impl Inspector<'_> {
+    pub fn show(&self, named: Option<&Sym>, view: &View) -> Lines {
+        let simulation = self.simulation;
         let each = |nothing, describe: &dyn Fn(&Agent) -> Lines| {
-            simulation.for_each_agent(named, nothing, describe)
+            for_each_agent(simulation, named, nothing, describe)
         };
         match view {
-            View::Query(question) => simulation.query(named, question),
-            View::Agents => Ok(simulation.world.agents().map(summary).collect()),
+            View::Query(question) => query(simulation, named, question),
+            View::Agents => Ok(simulation.world().agents().map(summary).collect()),
             // In `:beliefs price`, a name that is no agent's may be a predicate's.
             View::Beliefs(None)
                 if named.is_some_and(|name| {
                     simulation.agent(name).is_err()
                         && simulation
-                            .world
+                            .world()
                             .agents()
                             .any(|agent| agent.facts().iter().any(|fact| fact.name() == Some(name)))
                 }) =>
@@ -91,10 +102,13 @@ impl Session {
             View::Plans(trigger) => each("no plans", &|agent| plans(agent, trigger.as_ref())),
             View::Intentions => each("no intentions", &|agent| Ok(agent.stacks())),
             View::Events => each("no events", &|agent| Ok(agent.pending())),
-            View::Mail => Ok(or_else(simulation.mail(), "no mail in transit")),
+            View::Mail => Ok(or_else(mail(simulation), "no mail in transit")),
             View::Enactments => each("no enactments", &|agent| Ok(agent.enactments())),
-            View::Enabled => each("nothing is enabled", &|agent| Ok(simulation.enabled(agent))),
-            View::Why(subject) => self.why(&simulation.addressed(named)?, subject),
+            View::Enabled => each("nothing is enabled", &|agent| {
+                Ok(enabled(simulation, agent))
+            }),
+            View::Why(subject) => Why::new(simulation, self.history)
+                .explain(&simulation.observer().addressed(named)?, subject),
             View::Diff(from, to) => self.difference(*from, *to),
             View::Help(topic) => help(topic.as_deref()),
         }
@@ -102,16 +116,17 @@ impl Session {
 
     fn difference(&self, from: Option<u64>, to: Option<u64>) -> Lines {
         let at = |step: Option<u64>, default: &Simulation| match step {
-            None => Ok((default.steps, default.contents())),
-            Some(step) if step > self.history.end => Err(Diagnostic::error(format!(
+            None => Ok((default.steps(), contents(default))),
+            Some(step) if step > self.history.end() => Err(Diagnostic::error(format!(
                 "step {step} has not been reached; the last is {}",
-                self.history.end
+                self.history.end()
             ))),
             Some(step) => self
+                .history
                 .check_repeatable()
-                .map(|()| (step, self.history.at(step).contents())),
+                .map(|()| (step, contents(&self.history.at(step)))),
         };
-        let ((from, before), (to, after)) = (at(from, &self.before)?, at(to, &self.simulation)?);
+        let ((from, before), (to, after)) = (at(from, self.before)?, at(to, self.simulation)?);
         let (gone, come) = (
             before.difference(&after).map(|item| (item, '-')),
             after.difference(&before).map(|item| (item, '+')),
@@ -169,155 +184,164 @@ fn beliefs(agent: &Agent, pattern: Option<&Term>) -> Lines {
         .map(|fact| fact.to_string());
     let rules = agent
         .rules()
-        .filter(|rule| is_wanted(&rule.args()[0]))
+        .filter(|rule| rule.as_rule().is_some_and(|rule| is_wanted(rule.head)))
         .map(|rule| format!("{}.", plan_text(rule)));
     Ok(facts.chain(rules).collect())
 }
 
 fn plans(agent: &Agent, trigger: Option<&Term>) -> Lines {
     let trigger = trigger.map(|trigger| agent.expanded(trigger)).transpose()?;
-    let plans = agent.library().entries().iter().map(|entry| &entry.term);
+    let plans = agent
+        .library()
+        .entries()
+        .iter()
+        .filter_map(|entry| entry.term.as_plan());
     let wanted = plans.filter(|plan| {
         trigger
             .as_ref()
-            .is_none_or(|trigger| is_plan_for(trigger, plan))
+            .is_none_or(|trigger| is_plan_for(trigger, *plan))
     });
-    let shown = |plan: &Term| {
-        let label = plan.args()[0].without_annots();
-        let bare = plan.edited(|plan| plan.args[0] = Term::Nil);
-        let place = plan
+    let shown = |plan: Plan| {
+        let label = plan.label().without_annots();
+        let bare = plan.with_label(Term::Nil);
+        let span = plan
             .span()
             .map_or(String::new(), |span| format!("{span}, "));
-        format!("{}.  // {place}@{label}", plan_text(&bare))
+        format!("{}.  // {span}@{label}", plan_text(&bare))
     };
     Ok(wanted.map(shown).collect())
 }
 
-impl Simulation {
-    /// With no name and several agents, each one's lines stand under its name.
-    fn for_each_agent(
-        &self,
-        named: Option<&Sym>,
-        nothing: &str,
-        describe: &dyn Fn(&Agent) -> Lines,
-    ) -> Lines {
-        if named.is_some() || self.world.population() == 1 {
-            return Ok(or_else(
-                describe(self.agent(&self.addressed(named)?)?)?,
-                nothing,
-            ));
-        }
-        let mut lines = Vec::new();
-        for agent in self.world.agents() {
-            let own = describe(agent)?;
-            lines.extend((!own.is_empty()).then(|| agent.name().to_string()));
-            lines.extend(own.iter().map(|line| format!("  {line}")));
-        }
-        Ok(or_else(lines, nothing))
+/// With no name and several agents, each one's lines stand under its name.
+fn for_each_agent(
+    simulation: &Simulation,
+    named: Option<&Sym>,
+    nothing: &str,
+    describe: &dyn Fn(&Agent) -> Lines,
+) -> Lines {
+    if named.is_some() || simulation.world().population() == 1 {
+        return Ok(or_else(
+            describe(simulation.agent(&simulation.observer().addressed(named)?)?)?,
+            nothing,
+        ));
     }
-
-    fn query(&self, named: Option<&Sym>, question: &Question) -> Lines {
-        let (agent, variables) = (self.asked(named, question)?, variables(&question.formula));
-        let answers = self.ask(agent.as_ref(), question, &variables, ANSWERS_SHOWN + 1)?;
-        let mut lines: Vec<String> = answers
-            .iter()
-            .take(ANSWERS_SHOWN)
-            .map(|values| bindings_text(&variables, values))
-            .collect();
-        if lines.iter().all(String::is_empty) {
-            return Ok(vec![if lines.is_empty() { "no" } else { "yes" }.into()]);
-        }
-        lines
-            .iter_mut()
-            .filter(|line| line.is_empty())
-            .for_each(|line| line.push_str("yes"));
-        lines.extend(
-            (answers.len() > ANSWERS_SHOWN)
-                .then(|| format!("... only the first {ANSWERS_SHOWN} answers are shown")),
-        );
-        Ok(lines)
+    let mut lines = Vec::new();
+    for agent in simulation.world().agents() {
+        let own = describe(agent)?;
+        lines.extend((!own.is_empty()).then(|| agent.name().to_string()));
+        lines.extend(own.iter().map(|line| format!("  {line}")));
     }
+    Ok(or_else(lines, nothing))
+}
 
-    fn mail(&self) -> Vec<String> {
-        let line = |(parcel, is_held): (&super::network::Parcel, bool)| {
-            format!(
-                "{}{}",
-                message_text(&parcel.message),
-                if is_held { "  (held)" } else { "" }
+fn query(simulation: &Simulation, named: Option<&Sym>, question: &Question) -> Lines {
+    let (agent, variables) = (
+        simulation.observer().asked(named, question)?,
+        variables(&question.formula),
+    );
+    let answers =
+        simulation
+            .observer()
+            .ask(agent.as_ref(), question, &variables, ANSWERS_SHOWN + 1)?;
+    let mut lines: Vec<String> = answers
+        .iter()
+        .take(ANSWERS_SHOWN)
+        .map(|values| bindings_text(&variables, values))
+        .collect();
+    if lines.iter().all(String::is_empty) {
+        return Ok(vec![if lines.is_empty() { "no" } else { "yes" }.into()]);
+    }
+    lines
+        .iter_mut()
+        .filter(|line| line.is_empty())
+        .for_each(|line| line.push_str("yes"));
+    lines.extend(
+        (answers.len() > ANSWERS_SHOWN)
+            .then(|| format!("... only the first {ANSWERS_SHOWN} answers are shown")),
+    );
+    Ok(lines)
+}
+
+fn mail(simulation: &Simulation) -> Vec<String> {
+    let line = |(parcel, is_held): (&Parcel, bool)| {
+        format!(
+            "{}{}",
+            message_text(&parcel.message),
+            if is_held { "  (held)" } else { "" }
+        )
+    };
+    simulation.network().parcels().map(line).collect()
+}
+
+fn enabled(simulation: &Simulation, agent: &Agent) -> Vec<String> {
+    let query = Term::structure(&names::ENABLED, [Term::var(0)]);
+    let answers = agent.program.roles.as_ref().and_then(|_| {
+        agent
+            .answers(
+                &simulation.world().view(),
+                &Term::var(0),
+                &query,
+                usize::MAX,
             )
-        };
-        self.network.parcels().map(line).collect()
-    }
+            .ok()
+    });
+    answers
+        .into_iter()
+        .flatten()
+        .map(|message| message.to_string())
+        .collect()
+}
 
-    fn enabled(&self, agent: &Agent) -> Vec<String> {
-        let query = Term::structure(&names::ENABLED, [Term::var(0)]);
-        let answers = agent.program.roles.as_ref().and_then(|_| {
-            agent
-                .answers(&self.world.view(), &Term::var(0), &query, usize::MAX)
-                .ok()
-        });
-        answers
+/// All that `:diff` compares, by who has it.
+fn contents(simulation: &Simulation) -> BTreeSet<(String, String)> {
+    let mut all: BTreeSet<_> = mail(simulation)
+        .into_iter()
+        .map(|text| ("in transit".into(), text))
+        .collect();
+    for agent in simulation.world().agents() {
+        let kinds = [
+            ("", beliefs(agent, None).unwrap_or_default()),
+            ("plan ", plans(agent, None).unwrap_or_default()),
+            ("intention ", agent.activity().collect()),
+            ("event ", agent.pending()),
+            ("enabled ", enabled(simulation, agent)),
+        ];
+        let items = kinds
             .into_iter()
-            .flatten()
-            .map(|message| message.to_string())
-            .collect()
+            .flat_map(|(kind, texts)| texts.into_iter().map(move |text| format!("{kind}{text}")));
+        all.extend(
+            items
+                .chain(["the agent".into()])
+                .map(|text| (agent.name().to_string(), text)),
+        );
     }
+    all
+}
 
-    /// All that `:diff` compares, by who has it.
-    fn contents(&self) -> BTreeSet<(String, String)> {
-        let mut all: BTreeSet<_> = self
-            .mail()
-            .into_iter()
-            .map(|text| ("in transit".into(), text))
-            .collect();
-        for agent in self.world.agents() {
-            let kinds = [
-                ("", beliefs(agent, None).unwrap_or_default()),
-                ("plan ", plans(agent, None).unwrap_or_default()),
-                ("intention ", agent.activity().collect()),
-                ("event ", agent.pending()),
-                ("enabled ", self.enabled(agent)),
-            ];
-            let items = kinds.into_iter().flat_map(|(kind, texts)| {
-                texts.into_iter().map(move |text| format!("{kind}{text}"))
-            });
-            all.extend(
-                items
-                    .chain(["the agent".into()])
-                    .map(|text| (agent.name().to_string(), text)),
+/// The names that an agent's beliefs, plans and messages use, for completion.
+pub(crate) fn vocabulary(agent: &Agent) -> BTreeSet<String> {
+    let mut words: BTreeSet<String> = agent
+        .sendable()
+        .map(|schema| schema.name.atom.clone())
+        .collect();
+    let samples = agent
+        .state
+        .beliefs
+        .predicates()
+        .into_iter()
+        .map(|predicate| &predicate.sample);
+    let plans = agent.library().entries().iter();
+    let plans = plans.filter_map(|entry| entry.term.as_plan());
+    let unlabelled: Vec<Term> = plans.map(|plan| plan.with_label(Term::Nil)).collect();
+    for term in samples.chain(&unlabelled) {
+        term.walk(|part| {
+            words.extend(
+                part.name()
+                    .filter(|_| part.is_literal() && !part.is_internal_action())
+                    .map(|name| name.as_str().into()),
             );
-        }
-        all
+            true
+        });
     }
-
-    /// The names that an agent's beliefs, plans and messages use, for completion.
-    pub fn vocabulary(agent: &Agent) -> BTreeSet<String> {
-        let mut words: BTreeSet<String> = agent
-            .sendable()
-            .map(|schema| schema.name.atom.clone())
-            .collect();
-        let samples = agent
-            .state
-            .beliefs
-            .predicates()
-            .into_iter()
-            .map(|predicate| &predicate.sample);
-        for term in samples.chain(
-            agent
-                .library()
-                .entries()
-                .iter()
-                .flat_map(|entry| &entry.term.args()[1..]),
-        ) {
-            term.walk(|part| {
-                words.extend(
-                    part.name()
-                        .filter(|_| part.is_literal() && !part.is_internal_action())
-                        .map(|name| name.as_str().into()),
-                );
-                true
-            });
-        }
-        words
-    }
+    words
 }

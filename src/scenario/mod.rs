@@ -1,6 +1,6 @@
 //! One command language for the REPL and for tests, and the searches that run a test under many schedules.
 //!
-//! A [`Simulation`] is a value: a world, its mail in transit and the choices made so far. A session steps it,
+//! A simulation is a value: a world, its mail in transit and the choices made so far. A session steps it,
 //! remembers it and goes back to it; the explorer copies it at every choice.
 
 mod breakpoints;
@@ -8,6 +8,7 @@ mod command;
 mod coverage;
 mod discover;
 mod entries;
+mod expectations;
 mod explain;
 mod explore;
 mod history;
@@ -16,6 +17,7 @@ mod network;
 mod note;
 mod origin;
 mod parse;
+mod patterns;
 mod perform;
 mod play;
 mod question;
@@ -26,25 +28,24 @@ mod stand_in;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod transcript;
 mod trial;
+mod until;
 mod why;
+mod words;
 
 pub(crate) use command::{COMMANDS, Command};
 pub(crate) use coverage::Coverage;
 pub(crate) use discover::discover;
 pub(crate) use entries::{is_unfinished, starts_entry};
 pub(crate) use explore::Bounds;
+pub(crate) use inspect::vocabulary;
 pub(crate) use note::Note;
 pub(crate) use origin::Origin;
 pub(crate) use parse::parse_line;
 pub(crate) use schedule::Schedule;
 pub(crate) use session::{Screen, Session};
-pub(crate) use simulation::{MOST_STEPS, Simulation};
-pub(crate) use suite::{Suite, Test};
+pub(crate) use simulation::MOST_STEPS;
+pub(crate) use suite::{Suite, Test, select};
 pub(crate) use trial::{Counterexample, Mode, Outcome, Trial, Verdict};
-
-/// `1 state`, `2 states`.
-pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+pub(crate) use words::counted;

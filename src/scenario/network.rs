@@ -10,19 +10,19 @@ use crate::term::Sym;
 
 /// What may happen to a message. It keeps the conditions under which it was sent.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Conditions {
-    pub reorder: bool,
-    pub duplicate: f64,
-    pub drop: f64,
-    pub delay: Micros,
+struct Conditions {
+    reorder: bool,
+    duplicate: f64,
+    drop: f64,
+    delay: Micros,
 }
 
 #[derive(Clone)]
 pub(super) struct Parcel {
     pub message: Message,
-    pub conditions: Conditions,
+    conditions: Conditions,
     /// It arrives no later than this.
-    pub latest: Micros,
+    latest: Micros,
     pub is_copy: bool,
 }
 
@@ -31,16 +31,27 @@ pub(super) type Arrival = (Micros, u64, u64);
 
 #[derive(Clone, Default)]
 pub(super) struct Network {
-    pub conditions: Conditions,
-    pub moving: BTreeMap<Arrival, Parcel>,
-    pub held: im::Vector<Parcel>,
+    conditions: Conditions,
+    moving: BTreeMap<Arrival, Parcel>,
+    held: im::Vector<Parcel>,
     /// The names to hold.
-    pub holds: BTreeSet<Sym>,
-    /// The last arrival on each way between two agents, which an orderly message may not precede.
+    holds: BTreeSet<Sym>,
+    /// The last arrival from each sender to each receiver. Without `reorder`, no later message comes before it.
     last: im::OrdMap<(Sym, Sym), (Micros, u64)>,
     posted: u64,
 }
 
+/// What may happen next, when all agents are idle.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Move {
+    Deliver(Arrival),
+    /// Delivers a message and leaves a copy in transit.
+    Duplicate(Arrival),
+    Drop(Arrival),
+    Wait(Micros),
+}
+
+/// What became of a message when it was posted.
 pub(super) enum Fate {
     Moving,
     Held,
@@ -48,7 +59,7 @@ pub(super) enum Fate {
 }
 
 impl Parcel {
-    fn way(&self) -> (&Sym, &Sym) {
+    fn ends(&self) -> (&Sym, &Sym) {
         (&self.message.from, &self.message.to)
     }
 
@@ -62,7 +73,7 @@ impl Parcel {
         } = self;
         let hasher = &mut DefaultHasher::new();
         (
-            self.way(),
+            self.ends(),
             &message.performative,
             &message.content,
             &message.instance,
@@ -117,11 +128,11 @@ impl Network {
             self.held.push_back(parcel);
             return Fate::Held;
         }
-        if schedule.grain == Grain::Delivery {
+        if schedule.grain() == Grain::Delivery {
             self.enqueue(parcel, (0, 0));
             return Fate::Moving;
         }
-        // Every message takes four draws, so that changing one leaves the others in their places.
+        // Every message takes four draws, so that changing one does not shift the draws after it.
         let (is_lost, is_doubled) = (
             schedule.happens(conditions.drop),
             schedule.happens(conditions.duplicate),
@@ -155,6 +166,74 @@ impl Network {
         self.posted += 1;
         self.moving
             .insert((arrival.0, arrival.1, self.posted), parcel);
+    }
+
+    /// When the next parcel arrives.
+    pub fn next_arrival(&self) -> Option<Micros> {
+        self.moving.keys().next().map(|(time, ..)| *time)
+    }
+
+    /// The clock may not pass this before some parcel has arrived.
+    pub fn must_deliver_by(&self) -> Option<Micros> {
+        self.moving.values().map(|parcel| parcel.latest).min()
+    }
+
+    /// The next parcel, if it is due. Its step counts only while agents are busy, as no steps pass otherwise.
+    pub fn take_due(&mut self, now: Micros, step: u64, is_busy: bool) -> Option<Parcel> {
+        let next = self.moving.first_entry()?;
+        let (time, after_step, _) = *next.key();
+        (time <= now && (after_step < step || !is_busy)).then(|| next.remove())
+    }
+
+    /// What may happen next, given the next timer. The uneventful move comes first.
+    pub fn moves(&self, timer: Option<Micros>) -> Vec<Move> {
+        let mut moves: Vec<Move> = self
+            .deliverable()
+            .map(|(at, _)| Move::Deliver(*at))
+            .collect();
+        let may_wait = |time: &Micros| self.must_deliver_by().is_none_or(|latest| latest >= *time);
+        moves.extend(timer.filter(may_wait).map(Move::Wait));
+        let losable = self
+            .deliverable()
+            .filter(|(_, parcel)| parcel.conditions.drop > 0.0);
+        moves.extend(losable.map(|(at, _)| Move::Drop(*at)));
+        let copiable = self
+            .deliverable()
+            .filter(|(_, parcel)| parcel.conditions.duplicate > 0.0);
+        moves.extend(copiable.map(|(at, _)| Move::Duplicate(*at)));
+        moves
+    }
+
+    /// The parcel that a move delivers or loses.
+    pub fn take_for(&mut self, chosen: Move) -> Option<Parcel> {
+        match chosen {
+            Move::Deliver(at) | Move::Drop(at) => self.moving.remove(&at),
+            Move::Duplicate(at) => {
+                let parcel = self.moving.get_mut(&at)?;
+                let original = parcel.clone();
+                parcel.is_copy = true;
+                Some(original)
+            }
+            Move::Wait(_) => None,
+        }
+    }
+
+    pub fn parcel(&self, at: Arrival) -> Option<&Parcel> {
+        self.moving.get(&at)
+    }
+
+    /// The messages that are not held, in order of arrival.
+    pub fn into_moving(self) -> impl Iterator<Item = Message> {
+        self.moving.into_values().map(|parcel| parcel.message)
+    }
+
+    /// The names that are held.
+    pub fn holds(&self) -> impl Iterator<Item = &Sym> {
+        self.holds.iter()
+    }
+
+    pub fn has_held_mail(&self) -> bool {
+        !self.held.is_empty()
     }
 
     /// Stops the messages of this name, those under way too.
@@ -197,12 +276,12 @@ impl Network {
             .chain(self.held.iter().map(|parcel| (parcel, true)))
     }
 
-    /// Those that could arrive next, oldest first: an orderly one only if it is the first on its way.
-    pub fn deliverable(&self) -> impl Iterator<Item = (&Arrival, &Parcel)> {
-        let mut ways = BTreeSet::new();
+    /// Those that could arrive next, oldest first: without `reorder`, only the first between two agents.
+    fn deliverable(&self) -> impl Iterator<Item = (&Arrival, &Parcel)> {
+        let mut routes = BTreeSet::new();
         self.moving
             .iter()
-            .filter(move |(_, parcel)| parcel.conditions.reorder || ways.insert(parcel.way()))
+            .filter(move |(_, parcel)| parcel.conditions.reorder || routes.insert(parcel.ends()))
     }
 
     /// The order of sending counts only where it binds the order of arrival.
@@ -214,7 +293,7 @@ impl Network {
         all.sort_by_key(|&(is_held, parcel, identity)| {
             (
                 is_held,
-                parcel.way(),
+                parcel.ends(),
                 (parcel.conditions.reorder && !is_held).then_some(identity),
             )
         });

@@ -1,8 +1,9 @@
 //! What a simulation tells whoever is watching it.
 
+use super::words::{message_text, time_text};
 use crate::agent::{Message, Micros, Transition};
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term, names};
+use crate::term::{Prefix, Sym, Term};
 
 #[derive(Clone)]
 pub(crate) struct Note {
@@ -31,29 +32,6 @@ pub(crate) enum NoteKind {
     Transition(Sym, Transition),
 }
 
-/// `buyer -> seller: accept(1)`. A performative is shown unless it is `tell` or a protocol's.
-pub(super) fn message_text(message: &Message) -> String {
-    let is_plain = message.performative == names::TELL || message.instance.is_some();
-    let performative = if is_plain {
-        String::new()
-    } else {
-        format!("{} ", message.performative)
-    };
-    format!(
-        "{} -> {}: {performative}{}",
-        message.from,
-        message.to,
-        message.content.brief()
-    )
-}
-
-pub(super) fn time_text(time: Micros) -> String {
-    match time {
-        0..1_000_000 => format!("{} ms", (time / 100) as f64 / 10.0),
-        _ => format!("{} s", (time / 1000) as f64 / 1000.0),
-    }
-}
-
 impl Note {
     /// Its line in the story of a run, if it has one.
     pub fn story(&self) -> Option<String> {
@@ -71,5 +49,16 @@ impl Note {
             NoteKind::Acted(agent, action) => format!("{agent} does {}", action.brief()),
             _ => return None,
         })
+    }
+}
+
+/// The event that a transition is or raises.
+pub(super) fn event_of(transition: &Transition) -> Option<(Prefix, &Term)> {
+    match transition {
+        Transition::Event(prefix, literal) => Some((*prefix, literal)),
+        Transition::Belief { added, literal, .. } => {
+            Some((if *added { Prefix::Add } else { Prefix::Delete }, literal))
+        }
+        _ => None,
     }
 }

@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::stand_in::STAND_IN_HINT;
 use crate::agent::Agent;
-use crate::environment::Environment;
 use crate::project::Project;
 use crate::sources::Files;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::{Clock, World};
-
-pub(super) const STAND_IN_HINT: &str =
-    "script a stand-in with `:percept` and `:action` before the first `:run`";
+use crate::world::{Clock, Environment, World};
 
 #[derive(Clone)]
 pub(crate) struct Origin {
@@ -65,7 +62,7 @@ impl Origin {
         self.project.environment.is_some() || self.java_environment.is_some()
     }
 
-    /// Starts the project's own environment around a world.
+    /// Starts the project's own environment for a world.
     pub(super) fn start_environment(
         &self,
         world: &mut World,
@@ -77,7 +74,7 @@ impl Origin {
             None => Ok(self
                 .project
                 .start_environment()?
-                .map(|medium| Environment::start(medium, world))),
+                .map(|backend| Environment::start(backend, world))),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::command::{Breakpoint, COMMANDS, Change, Command, Line, Setting, View};
 use super::entries::{address_length, bare};
+use super::patterns::steps;
 use super::question::Question;
 use crate::agent::Micros;
 use crate::syntax::Diagnostic;
@@ -226,7 +227,7 @@ impl Rest {
             }
             _ => may_fail && step.is_atom(&names::FALSE),
         };
-        match super::stand_in::steps(body).find(|step| !is_allowed(step)) {
+        match steps(body).find(|step| !is_allowed(step)) {
             Some(_) => self.wrong("changes of percepts, such as `-at(_); +at(home)`"),
             None => Ok(()),
         }
@@ -245,9 +246,9 @@ impl Rest {
                 .at(&written.0, "in here")
             })?
             .term;
-        match plan.args() {
-            [_, _, _, body, ..] => written.percepts(body, true).map(|()| plan.clone()),
-            _ => written.wrong("an action"),
+        match plan.as_plan() {
+            Some(parts) => written.percepts(parts.body(), true).map(|()| plan.clone()),
+            None => written.wrong("an action"),
         }
     }
 

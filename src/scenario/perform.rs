@@ -3,246 +3,210 @@
 use std::sync::Arc;
 
 use super::command::{Change, Line};
-use super::note::NoteKind;
-use super::question::{Question, bindings_text, fits, variables};
-use super::simulation::{ExpectedFailure, Invariant};
-use super::{Simulation, counted};
+use super::patterns::{is_plan_for, steps, variables};
+use super::question::Question;
+use super::simulation::Simulation;
+use super::stand_in::STAND_IN_HINT;
+use super::words::{bindings_text, counted};
 use crate::agent::{Agent, Workspace};
 use crate::syntax::Diagnostic;
-use crate::term::{Kind, Prefix, Sym, Term};
+use crate::term::{Prefix, Step, Sym, Term};
+use crate::world::{Environment, World};
 
-impl Line {
-    /// Gives an error this line as its place, unless it has one.
-    pub(super) fn blame(&self, error: Diagnostic) -> Diagnostic {
-        if error.span().is_some() {
-            error
-        } else {
-            error.at(&self.span, "in this line")
-        }
-    }
+/// `environment` is the project's own, if it is running.
+pub(super) fn change(
+    simulation: &mut Simulation,
+    environment: Option<&mut Environment>,
+    line: &Line,
+    change: &Change,
+) -> Result<(), Diagnostic> {
+    simulation.count_command();
+    simulation.mark_widely_changed();
+    carry_out(simulation, environment, line, change).map_err(|error| line.blame(error))
 }
 
-/// Whether a plan's trigger is of this kind and could take such an event.
-pub(super) fn is_plan_for(trigger: &Term, plan: &Term) -> bool {
-    let own = &plan.args()[1];
-    own.kind() == trigger.kind()
-        && fits(
-            &trigger.args()[0].without_annots(),
-            &own.args()[0].without_annots(),
-        )
+fn carry_out(
+    simulation: &mut Simulation,
+    environment: Option<&mut Environment>,
+    line: &Line,
+    change: &Change,
+) -> Result<(), Diagnostic> {
+    let (named, span) = (line.agent.as_ref(), line.span.clone());
+    let observer = simulation.observer();
+    if let Some(name) = named {
+        observer.agent(name)?;
+    }
+    match change {
+        Change::Code(code) => {
+            let name = observer.addressed(named)?;
+            run_code(simulation, environment, &name, code)?;
+        }
+        Change::Drop(what) => {
+            let name = observer.addressed(named)?;
+            match what.as_step() {
+                Step::Prefixed(Prefix::Achieve, goal) => {
+                    drop_goal(simulation, environment, &name, goal)?
+                }
+                _ => drop_plans(simulation, &name, what)?,
+            }
+        }
+        Change::Always(question) => {
+            let agent = observer.asked(named, question)?;
+            let expectations = simulation.expectations_mut();
+            expectations.add_invariant(span, agent, question.clone());
+        }
+        Change::ExpectFailure(goal) => {
+            let agent = observer.addressed(named)?;
+            // As a step, a goal such as `attempt(...)` has its named parameters put in order.
+            let step = Term::prefixed(Prefix::Achieve, goal.clone());
+            if let Step::Prefixed(_, goal) = observer.agent(&agent)?.expanded(&step)?.as_step() {
+                let expectations = simulation.expectations_mut();
+                expectations.expect_failure(span, agent, goal.clone());
+            }
+        }
+        Change::Hold(name) => simulation.network_mut().hold(name),
+        Change::Release(Some(name)) if simulation.network().holds().all(|held| held != name) => {
+            return Err(Diagnostic::error(format!("no `:hold {name}` is in force"))
+                .suggest(name.as_str(), simulation.network().holds().map(Sym::as_str)));
+        }
+        Change::Release(name) => simulation.release(name.as_ref()),
+        Change::Network(setting) => simulation.network_mut().set(*setting),
+        Change::Play(names) => names.iter().for_each(|name| play(simulation, name)),
+        Change::Percept(_) | Change::Action(_) if environment.is_some() => {
+            let error = Diagnostic::error("the project's own environment is running already");
+            return Err(error.hint(STAND_IN_HINT));
+        }
+        Change::Percept(body) => {
+            let (stand_in, world) = simulation.stand_in_mut();
+            let changed = stand_in.change_percepts(world, named, steps(body));
+            changed.map_err(Diagnostic::error)?;
+        }
+        Change::Action(rule) => {
+            let (stand_in, _) = simulation.stand_in_mut();
+            stand_in.add_rule(named, rule.clone());
+        }
+    }
+    Ok(())
 }
 
-impl Simulation {
-    /// A change counts as a step, so that it can be taken back.
-    pub(super) fn change(&mut self, line: &Line, change: &Change) -> Result<(), Diagnostic> {
-        self.steps += 1;
-        self.is_widely_changed = true;
-        self.carry_out(line, change)
-            .map_err(|error| line.blame(error))
+/// Gives an agent a plan or a rule, or makes it begin a body.
+fn run_code(
+    simulation: &mut Simulation,
+    environment: Option<&mut Environment>,
+    name: &Sym,
+    code: &Term,
+) -> Result<(), Diagnostic> {
+    if simulation.world().stopped().is_some() {
+        return Err(Diagnostic::error(
+            "the system has been ended by `.stopMAS`, so no agent acts any more",
+        ));
     }
-
-    fn carry_out(&mut self, line: &Line, change: &Change) -> Result<(), Diagnostic> {
-        let (named, span) = (line.agent.as_ref(), line.span.clone());
-        named.map(|name| self.agent(name)).transpose()?;
-        match change {
-            Change::Code(code) => self.obey(&self.addressed(named)?, code)?,
-            Change::Drop(what) => self.drop_from(&self.addressed(named)?, what)?,
-            Change::Always(question) => {
-                let agent = self.asked(named, question)?;
-                self.invariants.push(Invariant {
-                    span,
-                    agent,
-                    question: question.clone(),
-                    is_broken: false,
-                });
-            }
-            Change::ExpectFailure(goal) => {
-                let agent = self.addressed(named)?;
-                let written = Term::of_kind(Kind::Prefixed(Prefix::Achieve), [goal.clone()]);
-                let goal = self.agent(&agent)?.expanded(&written)?.args()[0].clone();
-                self.expected_failures.push(ExpectedFailure {
-                    span,
-                    agent,
-                    goal,
-                    has_come: false,
-                });
-            }
-            Change::Hold(name) => self.network.hold(name),
-            Change::Release(Some(name)) if !self.network.holds.contains(name) => {
-                return Err(Diagnostic::error(format!("no `:hold {name}` is in force"))
-                    .suggest(name.as_str(), self.network.holds.iter().map(Sym::as_str)));
-            }
-            Change::Release(name) => self
-                .network
-                .release(name.as_ref())
-                .into_iter()
-                .for_each(|message| self.post(message)),
-            Change::Network(setting) => self.network.set(*setting),
-            Change::Play(names) => names.iter().for_each(|name| self.play(name)),
-            Change::Percept(_) | Change::Action(_) if self.outside.is_some() => {
-                return Err(
-                    Diagnostic::error("the project's own environment is running already")
-                        .hint(super::origin::STAND_IN_HINT),
-                );
-            }
-            Change::Percept(body) => {
-                self.stand_in.is_used = true;
-                self.change_percepts(named, body)
-                    .map_err(Diagnostic::error)?;
-            }
-            Change::Action(rule) => {
-                self.stand_in.is_used = true;
-                self.stand_in
-                    .rules
-                    .insert(0, (named.cloned(), rule.clone()));
-            }
-        }
-        Ok(())
+    let (mut agent, mut workspace) = (simulation.agent(name)?.clone(), Workspace::default());
+    let (world, variables) = (simulation.world_mut(), variables(code));
+    workspace.is_observed = world.is_observed();
+    let values = agent.obey(&world.view(), &mut workspace, code, &variables)?;
+    world.put(agent);
+    for effect in workspace.effects {
+        world.apply(name, effect);
     }
-
-    fn obey(&mut self, name: &Sym, code: &Term) -> Result<(), Diagnostic> {
-        if self.world.stopped().is_some() {
-            return Err(Diagnostic::error(
-                "the system has been ended by `.stopMAS`, so no agent acts any more",
-            ));
-        }
-        let (mut agent, mut workspace) = (self.agent(name)?.clone(), Workspace::default());
-        workspace.is_observed = self.world.is_observed();
-        let variables = variables(code);
-        let values = agent.obey(&self.world.view(), &mut workspace, code, &variables)?;
-        self.replace(agent);
-        workspace
-            .effects
-            .into_iter()
-            .for_each(|effect| self.world.apply(name, effect));
-        self.take_outputs();
-        if let Some(text) = values
-            .map(|values| bindings_text(&variables, &values))
-            .filter(|text| !text.is_empty())
-        {
-            self.note(|| NoteKind::Said(text));
-        }
-        Ok(())
+    simulation.hand_over(environment);
+    let text = values.map(|values| bindings_text(&variables, &values));
+    if let Some(text) = text.filter(|text| !text.is_empty()) {
+        simulation.say(text);
     }
+    Ok(())
+}
 
-    pub(super) fn replace(&mut self, agent: Agent) {
-        match self.world.agent_mut(&agent.name().clone()) {
-            Some(old) => *old = agent,
-            None => self.world.add(agent),
-        }
+fn drop_goal(
+    simulation: &mut Simulation,
+    environment: Option<&mut Environment>,
+    name: &Sym,
+    goal: &Term,
+) -> Result<(), Diagnostic> {
+    let about_goal = |action| Term::structure(&Sym::new(action), [goal.clone()]);
+    let desire = Question::new(about_goal(".desire"));
+    if !simulation.observer().holds(Some(name), &desire)? {
+        let goal = goal.brief();
+        return Err(Diagnostic::error(format!("{name} has no goal `{goal}`")));
     }
+    run_code(simulation, environment, name, &about_goal(".drop_desire"))
+}
 
-    fn drop_from(&mut self, name: &Sym, what: &Term) -> Result<(), Diagnostic> {
-        if what.kind() == Some(Kind::Prefixed(Prefix::Achieve)) {
-            let about_goal = |action| Term::structure(&Sym::new(action), what.args().to_vec());
-            if !self.holds(Some(name), &Question::new(about_goal(".desire")))? {
-                return Err(Diagnostic::error(format!(
-                    "{name} has no goal `{}`",
-                    what.args()[0].brief()
-                )));
-            }
-            return self.obey(name, &about_goal(".drop_desire"));
-        }
-        let mut agent = self.agent(name)?.clone();
-        let what = &agent.expanded(what)?;
-        let dropped = agent.drop_plans(&self.world.view(), |plan| match what.as_atom() {
-            Some(label) => plan.args()[0].name() == Some(label),
+/// `what` is a label or a trigger.
+fn drop_plans(simulation: &mut Simulation, name: &Sym, what: &Term) -> Result<(), Diagnostic> {
+    let mut agent = simulation.agent(name)?.clone();
+    let what = &agent.expanded(what)?;
+    let dropped = agent.drop_plans(&simulation.world().view(), |plan| {
+        plan.as_plan().is_some_and(|plan| match what.as_atom() {
+            Some(label) => plan.label().name() == Some(label),
             None => is_plan_for(what, plan),
-        });
-        if dropped == 0 {
-            return Err(Diagnostic::error(format!("{name} has no such plan")));
-        }
-        self.replace(agent);
-        self.note(|| NoteKind::Said(format!("removed {}", counted(dropped, "plan"))));
-        Ok(())
+        })
+    });
+    if dropped == 0 {
+        return Err(Diagnostic::error(format!("{name} has no such plan")));
     }
+    simulation.world_mut().put(agent);
+    simulation.say(format!("removed {}", counted(dropped, "plan")));
+    Ok(())
+}
 
-    /// Gives the agents the plans and rules of those of the same name in a world just loaded, and adds its new agents.
-    pub(super) fn reload(&mut self, fresh: &crate::world::World) -> Result<(), Diagnostic> {
-        self.steps += 1;
-        for loaded in fresh.agents() {
-            let mut agent = self.world.agent(loaded.name()).unwrap_or(loaded).clone();
-            if agent.protocol_texts() != loaded.protocol_texts()
-                || agent.role_names() != loaded.role_names()
-            {
-                return Err(Diagnostic::error(format!(
-                    "the protocols or roles of {} have changed",
-                    agent.name()
-                ))
-                .hint("its enactments cannot carry over; start afresh with `:load`"));
-            }
-            if !self.puppets.contains(loaded.name()) {
-                agent
-                    .take_code_of(loaded.program.clone(), &self.world.view())
-                    .map_err(Diagnostic::error)?;
-                self.replace(agent);
-            }
-        }
-        Ok(())
-    }
+/// Replaces or creates an agent that does only what the script says.
+fn play(simulation: &mut Simulation, name: &Sym) {
+    let world = simulation.world();
+    let puppet = match world.agent(name) {
+        Some(agent) => agent.puppet(world.seed()),
+        None => Agent::new(name.clone(), Arc::default(), &[], &[], world.seed()),
+    };
+    simulation.add_puppet(puppet);
+}
 
-    fn play(&mut self, name: &Sym) {
-        self.puppets.push(name.clone());
-        let seed = self.world.seed();
-        let stranger = || Agent::new(name.clone(), Arc::default(), &[], &[], seed);
-        self.replace(
-            self.world
-                .agent(name)
-                .map_or_else(stranger, |agent| agent.puppet(seed)),
-        );
-    }
-
-    /// An expectation that is not met is a fault; one that cannot be asked is an error.
-    pub(super) fn expect(&mut self, line: &Line, question: &Question) -> Result<(), Diagnostic> {
-        let agent = self
-            .asked(line.agent.as_ref(), question)
-            .map_err(|error| line.blame(error))?;
-        if !self
-            .holds(agent.as_ref(), question)
-            .map_err(|error| line.blame(error))?
+/// Gives the agents the plans and rules of those of the same name in a world just loaded, and adds its new agents.
+pub(super) fn reload(simulation: &mut Simulation, fresh: &World) -> Result<(), Diagnostic> {
+    simulation.count_command();
+    for loaded in fresh.agents() {
+        let world = simulation.world();
+        let mut agent = world.agent(loaded.name()).unwrap_or(loaded).clone();
+        if agent.protocol_texts() != loaded.protocol_texts()
+            || agent.role_names() != loaded.role_names()
         {
-            let mut fault = self.unmet(
-                "an expectation is not met",
-                &line.span,
-                agent.as_ref(),
-                question,
-            );
-            if self.work == 0 {
-                fault = fault.hint("no agent has run yet; is a `:run` missing?");
-            }
-            self.faults.push(fault);
+            return Err(Diagnostic::error(format!(
+                "the protocols or roles of {} have changed",
+                agent.name()
+            ))
+            .hint("its enactments cannot carry over; start afresh with `:load`"));
         }
-        Ok(())
-    }
-
-    /// What is wrong with ending a test here.
-    pub(super) fn unfinished(&self) -> Option<Diagnostic> {
-        let expected = self
-            .expected_failures
-            .iter()
-            .find(|expected| !expected.has_come)?;
-        let message = format!(
-            "the goal `{}` of {} was expected to fail, and did not",
-            expected.goal.brief(),
-            expected.agent
-        );
-        Some(Diagnostic::error(message).at(&expected.span, "expected here"))
-    }
-
-    /// Says what is going on in a run that does not end.
-    pub(super) fn runaway(&self, most: u64) -> Diagnostic {
-        let doing = self.world.agents().flat_map(|agent| {
+        if !simulation.is_puppet(loaded.name()) {
             agent
-                .activity()
-                .map(|text| format!("\n  {}: {text}", agent.name()))
-        });
-        let fault = Diagnostic::error(format!(
-            "the run has not ended after {most} reasoning cycles"
-        ))
-        .hint("run for a time instead, as in `:run 5s`, or raise --max-steps");
-        match doing.take(5).collect::<String>() {
-            doing if doing.is_empty() => fault,
-            doing => fault.note(format!("still going on:{doing}")),
+                .take_code_of(loaded.program.clone(), &world.view())
+                .map_err(Diagnostic::error)?;
+            simulation.world_mut().put(agent);
         }
     }
+    Ok(())
+}
+
+/// An expectation that is not met is a fault; one that cannot be asked is an error.
+pub(super) fn expect(
+    simulation: &mut Simulation,
+    line: &Line,
+    question: &Question,
+) -> Result<(), Diagnostic> {
+    let (observer, blame) = (simulation.observer(), |error| line.blame(error));
+    let agent = observer
+        .asked(line.agent.as_ref(), question)
+        .map_err(blame)?;
+    if !observer.holds(agent.as_ref(), question).map_err(blame)? {
+        let explainer = simulation.explainer();
+        let mut fault = explainer.unmet(
+            "an expectation is not met",
+            &line.span,
+            agent.as_ref(),
+            question,
+        );
+        if simulation.cycles() == 0 {
+            fault = fault.hint("no agent has run yet; is a `:run` missing?");
+        }
+        simulation.expectations_mut().add_fault(fault);
+    }
+    Ok(())
 }

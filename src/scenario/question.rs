@@ -1,12 +1,13 @@
 //! Formulas about the whole system: `holds(Agent, Formula)` looks into any agent, and `acted(Agent, Action)` at the stand-in.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::Simulation;
+use super::patterns::{fits, pair_of, variables};
 use crate::agent::{Agent, Epoch, Host, Limits, Micros, Sources};
 use crate::syntax::Diagnostic;
-use crate::term::{Bindings, Kind, Sym, Term, VarName};
-use crate::world::View;
+use crate::term::{Kind, Sym, Term};
+use crate::world::World;
 
 /// Both become internal actions that only a question's host supplies, so they work inside `.count` and its kin.
 const HOLDS: &str = "scenario.holds";
@@ -16,47 +17,6 @@ const ACTED: &str = "scenario.acted";
 pub(crate) struct Question {
     pub formula: Term,
     query: Term,
-}
-
-/// The arguments, if this is a literal of that name with two.
-pub(super) fn pair_of<'t>(term: &'t Term, name: &str) -> Option<(&'t Term, &'t Term)> {
-    match term.args() {
-        [first, second] if term.is_literal() && term.name()?.as_str() == name => {
-            Some((first, second))
-        }
-        _ => None,
-    }
-}
-
-/// The named variables of a term, as a list.
-pub(super) fn variables(term: &Term) -> Term {
-    let mut named = BTreeMap::new();
-    term.each_var(|var| {
-        named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), Term::Var(var))))
-    });
-    Term::list(named.into_values())
-}
-
-/// `X = 1, Y = a`, for those variables that have a value.
-pub(super) fn bindings_text(variables: &Term, values: &Term) -> String {
-    let bound = variables
-        .items()
-        .zip(values.items())
-        .filter(|(_, value)| !value.is_var());
-    bound
-        .map(|(variable, value)| format!("{variable} = {value}"))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// Whether two free-standing terms unify. A pattern that is a bare name stands for any arguments.
-pub(super) fn fits(pattern: &Term, term: &Term) -> bool {
-    let mut bindings = Bindings::default();
-    bindings.allocate(pattern.var_count());
-    pattern
-        .as_atom()
-        .is_some_and(|name| term.name() == Some(name))
-        || bindings.matches(pattern, 0, term)
 }
 
 fn as_query(formula: &Term) -> Term {
@@ -107,19 +67,104 @@ impl Question {
     }
 }
 
-struct Observer<'s> {
-    simulation: &'s Simulation,
-    view: View<'s>,
+/// The actions on the environment so far, each with its agent.
+pub(super) type Acted = BTreeSet<(Sym, Term)>;
+
+/// Puts questions to the agents of a world, and changes nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Observer<'s> {
+    world: &'s World,
+    acted: &'s Acted,
 }
 
-impl Observer<'_> {
-    fn holds(&self, call: &Term) -> Result<Vec<Term>, Diagnostic> {
+impl<'s> Observer<'s> {
+    pub fn new(world: &'s World, acted: &'s Acted) -> Observer<'s> {
+        Observer { world, acted }
+    }
+
+    pub fn world(&self) -> &'s World {
+        self.world
+    }
+
+    pub fn acted(&self) -> &'s Acted {
+        self.acted
+    }
+
+    pub fn agent(&self, name: &Sym) -> Result<&'s Agent, Diagnostic> {
+        self.world.agent(name).ok_or_else(|| {
+            let names = || self.world.agents().map(|agent| agent.name().as_str());
+            let some: Vec<_> = names().take(10).collect();
+            Diagnostic::error(format!("there is no agent `{name}`"))
+                .hint(format!("the agents are {}", some.join(", ")))
+                .suggest(name.as_str(), names())
+        })
+    }
+
+    /// The agent named, or else the only one.
+    pub fn addressed(&self, name: Option<&Sym>) -> Result<Sym, Diagnostic> {
+        let mut agents = self.world.agents().map(Agent::name);
+        match (name, agents.next(), agents.next()) {
+            (Some(name), ..) => self.agent(name).map(|_| name.clone()),
+            (None, Some(only), None) => Ok(only.clone()),
+            (None, None, _) => Err(Diagnostic::error("there is no agent left")),
+            (None, Some(first), _) => {
+                let hint = format!("put its name and a colon first, as in `{first}: ...`");
+                Err(Diagnostic::error("there are several agents; say which one").hint(hint))
+            }
+        }
+    }
+
+    /// Whom a question is put to: the agent named, or else the only one if it needs any.
+    pub fn asked(
+        &self,
+        agent: Option<&Sym>,
+        question: &Question,
+    ) -> Result<Option<Sym>, Diagnostic> {
+        let is_needed =
+            agent.is_some() || question.loose_belief().is_some() || self.world.population() == 1;
+        is_needed.then(|| self.addressed(agent)).transpose()
+    }
+
+    /// The template at each of the first solutions. With no agent, the question is put to one that believes nothing.
+    pub fn ask(
+        &self,
+        agent: Option<&Sym>,
+        question: &Question,
+        template: &Term,
+        limit: usize,
+    ) -> Result<Vec<Term>, Diagnostic> {
+        thread_local! {
+            static NOBODY: Agent = Agent::new(Sym::intern("scenario"), Arc::default(), &[], &[], 0);
+        }
+        let answers = |asked: &Agent| asked.answers(self, template, &question.query, limit);
+        match agent {
+            Some(name) => answers(self.agent(name)?),
+            None => NOBODY.with(answers),
+        }
+    }
+
+    pub fn holds(&self, agent: Option<&Sym>, question: &Question) -> Result<bool, Diagnostic> {
+        self.ask(agent, question, &Term::Nil, 1)
+            .map(|answers| !answers.is_empty())
+    }
+
+    /// Whether a term fits a pattern as this agent reads it, which may name the parameters of a message.
+    pub fn fits_for(&self, agent: &Sym, pattern: &Term, term: &Term) -> bool {
+        if pattern.name().is_some_and(|name| term.name() != Some(name)) {
+            return false;
+        }
+        let expanded = self.agent(agent).and_then(|agent| agent.expanded(pattern));
+        fits(expanded.as_ref().unwrap_or(pattern), term)
+    }
+
+    /// The answers to a call of [`HOLDS`].
+    fn look_inside(&self, call: &Term) -> Result<Vec<Term>, Diagnostic> {
         let [who, quoted, variables] = call.args() else {
             return Ok(Vec::new());
         };
         let agents: Vec<&Agent> = match who.to_name() {
-            Some(name) => vec![self.simulation.agent(&name)?],
-            None if who.is_var() => self.simulation.world.agents().collect(),
+            Some(name) => vec![self.agent(&name)?],
+            None if who.is_var() => self.world.agents().collect(),
             None => {
                 return Err(Diagnostic::error(format!(
                     "`{}` is not the name of an agent",
@@ -151,39 +196,39 @@ impl Observer<'_> {
 
 impl Host for Observer<'_> {
     fn now(&self) -> Micros {
-        self.view.now()
+        self.world.view().now()
     }
 
     fn epoch(&self) -> Epoch {
-        self.view.epoch()
+        self.world.view().epoch()
     }
 
     fn limits(&self) -> &Limits {
-        self.view.limits()
+        self.world.limits()
     }
 
     fn sources(&self) -> &dyn Sources {
-        self.view.sources()
+        &self.world.settings().sources
     }
 
     fn exists(&self, agent: &Sym) -> bool {
-        self.view.exists(agent)
+        self.world.view().exists(agent)
     }
 
     fn is_flooded(&self, agent: &Sym) -> bool {
-        self.view.is_flooded(agent)
+        self.world.view().is_flooded(agent)
     }
 
     fn agents(&self) -> Vec<Sym> {
-        self.view.agents()
+        self.world.view().agents()
     }
 
     fn has_directory(&self) -> bool {
-        self.view.has_directory()
+        self.world.view().has_directory()
     }
 
     fn providers(&self, service: &Term) -> Vec<Sym> {
-        self.view.providers(service)
+        self.world.view().providers(service)
     }
 
     fn call(
@@ -195,7 +240,7 @@ impl Host for Observer<'_> {
         match call.name()?.as_str() {
             // As an argument of `.eval` or the like, it is only a term.
             HOLDS | ACTED if is_function => None,
-            HOLDS => Some(self.holds(call).map_err(|error| {
+            HOLDS => Some(self.look_inside(call).map_err(|error| {
                 error
                     .hint
                     .iter()
@@ -204,56 +249,14 @@ impl Host for Observer<'_> {
                     })
             })),
             ACTED => {
-                let acted = self.simulation.stand_in.acted.iter();
+                let acted = self.acted.iter();
                 Some(Ok(acted
                     .map(|(agent, action)| {
                         Term::structure(&Sym::new(ACTED), [agent.into(), action.clone()])
                     })
                     .collect()))
             }
-            _ => self.view.call(agent, call, is_function),
+            _ => self.world.view().call(agent, call, is_function),
         }
-    }
-}
-
-impl Simulation {
-    /// The template at each of the first solutions. With no agent, the question is put to one that believes nothing.
-    pub(super) fn ask(
-        &self,
-        agent: Option<&Sym>,
-        question: &Question,
-        template: &Term,
-        limit: usize,
-    ) -> Result<Vec<Term>, Diagnostic> {
-        let asked = agent.map_or(Ok(&*self.nobody), |name| self.agent(name))?;
-        asked.answers(
-            &Observer {
-                simulation: self,
-                view: self.world.view(),
-            },
-            template,
-            &question.query,
-            limit,
-        )
-    }
-
-    pub(super) fn holds(
-        &self,
-        agent: Option<&Sym>,
-        question: &Question,
-    ) -> Result<bool, Diagnostic> {
-        self.ask(agent, question, &Term::Nil, 1)
-            .map(|answers| !answers.is_empty())
-    }
-
-    /// Whom a question is put to: the agent named, or else the only one if it needs any.
-    pub(super) fn asked(
-        &self,
-        agent: Option<&Sym>,
-        question: &Question,
-    ) -> Result<Option<Sym>, Diagnostic> {
-        let is_needed =
-            agent.is_some() || question.loose_belief().is_some() || self.world.population() == 1;
-        is_needed.then(|| self.addressed(agent)).transpose()
     }
 }

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// How finely a run interleaves mail with the agents' work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Grain {
     /// Messages arrive between any two cycles.
@@ -25,22 +26,22 @@ enum Source {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Schedule {
     /// The agents' random numbers follow from it too.
-    pub seed: u64,
-    pub(super) grain: Grain,
+    seed: u64,
+    grain: Grain,
     source: Source,
     /// The draws that are not 0, by position: those to make if the schedule is fixed, and else those made.
-    pub(super) choices: im::OrdMap<u64, u64>,
+    choices: im::OrdMap<u64, u64>,
     position: u64,
 }
 
 /// SplitMix64: a draw depends only on the seed and its position, so a schedule has no generator to copy.
 fn mix(seed: u64, position: u64) -> u64 {
-    let stir = |mut bits: u64| {
+    let scramble = |mut bits: u64| {
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
         bits ^ (bits >> 31)
     };
-    stir(stir(seed).wrapping_add((position + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)))
+    scramble(scramble(seed).wrapping_add((position + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15)))
 }
 
 impl Schedule {
@@ -75,6 +76,22 @@ impl Schedule {
             choices,
             ..Schedule::new(seed, grain, Source::Fixed)
         }
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    pub(super) fn grain(&self) -> Grain {
+        self.grain
+    }
+
+    /// The position and value of each draw that is not 0.
+    pub(super) fn choices(&self) -> Vec<(u64, u64)> {
+        self.choices
+            .iter()
+            .map(|(position, value)| (*position, *value))
+            .collect()
     }
 
     pub fn is_ordinary(&self) -> bool {

@@ -1,62 +1,73 @@
 //! An environment made of script lines. Unlike a process, it can be copied.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::Simulation;
-use super::note::NoteKind;
-use super::question::{Question, fits};
+use super::patterns::{fits, steps};
+use super::question::{Acted, Observer, Question};
 use crate::agent::Input;
-use crate::term::{Annotations, Kind, Prefix, Relation, Sym, Term, names};
+use crate::term::{Annotations, Bindings, Kind, Prefix, Relation, Step, Sym, Term};
+use crate::world::World;
+
+pub(super) const STAND_IN_HINT: &str =
+    "script a stand-in with `:percept` and `:action` before the first `:run`";
 
 #[derive(Clone, Default, Hash)]
 pub(super) struct StandIn {
-    /// Whether the script has said anything about the environment.
-    pub is_used: bool,
-    /// Plans whose triggers are actions, each for one agent or for all. The latest comes first.
-    pub rules: Vec<(Option<Sym>, Term)>,
+    is_used: bool,
+    /// The `:action` lines, oldest first. Each is a plan whose trigger is the action, for one agent or for all.
+    rules: Vec<(Option<Sym>, Term)>,
     percepts: BTreeMap<Sym, Vec<Term>>,
-    pub acted: BTreeSet<(Sym, Term)>,
+    acted: Acted,
 }
 
-pub(super) fn steps(body: &Term) -> impl Iterator<Item = &Term> {
-    let sequences = std::iter::successors(Some(body), |rest| rest.args().get(1));
-    sequences
-        .take_while(|rest| rest.kind() == Some(Kind::Sequence))
-        .map(|rest| &rest.args()[0])
-}
+impl StandIn {
+    /// Whether the script has said anything about the environment.
+    pub fn is_used(&self) -> bool {
+        self.is_used
+    }
 
-impl Simulation {
+    pub fn acted(&self) -> &Acted {
+        &self.acted
+    }
+
+    /// Notes an action for `acted(Agent, Action)` to find.
+    pub fn record(&mut self, agent: &Sym, action: &Term) {
+        self.acted.insert((agent.clone(), action.clone()));
+    }
+
+    pub fn add_rule(&mut self, actor: Option<&Sym>, rule: Term) {
+        self.is_used = true;
+        self.rules.push((actor.cloned(), rule));
+    }
+
     /// Carries out `+percept` and `-percept` steps, for `audience` unless a percept says `[to(Agent)]` or `[to(all)]`.
-    pub(super) fn change_percepts(
+    /// After an error no percept has changed.
+    pub fn change_percepts<'t>(
         &mut self,
+        world: &mut World,
         audience: Option<&Sym>,
-        body: &Term,
+        steps: impl IntoIterator<Item = &'t Term>,
     ) -> Result<(), String> {
-        let mut percepts = self.stand_in.percepts.clone();
-        for step in steps(body) {
-            let (Some(Kind::Prefixed(prefix)), [written]) = (step.kind(), step.args()) else {
+        self.is_used = true;
+        let (mut percepts, observer) = (self.percepts.clone(), Observer::new(world, &self.acted));
+        for step in steps {
+            let Step::Prefixed(prefix, written) = step.as_step() else {
                 return Err("the script makes it fail".into());
             };
-            let ((bare, annots), to) = (Annotations::split(written.clone()), Sym::new("to"));
-            let others = annots
-                .to_vec()
-                .into_iter()
-                .filter(|annot| annot.args_of(&to, 1).is_none());
-            let percept = bare.with_annots(Term::list(others));
+            let (percept, named) = without_audience(written);
             if prefix != Prefix::Delete && !percept.is_ground() {
                 return Err(format!(
                     "the percept `{}` has a variable with no value",
                     percept.brief()
                 ));
             }
-            let named = annots
-                .value_of(&to)
-                .map(|name| name.to_name().unwrap_or_else(|| Sym::new(&name.brief())));
-            let agents = match named.as_ref().map_or(audience, |name| {
-                Some(name).filter(|name| name.as_str() != "all")
-            }) {
-                Some(name) => vec![self.agent(name).map_err(|error| error.message)?],
-                None => self.world.agents().collect(),
+            let audience = match &named {
+                Some(name) => Some(name).filter(|name| name.as_str() != "all"),
+                None => audience,
+            };
+            let agents = match audience {
+                Some(name) => vec![observer.agent(name).map_err(|error| error.message)?],
+                None => world.agents().collect(),
             };
             for agent in agents {
                 let perceived = percepts.entry(agent.name().clone()).or_default();
@@ -70,53 +81,54 @@ impl Simulation {
             }
         }
         for (agent, perceived) in &percepts {
-            if self.stand_in.percepts.get(agent) != Some(perceived) {
-                self.world.notify(agent, Input::Percepts(perceived.clone()));
+            if self.percepts.get(agent) != Some(perceived) {
+                world.notify(agent, Input::Percepts(perceived.clone()));
             }
         }
-        self.stand_in.percepts = percepts;
+        self.percepts = percepts;
         Ok(())
     }
 
-    /// Answers an action with the latest `:action` line that fits it and whose condition holds in the agent.
-    pub(super) fn act_in_stand_in(&mut self, agent: &Sym, action: &Term) -> Result<Term, String> {
-        self.note(|| NoteKind::Acted(agent.clone(), action.clone()));
+    pub fn act(&mut self, world: &mut World, agent: &Sym, action: &Term) -> Result<Term, String> {
+        let steps = self.steps_for(Observer::new(world, &self.acted), agent, action)?;
+        self.change_percepts(world, Some(agent), &steps)?;
+        self.record(agent, action);
+        Ok(Term::Nil)
+    }
+
+    /// The steps of the latest `:action` line that fits an action and whose condition holds in the agent,
+    /// with their variables bound.
+    fn steps_for(
+        &self,
+        observer: Observer,
+        agent: &Sym,
+        action: &Term,
+    ) -> Result<Vec<Term>, String> {
+        let own = self.rules.iter().rev();
+        let own = own.filter(|(actor, _)| actor.as_ref().is_none_or(|actor| actor == agent));
         let mut is_known = false;
-        for (actor, rule) in self.stand_in.rules.clone() {
-            let [_, trigger, condition, body, ..] = rule.args() else {
+        for rule in own.filter_map(|(_, rule)| rule.as_plan()) {
+            let Some(trigger) = rule.trigger().as_trigger() else {
                 continue;
             };
-            if actor.is_some_and(|actor| actor != *agent) {
-                continue;
-            }
-            is_known |= trigger.args()[0].name() == action.name();
-            let mut bindings = crate::term::Bindings::default();
-            bindings.allocate(rule.var_count());
+            is_known |= trigger.literal.name() == action.name();
+            let mut bindings = Bindings::default();
+            bindings.allocate(rule.term().var_count());
             let is_it = Term::of_kind(
                 Kind::Relation(Relation::Unify),
-                [trigger.args()[0].clone(), bindings.import(action)],
+                [trigger.literal.clone(), bindings.import(action)],
             );
-            let question = Question::new(Term::of_kind(Kind::And, [is_it, condition.clone()]));
-            let effects = Term::list(
-                steps(body).flat_map(|step| step.args().first().cloned().or(Some(Term::Nil))),
-            );
-            if let Some(bound) = self
-                .ask(Some(agent), &question, &effects, 1)
-                .map_err(|error| error.message)?
-                .pop()
-            {
-                let bound_steps = steps(body)
-                    .zip(bound.items())
-                    .map(|(step, percept)| step.map_parts(|_| percept.clone()));
-                let body = bound_steps
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .rfold(Term::from(&names::TRUE), |rest, step| {
-                        Term::of_kind(Kind::Sequence, [step, rest])
-                    });
-                self.change_percepts(Some(agent), &body)?;
-                self.stand_in.acted.insert((agent.clone(), action.clone()));
-                return Ok(Term::Nil);
+            let question = Question::new(Term::of_kind(Kind::And, [is_it, rule.context().clone()]));
+            let percepts = Term::list(steps(rule.body()).map(|step| match step.as_step() {
+                Step::Prefixed(_, percept) => percept.clone(),
+                _ => Term::Nil,
+            }));
+            let answers = observer.ask(Some(agent), &question, &percepts, 1);
+            if let Some(bound) = answers.map_err(|error| error.message)?.pop() {
+                let steps = steps(rule.body()).zip(bound.items());
+                return Ok(steps
+                    .map(|(step, percept)| step.map_parts(|_| percept.clone()))
+                    .collect());
             }
         }
         Err(match is_known {
@@ -127,4 +139,15 @@ impl Simulation {
             ),
         })
     }
+}
+
+/// A percept without its `to(Name)` annotation, and that name.
+fn without_audience(written: &Term) -> (Term, Option<Sym>) {
+    let ((bare, annots), to) = (Annotations::split(written.clone()), Sym::new("to"));
+    let others = annots.to_vec().into_iter();
+    let others = others.filter(|annot| annot.args_of(&to, 1).is_none());
+    let named = annots
+        .value_of(&to)
+        .map(|name| name.to_name().unwrap_or_else(|| Sym::new(&name.brief())));
+    (bare.with_annots(Term::list(others)), named)
 }

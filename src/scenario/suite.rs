@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Origin;
 use super::command::{Change, Command, Line, Setting};
 use super::entries::entries;
+use super::origin::Origin;
 use super::parse::parse_line;
 use crate::sources::{Files, has_extension};
 use crate::syntax::{Diagnostic, has_errors};
-use crate::term::{Kind, Prefix, Term};
+use crate::term::{Plan, Prefix};
 
 #[derive(Clone)]
 pub(crate) struct Test {
@@ -26,8 +26,8 @@ pub(crate) struct Suite {
     pub is_cumulative: bool,
 }
 
-pub(super) fn is_test_plan(plan: &Term) -> bool {
-    plan.args()[0]
+pub(super) fn is_test_plan(plan: Plan) -> bool {
+    plan.label()
         .annots()
         .items()
         .any(|annot| annot.as_atom().is_some_and(|name| name.as_str() == "test"))
@@ -53,8 +53,8 @@ impl Test {
         self.origin.has_environment() && self.lines.iter().find_map(decides) == Some(true)
     }
 
-    /// Whether it needs a session, which remembers the past.
-    pub(super) fn travels(&self) -> bool {
+    /// Whether it goes back or reloads, which only a session can do.
+    pub(super) fn needs_session(&self) -> bool {
         self.lines
             .iter()
             .any(|line| matches!(line.command, Command::Back(_) | Command::Reload))
@@ -98,14 +98,14 @@ fn test_plans(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnos
         .library()
         .entries()
         .iter()
-        .map(|entry| &entry.term)
-        .filter(|plan| is_test_plan(plan))
+        .filter_map(|entry| entry.term.as_plan())
+        .filter(|plan| is_test_plan(*plan))
     {
-        let (trigger, Some(span)) = (&plan.args()[1], plan.span()) else {
+        let (Some(trigger), Some(span)) = (plan.trigger().as_trigger(), plan.span()) else {
             continue;
         };
-        let goal = &trigger.args()[0];
-        if trigger.kind() != Some(Kind::Prefixed(Prefix::Goal)) || !goal.is_literal() {
+        let goal = trigger.literal;
+        if trigger.prefix != Prefix::Goal || !goal.is_literal() {
             diagnostics.push(
                 Diagnostic::error("a test must be a plan for a goal, such as `+!test_sum`")
                     .at(span, "this is not"),
@@ -237,4 +237,29 @@ fn add_line(
         _ => section.lines.push(line),
     }
     Ok(())
+}
+
+/// Keeps the test of this name, or else those whose names contain it.
+pub(crate) fn select(suites: &mut [Suite], only: &str) -> Result<(), Diagnostic> {
+    let names: Vec<String> = suites
+        .iter()
+        .flat_map(|suite| &suite.tests)
+        .map(|test| test.name.clone())
+        .collect();
+    let is_exact = names.iter().any(|name| name == only);
+    let is_wanted = |name: &str| {
+        if is_exact {
+            name == only
+        } else {
+            name.contains(only)
+        }
+    };
+    suites
+        .iter_mut()
+        .for_each(|suite| suite.tests.retain(|test| is_wanted(&test.name)));
+    match names.iter().any(|name| is_wanted(name)) {
+        true => Ok(()),
+        false => Err(Diagnostic::error(format!("no test is called `{only}`"))
+            .suggest(only, names.iter().map(String::as_str))),
+    }
 }

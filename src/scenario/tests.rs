@@ -131,12 +131,16 @@ fn type_in(session: &mut Session, text: &str) {
         .unwrap();
 }
 
-fn moment(session: &Session) -> (u64, u64, u64) {
-    let mut simulation = session.simulation.clone();
-    simulation.deadline = None;
-    let agents: Vec<u64> = simulation.world.agents().map(Agent::fingerprint).collect();
+fn moment(session: &mut Session) -> (u64, u64, u64) {
+    let mut simulation = session.simulation_mut().clone();
+    simulation.set_deadline(None);
+    let agents: Vec<u64> = simulation
+        .world()
+        .agents()
+        .map(Agent::fingerprint)
+        .collect();
     (
-        simulation.steps,
+        simulation.steps(),
         simulation.now(),
         simulation.fingerprint(&agents),
     )
@@ -194,12 +198,12 @@ proptest! {
         ["a: +!count(N) : N < 200 <- !count(N + 1).", "a: +!count(_).", ":run 3ms", "a: !count(0)", ":step 250", "b: +m(0)", ":step 20"]
             .iter()
             .for_each(|text| type_in(&mut session, text));
-        let end = moment(&session);
+        let end = moment(&mut session);
         for back in [back, end.0 - back] {
             type_in(&mut session, &format!(":back {back}"));
-            prop_assert_eq!(session.simulation.steps, end.0 - back);
+            prop_assert_eq!(session.simulation_mut().steps(), end.0 - back);
             type_in(&mut session, &format!(":step {back}"));
-            prop_assert_eq!(moment(&session), end);
+            prop_assert_eq!(moment(&mut session), end);
         }
     }
 

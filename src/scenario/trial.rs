@@ -4,12 +4,16 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::command::{Change, Command};
-use super::explore::{Exploration, explore};
+use super::coverage::Coverage;
+use super::explore::{Bounds, Exploration, explore};
 use super::note::{Note, NoteKind};
-use super::origin::STAND_IN_HINT;
 use super::play::Play;
-use super::schedule::Grain;
-use super::{Bounds, Coverage, Schedule, Screen, Session, Simulation, Suite, Test, counted};
+use super::schedule::{Grain, Schedule};
+use super::session::{Screen, Session};
+use super::simulation::Simulation;
+use super::stand_in::STAND_IN_HINT;
+use super::suite::{Suite, Test};
+use super::words::counted;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::Workers;
@@ -109,24 +113,26 @@ impl Screen for Record<'_> {
     }
 }
 
-/// One end of a run: the fault, if any, and the simulation as it was left.
+/// How a run ended: the fault, if any, and the simulation as it was left.
 type Ending = (Option<Diagnostic>, Simulation);
 
 fn start(test: &Test, schedule: Schedule, is_observed: bool) -> Simulation {
     let mut simulation = Simulation::new(test.origin.world.clone(), schedule);
-    simulation.takes_notes = is_observed;
-    simulation.world.set_observed(is_observed);
+    simulation.set_takes_notes(is_observed);
+    simulation.world_mut().set_observed(is_observed);
     simulation
 }
 
 fn run_recorded(test: &Test, schedule: Schedule, most_steps: u64, record: &mut Record) -> Ending {
     let mut session = Session::new(test.origin.clone(), schedule);
-    session.observes = record.coverage.is_some();
+    if record.coverage.is_some() {
+        session.observe();
+    }
     let fault = session.run_test(test, most_steps, record).err();
-    (fault, session.simulation)
+    (fault, session.into_simulation())
 }
 
-/// The fast way, with nothing kept but coverage.
+/// Faster than [`run_recorded`], as it keeps no history and no output.
 fn run_quietly(
     test: &Test,
     schedule: Schedule,
@@ -134,7 +140,7 @@ fn run_quietly(
     workers: &mut Workers,
     mut coverage: Option<&mut Coverage>,
 ) -> Ending {
-    if test.travels() {
+    if test.needs_session() {
         return run_recorded(
             test,
             schedule,
@@ -147,19 +153,17 @@ fn run_quietly(
     }
     let mut play = Play::new(start(test, schedule, coverage.is_some()));
     let fault = play
-        .advance(&test.lines, workers, most_steps, false, &mut |simulation| {
-            cover(simulation, &mut coverage)
+        .advance(&test.lines, workers, most_steps, false, &mut |note| {
+            cover(note, &mut coverage)
         })
         .err();
-    (fault, play.simulation)
+    (fault, play.into_simulation())
 }
 
-fn cover(simulation: &mut Simulation, coverage: &mut Option<&mut Coverage>) {
-    simulation.notes.drain(..).for_each(|note| {
-        coverage
-            .iter_mut()
-            .for_each(|coverage| coverage.record(&note))
-    });
+fn cover(note: &Note, coverage: &mut Option<&mut Coverage>) {
+    if let Some(coverage) = coverage {
+        coverage.record(note);
+    }
 }
 
 impl Test {
@@ -171,11 +175,11 @@ impl Test {
         file: &std::path::Path,
     ) -> Result<(), Diagnostic> {
         let mut session = Session::new(self.origin.clone(), schedule);
-        session.observes = true;
-        session.simulation.world.begin_trace(file)?;
+        session.observe();
+        session.simulation_mut().world_mut().begin_trace(file)?;
         // The verdict is known from the first run.
         let _ = session.run_test(self, most_steps, &mut Record::default());
-        session.simulation.world.end_trace()
+        session.simulation_mut().world_mut().end_trace()
     }
 }
 
@@ -187,13 +191,7 @@ impl Suite {
             let before = &self.tests[next - 1];
             self.tests[next].origin.world =
                 match run_quietly(before, Schedule::ordinary(), most_steps, &mut workers, None) {
-                    (None, mut end) if end.world.stopped().is_none() => {
-                        end.network
-                            .moving
-                            .into_values()
-                            .for_each(|parcel| drop(end.world.deliver(parcel.message)));
-                        end.world
-                    }
+                    (None, end) if end.world().stopped().is_none() => end.into_world(),
                     _ => before.origin.world.clone(),
                 };
         }
@@ -222,9 +220,9 @@ impl Trial<'_> {
             }
             Mode::Seeds { first, count } => match self.first_failing_seed(test, first, count) {
                 None => return without_fault(Verdict::Passed, counted(count, "schedule")),
-                Some((schedule, fault)) => (format!("seed {}", schedule.seed), schedule, fault),
+                Some((schedule, fault)) => (format!("seed {}", schedule.seed()), schedule, fault),
             },
-            Mode::Explore { .. } if test.travels() => {
+            Mode::Explore { .. } if test.needs_session() => {
                 let summary = "not explored: a search cannot follow `:back` or `:reload`";
                 return without_fault(Verdict::Incomplete, summary.into());
             }
@@ -267,7 +265,7 @@ impl Trial<'_> {
             start,
             bounds,
             self.most_steps,
-            &mut |simulation| cover(simulation, &mut coverage),
+            &mut |note| cover(note, &mut coverage),
             self.progress,
         )
     }
@@ -338,7 +336,7 @@ impl Trial<'_> {
                     run_quietly(&test, schedule, most_steps, &mut workers, coverage.as_mut())
                 {
                     has_failed.store(true, Ordering::Relaxed);
-                    return (Some((number, end.schedule, fault)), coverage);
+                    return (Some((number, end.schedule().clone(), fault)), coverage);
                 }
                 if number.is_multiple_of(16) {
                     progress(number);
@@ -379,11 +377,11 @@ impl Trial<'_> {
         Some((schedule, fault))
     }
 
-    /// Makes choices uneventful, many at a time and then one by one, for as long as the test fails in the same place.
+    /// Makes choices uneventful, many at a time and then one by one, for as long as the test fails at the same line.
     fn shrink(&self, test: &Test, schedule: Schedule, fault: &Diagnostic) -> Schedule {
         let (mut workers, mut spent) = (Workers::new(1), 0);
         let fixed = |choices: &[(u64, u64)]| {
-            Schedule::fixed(schedule.seed, schedule.grain, choices.iter().copied())
+            Schedule::fixed(schedule.seed(), schedule.grain(), choices.iter().copied())
         };
         let mut adopt = |best: &mut Vec<(u64, u64)>, candidate: Vec<(u64, u64)>| {
             if spent > SHRINKING_STEPS {
@@ -391,18 +389,14 @@ impl Trial<'_> {
             }
             let (found, end) =
                 run_quietly(test, fixed(&candidate), self.most_steps, &mut workers, None);
-            spent += end.work + 20;
+            spent += end.cycles() + 20;
             let fails = found.is_some_and(|found| found.span() == fault.span());
             if fails {
                 *best = candidate;
             }
             fails
         };
-        let mut best: Vec<(u64, u64)> = schedule
-            .choices
-            .iter()
-            .map(|(position, value)| (*position, *value))
-            .collect();
+        let mut best: Vec<(u64, u64)> = schedule.choices();
         loop {
             let before = best.clone();
             for width in std::iter::successors(Some(best.len()), |width| Some(width / 2))
@@ -420,7 +414,7 @@ impl Trial<'_> {
             }
             for at in 0..best.len() {
                 // Among moves, the same choice may do as well one move sooner, which shortens the run.
-                while schedule.grain == Grain::Delivery
+                while schedule.grain() == Grain::Delivery
                     && best[at].0 > at.checked_sub(1).map_or(0, |earlier| best[earlier].0 + 1)
                 {
                     let sooner = best.iter().enumerate().map(|(other, &(position, value))| {

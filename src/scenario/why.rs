@@ -1,9 +1,11 @@
 //! `:why`: a message that is not enabled, the plan that an event gets, and where a belief came from.
 
-use super::breakpoints::event_of;
-use super::note::{Note, NoteKind, message_text};
-use super::question::{Question, fits};
-use super::{Session, Simulation};
+use super::history::History;
+use super::note::{Note, NoteKind, event_of};
+use super::patterns::fits;
+use super::question::Question;
+use super::simulation::Simulation;
+use super::words::message_text;
 use crate::agent::Transition;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term, names, plan_text};
@@ -23,10 +25,15 @@ fn transitions<'n>(notes: &'n [Note], name: &Sym) -> impl Iterator<Item = &'n Tr
     })
 }
 
+/// The message in `enabled(Message)`.
+fn enabled_message(literal: &Term) -> Option<&Term> {
+    literal.args_of(&names::ENABLED, 1)?.first()
+}
+
 fn plan_heading(plan: &Term) -> String {
     format!(
         "{}{}",
-        plan_text(&plan.args()[1]),
+        plan_text(plan.as_plan().map_or(plan, |plan| plan.trigger())),
         plan.span()
             .map_or(String::new(), |span| format!(" at {span}"))
     )
@@ -39,8 +46,20 @@ struct Occasion {
     chosen: Option<Term>,
 }
 
-impl Session {
-    pub(super) fn why(&self, name: &Sym, subject: &Term) -> Result<Vec<String>, Diagnostic> {
+pub(super) struct Why<'s> {
+    simulation: &'s Simulation,
+    history: &'s History,
+}
+
+impl<'s> Why<'s> {
+    pub fn new(simulation: &'s Simulation, history: &'s History) -> Why<'s> {
+        Why {
+            simulation,
+            history,
+        }
+    }
+
+    pub fn explain(&self, name: &Sym, subject: &Term) -> Result<Vec<String>, Diagnostic> {
         let agent = self.simulation.agent(name)?;
         let subject = &agent.expanded(subject)?;
         let in_full = |literal: &Term| match literal.args_of(&names::ENABLED, 1) {
@@ -69,9 +88,8 @@ impl Session {
                     .is_some_and(|name| name.as_str() == schema.name.atom)
             })
         };
-        let asked_about = subject
-            .args_of(&names::ENABLED, 1)
-            .and_then(|args| agent.message_pattern(&args[0]));
+        let asked_about =
+            enabled_message(subject).and_then(|message| agent.message_pattern(message));
         match asked_about.or_else(|| agent.message_pattern(subject).filter(is_own)) {
             Some(message) => self.why_message(name, &message),
             None => self.why_belief(name, subject),
@@ -80,20 +98,23 @@ impl Session {
 
     fn why_message(&self, name: &Sym, message: &Term) -> Result<Vec<String>, Diagnostic> {
         let (simulation, query) = (
-            &self.simulation,
+            self.simulation,
             Term::structure(&names::ENABLED, [message.clone()]),
         );
         let label = message.name().map_or("", Sym::as_str);
-        if simulation.holds(Some(name), &Question::new(query.clone()))? {
+        if simulation
+            .observer()
+            .holds(Some(name), &Question::new(query.clone()))?
+        {
             let plans = self.why_event(name, Prefix::Add, &query);
             return Ok([format!("{label} is enabled")]
                 .into_iter()
                 .chain(plans)
                 .collect());
         }
-        let reasons = simulation.explain_part(Some(name), &query);
+        let reasons = simulation.explainer().explain_part(Some(name), &query);
         let coming = simulation
-            .network
+            .network()
             .parcels()
             .filter(|(parcel, _)| parcel.message.to == *name)
             .take(BELIEFS_SHOWN);
@@ -139,7 +160,7 @@ impl Session {
     fn why_event(&self, name: &Sym, prefix: Prefix, literal: &Term) -> Vec<String> {
         let written = |literal: &Term| format!("{}{}", prefix.text(), literal.brief());
         let is_queued = |literal: &Term| {
-            self.simulation.world.agent(name).is_some_and(|agent| {
+            self.simulation.world().agent(name).is_some_and(|agent| {
                 agent
                     .state
                     .events
@@ -155,18 +176,20 @@ impl Session {
             .last_occasion(name, prefix, literal)
             .filter(|last| last.chosen.is_some() || !is_queued(&last.event))
         else {
-            let lines = self.simulation.weigh_plans_now(name, prefix, literal);
+            let lines = weigh_plans_now(self.simulation, name, prefix, literal);
             return [format!("if {} came up now:", written(literal))]
                 .into_iter()
                 .chain(indented(lines))
                 .collect();
         };
-        // The choice was made in the middle of that step, so one of its two ends shows it.
+        // The plan was chosen during that step, so the state either after it or before it gives the same choice.
         let weighed =
-            [step, step - 1].map(|step| self.history.at(step).weigh_plans(name, prefix, &event));
-        let is_as_then = |(first, _): &&(Option<Term>, _)| {
-            first.as_ref().map(|plan| &plan.args()[1..])
-                == chosen.as_ref().map(|plan| &plan.args()[1..])
+            [step, step - 1].map(|step| weigh_plans(&self.history.at(step), name, prefix, &event));
+        let is_as_then = |(first, _): &&(Option<Term>, _)| match [first, &chosen]
+            .map(|plan| plan.as_ref()?.as_plan())
+        {
+            [Some(first), Some(chosen)] => first.equals_but_for_label(chosen),
+            [first, chosen] => first.is_none() && chosen.is_none(),
         };
         let lines = weighed
             .iter()
@@ -182,7 +205,7 @@ impl Session {
     }
 
     fn why_belief(&self, name: &Sym, formula: &Term) -> Result<Vec<String>, Diagnostic> {
-        let (simulation, agent) = (&self.simulation, self.simulation.agent(name)?);
+        let (simulation, agent) = (self.simulation, self.simulation.agent(name)?);
         let facts: Vec<Term> = agent
             .facts()
             .into_iter()
@@ -202,19 +225,20 @@ impl Session {
             return Ok(facts.iter().flat_map(origins).collect());
         }
         if let Some(instance) = simulation
+            .observer()
             .ask(Some(name), &Question::new(formula.clone()), formula, 1)?
             .pop()
         {
             let rules = agent
                 .rules()
-                .filter_map(|rule| simulation.proof(name, rule, &instance))
+                .filter_map(|rule| simulation.explainer().proof(name, rule, &instance))
                 .take(1);
             return Ok([format!("{} holds", instance.brief())]
                 .into_iter()
                 .chain(indented(rules.collect()))
                 .collect());
         }
-        let mut lines = simulation.explain(Some(name), formula);
+        let mut lines = simulation.explainer().explain(Some(name), formula);
         lines.extend(
             self.changes_of(name, formula, false)
                 .pop()
@@ -231,7 +255,7 @@ impl Session {
         let (mut found, mut told): (Vec<(Term, String)>, Vec<String>) = (Vec::new(), Vec::new());
         self.review(|notes| {
             for transition in transitions(notes, name) {
-                let (added, literal, place) = match transition {
+                let (added, literal, span) = match transition {
                     Transition::Received(message)
                         if message.content.one_or_many().any(|item| fits(belief, item)) =>
                     {
@@ -241,28 +265,27 @@ impl Session {
                     Transition::Belief {
                         added,
                         literal,
-                        place,
-                    } if fits(belief, literal) => (*added, literal, place),
+                        place: span,
+                    } if fits(belief, literal) => (*added, literal, span),
                     _ => continue,
                 };
                 let step = notes[0].step;
-                let cause = match (self.history.command_at(step), place) {
+                let cause = match (self.history.command_at(step), span) {
                     (Some(command), _) => format!("by the command `{command}`"),
-                    (None, Some(place)) => format!(
-                        "by {place}: {}",
-                        place
-                            .source
+                    (None, Some(span)) => format!(
+                        "by {span}: {}",
+                        span.source
                             .text
                             .lines()
-                            .nth(place.line() - 1)
+                            .nth(span.line() - 1)
                             .unwrap_or_default()
                             .trim()
                     ),
                     (None, None)
                         if literal.annots().items().any(|annot| {
-                            annot
-                                .args_of(&names::SOURCE, 1)
-                                .is_some_and(|source| source[0].is_atom(&names::PERCEPT))
+                            annot.args_of(&names::SOURCE, 1).is_some_and(
+                                |source| matches!(source, [name] if name.is_atom(&names::PERCEPT)),
+                            )
                         }) =>
                     {
                         "by perception".into()
@@ -298,12 +321,12 @@ impl Session {
         found.into_iter().map(|(_, text)| text).collect()
     }
 
-    /// Nothing is seen of a past that cannot be made again.
+    /// Shows the notes of each past step that has any, unless the past cannot be repeated.
     fn review(&self, mut see: impl FnMut(&[Note])) {
-        if self.environment.is_some() {
+        if self.history.check_repeatable().is_err() {
             return;
         }
-        self.history.review(self.simulation.steps, |notes| {
+        self.history.review(self.simulation.steps(), |notes| {
             if !notes.is_empty() {
                 see(notes)
             }
@@ -311,125 +334,100 @@ impl Session {
     }
 }
 
-impl Simulation {
-    /// An `+enabled` event comes up only for a message that is enabled, with its `in` slots filled.
-    fn weigh_plans_now(&self, name: &Sym, prefix: Prefix, literal: &Term) -> Vec<String> {
-        let is_message = |args: &[Term]| {
-            self.agent(name)
-                .is_ok_and(|agent| agent.message_pattern(&args[0]).is_some())
-        };
-        if prefix != Prefix::Add || !literal.args_of(&names::ENABLED, 1).is_some_and(is_message) {
-            return self.weigh_plans(name, prefix, literal).1;
-        }
-        match self
-            .ask(Some(name), &Question::new(literal.clone()), literal, 1)
-            .unwrap_or_default()
-            .pop()
-        {
-            Some(enabled) => self.weigh_plans(name, prefix, &enabled).1,
-            None => [
-                vec!["the message is not enabled".into()],
-                self.explain_part(Some(name), literal),
-            ]
-            .concat(),
-        }
+/// An `+enabled` event comes up only for a message that is enabled, with its `in` slots filled.
+fn weigh_plans_now(
+    simulation: &Simulation,
+    name: &Sym,
+    prefix: Prefix,
+    literal: &Term,
+) -> Vec<String> {
+    let is_message = |message: &Term| {
+        simulation
+            .agent(name)
+            .is_ok_and(|agent| agent.message_pattern(message).is_some())
+    };
+    if prefix != Prefix::Add || !enabled_message(literal).is_some_and(is_message) {
+        return weigh_plans(simulation, name, prefix, literal).1;
     }
+    match simulation
+        .observer()
+        .ask(Some(name), &Question::new(literal.clone()), literal, 1)
+        .unwrap_or_default()
+        .pop()
+    {
+        Some(enabled) => weigh_plans(simulation, name, prefix, &enabled).1,
+        None => [
+            vec!["the message is not enabled".into()],
+            simulation.explainer().explain_part(Some(name), literal),
+        ]
+        .concat(),
+    }
+}
 
-    /// The plan that an event would get, and a verdict on each plan for it.
-    fn weigh_plans(
-        &self,
-        name: &Sym,
-        prefix: Prefix,
-        literal: &Term,
-    ) -> (Option<Term>, Vec<String>) {
-        let Ok(agent) = self.agent(name) else {
-            return (None, Vec::new());
-        };
-        let (mut first, mut lines) = (None::<Term>, Vec::new());
-        let mut literal = literal.clone();
-        if let Some([message]) = literal.args_of(&names::ENABLED, 1) {
-            // A plan's head may put anything in a gap.
-            let gaps = (message.var_count()..).zip(message.args());
-            let open = gaps.map(|(number, arg)| {
-                if arg.is_atom(&names::OUT) {
-                    Term::var(number)
-                } else {
-                    arg.clone()
-                }
-            });
-            literal = Term::structure(
-                &names::ENABLED,
-                [message.edited(|message| message.args = open.collect())],
-            );
-        }
-        for (plan, context) in agent.contexts_for(&Term::of_kind(Kind::Prefixed(prefix), [literal]))
-        {
-            let heading = plan_heading(plan);
-            let Some(context) = context else {
-                lines.push(format!("{heading}: its head does not match"));
-                continue;
-            };
-            match self.holds(Some(name), &Question::new(context.clone())) {
-                Ok(true) if first.is_some() => lines.push(format!(
-                    "{heading}: it applies, but an earlier plan comes first"
-                )),
-                Ok(true) => {
-                    lines.push(format!("{heading}: it applies"));
-                    first = Some(plan.clone());
-                }
-                Ok(false) => {
-                    let part = self.failing_part(Some(name), &context);
-                    lines.push(format!(
-                        "{heading}: its context fails at `{}`",
-                        part.brief()
-                    ));
-                    lines.extend(indented(self.explain_part(Some(name), &part)));
-                }
-                Err(error) => lines.push(format!(
-                    "{heading}: its context has an error: {}",
-                    error.message
-                )),
+/// The plan that an event would get, and a verdict on each plan for it.
+fn weigh_plans(
+    simulation: &Simulation,
+    name: &Sym,
+    prefix: Prefix,
+    literal: &Term,
+) -> (Option<Term>, Vec<String>) {
+    let Ok(agent) = simulation.agent(name) else {
+        return (None, Vec::new());
+    };
+    let (mut first, mut lines) = (None::<Term>, Vec::new());
+    let mut literal = literal.clone();
+    if let Some([message]) = literal.args_of(&names::ENABLED, 1) {
+        // A plan's head may put anything in a gap.
+        let gaps = (message.var_count()..).zip(message.args());
+        let open = gaps.map(|(number, arg)| {
+            if arg.is_atom(&names::OUT) {
+                Term::var(number)
+            } else {
+                arg.clone()
             }
-        }
-        lines.extend(
-            lines
-                .is_empty()
-                .then(|| format!("{name} has no plan for it")),
+        });
+        literal = Term::structure(
+            &names::ENABLED,
+            [message.edited(|message| message.args = open.collect())],
         );
-        (first, lines)
     }
-
-    /// The body of a rule as its head binds it to a literal.
-    fn rule_body(rule: &Term, literal: &Term) -> Option<Term> {
-        let mut bindings = crate::term::Bindings::default();
-        bindings.allocate(rule.var_count());
-        let literal = bindings.import(&literal.without_annots());
-        bindings
-            .unify(&literal, 0, &rule.args()[0], 0)
-            .then(|| bindings.export(&rule.args()[1], 0))
+    for (plan, context) in agent.contexts_for(&Term::prefixed(prefix, literal)) {
+        let heading = plan_heading(plan);
+        let Some(context) = context else {
+            lines.push(format!("{heading}: its head does not match"));
+            continue;
+        };
+        match simulation
+            .observer()
+            .holds(Some(name), &Question::new(context.clone()))
+        {
+            Ok(true) if first.is_some() => lines.push(format!(
+                "{heading}: it applies, but an earlier plan comes first"
+            )),
+            Ok(true) => {
+                lines.push(format!("{heading}: it applies"));
+                first = Some(plan.clone());
+            }
+            Ok(false) => {
+                let part = simulation.explainer().failing_part(Some(name), &context);
+                lines.push(format!(
+                    "{heading}: its context fails at `{}`",
+                    part.brief()
+                ));
+                lines.extend(indented(
+                    simulation.explainer().explain_part(Some(name), &part),
+                ));
+            }
+            Err(error) => lines.push(format!(
+                "{heading}: its context has an error: {}",
+                error.message
+            )),
+        }
     }
-
-    fn proof(&self, name: &Sym, rule: &Term, literal: &Term) -> Option<String> {
-        let body = Simulation::rule_body(rule, literal)?;
-        let met = self
-            .ask(Some(name), &Question::new(body.clone()), &body, 1)
-            .ok()?
-            .pop()?;
-        Some(format!(
-            "by the rule{}, as {} holds",
-            rule.span()
-                .map_or(String::new(), |span| format!(" at {span}")),
-            met.brief()
-        ))
-    }
-
-    pub(super) fn disproof(&self, name: &Sym, rule: &Term, literal: &Term) -> Option<String> {
-        let part = self.failing_part(Some(name), &Simulation::rule_body(rule, literal)?);
-        Some(format!(
-            "the rule{} fails at `{}`",
-            rule.span()
-                .map_or(String::new(), |span| format!(" at {span}")),
-            part.brief()
-        ))
-    }
+    lines.extend(
+        lines
+            .is_empty()
+            .then(|| format!("{name} has no plan for it")),
+    );
+    (first, lines)
 }

@@ -193,7 +193,7 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
             intention,
             depth,
             ref trigger,
-            ref place,
+            place: ref span,
         } => {
             let trigger = if trigger.size() > LARGEST_TERM {
                 trigger.brief()
@@ -204,7 +204,7 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
                 intention,
                 depth,
                 trigger,
-                plan: place.as_ref().map(ToString::to_string),
+                plan: span.as_ref().map(ToString::to_string),
             }
         }
         &Transition::Popped { intention, depth } => Event::Pop { intention, depth },

@@ -5,6 +5,7 @@ mod changes;
 mod clock;
 mod directory;
 mod effects;
+mod environment;
 mod output;
 mod programs;
 mod residence;
@@ -13,6 +14,7 @@ mod round;
 mod scheduler;
 mod settings;
 mod shared;
+pub(crate) mod step;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -24,10 +26,9 @@ mod workers;
 mod world;
 
 pub(crate) use clock::Clock;
+pub(crate) use environment::{Backend, Change, Environment, Stimulus};
 pub(crate) use output::{Departure, Output};
 pub(crate) use residence::{Belongings, Surroundings};
-pub(crate) use round::BUDGET;
 pub(crate) use settings::{Settings, Supplier};
-pub(crate) use view::View;
 pub(crate) use workers::Workers;
 pub(crate) use world::World;

@@ -7,9 +7,6 @@ use super::workers::Workers;
 use super::world::World;
 use crate::agent::{Micros, Workspace};
 
-/// The cycles that an agent may run in one round.
-pub(crate) const BUDGET: u32 = 4096;
-
 impl World {
     /// Runs every active agent for at most `budget` cycles, and merges what they did.
     /// Virtual time moves on by a microsecond for each cycle of the longest turn, so that a busy agent cannot freeze it.

@@ -298,15 +298,6 @@ impl World {
         self.notify(agent, Input::Done { ticket, result });
     }
 
-    /// Carries out an [`Output::Save`].
-    pub fn save(&mut self, agent: &Sym, ticket: u64, path: &str, text: &str) {
-        let written = std::fs::write(self.settings().sources.folder.join(path), text);
-        let result = written
-            .map(|()| Term::Nil)
-            .map_err(|why| format!("cannot write {path}: {why}"));
-        self.answer(agent, ticket, result);
-    }
-
     pub fn has_outputs(&self) -> bool {
         !self.outputs.is_empty()
     }

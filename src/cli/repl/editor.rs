@@ -11,29 +11,30 @@ use rustyline::{
     CompletionType, Config, Context, Editor, Helper, highlight::Highlighter, hint::Hinter,
 };
 
-use super::Conversation;
+use super::conversation::Conversation;
 use crate::agent::actions;
-use crate::scenario::{COMMANDS, Screen, Simulation, is_unfinished};
+use crate::scenario::{COMMANDS, is_unfinished, vocabulary};
+use crate::world::World;
 
 /// In a crowd, completion knows this many agents.
 const AGENTS_KNOWN: usize = 200;
 
 #[derive(Default)]
-struct Assistant {
+struct Completion {
     /// Each agent, with the names that it uses.
     words: BTreeMap<String, BTreeSet<String>>,
     files: FilenameCompleter,
 }
 
-impl Assistant {
-    fn learn(&mut self, simulation: &Simulation) {
-        let agents = simulation.world.agents().take(AGENTS_KNOWN);
+impl Completion {
+    fn learn(&mut self, world: &World) {
+        let agents = world.agents().take(AGENTS_KNOWN);
         self.words = agents
-            .map(|agent| (agent.name().to_string(), Simulation::vocabulary(agent)))
+            .map(|agent| (agent.name().to_string(), vocabulary(agent)))
             .collect();
     }
 
-    /// What could stand after `before`, in place of the word that has been begun.
+    /// What could stand after `before`, to complete the word that has been begun.
     fn choices(&self, before: &str, word: &str) -> BTreeSet<String> {
         let (mut earlier, commands) = (before.split_whitespace(), || {
             COMMANDS.iter().map(|(name, ..)| (*name).to_owned())
@@ -76,7 +77,7 @@ impl Assistant {
     }
 }
 
-impl Completer for Assistant {
+impl Completer for Completion {
     type Candidate = Pair;
 
     fn complete(
@@ -113,7 +114,7 @@ impl Completer for Assistant {
     }
 }
 
-impl Validator for Assistant {
+impl Validator for Completion {
     /// An empty line ends any entry.
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let goes_on = is_unfinished(context.input()) && !context.input().ends_with('\n');
@@ -125,13 +126,13 @@ impl Validator for Assistant {
     }
 }
 
-impl Hinter for Assistant {
+impl Hinter for Completion {
     type Hint = String;
 }
 
-impl Highlighter for Assistant {}
+impl Highlighter for Completion {}
 
-impl Helper for Assistant {}
+impl Helper for Completion {}
 
 fn history_file() -> Option<PathBuf> {
     let named = std::env::var_os("RAGENT_HISTORY").map(PathBuf::from);
@@ -143,15 +144,15 @@ fn history_file() -> Option<PathBuf> {
 pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
     signal_hook::flag::register(
         signal_hook::consts::SIGINT,
-        conversation.session.interrupt.clone(),
+        conversation.session().interrupt(),
     )?;
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .max_history_size(5000)
         .map_err(std::io::Error::other)?;
-    let mut editor = Editor::<Assistant, FileHistory>::with_config(config.build())
+    let mut editor = Editor::<Completion, FileHistory>::with_config(config.build())
         .map_err(std::io::Error::other)?;
-    editor.set_helper(Some(Assistant::default()));
+    editor.set_helper(Some(Completion::default()));
     // The REPL is of use without a history, so trouble with that file is passed over.
     let history = history_file();
     history
@@ -162,7 +163,7 @@ pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
         editor
             .helper_mut()
             .into_iter()
-            .for_each(|assistant| assistant.learn(&conversation.session.simulation));
+            .for_each(|completion| completion.learn(conversation.session().world()));
         let text = match editor.readline("ragent> ") {
             Ok(text) => text,
             Err(ReadlineError::Interrupted) => continue,
@@ -183,14 +184,13 @@ pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
         if !has_hinted
             && !text.starts_with(':')
             && conversation
-                .session
-                .simulation
-                .world
+                .session()
+                .world()
                 .agents()
                 .any(|agent| agent.has_work())
         {
             conversation
-                .console
+                .screen()
                 .status("agents act at `:run` or `:step`");
             has_hinted = true;
         }

@@ -1,6 +1,6 @@
 //! The results of tests, as build servers read them.
 
-use super::Test as Options;
+use super::options::Options;
 use super::report::Finished;
 use crate::scenario::Verdict;
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::Test as Options;
+use super::options::Options;
 use crate::cli::render::{harmless, render, wants_colour};
 use crate::scenario::{
     Counterexample, Coverage, MOST_STEPS, Note, Outcome, Test, Verdict, counted,

@@ -45,13 +45,6 @@ const CORE: &[&str] = &[
 const NOT_YET_IN_ORDER: &[&str] = &[
     "agent/",
     //
-    "world/",
-    "project/",
-    "hermes/",
-    "scenario/",
-    "embed/",
-    "cli/",
-    "internals/",
     //
     "store/",
     "net/",

@@ -1,0 +1,257 @@
+//! A project, set up and run from Rust.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::environment::{self, Environment};
+use super::error::{Error, refuse_errors};
+use super::value::Value;
+use crate::project::Project;
+use crate::runner::{Console, Runner};
+use crate::sources::disk;
+use crate::syntax::Diagnostic;
+use crate::term::{Sym, Term};
+use crate::world::{Backend, Clock, Supplier, World};
+
+type Callback = Box<dyn Fn(&str, &Term) -> Result<Vec<Term>, String> + Send + Sync>;
+type Printer = Box<dyn FnMut(&str, &str)>;
+
+/// By name, and whether it is a function.
+#[derive(Default)]
+struct Callbacks(HashMap<(String, bool), Callback>);
+
+impl Supplier for Callbacks {
+    fn supplies(&self, name: &str) -> bool {
+        self.0.keys().any(|(known, _)| known == name)
+    }
+
+    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String> {
+        let name = call.name().map_or("", Sym::as_str);
+        let wrong_use = || {
+            format!(
+                "`{name}` is not {}",
+                if is_function {
+                    "a function"
+                } else {
+                    "an action"
+                }
+            )
+        };
+        self.0
+            .get(&(name.to_owned(), is_function))
+            .ok_or_else(wrong_use)?(agent.as_str(), call)
+    }
+}
+
+/// A multiagent system, ready to run.
+///
+/// ```no_run
+/// use ragent::{System, Value};
+///
+/// let finished = System::open("mas.toml")?
+///     .function("my.double", |args| Ok(Value::from(args[0].as_number().ok_or("not a number")? * 2.0)))
+///     .run()?;
+/// println!("{:?}", finished.beliefs("seller"));
+/// # Ok::<(), ragent::Error>(())
+/// ```
+#[must_use]
+pub struct System {
+    project: Project,
+    warnings: Vec<Diagnostic>,
+    seed: u64,
+    virtual_time: bool,
+    environment: Option<Box<dyn Backend>>,
+    callbacks: Callbacks,
+    printer: Printer,
+}
+
+impl System {
+    /// Reads a `mas.toml`, a Jason `.mas2j` or one `.asl` file. The agents' sources load in [`System::run`].
+    pub fn open(path: impl AsRef<Path>) -> Result<System, Error> {
+        let mut warnings = Vec::new();
+        let project = Project::open(&disk(), path.as_ref(), &mut warnings);
+        refuse_errors(&warnings)?;
+        let printer = Box::new(|agent: &str, line: &str| {
+            drop(writeln!(std::io::stdout(), "[{agent}] {line}"))
+        });
+        Ok(System {
+            project,
+            warnings,
+            seed: 0,
+            virtual_time: false,
+            environment: None,
+            callbacks: Callbacks::default(),
+            printer,
+        })
+    }
+
+    /// Fixes every random draw. The default is 0.
+    pub fn seed(self, seed: u64) -> System {
+        System { seed, ..self }
+    }
+
+    /// Jumps over waits instead of sleeping through them, so that the run repeats exactly.
+    pub fn virtual_time(self) -> System {
+        System {
+            virtual_time: true,
+            ..self
+        }
+    }
+
+    /// Gives the agents an environment, in place of any that the project file names.
+    pub fn environment(mut self, environment: impl Environment + 'static) -> System {
+        self.project.java_environment.clear();
+        System {
+            environment: Some(environment::backend(environment)),
+            ..self
+        }
+    }
+
+    /// Adds an internal action, whose name must have a dot in it.
+    ///
+    /// It gets the calling agent and the arguments, and gives all the arguments once for each solution:
+    /// none to fail. An error fails the step with that message.
+    pub fn action(
+        mut self,
+        name: &str,
+        action: impl Fn(&str, &[Value]) -> Result<Vec<Vec<Value>>, String> + Send + Sync + 'static,
+    ) -> System {
+        let answer = move |agent: &str, call: &Term| {
+            let instance = |args: Vec<Value>| match args.len() == call.args().len() {
+                true => {
+                    Ok(call.edited(|call| call.args = args.into_iter().map(|arg| arg.0).collect()))
+                }
+                false => Err(format!(
+                    "a solution of `{}` has {} arguments",
+                    call.brief(),
+                    args.len()
+                )),
+            };
+            action(agent, &Value(call.clone()).args())?
+                .into_iter()
+                .map(instance)
+                .collect()
+        };
+        self.callbacks
+            .0
+            .insert((name.to_owned(), false), Box::new(answer));
+        self
+    }
+
+    /// Adds a function, whose name must have a dot in it. It may stand wherever a term may.
+    pub fn function(
+        mut self,
+        name: &str,
+        function: impl Fn(&[Value]) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> System {
+        let answer = move |_: &str, call: &Term| {
+            function(&Value(call.clone()).args()).map(|value| vec![value.0])
+        };
+        self.callbacks
+            .0
+            .insert((name.to_owned(), true), Box::new(answer));
+        self
+    }
+
+    /// Receives the agent's name and the text of each `.print`, in place of standard output.
+    pub fn on_print(self, printer: impl FnMut(&str, &str) + 'static) -> System {
+        System {
+            printer: Box::new(printer),
+            ..self
+        }
+    }
+
+    /// Loads the agents, and runs them until `.stopMAS` or until nothing more can happen.
+    pub fn run(mut self) -> Result<Finished, Error> {
+        if !self.callbacks.0.is_empty() {
+            self.project.suppliers.insert(0, Arc::new(self.callbacks));
+        }
+        let clock = if self.virtual_time {
+            Clock::Virtual(0)
+        } else {
+            Clock::real()
+        };
+        let world = self.project.world(self.seed, clock, &mut self.warnings);
+        refuse_errors(&self.warnings)?;
+        let backend = match self.environment {
+            Some(own) => Some(own),
+            None => self
+                .project
+                .start_environment()
+                .map_err(|error| Error(error.to_string()))?,
+        };
+        let mut log = Log {
+            printer: self.printer,
+            reports: self.warnings.iter().map(ToString::to_string).collect(),
+        };
+        let mut runner = Runner::new(
+            world,
+            std::thread::available_parallelism().map_or(1, usize::from),
+        );
+        if let Some(backend) = backend {
+            runner.start_environment(backend);
+        }
+        let status = runner.run(&mut log);
+        Ok(Finished {
+            status,
+            reports: log.reports,
+            world: runner.into_world(),
+        })
+    }
+}
+
+struct Log {
+    printer: Printer,
+    reports: Vec<String>,
+}
+
+impl Console for Log {
+    fn print(&mut self, agent: &Sym, line: &str) {
+        (self.printer)(agent.as_str(), line);
+    }
+
+    fn report(&mut self, diagnostic: &Diagnostic) {
+        if self.reports.len() < 1000 {
+            self.reports.push(diagnostic.to_string());
+        }
+    }
+
+    fn flush(&mut self) -> bool {
+        true
+    }
+}
+
+/// A system at the end of its run.
+pub struct Finished {
+    status: u8,
+    reports: Vec<String>,
+    world: World,
+}
+
+impl Finished {
+    /// The status given to `.stopMAS`, or 0.
+    pub fn status(&self) -> u8 {
+        self.status
+    }
+
+    /// The first thousand warnings, goals that failed unhandled, and intentions left waiting.
+    pub fn reports(&self) -> &[String] {
+        &self.reports
+    }
+
+    /// The facts that an agent holds, with their annotations. `None` if there is no such agent.
+    pub fn beliefs(&self, agent: &str) -> Option<Vec<Value>> {
+        let agent = self.world.agent(&Sym::new(agent))?;
+        Some(
+            agent
+                .state
+                .beliefs
+                .clauses()
+                .filter(|clause| clause.rule.is_none())
+                .map(|fact| Value(fact.annotated()))
+                .collect(),
+        )
+    }
+}
