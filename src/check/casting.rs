@@ -57,7 +57,7 @@ pub(super) fn check(adapter: &Adapter, findings: &mut Vec<Finding>) {
 
 /// For each message, the roles that its sender must have seen bound under some of the keys in `scope`.
 ///
-/// Each `in` parameter reached the sender in some message, and with it all that that message's sender knew.
+/// Each `in` parameter reached the sender in some message, which also carried the roles that its own sender knew.
 fn surely_bound(protocol: &Protocol, keys: &[Keys], scope: &Keys) -> Vec<BTreeSet<RoleId>> {
     let everyone: BTreeSet<RoleId> = (0..protocol.roles.len()).collect();
     let mut known = vec![everyone.clone(); protocol.schemas.len()];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::agent::Roles;
 use crate::syntax::asl::{Clause, Item};
-use crate::term::{Kind, Prefix, Span, Sym, Term, deep};
+use crate::term::{self, Kind, Prefix, Rule, Span, Step, Sym, Term, Trigger, deep};
 
 /// A program with the agents that run it.
 #[derive(Default)]
@@ -14,17 +14,17 @@ pub(super) struct Unit {
     pub items: Vec<Item>,
     pub roles: Option<Arc<Roles>>,
     /// Its name in the project file.
-    pub place: Option<Span>,
+    pub span: Option<Span>,
     /// Another program plays its roles, so nothing is known of what it does.
     pub is_remote: bool,
     /// It is checked without a project, which may give it roles.
     pub is_alone: bool,
 }
 
-/// A plan or a sub-plan.
+/// A plan or a sub-plan, with the clause in which it is written.
 #[derive(Clone, Copy)]
 pub(super) struct Plan<'u> {
-    pub term: &'u Term,
+    view: term::Plan<'u>,
     pub clause: &'u Clause,
     pub prefix: Prefix,
     /// The trigger without its prefix.
@@ -33,63 +33,70 @@ pub(super) struct Plan<'u> {
 
 impl<'u> Plan<'u> {
     pub fn of(term: &'u Term, clause: &'u Clause) -> Option<Plan<'u>> {
-        let trigger = term
-            .args()
-            .get(1)
-            .filter(|_| term.kind() == Some(Kind::Plan))?;
-        let Kind::Prefixed(prefix) = trigger.kind()? else {
-            return None;
-        };
+        let view = term.as_plan()?;
+        let Trigger { prefix, literal } = view.trigger().as_trigger()?;
         Some(Plan {
-            term,
+            view,
             clause,
             prefix,
-            head: &trigger.args()[0],
+            head: literal,
         })
     }
 
+    pub fn label(self) -> &'u Term {
+        self.view.label()
+    }
+
     pub fn context(self) -> &'u Term {
-        &self.term.args()[2]
+        self.view.context()
     }
 
     pub fn body(self) -> &'u Term {
-        &self.term.args()[3]
+        self.view.body()
     }
 
-    pub fn goal_condition(self) -> &'u Term {
-        &self.term.args()[4]
+    pub fn goal_condition(self) -> Option<&'u Term> {
+        self.view.goal_condition()
     }
 
     pub fn subplans(self) -> impl Iterator<Item = Plan<'u>> {
-        self.term.args()[5]
-            .items()
-            .filter_map(move |term| Plan::of(term, self.clause))
+        self.view
+            .subplans()
+            .filter_map(move |subplan| Plan::of(subplan.term(), self.clause))
     }
 
-    /// Of the trigger.
+    /// The span of the trigger.
     pub fn span(self) -> &'u Span {
-        self.term.args()[1].span().unwrap_or(&self.clause.span)
+        self.view.trigger().span().unwrap_or(&self.clause.span)
     }
 
-    /// Every step, those in blocks included, with its place.
+    /// Every step, those in blocks included, with its span.
     pub fn steps(self) -> Vec<(&'u Term, &'u Span)> {
         let (mut steps, mut pending) = (Vec::new(), vec![(self.body(), &self.clause.span)]);
         while let Some((term, around)) = pending.pop() {
             let span = term.span().unwrap_or(around);
-            let inner = match term.kind() {
-                Some(Kind::Sequence) => term.args(),
-                _ => {
+            let inner = match term.as_step() {
+                Step::Sequence { first, rest } => vec![first, rest],
+                step => {
                     steps.push((term, span));
-                    if term.is_control() {
-                        &term.args()[1..]
-                    } else {
-                        &[]
-                    }
+                    blocks(step)
                 }
             };
-            pending.extend(inner.iter().rev().map(|part| (part, span)));
+            pending.extend(inner.into_iter().rev().map(|part| (part, span)));
         }
         steps
+    }
+}
+
+/// The bodies inside an `if`, a loop or a fork.
+fn blocks(step: Step<'_>) -> Vec<&Term> {
+    match step {
+        Step::If {
+            then, otherwise, ..
+        } => [then].into_iter().chain(otherwise).collect(),
+        Step::While { body, .. } | Step::For { body, .. } => vec![body],
+        Step::Fork { branches, .. } => branches.iter().collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -130,25 +137,29 @@ impl Unit {
             .collect()
     }
 
-    /// Every literal and relation that is asked, and every internal action that is called, with its place.
+    /// Every literal and relation that is asked, and every internal action that is called, with its span.
     pub fn calls(&self) -> Vec<(&Term, &Span)> {
         let mut calls = Vec::new();
         for item in &self.items {
-            if let Item::Rule(rule) = item {
-                conditions(&rule.term.args()[1], &rule.span, &mut calls);
+            if let Item::Rule(rule) = item
+                && let Some(Rule { body, .. }) = rule.term.as_rule()
+            {
+                conditions(body, &rule.span, &mut calls);
             }
         }
         for plan in self.plans() {
             conditions(plan.context(), plan.span(), &mut calls);
-            conditions(plan.goal_condition(), plan.span(), &mut calls);
+            if let Some(condition) = plan.goal_condition() {
+                conditions(condition, plan.span(), &mut calls);
+            }
             for (step, span) in plan.steps() {
-                match step.kind() {
-                    Some(Kind::Prefixed(Prefix::Test)) => {
-                        conditions(&step.args()[0], span, &mut calls)
-                    }
-                    Some(Kind::Prefixed(_)) => {}
-                    Some(Kind::Literal) if !step.is_internal_action() => {}
-                    _ if step.is_control() => conditions(&step.args()[0], span, &mut calls),
+                match step.as_step() {
+                    Step::Prefixed(Prefix::Test, condition)
+                    | Step::If { condition, .. }
+                    | Step::While { condition, .. }
+                    | Step::For { condition, .. } => conditions(condition, span, &mut calls),
+                    Step::Nothing | Step::Prefixed(..) | Step::Fork { .. } => {}
+                    Step::Action if step.is_literal() => {}
                     _ => conditions(step, span, &mut calls),
                 }
             }
@@ -160,18 +171,15 @@ impl Unit {
     pub fn asserted(&self) -> Vec<&Term> {
         let initial = self.items.iter().filter_map(|item| match item {
             Item::Belief(belief) => Some(&belief.term),
-            Item::Rule(rule) => rule.term.args().first(),
+            Item::Rule(rule) => Some(rule.term.as_rule()?.head),
             _ => None,
         });
-        let adds = |step: &&Term| matches!(step.kind(), Some(Kind::Prefixed(prefix)) if prefix.text().contains('+'));
         let steps = self
             .plans()
             .into_iter()
             .flat_map(Plan::steps)
             .map(|(step, _)| step);
-        initial
-            .chain(steps.filter(adds).map(|step| &step.args()[0]))
-            .collect()
+        initial.chain(steps.filter_map(added_belief)).collect()
     }
 
     /// Visits every term in every clause, whether it runs or is data.
@@ -186,11 +194,17 @@ impl Unit {
 }
 
 pub(super) fn started_goal(step: &Term) -> Option<&Term> {
-    matches!(
-        step.kind(),
-        Some(Kind::Prefixed(Prefix::Achieve | Prefix::Spawn))
-    )
-    .then(|| &step.args()[0])
+    match step.as_step() {
+        Step::Prefixed(Prefix::Achieve | Prefix::Spawn, goal) => Some(goal),
+        _ => None,
+    }
+}
+
+fn added_belief(step: &Term) -> Option<&Term> {
+    match step.as_step() {
+        Step::Prefixed(prefix, belief) if prefix.text().contains('+') => Some(belief),
+        _ => None,
+    }
 }
 
 pub(super) fn name_of(term: &Term) -> &str {

@@ -95,11 +95,11 @@ pub(super) fn unsent_messages(protocol: &Protocol, units: &[Unit], findings: &mu
         .hint(format!(
             "add a plan such as `+enabled({name}[..]) <- !enact({name}[..]).`"
         ));
-        for place in players(id)
-            .filter_map(|(unit, ..)| unit.place.as_ref())
+        for span in players(id)
+            .filter_map(|(unit, ..)| unit.span.as_ref())
             .take(3)
         {
-            warning = warning.at(place, format!("this agent plays {role}"));
+            warning = warning.at(span, format!("this agent plays {role}"));
         }
         findings.push(Lint::NeverSent.found(warning));
     }

@@ -6,7 +6,7 @@ use super::code::{Plan, Unit, is_unknown, may_match, may_share_functor, name_of,
 use super::messages::VERBS;
 use super::{Finding, Lint};
 use crate::syntax::{Diagnostic, nearest};
-use crate::term::{Kind, Prefix, Span, Term, names};
+use crate::term::{Prefix, Span, Term, names};
 
 /// What one program can do about a goal.
 struct Repertoire<'u> {
@@ -31,12 +31,12 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
     // A file that several programs include may start goals that only some of them ever reach.
     let (mut served, mut missing) = (HashSet::new(), Vec::new());
     for (unit, repertoire) in units.iter().zip(&repertoires) {
-        let is_native =
+        let is_protocol_verb =
             |goal: &Term| (unit.roles.is_some() || unit.is_alone) && VERBS.contains(&name_of(goal));
         let own = unit
             .goals()
             .into_iter()
-            .filter(|(goal, _)| !is_native(goal))
+            .filter(|(goal, _)| !is_protocol_verb(goal))
             .map(|(goal, span)| (goal, span, repertoire, None));
         let delegated = unit.calls().into_iter().filter_map(|(call, span)| {
             let (receiver, goal) = delegation(call)?;
@@ -57,7 +57,7 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
     }
     let unserved = missing
         .into_iter()
-        .filter(|(place, _)| !served.contains(place));
+        .filter(|(span, _)| !served.contains(span));
     findings.extend(unserved.map(|(_, warning)| Lint::NoPlan.found(warning)));
 }
 
@@ -98,7 +98,7 @@ impl<'u> Repertoire<'u> {
             .by_name
             .get(name_of(goal))
             .map_or(&[][..], Vec::as_slice);
-        // A failure plan for it shows that the author reckons with the failure.
+        // A failure plan for it shows that the author expects the failure.
         let is_served = namesakes.iter().any(|plan| may_match(plan.head, goal));
         if self.is_open
             || is_served
@@ -193,13 +193,11 @@ fn travelling_plans(units: &[Unit]) -> HashSet<&str> {
                     .next()
             })),
             Term::Compound(code) if code.braced => {
-                let trigger = if code.kind == Kind::Plan {
-                    &code.args()[1]
-                } else {
-                    term
-                };
-                if trigger.kind() == Some(Kind::Prefixed(Prefix::Goal)) {
-                    names.insert(name_of(&trigger.args()[0]));
+                let trigger = term.as_plan().map_or(term, |plan| plan.trigger());
+                if let Some(trigger) = trigger.as_trigger()
+                    && trigger.prefix == Prefix::Goal
+                {
+                    names.insert(name_of(trigger.literal));
                 }
             }
             _ => {}

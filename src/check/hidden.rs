@@ -71,7 +71,7 @@ fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<
     }
 }
 
-/// A goal pattern adds plans whose place is its directive.
+/// A goal pattern adds plans whose span is its directive.
 fn is_written_by_hand(plan: Plan) -> bool {
     plan.span().text().starts_with(['+', '-', '^'])
 }

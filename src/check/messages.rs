@@ -1,4 +1,4 @@
-//! Every place where a program writes a message, held against the roles that it plays.
+//! Checks every message that a program writes against the roles that it plays.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,7 +7,7 @@ use super::{Finding, Lint};
 use crate::agent::Roles;
 use crate::protocol::{Name, Schema};
 use crate::syntax::{Diagnostic, nearest};
-use crate::term::{Kind, Prefix, Span, Term, names};
+use crate::term::{Prefix, Span, Term, names};
 
 pub(super) const VERBS: [&str; 4] = ["attempt", "enact", "complete", "resend"];
 
@@ -89,9 +89,7 @@ fn sites(unit: &Unit) -> Vec<Site<'_>> {
         .collect();
     uses.extend(unit.calls().into_iter().map(|(call, span)| {
         let asked = match (name_of(call), call.args()) {
-            (".wait", [awaited, ..]) if matches!(awaited.kind(), Some(Kind::Prefixed(_))) => {
-                &awaited.args()[0]
-            }
+            (".wait", [awaited, ..]) if let Some(trigger) = awaited.as_trigger() => trigger.literal,
             (".wait", [awaited, ..]) => awaited,
             _ => call,
         };

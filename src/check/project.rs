@@ -66,18 +66,19 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         hidden::check(unit, &mut findings);
         arity::check(unit, &mut findings);
     }
-    let place = |finding: &Finding| {
+    let position = |finding: &Finding| {
         finding
             .diagnostic
             .span()
             .map(|span| (span.source.name.clone(), span.range().start))
     };
-    findings[from_loader..].sort_by_cached_key(place);
+    findings[from_loader..].sort_by_cached_key(position);
     // The user cannot mend the library, but can mend a project that its protocols do not fit.
     let is_library_code =
         |(file, _): (String, _)| file.starts_with("std/") && file.ends_with(".asl");
-    findings
-        .retain(|finding| finding.lint.is_none() || !place(finding).is_some_and(is_library_code));
+    findings.retain(|finding| {
+        finding.lint.is_none() || !position(finding).is_some_and(is_library_code)
+    });
     Checked {
         findings,
         files: reader.files,
@@ -105,7 +106,7 @@ impl Reader<'_> {
             .agent_names()
             .take(self.sources.limits.agents as usize)
             .collect();
-        unit.place = Some(group.name.span.clone());
+        unit.span = Some(group.name.span.clone());
         unit.is_remote = files.is_empty();
         unit.is_alone = group.name.span.range().is_empty();
         let mut items = Vec::new();

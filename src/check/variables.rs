@@ -8,7 +8,7 @@ use super::{Finding, Lint};
 use crate::agent::actions;
 use crate::syntax::asl::{Clause, Item};
 use crate::syntax::{Diagnostic, nearest};
-use crate::term::{Function, Kind, Prefix, Relation, Span, Term, deep, names};
+use crate::term::{Function, Kind, Prefix, Relation, Rule, Span, Step, Term, deep, names};
 
 /// The variables that may have a value.
 type Bound = BTreeSet<u32>;
@@ -51,9 +51,9 @@ impl<'c> Flow<'c> {
             unbound: BTreeMap::new(),
             delayed: BTreeMap::new(),
         };
-        match (Plan::of(&clause.term, clause), clause.term.args()) {
+        match (Plan::of(&clause.term, clause), clause.term.as_rule()) {
             (Some(plan), _) => flow.plan(plan),
-            (None, [head, body]) if clause.term.kind() == Some(Kind::Rule) => {
+            (None, Some(Rule { head, body })) => {
                 flow.bind_all(head);
                 flow.query(body, &clause.span);
             }
@@ -68,22 +68,24 @@ impl<'c> Flow<'c> {
     }
 
     fn plan(&mut self, plan: Plan<'c>) {
-        self.bind_all(&plan.term.args()[0]);
+        self.bind_all(plan.label());
         if plan.prefix == Prefix::Add {
             self.bind_message(plan.head, plan.span());
         } else {
             self.bind_all(plan.head);
         }
         self.query(plan.context(), plan.span());
-        self.bind_all(plan.goal_condition());
+        if let Some(condition) = plan.goal_condition() {
+            self.bind_all(condition);
+        }
         self.step(plan.body(), plan.span());
         for subplan in plan.subplans() {
-            self.apart(|flow| deep(|| flow.plan(subplan)));
+            self.scoped(|flow| deep(|| flow.plan(subplan)));
         }
     }
 
-    /// Runs a part whose bindings do not last, and gives them.
-    fn apart(&mut self, part: impl FnOnce(&mut Self)) -> Bound {
+    /// Follows a part, then undoes its bindings. Gives what was bound at its end.
+    fn scoped(&mut self, part: impl FnOnce(&mut Self)) -> Bound {
         let before = self.bound.clone();
         part(self);
         std::mem::replace(&mut self.bound, before)
@@ -183,11 +185,11 @@ impl<'c> Flow<'c> {
         deep(|| match (formula.kind(), formula.args()) {
             (Some(Kind::And), parts) => parts.iter().for_each(|part| self.query(part, span)),
             (Some(Kind::Or), [first, second]) => {
-                let by_first = self.apart(|flow| flow.query(first, span));
+                let by_first = self.scoped(|flow| flow.query(first, span));
                 self.query(second, span);
                 self.bound.extend(by_first);
             }
-            (Some(Kind::Not), [inner]) => drop(self.apart(|flow| flow.query(inner, span))),
+            (Some(Kind::Not), [inner]) => drop(self.scoped(|flow| flow.query(inner, span))),
             (Some(Kind::Relation(Relation::Unify | Relation::Univ)), _) => self.bind(formula, span),
             (Some(Kind::Relation(_)), _) => self.need(formula, span, "this compares it"),
             _ if formula.is_internal_action() => self.action(formula, span),
@@ -198,20 +200,16 @@ impl<'c> Flow<'c> {
     fn action(&mut self, call: &'c Term, span: &'c Span) {
         let args = call.args();
         if let Some(query) = inner_query(call) {
-            self.apart(|flow| {
+            self.scoped(|flow| {
                 flow.query(query, span);
-                if args.len() == 3 {
-                    flow.need(&args[0], span, "the query does not bind it");
+                if let [template, _, _] = args {
+                    flow.need(template, span, "the query does not bind it");
                 }
             });
-            return self.bind(
-                &args[if name_of(call) == ".eval" {
-                    0
-                } else {
-                    args.len() - 1
-                }],
-                span,
-            );
+            if let (".eval", [result, _]) | (_, [.., result]) = (name_of(call), args) {
+                self.bind(result, span);
+            }
+            return;
         }
         let inputs = match (name_of(call), args) {
             (".print" | ".println" | ".printf" | ".log", _) => args,
@@ -228,7 +226,7 @@ impl<'c> Flow<'c> {
             (".wait", [time, ..]) if time.is_var() => &args[..1],
             _ => &[],
         };
-        // A list of fresh variables, or a rule, is a fine thing to pass.
+        // A list of fresh variables, or a rule, may be passed with its variables unbound.
         let is_told = matches!(name_of(call), ".send" | ".broadcast");
         let is_printed = inputs.len() == args.len();
         for input in inputs
@@ -246,37 +244,51 @@ impl<'c> Flow<'c> {
 
     fn step(&mut self, step: &'c Term, around: &'c Span) {
         let span = step.span().unwrap_or(around);
-        deep(|| match (step.kind(), step.args()) {
-            (Some(Kind::Sequence), parts) => parts.iter().for_each(|part| self.step(part, span)),
-            (_, [head, blocks @ ..]) if step.is_control() => self.control(step, head, blocks, span),
-            (Some(Kind::Prefixed(Prefix::Test)), [formula]) => self.query(formula, span),
-            (Some(Kind::Prefixed(Prefix::Spawn)), [goal]) => {
-                drop(self.apart(|flow| flow.goal(goal, span)))
+        deep(|| match step.as_step() {
+            Step::Sequence { first, rest } => {
+                self.step(first, span);
+                self.step(rest, span);
             }
-            (Some(Kind::Prefixed(Prefix::Achieve)), [goal]) => self.goal(goal, span),
-            (Some(Kind::Prefixed(Prefix::Delete | Prefix::DeleteApart)), [literal]) => {
+            Step::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let by_then = self.guarded(condition, then, span);
+                if let Some(block) = otherwise {
+                    self.step(block, span);
+                }
+                self.bound.extend(by_then);
+            }
+            Step::While { condition, body } | Step::For { condition, body } => {
+                drop(self.guarded(condition, body, span))
+            }
+            Step::Fork { branches, .. } => {
+                let by_branches: Bound = branches
+                    .iter()
+                    .flat_map(|branch| self.scoped(|flow| flow.step(branch, span)))
+                    .collect();
+                self.bound = by_branches;
+            }
+            Step::Prefixed(Prefix::Test, formula) => self.query(formula, span),
+            Step::Prefixed(Prefix::Spawn, goal) => drop(self.scoped(|flow| flow.goal(goal, span))),
+            Step::Prefixed(Prefix::Achieve, goal) => self.goal(goal, span),
+            Step::Prefixed(Prefix::Delete | Prefix::DeleteApart, literal) => {
                 self.bind(literal, span)
             }
-            (Some(Kind::Prefixed(_)), [belief]) => {
+            Step::Prefixed(_, belief) => {
                 self.need(belief, span, "the belief would hold a variable")
             }
             _ => self.query(step, span),
         });
     }
 
-    fn control(&mut self, step: &Term, head: &'c Term, blocks: &'c [Term], span: &'c Span) {
-        let mut lasting = Bound::new();
-        for (at, block) in blocks.iter().enumerate() {
-            lasting.extend(self.apart(|flow| {
-                if at == 0 {
-                    flow.query(head, span);
-                }
-                flow.step(block, span);
-            }));
-        }
-        if step.name() == Some(&names::IF) || step.name() == Some(&names::FORK) {
-            self.bound = lasting;
-        }
+    /// What is bound after a condition and the block that it guards.
+    fn guarded(&mut self, condition: &'c Term, block: &'c Term, span: &'c Span) -> Bound {
+        self.scoped(|flow| {
+            flow.query(condition, span);
+            flow.step(block, span);
+        })
     }
 
     fn name(&self, index: u32) -> Option<&'c str> {
@@ -341,8 +353,8 @@ fn needed(term: &Term) -> Vec<u32> {
         if let Term::Var(var) = part {
             indexes.push(var.index());
         }
-        let is_list_length =
-            part.kind() == Some(Kind::Function(Function::Length)) && part.args()[0].is_list();
+        let is_list_length = part.kind() == Some(Kind::Function(Function::Length))
+            && matches!(part.args(), [whole] if whole.is_list());
         !is_list_length
             && !part
                 .kind()

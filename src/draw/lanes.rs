@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
-use super::layout::{Stop, Way};
+use super::stops::{Stop, Way};
 use super::svg::width;
 
 pub(super) const HEADING: f64 = 28.0;
@@ -70,7 +70,7 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
         lanes.push((left, right - left));
         left = right;
     }
-    place_labels(graph, stops, ways);
+    position_labels(graph, stops, ways);
     stops
         .iter_mut()
         .for_each(|stop| stop.at.1 += HEADING + PADDING);
@@ -78,7 +78,7 @@ pub(super) fn arrange(graph: &Graph, stops: &mut [Stop], ways: &mut [Way]) -> Ve
 }
 
 /// Halfway along the first stretch of each edge, or as near to that as its neighbours allow.
-fn place_labels(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
+fn position_labels(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
     let mut labels = Vec::new();
     for (edge, way) in graph.edges.iter().zip(ways) {
         if let Some(label) = way.label {

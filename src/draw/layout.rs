@@ -1,4 +1,4 @@
-//! Places the boxes and arrows of a graph. `dagre` finds the rows and their order.
+//! Lays out the boxes and arrows of a graph. `dagre` finds the rows and their order.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
 
 use super::graph::{Course, Graph, Node, Shape, extent};
 use super::lanes;
+use super::stops::{Stop, Way};
 use super::svg::Point;
 
 const BOTTOM_MARGIN: f64 = 14.0;
@@ -25,7 +26,7 @@ pub(super) enum Direction {
 }
 
 impl Direction {
-    /// All is placed as if it ran down. This turns a point or a size into that view, and back.
+    /// The layout is computed from top to bottom. For a graph that runs right, this swaps the axes, in either direction.
     pub fn turn(self, (x, y): Point) -> Point {
         if self == Direction::Down {
             (x, y)
@@ -49,25 +50,6 @@ pub(super) struct Layout {
 pub(super) struct Route {
     pub points: Vec<Point>,
     pub label: Point,
-}
-
-/// A node, or a place where an edge passes through a row.
-pub(super) struct Stop {
-    pub at: Point,
-    pub size: Point,
-}
-
-/// The stops of an edge between its ends, and which of them has its label.
-#[derive(Default)]
-pub(super) struct Way {
-    pub stops: Vec<usize>,
-    pub label: Option<usize>,
-}
-
-impl Stop {
-    pub fn row(&self) -> i64 {
-        self.at.1.round() as i64
-    }
 }
 
 pub(super) fn arrange(graph: &Graph) -> Layout {
@@ -252,7 +234,7 @@ fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
     let node_stop = |(id, node): (usize, &Node)| {
         let (x, y) = layers
             .node(&node.beside.unwrap_or(id).to_string())
-            .and_then(|placed| placed.x.zip(placed.y))
+            .and_then(|positioned| positioned.x.zip(positioned.y))
             .unwrap_or_default();
         Stop {
             at: (if node.beside.is_some() { x + 1.0 } else { x }, y),
@@ -262,20 +244,20 @@ fn layered(graph: &Graph, direction: Direction) -> (Vec<Stop>, Vec<Way>) {
     let mut stops: Vec<Stop> = graph.nodes.iter().enumerate().map(node_stop).collect();
     let mut ways: Vec<Way> = graph.edges.iter().map(|_| Way::default()).collect();
     for (id, edge) in ranked() {
-        let Some(placed) = layers.edge(
+        let Some(positioned) = layers.edge(
             &edge.from.to_string(),
             &edge.to.to_string(),
             Some(&id.to_string()),
         ) else {
             continue;
         };
-        let inner = placed
+        let inner = positioned
             .points
-            .get(1..placed.points.len().saturating_sub(1))
+            .get(1..positioned.points.len().saturating_sub(1))
             .unwrap_or_default();
         for point in inner {
             let is_label =
-                !edge.label.is_empty() && placed.y.is_some_and(|y| (y - point.y).abs() < 0.5);
+                !edge.label.is_empty() && positioned.y.is_some_and(|y| (y - point.y).abs() < 0.5);
             ways[id].label = ways[id].label.or(is_label.then_some(stops.len()));
             ways[id].stops.push(stops.len());
             let size = if is_label {

@@ -5,6 +5,7 @@
 pub(crate) mod automaton;
 pub(crate) mod contacts;
 pub(crate) mod graph;
+mod graph_svg;
 mod lanes;
 mod layout;
 mod mermaid;
@@ -13,6 +14,7 @@ pub(crate) mod protocol;
 pub(crate) mod run;
 mod sequence;
 mod sequence_svg;
+mod stops;
 pub(crate) mod svg;
 
 use self::graph::Graph;
@@ -34,7 +36,7 @@ impl Picture {
             Picture::Graphs(graphs) => svg::document(
                 &graphs
                     .iter()
-                    .map(|graph| graph.draw(limit))
+                    .map(|graph| graph_svg::draw(graph, limit))
                     .collect::<Result<Vec<_>, _>>()?,
             ),
         })

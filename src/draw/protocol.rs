@@ -43,7 +43,7 @@ pub(crate) fn flow(protocol: &Protocol) -> Graph {
             with(|schema, id| schema.nils.contains(&id)).map(|banned| (source, banned, name)),
         );
     }
-    // That a rival binds a parameter says nothing of what came before, unless all the rivals agree.
+    // Where several messages can bind a parameter, only what precedes all of them is sure to have happened.
     let earlier = ancestors(graph.nodes.len(), flows.keys().copied(), &choices);
     for (&(from, to), names) in &flows {
         let is_implied = flows.keys().any(|&(other, user)| {

@@ -216,7 +216,7 @@ impl Run {
             .iter()
             .map(|&lifeline| whole.lifelines[lifeline].clone())
             .collect();
-        let place = |lifeline: usize| shown.binary_search(&lifeline).ok();
+        let column = |lifeline: usize| shown.binary_search(&lifeline).ok();
         // A failure belongs to no enactment, and one after the cut would seem to come too early.
         let mut notes =
             if part.caption.len() > usize::from(ids.is_empty()) || selection.enactment.is_some() {
@@ -230,14 +230,14 @@ impl Run {
             kind,
         } in &whole.marks
         {
-            match (kind, place(*lifeline)) {
+            match (kind, column(*lifeline)) {
                 (MarkKind::Send(id), Some(from)) if ids.binary_search(id).is_ok() => {
                     let message = &whole.messages[*id];
                     part.send(
                         *step,
                         Message {
                             from,
-                            to: place(message.to).unwrap_or(from),
+                            to: column(message.to).unwrap_or(from),
                             ..message.clone()
                         },
                     );

@@ -1,13 +1,13 @@
 //! An Agent UML sequence diagram.
 //!
-//! An arrow runs level under its label. If it arrives later, it then dives, across any arrow that overtakes it.
+//! An arrow runs level under its label. If it arrives later, it then slopes down, across any arrow that overtakes it.
 
 use super::sequence::{Arrival, MarkKind, Message, Sequence};
 use super::svg::{ALARM, Anchor, Dash, FAINT, INK, Panel, Pen, Point, tone, width};
 
 const HEADING: f64 = 30.0;
 const ROW: f64 = 26.0;
-/// The width in which a late arrow dives.
+/// The width of the sloping part of a late arrow.
 const DIVE: f64 = 60.0;
 const LOOP: f64 = 28.0;
 const PADDING: f64 = 10.0;

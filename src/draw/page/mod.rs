@@ -114,11 +114,11 @@ impl Page {
                 mind.cut(intention, depth, step);
                 let plan = plan
                     .as_deref()
-                    .and_then(|place| place.rsplit(['/', '\\']).next());
+                    .and_then(|location| location.rsplit(['/', '\\']).next());
                 let at = open(
                     &mut mind.plans,
                     &plan
-                        .map(|place| format!("{trigger}  @ {place}"))
+                        .map(|location| format!("{trigger}  @ {location}"))
                         .unwrap_or(trigger),
                 );
                 mind.intentions.push(intention);

@@ -48,10 +48,6 @@ const NOT_YET_IN_ORDER: &[&str] = &[
     //
     "store/",
     "net/",
-    //
-    "check/",
-    "draw/",
-    "scaffold/",
 ];
 
 fn is_excused(breach: &str) -> bool {
