@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::Diagnostic;
 use crate::term::Source;
 
-/// Reads UTF-8, UTF-16 and Latin-1, with any kind of line end.
+/// Reads UTF-8, UTF-16 and the older encodings that `chardetng` knows, with any kind of line end.
 pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
-    let (text, encoding, damaged) = guess_encoding(bytes).decode(bytes);
+    let (text, encoding, damaged) = encoding_of(bytes).decode(bytes);
     let text = if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n")
     } else {
@@ -36,19 +37,27 @@ pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic
     }
 }
 
-/// A byte-order mark overrides this guess.
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+/// A byte-order mark overrides this.
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     match bytes {
+        // The detector never answers UTF-16, and files without the mark must go on loading.
         [first, 0, _, 0, ..] if *first != 0 => UTF_16LE,
         [0, second, 0, ..] if *second != 0 => UTF_16BE,
-        // Real UTF-8 beside stray bytes is damage, which Latin-1 would silently garble.
-        _ if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => WINDOWS_1252,
-        _ => UTF_8,
+        // Stray bytes beside real UTF-8 are reported, where the detector would garble the whole file.
+        _ if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => UTF_8,
+        _ => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(bytes, true);
+            // A western domain favours Windows-1252. Without one, a lone `fête` is read as `fęte`.
+            detector.guess(Some(b"uk"), Utf8Detection::Allow)
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{WINDOWS_1251, WINDOWS_1252};
+
     use super::decode;
 
     #[test]
@@ -73,6 +82,29 @@ mod tests {
         ] {
             assert_eq!(decode("a.asl", &bytes).unwrap().text, text);
         }
+    }
+
+    #[test]
+    fn every_lone_character_of_windows_1252_is_read_as_that() {
+        for byte in 0x80..=0xFF {
+            for (before, after) in [("", ""), ("ab", ""), ("", "cd"), ("ab", "cd")] {
+                let (start, end) = (format!("a(\"{before}"), format!("{after}\")."));
+                let bytes = [start.as_bytes(), &[byte], end.as_bytes()].concat();
+                let (text, ..) = WINDOWS_1252.decode(&bytes);
+                if !text.contains(char::is_control) {
+                    assert_eq!(decode("a.asl", &bytes).unwrap().text, text);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn text_in_another_alphabet_is_not_taken_for_latin_1() {
+        let text = "a(\"Привет, мир\").";
+        assert_eq!(
+            decode("a.asl", &WINDOWS_1251.encode(text).0).unwrap().text,
+            text
+        );
     }
 
     #[test]
