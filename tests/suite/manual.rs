@@ -4,7 +4,7 @@
 //! `$ ragent ..` line runs there, and must print the lines under it, where `...` stands for any lines,
 //! or for the rest of one. Lines after the prompt `ragent> ` are its input.
 //! `$ cd FOLDER` and `$ cargo run --example NAME` are understood too. `in=repository` runs a block in a copy
-//! of the repository's examples instead.
+//! of the repository's examples instead. A line that starts with `$ ` anywhere else fails the test.
 
 use std::path::{Path, PathBuf};
 
@@ -59,21 +59,33 @@ fn run_example(name: &str) -> String {
     String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
 }
 
-/// Gives the number of commands that it ran.
-fn run_page(page: &Path, with_python: bool) -> usize {
-    let (text, scratch) = (
-        std::fs::read_to_string(page).unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+#[derive(Default)]
+struct Count {
+    ran: usize,
+    /// Left to the other test, of the commands that need Python or of those that do not.
+    left: usize,
+}
+
+fn run_page(page: &Path, text: &str, with_python: bool) -> Count {
+    let scratch = tempfile::tempdir().unwrap();
     let examples = tempfile::tempdir().unwrap();
-    let (mut folder, mut commands) = (scratch.path().to_owned(), 0);
+    let (mut folder, mut count) = (scratch.path().to_owned(), Count::default());
     for block in text.split("\n```").skip(1).step_by(2) {
         let (marks, body) = block.split_once('\n').unwrap_or((block, ""));
         if let Some((_, name)) = marks.split_once("file=") {
             std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
             std::fs::write(folder.join(name), format!("{body}\n")).unwrap();
         }
-        if !marks.starts_with("console") || marks.contains("needs=python") != with_python {
+        if !marks.starts_with("console") {
+            continue;
+        }
+        assert!(
+            body.starts_with("$ "),
+            "{}: a `console` block must start with a command:\n{body}",
+            page.display()
+        );
+        if marks.contains("needs=python") != with_python {
+            count.left += commands_shown(body);
             continue;
         }
         let is_in_repository = marks.contains("in=repository");
@@ -83,6 +95,7 @@ fn run_page(page: &Path, with_python: bool) -> usize {
             }
         }
         for exchange in format!("\n{body}").split("\n$ ").skip(1) {
+            count.ran += 1;
             let lines: Vec<&str> = exchange.trim_end().lines().collect();
             let (typed, mut shown): (Vec<&str>, Vec<&str>) =
                 lines[1..].iter().partition(|line| line.starts_with(PROMPT));
@@ -119,39 +132,60 @@ fn run_page(page: &Path, with_python: bool) -> usize {
                 page.display(),
                 lines[0]
             );
-            commands += 1;
         }
     }
-    commands
+    count
 }
 
-/// Pages whose examples have tests of their own use no such marks.
-fn marked_pages() -> impl Iterator<Item = PathBuf> {
-    let is_marked = |text: String| text.contains(" file=") || text.contains(" in=repository");
-    pages()
-        .into_iter()
-        .filter(move |page| is_marked(std::fs::read_to_string(page).unwrap()))
+/// The number of lines that look like a command, however they are fenced or marked.
+fn commands_shown(text: &str) -> usize {
+    let is_command = |line: &&str| line.trim_start().starts_with("$ ");
+    text.lines().filter(is_command).count()
 }
 
 #[test]
 fn every_command_prints_what_the_manual_shows() {
-    assert!(
-        marked_pages()
-            .map(|page| run_page(&page, false))
-            .sum::<usize>()
-            >= 2
-    );
+    let mut total = 0;
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let count = run_page(&page, &text, false);
+        assert_eq!(
+            count.ran + count.left,
+            commands_shown(&text),
+            "{}: a command is in no `console` block, so it was not run",
+            page.display()
+        );
+        total += count.ran;
+    }
+    assert!(total >= 40, "only {total} commands ran");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn so_do_those_that_need_python() {
-    assert!(
-        marked_pages()
-            .map(|page| run_page(&page, true))
-            .sum::<usize>()
-            >= 1
+    let run = |page: &PathBuf| run_page(page, &std::fs::read_to_string(page).unwrap(), true).ran;
+    let total: usize = pages().iter().map(run).sum();
+    assert!(total >= 2, "only {total} commands ran");
+}
+
+#[test]
+fn a_command_that_is_skipped_is_missed() {
+    let count = |text: &str| {
+        (
+            run_page(Path::new("page"), text, false).ran,
+            commands_shown(text),
+        )
+    };
+    assert_eq!(
+        count("\n```console\n$ ragent --version\nragent ...\n```"),
+        (1, 1)
     );
+    for fence in ["```consol", "```sh", "  ```console", "~~~console"] {
+        assert_eq!(
+            count(&format!("\n{fence}\n$ ragent --version\n```")),
+            (0, 1)
+        );
+    }
 }
 
 #[test]
