@@ -12,6 +12,7 @@ mod language;
 mod library;
 mod limits;
 mod manual;
+mod messages;
 mod new;
 mod pictures;
 mod protocol_agents;
