@@ -54,7 +54,7 @@ impl Contents {
 }
 
 #[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
-pub(crate) struct Collections(im::OrdMap<u64, Contents>);
+pub(crate) struct Collections(pub(super) im::OrdMap<u64, Contents>);
 
 impl Collections {
     pub fn create(&mut self, contents: Contents) -> Term {

@@ -21,6 +21,10 @@ pub(crate) struct Epoch {
 pub(crate) trait Host {
     fn now(&self) -> Micros;
     fn epoch(&self) -> Epoch;
+    /// When the run began. With a state directory, that is when its first run did.
+    fn began(&self) -> Micros {
+        0
+    }
     /// Tells apart the runs of a node whose peers may outlive it, so that fresh keys never repeat.
     fn incarnation(&self) -> u64 {
         0

@@ -306,6 +306,24 @@ pub(crate) struct Intentions {
     places: Vec<Intention>,
     vacant: Vec<Id>,
     started: u64,
+    /// Kept from the first call of `take_changes` on.
+    #[serde(skip)]
+    changes: Option<Box<Changes>>,
+}
+
+#[derive(Clone, Default)]
+struct Changes {
+    changed: rustc_hash::FxHashSet<Id>,
+    ended: Vec<u64>,
+    /// Intentions with higher numbers have started since the last call.
+    started_before: u64,
+}
+
+impl Changes {
+    #[cold]
+    fn note(&mut self, id: Id) {
+        self.changed.insert(id);
+    }
 }
 
 impl Intentions {
@@ -346,6 +364,14 @@ impl Intentions {
 
     #[inline]
     pub fn remove(&mut self, id: Id) {
+        let number = self[id].number;
+        if let Some(changes) = self
+            .changes
+            .as_mut()
+            .filter(|changes| number <= changes.started_before)
+        {
+            changes.ended.push(number);
+        }
         let place = &mut self[id];
         place.frames.clear();
         place.frames.shrink_to(4);
@@ -371,6 +397,30 @@ impl Intentions {
         self.places.len() - self.vacant.len()
     }
 
+    pub fn started(&self) -> u64 {
+        self.started
+    }
+
+    pub fn set_started(&mut self, started: u64) {
+        self.started = started;
+    }
+
+    /// The intentions that have started or may have changed since the last call, and the numbers of those that ended.
+    pub fn take_changes(&mut self) -> (Vec<Id>, Vec<u64>) {
+        let next = Changes {
+            started_before: self.started,
+            ..Changes::default()
+        };
+        let changes = std::mem::replace(&mut **self.changes.get_or_insert_default(), next);
+        let mut changed: Vec<Id> = changes
+            .changed
+            .into_iter()
+            .filter(|&id| self.contains(id))
+            .collect();
+        changed.sort_unstable_by_key(|&id| self[id].number);
+        (changed, changes.ended)
+    }
+
     /// Oldest first.
     pub fn ids(&self) -> Vec<Id> {
         let mut ids: Vec<Id> = (0..self.places.len() as u32)
@@ -394,6 +444,9 @@ impl Index<Id> for Intentions {
 impl IndexMut<Id> for Intentions {
     #[inline]
     fn index_mut(&mut self, id: Id) -> &mut Intention {
+        if let Some(changes) = &mut self.changes {
+            changes.note(id);
+        }
         &mut self.places[id.0 as usize]
     }
 }

@@ -19,7 +19,6 @@ mod native;
 mod probe;
 mod random;
 mod recap;
-mod revise;
 mod solver;
 mod state;
 mod stored;
@@ -34,9 +33,8 @@ pub(crate) use host::{
 };
 pub(crate) use limits::{Limits, limit_message};
 pub(crate) use native::Roles;
-pub(crate) use revise::{Outline, Revision};
 pub(crate) use state::State;
-pub(crate) use stored::{Memories, Memory};
+pub(crate) use stored::{Restorer, Saved};
 
 use self::cycle::Run;
 use crate::term::{Sym, Term};

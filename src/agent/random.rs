@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The generator that the Java platform specifies, so that `.set_random_seed` gives Jason's numbers.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub(crate) struct Random(u64);
+pub(crate) struct Random(pub(super) u64);
 
 const MULTIPLIER: u64 = 0x5_DEEC_E66D;
 const MASK: u64 = (1 << 48) - 1;

@@ -49,6 +49,9 @@ pub(crate) struct Rare {
     pub percepts: Vec<Term>,
     /// Goals suspended before a plan was chosen.
     pub suspended: Vec<Goal>,
+    /// The timers of `.at`, so that a store finds them without visiting all timers.
+    #[serde(skip)]
+    pub scheduled: std::collections::BTreeSet<TimerKey>,
     pub collections: Collections,
     /// By namespace and key.
     pub namespace_properties: BTreeMap<(Sym, Term), Term>,

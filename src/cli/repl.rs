@@ -91,7 +91,7 @@ impl Repl {
             });
             let mut origin = Origin::load(&disk(), project.as_deref(), diagnostics);
             if let Some(state) = self.state.as_ref().filter(|_| !has_errors(diagnostics)) {
-                crate::store::inspect(state, &mut origin.world).map_err(|error| *error)?;
+                crate::durable::inspect(state, &mut origin.world).map_err(|error| *error)?;
             }
             return Ok(Test {
                 name: String::new(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::render;
 use super::terminal::{DOES_NOT_LOAD, Terminal};
-use crate::net::{Options, Station};
+use crate::durable::{DurableLink, Options};
 use crate::project::Project;
 use crate::runner::Runner;
 use crate::sources::disk;
@@ -64,8 +64,8 @@ impl Run {
             node: self.node.as_deref(),
             stats: self.stats,
         };
-        let mut station = match Station::open(&project, &mut world, &options) {
-            Ok(station) => station,
+        let mut link = match DurableLink::open(&project, &mut world, &options) {
+            Ok(link) => link,
             Err(error) => {
                 render::report(&error);
                 return DOES_NOT_LOAD;
@@ -94,19 +94,18 @@ impl Run {
             return DOES_NOT_LOAD;
         }
         let profile = self.profile.then(|| runner.profile());
-        let mut status = runner.run_linked(&mut terminal, &mut station);
+        let mut status = runner.run_linked(&mut terminal, &mut link);
         profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
         if let Err(error) = runner.world_mut().end_trace() {
             render::report(&error);
             status = status.max(1);
         }
-        station
-            .stats(runner.world_mut())
+        link.stats(runner.world_mut())
             .iter()
             .for_each(|report| super::terminal::print_aside(report));
         // The process is about to end, and freeing a large world takes longer than a short run.
         runner.world_mut().leak_agents();
-        station.abandon();
+        link.abandon();
         terminal.finish(status)
     }
 }

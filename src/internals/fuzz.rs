@@ -9,17 +9,20 @@ use super::measured::Lone;
 use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
 use crate::draw::{self, Picture};
+use crate::durable::fuzz as durable;
 use crate::environment::change_in;
 use crate::hermes::Design;
 use crate::net::fuzz as net;
 use crate::project::Project;
 use crate::scenario::Suite;
+use crate::snapshot::{VERSION, Versioned};
 use crate::sources::in_memory;
-use crate::store::{Origins, fuzz as store};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
 use crate::term::{Sym, plan_text};
-use crate::world::{Backend, Change, Clock, Environment, Output, Stimulus, Workers, World};
+use crate::world::{
+    Backend, Change, Clock, Environment, Origins, Output, Stimulus, Workers, World,
+};
 
 /// Every diagnostic must point at whole characters inside its source.
 fn is_accepted(diagnostics: &[Diagnostic]) -> bool {
@@ -285,11 +288,20 @@ pub fn envelope(bytes: &[u8]) -> bool {
     is_taken
 }
 
-/// Reads the bytes as the commits of a state directory, as its unsent mail, and as an agent that moves.
+/// Reads the bytes, in each format, as the commits of a state directory and as an agent that moves.
+/// Whatever is accepted then runs.
 pub fn state(bytes: &[u8]) -> bool {
-    store::restore_log(bytes, &mut shop())
-        | net::read_post(bytes)
-        | store::unpack_agent(bytes, &mut shop())
+    let mut is_accepted = false;
+    for version in 1..=VERSION {
+        for restore in [durable::restore_log, durable::unpack_agent] {
+            let mut world = shop();
+            if restore(version, bytes, &mut world) {
+                is_accepted = true;
+                run_briefly(&mut world);
+            }
+        }
+    }
+    is_accepted
 }
 
 /// An environment that has said all it will.
@@ -368,22 +380,18 @@ pub fn sample_envelope() -> Vec<u8> {
 
 /// Good input for [`state`].
 pub fn sample_state() -> Vec<u8> {
-    let folder = tempfile::tempdir().expect("there is a temporary folder");
-    store::log_of(shop(), run_briefly, folder.path()).expect("the state is stored")
+    durable::log_of(shop(), run_briefly)
 }
 
 /// An agent in the middle of its work, packed for another node.
-pub(super) fn packed_agent() -> (Vec<u8>, World) {
-    let (mut world, origins) = (lone_seller(), Origins::of(&shop()));
-    let (seller, belongings) = world
-        .send_away(&Sym::new("seller"))
-        .expect("the seller is there");
-    (origins.pack(*seller, belongings, &world), shop())
+pub(super) fn packed_agent() -> Versioned {
+    let packed = Origins::of(&shop()).pack(&Sym::new("seller"), &mut lone_seller());
+    packed.expect("the seller is there")
 }
 
 /// More good input for [`state`]: a packed agent, without its checksum.
 pub fn sample_agent() -> Vec<u8> {
-    let (mut bytes, _) = packed_agent();
+    let mut bytes = packed_agent().bytes;
     bytes.truncate(bytes.len() - size_of::<u32>());
     bytes
 }

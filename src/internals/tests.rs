@@ -93,14 +93,15 @@ fn damaged_state() {
 
 #[test]
 fn any_damage_to_a_moving_agent_is_refused() {
-    let (bytes, mut world) = fuzz::packed_agent();
-    let origins = crate::store::Origins::of(&world);
-    assert!(origins.unpack(&bytes, &mut world).is_ok());
-    for at in 0..bytes.len() {
-        let mut damaged = bytes.clone();
-        damaged[at] ^= 1;
+    let packed = fuzz::packed_agent();
+    assert!(crate::snapshot::read_moving_agent(&packed).is_ok());
+    for at in 0..packed.bytes.len() {
+        let mut damaged = packed.clone();
+        damaged.bytes[at] ^= 1;
         assert_eq!(
-            origins.unpack(&damaged, &mut world).err().as_deref(),
+            crate::snapshot::read_moving_agent(&damaged)
+                .err()
+                .as_deref(),
             Some("it was damaged on its way")
         );
     }

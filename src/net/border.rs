@@ -1,7 +1,6 @@
 //! What a letter from another process may not bring in.
 
 use crate::agent::Message;
-use crate::protocol::adapter::Signature;
 use crate::term::{Kind, Term, names};
 
 /// Whether obeying it could change the receiver's plans or rules, or run code of the sender's choosing:
@@ -24,23 +23,4 @@ pub(super) fn brings_code(letter: &Message) -> bool {
         !found
     });
     found
-}
-
-/// Renumbers a protocol message from the sender's version of its protocol to this node's.
-pub(super) fn translate(
-    letter: &mut Message,
-    theirs: &[Signature],
-    ours: &[Signature],
-) -> Result<(), String> {
-    let is_it = |signature: &&Signature| signature.name == letter.performative.as_str();
-    match (
-        &mut letter.instance,
-        theirs.iter().find(is_it),
-        ours.iter().find(is_it),
-    ) {
-        (Some(instance), Some(theirs), Some(ours)) if theirs != ours => {
-            theirs.translation(ours).message(instance)
-        }
-        _ => Ok(()),
-    }
 }

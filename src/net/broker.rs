@@ -1,72 +1,20 @@
 //! The thread that talks to the NATS server, as the node sees it: channels, and no waiting.
 
-#![cfg_attr(
-    not(feature = "nats"),
-    allow(dead_code, reason = "nothing is at the other end")
-)]
-
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use crossbeam_channel::{Receiver, unbounded};
 
-use super::Fallible;
-use super::signals::Bell;
+use super::bell::Bell;
+use super::channel::{Command, Delivery, News, Receipt, Reporter};
+use super::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
-use crate::syntax::Diagnostic;
 use crate::term::Sym;
 
 /// How long the last acknowledgments may take.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-pub(super) enum News {
-    /// The server has the message that was last published for this node.
-    Stored(Sym),
-    Trouble(Diagnostic),
-    Fatal(Diagnostic),
-}
-
-/// It is delivered again, at the next connection, until its receipt is acknowledged.
-pub(super) struct Delivery {
-    pub from: Sym,
-    pub bytes: Vec<u8>,
-    pub receipt: Receipt,
-}
-
-pub(super) struct Receipt {
-    pub connection: u64,
-    pub subject: String,
-}
-
-pub(super) enum Order {
-    /// Tried until it succeeds. There is one at a time for each node.
-    Publish(Sym, Vec<u8>),
-    Acknowledge(Vec<Receipt>),
-    /// The sender is dropped when all earlier orders are on their way.
-    Finish(Sender<()>),
-}
-
-/// The thread's end. The server bounds the deliveries that are not acknowledged, and so their channel.
-#[derive(Clone)]
-pub(super) struct Reporter {
-    news: Sender<News>,
-    deliveries: Sender<Delivery>,
-    bell: Bell,
-}
-
-impl Reporter {
-    pub fn tell(&self, news: News) {
-        let _ = self.news.send(news);
-        self.bell.ring();
-    }
-
-    pub fn deliver(&self, delivery: Delivery) {
-        let _ = self.deliveries.send(delivery);
-        self.bell.ring();
-    }
-}
-
 pub(super) struct Broker {
-    order: Box<dyn Fn(Order)>,
+    command: Box<dyn Fn(Command)>,
     news: Receiver<News>,
     deliveries: Receiver<Delivery>,
 }
@@ -80,11 +28,11 @@ fn start(
     _: &NodeSettings,
     _: &[Sym],
     _: Reporter,
-) -> Fallible<Box<dyn Fn(Order)>> {
-    Err(
-        Diagnostic::error("this ragent cannot run a node: it was built without the feature `nats`")
-            .into(),
+) -> Fallible<Box<dyn Fn(Command)>> {
+    Err(crate::syntax::Diagnostic::error(
+        "this ragent cannot run a node: it was built without the feature `nats`",
     )
+    .into())
 }
 
 impl Broker {
@@ -95,18 +43,14 @@ impl Broker {
         bell: Bell,
     ) -> Fallible<Broker> {
         let (news, deliveries) = (unbounded(), unbounded());
-        let order = start(
+        let command = start(
             settings,
             own,
             peers,
-            Reporter {
-                news: news.0,
-                deliveries: deliveries.0,
-                bell,
-            },
+            Reporter::new(news.0, deliveries.0, bell),
         )?;
         Ok(Broker {
-            order,
+            command,
             news: news.1,
             deliveries: deliveries.1,
         })
@@ -121,18 +65,18 @@ impl Broker {
     }
 
     pub fn publish(&self, node: &Sym, bytes: Vec<u8>) {
-        (self.order)(Order::Publish(node.clone(), bytes));
+        (self.command)(Command::Publish(node.clone(), bytes));
     }
 
     pub fn acknowledge(&self, receipts: Vec<Receipt>) {
         if !receipts.is_empty() {
-            (self.order)(Order::Acknowledge(receipts));
+            (self.command)(Command::Acknowledge(receipts));
         }
     }
 
     pub fn finish(&self) {
         let (done, finished) = unbounded();
-        (self.order)(Order::Finish(done));
+        (self.command)(Command::Finish(done));
         let _ = finished.recv_timeout(FAREWELL);
     }
 }

@@ -1,15 +1,15 @@
 //! Feeds bytes to the readers of datagrams and envelopes, with no socket or server.
 
-use super::ledger::Parcel;
+use super::border;
+use super::intake::Intake;
 use super::outbox::{Inbox, Outbox};
 use super::udp::Udp;
-use super::{Intake, Post, border};
 use crate::agent::Message;
 use crate::project::UdpSettings;
-use crate::protocol::adapter::Signature;
-use crate::store::{decode, encode};
+use crate::protocol::adapter::Vocabulary;
+use crate::snapshot::{self, Parcel, encode};
 use crate::term::Sym;
-use crate::world::World;
+use crate::world::{Origins, World};
 
 /// As if the outside agent `from` had sent it to `to`. Says whether a message was delivered.
 pub(crate) fn take_datagram(
@@ -26,29 +26,27 @@ pub(crate) fn take_datagram(
     };
     let mut intake = Intake::default();
     Udp::holding(settings, from, to, bytes).take_in(world, &mut intake);
-    intake.received > 0
-}
-
-fn signatures(world: &World) -> Vec<Signature> {
-    let adapters = world
-        .agents()
-        .take(1)
-        .flat_map(|agent| agent.program.adapters());
-    adapters.map(|adapter| adapter.signature()).collect()
+    intake.received() > 0
 }
 
 /// Decodes every parcel, and delivers the letters that hold no code. Says whether one was delivered.
 pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
-    let (ours, mut theirs, mut intake) = (signatures(world), Vec::new(), Intake::default());
+    let (ours, mut theirs, mut intake) = (
+        Origins::of(world).vocabularies(),
+        Vec::new(),
+        Intake::default(),
+    );
     for bundle in Inbox::default().open(bytes).unwrap_or_default().bundles {
-        let mut rest = bundle.as_slice();
-        while let Ok((parcel, after)) = postcard::take_from_bytes(rest) {
-            rest = after;
-            match parcel {
-                Parcel::Protocols(protocols) => theirs = protocols,
-                Parcel::Letter(mut letter) => {
-                    let is_understood = border::translate(&mut letter, &theirs, &ours).is_ok();
-                    if is_understood && !border::brings_code(&letter) {
+        let mut rest = bundle.bytes.as_slice();
+        while !rest.is_empty() {
+            let protocols = theirs
+                .iter()
+                .chain(ours.iter().map(Vocabulary::declaration));
+            match snapshot::read_parcel(bundle.version, &mut rest, protocols) {
+                Ok(Parcel::Protocols(protocols)) => theirs = protocols,
+                Ok(Parcel::Letter(letter)) => {
+                    let letter = Message::from_stored(letter, &theirs, &ours).ok();
+                    if let Some(letter) = letter.filter(|letter| !border::brings_code(letter)) {
                         intake.deliver(letter, world);
                     }
                 }
@@ -56,21 +54,17 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
             }
         }
     }
-    intake.received > 0
+    intake.received() > 0
 }
 
 /// What a node with this world would publish for these letters.
 pub(crate) fn envelope_of(letters: Vec<Message>, world: &World) -> Vec<u8> {
-    let mut outbox = Outbox::default();
-    outbox.add(&encode(&Parcel::Protocols(signatures(world))));
-    letters
-        .into_iter()
-        .for_each(|letter| outbox.add(&encode(&Parcel::Letter(letter))));
+    let (vocabularies, mut outbox) = (Origins::of(world).vocabularies(), Outbox::default());
+    let declarations = vocabularies.iter().map(|it| it.declaration().clone());
+    outbox.add(&encode(&Parcel::Protocols(declarations.collect())));
+    for letter in letters.iter().filter_map(|it| it.to_stored(&vocabularies)) {
+        outbox.add(&encode(&Parcel::Letter(letter)));
+    }
     outbox.seal(Vec::new());
     outbox.envelope(1, u64::MAX, |_| true).unwrap_or_default().0
-}
-
-/// Reads the unsent mail that is stored with a world.
-pub(crate) fn read_post(bytes: &[u8]) -> bool {
-    decode::<Post>(bytes).is_ok()
 }

@@ -1,67 +1,69 @@
-//! What a node knows of the others, and what they tell each other. This is part of the stored format.
+//! What a node knows of the others, and the parcels that wait for them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use super::outbox::{Inbox, Outbox};
+use crate::snapshot::{self, Arrival, Fence, Parcel, Protocol, encode};
+use crate::term::Sym;
 
-use super::outbox::{Fence, Inbox, Outbox};
-use crate::agent::Message;
-use crate::protocol::adapter::Signature;
-use crate::store::encode;
-use crate::term::{Sym, Term};
-
-#[derive(Serialize, Deserialize)]
-pub(super) enum Parcel {
-    /// What the numbers in the letters after it stand for.
-    Protocols(Vec<Signature>),
-    Letter(Message),
-    Born(Sym),
-    Gone(Sym),
-    Listing {
-        service: Term,
-        provider: Sym,
-        is_listed: bool,
-    },
-    Moved {
-        agent: Sym,
-        node: Sym,
-    },
-    /// A packed agent and its belongings, left as bytes until it is sure to be welcome.
-    Agent {
-        name: Sym,
-        bytes: Vec<u8>,
-    },
-    Stop(u8),
-}
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Peer {
     pub outbox: Outbox,
     pub inbox: Inbox,
-    pub protocols: Vec<Signature>,
+    /// As it declares them.
+    pub protocols: Vec<Protocol>,
 }
 
-/// An agent that has been moved here, and does not run yet.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Arrival {
-    pub letters: Vec<Message>,
-    /// Kept if it does not fit this node's project, for a later start.
-    pub packed: Option<Vec<u8>>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
+/// [`snapshot::Ledger`] describes the fields.
 pub(super) struct Ledger {
     pub peers: BTreeMap<Sym, Peer>,
-    /// The agents that are not where the project file puts them; `None` for the dead.
     pub whereabouts: BTreeMap<Sym, Option<Sym>>,
-    /// Agents, with the nodes that they have left, which may pass on mail to them.
     pub former_hosts: BTreeSet<(Sym, Sym)>,
     pub arrivals: BTreeMap<Sym, Arrival>,
-    /// The others have been told of the world's stop, or have told of it.
     pub is_stop_known: bool,
 }
 
 impl Ledger {
+    pub fn from_stored(stored: snapshot::Ledger) -> Ledger {
+        let peer = |peer: snapshot::Peer| {
+            let (outbox, inbox) = (
+                Outbox::from_stored(peer.outbox),
+                Inbox::from_stored(peer.inbox),
+            );
+            (
+                peer.name,
+                Peer {
+                    outbox,
+                    inbox,
+                    protocols: peer.protocols,
+                },
+            )
+        };
+        Ledger {
+            peers: stored.peers.into_iter().map(peer).collect(),
+            whereabouts: stored.whereabouts.into_iter().collect(),
+            former_hosts: stored.former_hosts.into_iter().collect(),
+            arrivals: stored.arrivals.into_iter().collect(),
+            is_stop_known: stored.is_stop_known,
+        }
+    }
+
+    pub fn to_stored(&self) -> snapshot::Ledger {
+        let peer = |(name, peer): (&Sym, &Peer)| snapshot::Peer {
+            name: name.clone(),
+            outbox: peer.outbox.to_stored(),
+            inbox: peer.inbox.to_stored(),
+            protocols: peer.protocols.clone(),
+        };
+        snapshot::Ledger {
+            peers: self.peers.iter().map(peer).collect(),
+            whereabouts: self.whereabouts.clone().into_iter().collect(),
+            former_hosts: self.former_hosts.iter().cloned().collect(),
+            arrivals: self.arrivals.clone().into_iter().collect(),
+            is_stop_known: self.is_stop_known,
+        }
+    }
+
     pub fn send(&mut self, node: &Sym, parcel: &Parcel) {
         if let Some(peer) = self.peers.get_mut(node) {
             peer.outbox.add(&encode(parcel));
@@ -104,7 +106,7 @@ impl Ledger {
         fence.iter().all(|(node, end)| {
             self.peers
                 .get(node)
-                .is_none_or(|peer| peer.outbox.confirmed >= *end)
+                .is_none_or(|peer| peer.outbox.confirmed() >= *end)
         })
     }
 

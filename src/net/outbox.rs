@@ -5,9 +5,7 @@
 
 use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
-
-use crate::term::Sym;
+use crate::snapshot::{self, Envelope, Fence, Piece, VERSION, Versioned};
 
 const PIECE_BYTES: usize = 48 << 10;
 /// With one more piece, this is well below the megabyte that a NATS server takes by default.
@@ -15,41 +13,44 @@ const ENVELOPE_BYTES: usize = 200 << 10;
 /// For the parcels of one release, among them any agent that moves.
 const LARGEST_BUNDLE: usize = 1 << 30;
 
-/// Of the format between nodes. It comes first in each message.
-const VERSION: u8 = 1;
-
-/// Part of a bundle, which is a whole number of parcels.
-#[derive(Clone, Serialize, Deserialize)]
-struct Piece {
-    is_first: bool,
-    is_last: bool,
-    bytes: Vec<u8>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Envelope {
-    incarnation: u64,
-    /// The number of the first piece.
-    first: u64,
-    pieces: Vec<Piece>,
-}
-
-/// A piece may leave once the server has, for each of these nodes, the pieces below the number.
-pub(super) type Fence = Vec<(Sym, u64)>;
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Outbox {
     /// The number of the first piece in `pieces`.
-    pub confirmed: u64,
+    confirmed: u64,
     pieces: VecDeque<(Piece, Fence)>,
     /// The bytes in `pieces`.
     sealed_bytes: usize,
     /// Parcels that have not been committed yet.
-    #[serde(skip)]
     open: Vec<u8>,
 }
 
 impl Outbox {
+    pub fn from_stored(stored: snapshot::Outbox) -> Outbox {
+        Outbox {
+            confirmed: stored.confirmed,
+            sealed_bytes: stored
+                .pieces
+                .iter()
+                .map(|(piece, _)| piece.content.bytes.len())
+                .sum(),
+            pieces: stored.pieces.into(),
+            open: Vec::new(),
+        }
+    }
+
+    /// Without what has not been sealed.
+    pub fn to_stored(&self) -> snapshot::Outbox {
+        snapshot::Outbox {
+            confirmed: self.confirmed,
+            pieces: self.pieces.iter().cloned().collect(),
+        }
+    }
+
+    /// How many pieces the server has.
+    pub fn confirmed(&self) -> u64 {
+        self.confirmed
+    }
+
     pub fn add(&mut self, parcel: &[u8]) {
         self.open.extend_from_slice(parcel);
     }
@@ -60,7 +61,10 @@ impl Outbox {
             let piece = Piece {
                 is_first: at == 0,
                 is_last: at + 1 == count,
-                bytes: bytes.to_vec(),
+                content: Versioned {
+                    version: VERSION,
+                    bytes: bytes.to_vec(),
+                },
             };
             self.pieces.push_back((piece, std::mem::take(&mut fence)));
         }
@@ -93,44 +97,35 @@ impl Outbox {
             if bytes > ENVELOPE_BYTES || !is_passed(fence) {
                 break;
             }
-            bytes += piece.bytes.len() + 8;
+            bytes += piece.content.bytes.len() + 16;
             pieces.push(piece.clone());
         }
         let end = self.confirmed + pieces.len() as u64;
-        let envelope = (
-            VERSION,
-            Envelope {
-                incarnation,
-                first: self.confirmed,
-                pieces,
-            },
-        );
-        (end > self.confirmed).then(|| (crate::store::encode(&envelope), end))
+        let envelope = Envelope {
+            incarnation,
+            first: self.confirmed,
+            pieces,
+        };
+        (end > self.confirmed).then(|| (snapshot::write_envelope(&envelope), end))
     }
 
     pub fn confirm(&mut self, end: u64) {
         while self.confirmed < end
             && let Some((piece, _)) = self.pieces.pop_front()
         {
-            self.sealed_bytes -= piece.bytes.len();
+            self.sealed_bytes -= piece.content.bytes.len();
             self.confirmed += 1;
         }
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Inbox {
-    /// Of the sender; 0 until it has been heard.
-    incarnation: u64,
-    expected: u64,
-    /// The start of a bundle.
-    partial: Option<Vec<u8>>,
-}
+#[derive(Default)]
+pub(super) struct Inbox(snapshot::Inbox);
 
 /// What was new in a message.
 #[derive(Default)]
 pub(super) struct Opened {
-    pub bundles: Vec<Vec<u8>>,
+    pub bundles: Vec<Versioned>,
     /// The sender has started again, with nothing of what it knew.
     pub has_forgotten: bool,
     /// The server no longer had something that it had confirmed.
@@ -138,45 +133,42 @@ pub(super) struct Opened {
 }
 
 impl Inbox {
+    pub fn from_stored(stored: snapshot::Inbox) -> Inbox {
+        Inbox(stored)
+    }
+
+    pub fn to_stored(&self) -> snapshot::Inbox {
+        self.0.clone()
+    }
+
     pub fn open(&mut self, message: &[u8]) -> Result<Opened, String> {
-        let envelope: Envelope = match message.split_first() {
-            Some((&VERSION, rest)) => crate::store::decode(rest)?,
-            _ => {
-                return Err(format!(
-                    "it is not in format {VERSION}; do all nodes run the same ragent?"
-                ));
-            }
-        };
-        let mut opened = Opened::default();
-        if envelope.incarnation != self.incarnation {
-            opened.has_forgotten = self.incarnation != 0;
-            *self = Inbox {
-                incarnation: envelope.incarnation,
-                expected: envelope.first,
-                partial: None,
-            };
-        } else if envelope.first > self.expected {
-            (opened.has_gap, self.expected, self.partial) = (true, envelope.first, None);
+        let (envelope, mut opened) = (snapshot::read_envelope(message)?, Opened::default());
+        let snapshot::Inbox {
+            incarnation,
+            expected,
+            partial,
+        } = &mut self.0;
+        if envelope.incarnation != *incarnation {
+            opened.has_forgotten = *incarnation != 0;
+            (*incarnation, *expected, *partial) = (envelope.incarnation, envelope.first, None);
+        } else if envelope.first > *expected {
+            (opened.has_gap, *expected, *partial) = (true, envelope.first, None);
         }
         for piece in envelope
             .pieces
             .into_iter()
-            .skip((self.expected - envelope.first) as usize)
+            .skip((*expected - envelope.first) as usize)
         {
-            self.expected = self.expected.saturating_add(1);
-            if piece.is_first {
-                self.partial = Some(Vec::new());
+            *expected = expected.saturating_add(1);
+            match partial {
+                _ if piece.is_first => *partial = Some(piece.content),
+                Some(bundle) => bundle.bytes.extend(piece.content.bytes),
+                None => {}
             }
-            self.partial
-                .iter_mut()
-                .for_each(|partial| partial.extend_from_slice(&piece.bytes));
-            opened.has_gap |= self
-                .partial
-                .take_if(|partial| partial.len() > LARGEST_BUNDLE)
+            opened.has_gap |= partial
+                .take_if(|bundle| bundle.bytes.len() > LARGEST_BUNDLE)
                 .is_some();
-            opened
-                .bundles
-                .extend(self.partial.take_if(|_| piece.is_last));
+            opened.bundles.extend(partial.take_if(|_| piece.is_last));
         }
         Ok(opened)
     }
@@ -206,7 +198,7 @@ mod tests {
                     stream.push(message);
                     if kind == 1 { outbox.confirm(end) }
                     for message in [&stream[stream.len() - 1], &stream[size % stream.len()]] {
-                        received.extend(inbox.open(message).unwrap().bundles);
+                        received.extend(inbox.open(message).unwrap().bundles.into_iter().map(|bundle| bundle.bytes));
                     }
                 }
             }

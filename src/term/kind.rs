@@ -125,7 +125,7 @@ impl Kind {
     }
 
     /// How many arguments a term of this kind may have.
-    pub(super) fn accepts(self, arity: usize) -> bool {
+    pub fn accepts(self, arity: usize) -> bool {
         match self {
             Kind::Literal => true,
             Kind::Function(function) => function.accepts(arity),

@@ -48,21 +48,24 @@ impl Clock {
         }
     }
 
-    /// Makes a real clock count from the same moment as a virtual one, so that its times mean the same in any process.
-    pub fn anchor(&mut self) {
-        if let Clock::Real {
+    /// Makes a real clock count from the same moment as a virtual one. Gives how far that moves it on.
+    pub(super) fn anchor(&mut self) -> Micros {
+        let Clock::Real {
             before,
             unix_millis,
             ..
         } = self
-        {
-            *before += (*unix_millis - VIRTUAL_EPOCH.unix_millis).max(0) as Micros * 1000;
-            *unix_millis = VIRTUAL_EPOCH.unix_millis.min(*unix_millis);
-        }
+        else {
+            return 0;
+        };
+        let jump = (*unix_millis - VIRTUAL_EPOCH.unix_millis).max(0) as Micros * 1000;
+        *before += jump;
+        *unix_millis = VIRTUAL_EPOCH.unix_millis.min(*unix_millis);
+        jump
     }
 
     /// A stored world never sees time run backwards.
-    pub fn resume_from(&mut self, time: Micros) {
+    pub(super) fn resume_from(&mut self, time: Micros) {
         self.anchor();
         let behind = time.saturating_sub(self.now());
         let (Clock::Real { before: now, .. } | Clock::Virtual(now)) = self;

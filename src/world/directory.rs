@@ -3,19 +3,34 @@
 use std::collections::BTreeSet;
 
 use crate::agent::Message;
+use crate::snapshot;
 use crate::term::{Sym, Term, names};
 
 /// A service and an agent. A service is a list of its name and, perhaps, its type.
 pub(crate) type Listing = (Term, Sym);
 
 /// A change gives the messages that tell the subscribers of it.
-#[derive(Clone, Default, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Directory {
     providers: BTreeSet<Listing>,
     subscribers: BTreeSet<Listing>,
 }
 
 impl Directory {
+    pub(super) fn from_stored(stored: snapshot::Directory) -> Directory {
+        Directory {
+            providers: stored.providers.into_iter().collect(),
+            subscribers: stored.subscribers.into_iter().collect(),
+        }
+    }
+
+    pub(super) fn to_stored(&self) -> snapshot::Directory {
+        snapshot::Directory {
+            providers: self.providers.iter().cloned().collect(),
+            subscribers: self.subscribers.iter().cloned().collect(),
+        }
+    }
+
     pub fn providers(&self) -> impl Iterator<Item = &Listing> {
         self.providers.iter()
     }

@@ -6,15 +6,16 @@ mod clock;
 mod directory;
 mod effects;
 mod environment;
+mod origins;
 mod output;
 mod programs;
-mod residence;
 mod roster;
 mod round;
 mod scheduler;
 mod settings;
 mod shared;
 pub(crate) mod step;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -27,8 +28,8 @@ mod world;
 
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Backend, Change, Environment, Stimulus};
+pub(crate) use origins::Origins;
 pub(crate) use output::{Departure, Output};
-pub(crate) use residence::{Belongings, Surroundings};
 pub(crate) use settings::{Settings, Supplier};
 pub(crate) use workers::Workers;
 pub(crate) use world::World;

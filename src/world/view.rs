@@ -12,6 +12,8 @@ use crate::term::{Sym, Term};
 #[derive(Clone)]
 pub(super) struct Common {
     pub clock: Clock,
+    /// See [`Host::began`].
+    pub began: Micros,
     pub settings: Shared<Settings>,
     pub roster: Shared<Roster>,
     /// `None` until an agent uses it.
@@ -34,6 +36,10 @@ impl Host for View<'_> {
 
     fn epoch(&self) -> Epoch {
         self.0.clock.epoch()
+    }
+
+    fn began(&self) -> Micros {
+        self.0.began
     }
 
     fn incarnation(&self) -> u64 {

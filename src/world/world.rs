@@ -48,6 +48,7 @@ impl World {
         World {
             common: Common {
                 clock,
+                began: 0,
                 settings: Shared::new(settings),
                 roster: Shared::<Roster>::default(),
                 directory: Shared::default(),
@@ -102,6 +103,17 @@ impl World {
     #[inline]
     pub fn now(&self) -> Micros {
         self.common.clock.now()
+    }
+
+    /// Makes the clock's times mean the same in any process.
+    pub fn anchor_clock(&mut self) {
+        self.common.began += self.common.clock.anchor();
+    }
+
+    /// Goes on with a run that began at one time and was stored at another.
+    pub(super) fn resume_clock(&mut self, began: Micros, stored_at: Micros) {
+        self.common.clock.resume_from(stored_at);
+        self.common.began = began;
     }
 
     pub fn clock(&self) -> &Clock {

@@ -41,7 +41,7 @@ pub(super) const TIME: &[Action] = &[
         }),
     action(".nano_time Nanoseconds", 1..=1, "The time since the run began.",
         ".nano_time(A); .wait(1); .nano_time(B); B > A",
-        |run, args| run.give(&args[0], run.host.now() as f64 * 1000.0)),
+        |run, args| run.give(&args[0], run.host.now().saturating_sub(run.host.began()) as f64 * 1000.0)),
     action(".random [List,] Value [, Times]", 1..=3, "A random number from 0 up to 1, or an item of the list. It has Times solutions: one by default, without end for 0.",
         ".random(X); X < 1; .random([a, b], Y); .atom(Y)",
         random),

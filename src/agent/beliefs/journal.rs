@@ -1,24 +1,20 @@
-//! What has changed in a belief base since it was cloned, and how a base is rebuilt from that.
-
-use std::collections::BTreeMap;
+//! What has changed in a belief base since it was cloned.
 
 use im::ordmap::DiffItem;
-use serde::{Deserialize, Serialize};
 use triomphe::Arc;
 
 use super::{BeliefBase, Clause, Predicate};
 use crate::term::Term;
 
 /// Clauses are known by their `order`.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct PredicateChange {
-    sample: Term,
-    put: Vec<Clause>,
-    dropped: Vec<i64>,
+pub(crate) struct PredicateChange<'b> {
+    pub sample: &'b Term,
+    pub put: Vec<&'b Clause>,
+    pub dropped: Vec<i64>,
 }
 
-impl PredicateChange {
-    fn fill(&mut self, old: Option<&Predicate>, new: Option<&Predicate>) {
+impl<'b> PredicateChange<'b> {
+    fn fill(&mut self, old: Option<&'b Predicate>, new: Option<&'b Predicate>) {
         if let (Some(old), Some(new)) = (
             old.and_then(Predicate::by_order),
             new.and_then(Predicate::by_order),
@@ -27,17 +23,13 @@ impl PredicateChange {
                 DiffItem::Add(_, clause)
                 | DiffItem::Update {
                     new: (_, clause), ..
-                } => self.put.push(Clause::clone(clause)),
+                } => self.put.push(clause),
                 DiffItem::Remove(order, _) => self.dropped.push(*order),
             });
         }
         let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.order)) != Some(clause);
-        self.put.extend(
-            new.into_iter()
-                .flat_map(Predicate::clauses)
-                .filter(is_put)
-                .cloned(),
-        );
+        self.put
+            .extend(new.into_iter().flat_map(Predicate::clauses).filter(is_put));
         let orders = old
             .into_iter()
             .flat_map(Predicate::clauses)
@@ -48,7 +40,7 @@ impl PredicateChange {
 }
 
 impl BeliefBase {
-    pub fn changes_since(&self, earlier: &BeliefBase) -> Vec<PredicateChange> {
+    pub fn changes_since<'b>(&'b self, earlier: &'b BeliefBase) -> Vec<PredicateChange<'b>> {
         if Arc::ptr_eq(&self.0, &earlier.0) {
             return Vec::new();
         }
@@ -57,9 +49,9 @@ impl BeliefBase {
             .predicates
             .iter()
             .filter(|old| self.place_of(&old.sample).is_none());
-        let change = |Predicate { sample, .. }: &Predicate| {
+        let change = |Predicate { sample, .. }: &'b Predicate| {
             let mut change = PredicateChange {
-                sample: sample.clone(),
+                sample,
                 put: Vec::new(),
                 dropped: Vec::new(),
             };
@@ -77,23 +69,6 @@ impl BeliefBase {
     }
 }
 
-/// The clauses that are left after these changes to an empty base, in order.
-pub(crate) fn replay(changes: impl IntoIterator<Item = PredicateChange>) -> Vec<Clause> {
-    let mut predicates: BTreeMap<Term, BTreeMap<i64, Clause>> = BTreeMap::new();
-    for change in changes {
-        let clauses = predicates.entry(change.sample).or_default();
-        change
-            .dropped
-            .iter()
-            .for_each(|order| drop(clauses.remove(order)));
-        clauses.extend(change.put.into_iter().map(|clause| (clause.order, clause)));
-    }
-    predicates
-        .into_values()
-        .flat_map(BTreeMap::into_values)
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -108,11 +83,14 @@ mod tests {
 
         #[test]
         fn the_changes_add_up_to_the_base(steps in prop::collection::vec((0..12_u8, 0..150_usize), 0..900)) {
-            let (mut base, mut saved, mut log) = (BeliefBase::default(), BeliefBase::default(), Vec::new());
+            let (mut base, mut saved, mut log) = (BeliefBase::default(), BeliefBase::default(), std::collections::BTreeMap::new());
             for (kind, number) in steps.into_iter().chain([(0, 0)]) {
                 let fact = Term::structure(&Sym::new(if number < 10 { "few" } else { "many" }), [number.into()]);
                 match kind {
-                    0 => log.extend(base.changes_since(&std::mem::replace(&mut saved, base.clone()))),
+                    0 => for change in base.changes_since(&std::mem::replace(&mut saved, base.clone())) {
+                        change.dropped.iter().for_each(|order| drop(log.remove(&(change.sample.clone(), *order))));
+                        log.extend(change.put.iter().map(|clause| ((change.sample.clone(), clause.order), clause.annotated())));
+                    },
                     1..4 => {
                         let found = base.find(&fact, &Annotations::default(), None, &mut Bindings::default());
                         found.iter().for_each(|found| drop(base.remove(found)));
@@ -121,7 +99,7 @@ mod tests {
                     _ => drop(base.add(&fact, Annotations::own(), Place::First)),
                 }
             }
-            let replayed: Vec<Term> = replay(log).iter().map(Clause::annotated).collect();
+            let replayed: Vec<Term> = log.into_values().collect();
             prop_assert_eq!(replayed, base.clauses().map(Clause::annotated).collect::<Vec<_>>());
         }
     }

@@ -7,7 +7,6 @@ use triomphe::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::journal::{PredicateChange, replay};
 pub(crate) use self::predicate::{Clause, Place, Predicate, Probe};
 use super::code::CodeRef;
 use crate::term::{Annotations, Bindings, Term};
@@ -132,6 +131,12 @@ impl BeliefBase {
         let (order, merged) = (held.order, held.annots.union(&new));
         self.at_mut(at).set_annots(order, merged);
         Some(new)
+    }
+
+    /// Adds a clause behind the others, without looking for its like.
+    pub fn push(&mut self, clause: Clause) {
+        let place = self.place_for(&clause.head);
+        self.at_mut(place).insert(clause, Place::Last);
     }
 
     /// `term` is the rule as written.
@@ -277,8 +282,7 @@ impl From<Vec<Clause>> for BeliefBase {
     fn from(clauses: Vec<Clause>) -> BeliefBase {
         let mut beliefs = BeliefBase::default();
         for clause in clauses {
-            let place = beliefs.place_for(&clause.head);
-            beliefs.at_mut(place).insert(clause, Place::Last);
+            beliefs.push(clause);
         }
         beliefs
     }

@@ -45,14 +45,14 @@ impl Entry {
 pub(crate) struct Contents {
     entries: Vec<Entry>,
     /// Functions that rules compute: name, arity and the rule's name.
-    functions: Vec<(Sym, usize, Sym)>,
-    labels_made: u32,
+    pub functions: Vec<(Sym, usize, Sym)>,
+    pub labels_made: u32,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Contents", into = "Contents")]
 pub(crate) struct Library {
-    contents: Contents,
+    pub contents: Contents,
     buckets: FxHashMap<u64, Bucket>,
     /// Plans whose trigger is a variable, or is in a variable namespace.
     wild: Vec<u32>,
@@ -178,17 +178,6 @@ impl Library {
             .functions
             .retain(|known| (&known.0, known.1) != (&name, arity));
         self.contents.functions.push((name, arity, rule));
-    }
-
-    /// Takes over the functions that only the other library has.
-    pub fn learn_functions_of(&mut self, other: &Library) {
-        self.contents
-            .functions
-            .extend(other.contents.functions.iter().cloned());
-        let mut seen = std::collections::BTreeSet::new();
-        self.contents
-            .functions
-            .retain(|(name, arity, _)| seen.insert((name.clone(), *arity)));
     }
 
     /// The rule that computes a function.

@@ -99,6 +99,14 @@ impl Program {
         CodeRef::Program(self.code.len() as u32 - 1)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.code.is_empty() && self.beliefs.clauses().next().is_none()
+    }
+
+    pub fn adapters(&self) -> &[crate::protocol::adapter::Adapter] {
+        self.roles.as_ref().map_or(&[], |roles| &roles.adapters)
+    }
+
     /// A program with no code of its own.
     pub fn only_playing(roles: Option<&Arc<Roles>>) -> Program {
         let mut program = Program::default();

@@ -254,7 +254,10 @@ impl<'p> Run<'p> {
     #[inline(never)]
     fn fire_timer(&mut self) {
         match self.state.timers.pop_first() {
-            Some((_, Timer::Post(goal))) => self.post(goal),
+            Some((key, Timer::Post(goal))) => {
+                self.state.rare().scheduled.remove(&key);
+                self.post(goal)
+            }
             Some((_, Timer::Wake(id))) => self.time_out(id),
             Some((_, Timer::Deadline { intention, depth })) => self.miss_deadline(intention, depth),
             None => {}

@@ -28,6 +28,9 @@ impl Run<'_> {
                 .saturating_add((millis * 1000.0).ceil() as Micros),
             self.state.next_number(),
         );
+        if matches!(timer, Timer::Post(_)) {
+            self.state.rare().scheduled.insert(key);
+        }
         self.state.timers.insert(key, timer);
         key
     }

@@ -46,7 +46,7 @@ impl Enacting {
 }
 
 impl State {
-    pub(super) fn make_due(&mut self, roles: &Roles, announcement: Announcement) {
+    pub(crate) fn make_due(&mut self, roles: &Roles, announcement: Announcement) {
         let part = announcement.0.part;
         let enactment = (
             part,
@@ -71,7 +71,7 @@ impl State {
         }
     }
 
-    fn queue_turn(&mut self, (part, key): Enactment) {
+    pub(crate) fn queue_turn(&mut self, (part, key): Enactment) {
         let turn = Term::structure(
             &names::TURN,
             std::iter::once(part.into()).chain(key.iter().cloned()),

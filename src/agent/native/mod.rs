@@ -10,7 +10,6 @@ mod describe;
 mod expand;
 mod observe;
 mod query;
-mod restore;
 mod retire;
 mod roles;
 mod simple;
@@ -40,10 +39,10 @@ pub(crate) struct Target {
 }
 
 /// A message that has become enabled.
-type Announcement = (Target, Key);
+pub(super) type Announcement = (Target, Key);
 
 /// A protocol's place, and the key of an enactment.
-type Enactment = (usize, Key);
+pub(super) type Enactment = (usize, Key);
 
 /// What changes in an agent that plays roles.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -53,14 +52,14 @@ pub(crate) struct Enacting {
     /// How many fresh key values have been made.
     pub fresh: u64,
     /// How many messages it has refused.
-    violations: u64,
+    pub(super) violations: u64,
     /// The `+enabled` events still to come, in order. An enactment is here while its turn is queued or taken.
     #[serde(serialize_with = "in_key_order")]
-    due: foldhash::HashMap<Enactment, VecDeque<Announcement>>,
+    pub(super) due: foldhash::HashMap<Enactment, VecDeque<Announcement>>,
     /// The intentions that later `+enabled` events of an enactment wait for.
-    turns: BTreeMap<Id, Enactment>,
+    pub(super) turns: BTreeMap<Id, Enactment>,
     /// The `+enabled` events that no plan took, with the keys of the beliefs that might change that.
-    pending: OrdMap<Announcement, Vec<u64>>,
+    pub(super) pending: OrdMap<Announcement, Vec<u64>>,
     pending_by_belief: OrdSet<(u64, Announcement)>,
     /// Always empty between steps; it is kept for its storage.
     #[serde(skip)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use async_nats::{ConnectOptions, ServerAddr};
 
-use crate::net::Fallible;
+use crate::net::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
 use crate::syntax::Diagnostic;
 

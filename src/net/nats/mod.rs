@@ -17,8 +17,8 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
 
 use self::access::Access;
-use super::Fallible;
-use super::broker::{Delivery, News, Order, Receipt, Reporter};
+use super::channel::{Command, Delivery, News, Receipt, Reporter};
+use super::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
@@ -50,7 +50,7 @@ struct Courier {
     name: Sym,
     peers: Vec<Sym>,
     reporter: Reporter,
-    orders: UnboundedReceiver<Order>,
+    commands: UnboundedReceiver<Command>,
     /// What the server has not confirmed, by receiving node.
     unconfirmed: BTreeMap<Sym, Vec<u8>>,
     /// Counts the connections that got as far as a consumer.
@@ -63,15 +63,15 @@ pub(super) fn start(
     own: &NodeSettings,
     peers: &[Sym],
     reporter: Reporter,
-) -> Fallible<Box<dyn Fn(Order)>> {
-    let (sender, orders) = unbounded_channel();
+) -> Fallible<Box<dyn Fn(Command)>> {
+    let (sender, commands) = unbounded_channel();
     let courier = Courier {
         access: Access::gather(settings, own)?,
         settings: settings.clone(),
         name: own.name.clone(),
         peers: peers.to_vec(),
         reporter,
-        orders,
+        commands,
         unconfirmed: BTreeMap::new(),
         connection: 0,
         is_trouble_known: false,
@@ -85,7 +85,7 @@ pub(super) fn start(
         .name("nats".into())
         .spawn(move || runtime.block_on(courier.run()))
         .map_err(cannot)?;
-    Ok(Box::new(move |order| drop(sender.send(order))))
+    Ok(Box::new(move |command| drop(sender.send(command))))
 }
 
 impl Courier {
@@ -126,11 +126,11 @@ impl Courier {
                 End::Lost(_) => {}
             }
             tokio::time::sleep(RETRY).await;
-            while let Ok(order) = self.orders.try_recv() {
-                match order {
-                    Order::Publish(node, bytes) => drop(self.unconfirmed.insert(node, bytes)),
-                    Order::Acknowledge(_) => {}
-                    Order::Finish(_) => return,
+            while let Ok(command) = self.commands.try_recv() {
+                match command {
+                    Command::Publish(node, bytes) => drop(self.unconfirmed.insert(node, bytes)),
+                    Command::Acknowledge(_) => {}
+                    Command::Finish(_) => return,
                 }
             }
         }
@@ -220,17 +220,17 @@ impl Courier {
         }
         loop {
             tokio::select! {
-                order = self.orders.recv() => match order.ok_or(End::Finished)? {
-                    Order::Publish(node, bytes) => {
+                command = self.commands.recv() => match command.ok_or(End::Finished)? {
+                    Command::Publish(node, bytes) => {
                         self.unconfirmed.insert(node.clone(), bytes);
                         publishing.spawn(self.publish(&context, &node));
                     }
-                    Order::Acknowledge(receipts) => {
+                    Command::Acknowledge(receipts) => {
                         for receipt in receipts.into_iter().filter(|receipt| receipt.connection == self.connection) {
                             client.publish(receipt.subject, Vec::new().into()).await?;
                         }
                     }
-                    Order::Finish(_done) => {
+                    Command::Finish(_done) => {
                         // An answer shows that the server has read what came before the question.
                         context.get_stream(self.stream(&self.name)).await.map_err(|_| End::Finished)?;
                         return Err(End::Finished);

@@ -4,20 +4,20 @@
 //! mail; the same notice for the others; and the agent. So whoever hears from the agent at its new node
 //! already knows that it is there. Mail that still comes to the old node is passed on.
 
-use super::Node;
-use crate::agent::Input;
-use crate::net::ledger::{Ledger, Parcel};
-use crate::net::warn;
-use crate::store::Origins;
+use super::routing::Node;
+use crate::agent::Message;
+use crate::net::diagnostics::warn;
+use crate::snapshot::{self, Parcel, Versioned};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-use crate::world::{Departure, World};
+use crate::world::{Departure, Origins, World};
 
 const NOT_ALLOWED: &str =
     "the project does not let agents move; set `allow_moves = true` in [nats]";
 
 impl Node {
-    pub fn see_off(&mut self, ledger: &mut Ledger, world: &mut World, origins: &Origins) {
+    /// Sends the agents that have asked to move.
+    pub fn send_departures(&mut self, world: &mut World, origins: &Origins) {
         for Departure {
             agent: name,
             ticket,
@@ -32,99 +32,103 @@ impl Node {
                 _ => Ok(Term::Nil),
             };
             let may_leave = result.is_ok();
-            world.notify(&name, Input::Done { ticket, result });
-            let Some((agent, belongings)) = may_leave.then(|| world.send_away(&name)).flatten()
-            else {
+            world.answer(&name, ticket, result);
+            let Some(packed) = may_leave.then(|| origins.pack(&name, world)).flatten() else {
                 continue;
             };
-            self.note_move(&name, &self.name, &node, ledger);
+            self.note_move(&name, self.name.clone(), &node);
             let notice = Parcel::Moved {
                 agent: name.clone(),
                 node: node.clone(),
             };
-            let others: Vec<Sym> = self
-                .routes
-                .keys()
-                .filter(|other| **other != node)
-                .cloned()
-                .collect();
-            ledger.send(&node, &notice);
-            ledger.send_after_all(&others, &notice);
-            let bytes = origins.pack(*agent, belongings, world);
-            ledger.send_after_all(&[node], &Parcel::Agent { name, bytes });
+            let mut others = self.peers();
+            others.retain(|other| *other != node);
+            self.ledger.send(&node, &notice);
+            self.ledger.send_after_all(&others, &notice);
+            self.ledger
+                .send_after_all(&[node], &Parcel::Agent { name, packed });
         }
     }
 
-    pub(super) fn note_move(&self, agent: &Sym, from: &Sym, to: &Sym, ledger: &mut Ledger) {
-        ledger.whereabouts.insert(agent.clone(), Some(to.clone()));
-        ledger.former_hosts.insert((agent.clone(), from.clone()));
+    pub(super) fn note_move(&mut self, agent: &Sym, from: Sym, to: &Sym) {
+        self.ledger
+            .whereabouts
+            .insert(agent.clone(), Some(to.clone()));
+        self.ledger.former_hosts.insert((agent.clone(), from));
         if *to == self.name {
-            ledger.arrivals.entry(agent.clone()).or_default();
+            self.ledger.arrivals.entry(agent.clone()).or_default();
         }
     }
 
     pub(super) fn take_agent(
-        &self,
+        &mut self,
         name: &Sym,
-        bytes: Vec<u8>,
+        packed: Versioned,
         node: &Sym,
-        ledger: &mut Ledger,
         world: &mut World,
         origins: &Origins,
     ) -> Result<(), String> {
-        let has_left_there = ledger.former_hosts.contains(&(name.clone(), node.clone()));
-        let arrival = ledger.arrivals.get_mut(name).filter(|_| has_left_there);
+        let has_left_there = self
+            .ledger
+            .former_hosts
+            .contains(&(name.clone(), node.clone()));
+        let arrival = self
+            .ledger
+            .arrivals
+            .get_mut(name)
+            .filter(|_| has_left_there);
         arrival
             .ok_or_else(|| format!("it sends the agent `{name}`, which was not there"))?
-            .packed = Some(bytes);
-        self.unpack(name, ledger, world, origins);
+            .packed = Some(packed);
+        self.admit(name, world, origins);
         Ok(())
     }
 
-    pub(super) fn unpack(
-        &self,
-        name: &Sym,
-        ledger: &mut Ledger,
-        world: &mut World,
-        origins: &Origins,
-    ) {
-        let Some(bytes) = ledger
-            .arrivals
-            .get(name)
-            .and_then(|arrival| arrival.packed.as_ref())
-        else {
-            return;
-        };
-        let mut admit = || {
-            let bytes = self
-                .settings
-                .allow_moves
-                .then_some(bytes)
-                .ok_or(NOT_ALLOWED)?;
-            let (agent, belongings) = origins.unpack(bytes, world)?;
-            let agent = Some(agent).filter(|agent| agent.name() == name);
-            world.welcome(agent.ok_or("it is another agent")?, belongings);
-            Ok::<(), String>(())
-        };
-        match admit() {
-            Ok(()) => {
-                let letters = ledger
-                    .arrivals
-                    .remove(name)
-                    .into_iter()
-                    .flat_map(|arrival| arrival.letters);
-                letters.for_each(|letter| drop(world.deliver(letter)));
-            }
-            Err(why) => {
-                let warning =
-                    Diagnostic::warning(format!("`{name}` has moved here, but cannot run: {why}"));
-                warn(
-                    world,
-                    warning.note(
-                        "with `--state`, it and its mail are kept, and tried again at each start",
-                    ),
-                );
-            }
+    /// At a start: tries again the agents that did not fit the project when they came.
+    pub fn admit_arrivals(&mut self, world: &mut World, origins: &Origins) {
+        let names: Vec<Sym> = self.ledger.arrivals.keys().cloned().collect();
+        names
+            .iter()
+            .for_each(|name| self.admit(name, world, origins));
+    }
+
+    fn admit(&mut self, name: &Sym, world: &mut World, origins: &Origins) {
+        if let Err(why) = self.unpack(name, world, origins) {
+            let warning =
+                Diagnostic::warning(format!("`{name}` has moved here, but cannot run: {why}"));
+            warn(
+                world,
+                warning.note(
+                    "with `--state`, it and its mail are kept, and tried again at each start",
+                ),
+            );
         }
+    }
+
+    fn unpack(&mut self, name: &Sym, world: &mut World, origins: &Origins) -> Result<(), String> {
+        let Some(snapshot::Arrival {
+            letters,
+            packed: Some(packed),
+        }) = self.ledger.arrivals.get(name)
+        else {
+            return Ok(());
+        };
+        if !self.settings.allow_moves {
+            return Err(NOT_ALLOWED.into());
+        }
+        let moving = snapshot::read_moving_agent(packed)?;
+        if moving.agent.name != *name {
+            return Err("it is another agent".into());
+        }
+        let read = |letter: &snapshot::Message| {
+            Message::from_stored(letter.clone(), &[], &self.vocabularies)
+        };
+        let letters: Vec<Message> = letters.iter().map(read).collect::<Result<_, _>>()?;
+        origins.unpack(moving, world)?;
+        self.ledger.arrivals.remove(name);
+        letters
+            .into_iter()
+            .for_each(|letter| drop(world.deliver(letter)));
+        Ok(())
     }
 }

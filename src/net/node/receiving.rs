@@ -1,13 +1,15 @@
 //! Takes in what other nodes send. The subject says which node that is, and a node speaks only for its agents.
 
-use super::Node;
+use super::routing::Node;
 use crate::agent::Message;
-use crate::net::ledger::{Ledger, Parcel};
-use crate::net::{Fallible, Intake, border, warn};
-use crate::store::Origins;
+use crate::net::border;
+use crate::net::diagnostics::{Fallible, warn};
+use crate::net::intake::Intake;
+use crate::protocol::adapter::Vocabulary;
+use crate::snapshot::{self, Parcel};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term, names};
-use crate::world::World;
+use crate::world::{Origins, World};
 
 /// Further refusals are only counted.
 const REFUSALS_SHOWN: u64 = 10;
@@ -18,24 +20,18 @@ impl Node {
     /// Says whether there is something to acknowledge.
     pub fn take_in(
         &mut self,
-        ledger: &mut Ledger,
         world: &mut World,
         origins: &Origins,
         intake: &mut Intake,
     ) -> Fallible<bool> {
-        self.hear_server(ledger, world)?;
+        self.hear_server(world)?;
         while intake.has_room(world)
             && let Some(delivery) = self.broker.delivery()
         {
             self.receipts.push(delivery.receipt);
-            if let Err(why) = self.open_message(
-                &delivery.from,
-                &delivery.bytes,
-                ledger,
-                world,
-                origins,
-                intake,
-            ) {
+            if let Err(why) =
+                self.open_message(&delivery.from, &delivery.bytes, world, origins, intake)
+            {
                 self.refuse(&delivery.from, &why, world);
             }
         }
@@ -59,12 +55,12 @@ impl Node {
         &mut self,
         node: &Sym,
         message: &[u8],
-        ledger: &mut Ledger,
         world: &mut World,
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        let opened = ledger
+        let opened = self
+            .ledger
             .peers
             .get_mut(node)
             .ok_or("the project has no such other node")?
@@ -79,14 +75,17 @@ impl Node {
             );
         }
         if opened.has_forgotten {
-            self.start_over_with(node, ledger, world);
+            self.start_over_with(node, world);
         }
-        for mut bundle in opened.bundles.iter().map(Vec::as_slice) {
-            while !bundle.is_empty() {
-                let parcel;
-                (parcel, bundle) = postcard::take_from_bytes(bundle)
-                    .map_err(|why| format!("it is unreadable ({why})"))?;
-                if let Err(why) = self.obey(node, parcel, ledger, world, origins, intake) {
+        for bundle in opened.bundles {
+            let mut rest = bundle.bytes.as_slice();
+            while !rest.is_empty() {
+                let ours = self.vocabularies.iter().map(Vocabulary::declaration);
+                let protocols = self.ledger.peers[node].protocols.iter().chain(ours);
+                let parcel = snapshot::read_parcel(bundle.version, &mut rest, protocols);
+                if let Err(why) =
+                    parcel.and_then(|parcel| self.obey(node, parcel, world, origins, intake))
+                {
                     self.refuse(node, &why, world);
                 }
             }
@@ -95,8 +94,8 @@ impl Node {
     }
 
     /// The node has lost the agents that it created, and its agents their entries in the directory.
-    fn start_over_with(&mut self, node: &Sym, ledger: &mut Ledger, world: &mut World) {
-        let is_there = |agent: &&Sym| self.locate(agent, ledger) == Some(node);
+    fn start_over_with(&mut self, node: &Sym, world: &mut World) {
+        let is_there = |agent: &&Sym| self.locate(agent) == Some(node);
         for agent in world
             .elsewhere()
             .filter(is_there)
@@ -105,21 +104,21 @@ impl Node {
         {
             world.unlist(&agent);
             if !self.placement.contains_key(&agent) {
-                self.forget(&agent, ledger, world);
+                self.forget(&agent, world);
             }
         }
         for (agent, _) in self.placement.iter().filter(|(_, home)| *home == node) {
-            if ledger.whereabouts.get(agent) == Some(&None) {
-                ledger.whereabouts.remove(agent);
+            if self.ledger.whereabouts.get(agent) == Some(&None) {
+                self.ledger.whereabouts.remove(agent);
                 world.add_elsewhere(agent.clone());
             }
         }
-        ledger.send(node, &Parcel::Protocols(self.protocols.clone()));
-        self.introduce(node, ledger, world);
+        self.ledger.send(node, &self.declarations());
+        self.introduce(node, world);
     }
 
-    fn forget(&self, agent: &Sym, ledger: &mut Ledger, world: &mut World) {
-        self.note_death(agent, ledger);
+    fn forget(&mut self, agent: &Sym, world: &mut World) {
+        self.note_death(agent);
         world.unlist(agent);
         world.remove_elsewhere(agent);
     }
@@ -128,27 +127,27 @@ impl Node {
         &mut self,
         node: &Sym,
         parcel: Parcel,
-        ledger: &mut Ledger,
         world: &mut World,
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        let check = |agent: &Sym| match self.locate(agent, ledger) == Some(node) {
+        let check = |agent: &Sym| match self.locate(agent) == Some(node) {
             true => Ok(()),
             false => Err(format!("it speaks for `{agent}`, which does not run there")),
         };
         match parcel {
             Parcel::Protocols(protocols) => {
-                ledger.peers.entry(node.clone()).or_default().protocols = protocols;
+                self.ledger.peers.entry(node.clone()).or_default().protocols = protocols;
             }
             Parcel::Letter(letter) => {
-                if !ledger
+                if !self
+                    .ledger
                     .former_hosts
                     .contains(&(letter.to.clone(), node.clone()))
                 {
                     check(&letter.from)?;
                 }
-                self.take_letter(node, letter, ledger, world, intake)?;
+                self.take_letter(node, letter, world, intake)?;
             }
             Parcel::Born(agent) if check(&agent).is_ok() => {}
             Parcel::Born(agent)
@@ -159,12 +158,14 @@ impl Node {
                 ));
             }
             Parcel::Born(agent) => {
-                ledger.whereabouts.insert(agent.clone(), Some(node.clone()));
+                self.ledger
+                    .whereabouts
+                    .insert(agent.clone(), Some(node.clone()));
                 world.add_elsewhere(agent);
             }
             Parcel::Gone(agent) => {
                 check(&agent)?;
-                self.forget(&agent, ledger, world);
+                self.forget(&agent, world);
             }
             Parcel::Listing {
                 service,
@@ -176,14 +177,14 @@ impl Node {
             }
             Parcel::Moved { agent, node: to } => {
                 check(&agent)?;
-                self.note_move(&agent, node, &to, ledger);
+                self.note_move(&agent, node.clone(), &to);
             }
-            Parcel::Agent { name, bytes } => {
-                self.take_agent(&name, bytes, node, ledger, world, origins)?
+            Parcel::Agent { name, packed } => {
+                self.take_agent(&name, packed, node, world, origins)?
             }
             Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
             Parcel::Stop(status) => {
-                (ledger.is_stop_known, self.is_told_to_stop) = (true, true);
+                (self.ledger.is_stop_known, self.is_told_to_stop) = (true, true);
                 world.set_stop(Some((world.now() + TIME_TO_FINISH, status)));
             }
         }
@@ -193,12 +194,15 @@ impl Node {
     fn take_letter(
         &mut self,
         node: &Sym,
-        mut letter: Message,
-        ledger: &mut Ledger,
+        letter: snapshot::Message,
         world: &mut World,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        border::translate(&mut letter, &ledger.peers[node].protocols, &self.protocols)?;
+        let mut letter = Message::from_stored(
+            letter,
+            &self.ledger.peers[node].protocols,
+            &self.vocabularies,
+        )?;
         let mut outcome = Ok(());
         if !self.settings.allow_plans && border::brings_code(&letter) {
             let Message {
@@ -229,7 +233,7 @@ impl Node {
             };
         }
         if let Some(letter) = intake.deliver(letter, world) {
-            self.post(letter, ledger, world);
+            self.post(letter, world);
         }
         outcome
     }

@@ -1,19 +1,20 @@
 //! One protocol message as the JSON object that a datagram carries.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Fault, Udp};
 use crate::agent::{Agent, Message};
 use crate::net::json;
-use crate::project::LARGEST_DATAGRAM;
+use crate::project::{LARGEST_DATAGRAM, UdpSettings};
 use crate::protocol::adapter::{Adapter, LocalState};
 use crate::protocol::{Schema, SchemaId};
-use crate::store::Origins;
 use crate::term::{Sym, Term};
+use crate::world::Origins;
 
 /// Each doubles the work of finding a message's enactment.
 const AMBIGUOUS_KEYS: usize = 4;
@@ -60,7 +61,21 @@ impl<'de: 'j, 'j> Deserialize<'de> for Payload<'j> {
     }
 }
 
-impl Udp {
+/// Why a message is dropped.
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Malformed,
+    Oversized,
+    OutOfRole,
+    Unsendable,
+}
+
+pub(super) struct Format<'u> {
+    pub settings: &'u UdpSettings,
+    pub outside: &'u HashMap<Sym, SocketAddr>,
+}
+
+impl Format<'_> {
     pub(super) fn read(&self, text: &str, agent: &Agent) -> Result<Message, (Fault, String)> {
         let malformed = |why: String| (Fault::Malformed, why);
         let wire: Wire = serde_json::from_str(text).map_err(|why| malformed(why.to_string()))?;
@@ -90,7 +105,7 @@ impl Udp {
                 .players
                 .of(schema.sender)
                 .first()
-                .filter(|sender| self.reaches(sender))?;
+                .filter(|sender| self.outside.contains_key(sender))?;
             schema
                 .receivers
                 .iter()

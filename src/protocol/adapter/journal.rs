@@ -1,11 +1,10 @@
 //! The records from which a store can rebuild a local state.
 
 use im::ordmap::DiffItem;
-use serde::{Deserialize, Serialize};
 
 use super::{Adapter, Change, Key, LocalState, Observation};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Record {
     Observed(Observation),
     Retired(Key),

@@ -17,11 +17,11 @@ mod players;
 mod receive;
 mod retire;
 mod setup;
-mod signature;
 mod state;
 mod table;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 
 pub(crate) use change::Change;
 pub(crate) use draft::Draft;
@@ -33,5 +33,5 @@ pub(crate) use players::Players;
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use retire::Census;
 pub(crate) use setup::Adapter;
-pub(crate) use signature::{Signature, Translation};
 pub(crate) use state::LocalState;
+pub(crate) use vocabulary::Vocabulary;

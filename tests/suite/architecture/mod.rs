@@ -11,11 +11,11 @@ use rules::Architecture;
 /// A folder may use only those before it.
 const ORDER: &[&str] = &[
     "term",
+    "snapshot",
     "syntax",
     "protocol",
     "compile",
     "query",
-    "snapshot",
     "agent",
     "sources",
     "trace",
@@ -23,9 +23,8 @@ const ORDER: &[&str] = &[
     "environment",
     "project",
     "runner",
-    "store",
-    "durable",
     "net",
+    "durable",
     "scenario",
     "draw",
     "hermes",
@@ -46,8 +45,6 @@ const NOT_YET_IN_ORDER: &[&str] = &[
     "agent/",
     //
     //
-    "store/",
-    "net/",
 ];
 
 fn is_excused(breach: &str) -> bool {

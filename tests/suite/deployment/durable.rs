@@ -23,7 +23,7 @@ fn run(folder: &Path, file: &str) -> Ran {
 }
 
 fn stored(folder: &Path) -> Vec<u8> {
-    fs::read(folder.join("state/state-1.redb")).unwrap()
+    fs::read(folder.join("state/state-2.redb")).unwrap()
 }
 
 fn assert_refused(folder: &Path, file: &str, why: &str) {
@@ -121,7 +121,7 @@ fn newer_and_damaged_states_are_left_alone() {
         "a.asl",
         "!go. +!go <- +secret(\"a long and telling text\"); .stopMAS; ?secret(S); .print(S).",
     )]);
-    let (folder, file) = (folder.path(), folder.path().join("state/state-1.redb"));
+    let (folder, file) = (folder.path(), folder.path().join("state/state-2.redb"));
     run(folder, "a.asl");
     let whole = stored(folder);
     let mut flipped = whole.clone();
@@ -136,23 +136,23 @@ fn newer_and_damaged_states_are_left_alone() {
         &vec![7; whole.len()],
     ] {
         fs::write(&file, damaged).unwrap();
-        assert_refused(folder, "a.asl", "state-1.redb is damaged");
+        assert_refused(folder, "a.asl", "state-2.redb is damaged");
     }
     fs::write(&file, &whole).unwrap();
-    fs::write(folder.join("state/state-2.redb"), "").unwrap();
+    fs::write(folder.join("state/state-3.redb"), "").unwrap();
     assert_refused(
         folder,
         "a.asl",
-        "has format 2, and this ragent reads up to 1",
+        "has format 3, and this ragent reads up to 2",
     );
-    fs::remove_file(folder.join("state/state-2.redb")).unwrap();
+    fs::remove_file(folder.join("state/state-3.redb")).unwrap();
     assert_eq!(run(folder, "a.asl").out, "[a] a long and telling text\n");
 }
 
 #[test]
 fn a_full_disk_ends_the_run_and_loses_nothing() {
     let source = "!go(1). +!go(101) <- .count(big(_, _), N); .print(all(N)).
-        +!go(N) <- ?text(T); +big(N, T); .wait(1); .print(N); !go(N + 1).";
+        +!go(N) <- ?text(T); .concat(T, N, Own); +big(N, Own); .wait(1); .print(N); !go(N + 1).";
     let folder = project(&[(
         "a.asl",
         &format!("text(\"{}\"). {source}", "x".repeat(30_000)),

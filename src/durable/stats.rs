@@ -2,32 +2,40 @@
 
 use std::fmt::Write;
 
-use super::Station;
-use super::ledger::Ledger;
 use crate::agent::Agent;
+use crate::net::{Intake, Node, Udp};
 use crate::world::World;
 
 #[derive(Default)]
 pub(super) struct Stats {
-    pub commits: u64,
+    commits: u64,
     longest_mailbox: usize,
     longest_events: usize,
     largest_outbox: usize,
 }
 
 impl Stats {
-    pub fn sample(&mut self, world: &World, ledger: &Ledger) {
+    pub fn count_commit(&mut self) {
+        self.commits += 1;
+    }
+
+    pub fn sample(&mut self, world: &World, node: Option<&Node>) {
         for agent in world.waiting_agents() {
             self.longest_mailbox = self.longest_mailbox.max(agent.state.mailbox.len());
             self.longest_events = self.longest_events.max(agent.state.events.len());
         }
-        self.largest_outbox = self.largest_outbox.max(ledger.unsent_bytes());
+        self.largest_outbox = self.largest_outbox.max(node.map_or(0, Node::unsent_bytes));
     }
 
-    pub fn report(&self, station: &Station, world: &World) -> String {
+    pub fn report(
+        &self,
+        world: &World,
+        intake: &Intake,
+        udp: Option<&Udp>,
+        node: Option<&Node>,
+    ) -> String {
         let total = |count: fn(&Agent) -> usize| world.agents().map(count).sum::<usize>();
         let censuses = || world.agents().flat_map(Agent::censuses);
-        let (udp, node) = (station.udp.as_ref(), station.node.as_ref());
         let mut lines = vec![
             ("agents", world.population() as u64),
             ("messages delivered", world.delivered()),
@@ -59,17 +67,17 @@ impl Stats {
             ),
             ("longest event queue", self.longest_events as u64),
         ];
-        lines.extend(station.store.as_ref().map(|_| ("commits", self.commits)));
+        lines.extend((self.commits > 0).then_some(("commits", self.commits)));
         if udp.is_some() || node.is_some() {
-            lines.push(("messages in", station.intake.received));
+            lines.push(("messages in", intake.received()));
             lines.push((
                 "messages out",
-                udp.map_or(0, |udp| udp.sent) + node.map_or(0, |node| node.sent),
+                udp.map_or(0, Udp::sent) + node.map_or(0, Node::sent),
             ));
         }
         if let Some(node) = node {
-            lines.push(("refused from nodes", node.refused));
-            lines.push(("bytes unsent", station.post.ledger.unsent_bytes() as u64));
+            lines.push(("refused from nodes", node.refused()));
+            lines.push(("bytes unsent", node.unsent_bytes() as u64));
             lines.push(("most bytes unsent", self.largest_outbox as u64));
         }
         lines.extend(udp.iter().flat_map(|udp| udp.dropped()));

@@ -1,25 +1,17 @@
-//! Ctrl-C and SIGTERM, and the bell by which any thread wakes the one that runs the world.
+//! Ctrl-C and SIGTERM, and sleeping until one of them or mail comes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::Receiver;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use crate::net::Bell;
+
 /// A signal handler cannot ring the bell, so a sleeper looks for itself this often.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);
-
-#[derive(Clone)]
-pub(super) struct Bell(Sender<()>);
-
-impl Bell {
-    pub fn ring(&self) {
-        // If it is full, it has been rung already.
-        let _ = self.0.try_send(());
-    }
-}
 
 pub(super) struct Signals {
     interrupted: Arc<AtomicBool>,
@@ -30,7 +22,7 @@ pub(super) struct Signals {
 impl Signals {
     /// The first signal asks the run to end. A second ends the process at once.
     pub fn watch() -> Signals {
-        let (interrupted, (bell, rung)) = (Arc::new(AtomicBool::new(false)), bounded(1));
+        let (interrupted, (bell, rung)) = (Arc::new(AtomicBool::new(false)), Bell::new());
         for signal in [SIGINT, SIGTERM] {
             // Where a handler cannot be set, the signal ends the process as it always did.
             let _ = flag::register_conditional_default(signal, interrupted.clone());
@@ -38,7 +30,7 @@ impl Signals {
         }
         Signals {
             interrupted,
-            bell: Bell(bell),
+            bell,
             rung,
         }
     }

@@ -5,23 +5,32 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use minicbor::{Decode, Encode};
 
 const SHORTEST_PIECE: usize = 64;
 const LONGEST_PIECE: usize = 4096;
 
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Delta(Vec<Part>);
+/// It copies no more than the old bytes hold, so a short log cannot add up to a huge state.
+#[derive(Encode, Decode)]
+#[cbor(transparent)]
+pub(super) struct Delta(#[n(0)] Vec<Part>);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Encode, Decode)]
 enum Part {
-    Old { start: usize, length: usize },
-    New(Vec<u8>),
+    #[n(0)]
+    Old {
+        #[n(0)]
+        start: usize,
+        #[n(1)]
+        length: usize,
+    },
+    #[n(1)]
+    New(#[cbor(n(0), with = "minicbor::bytes")] Vec<u8>),
 }
 
 fn pieces(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
-        // The shift leaves only the last 32 bytes in the hash; one place in 256 is a cut.
+        // The shift leaves only the last 32 bytes in the hash; one byte in 256 ends a piece.
         let mut hash = 0_u32;
         let mut is_cut = |byte: u8| {
             hash = (hash << 1).wrapping_add((u32::from(byte) + 1).wrapping_mul(0x9E37_79B1));
@@ -43,20 +52,27 @@ impl Delta {
             starts.entry(piece).or_insert(start);
             start += piece.len();
         }
-        let mut parts = Vec::new();
+        let (mut parts, mut allowance) = (Vec::new(), old.len());
         for piece in pieces(new) {
-            match parts.last_mut() {
-                Some(Part::Old { start, length }) if old[*start + *length..].starts_with(piece) => {
+            let follows_on = match parts.last() {
+                Some(Part::Old { start, length }) => Some(start + length),
+                _ => None,
+            };
+            let found = follows_on
+                .filter(|&end| old[end..].starts_with(piece))
+                .or_else(|| starts.get(piece).copied())
+                .filter(|_| piece.len() <= allowance);
+            allowance -= found.map_or(0, |_| piece.len());
+            match (found, parts.last_mut()) {
+                (Some(_), Some(Part::Old { length, .. })) if found == follows_on => {
                     *length += piece.len()
                 }
-                last => match (starts.get(piece), last) {
-                    (Some(&start), _) => parts.push(Part::Old {
-                        start,
-                        length: piece.len(),
-                    }),
-                    (None, Some(Part::New(bytes))) => bytes.extend(piece),
-                    (None, _) => parts.push(Part::New(piece.to_vec())),
-                },
+                (Some(start), _) => parts.push(Part::Old {
+                    start,
+                    length: piece.len(),
+                }),
+                (None, Some(Part::New(bytes))) => bytes.extend(piece),
+                (None, _) => parts.push(Part::New(piece.to_vec())),
             }
         }
         Delta(parts)
@@ -64,10 +80,13 @@ impl Delta {
 
     /// `None` if this is no difference from `old`.
     pub fn applied_to(&self, old: &[u8]) -> Option<Vec<u8>> {
-        let mut new = Vec::with_capacity(old.len());
+        let (mut new, mut allowance) = (Vec::with_capacity(old.len()), old.len());
         for part in &self.0 {
             new.extend_from_slice(match part {
-                Part::Old { start, length } => old.get(*start..)?.get(..*length)?,
+                Part::Old { start, length } => {
+                    allowance = allowance.checked_sub(*length)?;
+                    old.get(*start..)?.get(..*length)?
+                }
                 Part::New(bytes) => bytes,
             });
         }
@@ -101,6 +120,6 @@ mod tests {
         let queue =
             |from: u32| (from..from + 20_000).flat_map(|n| format!("item({n})").into_bytes());
         let (old, new): (Vec<u8>, Vec<u8>) = (queue(0).collect(), queue(10).collect());
-        assert!(crate::store::encode(&Delta::between(&old, &new)).len() < new.len() / 50);
+        assert!(minicbor::to_vec(Delta::between(&old, &new)).unwrap().len() < new.len() / 50);
     }
 }

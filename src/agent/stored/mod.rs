@@ -1,0 +1,12 @@
+//! Converts between an agent and the types of [`crate::snapshot`].
+
+mod mail;
+mod program;
+mod restore;
+mod restore_enactments;
+mod save;
+mod steps;
+mod temporaries;
+
+pub(crate) use restore::Restorer;
+pub(crate) use save::Saved;

@@ -1,0 +1,15 @@
+//! Runs that outlast a process: the state directory, and the loop that commits before anything becomes visible.
+
+mod folder;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod fuzz;
+mod link;
+mod recorder;
+mod signals;
+mod stats;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use link::{DurableLink, Options};
+pub(crate) use store::inspect;

@@ -1,0 +1,67 @@
+//! What passes between a node and the thread that talks to the NATS server.
+
+#![cfg_attr(
+    not(feature = "nats"),
+    allow(dead_code, reason = "nothing is at the other end")
+)]
+
+use crossbeam_channel::Sender;
+
+use super::bell::Bell;
+use crate::syntax::Diagnostic;
+use crate::term::Sym;
+
+pub(super) enum News {
+    /// The server has the message that was last published for this node.
+    Stored(Sym),
+    Trouble(Diagnostic),
+    Fatal(Diagnostic),
+}
+
+/// It is delivered again, at the next connection, until its receipt is acknowledged.
+pub(super) struct Delivery {
+    pub from: Sym,
+    pub bytes: Vec<u8>,
+    pub receipt: Receipt,
+}
+
+pub(super) struct Receipt {
+    pub connection: u64,
+    pub subject: String,
+}
+
+pub(super) enum Command {
+    /// Tried until it succeeds. There is one at a time for each node.
+    Publish(Sym, Vec<u8>),
+    Acknowledge(Vec<Receipt>),
+    /// The sender is dropped when all earlier commands are on their way.
+    Finish(Sender<()>),
+}
+
+/// The thread's end. The server bounds the deliveries that are not acknowledged, and so their channel.
+#[derive(Clone)]
+pub(super) struct Reporter {
+    news: Sender<News>,
+    deliveries: Sender<Delivery>,
+    bell: Bell,
+}
+
+impl Reporter {
+    pub fn new(news: Sender<News>, deliveries: Sender<Delivery>, bell: Bell) -> Reporter {
+        Reporter {
+            news,
+            deliveries,
+            bell,
+        }
+    }
+
+    pub fn tell(&self, news: News) {
+        let _ = self.news.send(news);
+        self.bell.ring();
+    }
+
+    pub fn deliver(&self, delivery: Delivery) {
+        let _ = self.deliveries.send(delivery);
+        self.bell.ring();
+    }
+}

@@ -1,0 +1,403 @@
+//! Routes a node's mail to the others, and tells them who and what is here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::agent::Message;
+use crate::net::bell::Bell;
+use crate::net::broker::Broker;
+use crate::net::channel::{News, Receipt};
+use crate::net::diagnostics::{Fallible, warn};
+use crate::net::ledger::Ledger;
+use crate::project::{Deployment, NatsSettings, NodeSettings, Project};
+use crate::protocol::adapter::Vocabulary;
+use crate::snapshot::{self, Parcel};
+use crate::syntax::Diagnostic;
+use crate::term::{Sym, Term};
+use crate::world::{Origins, Output, World};
+
+/// An agent that sends to a node for which this much is unsent is paused, until half of it has left.
+const FULL_OUTBOX: usize = 1 << 20;
+/// How long an interrupted node waits for the server to take its mail.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
+/// If nodes stop at the same time, each hears the others within this, and no stop is left for the next run.
+const CROSSING_STOPS: Duration = Duration::from_millis(100);
+
+pub(crate) struct Node {
+    pub(super) name: Sym,
+    incarnation: u64,
+    pub(super) settings: NatsSettings,
+    /// The node on which the project file puts each agent.
+    pub(super) placement: BTreeMap<Sym, Sym>,
+    /// Agents with a UDP port, which ties them to this machine.
+    pub(super) listeners: Vec<Sym>,
+    pub(super) vocabularies: Vec<Vocabulary>,
+    pub(super) ledger: Ledger,
+    pub(super) broker: Broker,
+    routes: BTreeMap<Sym, Route>,
+    /// For the messages that have been taken in since the last release.
+    pub(super) receipts: Vec<Receipt>,
+    /// This node's entries in the directory, as the others know them.
+    listings: BTreeSet<(Term, Sym)>,
+    /// Another node has stopped the run, and this one only finishes its mail.
+    pub(super) is_told_to_stop: bool,
+    sent: u64,
+    pub(super) refused: u64,
+}
+
+/// The way to one other node.
+#[derive(Default)]
+struct Route {
+    /// The pieces below this number are committed.
+    released: u64,
+    /// The end of the envelope that the server has not confirmed yet.
+    in_flight: Option<u64>,
+    paused: BTreeSet<Sym>,
+}
+
+fn settings_of<'d>(
+    name: &Sym,
+    deployment: &'d Deployment,
+) -> Fallible<(&'d NatsSettings, &'d NodeSettings)> {
+    let found = deployment
+        .nats
+        .as_ref()
+        .zip(deployment.nodes.iter().find(|node| node.name == *name));
+    found.ok_or_else(|| {
+        let names: Vec<&str> = deployment
+            .nodes
+            .iter()
+            .map(|node| node.name.as_str())
+            .collect();
+        let hint = match names[..] {
+            [] => "place the agents with tables such as [nodes.shop] in mas.toml".into(),
+            _ => format!("the nodes are {}", names.join(", ")),
+        };
+        Diagnostic::error(format!("the project has no node `{name}`"))
+            .hint(hint)
+            .into()
+    })
+}
+
+pub(crate) fn keep_own_agents(
+    name: &Sym,
+    deployment: &Deployment,
+    world: &mut World,
+) -> Fallible<()> {
+    settings_of(name, deployment)?;
+    world.set_node(name.clone());
+    let others = deployment
+        .placement
+        .iter()
+        .filter(|(_, node)| *node != name);
+    others.for_each(|(agent, _)| drop(world.send_away(agent)));
+    Ok(())
+}
+
+impl Node {
+    pub fn open(
+        name: Sym,
+        incarnation: u64,
+        ledger: snapshot::Ledger,
+        project: &Project,
+        origins: &Origins,
+        bell: Bell,
+    ) -> Fallible<Node> {
+        let deployment = &project.deployment;
+        let (settings, own) = settings_of(&name, deployment)?;
+        let nodes = deployment.nodes.iter().map(|node| node.name.clone());
+        let peers: Vec<Sym> = nodes.filter(|node| *node != name).collect();
+        let listeners = project.groups.iter().filter(|group| group.listen.is_some());
+        Ok(Node {
+            name,
+            incarnation,
+            settings: settings.clone(),
+            placement: deployment.placement.clone(),
+            listeners: listeners.map(|group| Sym::new(&group.name.text)).collect(),
+            vocabularies: origins.vocabularies(),
+            ledger: Ledger::from_stored(ledger),
+            broker: Broker::start(settings, own, &peers, bell)?,
+            routes: peers
+                .into_iter()
+                .map(|peer| (peer, Route::default()))
+                .collect(),
+            receipts: Vec::new(),
+            listings: BTreeSet::new(),
+            is_told_to_stop: false,
+            sent: 0,
+            refused: 0,
+        })
+    }
+
+    /// Must follow [`Node::open`].
+    pub fn greet_peers(&mut self, world: &mut World) -> Fallible<()> {
+        self.check_placement(world)?;
+        self.ledger
+            .peers
+            .retain(|peer, _| self.routes.contains_key(peer));
+        for peer in self.peers() {
+            if !self.ledger.peers.contains_key(&peer) {
+                self.ledger.peers.insert(peer.clone(), Default::default());
+                self.introduce(&peer, world);
+            }
+        }
+        self.ledger.broadcast(&self.declarations());
+        self.listings = own_listings(world);
+        Ok(())
+    }
+
+    /// For a first run: an answer to a question of an earlier run that left no state must not pass for one of its own.
+    pub fn renumber_messages(&self, world: &mut World, origins: &Origins) {
+        for name in origins.declared() {
+            if let Some(agent) = world.resident_mut(name) {
+                agent.state.counter += self.incarnation << 10;
+            }
+        }
+    }
+
+    pub fn name(&self) -> &Sym {
+        &self.name
+    }
+
+    pub fn sent(&self) -> u64 {
+        self.sent
+    }
+
+    pub fn refused(&self) -> u64 {
+        self.refused
+    }
+
+    pub fn unsent_bytes(&self) -> usize {
+        self.ledger.unsent_bytes()
+    }
+
+    pub(super) fn peers(&self) -> Vec<Sym> {
+        self.routes.keys().cloned().collect()
+    }
+
+    pub(super) fn declarations(&self) -> Parcel {
+        Parcel::Protocols(
+            self.vocabularies
+                .iter()
+                .map(|it| it.declaration().clone())
+                .collect(),
+        )
+    }
+
+    /// Before a commit: what has been sent so far becomes pieces, which are stored.
+    pub fn seal(&mut self) {
+        self.ledger.seal();
+    }
+
+    pub fn stored_ledger(&self) -> snapshot::Ledger {
+        self.ledger.to_stored()
+    }
+
+    /// Also tells the world who runs elsewhere.
+    fn check_placement(&self, world: &mut World) -> Fallible<()> {
+        let is_misplaced = |agent: &&Sym| self.locate(agent) != Some(&self.name);
+        if let Some(agent) = world.agents().map(|agent| agent.name()).find(is_misplaced) {
+            let error = Diagnostic::error(format!(
+                "this node holds `{agent}`, which mas.toml now places on another"
+            ));
+            return Err(error
+                .hint("undo that edit, and let the agent go there with `.move_to`")
+                .into());
+        }
+        for (agent, node) in &self.ledger.whereabouts {
+            match node {
+                Some(_) if !world.is_here(agent) => world.add_elsewhere(agent.clone()),
+                _ => world.remove_elsewhere(agent),
+            };
+        }
+        Ok(())
+    }
+
+    pub(super) fn locate(&self, agent: &Sym) -> Option<&Sym> {
+        self.ledger
+            .whereabouts
+            .get(agent)
+            .map_or_else(|| self.placement.get(agent), Option::as_ref)
+    }
+
+    pub(super) fn note_death(&mut self, agent: &Sym) {
+        self.ledger.former_hosts.retain(|(other, _)| other != agent);
+        match self.placement.contains_key(agent) {
+            true => self.ledger.whereabouts.insert(agent.clone(), None),
+            false => self.ledger.whereabouts.remove(agent),
+        };
+    }
+
+    /// Tells a node that knows only the project file what else there is here.
+    pub(super) fn introduce(&mut self, peer: &Sym, world: &World) {
+        for agent in world
+            .agents()
+            .map(|agent| agent.name())
+            .filter(|agent| !self.placement.contains_key(agent))
+        {
+            self.ledger.send(peer, &Parcel::Born(agent.clone()));
+        }
+        for (service, provider) in own_listings(world) {
+            self.ledger.send(
+                peer,
+                &Parcel::Listing {
+                    service,
+                    provider,
+                    is_listed: true,
+                },
+            );
+        }
+    }
+
+    /// For a message whose receiver is not in this world.
+    pub fn post(&mut self, letter: Message, world: &mut World) {
+        // The receiver may have moved here since the round in which this was sent.
+        let Some(letter) = world.deliver(letter) else {
+            return;
+        };
+        // Its protocol is one of the project's, so it always has a stored form.
+        let Some(letter) = letter.to_stored(&self.vocabularies) else {
+            return;
+        };
+        if let Some(arrival) = self.ledger.arrivals.get_mut(&letter.to) {
+            return arrival.letters.push(letter);
+        }
+        let Some(node) = self.locate(&letter.to).cloned() else {
+            return;
+        };
+        let Some(route) = self.routes.get_mut(&node) else {
+            return;
+        };
+        if self.ledger.peers[&node].outbox.bytes() > FULL_OUTBOX {
+            route.paused.insert(letter.from.clone());
+            world.pause(&letter.from);
+        }
+        self.sent += 1;
+        self.ledger.send(&node, &Parcel::Letter(letter));
+    }
+
+    pub fn announce(&mut self, output: &Output) {
+        match output {
+            Output::Born(agent) => {
+                self.ledger
+                    .whereabouts
+                    .insert(agent.clone(), Some(self.name.clone()));
+                self.ledger.broadcast(&Parcel::Born(agent.clone()));
+            }
+            Output::Gone(agent) => {
+                self.note_death(agent);
+                self.ledger.broadcast(&Parcel::Gone(agent.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn announce_listings(&mut self, world: &World) {
+        let now = own_listings(world);
+        let changed = self.listings.symmetric_difference(&now);
+        for entry in changed.filter(|(_, provider)| !world.is_elsewhere(provider)) {
+            let (service, provider) = entry.clone();
+            self.ledger.broadcast(&Parcel::Listing {
+                service,
+                provider,
+                is_listed: now.contains(entry),
+            });
+        }
+        self.listings = now;
+    }
+
+    pub fn announce_stop(&mut self, status: u8) {
+        if !std::mem::replace(&mut self.ledger.is_stop_known, true) {
+            // So nobody stops before the mail that was sent to it is on the server.
+            self.ledger
+                .send_after_all(&self.peers(), &Parcel::Stop(status));
+        }
+    }
+
+    /// After a commit: everything taken in is safe, and everything sealed may leave.
+    pub fn release(&mut self) {
+        self.broker.acknowledge(std::mem::take(&mut self.receipts));
+        self.routes
+            .iter_mut()
+            .for_each(|(node, route)| route.released = self.ledger.peers[node].outbox.end());
+        self.send();
+    }
+
+    fn send(&mut self) {
+        for (node, route) in self
+            .routes
+            .iter_mut()
+            .filter(|(_, route)| route.in_flight.is_none())
+        {
+            let outbox = &self.ledger.peers[node].outbox;
+            if let Some((bytes, end)) = outbox.envelope(self.incarnation, route.released, |fence| {
+                self.ledger.is_passed(fence)
+            }) {
+                route.in_flight = Some(end);
+                self.broker.publish(node, bytes);
+            }
+        }
+    }
+
+    pub fn hear_server(&mut self, world: &mut World) -> Fallible<()> {
+        while let Some(news) = self.broker.news() {
+            match news {
+                News::Stored(node) => {
+                    let (Some(route), Some(peer)) =
+                        (self.routes.get_mut(&node), self.ledger.peers.get_mut(&node))
+                    else {
+                        continue;
+                    };
+                    route
+                        .in_flight
+                        .take()
+                        .into_iter()
+                        .for_each(|end| peer.outbox.confirm(end));
+                    if peer.outbox.bytes() < FULL_OUTBOX / 2 {
+                        std::mem::take(&mut route.paused)
+                            .iter()
+                            .for_each(|agent| world.resume(agent));
+                    }
+                    self.send();
+                }
+                News::Trouble(warning) => warn(world, warning),
+                News::Fatal(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn may_end(&self, waited: Duration, is_interrupted: bool) -> bool {
+        match self.ledger.unsent_bytes() {
+            0 => is_interrupted || self.is_told_to_stop || waited > CROSSING_STOPS,
+            _ => is_interrupted && waited > LAST_CHANCE,
+        }
+    }
+
+    pub fn close(&mut self, world: &mut World, is_durable: bool) {
+        self.broker.finish();
+        self.ledger.is_stop_known &= world.stopped().is_none();
+        if self.ledger.unsent_bytes() > 0 {
+            let fate = if is_durable {
+                "they are stored, and leave at the next start"
+            } else {
+                "with no `--state`, they are lost"
+            };
+            let message = format!(
+                "the server has not taken {} bytes for other nodes",
+                self.ledger.unsent_bytes()
+            );
+            warn(world, Diagnostic::warning(message).note(fate));
+        }
+    }
+}
+
+fn own_listings(world: &World) -> BTreeSet<(Term, Sym)> {
+    let all = world
+        .directory()
+        .into_iter()
+        .flat_map(|directory| directory.providers());
+    all.filter(|(_, provider)| !world.is_elsewhere(provider))
+        .cloned()
+        .collect()
+}

@@ -1,0 +1,49 @@
+//! The stored format: plain types for the disk, for moving agents and for mail between nodes.
+//!
+//! They refer to things by name and by position in the source, and know nothing of the interpreter.
+//! Each is CBOR, with the field numbers written here. A released number keeps its meaning for ever. A new field
+//! must be optional or have a default; any other change needs a new [`VERSION`].
+
+mod agent;
+mod body;
+mod changes;
+mod checksum;
+mod delta;
+mod edit;
+mod enactment;
+mod format1;
+mod intention;
+mod log;
+mod mail;
+mod program;
+mod terms;
+mod validate;
+mod versions;
+mod world;
+
+pub(crate) use agent::{
+    Agent, Circumstance, Clause, Collection, Counters, Event, Input, Library, Message,
+};
+pub(crate) use body::{Path, blocks_of, steps_of};
+pub(crate) use changes::{Changes, Difference, PredicateChange, SetChanges};
+pub(crate) use checksum::{checked, with_checksum};
+pub(crate) use edit::{Edit, Fit, without_made_label};
+pub(crate) use enactment::{
+    Enabled, Enactment, Instance, Key, LocalState, Observation, Parameter, Protocol, RoleBinding,
+    Schema,
+};
+pub(crate) use intention::{
+    Asker, Frame, Goal, Intention, Loop, Purpose, Status, Timer, Wait, Waiting,
+};
+pub(crate) use log::Writer;
+pub(crate) use mail::{
+    Arrival, Envelope, Fence, Inbox, Ledger, MovingAgent, Outbox, Parcel, Peer, Piece, Post,
+    Unsent, Versioned,
+};
+pub(crate) use program::{Code, Origin, Program, Progress};
+pub(crate) use terms::encode;
+pub(crate) use versions::{
+    VERSION, read_envelope, read_log, read_moving_agent, read_parcel, write_envelope,
+    write_moving_agent,
+};
+pub(crate) use world::{Directory, Snapshot, World};

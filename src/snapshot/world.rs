@@ -1,0 +1,50 @@
+//! All that a state directory holds.
+
+use minicbor::{Decode, Encode};
+
+use super::agent::Agent;
+use super::mail::Post;
+use super::program::{Origin, Program};
+use super::terms::Terms;
+use crate::term::{Sym, Term};
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Snapshot {
+    pub world: World,
+    pub programs: Vec<Program>,
+    /// Oldest first, each with an index into `programs`.
+    pub agents: Vec<(Agent, Origin, usize)>,
+    /// The agents that were killed or have moved. Any other agent of the project file that is not stored is new.
+    pub gone: Vec<Sym>,
+    pub post: Post,
+}
+
+/// What belongs to no agent. Times are microseconds since the start of 2025.
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct World {
+    #[n(0)]
+    pub now: u64,
+    /// When the first run on this state began.
+    #[n(1)]
+    pub began: u64,
+    /// When `.stopMAS` ends the run, and with what status.
+    #[n(2)]
+    pub stop: Option<(u64, u8)>,
+    /// When each agent in its period of grace is killed.
+    #[n(3)]
+    pub shutdowns: Vec<(u64, Sym)>,
+    /// `None` until an agent uses it.
+    #[n(4)]
+    pub directory: Option<Directory>,
+}
+
+/// Pairs of a service, which is a list of its name and perhaps its type, and an agent.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Directory {
+    #[n(0)]
+    pub providers: Vec<(Term, Sym)>,
+    #[n(1)]
+    pub subscribers: Vec<(Term, Sym)>,
+}

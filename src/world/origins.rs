@@ -1,0 +1,197 @@
+//! Where each agent's program comes from, which is what it takes to bring back a stored or moving agent.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::output::Output;
+use super::stored::Migrant;
+use super::world::World;
+use crate::agent::{Agent, Program, Restorer, Workspace};
+use crate::protocol::adapter::Vocabulary;
+use crate::snapshot::{self, Fit, Input, MovingAgent, Origin, Snapshot, Status, Versioned, Wait};
+use crate::syntax::Diagnostic;
+use crate::term::Sym;
+
+/// The agents of the project file, with their programs, wherever and whether they now run.
+#[derive(Default)]
+pub(crate) struct Origins {
+    declared: Vec<Sym>,
+    programs: HashMap<Sym, Arc<Program>>,
+}
+
+impl Origins {
+    /// The world must be as the project file made it.
+    pub fn of(world: &World) -> Origins {
+        Origins {
+            declared: world.agents().map(|agent| agent.name().clone()).collect(),
+            programs: world
+                .agents()
+                .map(|agent| (agent.name().clone(), agent.program.clone()))
+                .collect(),
+        }
+    }
+
+    pub fn declared(&self) -> &[Sym] {
+        &self.declared
+    }
+
+    pub fn declared_program(&self, agent: &Sym) -> Option<&Arc<Program>> {
+        self.programs.get(agent)
+    }
+
+    /// One for each protocol in which some agent plays a role.
+    pub fn vocabularies(&self) -> Vec<Vocabulary> {
+        let mut seen = BTreeSet::new();
+        let adapters = self
+            .declared
+            .iter()
+            .flat_map(|name| self.programs[name].adapters());
+        adapters
+            .filter(|adapter| seen.insert(&adapter.protocol.name.atom))
+            .map(Vocabulary::of)
+            .collect()
+    }
+
+    pub fn origin(&self, agent: &Agent, world: &World) -> Origin {
+        let shares = |name: &Sym| {
+            self.programs
+                .get(name)
+                .is_some_and(|other| Arc::ptr_eq(other, &agent.program))
+        };
+        if shares(agent.name()) {
+            Origin::Declared(agent.name().clone())
+        } else if let Some(path) = world.file_of(&agent.program) {
+            Origin::File(path.into())
+        } else {
+            let original = self.declared.iter().find(|name| shares(name));
+            original.cloned().map_or(Origin::Empty, Origin::Declared)
+        }
+    }
+
+    fn program(&self, origin: &Origin, world: &mut World) -> Result<Arc<Program>, String> {
+        match origin {
+            Origin::Declared(name) => self
+                .programs
+                .get(name)
+                .cloned()
+                .ok_or_else(|| format!("the project has no agent `{name}`")),
+            Origin::File(path) => world.program_at(Some(path.clone())),
+            Origin::Empty => world.program_at(None),
+        }
+    }
+
+    /// Puts a snapshot in a fresh world, and gives its post. Agents of the project file that it lacks stay new.
+    pub fn restore(&self, snapshot: Snapshot, world: &mut World) -> Result<snapshot::Post, String> {
+        world.resume_from(snapshot.world);
+        for name in &snapshot.gone {
+            world.remove(name);
+        }
+        let mut restorers = HashMap::new();
+        for (stored, origin, old) in snapshot.agents {
+            let name = stored.name.clone();
+            let misfit = |why| format!("it holds the agent `{name}`, but {why}");
+            let program = self.program(&origin, world).map_err(misfit)?;
+            // Each agent with no source has an empty program of its own.
+            let shared = (origin != Origin::Empty).then_some(Arc::as_ptr(&program));
+            let restorer = restorers
+                .entry((old, shared))
+                .or_insert_with(|| Restorer::new(&snapshot.programs[old], program));
+            let agent = restore_agent(restorer, stored, world).map_err(misfit)?;
+            world.put(agent);
+        }
+        Ok(snapshot.post)
+    }
+
+    /// Takes an agent out of the world, for another node.
+    pub fn pack(&self, name: &Sym, world: &mut World) -> Option<Versioned> {
+        let Migrant {
+            agent,
+            subscriptions,
+            shutdown,
+        } = world.send_away(name)?;
+        Some(snapshot::write_moving_agent(&MovingAgent {
+            agent: agent.to_stored(&agent.program.vocabularies()),
+            origin: self.origin(&agent, world),
+            program: agent.program.to_stored(),
+            subscriptions,
+            shutdown,
+        }))
+    }
+
+    /// Adds an agent from another node to the world.
+    pub fn unpack(&self, moving: MovingAgent, world: &mut World) -> Result<(), String> {
+        let mut restorer = Restorer::new(&moving.program, self.program(&moving.origin, world)?);
+        let agent = Box::new(restore_agent(&mut restorer, moving.agent, world)?);
+        world.welcome(Migrant {
+            agent,
+            subscriptions: moving.subscriptions,
+            shutdown: moving.shutdown,
+        });
+        Ok(())
+    }
+}
+
+fn restore_agent(
+    restorer: &mut Restorer,
+    mut stored: snapshot::Agent,
+    world: &mut World,
+) -> Result<Agent, String> {
+    fail_unanswered_requests(&mut stored);
+    let mut workspace = Workspace::default();
+    let (agent, fit) = restorer.restore(stored, &world.view(), &mut workspace)?;
+    for effect in workspace.effects.drain(..) {
+        world.apply(agent.name(), effect);
+    }
+    for warning in warnings(agent.name(), fit) {
+        world.push_output(Output::Warning(warning.into()));
+    }
+    Ok(agent)
+}
+
+/// Whoever was asked is gone, and may or may not have done it.
+fn fail_unanswered_requests(agent: &mut snapshot::Agent) {
+    let why = "the agent was restarted or moved before it learnt the outcome of this action";
+    for intention in &agent.intentions {
+        // An outcome that is already among the inputs comes first, and this one is then ignored.
+        if let Status::Waiting(waiting) = &intention.status
+            && let Wait::Outcome { ticket, .. } = waiting.wait
+        {
+            agent.circumstance.inputs.push(Input::Outcome {
+                ticket,
+                result: Err(why.into()),
+            });
+        }
+    }
+}
+
+fn warnings(agent: &Sym, fit: Fit) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if fit.outdated_intentions > 0 {
+        let subject = match fit.outdated_intentions {
+            1 => "1 intention is".into(),
+            count => format!("{count} intentions are"),
+        };
+        let warning = Diagnostic::warning(format!(
+            "[{agent}] {subject} inside a plan that has been edited"
+        ));
+        warnings.push(warning.note("a plan that has begun ends as it was written then; new goals and events get the new plans"));
+    }
+    for guess in fit.guesses {
+        let kind = if guess.code.as_plan().is_some() {
+            "plan"
+        } else {
+            "rule"
+        };
+        let message = if guess.stays_removed {
+            format!(
+                "[{agent}] this {kind} is taken for an edit of one that the agent had removed, and stays removed"
+            )
+        } else {
+            format!(
+                "[{agent}] this {kind} applies, though it may be an edit of one that the agent had removed"
+            )
+        };
+        warnings.push(Diagnostic::warning(message).near(guess.code.span(), "new or edited"));
+    }
+    warnings
+}
