@@ -191,10 +191,12 @@ impl DurableLink {
                     .unwrap_or_default(),
                 datagrams: self.udp.as_ref().map(Udp::unsent).unwrap_or_default(),
             };
-            store.commit(world, &self.origins, &post)?;
+            let bytes = store.commit(world, &self.origins, &post)?;
             self.next_commit =
                 Instant::now() + SHORTEST_GROUP.max(start.elapsed() * WORK_PER_COMMIT);
-            self.stats.iter_mut().for_each(Stats::count_commit);
+            if let Some(stats) = &mut self.stats {
+                stats.count_commit(bytes);
+            }
         }
         self.has_new_mail = false;
         self.held.extend(world.take_outputs());

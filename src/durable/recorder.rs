@@ -13,6 +13,8 @@ use crate::world::{Origins, World};
 pub(super) struct Recorder {
     writer: Writer,
     has_begun: bool,
+    /// [`World::directory_edits`] when the directory was last written.
+    directory_edits: Option<u64>,
     /// Each with the number of its program.
     agents: HashMap<Sym, (Saved, usize)>,
     programs: Vec<(Arc<Program>, Vec<Vocabulary>)>,
@@ -52,6 +54,12 @@ impl Recorder {
                 self.writer
                     .change_agent(name, agent.take_changes(saved, vocabularies));
             }
+        }
+        let edits = Some(world.directory_edits());
+        if std::mem::replace(&mut self.directory_edits, edits) != edits
+            && let Some(directory) = world.directory()
+        {
+            self.writer.change_directory(&directory.to_stored());
         }
         self.writer.commit(&world.to_stored(), post)
     }

@@ -9,13 +9,15 @@ use crate::world::World;
 #[derive(Default)]
 pub(super) struct Stats {
     commits: u64,
+    bytes_committed: u64,
     longest_mailbox: usize,
     longest_events: usize,
     largest_outbox: usize,
 }
 
 impl Stats {
-    pub fn count_commit(&mut self) {
+    pub fn count_commit(&mut self, bytes: usize) {
+        self.bytes_committed += bytes as u64;
         self.commits += 1;
     }
 
@@ -67,7 +69,10 @@ impl Stats {
             ),
             ("longest event queue", self.longest_events as u64),
         ];
-        lines.extend((self.commits > 0).then_some(("commits", self.commits)));
+        if self.commits > 0 {
+            lines.push(("commits", self.commits));
+            lines.push(("bytes committed", self.bytes_committed));
+        }
         if udp.is_some() || node.is_some() {
             lines.push(("messages in", intake.received()));
             lines.push((

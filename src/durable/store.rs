@@ -85,12 +85,13 @@ impl Store {
     }
 
     /// Returns once the world is on disk, together with the mail that has left it but not the process.
+    /// Gives the size of the commit.
     pub fn commit(
         &mut self,
         world: &mut World,
         origins: &Origins,
         post: &Post,
-    ) -> Result<(), Box<Diagnostic>> {
+    ) -> Result<usize, Box<Diagnostic>> {
         let replaces =
             self.log_bytes == 0 || self.log_bytes > SMALL_LOG.max(4 * self.first_commit_bytes);
         if replaces {
@@ -101,6 +102,6 @@ impl Store {
         if replaces {
             self.first_commit_bytes = bytes.len();
         }
-        self.folder.write(&bytes, replaces)
+        self.folder.write(&bytes, replaces).map(|()| bytes.len())
     }
 }

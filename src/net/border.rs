@@ -1,7 +1,22 @@
 //! What a letter from another process may not bring in.
 
-use crate::agent::Message;
+use crate::agent::{Limits, Message};
+use crate::snapshot;
 use crate::term::{Kind, Term, names};
+
+/// Terms share their parts on the wire, so a short letter can hold one that takes too long to look through.
+pub(super) fn check_size(letter: &snapshot::Message, limits: &Limits) -> Result<(), String> {
+    let values = letter.instance.iter().flat_map(|instance| &instance.values);
+    let mut terms = values.chain([&letter.content]);
+    // An answer may wrap a term of the largest size in a few more nodes.
+    if terms.all(|term| term.size() / 2 <= limits.term_size) {
+        return Ok(());
+    }
+    Err(format!(
+        "a message from {} to {} is far beyond the limit `term_size`",
+        letter.from, letter.to
+    ))
+}
 
 /// Whether obeying it could change the receiver's plans or rules, or run code of the sender's choosing:
 /// a question may be an internal action, and `kqml_received` passes on any performative.

@@ -44,7 +44,9 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
                 .chain(ours.iter().map(Vocabulary::declaration));
             match snapshot::read_parcel(bundle.version, &mut rest, protocols) {
                 Ok(Parcel::Protocols(protocols)) => theirs = protocols,
-                Ok(Parcel::Letter(letter)) => {
+                Ok(Parcel::Letter(letter))
+                    if border::check_size(&letter, world.limits()).is_ok() =>
+                {
                     let letter = Message::from_stored(letter, &theirs, &ours).ok();
                     if let Some(letter) = letter.filter(|letter| !border::brings_code(letter)) {
                         intake.deliver(letter, world);

@@ -29,9 +29,20 @@ pub(crate) struct Agent {
     /// The enabled messages whose `+enabled` plan has failed.
     #[n(6)]
     pub failed: Vec<Enabled>,
+    /// The events of `.at`, earliest first.
+    #[n(7)]
+    pub scheduled: Vec<(Timer, Goal)>,
+    #[n(8)]
+    pub percepts: Vec<Term>,
+    /// `None` while the plans are those of the program.
+    #[n(9)]
+    pub library: Option<Library>,
+    /// By the number in their handles, rising.
+    #[n(10)]
+    pub collections: Vec<(u64, Collection)>,
 }
 
-/// An agent's queues, and all else that it has one of. Intentions go by their numbers.
+/// An agent's queues, counters and settings. Intentions go by their numbers.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 #[cbor(context_bound = "AsMut<Terms>")]
 pub(crate) struct Circumstance {
@@ -55,31 +66,20 @@ pub(crate) struct Circumstance {
     /// The intentions with a goal condition or sub-plans on their stack, in the order in which they got one.
     #[n(7)]
     pub scoped: Vec<u64>,
-    /// The events of `.at`.
-    #[n(8)]
-    pub scheduled: Vec<(Timer, Goal)>,
     /// The goals that were suspended before a plan was chosen.
-    #[n(9)]
+    #[n(8)]
     pub suspended: Vec<Goal>,
     /// The `+enabled` events that wait for their enactment's turn.
-    #[n(10)]
+    #[n(9)]
     pub due: Vec<Enabled>,
     /// `+jag_sleeping` has been posted, and `+jag_awaking` not yet.
-    #[n(11)]
+    #[n(10)]
     pub is_asleep: bool,
-    #[n(12)]
-    pub percepts: Vec<Term>,
-    /// By the number in their handles.
-    #[n(13)]
-    pub collections: Vec<(u64, Collection)>,
     /// Each is a namespace, a key and a value.
-    #[n(14)]
+    #[n(11)]
     pub namespace_properties: Vec<(Sym, Term, Term)>,
-    #[n(15)]
+    #[n(12)]
     pub verbosity: Option<u8>,
-    /// `None` while the plans are those of the program.
-    #[n(16)]
-    pub library: Option<Library>,
 }
 
 /// The last number that each series has given out.
@@ -185,12 +185,17 @@ pub(crate) enum Collection {
     #[n(0)]
     Set(#[n(0)] Vec<Term>),
     #[n(1)]
-    Queue {
-        #[n(0)]
-        items: Vec<Term>,
-        #[n(1)]
-        by_priority: bool,
-    },
+    Queue(#[n(0)] Queue),
     #[n(2)]
     Map(#[n(0)] Vec<(Term, Term)>),
+}
+
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Queue {
+    /// The next to leave comes first.
+    #[n(0)]
+    pub items: Vec<Term>,
+    #[n(1)]
+    pub by_priority: bool,
 }

@@ -185,7 +185,7 @@ impl<'p> Edit<'p> {
             fit.outdated_intentions += usize::from(is_outdated);
         }
         self.fit_beliefs(&mut agent.beliefs, &mut fit);
-        if let Some(library) = &mut agent.circumstance.library {
+        if let Some(library) = &mut agent.library {
             library.plans = self.fit_plans(&library.plans, &mut fit);
         }
         fit

@@ -1,18 +1,20 @@
 //! A log: a series of commits, each a document, of which the first starts from nothing.
 //!
-//! An intention, a circumstance, the world and the post are each written only if their bytes have changed, and then
-//! as a [`Delta`]. So a long queue or a deep stack that changes at one end costs little.
+//! The world, the directory, the post and each [`Part`] of an agent are written only if their bytes have changed, and
+//! then as a [`Delta`]. So a long queue or a deep stack that changes at one end costs little.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use minicbor::{Decode, Encode};
 
-use super::changes::{Changes, SetChanges, Sets};
+use super::agent::Agent;
+use super::changes::{Changes, FRAMES_PER_BLOCK, IntentionChange, SetChanges, Sets, block_count};
 use super::delta::Delta;
+use super::intention::{Frame, Intention};
 use super::mail::Post;
 use super::program::{Origin, Program};
 use super::terms::Terms;
-use super::world::{Snapshot, World};
+use super::world::{Directory, Snapshot, World};
 use crate::term::Sym;
 
 #[derive(Default, Encode, Decode)]
@@ -32,6 +34,8 @@ struct Commit {
     world: Option<Delta>,
     #[n(5)]
     post: Option<Delta>,
+    #[n(6)]
+    directory: Option<Delta>,
 }
 
 #[derive(Encode, Decode)]
@@ -42,18 +46,42 @@ struct AgentChange {
     #[n(1)]
     circumstance: Option<Delta>,
     #[n(2)]
-    intentions: Vec<(u64, Delta)>,
+    parts: Vec<(Part, Delta)>,
     #[n(3)]
-    ended: Vec<u64>,
+    removed: Vec<Part>,
     #[n(4)]
     sets: SetChanges,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+enum Part {
+    /// It lacks the frames that are in blocks.
+    #[n(0)]
+    Intention(#[n(0)] u64),
+    #[n(1)]
+    Queue(#[n(0)] u64),
+    #[n(2)]
+    Scheduled,
+    #[n(3)]
+    Percepts,
+    #[n(4)]
+    Library,
+    /// A block of an intention's outer frames. The outermost block is 0.
+    #[n(5)]
+    Frames {
+        #[n(0)]
+        intention: u64,
+        #[n(1)]
+        block: usize,
+    },
 }
 
 /// The latest bytes of the parts of an agent that are written as deltas.
 #[derive(Default)]
 struct AgentBytes {
+    /// Apart from the map, which an agent at rest then does not allocate.
     circumstance: Vec<u8>,
-    intentions: BTreeMap<u64, Vec<u8>>,
+    parts: BTreeMap<Part, Vec<u8>>,
 }
 
 /// Makes the commits of one log.
@@ -64,6 +92,7 @@ pub(crate) struct Writer {
     agents: HashMap<Sym, AgentBytes>,
     world: Vec<u8>,
     post: Vec<u8>,
+    directory: Vec<u8>,
     next: Commit,
 }
 
@@ -73,6 +102,52 @@ fn update(old: &mut Vec<u8>, new: Vec<u8>) -> Option<Delta> {
         *old = new;
         delta
     })
+}
+
+/// Notes how the parts of one agent differ from what the log has.
+struct PartWriter<'w> {
+    terms: &'w mut Terms,
+    written: &'w mut BTreeMap<Part, Vec<u8>>,
+    changed: Vec<(Part, Delta)>,
+    removed: Vec<Part>,
+}
+
+impl PartWriter<'_> {
+    fn write(&mut self, part: Part, value: &impl Encode<Terms>) {
+        let delta = update(
+            self.written.entry(part).or_default(),
+            self.terms.write_value(value),
+        );
+        self.changed.extend(delta.map(|delta| (part, delta)));
+    }
+
+    /// Says whether the log had the part.
+    fn remove(&mut self, part: Part) -> bool {
+        let was_there = self.written.remove(&part).is_some();
+        self.removed.extend(was_there.then_some(part));
+        was_there
+    }
+
+    fn write_intention(&mut self, change: IntentionChange) {
+        let (mut block, mut rest) = (change.unchanged_blocks, change.intention);
+        let (intention, in_blocks) = (
+            rest.number,
+            block_count(rest.frames.len()) * FRAMES_PER_BLOCK,
+        );
+        for frames in rest.frames[..in_blocks].chunks(FRAMES_PER_BLOCK) {
+            self.write(Part::Frames { intention, block }, &frames);
+            block += 1;
+        }
+        self.remove_blocks(intention, block);
+        rest.frames.drain(..in_blocks);
+        self.write(Part::Intention(intention), &rest);
+    }
+
+    fn remove_blocks(&mut self, intention: u64, mut block: usize) {
+        while self.remove(Part::Frames { intention, block }) {
+            block += 1;
+        }
+    }
 }
 
 impl Writer {
@@ -99,24 +174,46 @@ impl Writer {
             &mut written.circumstance,
             self.terms.write_value(&changes.circumstance),
         );
-        let mut intentions = Vec::new();
-        for intention in &changes.intentions {
-            let old = written.intentions.entry(intention.number).or_default();
-            let delta = update(old, self.terms.write_value(intention));
-            intentions.extend(delta.map(|delta| (intention.number, delta)));
+        let mut parts = PartWriter {
+            terms: &mut self.terms,
+            written: &mut written.parts,
+            changed: Vec::new(),
+            removed: Vec::new(),
+        };
+        for change in changes.intentions {
+            parts.write_intention(change);
         }
-        let (mut ended, sets) = (changes.ended, changes.sets);
-        ended.retain(|number| written.intentions.remove(number).is_some());
-        let is_same = circumstance.is_none() && intentions.is_empty() && ended.is_empty();
-        if !is_same || sets != SetChanges::default() {
+        for number in changes.ended {
+            parts.remove(Part::Intention(number));
+            parts.remove_blocks(number, 0);
+        }
+        for (handle, queue) in &changes.queues {
+            parts.write(Part::Queue(*handle), queue);
+        }
+        if let Some(scheduled) = &changes.scheduled {
+            parts.write(Part::Scheduled, scheduled);
+        }
+        if let Some(percepts) = &changes.percepts {
+            parts.write(Part::Percepts, percepts);
+        }
+        if let Some(library) = &changes.library {
+            parts.write(Part::Library, library);
+        }
+        let is_same =
+            circumstance.is_none() && parts.changed.is_empty() && parts.removed.is_empty();
+        if !is_same || changes.sets != SetChanges::default() {
             self.next.agents.push(AgentChange {
                 name,
                 circumstance,
-                intentions,
-                ended,
-                sets,
+                parts: parts.changed,
+                removed: parts.removed,
+                sets: changes.sets,
             });
         }
+    }
+
+    pub fn change_directory(&mut self, directory: &Directory) {
+        self.next.directory = update(&mut self.directory, self.terms.write_value(directory));
     }
 
     /// The bytes to append to the log.
@@ -137,6 +234,7 @@ struct Sum {
     births: usize,
     world: Vec<u8>,
     post: Vec<u8>,
+    directory: Vec<u8>,
 }
 
 struct AgentSum {
@@ -180,15 +278,16 @@ impl Sum {
         for change in commit.agents {
             let AgentSum { bytes, sets, .. } = self.agents.get_mut(&change.name)?;
             apply(change.circumstance, &mut bytes.circumstance)?;
-            for (number, delta) in change.intentions {
-                apply(Some(delta), bytes.intentions.entry(number).or_default())?;
+            for (part, delta) in change.parts {
+                apply(Some(delta), bytes.parts.entry(part).or_default())?;
             }
-            for number in change.ended {
-                bytes.intentions.remove(&number)?;
+            for part in change.removed {
+                bytes.parts.remove(&part)?;
             }
             sets.apply(change.sets);
         }
         apply(commit.world, &mut self.world)?;
+        apply(commit.directory, &mut self.directory)?;
         apply(commit.post, &mut self.post)
     }
 }
@@ -203,23 +302,59 @@ pub(super) fn read(mut log: &[u8]) -> Result<Snapshot, String> {
     by_age.sort_by_key(|(_, agent)| agent.birth);
     let mut agents = Vec::with_capacity(by_age.len());
     for (name, stored) in by_age {
-        let circumstance = terms.read_value(&stored.bytes.circumstance)?;
-        let intentions = stored
-            .bytes
-            .intentions
-            .values()
-            .map(|bytes| terms.read_value(bytes));
-        let agent =
-            stored
-                .sets
-                .into_agent(name, circumstance, intentions.collect::<Result<_, _>>()?);
+        let agent = read_agent(name, stored.bytes, stored.sets, &mut terms)?;
         agents.push((agent, stored.origin, stored.program));
     }
     Ok(Snapshot {
         world: terms.read_value(&sum.world)?,
+        directory: match sum.directory[..] {
+            [] => None,
+            _ => Some(terms.read_value(&sum.directory)?),
+        },
         programs: sum.programs,
         agents,
         gone: sum.gone.into_iter().collect(),
         post: terms.read_value(&sum.post)?,
+    })
+}
+
+fn read_agent(
+    name: Sym,
+    bytes: AgentBytes,
+    sets: Sets,
+    terms: &mut Terms,
+) -> Result<Agent, String> {
+    let mut intentions: Vec<Intention> = Vec::new();
+    let mut outer_frames: BTreeMap<u64, Vec<Frame>> = BTreeMap::new();
+    let (mut queues, mut scheduled, mut percepts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut library = None;
+    for (part, bytes) in bytes.parts {
+        match part {
+            Part::Intention(_) => intentions.push(terms.read_value(&bytes)?),
+            Part::Queue(handle) => queues.push((handle, terms.read_value(&bytes)?)),
+            Part::Scheduled => scheduled = terms.read_value(&bytes)?,
+            Part::Percepts => percepts = terms.read_value(&bytes)?,
+            Part::Library => library = Some(terms.read_value(&bytes)?),
+            Part::Frames { intention, .. } => {
+                let block: Vec<Frame> = terms.read_value(&bytes)?;
+                outer_frames.entry(intention).or_default().extend(block);
+            }
+        }
+    }
+    for intention in &mut intentions {
+        let outer = outer_frames.remove(&intention.number).unwrap_or_default();
+        intention.frames.splice(..0, outer);
+    }
+    if let Some((number, _)) = outer_frames.first_key_value() {
+        return Err(format!(
+            "the agent `{name}` has frames of intention {number}, which does not exist"
+        ));
+    }
+    Ok(Agent {
+        intentions,
+        scheduled,
+        percepts,
+        library,
+        ..sets.into_agent(name, terms.read_value(&bytes.circumstance)?, queues)
     })
 }

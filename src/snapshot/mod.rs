@@ -22,10 +22,13 @@ mod versions;
 mod world;
 
 pub(crate) use agent::{
-    Agent, Circumstance, Clause, Collection, Counters, Event, Input, Library, Message,
+    Agent, Circumstance, Clause, Collection, Counters, Event, Input, Library, Message, Queue,
 };
 pub(crate) use body::{Path, blocks_of, steps_of};
-pub(crate) use changes::{Changes, Difference, PredicateChange, SetChanges};
+pub(crate) use changes::{
+    Changes, CollectionChange, Difference, FRAMES_PER_BLOCK, IntentionChange, PredicateChange,
+    SetChanges, block_count,
+};
 pub(crate) use checksum::{checked, with_checksum};
 pub(crate) use edit::{Edit, Fit, without_made_label};
 pub(crate) use enactment::{

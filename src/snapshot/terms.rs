@@ -124,8 +124,8 @@ impl Terms {
         };
         for _ in 0..count {
             let entry = self.read(decoder, 0)?;
-            // Looking for its variables would never end.
-            if entry.size() == u32::MAX && !entry.is_ground() {
+            // A few entries that share each other can stand for more nodes than could ever be visited.
+            if entry.size() == u32::MAX {
                 return Err(ReadError::message("a term is too large"));
             }
             self.entries.push(entry);

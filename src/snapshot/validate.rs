@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::agent::{Agent, Circumstance, Clause, Event, Input};
+use super::agent::{Agent, Circumstance, Clause, Event, Input, Library};
 use super::body::nesting_at;
 use super::enactment::{Instance, LocalState, Protocol};
 use super::intention::{Frame, Goal, Intention, Loop, Purpose, Status, Wait, Waiting};
@@ -97,6 +97,19 @@ fn agent(agent: &Agent, program: &Program) -> Verdict {
         }
     }
     circumstance(&agent.circumstance, program)?;
+    percepts(&agent.percepts)?;
+    for (_, event) in &agent.scheduled {
+        goal(event)?;
+    }
+    if let Some(stored) = &agent.library {
+        library(stored, program)?;
+    }
+    let handles = || agent.collections.iter().map(|(handle, _)| *handle);
+    counts(handles())?;
+    require(
+        handles().is_sorted_by(|a, b| a < b),
+        "two collections have one handle",
+    )?;
     agent
         .local_states
         .iter()
@@ -129,32 +142,21 @@ fn circumstance(circumstance: &Circumstance, program: &Program) -> Verdict {
         counters.fresh_keys,
         counters.violations,
     ])?;
-    counts(circumstance.collections.iter().map(|(handle, _)| *handle))?;
     for event in &circumstance.events {
         if let Event::Goal { goal: stored, .. } = event {
             goal(stored)?;
         }
     }
-    circumstance
-        .scheduled
-        .iter()
-        .map(|(_, stored)| stored)
-        .chain(&circumstance.suspended)
-        .try_for_each(goal)?;
-    let mut percepts: Vec<&Term> = circumstance.percepts.iter().collect();
+    circumstance.suspended.iter().try_for_each(goal)?;
     for input in &circumstance.inputs {
         match input {
-            Input::Percepts(more) => percepts.extend(more),
+            Input::Percepts(stored) => percepts(stored)?,
             Input::Event(prefix, _) => {
                 require(prefix.is_trigger(), "an event has the prefix of a step")?
             }
             Input::Outcome { .. } => {}
         }
     }
-    require(
-        percepts.iter().all(|percept| percept.name().is_some()),
-        "a percept is no literal",
-    )?;
     for message in &circumstance.mailbox {
         if let Some(stored) = &message.instance {
             let protocol = program
@@ -164,18 +166,26 @@ fn circumstance(circumstance: &Circumstance, program: &Program) -> Verdict {
             instance(stored, protocol.ok_or("a message is of no protocol")?)?;
         }
     }
-    if let Some(library) = &circumstance.library {
-        let are_plans = library
-            .plans
-            .iter()
-            .all(|code| term_of(code, program).is_some_and(is_plan));
-        require(are_plans, "a plan of the library is missing")?;
-        require(
-            library.labels_made < u32::MAX / 2,
-            "the count of labels is out of range",
-        )?;
-    }
     Ok(())
+}
+
+fn percepts(percepts: &[Term]) -> Verdict {
+    require(
+        percepts.iter().all(|percept| percept.name().is_some()),
+        "a percept is no literal",
+    )
+}
+
+fn library(library: &Library, program: &Program) -> Verdict {
+    let exists = |code| term_of(code, program).is_some_and(is_plan);
+    require(
+        library.plans.iter().all(exists),
+        "a plan of the library is missing",
+    )?;
+    require(
+        library.labels_made < u32::MAX / 2,
+        "the count of labels is out of range",
+    )
 }
 
 fn local_state(state: &LocalState, program: &Program) -> Verdict {
@@ -330,12 +340,7 @@ fn family(intention: &Intention, all: &BTreeMap<u64, &Intention>) -> Verdict {
 }
 
 fn timers(agent: &Agent) -> Verdict {
-    let mut timers: Vec<_> = agent
-        .circumstance
-        .scheduled
-        .iter()
-        .map(|(timer, _)| *timer)
-        .collect();
+    let mut timers: Vec<_> = agent.scheduled.iter().map(|(timer, _)| *timer).collect();
     for intention in &agent.intentions {
         timers.extend(intention.frames.iter().filter_map(|frame| frame.deadline));
         if let Status::Waiting(waiting) = &intention.status {

@@ -11,6 +11,8 @@ use crate::term::{Sym, Term};
 #[derive(Debug, PartialEq)]
 pub(crate) struct Snapshot {
     pub world: World,
+    /// `None` until an agent uses it.
+    pub directory: Option<Directory>,
     pub programs: Vec<Program>,
     /// Oldest first, each with an index into `programs`.
     pub agents: Vec<(Agent, Origin, usize)>,
@@ -21,7 +23,6 @@ pub(crate) struct Snapshot {
 
 /// What belongs to no agent. Times are microseconds since the start of 2025.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
-#[cbor(context_bound = "AsMut<Terms>")]
 pub(crate) struct World {
     #[n(0)]
     pub now: u64,
@@ -34,9 +35,6 @@ pub(crate) struct World {
     /// When each agent in its period of grace is killed.
     #[n(3)]
     pub shutdowns: Vec<(u64, Sym)>,
-    /// `None` until an agent uses it.
-    #[n(4)]
-    pub directory: Option<Directory>,
 }
 
 /// Pairs of a service, which is a list of its name and perhaps its type, and an agent.

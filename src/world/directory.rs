@@ -24,7 +24,7 @@ impl Directory {
         }
     }
 
-    pub(super) fn to_stored(&self) -> snapshot::Directory {
+    pub fn to_stored(&self) -> snapshot::Directory {
         snapshot::Directory {
             providers: self.providers.iter().cloned().collect(),
             subscribers: self.subscribers.iter().cloned().collect(),

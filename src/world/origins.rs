@@ -82,7 +82,7 @@ impl Origins {
 
     /// Puts a snapshot in a fresh world, and gives its post. Agents of the project file that it lacks stay new.
     pub fn restore(&self, snapshot: Snapshot, world: &mut World) -> Result<snapshot::Post, String> {
-        world.resume_from(snapshot.world);
+        world.resume_from(snapshot.world, snapshot.directory);
         for name in &snapshot.gone {
             world.remove(name);
         }

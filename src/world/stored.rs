@@ -23,15 +23,18 @@ impl World {
                 .shutdowns()
                 .map(|(due, name)| (due, name.clone()))
                 .collect(),
-            directory: self.directory().map(Directory::to_stored),
         }
     }
 
-    pub(super) fn resume_from(&mut self, stored: snapshot::World) {
+    pub(super) fn resume_from(
+        &mut self,
+        stored: snapshot::World,
+        directory: Option<snapshot::Directory>,
+    ) {
         self.resume_clock(stored.began, stored.now);
         self.set_stop(stored.stop);
         self.set_shutdowns(stored.shutdowns);
-        self.set_directory(stored.directory.map(Directory::from_stored));
+        self.set_directory(directory.map(Directory::from_stored));
     }
 
     /// Takes an agent out, to be known from now on as one in another process.

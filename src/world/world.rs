@@ -339,6 +339,11 @@ impl World {
         *self.common.directory.edit() = directory;
     }
 
+    /// Rises whenever the directory may have changed.
+    pub fn directory_edits(&self) -> u64 {
+        self.common.directory.edits()
+    }
+
     /// From now on the directory counts as used.
     pub(super) fn directory_mut(&mut self) -> &mut Directory {
         self.common.directory.edit().get_or_insert_default()

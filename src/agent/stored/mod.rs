@@ -1,10 +1,12 @@
 //! Converts between an agent and the types of [`crate::snapshot`].
 
 mod mail;
+mod outer_frames;
 mod program;
 mod restore;
 mod restore_enactments;
 mod save;
+mod save_collections;
 mod steps;
 mod temporaries;
 

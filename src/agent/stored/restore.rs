@@ -41,7 +41,7 @@ impl Agent {
         agent
             .beliefs
             .retain(|clause| matches!(clause, stored::Clause::Fact { .. }));
-        agent.circumstance.library = None;
+        agent.library = None;
         let mut restorer =
             Restorer::with_edit(Edit::replacing_all(&old, program.to_stored()), program);
         (*self, _) = restorer.restore(agent, host, &mut Workspace::default())?;
@@ -82,9 +82,8 @@ impl<'s> Restorer<'s> {
         let circumstance = &mut stored.circumstance;
         let mut state = State::new(stored.name, &Program::default(), &[], &[], 0);
         state.beliefs = self.beliefs(stored.beliefs);
-        state.library = circumstance
+        state.library = stored
             .library
-            .take()
             .map(|library| Arc::new(self.library(library)));
         let mailbox = std::mem::take(&mut circumstance.mailbox);
         self.protocols
@@ -123,6 +122,20 @@ impl<'s> Restorer<'s> {
         }
         self.protocols
             .announce_again(&mut state, [&circumstance.due, &stored.pending]);
+        for (key, event) in stored.scheduled {
+            state.rare().scheduled.insert(timer(key));
+            state.timers.insert(timer(key), Timer::Post(goal(event)));
+        }
+        if !stored.percepts.is_empty() {
+            state.rare().percepts = stored.percepts;
+        }
+        for (handle, stored) in stored.collections {
+            state
+                .rare()
+                .collections
+                .0
+                .insert(handle, collection(stored));
+        }
         restore_the_rest(&mut state, stored.circumstance, &ids);
 
         let mut agent = Agent {
@@ -334,10 +347,6 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance, ids: &BTree
     state.atomic = stored.atomic.map(|number| ids[&number]);
     state.scoped = stored.scoped.iter().map(|number| ids[number]).collect();
     (state.random, state.asleep) = (Random(stored.random), stored.is_asleep);
-    for (key, event) in stored.scheduled {
-        state.rare().scheduled.insert(timer(key));
-        state.timers.insert(timer(key), Timer::Post(goal(event)));
-    }
     // One counter numbers both messages and timers.
     state.counter = state
         .timers
@@ -347,9 +356,7 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance, ids: &BTree
 
     // Most agents have none of the following, and stay small without it.
     let is_plain = stored.inputs.is_empty()
-        && stored.percepts.is_empty()
         && stored.suspended.is_empty()
-        && stored.collections.is_empty()
         && stored.namespace_properties.is_empty()
         && stored.verbosity.is_none()
         && (stored.counters.fresh_keys, stored.counters.violations) == (0, 0);
@@ -358,13 +365,7 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance, ids: &BTree
     }
     let rare = state.rare();
     rare.inputs = stored.inputs.into_iter().map(input).collect();
-    rare.percepts = stored.percepts;
     rare.suspended = stored.suspended.into_iter().map(goal).collect();
-    rare.collections.0 = stored
-        .collections
-        .into_iter()
-        .map(|(handle, stored)| (handle, collection(stored)))
-        .collect();
     let properties = stored.namespace_properties.into_iter();
     rare.namespace_properties = properties
         .map(|(namespace, key, value)| ((namespace, key), value))
@@ -491,7 +492,7 @@ fn input(stored: stored::Input) -> Input {
 fn collection(stored: stored::Collection) -> Contents {
     match stored {
         stored::Collection::Set(items) => Contents::Set(items.into_iter().collect()),
-        stored::Collection::Queue { items, by_priority } => Contents::Queue {
+        stored::Collection::Queue(stored::Queue { items, by_priority }) => Contents::Queue {
             items: items.into_iter().collect(),
             by_priority,
         },

@@ -1,16 +1,21 @@
 //! Turns an agent, or what has changed in it, into the stored types.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use im::ordmap::DiffItem;
 
+use super::outer_frames::{OuterFrames, progress};
+use super::save_collections::save_collections;
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
 use crate::agent::beliefs::{BeliefBase, Clause};
 use crate::agent::code::{CodeRef, Library, Program, StepKind};
-use crate::agent::collections::Contents;
+use crate::agent::collections::Collections;
 use crate::agent::intention::{
     Event, Frame, FrameExtra, Goal, Id, Loop, Status, Timer, TimerKey, Wait, Waiting,
 };
-use crate::agent::native::{Announcement, Progress};
+use crate::agent::native::Announcement;
 use crate::agent::state::Rare;
 use crate::agent::{Agent, Input, State};
 use crate::protocol::adapter::{LocalState, Vocabulary};
@@ -24,13 +29,18 @@ pub(crate) struct Saved {
     beliefs: BeliefBase,
     local_states: Vec<LocalState>,
     pending: im::OrdMap<Announcement, Vec<u64>>,
+    scheduled: BTreeSet<TimerKey>,
+    percepts: Vec<Term>,
+    library: Option<Arc<Library>>,
+    collections: Collections,
+    outer_frames: OuterFrames,
 }
 
 impl Agent {
     /// The vocabularies are those of its program.
     pub fn to_stored(&self, vocabularies: &[Vocabulary]) -> stored::Agent {
         let all = self.state.intentions.ids();
-        let changes = changes(self, vocabularies, &Saved::default(), &all, Vec::new());
+        let changes = changes(self, vocabularies, &mut Saved::default(), &all, Vec::new());
         changes.into_agent(self.name().clone())
     }
 
@@ -41,15 +51,20 @@ impl Agent {
             _ => (self.state.intentions.ids(), Vec::new()),
         };
         let changes = changes(self, vocabularies, saved, &changed, ended);
-        let rare = self.state.rare.as_ref();
-        *saved = Saved {
-            is_tracked: true,
-            beliefs: self.state.beliefs.clone(),
-            local_states: self.state.local_states().to_vec(),
-            pending: rare
-                .map(|rare| rare.enacting.pending.clone())
-                .unwrap_or_default(),
-        };
+        saved.is_tracked = true;
+        saved.beliefs = self.state.beliefs.clone();
+        saved.local_states = self.state.local_states().to_vec();
+        saved.library = self.state.library.clone();
+        if let Some(rare) = &self.state.rare {
+            saved.pending = rare.enacting.pending.clone();
+            saved.collections = rare.collections.clone();
+            if changes.scheduled.is_some() {
+                saved.scheduled = rare.scheduled.clone();
+            }
+            if changes.percepts.is_some() {
+                saved.percepts = rare.percepts.clone();
+            }
+        }
         changes
     }
 }
@@ -57,7 +72,7 @@ impl Agent {
 fn changes(
     agent: &Agent,
     vocabularies: &[Vocabulary],
-    saved: &Saved,
+    saved: &mut Saved,
     changed: &[Id],
     ended: Vec<u64>,
 ) -> Changes {
@@ -69,12 +84,42 @@ fn changes(
         vocabularies,
         paths: StepPaths::default(),
     };
-    Changes {
+    let is_new = |library: &&Arc<Library>| {
+        saved
+            .library
+            .as_ref()
+            .is_none_or(|old| !Arc::ptr_eq(old, library))
+    };
+    let rare = saver.rare;
+    ended
+        .iter()
+        .for_each(|&number| saved.outer_frames.forget(number));
+    let intentions = changed.iter().map(|&id| {
+        let unchanged_blocks = saved.outer_frames.update(&agent.state.intentions[id]);
+        let intention = saver.intention(id, unchanged_blocks * stored::FRAMES_PER_BLOCK);
+        stored::IntentionChange {
+            unchanged_blocks,
+            intention,
+        }
+    });
+    let intentions = intentions.collect();
+    let mut changes = Changes {
         circumstance: saver.circumstance(),
-        intentions: changed.iter().map(|&id| saver.intention(id)).collect(),
+        intentions,
         ended,
+        scheduled: (rare.scheduled != saved.scheduled).then(|| saver.scheduled()),
+        percepts: (rare.percepts != saved.percepts).then(|| rare.percepts.clone()),
+        library: agent
+            .state
+            .library
+            .as_ref()
+            .filter(is_new)
+            .map(|new| library(new)),
+        queues: Vec::new(),
         sets: saver.sets_since(saved),
-    }
+    };
+    save_collections(&saved.collections, &rare.collections, &mut changes);
+    changes
 }
 
 struct Saver<'a> {
@@ -131,19 +176,20 @@ impl Saver<'_> {
             beliefs: beliefs.collect(),
             local_states,
             pending,
-            failed: Difference::default(),
+            ..SetChanges::default()
         }
+    }
+
+    fn scheduled(&self) -> Vec<(stored::Timer, stored::Goal)> {
+        let event = |key: &TimerKey| match self.state.timers.get(key)? {
+            Timer::Post(event) => Some((timer(*key), goal(event))),
+            Timer::Wake(_) | Timer::Deadline { .. } => None,
+        };
+        self.rare.scheduled.iter().filter_map(event).collect()
     }
 
     fn circumstance(&self) -> stored::Circumstance {
         let (state, rare) = (self.state, self.rare);
-        let scheduled = rare
-            .scheduled
-            .iter()
-            .filter_map(|key| match state.timers.get(key)? {
-                Timer::Post(event) => Some((timer(*key), goal(event))),
-                Timer::Wake(_) | Timer::Deadline { .. } => None,
-            });
         let mut due: Vec<&Announcement> = rare.enacting.due.values().flatten().collect();
         due.sort();
         let properties = rare.namespace_properties.iter();
@@ -165,25 +211,16 @@ impl Saver<'_> {
             ready: state.ready.iter().map(|&id| self.number(id)).collect(),
             atomic: state.atomic.map(|id| self.number(id)),
             scoped: state.scoped.iter().map(|&id| self.number(id)).collect(),
-            scheduled: scheduled.collect(),
             suspended: rare.suspended.iter().map(goal).collect(),
             due: due
                 .into_iter()
                 .map(|announcement| self.enabled(announcement))
                 .collect(),
             is_asleep: state.asleep,
-            percepts: rare.percepts.clone(),
-            collections: rare
-                .collections
-                .0
-                .iter()
-                .map(|(handle, contents)| (*handle, collection(contents)))
-                .collect(),
             namespace_properties: properties
                 .map(|((namespace, key), value)| (namespace.clone(), key.clone(), value.clone()))
                 .collect(),
             verbosity: rare.verbosity,
-            library: state.library.as_deref().map(library),
         }
     }
 
@@ -202,13 +239,12 @@ impl Saver<'_> {
         }
     }
 
-    fn intention(&mut self, id: Id) -> stored::Intention {
+    fn intention(&mut self, id: Id, first_frame: usize) -> stored::Intention {
         let intention = &self.state.intentions[id];
         let turn = self.rare.enacting.turns.get(&id);
         stored::Intention {
             number: intention.number,
-            frames: intention
-                .frames
+            frames: intention.frames[first_frame..]
                 .iter()
                 .map(|frame| self.frame(frame))
                 .collect(),
@@ -354,17 +390,6 @@ fn a_loop(running: &Loop, temporaries: &Temporaries, slots: &Slots) -> stored::L
     }
 }
 
-fn progress(progress: Progress) -> stored::Progress {
-    match progress {
-        Progress::Start => stored::Progress::Start,
-        Progress::Message { index, plan } => stored::Progress::Message {
-            index: index as u32,
-            plans_tried: plan as u32,
-        },
-        Progress::Defaults => stored::Progress::Defaults,
-    }
-}
-
 fn timer((due, order): TimerKey) -> stored::Timer {
     stored::Timer { due, order }
 }
@@ -422,16 +447,5 @@ fn input(input: Input) -> stored::Input {
         Input::Percepts(percepts) => stored::Input::Percepts(percepts),
         Input::Done { ticket, result } => stored::Input::Outcome { ticket, result },
         Input::Event(prefix, literal) => stored::Input::Event(prefix, literal),
-    }
-}
-
-fn collection(contents: &Contents) -> stored::Collection {
-    match contents {
-        Contents::Set(_) => stored::Collection::Set(contents.to_vec()),
-        Contents::Queue { by_priority, .. } => stored::Collection::Queue {
-            items: contents.to_vec(),
-            by_priority: *by_priority,
-        },
-        Contents::Map(entries) => stored::Collection::Map(entries.clone().into_iter().collect()),
     }
 }

@@ -198,6 +198,7 @@ impl Node {
         world: &mut World,
         intake: &mut Intake,
     ) -> Result<(), String> {
+        border::check_size(&letter, world.limits())?;
         let mut letter = Message::from_stored(
             letter,
             &self.ledger.peers[node].protocols,

@@ -39,6 +39,8 @@ pub(crate) struct Node {
     pub(super) receipts: Vec<Receipt>,
     /// This node's entries in the directory, as the others know them.
     listings: BTreeSet<(Term, Sym)>,
+    /// [`World::common_edits`] when `listings` was last compared with the directory.
+    listings_edits: Option<u64>,
     /// Another node has stopped the run, and this one only finishes its mail.
     pub(super) is_told_to_stop: bool,
     sent: u64,
@@ -123,6 +125,7 @@ impl Node {
                 .collect(),
             receipts: Vec::new(),
             listings: BTreeSet::new(),
+            listings_edits: None,
             is_told_to_stop: false,
             sent: 0,
             refused: 0,
@@ -293,6 +296,10 @@ impl Node {
     }
 
     pub fn announce_listings(&mut self, world: &World) {
+        let edits = world.common_edits();
+        if self.listings_edits.replace(edits) == Some(edits) {
+            return;
+        }
         let now = own_listings(world);
         let changed = self.listings.symmetric_difference(&now);
         for entry in changed.filter(|(_, provider)| !world.is_elsewhere(provider)) {

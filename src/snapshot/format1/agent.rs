@@ -10,7 +10,7 @@ use super::steps::paths;
 use super::terms::terms;
 use super::types as old;
 use crate::snapshot::agent::{
-    Agent, Circumstance, Clause, Collection, Counters, Event, Input, Library,
+    Agent, Circumstance, Clause, Collection, Counters, Event, Input, Library, Queue,
 };
 use crate::snapshot::changes::{Difference, PredicateChange, SetChanges, Sets};
 use crate::snapshot::enactment::{Enabled, Enactment};
@@ -151,21 +151,13 @@ impl Converter<'_> {
                 .into_iter()
                 .filter_map(|id| self.number(id))
                 .collect(),
-            scheduled: scheduled.collect(),
             suspended: extras.suspended.into_iter().map(goal).collect(),
             due: self.enabled(enacting.due.into_iter().flat_map(|(_, due)| due))?,
             is_asleep: state.asleep,
-            percepts: terms(extras.percepts),
-            collections: extras
-                .collections
-                .into_iter()
-                .map(|(handle, old)| (handle, collection(old)))
-                .collect(),
             namespace_properties: properties
                 .map(|(namespace, key, value)| (namespace.0, key.0, value.0))
                 .collect(),
             verbosity: extras.verbosity,
-            library: state.library.map(library),
         };
         queue_the_forgotten(&mut circumstance, &intentions);
 
@@ -184,9 +176,19 @@ impl Converter<'_> {
                 )?,
                 removed: Vec::new(),
             },
-            failed: Difference::default(),
+            ..SetChanges::default()
         });
-        Some(sets.into_agent(state.name.0, circumstance, intentions))
+        let collections = extras.collections.into_iter();
+        Some(Agent {
+            intentions,
+            scheduled: scheduled.collect(),
+            percepts: terms(extras.percepts),
+            library: state.library.map(library),
+            collections: collections
+                .map(|(handle, old)| (handle, collection(old)))
+                .collect(),
+            ..sets.into_agent(state.name.0, circumstance, Vec::new())
+        })
     }
 
     fn enabled(
@@ -454,10 +456,10 @@ fn input(old: old::Input) -> Input {
 fn collection(old: old::Collection) -> Collection {
     match old {
         old::Collection::Set(items) => Collection::Set(terms(items)),
-        old::Collection::Queue { items, by_priority } => Collection::Queue {
+        old::Collection::Queue { items, by_priority } => Collection::Queue(Queue {
             items: terms(items),
             by_priority,
-        },
+        }),
         old::Collection::Map(entries) => Collection::Map(
             entries
                 .into_iter()

@@ -92,8 +92,10 @@ pub(in crate::snapshot) fn read_log(
             sum.outline,
         ));
     }
+    let (world, directory) = world(old::decode(&world_bytes)?);
     Ok(Snapshot {
-        world: world(old::decode(&world_bytes)?),
+        world,
+        directory,
         programs: outlines
             .into_iter()
             .map(|outline| outline.program)
@@ -104,13 +106,13 @@ pub(in crate::snapshot) fn read_log(
     })
 }
 
-fn world(old: old::World) -> World {
+fn world(old: old::World) -> (World, Option<Directory>) {
     let listings = |old: Vec<(Term, Name)>| {
         old.into_iter()
             .map(|(service, agent)| (service.0, agent.0))
             .collect()
     };
-    World {
+    let world = World {
         now: old.now,
         // 0.1 counted `.nano_time` from the start of the clock, and its agents may hold such times.
         began: 0,
@@ -120,9 +122,10 @@ fn world(old: old::World) -> World {
             .into_iter()
             .map(|(due, agent)| (due, agent.0))
             .collect(),
-        directory: old.directory.map(|directory| Directory {
-            providers: listings(directory.providers),
-            subscribers: listings(directory.subscribers),
-        }),
-    }
+    };
+    let directory = old.directory.map(|directory| Directory {
+        providers: listings(directory.providers),
+        subscribers: listings(directory.subscribers),
+    });
+    (world, directory)
 }

@@ -376,3 +376,25 @@ fn the_repl_looks_into_a_crashed_state_and_changes_nothing() {
     assert!(stored(folder.path()) == before);
     assert!(repl("nowhere").status == 2 && !folder.path().join("nowhere").exists());
 }
+
+#[test]
+fn nano_time_counts_from_the_first_start() {
+    let source =
+        "!go. +!go <- .nano_time(A); .wait(50); .stopMAS; .nano_time(B); .print(A); .print(B - A).";
+    let folder = project(&[("a.asl", source)]);
+    let (start, args) = (
+        std::time::Instant::now(),
+        ["run", "a.asl", "--state", "state"],
+    );
+    ragent(folder.path(), &args);
+    let (ran, elapsed) = (
+        ragent(folder.path(), &args),
+        start.elapsed().as_nanos() as f64,
+    );
+    let figure = |line: &str| line.trim_start_matches("[a] ").parse().unwrap();
+    let figures: Vec<f64> = ran.out.lines().map(figure).collect();
+    assert!(
+        figures[0] < elapsed && (50e6..elapsed).contains(&figures[1]),
+        "{ran:?}"
+    );
+}

@@ -3,7 +3,9 @@
 #![cfg(unix)]
 
 mod durable;
+mod edits;
 mod format1;
+mod growth;
 #[cfg(feature = "nats")]
 mod nodes;
 mod process;
