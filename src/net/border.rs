@@ -39,3 +39,41 @@ pub(super) fn brings_code(letter: &Message) -> bool {
     });
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::snapshot::{Parcel, VERSION, encode, read_parcel};
+    use crate::term::Sym;
+
+    /// Sends a term that doubles this many times.
+    fn send_doubled(times: u32) -> Result<(), String> {
+        let name = Sym::new("f");
+        let double = |inner: Term, _| Term::structure(&name, [inner.clone(), inner]);
+        let bytes = encode(&Parcel::Letter(snapshot::Message {
+            from: name.clone(),
+            to: name.clone(),
+            performative: names::TELL.clone(),
+            content: (0..times).fold(Term::Nil, double),
+            id: 2,
+            reply_to: 0,
+            instance: None,
+        }));
+        assert!(bytes.len() < 1000);
+        match read_parcel(VERSION, &mut &bytes[..], std::iter::empty())? {
+            Parcel::Letter(letter) => check_size(&letter, &Limits::default()),
+            _ => panic!("it is no letter"),
+        }
+    }
+
+    #[test]
+    fn a_short_letter_cannot_hold_a_huge_term() {
+        assert_eq!(send_doubled(20), Ok(()));
+        assert!(send_doubled(28).unwrap_err().contains("`term_size`"));
+        assert!(
+            send_doubled(60)
+                .unwrap_err()
+                .contains("a term is too large")
+        );
+    }
+}

@@ -3,15 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::outbox::{Inbox, Outbox};
-use crate::snapshot::{self, Arrival, Fence, Parcel, Protocol, encode};
+use crate::snapshot::{self, Arrival, Fence, Parcel, Protocol, VERSION, encode};
 use crate::term::Sym;
 
-#[derive(Default)]
 pub(super) struct Peer {
     pub outbox: Outbox,
     pub inbox: Inbox,
     /// As it declares them.
     pub protocols: Vec<Protocol>,
+    /// See [`snapshot::Peer::version`].
+    pub version: u32,
+}
+
+impl Default for Peer {
+    fn default() -> Peer {
+        Peer {
+            outbox: Outbox::default(),
+            inbox: Inbox::default(),
+            protocols: Vec::new(),
+            version: VERSION,
+        }
+    }
 }
 
 /// [`snapshot::Ledger`] describes the fields.
@@ -36,6 +48,7 @@ impl Ledger {
                     outbox,
                     inbox,
                     protocols: peer.protocols,
+                    version: peer.version,
                 },
             )
         };
@@ -54,6 +67,7 @@ impl Ledger {
             outbox: peer.outbox.to_stored(),
             inbox: peer.inbox.to_stored(),
             protocols: peer.protocols.clone(),
+            version: peer.version,
         };
         snapshot::Ledger {
             peers: self.peers.iter().map(peer).collect(),

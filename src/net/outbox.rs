@@ -109,6 +109,16 @@ impl Outbox {
         (end > self.confirmed).then(|| (snapshot::write_envelope(&envelope), end))
     }
 
+    /// A message with no pieces. It shows which format this node reads, and nothing is lost if it is dropped.
+    pub fn empty_envelope(&self, incarnation: u64) -> (Vec<u8>, u64) {
+        let envelope = Envelope {
+            incarnation,
+            first: self.confirmed,
+            pieces: Vec::new(),
+        };
+        (snapshot::write_envelope(&envelope), self.confirmed)
+    }
+
     pub fn confirm(&mut self, end: u64) {
         while self.confirmed < end
             && let Some((piece, _)) = self.pieces.pop_front()
@@ -125,6 +135,8 @@ pub(super) struct Inbox(snapshot::Inbox);
 /// What was new in a message.
 #[derive(Default)]
 pub(super) struct Opened {
+    /// The format of the envelope.
+    pub version: u32,
     pub bundles: Vec<Versioned>,
     /// The sender has started again, with nothing of what it knew.
     pub has_forgotten: bool,
@@ -142,7 +154,11 @@ impl Inbox {
     }
 
     pub fn open(&mut self, message: &[u8]) -> Result<Opened, String> {
-        let (envelope, mut opened) = (snapshot::read_envelope(message)?, Opened::default());
+        let (version, envelope) = snapshot::read_envelope(message)?;
+        let mut opened = Opened {
+            version,
+            ..Opened::default()
+        };
         let snapshot::Inbox {
             incarnation,
             expected,

@@ -153,6 +153,9 @@ pub(crate) struct Peer {
     pub inbox: Inbox,
     #[n(3)]
     pub protocols: Vec<Protocol>,
+    /// The format of the peer's ragent, as far as is known. It would drop mail of a later one.
+    #[n(4)]
+    pub version: u32,
 }
 
 /// A piece may leave once the server has, for each of these nodes, the pieces below the number.

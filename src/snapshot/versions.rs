@@ -52,13 +52,15 @@ pub(crate) fn write_envelope(envelope: &Envelope) -> Vec<u8> {
     [vec![VERSION as u8], encode(envelope)].concat()
 }
 
-pub(crate) fn read_envelope(message: &[u8]) -> Result<Envelope, String> {
+/// Also gives the version.
+pub(crate) fn read_envelope(message: &[u8]) -> Result<(u32, Envelope), String> {
     let (&version, bytes) = message.split_first().ok_or("it is empty")?;
-    match version.into() {
-        1 => format1::read_envelope(bytes),
-        VERSION => decode(bytes),
-        other => Err(unknown(other)),
-    }
+    let envelope = match version.into() {
+        1 => format1::read_envelope(bytes)?,
+        VERSION => decode(bytes)?,
+        other => return Err(unknown(other)),
+    };
+    Ok((version.into(), envelope))
 }
 
 /// Takes one parcel off the front of a bundle, or all of the bundle if the parcel's end cannot be found.

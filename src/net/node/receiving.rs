@@ -59,13 +59,10 @@ impl Node {
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        let opened = self
-            .ledger
-            .peers
-            .get_mut(node)
-            .ok_or("the project has no such other node")?
-            .inbox
-            .open(message)?;
+        let peer = self.ledger.peers.get_mut(node);
+        let peer = peer.ok_or("the project has no such other node")?;
+        let opened = peer.inbox.open(message)?;
+        peer.version = peer.version.max(opened.version);
         if opened.has_gap {
             warn(
                 world,

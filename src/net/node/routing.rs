@@ -11,7 +11,7 @@ use crate::net::diagnostics::{Fallible, warn};
 use crate::net::ledger::Ledger;
 use crate::project::{Deployment, NatsSettings, NodeSettings, Project};
 use crate::protocol::adapter::Vocabulary;
-use crate::snapshot::{self, Parcel};
+use crate::snapshot::{self, Parcel, VERSION};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::world::{Origins, Output, World};
@@ -55,6 +55,8 @@ struct Route {
     /// The end of the envelope that the server has not confirmed yet.
     in_flight: Option<u64>,
     paused: BTreeSet<Sym>,
+    /// Whether this run has shown its format to a peer that is behind.
+    has_shown_version: bool,
 }
 
 fn settings_of<'d>(
@@ -142,6 +144,12 @@ impl Node {
             if !self.ledger.peers.contains_key(&peer) {
                 self.ledger.peers.insert(peer.clone(), Default::default());
                 self.introduce(&peer, world);
+            }
+            if self.ledger.peers[&peer].version < VERSION {
+                let message = format!(
+                    "mail for the node `{peer}` is kept here until that node is upgraded and running"
+                );
+                warn(world, Diagnostic::warning(message));
             }
         }
         self.ledger.broadcast(&self.declarations());
@@ -336,10 +344,19 @@ impl Node {
             .iter_mut()
             .filter(|(_, route)| route.in_flight.is_none())
         {
-            let outbox = &self.ledger.peers[node].outbox;
-            if let Some((bytes, end)) = outbox.envelope(self.incarnation, route.released, |fence| {
-                self.ledger.is_passed(fence)
-            }) {
+            let peer = &self.ledger.peers[node];
+            // An older ragent drops what it cannot read. So the mail waits until the peer has used this format,
+            // which it does as soon as it is upgraded, if only with an empty envelope of its own.
+            let envelope = if peer.version < VERSION {
+                let is_first = !std::mem::replace(&mut route.has_shown_version, true);
+                is_first.then(|| peer.outbox.empty_envelope(self.incarnation))
+            } else {
+                peer.outbox
+                    .envelope(self.incarnation, route.released, |fence| {
+                        self.ledger.is_passed(fence)
+                    })
+            };
+            if let Some((bytes, end)) = envelope {
                 route.in_flight = Some(end);
                 self.broker.publish(node, bytes);
             }

@@ -135,6 +135,7 @@ pub(super) fn post(old: old::Post, protocols: &[Protocol]) -> Result<Post, Strin
                 partial: inbox.partial.map(versioned),
             },
             protocols: declarations(protocols)?,
+            version: 1,
         });
     }
     for (name, arrival) in ledger.arrivals {

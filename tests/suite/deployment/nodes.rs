@@ -507,3 +507,29 @@ fn mail_and_an_agent_that_format_1_left_on_the_server_arrive() {
     let expected = format1::expected(&folder);
     assert_eq!(printed(&home.end(0)), printed(&expected));
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn an_upgraded_node_keeps_its_mail_until_the_receiver_is_upgraded_too() {
+    let (server, folder) = (Server::start(""), format1::fixture("moving"));
+    let shop =
+        || Process::start(server.command(folder.path(), &["--node", "shop", "--state", "state"]));
+    let mut alone = shop();
+    alone.expect("mail for the node `home` is kept here");
+    // An interrupted node gives the server two seconds to take its mail.
+    assert!(stat(&alone.signal("TERM"), "bytes unsent") > 2000);
+
+    let (mut shop, mut home) = (shop(), server.node(&folder, "home"));
+    assert_eq!(printed(&home.end(0)), printed(&format1::expected(&folder)));
+    assert_eq!(stat(&shop.end(0), "bytes unsent"), 0);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn mail_of_a_later_format_is_refused_with_a_warning() {
+    let (server, folder) = (Server::start(""), spread(&[("a", ""), ("b", "")], ""));
+    let mut a = server.node(&folder, "at_a");
+    server.publish("ragent.test.at_a.at_b", &[3, 0x80]);
+    a.expect("it has format 3, and this ragent reads 1 to 2");
+    assert_eq!(stat(&a.signal("TERM"), "refused from nodes"), 1);
+}
