@@ -8,6 +8,8 @@
 mod agent;
 mod check;
 mod cli;
+mod compile;
+mod describe;
 mod draw;
 mod durable;
 mod embed;
@@ -16,12 +18,15 @@ mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
+mod limits;
 mod net;
 mod project;
 mod protocol;
+mod query;
 mod runner;
 mod scaffold;
 mod scenario;
+mod short_cuts;
 mod snapshot;
 mod sources;
 mod syntax;

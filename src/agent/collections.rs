@@ -1,10 +1,8 @@
 //! Jason's mutable sets, queues and maps. A term holds only a handle; the contents are part of the agent.
 
-use serde::{Deserialize, Serialize};
-
 use crate::term::{Collection, Kind, Term};
 
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Contents {
     Set(im::OrdSet<Term>),
     Queue {
@@ -32,7 +30,7 @@ impl Contents {
         }
     }
 
-    pub fn describe(&self) -> String {
+    fn describe(&self) -> String {
         let join = |items: Vec<String>| items.join(",");
         let items = || join(self.to_vec().iter().map(Term::to_string).collect());
         match self {
@@ -53,10 +51,30 @@ impl Contents {
     }
 }
 
-#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
-pub(crate) struct Collections(pub(super) im::OrdMap<u64, Contents>);
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Collections(im::OrdMap<u64, Contents>);
+
+impl FromIterator<(u64, Contents)> for Collections {
+    fn from_iter<I: IntoIterator<Item = (u64, Contents)>>(numbered: I) -> Collections {
+        Collections(numbered.into_iter().collect())
+    }
+}
 
 impl Collections {
+    /// Each with the number in its handle.
+    pub fn iter(&self) -> impl Iterator<Item = (&u64, &Contents)> {
+        self.0.iter()
+    }
+
+    pub fn numbered(&self, number: u64) -> Option<&Contents> {
+        self.0.get(&number)
+    }
+
+    /// True only if neither has changed since one was cloned from the other.
+    pub fn shares_all_with(&self, other: &Collections) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+
     pub fn create(&mut self, contents: Contents) -> Term {
         let kind = match contents {
             Contents::Set(_) => Collection::Set,
@@ -77,8 +95,13 @@ impl Collections {
     }
 
     /// A handle means nothing to another agent, so a message carries the contents, as a list.
-    pub fn inline(&self, term: &Term) -> Term {
-        self.inline_within(term, &mut Vec::new())
+    #[inline]
+    pub fn inline(&self, term: Term) -> Term {
+        if self.is_empty() {
+            term
+        } else {
+            self.inline_within(&term, &mut Vec::new())
+        }
     }
 
     fn inline_within(&self, term: &Term, open: &mut Vec<Term>) -> Term {
@@ -101,13 +124,23 @@ impl Collections {
         list
     }
 
+    /// A string without its quotes, and a set, queue or map with its contents.
+    pub fn write_plain(&self, term: &Term, text: &mut String) {
+        match self.get(term) {
+            Some(contents) => text.push_str(&contents.describe()),
+            None => term.write_plain(text),
+        }
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 }
 
 fn number(handle: &Term) -> Option<u64> {
-    matches!(handle.kind()?, Kind::Handle(_))
-        .then(|| handle.args()[0].as_number())?
-        .map(|number| number as u64)
+    match (handle.kind()?, handle.args()) {
+        (Kind::Handle(_), [number]) => number.as_number().map(|number| number as u64),
+        _ => None,
+    }
 }

@@ -1,67 +1,254 @@
-//! A hash of an idle agent that leaves out what no program can tell: counters, indexes and the order of protocol messages.
+//! A hash of an idle agent that leaves out what no program can tell: counters, ids, indexes and the order of
+//! protocol messages.
+//!
+//! Structs are taken apart without `..`, so that a new field must be counted or left out on purpose.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::Serialize;
+use super::circumstance::{Circumstance, Event, Queued};
+use super::enactment::Enactments;
+use super::handle::Agent;
+use super::intention::{Frame, FrameExtra, Id, Intention};
+use super::state::State;
+use super::waits::{Timer, Until, Wait, Waits};
 
-use super::intention::Status;
-use super::state::Rare;
-use super::{Agent, State};
-
-struct Bytes<'h>(&'h mut DefaultHasher);
-
-impl Extend<u8> for Bytes<'_> {
-    fn extend<T: IntoIterator<Item = u8>>(&mut self, bytes: T) {
-        bytes.into_iter().for_each(|byte| self.0.write_u8(byte));
-    }
-}
-
-/// Whatever can be stored can be hashed, so a new field counts until it is left out here on purpose.
-fn feed(hasher: &mut DefaultHasher, value: &impl Serialize) {
-    postcard::to_extend(value, Bytes(hasher)).expect("an agent's state can always be serialised");
+struct Fingerprint {
+    hasher: DefaultHasher,
+    /// Oldest first. An intention is hashed as its index here.
+    ids: Vec<Id>,
 }
 
 impl Agent {
     /// Agents that have the same fingerprint behave alike from now on.
     pub fn fingerprint(&self) -> u64 {
-        let hasher = &mut DefaultHasher::new();
-        let mut files: Vec<&str> = self
-            .program
-            .code
-            .iter()
+        let State {
+            beliefs,
+            plans,
+            mailbox,
+            circumstance,
+            waits,
+            enactments,
+            collections,
+            settings,
+            random,
+            percepts,
+            asleep,
+        } = &self.state;
+        let mut print = Fingerprint {
+            hasher: DefaultHasher::new(),
+            ids: circumstance.ids(),
+        };
+        let code = self.program.code.all().iter();
+        let mut files: Vec<&str> = code
             .filter_map(|code| Some(code.term.span()?.source.name.as_str()))
             .collect();
         files.dedup();
-        files.hash(hasher);
-        let mut rest = State {
-            counter: 0,
-            ..self.state.clone()
-        };
-        for clause in std::mem::take(&mut rest.beliefs).clauses() {
-            (&clause.head, &clause.annots).hash(hasher);
-            feed(hasher, &clause.rule);
+        print.add((
+            &self.name,
+            files,
+            collections,
+            settings,
+            random,
+            percepts.as_deref().unwrap_or_default(),
+            asleep,
+        ));
+        print.add_all(
+            beliefs
+                .clauses()
+                .map(|clause| (&clause.head, &clause.annots, &clause.rule)),
+        );
+        if let Some(library) = plans.changed() {
+            print.add_all(
+                library
+                    .entries()
+                    .iter()
+                    .map(|entry| (&entry.code, &entry.term)),
+            );
+            print.add((library.functions(), library.labels_made()));
         }
-        let intentions = std::mem::take(&mut rest.intentions);
-        for id in intentions.ids() {
-            let mut intention = intentions[id].clone();
-            intention.number = 0;
-            if let Status::Waiting(waiting) = &mut intention.status {
-                waiting.timer = None;
-                waiting.keys.clear();
-            }
-            feed(hasher, &(id, intention));
-        }
-        for ((due, _), timer) in std::mem::take(&mut rest.timers) {
-            feed(hasher, &(due, timer));
-        }
-        let mut watchers: Vec<_> = std::mem::take(&mut rest.watchers).into_iter().collect();
-        watchers.sort_by_key(|((_, since), _)| *since);
-        watchers
+        print.add(mailbox.messages());
+        print.add_all(mailbox.inputs());
+        print.add_circumstance(circumstance, waits);
+        print.add_waits(waits);
+        enactments
             .iter()
-            .for_each(|((key, _), id)| (key, id).hash(hasher));
-        let mut rare: Box<Rare> = rest.rare.take().unwrap_or_default();
-        std::mem::take(&mut rare.enacting.states).hash(hasher);
-        feed(hasher, &(rest, rare));
-        hasher.finish()
+            .for_each(|enactments| print.add_enactments(enactments, circumstance));
+        print.hasher.finish()
+    }
+}
+
+impl Fingerprint {
+    fn add(&mut self, value: impl Hash) {
+        value.hash(&mut self.hasher);
+    }
+
+    /// The count marks where the items end.
+    fn add_all(&mut self, items: impl IntoIterator<Item: Hash>) {
+        let count = items.into_iter().map(|item| self.add(item)).count();
+        self.add(count);
+    }
+
+    fn index_of(&self, id: Option<Id>) -> Option<usize> {
+        self.ids.iter().position(|&other| Some(other) == id)
+    }
+
+    fn add_ids(&mut self, ids: impl IntoIterator<Item = Id>) {
+        let indexes: Vec<_> = ids.into_iter().map(|id| self.index_of(Some(id))).collect();
+        self.add(indexes);
+    }
+
+    fn add_circumstance(&mut self, circumstance: &Circumstance, waits: &Waits) {
+        self.add((
+            circumstance.suspended_goals(),
+            circumstance.queue().len(),
+            self.ids.len(),
+        ));
+        for queued in circumstance.queue() {
+            match queued {
+                Queued::Event(Event {
+                    trigger,
+                    intention,
+                    failure: _,
+                }) => self.add((trigger, self.index_of(*intention))),
+                Queued::Turn(enactment) => self.add(enactment),
+            }
+        }
+        for (id, intention) in circumstance.intentions() {
+            let Intention {
+                number: _,
+                frames,
+                status,
+                suspended,
+                parent,
+                asker,
+            } = intention;
+            self.add((
+                status,
+                suspended,
+                self.index_of(*parent),
+                asker,
+                frames.len(),
+            ));
+            frames.iter().for_each(|frame| self.add_frame(frame));
+            waits
+                .of(id)
+                .into_iter()
+                .for_each(|wait| self.add_wait(wait));
+        }
+        self.add_ids(circumstance.ready().iter().copied());
+        self.add_ids(circumstance.atomic());
+        self.add_ids(circumstance.scoped().iter().copied());
+    }
+
+    fn add_frame(&mut self, frame: &Frame) {
+        let Frame {
+            plan,
+            trigger,
+            slots,
+            base,
+            next,
+            last,
+            atomic,
+            awaiting,
+            extra,
+        } = frame;
+        self.add((
+            plan,
+            trigger,
+            base,
+            next,
+            last,
+            atomic,
+            awaiting,
+            extra.is_some(),
+        ));
+        self.add_all(slots.iter());
+        if let Some(FrameExtra {
+            loops,
+            bound_trigger,
+            deadline: _,
+            completing,
+        }) = extra.as_deref()
+        {
+            self.add((loops, bound_trigger, completing));
+        }
+    }
+
+    fn add_wait(&mut self, wait: &Wait) {
+        let Wait {
+            until,
+            since,
+            timeout,
+            elapsed,
+        } = wait;
+        self.add((
+            std::mem::discriminant(until),
+            since,
+            timeout.map(f64::to_bits),
+            elapsed,
+        ));
+        match until {
+            Until::Time | Until::GoalCondition => {}
+            Until::Event(term) | Until::Condition(term) => self.add(term),
+            Until::Answer(ask) => self.add(ask),
+            Until::Request {
+                ticket,
+                result,
+                is_action,
+            } => self.add((ticket, result, is_action)),
+            Until::Branches { running, needs_all } => {
+                self.add(needs_all);
+                self.add_ids(running.iter().copied());
+            }
+        }
+    }
+
+    fn add_waits(&mut self, waits: &Waits) {
+        for ((due, _), timer) in waits.timers() {
+            self.add((due, std::mem::discriminant(timer)));
+            match timer {
+                Timer::Timeout(id) => self.add_ids([*id]),
+                Timer::Post(trigger) => self.add(trigger),
+                Timer::Deadline { intention, depth } => {
+                    self.add((self.index_of(Some(*intention)), depth))
+                }
+            }
+        }
+        // One change wakes its waiters in the order of their arrival.
+        let is_woken = |id: &Id| {
+            waits
+                .of(*id)
+                .is_some_and(|wait| matches!(wait.until, Until::Event(_) | Until::Condition(_)))
+        };
+        let mut waiting: Vec<Id> = self.ids.iter().copied().filter(is_woken).collect();
+        waiting.sort_by_key(|&id| waits.arrival_of(id));
+        self.add_ids(waiting);
+        self.add_all(waits.pending());
+    }
+
+    fn add_enactments(&mut self, enactments: &Enactments, circumstance: &Circumstance) {
+        let turns = enactments.turns();
+        self.add((
+            enactments.locals(),
+            enactments.fresh_count(),
+            enactments.violations(),
+            turns.failed(),
+        ));
+        let attendances: Vec<_> = self.ids.iter().map(|&id| turns.attendance(id)).collect();
+        let held = attendances
+            .iter()
+            .flatten()
+            .filter_map(|attendance| attendance.turn.as_ref());
+        let queued = circumstance
+            .queue()
+            .iter()
+            .filter_map(|queued| match queued {
+                Queued::Turn(enactment) => Some(enactment),
+                Queued::Event(_) => None,
+            });
+        queued
+            .chain(held)
+            .for_each(|enactment| self.add_all(turns.due_in(enactment)));
+        self.add(attendances);
     }
 }

@@ -1,11 +1,10 @@
-//! The border between an agent and the world.
+//! What an agent may read of the world.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::intention::Id;
-use super::{Limits, Sources, State};
+use crate::limits::Limits;
 use crate::syntax::Diagnostic;
-use crate::term::{Prefix, Span, Sym, Term};
+use crate::term::{Source, Sym, Term};
 
 /// Time since the start of the run.
 pub(crate) type Micros = u64;
@@ -58,19 +57,12 @@ pub(crate) trait Host {
     ) -> Option<Result<Vec<Term>, String>>;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Message {
-    pub from: Sym,
-    pub to: Sym,
-    pub performative: Sym,
-    /// Free-standing.
-    pub content: Term,
-    /// Unique for its sender, and odd when an intention waits for the answer.
-    pub id: u64,
-    /// The `id` that this answers, or 0.
-    pub reply_to: u64,
-    /// Of a protocol message, whose performative is the name of the protocol.
-    pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
+/// Where the text of programs comes from.
+pub(crate) trait Sources {
+    /// Finds a file as a program names it; `from` is the file that asks. The error has no span yet.
+    fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic>;
+    /// The files under a folder, at any depth, in order.
+    fn list(&self, folder: &str) -> Vec<String>;
 }
 
 /// Learns which code an agent is running, to time it.
@@ -78,6 +70,8 @@ pub(crate) trait Meter: Send {
     /// From now on this plan or rule is running; `step` is the body from the current step on.
     /// `is_new` is false on coming back to it.
     fn enter(&self, site: Site, code: &Term, step: &Term, is_new: bool);
+    /// The query is back in the step or context that began it.
+    fn leave_rule(&self);
     /// The agent's turn is over.
     fn pause(&self);
 }
@@ -87,106 +81,4 @@ pub(crate) enum Site {
     Step,
     Context,
     Rule,
-}
-
-/// What reaches an agent other than mail.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Input {
-    /// All that the agent now perceives.
-    Percepts(Vec<Term>),
-    /// The end of a [`Request`]: its value, or why it failed.
-    Done {
-        ticket: u64,
-        result: Result<Term, String>,
-    },
-    /// An event that no intention waits behind.
-    Event(Prefix, Term),
-}
-
-pub(crate) enum Effect {
-    /// Only for an observer.
-    Transition(Box<Transition>),
-    Print(String),
-    Send(Message),
-    /// Something went wrong, and the agent went on.
-    Warning(Box<Diagnostic>),
-    Failure(Box<Failure>),
-    /// An intention waits for [`Input::Done`] with this ticket.
-    Request {
-        ticket: u64,
-        request: Box<Request>,
-    },
-    Stop {
-        after: Micros,
-        status: u8,
-    },
-}
-
-/// A goal that failed with no plan to handle it.
-#[derive(Clone, Debug)]
-pub(crate) struct Failure {
-    /// The goal stack, innermost first, without annotations.
-    pub goals: Vec<Term>,
-    pub report: Diagnostic,
-}
-
-pub(crate) enum Request {
-    /// An action on the environment.
-    Act(Term),
-    Create {
-        name: Sym,
-        source: Option<String>,
-    },
-    /// A copy of the state under its new name. The intention that asked is not copied.
-    Clone {
-        state: Box<State>,
-        caller: Option<Id>,
-    },
-    Kill {
-        name: Sym,
-        grace: Micros,
-    },
-    /// To the node of this name.
-    Move(Sym),
-    Register(Term),
-    Deregister(Term),
-    Subscribe(Term),
-    Save {
-        path: String,
-        text: String,
-    },
-}
-
-/// What an agent did, recorded only for an observer.
-#[derive(Clone, Debug)]
-pub(crate) enum Transition {
-    /// An event was taken from the queue.
-    Event(Prefix, Term),
-    PlanChosen {
-        plan: Term,
-    },
-    /// The literal carries the annotations that came or went. `place` is the step that did it.
-    Belief {
-        added: bool,
-        literal: Term,
-        place: Option<Span>,
-    },
-    Received(Message),
-    /// A protocol message, with `out` in its open slots, became or stopped being enabled.
-    Enabled {
-        added: bool,
-        message: Term,
-    },
-    /// A plan started, with `depth` others below it in the intention of this number.
-    Pushed {
-        intention: u64,
-        depth: usize,
-        trigger: Term,
-        place: Option<Span>,
-    },
-    /// Only `depth` plans are left.
-    Popped {
-        intention: u64,
-        depth: usize,
-    },
 }

@@ -2,124 +2,54 @@
 //!
 //! Nothing here touches a clock, file, socket or thread: an agent reads the world through a [`Host`]
 //! and changes it only by the [`Effect`]s that it returns.
+//!
+//! From the bottom up: the owners of state (`beliefs`, `plans`, `mailbox`, `enactment`, `circumstance`, `waits`);
+//! `state`, which holds them; `events` and `revision`, which change several together; `actions`;
+//! `query_host`, which serves the solver; `cycle`; and `handle`, which is what the rest of ragent sees.
 
 pub(crate) mod actions;
+mod analysis;
 mod beliefs;
-mod code;
+mod circumstance;
 mod collections;
+mod cursor;
 mod cycle;
-mod describe;
-mod error;
+mod effect;
+pub(crate) mod enactment;
+mod events;
 mod fingerprint;
+mod focus;
+mod handle;
 mod host;
-mod inspect;
 mod intention;
-mod limits;
-mod native;
+mod link;
+mod load;
+mod mailbox;
+mod outbox;
+mod parse;
+mod plans;
 mod probe;
+mod program;
+mod query_host;
 mod random;
-mod recap;
-mod solver;
+mod revision;
+mod runtime;
+mod settings;
 mod state;
 mod stored;
+mod trigger;
+mod waits;
 
-use std::mem::ManuallyDrop;
-use std::sync::Arc;
-
-pub(crate) use code::{Program, Setting, Sources, load};
+pub(crate) use circumstance::{Failure, Queued};
 pub(crate) use cycle::Workspace;
-pub(crate) use host::{
-    Effect, Epoch, Failure, Host, Input, Message, Meter, Micros, Request, Site, Transition,
-};
-pub(crate) use limits::{Limits, limit_message};
-pub(crate) use native::Roles;
-pub(crate) use state::State;
+pub(crate) use effect::{Effect, Request, Transition};
+pub(crate) use enactment::Roles;
+pub(crate) use handle::Agent;
+pub(crate) use host::{Epoch, Host, Meter, Micros, Site, Sources};
+pub(crate) use intention::{Frame, Id, Status, named_variables};
+pub(crate) use load::{LoadOptions, load};
+pub(crate) use mailbox::{Input, Message};
+pub(crate) use program::Program;
 pub(crate) use stored::{Restorer, Saved};
-
-use self::cycle::Run;
-use crate::term::{Sym, Term};
-
-#[derive(Clone)]
-pub(crate) struct Agent {
-    pub program: Arc<Program>,
-    pub state: State,
-}
-
-impl Agent {
-    /// `beliefs` and `goals` are those of the project file.
-    pub fn new(
-        name: Sym,
-        program: Arc<Program>,
-        beliefs: &[Term],
-        goals: &[Term],
-        seed: u64,
-    ) -> Agent {
-        Agent {
-            state: State::new(name, &program, beliefs, goals, seed),
-            program,
-        }
-    }
-
-    /// Makes an agent of the state that `.clone` copied, without the intention that was doing so.
-    pub fn from_clone(
-        program: Arc<Program>,
-        state: State,
-        caller: Option<intention::Id>,
-        host: &dyn Host,
-    ) -> Agent {
-        let (mut agent, mut workspace) = (Agent { program, state }, Workspace::default());
-        agent.state.mailbox.clear();
-        agent.state.take_roles(&agent.program);
-        let mut run = Run::new(&mut agent, host, &mut workspace);
-        run.orders.extend(caller.map(cycle::Order::Drop));
-        run.catch_up();
-        agent
-    }
-
-    pub fn name(&self) -> &Sym {
-        &self.state.name
-    }
-
-    #[inline]
-    pub fn deliver(&mut self, message: Message) {
-        self.state.mailbox.push_back(message);
-    }
-
-    /// Whether it would run a cycle now, timers aside.
-    #[inline(always)]
-    pub fn has_work(&self) -> bool {
-        let plans = self
-            .state
-            .library
-            .as_deref()
-            .unwrap_or(&self.program.library);
-        self.state.is_busy() || plans.has_sleep_plans && !self.state.asleep
-    }
-
-    /// A guess at the length of its next slice, for sharing work between threads.
-    #[inline]
-    pub fn expected_cycles(&self, budget: u32) -> u32 {
-        let queued = self.state.mailbox.len() + self.state.events.len() + self.state.ready.len();
-        if self.state.overran {
-            budget
-        } else {
-            budget.min(2 + 3 * queued.min(budget as usize) as u32)
-        }
-    }
-
-    pub fn notify(&mut self, input: Input) {
-        self.state.rare().inputs.push_back(input);
-    }
-
-    /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
-    #[inline(never)]
-    pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
-        // Most runs allocate nothing, and skipping their destructor is measurably faster.
-        let mut run = ManuallyDrop::new(Run::new(self, host, workspace));
-        let cycles = run.slice(budget);
-        if run.owns_storage() {
-            drop(ManuallyDrop::into_inner(run));
-        }
-        cycles
-    }
-}
+pub(crate) use trigger::Trigger;
+pub(crate) use waits::Until;

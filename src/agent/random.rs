@@ -1,10 +1,8 @@
 //! An agent's random numbers.
 
-use serde::{Deserialize, Serialize};
-
 /// The generator that the Java platform specifies, so that `.set_random_seed` gives Jason's numbers.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub(crate) struct Random(pub(super) u64);
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Random(u64);
 
 const MULTIPLIER: u64 = 0x5_DEEC_E66D;
 const MASK: u64 = (1 << 48) - 1;
@@ -19,6 +17,15 @@ impl Random {
         let mixed = (seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ name_hash)
             .wrapping_mul(0xBF58_476D_1CE4_E5B9);
         Random::seeded(mixed ^ (mixed >> 29))
+    }
+
+    /// All that it takes to go on with the same numbers.
+    pub fn state(&self) -> u64 {
+        self.0
+    }
+
+    pub fn from_state(state: u64) -> Random {
+        Random(state)
     }
 
     fn bits(&mut self, count: u32) -> u64 {

@@ -1,187 +1,103 @@
-//! Everything about an agent that changes.
+//! The owners of all that changes in an agent. Each keeps its own invariants, and none knows the others' state.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::beliefs::{BeliefBase, Place};
-use super::code::{Library, Program};
+use super::analysis::Analysis;
+use super::beliefs::BeliefBase;
+use super::circumstance::Circumstance;
 use super::collections::Collections;
-use super::intention::{Event, Goal, Id, Intentions, Timer, TimerKey};
+use super::enactment::{self, Enactments};
+use super::intention::Id;
+use super::mailbox::Mailbox;
+use super::plans::{OwnPlans, PlanLibrary};
+use super::program::Program;
 use super::random::Random;
-use super::{Input, Message, Micros};
-use crate::term::{Annotations, Prefix, Sym, Term};
+use super::settings::Settings;
+use super::waits::Waits;
+use crate::term::{Span, Term};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct State {
-    pub name: Sym,
-    pub beliefs: BeliefBase,
-    /// `None` while the plans are still those of the program.
-    pub library: Option<Arc<Library>>,
-    pub mailbox: VecDeque<Message>,
-    pub events: VecDeque<Event>,
-    pub intentions: Intentions,
-    /// The intentions that can take a step, but for the atomic one.
-    pub ready: VecDeque<Id>,
-    /// The intention inside an atomic plan; nothing else runs meanwhile.
-    pub atomic: Option<Id>,
-    /// Intentions with a goal condition or sub-plans on their stack.
-    pub scoped: Vec<Id>,
-    pub timers: BTreeMap<TimerKey, Timer>,
-    /// Waiting intentions, by a hash of what they wait for and then in order of arrival.
-    pub watchers: BTreeMap<(u64, u64), Id>,
-    pub random: Random,
-    /// Numbers messages, tickets, timers and waits.
-    pub counter: u64,
+    pub(super) beliefs: BeliefBase,
+    pub(super) plans: OwnPlans,
+    pub(super) mailbox: Mailbox,
+    pub(super) circumstance: Circumstance,
+    pub(super) waits: Waits,
+    /// Only in an agent that plays a role.
+    pub(super) enactments: Option<Box<Enactments>>,
+    pub(super) collections: Collections,
+    pub(super) settings: Settings,
+    pub(super) random: Random,
+    /// What the environment showed last.
+    pub(super) percepts: Option<Arc<[Term]>>,
     /// `+jag_sleeping` has been posted, and `+jag_awaking` not yet.
-    pub asleep: bool,
-    /// Its last slice used the whole budget.
-    #[serde(skip)]
-    pub overran: bool,
-    pub rare: Option<Box<Rare>>,
-}
-
-/// What most agents never have, kept apart so that a million of them stay small.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Rare {
-    pub inputs: VecDeque<Input>,
-    pub percepts: Vec<Term>,
-    /// Goals suspended before a plan was chosen.
-    pub suspended: Vec<Goal>,
-    /// The timers of `.at`, so that a store finds them without visiting all timers.
-    #[serde(skip)]
-    pub scheduled: std::collections::BTreeSet<TimerKey>,
-    pub collections: Collections,
-    /// By namespace and key.
-    pub namespace_properties: BTreeMap<(Sym, Term), Term>,
-    /// Set by `.verbose`.
-    pub verbosity: Option<u8>,
-    pub enacting: super::native::Enacting,
+    pub(super) asleep: bool,
 }
 
 impl State {
-    pub fn new(name: Sym, program: &Program, beliefs: &[Term], goals: &[Term], seed: u64) -> State {
-        let mut state = State {
-            random: Random::for_agent(seed, name.stable_hash()),
-            name,
-            beliefs: program.beliefs.clone(),
-            library: None,
-            mailbox: VecDeque::new(),
-            events: VecDeque::new(),
-            intentions: Intentions::default(),
-            ready: VecDeque::new(),
-            atomic: None,
-            scoped: Vec::new(),
-            timers: BTreeMap::new(),
-            watchers: BTreeMap::new(),
-            counter: 0,
+    pub(super) fn new(beliefs: BeliefBase, random: Random) -> State {
+        State {
+            beliefs,
+            plans: OwnPlans::default(),
+            mailbox: Mailbox::default(),
+            circumstance: Circumstance::default(),
+            waits: Waits::default(),
+            enactments: None,
+            collections: Collections::default(),
+            settings: Settings::default(),
+            random,
+            percepts: None,
             asleep: false,
-            overran: false,
-            rare: None,
-        };
-        let mut announced = Vec::new();
-        for belief in beliefs {
-            let (literal, annots) = Annotations::split(belief.clone());
-            let added = state.beliefs.add(&literal, annots.or_own(), Place::Last);
-            announced.extend(added.map(|annots| Goal::new(Prefix::Add, literal, annots)));
         }
-        announced.retain(|goal| program.library.is_relevant(goal.prefix, &goal.literal));
-        let goals = goals
-            .iter()
-            .map(|goal| Goal::own(Prefix::Goal, goal.clone()));
-        let all = announced
-            .into_iter()
-            .chain(program.belief_events.iter().cloned())
-            .chain(goals);
-        for goal in all.chain(program.goals.iter().cloned()) {
-            let pending = goal.state_event("pending", &program.library);
-            state
-                .events
-                .extend([goal].into_iter().chain(pending).map(Event::external));
-        }
-        state.take_roles(program);
-        state
     }
 
-    #[inline(always)]
-    pub fn rare(&mut self) -> &mut Rare {
+    #[inline]
+    pub(super) fn library<'a>(&'a self, program: &'a Program) -> &'a PlanLibrary {
+        self.plans.or(&program.plans)
+    }
+
+    /// Only for an agent that plays a role.
+    #[inline]
+    pub(super) fn enactments_mut(&mut self) -> &mut Enactments {
         #[cold]
-        fn empty() -> Box<Rare> {
+        fn empty() -> Box<Enactments> {
             Box::default()
         }
-        self.rare.get_or_insert_with(empty)
+        self.enactments.get_or_insert_with(empty)
     }
 
-    /// Frees the storage of the queues that are empty.
-    pub fn shed_spare_room(&mut self) {
-        fn shed<T>(queue: &mut VecDeque<T>) {
-            if queue.is_empty() {
-                *queue = VecDeque::new();
-            }
-        }
-        shed(&mut self.mailbox);
-        shed(&mut self.events);
-        shed(&mut self.ready);
-        self.intentions.shed_spare_room();
+    /// The registry of waits, with what it needs to find out what a formula reads.
+    pub(super) fn waits_and_analysis<'a>(
+        &'a mut self,
+        program: &'a Program,
+    ) -> (&'a mut Waits, Analysis<'a>) {
+        let plans = self.plans.or(&program.plans);
+        (
+            &mut self.waits,
+            Analysis {
+                code: &program.code,
+                beliefs: &self.beliefs,
+                plans,
+            },
+        )
     }
 
-    #[inline(always)]
-    pub fn next_number(&mut self) -> u64 {
-        self.counter += 1;
-        self.counter
-    }
-
-    #[inline(always)]
-    pub fn has_input(&self) -> bool {
-        !self.mailbox.is_empty() || self.has_other_input()
-    }
-
-    #[inline(always)]
-    pub(super) fn has_other_input(&self) -> bool {
-        self.rare
-            .as_ref()
-            .is_some_and(|rare| !rare.inputs.is_empty())
-    }
-
-    /// Whether a cycle would do something, timers aside.
-    #[inline(always)]
-    pub fn is_busy(&self) -> bool {
-        self.has_input() || self.has_event() || self.has_ready()
-    }
-
-    #[inline(always)]
-    pub(super) fn has_event(&self) -> bool {
-        self.events
-            .front()
-            .is_some_and(|event| self.atomic.is_none() || self.is_in_atomic(event.intention))
-    }
-
-    #[inline(always)]
-    pub(super) fn has_ready(&self) -> bool {
-        match self.atomic {
-            None => !self.ready.is_empty(),
-            Some(holder) => {
-                self.intentions[holder].can_step() || self.is_in_atomic(self.ready.front().copied())
-            }
-        }
-    }
-
-    /// Whether this is the atomic intention, or a branch of one of its forks.
-    #[inline(always)]
-    pub(super) fn is_in_atomic(&self, intention: Option<Id>) -> bool {
-        self.atomic.is_some_and(|holder| {
-            intention == Some(holder) || self.descends_from(intention, holder)
+    /// The messages received and sent, and the complete enactments.
+    pub(super) fn protocol_beliefs(&self, program: &Program) -> Vec<Term> {
+        let both = program.roles().zip(self.enactments.as_ref());
+        both.map_or(Vec::new(), |(roles, enactments)| {
+            enactment::all_beliefs(roles, enactments)
         })
     }
 
-    #[inline(never)]
-    fn descends_from(&self, intention: Option<Id>, ancestor: Id) -> bool {
-        std::iter::successors(intention, |&id| self.intentions[id].parent).any(|id| id == ancestor)
+    /// Where an intention's latest step is written.
+    pub(super) fn span_of(&self, intention: Option<Id>, program: &Program) -> Option<Span> {
+        program.span_of(self.circumstance[intention?].frames.last()?)
     }
 
-    #[inline(always)]
-    pub fn next_timer(&self) -> Option<Micros> {
-        self.timers.first_key_value().map(|((due, _), _)| *due)
+    /// Whether a cycle would do something, timers aside.
+    #[inline]
+    pub(super) fn is_busy(&self) -> bool {
+        !self.mailbox.is_empty() || self.circumstance.has_event() || self.circumstance.has_ready()
     }
 }

@@ -182,7 +182,7 @@ impl Checker<'_> {
         if site.usage == Usage::Outcome {
             return self.outcome(site);
         }
-        if let Some(target) = self.roles.targets(site.term).next() {
+        if let Some(target) = self.roles.schemas_for(site.term).next() {
             return self
                 .direction(site)
                 .or_else(|| order(site, self.roles.schema(target)));
@@ -219,9 +219,9 @@ impl Checker<'_> {
 
     fn direction(&self, site: Site) -> Option<Finding> {
         let is_incoming = site.usage == Usage::Incoming;
-        let targets = self.roles.targets(site.term);
+        let targets = self.roles.schemas_for(site.term);
         let is_possible = targets.clone().any(|target| {
-            let adapter = &self.roles.adapters[target.part];
+            let adapter = &self.roles.adapters[target.protocol];
             let receives = self
                 .roles
                 .schema(target)
@@ -235,7 +235,10 @@ impl Checker<'_> {
             }
         });
         let target = targets.into_iter().next().filter(|_| !is_possible)?;
-        let (schema, adapter) = (self.roles.schema(target), &self.roles.adapters[target.part]);
+        let (schema, adapter) = (
+            self.roles.schema(target),
+            &self.roles.adapters[target.protocol],
+        );
         let roles = adapter
             .protocol
             .roles

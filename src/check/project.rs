@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::code::{Unit, name_of};
 use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
-use crate::agent::{Roles, Setting, Sources, load};
+use crate::agent::{LoadOptions, Roles, Sources, load};
 use crate::project::{Group, Project};
 use crate::protocol::Protocol;
 use crate::sources::{Files, ProjectSources};
@@ -139,8 +139,8 @@ impl Reader<'_> {
         let loaded = load(
             sources,
             None,
-            Setting {
-                files,
+            LoadOptions {
+                sources: files,
                 limits,
                 supplies: &|_| true,
                 at_load: true,

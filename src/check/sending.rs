@@ -57,9 +57,9 @@ impl<'u> Sender<'u> {
         }
         let mut openings = Vec::new();
         for message in arguments(literal) {
-            let targets = self.roles.targets(message);
+            let targets = self.roles.schemas_for(message);
             let mut sent =
-                targets.filter(|target| self.roles.adapters[target.part].sends(target.schema));
+                targets.filter(|target| self.roles.adapters[target.protocol].sends(target.schema));
             let (Some(target), None) = (sent.next(), sent.next()) else {
                 continue;
             };

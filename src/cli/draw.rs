@@ -266,7 +266,7 @@ impl Draw {
             // A design can be drawn before its agents load.
             let mut problems = Vec::new();
             let world = project.world(0, Clock::Virtual(0), &mut problems);
-            let mut designs = world.agents().map(|agent| Design::read(&agent.program));
+            let mut designs = world.agents().map(|agent| Design::read(agent.program()));
             if let Some((design, errors)) = designs
                 .find(|(design, errors)| !design.interactions.is_empty() || !errors.is_empty())
             {

@@ -57,6 +57,6 @@ pub fn main() -> ExitCode {
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),
         Command::Completions(completions) => completions.execute(Arguments::command()),
-        Command::Actions => terminal::print_all(&crate::agent::actions::reference_page()),
+        Command::Actions => terminal::print_all(&crate::describe::reference_page()),
     })
 }

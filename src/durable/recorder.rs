@@ -41,7 +41,7 @@ impl Recorder {
                 .agent(&name)
                 .filter(|_| !self.agents.contains_key(&name))
             {
-                let program = self.number_of(&agent.program);
+                let program = self.number_of(agent.program());
                 self.writer
                     .add_agent(name.clone(), origins.origin(agent, world), program);
                 self.agents

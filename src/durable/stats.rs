@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use crate::agent::Agent;
+use crate::agent::enactment::Enactments;
 use crate::net::{Intake, Node, Udp};
+use crate::protocol::adapter::Census;
 use crate::world::World;
 
 #[derive(Default)]
@@ -15,6 +17,12 @@ pub(super) struct Stats {
     largest_outbox: usize,
 }
 
+/// One for each of the agent's protocols.
+fn censuses(agent: &Agent) -> impl Iterator<Item = Census> {
+    let locals = agent.local_states().iter().zip(agent.program().adapters());
+    locals.map(|(local, adapter)| local.census(adapter))
+}
+
 impl Stats {
     pub fn count_commit(&mut self, bytes: usize) {
         self.bytes_committed += bytes as u64;
@@ -23,8 +31,8 @@ impl Stats {
 
     pub fn sample(&mut self, world: &World, node: Option<&Node>) {
         for agent in world.waiting_agents() {
-            self.longest_mailbox = self.longest_mailbox.max(agent.state.mailbox.len());
-            self.longest_events = self.longest_events.max(agent.state.events.len());
+            self.longest_mailbox = self.longest_mailbox.max(agent.mailbox().messages().len());
+            self.longest_events = self.longest_events.max(agent.circumstance().queue().len());
         }
         self.largest_outbox = self.largest_outbox.max(node.map_or(0, Node::unsent_bytes));
     }
@@ -37,35 +45,42 @@ impl Stats {
         node: Option<&Node>,
     ) -> String {
         let total = |count: fn(&Agent) -> usize| world.agents().map(count).sum::<usize>();
-        let censuses = || world.agents().flat_map(Agent::censuses);
+        let all = || world.agents().flat_map(censuses);
         let mut lines = vec![
             ("agents", world.population() as u64),
             ("messages delivered", world.delivered()),
             (
                 "enactments held",
-                censuses().map(|census| census.held as u64).sum(),
+                all().map(|census| census.held as u64).sum(),
             ),
             (
                 "enactments complete",
-                censuses().map(|census| census.complete as u64).sum(),
+                all().map(|census| census.complete as u64).sum(),
             ),
             (
                 "enactments retired",
-                censuses().map(|census| census.retired as u64).sum(),
+                all().map(|census| census.retired as u64).sum(),
             ),
-            ("violations", world.agents().map(Agent::violations).sum()),
+            (
+                "violations",
+                world
+                    .agents()
+                    .filter_map(Agent::enactments)
+                    .map(Enactments::violations)
+                    .sum(),
+            ),
             (
                 "intentions",
-                total(|agent| agent.state.intentions.len()) as u64,
+                total(|agent| agent.circumstance().intention_count()) as u64,
             ),
             (
                 "mail queued",
-                total(|agent| agent.state.mailbox.len()) as u64,
+                total(|agent| agent.mailbox().messages().len()) as u64,
             ),
             ("longest mailbox", self.longest_mailbox as u64),
             (
                 "events queued",
-                total(|agent| agent.state.events.len()) as u64,
+                total(|agent| agent.circumstance().queue().len()) as u64,
             ),
             ("longest event queue", self.longest_events as u64),
         ];

@@ -244,14 +244,6 @@ impl Finished {
     /// The facts that an agent holds, with their annotations. `None` if there is no such agent.
     pub fn beliefs(&self, agent: &str) -> Option<Vec<Value>> {
         let agent = self.world.agent(&Sym::new(agent))?;
-        Some(
-            agent
-                .state
-                .beliefs
-                .clauses()
-                .filter(|clause| clause.rule.is_none())
-                .map(|fact| Value(fact.annotated()))
-                .collect(),
-        )
+        Some(agent.beliefs().facts().map(Value).collect())
     }
 }

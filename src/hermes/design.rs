@@ -107,7 +107,10 @@ impl Design {
             if clause.head.namespace().and_then(atom).as_deref() != Some("hermes") {
                 continue;
             }
-            let rule = clause.rule.as_ref().map(|rule| &program.get(rule).term);
+            let rule = clause
+                .rule
+                .as_ref()
+                .map(|rule| &program.code.get(rule).term);
             let span = clause.head.span().or(rule.and_then(Term::span));
             if rule
                 .and_then(Term::as_rule)

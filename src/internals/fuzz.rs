@@ -103,7 +103,7 @@ pub fn check(bytes: &[u8]) -> bool {
         for (design, _) in world
             .agents()
             .take(1)
-            .map(|agent| Design::read(&agent.program))
+            .map(|agent| Design::read(agent.program()))
         {
             let mut graphs = crate::hermes::action_maps(&design, None);
             graphs.push(crate::hermes::goals(&design));

@@ -1,6 +1,7 @@
 //! What a letter from another process may not bring in.
 
-use crate::agent::{Limits, Message};
+use crate::agent::Message;
+use crate::limits::Limits;
 use crate::snapshot;
 use crate::term::{Kind, Term, names};
 

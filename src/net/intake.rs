@@ -30,7 +30,7 @@ impl Intake {
             };
             world
                 .agent(name)
-                .is_some_and(|agent| agent.state.mailbox.len() >= most)
+                .is_some_and(|agent| agent.mailbox().messages().len() >= most)
         });
         self.crowded.is_empty()
     }
@@ -40,7 +40,7 @@ impl Intake {
         let Some(agent) = world.agent(&message.to) else {
             return Some(message);
         };
-        if agent.state.mailbox.len() >= CROWDED && !self.crowded.contains(&message.to) {
+        if agent.mailbox().messages().len() >= CROWDED && !self.crowded.contains(&message.to) {
             self.crowded.push(message.to.clone());
         }
         self.received += 1;

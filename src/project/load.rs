@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::group::Group;
 use super::project::Project;
 use super::table::Located;
-use crate::agent::{Agent, Program, Roles, Sources, limit_message};
+use crate::agent::{Agent, Program, Roles, Sources};
+use crate::limits::limit_message;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
 use crate::term::{Bindings, Term};
@@ -78,7 +79,7 @@ impl Project {
                 }
                 let mut agent = Agent::new(name, program.clone(), &beliefs, &goals, seed);
                 if group.verbosity.is_some() {
-                    agent.state.rare().verbosity = group.verbosity;
+                    agent.set_verbosity(group.verbosity);
                 }
                 world.add(agent);
             }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::group::Group;
 use super::project::Project;
 use super::table::{Located, Table, read_toml};
-use crate::agent::Limits;
 use crate::environment::{ChildActions, Program};
+use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 

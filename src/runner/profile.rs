@@ -24,6 +24,8 @@ struct Ledger {
     costs: Vec<Cost>,
     indexes: HashMap<(Site, usize, usize), usize>,
     open: Option<(usize, Instant)>,
+    /// The step or context whose query is running.
+    asker: Option<usize>,
 }
 
 /// Clones share one ledger.
@@ -35,6 +37,13 @@ fn address(term: &Term) -> usize {
 }
 
 impl Ledger {
+    /// The time from now on goes to this cost.
+    fn charge(&mut self, index: usize) {
+        if self.open.is_none_or(|(open, _)| open != index) {
+            self.open = Some((index, self.close()));
+        }
+    }
+
     fn close(&mut self) -> Instant {
         let now = Instant::now();
         if let Some((index, since)) = self.open.take() {
@@ -61,9 +70,16 @@ impl Meter for Profile {
                 ledger.costs.len() - 1
             });
         ledger.costs[index].entries += u64::from(is_new);
-        if ledger.open.is_none_or(|(open, _)| open != index) {
-            let now = ledger.close();
-            ledger.open = Some((index, now));
+        if site != Site::Rule {
+            ledger.asker = Some(index);
+        }
+        ledger.charge(index);
+    }
+
+    fn leave_rule(&self) {
+        let ledger = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(asker) = ledger.asker {
+            ledger.charge(asker);
         }
     }
 

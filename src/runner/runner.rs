@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::link::{Link, Unlinked};
 use super::profile::Profile;
 use crate::agent::Micros;
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::step::{self, Budget, Driver, Status};
@@ -14,9 +15,6 @@ const BUDGET: Budget = Budget {
     cycles: 4096,
     takes_time: true,
 };
-
-/// When a run ends with more intentions waiting than this, the rest are only counted.
-const STRANDED_SHOWN: usize = 10;
 
 /// How long an environment is waited for while mail may come too.
 const TURN: Duration = Duration::from_millis(2);
@@ -96,7 +94,14 @@ impl Runner {
             return Err(error);
         }
         if status == Status::AtRest {
-            report_stranded(world, driver.console);
+            let warnings = [
+                describe::stranded(world.agents()),
+                describe::unattended(world.agents()),
+            ];
+            warnings
+                .iter()
+                .flatten()
+                .for_each(|warning| driver.console.report(warning));
         }
         let mut is_closed = false;
         while !is_closed {
@@ -166,19 +171,5 @@ impl<L: Link> Driver for RunDriver<'_, L> {
 
     fn flush(&mut self) -> bool {
         self.console.flush()
-    }
-}
-
-/// Warns of the intentions that wait for something that will never come.
-fn report_stranded(world: &World, console: &mut dyn Console) {
-    let mut stranded = world.agents().flat_map(|agent| agent.stranded());
-    for warning in stranded.by_ref().take(STRANDED_SHOWN) {
-        console.report(&warning);
-    }
-    match stranded.count() {
-        0 => {}
-        more => console.report(&Diagnostic::warning(format!(
-            "{more} more intentions are still waiting"
-        ))),
     }
 }

@@ -13,6 +13,7 @@ use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::bspl::Adornment;
 use crate::term::{Source, Sym, Term, names};
+use crate::trace::recap;
 use crate::world::{Clock, Workers};
 
 const TESTS: &str = "enactment.scenario";
@@ -254,11 +255,7 @@ fn sent_in_trial(folder: &Path) -> BTreeSet<String> {
             .map(Sym::to_string),
         _ => None,
     };
-    world
-        .agents()
-        .flat_map(|agent| agent.recap())
-        .filter_map(name)
-        .collect()
+    world.agents().flat_map(recap).filter_map(name).collect()
 }
 
 fn is_built_in(source: &Source) -> bool {

@@ -60,7 +60,7 @@ pub(crate) enum Change {
     Hold(Sym),
     /// With no name, everything that is held.
     Release(Option<Sym>),
-    Network(Setting),
+    Network(LoadOptions),
     Play(Vec<Sym>),
     /// A body of `+percept` and `-percept` steps.
     Percept(Term),
@@ -69,7 +69,7 @@ pub(crate) enum Change {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Setting {
+pub(crate) enum LoadOptions {
     Reliable,
     Reorder,
     Duplicate(f64),

@@ -6,6 +6,7 @@ use super::note::{Note, NoteKind};
 use super::suite::Test;
 use super::words::counted;
 use crate::agent::Transition;
+use crate::describe;
 use crate::term::{Span, Sym, Term, plan_text};
 
 /// A file's name and an offset in it.
@@ -52,8 +53,7 @@ impl Coverage {
                     .entry((self.project.clone(), name.clone()))
                     .or_insert_with(|| format!("{span}  {name}"));
             };
-            agent
-                .sendable()
+            describe::sendable(agent)
                 .for_each(|schema| expect(Sym::new(&schema.name.atom), &schema.span));
             for plan in agent
                 .library()

@@ -12,6 +12,8 @@ struct Invariant {
     span: Span,
     agent: Option<Sym>,
     question: Question,
+    /// The agents that it looks into; `None` if that could be any.
+    watched: Option<Vec<Sym>>,
     /// It is reported when it stops holding, not at every step after.
     is_broken: bool,
 }
@@ -32,11 +34,18 @@ pub(super) struct Expectations {
 }
 
 impl Expectations {
-    pub fn add_invariant(&mut self, span: Span, agent: Option<Sym>, question: Question) {
+    pub fn add_invariant(
+        &mut self,
+        span: Span,
+        agent: Option<Sym>,
+        question: Question,
+        watched: Option<Vec<Sym>>,
+    ) {
         self.invariants.push(Invariant {
             span,
             agent,
             question,
+            watched,
             is_broken: false,
         });
     }
@@ -48,6 +57,7 @@ impl Expectations {
                 agent,
                 question,
                 is_broken,
+                ..
             } = invariant;
             let holds = explainer.observer().holds(agent.as_ref(), question);
             let was_broken = std::mem::replace(is_broken, holds != Ok(true));
@@ -70,11 +80,10 @@ impl Expectations {
     /// Whether one invariant may look into both of these agents.
     pub fn watches_both(&self, a: &Sym, b: &Sym) -> bool {
         self.invariants.iter().any(|invariant| {
-            invariant.question.looks_into().is_none_or(|agents| {
-                [a, b]
-                    .iter()
-                    .all(|name| agents.contains(name) || invariant.agent.as_ref() == Some(name))
-            })
+            invariant
+                .watched
+                .as_ref()
+                .is_none_or(|agents| agents.contains(a) && agents.contains(b))
         })
     }
 

@@ -4,6 +4,7 @@ use super::network::Network;
 use super::patterns::{pair_of, variables};
 use super::question::{Observer, Question};
 use super::words::bindings_text;
+use crate::describe;
 use crate::syntax::{Diagnostic, nearest};
 use crate::term::{Bindings, Kind, Span, Sym, Term, deep};
 
@@ -170,7 +171,7 @@ impl<'s> Explainer<'s> {
             return Vec::new();
         };
         let pattern = &agent.expanded(pattern).unwrap_or_else(|_| pattern.clone());
-        if let Some(why) = agent.why_not_enabled(&self.observer.world().view(), pattern) {
+        if let Some(why) = describe::why_not_enabled(agent, pattern) {
             return vec![why];
         }
         let (facts, wanted) = (agent.facts(), pattern.name().map_or("", Sym::as_str));

@@ -11,6 +11,7 @@ use super::simulation::Simulation;
 use super::why::Why;
 use super::words::{bindings_text, counted, message_text};
 use crate::agent::{Agent, actions};
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Plan, Sym, Term, names, plan_text};
 
@@ -100,10 +101,10 @@ impl Inspector<'_> {
             }
             View::Beliefs(pattern) => each("no beliefs", &|agent| beliefs(agent, pattern.as_ref())),
             View::Plans(trigger) => each("no plans", &|agent| plans(agent, trigger.as_ref())),
-            View::Intentions => each("no intentions", &|agent| Ok(agent.stacks())),
-            View::Events => each("no events", &|agent| Ok(agent.pending())),
+            View::Intentions => each("no intentions", &|agent| Ok(describe::stacks(agent))),
+            View::Events => each("no events", &|agent| Ok(describe::pending(agent))),
             View::Mail => Ok(or_else(mail(simulation), "no mail in transit")),
-            View::Enactments => each("no enactments", &|agent| Ok(agent.enactments())),
+            View::Enactments => each("no enactments", &|agent| Ok(describe::enactments(agent))),
             View::Enabled => each("nothing is enabled", &|agent| {
                 Ok(enabled(simulation, agent))
             }),
@@ -154,7 +155,7 @@ impl Inspector<'_> {
 }
 
 fn summary(agent: &Agent) -> String {
-    let (state, roles) = (&agent.state, agent.role_names());
+    let roles = describe::role_names(agent);
     let roles = if roles.is_empty() {
         String::new()
     } else {
@@ -163,8 +164,8 @@ fn summary(agent: &Agent) -> String {
     let counts = [
         counted(agent.facts().len(), "belief"),
         counted(agent.library().entries().len(), "plan"),
-        counted(state.intentions.len(), "intention"),
-        counted(agent.pending().len(), "event"),
+        counted(agent.circumstance().intention_count(), "intention"),
+        counted(describe::pending(agent).len(), "event"),
     ];
     format!(
         "{}{roles}: {}, {}",
@@ -275,7 +276,7 @@ fn mail(simulation: &Simulation) -> Vec<String> {
 
 fn enabled(simulation: &Simulation, agent: &Agent) -> Vec<String> {
     let query = Term::structure(&names::ENABLED, [Term::var(0)]);
-    let answers = agent.program.roles.as_ref().and_then(|_| {
+    let answers = agent.program().roles().and_then(|_| {
         agent
             .answers(
                 &simulation.world().view(),
@@ -302,8 +303,8 @@ fn contents(simulation: &Simulation) -> BTreeSet<(String, String)> {
         let kinds = [
             ("", beliefs(agent, None).unwrap_or_default()),
             ("plan ", plans(agent, None).unwrap_or_default()),
-            ("intention ", agent.activity().collect()),
-            ("event ", agent.pending()),
+            ("intention ", describe::activity(agent).collect()),
+            ("event ", describe::pending(agent)),
             ("enabled ", enabled(simulation, agent)),
         ];
         let items = kinds
@@ -320,16 +321,14 @@ fn contents(simulation: &Simulation) -> BTreeSet<(String, String)> {
 
 /// The names that an agent's beliefs, plans and messages use, for completion.
 pub(crate) fn vocabulary(agent: &Agent) -> BTreeSet<String> {
-    let mut words: BTreeSet<String> = agent
-        .sendable()
+    let mut words: BTreeSet<String> = describe::sendable(agent)
         .map(|schema| schema.name.atom.clone())
         .collect();
     let samples = agent
-        .state
-        .beliefs
+        .beliefs()
         .predicates()
         .into_iter()
-        .map(|predicate| &predicate.sample);
+        .map(|predicate| predicate.sample());
     let plans = agent.library().entries().iter();
     let plans = plans.filter_map(|entry| entry.term.as_plan());
     let unlabelled: Vec<Term> = plans.map(|plan| plan.with_label(Term::Nil)).collect();

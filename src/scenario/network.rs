@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::command::Setting;
+use super::command::LoadOptions;
 use super::schedule::{Grain, Schedule};
 use crate::agent::{Message, Micros};
 use crate::term::Sym;
@@ -95,13 +95,13 @@ impl Parcel {
 }
 
 impl Network {
-    pub fn set(&mut self, setting: Setting) {
+    pub fn set(&mut self, setting: LoadOptions) {
         match setting {
-            Setting::Reliable => self.conditions = Conditions::default(),
-            Setting::Reorder => self.conditions.reorder = true,
-            Setting::Duplicate(chance) => self.conditions.duplicate = chance,
-            Setting::Drop(chance) => self.conditions.drop = chance,
-            Setting::Delay(most) => self.conditions.delay = most,
+            LoadOptions::Reliable => self.conditions = Conditions::default(),
+            LoadOptions::Reorder => self.conditions.reorder = true,
+            LoadOptions::Duplicate(chance) => self.conditions.duplicate = chance,
+            LoadOptions::Drop(chance) => self.conditions.drop = chance,
+            LoadOptions::Delay(most) => self.conditions.delay = most,
         }
     }
 

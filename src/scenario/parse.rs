@@ -1,6 +1,6 @@
 //! Reads commands.
 
-use super::command::{Breakpoint, COMMANDS, Change, Command, Line, Setting, View};
+use super::command::{Breakpoint, COMMANDS, Change, Command, Line, LoadOptions, View};
 use super::entries::{address_length, bare};
 use super::patterns::steps;
 use super::question::Question;
@@ -252,15 +252,15 @@ impl Rest {
         }
     }
 
-    fn setting(&mut self) -> Parsed<Setting> {
+    fn setting(&mut self) -> Parsed<LoadOptions> {
         const WANTED: &str = "reorder, duplicate, drop, delay or reliable";
         let word = self.needed(WANTED)?;
         Ok(match word.text() {
-            "reliable" => Setting::Reliable,
-            "reorder" => Setting::Reorder,
-            "duplicate" => Setting::Duplicate(self.chance()?),
-            "drop" => Setting::Drop(self.chance()?),
-            "delay" => Setting::Delay(self.time()?),
+            "reliable" => LoadOptions::Reliable,
+            "reorder" => LoadOptions::Reorder,
+            "duplicate" => LoadOptions::Duplicate(self.chance()?),
+            "drop" => LoadOptions::Drop(self.chance()?),
+            "delay" => LoadOptions::Delay(self.time()?),
             _ => return word.wrong(WANTED),
         })
     }

@@ -9,6 +9,7 @@ use super::simulation::Simulation;
 use super::stand_in::STAND_IN_HINT;
 use super::words::{bindings_text, counted};
 use crate::agent::{Agent, Workspace};
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Step, Sym, Term};
 use crate::world::{Environment, World};
@@ -52,8 +53,9 @@ fn carry_out(
         }
         Change::Always(question) => {
             let agent = observer.asked(named, question)?;
+            let watched = observer.looked_into(agent.as_ref(), question);
             let expectations = simulation.expectations_mut();
-            expectations.add_invariant(span, agent, question.clone());
+            expectations.add_invariant(span, agent, question.clone(), watched);
         }
         Change::ExpectFailure(goal) => {
             let agent = observer.addressed(named)?;
@@ -166,8 +168,8 @@ pub(super) fn reload(simulation: &mut Simulation, fresh: &World) -> Result<(), D
     for loaded in fresh.agents() {
         let world = simulation.world();
         let mut agent = world.agent(loaded.name()).unwrap_or(loaded).clone();
-        if agent.protocol_texts() != loaded.protocol_texts()
-            || agent.role_names() != loaded.role_names()
+        if describe::protocol_texts(&agent) != describe::protocol_texts(loaded)
+            || describe::role_names(&agent) != describe::role_names(loaded)
         {
             return Err(Diagnostic::error(format!(
                 "the protocols or roles of {} have changed",
@@ -177,7 +179,7 @@ pub(super) fn reload(simulation: &mut Simulation, fresh: &World) -> Result<(), D
         }
         if !simulation.is_puppet(loaded.name()) {
             agent
-                .take_code_of(loaded.program.clone(), &world.view())
+                .take_code_of(loaded.program().clone(), &world.view())
                 .map_err(Diagnostic::error)?;
             simulation.world_mut().put(agent);
         }

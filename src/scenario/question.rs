@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::patterns::{fits, pair_of, variables};
-use crate::agent::{Agent, Epoch, Host, Limits, Micros, Sources};
+use crate::agent::{Agent, Epoch, Host, Micros, Sources};
+use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Sym, Term};
 use crate::world::World;
@@ -55,20 +56,15 @@ impl Question {
         });
         found
     }
-
-    /// The agents that it looks into; `None` if that could be any.
-    pub(super) fn looks_into(&self) -> Option<Vec<Sym>> {
-        let mut agents = Vec::new();
-        self.formula.walk(|part| {
-            agents.extend(pair_of(part, "holds").map(|(agent, _)| agent.to_name()));
-            true
-        });
-        agents.into_iter().collect()
-    }
 }
 
 /// The actions on the environment so far, each with its agent.
 pub(super) type Acted = BTreeSet<(Sym, Term)>;
+
+thread_local! {
+    /// Believes nothing. It gets the questions that are put to no agent.
+    static NOBODY: Agent = Agent::new(Sym::intern("scenario"), Arc::default(), &[], &[], 0);
+}
 
 /// Puts questions to the agents of a world, and changes nothing.
 #[derive(Clone, Copy)]
@@ -80,10 +76,6 @@ pub(super) struct Observer<'s> {
 impl<'s> Observer<'s> {
     pub fn new(world: &'s World, acted: &'s Acted) -> Observer<'s> {
         Observer { world, acted }
-    }
-
-    pub fn world(&self) -> &'s World {
-        self.world
     }
 
     pub fn acted(&self) -> &'s Acted {
@@ -133,14 +125,37 @@ impl<'s> Observer<'s> {
         template: &Term,
         limit: usize,
     ) -> Result<Vec<Term>, Diagnostic> {
-        thread_local! {
-            static NOBODY: Agent = Agent::new(Sym::intern("scenario"), Arc::default(), &[], &[], 0);
-        }
         let answers = |asked: &Agent| asked.answers(self, template, &question.query, limit);
         match agent {
             Some(name) => answers(self.agent(name)?),
             None => NOBODY.with(answers),
         }
+    }
+
+    /// The agents whose state decides a question, if it is put to this one. `None` if that could be any.
+    pub fn looked_into(&self, agent: Option<&Sym>, question: &Question) -> Option<Vec<Sym>> {
+        let mut agents = Vec::from_iter(agent.cloned());
+        let mut unread = vec![(agent.cloned(), question.query.clone())];
+        while let Some((asked, query)) = unread.pop() {
+            let reads = match asked.and_then(|name| self.world.agent(&name)) {
+                Some(asked) => asked.reads(&query),
+                None => NOBODY.with(|nobody| nobody.reads(&query)),
+            };
+            if reads.any_action {
+                return None;
+            }
+            for call in &reads.user_actions {
+                match (call.name()?.as_str(), call.args()) {
+                    (HOLDS, [who, quoted, _]) => {
+                        agents.push(who.to_name()?);
+                        unread.push((who.to_name(), quoted.first_step().clone()));
+                    }
+                    (ACTED, [who, _]) => agents.push(who.to_name()?),
+                    _ => {}
+                }
+            }
+        }
+        Some(agents)
     }
 
     pub fn holds(&self, agent: Option<&Sym>, question: &Question) -> Result<bool, Diagnostic> {

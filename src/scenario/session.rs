@@ -17,6 +17,7 @@ use super::suite::Test;
 use super::transcript::Transcript;
 use super::until::{Until, check_cycles};
 use super::words::{counted, time_text};
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::world::{Environment, Workers, World};
 
@@ -91,7 +92,7 @@ impl Session {
         self.observes = true;
     }
 
-    /// Setting this flag stops a run.
+    /// LoadOptions this flag stops a run.
     pub fn interrupt(&self) -> Arc<AtomicBool> {
         self.interrupt.clone()
     }
@@ -362,6 +363,12 @@ impl Session {
             if !has_stepped {
                 until.judge_rest(&mut self.simulation, line);
                 self.pass_on(screen)?;
+                // A test says for itself what it expects of a failed plan.
+                if self.most_steps.is_none() {
+                    describe::unattended(self.world().agents())
+                        .iter()
+                        .for_each(|warning| screen.report(warning));
+                }
                 return Ok(Some(self.why_at_rest()));
             }
             until.count_step();

@@ -176,7 +176,7 @@ impl Simulation {
     /// Equal for parcels whose deliveries have the same effect.
     pub(super) fn identity(&self, parcel: &Parcel) -> u64 {
         let receiver = self.world.agent(&parcel.message.to);
-        parcel.identity(receiver.is_some_and(|agent| agent.library().has_kqml_plans))
+        parcel.identity(receiver.is_some_and(|agent| agent.library().features().kqml_plans))
     }
 
     /// Equal for simulations that are at one line of one script and can go on in the same ways.

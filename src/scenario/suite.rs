@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::command::{Change, Command, Line, Setting};
+use super::command::{Change, Command, Line, LoadOptions};
 use super::entries::entries;
 use super::origin::Origin;
 use super::parse::parse_line;
@@ -38,7 +38,7 @@ impl Test {
         self.lines.iter().any(|line| {
             matches!(
                 line.command,
-                Command::Change(Change::Network(Setting::Reorder))
+                Command::Change(Change::Network(LoadOptions::Reorder))
             )
         })
     }
@@ -83,7 +83,7 @@ fn test_plans(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnos
     let Some(agent) = origin.world.agents().next() else {
         return Vec::new();
     };
-    if agent.program.goals.iter().any(|goal| {
+    if agent.program().goals.iter().any(|goal| {
         goal.literal
             .name()
             .is_some_and(|name| name.as_str() == "execute_test_plans")

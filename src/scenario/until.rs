@@ -2,6 +2,7 @@
 
 use super::command::{Command, Line};
 use super::simulation::Simulation;
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 
@@ -59,7 +60,7 @@ impl Until {
         {
             let fault = Diagnostic::error("nothing more can happen, and the test has not finished")
                 .at(&line.span, "this test");
-            let fault = agent.activity().fold(fault, Diagnostic::note);
+            let fault = describe::activity(agent).fold(fault, Diagnostic::note);
             simulation.expectations_mut().add_fault(fault);
         }
     }
@@ -71,9 +72,7 @@ pub(super) fn check_cycles(simulation: &Simulation, most: u64) -> Result<(), Dia
         return Ok(());
     }
     let doing = simulation.world().agents().flat_map(|agent| {
-        agent
-            .activity()
-            .map(|text| format!("\n  {}: {text}", agent.name()))
+        describe::activity(agent).map(|text| format!("\n  {}: {text}", agent.name()))
     });
     let fault = Diagnostic::error(format!(
         "the run has not ended after {most} reasoning cycles"

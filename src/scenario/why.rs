@@ -7,6 +7,7 @@ use super::question::Question;
 use super::simulation::Simulation;
 use super::words::message_text;
 use crate::agent::Transition;
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term, names, plan_text};
 
@@ -63,8 +64,7 @@ impl<'s> Why<'s> {
         let agent = self.simulation.agent(name)?;
         let subject = &agent.expanded(subject)?;
         let in_full = |literal: &Term| match literal.args_of(&names::ENABLED, 1) {
-            Some([message]) => agent
-                .message_pattern(message)
+            Some([message]) => describe::message_pattern(agent, message)
                 .map_or(literal.clone(), |message| {
                     Term::structure(&names::ENABLED, [message])
                 }),
@@ -82,15 +82,15 @@ impl<'s> Why<'s> {
             ));
         }
         let is_own = |message: &Term| {
-            agent.sendable().any(|schema| {
+            describe::sendable(agent).any(|schema| {
                 message
                     .name()
                     .is_some_and(|name| name.as_str() == schema.name.atom)
             })
         };
         let asked_about =
-            enabled_message(subject).and_then(|message| agent.message_pattern(message));
-        match asked_about.or_else(|| agent.message_pattern(subject).filter(is_own)) {
+            enabled_message(subject).and_then(|message| describe::message_pattern(agent, message));
+        match asked_about.or_else(|| describe::message_pattern(agent, subject).filter(is_own)) {
             Some(message) => self.why_message(name, &message),
             None => self.why_belief(name, subject),
         }
@@ -162,10 +162,9 @@ impl<'s> Why<'s> {
         let is_queued = |literal: &Term| {
             self.simulation.world().agent(name).is_some_and(|agent| {
                 agent
-                    .state
-                    .events
-                    .iter()
-                    .any(|event| fits(&event.goal.literal, literal))
+                    .circumstance()
+                    .events()
+                    .any(|event| fits(&event.trigger.literal, literal))
             })
         };
         let Some(Occasion {
@@ -265,7 +264,7 @@ impl<'s> Why<'s> {
                     Transition::Belief {
                         added,
                         literal,
-                        place: span,
+                        span,
                     } if fits(belief, literal) => (*added, literal, span),
                     _ => continue,
                 };
@@ -344,7 +343,7 @@ fn weigh_plans_now(
     let is_message = |message: &Term| {
         simulation
             .agent(name)
-            .is_ok_and(|agent| agent.message_pattern(message).is_some())
+            .is_ok_and(|agent| describe::message_pattern(agent, message).is_some())
     };
     if prefix != Prefix::Add || !enabled_message(literal).is_some_and(is_message) {
         return weigh_plans(simulation, name, prefix, literal).1;
@@ -391,7 +390,7 @@ fn weigh_plans(
             [message.edited(|message| message.args = open.collect())],
         );
     }
-    for (plan, context) in agent.contexts_for(&Term::prefixed(prefix, literal)) {
+    for (plan, context) in describe::contexts_for(agent, &Term::prefixed(prefix, literal)) {
         let heading = plan_heading(plan);
         let Some(context) = context else {
             lines.push(format!("{heading}: its head does not match"));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::builtin;
 use super::files::{Entry, Files};
-use crate::agent::{Limits, Sources};
+use crate::agent::Sources;
+use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 

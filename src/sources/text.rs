@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::files::Files;
-use crate::agent::{Limits, limit_message};
+use crate::limits::{Limits, limit_message};
 use crate::syntax::{Diagnostic, decode};
 use crate::term::Source;
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::chain::Numbers;
 use super::{Function, Spares, Term};
+use crate::short_cuts::ShortCuts;
 
 /// The variables of one running plan.
 #[derive(Clone, Default)]
@@ -34,11 +35,6 @@ impl Slots {
 
     pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
         self.0.iter().map(OnceCell::get)
-    }
-
-    #[inline]
-    pub fn clear(&mut self) {
-        self.truncate(0);
     }
 
     #[inline(always)]
@@ -134,6 +130,7 @@ pub(crate) struct Mark {
 }
 
 /// Slots are write-once cells, so unification can bind one while it reads another without copying terms.
+#[derive(Clone)]
 pub(crate) struct Bindings {
     pub slots: Slots,
     trail: RefCell<Vec<u32>>,
@@ -142,6 +139,7 @@ pub(crate) struct Bindings {
     quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
     pub spares: Spares,
+    pub short_cuts: ShortCuts,
     pub max_depth: u32,
     pub max_size: u32,
 }
@@ -155,6 +153,7 @@ impl Default for Bindings {
             quoted: Cell::new(false),
             fault: RefCell::new(None),
             spares: Spares::default(),
+            short_cuts: ShortCuts::default(),
             max_depth: 200_000,
             max_size: 10_000_000,
         }
@@ -226,6 +225,13 @@ impl Bindings {
     #[inline]
     pub fn commit(&mut self) {
         self.trail.get_mut().clear();
+    }
+
+    /// Leaves this many slots, all unbound.
+    #[inline(always)]
+    pub fn renew(&mut self, count: u32) {
+        self.commit();
+        self.slots.renew(count as usize);
     }
 
     /// Forgets the slots from `length` on, and unbinds those named.

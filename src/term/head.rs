@@ -5,6 +5,7 @@
 
 use super::bindings::store;
 use super::{Annotations, Bindings, Term};
+use crate::short_cuts::ShortCut;
 
 /// The literal of a plan's trigger, with what each argument needs worked out at load.
 pub(crate) struct Head {
@@ -112,6 +113,9 @@ impl Bindings {
         for (own, given) in head.iter().zip(args) {
             let (given, given_base) = self.deref(given, args_base);
             let matched = match (own, given) {
+                _ if !self.short_cuts.allow(ShortCut::ClauseHead) => {
+                    self.match_otherwise::<HEAD_LEFT>(own, base, given, given_base)
+                }
                 (Term::Cons(own), Term::Cons(given)) if !own.ground => {
                     self.match_part::<HEAD_LEFT>(
                         &own.head,

@@ -65,6 +65,13 @@ fn fill<T>(body: &mut Body, items: impl Iterator<Item = T>, mut to_term: impl Fn
 #[derive(Default)]
 pub(crate) struct Spares([Cell<Option<Compound>>; 8]);
 
+/// A copy starts with none.
+impl Clone for Spares {
+    fn clone(&self) -> Spares {
+        Spares::default()
+    }
+}
+
 impl Spares {
     /// Drops a term, and keeps its allocation if it is a plain literal with no other holder.
     #[inline(always)]

@@ -40,5 +40,4 @@ pub(crate) use scalar::{Number, Var};
 pub(crate) use span::{Source, Span};
 pub(crate) use stack::deep;
 pub(crate) use symbol::{VarName, names};
-#[allow(unused_imports)]
 pub(crate) use view::{Plan, Rule, Step, Trigger};

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Term};
+use crate::short_cuts::ShortCut;
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -87,6 +88,16 @@ impl Bindings {
     #[inline]
     pub fn export(&self, term: &Term, base: u32) -> Term {
         self.export_with(term, base, &mut Renaming::default())
+    }
+
+    /// Like `export`, but a term that cannot take its values, such as one with bad arithmetic, stays as it is.
+    pub fn export_or_keep(&self, term: &Term, base: u32) -> Term {
+        let bound = self.export(term, base);
+        if self.take_fault().is_some() {
+            term.clone()
+        } else {
+            bound
+        }
     }
 
     #[inline(never)]
@@ -258,7 +269,10 @@ impl Bindings {
 
     #[inline(always)]
     fn quick_call(&self, compound: &Compound, base: u32) -> Option<f64> {
-        compound.chain()?.value(self, base)
+        let chain = compound
+            .chain()
+            .filter(|_| self.short_cuts.allow(ShortCut::Arithmetic))?;
+        chain.value(self, base)
     }
 
     #[inline(never)]

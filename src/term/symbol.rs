@@ -169,5 +169,5 @@ well_known! {
     CODE_SRC "code_src" DF "df" PROVIDER "provider"
     ENABLED "enabled" SENT "sent" COMPLETED "completed" CONSISTENT "consistent" PLAYS "plays" OUT "out"
     ATTEMPT "attempt" COMPLETE "complete" ENACT "enact" RESEND "resend" RECEIVER "receiver"
-    PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation" TURN ".next_enabled"
+    PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation"
 }

@@ -1,7 +1,6 @@
 //! Typed views of the terms that are code: plans, triggers, rules and steps.
 //!
 //! Programs can take code apart, so code is terms. Only this file knows which argument holds which part.
-#![allow(dead_code)]
 
 use super::{Kind, Prefix, Span, Term, names};
 

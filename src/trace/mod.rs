@@ -1,11 +1,13 @@
 //! The trace of a run: JSON lines that say what each agent believed, intended, sent and received.
 
 mod read;
+mod recap;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::read;
+pub(crate) use self::recap::recap;
 pub(crate) use self::write::Tracer;
 use crate::agent::Micros;
 

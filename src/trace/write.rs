@@ -5,8 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::recap::recap;
 use super::{Event, FORMAT, Header, Letter, Record, VERSION};
 use crate::agent::{Agent, Effect, Message, Micros, Request, Transition};
+use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -127,9 +129,9 @@ impl Tracer {
 
     /// Writes that the agent exists, and all that it believes and intends so far.
     pub fn start(&self, time: Micros, agent: &Agent) {
-        let roles = agent.role_names();
+        let roles = describe::role_names(agent);
         self.record(time, agent.name(), Event::Start { roles });
-        for transition in agent.recap() {
+        for transition in recap(agent) {
             if let Some(event) = transition_event(Some(agent), &transition) {
                 self.record(time, agent.name(), event);
             }
@@ -193,7 +195,7 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
             intention,
             depth,
             ref trigger,
-            place: ref span,
+            ref span,
         } => {
             let trigger = if trigger.size() > LARGEST_TERM {
                 trigger.brief()
@@ -233,10 +235,8 @@ fn letter(witness: Option<&Agent>, message: &Message) -> Letter {
 fn enactment(witness: Option<&Agent>, message: &Message) -> Option<String> {
     let instance = message.instance.as_ref()?;
     let mut protocols = witness?
-        .program
-        .roles
-        .as_ref()?
-        .adapters
+        .program()
+        .adapters()
         .iter()
         .map(|adapter| &adapter.protocol);
     let protocol =

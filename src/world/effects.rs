@@ -2,7 +2,8 @@
 
 use super::output::{Departure, Output};
 use super::world::World;
-use crate::agent::{Agent, Effect, Input, Message, Micros, Request, limit_message};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Request};
+use crate::limits::limit_message;
 use crate::term::{Prefix, Sym, Term, names};
 
 type Answer = Result<Term, String>;
@@ -66,15 +67,19 @@ impl World {
                 let name = self.free_name(&name);
                 self.admit(Agent::new(name, program, &[], &[], self.seed()))
             }),
-            Request::Clone { mut state, caller } => {
+            Request::Clone {
+                name,
+                state,
+                caller,
+            } => {
                 let Some(program) = self
                     .agent_mut(asker)
-                    .map(|original| original.program.clone())
+                    .map(|original| original.program().clone())
                 else {
                     return;
                 };
-                state.name = self.free_name(&state.name);
-                let twin = Agent::from_clone(program, *state, caller, &self.view());
+                let name = self.free_name(&name);
+                let twin = Agent::from_clone(name, program, *state, caller, &self.view());
                 self.admit(twin)
             }
             Request::Kill { name, grace } => self.kill_after(name, grace),

@@ -26,7 +26,7 @@ impl Origins {
             declared: world.agents().map(|agent| agent.name().clone()).collect(),
             programs: world
                 .agents()
-                .map(|agent| (agent.name().clone(), agent.program.clone()))
+                .map(|agent| (agent.name().clone(), agent.program().clone()))
                 .collect(),
         }
     }
@@ -56,11 +56,11 @@ impl Origins {
         let shares = |name: &Sym| {
             self.programs
                 .get(name)
-                .is_some_and(|other| Arc::ptr_eq(other, &agent.program))
+                .is_some_and(|other| Arc::ptr_eq(other, agent.program()))
         };
         if shares(agent.name()) {
             Origin::Declared(agent.name().clone())
-        } else if let Some(path) = world.file_of(&agent.program) {
+        } else if let Some(path) = world.file_of(agent.program()) {
             Origin::File(path.into())
         } else {
             let original = self.declared.iter().find(|name| shares(name));
@@ -110,9 +110,9 @@ impl Origins {
             shutdown,
         } = world.send_away(name)?;
         Some(snapshot::write_moving_agent(&MovingAgent {
-            agent: agent.to_stored(&agent.program.vocabularies()),
+            agent: agent.to_stored(&agent.program().vocabularies()),
             origin: self.origin(&agent, world),
-            program: agent.program.to_stored(),
+            program: agent.program().to_stored(),
             subscriptions,
             shutdown,
         }))

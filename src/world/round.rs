@@ -6,6 +6,7 @@ use super::scheduler::AgentId;
 use super::workers::Workers;
 use super::world::World;
 use crate::agent::{Micros, Workspace};
+use crate::short_cuts::ShortCut;
 
 impl World {
     /// Runs every active agent for at most `budget` cycles, and merges what they did.
@@ -16,7 +17,13 @@ impl World {
             self.ring_alarms();
         }
         let (scheduler, _) = self.parts_for_round();
-        let longest = match scheduler.take_only_active() {
+        let longest = match workers
+            .first_workspace()
+            .short_cuts()
+            .allow(ShortCut::LoneRound)
+            .then(|| scheduler.take_only_active())
+            .flatten()
+        {
             Some(only) => self.run_one(only, workers.first_workspace(), budget),
             None => self.run_many(workers, budget),
         };

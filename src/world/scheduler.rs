@@ -134,7 +134,7 @@ impl Scheduler {
         if slot.is_active {
             self.active.push(id);
         }
-        let due = agent.state.next_timer();
+        let due = agent.next_timer();
         if slot.alarm != due {
             self.set_alarm(id, due);
         }

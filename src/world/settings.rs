@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::agent::{Limits, Micros, Program, Roles, Setting};
+use crate::agent::{LoadOptions, Micros, Program, Roles};
+use crate::limits::Limits;
 use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
@@ -51,8 +52,8 @@ impl Settings {
     ) -> (Program, Vec<Diagnostic>) {
         Program::load(
             sources,
-            Setting {
-                files: &self.sources,
+            LoadOptions {
+                sources: &self.sources,
                 limits: self.limits(),
                 supplies: &|name| self.supplier_of(name).is_some(),
                 at_load: true,

@@ -1,4 +1,4 @@
-//! An observed and metered agent takes none of the cycle's short cuts, so it is the measure for one that does.
+//! Random programs do the same in every cycle with the short cuts and without, and whether or not they are watched.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -65,6 +65,13 @@ const TRADING_STEPS: &[&str] = &[
     ".print(I, X, Y)", "-+n(1)", ".retire(offer(1, _, _))",
 ];
 
+#[derive(Clone, Copy)]
+enum Way {
+    Usual,
+    WithoutShortCuts,
+    Watched,
+}
+
 type Choices = &'static [&'static str];
 
 fn plans(heads: Choices, contexts: Choices, steps: Choices) -> impl Strategy<Value = String> {
@@ -79,7 +86,7 @@ fn plans(heads: Choices, contexts: Choices, steps: Choices) -> impl Strategy<Val
 }
 
 /// All that the agents say, and after each round the time, which counts cycles, and what they believe and intend.
-fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<String> {
+fn history(manifest: &str, text: &str, budget: u32, way: Way) -> Vec<String> {
     let (folder, mut diagnostics) = (tempfile::tempdir().unwrap(), Vec::new());
     let protocol = include_str!("../../protocols/ebusiness/iteration1.bspl");
     for (name, text) in [
@@ -96,9 +103,13 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
     );
     assert!(!crate::syntax::has_errors(&diagnostics), "{diagnostics:?}");
     let (mut workers, mut history) = (Workers::new(1), Vec::new());
-    if is_watched {
-        world.set_observed(true);
-        workers.measure(Box::new(Profile::default()));
+    match way {
+        Way::Usual => {}
+        Way::WithoutShortCuts => workers.take_no_short_cuts(),
+        Way::Watched => {
+            world.set_observed(true);
+            workers.measure(Box::new(Profile::default()));
+        }
     }
     for _ in 0..12 {
         if let Some(due) = world.next_timer().filter(|_| !world.is_busy()) {
@@ -118,16 +129,14 @@ fn history(manifest: &str, text: &str, budget: u32, is_watched: bool) -> Vec<Str
         );
         history.push(format!("at {}", world.now()));
         for agent in world.agents() {
-            let state = &agent.state;
             history.extend(agent.facts().iter().map(ToString::to_string));
+            let circumstance = agent.circumstance();
             history.extend(
-                state
-                    .events
-                    .iter()
-                    .map(|event| event.goal.trigger().to_string()),
+                circumstance
+                    .events()
+                    .map(|event| event.trigger.to_term().to_string()),
             );
-            history.extend(state.intentions.ids().into_iter().map(|id| {
-                let intention = &state.intentions[id];
+            history.extend(circumstance.intentions().map(|(_, intention)| {
                 let steps: Vec<u32> = intention.frames.iter().map(|frame| frame.next).collect();
                 format!("intention {} at {steps:?}", intention.number)
             }));
@@ -146,16 +155,20 @@ proptest! {
     #[test]
     fn short_cuts_change_nothing_in_any_cycle(plans in plans(HEADS, CONTEXTS, STEPS), budget in select(&[1, 2, 5, 30][..])) {
         let text = format!("{START}\n{plans}");
-        prop_assert_eq!(history(PLAIN, &text, budget, false), history(PLAIN, &text, budget, true));
+        let usual = history(PLAIN, &text, budget, Way::Usual);
+        prop_assert_eq!(&usual, &history(PLAIN, &text, budget, Way::WithoutShortCuts));
+        prop_assert_eq!(&usual, &history(PLAIN, &text, budget, Way::Watched));
     }
 
     #[test]
     fn nor_do_those_of_attempts(plans in plans(TRADING_HEADS, TRADING_CONTEXTS, TRADING_STEPS), budget in select(&[2, 30][..])) {
         let text = format!("+!sell(I) <- !attempt(<offer(I, pen, 3)>).\n{plans}");
-        let run = |open: &str, close: &str, is_watched| {
+        let run = |open: &str, close: &str, way| {
             let text = text.replace("(<", &format!("({open}")).replace(">)", &format!("{close})"));
-            history(TRADING, &text, budget, is_watched).join("\n").replace(['[', ']'], "")
+            history(TRADING, &text, budget, way).join("\n").replace(['[', ']'], "")
         };
-        prop_assert_eq!(run(" ", " ", false), run("[", "]", true));
+        let usual = run(" ", " ", Way::Usual);
+        prop_assert_eq!(&usual, &run(" ", " ", Way::WithoutShortCuts));
+        prop_assert_eq!(&usual, &run("[", "]", Way::Watched));
     }
 }

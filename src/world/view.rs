@@ -5,7 +5,8 @@ use super::directory::Directory;
 use super::roster::Roster;
 use super::settings::Settings;
 use super::shared::Shared;
-use crate::agent::{Epoch, Host, Limits, Micros, Sources};
+use crate::agent::{Epoch, Host, Micros, Sources};
+use crate::limits::Limits;
 use crate::term::{Sym, Term};
 
 /// The parts of a world that agents read. A copy is cheap, so each thread of a round gets one.

@@ -42,7 +42,7 @@ impl Batch {
             .longest
             .max(agent.run(&common.view(), &mut self.workspace, budget));
         if common.roster.population() >= CROWD {
-            agent.state.shed_spare_room();
+            agent.shed_spare_room();
         }
         let after = self.workspace.effects.len();
         if after != before {
@@ -120,6 +120,15 @@ impl Workers {
     pub fn measure(&mut self, meter: Box<dyn crate::agent::Meter>) {
         self.limit = 1;
         self.batches[0].workspace.meter = Some(meter);
+    }
+
+    /// Runs all agents on the calling thread from now on, with no short cut.
+    #[cfg(test)]
+    pub fn take_no_short_cuts(&mut self) {
+        self.limit = 1;
+        self.batches[0]
+            .workspace
+            .set_short_cuts(crate::short_cuts::ShortCuts::NONE);
     }
 
     /// For a round that is not shared out.

@@ -17,7 +17,8 @@ use super::scheduler::{AgentId, Scheduler};
 use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
-use crate::agent::{Agent, Effect, Input, Limits, Message, Micros, Program};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Program};
+use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::trace::Tracer;
@@ -96,7 +97,7 @@ impl World {
     pub fn reseed(&mut self, seed: u64) {
         self.seed = seed;
         for agent in self.scheduler.agents_mut() {
-            agent.state.reseed(seed);
+            agent.reseed(seed);
         }
     }
 
@@ -275,7 +276,7 @@ impl World {
             return Some(message);
         };
         agent.deliver(message);
-        if agent.state.mailbox.len() >= most {
+        if agent.mailbox().messages().len() >= most {
             let name = agent.name().clone();
             if !self.common.roster.is_flooded(&name) {
                 self.common.roster.edit().mark_flooded(name);
@@ -436,7 +437,7 @@ impl World {
         }
         if self.common.roster.has_flooded()
             && let Some(agent) = self.scheduler.agent(id)
-            && agent.state.mailbox.len() < self.limits().mailbox_length as usize
+            && agent.mailbox().messages().len() < self.limits().mailbox_length as usize
         {
             self.common.roster.edit().clear_flooded(agent.name());
         }

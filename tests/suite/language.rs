@@ -224,3 +224,46 @@ fn a_count_is_that_of_the_answers_whatever_the_pattern() {
         ),
     ]);
 }
+
+#[test]
+fn a_goal_looks_the_same_from_anywhere_in_the_program() {
+    let goal = "+!main <- !g(_). +!g(5) <-";
+    check(&[
+        (&format!("{goal} .intend(g(Y)); .print(Y)."), "5"),
+        (
+            &format!("doing(Y) :- .intend(g(Y)). {goal} ?doing(Y); .print(Y)."),
+            "5",
+        ),
+        (
+            &format!("{goal} +{{ doing(X) :- .desire(g(X)) }}; ?doing(Y); .print(Y)."),
+            "5",
+        ),
+        (
+            &format!(
+                r#"{goal} .term2string(G, ".intend(g(6))"); if (G) {{ .print(6) }} else {{ .print(5) }}."#
+            ),
+            "5",
+        ),
+        (
+            &format!(r#"{goal} .add_plan("+!look <- .intend(g(Y)); .print(Y)."); !look."#),
+            "5",
+        ),
+    ]);
+}
+
+#[test]
+fn any_two_namespaces_are_apart() {
+    let spaces = r#"[a, "a", "shop", n(1), n(2), 1, 2, [a], default]"#;
+    check(&[
+        (
+            &format!(
+                "+!main <- for (.nth(I, {spaces}, N)) {{ +N::p(I) }}; for (.member(N, {spaces})) {{ .findall(X, N::p(X), L); .print(L) }}."
+            ),
+            "[0] [1] [2] [3] [4] [5] [6] [7] [8]",
+        ),
+        (
+            r#"+!main <- N = "shop"; +N::p(1); M = n(1); -M::p(1); .print(.count(p(_)), .count(N::p(_))). +p(_) <- .print(wrong)."#,
+            "01",
+        ),
+    ]);
+}

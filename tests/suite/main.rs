@@ -21,4 +21,5 @@ mod repl;
 mod scenarios;
 mod support;
 mod traces;
+mod waking;
 mod workloads;

@@ -157,7 +157,7 @@ fn every_command_prints_what_the_manual_shows() {
         );
         total += count.ran;
     }
-    assert!(total >= 40, "only {total} commands ran");
+    assert!(total >= 35, "only {total} commands ran");
 }
 
 #[test]

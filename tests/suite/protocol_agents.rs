@@ -343,3 +343,22 @@ fn verify_reports_each_protocol_and_sets_the_status() {
         (2, 2)
     );
 }
+
+#[test]
+fn an_outcome_may_name_its_parameters_as_a_message_does() {
+    let job = "Job { roles Boss, Worker
+        parameters out ID key, out task, out result
+        Boss -> Worker: ask[out ID key, out task]
+        Worker -> Boss: answer[in ID key, in task, out result] }";
+    let boss = "!go. +!go <- !attempt(ask[task(t)]); .wait(completed(job[task(T)])); ?done(R); .print(T, R).
+        done(R) :- completed(job[result(R)]).
+        +completed(job[result(R), id(I)]) <- .wait(1); .print(R, I).";
+    let worker = "+enabled(answer[id(I)]) <- !attempt(answer[id(I), result(ok)]).";
+    let run_with = |boss| run(job, &[("boss", "'Boss'", boss), ("w", "'Worker'", worker)]);
+    assert_prints(run_with(boss), &["[boss] tok", "[boss] okboss-1"]);
+    let misspelt = run_with("+completed(job[reslt(R)]) <- .print(R).");
+    assert!(
+        misspelt.status == 2 && misspelt.err.contains("reslt") && misspelt.err.contains("`result`"),
+        "{misspelt:?}"
+    );
+}

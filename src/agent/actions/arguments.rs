@@ -1,8 +1,9 @@
 //! Reads the arguments of internal actions, or says what is wrong with them.
 
-use crate::agent::cycle::Run;
-use crate::agent::error::{Error, Fallible};
-use crate::term::{Sym, Term};
+use regex_lite::Regex;
+
+use crate::query::{Error, Fallible};
+use crate::term::{Span, Sym, Term};
 
 pub(super) fn number(term: &Term) -> Fallible<f64> {
     term.as_number()
@@ -10,7 +11,7 @@ pub(super) fn number(term: &Term) -> Fallible<f64> {
         .ok_or_else(|| Error::expected("a number", term))
 }
 
-/// A place in a list or string, from 0.
+/// A position in a list or string, from 0.
 pub(super) fn index(term: &Term) -> Fallible<usize> {
     term.as_number()
         .filter(|number| *number >= 0.0)
@@ -47,19 +48,13 @@ pub(super) fn pattern(term: &Term) -> Fallible<&Term> {
     }
 }
 
-impl Run<'_> {
-    /// The items of a list, set or queue, or the keys of a map.
-    pub(super) fn items_of(&mut self, term: &Term) -> Fallible<Vec<Term>> {
-        if term.is_list() {
-            return Ok(term.items().cloned().collect());
-        }
-        let items = self
-            .contents(term)
-            .ok_or_else(|| Error::expected("a list", term))?
-            .to_vec();
-        Ok(items
-            .iter()
-            .map(|item| self.bindings.import(item))
-            .collect())
-    }
+pub(super) fn regex(pattern: &str) -> Fallible<Regex> {
+    Regex::new(pattern).map_err(|why| {
+        Error::wrong_arguments(format!("`{pattern}` is no regular expression: {why}"))
+    })
+}
+
+/// A file's name as Jason gives it to programs.
+pub(in crate::agent) fn source_url(span: Option<&Span>) -> Term {
+    Term::string(span.map_or(String::new(), |span| format!("file:{}", span.source.name)))
 }

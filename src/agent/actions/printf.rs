@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::{Captures, Regex};
 
 use super::arguments::number;
-use crate::agent::error::{Error, Fallible};
+use crate::query::{Error, Fallible};
 use crate::term::Term;
 
 /// Far wider than any line, and small enough to allocate.

@@ -1,43 +1,125 @@
 //! Actions that test terms, and take them apart.
 
-use super::{Action, Behaviour, Outcome, action, declare};
-use crate::agent::cycle::Run;
-use crate::agent::error::{Error, Fallible};
-use crate::term::{Annotations, Collection, Kind, Span, Sym, Term, names};
+use super::action::{Action, Done, Perform, action};
+use super::arguments::source_url;
+use super::context::Call;
+use crate::agent::cursor::Outcome;
+use crate::query::Error;
+use crate::term::{Annotations, Collection, Kind, Sym, Term, names};
 
-#[rustfmt::skip]
 pub(super) const ACTIONS: &[Action] = &[
-    action(".atom Term", 1..=1, "Holds for a name with no arguments, annotations or `~`.", ".atom(a); ?not .atom(a[b])", |_, args| is("atom", args)),
-    action(".ground Term", 1..=1, "Holds for a term with no unbound variable.", ".ground(f(1)); ?not .ground(f(_))", |_, args| is("ground", args)),
-    action(".list Term", 1..=1, "Holds for a list.", ".list([a])", |_, args| is("list", args)),
-    action(".literal Term", 1..=1, "Holds for an atom or a structure that could be a belief.", ".literal(~f(1))", |_, args| is("literal", args)),
-    action(".number Term", 1..=1, "Holds for a number.", ".number(1 + 2)", |_, args| is("number", args)),
-    action(".string Term", 1..=1, "Holds for a string.", ".string(\"a\")", |_, args| is("string", args)),
-    action(".structure Term", 1..=1, "Holds for a list, and for a literal that is no atom.", ".structure(f(1))", |_, args| is("structure", args)),
-    action(".internal_action Term", 1..=1, "Holds for a call of an internal action.", ".internal_action(.print)", |_, args| Ok(args[0].is_internal_action().into())),
-    action(".type Term, Type", 2..=2,
+    action(
+        ".atom Term",
+        1..=1,
+        "Holds for a name with no arguments, annotations or `~`.",
+        ".atom(a); ?not .atom(a[b])",
+        Perform::Pure(|_, args| is("atom", args)),
+    ),
+    action(
+        ".ground Term",
+        1..=1,
+        "Holds for a term with no unbound variable.",
+        ".ground(f(1)); ?not .ground(f(_))",
+        Perform::Pure(|_, args| is("ground", args)),
+    ),
+    action(
+        ".list Term",
+        1..=1,
+        "Holds for a list.",
+        ".list([a])",
+        Perform::Pure(|_, args| is("list", args)),
+    ),
+    action(
+        ".literal Term",
+        1..=1,
+        "Holds for an atom or a structure that could be a belief.",
+        ".literal(~f(1))",
+        Perform::Pure(|_, args| is("literal", args)),
+    ),
+    action(
+        ".number Term",
+        1..=1,
+        "Holds for a number.",
+        ".number(1 + 2)",
+        Perform::Pure(|_, args| is("number", args)),
+    ),
+    action(
+        ".string Term",
+        1..=1,
+        "Holds for a string.",
+        ".string(\"a\")",
+        Perform::Pure(|_, args| is("string", args)),
+    ),
+    action(
+        ".structure Term",
+        1..=1,
+        "Holds for a list, and for a literal that is no atom.",
+        ".structure(f(1))",
+        Perform::Pure(|_, args| is("structure", args)),
+    ),
+    action(
+        ".internal_action Term",
+        1..=1,
+        "Holds for a call of an internal action.",
+        ".internal_action(.print)",
+        Perform::Pure(is_internal_action),
+    ),
+    action(
+        ".type Term, Type",
+        2..=2,
         "Holds for each type of a term, among `number atom literal string list set map structure rule plan queue ground free`.",
         ".findall(T, .type(3, T), [number, ground])",
-        |_, args| Ok(Outcome::each(args[1].clone(), TYPES.iter().filter(|name| has_type(name, &args[0])).map(|name| Term::atom(name)).collect::<Vec<_>>()))),
-    action(".add_annot Literal, Annotation, Result", 3..=3, "Adds an annotation to a literal, or to each in a list.",
+        Perform::Pure(types),
+    ),
+    action(
+        ".add_annot Literal, Annotation, Result",
+        3..=3,
+        "Adds an annotation to a literal, or to each in a list.",
         ".add_annot(p, sure, R); R == p[sure]",
-        |run, args| annotate(run, args, |annots| annots.union(&Annotations::new([args[1].clone()])))),
-    action(".add_nested_source Literal, Agent, Result", 3..=3, "Adds a source, with the older ones nested inside it.",
+        Perform::Pure(add_annot),
+    ),
+    action(
+        ".add_nested_source Literal, Agent, Result",
+        3..=3,
+        "Adds a source, with the older ones nested inside it.",
         ".add_nested_source(p[source(bob)], ann, R); R == p[source(ann)[source(bob)]]",
-        nest_source),
-    action(".remove_source_annot Literal, Result", 2..=2, "Takes the sources from a literal, or from each in a list.",
+        Perform::Pure(nest_source),
+    ),
+    action(
+        ".remove_source_annot Literal, Result",
+        2..=2,
+        "Takes the sources from a literal, or from each in a list.",
         ".remove_source_annot(p[source(bob), k], R); R == p[k]",
-        |run, args| annotate(run, args, |annots| Annotations::new(annots.to_vec().into_iter().filter(|annot| !is_source(annot))))),
-    action(".copy_term Term, Copy", 2..=2, "A copy with new variables.", ".copy_term(f(X, X), f(1, Y)); Y == 1; ?not .ground(X)", copy),
-    action(".rename_apart Term, Copy", 2..=2, "The same as `.copy_term`.", ".rename_apart(f(X), f(1)); ?not .ground(X)", copy),
-    declare(".eval Truth, Formula", 2..=2, "Gives `true` or `false`, as the formula holds.", ".eval(B, 1 < 2); B == true", Behaviour::Truth),
-    action(".get_src_info Term, Place", 2..=2, "Gives `[file(File), line(Line)]` for a plan or rule.",
+        Perform::Pure(remove_sources),
+    ),
+    action(
+        ".copy_term Term, Copy",
+        2..=2,
+        "A copy with new variables.",
+        ".copy_term(f(X, X), f(1, Y)); Y == 1; ?not .ground(X)",
+        Perform::Pure(copy),
+    ),
+    action(
+        ".rename_apart Term, Copy",
+        2..=2,
+        "The same as `.copy_term`.",
+        ".rename_apart(f(X), f(1)); ?not .ground(X)",
+        Perform::Pure(copy),
+    ),
+    action(
+        ".eval Truth, Formula",
+        2..=2,
+        "Gives `true` or `false`, as the formula holds.",
+        ".eval(B, 1 < 2); B == true",
+        Perform::Truth(eval),
+    ),
+    action(
+        ".get_src_info Term, Place",
+        2..=2,
+        "Gives `[file(File), line(Line)]` for a plan or rule.",
         ".get_src_info({ +!g <- a }, [file(_), line(_)])",
-        |run, args| {
-            let Some(place) = args[0].span() else { return Ok(Outcome::No) };
-            let parts = [("file", source_url(Some(place))), ("line", place.line().into())];
-            run.give(&args[1], Term::list(parts.map(|(name, value)| Term::structure(&Sym::new(name), [value]))))
-        }),
+        Perform::Pure(source_info),
+    ),
 ];
 
 const TYPES: [&str; 13] = [
@@ -81,25 +163,41 @@ fn has_type(name: &str, term: &Term) -> bool {
     }
 }
 
-fn is(name: &str, args: &[Term]) -> Fallible<Outcome> {
+fn is(name: &str, args: &[Term]) -> Done {
     Ok(has_type(name, &args[0]).into())
 }
 
-/// A file's name as Jason gives it to programs.
-pub(crate) fn source_url(place: Option<&Span>) -> Term {
-    Term::string(place.map_or(String::new(), |place| format!("file:{}", place.source.name)))
+fn is_internal_action(_: &mut Call, args: &[Term]) -> Done {
+    Ok(args[0].is_internal_action().into())
 }
 
-fn is_source(annot: &Term) -> bool {
-    annot.args_of(&names::SOURCE, 1).is_some()
+fn types(_: &mut Call, args: &[Term]) -> Done {
+    let types = TYPES
+        .iter()
+        .filter(|name| has_type(name, &args[0]))
+        .map(|name| Term::atom(name));
+    Ok(Outcome::each(args[1].clone(), types.collect::<Vec<_>>()))
+}
+
+fn add_annot(call: &mut Call, args: &[Term]) -> Done {
+    annotate(call, args, |annots| {
+        annots.union(&Annotations::new([args[1].clone()]))
+    })
+}
+
+fn nest_source(call: &mut Call, args: &[Term]) -> Done {
+    annotate(call, args, |annots| annots.told_by(&args[1]))
+}
+
+fn remove_sources(call: &mut Call, args: &[Term]) -> Done {
+    let is_other = |annot: &Term| annot.args_of(&names::SOURCE, 1).is_none();
+    annotate(call, args, |annots| {
+        Annotations::new(annots.to_vec().into_iter().filter(is_other))
+    })
 }
 
 /// The literal is the first argument and the result the last.
-fn annotate(
-    run: &mut Run,
-    args: &[Term],
-    change: impl Fn(Annotations) -> Annotations,
-) -> Fallible<Outcome> {
+fn annotate(call: &mut Call, args: &[Term], change: impl Fn(Annotations) -> Annotations) -> Done {
     fn apply(term: &Term, change: &dyn Fn(Annotations) -> Annotations) -> Term {
         if term.is_list() {
             return term.map_parts(|item| {
@@ -120,14 +218,28 @@ fn annotate(
     if args[0].is_var() {
         return Err(Error::expected("a literal or a list", &args[0]));
     }
-    run.give(&args[args.len() - 1], apply(&args[0], &change))
+    call.give(&args[args.len() - 1], apply(&args[0], &change))
 }
 
-fn nest_source(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
-    annotate(run, args, |annots| annots.told_by(&args[1]))
+fn copy(call: &mut Call, args: &[Term]) -> Done {
+    let copy = call.bindings.import(&call.bindings.export(&args[0], 0));
+    call.give(&args[1], copy)
 }
 
-fn copy(run: &mut Run, args: &[Term]) -> Fallible<Outcome> {
-    let copy = run.bindings.import(&run.bindings.export(&args[0], 0));
-    run.give(&args[1], copy)
+fn eval(call: &mut Call, args: &[Term]) -> Done {
+    call.give(&args[0], Term::boolean(args[1].as_number() == Some(1.0)))
+}
+
+fn source_info(call: &mut Call, args: &[Term]) -> Done {
+    let Some(span) = args[0].span() else {
+        return Ok(Outcome::No);
+    };
+    let parts = [
+        ("file", source_url(Some(span))),
+        ("line", span.line().into()),
+    ];
+    call.give(
+        &args[1],
+        Term::list(parts.map(|(name, value)| Term::structure(&Sym::new(name), [value]))),
+    )
 }

@@ -1,12 +1,13 @@
 //! What has changed in a belief base since it was cloned.
 
 use im::ordmap::DiffItem;
-use triomphe::Arc;
 
-use super::{BeliefBase, Clause, Predicate};
+use super::base::BeliefBase;
+use super::predicate::Predicate;
+use crate::query::Clause;
 use crate::term::Term;
 
-/// Clauses are known by their `order`.
+/// Clauses are known by their ranks.
 pub(crate) struct PredicateChange<'b> {
     pub sample: &'b Term,
     pub put: Vec<&'b Clause>,
@@ -16,52 +17,50 @@ pub(crate) struct PredicateChange<'b> {
 impl<'b> PredicateChange<'b> {
     fn fill(&mut self, old: Option<&'b Predicate>, new: Option<&'b Predicate>) {
         if let (Some(old), Some(new)) = (
-            old.and_then(Predicate::by_order),
-            new.and_then(Predicate::by_order),
+            old.and_then(Predicate::by_rank),
+            new.and_then(Predicate::by_rank),
         ) {
             return old.diff(new).for_each(|difference| match difference {
                 DiffItem::Add(_, clause)
                 | DiffItem::Update {
                     new: (_, clause), ..
                 } => self.put.push(clause),
-                DiffItem::Remove(order, _) => self.dropped.push(*order),
+                DiffItem::Remove(rank, _) => self.dropped.push(*rank),
             });
         }
-        let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.order)) != Some(clause);
+        let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.rank)) != Some(clause);
         self.put
             .extend(new.into_iter().flat_map(Predicate::clauses).filter(is_put));
-        let orders = old
+        let ranks = old
             .into_iter()
             .flat_map(Predicate::clauses)
-            .map(|clause| clause.order);
+            .map(|clause| clause.rank);
         self.dropped
-            .extend(orders.filter(|&order| new.and_then(|new| new.get(order)).is_none()));
+            .extend(ranks.filter(|&rank| new.and_then(|new| new.get(rank)).is_none()));
     }
 }
 
 impl BeliefBase {
     pub fn changes_since<'b>(&'b self, earlier: &'b BeliefBase) -> Vec<PredicateChange<'b>> {
-        if Arc::ptr_eq(&self.0, &earlier.0) {
+        if self.shares_all_with(earlier) {
             return Vec::new();
         }
         let vanished = earlier
-            .0
-            .predicates
+            .all_predicates()
             .iter()
-            .filter(|old| self.place_of(&old.sample).is_none());
-        let change = |Predicate { sample, .. }: &'b Predicate| {
+            .filter(|old| self.predicate(old.sample()).is_none());
+        let change = |predicate: &'b Predicate| {
+            let sample = predicate.sample();
             let mut change = PredicateChange {
                 sample,
                 put: Vec::new(),
                 dropped: Vec::new(),
             };
-            let [old, new] =
-                [earlier, self].map(|base| base.place_of(sample).map(|place| base.at(place)));
+            let [old, new] = [earlier, self].map(|base| base.predicate(sample));
             change.fill(old, new);
             (!change.put.is_empty() || !change.dropped.is_empty()).then_some(change)
         };
-        self.0
-            .predicates
+        self.all_predicates()
             .iter()
             .chain(vanished)
             .filter_map(change)
@@ -74,7 +73,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::Place;
+    use super::super::Insert;
     use super::*;
     use crate::term::{Annotations, Bindings, Sym};
 
@@ -88,15 +87,15 @@ mod tests {
                 let fact = Term::structure(&Sym::new(if number < 10 { "few" } else { "many" }), [number.into()]);
                 match kind {
                     0 => for change in base.changes_since(&std::mem::replace(&mut saved, base.clone())) {
-                        change.dropped.iter().for_each(|order| drop(log.remove(&(change.sample.clone(), *order))));
-                        log.extend(change.put.iter().map(|clause| ((change.sample.clone(), clause.order), clause.annotated())));
+                        change.dropped.iter().for_each(|rank| drop(log.remove(&(change.sample.clone(), *rank))));
+                        log.extend(change.put.iter().map(|clause| ((change.sample.clone(), clause.rank), clause.annotated())));
                     },
                     1..4 => {
                         let found = base.find(&fact, &Annotations::default(), None, &mut Bindings::default());
                         found.iter().for_each(|found| drop(base.remove(found)));
                     }
-                    4..7 => drop(base.add(&fact, Annotations::source(&Sym::new("other")), Place::Last)),
-                    _ => drop(base.add(&fact, Annotations::own(), Place::First)),
+                    4..7 => drop(base.add(&fact, Annotations::source(&Sym::new("other")), Insert::Last)),
+                    _ => drop(base.add(&fact, Annotations::own(), Insert::First)),
                 }
             }
             let replayed: Vec<Term> = log.into_values().collect();

@@ -3,83 +3,49 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::agent::code::CodeRef;
+use crate::query::{Clause, Probe};
 use crate::term::{Annotations, Bindings, Term};
 
 /// Measured: up to about this many, a scan beats an index.
 const FEW: usize = 32;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Clause {
-    /// Clauses answer in rising order.
-    pub order: i64,
-    /// Without annotations.
-    pub head: Term,
-    pub annots: Annotations,
-    pub vars: u32,
-    pub rule: Option<CodeRef>,
+/// A quick look at the outside of each argument, to rule a clause out without unifying.
+#[inline]
+fn may_match(clause: &Clause, args: &[Term], base: u32, bindings: &Bindings) -> bool {
+    clause
+        .head
+        .args()
+        .iter()
+        .zip(args)
+        .all(|(own, wanted)| match own {
+            Term::Var(_) => true,
+            _ => match (own, bindings.deref(wanted, base).0) {
+                (Term::Num(own), Term::Num(wanted)) => {
+                    own.get() == wanted.get() || own.get().is_nan()
+                }
+                (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
+                (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
+                (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
+                (own, wanted) => own == wanted,
+            },
+        })
 }
 
-impl Clause {
-    #[inline]
-    pub fn new(head: Term, annots: Annotations, rule: Option<CodeRef>) -> Clause {
-        Clause {
-            order: 0,
-            vars: head.var_count().max(annots.var_count()),
-            head,
-            annots,
-            rule,
-        }
-    }
-
-    pub fn annotated(&self) -> Term {
-        self.annots.on(&self.head)
-    }
-
-    /// A quick look at the outside of each argument, to rule the clause out without unifying.
-    #[inline]
-    fn may_match(&self, args: &[Term], base: u32, bindings: &Bindings) -> bool {
-        self.head
-            .args()
-            .iter()
-            .zip(args)
-            .all(|(own, wanted)| match own {
-                Term::Var(_) => true,
-                _ => match (own, bindings.deref(wanted, base).0) {
-                    (Term::Num(own), Term::Num(wanted)) => {
-                        own.get() == wanted.get() || own.get().is_nan()
-                    }
-                    (Term::Nil, Term::Cons(_)) | (Term::Cons(_), Term::Nil) => false,
-                    (_, Term::Var(_)) | (Term::Cons(_), Term::Cons(_)) => true,
-                    (Term::Compound(_), _) | (_, Term::Compound(_)) => true,
-                    (own, wanted) => own == wanted,
-                },
-            })
-    }
-}
-
+/// Whether a belief, rule or plan goes before or after the others.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum Insert {
     First,
     Last,
-}
-
-/// Which arguments a query binds, and their hash. With none, every clause is a candidate.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Probe {
-    mask: u32,
-    hash: u64,
 }
 
 #[derive(Clone)]
 pub(crate) struct Predicate {
     /// A literal with this predicate's functor, over variables.
-    pub sample: Term,
+    sample: Term,
     /// It has had a rule at some time.
-    pub has_rules: bool,
+    has_rules: bool,
     clauses: Clauses,
 }
 
@@ -92,7 +58,7 @@ enum Clauses {
 #[derive(Clone)]
 struct Many {
     /// Boxed, as insertions at one end leave the nodes half empty.
-    by_order: im::OrdMap<i64, Box<Clause>>,
+    by_rank: im::OrdMap<i64, Box<Clause>>,
     /// The sets of arguments that are indexed. The first is all of them.
     masks: SmallVec<[u32; 4]>,
     /// For each mask and clause: the hash of both, or of the mask alone if an argument has no hash.
@@ -171,17 +137,17 @@ fn index_key(head: &Term, mask: u32) -> Option<u64> {
 fn index_entry(clause: &Clause, mask: u32, unhashed: &mut usize) -> (u64, i64) {
     let key = index_key(&clause.head, mask);
     *unhashed += usize::from(key.is_none());
-    (key.unwrap_or(unhashed_key(mask)), clause.order)
+    (key.unwrap_or(unhashed_key(mask)), clause.rank)
 }
 
 impl Many {
     #[inline]
-    fn get(&self, order: i64) -> Option<&Clause> {
-        self.by_order.get(&order).map(Box::as_ref)
+    fn get(&self, rank: i64) -> Option<&Clause> {
+        self.by_rank.get(&rank).map(Box::as_ref)
     }
 
     fn clauses(&self) -> impl Iterator<Item = &Clause> {
-        self.by_order.values().map(Box::as_ref)
+        self.by_rank.values().map(Box::as_ref)
     }
 
     fn insert(&mut self, clause: Clause) {
@@ -189,18 +155,18 @@ impl Many {
             self.index
                 .insert(index_entry(&clause, mask, &mut self.unhashed));
         }
-        self.by_order.insert(clause.order, Box::new(clause));
+        self.by_rank.insert(clause.rank, Box::new(clause));
     }
 
     #[inline(never)]
     fn next(&self, probe: Probe, from: i64, fits: &dyn Fn(&&Clause) -> bool) -> Option<&Clause> {
         if probe.mask == 0 {
-            // Orders mostly follow each other, and a plain search costs a fraction of one for the next.
+            // Ranks mostly have no gaps, and looking one up is far cheaper than searching for the next.
             let first = self
                 .get(from)
-                .or_else(|| Some(self.by_order.get_next(&from)?.1))?;
+                .or_else(|| Some(self.by_rank.get_next(&from)?.1))?;
             return Some(first).filter(fits).or_else(|| {
-                self.by_order
+                self.by_rank
                     .range(from..)
                     .map(|(_, clause)| &**clause)
                     .find(fits)
@@ -212,19 +178,19 @@ impl Many {
         hashed
             .into_iter()
             .chain(open.flatten())
-            .min_by_key(|clause| clause.order)
+            .min_by_key(|clause| clause.rank)
     }
 
     fn under(&self, key: u64, from: i64) -> impl Iterator<Item = &Clause> {
         // A search from the root each time costs less than setting up a range.
         let mut from = Some(from);
         std::iter::from_fn(move || {
-            let &(_, order) = self
+            let &(_, rank) = self
                 .index
                 .get_next(&(key, from?))
                 .filter(|entry| entry.0 == key)?;
-            from = order.checked_add(1);
-            self.get(order)
+            from = rank.checked_add(1);
+            self.get(rank)
         })
     }
 }
@@ -242,6 +208,15 @@ impl Predicate {
         }
     }
 
+    #[inline]
+    pub fn sample(&self) -> &Term {
+        &self.sample
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.has_rules
+    }
+
     pub fn clauses(&self) -> Box<dyn Iterator<Item = &Clause> + '_> {
         match &self.clauses {
             Clauses::Few(few) => Box::new(few.iter()),
@@ -252,7 +227,7 @@ impl Predicate {
     pub fn len(&self) -> usize {
         match &self.clauses {
             Clauses::Few(few) => few.len(),
-            Clauses::Many(many) => many.by_order.len(),
+            Clauses::Many(many) => many.by_rank.len(),
         }
     }
 
@@ -313,8 +288,8 @@ impl Predicate {
         if let Clauses::Many(many) = &mut self.clauses {
             many.masks.push(probe.mask);
             let entry = |clause| index_entry(clause, probe.mask, &mut many.unhashed);
-            let mut entries: Vec<_> = many.by_order.values().map(Box::as_ref).map(entry).collect();
-            // In order, each goes where the last one went, which is still in the cache.
+            let mut entries: Vec<_> = many.by_rank.values().map(Box::as_ref).map(entry).collect();
+            // Inserted in order, each lands beside the one before, in a node that is still in the cache.
             entries.sort_unstable();
             many.index.extend(entries);
         }
@@ -333,18 +308,18 @@ impl Predicate {
         match &self.clauses {
             Clauses::Few(few) => few
                 .iter()
-                .find(|clause| clause.order >= from && clause.may_match(args, base, bindings)),
+                .find(|clause| clause.rank >= from && may_match(clause, args, base, bindings)),
             Clauses::Many(many) => many.next(probe, from, &|clause| {
-                clause.may_match(args, base, bindings)
+                may_match(clause, args, base, bindings)
             }),
         }
     }
 
     #[inline]
-    pub fn get(&self, order: i64) -> Option<&Clause> {
+    pub fn get(&self, rank: i64) -> Option<&Clause> {
         match &self.clauses {
-            Clauses::Few(few) => few.iter().find(|clause| clause.order == order),
-            Clauses::Many(many) => many.get(order),
+            Clauses::Few(few) => few.iter().find(|clause| clause.rank == rank),
+            Clauses::Many(many) => many.get(rank),
         }
     }
 
@@ -362,28 +337,33 @@ impl Predicate {
         }
     }
 
-    pub fn insert(&mut self, mut clause: Clause, place: Place) {
+    pub fn insert(&mut self, mut clause: Clause, insert: Insert) {
         self.has_rules |= clause.rule.is_some();
         let (first, last) = match &self.clauses {
-            Clauses::Few(few) => (few.first().map(|c| c.order), few.last().map(|c| c.order)),
+            Clauses::Few(few) => (few.first().map(|c| c.rank), few.last().map(|c| c.rank)),
             Clauses::Many(many) => (
-                many.by_order.get_min().map(|c| c.0),
-                many.by_order.get_max().map(|c| c.0),
+                many.by_rank.get_min().map(|c| c.0),
+                many.by_rank.get_max().map(|c| c.0),
             ),
         };
-        clause.order = if place == Place::First {
+        clause.rank = if insert == Insert::First {
             first.map_or(0, |n| n - 1)
         } else {
             last.map_or(0, |n| n + 1)
         };
         match &mut self.clauses {
-            Clauses::Few(few) if few.len() < FEW => {
-                few.insert(if place == Place::First { 0 } else { few.len() }, clause)
-            }
+            Clauses::Few(few) if few.len() < FEW => few.insert(
+                if insert == Insert::First {
+                    0
+                } else {
+                    few.len()
+                },
+                clause,
+            ),
             Clauses::Few(few) => {
                 let masks = smallvec::smallvec![full_mask(self.sample.args().len())];
                 let mut many = Many {
-                    by_order: im::OrdMap::new(),
+                    by_rank: im::OrdMap::new(),
                     masks,
                     index: im::OrdSet::new(),
                     unhashed: 0,
@@ -397,18 +377,18 @@ impl Predicate {
         }
     }
 
-    pub fn remove(&mut self, order: i64) -> Option<Clause> {
+    pub fn remove(&mut self, rank: i64) -> Option<Clause> {
         match &mut self.clauses {
             Clauses::Few(few) => {
-                Some(few.remove(few.iter().position(|clause| clause.order == order)?))
+                Some(few.remove(few.iter().position(|clause| clause.rank == rank)?))
             }
             Clauses::Many(many) => {
-                let clause = many.by_order.remove(&order)?;
+                let clause = many.by_rank.remove(&rank)?;
                 for &mask in &many.masks {
                     let key = index_key(&clause.head, mask);
                     many.unhashed -= usize::from(key.is_none());
                     many.index
-                        .remove(&(key.unwrap_or(unhashed_key(mask)), order));
+                        .remove(&(key.unwrap_or(unhashed_key(mask)), rank));
                 }
                 Some(*clause)
             }
@@ -416,17 +396,17 @@ impl Predicate {
     }
 
     /// The clauses of a large predicate, in a map that can be compared without visiting shared parts.
-    pub(super) fn by_order(&self) -> Option<&im::OrdMap<i64, Box<Clause>>> {
+    pub(super) fn by_rank(&self) -> Option<&im::OrdMap<i64, Box<Clause>>> {
         match &self.clauses {
             Clauses::Few(_) => None,
-            Clauses::Many(many) => Some(&many.by_order),
+            Clauses::Many(many) => Some(&many.by_rank),
         }
     }
 
-    pub fn set_annots(&mut self, order: i64, annots: Annotations) {
+    pub fn set_annots(&mut self, rank: i64, annots: Annotations) {
         let clause = match &mut self.clauses {
-            Clauses::Few(few) => few.iter_mut().find(|clause| clause.order == order),
-            Clauses::Many(many) => many.by_order.get_mut(&order).map(Box::as_mut),
+            Clauses::Few(few) => few.iter_mut().find(|clause| clause.rank == rank),
+            Clauses::Many(many) => many.by_rank.get_mut(&rank).map(Box::as_mut),
         };
         if let Some(clause) = clause {
             clause.vars = clause.vars.max(annots.var_count());

@@ -1,98 +1,122 @@
 //! What becomes of an event that no plan takes.
 
-use super::Run;
-use super::select::is_message;
-use crate::agent::code::trigger_parts;
-use crate::agent::error::Error;
-use crate::agent::intention::{Event, Goal};
+use super::context::Context;
+use super::{clear, failure, kqml};
+use crate::agent::circumstance::Event;
+use crate::agent::enactment::{Roles, is_protocol_verb};
+use crate::agent::plans::PlanLibrary;
+use crate::agent::state::State;
+use crate::agent::trigger::Trigger;
+use crate::compile::same_functor;
+use crate::query::Error;
 use crate::syntax::nearest;
-use crate::term::{Prefix, Sym};
+use crate::term::{self, Prefix, Span, Sym, Term};
 
-impl Run<'_> {
-    /// False if it came to nothing.
-    #[inline(never)]
-    pub(super) fn without_plan(&mut self, event: Event) -> bool {
-        let Event {
-            goal,
-            intention,
-            failure,
-        } = event;
-        match goal.prefix {
-            Prefix::Goal if intention.is_none() && is_message(&goal) => {
-                self.obey_unclaimed(goal.literal.args())
-            }
-            Prefix::Goal | Prefix::TestGoal => {
-                let mut error = self.no_plan_error(&goal);
-                error.hint = self.arity_hint(&goal.literal).or(error.hint);
-                self.fail(intention, Some(goal), error);
-            }
-            Prefix::GoalFailure | Prefix::TestFailure => self.give_up(intention, failure, &goal),
-            _ => match intention {
-                Some(id) => self.proceed(id),
-                None => return false,
-            },
+/// False if the event came to nothing.
+#[inline(never)]
+pub(super) fn without_plan(state: &mut State, cx: &mut Context, event: Event) -> bool {
+    match (event.trigger.prefix, event.intention) {
+        (Prefix::Goal, None) if event.trigger.is_message() => {
+            kqml::obey_unclaimed(state, cx, event.trigger.literal.args())
         }
-        true
+        (Prefix::Goal | Prefix::TestGoal, intention) => {
+            let mut error = no_plan_error(state.library(cx.program()), &event.trigger);
+            error.hint = cx
+                .program()
+                .roles()
+                .and_then(|roles| arity_hint(roles, &event.trigger.literal))
+                .or(error.hint);
+            failure::fail(state, cx, intention, Some(event.trigger), error);
+        }
+        (Prefix::GoalFailure | Prefix::TestFailure, _) => failure::give_up(state, cx, event),
+        (_, Some(id)) => clear::clear_intention(state, cx, id),
+        (_, None) => return false,
     }
+    true
+}
 
-    #[cold]
-    fn no_plan_error(&self, goal: &Goal) -> Box<Error> {
-        let (plans, literal) = (self.plans(), &goal.literal);
-        let written = format!("{}{}", goal.prefix.text(), literal.brief());
-        if goal.prefix == Prefix::TestGoal {
-            return Error::new(
-                "test_goal_failed",
-                format!(
-                    "no belief matches `{}`, and no plan for it applies",
-                    literal.brief()
-                ),
-            );
-        }
-        if plans.is_relevant(goal.prefix, literal) {
-            let mut error = Error::new("no_applicable", format!("no plan for `{written}` applies"));
-            let places = plans.entries().iter().filter(|entry| {
-                trigger_parts(entry.trigger()).is_some_and(|(prefix, own)| {
-                    prefix == goal.prefix && crate::agent::beliefs::same_functor(own, literal)
-                })
-            });
-            let places: Vec<String> = places
-                .filter_map(|entry| entry.term.span())
-                .take(5)
-                .map(ToString::to_string)
-                .collect();
-            error.hint = (!places.is_empty()).then(|| {
-                format!(
-                    "the head or the context fails in each of the plans at {}",
-                    places.join(", ")
-                )
-            });
-            return error;
-        }
-        let mut error = Error::new("no_relevant", format!("there is no plan for `{written}`"));
-        let triggers = || {
-            plans
-                .entries()
-                .iter()
-                .filter_map(|entry| Some((trigger_parts(entry.trigger())?, entry.term.span())))
-        };
-        let goals = || triggers().filter(|((prefix, _), _)| *prefix == Prefix::Goal);
-        let name = nearest(
-            literal.name().map_or("", Sym::as_str),
-            goals()
-                .filter_map(|((_, own), _)| own.name())
-                .map(Sym::as_str),
-        );
-        let closest = goals().chain(triggers()).find(|((_, own), _)| {
-            own.name().map(Sym::as_str) == name.or(literal.name().map(Sym::as_str))
-        });
-        error.hint = closest.map(|((prefix, own), place)| {
-            let place = place.map_or(String::new(), |place| format!(" at {place}"));
+#[cold]
+fn no_plan_error(plans: &PlanLibrary, goal: &Trigger) -> Box<Error> {
+    let (literal, written) = (&goal.literal, goal.brief());
+    if goal.prefix == Prefix::TestGoal {
+        return Error::new(
+            "test_goal_failed",
             format!(
-                "the nearest plan is `{}{}`{place}",
-                prefix.text(),
-                own.brief()
-            )
-        });
-        error
+                "no belief matches `{}`, and no plan for it applies",
+                literal.brief()
+            ),
+        );
     }
+    if !plans.is_relevant(goal.prefix, literal) {
+        let error = Error::new("no_relevant", format!("there is no plan for `{written}`"));
+        return Box::new(Error {
+            hint: nearest_plan(plans, literal),
+            ..*error
+        });
+    }
+    let relevant = triggers(plans)
+        .filter(|(own, _)| own.prefix == goal.prefix && same_functor(own.literal, literal));
+    let spans: Vec<String> = relevant
+        .filter_map(|(_, span)| span)
+        .take(5)
+        .map(ToString::to_string)
+        .collect();
+    let hint = (!spans.is_empty()).then(|| {
+        format!(
+            "the head or the context fails in each of the plans at {}",
+            spans.join(", ")
+        )
+    });
+    Box::new(Error {
+        hint,
+        ..*Error::new("no_applicable", format!("no plan for `{written}` applies"))
+    })
+}
+
+fn triggers(
+    plans: &PlanLibrary,
+) -> impl Iterator<Item = (term::Trigger<'_>, Option<&Span>)> + Clone {
+    plans
+        .entries()
+        .iter()
+        .filter_map(|entry| Some((entry.trigger()?, entry.term.span())))
+}
+
+fn nearest_plan(plans: &PlanLibrary, goal: &Term) -> Option<String> {
+    let goals = triggers(plans).filter(|(own, _)| own.prefix == Prefix::Goal);
+    let written = goal.name().map(Sym::as_str);
+    let name = nearest(
+        written.unwrap_or(""),
+        goals
+            .clone()
+            .filter_map(|(own, _)| own.literal.name())
+            .map(Sym::as_str),
+    );
+    let (own, span) = goals
+        .chain(triggers(plans))
+        .find(|(own, _)| own.literal.name().map(Sym::as_str) == name.or(written))?;
+    let span = span.map_or(String::new(), |span| format!(" at {span}"));
+    Some(format!(
+        "the nearest plan is `{}{}`{span}",
+        own.prefix.text(),
+        own.literal.brief()
+    ))
+}
+
+/// For a goal such as `!attempt(offer(1))`, which names a message but has the wrong number of arguments.
+fn arity_hint(roles: &Roles, goal: &Term) -> Option<String> {
+    goal.name().filter(|verb| is_protocol_verb(verb))?;
+    let written = goal.args().first()?.one_or_many().next()?.name()?.as_str();
+    let schemas = || roles.all().map(|schema| roles.schema(schema));
+    let name = nearest(written, schemas().map(|schema| schema.name.atom.as_str()))?;
+    let schema = schemas().find(|schema| schema.name.atom == name)?;
+    let slots: Vec<_> = schema
+        .slots
+        .iter()
+        .map(|slot| slot.name.atom.as_str())
+        .collect();
+    Some(format!(
+        "the protocol's message is `{name}({})`",
+        slots.join(", ")
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::agent::host::Message;
+use crate::agent::mailbox::Message;
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot;
 

@@ -1,5 +1,6 @@
 //! Converts between an agent and the types of [`crate::snapshot`].
 
+mod changes;
 mod mail;
 mod outer_frames;
 mod program;
@@ -10,5 +11,5 @@ mod save_collections;
 mod steps;
 mod temporaries;
 
+pub(crate) use changes::Saved;
 pub(crate) use restore::Restorer;
-pub(crate) use save::Saved;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::agent::code::CodeRef;
-use crate::agent::intention::{Frame, FrameExtra, Goal, Intention, Loop};
-use crate::agent::native::Progress;
-use crate::snapshot::{self as stored, FRAMES_PER_BLOCK, block_count};
+use crate::agent::intention::{Frame, FrameExtra, Intention, Loop};
+use crate::agent::trigger::Trigger;
+use crate::compile::CodeRef;
+use crate::snapshot::{FRAMES_PER_BLOCK, block_count};
 use crate::term::Term;
 
 /// By the number of the intention.
@@ -54,7 +54,7 @@ fn same_option<T>(a: Option<T>, b: Option<T>, same: fn(T, T) -> bool) -> bool {
     }
 }
 
-fn same_goal(a: &Goal, b: &Goal) -> bool {
+fn same_trigger(a: &Trigger, b: &Trigger) -> bool {
     (a.prefix, a.vars) == (b.prefix, b.vars)
         && same_term(&a.literal, &b.literal)
         && a.annots == b.annots
@@ -68,8 +68,12 @@ fn same_loop(a: &Loop, b: &Loop) -> bool {
 
 fn same_extra(a: &FrameExtra, b: &FrameExtra) -> bool {
     a.deadline == b.deadline
-        && progress(a.completing) == progress(b.completing)
-        && same_option(a.bound_goal.as_ref(), b.bound_goal.as_ref(), same_goal)
+        && a.completing == b.completing
+        && same_option(
+            a.bound_trigger.as_ref(),
+            b.bound_trigger.as_ref(),
+            same_trigger,
+        )
         && a.loops.len() == b.loops.len()
         && a.loops.iter().zip(&b.loops).all(|(a, b)| same_loop(a, b))
 }
@@ -83,22 +87,11 @@ fn same_frame(a: &Frame, b: &Frame) -> bool {
     same_plan
         && (a.base, a.next, a.last, a.atomic) == (b.base, b.next, b.last, b.atomic)
         && a.awaiting == b.awaiting
-        && same_goal(&a.goal, &b.goal)
+        && same_trigger(&a.trigger, &b.trigger)
         && a.slots.len() == b.slots.len()
         && a.slots
             .iter()
             .zip(b.slots.iter())
             .all(|(a, b)| same_option(a, b, same_term))
         && same_option(a.extra.as_deref(), b.extra.as_deref(), same_extra)
-}
-
-pub(super) fn progress(progress: Progress) -> stored::Progress {
-    match progress {
-        Progress::Start => stored::Progress::Start,
-        Progress::Message { index, plan } => stored::Progress::Message {
-            index: index as u32,
-            plans_tried: plan as u32,
-        },
-        Progress::Defaults => stored::Progress::Defaults,
-    }
 }

@@ -6,19 +6,31 @@ use std::sync::Arc;
 use super::restore_enactments::Protocols;
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
-use crate::agent::beliefs::{BeliefBase, Clause, Place};
-use crate::agent::code::{Code, CodeRef, Entry, Library, Program, label_key};
+use crate::agent::beliefs::{BeliefBase, Insert};
+use crate::agent::circumstance::{Event, Queued, Queues};
 use crate::agent::collections::Contents;
-use crate::agent::cycle::Run;
+use crate::agent::cycle::Workspace;
+use crate::agent::events;
+use crate::agent::handle::Agent;
+use crate::agent::host::Host;
 use crate::agent::intention::{
-    Asker, Event, Frame, FrameExtra, Goal, Id, Intention, Loop, Status, Timer, TimerKey, Wait,
-    Waiting,
+    Asker, Completing, Frame, FrameExtra, Id, Intention, Loop, Status, TimerKey,
 };
-use crate::agent::native::{Progress, completing_plan};
+use crate::agent::link::completing_plan;
+use crate::agent::mailbox::Input;
+use crate::agent::plans::{Entry, PlanLibrary, RuleFunction, label_key};
+use crate::agent::program::Program;
 use crate::agent::random::Random;
-use crate::agent::{Agent, Host, Input, State, Workspace};
+use crate::agent::state::State;
+use crate::agent::trigger::Trigger;
+use crate::agent::waits::{Ask, Timer, Until, Wait};
+use crate::compile::{Code, CodeRef};
+use crate::query::Clause;
 use crate::snapshot::{self as stored, Edit, Fit, without_made_label};
-use crate::term::{Annotations, Bindings, Prefix, Term};
+use crate::term::{Annotations, Bindings, Plan, Prefix, Term};
+
+/// The intentions that have been restored, by their numbers.
+type Ids = BTreeMap<u64, Id>;
 
 /// Restores the agents that ran one stored program, for the program as it is now.
 pub(crate) struct Restorer<'s> {
@@ -79,86 +91,66 @@ impl<'s> Restorer<'s> {
         workspace: &mut Workspace,
     ) -> Result<(Agent, Fit), String> {
         let fit = self.edit.fit(&mut stored);
-        let circumstance = &mut stored.circumstance;
-        let mut state = State::new(stored.name, &Program::default(), &[], &[], 0);
-        state.beliefs = self.beliefs(stored.beliefs);
-        state.library = stored
-            .library
-            .map(|library| Arc::new(self.library(library)));
-        let mailbox = std::mem::take(&mut circumstance.mailbox);
-        self.protocols
-            .restore_messages(&mut state, &stored.local_states, mailbox, host)?;
-
-        let ids: BTreeMap<u64, Id> = stored
-            .intentions
-            .iter()
-            .map(|it| (it.number, state.intentions.start()))
-            .collect();
-        state
-            .intentions
-            .set_started(circumstance.counters.intentions);
-        for intention in stored.intentions {
-            let id = ids[&intention.number];
-            if let Some(enactment) = &intention.holds_turn_of {
-                self.protocols.restore_turn(&mut state, enactment, Some(id));
-            }
-            state.intentions[id] = self.intention(intention, &ids);
-            set_timers(&mut state, id);
+        let (circumstance, program) = (&mut stored.circumstance, self.program.clone());
+        let mut state = State::new(
+            self.beliefs(stored.beliefs),
+            Random::from_state(circumstance.random),
+        );
+        if let Some(library) = stored.library {
+            self.restore_library(state.plans.edit(&program.plans), library);
         }
-        for event in std::mem::take(&mut circumstance.events) {
-            match event {
-                stored::Event::Turn(enactment) => {
-                    self.protocols.restore_turn(&mut state, &enactment, None)
-                }
-                stored::Event::Goal {
-                    goal: stored,
-                    intention,
-                } => state.events.push_back(Event {
-                    goal: goal(stored),
-                    intention: intention.map(|number| ids[&number]),
-                    failure: None,
-                }),
-            }
+        state.enactments = self.protocols.enactments(
+            &stored.name,
+            &stored.local_states,
+            circumstance.counters,
+            host,
+        )?;
+        for message in self.protocols.mail(
+            &stored.local_states,
+            std::mem::take(&mut circumstance.mailbox),
+        )? {
+            state.mailbox.deliver(message);
         }
+        let ids = self.restore_intentions(&mut state, stored.intentions);
+        self.restore_queues(&mut state, circumstance, &ids);
         self.protocols
-            .announce_again(&mut state, [&circumstance.due, &stored.pending]);
+            .raise_enabled_again(&mut state, [&circumstance.due, &stored.pending]);
+        self.protocols.note_failed(&mut state, &stored.failed);
+        restore_the_rest(&mut state, stored.circumstance);
         for (key, event) in stored.scheduled {
-            state.rare().scheduled.insert(timer(key));
-            state.timers.insert(timer(key), Timer::Post(goal(event)));
+            state.waits.put_timer(timer(key), Timer::Post(goal(event)));
         }
-        if !stored.percepts.is_empty() {
-            state.rare().percepts = stored.percepts;
-        }
-        for (handle, stored) in stored.collections {
-            state
-                .rare()
-                .collections
-                .0
-                .insert(handle, collection(stored));
-        }
-        restore_the_rest(&mut state, stored.circumstance, &ids);
+        state.percepts = (!stored.percepts.is_empty()).then(|| stored.percepts.into());
+        let collections = stored.collections.into_iter();
+        state.collections = collections
+            .map(|(handle, stored)| (handle, collection(stored)))
+            .collect();
 
         let mut agent = Agent {
-            program: self.program.clone(),
+            name: stored.name,
+            program: program.clone(),
             state,
+            overran: false,
         };
-        Run::new(&mut agent, host, workspace).index_waits_anew();
+        agent.within_cycle(host, workspace, |state, _| {
+            events::code_changed(state, &program)
+        });
         Ok((agent, fit))
     }
 
     fn code(&mut self, code: stored::Code) -> CodeRef {
-        match code {
-            stored::Code::Written(index) => CodeRef::Program(index),
-            stored::Code::Own(term) => CodeRef::Made(
+        let table = &self.program.code;
+        match (code, &self.program.protocols) {
+            (stored::Code::Written(index), _) => CodeRef::Program(index),
+            (stored::Code::Own(term), _) => CodeRef::Made(
                 self.compiled
                     .entry(term)
-                    .or_insert_with_key(Code::made)
+                    .or_insert_with_key(|term| table.compile(term))
                     .clone(),
             ),
-            stored::Code::Completing(_) if self.program.roles.is_some() => {
-                CodeRef::Program(self.program.completing)
-            }
-            stored::Code::Completing(_) => CodeRef::Made(Arc::new(completing_plan())),
+            (stored::Code::Completing(_), Some(protocols)) => protocols.completing.clone(),
+            // The agent has lost its roles, so there is nothing left to complete.
+            (stored::Code::Completing(_), None) => CodeRef::Made(table.compile(&completing_plan())),
         }
     }
 
@@ -169,30 +161,37 @@ impl<'s> Restorer<'s> {
                 stored::Clause::Fact {
                     literal,
                     annotations: stored,
-                } => beliefs.push(Clause::new(literal, annotations(stored), None)),
+                } => {
+                    beliefs.add(&literal, annotations(stored), Insert::Last);
+                }
                 stored::Clause::Rule(rule) => {
                     let rule = self.code(rule);
-                    beliefs.add_rule(&self.program.get(&rule).term.clone(), rule, Place::Last);
+                    beliefs.add_rule(rule.clone(), self.program.code.get(&rule), Insert::Last);
                 }
             }
         }
         for fact in &self.new_facts {
             let (literal, annots) = Annotations::split(fact.clone());
-            beliefs.add(&literal, annots.or_own(), Place::Last);
+            beliefs.add(&literal, annots.or_own(), Insert::Last);
         }
         beliefs
     }
 
-    fn library(&mut self, stored: stored::Library) -> Library {
-        let mut library = self.program.library.clone();
-        library.contents.labels_made = stored.labels_made.max(library.contents.labels_made);
+    /// `library` starts as the program's.
+    fn restore_library(&mut self, library: &mut PlanLibrary, stored: stored::Library) {
+        library.skip_labels(stored.labels_made);
         for (name, arity, rule) in stored.functions {
-            let functions = &mut library.contents.functions;
-            if !functions
+            let function = RuleFunction {
+                name,
+                arity: arity as usize,
+                rule,
+            };
+            if !library
+                .functions()
                 .iter()
-                .any(|known| (&known.0, known.1) == (&name, arity as usize))
+                .any(|known| (&known.name, known.arity) == (&function.name, function.arity))
             {
-                functions.push((name, arity as usize, rule));
+                library.register_function(function);
             }
         }
         let label = |plan: &Term| label_key(plan.as_plan()?.label());
@@ -200,7 +199,9 @@ impl<'s> Restorer<'s> {
             .plans
             .iter()
             .filter_map(|plan| match plan {
-                stored::Code::Written(index) => label(&self.program.code[*index as usize].term),
+                stored::Code::Written(index) => {
+                    label(&self.program.code.all()[*index as usize].term)
+                }
                 _ => None,
             })
             .collect();
@@ -209,53 +210,130 @@ impl<'s> Restorer<'s> {
             // After an edit, a plan of the program may have the label that was made up for this one.
             if let stored::Code::Own(term) = &mut plan
                 && label(term).is_some_and(|label| written_labels.contains(&label))
-                && let Some(blank) = without_made_label(term)
+                && let Some(blank) = without_made_label(term).as_ref().and_then(Term::as_plan)
             {
-                *term = library.with_label(&blank, &Term::Nil);
+                *term = library.with_label(blank, &Term::Nil);
             }
             let code = self.code(plan);
             entries.push(Entry {
-                term: self.program.get(&code).term.clone(),
+                term: self.program.code.get(&code).term.clone(),
                 code,
             });
         }
-        library.rearrange(|old| *old = entries);
-        library
+        library.rearrange(&self.program.code, |old| *old = entries);
     }
 
-    fn intention(&mut self, stored: stored::Intention, ids: &BTreeMap<u64, Id>) -> Intention {
-        let frames: Vec<Frame> = stored
-            .frames
-            .into_iter()
-            .map(|frame| self.frame(frame))
-            .collect();
-        Intention {
-            number: stored.number,
-            status: match (stored.status, frames.last()) {
-                (stored::Status::Waiting(stored), Some(top)) => Status::Waiting(waiting(
-                    *stored,
-                    &Temporaries::of(self.program.get(&top.plan), top.base),
-                    ids,
-                )),
-                (stored::Status::InEvent, _) => Status::InEvent,
-                _ => Status::Ready,
-            },
-            frames,
-            suspended: stored.is_suspended,
-            parent: stored.parent.map(|number| ids[&number]),
-            asker: stored.asker.map(
-                |stored::Asker {
-                     agent,
-                     message,
-                     question,
-                 }| {
-                    Box::new(Asker {
-                        agent,
-                        message,
-                        question,
-                    })
+    /// A parent comes before its branches.
+    fn restore_intentions(&mut self, state: &mut State, intentions: Vec<stored::Intention>) -> Ids {
+        let (mut ids, mut waiting) = (Ids::new(), Vec::new());
+        for stored in intentions {
+            let id = state.circumstance.restore_intention(Intention {
+                number: stored.number,
+                frames: stored
+                    .frames
+                    .into_iter()
+                    .map(|frame| self.frame(frame))
+                    .collect(),
+                status: match stored.status {
+                    stored::Status::Ready => Status::Ready,
+                    stored::Status::InEvent => Status::InEvent,
+                    stored::Status::Waiting(_) => Status::Waiting,
                 },
-            ),
+                suspended: stored.is_suspended,
+                parent: stored.parent.map(|number| ids[&number]),
+                asker: stored.asker.map(asker),
+            });
+            ids.insert(stored.number, id);
+            self.protocols
+                .restore_attendance(state, id, stored.attends_to, stored.holds_turn_of);
+            self.watch_frames(state, id);
+            if let stored::Status::Waiting(stored) = stored.status {
+                waiting.push((id, *stored));
+            }
+        }
+        waiting.sort_by_key(|(_, stored)| stored.order);
+        for (id, stored) in waiting {
+            let Some(top) = state.circumstance[id].frames.last() else {
+                continue;
+            };
+            let temporaries = Temporaries::of(self.program.code.get(&top.plan), top.base);
+            let timeout = stored.timer.map(timer);
+            timeout
+                .into_iter()
+                .for_each(|key| state.waits.put_timer(key, Timer::Timeout(id)));
+            let (waits, analysis) = state.waits_and_analysis(&self.program);
+            waits.park(id, wait(stored, &temporaries, &ids), timeout, &analysis);
+        }
+        ids
+    }
+
+    /// Sets the deadlines and goal conditions of an intention's plans.
+    fn watch_frames(&self, state: &mut State, id: Id) {
+        for depth in 0..state.circumstance[id].frames.len() {
+            let frame = &state.circumstance[id].frames[depth];
+            let extra = frame.extra.as_deref();
+            if let Some(key) = extra.and_then(|extra| extra.deadline) {
+                state.waits.put_timer(
+                    key,
+                    Timer::Deadline {
+                        intention: id,
+                        depth,
+                    },
+                );
+            }
+            let plan = self
+                .program
+                .code
+                .get(&frame.plan)
+                .term
+                .as_plan()
+                .filter(|_| frame.is_plan());
+            let Some(condition) = plan.and_then(Plan::goal_condition) else {
+                continue;
+            };
+            // A loop frees its variables again, so their present values must not narrow what is watched.
+            let mut bindings = Bindings::over(frame.slots.clone());
+            if let Some(outermost) = extra.and_then(|extra| extra.loops.first()) {
+                bindings.reset(bindings.slots.len(), &outermost.unbound);
+            }
+            let condition = bindings.export_or_keep(condition, frame.base);
+            let (waits, analysis) = state.waits_and_analysis(&self.program);
+            waits.watch_goal(id, depth, condition, &analysis);
+        }
+    }
+
+    fn restore_queues(&self, state: &mut State, stored: &mut stored::Circumstance, ids: &Ids) {
+        let queued = |event| match event {
+            stored::Event::Turn(enactment) => self
+                .protocols
+                .restore_turn(state, &enactment)
+                .map(Queued::Turn),
+            stored::Event::Goal {
+                goal: stored,
+                intention,
+            } => Some(Queued::Event(Event::new(
+                goal(stored),
+                intention.map(|number| ids[&number]),
+            ))),
+        };
+        let events = std::mem::take(&mut stored.events)
+            .into_iter()
+            .filter_map(queued)
+            .collect();
+        let circumstance = &mut state.circumstance;
+        circumstance.restore_queues(Queues {
+            events,
+            ready: stored.ready.iter().map(|number| ids[number]).collect(),
+            atomic: stored.atomic.map(|number| ids[&number]),
+            started: stored.counters.intentions,
+        });
+        // The stored list gives only the order. The frames say who is on it.
+        let has_scope =
+            |frame: &Frame| frame.is_plan() && self.program.code.get(&frame.plan).has_scope();
+        for number in stored.scoped.iter().chain(ids.keys()) {
+            if circumstance[ids[number]].frames.iter().any(has_scope) {
+                circumstance.enter_scope(ids[number]);
+            }
         }
     }
 
@@ -265,7 +343,7 @@ impl<'s> Restorer<'s> {
             _ => None,
         };
         let plan = self.code(stored.plan);
-        let (code, base) = (self.program.get(&plan), stored.first_plan_variable);
+        let (code, base) = (self.program.code.get(&plan), stored.first_plan_variable);
         let temporaries = Temporaries::of(code, base);
         let [next, last] = [&stored.next_step, &stored.last_step].map(|path| match completing {
             Some(_) => 0,
@@ -281,7 +359,7 @@ impl<'s> Restorer<'s> {
                 );
             }
         }
-        let no_goal = |prefix| Goal::new(prefix, Term::boolean(true), Annotations::default());
+        let no_goal = |prefix| Trigger::new(prefix, Term::boolean(true), Annotations::default());
         let has_extra = !stored.loops.is_empty()
             || stored.bound_goal.is_some()
             || stored.deadline.is_some()
@@ -292,15 +370,15 @@ impl<'s> Restorer<'s> {
                 .into_iter()
                 .map(|it| a_loop(it, &temporaries))
                 .collect(),
-            bound_goal: stored.bound_goal.map(goal),
+            bound_trigger: stored.bound_goal.map(goal),
             deadline: stored.deadline.map(timer),
             completing: completing.unwrap_or_default(),
         };
         Frame {
             plan,
-            goal: match stored.purpose {
+            trigger: match stored.purpose {
                 stored::Purpose::Goal(stored) => goal(stored),
-                stored::Purpose::Branch { shared_variables } => Goal {
+                stored::Purpose::Branch { shared_variables } => Trigger {
                     vars: temporaries.restored_slot(shared_variables),
                     ..no_goal(Prefix::Spawn)
                 },
@@ -321,107 +399,70 @@ impl<'s> Restorer<'s> {
     }
 }
 
-fn set_timers(state: &mut State, id: Id) {
-    let intention = &state.intentions[id];
-    for (depth, frame) in intention.frames.iter().enumerate() {
-        let deadline = frame.extra.as_ref().and_then(|extra| extra.deadline);
-        state.timers.extend(deadline.map(|key| {
-            (
-                key,
-                Timer::Deadline {
-                    intention: id,
-                    depth,
-                },
-            )
-        }));
+fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
+    for suspended in stored.suspended {
+        state.circumstance.suspend_goal(goal(suspended));
     }
-    if let Status::Waiting(waiting) = &intention.status {
-        state
-            .timers
-            .extend(waiting.timer.map(|key| (key, Timer::Wake(id))));
+    for stored in stored.inputs {
+        state.mailbox.notify(input(stored));
     }
-}
-
-fn restore_the_rest(state: &mut State, stored: stored::Circumstance, ids: &BTreeMap<u64, Id>) {
-    state.ready = stored.ready.iter().map(|number| ids[number]).collect();
-    state.atomic = stored.atomic.map(|number| ids[&number]);
-    state.scoped = stored.scoped.iter().map(|number| ids[number]).collect();
-    (state.random, state.asleep) = (Random(stored.random), stored.is_asleep);
-    // One counter numbers both messages and timers.
-    state.counter = state
-        .timers
-        .keys()
-        .map(|(_, order)| *order)
-        .fold(stored.counters.messages, u64::max);
-
-    // Most agents have none of the following, and stay small without it.
-    let is_plain = stored.inputs.is_empty()
-        && stored.suspended.is_empty()
-        && stored.namespace_properties.is_empty()
-        && stored.verbosity.is_none()
-        && (stored.counters.fresh_keys, stored.counters.violations) == (0, 0);
-    if is_plain {
-        return;
-    }
-    let rare = state.rare();
-    rare.inputs = stored.inputs.into_iter().map(input).collect();
-    rare.suspended = stored.suspended.into_iter().map(goal).collect();
+    state.mailbox.skip_numbers(stored.counters.messages);
+    state.asleep = stored.is_asleep;
     let properties = stored.namespace_properties.into_iter();
-    rare.namespace_properties = properties
+    state.settings.namespace_properties = properties
         .map(|(namespace, key, value)| ((namespace, key), value))
         .collect();
-    rare.verbosity = stored.verbosity;
-    (rare.enacting.fresh, rare.enacting.violations) =
-        (stored.counters.fresh_keys, stored.counters.violations);
+    state.settings.verbosity = stored.verbosity;
 }
 
-fn waiting(
-    stored: stored::Waiting,
-    temporaries: &Temporaries,
-    ids: &BTreeMap<u64, Id>,
-) -> Box<Waiting> {
+fn asker(stored: stored::Asker) -> Box<Asker> {
+    Box::new(Asker {
+        agent: stored.agent,
+        message: stored.message,
+        question: stored.question,
+    })
+}
+
+fn wait(stored: stored::Waiting, temporaries: &Temporaries, ids: &Ids) -> Wait {
     let term = |term| temporaries.restored_term(term);
-    let wait = match stored.wait {
-        stored::Wait::Time => Wait::Time,
-        stored::Wait::Event(trigger) => Wait::Event(term(trigger)),
-        stored::Wait::Condition(formula) => Wait::Condition(term(formula)),
+    let until = match stored.wait {
+        stored::Wait::Time => Until::Time,
+        stored::Wait::Event(trigger) => Until::Event(term(trigger)),
+        stored::Wait::Condition(formula) => Until::Condition(term(formula)),
         stored::Wait::Answer {
             message,
             from,
             gathered,
             pattern,
             is_ask_how,
-        } => Wait::Answer {
+        } => Until::Answer(Ask {
             message,
             from,
             gathered,
             pattern: term(pattern),
-            is_know_how: is_ask_how,
-        },
+            is_ask_how,
+        }),
         stored::Wait::Outcome {
             ticket,
             result,
             is_action,
-        } => Wait::Request {
+        } => Until::Request {
             ticket,
             result: result.map(term),
             is_action,
         },
-        stored::Wait::Branches { running, needs_all } => Wait::Branches {
+        stored::Wait::Branches { running, needs_all } => Until::Branches {
             running: running.iter().map(|number| ids[number]).collect(),
             needs_all,
         },
-        stored::Wait::GoalCondition => Wait::GoalCondition,
+        stored::Wait::GoalCondition => Until::GoalCondition,
     };
-    Box::new(Waiting {
-        wait,
+    Wait {
+        until,
         since: stored.since,
         timeout: stored.timeout,
-        timer: stored.timer.map(timer),
         elapsed: stored.elapsed.map(term),
-        // `index_waits_anew` finds the real keys, and keeps the order.
-        keys: smallvec::smallvec![(0, stored.order)],
-    })
+    }
 }
 
 fn a_loop(stored: stored::Loop, temporaries: &Temporaries) -> Loop {
@@ -449,14 +490,14 @@ fn a_loop(stored: stored::Loop, temporaries: &Temporaries) -> Loop {
     }
 }
 
-fn progress(stored: stored::Progress) -> Progress {
+fn progress(stored: stored::Progress) -> Completing {
     match stored {
-        stored::Progress::Start => Progress::Start,
-        stored::Progress::Message { index, plans_tried } => Progress::Message {
+        stored::Progress::Start => Completing::Start,
+        stored::Progress::Message { index, plans_tried } => Completing::Message {
             index: index as usize,
             plan: plans_tried as usize,
         },
-        stored::Progress::Defaults => Progress::Defaults,
+        stored::Progress::Defaults => Completing::Defaults,
     }
 }
 
@@ -471,8 +512,8 @@ fn annotations(stored: Term) -> Annotations {
     }
 }
 
-fn goal(stored: stored::Goal) -> Goal {
-    Goal {
+fn goal(stored: stored::Goal) -> Trigger {
+    Trigger {
         prefix: stored.prefix,
         literal: stored.literal,
         annots: annotations(stored.annotations),

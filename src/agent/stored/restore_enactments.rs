@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::agent::code::Program;
+use crate::agent::enactment::{Attendance, EnactmentId, Enactments, FormId, SchemaRef};
+use crate::agent::events;
+use crate::agent::host::Host;
 use crate::agent::intention::Id;
-use crate::agent::native::{Announcement, Target};
-use crate::agent::{Host, Message, State};
+use crate::agent::mailbox::Message;
+use crate::agent::program::Program;
+use crate::agent::state::State;
 use crate::protocol::adapter::{LocalState, Observation, Record, Vocabulary};
 use crate::snapshot as stored;
 use crate::term::Sym;
@@ -38,25 +41,37 @@ impl<'s> Protocols<'s> {
             .find(|(_, it)| it.name() == name)
     }
 
-    /// Fills the local states and the mailbox. Nothing of a retired enactment has to fit the protocol any more.
-    pub fn restore_messages(
+    /// Says whether a stored message of a protocol is part of a retired enactment.
+    fn retired(
         &self,
-        state: &mut State,
         local_states: &[stored::LocalState],
-        mailbox: Vec<stored::Message>,
-        host: &dyn Host,
-    ) -> Result<(), String> {
-        let retired: BTreeMap<&Sym, BTreeSet<stored::Key>> = local_states
+    ) -> impl Fn(&Sym, &stored::Instance) -> bool {
+        let retired: BTreeMap<Sym, BTreeSet<stored::Key>> = local_states
             .iter()
-            .map(|local| (&local.protocol, local.retired.iter().cloned().collect()))
+            .map(|local| {
+                (
+                    local.protocol.clone(),
+                    local.retired.iter().cloned().collect(),
+                )
+            })
             .collect();
-        let is_retired = |protocol: &Sym, instance: &stored::Instance| {
+        move |protocol, instance| {
             self.old(protocol)
                 .zip(retired.get(protocol))
                 .is_some_and(|(old, retired)| old.is_among(instance, retired))
-        };
-        let adapters = self.program.adapters();
-        let empty = |adapter| LocalState::new(adapter, state.name.clone(), &mut Vec::new());
+        }
+    }
+
+    /// `None` if the agent plays no role. Nothing of a retired enactment has to fit the protocol any more.
+    pub fn enactments(
+        &self,
+        agent: &Sym,
+        local_states: &[stored::LocalState],
+        counters: stored::Counters,
+        host: &dyn Host,
+    ) -> Result<Option<Box<Enactments>>, String> {
+        let (adapters, is_retired) = (self.program.adapters(), self.retired(local_states));
+        let empty = |adapter| LocalState::new(adapter, agent.clone(), &mut Vec::new());
         let mut locals: Vec<LocalState> = adapters.iter().map(empty).collect();
         for local in local_states {
             let open = local
@@ -71,21 +86,29 @@ impl<'s> Protocols<'s> {
                 .zip(adapters)
                 .for_each(|(local, adapter)| local.start_ages(adapter, host.now()));
         }
-        if !locals.is_empty() {
-            state.rare().enacting.states = locals;
-        }
-        for message in mailbox {
+        let enactments = Enactments::restored(locals, counters.fresh_keys, counters.violations);
+        Ok(self.program.roles().map(|_| Box::new(enactments)))
+    }
+
+    /// A message that no longer fits its protocol is dropped if its enactment is retired, and an error otherwise.
+    pub fn mail(
+        &self,
+        local_states: &[stored::LocalState],
+        stored: Vec<stored::Message>,
+    ) -> Result<Vec<Message>, String> {
+        let (is_retired, mut mail) = (self.retired(local_states), Vec::new());
+        for message in stored {
             let is_late = message
                 .instance
                 .as_ref()
                 .is_some_and(|it| is_retired(&message.performative, it));
             match Message::from_stored(message, self.old, &self.vocabularies) {
-                Ok(message) => state.mailbox.push_back(message),
+                Ok(message) => mail.push(message),
                 Err(_) if is_late => {}
                 Err(why) => return Err(why),
             }
         }
-        Ok(())
+        Ok(mail)
     }
 
     fn replay(
@@ -95,7 +118,7 @@ impl<'s> Protocols<'s> {
         locals: &mut [LocalState],
     ) -> Result<(), String> {
         let name = &local.protocol;
-        let (Some((part, vocabulary)), Some(old)) = (self.current(name), self.old(name)) else {
+        let (Some((protocol, vocabulary)), Some(old)) = (self.current(name), self.old(name)) else {
             return match open[..] {
                 [] => Ok(()),
                 _ => Err(format!(
@@ -103,8 +126,9 @@ impl<'s> Protocols<'s> {
                 )),
             };
         };
-        let mut replay =
-            |record| locals[part].replay(&self.program.adapters()[part], record, &mut Vec::new());
+        let mut replay = |record| {
+            locals[protocol].replay(&self.program.adapters()[protocol], record, &mut Vec::new())
+        };
         let mut keys_fit = true;
         for key in &local.retired {
             keys_fit &= vocabulary
@@ -135,58 +159,95 @@ impl<'s> Protocols<'s> {
         Err(format!("the keys of the protocol `{name}` have changed"))
     }
 
-    /// Gives an enactment's turn to the intention that held it, or else queues it.
-    pub fn restore_turn(&self, state: &mut State, stored: &stored::Enactment, holder: Option<Id>) {
-        let current = self.current(&stored.protocol);
-        let Some(enactment) =
-            current.and_then(|(part, it)| Some((part, it.read_enactment(&stored.key)?)))
-        else {
-            return;
+    /// `None` if the protocol has no such message any more, or this agent does not send it.
+    fn form(&self, enabled: &stored::Enabled) -> Option<FormId> {
+        let (protocol, vocabulary) = self.current(&enabled.protocol)?;
+        let (schema, key) = vocabulary.read_enabled(enabled)?;
+        let is_sent = self.program.adapters()[protocol].sends(schema);
+        is_sent.then_some(FormId {
+            schema: SchemaRef { protocol, schema },
+            key,
+        })
+    }
+
+    /// Opens an enactment's turn, which the caller must queue or give to an intention.
+    pub fn restore_turn(
+        &self,
+        state: &mut State,
+        stored: &stored::Enactment,
+    ) -> Option<EnactmentId> {
+        let (protocol, vocabulary) = self.current(&stored.protocol)?;
+        let enactment = EnactmentId {
+            protocol,
+            key: vocabulary.read_enactment(&stored.key)?,
         };
         state
-            .rare()
-            .enacting
-            .due
-            .entry(enactment.clone())
-            .or_default();
-        match holder {
-            Some(id) => drop(state.rare().enacting.turns.insert(id, enactment)),
-            None => state.queue_turn(enactment),
+            .enactments_mut()
+            .turns_mut()
+            .restore_turn(enactment.clone())
+            .then_some(enactment)
+    }
+
+    pub fn restore_attendance(
+        &self,
+        state: &mut State,
+        id: Id,
+        form: Option<stored::Enabled>,
+        turn: Option<stored::Enactment>,
+    ) {
+        let form = form.and_then(|form| self.form(&form));
+        let turn = turn.and_then(|turn| self.restore_turn(state, &turn));
+        if form.is_some() || turn.is_some() {
+            state
+                .enactments_mut()
+                .turns_mut()
+                .attend(id, Attendance { form, turn });
         }
     }
 
     /// Makes these `+enabled` events due, the pending ones too, as the plans may be new. So are those of new messages.
-    pub fn announce_again(&self, state: &mut State, lists: [&[stored::Enabled]; 2]) {
-        let Some(roles) = &self.program.roles else {
+    pub fn raise_enabled_again(&self, state: &mut State, lists: [&[stored::Enabled]; 2]) {
+        let Some(roles) = self.program.roles() else {
             return;
         };
-        let read = |enabled: &stored::Enabled| {
-            let (part, vocabulary) = self.current(&enabled.protocol)?;
-            let (schema, key) = vocabulary.read_enabled(enabled)?;
-            roles.adapters[part]
-                .sends(schema)
-                .then_some((Target { part, schema }, key))
-        };
-        let mut again: Vec<Announcement> = lists.into_iter().flatten().filter_map(read).collect();
+        let mut again: Vec<FormId> = lists
+            .into_iter()
+            .flatten()
+            .filter_map(|it| self.form(it))
+            .collect();
         again.sort();
-        for target in roles.all().filter(|&target| self.is_new(target)) {
-            let given = vec![None; roles.schema(target).slots.len()];
-            let keys = state.local_states()[target.part].enabled(
-                &roles.adapters[target.part],
-                target.schema,
+        for schema in roles.all().filter(|&schema| self.is_new(schema)) {
+            let given = vec![None; roles.schema(schema).slots.len()];
+            let local = &state.enactments_mut().locals()[schema.protocol];
+            let keys = local.enabled(
+                &roles.adapters[schema.protocol],
+                schema.schema,
                 &given,
                 None,
             );
-            again.extend(keys.map(|key| (target, key.clone())));
+            again.extend(keys.map(|key| FormId {
+                schema,
+                key: key.clone(),
+            }));
         }
         again
             .into_iter()
-            .for_each(|announcement| state.make_due(roles, announcement));
+            .for_each(|form| events::raise_enabled(state, roles, form));
     }
 
-    fn is_new(&self, target: Target) -> bool {
-        let protocol = self.vocabularies[target.part].declaration();
+    /// Keeps those that are still enabled.
+    pub fn note_failed(&self, state: &mut State, failed: &[stored::Enabled]) {
+        let Some(roles) = self.program.roles() else {
+            return;
+        };
+        for form in failed.iter().filter_map(|it| self.form(it)) {
+            state.enactments_mut().note_failed(roles, form);
+        }
+    }
+
+    fn is_new(&self, schema: SchemaRef) -> bool {
+        let protocol = self.vocabularies[schema.protocol].declaration();
         self.old(&protocol.name)
-            .is_none_or(|old| !old.messages.contains(&protocol.messages[target.schema]))
+            .is_none_or(|old| !old.messages.contains(&protocol.messages[schema.schema]))
     }
 }

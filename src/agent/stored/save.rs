@@ -1,259 +1,131 @@
-//! Turns an agent, or what has changed in it, into the stored types.
+//! Turns the parts of an agent into the stored types.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use im::ordmap::DiffItem;
-
-use super::outer_frames::{OuterFrames, progress};
-use super::save_collections::save_collections;
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
-use crate::agent::beliefs::{BeliefBase, Clause};
-use crate::agent::code::{CodeRef, Library, Program, StepKind};
-use crate::agent::collections::Collections;
-use crate::agent::intention::{
-    Event, Frame, FrameExtra, Goal, Id, Loop, Status, Timer, TimerKey, Wait, Waiting,
-};
-use crate::agent::native::Announcement;
-use crate::agent::state::Rare;
-use crate::agent::{Agent, Input, State};
-use crate::protocol::adapter::{LocalState, Vocabulary};
-use crate::snapshot::{self as stored, Changes, Difference, SetChanges};
-use crate::term::{Annotations, Prefix, Slots, Term, names};
+use crate::agent::circumstance::Queued;
+use crate::agent::enactment::{EnactmentId, Enactments, FormId};
+use crate::agent::handle::Agent;
+use crate::agent::intention::{Completing, Frame, FrameExtra, Id, Loop, Status, TimerKey};
+use crate::agent::mailbox::Input;
+use crate::agent::plans::PlanLibrary;
+use crate::agent::trigger::Trigger;
+use crate::agent::waits::Until;
+use crate::compile::{CodeRef, StepKind};
+use crate::protocol::adapter::Vocabulary;
+use crate::query::Clause;
+use crate::snapshot as stored;
+use crate::term::{Annotations, Prefix, Slots, Term};
 
-/// The large parts of an agent, as they were when it was last saved. It shares their storage with the agent.
-#[derive(Default)]
-pub(crate) struct Saved {
-    is_tracked: bool,
-    beliefs: BeliefBase,
-    local_states: Vec<LocalState>,
-    pending: im::OrdMap<Announcement, Vec<u64>>,
-    scheduled: BTreeSet<TimerKey>,
-    percepts: Vec<Term>,
-    library: Option<Arc<Library>>,
-    collections: Collections,
-    outer_frames: OuterFrames,
-}
-
-impl Agent {
-    /// The vocabularies are those of its program.
-    pub fn to_stored(&self, vocabularies: &[Vocabulary]) -> stored::Agent {
-        let all = self.state.intentions.ids();
-        let changes = changes(self, vocabularies, &mut Saved::default(), &all, Vec::new());
-        changes.into_agent(self.name().clone())
-    }
-
-    /// What has changed since the last call, or everything if `saved` is new. Only one `Saved` may follow an agent.
-    pub fn take_changes(&mut self, saved: &mut Saved, vocabularies: &[Vocabulary]) -> Changes {
-        let (changed, ended) = match self.state.intentions.take_changes() {
-            changes if saved.is_tracked => changes,
-            _ => (self.state.intentions.ids(), Vec::new()),
-        };
-        let changes = changes(self, vocabularies, saved, &changed, ended);
-        saved.is_tracked = true;
-        saved.beliefs = self.state.beliefs.clone();
-        saved.local_states = self.state.local_states().to_vec();
-        saved.library = self.state.library.clone();
-        if let Some(rare) = &self.state.rare {
-            saved.pending = rare.enacting.pending.clone();
-            saved.collections = rare.collections.clone();
-            if changes.scheduled.is_some() {
-                saved.scheduled = rare.scheduled.clone();
-            }
-            if changes.percepts.is_some() {
-                saved.percepts = rare.percepts.clone();
-            }
-        }
-        changes
-    }
-}
-
-fn changes(
-    agent: &Agent,
-    vocabularies: &[Vocabulary],
-    saved: &mut Saved,
-    changed: &[Id],
-    ended: Vec<u64>,
-) -> Changes {
-    let none = Rare::default();
-    let mut saver = Saver {
-        program: &agent.program,
-        state: &agent.state,
-        rare: agent.state.rare.as_deref().unwrap_or(&none),
-        vocabularies,
-        paths: StepPaths::default(),
-    };
-    let is_new = |library: &&Arc<Library>| {
-        saved
-            .library
-            .as_ref()
-            .is_none_or(|old| !Arc::ptr_eq(old, library))
-    };
-    let rare = saver.rare;
-    ended
-        .iter()
-        .for_each(|&number| saved.outer_frames.forget(number));
-    let intentions = changed.iter().map(|&id| {
-        let unchanged_blocks = saved.outer_frames.update(&agent.state.intentions[id]);
-        let intention = saver.intention(id, unchanged_blocks * stored::FRAMES_PER_BLOCK);
-        stored::IntentionChange {
-            unchanged_blocks,
-            intention,
-        }
-    });
-    let intentions = intentions.collect();
-    let mut changes = Changes {
-        circumstance: saver.circumstance(),
-        intentions,
-        ended,
-        scheduled: (rare.scheduled != saved.scheduled).then(|| saver.scheduled()),
-        percepts: (rare.percepts != saved.percepts).then(|| rare.percepts.clone()),
-        library: agent
-            .state
-            .library
-            .as_ref()
-            .filter(is_new)
-            .map(|new| library(new)),
-        queues: Vec::new(),
-        sets: saver.sets_since(saved),
-    };
-    save_collections(&saved.collections, &rare.collections, &mut changes);
-    changes
-}
-
-struct Saver<'a> {
-    program: &'a Program,
-    state: &'a State,
-    rare: &'a Rare,
+pub(super) struct Saver<'a> {
+    agent: &'a Agent,
     vocabularies: &'a [Vocabulary],
     paths: StepPaths,
 }
 
-impl Saver<'_> {
+impl<'a> Saver<'a> {
+    pub fn new(agent: &'a Agent, vocabularies: &'a [Vocabulary]) -> Saver<'a> {
+        Saver {
+            agent,
+            vocabularies,
+            paths: StepPaths::default(),
+        }
+    }
+
     fn number(&self, id: Id) -> u64 {
-        self.state.intentions[id].number
+        self.agent.circumstance()[id].number
     }
 
-    fn enabled(&self, (target, key): &Announcement) -> stored::Enabled {
-        self.vocabularies[target.part].write_enabled(target.schema, key)
+    pub fn enabled(&self, form: &FormId) -> stored::Enabled {
+        self.vocabularies[form.schema.protocol].write_enabled(form.schema.schema, &form.key)
     }
 
-    fn sets_since(&self, saved: &Saved) -> SetChanges {
-        let beliefs = self
-            .state
-            .beliefs
-            .changes_since(&saved.beliefs)
-            .into_iter()
-            .map(|change| stored::PredicateChange {
-                predicate: change.sample.clone(),
-                put: change
-                    .put
-                    .into_iter()
-                    .map(|it| (it.order, clause(it)))
-                    .collect(),
-                dropped: change.dropped,
-            });
-        let mut local_states = Vec::new();
-        for (part, local) in self.state.local_states().iter().enumerate() {
-            let records = match saved.local_states.get(part) {
-                Some(earlier) => local.records_since(earlier),
-                None => local.all_records(),
-            };
-            local_states.extend(
-                (!records.is_empty()).then(|| self.vocabularies[part].write_records(records)),
-            );
-        }
-        let mut pending = Difference::default();
-        for difference in saved.pending.diff(&self.rare.enacting.pending) {
-            match difference {
-                DiffItem::Add(added, _) => pending.added.push(self.enabled(added)),
-                DiffItem::Remove(removed, _) => pending.removed.push(self.enabled(removed)),
-                DiffItem::Update { .. } => {}
-            }
-        }
-        SetChanges {
-            beliefs: beliefs.collect(),
-            local_states,
-            pending,
-            ..SetChanges::default()
-        }
+    fn enactment(&self, enactment: &EnactmentId) -> stored::Enactment {
+        self.vocabularies[enactment.protocol].write_enactment(&enactment.key)
     }
 
-    fn scheduled(&self) -> Vec<(stored::Timer, stored::Goal)> {
-        let event = |key: &TimerKey| match self.state.timers.get(key)? {
-            Timer::Post(event) => Some((timer(*key), goal(event))),
-            Timer::Wake(_) | Timer::Deadline { .. } => None,
-        };
-        self.rare.scheduled.iter().filter_map(event).collect()
+    pub fn scheduled(&self) -> Vec<(stored::Timer, stored::Goal)> {
+        let posts = self.agent.waits().posts();
+        posts
+            .map(|(key, event)| (timer(key), goal(event)))
+            .collect()
     }
 
-    fn circumstance(&self) -> stored::Circumstance {
-        let (state, rare) = (self.state, self.rare);
-        let mut due: Vec<&Announcement> = rare.enacting.due.values().flatten().collect();
+    pub fn circumstance(&self) -> stored::Circumstance {
+        let (state, enactments) = (&self.agent.state, self.agent.enactments());
+        let (circumstance, mailbox) = (&state.circumstance, &state.mailbox);
+        let mut due: Vec<&FormId> = enactments
+            .iter()
+            .flat_map(|all| all.turns().all_due())
+            .collect();
         due.sort();
-        let properties = rare.namespace_properties.iter();
+        let properties = state.settings.namespace_properties.iter();
         stored::Circumstance {
             counters: stored::Counters {
-                intentions: state.intentions.started(),
-                messages: state.counter,
-                fresh_keys: rare.enacting.fresh,
-                violations: rare.enacting.violations,
+                intentions: circumstance.started(),
+                messages: mailbox.counter(),
+                fresh_keys: enactments.map_or(0, Enactments::fresh_count),
+                violations: enactments.map_or(0, Enactments::violations),
             },
-            random: state.random.0,
-            mailbox: state
-                .mailbox
+            random: state.random.state(),
+            mailbox: mailbox
+                .messages()
                 .iter()
                 .filter_map(|message| message.to_stored(self.vocabularies))
                 .collect(),
-            inputs: rare.inputs.iter().cloned().map(input).collect(),
-            events: state.events.iter().map(|event| self.event(event)).collect(),
-            ready: state.ready.iter().map(|&id| self.number(id)).collect(),
-            atomic: state.atomic.map(|id| self.number(id)),
-            scoped: state.scoped.iter().map(|&id| self.number(id)).collect(),
-            suspended: rare.suspended.iter().map(goal).collect(),
-            due: due
-                .into_iter()
-                .map(|announcement| self.enabled(announcement))
+            inputs: mailbox.inputs().cloned().map(input).collect(),
+            events: circumstance
+                .queue()
+                .iter()
+                .map(|queued| self.event(queued))
                 .collect(),
+            ready: circumstance
+                .ready()
+                .iter()
+                .map(|&id| self.number(id))
+                .collect(),
+            atomic: circumstance.atomic().map(|id| self.number(id)),
+            scoped: circumstance
+                .scoped()
+                .iter()
+                .map(|&id| self.number(id))
+                .collect(),
+            suspended: circumstance.suspended_goals().iter().map(goal).collect(),
+            due: due.into_iter().map(|form| self.enabled(form)).collect(),
             is_asleep: state.asleep,
             namespace_properties: properties
                 .map(|((namespace, key), value)| (namespace.clone(), key.clone(), value.clone()))
                 .collect(),
-            verbosity: rare.verbosity,
+            verbosity: state.settings.verbosity,
         }
     }
 
-    fn event(&self, event: &Event) -> stored::Event {
-        let is_turn =
-            event.goal.literal.name() == Some(&names::TURN) && event.goal.annots.is_empty();
-        match event.goal.literal.args() {
-            [Term::Num(part), key @ ..] if is_turn => {
-                let key = key.iter().cloned().collect();
-                stored::Event::Turn(self.vocabularies[part.get() as usize].write_enactment(&key))
-            }
-            _ => stored::Event::Goal {
-                goal: goal(&event.goal),
+    fn event(&self, queued: &Queued) -> stored::Event {
+        match queued {
+            Queued::Turn(enactment) => stored::Event::Turn(self.enactment(enactment)),
+            Queued::Event(event) => stored::Event::Goal {
+                goal: goal(&event.trigger),
                 intention: event.intention.map(|id| self.number(id)),
             },
         }
     }
 
-    fn intention(&mut self, id: Id, first_frame: usize) -> stored::Intention {
-        let intention = &self.state.intentions[id];
-        let turn = self.rare.enacting.turns.get(&id);
+    /// Without the frames before the first.
+    pub fn intention(&mut self, id: Id, first_frame: usize) -> stored::Intention {
+        let intention = &self.agent.circumstance()[id];
+        let attendance = self
+            .agent
+            .enactments()
+            .and_then(|all| all.turns().attendance(id));
         stored::Intention {
             number: intention.number,
             frames: intention.frames[first_frame..]
                 .iter()
                 .map(|frame| self.frame(frame))
                 .collect(),
-            status: match (&intention.status, intention.frames.last()) {
-                (Status::Waiting(waiting), Some(top)) => {
-                    stored::Status::Waiting(Box::new(self.waiting(waiting, top)))
-                }
-                (Status::InEvent, _) => stored::Status::InEvent,
-                _ => stored::Status::Ready,
+            status: match (self.waiting(id), intention.status) {
+                (Some(waiting), _) => stored::Status::Waiting(Box::new(waiting)),
+                (None, Status::InEvent) => stored::Status::InEvent,
+                (None, _) => stored::Status::Ready,
             },
             is_suspended: intention.suspended,
             parent: intention.parent.map(|id| self.number(id)),
@@ -262,36 +134,39 @@ impl Saver<'_> {
                 message: asker.message,
                 question: asker.question.clone(),
             }),
-            attends_to: None,
-            holds_turn_of: turn.map(|(part, key)| self.vocabularies[*part].write_enactment(key)),
+            attends_to: attendance
+                .and_then(|it| it.form.as_ref())
+                .map(|form| self.enabled(form)),
+            holds_turn_of: attendance
+                .and_then(|it| it.turn.as_ref())
+                .map(|turn| self.enactment(turn)),
         }
     }
 
-    fn waiting(&self, waiting: &Waiting, top: &Frame) -> stored::Waiting {
-        let temporaries = Temporaries::of(self.program.get(&top.plan), top.base);
+    fn waiting(&self, id: Id) -> Option<stored::Waiting> {
+        let (waits, top) = (
+            self.agent.waits(),
+            self.agent.circumstance()[id].frames.last()?,
+        );
+        let (waiting, (order, timer_key)) = (waits.of(id)?, waits.arrival_of(id)?);
+        let temporaries = Temporaries::of(self.agent.program.code.get(&top.plan), top.base);
         let term = |term: &Term| {
             temporaries
                 .stored_term(term, &top.slots)
                 .unwrap_or_default()
         };
-        let wait = match &waiting.wait {
-            Wait::Time => stored::Wait::Time,
-            Wait::Event(trigger) => stored::Wait::Event(term(trigger)),
-            Wait::Condition(formula) => stored::Wait::Condition(term(formula)),
-            Wait::Answer {
-                message,
-                from,
-                gathered,
-                pattern,
-                is_know_how,
-            } => stored::Wait::Answer {
-                message: *message,
-                from: from.clone(),
-                gathered: gathered.clone(),
-                pattern: term(pattern),
-                is_ask_how: *is_know_how,
+        let wait = match &waiting.until {
+            Until::Time => stored::Wait::Time,
+            Until::Event(trigger) => stored::Wait::Event(term(trigger)),
+            Until::Condition(formula) => stored::Wait::Condition(term(formula)),
+            Until::Answer(ask) => stored::Wait::Answer {
+                message: ask.message,
+                from: ask.from.clone(),
+                gathered: ask.gathered.clone(),
+                pattern: term(&ask.pattern),
+                is_ask_how: ask.is_ask_how,
             },
-            Wait::Request {
+            Until::Request {
                 ticket,
                 result,
                 is_action,
@@ -300,24 +175,27 @@ impl Saver<'_> {
                 result: result.as_ref().map(term),
                 is_action: *is_action,
             },
-            Wait::Branches { running, needs_all } => stored::Wait::Branches {
+            Until::Branches { running, needs_all } => stored::Wait::Branches {
                 running: running.iter().map(|&id| self.number(id)).collect(),
                 needs_all: *needs_all,
             },
-            Wait::GoalCondition => stored::Wait::GoalCondition,
+            Until::GoalCondition => stored::Wait::GoalCondition,
         };
-        stored::Waiting {
+        Some(stored::Waiting {
             wait,
             since: waiting.since,
-            order: waiting.keys.first().map_or(0, |(_, order)| *order),
+            order,
             timeout: waiting.timeout,
-            timer: waiting.timer.map(timer),
+            timer: timer_key.map(timer),
             elapsed: waiting.elapsed.as_ref().map(term),
-        }
+        })
     }
 
     fn frame(&mut self, frame: &Frame) -> stored::Frame {
-        let (plan, none) = (self.program.get(&frame.plan), FrameExtra::default());
+        let (plan, none) = (
+            self.agent.program.code.get(&frame.plan),
+            FrameExtra::default(),
+        );
         let (extra, temporaries) = (
             frame.extra.as_deref().unwrap_or(&none),
             Temporaries::of(plan, frame.base),
@@ -339,12 +217,12 @@ impl Saver<'_> {
             .filter(|(slot, _)| temporaries.stored_slot(*slot).is_some());
         stored::Frame {
             plan: stored_plan,
-            purpose: match frame.goal.prefix {
+            purpose: match frame.trigger.prefix {
                 Prefix::Spawn => stored::Purpose::Branch {
-                    shared_variables: temporaries.stored_count(frame.goal.vars),
+                    shared_variables: temporaries.stored_count(frame.trigger.vars),
                 },
                 Prefix::Test => stored::Purpose::Body,
-                _ => stored::Purpose::Goal(goal(&frame.goal)),
+                _ => stored::Purpose::Goal(goal(&frame.trigger)),
             },
             variables: values
                 .map(|(_, value)| temporaries.stored_term(value?, &frame.slots))
@@ -363,7 +241,7 @@ impl Saver<'_> {
                 .iter()
                 .map(|it| a_loop(it, &temporaries, &frame.slots))
                 .collect(),
-            bound_goal: extra.bound_goal.as_ref().map(goal),
+            bound_goal: extra.bound_trigger.as_ref().map(goal),
             deadline: extra.deadline.map(timer),
         }
     }
@@ -390,6 +268,17 @@ fn a_loop(running: &Loop, temporaries: &Temporaries, slots: &Slots) -> stored::L
     }
 }
 
+fn progress(progress: Completing) -> stored::Progress {
+    match progress {
+        Completing::Start => stored::Progress::Start,
+        Completing::Message { index, plan } => stored::Progress::Message {
+            index: index as u32,
+            plans_tried: plan as u32,
+        },
+        Completing::Defaults => stored::Progress::Defaults,
+    }
+}
+
 fn timer((due, order): TimerKey) -> stored::Timer {
     stored::Timer { due, order }
 }
@@ -400,7 +289,7 @@ fn annotations(annots: &Annotations) -> Term {
         .map_or_else(|| annots.to_list(), Term::from)
 }
 
-fn goal(goal: &Goal) -> stored::Goal {
+fn goal(goal: &Trigger) -> stored::Goal {
     stored::Goal {
         prefix: goal.prefix,
         literal: goal.literal.clone(),
@@ -417,7 +306,7 @@ fn code(code: &CodeRef) -> stored::Code {
     }
 }
 
-fn clause(clause: &Clause) -> stored::Clause {
+pub(super) fn clause(clause: &Clause) -> stored::Clause {
     match &clause.rule {
         Some(rule) => stored::Clause::Rule(code(rule)),
         None => stored::Clause::Fact {
@@ -427,8 +316,8 @@ fn clause(clause: &Clause) -> stored::Clause {
     }
 }
 
-fn library(library: &Library) -> stored::Library {
-    let functions = library.contents.functions.iter();
+pub(super) fn library(library: &PlanLibrary) -> stored::Library {
+    let functions = library.functions().iter();
     stored::Library {
         plans: library
             .entries()
@@ -436,9 +325,9 @@ fn library(library: &Library) -> stored::Library {
             .map(|entry| code(&entry.code))
             .collect(),
         functions: functions
-            .map(|(name, arity, rule)| (name.clone(), *arity as u32, rule.clone()))
+            .map(|it| (it.name.clone(), it.arity as u32, it.rule.clone()))
             .collect(),
-        labels_made: library.contents.labels_made,
+        labels_made: library.labels_made(),
     }
 }
 

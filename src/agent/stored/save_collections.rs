@@ -7,12 +7,12 @@ use crate::snapshot::{Changes, CollectionChange, Queue};
 use crate::term::Term;
 
 pub(super) fn save_collections(old: &Collections, new: &Collections, changes: &mut Changes) {
-    if old.0.ptr_eq(&new.0) {
+    if old.shares_all_with(new) {
         return;
     }
-    for (&handle, contents) in &new.0 {
+    for (&handle, contents) in new.iter() {
         let (sets, maps) = (&mut changes.sets.sets, &mut changes.sets.maps);
-        match (old.0.get(&handle), contents) {
+        match (old.numbered(handle), contents) {
             (Some(Contents::Set(old)), Contents::Set(new)) if old.ptr_eq(new) => {}
             (Some(Contents::Set(old)), Contents::Set(new)) => sets.push(set(handle, old, new)),
             (_, Contents::Set(new)) => sets.push(set(handle, &OrdSet::new(), new)),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::agent::code::Code;
+use crate::compile::Code;
 use crate::snapshot::{Path, blocks_of, steps_of};
 use crate::term::{Step, Term, deep};
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::agent::code::Code;
+use crate::compile::Code;
 use crate::term::{Slots, Term, deep};
 
 pub(super) struct Temporaries(Range<u32>);

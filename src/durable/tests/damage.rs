@@ -126,10 +126,8 @@ fn restore_and_run(log: &[u8], fresh: &World) -> Result<(), String> {
     let mut world = restore(read(log)?, fresh)?;
     let mut transcript = Transcript::new();
     (0..60).all(|_| round(&mut world, 200, &mut transcript));
-    world
-        .agents()
-        .flat_map(|agent| agent.stranded())
-        .for_each(drop);
+    crate::describe::stranded(world.agents());
+    crate::describe::unattended(world.agents());
     read(&whole_log(&world, &Origins::of(fresh))).expect("the run has come to an impossible state");
     Ok(())
 }

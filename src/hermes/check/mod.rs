@@ -20,9 +20,9 @@ pub(crate) fn check(world: &World) -> Vec<Diagnostic> {
     let (mut programs, mut reported) = (BTreeSet::new(), BTreeSet::new());
     for agent in world
         .agents()
-        .filter(|agent| programs.insert(Arc::as_ptr(&agent.program)))
+        .filter(|agent| programs.insert(Arc::as_ptr(agent.program())))
     {
-        let (design, mut errors) = Design::read(&agent.program);
+        let (design, mut errors) = Design::read(agent.program());
         // Each stage relies on the one before, and would only echo its faults.
         for stage in [names::check, order::check, maps::check, data::check] {
             if errors.is_empty() {
@@ -46,7 +46,7 @@ fn lacks_plan(action: &Action, world: &World) -> Option<Diagnostic> {
     let goal = Term::structure(&Sym::new(&action.name), (0..arity as u32).map(Term::var));
     if world
         .agents()
-        .any(|agent| agent.program.library.is_relevant(Prefix::Goal, &goal))
+        .any(|agent| agent.program().plans.is_relevant(Prefix::Goal, &goal))
     {
         return None;
     }

@@ -161,7 +161,7 @@ impl Node {
     pub fn renumber_messages(&self, world: &mut World, origins: &Origins) {
         for name in origins.declared() {
             if let Some(agent) = world.resident_mut(name) {
-                agent.state.counter += self.incarnation << 10;
+                agent.skip_message_ids(self.incarnation << 10);
             }
         }
     }

@@ -85,7 +85,7 @@ impl Format<'_> {
                 self.settings.system, wire.meta.system
             )));
         }
-        let adapters = agent.program.adapters();
+        let adapters = agent.program().adapters();
         let schemas = adapters.iter().enumerate().flat_map(|(part, adapter)| {
             adapter
                 .protocol
@@ -126,7 +126,7 @@ impl Format<'_> {
             &mut values,
             &adapters[part],
             id,
-            &agent.state.local_states()[part],
+            &agent.local_states()[part],
         );
         Ok(Message {
             from: from.clone(),

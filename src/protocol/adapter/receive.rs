@@ -6,6 +6,7 @@ use super::facts::Known;
 use super::message::{Message, Observation};
 use super::{Adapter, Change, Key, LocalState};
 use crate::protocol::RoleId;
+use crate::short_cuts::{ShortCut, ShortCuts};
 use crate::term::Sym;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,11 +53,14 @@ impl LocalState {
         from: &Sym,
         message: &Arc<Message>,
         changes: &mut Vec<Change>,
+        short_cuts: ShortCuts,
     ) -> Reception {
         if let Some(refusal) = self.misaddressed(adapter, from, message) {
             return refusal;
         }
-        if self.receive_at_once(adapter, message, changes) {
+        if short_cuts.allow(ShortCut::FlatReceive)
+            && self.receive_at_once(adapter, message, changes)
+        {
             return Reception::Accepted;
         }
         let reception = self.check_integrity(adapter, from, message);

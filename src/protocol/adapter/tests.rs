@@ -105,8 +105,13 @@ impl Party {
     }
 
     fn receive(&mut self, from: &str, message: &Arc<Message>) -> Reception {
-        self.state
-            .receive(&self.adapter, &Sym::new(from), message, &mut self.changes)
+        self.state.receive(
+            &self.adapter,
+            &Sym::new(from),
+            message,
+            &mut self.changes,
+            Default::default(),
+        )
     }
 }
 

@@ -10,6 +10,8 @@ use rules::Architecture;
 
 /// A folder may use only those before it.
 const ORDER: &[&str] = &[
+    "short_cuts",
+    "limits",
     "term",
     "snapshot",
     "syntax",
@@ -17,6 +19,7 @@ const ORDER: &[&str] = &[
     "compile",
     "query",
     "agent",
+    "describe",
     "sources",
     "trace",
     "world",
@@ -37,21 +40,17 @@ const ORDER: &[&str] = &[
 
 /// The folders that touch no clock, file, socket or thread.
 const CORE: &[&str] = &[
-    "term", "syntax", "protocol", "compile", "query", "snapshot", "agent",
+    "short_cuts",
+    "limits",
+    "describe",
+    "term",
+    "syntax",
+    "protocol",
+    "compile",
+    "query",
+    "snapshot",
+    "agent",
 ];
-
-/// Temporary: the folders whose files are still being put in order.
-const NOT_YET_IN_ORDER: &[&str] = &[
-    "agent/",
-    //
-    //
-];
-
-fn is_excused(breach: &str) -> bool {
-    NOT_YET_IN_ORDER
-        .iter()
-        .any(|folder| breach.starts_with(folder))
-}
 
 #[test]
 fn imports_run_one_way_and_the_core_is_pure() {
@@ -62,14 +61,10 @@ fn imports_run_one_way_and_the_core_is_pure() {
 
     let mut faults = Vec::new();
     for breach in source.against_the_order(ORDER) {
-        if !is_excused(&breach) {
-            faults.push(format!("against the order of folders: {breach}"));
-        }
+        faults.push(format!("against the order of folders: {breach}"));
     }
     for edges in source.cycles() {
-        if !edges.iter().any(|edge| is_excused(edge)) {
-            faults.push(format!("a cycle of files:\n  {}", edges.join("\n  ")));
-        }
+        faults.push(format!("a cycle of files:\n  {}", edges.join("\n  ")));
     }
     for breach in source.impurities(CORE) {
         faults.push(format!("input or output in the core: {breach}"));

@@ -1,0 +1,115 @@
+//! What actions are given beside their arguments.
+
+use crate::agent::collections::Collections;
+use crate::agent::cursor::Outcome;
+use crate::agent::focus::Focus;
+use crate::agent::host::Host;
+use crate::agent::outbox::Outbox;
+use crate::agent::parse;
+use crate::agent::plans::PlanLibrary;
+use crate::agent::runtime::Runtime;
+use crate::agent::state::State;
+use crate::agent::waits::Wait;
+use crate::limits::Limits;
+use crate::query::{Error, Fallible};
+use crate::term::{Bindings, Sym, Term};
+
+/// All that a pure action gets.
+pub(in crate::agent) struct Call<'a> {
+    pub bindings: &'a mut Bindings,
+    pub limits: &'a Limits,
+}
+
+/// The agent and the world, to read.
+pub(in crate::agent) struct Inspector<'a> {
+    pub state: &'a State,
+    pub runtime: &'a Runtime<'a>,
+    pub focus: &'a Focus,
+}
+
+/// For actions that send messages.
+pub(in crate::agent) struct Post<'a, 'p> {
+    pub outbox: Outbox<'a, 'p>,
+    pub sender: &'p Sym,
+    pub host: &'p dyn Host,
+    focus: &'a mut Focus,
+    may_wait: bool,
+}
+
+impl<'a, 'p> Post<'a, 'p> {
+    pub fn new(
+        outbox: Outbox<'a, 'p>,
+        runtime: &Runtime<'p>,
+        focus: &'a mut Focus,
+        may_wait: bool,
+    ) -> Self {
+        Post {
+            outbox,
+            sender: runtime.name,
+            host: runtime.host,
+            focus,
+            may_wait,
+        }
+    }
+
+    /// Makes the intention wait for an answer once its step is over.
+    pub(super) fn wait_for(&mut self, wait: Wait) -> Fallible<()> {
+        self.focus.wait_after_step(wait, self.may_wait)
+    }
+}
+
+impl Call<'_> {
+    /// Unifies an argument with the action's result.
+    pub(super) fn give(&mut self, argument: &Term, value: impl Into<Term>) -> Fallible<Outcome> {
+        let value = value.into();
+        if value.size() > self.limits.term_size {
+            return Err(Error::limit(
+                "a term is too large",
+                "term_size",
+                self.limits.term_size,
+            ));
+        }
+        Ok(self.bindings.unify(argument, 0, &value, 0).into())
+    }
+
+    /// The same, for free-standing terms, given as a list.
+    pub(super) fn give_fresh(&mut self, argument: &Term, values: &[Term]) -> Fallible<Outcome> {
+        let list = Term::list(values.iter().map(|value| self.bindings.import(value)));
+        self.give(argument, list)
+    }
+
+    /// Parses code that is given as a string, with its variables in the bindings. Other terms stay as they are.
+    pub(super) fn code_in(&mut self, term: &Term) -> Fallible<Term> {
+        match term.as_str() {
+            Some(_) => {
+                parse::code_in(term, self.limits).map(|parsed| self.bindings.import(&parsed))
+            }
+            None => Ok(term.clone()),
+        }
+    }
+
+    /// The items of a list, set or queue, or the keys of a map.
+    pub(super) fn items_of(
+        &mut self,
+        collections: &Collections,
+        term: &Term,
+    ) -> Fallible<Vec<Term>> {
+        if term.is_list() {
+            return Ok(term.items().cloned().collect());
+        }
+        let items = collections
+            .get(term)
+            .ok_or_else(|| Error::expected("a list", term))?
+            .to_vec();
+        Ok(items
+            .iter()
+            .map(|item| self.bindings.import(item))
+            .collect())
+    }
+}
+
+impl Inspector<'_> {
+    pub(super) fn plans(&self) -> &PlanLibrary {
+        self.state.library(self.runtime.program)
+    }
+}

@@ -1,0 +1,481 @@
+//! An agent's circumstance: its events, its intentions, and whose turn it is.
+
+use std::collections::VecDeque;
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+
+use super::enactment::EnactmentId;
+use super::intention::{Asker, Frame, Id, Intention, Status};
+use super::trigger::Trigger;
+use crate::syntax::Diagnostic;
+use crate::term::Term;
+
+#[derive(Clone)]
+pub(crate) struct Event {
+    pub trigger: Trigger,
+    /// The intention that cannot go on until a plan is chosen.
+    pub intention: Option<Id>,
+    /// For a failure: what to report if no handler applies.
+    pub failure: Option<Box<Failure>>,
+}
+
+/// A goal that failed with no plan to handle it.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    /// The goal stack, innermost first, without annotations.
+    pub goals: Vec<Term>,
+    pub report: Diagnostic,
+}
+
+#[derive(Clone)]
+pub(crate) enum Queued {
+    Event(Event),
+    /// The enactment may raise its next `+enabled` event.
+    Turn(EnactmentId),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Circumstance {
+    queue: VecDeque<Queued>,
+    /// Goals that were suspended before a plan was chosen.
+    suspended: Vec<Trigger>,
+    intentions: SlotMap<Id, Intention>,
+    /// How many intentions there have been.
+    started: u64,
+    /// The intentions that can take a step, but for the atomic one.
+    ready: VecDeque<Id>,
+    /// The intention inside an atomic plan. Only it and its branches run meanwhile.
+    atomic: Option<Id>,
+    /// Intentions with a goal condition or sub-plans on their stack, in the order in which they got one.
+    scoped: Vec<Id>,
+    /// While a store wants to know: the intentions that have started, changed or ended, with their numbers.
+    changed: Option<Box<FxHashMap<Id, u64>>>,
+}
+
+/// The part of a stored circumstance that refers to intentions.
+pub(crate) struct Queues {
+    pub events: VecDeque<Queued>,
+    pub ready: VecDeque<Id>,
+    pub atomic: Option<Id>,
+    pub started: u64,
+}
+
+impl Event {
+    #[inline]
+    pub fn new(trigger: Trigger, intention: Option<Id>) -> Event {
+        Event {
+            trigger,
+            intention,
+            failure: None,
+        }
+    }
+}
+
+impl Queued {
+    #[inline]
+    pub fn as_event(&self) -> Option<&Event> {
+        if let Queued::Event(event) = self {
+            Some(event)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    fn intention(&self) -> Option<Id> {
+        self.as_event()?.intention
+    }
+}
+
+impl Index<Id> for Circumstance {
+    type Output = Intention;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Intention {
+        &self.intentions[id]
+    }
+}
+
+// Events.
+impl Circumstance {
+    #[inline]
+    pub fn queue(&self) -> &VecDeque<Queued> {
+        &self.queue
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.queue.iter().filter_map(Queued::as_event)
+    }
+
+    /// An event of the atomic intention goes before the others.
+    #[inline]
+    pub fn push_event(&mut self, event: Event) {
+        if let Some(id) = event.intention {
+            self.set_status(id, Status::InEvent);
+        }
+        if self.is_in_atomic(event.intention) {
+            self.queue.push_front(Queued::Event(event));
+        } else {
+            self.queue.push_back(Queued::Event(event));
+        }
+    }
+
+    pub fn push_turn(&mut self, enactment: EnactmentId) {
+        self.queue.push_back(Queued::Turn(enactment));
+    }
+
+    #[inline]
+    pub fn has_event(&self) -> bool {
+        self.queue
+            .front()
+            .is_some_and(|next| self.atomic.is_none() || self.is_in_atomic(next.intention()))
+    }
+
+    /// Takes the next event, unless an atomic plan holds it back.
+    #[inline]
+    pub fn select_event(&mut self) -> Option<Queued> {
+        if !self.has_event() {
+            return None;
+        }
+        let next = self.queue.pop_front()?;
+        if let Some(id) = next.intention() {
+            self.set_status(id, Status::Running);
+        }
+        Some(next)
+    }
+
+    /// Takes the events that `is_it` picks out of the queue.
+    pub fn take_events(&mut self, mut is_it: impl FnMut(&Event) -> bool) -> Vec<Event> {
+        let mut taken = Vec::new();
+        for queued in std::mem::take(&mut self.queue) {
+            match queued {
+                Queued::Event(event) if is_it(&event) => taken.push(event),
+                kept => self.queue.push_back(kept),
+            }
+        }
+        for id in taken.iter().filter_map(|event| event.intention) {
+            self.set_status(id, Status::Running);
+        }
+        taken
+    }
+
+    pub fn drop_turns(&mut self) {
+        self.queue.retain(|queued| queued.as_event().is_some());
+    }
+
+    pub fn suspended_goals(&self) -> &[Trigger] {
+        &self.suspended
+    }
+
+    pub fn suspend_goal(&mut self, goal: Trigger) {
+        self.suspended.push(goal);
+    }
+
+    pub fn take_suspended_goals(
+        &mut self,
+        mut is_it: impl FnMut(&Trigger) -> bool,
+    ) -> Vec<Trigger> {
+        self.suspended.extract_if(.., |goal| is_it(goal)).collect()
+    }
+}
+
+// Intentions.
+impl Circumstance {
+    #[inline]
+    pub fn contains(&self, id: Id) -> bool {
+        self.intentions.contains_key(id)
+    }
+
+    #[inline]
+    pub fn intention_count(&self) -> usize {
+        self.intentions.len()
+    }
+
+    /// Oldest first.
+    pub fn ids(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.intentions.keys().collect();
+        ids.sort_unstable_by_key(|&id| self[id].number);
+        ids
+    }
+
+    /// Oldest first.
+    pub fn intentions(&self) -> impl Iterator<Item = (Id, &Intention)> {
+        self.ids().into_iter().map(|id| (id, &self[id]))
+    }
+
+    /// An intention, then the one whose branch it is, and so on.
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    pub fn root_of(&self, id: Id) -> Id {
+        self.lineage(id).last().unwrap_or(id)
+    }
+
+    /// A new intention, with no frame and in no queue.
+    #[inline]
+    pub fn start(&mut self) -> Id {
+        self.started += 1;
+        let id = self.intentions.insert(Intention {
+            number: self.started,
+            frames: Vec::with_capacity(1),
+            status: Status::Running,
+            suspended: false,
+            parent: None,
+            asker: None,
+        });
+        self.touch(id);
+        id
+    }
+
+    pub fn start_branch(&mut self, parent: Id, frame: Frame) -> Id {
+        let id = self.start();
+        self.intentions[id].parent = Some(parent);
+        self.intentions[id].frames.push(frame);
+        id
+    }
+
+    pub fn start_answering(&mut self, asker: Asker) -> Id {
+        let id = self.start();
+        self.intentions[id].asker = Some(Box::new(asker));
+        id
+    }
+
+    /// Uses up a number, for an intention that ended before it needed a frame.
+    #[inline]
+    pub fn skip_number(&mut self) {
+        self.started += 1;
+    }
+
+    /// The intention must be in no queue.
+    #[inline]
+    pub fn remove(&mut self, id: Id) {
+        self.touch(id);
+        self.atomic.take_if(|holder| *holder == id);
+        self.intentions.remove(id);
+    }
+
+    /// The caller must have changed the intention's status in this cycle, or have touched it.
+    #[inline]
+    pub fn frames_mut(&mut self, id: Id) -> &mut Vec<Frame> {
+        debug_assert!(
+            self.changed
+                .as_ref()
+                .is_none_or(|changed| changed.contains_key(&id))
+        );
+        &mut self.intentions[id].frames
+    }
+
+    #[inline]
+    pub fn top_mut(&mut self, id: Id) -> Option<&mut Frame> {
+        self.frames_mut(id).last_mut()
+    }
+
+    pub fn take_asker(&mut self, id: Id) -> Option<Box<Asker>> {
+        self.intentions[id].asker.take()
+    }
+
+    #[inline]
+    fn set_status(&mut self, id: Id, status: Status) {
+        self.intentions[id].status = status;
+        self.touch(id);
+    }
+
+    #[inline]
+    pub fn set_waiting(&mut self, id: Id) {
+        self.set_status(id, Status::Waiting);
+    }
+
+    /// Takes an intention out of the queue that it is in. Gives the event that held it, if one did.
+    pub fn withdraw(&mut self, id: Id) -> Option<Event> {
+        let status = self[id].status;
+        self.set_status(id, Status::Running);
+        match status {
+            Status::Ready => self.ready.retain(|&other| other != id),
+            Status::InEvent => {
+                let at = self
+                    .queue
+                    .iter()
+                    .position(|queued| queued.intention() == Some(id))?;
+                if let Some(Queued::Event(event)) = self.queue.remove(at) {
+                    return Some(event);
+                }
+            }
+            Status::Waiting | Status::Running => {}
+        }
+        None
+    }
+
+    /// Says whether that changed anything. An intention that is ready must then be made ready again.
+    pub fn set_suspended(&mut self, id: Id, suspended: bool) -> bool {
+        self.touch(id);
+        let is_new = std::mem::replace(&mut self.intentions[id].suspended, suspended) != suspended;
+        if is_new && suspended {
+            self.ready.retain(|&other| other != id);
+        }
+        is_new
+    }
+}
+
+// Whose turn it is.
+impl Circumstance {
+    #[inline]
+    pub fn ready(&self) -> &VecDeque<Id> {
+        &self.ready
+    }
+
+    #[inline]
+    pub fn make_ready(&mut self, id: Id) {
+        self.set_status(id, Status::Ready);
+        if self[id].suspended || self.atomic == Some(id) {
+            return;
+        }
+        if self.is_in_atomic(Some(id)) {
+            self.ready.push_front(id)
+        } else {
+            self.ready.push_back(id)
+        }
+    }
+
+    #[inline]
+    pub fn has_ready(&self) -> bool {
+        match self.atomic {
+            None => !self.ready.is_empty(),
+            Some(holder) => {
+                self[holder].can_step() || self.is_in_atomic(self.ready.front().copied())
+            }
+        }
+    }
+
+    /// Takes the intention whose turn it is.
+    #[inline]
+    pub fn select_intention(&mut self) -> Option<Id> {
+        let id = match self.atomic {
+            Some(holder) if self[holder].can_step() => holder,
+            Some(_) if !self.has_ready() => return None,
+            _ => self.ready.pop_front()?,
+        };
+        self.set_status(id, Status::Running);
+        Some(id)
+    }
+
+    #[inline]
+    pub fn atomic(&self) -> Option<Id> {
+        self.atomic
+    }
+
+    /// Whether this is the atomic intention, or a branch of one of its forks.
+    #[inline]
+    pub fn is_in_atomic(&self, intention: Option<Id>) -> bool {
+        match (self.atomic, intention) {
+            (Some(holder), Some(id)) => id == holder || self.descends_from(id, holder),
+            _ => false,
+        }
+    }
+
+    #[inline(never)]
+    fn descends_from(&self, id: Id, ancestor: Id) -> bool {
+        self.lineage(id).any(|id| id == ancestor)
+    }
+
+    #[inline]
+    pub fn enter_atomic(&mut self, id: Id) {
+        if !self.is_in_atomic(Some(id)) {
+            self.atomic = Some(id);
+        }
+    }
+
+    /// Lets the others run, if this intention held them back.
+    pub fn leave_atomic(&mut self, id: Id) {
+        self.atomic.take_if(|holder| *holder == id);
+    }
+
+    /// The same, unless its top frame is still inside an atomic plan.
+    #[inline]
+    pub fn leave_finished_atomic(&mut self, id: Id) {
+        if self.atomic == Some(id) && !self[id].frames.last().is_some_and(|frame| frame.atomic) {
+            self.atomic = None;
+        }
+    }
+
+    #[inline]
+    pub fn scoped(&self) -> &[Id] {
+        &self.scoped
+    }
+
+    /// Whether any intention has a goal condition or sub-plans on its stack.
+    #[inline]
+    pub fn has_scopes(&self) -> bool {
+        !self.scoped.is_empty()
+    }
+
+    pub fn enter_scope(&mut self, id: Id) {
+        if !self.scoped.contains(&id) {
+            self.scoped.push(id);
+        }
+    }
+
+    pub fn leave_scopes(&mut self, id: Id) {
+        self.scoped.retain(|&other| other != id);
+    }
+
+    /// Frees the storage of the queues that are empty.
+    pub fn shed_spare_room(&mut self) {
+        if self.queue.is_empty() {
+            self.queue = VecDeque::new();
+        }
+        if self.ready.is_empty() {
+            self.ready = VecDeque::new();
+        }
+        // A new map gives out the old ids again, which would confuse the list of changes.
+        if self.intentions.is_empty() && self.intentions.capacity() > 0 && self.changed.is_none() {
+            self.intentions = SlotMap::with_key();
+        }
+    }
+}
+
+// What a store needs.
+impl Circumstance {
+    pub fn started(&self) -> u64 {
+        self.started
+    }
+
+    /// Notes that an intention is about to change, although its status stays.
+    #[inline]
+    pub fn touch(&mut self, id: Id) {
+        #[cold]
+        fn note(changed: &mut FxHashMap<Id, u64>, id: Id, number: u64) {
+            changed.insert(id, number);
+        }
+        if let Some(changed) = &mut self.changed {
+            note(changed, id, self.intentions[id].number);
+        }
+    }
+
+    /// The intentions that have started, changed or ended since the last call, with their numbers.
+    /// `None` at the first call, which starts the tracking.
+    pub fn take_changed(&mut self) -> Option<FxHashMap<Id, u64>> {
+        self.changed.replace(Box::default()).map(|changed| *changed)
+    }
+
+    /// Adds an intention as it was stored. It is in no queue until [`Circumstance::restore_queues`].
+    pub fn restore_intention(&mut self, intention: Intention) -> Id {
+        self.intentions.insert(intention)
+    }
+
+    /// The queues must agree with the status of each intention.
+    pub fn restore_queues(&mut self, queues: Queues) {
+        Queues {
+            events: self.queue,
+            ready: self.ready,
+            atomic: self.atomic,
+            started: self.started,
+        } = queues;
+    }
+
+    pub fn stop_tracking(&mut self) {
+        self.changed = None;
+    }
+}

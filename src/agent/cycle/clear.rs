@@ -1,0 +1,158 @@
+//! ClrInt: pops the plans that have ended, and hands their results to their callers.
+
+use super::context::Context;
+use super::{failure, frames, lifecycle};
+use crate::agent::events;
+use crate::agent::host::Site;
+use crate::agent::intention::{Frame, Id};
+use crate::agent::state::State;
+use crate::agent::waits::{Until, Wait};
+use crate::compile::StepKind;
+use crate::query::OnError;
+use crate::short_cuts::ShortCut;
+use crate::term::{Args, Renaming, Term};
+
+/// Goes on after a step: pops the plans that have ended, and queues what is left.
+pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
+    while let Some(frame) = state.circumstance[id].frames.last() {
+        let code = cx.program().code.get(&frame.plan);
+        if !matches!(code.steps[frame.next as usize].kind, StepKind::End) {
+            return lifecycle::make_ready(state, id);
+        }
+        if code.goal_condition.is_some() {
+            return lifecycle::park(
+                state,
+                cx,
+                id,
+                Wait::new(Until::GoalCondition, cx.runtime.host.now()),
+            );
+        }
+        if !finish_frame(state, cx, id) {
+            return;
+        }
+    }
+    lifecycle::end(state, cx, id);
+}
+
+/// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
+#[inline]
+fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
+    let is_handed_back = match &mut state.circumstance.frames_mut(id)[..] {
+        [] => return true,
+        [_] => state.circumstance[id].asker.is_none(),
+        [.., caller, ended] => {
+            cx.allows(ShortCut::GroundResults)
+                && caller.take_ground_results(&ended.trigger, &ended.slots)
+        }
+    };
+    let Some(mut frame) = frames::pop(state, cx, id) else {
+        return true;
+    };
+    events::announce(
+        state,
+        cx.program(),
+        &frame.trigger,
+        &["achieved", "finished"],
+    );
+    if !is_handed_back && !export_results(state, cx, id, &mut frame) {
+        return false;
+    }
+    frames::recycle(cx, frame);
+    state.circumstance.leave_finished_atomic(id);
+    true
+}
+
+/// Hands back results that have variables, or go to an asker. False if that made the caller fail.
+#[inline(never)]
+fn export_results(state: &mut State, cx: &mut Context, id: Id, ended: &mut Frame) -> bool {
+    let (intention, mut renaming) = (&state.circumstance[id], Renaming::default());
+    let awaited = intention.results_awaited(intention.frames.len());
+    std::mem::swap(&mut ended.slots, &mut cx.bindings.slots);
+    match cx.checked(frames::results(
+        cx.bindings,
+        &ended.trigger,
+        awaited,
+        &mut renaming,
+    )) {
+        Ok(results) => hand_back(state, cx, id, results, renaming.count()),
+        Err(error) => {
+            failure::fail(state, cx, Some(id), None, error);
+            return false;
+        }
+    }
+    true
+}
+
+fn hand_back(state: &mut State, cx: &mut Context, id: Id, results: Args, free_vars: u32) {
+    let Some(caller) = state.circumstance.top_mut(id) else {
+        return lifecycle::answer_asker(state, cx, id, results.into_iter().next());
+    };
+    let awaiting = std::mem::take(&mut caller.awaiting);
+    frames::swap_slots(state, cx.bindings, id);
+    let base = cx.bindings.allocate(free_vars);
+    for (slot, value) in awaiting.into_iter().zip(results) {
+        let value = if value.is_ground() {
+            value
+        } else {
+            cx.bindings.instantiate(&value, base)
+        };
+        cx.bindings.bind(slot, value);
+    }
+    frames::swap_slots(state, cx.bindings, id);
+}
+
+/// Ends the goal at this depth as achieved, with whatever it was doing.
+pub(super) fn succeed_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
+    lifecycle::detach(state, cx, id);
+    frames::unwind(state, cx, id, depth + 1, &["finished"]);
+    state.circumstance.set_suspended(id, false);
+    if finish_frame(state, cx, id) {
+        clear_intention(state, cx, id);
+    }
+}
+
+/// Ends the goals whose `<:` condition has come to hold.
+pub(super) fn end_achieved_goals(state: &mut State, cx: &mut Context) {
+    let mut woken = state.waits.take_woken_goals();
+    if woken.len() > 1 {
+        woken = state
+            .circumstance
+            .scoped()
+            .iter()
+            .copied()
+            .filter(|id| woken.binary_search(id).is_ok())
+            .collect();
+    }
+    for id in woken {
+        let depths: Vec<usize> = state.waits.watched_goals(id).collect();
+        if let Some(depth) = depths
+            .into_iter()
+            .find(|&depth| goal_condition_holds(state, cx, id, depth))
+        {
+            succeed_at(state, cx, id, depth);
+        }
+    }
+}
+
+fn goal_condition_holds(state: &mut State, cx: &mut Context, id: Id, depth: usize) -> bool {
+    state.circumstance.touch(id);
+    let frame = &mut state.circumstance.frames_mut(id)[depth];
+    let (code, base) = (cx.program().code.hold(&frame.plan), frame.base);
+    let Some(query) = code.goal_condition else {
+        return false;
+    };
+    cx.runtime
+        .meter
+        .inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, false));
+    cx.bindings.commit();
+    std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
+    let holds = cx.solve(state, &code, query, base, OnError::Warn);
+    std::mem::swap(
+        &mut state.circumstance.frames_mut(id)[depth].slots,
+        &mut cx.bindings.slots,
+    );
+    holds.unwrap_or_else(|error| {
+        cx.effects.warn(error.message, code.term.span());
+        false
+    })
+}

@@ -1,0 +1,228 @@
+//! Drops and ends goals from outside their plans.
+
+use super::context::Context;
+use super::goals::{depth_of, is_goal, take_unplanned};
+use super::{clear, failure, lifecycle, suspension};
+use crate::agent::circumstance::{Circumstance, Event};
+use crate::agent::events;
+use crate::agent::focus::Command;
+use crate::agent::intention::{Frame, Id, Status};
+use crate::agent::state::State;
+use crate::agent::trigger::Trigger;
+use crate::compile::{CodeTable, StepKind};
+use crate::query::Error;
+use crate::term::{Bindings, Prefix, Term};
+
+pub(super) fn carry_out(state: &mut State, cx: &mut Context, command: Command) {
+    match command {
+        Command::Drop(id) | Command::Done(id) | Command::SuspendSelf(id)
+            if !state.circumstance.contains(id) => {}
+        Command::Drop(id) => lifecycle::discard_whole(state, cx, id),
+        Command::DropIntention(pattern) => drop_intentions(state, cx, &pattern),
+        Command::DropEvent(pattern) => drop_events(state, cx, &pattern),
+        Command::DropDesire(pattern) => {
+            drop_events(state, cx, &pattern);
+            drop_intentions(state, cx, &pattern);
+        }
+        Command::DropFuture(pattern) => {
+            drop_future(state, cx, &pattern);
+            drop_events(state, cx, &pattern);
+        }
+        Command::DropAll {
+            intentions,
+            events,
+            spared,
+        } => drop_all(state, cx, intentions, events, spared),
+        Command::Succeed(pattern) => succeed_goals(state, cx, &pattern),
+        Command::Fail(pattern) => fail_goals(state, cx, &pattern),
+        Command::Done(id) => {
+            if let Some((id, depth)) = innermost_scope(&state.circumstance, &cx.program().code, id)
+            {
+                clear::succeed_at(state, cx, id, depth);
+            }
+        }
+        Command::Suspend(pattern) => suspension::suspend_goals(state, cx, &pattern),
+        Command::SuspendSelf(id) => suspension::suspend(state, cx, id),
+        Command::Resume(pattern) => suspension::resume_goals(state, cx, &pattern),
+    }
+}
+
+/// Calls `act` for each intention that pursues the goal, with the depth of its innermost match.
+fn for_each_pursuit(
+    state: &mut State,
+    cx: &mut Context,
+    pattern: &Term,
+    act: impl Fn(&mut State, &mut Context, Id, usize),
+) {
+    for id in state.circumstance.ids() {
+        if let Some(depth) = depth_of(&state.circumstance, id, pattern, cx.bindings) {
+            act(state, cx, id, depth);
+        }
+    }
+}
+
+fn drop_intentions(state: &mut State, cx: &mut Context, pattern: &Term) {
+    for_each_pursuit(state, cx, pattern, |state, cx, id, _| {
+        lifecycle::discard_whole(state, cx, id)
+    });
+}
+
+fn drop_events(state: &mut State, cx: &mut Context, pattern: &Term) {
+    for event in take_unplanned(&mut state.circumstance, pattern, cx.bindings) {
+        drop_event(state, cx, event);
+    }
+}
+
+fn drop_event(state: &mut State, cx: &mut Context, event: Event) {
+    events::announce(
+        state,
+        cx.program(),
+        &event.trigger,
+        &["dropped", "finished"],
+    );
+    if let Some(id) = event
+        .intention
+        .filter(|&id| state.circumstance.contains(id))
+    {
+        lifecycle::discard_whole(state, cx, id);
+    }
+}
+
+fn succeed_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
+    for_each_pursuit(state, cx, pattern, clear::succeed_at);
+    for event in take_unplanned(&mut state.circumstance, pattern, cx.bindings) {
+        events::announce(
+            state,
+            cx.program(),
+            &event.trigger,
+            &["achieved", "finished"],
+        );
+        if let Some(id) = event
+            .intention
+            .filter(|&id| state.circumstance.contains(id))
+        {
+            clear::clear_intention(state, cx, id);
+        }
+    }
+}
+
+fn fail_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
+    let error = || {
+        Box::new(Error {
+            id: None,
+            ..*Error::new("", "`.fail_goal` was called")
+        })
+    };
+    for_each_pursuit(state, cx, pattern, |state, cx, id, depth| {
+        failure::fail_at(state, cx, id, depth, error())
+    });
+    for event in take_unplanned(&mut state.circumstance, pattern, cx.bindings) {
+        // The failure of one branch of a fork drops the others.
+        if event
+            .intention
+            .is_none_or(|id| state.circumstance.contains(id))
+        {
+            failure::fail(state, cx, event.intention, Some(event.trigger), error());
+        }
+    }
+}
+
+fn drop_all(
+    state: &mut State,
+    cx: &mut Context,
+    intentions: bool,
+    events: bool,
+    spared: Option<Id>,
+) {
+    let spared = spared
+        .filter(|&id| state.circumstance.contains(id))
+        .map(|id| state.circumstance.root_of(id));
+    if events {
+        drop_external_events(state, cx);
+    }
+    for id in state.circumstance.ids() {
+        let circumstance = &state.circumstance;
+        if circumstance.contains(id)
+            && (intentions || circumstance[id].status == Status::InEvent)
+            && Some(circumstance.root_of(id)) != spared
+        {
+            lifecycle::discard_whole(state, cx, id);
+        }
+    }
+}
+
+/// Those that are queued, suspended, set for later, or due in an enactment.
+fn drop_external_events(state: &mut State, cx: &mut Context) {
+    if let Some(enactments) = &mut state.enactments {
+        enactments.turns_mut().drop_due();
+        state.circumstance.drop_turns();
+        state.waits.take_pending(|_| true);
+    }
+    state.waits.cancel_posts();
+    let queued = state
+        .circumstance
+        .take_events(|event| event.intention.is_none());
+    let suspended = state.circumstance.take_suspended_goals(|_| true);
+    for event in queued
+        .into_iter()
+        .chain(suspended.into_iter().map(|goal| Event::new(goal, None)))
+    {
+        drop_event(state, cx, event);
+    }
+}
+
+/// Drops the intentions that have a step with the goal ahead of them.
+fn drop_future(state: &mut State, cx: &mut Context, pattern: &Term) {
+    let code = &cx.program().code;
+    for id in state.circumstance.ids() {
+        let has_ahead = |frame: &Frame| {
+            let own = Bindings::over(frame.slots.clone());
+            code.get(&frame.plan).steps[frame.next as usize..]
+                .iter()
+                .any(|step| match &step.kind {
+                    StepKind::Achieve(goal) | StepKind::Spawn(goal) => is_goal(
+                        pattern,
+                        &Trigger::own(Prefix::Goal, own.export(goal, frame.base)),
+                        cx.bindings,
+                    ),
+                    _ => false,
+                })
+        };
+        if state.circumstance.contains(id) && state.circumstance[id].frames.iter().any(has_ahead) {
+            lifecycle::discard_whole(state, cx, id);
+        }
+    }
+}
+
+/// The goal that `.done` ends, by its intention and depth.
+fn innermost_scope(circumstance: &Circumstance, code: &CodeTable, id: Id) -> Option<(Id, usize)> {
+    let innermost = |id: Id, is_it: &dyn Fn(&Frame) -> bool| {
+        circumstance[id]
+            .frames
+            .iter()
+            .rposition(is_it)
+            .map(|depth| (id, depth))
+    };
+    let has_condition =
+        |frame: &Frame| frame.is_plan() && code.get(&frame.plan).goal_condition.is_some();
+    // A sub-plan for a belief runs in an intention of its own, and ends the goal that it is written in.
+    let owner = || {
+        let own = &code.get(&circumstance[id].frames.first()?.plan).term;
+        let owns = |frame: &Frame| {
+            code.get(&frame.plan)
+                .subplans
+                .iter()
+                .any(|plan| plan.term == *own)
+        };
+        circumstance
+            .scoped()
+            .iter()
+            .find_map(|&other| innermost(other, &owns))
+    };
+    let enclosing = circumstance
+        .lineage(id)
+        .find_map(|id| innermost(id, &has_condition));
+    enclosing
+        .or_else(owner)
+        .or_else(|| innermost(id, &Frame::is_plan))
+}

@@ -1,0 +1,436 @@
+//! ExecInt: takes one step of an intention.
+
+use smallvec::SmallVec;
+
+use super::context::Context;
+use super::{attempt, clear, complete, failure, forks, frames, lifecycle, loops, tail};
+use crate::agent::circumstance::Event;
+use crate::agent::effect::Request;
+use crate::agent::enactment::why_not_enabled;
+use crate::agent::host::Site;
+use crate::agent::intention::{Frame, Id};
+use crate::agent::state::State;
+use crate::agent::trigger::Trigger;
+use crate::agent::{events, parse};
+use crate::compile::{Code, CodeRef, Held, Op, Step, StepKind};
+use crate::query::{Error, Fallible, OnError, Query};
+use crate::short_cuts::ShortCut;
+use crate::term::{self, Annotations, Prefix, Renaming, Sym, Term};
+
+/// What becomes of the intention after a step.
+pub(super) enum Next {
+    Proceed,
+    /// It waits behind the event of its change of belief.
+    Raise(Trigger),
+    /// It is in an event, or the step has seen to it.
+    Settled,
+    Fork,
+    Join,
+    Complete,
+}
+
+pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
+    let Some(frame) = state.circumstance.top_mut(id) else {
+        return lifecycle::end(state, cx, id);
+    };
+    let (code, base) = (cx.program().code.hold(&frame.plan), frame.base);
+    while let StepKind::Jump(to) = code.steps[frame.next as usize].kind {
+        frame.next = to;
+    }
+    let step = &code.steps[frame.next as usize];
+    if matches!(step.kind, StepKind::End) {
+        return clear::clear_intention(state, cx, id);
+    }
+    measure(cx, &code, step);
+    (frame.last, frame.next) = (frame.next, frame.next + 1);
+    cx.bindings.commit();
+    std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
+    cx.focus.begin_step(id);
+    let next = perform(state, cx, id, &code, step, base);
+    return_slots(state, cx, id);
+    lifecycle::recheck_goal_conditions(state, id);
+    after_step(state, cx, id, step, next);
+}
+
+#[inline]
+pub(super) fn measure(cx: &Context, plan: &Code, step: &Step) {
+    if let Some(meter) = cx.runtime.meter {
+        meter.enter(Site::Step, &plan.term, &step.source, true);
+    }
+}
+
+/// Gives the bindings back to the top frame. A step that changes the stack has done that already.
+#[inline]
+fn return_slots(state: &mut State, cx: &mut Context, id: Id) {
+    if cx.focus.end_step() {
+        frames::swap_slots(state, cx.bindings, id);
+    }
+}
+
+#[inline]
+pub(super) fn after_step(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    step: &Step,
+    next: Fallible<Next>,
+) {
+    match next {
+        // A command may be about this very plan, which must then not be popped first.
+        Ok(Next::Proceed)
+            if !cx.focus.has_wait() && !cx.focus.has_commands() && !cx.bindings.is_faulted() =>
+        {
+            clear::clear_intention(state, cx, id)
+        }
+        Ok(Next::Settled) if !cx.focus.has_wait() => {}
+        next => after_unusual_step(state, cx, id, step, next),
+    }
+}
+
+#[inline(never)]
+fn after_unusual_step(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    step: &Step,
+    next: Fallible<Next>,
+) {
+    match (next.and_then(|next| cx.checked(next)), cx.focus.take_wait()) {
+        (Err(error), _) => failure::fail(state, cx, Some(id), None, error),
+        (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
+        (Ok(Next::Proceed), None) => lifecycle::make_ready(state, id),
+        (Ok(Next::Raise(event)), _) => {
+            let next = raise(state, cx, id, event, SmallVec::new());
+            after_step(state, cx, id, step, Ok(next));
+        }
+        (Ok(Next::Settled), _) => {}
+        (Ok(Next::Fork), _) => forks::fork(state, cx, id, &step.kind),
+        (Ok(Next::Join), _) => forks::join(state, cx, id),
+        (Ok(Next::Complete), _) => complete::step(state, cx, id),
+    }
+}
+
+#[inline]
+fn perform(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    code: &Held<Code>,
+    step: &Step,
+    base: u32,
+) -> Fallible<Next> {
+    if let Some(prelude) = step.prelude {
+        cx.solve(state, code, prelude, base, OnError::Fail)?;
+    }
+    match &step.kind {
+        StepKind::Achieve(goal) => return achieve(state, cx, id, goal, base),
+        StepKind::Spawn(goal) => spawn(state, cx, goal, base)?,
+        StepKind::Test(query, formula)
+            if !cx.solve(state, code, *query, base, OnError::Warn)? =>
+        {
+            return test_by_plan(state, cx, id, formula, base);
+        }
+        StepKind::Change(..) | StepKind::Check(_) | StepKind::Send { .. } => {
+            return perform_plain(state, cx, code, step, base);
+        }
+        StepKind::Act(action) => act(state, cx, action, base)?,
+        StepKind::Dynamic(variable) => return run_body_in(state, cx, id, variable, base),
+        StepKind::If { query, otherwise }
+            if !cx.solve(state, code, *query, base, OnError::Warn)? =>
+        {
+            jump(state, id, *otherwise)
+        }
+        StepKind::Enter(query) => {
+            loops::enter(
+                state,
+                cx,
+                id,
+                query.map(|start| Query { code, start, base }),
+            )?;
+            // The first round starts in the same step.
+            let round = state.circumstance[id]
+                .frames
+                .last()
+                .map_or(0, |frame| frame.next);
+            jump(state, id, round + 1);
+            start_round(state, cx, id, code, &code.steps[round as usize], base)?;
+        }
+        StepKind::Round { .. } => start_round(state, cx, id, code, step, base)?,
+        StepKind::Fork { .. } => {
+            return events::check_room(&state.circumstance, cx.runtime.limits).map(|()| Next::Fork);
+        }
+        StepKind::Join => return Ok(Next::Join),
+        StepKind::Complete => return Ok(Next::Complete),
+        StepKind::Test(..) | StepKind::If { .. } | StepKind::Jump(_) | StepKind::End => {}
+    }
+    Ok(Next::Proceed)
+}
+
+/// A change of belief, an internal action or a relation: the steps that leave the stack as it is.
+#[inline]
+pub(super) fn perform_plain(
+    state: &mut State,
+    cx: &mut Context,
+    code: &Held<Code>,
+    step: &Step,
+    base: u32,
+) -> Fallible<Next> {
+    match &step.kind {
+        StepKind::Change(prefix, belief) => {
+            let (mut reviser, bindings) = cx.reviser(state);
+            Ok(reviser
+                .change(*prefix, belief, base, bindings)?
+                .map_or(Next::Proceed, Next::Raise))
+        }
+        StepKind::Send {
+            to,
+            performative,
+            content,
+            ..
+        } if send_directly(state, cx, to, performative, content, base) => Ok(Next::Proceed),
+        &(StepKind::Send { query, .. } | StepKind::Check(query))
+            if !cx.solve(state, code, query, base, OnError::Fail)? =>
+        {
+            Err(check_failed(cx, code, query, step, base))
+        }
+        _ => Ok(Next::Proceed),
+    }
+}
+
+#[inline]
+fn achieve(state: &mut State, cx: &mut Context, id: Id, goal: &Term, base: u32) -> Fallible<Next> {
+    if let Some(roles) = cx.program().roles()
+        && attempt::attempt_in_step(state, cx, roles, goal, base)?
+    {
+        return Ok(Next::Proceed);
+    }
+    let mut renaming = Renaming::default();
+    let mut goal = goal_from(cx, Prefix::Goal, goal, base, &mut renaming)?;
+    if tail::take_over_frame(state, cx, id, &mut goal, &mut renaming) {
+        renaming.slots.clear();
+    }
+    Ok(raise(state, cx, id, goal, renaming.slots))
+}
+
+fn spawn(state: &mut State, cx: &Context, goal: &Term, base: u32) -> Fallible<()> {
+    events::check_room(&state.circumstance, cx.runtime.limits)?;
+    let goal = goal_from(cx, Prefix::Goal, goal, base, &mut Renaming::default())?;
+    events::post(state, cx.program(), goal);
+    Ok(())
+}
+
+/// No belief answers a test goal, so a `+?` plan may.
+#[inline(never)]
+fn test_by_plan(
+    state: &mut State,
+    cx: &Context,
+    id: Id,
+    formula: &Term,
+    base: u32,
+) -> Fallible<Next> {
+    let (program, resolved) = (cx.program(), cx.bindings.resolve(formula, base));
+    let may_have_plan = state.circumstance.has_scopes()
+        || state
+            .library(program)
+            .is_relevant(Prefix::TestGoal, &resolved);
+    if !resolved.is_literal() || !may_have_plan {
+        let why = if resolved.is_literal() {
+            "no belief matches"
+        } else {
+            "it is not so that"
+        };
+        let mut error = Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief()));
+        let enacting = program.roles().zip(state.enactments.as_ref());
+        error.hint = enacting.and_then(|(roles, enactments)| {
+            why_not_enabled(roles, enactments, cx.runtime.name, &resolved)
+        });
+        return Err(error);
+    }
+    let mut renaming = Renaming::default();
+    let goal = goal_from(cx, Prefix::TestGoal, formula, base, &mut renaming)?;
+    Ok(raise(state, cx, id, goal, renaming.slots))
+}
+
+/// A free-standing goal. The renaming learns which slots its variables stand for.
+#[inline]
+fn goal_from(
+    cx: &Context,
+    prefix: Prefix,
+    literal: &Term,
+    base: u32,
+    renaming: &mut Renaming,
+) -> Fallible<Trigger> {
+    let literal = cx.checked(cx.bindings.export_literal(literal, base, renaming))?;
+    let literal = if literal.is_literal() {
+        literal
+    } else {
+        parse::literal_in(&literal, cx.runtime.limits)?
+    };
+    let (literal, annots) = Annotations::split(literal);
+    Ok(Trigger {
+        prefix,
+        literal,
+        annots: annots.or_own(),
+        vars: renaming.count(),
+        results: None,
+    })
+}
+
+/// Puts the intention in an event, to wait for values for these slots.
+#[inline]
+fn raise(
+    state: &mut State,
+    cx: &Context,
+    id: Id,
+    trigger: Trigger,
+    awaiting: SmallVec<[u32; 4]>,
+) -> Next {
+    if !awaiting.is_empty()
+        && let Some(frame) = state.circumstance.top_mut(id)
+    {
+        frame.awaiting = awaiting;
+    }
+    if events::raise(state, cx.program(), Event::new(trigger, Some(id))) {
+        Next::Settled
+    } else {
+        Next::Proceed
+    }
+}
+
+/// A short cut: sends to one agent. False, with nothing done, if there is more to see to or to report.
+#[inline]
+fn send_directly(
+    state: &mut State,
+    cx: &mut Context,
+    to: &Term,
+    performative: &Sym,
+    content: &Term,
+    base: u32,
+) -> bool {
+    let to = match cx.bindings.deref(to, base).0 {
+        Term::Atom(name) | Term::Str(name)
+            if cx.allows(ShortCut::DirectSend) && cx.runtime.host.takes_mail(name) =>
+        {
+            name.clone()
+        }
+        _ => return false,
+    };
+    let content = cx
+        .bindings
+        .export_literal(content, base, &mut Renaming::default());
+    if cx.bindings.take_fault().is_some() || content.size() > cx.runtime.limits.message_size {
+        return false;
+    }
+    let mut outbox = cx.outbox(state);
+    let id = outbox.next_id(false);
+    outbox.send(to, performative.clone(), content, id, 0);
+    true
+}
+
+#[cold]
+fn check_failed(cx: &Context, code: &Code, query: u32, step: &Step, base: u32) -> Box<Error> {
+    let last = code.ops[query as usize..]
+        .iter()
+        .take_while(|op| !matches!(op, Op::Exit))
+        .last();
+    let written = cx.bindings.resolve(step.source.first_step(), base).brief();
+    cx.bindings.take_fault();
+    match last {
+        Some(Op::Unify(..) | Op::Relate(..)) => {
+            Error::new("constraint_failed", format!("`{written}` does not hold"))
+        }
+        _ => Error::new("ia_failed", format!("`{written}` failed")),
+    }
+}
+
+#[inline(never)]
+fn act(state: &mut State, cx: &mut Context, action: &Term, base: u32) -> Fallible<()> {
+    let action = cx.checked(cx.bindings.export(action, base))?;
+    if !action.is_literal() {
+        return Err(Error::new(
+            "action_failed",
+            format!(
+                "`{}` is not an action; to test it, put `?` before it",
+                action.brief()
+            ),
+        ));
+    }
+    cx.focus.request(
+        Request::Act(action),
+        None,
+        cx.runtime.host.now(),
+        &mut state.mailbox,
+        &mut cx.effects,
+    );
+    Ok(())
+}
+
+/// Runs a body held in a variable, in a frame that is no goal.
+#[inline(never)]
+fn run_body_in(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    variable: &Term,
+    base: u32,
+) -> Fallible<Next> {
+    let (mut renaming, most) = (Renaming::default(), cx.runtime.limits.goal_depth);
+    let body = cx.checked(cx.bindings.export_with(variable, base, &mut renaming))?;
+    if matches!(body.as_step(), term::Step::Variable) {
+        return Err(Error::new(
+            "action_failed",
+            format!("`{variable}` stands for a step, and is not bound"),
+        ));
+    }
+    if state.circumstance[id].frames.len() >= most as usize {
+        return Err(Error::limit(
+            "a body runs itself without end",
+            "goal_depth",
+            most,
+        ));
+    }
+    let code = cx.program().code.compile(&Term::plan(
+        Term::prefixed(Prefix::Goal, Term::boolean(true)),
+        body,
+    ));
+    return_slots(state, cx, id);
+    cx.renew_bindings(code.vars);
+    let trigger = Trigger::new(Prefix::Test, Term::boolean(true), Annotations::default());
+    let (slots, atomic) = (
+        std::mem::take(&mut cx.bindings.slots),
+        state.circumstance.atomic() == Some(id),
+    );
+    let frames = state.circumstance.frames_mut(id);
+    if let Some(caller) = frames.last_mut() {
+        caller.awaiting = renaming.slots;
+    }
+    frames.push(Frame {
+        atomic,
+        ..Frame::new(CodeRef::Made(code), trigger, slots)
+    });
+    clear::clear_intention(state, cx, id);
+    Ok(Next::Settled)
+}
+
+fn start_round(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    code: &Held<Code>,
+    round: &Step,
+    base: u32,
+) -> Fallible<()> {
+    if let StepKind::Round { query, exit } = round.kind
+        && !loops::start_round(state, cx, id, code, query, base)?
+    {
+        jump(state, id, exit);
+    }
+    Ok(())
+}
+
+#[inline]
+fn jump(state: &mut State, id: Id, to: u32) {
+    if let Some(frame) = state.circumstance.top_mut(id) {
+        frame.next = to;
+    }
+}

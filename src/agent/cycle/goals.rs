@@ -1,0 +1,41 @@
+//! Finds the goals that a pattern names, on stacks and among events.
+
+use crate::agent::circumstance::{Circumstance, Event};
+use crate::agent::intention::Id;
+use crate::agent::trigger::Trigger;
+use crate::term::{Bindings, Term};
+
+/// The pattern is free-standing. The bindings are only scratch space.
+pub(super) fn is_goal(pattern: &Term, goal: &Trigger, bindings: &mut Bindings) -> bool {
+    goal.may_be(pattern) && {
+        bindings.renew(pattern.var_count());
+        bindings.matches(pattern, 0, &goal.annotated())
+    }
+}
+
+/// The depth of the innermost frame that pursues the goal, if the intention is still there.
+pub(super) fn depth_of(
+    circumstance: &Circumstance,
+    id: Id,
+    pattern: &Term,
+    bindings: &mut Bindings,
+) -> Option<usize> {
+    let frames = circumstance
+        .contains(id)
+        .then(|| &circumstance[id].frames)?;
+    frames
+        .iter()
+        .rposition(|frame| is_goal(pattern, frame.pursued(), bindings))
+}
+
+/// Takes the matching goals that have no plan yet out of the queue and out of suspension.
+pub(super) fn take_unplanned(
+    circumstance: &mut Circumstance,
+    pattern: &Term,
+    bindings: &mut Bindings,
+) -> Vec<Event> {
+    let mut taken = circumstance.take_events(|event| is_goal(pattern, &event.trigger, bindings));
+    let suspended = circumstance.take_suspended_goals(|goal| is_goal(pattern, goal, bindings));
+    taken.extend(suspended.into_iter().map(|goal| Event::new(goal, None)));
+    taken
+}

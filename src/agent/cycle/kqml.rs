@@ -1,0 +1,318 @@
+//! What each KQML performative does on arrival.
+
+use super::context::Context;
+use super::{observe, wake};
+use crate::agent::actions::relevant_plans;
+use crate::agent::beliefs::Insert;
+use crate::agent::circumstance::Event;
+use crate::agent::focus::Command;
+use crate::agent::intention::Asker;
+use crate::agent::mailbox::{Message, message_number};
+use crate::agent::state::State;
+use crate::agent::trigger::Trigger;
+use crate::agent::{events, parse};
+use crate::query::{Error, Fallible};
+use crate::term::{Annotations, Bindings, Prefix, Sym, Term, deep, names};
+
+pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
+    if message.reply_to % 2 == 1 {
+        return receive_answer(state, cx, message);
+    }
+    let Message {
+        from,
+        performative,
+        content,
+        id,
+        ..
+    } = message;
+    // Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
+    let is_direct = [
+        &names::ACHIEVE,
+        &names::TELL,
+        &names::SIGNAL,
+        &names::UNTELL,
+    ]
+    .contains(&&performative)
+        && !state.library(cx.program()).features().kqml_plans;
+    if is_direct && content.is_literal() {
+        return obey_literal(state, cx, &teller(cx, &from), &performative, content);
+    }
+    if is_direct && content.one_or_many().all(Term::is_literal) {
+        let teller = teller(cx, &from);
+        return content
+            .items()
+            .for_each(|item| obey_literal(state, cx, &teller, &performative, item.clone()));
+    }
+    let args = [
+        Term::Atom(from),
+        Term::Atom(performative),
+        content,
+        Term::atom(&format!("mid{id}")),
+    ];
+    events::post(
+        state,
+        cx.program(),
+        Trigger::own(Prefix::Goal, Term::structure(&names::KQML_RECEIVED, args)),
+    );
+}
+
+/// What a message does when no `+!kqml_received` plan applies. The arguments are those of that goal.
+pub(super) fn obey_unclaimed(state: &mut State, cx: &mut Context, args: &[Term]) {
+    let [sender, performative, content, id] = args else {
+        return;
+    };
+    let (Some(sender), Some(performative)) = (sender.to_name(), performative.to_name()) else {
+        return;
+    };
+    cx.renew_bindings(content.var_count());
+    if let Err(error) = obey(
+        state,
+        cx,
+        &sender,
+        &performative,
+        content,
+        message_number(id).unwrap_or(0),
+    ) {
+        cx.effects.warn(
+            format!(
+                "a `{performative}` from {sender} is ignored: {}",
+                error.message
+            ),
+            None,
+        );
+    }
+}
+
+/// An agent hears itself as `self`.
+#[inline]
+fn teller(cx: &Context, sender: &Sym) -> Term {
+    Term::from(if sender == cx.runtime.name {
+        &names::SELF
+    } else {
+        sender
+    })
+}
+
+fn obey(
+    state: &mut State,
+    cx: &mut Context,
+    sender: &Sym,
+    performative: &Sym,
+    content: &Term,
+    id: u64,
+) -> Fallible<()> {
+    let teller = teller(cx, sender);
+    match performative.as_str() {
+        "tell" | "untell" | "achieve" | "signal" => {
+            return content
+                .one_or_many()
+                .try_for_each(|item| obey_item(state, cx, &teller, performative, item));
+        }
+        "unachieve" => content
+            .one_or_many()
+            .for_each(|goal| cx.focus.put_off(Command::DropDesire(goal.clone()))),
+        "tellHow" => {
+            let (mut reviser, _) = cx.reviser(state);
+            return content
+                .one_or_many()
+                .try_for_each(|plan| reviser.add_plan(&unsourced(plan), &teller, Insert::Last));
+        }
+        "untellHow" => cx.reviser(state).0.remove_labelled(content, &teller),
+        "askOne" | "askAll" | "askHow" => {
+            let answered = answer(state, cx, sender, performative, content, id);
+            return answered.inspect_err(|_| {
+                cx.outbox(state)
+                    .reply(sender, &names::UNTELL, Term::Nil, id)
+            });
+        }
+        _ => {
+            return Err(Error::wrong_arguments(
+                "no `+!kqml_received` plan takes this performative",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn obey_item(
+    state: &mut State,
+    cx: &mut Context,
+    teller: &Term,
+    performative: &Sym,
+    item: &Term,
+) -> Fallible<()> {
+    if item.as_rule().is_some() && *performative == names::TELL {
+        cx.reviser(state).0.add_rule(item, Insert::Last);
+    } else if let Some(event) = item
+        .as_trigger()
+        .filter(|event| *performative == names::SIGNAL && event.literal.is_literal())
+    {
+        events::post(
+            state,
+            cx.program(),
+            Trigger::own(event.prefix, as_told(event.literal, teller)),
+        );
+    } else {
+        let literal = if item.is_literal() {
+            item.clone()
+        } else {
+            parse::literal_in(item, cx.runtime.limits)?
+        };
+        obey_literal(state, cx, teller, performative, literal);
+    }
+    Ok(())
+}
+
+#[inline]
+fn obey_literal(
+    state: &mut State,
+    cx: &mut Context,
+    teller: &Term,
+    performative: &Sym,
+    content: Term,
+) {
+    if let Some(sender) = teller
+        .name()
+        .filter(|_| is_forgery(cx, performative, &content))
+    {
+        let why = "protocol messages are sent with `!attempt`, not `.send`";
+        return observe::refuse(state, cx, "not_protocol", content, sender, why);
+    }
+    let (literal, annots) = Annotations::split(content);
+    let (annots, (mut reviser, bindings)) = (annots.told_by(teller), cx.reviser(state));
+    let event = match performative {
+        _ if *performative == names::ACHIEVE => Some(Trigger::new(Prefix::Goal, literal, annots)),
+        _ if *performative == names::TELL => reviser.add_belief(literal, annots, Insert::First),
+        _ if *performative == names::SIGNAL => Some(Trigger::new(Prefix::Add, literal, annots)),
+        _ => reviser.retract(&literal, &annots, bindings),
+    };
+    if let Some(event) = event {
+        reviser.post(event);
+    }
+}
+
+/// Whether the message would forge a protocol's beliefs, or send in this agent's name.
+#[inline]
+fn is_forgery(cx: &Context, performative: &Sym, content: &Term) -> bool {
+    cx.program().roles().is_some_and(|roles| {
+        if *performative == names::ACHIEVE {
+            roles.is_protocol_goal(content)
+        } else {
+            roles.is_read_only(content)
+        }
+    })
+}
+
+fn answer(
+    state: &mut State,
+    cx: &mut Context,
+    asker: &Sym,
+    performative: &Sym,
+    question: &Term,
+    id: u64,
+) -> Fallible<()> {
+    if *performative == names::ASK_HOW {
+        let plans = relevant_plans(state.library(cx.program()), question, cx.runtime.limits)?;
+        let plans = joined(plans.iter().map(|entry| &entry.term), cx.bindings);
+        cx.outbox(state).reply(asker, &names::TELL_HOW, plans, id);
+        return Ok(());
+    }
+    // An open tail fetches the belief's own annotations for the answer.
+    let query = if question.is_literal() && !question.is_internal_action() {
+        let tail = Term::var(cx.bindings.allocate(1));
+        question.with_annots(Term::list_with_tail(
+            question.annots().items().cloned().collect(),
+            tail,
+        ))
+    } else {
+        question.clone()
+    };
+    let answer = if *performative == names::ASK_ALL {
+        let answers = cx.find_all(state, &query, &query, usize::MAX)?;
+        Some(joined(&answers, cx.bindings))
+    } else {
+        cx.find_all(state, &query, &query, 1)?.pop()
+    };
+    match answer {
+        Some(answer) => cx.outbox(state).reply(asker, &names::TELL, answer, id),
+        None if question.is_literal()
+            && state
+                .library(cx.program())
+                .is_relevant(Prefix::TestGoal, question) =>
+        {
+            let goal = Trigger::own(Prefix::TestGoal, as_told(question, &teller(cx, asker)));
+            let goal = Trigger {
+                results: Some(Box::new(vec![question.clone()])),
+                ..goal
+            };
+            let asker = Asker {
+                agent: asker.clone(),
+                message: id,
+                question: question.clone(),
+            };
+            let intention = state.circumstance.start_answering(asker);
+            events::raise(state, cx.program(), Event::new(goal, Some(intention)));
+        }
+        None => cx
+            .outbox(state)
+            .reply(asker, &names::UNTELL, question.clone(), id),
+    }
+    Ok(())
+}
+
+/// An answer that nobody waits for any more is dropped.
+fn receive_answer(state: &mut State, cx: &mut Context, message: Message) {
+    let Some((id, ask)) = state.waits.asker_of(message.reply_to) else {
+        return;
+    };
+    let mut answer = match message.content {
+        _ if message.performative == names::UNTELL => Term::boolean(false),
+        content if ask.is_ask_how => content,
+        content => as_told(&content, &teller(cx, &message.from)),
+    };
+    if let Some(gathered) = &mut ask.gathered {
+        state.circumstance.touch(id);
+        if let Some(at) = ask.from.iter().position(|asked| *asked == message.from) {
+            ask.from.remove(at);
+            gathered.push(answer);
+        }
+        if !ask.from.is_empty() {
+            return;
+        }
+        cx.renew_bindings(0);
+        answer = Term::list(gathered.iter().map(|answer| cx.bindings.import(answer)));
+    }
+    let pattern = ask.pattern.clone();
+    wake::take_answer(state, cx, id, pattern, answer);
+}
+
+/// A free-standing list of free-standing terms, which then share no variable.
+fn joined<'t>(terms: impl IntoIterator<Item = &'t Term>, bindings: &mut Bindings) -> Term {
+    let list = Term::list(terms.into_iter().map(|term| bindings.import(term)));
+    bindings.export(&list, 0)
+}
+
+/// A literal, or each of a list of them, as heard from `teller`.
+fn as_told(content: &Term, teller: &Term) -> Term {
+    match content {
+        Term::Cons(_) => Term::list(content.items().map(|item| deep(|| as_told(item, teller)))),
+        _ if content.is_literal() && *content != Term::boolean(false) => {
+            let (literal, annots) = Annotations::split(content.clone());
+            annots.told_by(teller).on(&literal)
+        }
+        _ => content.clone(),
+    }
+}
+
+/// A plan whose label names no source, so that it gets its teller's and the teller can take it back.
+fn unsourced(term: &Term) -> Term {
+    let Some(plan) = term.as_plan() else {
+        return term.clone();
+    };
+    let others = plan
+        .label()
+        .annots()
+        .items()
+        .filter(|annot| annot.args_of(&names::SOURCE, 1).is_none());
+    plan.with_label(plan.label().with_annots(Term::list(others.cloned())))
+}

@@ -1,0 +1,114 @@
+//! Moves an intention between the ready queue, the registry of waits and its end.
+
+use super::context::Context;
+use super::frames;
+use crate::agent::circumstance::Event;
+use crate::agent::events;
+use crate::agent::intention::Id;
+use crate::agent::state::State;
+use crate::agent::waits::{Timer, Until, Wait};
+use crate::term::{Term, deep, names};
+
+#[inline]
+pub(super) fn make_ready(state: &mut State, id: Id) {
+    state.circumstance.make_ready(id);
+    recheck_goal_conditions(state, id);
+}
+
+/// Whatever an intention does may bind variables of its goal conditions.
+#[inline]
+pub(super) fn recheck_goal_conditions(state: &mut State, id: Id) {
+    if state.circumstance.has_scopes() {
+        state.waits.intention_moved(id);
+    }
+}
+
+pub(super) fn park(state: &mut State, cx: &Context, id: Id, wait: Wait) {
+    pass_turn(state, id);
+    let timer = wait.timeout.map(|millis| {
+        state
+            .waits
+            .set_timer(cx.runtime.after(millis), Timer::Timeout(id))
+    });
+    let is_announced = wait.is_announced();
+    state.circumstance.set_waiting(id);
+    let (waits, analysis) = state.waits_and_analysis(cx.program());
+    waits.park(id, wait, timer, &analysis);
+    recheck_goal_conditions(state, id);
+    if is_announced {
+        events::announce_stack(state, cx.program(), id, "waiting");
+    }
+}
+
+/// Lets the next `+enabled` of an enactment come, if this intention was holding it back.
+pub(super) fn pass_turn(state: &mut State, id: Id) {
+    let turn = state
+        .enactments
+        .as_mut()
+        .and_then(|enactments| enactments.turns_mut().intention_blocked(id));
+    events::queue_turn(&mut state.circumstance, turn);
+}
+
+/// Takes an intention out of whatever queue or wait it is in, and drops the branches that it waits for.
+/// Gives the event that held it, if one did.
+pub(super) fn detach(state: &mut State, cx: &mut Context, id: Id) -> Option<Event> {
+    let event = state.circumstance.withdraw(id);
+    if let Some(Until::Branches { running, .. }) = state.waits.unpark(id).map(|wait| wait.until) {
+        running
+            .into_iter()
+            .for_each(|branch| deep(|| discard(state, cx, branch)));
+    }
+    event
+}
+
+/// Drops an intention wherever it is.
+pub(super) fn discard(state: &mut State, cx: &mut Context, id: Id) {
+    if let Some(event) = detach(state, cx, id) {
+        events::announce(
+            state,
+            cx.program(),
+            &event.trigger,
+            &["dropped", "finished"],
+        );
+    }
+    frames::unwind(state, cx, id, 0, &["dropped", "finished"]);
+    end(state, cx, id);
+}
+
+/// Drops an intention, with the one that it is a branch of.
+pub(super) fn discard_whole(state: &mut State, cx: &mut Context, id: Id) {
+    discard(state, cx, state.circumstance.root_of(id));
+}
+
+/// Removes an intention that has no frames and is in no queue.
+#[inline]
+pub(super) fn end(state: &mut State, cx: &mut Context, id: Id) {
+    if let Some(enactments) = &mut state.enactments {
+        events::queue_turn(
+            &mut state.circumstance,
+            enactments.turns_mut().intention_ended(id),
+        );
+    }
+    if state.circumstance[id].asker.is_some() {
+        answer_asker(state, cx, id, None);
+    }
+    state.circumstance.remove(id);
+}
+
+/// Sends what a `+?` plan found, or else `false`.
+pub(super) fn answer_asker(state: &mut State, cx: &mut Context, id: Id, answer: Option<Term>) {
+    let Some(asker) = state.circumstance.take_asker(id) else {
+        return;
+    };
+    let performative = if answer.is_some() {
+        &names::TELL
+    } else {
+        &names::UNTELL
+    };
+    cx.outbox(state).reply(
+        &asker.agent,
+        performative,
+        answer.unwrap_or(asker.question),
+        asker.message,
+    );
+}

@@ -1,0 +1,184 @@
+//! All that an agent does to the world is a list of these.
+
+use super::circumstance::Failure;
+use super::host::Micros;
+use super::intention::{Id, Intention};
+use super::mailbox::Message;
+use super::state::State;
+use crate::compile::CodeTable;
+use crate::syntax::Diagnostic;
+use crate::term::{Prefix, Span, Sym, Term};
+
+pub(crate) enum Effect {
+    /// Only for an observer.
+    Transition(Box<Transition>),
+    Print(String),
+    Send(Message),
+    /// Something went wrong, and the agent went on.
+    Warning(Box<Diagnostic>),
+    Failure(Box<Failure>),
+    /// An intention waits for `Input::Done` with this ticket.
+    Request {
+        ticket: u64,
+        request: Box<Request>,
+    },
+    Stop {
+        after: Micros,
+        status: u8,
+    },
+}
+
+pub(crate) enum Request {
+    /// An action on the environment.
+    Act(Term),
+    Create {
+        name: Sym,
+        source: Option<String>,
+    },
+    /// A copy of the state for a new agent. The intention that asked is not copied.
+    Clone {
+        name: Sym,
+        state: Box<State>,
+        caller: Option<Id>,
+    },
+    Kill {
+        name: Sym,
+        grace: Micros,
+    },
+    /// To the node of this name.
+    Move(Sym),
+    Register(Term),
+    Deregister(Term),
+    Subscribe(Term),
+    Save {
+        path: String,
+        text: String,
+    },
+}
+
+/// What an agent did, recorded only for an observer.
+#[derive(Clone, Debug)]
+pub(crate) enum Transition {
+    /// An event was taken from the queue.
+    Event(Prefix, Term),
+    PlanChosen {
+        plan: Term,
+    },
+    /// The literal carries the annotations that came or went. `span` is the step that did it.
+    Belief {
+        added: bool,
+        literal: Term,
+        span: Option<Span>,
+    },
+    Received(Message),
+    /// A protocol message, with `out` in its open slots, became or stopped being enabled.
+    Enabled {
+        added: bool,
+        message: Term,
+    },
+    /// A plan started, with `depth` others below it in the intention of this number.
+    Pushed {
+        intention: u64,
+        depth: usize,
+        trigger: Term,
+        span: Option<Span>,
+    },
+    /// Only `depth` plans are left.
+    Popped {
+        intention: u64,
+        depth: usize,
+    },
+}
+
+/// Collects the effects of one agent while it runs.
+pub(super) struct Effects<'p> {
+    agent: &'p Sym,
+    list: &'p mut Vec<Effect>,
+    is_observed: bool,
+    must_yield: bool,
+}
+
+impl<'p> Effects<'p> {
+    #[inline]
+    pub fn new(agent: &'p Sym, list: &'p mut Vec<Effect>, is_observed: bool) -> Effects<'p> {
+        Effects {
+            agent,
+            list,
+            is_observed,
+            must_yield: false,
+        }
+    }
+
+    #[inline]
+    pub fn is_observed(&self) -> bool {
+        self.is_observed
+    }
+
+    /// Whether the world must act before this agent goes on.
+    #[inline]
+    pub fn must_yield(&self) -> bool {
+        self.must_yield
+    }
+
+    pub fn yield_to_world(&mut self) {
+        self.must_yield = true;
+    }
+
+    /// Makes the transition only if there is an observer.
+    #[inline]
+    pub fn trace(&mut self, transition: impl FnOnce() -> Transition) {
+        #[cold]
+        fn record(list: &mut Vec<Effect>, transition: impl FnOnce() -> Transition) {
+            list.push(Effect::Transition(Box::new(transition())));
+        }
+        if self.is_observed {
+            record(self.list, transition);
+        }
+    }
+
+    #[inline]
+    pub fn send(&mut self, message: Message) {
+        self.list.push(Effect::Send(message));
+    }
+
+    pub fn print(&mut self, line: String) {
+        self.list.push(Effect::Print(line));
+    }
+
+    pub fn warn(&mut self, message: String, span: Option<&Span>) {
+        let warning = Diagnostic::warning(format!("[{}] {message}", self.agent)).near(span, "here");
+        self.list.push(Effect::Warning(Box::new(warning)));
+    }
+
+    pub fn report(&mut self, failure: Box<Failure>) {
+        self.list.push(Effect::Failure(failure));
+    }
+
+    pub fn request(&mut self, ticket: u64, request: Request) {
+        self.list.push(Effect::Request {
+            ticket,
+            request: Box::new(request),
+        });
+        self.yield_to_world();
+    }
+
+    pub fn stop(&mut self, after: Micros, status: u8) {
+        self.list.push(Effect::Stop { after, status });
+        self.yield_to_world();
+    }
+}
+
+impl Transition {
+    /// For the frame at this depth.
+    pub fn pushed(intention: &Intention, depth: usize, code: &CodeTable) -> Transition {
+        let frame = &intention.frames[depth];
+        let trigger = Term::prefixed(frame.trigger.prefix, frame.trigger.literal.clone());
+        let span = code.get(&frame.plan).term.span().cloned();
+        Transition::Pushed {
+            intention: intention.number,
+            depth,
+            trigger,
+            span,
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! An agent's part in its protocols: the local states as one more source of beliefs, and messages as
+//! programs write them.
+//!
+//! None of this is in the belief base. Queries are answered from the local states, so the order in
+//! which messages arrived leaves no mark. Nothing here raises an event: the cycle does that, from the
+//! changes that the adapter reports.
+
+mod drafting;
+mod expand;
+mod flat;
+mod ids;
+mod interest;
+mod query;
+mod roles;
+mod state;
+mod turns;
+mod written;
+
+pub(crate) use drafting::{Drafting, Messages, schema_of, why_not_enabled};
+pub(crate) use ids::{EnactmentId, FormId, SchemaRef};
+pub(crate) use interest::Interest;
+pub(crate) use query::{Cursor, Topic, all_beliefs, all_enabled};
+pub(crate) use roles::{Roles, annotation, is_protocol_verb, plain_parts, wrap};
+pub(crate) use state::Enactments;
+pub(crate) use turns::Attendance;

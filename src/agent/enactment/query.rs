@@ -1,0 +1,221 @@
+//! Answers queries for messages, `sent`, `enabled` and `completed` from the local states.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::ids::SchemaRef;
+use super::roles::{Roles, plain_parts};
+use super::state::Enactments;
+use crate::protocol::adapter::{Key, Message};
+use crate::term::{Annotations, Kind, Term, names};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Topic {
+    Received,
+    Sent,
+    Enabled,
+    /// The schema of its targets means nothing.
+    Completed,
+}
+
+impl Topic {
+    /// What a query is about, if the local states may answer it.
+    #[inline]
+    pub fn of(roles: &Roles, literal: &Term) -> Option<Topic> {
+        match plain_parts(literal) {
+            _ if roles.is_message(literal) => Some(Topic::Received),
+            Some((name, [_])) if *name == names::ENABLED => Some(Topic::Enabled),
+            Some((name, [_])) if *name == names::SENT => Some(Topic::Sent),
+            Some((name, [_])) if *name == names::COMPLETED => Some(Topic::Completed),
+            _ => None,
+        }
+    }
+}
+
+/// Finds one answer at a time, so that a query costs only as much as it reads.
+#[derive(Clone)]
+pub(crate) struct Cursor {
+    topic: Topic,
+    /// The message or outcome that is asked for; a variable for any.
+    pattern: Term,
+    /// Stored in reverse, so that `pop` drops the one that has been searched.
+    targets: SmallVec<[SchemaRef; 1]>,
+    after: Option<Key>,
+}
+
+impl Cursor {
+    /// `None` if the pattern is nothing of the protocols'.
+    pub fn new(roles: &Roles, topic: Topic, pattern: Term) -> Option<Cursor> {
+        let whole = |protocol| SchemaRef {
+            protocol,
+            schema: 0,
+        };
+        let mut targets: SmallVec<_> = match (topic, is_any(&pattern)) {
+            (Topic::Completed, true) => (0..roles.protocols.len()).map(whole).collect(),
+            (Topic::Completed, false) => roles
+                .protocol_of_outcome(&pattern)
+                .map(whole)
+                .into_iter()
+                .collect(),
+            (_, true) => roles.all().collect(),
+            (_, false) => roles.schemas_for(&pattern).collect(),
+        };
+        targets.reverse();
+        (!targets.is_empty()).then_some(Cursor {
+            topic,
+            pattern,
+            targets,
+            after: None,
+        })
+    }
+
+    /// Whether it is a search for any message or outcome, to which ordinary beliefs may answer too.
+    pub fn is_open(&self) -> bool {
+        is_any(&self.pattern)
+    }
+
+    /// Has the local states keep the lists that this search needs.
+    pub fn prepare(&self, roles: &Roles, state: &mut Enactments) {
+        for &target in &self.targets {
+            let adapter = &roles.adapters[target.protocol];
+            let (schema, arity) = match self.topic {
+                Topic::Enabled => (Some(target.schema), roles.schema(target).slots.len()),
+                Topic::Completed => (None, adapter.protocol.public().count()),
+                Topic::Received | Topic::Sent => return,
+            };
+            state.prepare_search(roles, target.protocol, schema, &self.given(arity));
+        }
+    }
+
+    /// The next free-standing belief that may match.
+    pub fn next(&mut self, roles: &Roles, state: &Enactments) -> Option<Term> {
+        let own = Annotations::own();
+        match self.topic {
+            Topic::Received => {
+                let (target, message) = self.next_message(roles, state)?;
+                let sender = message.agent(roles.schema(target).sender)?;
+                Some(
+                    roles
+                        .provenance(target, sender)
+                        .on(&roles.literal(target, message)),
+                )
+            }
+            Topic::Sent => {
+                let (target, message) = self.next_message(roles, state)?;
+                Some(own.on(&roles.as_sent(target, &roles.literal(target, message), message)))
+            }
+            Topic::Enabled => self.advance(|cursor, target| {
+                let (adapter, local) = (
+                    &roles.adapters[target.protocol],
+                    &state.locals()[target.protocol],
+                );
+                let given = cursor.given(roles.schema(target).slots.len());
+                local
+                    .enabled(adapter, target.schema, &given, cursor.after.as_ref())
+                    .find_map(|key| {
+                        let form = local.form(adapter, target.schema, key);
+                        Some((
+                            key,
+                            own.on(&roles.fitted(target, &form, &cursor.pattern, Some(local))?),
+                        ))
+                    })
+            }),
+            Topic::Completed => self.advance(|cursor, SchemaRef { protocol, .. }| {
+                let (adapter, local) = (&roles.adapters[protocol], &state.locals()[protocol]);
+                let given = cursor.given(adapter.protocol.public().count());
+                let key = local
+                    .completed(adapter, &given, cursor.after.as_ref())
+                    .next()?;
+                Some((key, own.on(&state.completed(roles, protocol, key))))
+            }),
+        }
+    }
+
+    pub fn next_message<'s>(
+        &mut self,
+        roles: &Roles,
+        state: &'s Enactments,
+    ) -> Option<(SchemaRef, &'s Arc<Message>)> {
+        self.advance(|cursor, target| {
+            let (adapter, local) = (
+                &roles.adapters[target.protocol],
+                &state.locals()[target.protocol],
+            );
+            let schema = roles.schema(target);
+            let is_sent = cursor.topic == Topic::Sent;
+            if !if is_sent {
+                adapter.plays(schema.sender)
+            } else {
+                schema.receivers.iter().any(|&role| adapter.plays(role))
+            } {
+                return None;
+            }
+            let mut observed = local.observed(
+                adapter,
+                target.schema,
+                &cursor.given(schema.slots.len()),
+                cursor.after.as_ref(),
+            );
+            let (key, found) =
+                observed.find(|(_, seen)| if is_sent { seen.sent } else { seen.received })?;
+            Some((key, (target, &found.message)))
+        })
+    }
+
+    fn advance<'s, T>(
+        &mut self,
+        find: impl Fn(&Cursor, SchemaRef) -> Option<(&'s Key, T)>,
+    ) -> Option<T> {
+        loop {
+            if let Some((key, found)) = find(self, *self.targets.last()?) {
+                self.after = Some(key.clone());
+                return Some(found);
+            }
+            self.targets.pop();
+            self.after = None;
+        }
+    }
+
+    fn given(&self, arity: usize) -> SmallVec<[Option<Term>; 6]> {
+        let args = if is_any(&self.pattern) {
+            &[]
+        } else {
+            self.pattern.args()
+        };
+        (0..arity)
+            .map(|at| args.get(at).filter(|arg| arg.is_ground()).cloned())
+            .collect()
+    }
+}
+
+fn is_any(pattern: &Term) -> bool {
+    pattern.is_var() || pattern.kind() == Some(Kind::Decorated)
+}
+
+/// The messages received and sent, and the complete enactments.
+pub(crate) fn all_beliefs(roles: &Roles, state: &Enactments) -> Vec<Term> {
+    let cursors = [Topic::Received, Topic::Sent, Topic::Completed]
+        .map(|topic| Cursor::new(roles, topic, Term::var(0)));
+    cursors
+        .into_iter()
+        .flatten()
+        .flat_map(|mut cursor| std::iter::from_fn(move || cursor.next(roles, state)))
+        .collect()
+}
+
+/// Each message that may be sent now, with `out` in its gaps.
+pub(crate) fn all_enabled<'a>(
+    roles: &'a Roles,
+    state: &'a Enactments,
+) -> impl Iterator<Item = Term> {
+    roles.all().flat_map(move |target| {
+        let (adapter, local) = (
+            &roles.adapters[target.protocol],
+            &state.locals()[target.protocol],
+        );
+        let given = vec![None; roles.schema(target).slots.len()];
+        let keys = local.enabled(adapter, target.schema, &given, None);
+        keys.map(move |key| roles.open_message(target, &local.form(adapter, target.schema, key)))
+    })
+}

@@ -1,0 +1,200 @@
+//! What changes in an agent that plays roles.
+
+use std::sync::Arc;
+
+use super::ids::{EnactmentId, FormId, SchemaRef};
+use super::roles::{Roles, wrap};
+use super::turns::Turns;
+use crate::agent::host::Micros;
+use crate::protocol::SchemaId;
+use crate::protocol::adapter::{Approved, Change, Draft, Key, LocalState, Message, Reception};
+use crate::short_cuts::ShortCuts;
+use crate::term::{Sym, Term, names};
+
+#[derive(Clone, Default)]
+pub(crate) struct Enactments {
+    /// One for each protocol.
+    locals: Vec<LocalState>,
+    /// How many fresh key values have been made.
+    fresh: u64,
+    /// How many messages have been refused.
+    violations: u64,
+    turns: Turns,
+}
+
+impl Enactments {
+    /// Also gives the forms that start an enactment.
+    pub fn new(roles: &Roles, agent: &Sym) -> (Enactments, Vec<FormId>) {
+        let (mut enactments, mut forms) = (Enactments::default(), Vec::new());
+        for (protocol, adapter) in roles.adapters.iter().enumerate() {
+            let mut changes = Vec::new();
+            enactments
+                .locals
+                .push(LocalState::new(adapter, agent.clone(), &mut changes));
+            for change in changes {
+                if let Change::Enabled(schema, key) = change {
+                    forms.push(FormId {
+                        schema: SchemaRef { protocol, schema },
+                        key,
+                    });
+                }
+            }
+        }
+        (enactments, forms)
+    }
+
+    /// With no `+enabled` event due.
+    pub fn restored(locals: Vec<LocalState>, fresh: u64, violations: u64) -> Enactments {
+        Enactments {
+            locals,
+            fresh,
+            violations,
+            turns: Turns::default(),
+        }
+    }
+
+    #[inline]
+    pub fn locals(&self) -> &[LocalState] {
+        &self.locals
+    }
+
+    #[inline]
+    pub fn turns(&self) -> &Turns {
+        &self.turns
+    }
+
+    #[inline]
+    pub fn turns_mut(&mut self) -> &mut Turns {
+        &mut self.turns
+    }
+
+    /// The form's values, whether or not it is still enabled.
+    pub fn form(&self, roles: &Roles, form: &FormId) -> Draft {
+        let SchemaRef { protocol, schema } = form.schema;
+        self.locals[protocol].form(&roles.adapters[protocol], schema, &form.key)
+    }
+
+    #[inline]
+    pub fn form_if_enabled(&self, roles: &Roles, form: &FormId) -> Option<Draft> {
+        let SchemaRef { protocol, schema } = form.schema;
+        self.locals[protocol].form_if_enabled(&roles.adapters[protocol], schema, &form.key)
+    }
+
+    /// The belief `completed(Outcome)` of a complete enactment.
+    pub fn completed(&self, roles: &Roles, protocol: usize, key: &Key) -> Term {
+        let outcome = self.locals[protocol].outcome(&roles.adapters[protocol], key);
+        wrap(
+            &names::COMPLETED,
+            Term::structure(roles.protocol_name(protocol), outcome),
+        )
+    }
+
+    #[inline]
+    pub fn receive(
+        &mut self,
+        roles: &Roles,
+        protocol: usize,
+        (sender, message): (&Sym, &Arc<Message>),
+        changes: &mut Vec<Change>,
+        short_cuts: ShortCuts,
+    ) -> Reception {
+        self.locals[protocol].receive(
+            &roles.adapters[protocol],
+            sender,
+            message,
+            changes,
+            short_cuts,
+        )
+    }
+
+    /// False if it had been sent before.
+    #[inline]
+    pub fn send(
+        &mut self,
+        roles: &Roles,
+        protocol: usize,
+        approved: &Approved,
+        changes: &mut Vec<Change>,
+    ) -> bool {
+        self.locals[protocol].send(&roles.adapters[protocol], approved, changes)
+    }
+
+    #[inline]
+    pub(super) fn send_at_once(
+        &mut self,
+        roles: &Roles,
+        protocol: usize,
+        draft: &Draft,
+        changes: &mut Vec<Change>,
+        accept: impl FnOnce(&[Term]) -> bool,
+    ) -> Option<Arc<Message>> {
+        self.locals[protocol].send_at_once(&roles.adapters[protocol], draft, changes, accept)
+    }
+
+    /// Has a local state keep the lists that a search needs: for a message's forms, or else for outcomes.
+    pub(super) fn prepare_search(
+        &mut self,
+        roles: &Roles,
+        protocol: usize,
+        schema: Option<SchemaId>,
+        given: &[Option<Term>],
+    ) {
+        self.locals[protocol].prepare_search(&roles.adapters[protocol], schema, given);
+    }
+
+    /// Notes that the message's enactment is still in use.
+    pub fn note_activity(
+        &mut self,
+        roles: &Roles,
+        protocol: usize,
+        message: &Message,
+        now: Micros,
+    ) {
+        self.locals[protocol].note_activity(&roles.adapters[protocol], message, now);
+    }
+
+    /// An enactment that has had no message after this time.
+    pub fn quiet_since(&self, time: Micros) -> Option<EnactmentId> {
+        self.locals
+            .iter()
+            .enumerate()
+            .find_map(|(protocol, local)| {
+                let (_, key) = local.quietest().filter(|(since, _)| *since <= time)?;
+                Some(EnactmentId {
+                    protocol,
+                    key: key.clone(),
+                })
+            })
+    }
+
+    pub fn retire(&mut self, roles: &Roles, enactment: &EnactmentId) {
+        self.locals[enactment.protocol].retire(&roles.adapters[enactment.protocol], &enactment.key);
+        roles
+            .schemas_of(enactment.protocol)
+            .for_each(|schema| self.turns.forget_failed_in(schema, enactment));
+    }
+
+    /// The plan for this form's `+enabled` event has failed. That matters only while it is enabled.
+    pub fn note_failed(&mut self, roles: &Roles, form: FormId) {
+        if self.form_if_enabled(roles, &form).is_some() {
+            self.turns.note_failed(form);
+        }
+    }
+
+    pub fn fresh_count(&self) -> u64 {
+        self.fresh
+    }
+
+    /// Also takes back the values made since the count was read.
+    pub fn set_fresh_count(&mut self, count: u64) {
+        self.fresh = count;
+    }
+
+    pub fn violations(&self) -> u64 {
+        self.violations
+    }
+
+    pub fn count_violation(&mut self) {
+        self.violations += 1;
+    }
+}

@@ -1,0 +1,132 @@
+//! The order of an enactment's `+enabled` events.
+//!
+//! They wait outside the event queue, which holds only the enactment's turn. So they come in the protocol's
+//! order, and each only when the intention of the one before has ended or blocked.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::ids::{EnactmentId, FormId, SchemaRef};
+use crate::agent::intention::Id;
+
+#[derive(Clone, Default)]
+pub(crate) struct Turns {
+    /// The events still to come, in order. An enactment is here while its turn is queued or held.
+    due: foldhash::HashMap<EnactmentId, VecDeque<FormId>>,
+    /// The intentions that `+enabled` events have started.
+    attending: FxHashMap<Id, Attendance>,
+    /// Forms that are still enabled, and whose plan has failed.
+    failed: im::OrdSet<FormId>,
+}
+
+#[derive(Clone, Hash)]
+pub(crate) struct Attendance {
+    pub form: Option<FormId>,
+    /// Until the intention first blocks, the later events of this enactment wait for it.
+    pub turn: Option<EnactmentId>,
+}
+
+/// Where a method gives an enactment, the caller must queue its turn.
+impl Turns {
+    #[must_use]
+    pub fn make_due(&mut self, enactment: EnactmentId, form: FormId) -> Option<EnactmentId> {
+        match self.due.entry(enactment) {
+            Entry::Occupied(mut due) => {
+                if let Err(at) = due.get().binary_search(&form) {
+                    due.get_mut().insert(at, form);
+                }
+                None
+            }
+            Entry::Vacant(due) => Some(due.insert_entry(VecDeque::from([form])).key().clone()),
+        }
+    }
+
+    /// With `None` the enactment's turn is over.
+    pub fn next_due(&mut self, enactment: &EnactmentId) -> Option<FormId> {
+        let next = self.due.get_mut(enactment)?.pop_front();
+        if next.is_none() {
+            self.due.remove(enactment);
+        }
+        next
+    }
+
+    pub fn attend(&mut self, id: Id, attendance: Attendance) {
+        self.attending.insert(id, attendance);
+    }
+
+    #[must_use]
+    pub fn pass(&mut self, enactment: EnactmentId) -> Option<EnactmentId> {
+        match self.due.entry(enactment) {
+            Entry::Occupied(due) if due.get().is_empty() => {
+                due.remove();
+                None
+            }
+            due => Some(due.key().clone()),
+        }
+    }
+
+    #[must_use]
+    pub fn intention_blocked(&mut self, id: Id) -> Option<EnactmentId> {
+        let enactment = self.attending.get_mut(&id)?.turn.take()?;
+        self.pass(enactment)
+    }
+
+    #[must_use]
+    pub fn intention_ended(&mut self, id: Id) -> Option<EnactmentId> {
+        let enactment = self.attending.remove(&id)?.turn?;
+        self.pass(enactment)
+    }
+
+    /// For when the event queue is emptied, and the turns in it are lost.
+    pub fn drop_due(&mut self) {
+        let held = self
+            .attending
+            .values()
+            .filter_map(|attendance| attendance.turn.clone());
+        self.due = held.map(|enactment| (enactment, VecDeque::new())).collect();
+    }
+
+    pub fn attendance(&self, id: Id) -> Option<&Attendance> {
+        self.attending.get(&id)
+    }
+
+    pub fn due_in(&self, enactment: &EnactmentId) -> impl Iterator<Item = &FormId> {
+        self.due.get(enactment).into_iter().flatten()
+    }
+
+    /// In no order.
+    pub fn all_due(&self) -> impl Iterator<Item = &FormId> {
+        self.due.values().flatten()
+    }
+
+    /// For a turn that was stored as queued or held. False if the enactment has a turn already.
+    pub fn restore_turn(&mut self, enactment: EnactmentId) -> bool {
+        self.due.insert(enactment, VecDeque::new()).is_none()
+    }
+
+    pub fn failed(&self) -> &im::OrdSet<FormId> {
+        &self.failed
+    }
+
+    pub fn note_failed(&mut self, form: FormId) {
+        self.failed.insert(form);
+    }
+
+    #[inline]
+    pub fn forget_failed(&mut self, form: &FormId) {
+        if !self.failed.is_empty() {
+            self.failed.remove(form);
+        }
+    }
+
+    pub fn forget_failed_in(&mut self, schema: SchemaRef, enactment: &EnactmentId) {
+        let forms = self.failed.range(FormId::first_in(schema, enactment)..);
+        let forms: Vec<FormId> = forms
+            .take_while(|form| form.is_in(schema, enactment))
+            .cloned()
+            .collect();
+        forms.iter().for_each(|form| self.forget_failed(form));
+    }
+}

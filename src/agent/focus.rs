@@ -1,0 +1,127 @@
+//! What the current cycle is working on, and what it has put off. Nothing in here outlasts a cycle.
+
+use super::effect::{Effects, Request};
+use super::host::Micros;
+use super::intention::Id;
+use super::mailbox::Mailbox;
+use super::waits::{Until, Wait};
+use crate::query::{Error, Fallible};
+use crate::term::Term;
+
+/// A change to intentions. It is put off until no step is under way, since it may be about the very
+/// plan that asks for it. Patterns are free-standing.
+pub(super) enum Command {
+    DropIntention(Term),
+    DropEvent(Term),
+    DropDesire(Term),
+    /// Drops the intentions that will post the goal later.
+    DropFuture(Term),
+    Drop(Id),
+    DropAll {
+        intentions: bool,
+        events: bool,
+        spared: Option<Id>,
+    },
+    Succeed(Term),
+    Fail(Term),
+    /// `.done`: ends the innermost goal that has a condition.
+    Done(Id),
+    Suspend(Term),
+    SuspendSelf(Id),
+    Resume(Term),
+}
+
+#[derive(Default)]
+pub(super) struct Focus {
+    intention: Option<Id>,
+    in_step: bool,
+    wait: Option<Box<Wait>>,
+    commands: Vec<Command>,
+}
+
+impl Focus {
+    /// The intention whose step is running, or for whose event a plan is being chosen.
+    #[inline]
+    pub fn intention(&self) -> Option<Id> {
+        self.intention
+    }
+
+    #[inline]
+    pub fn set_intention(&mut self, intention: Option<Id>) {
+        self.intention = intention;
+    }
+
+    /// The intention, if the bindings are now the slots of its top frame.
+    #[inline]
+    pub fn stepping(&self) -> Option<Id> {
+        self.intention.filter(|_| self.in_step)
+    }
+
+    #[inline]
+    pub fn begin_step(&mut self, id: Id) {
+        (self.intention, self.in_step) = (Some(id), true);
+    }
+
+    /// False if it had ended already.
+    #[inline]
+    pub fn end_step(&mut self) -> bool {
+        std::mem::take(&mut self.in_step)
+    }
+
+    /// Makes the intention wait once its step is over. `may_wait` is false inside a rule.
+    pub fn wait_after_step(&mut self, wait: Wait, may_wait: bool) -> Fallible<()> {
+        if !self.in_step || !may_wait {
+            return Err(Error::new(
+                "internal_action",
+                "only a step of a plan's body can wait",
+            ));
+        }
+        self.wait = Some(Box::new(wait));
+        Ok(())
+    }
+
+    /// Asks the world for something. In a body the intention waits for the outcome, which `result` gets.
+    pub fn request(
+        &mut self,
+        request: Request,
+        result: Option<Term>,
+        now: Micros,
+        mailbox: &mut Mailbox,
+        effects: &mut Effects,
+    ) {
+        let (ticket, is_action) = (mailbox.next_number(), matches!(request, Request::Act(_)));
+        effects.request(ticket, request);
+        if self.in_step {
+            self.wait = Some(Box::new(Wait::new(
+                Until::Request {
+                    ticket,
+                    result,
+                    is_action,
+                },
+                now,
+            )));
+        }
+    }
+
+    #[inline]
+    pub fn has_wait(&self) -> bool {
+        self.wait.is_some()
+    }
+
+    pub fn take_wait(&mut self) -> Option<Wait> {
+        self.wait.take().map(|wait| *wait)
+    }
+
+    pub fn put_off(&mut self, command: Command) {
+        self.commands.push(command);
+    }
+
+    #[inline]
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
+
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
+    }
+}

@@ -1,0 +1,258 @@
+//! An agent: a name, a program and a state. This is how the world makes, feeds and runs one.
+
+use std::sync::Arc;
+
+use super::beliefs::{BeliefBase, Insert};
+use super::circumstance::{Circumstance, Event};
+use super::cycle::{self, Context, Workspace};
+use super::enactment::Enactments;
+use super::events;
+use super::focus::Command;
+use super::host::{Host, Micros};
+use super::intention::Id;
+use super::mailbox::{Input, Mailbox, Message};
+use super::plans::PlanLibrary;
+use super::program::Program;
+use super::random::Random;
+use super::state::State;
+use super::trigger::Trigger;
+use super::waits::Waits;
+use crate::protocol::adapter::LocalState;
+use crate::term::{Annotations, Prefix, Sym, Term};
+
+#[derive(Clone)]
+pub(crate) struct Agent {
+    pub(super) name: Sym,
+    pub(super) program: Arc<Program>,
+    pub(super) state: State,
+    /// Its last turn used the whole budget.
+    pub(super) overran: bool,
+}
+
+impl Agent {
+    /// `beliefs` and `goals` are those of the project file.
+    pub fn new(
+        name: Sym,
+        program: Arc<Program>,
+        beliefs: &[Term],
+        goals: &[Term],
+        seed: u64,
+    ) -> Agent {
+        let mut state = State::new(
+            program.beliefs.clone(),
+            Random::for_agent(seed, name.stable_hash()),
+        );
+        let mut added = Vec::new();
+        for belief in beliefs {
+            let (literal, annots) = Annotations::split(belief.clone());
+            let new = state.beliefs.add(&literal, annots.or_own(), Insert::Last);
+            added.extend(new.map(|annots| Trigger::new(Prefix::Add, literal, annots)));
+        }
+        added.retain(|event| program.plans.is_relevant(event.prefix, &event.literal));
+        let belief_events = added
+            .into_iter()
+            .chain(program.belief_events.iter().cloned());
+        let goals = goals
+            .iter()
+            .map(|goal| Trigger::own(Prefix::Goal, goal.clone()))
+            .chain(program.goals.iter().cloned());
+        for trigger in belief_events.chain(goals) {
+            events::push_pending(
+                &mut state.circumstance,
+                &program.plans,
+                Event::new(trigger, None),
+            );
+        }
+        let mut agent = Agent {
+            name,
+            program,
+            state,
+            overran: false,
+        };
+        agent.take_roles();
+        agent
+    }
+
+    /// Makes an agent of the state that `.clone` copied, without the intention that was doing so.
+    pub fn from_clone(
+        name: Sym,
+        program: Arc<Program>,
+        mut state: State,
+        caller: Option<Id>,
+        host: &dyn Host,
+    ) -> Agent {
+        state.mailbox.drop_messages();
+        state.circumstance.stop_tracking();
+        state.circumstance.drop_turns();
+        state.waits.take_pending(|_| true);
+        let mut agent = Agent {
+            name,
+            program,
+            state,
+            overran: false,
+        };
+        agent.take_roles();
+        agent.within_cycle(host, &mut Workspace::default(), |_, cx| {
+            caller
+                .into_iter()
+                .for_each(|id| cx.put_off(Command::Drop(id)))
+        });
+        agent
+    }
+
+    /// Gives the agent empty local states, and announces the messages that start an enactment.
+    fn take_roles(&mut self) {
+        let Some(roles) = self.program.roles() else {
+            return;
+        };
+        let (enactments, forms) = Enactments::new(roles, &self.name);
+        self.state.enactments = Some(Box::new(enactments));
+        forms
+            .into_iter()
+            .for_each(|form| events::raise_enabled(&mut self.state, roles, form));
+    }
+
+    /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
+    pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
+        let cycles = cycle::run(
+            &mut self.state,
+            &mut Context::new(&self.name, &self.program, host, workspace),
+            budget,
+        );
+        self.overran = cycles == budget;
+        cycles
+    }
+
+    /// Does some work as a part of a cycle would, and then whatever that has put off.
+    pub(super) fn within_cycle<T>(
+        &mut self,
+        host: &dyn Host,
+        workspace: &mut Workspace,
+        work: impl FnOnce(&mut State, &mut Context) -> T,
+    ) -> T {
+        let cx = &mut Context::new(&self.name, &self.program, host, workspace);
+        let result = work(&mut self.state, cx);
+        cycle::finish_put_off(&mut self.state, cx);
+        result
+    }
+
+    #[inline]
+    pub fn deliver(&mut self, message: Message) {
+        self.state.mailbox.deliver(message);
+    }
+
+    pub fn notify(&mut self, input: Input) {
+        self.state.mailbox.notify(input);
+    }
+
+    /// Whether it would run a cycle now, timers aside.
+    #[inline]
+    pub fn has_work(&self) -> bool {
+        self.state.is_busy() || self.library().features().sleep_plans && !self.state.asleep
+    }
+
+    #[inline]
+    pub fn next_timer(&self) -> Option<Micros> {
+        self.state.waits.next_timer()
+    }
+
+    /// A guess at the length of its next turn, for sharing work between threads.
+    #[inline]
+    pub fn expected_cycles(&self, budget: u32) -> u32 {
+        let circumstance = self.circumstance();
+        let queued = self.mailbox().messages().len()
+            + circumstance.queue().len()
+            + circumstance.ready().len();
+        if self.overran {
+            budget
+        } else {
+            budget.min(2 + 3 * queued.min(budget as usize) as u32)
+        }
+    }
+
+    /// Frees the storage of the queues that are empty.
+    pub fn shed_spare_room(&mut self) {
+        self.state.mailbox.shed_spare_room();
+        self.state.circumstance.shed_spare_room();
+        self.state.waits.shed_spare_room();
+    }
+
+    /// Gives it the random numbers of a run with this seed.
+    pub fn reseed(&mut self, seed: u64) {
+        self.state.random = Random::for_agent(seed, self.name.stable_hash());
+    }
+
+    pub fn set_verbosity(&mut self, verbosity: Option<u8>) {
+        self.state.settings.verbosity = verbosity;
+    }
+
+    /// Makes the ids of its messages differ from those that an earlier run of its node gave out.
+    pub fn skip_message_ids(&mut self, count: u64) {
+        self.state.mailbox.skip_numbers(count);
+    }
+}
+
+// Its parts, to read.
+impl Agent {
+    #[inline]
+    pub fn name(&self) -> &Sym {
+        &self.name
+    }
+
+    #[inline]
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn beliefs(&self) -> &BeliefBase {
+        &self.state.beliefs
+    }
+
+    #[inline]
+    pub fn library(&self) -> &PlanLibrary {
+        self.state.library(&self.program)
+    }
+
+    #[inline]
+    pub fn mailbox(&self) -> &Mailbox {
+        &self.state.mailbox
+    }
+
+    #[inline]
+    pub fn circumstance(&self) -> &Circumstance {
+        &self.state.circumstance
+    }
+
+    pub fn waits(&self) -> &Waits {
+        &self.state.waits
+    }
+
+    /// `None` if it plays no role.
+    pub fn enactments(&self) -> Option<&Enactments> {
+        self.state.enactments.as_deref()
+    }
+
+    /// One for each of its protocols.
+    pub fn local_states(&self) -> &[LocalState] {
+        self.enactments().map_or(&[], Enactments::locals)
+    }
+
+    /// The messages that it has received and sent, and its complete enactments, as beliefs.
+    pub fn protocol_facts(&self) -> Vec<Term> {
+        self.state.protocol_beliefs(&self.program)
+    }
+
+    /// With their annotations. Those of protocols come last.
+    pub fn facts(&self) -> Vec<Term> {
+        self.beliefs()
+            .facts()
+            .chain(self.protocol_facts())
+            .collect()
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Term> {
+        self.beliefs()
+            .clauses()
+            .filter_map(|clause| Some(&self.program.code.get(clause.rule.as_ref()?).term))
+    }
+}

@@ -1,0 +1,189 @@
+//! Compiles the clauses of some sources into a program.
+
+use std::sync::Arc;
+
+use super::actions::{self, describe_arities};
+use super::beliefs::Insert;
+use super::enactment::{Interest, Roles, wrap};
+use super::load::{LoadOptions, Loaded, fact_as_rule, load, supply_hint};
+use super::plans::{Entry, label_key};
+use super::program::{Program, Protocols};
+use super::trigger::Trigger;
+use crate::compile::{Code, CodeTable, Finding};
+use crate::query::Error;
+use crate::syntax::Diagnostic;
+use crate::syntax::asl::{Clause, Item};
+use crate::term::{Bindings, Function, Prefix, Source, Term, names};
+
+impl Default for Program {
+    fn default() -> Program {
+        Program {
+            code: CodeTable::new(actions::builtin),
+            plans: Default::default(),
+            beliefs: Default::default(),
+            belief_events: Vec::new(),
+            goals: Vec::new(),
+            protocols: None,
+        }
+    }
+}
+
+impl Program {
+    /// The program is of use only if no diagnostic is an error.
+    pub fn load(sources: &[Arc<Source>], options: LoadOptions) -> (Program, Vec<Diagnostic>) {
+        let Loaded {
+            items,
+            functions,
+            mut diagnostics,
+        } = load(sources, None, options);
+        let (mut program, mut findings) = (Program::default(), Vec::new());
+        functions
+            .into_iter()
+            .for_each(|function| program.plans.register_function(function));
+        for item in items {
+            match item {
+                Item::Belief(belief) if belief.term.is_ground() || belief.uses.is_empty() => {
+                    program.add_fact(&belief, &mut diagnostics)
+                }
+                Item::Belief(belief) => {
+                    program.add_rule(&fact_as_rule(&belief.term), &mut findings)
+                }
+                Item::Rule(rule) => program.add_rule(&rule.term, &mut findings),
+                Item::Goal(goal) => program.goals.push(Trigger::own(
+                    Prefix::Goal,
+                    evaluated(&goal, &mut diagnostics),
+                )),
+                Item::Plan(plan) => {
+                    diagnostics.extend(program.add_plan(&plan, &mut findings).err())
+                }
+                Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
+            }
+        }
+        options
+            .roles
+            .into_iter()
+            .for_each(|roles| program.add_roles(roles));
+        program.belief_events.reverse();
+        let has_scopes = program.code.all().iter().any(Code::has_scope);
+        program
+            .belief_events
+            .retain(|event| has_scopes || program.plans.is_relevant(event.prefix, &event.literal));
+        diagnostics.extend(
+            findings
+                .into_iter()
+                .filter_map(|finding| explain(finding, options)),
+        );
+        (program, diagnostics)
+    }
+
+    /// A program with no code of its own.
+    pub fn only_playing(roles: Option<&Arc<Roles>>) -> Program {
+        let mut program = Program::default();
+        roles.into_iter().for_each(|roles| program.add_roles(roles));
+        program
+    }
+
+    fn add_roles(&mut self, roles: &Arc<Roles>) {
+        for plays in roles
+            .casting()
+            .map(|plays| Trigger::own(Prefix::Add, plays))
+        {
+            self.beliefs.add(&plays.literal, plays.annots, Insert::Last);
+        }
+        self.protocols = Some(Protocols {
+            roles: roles.clone(),
+            completing: self.code.add_completing(&completing_plan()),
+            interests: Interest::table(roles, |prefix, sample| {
+                self.plans.has_candidate(prefix, sample)
+            }),
+        });
+    }
+
+    fn add_fact(&mut self, belief: &Clause, diagnostics: &mut Vec<Diagnostic>) {
+        let mut event = Trigger::own(Prefix::Add, evaluated(belief, diagnostics));
+        if let Some(new) = self.beliefs.add(&event.literal, event.annots, Insert::Last) {
+            event.annots = new;
+            self.belief_events.push(event);
+        }
+    }
+
+    fn add_rule(&mut self, rule: &Term, findings: &mut Vec<Finding>) {
+        let code = self.code.add(rule, findings);
+        self.beliefs
+            .add_rule(code.clone(), self.code.get(&code), Insert::Last);
+    }
+
+    fn add_plan(&mut self, plan: &Clause, findings: &mut Vec<Finding>) -> Result<(), Diagnostic> {
+        let Some(written) = plan.term.as_plan() else {
+            return Ok(());
+        };
+        let label = written.label();
+        let earlier = label_key(label).and_then(|name| self.plans.labelled(&name));
+        if let Some(earlier) = earlier.map(|entry| entry.term.clone()) {
+            return Err(Diagnostic::error(format!(
+                "two plans have the label `{}`",
+                label.without_annots()
+            ))
+            .at(&plan.span, "the second")
+            .near(earlier.span(), "the first"));
+        }
+        let term = self.plans.with_label(written, &Term::from(&names::SELF));
+        let code = self.code.add(&term, findings);
+        self.plans.push(Entry { code, term }, &self.code);
+        Ok(())
+    }
+}
+
+/// The built-in plan of `!complete` and `!enact`. Its one variable holds the list of messages.
+pub(super) fn completing_plan() -> Term {
+    let trigger = Term::prefixed(Prefix::Goal, wrap(&names::COMPLETE, Term::var(0)));
+    Term::plan(trigger, Term::boolean(true))
+}
+
+/// Works out the arithmetic in an initial belief or goal.
+fn evaluated(clause: &Clause, diagnostics: &mut Vec<Diagnostic>) -> Term {
+    let mut bindings = Bindings::default();
+    let base = bindings.allocate(clause.term.var_count());
+    let term = bindings.export(&clause.term, base);
+    if let Some(fault) = bindings.take_fault() {
+        let error = Error::from_fault(fault, &Default::default());
+        diagnostics.push(Diagnostic::error(error.message).at(&clause.span, "in here"));
+    }
+    term
+}
+
+fn explain(finding: Finding, options: LoadOptions) -> Option<Diagnostic> {
+    Some(match finding {
+        Finding::UnknownAction(name, _) if (options.supplies)(name.as_str()) => return None,
+        Finding::UnknownAction(name, span) => {
+            let name = name.as_str();
+            let error = Diagnostic::error(format!("there is no internal action `{name}`"))
+                .near(span.as_ref(), "unknown action");
+            let error = if name.starts_with('.') { error } else { error.hint(supply_hint(name)) };
+            let functions = Function::ALL.iter().map(|function| function.text());
+            match Function::ALL.iter().find(|function| function.text() == name) {
+                Some(function) => error.hint(format!(
+                    "`{name}` is a function of {} arguments",
+                    describe_arities(&function.arities())
+                )),
+                None => error.suggest(name, actions::all().map(|action| action.name).chain(functions)),
+            }
+        }
+        Finding::NotANumber(operand, span) => {
+            Diagnostic::error(format!("`{}` is not a number", operand.brief()))
+                .near(span.as_ref(), "in this arithmetic")
+                .hint(match operand.as_str() {
+                    Some(_) => "join strings with `.concat`",
+                    None => {
+                        "variables start with a capital; if this is the next step, a `;` is missing before it"
+                    }
+                })
+        }
+        Finding::Blocking(call, span) => Diagnostic::error(format!(
+            "`{}` waits, so it cannot stand in a rule or a plan's context",
+            call.name()?
+        ))
+        .near(span.as_ref(), "this would wait")
+        .hint("move it into the body of a plan"),
+    })
+}

@@ -1,0 +1,205 @@
+//! Reads source files and what they include into one list of clauses.
+
+use std::sync::Arc;
+
+use super::enactment::Roles;
+use super::host::Sources;
+use super::plans::RuleFunction;
+use super::trigger::Trigger;
+use crate::limits::Limits;
+use crate::syntax::Diagnostic;
+use crate::syntax::asl::{self, Clause, Item, Options};
+use crate::term::{Kind, Prefix, Source, Span, Sym, Term};
+
+/// What loading needs to know of the project.
+#[derive(Clone, Copy)]
+pub(crate) struct LoadOptions<'a> {
+    pub sources: &'a dyn Sources,
+    pub limits: &'a Limits,
+    /// Whether the user supplies an internal action or function of this name.
+    pub supplies: &'a dyn Fn(&str) -> bool,
+    /// False for files read while agents run.
+    pub at_load: bool,
+    pub roles: Option<&'a Arc<Roles>>,
+}
+
+/// Beliefs, rules, goals and plans, with includes in place.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub items: Vec<Item>,
+    pub functions: Vec<RuleFunction>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn load(
+    sources: &[Arc<Source>],
+    namespace: Option<&Sym>,
+    options: LoadOptions,
+) -> Loaded {
+    let mut loader = Loader {
+        loaded: Loaded::default(),
+        open: Vec::new(),
+        seen: Vec::new(),
+        options,
+    };
+    for source in sources {
+        loader.file(source, namespace.cloned());
+    }
+    loader.loaded.dot_function_names();
+    if let Some(roles) = options.roles {
+        roles.expand_items(&mut loader.loaded.items, &mut loader.loaded.diagnostics);
+    }
+    loader.loaded
+}
+
+struct Loader<'a> {
+    loaded: Loaded,
+    /// The chain of includes that leads here.
+    open: Vec<String>,
+    seen: Vec<(String, Option<Sym>)>,
+    options: LoadOptions<'a>,
+}
+
+impl Loader<'_> {
+    fn file(&mut self, source: &Arc<Source>, namespace: Option<Sym>) {
+        // A second copy could only repeat beliefs and goals, clash on labels, and hide behind the first.
+        let identity = (source.name.clone(), namespace.clone());
+        if self.seen.contains(&identity) {
+            return;
+        }
+        self.seen.push(identity);
+        self.open.push(source.name.clone());
+        let parsing = Options {
+            namespace,
+            max_nesting: self.options.limits.source_nesting,
+            at_load: self.options.at_load,
+        };
+        let (items, diagnostics) = asl::parse_program(source, &parsing);
+        self.loaded.diagnostics.extend(diagnostics);
+        for item in items {
+            if let Err(error) = self.item(item) {
+                self.loaded.diagnostics.push(error);
+            }
+        }
+        self.open.pop();
+    }
+
+    fn item(&mut self, item: Item) -> Result<(), Diagnostic> {
+        match item {
+            Item::Include {
+                path,
+                namespace,
+                span,
+            } => self.include(&path, namespace, &span)?,
+            Item::Function {
+                name,
+                rule: Some((arity, rule)),
+                ..
+            } => self
+                .loaded
+                .functions
+                .push(RuleFunction { name, arity, rule }),
+            Item::Function {
+                name,
+                rule: None,
+                span,
+            } if !(self.options.supplies)(name.as_str()) => {
+                return Err(
+                    Diagnostic::error(format!("nothing supplies the function `{name}`"))
+                        .at(&span, "Jason would load a Java class here")
+                        .hint(supply_hint(name.as_str())),
+                );
+            }
+            Item::Function { .. } => {}
+            Item::Unknown(Clause { term, span, .. }) => {
+                let name = term.name().map_or("", Sym::as_str);
+                return Err(Diagnostic::error(format!("there is no directive `{name}`"))
+                    .at(&span, "directives written in Java cannot run here")
+                    .suggest(
+                        name,
+                        ["include", "namespace", "register_function", "begin", "end"],
+                    ));
+            }
+            clause => self.loaded.items.push(clause),
+        }
+        Ok(())
+    }
+
+    fn include(
+        &mut self,
+        path: &str,
+        namespace: Option<Sym>,
+        span: &Span,
+    ) -> Result<(), Diagnostic> {
+        let source = self
+            .options
+            .sources
+            .read(path, Some(&span.source))
+            .map_err(|error| error.at(span, "included here"))?;
+        if self.open.contains(&source.name) {
+            return Err(
+                Diagnostic::error(format!("{} includes itself", source.name))
+                    .at(span, "included again here")
+                    .note(format!(
+                        "the chain is {} -> {}",
+                        self.open.join(" -> "),
+                        source.name
+                    )),
+            );
+        }
+        crate::term::deep(|| self.file(&source, namespace));
+        Ok(())
+    }
+}
+
+/// An initial belief with variables holds for all their values, and raises no event.
+pub(super) fn fact_as_rule(belief: &Term) -> Term {
+    Term::of_kind(
+        Kind::Rule,
+        [
+            Trigger::own(Prefix::Add, belief.clone()).annotated(),
+            Term::boolean(true),
+        ],
+    )
+}
+
+pub(super) fn supply_hint(name: &str) -> String {
+    let package = name.split('.').next().unwrap_or(name);
+    format!(
+        "write it in any language, and name the program in mas.toml under [actions.{package}]; see docs/environments.md"
+    )
+}
+
+impl Loaded {
+    /// The compiler knows a function of the user's by the dot in its name, so plain names get one.
+    fn dot_function_names(&mut self) {
+        for RuleFunction { name, arity, .. } in self
+            .functions
+            .iter_mut()
+            .filter(|function| !function.name.is_dotted())
+        {
+            let dotted = Sym::new(&format!("user.{name}"));
+            for item in &mut self.items {
+                if let Item::Rule(clause) | Item::Plan(clause) = item {
+                    clause.term = rename_function(&clause.term, false, (name, *arity), &dotted);
+                }
+            }
+            *name = dotted;
+        }
+    }
+}
+
+fn rename_function(term: &Term, is_argument: bool, function: (&Sym, usize), dotted: &Sym) -> Term {
+    let holds_formulas = term.is_control()
+        || term
+            .kind()
+            .is_some_and(|kind| kind.is_code() || matches!(kind, Kind::And | Kind::Or | Kind::Not));
+    let holds_plans = term.items().any(|item| item.kind() == Some(Kind::Plan));
+    let copy = term
+        .map_parts(|part| rename_function(part, !holds_formulas && !holds_plans, function, dotted));
+    if is_argument && term.args_of(function.0, function.1).is_some() {
+        copy.edited(|call| call.name = dotted.clone())
+    } else {
+        copy
+    }
+}

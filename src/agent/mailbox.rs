@@ -1,0 +1,123 @@
+//! What has reached an agent and is still unread: messages, and inputs from its environment.
+
+use std::collections::VecDeque;
+
+use crate::term::{Prefix, Sym, Term};
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub(crate) struct Message {
+    pub from: Sym,
+    pub to: Sym,
+    pub performative: Sym,
+    /// Free-standing.
+    pub content: Term,
+    /// Unique for its sender, and odd when an intention waits for the answer.
+    pub id: u64,
+    /// The `id` that this answers, or 0.
+    pub reply_to: u64,
+    /// Of a protocol message, whose performative is the name of the protocol.
+    pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
+}
+
+/// What reaches an agent other than mail.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Input {
+    /// All that the agent now perceives.
+    Percepts(Vec<Term>),
+    /// The end of a request to the world: its value, or why it failed.
+    Done {
+        ticket: u64,
+        result: Result<Term, String>,
+    },
+    /// An event that no intention waits behind.
+    Event(Prefix, Term),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Mailbox {
+    messages: VecDeque<Message>,
+    /// Never empty if it is there.
+    #[expect(
+        clippy::box_collection,
+        reason = "most agents have none, and there may be a million agents"
+    )]
+    inputs: Option<Box<VecDeque<Input>>>,
+    /// The last number given to a message, a ticket or a made-up name.
+    counter: u64,
+}
+
+impl Mailbox {
+    #[inline]
+    pub fn deliver(&mut self, message: Message) {
+        self.messages.push_back(message);
+    }
+
+    pub fn notify(&mut self, input: Input) {
+        self.inputs.get_or_insert_default().push_back(input);
+    }
+
+    /// Oldest first.
+    #[inline]
+    pub fn messages(&self) -> &VecDeque<Message> {
+        &self.messages
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().flat_map(|inputs| inputs.iter())
+    }
+
+    #[inline]
+    pub fn has_inputs(&self) -> bool {
+        self.inputs.is_some()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty() && !self.has_inputs()
+    }
+
+    #[inline]
+    pub fn take_message(&mut self) -> Option<Message> {
+        self.messages.pop_front()
+    }
+
+    #[inline]
+    pub fn take_inputs(&mut self) -> Option<VecDeque<Input>> {
+        self.inputs.take().map(|inputs| *inputs)
+    }
+
+    pub fn drop_messages(&mut self) {
+        self.messages.clear();
+    }
+
+    #[inline]
+    pub fn next_number(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+
+    /// Odd if an intention will wait for the answer.
+    #[inline]
+    pub fn next_message_id(&mut self, is_awaited: bool) -> u64 {
+        self.next_number() * 2 + u64::from(is_awaited)
+    }
+
+    pub fn counter(&self) -> u64 {
+        self.counter
+    }
+
+    pub fn skip_numbers(&mut self, count: u64) {
+        self.counter += count;
+    }
+
+    pub fn shed_spare_room(&mut self) {
+        if self.messages.is_empty() {
+            self.messages = VecDeque::new();
+        }
+    }
+}
+
+/// The number in an identifier such as `mid7`.
+pub(super) fn message_number(id: &Term) -> Option<u64> {
+    id.to_name()?.as_str().strip_prefix("mid")?.parse().ok()
+}

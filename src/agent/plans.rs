@@ -1,0 +1,332 @@
+//! An agent's plans in order, indexed by trigger and first argument.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::compile::{CodeRef, CodeTable, Held, first_argument_key, functor_key};
+use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
+
+/// A plan in a library.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub code: CodeRef,
+    /// The plan, with its label as the library knows it: named, and with a source.
+    pub term: Term,
+}
+
+impl Entry {
+    pub fn label(&self) -> &Term {
+        self.term.as_plan().map_or(&Term::Nil, Plan::label)
+    }
+
+    pub fn trigger(&self) -> Option<Trigger<'_>> {
+        self.term.as_plan()?.trigger().as_trigger()
+    }
+}
+
+/// A function that a rule computes.
+#[derive(Clone, Hash)]
+pub(crate) struct RuleFunction {
+    pub name: Sym,
+    pub arity: usize,
+    pub rule: Sym,
+}
+
+/// The kinds of plan that cost every cycle something, so that an agent without them can skip that work.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Features {
+    pub state_plans: bool,
+    pub failure_plans: bool,
+    pub kqml_plans: bool,
+    pub sleep_plans: bool,
+    pub observes_goals: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct PlanLibrary {
+    entries: Vec<Entry>,
+    functions: Vec<RuleFunction>,
+    labels_made: u32,
+    buckets: FxHashMap<u64, Bucket>,
+    /// Plans whose trigger is a variable, or is in a variable namespace.
+    wild: Vec<u32>,
+    labels: FxHashMap<Sym, u32>,
+    /// One bit for the low byte of each key: a quick no for most events that nothing is about.
+    sieve: [u64; 4],
+    features: Features,
+}
+
+/// The indexes of the plans for one prefix and functor.
+#[derive(Clone, Default)]
+struct Bucket {
+    all: Vec<u32>,
+    by_first: FxHashMap<u64, Vec<u32>>,
+    any_first: Vec<u32>,
+}
+
+/// An agent shares its program's library until it changes a plan.
+#[derive(Clone, Default)]
+pub(crate) struct OwnPlans(Option<Arc<PlanLibrary>>);
+
+impl OwnPlans {
+    /// `None` while the plans are still those of the program.
+    #[inline]
+    pub fn changed(&self) -> Option<&Arc<PlanLibrary>> {
+        self.0.as_ref()
+    }
+
+    #[inline]
+    pub fn or<'a>(&'a self, program: &'a PlanLibrary) -> &'a PlanLibrary {
+        self.0.as_deref().unwrap_or(program)
+    }
+
+    /// For use while the agent changes.
+    #[inline]
+    pub fn hold<'p>(&self, program: &'p PlanLibrary) -> Held<'p, PlanLibrary> {
+        self.0.clone().map_or(Held::Program(program), Held::Made)
+    }
+
+    pub fn edit(&mut self, program: &PlanLibrary) -> &mut PlanLibrary {
+        Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(program.clone())))
+    }
+}
+
+#[inline]
+fn bucket_key(prefix: Prefix, literal: &Term) -> u64 {
+    functor_key(literal).wrapping_add(prefix as u64)
+}
+
+impl PlanLibrary {
+    #[inline]
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    pub fn functions(&self) -> &[RuleFunction] {
+        &self.functions
+    }
+
+    pub fn labels_made(&self) -> u32 {
+        self.labels_made
+    }
+
+    /// Goes on counting after this many made-up labels, if that is more.
+    pub fn skip_labels(&mut self, count: u32) {
+        self.labels_made = self.labels_made.max(count);
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn labelled(&self, name: &Sym) -> Option<&Entry> {
+        self.labels
+            .get(name)
+            .map(|&at| &self.entries()[at as usize])
+    }
+
+    /// Gives the plan's label a name if it has none, and the source if it names none.
+    pub fn with_label(&mut self, plan: Plan, source: &Term) -> Term {
+        let written = plan.label();
+        let name = written
+            .name()
+            .filter(|name| written.is_literal() && !name.as_str().is_empty());
+        let label = if name.is_some() {
+            written.clone()
+        } else {
+            let name = std::iter::repeat_with(|| {
+                self.labels_made += 1;
+                Sym::new(&format!("p__{}", self.labels_made))
+            });
+            let name = { name }
+                .find(|name| !self.labels.contains_key(name))
+                .unwrap_or(names::OPERATOR.clone());
+            Term::Atom(name).with_annots(written.annots().clone())
+        };
+        let has_source = label
+            .annots()
+            .items()
+            .any(|annot| annot.args_of(&names::SOURCE, 1).is_some());
+        let label = label.with_more_annots(
+            (!has_source).then(|| Term::structure(&names::SOURCE, [source.clone()])),
+        );
+        plan.with_label(label)
+    }
+
+    pub fn push(&mut self, entry: Entry, table: &CodeTable) {
+        let at = self.entries().len() as u32;
+        self.labels
+            .extend(label_key(entry.label()).map(|name| (name, at)));
+        let features = &mut self.features;
+        features.observes_goals |= table.get(&entry.code).observes_goals;
+        if let Some(Trigger { prefix, literal }) = entry.trigger() {
+            features.state_plans |= matches!(prefix, Prefix::GoalState | Prefix::TestState);
+            features.failure_plans |= matches!(prefix, Prefix::GoalFailure | Prefix::TestFailure);
+            features.kqml_plans |=
+                prefix == Prefix::Goal && literal.args_of(&names::KQML_RECEIVED, 4).is_some();
+            features.sleep_plans |= [&names::SLEEPING, &names::AWAKING]
+                .iter()
+                .any(|name| literal.name() == Some(name));
+            if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) {
+                let key = bucket_key(prefix, literal);
+                self.sieve[key as usize >> 6 & 3] |= 1 << (key & 63);
+                let bucket = self.buckets.entry(key).or_default();
+                bucket.all.push(at);
+                match first_argument_key(literal) {
+                    Some(key) => bucket.by_first.entry(key).or_default().push(at),
+                    None => bucket.any_first.push(at),
+                }
+            } else {
+                self.wild.push(at);
+            }
+        }
+        self.entries.push(entry);
+    }
+
+    /// Changes the list of plans in any way, and indexes it anew.
+    pub fn rearrange(&mut self, table: &CodeTable, change: impl FnOnce(&mut Vec<Entry>)) {
+        let PlanLibrary {
+            mut entries,
+            functions,
+            labels_made,
+            ..
+        } = std::mem::take(self);
+        change(&mut entries);
+        *self = PlanLibrary {
+            functions,
+            labels_made,
+            ..PlanLibrary::default()
+        };
+        entries
+            .into_iter()
+            .for_each(|entry| self.push(entry, table));
+    }
+
+    pub fn register_function(&mut self, function: RuleFunction) {
+        self.functions
+            .retain(|known| (&known.name, known.arity) != (&function.name, function.arity));
+        self.functions.push(function);
+    }
+
+    /// The rule that computes a function.
+    pub fn function(&self, call: &Term) -> Option<&Sym> {
+        let is_called =
+            |function: &&RuleFunction| call.args_of(&function.name, function.arity).is_some();
+        self.functions
+            .iter()
+            .find(is_called)
+            .map(|function| &function.rule)
+    }
+
+    fn is_wild_for(&self, at: u32, prefix: Prefix, literal: &Term) -> bool {
+        self.entries[at as usize].trigger().is_some_and(
+            |Trigger {
+                 prefix: own_prefix,
+                 literal: own,
+             }| {
+                own_prefix == prefix
+                    && (!own.is_literal()
+                        || own.name() == literal.name() && own.args().len() == literal.args().len())
+            },
+        )
+    }
+
+    /// Whether some plan has a trigger of this name and arity.
+    #[inline]
+    pub fn is_relevant(&self, prefix: Prefix, literal: &Term) -> bool {
+        self.has_named(prefix, literal) || !self.wild.is_empty() && self.has_wild(prefix, literal)
+    }
+
+    #[inline]
+    fn has_wild(&self, prefix: Prefix, literal: &Term) -> bool {
+        self.wild
+            .iter()
+            .any(|&at| self.is_wild_for(at, prefix, literal))
+    }
+
+    /// Like `is_relevant`, but plans with a variable for a trigger do not count.
+    #[inline]
+    pub fn has_named(&self, prefix: Prefix, literal: &Term) -> bool {
+        let key = bucket_key(prefix, literal);
+        self.may_have(key) && self.has_bucket(key)
+    }
+
+    #[inline(never)]
+    fn has_bucket(&self, key: u64) -> bool {
+        self.buckets.contains_key(&key)
+    }
+
+    /// Whether `candidates` has any.
+    #[inline]
+    pub fn has_candidate(&self, prefix: Prefix, literal: &Term) -> bool {
+        let key = bucket_key(prefix, literal);
+        let fits = |bucket: &Bucket| {
+            !bucket.any_first.is_empty()
+                || first_argument_key(literal).is_none_or(|key| bucket.by_first.contains_key(&key))
+        };
+        self.may_have(key) && self.buckets.get(&key).is_some_and(fits)
+            || self.has_wild(prefix, literal)
+    }
+
+    #[inline]
+    fn may_have(&self, key: u64) -> bool {
+        self.sieve[key as usize >> 6 & 3] >> (key & 63) & 1 == 1
+    }
+
+    /// In library order, the plans whose trigger may unify.
+    #[inline]
+    pub fn candidates<'l>(
+        &'l self,
+        prefix: Prefix,
+        literal: &'l Term,
+    ) -> impl Iterator<Item = &'l Entry> {
+        let (mut keyed, mut others): (&[u32], &[u32]) =
+            match self.buckets.get(&bucket_key(prefix, literal)) {
+                Some(bucket)
+                    if !bucket.by_first.is_empty()
+                        && let Some(key) = first_argument_key(literal) =>
+                {
+                    (
+                        bucket.by_first.get(&key).map_or(&[], |plans| &plans[..]),
+                        &bucket.any_first,
+                    )
+                }
+                Some(bucket) => (&[], &bucket.all),
+                None => (&[], &[]),
+            };
+        let mut wild = self.wild.as_slice();
+        std::iter::from_fn(move || {
+            while wild
+                .first()
+                .is_some_and(|&at| !self.is_wild_for(at, prefix, literal))
+            {
+                wild = &wild[1..];
+            }
+            let is_earlier =
+                |a: &[u32], b: &[u32]| a.first().is_some_and(|a| b.first().is_none_or(|b| a < b));
+            let named = if is_earlier(keyed, others) {
+                &mut keyed
+            } else {
+                &mut others
+            };
+            let next = if is_earlier(wild, named) {
+                &mut wild
+            } else {
+                named
+            };
+            Some(&self.entries()[*next.split_off_first()? as usize])
+        })
+    }
+}
+
+/// Labels are told apart by namespace, name and arguments.
+pub(crate) fn label_key(label: &Term) -> Option<Sym> {
+    let bare = label.without_annots();
+    bare.is_literal().then(|| {
+        bare.as_atom()
+            .cloned()
+            .unwrap_or_else(|| Sym::new(&bare.to_string()))
+    })
+}

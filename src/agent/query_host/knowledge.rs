@@ -1,0 +1,172 @@
+//! What a query reads: the belief base, and the local states of the agent's protocols.
+
+use crate::agent::cursor::{Cursor, Outcome};
+use crate::agent::effect::Effects;
+use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
+use crate::agent::focus::Focus;
+use crate::agent::runtime::Runtime;
+use crate::agent::state::State;
+use crate::query::{Clause, Fallible, Knowledge, Scan};
+use crate::term::{Bindings, Term, names};
+
+pub(in crate::agent) struct QueryHost<'a, 'p> {
+    pub(super) state: &'a mut State,
+    pub(super) runtime: &'a Runtime<'p>,
+    pub(super) effects: &'a mut Effects<'p>,
+    pub(super) focus: &'a mut Focus,
+}
+
+/// What it takes to fill in a protocol message.
+#[inline]
+pub(in crate::agent) fn drafting<'a>(
+    state: &'a mut State,
+    runtime: &'a Runtime,
+    roles: &'a Roles,
+    bindings: &'a mut Bindings,
+) -> Drafting<'a> {
+    Drafting {
+        roles,
+        enactments: state.enactments.get_or_insert_default(),
+        bindings,
+        collections: &state.collections,
+        agent: runtime.name,
+        host: runtime.host,
+        limits: runtime.limits,
+    }
+}
+
+impl<'a, 'p> QueryHost<'a, 'p> {
+    #[inline]
+    pub fn new(
+        state: &'a mut State,
+        runtime: &'a Runtime<'p>,
+        effects: &'a mut Effects<'p>,
+        focus: &'a mut Focus,
+    ) -> Self {
+        QueryHost {
+            state,
+            runtime,
+            effects,
+            focus,
+        }
+    }
+
+    fn may_ask_protocols(&self, literal: &Term) -> bool {
+        self.runtime
+            .program
+            .roles()
+            .is_some_and(|roles| roles.may_answer(literal))
+    }
+
+    fn ask_protocols(
+        &mut self,
+        roles: &Roles,
+        literal: &Term,
+        base: u32,
+        bindings: &mut Bindings,
+    ) -> Fallible<Option<(Outcome, bool)>> {
+        let Some(topic) = Topic::of(roles, literal) else {
+            let Some((_, args)) =
+                plain_parts(literal).filter(|(name, _)| **name == names::CONSISTENT)
+            else {
+                return Ok(None);
+            };
+            let is_taken = self.state.beliefs.predicate(literal).is_some();
+            let mut drafting = drafting(self.state, self.runtime, roles, bindings);
+            let messages = drafting.messages_in(args, base, is_taken)?;
+            return Ok(messages.map(|messages| (drafting.is_consistent(&messages).into(), false)));
+        };
+        let pattern = bindings.resolve(literal, base);
+        let subject = match pattern.args() {
+            [inner] if topic != Topic::Received => inner,
+            _ => &pattern,
+        };
+        Ok(
+            enactment::Cursor::new(roles, topic, subject.clone()).map(|cursor| {
+                cursor.prepare(roles, self.state.enactments_mut());
+                let has_more = cursor.is_open();
+                (
+                    Outcome::from_cursor(pattern, Cursor::Protocol(cursor), true),
+                    has_more,
+                )
+            }),
+        )
+    }
+}
+
+impl Knowledge for QueryHost<'_, '_> {
+    type Cursor = Cursor;
+
+    #[inline]
+    fn scan(&mut self, literal: &Term, base: u32, bindings: &Bindings) -> Option<Scan> {
+        self.state.beliefs.scan(literal, base, bindings)
+    }
+
+    #[inline]
+    fn next_clause(
+        &self,
+        scan: Scan,
+        args: &[Term],
+        base: u32,
+        bindings: &Bindings,
+    ) -> Option<&Clause> {
+        self.state.beliefs.next_clause(scan, args, base, bindings)
+    }
+
+    #[inline]
+    fn ask_other_sources(
+        &mut self,
+        literal: &Term,
+        base: u32,
+        bindings: &mut Bindings,
+    ) -> Fallible<Option<(Outcome, bool)>> {
+        match self.runtime.program.roles() {
+            Some(roles) => self.ask_protocols(roles, literal, base, bindings),
+            None => Ok(None),
+        }
+    }
+
+    fn advance(&mut self, cursor: &mut Cursor) -> Option<Term> {
+        cursor.advance(self.state, self.runtime.program)
+    }
+
+    fn all_facts(&self) -> Vec<Term> {
+        self.state
+            .beliefs
+            .facts()
+            .chain(self.state.protocol_beliefs(self.runtime.program))
+            .collect()
+    }
+
+    fn namespaces_of(&self, literal: &Term) -> Vec<Option<Term>> {
+        let samples = self
+            .state
+            .beliefs
+            .predicates()
+            .into_iter()
+            .map(|predicate| predicate.sample());
+        let namesakes = samples.filter(|sample| sample.name() == literal.name());
+        let mut namespaces: Vec<Option<Term>> = namesakes
+            .map(|sample| sample.namespace().cloned())
+            .collect();
+        namespaces.sort();
+        namespaces.dedup();
+        namespaces
+    }
+
+    #[inline]
+    fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
+        if self.may_ask_protocols(literal) {
+            return None;
+        }
+        self.state
+            .beliefs
+            .predicate(literal)
+            .map_or(Some(&[]), |predicate| predicate.few())
+    }
+
+    fn fact_count(&self, literal: &Term) -> Option<usize> {
+        let predicate = self.state.beliefs.predicate(literal)?;
+        (!predicate.has_rules() && !self.may_ask_protocols(literal)).then(|| predicate.len())
+    }
+}

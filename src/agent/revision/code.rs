@@ -1,0 +1,154 @@
+//! Adds and removes rules and plans.
+
+use super::reviser::Reviser;
+use crate::agent::beliefs::Insert;
+use crate::agent::plans::{Entry, label_key};
+use crate::agent::{events, parse};
+use crate::compile::CodeRef;
+use crate::query::{Error, Fallible};
+use crate::term::{Prefix, Sym, Term, names};
+
+impl Reviser<'_, '_> {
+    /// `+{ ... }`. The rule, plan or lone trigger is free-standing.
+    pub(super) fn add_code(&mut self, code: &Term, insert: Insert) -> Fallible<()> {
+        if code.as_rule().is_none() {
+            return self.add_plan(code, &Term::from(&names::SELF), insert);
+        }
+        self.add_rule(code, insert);
+        Ok(())
+    }
+
+    /// `-{ ... }`, likewise.
+    pub(super) fn remove_code(&mut self, code: &Term) {
+        let program = self.runtime.program;
+        if let Some(rule) = code.as_rule() {
+            if self
+                .state
+                .beliefs
+                .remove_rule(rule.head, |own| program.code.get(own).term == *code)
+            {
+                events::rule_changed(self.state, program, rule.head);
+            }
+        } else if let Some(plan) = code.as_plan() {
+            self.remove_plans(|entry| {
+                entry
+                    .term
+                    .as_plan()
+                    .is_some_and(|own| own.equals_but_for_label(plan))
+            });
+        }
+    }
+
+    /// The rule must be free-standing.
+    pub fn add_rule(&mut self, rule: &Term, insert: Insert) {
+        let program = self.runtime.program;
+        let Some(head) = rule
+            .as_rule()
+            .map(|rule| rule.head)
+            .filter(|head| head.is_literal())
+        else {
+            return;
+        };
+        if !self
+            .state
+            .beliefs
+            .rules_like(head)
+            .any(|own| program.code.get(own).term == *rule)
+        {
+            let code = program.code.compile(rule);
+            self.state
+                .beliefs
+                .add_rule(CodeRef::Made(code.clone()), &code, insert);
+            events::rule_changed(self.state, program, head);
+        }
+    }
+
+    /// The plan is free-standing. One with the label of an existing plan replaces it.
+    pub fn add_plan(&mut self, plan: &Term, source: &Term, insert: Insert) -> Fallible<()> {
+        let (program, plan) = (self.runtime.program, self.whole_plan(plan)?);
+        let written = plan
+            .as_plan()
+            .filter(|plan| plan.trigger().as_trigger().is_some());
+        let written = written.ok_or_else(|| Error::expected("a plan", &plan))?;
+        let library = self.state.plans.edit(&program.plans);
+        let term = library.with_label(written, source);
+        let entry = Entry {
+            code: CodeRef::Made(program.code.compile(&term)),
+            term,
+        };
+        let label = label_key(entry.label());
+        let may_take_enabled = entry.trigger().is_some_and(|trigger| {
+            trigger.prefix == Prefix::Add
+                && (!trigger.literal.is_literal()
+                    || trigger.literal.name() == Some(&names::ENABLED))
+        });
+        match (
+            label.as_ref().and_then(|label| library.labelled(label)),
+            insert,
+        ) {
+            (Some(_), _) => library.rearrange(&program.code, |entries| {
+                entries
+                    .iter_mut()
+                    .filter(|old| label_key(old.label()) == label)
+                    .for_each(|old| *old = entry.clone());
+            }),
+            (None, Insert::First) => {
+                library.rearrange(&program.code, |entries| entries.insert(0, entry))
+            }
+            (None, Insert::Last) => library.push(entry, &program.code),
+        }
+        if may_take_enabled {
+            events::code_changed(self.state, program);
+        }
+        Ok(())
+    }
+
+    /// Parses a string, gives a lone trigger an empty body, and writes out the protocol messages.
+    fn whole_plan(&self, plan: &Term) -> Fallible<Term> {
+        let mut plan = parse::code_in(plan, self.runtime.limits)?;
+        if plan.as_trigger().is_some() {
+            plan = Term::plan(plan, Term::boolean(true));
+        }
+        let Some(roles) = self
+            .runtime
+            .program
+            .roles()
+            .filter(|_| plan.as_plan().is_some())
+        else {
+            return Ok(plan);
+        };
+        let mut errors = Vec::new();
+        let plan = roles.expand(&plan, None, &mut errors);
+        let error = errors.into_iter().next().or_else(|| roles.forbidden(&plan));
+        error.map_or(Ok(plan), |error| Err(Error::unreadable(&error)))
+    }
+
+    pub fn remove_plans(&mut self, is_unwanted: impl Fn(&Entry) -> bool) {
+        let program = self.runtime.program;
+        if self
+            .state
+            .library(program)
+            .entries()
+            .iter()
+            .any(&is_unwanted)
+        {
+            let library = self.state.plans.edit(&program.plans);
+            library.rearrange(&program.code, |entries| {
+                entries.retain(|entry| !is_unwanted(entry))
+            });
+        }
+    }
+
+    /// Removes the plans with these labels that came from `source`.
+    pub fn remove_labelled(&mut self, labels: &Term, source: &Term) {
+        let labels: Vec<Sym> = labels
+            .one_or_many()
+            .filter_map(|label| label_key(label).or_else(|| label.to_name()))
+            .collect();
+        let from = Term::structure(&names::SOURCE, [source.clone()]);
+        self.remove_plans(|entry| {
+            label_key(entry.label()).is_some_and(|key| labels.contains(&key))
+                && entry.label().annots().items().any(|annot| *annot == from)
+        });
+    }
+}

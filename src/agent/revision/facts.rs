@@ -1,0 +1,242 @@
+//! Adds and deletes beliefs.
+
+use std::collections::HashSet;
+
+use super::reviser::Reviser;
+use crate::agent::beliefs::Insert;
+use crate::agent::trigger::Trigger;
+use crate::agent::{events, parse};
+use crate::query::{Error, Fallible, check_faults};
+use crate::short_cuts::ShortCut;
+use crate::term::{Annotations, Bindings, Kind, Prefix, Term, names};
+
+impl Reviser<'_, '_> {
+    /// Carries out `+b`, `-b` and their kin. Gives the event that the intention must wait behind, if any.
+    pub fn change(
+        &mut self,
+        prefix: Prefix,
+        belief: &Term,
+        base: u32,
+        bindings: &mut Bindings,
+    ) -> Fallible<Option<Trigger>> {
+        let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
+        let term = if is_deletion {
+            bindings.resolve(belief, base)
+        } else {
+            bindings.export(belief, base)
+        };
+        check_faults(bindings, self.runtime.limits)?;
+        let insert = if prefix == Prefix::AddLast {
+            Insert::Last
+        } else {
+            Insert::First
+        };
+        let literal = match term.kind() {
+            Some(Kind::Literal) if term.namespace().is_none_or(Term::is_ground) => term,
+            Some(Kind::Plan | Kind::Rule | Kind::Prefixed(_)) => {
+                return self
+                    .change_code(&term, is_deletion, insert, bindings)
+                    .map(|()| None);
+            }
+            _ => parse::literal_in(&term, self.runtime.limits)?,
+        };
+        self.check_writable(&literal)?;
+        let (mut literal, annots) = Annotations::split(literal);
+        let annots = annots.or_own();
+        if prefix == Prefix::Replace {
+            let may_exchange =
+                bindings.short_cuts.allow(ShortCut::Exchange) && self.goes_unnoticed(&literal);
+            if may_exchange && self.state.beliefs.exchange(&mut literal, &annots) {
+                if bindings.short_cuts.allow(ShortCut::SpareTerms) {
+                    bindings.spares.take_back(literal);
+                }
+                return Ok(None);
+            }
+            self.delete_any_like(&literal, &annots);
+        }
+        let event = if is_deletion {
+            self.delete_belief(&literal, &annots, bindings)
+        } else {
+            self.add_belief(literal, annots, insert)
+        };
+        if !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart) {
+            return Ok(event.filter(|event| self.may_matter(event)));
+        }
+        events::check_room(&self.state.circumstance, self.runtime.limits)?;
+        event.into_iter().for_each(|event| self.post(event));
+        Ok(None)
+    }
+
+    #[cold]
+    fn change_code(
+        &mut self,
+        code: &Term,
+        is_deletion: bool,
+        insert: Insert,
+        bindings: &Bindings,
+    ) -> Fallible<()> {
+        // The head of a rule, the literal of a lone trigger, or the label of a plan.
+        code.args()
+            .iter()
+            .take(1)
+            .try_for_each(|head| self.check_writable(head))?;
+        if !is_deletion {
+            return self.add_code(code, insert);
+        }
+        self.remove_code(&bindings.export(code, 0));
+        Ok(())
+    }
+
+    /// The literal is free-standing and bare. Gives the event, unless nothing was new.
+    #[inline]
+    pub fn add_belief(
+        &mut self,
+        literal: Term,
+        annots: Annotations,
+        insert: Insert,
+    ) -> Option<Trigger> {
+        self.check_writable(&literal).ok()?;
+        let new = self.state.beliefs.add(&literal, annots, insert)?;
+        Some(self.changed(Prefix::Add, literal, new))
+    }
+
+    /// Takes these annotations from the first belief that has them. Both may hold variables of the bindings.
+    #[inline]
+    fn delete_belief(
+        &mut self,
+        pattern: &Term,
+        annots: &Annotations,
+        bindings: &mut Bindings,
+    ) -> Option<Trigger> {
+        let mark = bindings.mark();
+        let found = self.state.beliefs.find(pattern, annots, None, bindings)?;
+        let annots = match annots.var_count() {
+            0 => annots.clone(),
+            _ => Annotations::new(bindings.export(&annots.to_list(), 0).items().cloned()),
+        };
+        bindings.compact(mark);
+        let literal = self.state.beliefs.strip(&found, &annots)?;
+        Some(self.changed(Prefix::Delete, literal, annots))
+    }
+
+    /// The same for a free-standing pattern. The bindings are emptied first.
+    pub fn retract(
+        &mut self,
+        pattern: &Term,
+        annots: &Annotations,
+        bindings: &mut Bindings,
+    ) -> Option<Trigger> {
+        bindings.renew(pattern.var_count().max(annots.var_count()));
+        self.delete_belief(pattern, annots, bindings)
+    }
+
+    /// Whether nothing in the agent reacts when beliefs like this one change.
+    #[inline]
+    fn goes_unnoticed(&self, literal: &Term) -> bool {
+        let plans = self.state.library(self.runtime.program);
+        !self.is_observed()
+            && !self.state.waits.is_watching()
+            && !self.state.circumstance.has_scopes()
+            && !plans.is_relevant(Prefix::Add, literal)
+            && !plans.is_relevant(Prefix::Delete, literal)
+    }
+
+    /// False for the event of a change that nothing would see.
+    #[inline]
+    fn may_matter(&self, event: &Trigger) -> bool {
+        self.state.waits.is_watching_steps()
+            || self.state.circumstance.has_scopes()
+            || self
+                .state
+                .library(self.runtime.program)
+                .is_relevant(event.prefix, &event.literal)
+    }
+
+    /// The first half of `-+b`: only a belief with the new one's annotations goes.
+    fn delete_any_like(&mut self, literal: &Term, annots: &Annotations) {
+        let Some(found) = self.state.beliefs.first_like(literal, annots) else {
+            return;
+        };
+        if let Some(gone) = self.state.beliefs.strip(&found, annots) {
+            let event = self.changed(Prefix::Delete, gone, annots.clone());
+            self.post(event);
+        }
+    }
+
+    /// Removes every fact that matches, whatever its sources.
+    pub fn abolish(&mut self, pattern: &Term, bindings: &mut Bindings) -> Fallible<()> {
+        self.check_writable(pattern)?;
+        let (bare, wanted) = Annotations::split(pattern.clone());
+        let patterns: Vec<Term> = match bare.kind() {
+            Some(Kind::Literal) if bare.namespace().is_none_or(Term::is_ground) => vec![bare],
+            None | Some(Kind::Literal | Kind::Decorated)
+                if bare.is_var() || bare.kind().is_some() =>
+            {
+                let predicates = self.state.beliefs.predicates().into_iter();
+                predicates
+                    .filter_map(|predicate| narrowed(&bare, predicate.sample(), bindings))
+                    .collect()
+            }
+            _ => return Err(Error::expected("a literal", pattern)),
+        };
+        for pattern in patterns {
+            let (mark, mut previous) = (bindings.mark(), None);
+            while let Some(found) =
+                self.state
+                    .beliefs
+                    .find(&pattern, &wanted, previous.as_ref(), bindings)
+            {
+                bindings.undo(mark);
+                if let Some(gone) = self.state.beliefs.remove(&found) {
+                    let event = self.changed(Prefix::Delete, gone.head, gone.annots);
+                    self.post(event);
+                }
+                previous = Some(found);
+            }
+        }
+        Ok(())
+    }
+
+    /// Believes what is perceived now, and no longer what was only perceived before.
+    pub fn perceive(&mut self, percepts: Vec<Term>, bindings: &mut Bindings) {
+        let before = self
+            .state
+            .percepts
+            .replace(percepts.as_slice().into())
+            .unwrap_or_default();
+        let now: HashSet<&Term> = percepts.iter().collect();
+        let as_perceived = |percept: &Term| {
+            let (literal, annots) = Annotations::split(percept.clone());
+            (literal, annots.union(&Annotations::source(&names::PERCEPT)))
+        };
+        for (literal, annots) in before
+            .iter()
+            .filter(|percept| !now.contains(percept))
+            .map(as_perceived)
+        {
+            self.retract(&literal, &annots, bindings)
+                .into_iter()
+                .for_each(|event| self.post(event));
+        }
+        for (literal, annots) in percepts
+            .iter()
+            .filter(|percept| percept.is_literal())
+            .map(as_perceived)
+        {
+            self.add_belief(literal, annots, Insert::First)
+                .into_iter()
+                .for_each(|event| self.post(event));
+        }
+    }
+}
+
+/// What a pattern with a variable name or namespace asks of one predicate.
+fn narrowed(pattern: &Term, sample: &Term, bindings: &mut Bindings) -> Option<Term> {
+    let sample = bindings.import(sample);
+    let mark = bindings.mark();
+    let narrowed = bindings
+        .unify(pattern, 0, &sample, 0)
+        .then(|| bindings.resolve(&sample, 0));
+    bindings.undo(mark);
+    narrowed
+}

@@ -1,0 +1,79 @@
+//! Loads a file into a running agent.
+
+use super::reviser::Reviser;
+use crate::agent::beliefs::Insert;
+use crate::agent::events;
+use crate::agent::load::{LoadOptions, fact_as_rule, load};
+use crate::agent::trigger::Trigger;
+use crate::query::{Error, Fallible};
+use crate::syntax::asl::Item;
+use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
+
+impl Reviser<'_, '_> {
+    /// A name for a namespace that the agent has not used yet.
+    pub fn new_namespace(&mut self) -> Sym {
+        Sym::new(&format!("module__{}", self.state.mailbox.next_number()))
+    }
+
+    /// Adds a file's beliefs, rules, plans and goals; nothing, if it has an error.
+    pub fn include(
+        &mut self,
+        path: &str,
+        namespace: Option<&Sym>,
+        bindings: &Bindings,
+    ) -> Fallible<()> {
+        let (program, sources) = (self.runtime.program, self.runtime.host.sources());
+        let asker = self
+            .state
+            .span_of(self.intention, program)
+            .map(|span| span.source);
+        let source = sources
+            .read(path, asker.as_deref())
+            .map_err(|error| Error::unreadable(&error))?;
+        let limits = self.runtime.limits;
+        let options = LoadOptions {
+            sources,
+            limits,
+            supplies: &|_| true,
+            at_load: true,
+            roles: program.roles(),
+        };
+        let loaded = load(&[source], namespace, options);
+        if let Some(error) = loaded
+            .diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.is_error())
+        {
+            return Err(Error::unreadable(error));
+        }
+        for function in loaded.functions {
+            self.state
+                .plans
+                .edit(&program.plans)
+                .register_function(function);
+            events::code_changed(self.state, program);
+        }
+        let (mut added, mut goals) = (Vec::new(), Vec::new());
+        for item in loaded.items {
+            match item {
+                Item::Belief(belief) if belief.uses.is_empty() => {
+                    let (literal, annots) = Annotations::split(bindings.export(&belief.term, 0));
+                    added.extend(self.add_belief(literal, annots.or_own(), Insert::Last));
+                }
+                Item::Belief(belief) => self.add_rule(&fact_as_rule(&belief.term), Insert::Last),
+                Item::Rule(rule) => self.add_rule(&rule.term, Insert::Last),
+                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, goal.term)),
+                Item::Plan(plan) => {
+                    self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
+                }
+                Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
+            }
+        }
+        added
+            .into_iter()
+            .rev()
+            .chain(goals)
+            .for_each(|event| self.post(event));
+        Ok(())
+    }
+}

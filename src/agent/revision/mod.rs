@@ -1,0 +1,9 @@
+//! Changes an agent's beliefs, rules and plans, and raises the events that follow.
+
+mod code;
+mod enactments;
+mod facts;
+mod include;
+mod reviser;
+
+pub(super) use reviser::Reviser;

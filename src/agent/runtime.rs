@@ -1,0 +1,27 @@
+//! What a running agent reads and cannot change.
+
+use super::host::{Host, Meter, Micros};
+use super::program::Program;
+use crate::limits::Limits;
+use crate::term::Sym;
+
+pub(super) struct Runtime<'p> {
+    pub name: &'p Sym,
+    pub program: &'p Program,
+    pub host: &'p dyn Host,
+    pub limits: &'p Limits,
+    pub meter: Option<&'p dyn Meter>,
+}
+
+impl Runtime<'_> {
+    /// The time that is this many milliseconds ahead.
+    pub fn after(&self, millis: f64) -> Micros {
+        self.host
+            .now()
+            .saturating_add((millis * 1000.0).ceil() as Micros)
+    }
+
+    pub fn unix_millis(&self) -> i64 {
+        self.host.epoch().unix_millis + (self.host.now() / 1000) as i64
+    }
+}

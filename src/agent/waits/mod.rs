@@ -1,0 +1,12 @@
+//! Everything that waits in an agent, in one registry: intentions, timers, goal conditions and `+enabled`
+//! events that no plan has taken yet.
+//!
+//! The registry only says who should look again. The cycle does the looking.
+
+mod index;
+mod key;
+mod registry;
+mod wait;
+
+pub(crate) use registry::{PendingForms, Waits};
+pub(crate) use wait::{Ask, Timer, Until, Wait};

@@ -1,0 +1,15 @@
+//! What is in an agent, as text for people. It only reads.
+
+mod actions;
+mod enactments;
+mod intentions;
+mod plans;
+mod unfinished;
+
+pub(crate) use actions::reference_page;
+pub(crate) use enactments::{
+    enactments, message_pattern, protocol_texts, role_names, sendable, why_not_enabled,
+};
+pub(crate) use intentions::{activity, pending, stacks};
+pub(crate) use plans::contexts_for;
+pub(crate) use unfinished::{stranded, unattended};

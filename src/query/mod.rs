@@ -1,0 +1,24 @@
+//! Answers queries by backtracking.
+//!
+//! It knows no agent: beliefs are read through [`Knowledge`], and actions run through [`SolverHost`].
+//! A [`Solver`] borrows nothing, so a search can be paused, copied, kept and resumed.
+
+mod clauses;
+mod error;
+mod gathering;
+mod host;
+mod meta;
+mod outcome;
+mod relations;
+mod solve;
+mod solver;
+mod stacks;
+mod straight;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use error::{Error, Fallible, check_faults};
+pub(crate) use host::{Clause, FunctionValue, Knowledge, Probe, Scan, SolverHost};
+pub(crate) use meta::compile_here;
+pub(crate) use outcome::Outcome;
+pub(crate) use solver::{OnError, Query, Solver};

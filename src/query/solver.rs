@@ -1,0 +1,391 @@
+//! The search itself: runs ops, and backtracks when one fails.
+
+use super::error::{Error, Fallible, check_faults};
+use super::gathering::Gathered;
+use super::host::{FunctionValue, SolverHost};
+use super::relations::relate;
+use super::stacks::{Alternative, Position, Stacks, TOP};
+use super::{clauses, meta};
+use crate::compile::{Code, CodeRef, Form, Held, Op};
+use crate::short_cuts::ShortCut;
+use crate::term::{Bindings, Sym, Term};
+
+/// A query within some code, and the base of that code's variables.
+#[derive(Clone, Copy)]
+pub(crate) struct Query<'a> {
+    pub code: &'a Held<'a, Code>,
+    pub start: u32,
+    pub base: u32,
+}
+
+/// What an error in an action does, unless it is a limit.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OnError {
+    /// As in a condition: say so, and count the action as false.
+    Warn,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Progress {
+    /// The bindings hold it. Resuming looks for the next.
+    Solution,
+    Exhausted,
+    /// The budget is used up.
+    Paused,
+}
+
+/// One search at a time, which is all in here and in the bindings. Its storage serves the next search too.
+#[derive(Clone)]
+pub(crate) struct Solver<C> {
+    at: Position,
+    /// The last op failed, or gave a solution.
+    must_backtrack: bool,
+    on_error: OnError,
+    /// Counted against `query_steps`.
+    steps: u32,
+    stacks: Stacks<C>,
+    gathered: Vec<Gathered>,
+    /// The functions whose rules are being run, innermost last.
+    functions: Vec<OpenFunction>,
+}
+
+#[derive(Clone)]
+struct OpenFunction {
+    /// The `caller` of the position at which its rule has a solution.
+    returns_by: u32,
+    /// Each function may take as many steps as a query, so the count of the query around it is set aside.
+    outer_steps: u32,
+}
+
+impl<C> Default for Solver<C> {
+    fn default() -> Self {
+        Solver {
+            at: Position {
+                code: CodeRef::Program(0),
+                op: 0,
+                base: 0,
+                caller: TOP,
+            },
+            must_backtrack: true,
+            on_error: OnError::Fail,
+            steps: 0,
+            stacks: Stacks::new(),
+            gathered: Vec::new(),
+            functions: Vec::new(),
+        }
+    }
+}
+
+impl<C> Solver<C> {
+    /// The search before must have been stopped.
+    #[inline]
+    pub(super) fn start(&mut self, query: Query, on_error: OnError) {
+        self.at = Position {
+            code: query.code.to_ref(),
+            op: query.start,
+            base: query.base,
+            caller: TOP,
+        };
+        (self.must_backtrack, self.on_error, self.steps) = (false, on_error, 0);
+    }
+
+    /// Drops the alternatives that are left. The bindings stay as they are.
+    #[inline]
+    pub(super) fn stop(&mut self) {
+        self.must_backtrack = true;
+        self.stacks.clear();
+        self.gathered.clear();
+        self.functions.clear();
+    }
+
+    /// Searches for at most `budget` steps. The bindings must be as the last call left them.
+    pub(super) fn resume<'p>(
+        &mut self,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+        budget: u64,
+    ) -> Fallible<Progress> {
+        let (table, limits, is_measured) = (host.code(), host.limits(), host.is_measured());
+        for _ in 0..budget {
+            let outcome = if self.must_backtrack {
+                let Some(alternative) = self.stacks.pop_choice(&mut self.at, bindings) else {
+                    return Ok(Progress::Exhausted);
+                };
+                self.retry(alternative, host, bindings)
+            } else {
+                let code = table.hold(&self.at.code);
+                if is_measured {
+                    host.measure(&code, self.at.op);
+                }
+                match &code.ops[self.at.op as usize] {
+                    Op::Exit if self.at.caller == TOP => {
+                        self.must_backtrack = true;
+                        self.steps = self.steps.saturating_add(1);
+                        return Ok(Progress::Solution);
+                    }
+                    Op::Exit => {
+                        self.leave(bindings);
+                        continue;
+                    }
+                    op => self.execute(&code, op, host, bindings),
+                }
+            };
+            self.steps = self.steps.saturating_add(1);
+            if self.steps > limits.query_steps {
+                bindings.take_fault();
+                return Err(Error::limit(
+                    "a query does not end",
+                    "query_steps",
+                    limits.query_steps,
+                ));
+            }
+            self.must_backtrack =
+                match outcome.and_then(|holds| check_faults(bindings, limits).map(|()| holds)) {
+                    Ok(holds) => !holds,
+                    Err(error) => self.recover(error, host, bindings).map(|()| true)?,
+                };
+        }
+        Ok(Progress::Paused)
+    }
+
+    /// Runs one op. On success the position has moved on.
+    #[inline]
+    fn execute<'p>(
+        &mut self,
+        code: &Code,
+        op: &Op,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+    ) -> Fallible<bool> {
+        let (stacks, at) = (&mut self.stacks, &mut self.at);
+        let base = at.base;
+        let holds = match op {
+            Op::Call(literal) => return clauses::call(stacks, host, bindings, at, (code, literal)),
+            Op::Meta(formula) => return meta::call(stacks, host, bindings, at, (code, formula)),
+            Op::Function(call, result) => return self.call_function(call, result, host, bindings),
+            Op::Unify(left, right) => bindings.unify(left, base, right, base),
+            Op::Relate(relation, left, right) => relate(*relation, left, right, base, bindings)?,
+            Op::Action(action, call) => {
+                let may_wait =
+                    matches!(action.form, Form::Wait | Form::Send) && !stacks.is_nested();
+                let outcome = host.perform(*action, call, base, bindings, may_wait)?;
+                return Ok(stacks.follow(at, outcome, bindings));
+            }
+            Op::UserAction(call) => {
+                let outcome = host.perform_user_action(bindings.resolve(call, base), bindings)?;
+                return Ok(stacks.follow(at, outcome, bindings));
+            }
+            Op::Either(other) => {
+                stacks.push_choice(
+                    Position {
+                        op: *other,
+                        ..at.clone()
+                    },
+                    Alternative::Resume,
+                    bindings,
+                );
+                true
+            }
+            Op::Barrier(after) => {
+                stacks.push_choice(
+                    Position {
+                        op: *after,
+                        ..at.clone()
+                    },
+                    Alternative::Barrier,
+                    bindings,
+                );
+                true
+            }
+            Op::Jump(to) => {
+                at.op = *to;
+                return Ok(true);
+            }
+            Op::Refute => {
+                stacks.cut(|alternative| matches!(alternative, Alternative::Barrier));
+                false
+            }
+            Op::Gather => {
+                let ops = &code.ops[at.op as usize + 1..];
+                let may_count = bindings.short_cuts.allow(ShortCut::CountAll);
+                let counted = may_count
+                    .then(|| Gathered::counted(ops, base, host, bindings))
+                    .flatten();
+                let (gathered, next) = counted.unwrap_or((Gathered::default(), at.op + 1));
+                self.gathered.push(gathered);
+                at.op = next;
+                return Ok(true);
+            }
+            Op::Keep(template) => {
+                if let Some(gathered) = self.gathered.last_mut() {
+                    gathered.keep(template, base, bindings, host.limits())?;
+                }
+                false
+            }
+            Op::Gathered(gathering, result) => {
+                let value = self
+                    .gathered
+                    .pop()
+                    .unwrap_or_default()
+                    .into_value(*gathering, bindings);
+                value.is_some_and(|value| bindings.unify(result, base, &value, 0))
+            }
+            Op::Fail | Op::Exit => false,
+        };
+        at.op += u32::from(holds);
+        Ok(holds)
+    }
+
+    /// Takes the alternative that backtracking has come to.
+    #[inline]
+    fn retry<'p>(
+        &mut self,
+        alternative: Alternative<C>,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+    ) -> Fallible<bool> {
+        match alternative {
+            Alternative::Resume | Alternative::Barrier => Ok(true),
+            Alternative::Clauses(scan) => {
+                let code = host.code().hold(&self.at.code);
+                let Op::Call(literal) = &code.ops[self.at.op as usize] else {
+                    return Ok(false);
+                };
+                clauses::try_clauses(
+                    &mut self.stacks,
+                    host,
+                    bindings,
+                    &mut self.at,
+                    (&code, literal),
+                    scan,
+                )
+            }
+            Alternative::Answers(mut answers) => {
+                let mark = bindings.mark();
+                let Some(fits) = answers.try_next(host, bindings) else {
+                    return Ok(false);
+                };
+                self.stacks
+                    .push_choice_at(mark, self.at.clone(), Alternative::Answers(answers));
+                Ok(fits)
+            }
+            Alternative::NoValue(query) => {
+                self.steps = self
+                    .functions
+                    .pop()
+                    .map_or(self.steps, |function| function.outer_steps);
+                Err(Error::new(
+                    "arithmetic",
+                    format!(
+                        "the function has no value: `{}` does not hold",
+                        query.brief()
+                    ),
+                ))
+            }
+        }
+    }
+
+    /// Returns from a rule. A function keeps only its first solution.
+    #[inline]
+    fn leave(&mut self, bindings: &mut Bindings) {
+        if let Some(function) = self
+            .functions
+            .pop_if(|function| function.returns_by == self.at.caller)
+        {
+            self.steps = function.outer_steps;
+            if let Some(mark) = self
+                .stacks
+                .cut(|alternative| matches!(alternative, Alternative::NoValue(_)))
+            {
+                bindings.compact(mark);
+            }
+        }
+        self.stacks.leave(&mut self.at);
+    }
+
+    #[inline(never)]
+    fn call_function<'p>(
+        &mut self,
+        call: &Term,
+        result: &Term,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+    ) -> Fallible<bool> {
+        let call = bindings.resolve(call, self.at.base);
+        match host.evaluate(&call, bindings)? {
+            FunctionValue::Known(value) => {
+                let holds = bindings.unify(result, self.at.base, &value, 0);
+                self.at.op += u32::from(holds);
+                Ok(holds)
+            }
+            FunctionValue::ByRule(rule) => {
+                let args = call
+                    .args()
+                    .iter()
+                    .cloned()
+                    .chain([bindings.resolve(result, self.at.base)]);
+                self.enter_function(&rule, Term::structure(&rule, args), host, bindings)
+                    .map(|()| true)
+            }
+        }
+    }
+
+    fn enter_function<'p>(
+        &mut self,
+        rule: &Sym,
+        query: Term,
+        host: &impl SolverHost<'p>,
+        bindings: &mut Bindings,
+    ) -> Fallible<()> {
+        // Each level holds compiled code, so it takes far more room than a rule's.
+        let most = host.limits().rule_depth;
+        if self.functions.len() >= most as usize / 100 {
+            let what = format!("the function of the rule `{rule}` recurses too deep");
+            return Err(Error::limit(&what, "rule_depth", most));
+        }
+        self.stacks.push_choice(
+            self.at.clone(),
+            Alternative::NoValue(query.clone()),
+            bindings,
+        );
+        let (code, base) = meta::compile_here(&query, host.code(), bindings);
+        let returns_by = self
+            .stacks
+            .enter_function(&mut self.at, CodeRef::Made(code), base);
+        self.functions.push(OpenFunction {
+            returns_by,
+            outer_steps: std::mem::take(&mut self.steps),
+        });
+        Ok(())
+    }
+
+    /// Gives the error back if it ends the search. The rule of a function is a condition like any other.
+    #[cold]
+    fn recover<'p>(
+        &self,
+        error: Box<Error>,
+        host: &mut impl SolverHost<'p>,
+        bindings: &Bindings,
+    ) -> Fallible<()> {
+        bindings.take_fault();
+        if error.is_limit() || self.on_error == OnError::Fail && self.functions.is_empty() {
+            return Err(error);
+        }
+        warn_of(&error, &host.code().hold(&self.at.code), self.at.op, host);
+        Ok(())
+    }
+}
+
+pub(super) fn warn_of<'p>(error: &Error, code: &Code, op: u32, host: &mut impl SolverHost<'p>) {
+    let written = match &code.ops[op as usize] {
+        Op::Call(term) | Op::Action(_, term) | Op::UserAction(term) => term.span(),
+        _ => None,
+    };
+    if !error.message.is_empty() {
+        host.warn(
+            format!("{}; this counts as false", error.message),
+            written.or(code.term.span()),
+        );
+    }
+}

@@ -1,0 +1,240 @@
+//! The stacks of a search: where it can go back to, and where it goes on after a rule.
+
+use super::error::{Error, Fallible};
+use super::host::{Scan, SolverHost};
+use super::outcome::{Answers, Outcome, Source};
+use crate::compile::{Code, CodeRef, Op};
+use crate::limits::Limits;
+use crate::term::{Bindings, Mark, Term};
+
+/// Where a query goes on.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub code: CodeRef,
+    pub op: u32,
+    pub base: u32,
+    /// The index of the position to return to at the end of this code, or `TOP`.
+    pub caller: u32,
+}
+
+pub(super) const TOP: u32 = u32::MAX;
+
+#[derive(Clone)]
+struct Choice<C> {
+    at: Position,
+    mark: Mark,
+    returns: u32,
+    alternative: Alternative<C>,
+}
+
+#[derive(Clone)]
+pub(super) enum Alternative<C> {
+    Resume,
+    Barrier,
+    /// The position is that of the call.
+    Clauses(Scan),
+    Answers(Box<Answers<C>>),
+    /// Reached if the rule of a function has no solution. It holds the query of that rule.
+    NoValue(Term),
+}
+
+#[derive(Clone)]
+pub(super) struct Stacks<C> {
+    choices: Vec<Choice<C>>,
+    returns: Vec<Position>,
+}
+
+/// Room for more entries than this is given back when a search ends.
+const KEPT_ROOM: usize = 1024;
+
+impl<C> Stacks<C> {
+    pub const fn new() -> Self {
+        Stacks {
+            choices: Vec::new(),
+            returns: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.choices.clear();
+        self.returns.clear();
+        if self.choices.capacity().max(self.returns.capacity()) > KEPT_ROOM {
+            *self = Stacks::new();
+        }
+    }
+
+    /// Inside a negation, a `.findall` or a rule that has more to do.
+    pub fn is_nested(&self) -> bool {
+        !self.returns.is_empty()
+            || self
+                .choices
+                .iter()
+                .any(|choice| matches!(choice.alternative, Alternative::Barrier))
+    }
+
+    #[inline]
+    pub fn push_choice(&mut self, at: Position, alternative: Alternative<C>, bindings: &Bindings) {
+        self.push_choice_at(bindings.mark(), at, alternative);
+    }
+
+    /// Backtracking to it also undoes what has been bound since the mark.
+    #[inline]
+    pub fn push_choice_at(&mut self, mark: Mark, at: Position, alternative: Alternative<C>) {
+        let returns = self.returns.len() as u32;
+        self.choices.push(Choice {
+            at,
+            mark,
+            returns,
+            alternative,
+        });
+    }
+
+    /// Undoes all that was done since the latest choice, and moves `at` there.
+    #[inline]
+    pub fn pop_choice(
+        &mut self,
+        at: &mut Position,
+        bindings: &mut Bindings,
+    ) -> Option<Alternative<C>> {
+        let choice = self.choices.pop()?;
+        bindings.undo(choice.mark);
+        self.returns.truncate(choice.returns as usize);
+        *at = choice.at;
+        Some(choice.alternative)
+    }
+
+    /// Drops the choices down to and with the latest that `is_last` picks, and gives its mark.
+    pub fn cut(&mut self, is_last: impl Fn(&Alternative<C>) -> bool) -> Option<Mark> {
+        std::iter::from_fn(|| self.choices.pop())
+            .find(|choice| is_last(&choice.alternative))
+            .map(|choice| choice.mark)
+    }
+
+    /// Goes on after an action. Its answers, if it has several, are tried by backtracking into them.
+    #[inline]
+    pub fn follow(&mut self, at: &mut Position, outcome: Outcome<C>, bindings: &Bindings) -> bool {
+        match outcome {
+            Outcome::No => false,
+            Outcome::Yes => {
+                at.op += 1;
+                true
+            }
+            Outcome::Answers(answers) => {
+                self.push_choice(
+                    Position {
+                        op: at.op + 1,
+                        ..at.clone()
+                    },
+                    Alternative::Answers(answers),
+                    bindings,
+                );
+                false
+            }
+        }
+    }
+
+    /// Continues in other code, and afterwards at the next op of `caller`, in which `at` is now.
+    #[inline]
+    pub fn enter(
+        &mut self,
+        at: &mut Position,
+        caller: &Code,
+        (code, callee): (CodeRef, &Code),
+        base: u32,
+        limits: &Limits,
+    ) -> Fallible<()> {
+        at.op += 1;
+        if matches!(callee.ops[0], Op::Exit) {
+            return Ok(());
+        }
+        let is_last = matches!(caller.ops[at.op as usize], Op::Exit);
+        let caller = if is_last {
+            at.caller
+        } else {
+            self.returns.len() as u32
+        };
+        let outer = std::mem::replace(
+            at,
+            Position {
+                code,
+                op: 0,
+                base,
+                caller,
+            },
+        );
+        if !is_last {
+            self.returns.push(outer);
+        }
+        let open = self
+            .returns
+            .len()
+            .max(self.choices.len())
+            .max(base as usize / 4);
+        if open > limits.rule_depth as usize {
+            Err(too_deep(callee, limits))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Like `enter`, but it always comes back through [`Stacks::leave`]. Gives the index that it returns by.
+    pub fn enter_function(&mut self, at: &mut Position, code: CodeRef, base: u32) -> u32 {
+        at.op += 1;
+        let caller = self.returns.len() as u32;
+        self.returns.push(std::mem::replace(
+            at,
+            Position {
+                code,
+                op: 0,
+                base,
+                caller,
+            },
+        ));
+        caller
+    }
+
+    #[inline]
+    pub fn leave(&mut self, at: &mut Position) {
+        let is_needed_again = self
+            .choices
+            .last()
+            .is_some_and(|choice| choice.returns > at.caller);
+        let caller = at.caller as usize;
+        *at = self.returns[caller].clone();
+        if !is_needed_again {
+            self.returns.truncate(caller);
+        }
+    }
+}
+
+#[cold]
+fn too_deep(code: &Code, limits: &Limits) -> Box<Error> {
+    let head = code.term.args().first().map_or(String::new(), Term::brief);
+    Error::limit(
+        &format!("the rule for `{head}` recurses too deep"),
+        "rule_depth",
+        limits.rule_depth,
+    )
+}
+
+impl<C> Answers<C> {
+    /// Unifies the next answer with the pattern, and says whether it fits. `None` after the last.
+    #[inline]
+    pub(super) fn try_next<'p>(
+        &mut self,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+    ) -> Option<bool> {
+        let answer = match &mut self.source {
+            Source::Values(values) => values.next()?,
+            Source::Cursor(cursor) => host.advance(cursor)?,
+        };
+        let base = if self.free_standing {
+            bindings.allocate(answer.var_count())
+        } else {
+            0
+        };
+        Some(bindings.unify(&self.pattern, 0, &answer, base))
+    }
+}

@@ -1,0 +1,208 @@
+//! A search that is paused and copied at every step finds what an unbroken one does.
+
+use super::solver::Progress;
+use super::*;
+use crate::compile::{Builtin, Code, CodeTable, Held, same_functor};
+use crate::limits::Limits;
+use crate::syntax::asl::{self, Item, Options};
+use crate::term::{Annotations, Bindings, Span, Sym, Term};
+
+const CLAUSES: &str = "edge(a, b). edge(b, c). edge(a, d). edge(d, c). edge(c, e).
+    path(X, X, [X]) :- true.
+    path(X, Z, [X|P]) :- edge(X, Y) & path(Y, Z, P).
+    leaf(X) :- edge(_, X) & not edge(X, _).
+    double(X, Y) :- Y = X * 2.
+    forever :- forever.";
+
+/// A list of clauses, and no agent. `pick.any(X)` has three answers, and `my.double` is a function.
+struct Database<'p> {
+    table: &'p CodeTable,
+    limits: &'p Limits,
+    clauses: &'p [Clause],
+}
+
+impl Knowledge for Database<'_> {
+    type Cursor = std::ops::Range<usize>;
+
+    fn scan(&mut self, literal: &Term, _: u32, _: &Bindings) -> Option<Scan> {
+        let first = self
+            .clauses
+            .iter()
+            .position(|it| same_functor(&it.head, literal))?;
+        Some(Scan {
+            predicate: first as u32,
+            from: 0,
+            probe: Probe::default(),
+        })
+    }
+
+    fn next_clause(&self, scan: Scan, _: &[Term], _: u32, _: &Bindings) -> Option<&Clause> {
+        let first = &self.clauses[scan.predicate as usize].head;
+        self.clauses
+            .iter()
+            .find(|it| it.rank >= scan.from && same_functor(&it.head, first))
+    }
+
+    fn ask_other_sources(
+        &mut self,
+        _: &Term,
+        _: u32,
+        _: &mut Bindings,
+    ) -> Fallible<Option<(Outcome<Self::Cursor>, bool)>> {
+        Ok(None)
+    }
+
+    fn advance(&mut self, cursor: &mut Self::Cursor) -> Option<Term> {
+        cursor.next().map(Term::from)
+    }
+
+    fn all_facts(&self) -> Vec<Term> {
+        Vec::new()
+    }
+
+    fn namespaces_of(&self, _: &Term) -> Vec<Option<Term>> {
+        vec![None]
+    }
+
+    fn few_clauses(&self, _: &Term) -> Option<&[Clause]> {
+        None
+    }
+
+    fn fact_count(&self, _: &Term) -> Option<usize> {
+        None
+    }
+}
+
+impl<'p> SolverHost<'p> for Database<'p> {
+    fn code(&self) -> &'p CodeTable {
+        self.table
+    }
+
+    fn limits(&self) -> &'p Limits {
+        self.limits
+    }
+
+    fn perform(
+        &mut self,
+        _: Builtin,
+        _: &Term,
+        _: u32,
+        _: &mut Bindings,
+        _: bool,
+    ) -> Fallible<Outcome<Self::Cursor>> {
+        unreachable!("no action is built in here")
+    }
+
+    fn perform_user_action(&mut self, call: Term, _: &Bindings) -> Fallible<Outcome<Self::Cursor>> {
+        Ok(Outcome::from_cursor(call.args()[0].clone(), 1..4, false))
+    }
+
+    fn evaluate(&mut self, _: &Term, _: &mut Bindings) -> Fallible<FunctionValue> {
+        Ok(FunctionValue::ByRule(Sym::new("double")))
+    }
+
+    fn warn(&mut self, message: String, _: Option<&Span>) {
+        panic!("{message}");
+    }
+
+    fn is_measured(&self) -> bool {
+        false
+    }
+
+    fn measure(&self, _: &Code, _: u32) {}
+}
+
+/// The value of `A` at each solution, and how often the search paused. After each pause a copy goes on.
+fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
+    let (mut table, mut clauses) = (CodeTable::new(|_| None), Vec::new());
+    let (items, diagnostics) = asl::parse_program(
+        &asl::loose_text("clauses", CLAUSES).source,
+        &Options::default(),
+    );
+    assert_eq!(diagnostics, []);
+    for (rank, item) in (0..).zip(items) {
+        let (Item::Belief(written) | Item::Rule(written)) = item else {
+            unreachable!()
+        };
+        let head = written
+            .term
+            .as_rule()
+            .map_or(&written.term, |rule| rule.head);
+        let rule = written
+            .term
+            .as_rule()
+            .map(|_| table.add(&written.term, &mut Vec::new()));
+        let clause = Clause::new(head.clone(), Annotations::own(), rule);
+        clauses.push(Clause {
+            rank,
+            vars: written.term.var_count(),
+            ..clause
+        });
+    }
+    let limits = Limits {
+        query_steps: 1000,
+        ..Limits::default()
+    };
+    let mut host = Database {
+        table: &table,
+        limits: &limits,
+        clauses: &clauses,
+    };
+
+    let text = asl::loose_text("formula", &format!("A = A & ({formula})"));
+    let code =
+        Held::Made(table.compile(&asl::parse_term(&text, &Options::default()).unwrap().term));
+    let (mut solver, mut bindings) = (Solver::default(), Bindings::default());
+    let base = bindings.allocate(code.vars);
+    solver.start(
+        Query {
+            code: &code,
+            start: 0,
+            base,
+        },
+        OnError::Fail,
+    );
+    let (mut answers, mut pauses) = (Vec::new(), 0);
+    loop {
+        match solver.resume(&mut host, &mut bindings, budget) {
+            Ok(Progress::Solution) => {
+                answers.push(bindings.export(&Term::var(0), base).to_string())
+            }
+            Ok(Progress::Exhausted) => return (Ok(answers), pauses),
+            Err(error) => return (Err(error), pauses),
+            Ok(Progress::Paused) => {
+                pauses += 1;
+                let mut original = std::mem::replace(&mut solver, Solver::default());
+                solver = original.clone();
+                // Whatever becomes of the original must leave the copy alone.
+                let _ = original.resume(&mut host, &mut bindings.clone(), 20);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_search_can_be_paused_and_copied_at_any_step() {
+    for (formula, expected) in [
+        ("path(a, e, A)", "[a,b,c,e] [a,d,c,e]"),
+        ("leaf(A) | edge(A, c)", "e b d"),
+        ("pick.any(X) & X > 1 & A = my.double(X) + 1", "5 7"),
+        (
+            "F = edge(a, Y) & F & A = f(Y, .count(path(Y, _, _)))",
+            "f(b,3) f(d,3)",
+        ),
+    ] {
+        for budget in [1, 2, 7, u64::MAX] {
+            let (answers, pauses) = search(formula, budget);
+            assert_eq!(answers.unwrap().join(" "), expected, "{formula}, {budget}");
+            assert_eq!(pauses > 0, budget < u64::MAX, "{formula}, {budget}");
+        }
+    }
+}
+
+#[test]
+fn pauses_do_not_reset_the_limit_on_steps() {
+    let (answers, pauses) = search("forever", 10);
+    assert!(answers.unwrap_err().is_limit());
+    assert_eq!(pauses, 100);
+}
