@@ -82,7 +82,9 @@ fn write_files(options: &Options, finished: &[Finished]) -> Result<(), Diagnosti
             ))
             .hint("name the file to write, as in `--junit results.xml`"));
         }
-        std::fs::write(file, junit::document(finished, options))
+        let report = junit::document(finished, options).map_err(std::io::Error::other);
+        report
+            .and_then(|report| std::fs::write(file, report))
             .map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", file.display())))?;
     }
     let failed = finished

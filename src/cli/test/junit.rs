@@ -1,80 +1,64 @@
 //! The results of tests, as build servers read them.
 
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
+
 use super::options::Options;
 use super::report::Finished;
 use crate::scenario::Verdict;
 
-/// XML has no way to write most control characters.
-fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for letter in text.chars() {
-        match letter {
-            '&' => escaped += "&amp;",
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '"' => escaped += "&quot;",
-            '\n' | '\t' => escaped.push(letter),
-            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
-            _ => escaped.push(letter),
-        }
-    }
-    escaped
+/// XML cannot hold most control characters. The library would drop some unseen, and let two others through.
+fn visible(text: &str) -> String {
+    let is_illegal =
+        |letter: char| letter < ' ' && letter != '\n' || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    text.replace('\t', " ").replace(is_illegal, "\u{fffd}")
 }
 
-fn totals(tests: &[Finished]) -> String {
-    let count = |verdict| {
-        tests
-            .iter()
-            .filter(|test| test.outcome.verdict == verdict)
-            .count()
-    };
-    let time: f64 = tests.iter().map(|test| test.time.as_secs_f64()).sum();
-    format!(
-        r#"tests="{}" failures="{}" errors="{}" time="{time:.3}""#,
-        tests.len(),
-        count(Verdict::Failed),
-        count(Verdict::Incomplete)
-    )
+fn total_time(tests: &[Finished]) -> Duration {
+    tests.iter().map(|test| test.time).sum()
 }
 
-pub(super) fn document(tests: &[Finished], options: &Options) -> String {
-    let mut xml = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
-        totals(tests)
-    );
-    for suite in tests.chunk_by(|a, b| a.file == b.file) {
-        let file = escaped(&suite[0].file.to_string_lossy());
-        xml += &format!("  <testsuite name=\"{file}\" {}>\n", totals(suite));
-        for finished in suite {
-            let (name, time, outcome) = (
-                escaped(&finished.test.name),
-                finished.time.as_secs_f64(),
-                &finished.outcome,
-            );
-            xml += &format!(
-                "    <testcase name=\"{name}\" classname=\"{file}\" time=\"{time:.3}\">\n"
-            );
-            if let Some(failure) = &outcome.counterexample {
-                let (message, details) = (
-                    escaped(&failure.fault.message),
-                    escaped(&finished.details(options, false)),
-                );
-                xml += &format!("      <failure message=\"{message}\">{details}</failure>\n");
-            } else if outcome.verdict == Verdict::Incomplete {
-                xml += &format!(
-                    "      <error message=\"{}\"/>\n",
-                    escaped(outcome.summary.as_deref().unwrap_or_default())
-                );
-            }
-            if !outcome.output.is_empty() {
-                xml += &format!(
-                    "      <system-out>{}</system-out>\n",
-                    escaped(&finished.output(usize::MAX))
-                );
-            }
-            xml += "    </testcase>\n";
-        }
-        xml += "  </testsuite>\n";
+fn status(finished: &Finished, options: &Options) -> TestCaseStatus {
+    let outcome = &finished.outcome;
+    if let Some(failure) = &outcome.counterexample {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(visible(&failure.fault.message));
+        status.set_description(visible(&finished.details(options, false)));
+        status
+    } else if outcome.verdict == Verdict::Incomplete {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(visible(outcome.summary.as_deref().unwrap_or_default()));
+        status
+    } else {
+        TestCaseStatus::success()
     }
-    xml + "</testsuites>\n"
+}
+
+/// The tests of one file.
+fn suite(tests: &[Finished], options: &Options) -> TestSuite {
+    let file = visible(&tests[0].file.to_string_lossy());
+    let mut suite = TestSuite::new(&file);
+    suite.set_time(total_time(tests));
+    for finished in tests {
+        let mut case = TestCase::new(visible(&finished.test.name), status(finished, options));
+        case.set_classname(&file).set_time(finished.time);
+        if !finished.outcome.output.is_empty() {
+            case.set_system_out(visible(&finished.output(usize::MAX)));
+        }
+        suite.add_test_case(case);
+    }
+    suite
+}
+
+pub(super) fn document(tests: &[Finished], options: &Options) -> Result<String, SerializeError> {
+    let mut report = Report::unnamed();
+    let files = tests.chunk_by(|a, b| a.file == b.file);
+    report.set_time(total_time(tests));
+    report.add_test_suites(files.map(|tests| suite(tests, options)));
+    // Scripts search the report as text, so the totals and the names stay spelled as in the first release.
+    Ok(report
+        .to_string()?
+        .replace(" skipped=\"0\"", "")
+        .replace("&apos;", "'"))
 }

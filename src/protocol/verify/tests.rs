@@ -126,11 +126,16 @@ fn the_papers_listing_is_unsafe_on_status() {
 #[ignore = "reads public protocols and their verdicts from ../shared"]
 fn the_corpus_gets_its_known_verdicts() {
     let shared = Path::new("../shared/bspl");
-    let table = fs::read_to_string(shared.join("verdicts.tsv")).unwrap();
+    let mut reader = csv::ReaderBuilder::new();
+    let table = reader
+        .delimiter(b'\t')
+        .quoting(false)
+        .from_path(shared.join("verdicts.tsv"));
     let mut wrong = Vec::new();
-    for row in table.lines().skip(1) {
-        let [file, name, loads, safe, live, note] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("{row}")
+    let rows: Vec<_> = table.unwrap().into_records().map(Result::unwrap).collect();
+    for row in &rows {
+        let [file, name, loads, safe, live, note] = row.iter().collect::<Vec<_>>()[..] else {
+            panic!("{row:?}")
         };
         let source = decode(file, &fs::read(shared.join("corpus").join(file)).unwrap()).unwrap();
         let (protocols, diagnostics) = load(&[source]);
@@ -168,13 +173,9 @@ fn the_corpus_gets_its_known_verdicts() {
                     .diagnostics(protocol)
                     .iter()
                     .map(ToString::to_string)
-                    .chain([row.into()]),
+                    .chain([format!("{row:?}")]),
             );
         }
     }
-    assert!(
-        table.lines().count() > 100 && wrong.is_empty(),
-        "{}",
-        wrong.join("\n")
-    );
+    assert!(rows.len() > 100 && wrong.is_empty(), "{}", wrong.join("\n"));
 }
