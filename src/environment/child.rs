@@ -118,14 +118,15 @@ impl Backend for ChildEnvironment {
         self.unanswered += 1;
         self.process.write(&match stimulus {
             Stimulus::Start { agents, seed } => {
+                let agents: Vec<&str> = agents.iter().map(Sym::as_str).collect();
                 json!({ "type": "start", "version": VERSION, "agents": agents, "seed": seed })
             }
             Stimulus::Act { id, agent, action } => {
-                json!({ "type": "act", "id": id, "agent": agent, "action": to_json(&action) })
+                json!({ "type": "act", "id": id, "agent": agent.as_str(), "action": to_json(&action) })
             }
             Stimulus::Wake => json!({ "type": "wake" }),
-            Stimulus::Born(agent) => json!({ "type": "born", "agent": agent }),
-            Stimulus::Gone(agent) => json!({ "type": "gone", "agent": agent }),
+            Stimulus::Born(agent) => json!({ "type": "born", "agent": agent.as_str() }),
+            Stimulus::Gone(agent) => json!({ "type": "gone", "agent": agent.as_str() }),
         });
     }
 
@@ -185,7 +186,7 @@ impl ChildActions {
             if is_function { "function" } else { "call" },
             call.args().iter().map(to_json).collect::<Vec<_>>(),
         );
-        process.write(&json!({ "type": kind, "agent": agent, "name": call.name(), "args": args }));
+        process.write(&json!({ "type": kind, "agent": agent.as_str(), "name": call.name().map(Sym::as_str), "args": args }));
         let line = process
             .read(self.program.timeout)?
             .ok_or_else(|| self.program.too_slow())?;

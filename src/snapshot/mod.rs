@@ -44,6 +44,8 @@ pub(crate) use mail::{
     Unsent, Versioned,
 };
 pub(crate) use program::{Code, Origin, Program, Progress};
+#[cfg(test)]
+pub(crate) use terms::decode;
 pub(crate) use terms::encode;
 pub(crate) use versions::{
     VERSION, read_envelope, read_log, read_moving_agent, read_parcel, write_envelope,

@@ -59,7 +59,7 @@ pub(crate) fn encode(body: &impl Encode<Terms>) -> Vec<u8> {
 }
 
 /// The reverse of [`encode`].
-pub(super) fn decode<T: for<'b> Decode<'b, Terms>>(mut bytes: &[u8]) -> Result<T, String> {
+pub(crate) fn decode<T: for<'b> Decode<'b, Terms>>(mut bytes: &[u8]) -> Result<T, String> {
     let body = Terms::default().read_document(&mut bytes)?;
     at_end(bytes).map(|()| body)
 }

@@ -1,11 +1,9 @@
 //! The annotations of a belief or an event, kept beside its literal.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Bindings, Sym, Term, names};
 
 /// A sorted set of terms. Nearly every set is one `source(Name)`, which is stored as just that atom.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Annotations(Term);
 
 impl Annotations {

@@ -5,8 +5,6 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use super::chain::Numbers;
 use super::{Function, Spares, Term};
 use crate::short_cuts::ShortCuts;
@@ -92,24 +90,6 @@ fn unbind(cell: &mut OnceCell<Term>) {
 #[inline(always)]
 pub(super) fn store(cell: &OnceCell<Term>, value: Term) {
     std::mem::forget(cell.set(value));
-}
-
-impl Serialize for Slots {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter())
-    }
-}
-
-impl<'de> Deserialize<'de> for Slots {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Slots, D::Error> {
-        let values = Vec::<Option<Term>>::deserialize(deserializer)?;
-        Ok(Slots(
-            values
-                .into_iter()
-                .map(|value| value.map_or_else(OnceCell::new, OnceCell::from))
-                .collect(),
-        ))
-    }
 }
 
 /// Why an operation on terms has no answer.

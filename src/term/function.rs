@@ -1,10 +1,8 @@
 //! Arithmetic operators and built-in functions.
 
-use serde::{Deserialize, Serialize};
-
 macro_rules! functions {
     ($($variant:ident $text:literal $arities:expr, $help:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum Function { $($variant),* }
 
         impl Function {

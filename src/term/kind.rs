@@ -1,10 +1,8 @@
 //! The kinds of terms with parts: literals, formulas, arithmetic and plans.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Function, Sym, names};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Literal,
     /// A variable, the only argument, with annotations, a namespace or `~`.
@@ -26,7 +24,7 @@ pub(crate) enum Kind {
     Handle(Collection),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Collection {
     Set,
     Queue,
@@ -36,7 +34,7 @@ pub(crate) enum Collection {
 macro_rules! spelled {
     ($(#[$doc:meta])* $kind:ident { $($variant:ident $text:literal)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum $kind { $($variant),* }
 
         impl $kind {

@@ -17,7 +17,6 @@ mod print;
 mod representation;
 mod resolve;
 mod scalar;
-mod serial;
 mod span;
 mod stack;
 mod symbol;

@@ -1,12 +1,11 @@
 //! When each enactment last saw a message, for agents that retire them by age.
 
 use im::{OrdMap, OrdSet};
-use serde::{Deserialize, Serialize};
 
 use super::Key;
 
 /// Times are in whatever unit the caller likes.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Ages {
     pub by_enactment: OrdMap<Key, u64>,
     by_time: OrdSet<(u64, Key)>,

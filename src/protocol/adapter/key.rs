@@ -4,12 +4,10 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
-
 use crate::term::Term;
 
 /// It compares like a slice. Nearly all have one value, and searching them is most of the adapter's work.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) enum Key {
     One(Term),
     Other(Box<[Term]>),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::layout::TableId;
@@ -12,7 +11,7 @@ use crate::term::{Sym, Term};
 pub(super) type Values = SmallVec<[Term; 5]>;
 
 /// Sender and receivers share one copy.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Message {
     pub schema: SchemaId,
     /// One for each slot of the schema.
@@ -22,7 +21,7 @@ pub(crate) struct Message {
 }
 
 /// A role is bound to an agent, for the values that the message gives to the keys of a table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Casting {
     pub role: RoleId,
     pub table: TableId,
@@ -43,7 +42,7 @@ pub(super) fn agent_in(cast: &[Casting], role: RoleId) -> Option<&Sym> {
 }
 
 /// A message to oneself is first sent, and later received too.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Observation {
     pub message: Arc<Message>,
     pub sent: bool,

@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use im::OrdSet;
-use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::ages::Ages;
@@ -15,7 +14,7 @@ use crate::protocol::{ParameterId, SchemaId};
 use crate::term::{Sym, Term};
 
 /// Every method takes the [`Adapter`] that the state was made with.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct LocalState {
     pub(super) owner: Sym,
     pub(super) tables: Vec<Table>,

@@ -4,7 +4,6 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use im::{OrdMap, OrdSet};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::Key;
@@ -50,14 +49,14 @@ pub(super) fn scan<'a>(
     members.filter(move |key| fits(key, &pattern))
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Table {
     pub rows: OrdMap<Key, Row>,
     /// A position, the value there, and then the whole key.
     index: OrdSet<Key>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Row {
     /// In the order of the schemas.
     pub observations: Vec<Observation>,

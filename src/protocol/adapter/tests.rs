@@ -603,11 +603,13 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
             parties.iter_mut().zip(&naive).zip(blank).zip(journals)
         {
             assert_agrees(party, naive, &context);
+            let mut copy = state.clone();
             for record in journal.into_iter().rev() {
                 assert!(state.replay(&party.adapter, record, &mut Vec::new()));
             }
-            let copy: LocalState =
-                postcard::from_bytes(&postcard::to_allocvec(&party.state).unwrap()).unwrap();
+            for record in party.state.all_records() {
+                assert!(copy.replay(&party.adapter, record, &mut Vec::new()));
+            }
             for other in [state, copy] {
                 assert_eq!(fingerprint(&other), fingerprint(&party.state), "{context}");
                 party.state = other;

@@ -202,7 +202,7 @@ proptest! {
 
     #[test]
     fn storing_then_loading_gives_the_term_back(original in any_term()) {
-        prop_assert_eq!(postcard::from_bytes::<Term>(&postcard::to_allocvec(&original).unwrap()).unwrap(), original);
+        prop_assert_eq!(crate::snapshot::decode::<Term>(&crate::snapshot::encode(&original)).unwrap(), original);
     }
 
     #[test]
