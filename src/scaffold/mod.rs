@@ -2,6 +2,7 @@
 
 mod greeting;
 mod skeleton;
+mod trial;
 
 use std::io::Write;
 use std::path::Path;

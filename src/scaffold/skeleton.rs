@@ -5,21 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::File;
-use crate::agent::Transition;
-use crate::project::Project;
+use super::trial;
 use crate::protocol::verify::verify;
 use crate::protocol::{Protocol, RoleId, Schema, Slot, library};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
 use crate::syntax::bspl::Adornment;
 use crate::term::{Source, Sym, Term, names};
-use crate::trace::recap;
-use crate::world::{Clock, Workers};
 
 const TESTS: &str = "enactment.scenario";
-/// An enactment of the skeleton that takes more rounds than this goes on for ever.
-const MOST_ROUNDS: usize = 2000;
-const CYCLES_A_ROUND: u32 = 64;
 
 pub(crate) struct Skeleton<'a> {
     protocol: &'a Protocol,
@@ -73,7 +67,7 @@ impl<'a> Skeleton<'a> {
         );
         super::ensure_free(folder, [TESTS])?;
         super::write(folder, &files)?;
-        let tests: File = (TESTS.into(), self.tests(&sent_in_trial(folder)));
+        let tests: File = (TESTS.into(), self.tests(&trial::sent_messages(folder)));
         super::write(folder, std::slice::from_ref(&tests))?;
         Ok(files
             .into_iter()
@@ -232,30 +226,6 @@ impl<'a> Skeleton<'a> {
             expectations.collect::<String>()
         )
     }
-}
-
-/// The names of the messages that the project sends in one run.
-fn sent_in_trial(folder: &Path) -> BTreeSet<String> {
-    let mut diagnostics = Vec::new();
-    let mut world = Project::open(
-        &crate::sources::disk(),
-        &folder.join("mas.toml"),
-        &mut diagnostics,
-    )
-    .world(0, Clock::Virtual(0), &mut diagnostics);
-    let mut workers = Workers::new(1);
-    for _ in 0..MOST_ROUNDS {
-        if world.is_busy() {
-            world.round(&mut workers, CYCLES_A_ROUND);
-        }
-    }
-    let name = |transition| match transition {
-        Transition::Belief { literal, .. } => literal.args_of(&names::SENT, 1)?[0]
-            .name()
-            .map(Sym::to_string),
-        _ => None,
-    };
-    world.agents().flat_map(recap).filter_map(name).collect()
 }
 
 fn is_built_in(source: &Source) -> bool {

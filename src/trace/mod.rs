@@ -7,7 +7,6 @@ mod write;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::read;
-pub(crate) use self::recap::recap;
 pub(crate) use self::write::Tracer;
 use crate::agent::Micros;
 

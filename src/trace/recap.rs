@@ -5,7 +5,7 @@ use crate::agent::{Agent, Transition};
 use crate::term::names;
 
 /// For an observer who comes late.
-pub(crate) fn recap(agent: &Agent) -> Vec<Transition> {
+pub(super) fn recap(agent: &Agent) -> Vec<Transition> {
     let roles = agent.program().roles();
     let mut facts = agent.facts();
     // Who plays what is the same for all, and saying it for each would grow with the square of their number.
