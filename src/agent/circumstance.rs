@@ -92,7 +92,7 @@ impl Queued {
 impl Index<Id> for Circumstance {
     type Output = Intention;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, id: Id) -> &Intention {
         &self.intentions[id]
     }
@@ -110,7 +110,7 @@ impl Circumstance {
     }
 
     /// An event of the atomic intention goes before the others.
-    #[inline]
+    #[inline(always)]
     pub fn push_event(&mut self, event: Event) {
         if let Some(id) = event.intention {
             self.set_status(id, Status::InEvent);
@@ -278,9 +278,11 @@ impl Circumstance {
     }
 
     #[inline]
-    fn set_status(&mut self, id: Id, status: Status) {
-        self.intentions[id].status = status;
+    fn set_status(&mut self, id: Id, status: Status) -> &Intention {
         self.touch(id);
+        let intention = &mut self.intentions[id];
+        intention.status = status;
+        intention
     }
 
     #[inline]
@@ -326,10 +328,9 @@ impl Circumstance {
         &self.ready
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn make_ready(&mut self, id: Id) {
-        self.set_status(id, Status::Ready);
-        if self[id].suspended || self.atomic == Some(id) {
+        if self.set_status(id, Status::Ready).suspended || self.atomic == Some(id) {
             return;
         }
         if self.is_in_atomic(Some(id)) {
@@ -380,11 +381,10 @@ impl Circumstance {
         self.lineage(id).any(|id| id == ancestor)
     }
 
+    /// Holds the others back, unless an atomic plan is doing so already.
     #[inline]
     pub fn enter_atomic(&mut self, id: Id) {
-        if !self.is_in_atomic(Some(id)) {
-            self.atomic = Some(id);
-        }
+        self.atomic.get_or_insert(id);
     }
 
     /// Lets the others run, if this intention held them back.

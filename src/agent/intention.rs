@@ -158,7 +158,7 @@ impl Frame {
 
     /// Takes the values that it awaits from the slots of a goal that has ended. This is the usual case,
     /// in which all are ground and need no renaming; false if it is not.
-    #[inline]
+    #[inline(always)]
     pub fn take_ground_results(&mut self, goal: &Trigger, ended: &Slots) -> bool {
         let awaiting = self.awaiting.as_slice();
         let is_ground = |slot: usize| ended.get(slot as u32).is_some_and(Term::is_ground);

@@ -276,7 +276,7 @@ impl PlanLibrary {
     }
 
     /// In library order, the plans whose trigger may unify.
-    #[inline]
+    #[inline(always)]
     pub fn candidates<'l>(
         &'l self,
         prefix: Prefix,

@@ -96,7 +96,7 @@ impl State {
     }
 
     /// Whether a cycle would do something, timers aside.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_busy(&self) -> bool {
         !self.mailbox.is_empty() || self.circumstance.has_event() || self.circumstance.has_ready()
     }

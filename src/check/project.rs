@@ -120,7 +120,7 @@ impl Reader<'_> {
                     .map(|list| list.term)
                     .unwrap_or_default();
                 let clause = |term| Clause {
-                    term: without_places(term),
+                    term: without_spans(term),
                     span: written.span.clone(),
                     uses: Vec::new(),
                 };
@@ -184,8 +184,8 @@ impl Reader<'_> {
     }
 }
 
-fn without_places(term: &Term) -> Term {
-    let copy = term.map_parts(without_places);
+fn without_spans(term: &Term) -> Term {
+    let copy = term.map_parts(without_spans);
     if copy.span().is_some() {
         copy.edited(|compound| compound.span = None)
     } else {

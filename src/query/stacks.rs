@@ -210,7 +210,11 @@ impl<C> Stacks<C> {
 
 #[cold]
 fn too_deep(code: &Code, limits: &Limits) -> Box<Error> {
-    let head = code.term.args().first().map_or(String::new(), Term::brief);
+    let head = code
+        .term
+        .as_rule()
+        .map_or(&code.term, |rule| rule.head)
+        .brief();
     Error::limit(
         &format!("the rule for `{head}` recurses too deep"),
         "rule_depth",

@@ -102,38 +102,129 @@ pub(crate) enum Breakpoint {
 }
 
 /// The name, arguments and meaning of each command. Help, completion and suggestions follow from this.
-#[rustfmt::skip]
 pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
-    (":load", "FILE", "Start afresh with a mas.toml, a .mas2j or one .asl file"),
-    (":reload", "", "Read the plans and rules again; facts, intentions and mail stay"),
-    (":run", "[TIME]", "Run until nothing more can happen, or for a virtual time such as 5s"),
-    (":step", "[N]", "Run N steps; in a step each busy agent runs one reasoning cycle"),
+    (
+        ":load",
+        "FILE",
+        "Start afresh with a mas.toml, a .mas2j or one .asl file",
+    ),
+    (
+        ":reload",
+        "",
+        "Read the plans and rules again; facts, intentions and mail stay",
+    ),
+    (
+        ":run",
+        "[TIME]",
+        "Run until nothing more can happen, or for a virtual time such as 5s",
+    ),
+    (
+        ":step",
+        "[N]",
+        "Run N steps; in a step each busy agent runs one reasoning cycle",
+    ),
     (":back", "[N]", "Take the whole system back N steps"),
-    (":diff", "[FROM [TO]]", "Show what differs between two steps; by default, across the last move"),
-    (":break", "[[agent:] EVENT | message PATTERN | when [agent:] FORMULA]", "Stop a run there; alone, list the breakpoints"),
+    (
+        ":diff",
+        "[FROM [TO]]",
+        "Show what differs between two steps; by default, across the last move",
+    ),
+    (
+        ":break",
+        "[[agent:] EVENT | message PATTERN | when [agent:] FORMULA]",
+        "Stop a run there; alone, list the breakpoints",
+    ),
     (":unbreak", "[N]", "Remove one breakpoint, or all"),
     (":watch", "[on | off]", "Show each delivery as it happens"),
-    (":agents", "", "List the agents, their roles and what they are doing"),
-    (":beliefs", "[agent] [PATTERN]", "List beliefs and rules, or those that match"),
-    (":plans", "[agent] [TRIGGER]", "List plans, or those for a trigger"),
-    (":intentions", "[agent]", "Show each intention as a stack, with source lines and bindings"),
-    (":events", "[agent]", "List the events and the mail that wait to be handled"),
+    (
+        ":agents",
+        "",
+        "List the agents, their roles and what they are doing",
+    ),
+    (
+        ":beliefs",
+        "[agent] [PATTERN]",
+        "List beliefs and rules, or those that match",
+    ),
+    (
+        ":plans",
+        "[agent] [TRIGGER]",
+        "List plans, or those for a trigger",
+    ),
+    (
+        ":intentions",
+        "[agent]",
+        "Show each intention as a stack, with source lines and bindings",
+    ),
+    (
+        ":events",
+        "[agent]",
+        "List the events and the mail that wait to be handled",
+    ),
     (":mail", "", "List the messages in transit"),
-    (":enactments", "[agent]", "Show the bindings of each enactment"),
-    (":enabled", "[agent]", "List the messages that may be sent now"),
-    (":why", "[agent:] MESSAGE | EVENT | BELIEF", "Explain why a message is not enabled, which plan an event gets, or where a belief came from"),
-    (":drop", "[agent:] !GOAL | TRIGGER | @LABEL", "Drop a goal, or remove plans"),
-    (":test", "NAME", "Begin a test; in a file, the lines before the first are the set-up of all"),
+    (
+        ":enactments",
+        "[agent]",
+        "Show the bindings of each enactment",
+    ),
+    (
+        ":enabled",
+        "[agent]",
+        "List the messages that may be sent now",
+    ),
+    (
+        ":why",
+        "[agent:] MESSAGE | EVENT | BELIEF",
+        "Explain why a message is not enabled, which plan an event gets, or where a belief came from",
+    ),
+    (
+        ":drop",
+        "[agent:] !GOAL | TRIGGER | @LABEL",
+        "Drop a goal, or remove plans",
+    ),
+    (
+        ":test",
+        "NAME",
+        "Begin a test; in a file, the lines before the first are the set-up of all",
+    ),
     (":expect", "[agent:] FORMULA", "Fail unless it holds now"),
-    (":always", "[agent:] FORMULA", "Fail unless it holds after every later step"),
-    (":expect-failure", "[agent:] GOAL", "This goal must fail, with no plan to handle that"),
+    (
+        ":always",
+        "[agent:] FORMULA",
+        "Fail unless it holds after every later step",
+    ),
+    (
+        ":expect-failure",
+        "[agent:] GOAL",
+        "This goal must fail, with no plan to handle that",
+    ),
     (":hold", "NAME", "Keep messages of that name in transit"),
     (":release", "[NAME]", "Let them go"),
-    (":network", "reorder | duplicate P | drop P | delay MAX | reliable", "Say what may happen to messages from now on"),
-    (":play", "AGENT..", "Replace or create agents that do only what the script says"),
-    (":percept", "[agent:] +PERCEPT; -PERCEPT", "Change what one agent, or every agent, perceives"),
-    (":action", "[agent:] ACTION [: CONDITION] [<- +PERCEPT; -PERCEPT | false]", "Say what an action on the environment does"),
+    (
+        ":network",
+        "reorder | duplicate P | drop P | delay MAX | reliable",
+        "Say what may happen to messages from now on",
+    ),
+    (
+        ":play",
+        "AGENT..",
+        "Replace or create agents that do only what the script says",
+    ),
+    (
+        ":percept",
+        "[agent:] +PERCEPT; -PERCEPT",
+        "Change what one agent, or every agent, perceives",
+    ),
+    (
+        ":action",
+        "[agent:] ACTION [: CONDITION] [<- +PERCEPT; -PERCEPT | false]",
+        "Say what an action on the environment does",
+    ),
     (":save", "FILE", "Write what was typed as a scenario"),
-    (":help", "[COMMAND | .ACTION]", "Show this list, or explain one command or internal action"),
+    (
+        ":help",
+        "[COMMAND | .ACTION]",
+        "Show this list, or explain one command or internal action",
+    ),
     (":quit", "", "Leave"),
 ];

@@ -267,3 +267,12 @@ fn any_two_namespaces_are_apart() {
         ),
     ]);
 }
+
+#[test]
+fn atomic_plans_that_one_event_starts_run_one_after_the_other() {
+    let program = "+!main <- !!g(1); !!g(2); !!tick; .wait(1); .signal({ +bell }).
+        +!g(N) <: false <- true. { @[atomic] +bell <- .print(N); .wait(10); .print(N). }
+        @[atomic] +bell <- .print(3); .wait(10); .print(3).
+        +!tick <- .wait(100); .print(end).";
+    check(&[(program, "1 1 2 2 3 3 end")]);
+}

@@ -62,10 +62,10 @@ pub(super) fn push_frame(
     };
     events::announce(state, program, &trigger, &["executing"]);
     cx.bindings.commit();
-    let (atomic, slots) = (
-        state.circumstance.atomic() == Some(id),
-        std::mem::take(&mut cx.bindings.slots),
-    );
+    // One event may start several atomic plans. The later ones take hold at their first step.
+    let atomic = state.circumstance.atomic() == Some(id)
+        || code.atomic && !state.circumstance.is_in_atomic(Some(id));
+    let slots = std::mem::take(&mut cx.bindings.slots);
     let frame = Frame {
         next: taken,
         last: taken.saturating_sub(1),

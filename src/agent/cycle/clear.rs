@@ -35,7 +35,7 @@ pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
 }
 
 /// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
-#[inline]
+#[inline(always)]
 fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
     let is_handed_back = match &mut state.circumstance.frames_mut(id)[..] {
         [] => return true,

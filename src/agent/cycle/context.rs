@@ -143,7 +143,7 @@ impl<'p> Context<'p> {
     }
 
     /// Finds the first solution of a query, and keeps its bindings.
-    #[inline]
+    #[inline(always)]
     pub(super) fn solve(
         &mut self,
         state: &mut State,
@@ -201,7 +201,7 @@ impl<'p> Context<'p> {
     }
 
     /// Leaves this many variables in the bindings, all unbound.
-    #[inline]
+    #[inline(always)]
     pub fn renew_bindings(&mut self, count: u32) {
         if self.bindings.slots.capacity() == 0
             && let Some(spare) = self.spare_slots.pop()

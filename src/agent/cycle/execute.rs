@@ -21,7 +21,7 @@ use crate::term::{self, Annotations, Prefix, Renaming, Sym, Term};
 pub(super) enum Next {
     Proceed,
     /// It waits behind the event of its change of belief.
-    Raise(Trigger),
+    Raise(Box<Trigger>),
     /// It is in an event, or the step has seen to it.
     Settled,
     Fork,
@@ -45,6 +45,9 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
     (frame.last, frame.next) = (frame.next, frame.next + 1);
     cx.bindings.commit();
     std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
+    if frame.atomic {
+        state.circumstance.enter_atomic(id);
+    }
     cx.focus.begin_step(id);
     let next = perform(state, cx, id, &code, step, base);
     return_slots(state, cx, id);
@@ -67,7 +70,7 @@ fn return_slots(state: &mut State, cx: &mut Context, id: Id) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn after_step(
     state: &mut State,
     cx: &mut Context,
@@ -100,7 +103,7 @@ fn after_unusual_step(
         (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
         (Ok(Next::Proceed), None) => lifecycle::make_ready(state, id),
         (Ok(Next::Raise(event)), _) => {
-            let next = raise(state, cx, id, event, SmallVec::new());
+            let next = raise(state, cx, id, *event, SmallVec::new());
             after_step(state, cx, id, step, Ok(next));
         }
         (Ok(Next::Settled), _) => {}
@@ -110,7 +113,7 @@ fn after_unusual_step(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn perform(
     state: &mut State,
     cx: &mut Context,
@@ -167,7 +170,7 @@ fn perform(
 }
 
 /// A change of belief, an internal action or a relation: the steps that leave the stack as it is.
-#[inline]
+#[inline(always)]
 pub(super) fn perform_plain(
     state: &mut State,
     cx: &mut Context,
@@ -180,7 +183,7 @@ pub(super) fn perform_plain(
             let (mut reviser, bindings) = cx.reviser(state);
             Ok(reviser
                 .change(*prefix, belief, base, bindings)?
-                .map_or(Next::Proceed, Next::Raise))
+                .map_or(Next::Proceed, |event| Next::Raise(Box::new(event))))
         }
         StepKind::Send {
             to,
@@ -252,7 +255,7 @@ fn test_by_plan(
 }
 
 /// A free-standing goal. The renaming learns which slots its variables stand for.
-#[inline]
+#[inline(always)]
 fn goal_from(
     cx: &Context,
     prefix: Prefix,
@@ -298,7 +301,7 @@ fn raise(
 }
 
 /// A short cut: sends to one agent. False, with nothing done, if there is more to see to or to report.
-#[inline]
+#[inline(always)]
 fn send_directly(
     state: &mut State,
     cx: &mut Context,

@@ -106,7 +106,7 @@ fn end_deadline_and_scope(state: &mut State, cx: &Context, id: Id, frame: &Frame
 }
 
 /// Drops a frame, keeping its storage for another.
-#[inline]
+#[inline(always)]
 pub(super) fn recycle(cx: &mut Context, frame: Frame) {
     let Frame { trigger, slots, .. } = frame;
     cx.recycle(slots);

@@ -9,7 +9,7 @@ use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Wait};
 use crate::term::{Term, deep, names};
 
-#[inline]
+#[inline(always)]
 pub(super) fn make_ready(state: &mut State, id: Id) {
     state.circumstance.make_ready(id);
     recheck_goal_conditions(state, id);

@@ -13,7 +13,7 @@ use crate::short_cuts::ShortCut;
 use crate::term::{Bindings, Head, Term};
 
 /// On success the bindings are those of the plan's new frame.
-#[inline]
+#[inline(always)]
 pub(super) fn first_option(
     state: &mut State,
     cx: &mut Context,
@@ -36,7 +36,7 @@ pub(super) fn first_option(
 }
 
 /// Whether a plan is relevant and its context holds. If so, the bindings are those of its new frame.
-#[inline]
+#[inline(always)]
 pub(super) fn is_applicable(
     state: &mut State,
     cx: &mut Context,
@@ -53,7 +53,7 @@ pub(super) fn is_applicable(
 }
 
 /// Unifies the trigger with the plan's, in new bindings.
-#[inline]
+#[inline(always)]
 fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> bool {
     if let Some((prefix, head)) = &code.head
         && cx.allows(ShortCut::PlanHead)

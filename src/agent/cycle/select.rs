@@ -22,7 +22,7 @@ pub(super) enum Handled {
 }
 
 /// Takes events until one comes to something. `room` is the most cycles to take, and the time for timers.
-#[inline]
+#[inline(always)]
 pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micros)) -> Handled {
     while let Some(queued) = state.circumstance.select_event() {
         let handled = match queued {
@@ -44,7 +44,7 @@ pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micr
     Handled::Nothing
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn handle(
     state: &mut State,
     cx: &mut Context,

@@ -74,7 +74,7 @@ fn resume(state: &mut State, cx: &Context, id: Id) {
                 .frames
                 .last()
                 .is_some_and(|frame| frame.atomic);
-            if is_atomic && state.circumstance.atomic().is_none() {
+            if is_atomic {
                 state.circumstance.enter_atomic(id);
             }
             events::announce_stack(state, cx.program(), id, "executing");

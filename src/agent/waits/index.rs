@@ -27,6 +27,8 @@ pub(super) struct Index {
     entries: BTreeMap<(Key, u64), Waiter>,
     /// How many entries have a broad key.
     broad: usize,
+    /// How many entries have the key of a certain event.
+    events: usize,
     /// How many entries are those of `+enabled` events under a key that is not broad.
     narrow_enabled: usize,
 }
@@ -54,6 +56,7 @@ impl Index {
     pub fn file(&mut self, waiter: Waiter, keys: Keys, arrival: u64) -> Filing {
         for &key in &keys {
             self.broad += usize::from(key.is_broad());
+            self.events += usize::from(matches!(key, Key::Event(_)));
             self.narrow_enabled +=
                 usize::from(!key.is_broad() && matches!(waiter, Waiter::Enabled(_)));
             self.entries.insert((key, arrival), waiter.clone());
@@ -67,6 +70,7 @@ impl Index {
                 continue;
             };
             self.broad -= usize::from(key.is_broad());
+            self.events -= usize::from(matches!(key, Key::Event(_)));
             self.narrow_enabled -=
                 usize::from(!key.is_broad() && matches!(waiter, Waiter::Enabled(_)));
         }
@@ -86,9 +90,28 @@ impl Index {
             .flatten()
     }
 
+    #[inline]
+    fn add_under(&self, key: Key, found: &mut Found) {
+        if self.has_broad() || !key.is_broad() {
+            found.extend(self.range(key..=key));
+        }
+    }
+
+    /// Those that may wait for an event with this key.
+    #[inline]
+    pub fn awaiting_event(&self, key: Key) -> Found {
+        let mut found = Found::new();
+        self.add_under(Key::AnyEvent, &mut found);
+        if self.events > 0 {
+            self.add_under(key, &mut found);
+        }
+        found
+    }
+
     /// Those that may have read a belief with this key.
     pub fn reading_belief(&self, key: BeliefKey) -> Found {
-        let mut found: Found = self.under(Key::AnyBelief).collect();
+        let mut found = Found::new();
+        self.add_under(Key::AnyBelief, &mut found);
         if self.range(key.predicate()).next().is_some() {
             found.extend(key.matching().into_iter().flat_map(|keys| self.range(keys)));
         }

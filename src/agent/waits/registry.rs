@@ -512,13 +512,12 @@ impl Waits {
 
     pub fn event_raised(&mut self, event: &Trigger) {
         let Some(registry) = &mut self.0 else { return };
-        let keys = [Key::AnyEvent, Key::event(event.prefix, &event.literal)];
-        registry.wake(
-            keys.into_iter()
-                .flat_map(|key| registry.index.under(key))
-                .collect(),
-            Some(event),
-        );
+        let found = registry
+            .index
+            .awaiting_event(Key::event(event.prefix, &event.literal));
+        if !found.is_empty() {
+            registry.wake(found, Some(event));
+        }
     }
 
     pub fn collection_changed(&mut self) {
