@@ -1,9 +1,11 @@
 //! One agent.
 
+use std::collections::BTreeSet;
+
 use minicbor::{Decode, Encode};
 
 use super::enactment::{Enabled, Enactment, Instance, LocalState};
-use super::intention::{Goal, Intention, Timer};
+use super::intention::{Goal, Intention, Status, Timer};
 use super::program::Code;
 use super::terms::Terms;
 use crate::term::{Prefix, Sym, Term};
@@ -40,6 +42,20 @@ pub(crate) struct Agent {
     /// By the number in their handles, rising.
     #[n(10)]
     pub collections: Vec<(u64, Collection)>,
+}
+
+impl Agent {
+    /// When one event started two atomic plans, 0.1 left the first intention in no queue. That must not cost the state.
+    pub(super) fn queue_ready_intentions(&mut self) {
+        let Circumstance { ready, atomic, .. } = &mut self.circumstance;
+        let queued: BTreeSet<u64> = ready.iter().copied().chain(*atomic).collect();
+        for intention in &self.intentions {
+            let can_step = intention.status == Status::Ready && !intention.is_suspended;
+            if can_step && !queued.contains(&intention.number) {
+                ready.push(intention.number);
+            }
+        }
+    }
 }
 
 /// An agent's queues, counters and settings. Intentions go by their numbers.

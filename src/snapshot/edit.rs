@@ -20,7 +20,7 @@ pub(crate) struct Edit<'p> {
     old_casting: BTreeSet<Term>,
 }
 
-/// Old plans or rules, and the new ones that seem to have taken their place.
+/// Old plans or rules, and the new ones that seem to be edits of them.
 #[derive(Default)]
 struct Rewrite {
     old: Vec<u32>,

@@ -4,7 +4,7 @@ use minicbor::{Decode, Encode};
 
 use super::body::Path;
 use super::enactment::{Enabled, Enactment};
-use super::program::Code;
+use super::program::{Code, Program};
 use super::terms::Terms;
 use crate::term::{Prefix, Sym, Term};
 
@@ -33,6 +33,17 @@ pub(crate) struct Intention {
     /// The enactment whose further `+enabled` events wait until this intention ends or blocks.
     #[n(7)]
     pub holds_turn_of: Option<Enactment>,
+}
+
+impl Intention {
+    /// Whether a plan on its stack has a goal condition or sub-plans.
+    pub(super) fn has_scope(&self, program: &Program) -> bool {
+        let mut plans = self
+            .frames
+            .iter()
+            .filter_map(|frame| frame.plan.term(program)?.as_plan());
+        plans.any(|plan| plan.goal_condition().is_some() || plan.subplans().next().is_some())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]

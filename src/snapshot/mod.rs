@@ -3,6 +3,7 @@
 //! They refer to things by name and by position in the source, and know nothing of the interpreter.
 //! Each is CBOR, with the field numbers written here. A released number keeps its meaning for ever. A new field
 //! must be optional or have a default; any other change needs a new [`VERSION`].
+//! `docs/stored-format.md` describes every type.
 
 mod agent;
 mod body;

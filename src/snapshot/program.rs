@@ -67,3 +67,14 @@ pub(crate) enum Progress {
     #[n(2)]
     Defaults,
 }
+
+impl Code {
+    /// `None` for the built-in plan, and for an index that the program lacks.
+    pub(super) fn term<'t>(&'t self, program: &'t Program) -> Option<&'t Term> {
+        match self {
+            Code::Written(index) => program.code.get(*index as usize),
+            Code::Own(term) => Some(term),
+            Code::Completing(_) => None,
+        }
+    }
+}

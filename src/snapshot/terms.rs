@@ -3,16 +3,7 @@
 //! A small term is written where it stands. A large one is written once, as an entry of the table, and is then
 //! referred to by its number. An entry refers only to earlier entries, so no term contains itself, and nothing
 //! nests deeper than a small term does.
-//!
-//! | Term | CBOR |
-//! |---|---|
-//! | Number, atom, `[]` | Number, text, `[]` |
-//! | `name(args)` | `[name, args...]` |
-//! | Entry of the table | `[0, number]` |
-//! | String | `[1, text]` |
-//! | Variable | `[2, number, name]` |
-//! | `[Head \| Tail]` | `[3, head, tail]` |
-//! | Any other | `[4, family, spelling, name, negated, braced, namespace or null, annotations, args...]` |
+//! `docs/stored-format.md` has the encoding of each kind of term.
 
 use minicbor::data::Type;
 use minicbor::decode::Error as ReadError;

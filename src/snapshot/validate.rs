@@ -16,7 +16,7 @@ use crate::term::Term;
 
 type Verdict = Result<(), String>;
 
-/// No count or time of a real run comes near this, so adding to one cannot overflow.
+/// No count of a real run comes near this, so adding to one cannot overflow. Any time is possible on a virtual clock.
 const LARGEST_COUNT: u64 = 1 << 61;
 
 fn require(holds: bool, otherwise: &str) -> Verdict {
@@ -26,13 +26,12 @@ fn require(holds: bool, otherwise: &str) -> Verdict {
 fn counts(counts: impl IntoIterator<Item = u64>) -> Verdict {
     require(
         counts.into_iter().all(|count| count < LARGEST_COUNT),
-        "a count or a time is out of range",
+        "a count is out of range",
     )
 }
 
 pub(super) fn snapshot(snapshot: &Snapshot) -> Verdict {
-    let (world, post) = (&snapshot.world, &snapshot.post);
-    counts([world.now, world.began])?;
+    let post = &snapshot.post;
     // A node shifts its incarnation into the numbers of its messages.
     counts([post.incarnation.saturating_mul(1 << 10)])?;
     counts(post.ledger.peers.iter().map(|peer| peer.outbox.confirmed))?;
@@ -72,14 +71,6 @@ fn program(program: &Program) -> Verdict {
     )
 }
 
-fn term_of<'t>(code: &'t Code, program: &'t Program) -> Option<&'t Term> {
-    match code {
-        Code::Written(index) => program.code.get(*index as usize),
-        Code::Own(term) => Some(term),
-        Code::Completing(_) => None,
-    }
-}
-
 fn agent(agent: &Agent, program: &Program) -> Verdict {
     for clause in &agent.beliefs {
         match clause {
@@ -90,10 +81,9 @@ fn agent(agent: &Agent, program: &Program) -> Verdict {
                 require(literal.name().is_some(), "a belief is no literal")?;
                 annotations(stored)?;
             }
-            Clause::Rule(code) => require(
-                term_of(code, program).is_some_and(is_rule),
-                "a rule is missing",
-            )?,
+            Clause::Rule(code) => {
+                require(code.term(program).is_some_and(is_rule), "a rule is missing")?
+            }
         }
     }
     circumstance(&agent.circumstance, program)?;
@@ -131,6 +121,11 @@ fn agent(agent: &Agent, program: &Program) -> Verdict {
             .and_then(|()| family(stored, &by_number))
             .map_err(|why| format!("intention {}: {why}", stored.number))?;
     }
+    let has_scope = |number| by_number[number].has_scope(program);
+    require(
+        agent.circumstance.scoped.iter().all(has_scope),
+        "an intention is listed for a goal condition or sub-plans that it lacks",
+    )?;
     timers(agent)
 }
 
@@ -177,7 +172,7 @@ fn percepts(percepts: &[Term]) -> Verdict {
 }
 
 fn library(library: &Library, program: &Program) -> Verdict {
-    let exists = |code| term_of(code, program).is_some_and(is_plan);
+    let exists = |code: &Code| code.term(program).is_some_and(is_plan);
     require(
         library.plans.iter().all(exists),
         "a plan of the library is missing",
@@ -390,7 +385,7 @@ fn frame(frame: &Frame, is_branch: bool, program: &Program) -> Verdict {
     let (plan_variables, nesting) = match &frame.plan {
         Code::Completing(_) => (1, Default::default()),
         code => {
-            let term = term_of(code, program).filter(|term| is_plan(term));
+            let term = code.term(program).filter(|term| is_plan(term));
             let plan = term.and_then(Term::as_plan).ok_or("its plan is missing")?;
             let nesting = nesting_at(plan.body(), &frame.last_step)
                 .and(nesting_at(plan.body(), &frame.next_step));

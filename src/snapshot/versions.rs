@@ -1,4 +1,4 @@
-//! The one place that tells the versions of the format apart. Whatever it gives has been validated.
+//! Tells the versions of the format apart. The states and agents that it gives have been validated.
 
 use super::checksum::{checked, with_checksum};
 use super::enactment::Protocol;
@@ -22,11 +22,14 @@ pub(crate) fn read_log(
     bytes: &[u8],
     protocols: &[Protocol],
 ) -> Result<Snapshot, String> {
-    let snapshot = match version {
+    let mut snapshot = match version {
         1 => format1::read_log(bytes, protocols)?,
         VERSION => log::read(bytes)?,
         other => return Err(unknown(other)),
     };
+    for (agent, ..) in &mut snapshot.agents {
+        agent.queue_ready_intentions();
+    }
     validate::snapshot(&snapshot).map(|()| snapshot)
 }
 
@@ -39,11 +42,12 @@ pub(crate) fn write_moving_agent(moving: &MovingAgent) -> Versioned {
 
 pub(crate) fn read_moving_agent(packed: &Versioned) -> Result<MovingAgent, String> {
     let bytes = checked(&packed.bytes).ok_or("it was damaged on its way")?;
-    let moving = match packed.version {
+    let mut moving: MovingAgent = match packed.version {
         1 => format1::read_moving_agent(bytes)?,
         VERSION => decode(bytes)?,
         other => return Err(unknown(other)),
     };
+    moving.agent.queue_ready_intentions();
     validate::moving_agent(&moving).map(|()| moving)
 }
 

@@ -33,7 +33,9 @@ impl Clock {
     #[inline]
     pub fn now(&self) -> Micros {
         match self {
-            Clock::Real { start, before, .. } => before + start.elapsed().as_micros() as Micros,
+            Clock::Real { start, before, .. } => {
+                before.saturating_add(start.elapsed().as_micros() as Micros)
+            }
             Clock::Virtual(now) => *now,
         }
     }

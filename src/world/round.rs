@@ -5,7 +5,7 @@ use super::clock::Clock;
 use super::scheduler::AgentId;
 use super::workers::Workers;
 use super::world::World;
-use crate::agent::{Micros, Workspace};
+use crate::agent::Workspace;
 use crate::short_cuts::ShortCut;
 
 impl World {
@@ -29,7 +29,7 @@ impl World {
         };
         self.flush_trace_if_idle();
         if let Clock::Virtual(now) = self.clock_mut() {
-            *now += Micros::from(longest);
+            *now = now.saturating_add(longest.into());
         }
     }
 

@@ -6,6 +6,7 @@ mod outer_frames;
 mod program;
 mod restore;
 mod restore_enactments;
+mod restore_parts;
 mod save;
 mod save_collections;
 mod steps;

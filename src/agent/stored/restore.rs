@@ -4,33 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::restore_enactments::Protocols;
+use super::restore_parts::{
+    Ids, a_loop, annotations, asker, collection, goal, input, progress, timer, wait,
+};
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
 use crate::agent::beliefs::{BeliefBase, Insert};
 use crate::agent::circumstance::{Event, Queued, Queues};
-use crate::agent::collections::Contents;
 use crate::agent::cycle::Workspace;
 use crate::agent::events;
 use crate::agent::handle::Agent;
 use crate::agent::host::Host;
-use crate::agent::intention::{
-    Asker, Completing, Frame, FrameExtra, Id, Intention, Loop, Status, TimerKey,
-};
+use crate::agent::intention::{Frame, FrameExtra, Id, Intention, Status};
 use crate::agent::link::completing_plan;
-use crate::agent::mailbox::Input;
 use crate::agent::plans::{Entry, PlanLibrary, RuleFunction, label_key};
 use crate::agent::program::Program;
 use crate::agent::random::Random;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::agent::waits::{Ask, Timer, Until, Wait};
+use crate::agent::waits::Timer;
 use crate::compile::{Code, CodeRef};
 use crate::query::Clause;
 use crate::snapshot::{self as stored, Edit, Fit, without_made_label};
 use crate::term::{Annotations, Bindings, Plan, Prefix, Term};
-
-/// The intentions that have been restored, by their numbers.
-type Ids = BTreeMap<u64, Id>;
 
 /// Restores the agents that ran one stored program, for the program as it is now.
 pub(crate) struct Restorer<'s> {
@@ -76,9 +72,9 @@ impl<'s> Restorer<'s> {
         Restorer {
             new_facts: new_facts.chain(edit.new_casting().cloned()).collect(),
             protocols: Protocols::new(&edit.old_program().protocols, program.clone()),
+            compiled: subplans_of(&program),
             edit,
             program,
-            compiled: BTreeMap::new(),
             paths: StepPaths::default(),
         }
     }
@@ -327,7 +323,7 @@ impl<'s> Restorer<'s> {
             atomic: stored.atomic.map(|number| ids[&number]),
             started: stored.counters.intentions,
         });
-        // The stored list gives only the order. The frames say who is on it.
+        // The stored list gives the order, and any that it lacks come last.
         let has_scope =
             |frame: &Frame| frame.is_plan() && self.program.code.get(&frame.plan).has_scope();
         for number in stored.scoped.iter().chain(ids.keys()) {
@@ -399,6 +395,18 @@ impl<'s> Restorer<'s> {
     }
 }
 
+/// A stored sub-plan that is still in the program gets its position in the source back.
+fn subplans_of(program: &Program) -> BTreeMap<Term, Arc<Code>> {
+    let written = program.code.all().iter();
+    let mut pending: Vec<&Arc<Code>> = written.flat_map(|code| &code.subplans).collect();
+    let mut subplans = BTreeMap::new();
+    while let Some(subplan) = pending.pop() {
+        pending.extend(&subplan.subplans);
+        subplans.insert(subplan.term.clone(), subplan.clone());
+    }
+    subplans
+}
+
 fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
     for suspended in stored.suspended {
         state.circumstance.suspend_goal(goal(suspended));
@@ -413,130 +421,4 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
         .map(|(namespace, key, value)| ((namespace, key), value))
         .collect();
     state.settings.verbosity = stored.verbosity;
-}
-
-fn asker(stored: stored::Asker) -> Box<Asker> {
-    Box::new(Asker {
-        agent: stored.agent,
-        message: stored.message,
-        question: stored.question,
-    })
-}
-
-fn wait(stored: stored::Waiting, temporaries: &Temporaries, ids: &Ids) -> Wait {
-    let term = |term| temporaries.restored_term(term);
-    let until = match stored.wait {
-        stored::Wait::Time => Until::Time,
-        stored::Wait::Event(trigger) => Until::Event(term(trigger)),
-        stored::Wait::Condition(formula) => Until::Condition(term(formula)),
-        stored::Wait::Answer {
-            message,
-            from,
-            gathered,
-            pattern,
-            is_ask_how,
-        } => Until::Answer(Ask {
-            message,
-            from,
-            gathered,
-            pattern: term(pattern),
-            is_ask_how,
-        }),
-        stored::Wait::Outcome {
-            ticket,
-            result,
-            is_action,
-        } => Until::Request {
-            ticket,
-            result: result.map(term),
-            is_action,
-        },
-        stored::Wait::Branches { running, needs_all } => Until::Branches {
-            running: running.iter().map(|number| ids[number]).collect(),
-            needs_all,
-        },
-        stored::Wait::GoalCondition => Until::GoalCondition,
-    };
-    Wait {
-        until,
-        since: stored.since,
-        timeout: stored.timeout,
-        elapsed: stored.elapsed.map(term),
-    }
-}
-
-fn a_loop(stored: stored::Loop, temporaries: &Temporaries) -> Loop {
-    let binding = |(slot, value)| {
-        (
-            temporaries.restored_slot(slot),
-            temporaries.restored_term(value),
-        )
-    };
-    let unbound = stored
-        .unbound
-        .into_iter()
-        .map(|slot| temporaries.restored_slot(slot));
-    Loop {
-        slot_count: temporaries.restored_slot(stored.variable_count),
-        unbound: unbound.chain(temporaries.slots()).collect(),
-        solutions: Arc::new(
-            stored
-                .rounds
-                .into_iter()
-                .map(|round| round.into_iter().map(binding).collect())
-                .collect(),
-        ),
-        taken: 0,
-    }
-}
-
-fn progress(stored: stored::Progress) -> Completing {
-    match stored {
-        stored::Progress::Start => Completing::Start,
-        stored::Progress::Message { index, plans_tried } => Completing::Message {
-            index: index as usize,
-            plan: plans_tried as usize,
-        },
-        stored::Progress::Defaults => Completing::Defaults,
-    }
-}
-
-fn timer(stored: stored::Timer) -> TimerKey {
-    (stored.due, stored.order)
-}
-
-fn annotations(stored: Term) -> Annotations {
-    match stored.as_atom() {
-        Some(source) => Annotations::source(source),
-        None => Annotations::new(stored.items().cloned()),
-    }
-}
-
-fn goal(stored: stored::Goal) -> Trigger {
-    Trigger {
-        prefix: stored.prefix,
-        literal: stored.literal,
-        annots: annotations(stored.annotations),
-        vars: stored.variable_count,
-        results: stored.results.map(Box::new),
-    }
-}
-
-fn input(stored: stored::Input) -> Input {
-    match stored {
-        stored::Input::Percepts(percepts) => Input::Percepts(percepts),
-        stored::Input::Outcome { ticket, result } => Input::Done { ticket, result },
-        stored::Input::Event(prefix, literal) => Input::Event(prefix, literal),
-    }
-}
-
-fn collection(stored: stored::Collection) -> Contents {
-    match stored {
-        stored::Collection::Set(items) => Contents::Set(items.into_iter().collect()),
-        stored::Collection::Queue(stored::Queue { items, by_priority }) => Contents::Queue {
-            items: items.into_iter().collect(),
-            by_priority,
-        },
-        stored::Collection::Map(entries) => Contents::Map(entries.into_iter().collect()),
-    }
 }

@@ -1,6 +1,8 @@
 //! A state that is well formed is refused with a reason, or runs. It never panics and never hangs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
@@ -132,8 +134,8 @@ fn restore_and_run(log: &[u8], fresh: &World) -> Result<(), String> {
     Ok(())
 }
 
-/// `RAGENT_MUTANTS` asks for a longer search.
-fn assert_mutants_are_refused_or_run((fresh, log): (World, Vec<u8>)) {
+/// `announce` hears of each mutant before it is tried. `RAGENT_MUTANTS` asks for a longer search.
+fn try_mutants((fresh, log): (World, Vec<u8>), announce: impl Fn(String)) {
     let count = std::env::var("RAGENT_MUTANTS").map_or(150, |count| count.parse().unwrap());
     let original = Value::parse(&log).unwrap();
     assert!(original.to_bytes() == log);
@@ -145,6 +147,7 @@ fn assert_mutants_are_refused_or_run((fresh, log): (World, Vec<u8>)) {
     let (mut ran, mut panics) = (0, Vec::new());
     for _ in 0..count {
         let (mutant, description) = mutator.mutant();
+        announce(description.clone());
         match catch_unwind(AssertUnwindSafe(|| {
             restore_and_run(&mutant.to_bytes(), &fresh)
         })) {
@@ -156,25 +159,39 @@ fn assert_mutants_are_refused_or_run((fresh, log): (World, Vec<u8>)) {
     assert!(ran > count / 10 && ran < count, "{ran} of {count} ran");
 }
 
+fn assert_mutants_are_refused_or_run(state: fn() -> (World, Vec<u8>)) {
+    let (sender, receiver) = channel();
+    let search =
+        std::thread::spawn(move || try_mutants(state(), |mutant| drop(sender.send(mutant))));
+    let mut current = String::new();
+    loop {
+        match receiver.recv_timeout(Duration::from_secs(60)) {
+            Ok(next) => current = next,
+            Err(RecvTimeoutError::Timeout) => panic!("this hangs: {current}"),
+            Err(RecvTimeoutError::Disconnected) => return search.join().unwrap(),
+        }
+    }
+}
+
 #[test]
 fn mutants_of_beliefs() {
-    assert_mutants_are_refused_or_run(stored_fixture("beliefs"));
+    assert_mutants_are_refused_or_run(|| stored_fixture("beliefs"));
 }
 
 #[test]
 fn mutants_of_waits() {
-    assert_mutants_are_refused_or_run(stored_fixture("waits"));
+    assert_mutants_are_refused_or_run(|| stored_fixture("waits"));
 }
 
 #[test]
 fn mutants_of_enactments() {
-    assert_mutants_are_refused_or_run(stored_fixture("enactments"));
+    assert_mutants_are_refused_or_run(|| stored_fixture("enactments"));
 }
 
 #[test]
 fn mutants_of_busy_agents() {
-    assert_mutants_are_refused_or_run(started_fixture("waits", 14));
-    assert_mutants_are_refused_or_run(started_fixture("enactments", 3));
+    assert_mutants_are_refused_or_run(|| started_fixture("waits", 14));
+    assert_mutants_are_refused_or_run(|| started_fixture("enactments", 3));
 }
 
 fn first_with(snapshot: &mut Snapshot, is_it: impl Fn(&Intention) -> bool) -> &mut Intention {

@@ -61,7 +61,10 @@ pub(super) fn round(world: &mut World, cycles: u32, transcript: &mut Transcript)
     *world.clock_mut() = clock;
     for output in world.take_outputs() {
         match output {
-            Output::Print(agent, line) => transcript.entry(agent).or_default().push(line),
+            Output::Print(agent, line) => transcript
+                .entry(agent)
+                .or_default()
+                .push(without_variable_numbers(&line)),
             Output::Failure(agent, failure) => transcript
                 .entry(agent)
                 .or_default()
@@ -71,6 +74,14 @@ pub(super) fn round(world: &mut World, cycles: u32, transcript: &mut Transcript)
         }
     }
     true
+}
+
+/// An unnamed variable prints as its slot, and restoring may renumber the slots.
+fn without_variable_numbers(line: &str) -> String {
+    let pieces = line
+        .split('_')
+        .map(|piece| piece.trim_start_matches(char::is_numeric));
+    pieces.collect::<Vec<_>>().join("_")
 }
 
 /// A log of one commit.

@@ -56,6 +56,14 @@ const STEPS: &[&str] = &[
     ".fail",
 ];
 
+/// `#` is the number of the plan, as equal sub-plans cannot be told apart once they are stored.
+const SUBPLANS: &[&str] = &[
+    "",
+    "",
+    "{ +!leaf(A, B) <- .wait(2); B = sub(A, X, #). }",
+    "{ +c(A) <- .wait(1); .print(sub(A, X, #)). +n(A) <- !leaf(A, #). }",
+];
+
 fn body() -> impl Strategy<Value = String> {
     let sequence = |step| {
         prop::collection::vec(step, 1..4)
@@ -80,7 +88,13 @@ fn body() -> impl Strategy<Value = String> {
 }
 
 pub(super) fn program() -> impl Strategy<Value = String> {
-    let plan = (select(HEADS), body())
-        .prop_map(|(head, body)| format!("{head} <- {body}; .print(end(X, Y)).\n"));
-    prop::collection::vec(plan, 3..7).prop_map(|plans| format!("{START}{}", plans.concat()))
+    let plan = (select(HEADS), body(), select(SUBPLANS)).prop_map(|(head, body, subplans)| {
+        format!("{head} <- {body}; .print(end(X, Y)). {subplans}\n")
+    });
+    prop::collection::vec(plan, 3..7).prop_map(|plans| {
+        let numbered = (0..)
+            .zip(plans)
+            .map(|(number, plan): (u8, String)| plan.replace('#', &number.to_string()));
+        format!("{START}{}", String::from_iter(numbered))
+    })
 }

@@ -12,6 +12,11 @@ use crate::world::{Origins, World};
 
 const MOST_ROUNDS: usize = 3000;
 
+/// `PROPTEST_CASES` asks for a longer search.
+fn cases(usual: u32) -> u32 {
+    std::env::var("PROPTEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
+}
+
 /// Runs to the end. The world is stored and restored after each round that `stops_at` picks.
 fn transcript(fresh: &World, cycles: u32, stops_at: impl Fn(usize) -> bool) -> Transcript {
     let (mut world, origins, mut transcript) =
@@ -88,7 +93,7 @@ fn the_commits_of_the_fixtures_add_up_to_the_whole() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(2), max_shrink_iters: 200, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: cases(24), rng_seed: RngSeed::Fixed(2), max_shrink_iters: 200, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn a_program_may_be_stopped_after_any_round(text in program(), cycles in select(&[3, 11, 40][..]), phase in 0..3_usize) {

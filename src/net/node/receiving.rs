@@ -182,7 +182,7 @@ impl Node {
             Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
             Parcel::Stop(status) => {
                 (self.ledger.is_stop_known, self.is_told_to_stop) = (true, true);
-                world.set_stop(Some((world.now() + TIME_TO_FINISH, status)));
+                world.set_stop(Some((world.now().saturating_add(TIME_TO_FINISH), status)));
             }
         }
         Ok(())

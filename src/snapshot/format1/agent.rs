@@ -3,7 +3,7 @@
 //! 0.1 kept the values of a plan's functions in slots behind the plan's variables. Those become variables that were
 //! made at run time, which nothing reads again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::protocols::{self, Numbering, values};
 use super::steps::paths;
@@ -159,7 +159,11 @@ impl Converter<'_> {
                 .collect(),
             verbosity: extras.verbosity,
         };
-        queue_the_forgotten(&mut circumstance, &intentions);
+        // 0.1 listed slots, and a slot may have been used again.
+        circumstance.scoped.retain(|number| {
+            let at = intentions.binary_search_by_key(number, |it| it.number);
+            at.is_ok_and(|at| intentions[at].has_scope(&self.outline.program))
+        });
 
         let records = self.outline.numberings.iter().zip(journal.records);
         let local_states = records.map(|(numbering, records)| numbering.local_state(records));
@@ -350,22 +354,6 @@ impl Converter<'_> {
             deadline: extra.deadline.map(timer),
         })
     }
-}
-
-/// When one event started two atomic plans, 0.1 left the first intention in no queue. That must not cost the state.
-fn queue_the_forgotten(circumstance: &mut Circumstance, intentions: &[Intention]) {
-    let queued: BTreeSet<u64> = circumstance
-        .ready
-        .iter()
-        .copied()
-        .chain(circumstance.atomic)
-        .collect();
-    let forgotten = intentions.iter().filter(|it| {
-        it.status == Status::Ready && !it.is_suspended && !queued.contains(&it.number)
-    });
-    circumstance
-        .ready
-        .extend(forgotten.map(|intention| intention.number));
 }
 
 fn timer((due, order): old::TimerKey) -> Timer {

@@ -398,3 +398,15 @@ fn nano_time_counts_from_the_first_start() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn two_atomic_plans_that_one_event_started_both_end() {
+    let source = "!g. !go. +!go <- .wait(5); .send(a, tell, e); .wait(100); +over.
+        +!g <: over <- true. { @[atomic] +e <- .print(inner). }
+        @[atomic] +e <- .stopMAS; .print(outer).";
+    let folder = project(&[("a.asl", source)]);
+    let output = run(folder.path(), "a.asl").out + &run(folder.path(), "a.asl").out;
+    let mut lines: Vec<&str> = output.lines().collect();
+    lines.sort();
+    assert_eq!(lines, ["[a] inner", "[a] outer"]);
+}
