@@ -25,7 +25,15 @@ fn add_folder(folder: &Path, count: &mut usize) {
     {
         if path.is_dir() {
             add_folder(&path, count);
+            if let Some(log) = fuzz::stored_state(&path) {
+                *count += 1;
+                add("state", &count.to_string(), &log);
+            }
             continue;
+        }
+        if path.ends_with("mail.bin") {
+            *count += 1;
+            add("envelope", &count.to_string(), &fs::read(&path).unwrap());
         }
         let targets: &[&str] = match path.extension().and_then(|extension| extension.to_str()) {
             Some("asl") => &["agentspeak", "agentspeak_run", "check"],

@@ -383,6 +383,11 @@ pub fn sample_state() -> Vec<u8> {
     durable::log_of(shop(), run_briefly)
 }
 
+/// More good input for [`state`]: the log in this folder, if it holds a state of any format.
+pub fn stored_state(folder: &Path) -> Option<Vec<u8>> {
+    durable::log_in(folder)
+}
+
 /// An agent in the middle of its work, packed for another node.
 pub(super) fn packed_agent() -> Versioned {
     let packed = Origins::of(&shop()).pack(&Sym::new("seller"), &mut lone_seller());

@@ -92,6 +92,22 @@ fn damaged_state() {
 }
 
 #[test]
+fn damaged_state_and_mail_of_format_1() {
+    let fixtures =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/deployment/format1");
+    for name in ["beliefs", "waits"] {
+        withstands(
+            fuzz::state,
+            fuzz::stored_state(&fixtures.join(name)).unwrap(),
+        );
+    }
+    withstands(
+        fuzz::envelope,
+        std::fs::read(fixtures.join("moving/mail.bin")).unwrap(),
+    );
+}
+
+#[test]
 fn any_damage_to_a_moving_agent_is_refused() {
     let packed = fuzz::packed_agent();
     assert!(crate::snapshot::read_moving_agent(&packed).is_ok());

@@ -29,8 +29,10 @@ pub(crate) fn take_datagram(
     intake.received() > 0
 }
 
-/// Decodes every parcel, and delivers the letters that hold no code. Says whether one was delivered.
+/// Decodes every parcel, and delivers the letters that hold no code.
+/// Says whether one was delivered, or an agent was read.
 pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
+    let mut has_agent = false;
     let (ours, mut theirs, mut intake) = (
         Origins::of(world).vocabularies(),
         Vec::new(),
@@ -52,11 +54,14 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
                         intake.deliver(letter, world);
                     }
                 }
+                Ok(Parcel::Agent { packed, .. }) => {
+                    has_agent |= snapshot::read_moving_agent(&packed).is_ok()
+                }
                 _ => {}
             }
         }
     }
-    intake.received() > 0
+    has_agent || intake.received() > 0
 }
 
 /// What a node with this world would publish for these letters.
