@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use minicbor::{Decode, Encode};
 
@@ -51,12 +52,13 @@ pub(crate) struct Instance {
     /// One for each parameter of its declaration.
     #[n(1)]
     pub values: Vec<Term>,
-    #[n(2)]
-    pub roles: Vec<RoleBinding>,
+    /// Most messages share theirs with others.
+    #[cbor(n(2), with = "shared")]
+    pub roles: Arc<[RoleBinding]>,
 }
 
 /// An agent plays a role, for the values that a message gives to some keys.
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub(crate) struct RoleBinding {
     #[n(0)]
     pub role: Sym,
@@ -68,14 +70,10 @@ pub(crate) struct RoleBinding {
 }
 
 /// A message may be listed twice, if the agent first sent it and then received it.
-#[derive(Clone, Debug, PartialEq, Encode, Decode)]
-#[cbor(context_bound = "AsMut<Terms>")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Observation {
-    #[n(0)]
     pub instance: Instance,
-    #[n(1)]
     pub is_sent: bool,
-    #[n(2)]
     pub is_received: bool,
 }
 
@@ -86,7 +84,7 @@ pub(crate) struct LocalState {
     #[n(0)]
     pub protocol: Sym,
     /// Those of retired enactments no longer count.
-    #[n(1)]
+    #[cbor(n(1), with = "observations")]
     pub observations: Vec<Observation>,
     #[n(2)]
     pub retired: Vec<Key>,
@@ -154,5 +152,112 @@ impl fmt::Display for Schema {
             self.name,
             parameters.join(", ")
         )
+    }
+}
+
+/// A shared list is written as any other.
+mod shared {
+    use std::sync::Arc;
+
+    use minicbor::decode::Error as ReadError;
+    use minicbor::encode::{Error as WriteError, Write};
+    use minicbor::{Decode, Decoder, Encode, Encoder};
+
+    pub fn encode<C, T: Encode<C>, W: Write>(
+        items: &[T],
+        encoder: &mut Encoder<W>,
+        context: &mut C,
+    ) -> Result<(), WriteError<W::Error>> {
+        items.encode(encoder, context)
+    }
+
+    pub fn decode<'b, C, T: Decode<'b, C>>(
+        decoder: &mut Decoder<'b>,
+        context: &mut C,
+    ) -> Result<Arc<[T]>, ReadError> {
+        Vec::decode(decoder, context).map(Arc::from)
+    }
+}
+
+/// Observations are most of a busy state, and mostly differ only in their values. So the rest is written once.
+mod observations {
+    use std::sync::Arc;
+
+    use minicbor::decode::Error as ReadError;
+    use minicbor::encode::{Error as WriteError, Write};
+    use minicbor::{Decode, Decoder, Encode, Encoder};
+    use rustc_hash::FxHashMap;
+
+    use super::{Instance, Observation, RoleBinding, Sym, Term, Terms, shared};
+
+    #[derive(Encode, Decode)]
+    struct Header {
+        #[n(0)]
+        message: Sym,
+        #[cbor(n(1), with = "shared")]
+        roles: Arc<[RoleBinding]>,
+        #[n(2)]
+        is_sent: bool,
+        #[n(3)]
+        is_received: bool,
+    }
+
+    pub fn encode<C: AsMut<Terms>, W: Write>(
+        observations: &[Observation],
+        encoder: &mut Encoder<W>,
+        context: &mut C,
+    ) -> Result<(), WriteError<W::Error>> {
+        let (mut headers, mut indexes) = (Vec::new(), FxHashMap::default());
+        encoder.array(2)?.array(observations.len() as u64)?;
+        for &Observation {
+            ref instance,
+            is_sent,
+            is_received,
+        } in observations
+        {
+            let Instance {
+                message,
+                values,
+                roles,
+            } = instance;
+            let index = *indexes
+                .entry((message, roles, is_sent, is_received))
+                .or_insert_with(|| {
+                    let (message, roles) = (message.clone(), roles.clone());
+                    headers.push(Header {
+                        message,
+                        roles,
+                        is_sent,
+                        is_received,
+                    });
+                    headers.len() - 1
+                });
+            (index, values).encode(encoder, context)?;
+        }
+        headers.encode(encoder, context)
+    }
+
+    pub fn decode<C: AsMut<Terms>>(
+        decoder: &mut Decoder,
+        context: &mut C,
+    ) -> Result<Vec<Observation>, ReadError> {
+        let (rows, headers): (Vec<(usize, Vec<Term>)>, Vec<Header>) =
+            decoder.decode_with(context)?;
+        let observation = |(index, values): (usize, Vec<Term>)| {
+            let header = headers
+                .get(index)
+                .ok_or_else(|| ReadError::message("a message has no header"))?;
+            let (message, roles) = (header.message.clone(), header.roles.clone());
+            Ok(Observation {
+                instance: Instance {
+                    message,
+                    values,
+                    roles,
+                },
+                is_sent: header.is_sent,
+                is_received: header.is_received,
+            })
+        };
+        rows.into_iter().map(observation).collect()
     }
 }

@@ -1,5 +1,9 @@
 //! The adapter knows messages, roles and keys by number, and what is stored or sent knows them by name.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::journal::Record;
 use super::key::Key;
 use super::layout::TableId;
@@ -116,6 +120,10 @@ impl Vocabulary {
 
     /// `None` if the message is not of this protocol.
     pub fn write_message(&self, message: &Message) -> Option<snapshot::Instance> {
+        Some(self.instance(message, self.role_bindings(message)?))
+    }
+
+    fn role_bindings(&self, message: &Message) -> Option<Arc<[snapshot::RoleBinding]>> {
         let home = self.keys.get(message.schema)?.home;
         let binding = |casting: &Casting| {
             let keys = self.tables.get(casting.table)?;
@@ -125,11 +133,19 @@ impl Vocabulary {
                 keys: (casting.table != home).then(|| keys.clone()),
             })
         };
-        Some(snapshot::Instance {
+        message.cast.iter().map(binding).collect()
+    }
+
+    fn instance(
+        &self,
+        message: &Message,
+        roles: Arc<[snapshot::RoleBinding]>,
+    ) -> snapshot::Instance {
+        snapshot::Instance {
             message: self.declaration.messages[message.schema].name.clone(),
             values: message.values.to_vec(),
-            roles: message.cast.iter().map(binding).collect::<Option<_>>()?,
-        })
+            roles,
+        }
     }
 
     /// `theirs` is the protocol as the message's writer declared it. The error names a message that has changed since.
@@ -222,21 +238,25 @@ impl Vocabulary {
     }
 
     pub fn write_records(&self, records: Vec<Record>) -> snapshot::LocalState {
-        let (mut observations, mut retired, mut last_active) = (Vec::new(), Vec::new(), Vec::new());
-        for record in records {
+        let mut observations = Vec::with_capacity(records.len());
+        let (mut retired, mut last_active) = (Vec::new(), Vec::new());
+        let mut bindings = FxHashMap::default();
+        for record in &records {
             match record {
                 Record::Observed(seen) => {
-                    observations.extend(self.write_message(&seen.message).map(|instance| {
-                        snapshot::Observation {
-                            instance,
-                            is_sent: seen.sent,
-                            is_received: seen.received,
-                        }
-                    }))
+                    let message = &*seen.message;
+                    let roles = bindings
+                        .entry((message.schema, &message.cast[..]))
+                        .or_insert_with(|| self.role_bindings(message));
+                    observations.extend(roles.clone().map(|roles| snapshot::Observation {
+                        instance: self.instance(message, roles),
+                        is_sent: seen.sent,
+                        is_received: seen.received,
+                    }));
                 }
-                Record::Retired(key) => retired.push(named(&self.enactment_keys, &key)),
+                Record::Retired(key) => retired.push(named(&self.enactment_keys, key)),
                 Record::Active(key, time) => {
-                    last_active.push((named(&self.enactment_keys, &key), time))
+                    last_active.push((named(&self.enactment_keys, key), *time))
                 }
             }
         }

@@ -100,7 +100,7 @@ impl Numbering {
         Some(new::Instance {
             message: schema.name.clone(),
             values: terms(old.values),
-            roles,
+            roles: roles.into(),
         })
     }
 

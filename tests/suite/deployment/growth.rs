@@ -99,3 +99,24 @@ fn or_the_frames_below_the_step() {
     let plans = "+!fill(0) <- !steps. +!fill(N) <- !fill(N - 1); .print(N). +!step(I) <- -+c(I).";
     assert_small_beside(plans, [400, 4000]);
 }
+
+#[test]
+fn a_stored_message_costs_little_more_than_its_values() {
+    let protocol = "Shop { roles Buyer, Seller\n parameters out ID key, out item\n Seller -> Buyer: offer[out ID key, out item] }";
+    let folder = project(&[
+        (
+            "mas.toml",
+            "protocols = ['shop.bspl']\nagents.seller.roles = ['Seller']\nagents.buyer.roles = ['Buyer']",
+        ),
+        ("shop.bspl", protocol),
+        (
+            "seller.asl",
+            "!go. +!go <- for (.range(I, 1, 2000)) { !attempt(offer(I, pen)); }.",
+        ),
+        ("buyer.asl", ""),
+    ]);
+    // The second run writes one commit of everything.
+    let [_, ran] = [(); 2].map(|()| ragent(folder.path(), &["run", "--state", "state", "--stats"]));
+    assert_eq!(stat(&ran.err, "enactments held"), 4000);
+    assert!(stat(&ran.err, "bytes committed") < 4000 * 12, "{ran:?}");
+}
