@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::UdpSocket;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -26,7 +27,7 @@ pub fn expected(folder: &TempDir) -> String {
     fs::read_to_string(folder.path().join("expected.txt")).unwrap()
 }
 
-fn resume(folder: &TempDir) -> Ran {
+pub fn resume(folder: &TempDir) -> Ran {
     ragent(
         folder.path(),
         &["run", "--state", "state", "--virtual-time"],
@@ -43,10 +44,17 @@ fn beliefs_waits_and_enactments_resume() {
     }
 }
 
+/// Held by a test that uses the two ports which the fixture `udp` names.
+pub static UDP_PORTS: Mutex<()> = Mutex::new(());
+
 #[test]
 fn an_unsent_datagram_leaves() {
-    // The fixture names both ports.
-    let (folder, buyer) = (fixture("udp"), UdpSocket::bind("127.0.0.1:28472").unwrap());
+    assert_datagram_leaves(fixture("udp"));
+}
+
+pub fn assert_datagram_leaves(folder: TempDir) {
+    let _ports = UDP_PORTS.lock();
+    let buyer = UdpSocket::bind("127.0.0.1:28472").unwrap();
     buyer
         .set_read_timeout(Some(Duration::from_secs(240)))
         .unwrap();

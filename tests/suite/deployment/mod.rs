@@ -5,6 +5,7 @@
 mod durable;
 mod edits;
 mod format1;
+mod format2;
 mod growth;
 #[cfg(feature = "nats")]
 mod nodes;

@@ -1,7 +1,7 @@
 //! `ragent run --node`, against a real NATS server on loopback.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +9,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::process::{Dice, Process, purchases, ragent_command, stat};
-use super::{format1, samples};
+use super::{format1, format2, samples};
 use crate::support::{fragment, project};
 
 struct Server {
@@ -495,6 +495,23 @@ impl Server {
         }
         panic!("no stream takes {subject}");
     }
+
+    /// The first message on a subject once `start` has been called.
+    fn overhear(&self, subject: &str, start: impl FnOnce()) -> Vec<u8> {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
+        write!(stream, "CONNECT {{}}\r\nSUB {subject} 1\r\nPING\r\n").unwrap();
+        let mut reader = BufReader::new(stream);
+        let mut line_with = |start: &str| {
+            let mut lines = (&mut reader).lines().map(Result::unwrap);
+            lines.find(|line| line.starts_with(start)).unwrap()
+        };
+        line_with("PONG");
+        start();
+        let length = line_with("MSG").rsplit(' ').next().unwrap().parse();
+        let mut message = vec![0; length.unwrap()];
+        reader.read_exact(&mut message).unwrap();
+        message
+    }
 }
 
 #[test]
@@ -532,4 +549,47 @@ fn mail_of_a_later_format_is_refused_with_a_warning() {
     server.publish("ragent.test.at_a.at_b", &[3, 0x80]);
     a.expect("it has format 3, and this ragent reads 1 to 2");
     assert_eq!(stat(&a.signal("TERM"), "refused from nodes"), 1);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_stored_samples_of_a_moving_agent_arrive() {
+    let shop = |server: &Server, folder: &TempDir| {
+        Process::start(server.command(folder.path(), &["--node", "shop", "--state", "state"]))
+    };
+    let folder = format2::sample("moving", |folder| {
+        let mut server = Server::start("");
+        server.process.kill();
+        let mut shop = shop(&server, folder);
+        shop.expect("leaving");
+        shop.signal("TERM");
+    });
+    let (subject, mail) = (
+        "ragent.moving.home.shop",
+        format2::sample_file("moving", "mail.bin"),
+    );
+    let expected = format1::expected(&folder);
+
+    let server = Server::start("");
+    let (mut home, mut sender) = (server.node(&folder, "home"), None);
+    let sent = server.overhear(subject, || sender = Some(shop(&server, &folder)));
+    assert_eq!(
+        printed(&home.end(0)),
+        printed(&expected),
+        "{}",
+        samples::DRIFT
+    );
+    if samples::is_writing(2) {
+        fs::write(&mail, sent).unwrap();
+    }
+
+    let server = Server::start("");
+    let mut home = server.node(&folder, "home");
+    server.publish(subject, &fs::read(mail).unwrap());
+    assert_eq!(
+        printed(&home.end(0)),
+        printed(&expected),
+        "{}",
+        samples::DRIFT
+    );
 }

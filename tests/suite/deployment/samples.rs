@@ -7,11 +7,16 @@ use tempfile::TempDir;
 
 use crate::support::{ragent, repository};
 
-const CURRENT: u32 = 1;
+const CURRENT: u32 = 2;
 
 pub const DRIFT: &str = "a stored sample is no longer read as it was written, so the stored format has changed. \
     If that format is released, undo the change, or raise the version and convert from the old one. \
     If it is not, write the samples again: RAGENT_WRITE_SAMPLES=1 cargo test stored_sample -- --include-ignored";
+
+/// Whether the samples of this version are to be written again.
+pub fn is_writing(version: u32) -> bool {
+    version == CURRENT && std::env::var_os("RAGENT_WRITE_SAMPLES").is_some()
+}
 
 pub fn project_file() -> String {
     repository("tests/cases/deployment/sample/mas.toml")
@@ -27,7 +32,7 @@ fn sample(kind: &str, version: u32) -> PathBuf {
 
 /// For each version, a folder with a copy of its sample in `state`. If asked, `write` first makes the newest.
 pub fn copies(kind: &str, write: impl FnOnce(&Path)) -> Vec<TempDir> {
-    if std::env::var_os("RAGENT_WRITE_SAMPLES").is_some() {
+    if is_writing(CURRENT) {
         let folder = tempfile::tempdir().unwrap();
         write(folder.path());
         fs::create_dir_all(sample(kind, CURRENT).parent().unwrap()).unwrap();
