@@ -92,6 +92,21 @@ fn the_commits_of_the_fixtures_add_up_to_the_whole() {
     }
 }
 
+/// Between two commits the stack unwinds and grows again, so frames of the same depth differ in one thing only.
+#[test]
+fn the_commits_of_a_stack_that_is_rebuilt_add_up_to_the_whole() {
+    let down = "+!down(0) <- .wait(1). +!down(N) <- !down(N - 1); .print(N).";
+    for main in [
+        "+!main <- !down(70); !down(70); !down(40); !down(100).",
+        "+!main <- for (.range(_, 1, 3)) { !down(70) }.",
+        "+!main <- !with(1); .print(a). +!with(3). +!with(N) <- !carry(50, N); !with(N + 1); .print(N).
+            +!carry(0, _) <- !down(40). +!carry(D, N) <- !carry(D - 1, N); .print(N).",
+        "+!main <- !same; !same; !same. +!same <- .random(R); !down(40); .print(R).",
+    ] {
+        assert_commits_add_up(program_world(&format!("!main. {main} {down}")), 4000, 1);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: cases(24), rng_seed: RngSeed::Fixed(2), max_shrink_iters: 200, failure_persistence: None, ..Default::default() })]
 
