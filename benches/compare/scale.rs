@@ -81,10 +81,8 @@ pub fn tenfold(runs: usize) {
     ] {
         let [small, large] = [size, size * 10].map(|size| sized(name, size));
         let [small, large] = in_turns(runs, [&|| small.on_ragent(&[]), &|| large.on_ragent(&[])]);
-        let (time, memory) = (
-            large.seconds / small.seconds,
-            large.megabytes / small.megabytes,
-        );
+        let time = large.seconds / small.seconds;
+        let memory = large.megabytes / small.megabytes;
         println!(
             "| `{name}` | {size} | {:.3} | {:.0} | {:.3} | {:.0} | {time:.1} | {memory:.1} |",
             small.seconds, small.megabytes, large.seconds, large.megabytes

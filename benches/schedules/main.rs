@@ -14,10 +14,8 @@ fn time(test: &str, search: &[&str]) -> f64 {
         .args(search);
     let began = Instant::now();
     let output = command.output().expect("ragent runs");
-    let (seconds, text) = (
-        began.elapsed().as_secs_f64(),
-        String::from_utf8_lossy(&output.stdout),
-    );
+    let seconds = began.elapsed().as_secs_f64();
+    let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{text}");
     println!("{}", text.lines().nth(1).unwrap_or_default());
     seconds

@@ -146,11 +146,9 @@ fn only_under_sub_key(
     parent: SchemaId,
     child: SchemaId,
 ) -> Finding {
-    let (parent, child, role) = (
-        &protocol.schemas[parent],
-        &protocol.schemas[child],
-        &protocol.roles[role].name,
-    );
+    let parent = &protocol.schemas[parent];
+    let child = &protocol.schemas[child];
+    let role = &protocol.roles[role].name;
     let further: Vec<_> = child
         .keys()
         .filter(|slot| !parent.carries(slot.parameter))

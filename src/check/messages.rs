@@ -235,10 +235,8 @@ impl Checker<'_> {
             }
         });
         let target = targets.into_iter().next().filter(|_| !is_possible)?;
-        let (schema, adapter) = (
-            self.roles.schema(target),
-            &self.roles.adapters[target.protocol],
-        );
+        let schema = self.roles.schema(target);
+        let adapter = &self.roles.adapters[target.protocol];
         let roles = adapter
             .protocol
             .roles
@@ -249,10 +247,8 @@ impl Checker<'_> {
             .map(|(_, role)| role.name.written.as_str())
             .collect::<Vec<_>>()
             .join(" or ");
-        let (name, sender) = (
-            &schema.name.atom,
-            &adapter.protocol.roles[schema.sender].name,
-        );
+        let name = &schema.name.atom;
+        let sender = &adapter.protocol.roles[schema.sender].name;
         let (verb, label) = if is_incoming {
             ("never receives", "this never holds")
         } else {

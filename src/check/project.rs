@@ -29,10 +29,8 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         files: BTreeSet::new(),
         is_whole: true,
     };
-    let (protocols, roles) = (
-        project.load_protocols(&mut Vec::new()),
-        project.roles(&mut Vec::new()),
-    );
+    let protocols = project.load_protocols(&mut Vec::new());
+    let roles = project.roles(&mut Vec::new());
     reader.files.extend(
         project
             .protocols

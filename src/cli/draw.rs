@@ -134,13 +134,11 @@ impl Draw {
         }
         let picture = match input {
             Input::Trace => {
-                let (mut run, selection) = (
-                    Run::new(&title),
-                    Selection {
-                        agents: &self.agent,
-                        enactment: self.enactment.as_deref(),
-                    },
-                );
+                let mut run = Run::new(&title);
+                let selection = Selection {
+                    agents: &self.agent,
+                    enactment: self.enactment.as_deref(),
+                };
                 diagnostics.extend(trace::read(&self.path, |record| run.take(&record))?);
                 if view == Some(View::Contacts) {
                     draw::contacts::draw(&run, &selection)?

@@ -33,10 +33,8 @@ pub(super) fn execute(options: &Options) -> u8 {
         .iter()
         .flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)))
         .collect();
-    let (mut report, mut coverage) = (
-        Report::begin(options, cases.len()),
-        options.coverage.then(Coverage::default),
-    );
+    let mut report = Report::begin(options, cases.len());
+    let mut coverage = options.coverage.then(Coverage::default);
     for (suite, test) in cases {
         let (bar, began) = (progress_bar(options, &test.name), Instant::now());
         let threads = options

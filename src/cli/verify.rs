@@ -94,10 +94,8 @@ fn summary(protocol: &Protocol, verdict: &Verdict) -> String {
         Some(false) => format!("not {property}"),
         None => format!("{noun} undecided"),
     };
-    let (safe, live) = (
-        word(&verdict.safe, "safe", "safety"),
-        word(&verdict.live, "live", "liveness"),
-    );
+    let safe = word(&verdict.safe, "safe", "safety");
+    let live = word(&verdict.live, "live", "liveness");
     let bound = verdict
         .bindings
         .map(|count| format!(" (each sub-key with up to {count} values)"));

@@ -138,10 +138,8 @@ pub(crate) fn message_pattern(agent: &Agent, written: &Term) -> Option<Term> {
 
 /// Why `enabled(M)` does not hold: where `M` leaves keys open, for each enactment that the agent knows.
 pub(crate) fn why_not_enabled(agent: &Agent, query: &Term) -> Option<String> {
-    let (roles, message) = (
-        agent.program().roles()?,
-        query.args_of(&names::ENABLED, 1)?.first()?,
-    );
+    let roles = agent.program().roles()?;
+    let message = query.args_of(&names::ENABLED, 1)?.first()?;
     let enactments = agent.enactments()?;
     let why_not = |query: &Term| enactment::why_not_enabled(roles, enactments, agent.name(), query);
     let in_general = why_not(query)?;

@@ -118,10 +118,8 @@ pub(crate) fn stacks(agent: &Agent) -> Vec<String> {
 }
 
 fn describe_frame(agent: &Agent, frame: &Frame, is_ready: bool, lines: &mut Vec<String>) {
-    let (code, bindings) = (
-        agent.program().code.get(&frame.plan),
-        Bindings::over(frame.slots.clone()),
-    );
+    let code = agent.program().code.get(&frame.plan);
+    let bindings = Bindings::over(frame.slots.clone());
     lines.push(if frame.is_plan() {
         format!(
             "  {}{}",

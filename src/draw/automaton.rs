@@ -31,11 +31,9 @@ pub(crate) fn draw(
     );
     let start = vec![Seen::new(); protocol.roles.len()];
     let mut nodes = BTreeMap::from([(Seen::new(), graph.add(state_node(protocol, &Seen::new())))]);
-    let (mut visited, mut pending, mut linked) = (
-        HashSet::from([start.clone()]),
-        VecDeque::from([start]),
-        HashSet::new(),
-    );
+    let mut visited = HashSet::from([start.clone()]);
+    let mut pending = VecDeque::from([start]);
+    let mut linked = HashSet::new();
     while let Some(state) = pending.pop_front() {
         for (actor, event @ (schema, sends)) in moves(protocol, &state) {
             let mut next = state.clone();

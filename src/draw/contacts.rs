@@ -22,11 +22,9 @@ pub(crate) fn draw(run: &Run, selection: &Selection) -> Result<Picture, Diagnost
     graph
         .caption
         .extend(ids.is_empty().then(|| "No message was sent.".into()));
-    let (mut stems, mut members, mut node_of) = (
-        Names::default(),
-        BTreeMap::<usize, Vec<usize>>::new(),
-        BTreeMap::new(),
-    );
+    let mut stems = Names::default();
+    let mut members = BTreeMap::<usize, Vec<usize>>::new();
+    let mut node_of = BTreeMap::new();
     for &agent in &agents {
         let name = run.agents.list[agent].as_str();
         let stem = if agents.len() > MOST_AGENTS {

@@ -15,10 +15,8 @@ pub(super) fn draw(graph: &Graph, limit: usize) -> Result<Panel, Diagnostic> {
         ));
         return Err(error.hint("raise it with --limit"));
     }
-    let (layout, mut panel) = (
-        layout::arrange(graph),
-        Panel::new(&graph.title, &graph.caption),
-    );
+    let layout = layout::arrange(graph);
+    let mut panel = Panel::new(&graph.title, &graph.caption);
     panel.size = layout.size;
     for (name, &(left, wide)) in graph.lanes.iter().zip(&layout.lanes) {
         panel.rectangle(
@@ -89,17 +87,13 @@ fn draw_aside(graph: &Graph, edge: &Edge, layout: &Layout, panel: &mut Panel) {
     let [from, to] = [edge.from, edge.to].map(|node| layout.centres[node]);
     let [from_size, to_size] = [edge.from, edge.to].map(|node| graph.nodes[node].size());
     let side = (to.0 - from.0).signum();
-    let (start, end) = (
-        from.0 + side * from_size.0 / 2.0,
-        to.0 - side * to_size.0 / 2.0,
-    );
+    let start = from.0 + side * from_size.0 / 2.0;
+    let end = to.0 - side * to_size.0 / 2.0;
     let is_between =
         |other: &Point| other.1 == from.1 && (other.0 - from.0) * (other.0 - to.0) < 0.0;
     if from.1 == to.1 && layout.centres.iter().any(is_between) {
-        let (start, end) = (
-            (start - side * 12.0, from.1 + from_size.1 / 2.0),
-            (end + side * 12.0, to.1 + to_size.1 / 2.0),
-        );
+        let start = (start - side * 12.0, from.1 + from_size.1 / 2.0);
+        let end = (end + side * 12.0, to.1 + to_size.1 / 2.0);
         let low = start.1.max(end.1) + 26.0;
         panel.path(
             &format!(

@@ -90,10 +90,8 @@ fn position_labels(graph: &Graph, stops: &mut [Stop], ways: &[Way]) {
     labels.sort_by(|&a, &b| stops[a].at.0.total_cmp(&stops[b].at.0));
     let mut taken = BTreeMap::new();
     for label in labels {
-        let (row, half) = (
-            stops[label].row(),
-            stops[label].size.0 / 2.0 + PADDING / 2.0,
-        );
+        let row = stops[label].row();
+        let half = stops[label].size.0 / 2.0 + PADDING / 2.0;
         let reach = taken.entry(row).or_insert(0.0);
         stops[label].at.0 = stops[label].at.0.max(*reach + half);
         *reach = stops[label].at.0 + half;

@@ -54,10 +54,8 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
     lines.extend(sequence.marks.iter().filter_map(|mark| match &mark.kind {
         MarkKind::Send(id) => {
             let message = &sequence.messages[*id];
-            let (line, head) = (
-                if message.is_reply { "--" } else { "-" },
-                if has_arrived[*id] { ')' } else { 'x' },
-            );
+            let line = if message.is_reply { "--" } else { "-" };
+            let head = if has_arrived[*id] { ')' } else { 'x' };
             Some(format!(
                 "a{}{line}{head}a{}: {}",
                 message.from,

@@ -182,10 +182,8 @@ impl ChildActions {
         call: &Term,
         is_function: bool,
     ) -> Result<Result<Vec<Term>, String>, Diagnostic> {
-        let (kind, args) = (
-            if is_function { "function" } else { "call" },
-            call.args().iter().map(to_json).collect::<Vec<_>>(),
-        );
+        let kind = if is_function { "function" } else { "call" };
+        let args = call.args().iter().map(to_json).collect::<Vec<_>>();
         process.write(&json!({ "type": kind, "agent": agent.as_str(), "name": call.name().map(Sym::as_str), "args": args }));
         let line = process
             .read(self.program.timeout)?

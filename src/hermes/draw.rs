@@ -82,10 +82,8 @@ pub(crate) fn action_maps(design: &Design, goal: Option<&str>) -> Vec<Graph> {
 }
 
 fn action_map(design: &Design, goal: &str) -> Graph {
-    let (mut graph, mut roles) = (
-        Graph::new(format!("Action map of {goal}")),
-        Names::default(),
-    );
+    let mut graph = Graph::new(format!("Action map of {goal}"));
+    let mut roles = Names::default();
     let mut nodes = BTreeMap::new();
     for action in design.actions_of(goal) {
         nodes.insert(
@@ -107,13 +105,11 @@ fn action_map(design: &Design, goal: &str) -> Graph {
         let Some(&from) = nodes.get(&failure.action) else {
             continue;
         };
-        let (reason, limit) = (
-            reason(failure),
-            failure
-                .limit
-                .map(|times| format!(", up to {times}×"))
-                .unwrap_or_default(),
-        );
+        let reason = reason(failure);
+        let limit = failure
+            .limit
+            .map(|times| format!(", up to {times}×"))
+            .unwrap_or_default();
         let remedy = match &failure.remedy {
             Remedy::Try(action) if nodes.contains_key(action) => {
                 graph.link(

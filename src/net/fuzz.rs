@@ -33,11 +33,9 @@ pub(crate) fn take_datagram(
 /// Says whether one was delivered, or an agent was read.
 pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
     let mut has_agent = false;
-    let (ours, mut theirs, mut intake) = (
-        Origins::of(world).vocabularies(),
-        Vec::new(),
-        Intake::default(),
-    );
+    let ours = Origins::of(world).vocabularies();
+    let mut theirs = Vec::new();
+    let mut intake = Intake::default();
     for bundle in Inbox::default().open(bytes).unwrap_or_default().bundles {
         let mut rest = bundle.bytes.as_slice();
         while !rest.is_empty() {

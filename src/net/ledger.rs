@@ -38,10 +38,8 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn from_stored(stored: snapshot::Ledger) -> Ledger {
         let peer = |peer: snapshot::Peer| {
-            let (outbox, inbox) = (
-                Outbox::from_stored(peer.outbox),
-                Inbox::from_stored(peer.inbox),
-            );
+            let outbox = Outbox::from_stored(peer.outbox);
+            let inbox = Inbox::from_stored(peer.inbox);
             (
                 peer.name,
                 Peer {

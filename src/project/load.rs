@@ -51,10 +51,8 @@ impl Project {
                     Arc::new(self.program(&files, roles.as_ref(), world.settings(), diagnostics))
                 })
                 .clone();
-            let (mut beliefs, mut goals) = (
-                self.literals(&group.beliefs, diagnostics),
-                self.literals(&group.goals, diagnostics),
-            );
+            let mut beliefs = self.literals(&group.beliefs, diagnostics);
+            let mut goals = self.literals(&group.goals, diagnostics);
             if let Some(roles) = roles {
                 group.expand_literals(roles, &mut beliefs, &mut goals, diagnostics);
             }

@@ -40,10 +40,8 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
 
 fn read_children(top: &mut Table, project: &mut Project) {
     if let Some(mut table) = top.table("environment") {
-        let (program, keep_alive) = (
-            read_program(&mut table, &project.sources.folder),
-            table.flag("keep_alive"),
-        );
+        let program = read_program(&mut table, &project.sources.folder);
+        let keep_alive = table.flag("keep_alive");
         project.environment = program.map(|program| (program, keep_alive.unwrap_or(false)));
         project.java_environment.clear();
     }
@@ -57,10 +55,8 @@ fn read_children(top: &mut Table, project: &mut Project) {
 }
 
 fn read_program(table: &mut Table, folder: &Path) -> Option<Program> {
-    let (command, seconds) = (
-        table.strings("command"),
-        table.whole("timeout").unwrap_or(10),
-    );
+    let command = table.strings("command");
+    let seconds = table.whole("timeout").unwrap_or(10);
     let Some(span) = command.first().map(|first| first.span.clone()) else {
         let error = Diagnostic::error("this table needs a `command`").at(&table.span, "here");
         table.report(error.hint("for example, command = [\"python3\", \"world.py\"]"));

@@ -172,7 +172,7 @@ fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
             Err(error) => return (Err(error), pauses),
             Ok(Progress::Paused) => {
                 pauses += 1;
-                let mut original = std::mem::replace(&mut solver, Solver::default());
+                let mut original = std::mem::take(&mut solver);
                 solver = original.clone();
                 // Whatever becomes of the original must leave the copy alone.
                 let _ = original.resume(&mut host, &mut bindings.clone(), 20);

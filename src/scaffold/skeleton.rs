@@ -161,10 +161,8 @@ impl<'a> Skeleton<'a> {
                 -!attempt(Message)[error(not_enabled)]\n   <- .print(\"too late for \", Message).\n";
         }
         for schema in received() {
-            let (message, values) = (
-                written(schema, |_, variable| Some(variable)),
-                variables(schema).join(", "),
-            );
+            let message = written(schema, |_, variable| Some(variable));
+            let values = variables(schema).join(", ");
             text += &format!(
                 "\n+{message}\n   <- .print(\"received {} \", [{values}]).\n",
                 schema.name.atom
@@ -201,10 +199,8 @@ impl<'a> Skeleton<'a> {
                     written(schema, |slot, _| slot.key.then(|| "_".into()))
                 )
             });
-            let (name, formula) = (
-                protocol.parameters[parameter].name.written.as_str(),
-                cases.collect::<Vec<_>>().join(" | "),
-            );
+            let name = protocol.parameters[parameter].name.written.as_str();
+            let formula = cases.collect::<Vec<_>>().join(" | ");
             match expectations.iter_mut().find(|(_, other)| *other == formula) {
                 Some((names, _)) => names.push(name),
                 None => expectations.push((vec![name], formula)),

@@ -69,7 +69,6 @@ impl<'s> Explainer<'s> {
     }
 
     /// The template at the first solution of a formula.
-
     fn first(&self, agent: Option<&Sym>, formula: &Term, template: &Term) -> Option<Term> {
         self.observer
             .ask(agent, &Question::new(formula.clone()), template, 1)

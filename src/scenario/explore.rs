@@ -58,10 +58,8 @@ pub(crate) struct Exploration {
 
 impl Exploration {
     pub fn summary(&self) -> String {
-        let (states, ends) = (
-            counted(self.states, "state"),
-            counted(self.ends.len(), "ending"),
-        );
+        let states = counted(self.states, "state");
+        let ends = counted(self.ends.len(), "ending");
         match (self.cut_by, &self.failure) {
             (_, Some(_)) => format!("found after {states}"),
             (Some(option), _) => format!("cut off by {option} after {states}; this proves nothing"),

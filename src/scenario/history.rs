@@ -134,10 +134,8 @@ impl History {
             .into_iter()
             .chain(copies)
             .max_by_key(|simulation| simulation.steps());
-        let (mut simulation, mut workers) = (
-            nearest.unwrap_or(&self.commands[&self.start].0).clone(),
-            Workers::new(1),
-        );
+        let mut simulation = nearest.unwrap_or(&self.commands[&self.start].0).clone();
+        let mut workers = Workers::new(1);
         simulation.set_takes_notes(false);
         simulation.world_mut().set_observed(false);
         while simulation.steps() < step && self.redo(&mut simulation, &mut workers) {}

@@ -128,10 +128,8 @@ impl Inspector<'_> {
                 .map(|()| (step, contents(&self.history.at(step)))),
         };
         let ((from, before), (to, after)) = (at(from, self.before)?, at(to, self.simulation)?);
-        let (gone, come) = (
-            before.difference(&after).map(|item| (item, '-')),
-            after.difference(&before).map(|item| (item, '+')),
-        );
+        let gone = before.difference(&after).map(|item| (item, '-'));
+        let come = after.difference(&before).map(|item| (item, '+'));
         let mut changes: Vec<_> = gone.chain(come).collect();
         changes.sort_by_key(|((owner, _), _)| owner);
         let mut lines = vec![format!(
@@ -236,10 +234,8 @@ fn for_each_agent(
 }
 
 fn query(simulation: &Simulation, named: Option<&Sym>, question: &Question) -> Lines {
-    let (agent, variables) = (
-        simulation.observer().asked(named, question)?,
-        variables(&question.formula),
-    );
+    let agent = simulation.observer().asked(named, question)?;
+    let variables = variables(&question.formula);
     let answers =
         simulation
             .observer()

@@ -133,10 +133,8 @@ impl Network {
             return Fate::Moving;
         }
         // Every message takes four draws, so that changing one does not shift the draws after it.
-        let (is_lost, is_doubled) = (
-            schedule.happens(conditions.drop),
-            schedule.happens(conditions.duplicate),
-        );
+        let is_lost = schedule.happens(conditions.drop);
+        let is_doubled = schedule.happens(conditions.duplicate);
         let [first, second] = [(); 2].map(|()| match conditions.delay {
             0 => (0, step.saturating_add(schedule.lateness())),
             most => (now.saturating_add(schedule.up_to(most)), 0),

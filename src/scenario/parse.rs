@@ -328,10 +328,8 @@ impl Rest {
                 ))
             }
             ":percept" => {
-                let (whole, body) = (
-                    self.clone(),
-                    asl::parse_body(&self.all("+percept or -percept")?, &options())?,
-                );
+                let whole = self.clone();
+                let body = asl::parse_body(&self.all("+percept or -percept")?, &options())?;
                 whole.percepts(&body.term, false)?;
                 change(Change::Percept(body.term))
             }

@@ -318,12 +318,10 @@ impl Trial<'_> {
         first: u64,
         count: u64,
     ) -> Option<(Schedule, Diagnostic)> {
-        let (next, has_failed, most_steps, progress) = (
-            &AtomicU64::new(0),
-            &AtomicBool::new(false),
-            self.most_steps,
-            self.progress,
-        );
+        let next = &AtomicU64::new(0);
+        let has_failed = &AtomicBool::new(false);
+        let most_steps = self.most_steps;
+        let progress = self.progress;
         let work = move |test: Test, mut coverage: Option<Coverage>| {
             let mut workers = Workers::new(1);
             while !has_failed.load(Ordering::Relaxed) {

@@ -97,10 +97,8 @@ impl<'s> Why<'s> {
     }
 
     fn why_message(&self, name: &Sym, message: &Term) -> Result<Vec<String>, Diagnostic> {
-        let (simulation, query) = (
-            self.simulation,
-            Term::structure(&names::ENABLED, [message.clone()]),
-        );
+        let simulation = self.simulation;
+        let query = Term::structure(&names::ENABLED, [message.clone()]);
         let label = message.name().map_or("", Sym::as_str);
         if simulation
             .observer()

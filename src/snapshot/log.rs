@@ -130,10 +130,8 @@ impl PartWriter<'_> {
 
     fn write_intention(&mut self, change: IntentionChange) {
         let (mut block, mut rest) = (change.unchanged_blocks, change.intention);
-        let (intention, in_blocks) = (
-            rest.number,
-            block_count(rest.frames.len()) * FRAMES_PER_BLOCK,
-        );
+        let intention = rest.number;
+        let in_blocks = block_count(rest.frames.len()) * FRAMES_PER_BLOCK;
         for frames in rest.frames[..in_blocks].chunks(FRAMES_PER_BLOCK) {
             self.write(Part::Frames { intention, block }, &frames);
             block += 1;

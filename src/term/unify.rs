@@ -278,10 +278,8 @@ impl Bindings {
             return false;
         }
         let mut renaming = super::Renaming::default();
-        let (left, right) = (
-            self.export_with(left, 0, &mut renaming),
-            self.export_with(right, 0, &mut renaming),
-        );
+        let left = self.export_with(left, 0, &mut renaming);
+        let right = self.export_with(right, 0, &mut renaming);
         let mut trial = Bindings::default();
         trial.allocate(renaming.count());
         trial.unify(&left, 0, &right, 0)

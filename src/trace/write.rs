@@ -71,10 +71,8 @@ fn text(term: &Term) -> String {
 }
 
 fn belief(is_added: bool, literal: &Term) -> Event {
-    let (belief, annotations) = (
-        text(&literal.without_annots()),
-        literal.annots().items().map(text).collect(),
-    );
+    let belief = text(&literal.without_annots());
+    let annotations = literal.annots().items().map(text).collect();
     if is_added {
         Event::Believe {
             belief,

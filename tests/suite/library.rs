@@ -149,10 +149,8 @@ fn the_manual_has_the_table_that_the_script_prints() {
             .unwrap()
             .stdout,
     );
-    let (table, page) = (
-        table.unwrap(),
-        fs::read_to_string(repository("docs/ebusiness.md")).unwrap(),
-    );
+    let table = table.unwrap();
+    let page = fs::read_to_string(repository("docs/ebusiness.md")).unwrap();
     assert!(
         table.contains("All: lines") && page.contains(&table),
         "{table}"

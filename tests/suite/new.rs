@@ -6,11 +6,9 @@ use crate::support::{project, ragent, repository};
 
 /// Gives what a run prints.
 fn try_out(folder: &Path) -> String {
-    let (run, check, test) = (
-        ragent(folder, &["run"]),
-        ragent(folder, &["check", "--json"]),
-        ragent(folder, &["test"]),
-    );
+    let run = ragent(folder, &["run"]);
+    let check = ragent(folder, &["check", "--json"]);
+    let test = ragent(folder, &["test"]);
     assert!(run.status == 0 && !run.out.is_empty(), "{run:?}");
     assert!(
         check.status == 0 && !check.out.contains(r#""lint":""#),
@@ -59,10 +57,8 @@ fn a_plain_project_works_and_is_never_written_over() {
 fn the_skeleton_of_a_protocol_completes_an_enactment() {
     let awkward = "Odd Names {\n roles Self, Big-Boss\n parameters out ID key, out source, out if\n\
         Self -> Big-Boss: AskFirst[out ID key, out source]\n Big-Boss -> Self: Tell[in ID key, in source, out if]\n}";
-    let (first, last) = (
-        repository("protocols/ebusiness/iteration1.bspl"),
-        repository("protocols/ebusiness/iteration4.bspl"),
-    );
+    let first = repository("protocols/ebusiness/iteration1.bspl");
+    let last = repository("protocols/ebusiness/iteration4.bspl");
     for protocol in [
         first.to_str().unwrap(),
         last.to_str().unwrap(),

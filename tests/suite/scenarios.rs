@@ -125,10 +125,8 @@ fn a_search_that_is_cut_off_is_no_proof() {
 
 #[test]
 fn messages_keep_their_order_unless_the_test_says_otherwise() {
-    let (a, b) = (
-        "+!go <- for (.range(N, 1, 3)) { .send(b, tell, n(N)) }.",
-        "@p[atomic] +n(N) <- -+last(N).",
-    );
+    let a = "+!go <- for (.range(N, 1, 3)) { .send(b, tell, n(N)) }.";
+    let b = "@p[atomic] +n(N) <- -+last(N).";
     for search in [&["--seeds", "50"][..], &["--explore"]] {
         let scenario = ":network delay 1s\na: !go\n:run\n:expect b: last(3)\n";
         assert_says(&test(a, b, scenario, search), 0, &["1 passed"]);

@@ -118,11 +118,9 @@ fn assert(call: &mut Call, reviser: &mut Reviser, prefix: Prefix, belief: &Term)
 }
 
 fn belief(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let (wanted, beliefs, program) = (
-        pattern(&args[0])?,
-        &agent.state.beliefs,
-        agent.runtime.program,
-    );
+    let wanted = pattern(&args[0])?;
+    let beliefs = &agent.state.beliefs;
+    let program = agent.runtime.program;
     let is_named = wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground);
     let mut facts: Vec<Term> = if is_named {
         beliefs

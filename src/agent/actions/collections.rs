@@ -339,10 +339,8 @@ fn remove_head(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Do
 }
 
 fn put(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    let (key, value) = (
-        call.bindings.export(&args[1], 0),
-        call.bindings.export(&args[2], 0),
-    );
+    let key = call.bindings.export(&args[1], 0);
+    let value = call.bindings.export(&args[2], 0);
     map_mut(collections, &args[0])?.insert(key, value);
     YES
 }

@@ -309,11 +309,9 @@ fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
 }
 
 fn suspended(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let (wanted, circumstance, held) = (
-        pattern(&args[0])?,
-        &agent.state.circumstance,
-        Term::atom("suspended"),
-    );
+    let wanted = pattern(&args[0])?;
+    let circumstance = &agent.state.circumstance;
+    let held = Term::atom("suspended");
     let unplanned = circumstance.suspended_goals().iter();
     let mut found: Vec<Term> = unplanned
         .map(|goal| Term::list([goal.annotated(), held.clone()]))

@@ -375,9 +375,7 @@ fn combine(
     args: &[Term],
     operation: fn(&BTreeSet<Term>, &BTreeSet<Term>) -> BTreeSet<Term>,
 ) -> Done {
-    let (a, b) = (
-        call.items_of(collections, &args[0])?.into_iter().collect(),
-        call.items_of(collections, &args[1])?.into_iter().collect(),
-    );
+    let a = call.items_of(collections, &args[0])?.into_iter().collect();
+    let b = call.items_of(collections, &args[1])?.into_iter().collect();
     call.give(&args[2], Term::list(operation(&a, &b)))
 }

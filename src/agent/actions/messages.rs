@@ -57,10 +57,8 @@ fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
     let performative = name(call.bindings.deref(&args[1], base).0)?;
     let content = content(call, &args[2], base)?;
     if args.len() == 3 && !addressed.is_list() {
-        let (to, id) = (
-            receiver(call, post, &addressed)?,
-            post.outbox.next_id(false),
-        );
+        let to = receiver(call, post, &addressed)?;
+        let id = post.outbox.next_id(false);
         post.outbox.send(to, performative, content, id, 0);
         return YES;
     }

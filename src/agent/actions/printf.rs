@@ -75,10 +75,8 @@ fn convert(found: &Captures, arg: &Term) -> Fallible<String> {
     };
     let is_numeric = !matches!(conversion, "s" | "S" | "b" | "B");
     if is_numeric && flags.contains(',') {
-        let (start, end) = (
-            usize::from(text.starts_with('-')),
-            text.find('.').unwrap_or(text.len()),
-        );
+        let start = usize::from(text.starts_with('-'));
+        let end = text.find('.').unwrap_or(text.len());
         (start + 1..end)
             .rev()
             .filter(|at| (end - at) % 3 == 0)

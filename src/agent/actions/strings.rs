@@ -71,10 +71,8 @@ fn substring(call: &mut Call, args: &[Term]) -> Done {
             (part, whole)
         };
         let characters: Vec<char> = text(whole)?.chars().collect();
-        let (from, to) = (
-            index(from)?,
-            to.first().map_or(Ok(characters.len()), index)?,
-        );
+        let from = index(from)?;
+        let to = to.first().map_or(Ok(characters.len()), index)?;
         let cut = characters.get(from..to).ok_or_else(|| {
             Error::wrong_arguments(format!(
                 "the text has {} characters, and none from {from} to {to}",

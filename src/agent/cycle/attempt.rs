@@ -136,10 +136,8 @@ fn transmit(
     (schema, message): (SchemaRef, &Arc<Message>),
     literal: Term,
 ) {
-    let (receivers, id) = (
-        &roles.schema(schema).receivers,
-        state.mailbox.next_message_id(false),
-    );
+    let receivers = &roles.schema(schema).receivers;
+    let id = state.mailbox.next_message_id(false);
     for (at, &role) in receivers.iter().enumerate() {
         let is_first = |to: &&Sym| {
             receivers[..at]

@@ -72,10 +72,8 @@ fn next_plan(
     let Some(frame) = state.circumstance[id].frames.last() else {
         return Ok(None);
     };
-    let (base, sends) = (
-        frame.base,
-        frame.trigger.literal.name() == Some(&names::ENACT),
-    );
+    let base = frame.base;
+    let sends = frame.trigger.literal.name() == Some(&names::ENACT);
     let mut progress = frame
         .extra
         .as_ref()

@@ -399,10 +399,8 @@ fn run_body_in(
     return_slots(state, cx, id);
     cx.renew_bindings(code.vars);
     let trigger = Trigger::new(Prefix::Test, Term::boolean(true), Annotations::default());
-    let (slots, atomic) = (
-        std::mem::take(&mut cx.bindings.slots),
-        state.circumstance.atomic() == Some(id),
-    );
+    let slots = std::mem::take(&mut cx.bindings.slots);
+    let atomic = state.circumstance.atomic() == Some(id);
     let frames = state.circumstance.frames_mut(id);
     if let Some(caller) = frames.last_mut() {
         caller.awaiting = renaming.slots;

@@ -55,10 +55,8 @@ pub(super) fn fork(state: &mut State, cx: &Context, id: Id, fork: &StepKind) {
 }
 
 pub(super) fn join(state: &mut State, cx: &mut Context, branch: Id) {
-    let (parent, frame) = (
-        state.circumstance[branch].parent,
-        frames::pop(state, cx, branch),
-    );
+    let parent = state.circumstance[branch].parent;
+    let frame = frames::pop(state, cx, branch);
     lifecycle::end(state, cx, branch);
     let (Some(parent), Some(frame)) = (parent, frame) else {
         return;

@@ -30,13 +30,11 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
             &why,
         );
     };
-    let (schema, mut changes) = (
-        SchemaRef {
-            protocol,
-            schema: message.schema,
-        },
-        cx.take_spare_changes(),
-    );
+    let schema = SchemaRef {
+        protocol,
+        schema: message.schema,
+    };
+    let mut changes = cx.take_spare_changes();
     match state.enactments_mut().receive(
         roles,
         protocol,
@@ -167,11 +165,9 @@ pub(super) fn note_changes(
 
 /// A message has become enabled, or has stopped being so.
 fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix, form: FormId) {
-    let (program, added, interest) = (
-        cx.program(),
-        prefix == Prefix::Add,
-        interest_in(state, cx, roles, form.schema),
-    );
+    let program = cx.program();
+    let added = prefix == Prefix::Add;
+    let interest = interest_in(state, cx, roles, form.schema);
     cx.effects.trace(|| {
         let message = roles.open_message(form.schema, &state.enactments_mut().form(roles, &form));
         Transition::Enabled { added, message }

@@ -92,10 +92,8 @@ fn pop_spent_frames(state: &mut State, cx: &mut Context, id: Id, goal: &Trigger)
 
 /// Whether a frame has nothing left to do once `callee` is posted.
 fn is_spent(state: &State, cx: &Context, frame: &Frame, callee: &Trigger, depth: usize) -> bool {
-    let (code, plans) = (
-        cx.program().code.get(&frame.plan),
-        state.library(cx.program()),
-    );
+    let code = cx.program().code.get(&frame.plan);
+    let plans = state.library(cx.program());
     let may_be_handled = plans.features().failure_plans || state.circumstance.has_scopes();
     let is_handled = may_be_handled && failure::has_handler(state, cx, &frame.trigger);
     let is_observed = is_handled

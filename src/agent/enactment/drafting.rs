@@ -399,10 +399,8 @@ impl Drafting<'_> {
 
     fn first_sent(&mut self, pattern: &Term) -> Option<(SchemaRef, Arc<Message>)> {
         let roles = self.roles;
-        let (mut cursor, wanted) = (
-            Cursor::new(roles, Topic::Sent, pattern.clone())?,
-            wrap(&names::SENT, pattern.clone()),
-        );
+        let mut cursor = Cursor::new(roles, Topic::Sent, pattern.clone())?;
+        let wanted = wrap(&names::SENT, pattern.clone());
         loop {
             let (target, message) = cursor.next_message(roles, self.enactments)?;
             if self.bindings.try_unify(

@@ -106,10 +106,8 @@ impl Cursor {
                 Some(own.on(&roles.as_sent(target, &roles.literal(target, message), message)))
             }
             Topic::Enabled => self.advance(|cursor, target| {
-                let (adapter, local) = (
-                    &roles.adapters[target.protocol],
-                    &state.locals()[target.protocol],
-                );
+                let adapter = &roles.adapters[target.protocol];
+                let local = &state.locals()[target.protocol];
                 let given = cursor.given(roles.schema(target).slots.len());
                 local
                     .enabled(adapter, target.schema, &given, cursor.after.as_ref())
@@ -138,10 +136,8 @@ impl Cursor {
         state: &'s Enactments,
     ) -> Option<(SchemaRef, &'s Arc<Message>)> {
         self.advance(|cursor, target| {
-            let (adapter, local) = (
-                &roles.adapters[target.protocol],
-                &state.locals()[target.protocol],
-            );
+            let adapter = &roles.adapters[target.protocol];
+            let local = &state.locals()[target.protocol];
             let schema = roles.schema(target);
             let is_sent = cursor.topic == Topic::Sent;
             if !if is_sent {
@@ -210,10 +206,8 @@ pub(crate) fn all_enabled<'a>(
     state: &'a Enactments,
 ) -> impl Iterator<Item = Term> {
     roles.all().flat_map(move |target| {
-        let (adapter, local) = (
-            &roles.adapters[target.protocol],
-            &state.locals()[target.protocol],
-        );
+        let adapter = &roles.adapters[target.protocol];
+        let local = &state.locals()[target.protocol];
         let given = vec![None; roles.schema(target).slots.len()];
         let keys = local.enabled(adapter, target.schema, &given, None);
         keys.map(move |key| roles.open_message(target, &local.form(adapter, target.schema, key)))

@@ -85,11 +85,9 @@ impl Roles {
         if !pattern.is_literal() {
             return Some(self.as_enabled(target, form));
         }
-        let (adapter, schema, terms) = (
-            &self.adapters[target.protocol],
-            self.schema(target),
-            self.terms(target),
-        );
+        let adapter = &self.adapters[target.protocol];
+        let schema = self.schema(target);
+        let terms = self.terms(target);
         pattern.args_of(&terms.name, schema.slots.len())?;
         let mut vars = 0;
         let mut gap = |written: Option<&Term>| match written {

@@ -42,10 +42,8 @@ pub(crate) struct Restorer<'s> {
 impl Agent {
     /// Takes the plans and rules of a program that was loaded again, in place of all that it has.
     pub fn take_code_of(&mut self, program: Arc<Program>, host: &dyn Host) -> Result<(), String> {
-        let (old, mut agent) = (
-            self.program.to_stored(),
-            self.to_stored(&self.program.vocabularies()),
-        );
+        let old = self.program.to_stored();
+        let mut agent = self.to_stored(&self.program.vocabularies());
         agent
             .beliefs
             .retain(|clause| matches!(clause, stored::Clause::Fact { .. }));

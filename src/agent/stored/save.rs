@@ -144,10 +144,8 @@ impl<'a> Saver<'a> {
     }
 
     fn waiting(&self, id: Id) -> Option<stored::Waiting> {
-        let (waits, top) = (
-            self.agent.waits(),
-            self.agent.circumstance()[id].frames.last()?,
-        );
+        let waits = self.agent.waits();
+        let top = self.agent.circumstance()[id].frames.last()?;
         let (waiting, (order, timer_key)) = (waits.of(id)?, waits.arrival_of(id)?);
         let temporaries = Temporaries::of(self.agent.program.code.get(&top.plan), top.base);
         let term = |term: &Term| {
@@ -192,14 +190,10 @@ impl<'a> Saver<'a> {
     }
 
     fn frame(&mut self, frame: &Frame) -> stored::Frame {
-        let (plan, none) = (
-            self.agent.program.code.get(&frame.plan),
-            FrameExtra::default(),
-        );
-        let (extra, temporaries) = (
-            frame.extra.as_deref().unwrap_or(&none),
-            Temporaries::of(plan, frame.base),
-        );
+        let plan = self.agent.program.code.get(&frame.plan);
+        let none = FrameExtra::default();
+        let extra = frame.extra.as_deref().unwrap_or(&none);
+        let temporaries = Temporaries::of(plan, frame.base);
         let (stored_plan, next_step, last_step) = match plan.steps.first().map(|step| &step.kind) {
             Some(StepKind::Complete) => (
                 stored::Code::Completing(progress(extra.completing)),

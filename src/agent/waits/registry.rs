@@ -320,10 +320,8 @@ impl Waits {
 impl Waits {
     pub fn watch_goal(&mut self, id: Id, depth: usize, condition: Term, analysis: &Analysis) {
         let registry = self.registry();
-        let (keys, arrival) = (
-            key::of_condition(&condition, analysis),
-            registry.next_number(),
-        );
+        let keys = key::of_condition(&condition, analysis);
+        let arrival = registry.next_number();
         let filing = registry
             .index
             .file(Waiter::GoalCondition(id, depth), keys, arrival);

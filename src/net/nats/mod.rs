@@ -280,10 +280,8 @@ impl Courier {
         node: &Sym,
     ) -> impl Future<Output = Result<Sym, End>> + use<> {
         let (context, node, reporter) = (context.clone(), node.clone(), self.reporter.clone());
-        let (subject, bytes) = (
-            self.subject(&node, self.name.as_str()),
-            self.unconfirmed[&node].clone(),
-        );
+        let subject = self.subject(&node, self.name.as_str());
+        let bytes = self.unconfirmed[&node].clone();
         async move {
             for attempt in 0.. {
                 match context

@@ -232,10 +232,8 @@ impl Format<'_> {
             .as_ref()
             .zip(adapter)
             .ok_or("only protocol messages travel over UDP")?;
-        let (schema, mut text) = (
-            &adapter.protocol.schemas[instance.schema],
-            Vec::with_capacity(256),
-        );
+        let schema = &adapter.protocol.schemas[instance.schema];
+        let mut text = Vec::with_capacity(256);
         text.extend(b"{\"schema\":");
         json::write_text(&schema.wire_name, &mut text);
         text.extend(b",\"payload\":");

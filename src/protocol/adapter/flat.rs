@@ -61,17 +61,13 @@ impl LocalState {
         changes: &mut Vec<Change>,
         accept: impl FnOnce(&[Term]) -> bool,
     ) -> Option<Arc<Message>> {
-        let (schema, condition) = (
-            &adapter.protocol.schemas[draft.schema],
-            &adapter.conditions[draft.schema],
-        );
+        let schema = &adapter.protocol.schemas[draft.schema];
+        let condition = &adapter.conditions[draft.schema];
         if !adapter.plays(schema.sender) || !adapter.players.includes(schema.sender, &self.owner) {
             return None;
         }
-        let (key, mut sent) = (
-            draft.key(&adapter.layout.shapes[draft.schema].home.positions)?,
-            None,
-        );
+        let key = draft.key(&adapter.layout.shapes[draft.schema].home.positions)?;
+        let mut sent = None;
         self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
             let known = row.known;
             if !condition.accepts(known) || known != 0 && !condition.fresh.is_empty() {

@@ -11,10 +11,8 @@ use crate::term::Term;
 impl Adapter {
     /// A message between the first players of its roles. `None` if one has no player.
     pub fn among_sole_players(&self, schema: SchemaId, values: &[Term]) -> Option<Message> {
-        let (definition, table) = (
-            &self.protocol.schemas[schema],
-            self.layout.shapes[schema].home.table,
-        );
+        let definition = &self.protocol.schemas[schema];
+        let table = self.layout.shapes[schema].home.table;
         let takes_part =
             |role: &usize| *role == definition.sender || definition.receivers.contains(role);
         let casting = |role| {

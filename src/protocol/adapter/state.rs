@@ -267,10 +267,8 @@ impl LocalState {
         grown: &mut SmallVec<[(TableId, Key); 2]>,
         changes: &mut Vec<Change>,
     ) {
-        let (key, layout) = (
-            Key::project(&observation.message.values, &projection.positions),
-            &adapter.layout.tables[projection.table],
-        );
+        let key = Key::project(&observation.message.values, &projection.positions);
+        let layout = &adapter.layout.tables[projection.table];
         let row = self.tables[projection.table].row_mut(&key, layout);
         let is_recast = row.learn_cast(projection.table, &observation.message);
         let (schema, is_at_home) = (observation.message.schema, observation.is_at_home());

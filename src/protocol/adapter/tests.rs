@@ -27,10 +27,8 @@ fn parties(protocol: &Arc<Protocol>) -> Vec<Party> {
             .collect(),
     ));
     let party = |name, roles| {
-        let (adapter, mut changes) = (
-            Adapter::new(protocol.clone(), roles, players.clone()),
-            Vec::new(),
-        );
+        let adapter = Adapter::new(protocol.clone(), roles, players.clone());
+        let mut changes = Vec::new();
         Party {
             state: LocalState::new(&adapter, name, &mut changes),
             adapter,

@@ -111,10 +111,8 @@ impl Space<'_> {
 
     /// Every state reachable from `start`, with its distance.
     fn explore(&self, start: State) -> FxHashMap<State, usize> {
-        let (mut seen, mut queue) = (
-            FxHashMap::from_iter([(start, 0)]),
-            VecDeque::from([(start, 0)]),
-        );
+        let mut seen = FxHashMap::from_iter([(start, 0)]);
+        let mut queue = VecDeque::from([(start, 0)]);
         while let Some((state, distance)) = queue.pop_front() {
             for (role, id) in self.moves(state) {
                 let mut next = state;

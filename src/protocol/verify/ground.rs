@@ -210,10 +210,8 @@ impl<'a> Ground<'a> {
         }
         let mut knowledge = BTreeMap::new();
         for id in 0..self.events.len() {
-            let (schema, key) = (
-                &schemas[self.events[id].schema],
-                self.events[id].key.clone(),
-            );
+            let schema = &schemas[self.events[id].schema];
+            let key = self.events[id].key.clone();
             let in_key: Binding = key
                 .iter()
                 .copied()

@@ -147,10 +147,8 @@ pub(super) fn body(input: Input) -> Parsed<Term> {
 fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<'a, Term> {
     let mut steps = vec![(start, first, rest)];
     loop {
-        let (before, after_block) = (
-            rest,
-            steps.last().is_some_and(|(_, step, _)| step.is_control()),
-        );
+        let before = rest;
+        let after_block = steps.last().is_some_and(|(_, step, _)| step.is_control());
         let separated = symbol(";")(rest).map(|(after, _)| rest = after).is_ok();
         if at_body_end(rest) || !separated && !after_block && rest.starts_with('.') {
             break;

@@ -49,10 +49,8 @@ impl Block<'_> {
     fn apply(&mut self, pattern: &Term, give_up: Option<&Term>) -> Result<(), Diagnostic> {
         let own =
             |term: &Term| term.in_namespace(term.namespace().or(self.namespace.as_ref()).cloned());
-        let (written, args) = (
-            pattern.args(),
-            pattern.args().iter().map(own).collect::<Vec<_>>(),
-        );
+        let written = pattern.args();
+        let args = pattern.args().iter().map(own).collect::<Vec<_>>();
         match (pattern.name().map_or("", Sym::as_str), args.as_slice()) {
             ("dg", [goal]) => self.declarative(goal),
             ("bdg", [goal]) => {

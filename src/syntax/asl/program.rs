@@ -157,10 +157,8 @@ impl File {
         let after = close(rest, "}", "`}`", opened)?;
         let variables = scope.variables.borrow().clone();
         let directive = scope.finish_clause(call, scope.span(between(start, rest)));
-        let (name, span) = (
-            directive.term.name().map_or("", Sym::as_str),
-            directive.span.clone(),
-        );
+        let name = directive.term.name().map_or("", Sym::as_str);
+        let span = directive.span.clone();
         let outer_namespace = scope.namespace.borrow().clone();
         match (name, directive.term.args()) {
             ("namespace", [Term::Atom(name), visibility @ ..]) if visibility.len() < 2 => {

@@ -20,10 +20,8 @@ fn show(protocol: &Declaration) -> String {
         .iter()
         .map(|role| role.text.as_str())
         .collect();
-    let (public, private) = (
-        show_parameters(&protocol.public),
-        show_parameters(&protocol.private),
-    );
+    let public = show_parameters(&protocol.public);
+    let private = show_parameters(&protocol.private);
     let mut text = format!(
         "{}: {}; {public}; {private}",
         protocol.name.text,

@@ -382,15 +382,11 @@ fn nano_time_counts_from_the_first_start() {
     let source =
         "!go. +!go <- .nano_time(A); .wait(50); .stopMAS; .nano_time(B); .print(A); .print(B - A).";
     let folder = project(&[("a.asl", source)]);
-    let (start, args) = (
-        std::time::Instant::now(),
-        ["run", "a.asl", "--state", "state"],
-    );
+    let start = std::time::Instant::now();
+    let args = ["run", "a.asl", "--state", "state"];
     ragent(folder.path(), &args);
-    let (ran, elapsed) = (
-        ragent(folder.path(), &args),
-        start.elapsed().as_nanos() as f64,
-    );
+    let ran = ragent(folder.path(), &args);
+    let elapsed = start.elapsed().as_nanos() as f64;
     let figure = |line: &str| line.trim_start_matches("[a] ").parse().unwrap();
     let figures: Vec<f64> = ran.out.lines().map(figure).collect();
     assert!(

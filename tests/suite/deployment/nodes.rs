@@ -99,10 +99,8 @@ fn wreak_havoc(processes: &mut [&mut Process], kills: u32, most_millis: u64) {
 fn three_nodes_complete_a_thousand_purchases_once_through_thirty_kills() {
     let nodes =
         ["seller", "buyer", "bank"].map(|name| format!("[nodes.{name}]\nagents = ['{name}']\n"));
-    let (mut server, folder) = (
-        Server::start(""),
-        purchases(14, &format!("[nats]\nsystem = 'shop'\n{}", nodes.concat())),
-    );
+    let mut server = Server::start("");
+    let folder = purchases(14, &format!("[nats]\nsystem = 'shop'\n{}", nodes.concat()));
     let [mut seller, mut buyer, mut bank] =
         ["seller", "buyer", "bank"].map(|name| server.durable_node(&folder, name));
     wreak_havoc(
@@ -219,10 +217,8 @@ fn a_fast_sender_is_paused_until_an_absent_node_takes_its_mail() {
         "x".repeat(1000)
     );
     let b = "last(0). @n[atomic] +n(N, _) : last(N - 1) <- -+last(N); if (N == 6000) { .print(all); .stopMAS; }.";
-    let (server, folder) = (
-        Server::start(""),
-        spread(&[("a", &a), ("b", b)], "waiting_bytes = 1048576"),
-    );
+    let server = Server::start("");
+    let folder = spread(&[("a", &a), ("b", b)], "waiting_bytes = 1048576");
     let mut a = server.node(&folder, "at_a");
     a.expect("has reached `waiting_bytes`");
     assert!(!a.output().contains("[a] done"));
@@ -300,12 +296,10 @@ fn an_agent_moves_among_nodes_that_are_killed_and_loses_nothing() {
 #[ignore = "needs nats-server"]
 fn moving_needs_leave_and_a_node_runs_once() {
     let a = "!go(at_b). !go(mars). +!go(Node) <- .move_to(Node). -!go(_)[error_msg(Why)] <- .print(Why). +!ping <- .print(connected).";
-    let (server, folder) = (
-        Server::start(""),
-        spread(
-            &[("a", a), ("b", "!go. +!go <- .send(a, achieve, ping).")],
-            "",
-        ),
+    let server = Server::start("");
+    let folder = spread(
+        &[("a", a), ("b", "!go. +!go <- .send(a, achieve, ping).")],
+        "",
     );
     let [mut a, _b] = ["at_a", "at_b"].map(|name| server.durable_node(&folder, name));
     [
@@ -564,10 +558,8 @@ fn the_stored_samples_of_a_moving_agent_arrive() {
         shop.expect("leaving");
         shop.signal("TERM");
     });
-    let (subject, mail) = (
-        "ragent.moving.home.shop",
-        format2::sample_file("moving", "mail.bin"),
-    );
+    let subject = "ragent.moving.home.shop";
+    let mail = format2::sample_file("moving", "mail.bin");
     let expected = format1::expected(&folder);
 
     let server = Server::start("");

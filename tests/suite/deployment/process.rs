@@ -76,10 +76,8 @@ impl Process {
 
     pub fn expect(&mut self, text: &str) {
         self.until(text, |process| {
-            let (has_ended, output) = (
-                process.child.try_wait().unwrap().is_some(),
-                process.output(),
-            );
+            let has_ended = process.child.try_wait().unwrap().is_some();
+            let output = process.output();
             assert!(
                 output.contains(text) || !has_ended,
                 "it ended without `{text}`:\n{output}"
