@@ -275,3 +275,41 @@ impl Host for Observer<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::project::Project;
+    use crate::sources::in_memory;
+    use crate::syntax::asl::{self, Options};
+    use crate::world::Clock;
+
+    #[test]
+    fn a_question_looks_into_the_agents_that_it_reads() {
+        let files = in_memory(&[
+            ("mas.toml", "[agents.a]\n[agents.b]\nsource = 'a.asl'"),
+            ("a.asl", "p :- q. any(F) :- F."),
+        ]);
+        let project = Project::open(&files, "mas.toml".as_ref(), &mut Vec::new());
+        let (world, acted) = (
+            project.world(0, Clock::Virtual(0), &mut Vec::new()),
+            Acted::new(),
+        );
+        for (asked, formula, expected) in [
+            (Some("a"), "p", Some("a")),
+            (Some("a"), "p | not holds(b, p)", Some("a b")),
+            (None, "holds(b, p & holds(a, q))", Some("b a")),
+            (None, ".count(holds(a, p)) > 0 & acted(b, _)", Some("a b")),
+            (None, "holds(Who, p)", None),
+            (None, "acted(_, go)", None),
+            (None, "holds(a, any(p))", None),
+        ] {
+            let parsed = asl::parse_term(&asl::loose_text("formula", formula), &Options::default());
+            let (asked, question) = (asked.map(Sym::new), Question::new(parsed.unwrap().term));
+            let agents = Observer::new(&world, &acted).looked_into(asked.as_ref(), &question);
+            let names =
+                agents.map(|agents| agents.iter().map(Sym::as_str).collect::<Vec<_>>().join(" "));
+            assert_eq!(names.as_deref(), expected, "{formula}");
+        }
+    }
+}

@@ -13,7 +13,8 @@ const TRADING: &str = "protocols = ['trade.bspl']
     [agents.a]\nroles = ['Seller']\ngoals = ['sell(1)', 'sell(X)', 'sell(2)']
     [agents.b]\nsource = 'a.asl'\nroles = ['Buyer']";
 
-const START: &str = "n(0). m(1). m(2). r(X) :- m(X) & X > 1. !g(2, Y). !h(a).";
+const START: &str = "n(0). m(1). m(2). r(X) :- m(X) & X > 1.
+    last([X], X). last([_|T], X) :- last(T, X). !g(2, Y). !h(a).";
 
 #[rustfmt::skip]
 const HEADS: &[&str] = &[
@@ -36,6 +37,7 @@ const STEPS: &[&str] = &[
     ".send(b, tell, m(X))", ".send(a, untell, m(_))", ".send(nobody, tell, m(1))", ".send(self, achieve, h(b))",
     ".print(X, Y, Z)", ".print(X, Y, Z)", ".wait(1)", ".wait(n(1), 2, _)", ".at(\"now +1 ms\", {+!k})", ".fail",
     "if (X > 1) { -+n(X) }", "(+m(3) |&| -m(3))", ".intention(Z, _, _, current)", ".drop_desire(k)",
+    ".count(m(_), Z)", ".print(.count(n(X)), .count(r(_)))", "?last([1, X, Y], Z)", "?last([f(Y), [X]], [Z])",
 ];
 
 #[rustfmt::skip]
