@@ -33,7 +33,7 @@ impl Annotations {
     }
 
     /// The literal without its annotations, and the annotations.
-    #[inline(always)]
+    #[inline]
     pub fn split(literal: Term) -> (Term, Annotations) {
         match literal.annots() {
             Term::Nil => (literal, Annotations::default()),
@@ -48,7 +48,7 @@ impl Annotations {
         )
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn release(self) {
         self.0.release();
     }
@@ -107,7 +107,7 @@ impl Annotations {
     }
 
     /// A change or goal that names no source comes from the agent itself.
-    #[inline(always)]
+    #[inline]
     pub fn or_own(self) -> Annotations {
         match self.0 {
             Term::Nil => {
@@ -184,7 +184,7 @@ impl Annotations {
     }
 
     /// Whether the annotation list `pattern` is among these, binding its variables.
-    #[inline(always)]
+    #[inline]
     pub fn cover(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
         matches!(pattern, Term::Nil) || self.cover_some(own_base, pattern, base, bindings)
     }

@@ -24,7 +24,7 @@ impl Slots {
         self.0.get(slot as usize)?.get()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn unbound(&self, slot: u32) -> Option<&OnceCell<Term>> {
         self.0
             .get(slot as usize)
@@ -35,7 +35,7 @@ impl Slots {
         self.0.iter().map(OnceCell::get)
     }
 
-    #[inline(always)]
+    #[inline]
     fn truncate(&mut self, length: usize) {
         while self.0.len() > length {
             self.0.last_mut().into_iter().for_each(unbind);
@@ -44,7 +44,7 @@ impl Slots {
     }
 
     /// Leaves this many slots, all unbound.
-    #[inline(always)]
+    #[inline]
     pub fn renew(&mut self, length: usize) {
         self.truncate(length);
         self.unbind_all();
@@ -53,13 +53,13 @@ impl Slots {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn unbind_all(&mut self) {
         self.0.iter_mut().for_each(unbind);
     }
 
     /// Binds a slot without a trail entry, so it cannot be undone. A bound slot stays as it is.
-    #[inline(always)]
+    #[inline]
     pub fn settle(&mut self, slot: u32, value: Term) {
         match self.0.get_mut(slot as usize) {
             Some(cell) if cell.get().is_none() => {
@@ -76,7 +76,7 @@ impl Slots {
 }
 
 /// Most values own nothing, and skipping their destructor is measurably faster.
-#[inline(always)]
+#[inline]
 fn unbind(cell: &mut OnceCell<Term>) {
     match cell.get() {
         Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => {
@@ -87,7 +87,7 @@ fn unbind(cell: &mut OnceCell<Term>) {
 }
 
 /// The cell must be empty. Unlike `OnceCell::set`, this compiles to two moves.
-#[inline(always)]
+#[inline]
 pub(super) fn store(cell: &OnceCell<Term>, value: Term) {
     std::mem::forget(cell.set(value));
 }
@@ -149,7 +149,7 @@ impl Bindings {
     }
 
     /// Adds unbound slots, and gives the number of the first.
-    #[inline(always)]
+    #[inline]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
         self.slots.0.reserve(count as usize);
@@ -158,7 +158,7 @@ impl Bindings {
     }
 
     /// Follows variables to a value or to an unbound variable.
-    #[inline(always)]
+    #[inline]
     pub fn deref<'a>(&'a self, mut term: &'a Term, mut base: u32) -> (&'a Term, u32) {
         while let Term::Var(var) = term {
             match self.slots.get(var.index() + base) {
@@ -208,7 +208,7 @@ impl Bindings {
     }
 
     /// Leaves this many slots, all unbound.
-    #[inline(always)]
+    #[inline]
     pub fn renew(&mut self, count: u32) {
         self.commit();
         self.slots.renew(count as usize);
@@ -269,7 +269,7 @@ impl Bindings {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_shallow(&self, depth: u32) -> bool {
         depth < 16 && depth < self.max_depth
     }
@@ -289,7 +289,7 @@ impl Bindings {
 }
 
 impl Numbers for Bindings {
-    #[inline(always)]
+    #[inline]
     fn number_in(&self, slot: u32) -> Option<f64> {
         self.slots.get(slot)?.as_number()
     }

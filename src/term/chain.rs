@@ -28,7 +28,7 @@ pub(super) enum Operand {
 
 impl Operand {
     /// A constant, or a number that is stored in its variable's own slot.
-    #[inline(always)]
+    #[inline]
     fn direct_value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
         match self {
             Operand::Constant(number) => Some(*number),

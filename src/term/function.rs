@@ -86,7 +86,7 @@ impl Function {
     }
 
     /// `None` for a division of whole numbers by zero.
-    #[inline(always)]
+    #[inline]
     pub(super) fn of_two(self, a: f64, b: f64) -> Option<f64> {
         match self {
             Function::Add => Some(a + b),
@@ -130,7 +130,7 @@ impl Function {
 }
 
 /// For whole numbers that are not negative, the usual case, which integer division does several times faster.
-#[inline(always)]
+#[inline]
 pub(super) fn whole_remainder(a: f64, b: f64) -> Option<f64> {
     // Adding 2^52 leaves a smaller whole number in the low bits.
     const SHIFT: f64 = (1_u64 << 52) as f64;

@@ -63,7 +63,7 @@ spelled! {
 
 impl Relation {
     /// For numbers, neither of which is `NaN`.
-    #[inline(always)]
+    #[inline]
     pub fn holds_between(self, left: f64, right: f64) -> bool {
         match self {
             Relation::Less => left < right,

@@ -84,7 +84,7 @@ impl Sym {
         Sym(NonNull::new(Arc::into_raw(name).cast_mut()).expect("an `Arc` is never null"))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn name(&self) -> &Name {
         // SAFETY: by the invariant, the name lives at least as long as `self`.
         unsafe { self.0.as_ref() }
@@ -92,7 +92,7 @@ impl Sym {
 }
 
 impl Clone for Sym {
-    #[inline(always)]
+    #[inline]
     fn clone(&self) -> Sym {
         if self.name().is_counted {
             // SAFETY: the pointer is from `Arc::into_raw`, and the count of `self` keeps it alive.
@@ -103,7 +103,7 @@ impl Clone for Sym {
 }
 
 impl Drop for Sym {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         if self.name().is_counted {
             // SAFETY: this gives up the one count that `self` owns, and `self` is not used again.

@@ -8,12 +8,12 @@ use super::VarName;
 pub(crate) struct Number(u64);
 
 impl Number {
-    #[inline(always)]
+    #[inline]
     pub fn new(value: f64) -> Number {
         Number(value.to_bits())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(self) -> f64 {
         f64::from_bits(self.0)
     }
@@ -24,23 +24,23 @@ impl Number {
 pub(crate) struct Var(u64);
 
 impl Var {
-    #[inline(always)]
+    #[inline]
     pub fn new(index: u32, name: VarName) -> Var {
         Var(u64::from(index) | u64::from(name.0) << 32)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn index(self) -> u32 {
         self.0 as u32
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn name(self) -> VarName {
         VarName((self.0 >> 32) as u32)
     }
 
     /// The same variable under another number.
-    #[inline(always)]
+    #[inline]
     pub fn at(self, index: u32) -> Var {
         Var::new(index, self.name())
     }

@@ -135,7 +135,7 @@ impl LocalState {
     }
 
     /// If the key's row has no message of the schema, adds the one that `observation_for` gives. False if nothing was added.
-    #[inline(always)]
+    #[inline]
     fn add_to_row(
         &mut self,
         adapter: &Adapter,

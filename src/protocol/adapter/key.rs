@@ -56,7 +56,7 @@ impl FromIterator<Term> for Key {
 }
 
 impl Ord for Key {
-    #[inline(always)]
+    #[inline]
     fn cmp(&self, other: &Key) -> Ordering {
         match (self, other) {
             (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() < b.get() => Ordering::Less,
