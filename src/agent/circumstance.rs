@@ -36,7 +36,7 @@ pub(crate) enum Queued {
     Turn(EnactmentId),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Circumstance {
     queue: VecDeque<Queued>,
     /// Goals that were suspended before a plan was chosen.
@@ -86,6 +86,26 @@ impl Queued {
     #[inline]
     fn intention(&self) -> Option<Id> {
         self.as_event()?.intention
+    }
+}
+
+/// Even an empty map allocates, and most agents have one intention at a time.
+fn room_for_one() -> SlotMap<Id, Intention> {
+    SlotMap::with_capacity_and_key(1)
+}
+
+impl Default for Circumstance {
+    fn default() -> Circumstance {
+        Circumstance {
+            queue: VecDeque::new(),
+            suspended: Vec::new(),
+            intentions: room_for_one(),
+            started: 0,
+            ready: VecDeque::new(),
+            atomic: None,
+            scoped: Vec::new(),
+            changed: None,
+        }
     }
 }
 
@@ -430,8 +450,8 @@ impl Circumstance {
             self.ready = VecDeque::new();
         }
         // A new map gives out the old ids again, which would confuse the list of changes.
-        if self.intentions.is_empty() && self.intentions.capacity() > 0 && self.changed.is_none() {
-            self.intentions = SlotMap::with_key();
+        if self.intentions.is_empty() && self.intentions.capacity() > 1 && self.changed.is_none() {
+            self.intentions = room_for_one();
         }
     }
 }

@@ -31,7 +31,7 @@ impl<'a, 'p> Outbox<'a, 'p> {
     }
 
     /// The content must be free-standing.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, to: Sym, performative: Sym, content: Term, id: u64, reply_to: u64) {
         let (from, content) = (self.sender.clone(), self.collections.inline(content));
         self.effects.send(Message {

@@ -75,7 +75,7 @@ impl Slots {
     }
 }
 
-/// Most values own nothing, and skipping their destructor is measurably faster.
+/// Most values own nothing, so their destructor is skipped. docs/performance.md has the measured gain.
 #[inline]
 fn unbind(cell: &mut OnceCell<Term>) {
     match cell.get() {

@@ -243,7 +243,7 @@ impl Compound {
     }
 
     #[inline(always)]
-    pub(super) fn is_plain_literal(&self) -> bool {
+    pub fn is_plain_literal(&self) -> bool {
         self.is_plain && self.kind == Kind::Literal
     }
 

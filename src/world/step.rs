@@ -113,7 +113,7 @@ pub(crate) fn next_timer(
 }
 
 /// The part of a step that follows its round. A driver also calls it before the first step.
-#[inline]
+#[inline(always)]
 pub(crate) fn exchange(
     world: &mut World,
     mut environment: Option<&mut Environment>,

@@ -197,10 +197,15 @@ impl Many {
 
 impl Predicate {
     pub fn new(literal: &Term) -> Predicate {
-        let sample = literal.edited(|sample| {
-            sample.args = (0..sample.args.len() as u32).map(Term::var).collect();
-            sample.span = None;
-        });
+        let variables = || (0..literal.args().len() as u32).map(Term::var);
+        let sample = match literal.as_compound() {
+            Some(plain) if plain.is_plain_literal() && !plain.negated => {
+                Term::structure(&plain.name, variables())
+            }
+            _ => {
+                literal.edited(|sample| (sample.args, sample.span) = (variables().collect(), None))
+            }
+        };
         Predicate {
             sample,
             has_rules: false,

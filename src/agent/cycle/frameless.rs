@@ -38,7 +38,7 @@ fn is_next(
         && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event) -> bool {
     let has_room = |id: Id| {
         let intention = &state.circumstance[id];
@@ -52,7 +52,7 @@ pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event)
 }
 
 /// Gives the number of cycles taken: at least one, and at most `cycles`. Timers are due if they were at `now`.
-#[inline]
+#[inline(always)]
 pub(super) fn start(
     state: &mut State,
     cx: &mut Context,
