@@ -17,13 +17,11 @@ impl World {
             self.ring_alarms();
         }
         let (scheduler, _) = self.parts_for_round();
-        let longest = match workers
-            .first_workspace()
-            .short_cuts()
+        let short_cuts = workers.first_workspace().short_cuts();
+        let only = short_cuts
             .allow(ShortCut::LoneRound)
-            .then(|| scheduler.take_only_active())
-            .flatten()
-        {
+            .then(|| scheduler.take_only_active());
+        let longest = match only.flatten() {
             Some(only) => self.run_one(only, workers.first_workspace(), budget),
             None => self.run_many(workers, budget),
         };

@@ -356,6 +356,8 @@ fn an_outcome_may_name_its_parameters_as_a_message_does() {
     let worker = "+enabled(answer[id(I)]) <- !attempt(answer[id(I), result(ok)]).";
     let run_with = |boss| run(job, &[("boss", "'Boss'", boss), ("w", "'Worker'", worker)]);
     assert_prints(run_with(boss), &["[boss] tok", "[boss] okboss-1"]);
+    let own = "!go. +!go <- +completed(job[size(3), late]); ?completed(J); .print(J).";
+    assert_prints(run_with(own), &["[boss] job[late,size(3)]"]);
     let misspelt = run_with("+completed(job[reslt(R)]) <- .print(R).");
     assert!(
         misspelt.status == 2 && misspelt.err.contains("reslt") && misspelt.err.contains("`result`"),

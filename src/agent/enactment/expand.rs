@@ -2,8 +2,8 @@
 //! refuses code that could never run.
 
 use super::roles::{Roles, annotation, plain_parts};
-use crate::syntax::Diagnostic;
 use crate::syntax::asl::Item;
+use crate::syntax::{Diagnostic, nearest};
 use crate::term::{Kind, Prefix, Span, Sym, Term, deep, names};
 
 struct Expander<'a> {
@@ -207,6 +207,14 @@ impl Expander<'_> {
             .public()
             .map(|(_, parameter)| parameter.name.atom.as_str())
             .collect();
+        // With nothing like a parameter's name, it is a belief of the program's own.
+        let is_parameter = |annot: &Term| {
+            let name = annot.name().filter(|_| annot.args().len() == 1);
+            name.is_some_and(|name| nearest(name.as_str(), parameters.iter().copied()).is_some())
+        };
+        if !term.annots().items().any(is_parameter) {
+            return None;
+        }
         match values_by_name(
             ("protocol", name),
             &parameters,
