@@ -14,7 +14,8 @@ const TRADING: &str = "protocols = ['trade.bspl']
     [agents.b]\nsource = 'a.asl'\nroles = ['Buyer']";
 
 const START: &str = "n(0). m(1). m(2). r(X) :- m(X) & X > 1.
-    last([X], X). last([_|T], X) :- last(T, X). !g(2, Y). !h(a).";
+    last([X], X). last([_|T], X) :- last(T, X). !g(2, Y). !h(a). !look.
+    +!look <- .wait(1); ?last([0, 1], L); ?n(N); .print(L, N, .count(m(_)), .count(m(_)[source(self)])).";
 
 #[rustfmt::skip]
 const HEADS: &[&str] = &[
@@ -37,7 +38,8 @@ const STEPS: &[&str] = &[
     ".send(b, tell, m(X))", ".send(a, untell, m(_))", ".send(nobody, tell, m(1))", ".send(self, achieve, h(b))",
     ".print(X, Y, Z)", ".print(X, Y, Z)", ".wait(1)", ".wait(n(1), 2, _)", ".at(\"now +1 ms\", {+!k})", ".fail",
     "if (X > 1) { -+n(X) }", "(+m(3) |&| -m(3))", ".intention(Z, _, _, current)", ".drop_desire(k)",
-    ".count(m(_), Z)", ".print(.count(n(X)), .count(r(_)))", "?last([1, X, Y], Z)", "?last([f(Y), [X]], [Z])",
+    ".print(.count(m(_)), .count(n(X)), .count(r(_)))", "?last([1, X, Y], W); .print(W)",
+    "?last([f(Y), [X]], [W]); .print(W)",
 ];
 
 #[rustfmt::skip]
