@@ -15,7 +15,9 @@ const TRADING: &str = "protocols = ['trade.bspl']
 
 const START: &str = "n(0). m(1). m(2). r(X) :- m(X) & X > 1.
     last([X], X). last([_|T], X) :- last(T, X). !g(2, Y). !h(a). !look.
-    +!look <- .wait(1); ?last([0, 1], L); ?n(N); .print(L, N, .count(m(_)), .count(m(_)[source(self)])).";
+    +!look <- .wait(1); ?last([0, 1], L); ?n(N); .print(L, N, .count(m(_)), .count(m(_)[source(self)]));
+        .send(a, achieve, asked).
+    +!asked[source(S)] <- .print(S).";
 
 #[rustfmt::skip]
 const HEADS: &[&str] = &[
