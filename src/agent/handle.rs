@@ -26,7 +26,7 @@ pub(crate) struct Agent {
     pub(super) program: Arc<Program>,
     pub(super) state: State,
     /// Its last turn used the whole budget.
-    pub(super) overran: bool,
+    overran: bool,
 }
 
 impl Agent {
@@ -63,14 +63,18 @@ impl Agent {
                 Event::new(trigger, None),
             );
         }
-        let mut agent = Agent {
+        let mut agent = Agent::with_state(name, program, state);
+        agent.take_roles();
+        agent
+    }
+
+    pub(super) fn with_state(name: Sym, program: Arc<Program>, state: State) -> Agent {
+        Agent {
             name,
             program,
             state,
             overran: false,
-        };
-        agent.take_roles();
-        agent
+        }
     }
 
     /// Makes an agent of the state that `.clone` copied, without the intention that was doing so.
@@ -84,13 +88,8 @@ impl Agent {
         state.mailbox.drop_messages();
         state.circumstance.stop_tracking();
         state.circumstance.drop_turns();
-        state.waits.take_pending(|_| true);
-        let mut agent = Agent {
-            name,
-            program,
-            state,
-            overran: false,
-        };
+        state.waits.drop_all_pending();
+        let mut agent = Agent::with_state(name, program, state);
         agent.take_roles();
         agent.within_cycle(host, &mut Workspace::default(), |_, cx| {
             caller

@@ -156,7 +156,7 @@ fn drop_external_events(state: &mut State, cx: &mut Context) {
     if let Some(enactments) = &mut state.enactments {
         enactments.turns_mut().drop_due();
         state.circumstance.drop_turns();
-        state.waits.take_pending(|_| true);
+        state.waits.drop_all_pending();
     }
     state.waits.cancel_posts();
     let queued = state

@@ -120,12 +120,7 @@ impl<'s> Restorer<'s> {
             .map(|(handle, stored)| (handle, collection(stored)))
             .collect();
 
-        let mut agent = Agent {
-            name: stored.name,
-            program: program.clone(),
-            state,
-            overran: false,
-        };
+        let mut agent = Agent::with_state(stored.name, program.clone(), state);
         agent.within_cycle(host, workspace, |state, _| {
             events::code_changed(state, &program)
         });

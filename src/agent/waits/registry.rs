@@ -423,11 +423,9 @@ impl Waits {
         )
     }
 
-    /// Takes out the pending events that `is_it` picks.
-    pub fn take_pending(&mut self, is_it: impl FnMut(&&FormId) -> bool) -> Vec<FormId> {
-        let forms: Vec<FormId> = self.pending().filter(is_it).cloned().collect();
+    pub fn drop_all_pending(&mut self) {
+        let forms: Vec<FormId> = self.pending().cloned().collect();
         forms.iter().for_each(|form| self.drop_pending(form));
-        forms
     }
 
     /// The events that a change has ended the wait of, in the protocols' order.
