@@ -1,6 +1,6 @@
 //! Jason's mutable sets, queues and maps. A term holds only a handle; the contents are part of the agent.
 
-use crate::term::{Collection, Kind, Term};
+use crate::term::{Collection, Kind, Term, deep};
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Contents {
@@ -30,23 +30,17 @@ impl Contents {
         }
     }
 
-    fn describe(&self) -> String {
-        let join = |items: Vec<String>| items.join(",");
-        let items = || join(self.to_vec().iter().map(Term::to_string).collect());
+    /// As Jason prints it.
+    fn describe(&self, mut show: impl FnMut(&Term) -> String) -> String {
+        let items: Vec<String> = match self {
+            Contents::Map(entries) => (entries.iter())
+                .map(|(key, value)| format!("{}->{}", show(key), show(value)))
+                .collect(),
+            _ => self.to_vec().iter().map(show).collect(),
+        };
         match self {
-            Contents::Set(_) => format!("{{{}}}", items()),
-            Contents::Queue { .. } => format!("[{}]", items()),
-            Contents::Map(entries) => {
-                format!(
-                    "{{{}}}",
-                    join(
-                        entries
-                            .iter()
-                            .map(|(key, value)| format!("{key}->{value}"))
-                            .collect()
-                    )
-                )
-            }
+            Contents::Queue { .. } => format!("[{}]", items.join(", ")),
+            _ => format!("{{{}}}", items.join(",")),
         }
     }
 }
@@ -126,10 +120,25 @@ impl Collections {
 
     /// A string without its quotes, and a set, queue or map with its contents.
     pub fn write_plain(&self, term: &Term, text: &mut String) {
-        match self.get(term) {
-            Some(contents) => text.push_str(&contents.describe()),
-            None => term.write_plain(text),
+        self.shown(term).write_plain(text);
+    }
+
+    /// For printing: each handle becomes an atom that spells out its contents.
+    pub fn shown(&self, term: &Term) -> Term {
+        if self.is_empty() {
+            return term.clone();
         }
+        self.shown_within(term, &mut Vec::new())
+    }
+
+    fn shown_within(&self, term: &Term, open: &mut Vec<Term>) -> Term {
+        let Some(contents) = self.get(term).filter(|_| !open.contains(term)) else {
+            return term.map_parts(|part| self.shown_within(part, open));
+        };
+        open.push(term.clone());
+        let text = deep(|| contents.describe(|item| self.shown_within(item, open).to_string()));
+        open.pop();
+        Term::atom(&text)
     }
 
     #[inline]

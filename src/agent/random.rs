@@ -38,7 +38,14 @@ impl Random {
         ((self.bits(26) << 27) + self.bits(27)) as f64 / (1_u64 << 53) as f64
     }
 
+    /// As Java's `nextInt`, which draws again in place of a number that would favour the small results.
     pub fn below(&mut self, bound: usize) -> usize {
-        (self.fraction() * bound as f64) as usize
+        let bound = (bound as u64).clamp(1, 1 << 31);
+        if bound.is_power_of_two() {
+            return ((self.bits(31) * bound) >> 31) as usize;
+        }
+        let fair = (1 << 31) / bound * bound;
+        let mut draws = std::iter::repeat_with(|| self.bits(31));
+        (draws.find(|&draw| draw < fair).unwrap_or(0) % bound) as usize
     }
 }

@@ -91,41 +91,65 @@ pub(super) fn try_clauses<'p, H: SolverHost<'p>>(
     Ok(true)
 }
 
-/// Every way to pair each wanted annotation with an offered one, so that `b[source(S)]` has a solution per source.
+/// Every set of offered annotations that fits those wanted, so that `b[source(S)]` has a solution per source.
+/// Both lists are sorted, and are paired in order, so that each set comes once.
 fn annotation_matches<C>(
     bindings: &mut Bindings,
     wanted: &Term,
     base: u32,
     offered: &Term,
 ) -> Outcome<C> {
-    let pattern = bindings.resolve(wanted, base);
-    let fitting = |annot: &Term| -> Vec<Term> {
+    let mut wanted: Vec<Term> = bindings.resolve(wanted, base).items().cloned().collect();
+    wanted.sort();
+    let offered: Vec<Term> = offered.items().cloned().collect();
+    let fitting = |annot: &Term| -> Vec<usize> {
         let mark = bindings.mark();
-        let fits = |candidate: &&Term| {
-            let unified = bindings.unify(annot, 0, candidate, 0);
+        let fits = |at: &usize| {
+            let unified = bindings.unify(annot, 0, &offered[*at], 0);
             bindings.undo(mark);
             unified
         };
-        offered.items().filter(fits).cloned().collect()
+        (0..offered.len()).filter(fits).collect()
     };
-    let options: Vec<Vec<Term>> = pattern.items().map(fitting).collect();
-    let total = options
-        .iter()
-        .fold(1_usize, |total, option| total.saturating_mul(option.len()));
-    let pairings = (0..total)
-        .map(move |mut number| {
-            let picked = options.iter().rev().map(|option| {
-                let pick = option[number % option.len()].clone();
-                number /= option.len();
-                pick
-            });
-            picked.fold(Term::Nil, |rest, pick| Term::cons(pick, rest))
-        })
-        .filter(|picks| {
-            picks
-                .items()
-                .enumerate()
-                .all(|(at, pick)| !picks.items().take(at).any(|earlier| earlier == pick))
-        });
-    Outcome::each(pattern, pairings)
+    let pairings = Pairings {
+        options: wanted.iter().map(fitting).collect(),
+        first_variable: wanted.partition_point(|annot| !annot.is_var()),
+        picks: Vec::new(),
+        is_new: true,
+    };
+    let chosen = move |picks: Vec<usize>| Term::list(picks.iter().map(|&at| offered[at].clone()));
+    Outcome::each(Term::list(wanted), pairings.map(chosen))
+}
+
+/// Picks one position from each list of options, each after the one before.
+#[derive(Clone)]
+struct Pairings {
+    options: Vec<Vec<usize>>,
+    /// Annotations that are variables come last. They start again from the first position.
+    first_variable: usize,
+    picks: Vec<usize>,
+    is_new: bool,
+}
+
+impl Iterator for Pairings {
+    type Item = Vec<usize>;
+
+    fn next(&mut self) -> Option<Vec<usize>> {
+        let mut least = match std::mem::take(&mut self.is_new) {
+            true => 0,
+            false => self.picks.pop()? + 1,
+        };
+        while let Some(options) = self.options.get(self.picks.len()) {
+            let later = &options[options.partition_point(|&at| at < least)..];
+            least = match later.iter().find(|at| !self.picks.contains(at)) {
+                Some(&at) => {
+                    self.picks.push(at);
+                    let starts_again = self.picks.len() == self.first_variable;
+                    if starts_again { 0 } else { at + 1 }
+                }
+                None => self.picks.pop()? + 1,
+            };
+        }
+        Some(self.picks.clone())
+    }
 }

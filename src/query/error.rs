@@ -56,6 +56,11 @@ impl Error {
         Error::new("wrong_arguments", message)
     }
 
+    /// What Jason calls a fault of an action, where the arguments are of the right types.
+    pub fn internal_action(message: impl Into<String>) -> Box<Error> {
+        Error::new("internal_action", message)
+    }
+
     /// For text that a running program gave to be parsed or loaded.
     pub fn unreadable(diagnostic: &Diagnostic) -> Box<Error> {
         let span = diagnostic

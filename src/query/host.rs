@@ -74,8 +74,8 @@ pub(crate) trait Knowledge {
     ) -> Fallible<Option<(Outcome<Self::Cursor>, bool)>>;
     /// The next answer of a cursor.
     fn advance(&mut self, cursor: &mut Self::Cursor) -> Option<Term>;
-    /// Every fact, for a query that is a variable.
-    fn all_facts(&self) -> Vec<Term>;
+    /// For each predicate that holds something, its literal over variables.
+    fn samples(&self) -> Vec<Term>;
     /// The namespaces that hold a belief of this name, in order. `None` is the default one.
     fn namespaces_of(&self, literal: &Term) -> Vec<Option<Term>>;
     /// The clauses of a literal's predicate, if they are few and nothing else answers for it.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::error::{Error, Fallible};
 use super::host::{Knowledge, SolverHost};
-use super::outcome::Outcome;
 use super::stacks::{Position, Stacks};
 use crate::compile::{Code, CodeRef, CodeTable};
 use crate::term::{Bindings, Kind, Relation, Renaming, Step, Term, names};
@@ -34,15 +33,14 @@ pub(super) fn call<'p, H: SolverHost<'p>>(
 ) -> Fallible<bool> {
     let formula = bindings.resolve(formula, at.base);
     let formula = match (formula.kind(), formula.as_step()) {
-        (_, Step::Variable) => {
-            return Ok(stacks.follow(at, Outcome::fresh(formula, host.all_facts()), bindings));
-        }
+        (_, Step::Variable) => any_belief(&formula, host, bindings),
         (Some(Kind::Literal), _) if formula.namespace().is_some_and(|name| !name.is_ground()) => {
             in_each_namespace(&formula, host)
         }
         // Braces around one formula, as in `{ a }`.
         (_, Step::Sequence { rest, .. }) if rest.is_atom(&names::TRUE) => formula,
         (Some(kind), _) if kind == Kind::Literal || kind.is_formula() => formula,
+        _ if let Some(rule) = formula.as_rule() => rule.head.clone(),
         _ => return Err(Error::expected("a literal or a formula", &formula)),
     };
     let (code, base) = compile_here(&formula, host.code(), bindings);
@@ -56,11 +54,39 @@ pub(super) fn call<'p, H: SolverHost<'p>>(
     Ok(true)
 }
 
+/// A query that is a variable, as a disjunction over the predicates that it can stand for.
+fn any_belief(pattern: &Term, knowledge: &impl Knowledge, bindings: &mut Bindings) -> Term {
+    let bare = pattern.without_annots();
+    let annots = match pattern.annots() {
+        Term::Nil => Term::var(bindings.allocate(1)),
+        wanted => wanted.clone(),
+    };
+    let mut branches = Vec::new();
+    for sample in knowledge.samples() {
+        if bare.reaches(&sample) && bindings.matches(&bare, 0, &sample) {
+            let sample = bindings.import(&sample);
+            let query = sample.with_annots(annots.clone());
+            let found = if bare == *pattern { &query } else { &sample };
+            let chosen = Term::of_kind(
+                Kind::Relation(Relation::Unify),
+                [bare.clone(), found.clone()],
+            );
+            branches.push(Term::of_kind(Kind::And, [query, chosen]));
+        }
+    }
+    branches
+        .into_iter()
+        .rfold(Term::boolean(false), |others, here| {
+            Term::of_kind(Kind::Or, [here, others])
+        })
+}
+
 /// `N::p` as a disjunction over the namespaces that hold a `p`.
 fn in_each_namespace(literal: &Term, knowledge: &impl Knowledge) -> Term {
     knowledge
         .namespaces_of(literal)
         .into_iter()
+        .filter(|namespace| !namespace.as_ref().is_some_and(Term::is_local_namespace))
         .rfold(Term::boolean(false), |others, namespace| {
             let name = namespace.clone().unwrap_or(Term::from(&names::DEFAULT));
             let written = literal.namespace().unwrap_or(&name).clone();

@@ -1,7 +1,9 @@
 //! Comparisons, and `=..`.
 
+use std::cmp::Ordering;
+
 use super::error::{Error, Fallible};
-use crate::term::{Bindings, Relation, Term, names};
+use crate::term::{Bindings, Kind, Relation, Term, names};
 
 #[inline]
 pub(super) fn relate(
@@ -19,7 +21,14 @@ pub(super) fn relate(
                 bindings,
             );
         }
-        (Some(a), Some(b)) => Term::num(a).cmp(&Term::num(b)),
+        (Some(a), Some(b)) => match a.partial_cmp(&b) {
+            Some(order) => order,
+            // `NaN` is neither less nor greater than any number, and equal only to itself.
+            None if matches!(relation, Relation::Equal | Relation::NotEqual) => {
+                a.is_nan().cmp(&b.is_nan())
+            }
+            None => Ordering::Equal,
+        },
         _ => bindings
             .resolve(left, base)
             .cmp(&bindings.resolve(right, base)),
@@ -27,47 +36,82 @@ pub(super) fn relate(
     Ok(relation.accepts(order))
 }
 
-/// `Literal =.. [Namespace, Name, Args, Annots]`; the namespace may be left out.
-fn univ(literal: &Term, parts: &Term, bindings: &Bindings) -> Fallible<bool> {
-    let given: Vec<&Term> = parts.items().collect();
-    if let Some(name) = literal.name().filter(|_| literal.is_literal()) {
-        let namespace = literal
-            .namespace()
-            .cloned()
-            .unwrap_or(Term::from(&names::DEFAULT));
-        let name = Term::from(name).edited(|name| name.negated = literal.is_negated());
-        let all = [
-            namespace,
-            name,
-            Term::list(literal.args().to_vec()),
-            literal.annots().clone(),
-        ];
-        let skipped = usize::from(given.len() == 3 && matches!(parts.end(), Term::Nil));
-        return Ok(bindings.unify(parts, 0, &Term::list(all.into_iter().skip(skipped)), 0));
+/// `Literal =.. [Namespace, Name, Args, Annots]`, or `Plan =.. [Label, Trigger, Context, Body]`.
+/// A list of three has no first item. To build a literal, the list may also end early.
+fn univ(whole: &Term, parts: &Term, bindings: &Bindings) -> Fallible<bool> {
+    if !whole.is_open() {
+        let skipped = usize::from(parts.items().count() == 3);
+        let all = taken_apart(whole).ok_or_else(|| refusal("a literal", whole))?;
+        let all = Term::list(all.into_iter().skip(skipped));
+        return Ok(bindings.unify(&all, 0, parts, 0));
     }
-    let (namespace, name, args, annots) = match given[..] {
-        [namespace, name, args, annots] => (Some(namespace), name, args, annots),
-        [name, args, annots] => (None, name, args, annots),
-        _ => {
-            return Err(Error::expected(
-                "a literal, or a list [Name, Arguments, Annotations], beside `=..`",
-                parts,
-            ));
+    let built = put_together(&parts.items().collect::<Vec<_>>());
+    let built = built.ok_or_else(|| refusal("a list [Name, Arguments, Annotations]", parts))?;
+    Ok(bindings.unify(whole, 0, &built, 0))
+}
+
+fn refusal(wanted: &str, found: &Term) -> Box<Error> {
+    let message = Error::expected(&format!("{wanted} beside `=..`"), found).message;
+    Error::new("constraint_failed", message)
+}
+
+fn taken_apart(whole: &Term) -> Option<Vec<Term>> {
+    let default = Term::from(&names::DEFAULT);
+    if whole.is_list() {
+        let halves = whole.uncons().map(|(head, tail)| [head, tail]);
+        let args = Term::list(halves.into_iter().flatten().cloned());
+        return Some(vec![default, Term::atom("."), args, Term::Nil]);
+    }
+    let literal = whole.as_structure().unwrap_or_else(|| whole.clone());
+    if whole.as_plan().is_some() {
+        return Some(literal.args().to_vec());
+    }
+    let name = literal.name().filter(|_| literal.is_literal())?;
+    Some(vec![
+        literal.namespace().cloned().unwrap_or(default),
+        Term::from(name).edited(|name| name.negated = literal.is_negated()),
+        Term::list(literal.args().to_vec()),
+        literal.annots().clone(),
+    ])
+}
+
+fn put_together(parts: &[&Term]) -> Option<Term> {
+    let (namespace, parts) = match *parts {
+        [label, trigger, context, body] if trigger.as_trigger().is_some() && !body.is_list() => {
+            return plan_of(label, trigger, context, body);
         }
+        [namespace, _, _, _] => (Some(namespace), &parts[1..]),
+        _ => (None, parts),
     };
-    let Some(functor) = name
-        .to_name()
-        .filter(|_| args.is_list() && annots.is_list())
-    else {
-        return Err(Error::expected(
-            "a name, a list of arguments and a list of annotations",
-            parts,
-        ));
+    let name = *parts.first()?;
+    let [args, annots] = [1, 2].map(|at| parts.get(at).copied().unwrap_or(&Term::Nil));
+    let functor = match name {
+        Term::Str(text) => text,
+        _ => name.name().filter(|_| name.is_literal())?,
     };
-    let built = Term::structure(&functor, args.items().cloned()).edited(|built| {
-        built.negated = name.is_negated();
-        built.set_namespace(namespace.cloned());
-        built.set_annots(annots.clone());
-    });
-    Ok(bindings.unify(literal, 0, &built, 0))
+    let is_name = |namespace: &Term| namespace.is_var() || namespace.is_literal();
+    (args.is_list() && annots.is_list() && namespace.is_none_or(is_name)).then(|| {
+        Term::structure(functor, args.items().cloned()).edited(|built| {
+            built.negated = name.is_negated();
+            built.set_namespace(namespace.cloned());
+            built.set_annots(annots.clone());
+        })
+    })
+}
+
+fn plan_of(label: &Term, trigger: &Term, context: &Term, body: &Term) -> Option<Term> {
+    let unbraced = |code: &Term| match code.is_braced() {
+        true => code.edited(|code| code.braced = false),
+        false => code.clone(),
+    };
+    // A context may be written as a body of one step, as in `{ dry }`.
+    let context = match context.kind() {
+        Some(Kind::Sequence) => context.first_step(),
+        _ => context,
+    };
+    let bare = Term::plan(unbraced(trigger), Term::boolean(true));
+    let plan = (bare.as_plan()?).with_context_and_body(context.clone(), unbraced(body));
+    let is_label = label.is_literal() && *label != Term::atom("nolabel");
+    let label = if is_label { label.clone() } else { Term::Nil };
+    Some(plan.as_plan()?.with_label(label))
 }

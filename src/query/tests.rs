@@ -56,7 +56,7 @@ impl Knowledge for Database<'_> {
         cursor.next().map(Term::from)
     }
 
-    fn all_facts(&self) -> Vec<Term> {
+    fn samples(&self) -> Vec<Term> {
         Vec::new()
     }
 

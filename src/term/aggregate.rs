@@ -21,6 +21,7 @@ impl Function {
             Function::Max => numbers.into_iter().reduce(f64::max),
             Function::Min => numbers.into_iter().reduce(f64::min),
             Function::Sum => Some(sum),
+            Function::StdDev if numbers.is_empty() => Some(-0.0),
             Function::StdDev => Some(
                 (numbers
                     .iter()
@@ -29,6 +30,8 @@ impl Function {
                     / (count - 1.0))
                     .sqrt(),
             ),
+            Function::Mean if numbers.is_empty() => None,
+            Function::Median if numbers.len() < whole.items().count() => None,
             Function::Median => {
                 numbers.sort_by(f64::total_cmp);
                 Some((numbers.get(numbers.len() / 2)? + numbers[(numbers.len() - 1) / 2]) / 2.0)

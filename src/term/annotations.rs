@@ -53,6 +53,11 @@ impl Annotations {
         self.0.release();
     }
 
+    /// As a pattern whose variable `tail` takes all other annotations. It is for `cover` only.
+    pub fn with_tail(&self, tail: &Term) -> Annotations {
+        Annotations(Term::list_with_tail(self.to_vec(), tail.clone()))
+    }
+
     /// The literal with these annotations on it.
     pub fn on(&self, literal: &Term) -> Term {
         literal.with_annots(self.to_list())
@@ -158,18 +163,31 @@ impl Annotations {
         ))
     }
 
+    pub fn without_sources(&self) -> Annotations {
+        Annotations::new(
+            self.to_vec()
+                .into_iter()
+                .filter(|annot| source_of(annot).is_none()),
+        )
+    }
+
     /// These annotations as heard from `teller`: older sources nest inside the new one.
     pub fn told_by(&self, teller: &Term) -> Annotations {
         if let (Term::Nil, Term::Atom(agent)) = (&self.0, teller) {
             return Annotations::source(agent);
         }
+        self.nested_in(teller, |agent| !agent.is_atom(&names::SELF))
+    }
+
+    /// With `teller` as the only source, and the older ones that `is_kept` picks inside it.
+    pub fn nested_in(&self, teller: &Term, is_kept: fn(&Term) -> bool) -> Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) = self
             .to_vec()
             .into_iter()
             .partition(|annot| source_of(annot).is_some());
         let nested = sources
             .into_iter()
-            .filter(|source| source_of(source).is_some_and(|agent| !agent.is_atom(&names::SELF)));
+            .filter(|source| source_of(source).is_some_and(is_kept));
         let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(nested);
         Annotations::new(others.into_iter().chain([source]))
     }

@@ -102,9 +102,11 @@ impl Function {
         Some(match self {
             Function::Divide => a / b,
             Function::Div if b.trunc() == 0.0 => return None,
-            Function::Div => (a.trunc() / b.trunc()).trunc(),
+            Function::Div => (a.trunc() / b.trunc()).trunc() + 0.0,
+            _ if a.is_nan() && self != Function::Power || b.is_nan() => f64::NAN,
             Function::Max => a.max(b),
             Function::Min => a.min(b),
+            _ if a.abs() == 1.0 && b.is_infinite() => f64::NAN,
             _ => a.powf(b),
         })
     }
@@ -119,7 +121,8 @@ impl Function {
             Function::Cos => x.cos(),
             Function::Floor => x.floor(),
             Function::Log => x.ln(),
-            Function::Round if x - x.floor() >= 0.5 => x.ceil(),
+            Function::Round if x.is_nan() => 0.0,
+            Function::Round if x - x.floor() >= 0.5 => x.ceil() + 0.0,
             Function::Round => x.floor(),
             Function::Sin => x.sin(),
             Function::Sqrt => x.sqrt(),

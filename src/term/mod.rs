@@ -19,8 +19,10 @@ mod resolve;
 mod scalar;
 mod span;
 mod stack;
+mod structure;
 mod symbol;
 mod unify;
+mod unify_annots;
 mod view;
 mod walk;
 

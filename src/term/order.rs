@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use triomphe::Arc;
 
 use super::stack::SMALL;
-use super::{Kind, Term, deep};
+use super::{Kind, Term, deep, names};
 
 #[inline]
 fn descend<T>(into: &Term, level: impl FnOnce() -> T) -> T {
@@ -29,9 +29,10 @@ fn rank(term: &Term) -> u8 {
         Term::Str(_) => 1,
         Term::Nil => 2,
         Term::Cons(_) => 3,
-        Term::Compound(compound) if compound.kind == Kind::Decorated => 6,
+        Term::Compound(compound) if compound.kind == Kind::Decorated => 7,
+        Term::Compound(compound) if matches!(compound.kind, Kind::Handle(_)) => 5,
         Term::Atom(_) | Term::Compound(_) => 4,
-        Term::Var(_) => 5,
+        Term::Var(_) => 6,
     }
 }
 
@@ -49,13 +50,31 @@ fn compare_lists(mut a: &Term, mut b: &Term) -> Ordering {
 }
 
 fn compare_structures(a: &Term, b: &Term) -> Ordering {
-    a.name()
-        .cmp(&b.name())
+    compare_namespaces(a.namespace(), b.namespace())
+        .then_with(|| a.name().cmp(&b.name()))
         .then_with(|| a.kind().cmp(&b.kind()))
         .then_with(|| a.is_negated().cmp(&b.is_negated()))
         .then_with(|| a.args().cmp(b.args()))
         .then_with(|| a.annots().cmp(b.annots()))
-        .then_with(|| a.namespace().cmp(&b.namespace()))
+}
+
+#[inline]
+fn compare_namespaces(a: Option<&Term>, b: Option<&Term>) -> Ordering {
+    if a.is_none() && b.is_none() {
+        return Ordering::Equal;
+    }
+    let default = Term::from(&names::DEFAULT);
+    a.unwrap_or(&default).cmp(b.unwrap_or(&default))
+}
+
+/// Jason compares strings with their quotes, so `"a b"` comes before `"a"`.
+fn compare_strings(a: &str, b: &str) -> Ordering {
+    let (a, b, shared) = (a.as_bytes(), b.as_bytes(), a.len().min(b.len()));
+    let next = |text: &[u8]| text.get(shared).copied().unwrap_or(b'"');
+    a[..shared]
+        .cmp(&b[..shared])
+        .then(next(a).cmp(&next(b)))
+        .then(a.len().cmp(&b.len()))
 }
 
 impl Ord for Term {
@@ -64,7 +83,7 @@ impl Ord for Term {
         match (self, other) {
             (Term::Num(a), Term::Num(b)) => compare_numbers(a.get(), b.get()),
             (Term::Atom(a), Term::Atom(b)) => a.cmp(b),
-            (Term::Str(a), Term::Str(b)) => a.as_str().cmp(b.as_str()),
+            (Term::Str(a), Term::Str(b)) => compare_strings(a.as_str(), b.as_str()),
             (Term::Var(a), Term::Var(b)) => a.index().cmp(&b.index()),
             (Term::Nil, Term::Nil) => Ordering::Equal,
             (Term::Cons(_), Term::Cons(_)) => descend(self, || compare_lists(self, other)),

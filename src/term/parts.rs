@@ -55,13 +55,15 @@ impl Parts {
 
     /// Annotations are a set, kept sorted.
     pub fn set_annots(&mut self, annots: Term) {
-        self.annots = if annots.items().is_sorted_by(|a, b| a < b) {
+        // A tail whose variable has got something other than a list counts for nothing.
+        let end = Some(annots.end()).filter(|end| end.is_open() || end.is_list());
+        self.annots = if end.is_some() && annots.items().is_sorted_by(|a, b| a < b) {
             annots
         } else {
             let mut items: Vec<Term> = annots.items().cloned().collect();
             items.sort();
             items.dedup();
-            Term::list_with_tail(items, annots.end().clone())
+            Term::list_with_tail(items, end.cloned().unwrap_or_default())
         };
     }
 

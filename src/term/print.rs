@@ -36,8 +36,15 @@ impl Term {
     pub fn write_plain(&self, text: &mut String) {
         match self.as_str() {
             Some(plain) => text.push_str(plain),
-            None => drop(write!(text, "{self}")),
+            None => self.write_for_program(text),
         }
+    }
+
+    /// Code that was taken out of a plan has no braces here, as in Jason, so this may not read back.
+    pub fn write_for_program(&self, text: &mut String) {
+        let mut printer = Printer::new(text);
+        printer.reads_back = false;
+        let _ = printer.term(self);
     }
 
     pub fn to_plain(&self) -> String {
@@ -97,6 +104,8 @@ struct Printer<'w> {
     out: &'w mut dyn Write,
     /// Which variable first used each name, so that two variables never print alike.
     owners: HashMap<VarName, u32>,
+    /// False for the text that a program prints, which is as Jason has it.
+    reads_back: bool,
 }
 
 impl<'w> Printer<'w> {
@@ -104,6 +113,7 @@ impl<'w> Printer<'w> {
         Printer {
             out,
             owners: HashMap::new(),
+            reads_back: true,
         }
     }
 
@@ -176,7 +186,10 @@ impl<'w> Printer<'w> {
     ) -> Result {
         for (at, term) in terms.into_iter().enumerate() {
             self.text(if at > 0 { "," } else { "" })?;
-            self.wrapped(term, in_list && term.kind() == Some(Kind::Not))?;
+            self.wrapped(
+                term,
+                in_list && self.reads_back && term.kind() == Some(Kind::Not),
+            )?;
         }
         Ok(())
     }
@@ -241,6 +254,9 @@ impl<'w> Printer<'w> {
             Kind::Handle(Collection::Set) => self.call("set", args),
             Kind::Handle(Collection::Queue) => self.call("queue", args),
             Kind::Handle(Collection::Map) => self.call("map", args),
+            Kind::Prefixed(_) | Kind::Sequence if !self.reads_back && !term.is_braced() => {
+                self.body(term)
+            }
             Kind::Prefixed(_) | Kind::Sequence | Kind::Plan | Kind::Rule => self.braced(term),
         }
     }

@@ -156,8 +156,32 @@ impl Term {
         matches!(self, Term::Var(_))
     }
 
+    /// A variable, with or without annotations, a namespace or `~`.
+    pub fn is_open(&self) -> bool {
+        self.is_var() || self.kind() == Some(Kind::Decorated)
+    }
+
+    /// `X` in `ns::~X[a]`. Any other term is itself.
+    pub fn undecorated(&self) -> &Term {
+        match (self.kind(), self.args()) {
+            (Some(Kind::Decorated), [variable]) => variable,
+            _ => self,
+        }
+    }
+
+    /// A variable that is a whole query, trigger or goal ranges over the default namespace, unless it has one.
+    pub fn reaches(&self, literal: &Term) -> bool {
+        literal.namespace().is_none() || self.namespace().is_some() || !self.is_open()
+    }
+
     pub fn is_atom(&self, name: &Sym) -> bool {
         self.as_atom() == Some(name)
+    }
+
+    /// The name, as the parser makes it, of a namespace that only one file can reach.
+    pub fn is_local_namespace(&self) -> bool {
+        let name = self.as_atom().map_or("", Sym::as_str);
+        name.starts_with('\'') && name.matches('#').count() >= 2
     }
 
     /// A literal whose name has a dot in it.

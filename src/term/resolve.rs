@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Term};
+use super::structure::spliced;
+use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Term, names};
 use crate::short_cuts::ShortCut;
 
 /// Numbers the unbound variables of terms that leave their bindings.
@@ -178,7 +179,7 @@ impl Bindings {
                 if let Some(value) = self.call(compound, base, depth) {
                     return Term::num(value);
                 }
-                undecorate(compound.map(|part| self.copy(part, base, renaming, depth)))
+                rebuilt(compound.map(|part| self.copy(part, base, renaming, depth)))
             }
             None => {
                 let mut items = SmallVec::<[Term; 8]>::new();
@@ -281,7 +282,7 @@ impl Bindings {
         self.within_size(match term {
             Term::Compound(compound) => match self.call(compound, base, depth) {
                 Some(value) => Term::num(value),
-                None => undecorate(compound.map(part)),
+                None => rebuilt(compound.map(part)),
             },
             _ => term.map_parts(part),
         })
@@ -395,18 +396,49 @@ impl Bindings {
     }
 }
 
-/// Moves the annotations, namespace and `~` of a decorated variable onto the value that it now has.
+/// Finishes a compound whose variables have been replaced by their values.
 #[inline]
-fn undecorate(compound: Parts) -> Term {
-    let value = match (compound.kind, &compound.args[..]) {
-        (Kind::Decorated, [value]) if !value.is_var() => value,
-        _ => return compound.finish(),
-    };
-    let value = value.with_more_annots(compound.annots().items().cloned());
-    value.edited(|literal| {
-        literal.negated |= compound.negated;
-        if let Some(namespace) = compound.namespace() {
-            literal.set_namespace(Some(namespace.clone()));
+fn rebuilt(compound: Parts) -> Term {
+    match (compound.kind, &compound.args[..]) {
+        (Kind::Decorated, [value]) if !value.is_var() => decorated(value, &compound),
+        (Kind::Sequence, [first, rest])
+            if first.kind() == Some(Kind::Sequence) || first.is_atom(&names::TRUE) =>
+        {
+            let body = spliced(first, rest);
+            if compound.braced {
+                body.in_braces()
+            } else {
+                body
+            }
         }
-    })
+        _ => compound.finish(),
+    }
+}
+
+/// Moves the annotations, namespace and `~` of a decorated variable onto the value that it now has.
+#[cold]
+fn decorated(value: &Term, variable: &Parts) -> Term {
+    let namespace = variable.namespace();
+    match value.kind() {
+        _ if value.is_atom(&names::TRUE) || value.is_atom(&names::FALSE) => value.clone(),
+        _ if value.is_internal_action() => value.clone(),
+        Some(Kind::Literal | Kind::Decorated) => value.edited(|literal| {
+            let (own, more) = (value.annots(), variable.annots());
+            let end = if own.end().is_var() { own } else { more }.end();
+            let items = own.items().chain(more.items()).cloned().collect();
+            literal.set_annots(Term::list_with_tail(items, end.clone()));
+            literal.negated |= variable.negated;
+            if namespace.is_some() {
+                literal.set_namespace(namespace.cloned());
+            }
+        }),
+        // The literals of a formula go into the namespace.
+        Some(Kind::And | Kind::Or | Kind::Not) if namespace.is_some() => {
+            let mut inner = Parts::of_kind(Kind::Decorated, []);
+            inner.set_namespace(namespace.cloned());
+            value.map_parts(|part| decorated(part, &inner))
+        }
+        Some(Kind::Rule) => value.edited(|rule| rule.args[0] = decorated(&rule.args[0], variable)),
+        _ => value.clone(),
+    }
 }

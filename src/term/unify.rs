@@ -2,10 +2,16 @@
 
 use triomphe::Arc;
 
-use super::{Bindings, Compound, Fault, Kind, Term, Var, names};
+use super::structure::label_or_none;
+use super::{Bindings, Compound, Fault, Kind, Step, Term, Var, names};
 
 /// A term and the base of its variables.
 type At<'t> = (&'t Term, u32);
+
+#[inline(always)]
+fn is_decorated(term: &Term) -> bool {
+    matches!(term, Term::Compound(compound) if compound.kind == Kind::Decorated)
+}
 
 impl Bindings {
     /// On failure some variables may stay bound: undo to a mark.
@@ -59,8 +65,12 @@ impl Bindings {
                 self.alias(a.at(a.index() + left.1), b.at(b.index() + right.1));
                 true
             }
-            (Term::Var(var), _) => self.assign(var.index() + left.1, right),
-            (_, Term::Var(var)) => self.assign(var.index() + right.1, left),
+            (Term::Var(var), value) if !is_decorated(value) => {
+                self.assign(var.index() + left.1, right)
+            }
+            (value, Term::Var(var)) if !is_decorated(value) => {
+                self.assign(var.index() + right.1, left)
+            }
             (Term::Compound(a), Term::Compound(b))
                 if a.is_plain_literal() && b.is_plain_literal() && self.is_shallow(depth) =>
             {
@@ -120,10 +130,7 @@ impl Bindings {
             Term::Cons(_) if base == 0 && value.size() > 8 => value.clone(),
             _ => self.instantiate(value, base),
         };
-        let is_itself = value.kind() == Some(Kind::Decorated) && value.args() == [Term::var(slot)];
-        if !is_itself {
-            self.bind(slot, value);
-        }
+        self.bind(slot, value);
         !self.is_faulted()
     }
 
@@ -146,7 +153,8 @@ impl Bindings {
             }
             return self.unify_at(left, right, depth);
         }
-        let special = |side: At| matches!(side.0.kind(), Some(Kind::Function(_) | Kind::Decorated));
+        let special =
+            |side: At| side.0.is_open() || matches!(side.0.kind(), Some(Kind::Function(_)));
         if special(left) || special(right) {
             return self.unify_special(left, right, depth);
         }
@@ -162,8 +170,10 @@ impl Bindings {
         {
             return true;
         }
+        if a.kind() != b.kind() || matches!(a.kind(), Some(Kind::Sequence | Kind::Plan)) {
+            return self.unify_code(left, right, depth);
+        }
         a.name() == b.name()
-            && a.kind() == b.kind()
             && a.is_negated() == b.is_negated()
             && a.args().len() == b.args().len()
             && a.args()
@@ -174,6 +184,45 @@ impl Bindings {
             && self.unify_annots_at((a.annots(), left.1), (b.annots(), right.1), depth)
     }
 
+    /// Two plans, two bodies, or terms of different kinds.
+    #[cold]
+    fn unify_code(&self, left: At, right: At, depth: u32) -> bool {
+        let unify = |a: &Term, b: &Term| self.unify_at((a, left.1), (b, right.1), depth);
+        let (a, b) = (left.0, right.0);
+        match (a.as_step(), b.as_step()) {
+            _ if let (Some(a), Some(b)) = (a.as_plan(), b.as_plan()) => {
+                let mut parts = a.term().args().iter().zip(b.term().args()).skip(1);
+                unify(&label_or_none(a.label()), &label_or_none(b.label()))
+                    && parts.all(|(a, b)| unify(a, b))
+            }
+            (
+                Step::Sequence { first, rest },
+                Step::Sequence {
+                    first: other_first,
+                    rest: other_rest,
+                },
+            ) => {
+                // A variable takes a step as a body of its own, which then matches `{ !G }`.
+                let is_body = |step: &Term, base| {
+                    let step = self.deref(step, base).0;
+                    step.is_var() || step.kind() == Some(Kind::Sequence)
+                };
+                let step = |step: &Term, base, other: &Term, other_base| match () {
+                    _ if is_body(other, other_base) && !is_body(step, base) => step.alone(),
+                    _ => step.clone(),
+                };
+                unify(
+                    &step(first, left.1, other_first, right.1),
+                    &step(other_first, right.1, first, left.1),
+                ) && unify(&a.braced_like(rest), &b.braced_like(other_rest))
+            }
+            (Step::Sequence { .. }, Step::Prefixed(..)) => unify(a, &b.alone()),
+            (Step::Prefixed(..), Step::Sequence { .. }) => unify(&a.alone(), b),
+            _ if a.is_literal() => b.as_structure().is_some_and(|b| unify(a, &b)),
+            _ => b.is_literal() && a.as_structure().is_some_and(|a| unify(&a, b)),
+        }
+    }
+
     /// Arithmetic and decorated variables first become what they stand for.
     fn unify_special(&self, left: At, right: At, depth: u32) -> bool {
         let settle = |side: At| match side.0.kind() {
@@ -182,40 +231,49 @@ impl Bindings {
         };
         let (left, right) = (settle(left), settle(right));
         let (left, right) = ((&left.0, left.1), (&right.0, right.1));
-        let decorated = |side: At| side.0.kind() == Some(Kind::Decorated);
-        if decorated(left) || decorated(right) {
-            let (var, other) = if decorated(left) {
-                (left, right)
-            } else {
-                (right, left)
-            };
-            if !other.0.is_literal() && !decorated(other)
-                || var.0.is_negated() && !other.0.is_negated()
-            {
-                return false;
-            }
-            let [inner] = var.0.args() else { return false };
-            let bare = other.0.edited(|literal| {
-                literal.set_annots(Term::Nil);
-                literal.negated &= !var.0.is_negated();
-                if var.0.namespace().is_some() {
-                    literal.set_namespace(None);
-                }
-            });
-            return (var.0.namespace().is_none()
-                || self.unify_namespaces(left.0, left.1, right.0, right.1))
-                && self.unify_annots_at(
-                    (left.0.annots(), left.1),
-                    (right.0.annots(), right.1),
-                    depth,
-                )
-                && self.unify_at((inner, var.1), (&bare, other.1), depth);
-        }
         match (left.0.kind(), right.0.kind()) {
+            _ if left.0.is_open() || right.0.is_open() => self.unify_open(left, right, depth),
             (Some(_), Some(_)) => self.unify_structures(left, right, depth),
             (None, None) => self.unify_at(left, right, depth),
             _ => false,
         }
+    }
+
+    /// A variable takes what is left of a literal beside the variable's own namespace, `~` and annotations.
+    fn unify_open(&self, left: At, right: At, depth: u32) -> bool {
+        let (open, other) = if left.0.is_open() {
+            (left, right)
+        } else {
+            (right, left)
+        };
+        let variable = (open.0.undecorated(), open.1);
+        if !other.0.is_literal() && !other.0.is_open() {
+            return !open.0.is_negated() && self.unify_at(variable, other, depth);
+        }
+        let signs_fit = match other.0.is_open() {
+            true => open.0.is_negated() == other.0.is_negated(),
+            false => !open.0.is_negated() || other.0.is_negated(),
+        };
+        let has_annots = |side: At| side.0.is_open() && !matches!(side.0.annots(), Term::Nil);
+        let takes_annots = has_annots(open) || has_annots(other);
+        let takes_namespace = open.0.namespace().is_some() || other.0.is_open();
+        let annots = [left, right].map(|side| (side.0.annots(), side.1));
+        if !signs_fit
+            || takes_annots && !self.unify_annots_at(annots[0], annots[1], depth)
+            || takes_namespace && !self.unify_namespaces(left.0, left.1, right.0, right.1)
+        {
+            return false;
+        }
+        let value = other.0.undecorated().edited(|literal| {
+            if takes_namespace {
+                literal.set_namespace(None);
+            }
+            literal.negated &= !open.0.is_negated();
+            if takes_annots {
+                literal.set_annots(Term::Nil);
+            }
+        });
+        self.unify_at(variable, (&value, other.1), depth)
     }
 
     #[inline]
@@ -230,58 +288,28 @@ impl Bindings {
             (None, None) => true,
             (a, b) => {
                 let default = Term::from(&names::DEFAULT);
-                self.unify(
-                    a.unwrap_or(&default),
-                    left_base,
-                    b.unwrap_or(&default),
-                    right_base,
-                )
+                let a = self.deref(a.unwrap_or(&default), left_base);
+                let b = self.deref(b.unwrap_or(&default), right_base);
+                let is_hidden =
+                    |name: At, other: At| name.0.is_local_namespace() && other.0.is_var();
+                !is_hidden(a, b) && !is_hidden(b, a) && self.unify_at(a, b, 0)
             }
         }
     }
 
-    /// Matches each annotation on the left with the first on the right that fits.
-    /// An open tail takes what the other side has left over.
     pub fn unify_annots(&self, left: &Term, left_base: u32, right: &Term, right_base: u32) -> bool {
         self.unify_annots_at((left, left_base), (right, right_base), 0)
     }
 
     #[inline]
     fn unify_annots_at(&self, left: At, right: At, depth: u32) -> bool {
-        matches!((left.0, right.0.end()), (Term::Nil, Term::Nil))
-            || self.unify_sets(left, right, depth)
+        matches!(left.0, Term::Nil) || self.unify_sets(left, right, depth)
     }
 
     fn unify_sets(&self, left: At, right: At, depth: u32) -> bool {
         let (wanted, offered) = (self.resolve(left.0, left.1), self.resolve(right.0, right.1));
-        let mut unused: Vec<&Term> = offered.items().collect();
-        let mut missing = Vec::new();
-        for annot in wanted.items() {
-            let fits = |candidate: &&Term| self.would_unify(annot, candidate);
-            let found = unused.iter().position(fits).map(|at| unused.remove(at));
-            match found.or_else(|| offered.items().find(fits)) {
-                Some(candidate) if self.unify_at((annot, 0), (candidate, 0), depth) => {}
-                None if offered.end().is_var() => missing.push(annot.clone()),
-                _ => return false,
-            }
-        }
-        let take = |tail: &Term, rest: Vec<Term>| {
-            !tail.is_var() || self.unify(tail, 0, &Term::list(rest), 0)
-        };
-        take(wanted.end(), unused.into_iter().cloned().collect()) && take(offered.end(), missing)
-    }
-
-    /// Tries on a copy, since nothing can be unbound in the middle of a unification.
-    fn would_unify(&self, left: &Term, right: &Term) -> bool {
-        let comparable = |term: &Term| term.is_literal() || term.kind().is_none() && !term.is_var();
-        if comparable(left) && comparable(right) && left.name() != right.name() {
-            return false;
-        }
-        let mut renaming = super::Renaming::default();
-        let left = self.export_with(left, 0, &mut renaming);
-        let right = self.export_with(right, 0, &mut renaming);
-        let mut trial = Bindings::default();
-        trial.allocate(renaming.count());
-        trial.unify(&left, 0, &right, 0)
+        self.pair_annots(&wanted, &offered, |a, b| {
+            self.unify_at((a, 0), (b, 0), depth)
+        })
     }
 }

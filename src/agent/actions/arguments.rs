@@ -1,7 +1,5 @@
 //! Reads the arguments of internal actions, or says what is wrong with them.
 
-use regex_lite::Regex;
-
 use crate::query::{Error, Fallible};
 use crate::term::{Span, Sym, Term};
 
@@ -40,18 +38,19 @@ pub(super) fn name(term: &Term) -> Fallible<Sym> {
 
 /// A goal or belief, or a variable for any.
 pub(super) fn pattern(term: &Term) -> Fallible<&Term> {
-    let is_open = term.is_var() || term.kind() == Some(crate::term::Kind::Decorated);
-    if term.is_literal() || is_open {
+    if term.is_literal() || term.is_open() {
         Ok(term)
     } else {
         Err(Error::expected("a literal", term))
     }
 }
 
-pub(super) fn regex(pattern: &str) -> Fallible<Regex> {
-    Regex::new(pattern).map_err(|why| {
-        Error::wrong_arguments(format!("`{pattern}` is no regular expression: {why}"))
-    })
+/// Where a result of one type goes, and an argument of another type is a mistake rather than a mismatch.
+pub(super) fn result<'t>(term: &'t Term, wanted: &str, fits: bool) -> Fallible<&'t Term> {
+    match fits || term.is_open() {
+        true => Ok(term),
+        false => Err(Error::expected(&format!("{wanted} or a variable"), term)),
+    }
 }
 
 /// A file's name as Jason gives it to programs.

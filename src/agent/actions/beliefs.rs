@@ -8,6 +8,7 @@ use crate::agent::effect::Effects;
 use crate::agent::revision::Reviser;
 use crate::agent::settings::Settings;
 use crate::compile::{Access, Gathering};
+use crate::query::Clause;
 use crate::term::{Prefix, Sym, Term, names, plan_text};
 
 pub(super) const ACTIONS: &[Action] = &[
@@ -118,36 +119,48 @@ fn assert(call: &mut Call, reviser: &mut Reviser, prefix: Prefix, belief: &Term)
 }
 
 fn belief(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
+    if args[0].is_list() || args[0].as_structure().is_some() {
+        return Ok(Outcome::No);
+    }
     let wanted = pattern(&args[0])?;
     let beliefs = &agent.state.beliefs;
     let program = agent.runtime.program;
+    // An initial belief with variables is kept as a rule whose body is `true`.
+    let as_fact = |clause: &Clause| {
+        let rule = (clause.rule.as_ref()).and_then(|rule| program.code.get(rule).term.as_rule());
+        (rule.is_none_or(|rule| rule.body.is_atom(&names::TRUE))).then(|| clause.annotated())
+    };
     let is_named = wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground);
     let mut facts: Vec<Term> = if is_named {
-        beliefs
-            .clauses_like(wanted)
-            .filter(|clause| clause.rule.is_none())
-            .map(|fact| fact.annotated())
-            .collect()
+        beliefs.clauses_like(wanted).filter_map(as_fact).collect()
     } else {
-        beliefs.facts().collect()
+        beliefs.clauses().filter_map(as_fact).collect()
     };
     if !is_named || program.roles().is_some_and(|roles| roles.concerns(wanted)) {
         facts.extend(agent.state.protocol_beliefs(program));
     }
+    facts.retain(|fact| wanted.reaches(fact));
     Ok(Outcome::fresh(wanted.clone(), facts))
 }
 
 fn relevant_rules(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let rules = agent
-        .state
-        .beliefs
-        .rules_like(pattern(&args[0])?)
-        .map(|rule| &agent.runtime.program.code.get(rule).term);
-    let is_relevant = |rule: &&Term| {
-        rule.as_rule()
-            .is_some_and(|rule| call.bindings.matches(&args[0], 0, rule.head))
-    };
-    let rules: Vec<Term> = rules.filter(is_relevant).cloned().collect();
+    let (wanted, beliefs) = (pattern(&args[0])?, &agent.state.beliefs);
+    let candidates: Vec<&Clause> =
+        match wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground) {
+            true => beliefs.clauses_like(wanted).collect(),
+            false => beliefs.clauses().collect(),
+        };
+    let mut rules = Vec::new();
+    for clause in candidates {
+        if let Some(rule) = &clause.rule
+            && wanted.reaches(&clause.head)
+            && call.bindings.matches(wanted, 0, &clause.annotated())
+        {
+            let head = clause.annots.without_sources().on(&clause.head);
+            let rule = &agent.runtime.program.code.get(rule).term;
+            rules.push(rule.edited(|rule| rule.args[0] = head));
+        }
+    }
     call.give_fresh(&args[1], &rules)
 }
 
@@ -174,6 +187,7 @@ fn namespaces(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         .into_iter()
         .filter_map(|predicate| predicate.sample().namespace().cloned());
     let properties = agent.state.settings.namespace_properties.keys();
+    let of_beliefs = of_beliefs.filter(|name| !name.is_local_namespace());
     let mut all: Vec<Term> = of_beliefs
         .chain(properties.map(|(name, _)| name.into()))
         .chain([Term::from(&names::DEFAULT)])
@@ -203,14 +217,15 @@ fn property(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let entries: Vec<Term> = properties
         .map(|((_, key), value)| Term::list([key.clone(), value.clone()].into_iter().take(width)))
         .collect();
+    let has = |key| {
+        entries
+            .iter()
+            .any(|entry| entry.items().next() == Some(key))
+    };
     match args {
-        [_, key, value, default]
-            if !entries
-                .iter()
-                .any(|entry| entry.items().next() == Some(key)) =>
-        {
-            call.give(value, default.clone())
-        }
+        [_, key, value, default] if !key.is_var() && !has(key) => call.give(value, default.clone()),
+        // As in Jason, a missing property leaves its value open.
+        [_, key, _] if !key.is_var() && !has(key) => YES,
         _ => Ok(Outcome::fresh(
             Term::list(args[1..=width].to_vec()),
             entries,

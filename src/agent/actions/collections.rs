@@ -1,6 +1,7 @@
 //! Actions on sets, queues and maps, which change in place.
 
 use std::ops::Bound;
+use std::sync::LazyLock;
 
 use super::action::{Action, Done, Perform, YES, action};
 use super::context::Call;
@@ -22,49 +23,49 @@ pub(super) const ACTIONS: &[Action] = &[
         2..=2,
         "Adds an item.",
         ".set.create(S); .set.add(S, a); .member(a, S)",
-        Perform::ChangesCollections(add),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, add)),
     ),
     action(
         ".set.add_all Set, Items",
         2..=2,
         "Adds the items of a list or collection.",
         ".set.create(S); .set.add_all(S, [a, b, a]); .length(S, 2)",
-        Perform::ChangesCollections(add_all),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, add_all)),
     ),
     action(
         ".set.remove Set, Item",
         2..=2,
         "Removes an item, if it is there.",
         ".set.create(S); .set.add(S, a); .set.remove(S, a); .empty(S)",
-        Perform::ChangesCollections(remove_item),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, remove_item)),
     ),
     action(
         ".set.union Set, Items",
         2..=2,
         "The same as `.set.add_all`.",
         ".set.create(S); .set.union(S, [a]); .member(a, S)",
-        Perform::ChangesCollections(add_all),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, add_all)),
     ),
     action(
         ".set.intersection Set, Items",
         2..=2,
         "Keeps only these items.",
         ".set.create(S); .set.add_all(S, [a, b]); .set.intersection(S, [b, c]); .set.to_list(S, [b])",
-        Perform::ChangesCollections(intersect),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, intersect)),
     ),
     action(
         ".set.difference Set, Items",
         2..=2,
         "Removes these items.",
         ".set.create(S); .set.add_all(S, [a, b]); .set.difference(S, [b]); .set.to_list(S, [a])",
-        Perform::ChangesCollections(subtract),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, subtract)),
     ),
     action(
         ".set.copy Set, Copy",
         2..=2,
         "A new set with the same items.",
         ".set.create(S); .set.copy(S, T); .set.add(T, a); .empty(S)",
-        Perform::ChangesCollections(copy),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, copy)),
     ),
     action(
         ".set.to_list Set, List",
@@ -78,7 +79,7 @@ pub(super) const ACTIONS: &[Action] = &[
         1..=1,
         "Removes every item.",
         ".set.create(S); .set.add(S, a); .set.clear(S); .empty(S)",
-        Perform::ChangesCollections(clear),
+        Perform::ChangesCollections(|call, all, args| with_set(call, all, args, clear)),
     ),
     action(
         ".queue.create Queue [, priority]",
@@ -148,7 +149,7 @@ pub(super) const ACTIONS: &[Action] = &[
         3..=3,
         "Sets the value of a key.",
         ".map.create(M); .map.put(M, a, 1); .map.get(M, a, 1)",
-        Perform::ChangesCollections(put),
+        Perform::ChangesCollections(|call, all, args| with_map(call, all, args, put)),
     ),
     action(
         ".map.get Map, Key, Value [, Default]",
@@ -162,7 +163,7 @@ pub(super) const ACTIONS: &[Action] = &[
         3..=3,
         "Takes a key out, giving its value; fails if it is not there.",
         ".map.create(M); .map.put(M, a, 1); .map.remove(M, a, 1); .empty(M)",
-        Perform::ChangesCollections(remove_key),
+        Perform::ChangesCollections(|call, all, args| with_map(call, all, args, remove_key)),
     ),
     action(
         ".map.key Map, Key",
@@ -183,14 +184,14 @@ pub(super) const ACTIONS: &[Action] = &[
         2..=2,
         "A new map with the same entries.",
         ".map.create(M); .map.copy(M, N); .map.put(N, a, 1); .empty(M)",
-        Perform::ChangesCollections(copy),
+        Perform::ChangesCollections(|call, all, args| with_map(call, all, args, copy)),
     ),
     action(
         ".map.clear Map",
         1..=1,
         "Removes every entry.",
         ".map.create(M); .map.put(M, a, 1); .map.clear(M); .empty(M)",
-        Perform::ChangesCollections(clear),
+        Perform::ChangesCollections(|call, all, args| with_map(call, all, args, clear)),
     ),
 ];
 
@@ -218,7 +219,12 @@ fn set_mut<'c>(
     }
 }
 
+/// An unbound variable reads as an empty map.
 fn map<'c>(collections: &'c Collections, handle: &Term) -> Fallible<&'c im::OrdMap<Term, Term>> {
+    static EMPTY: LazyLock<im::OrdMap<Term, Term>> = LazyLock::new(im::OrdMap::new);
+    if handle.is_var() {
+        return Ok(&EMPTY);
+    }
     match contents(collections, handle)? {
         Contents::Map(entries) => Ok(entries),
         _ => Err(Error::expected("a map", handle)),
@@ -233,6 +239,32 @@ fn map_mut<'c>(
         Contents::Map(entries) => Ok(entries),
         _ => Err(Error::expected("a map", handle)),
     }
+}
+
+type Change = fn(&mut Call, &mut Collections, &[Term]) -> Done;
+
+fn with_set(call: &mut Call, collections: &mut Collections, args: &[Term], change: Change) -> Done {
+    creating(create_set, call, collections, args, change)
+}
+
+fn with_map(call: &mut Call, collections: &mut Collections, args: &[Term], change: Change) -> Done {
+    creating(create_map, call, collections, args, change)
+}
+
+/// An unbound variable in the place of a set or map becomes a new one.
+fn creating(
+    create: Change,
+    call: &mut Call,
+    collections: &mut Collections,
+    args: &[Term],
+    change: Change,
+) -> Done {
+    if !args[0].is_var() {
+        return change(call, collections, args);
+    }
+    create(call, collections, args)?;
+    let args = call.bindings.resolve_all(args, 0);
+    change(call, collections, &args)
 }
 
 fn create_set(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
@@ -298,7 +330,10 @@ fn clear(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 }
 
 fn to_list(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let items = call.items_of(collections, &args[0])?;
+    let items = match args[0].is_var() {
+        true => Vec::new(),
+        false => call.items_of(collections, &args[0])?,
+    };
     call.give(&args[1], Term::list(items))
 }
 
@@ -324,18 +359,18 @@ fn subtract(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Do
     YES
 }
 
-fn head(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
+fn head(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let Contents::Queue { items, .. } = contents(collections, &args[0])? else {
         return Err(Error::expected("a queue", &args[0]));
     };
-    Ok(Outcome::fresh(args[1].clone(), items.front().cloned()))
+    call.give_found(&args[1], items.front())
 }
 
-fn remove_head(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
+fn remove_head(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
     let Contents::Queue { items, .. } = contents_mut(collections, &args[0])? else {
         return Err(Error::expected("a queue", &args[0]));
     };
-    Ok(Outcome::fresh(args[1].clone(), items.pop_front()))
+    call.give_found(&args[1], items.pop_front().as_ref())
 }
 
 fn put(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
@@ -346,20 +381,16 @@ fn put(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 }
 
 fn get(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    match (
-        map(collections, &args[0])?.get(&args[1]).cloned(),
-        args.get(3),
-    ) {
+    let entries = map(collections, &args[0])?;
+    match (entries.get(&args[1]), args.get(3)) {
         (None, Some(default)) => call.give(&args[2], default.clone()),
-        (value, _) => Ok(Outcome::fresh(args[2].clone(), value)),
+        (value, _) => call.give_found(&args[2], value),
     }
 }
 
-fn remove_key(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    Ok(Outcome::fresh(
-        args[2].clone(),
-        map_mut(collections, &args[0])?.remove(&args[1]),
-    ))
+fn remove_key(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
+    let value = map_mut(collections, &args[0])?.remove(&args[1]);
+    call.give_found(&args[2], value.as_ref())
 }
 
 fn keys(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {

@@ -1,5 +1,8 @@
 //! What actions are given beside their arguments.
 
+use fancy_regex::Regex;
+
+use super::regex;
 use crate::agent::collections::Collections;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Focus;
@@ -61,7 +64,17 @@ impl<'a, 'p> Post<'a, 'p> {
 impl Call<'_> {
     /// Unifies an argument with the action's result.
     pub(super) fn give(&mut self, argument: &Term, value: impl Into<Term>) -> Fallible<Outcome> {
-        let value = value.into();
+        let value = self.within_size(value.into())?;
+        Ok(self.bindings.unify(argument, 0, &value, 0).into())
+    }
+
+    /// The same with the result on the left, so that all of its annotations must be in the argument.
+    pub(super) fn give_whole(&mut self, argument: &Term, value: Term) -> Fallible<Outcome> {
+        let value = self.within_size(value)?;
+        Ok(self.bindings.unify(&value, 0, argument, 0).into())
+    }
+
+    fn within_size(&self, value: Term) -> Fallible<Term> {
         if value.size() > self.limits.term_size {
             return Err(Error::limit(
                 "a term is too large",
@@ -69,13 +82,29 @@ impl Call<'_> {
                 self.limits.term_size,
             ));
         }
-        Ok(self.bindings.unify(argument, 0, &value, 0).into())
+        Ok(value)
     }
 
-    /// The same, for free-standing terms, given as a list.
+    /// Like `give`, for free-standing terms, given as a list.
     pub(super) fn give_fresh(&mut self, argument: &Term, values: &[Term]) -> Fallible<Outcome> {
         let list = Term::list(values.iter().map(|value| self.bindings.import(value)));
         self.give(argument, list)
+    }
+
+    /// Like `give`, for a free-standing value, if there is one.
+    pub(super) fn give_found(
+        &mut self,
+        argument: &Term,
+        value: Option<&Term>,
+    ) -> Fallible<Outcome> {
+        let value = value.map(|value| self.bindings.import(value));
+        value.map_or(Ok(Outcome::No), |value| self.give(argument, value))
+    }
+
+    /// Replaces each match of a regular expression.
+    pub(super) fn replaced(&self, text: &str, regex: &Regex, replacement: &str) -> Fallible<Term> {
+        let most = self.limits.term_size as usize * 16;
+        regex::replace_all(regex, text, replacement, most).map(Term::string)
     }
 
     /// Parses code that is given as a string, with its variables in the bindings. Other terms stay as they are.

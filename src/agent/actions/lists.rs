@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::action::{Action, Done, MANY, Perform, action};
-use super::arguments::{index, number, text};
+use super::arguments::{number, result, text};
 use super::context::Call;
+use super::regex;
 use crate::agent::collections::{Collections, Contents};
 use crate::agent::cursor::Outcome;
 use crate::agent::random::Random;
@@ -15,7 +16,7 @@ use crate::term::{Function, Term};
 pub(super) const ACTIONS: &[Action] = &[
     action(
         ".concat Part, ..., Whole",
-        2..=MANY,
+        1..=MANY,
         "Joins lists into a list, or any other terms into a string.",
         ".concat([a], [b], [a, b]); .concat(\"n\", 1, \"n1\")",
         Perform::ReadsCollections(concat),
@@ -23,7 +24,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".delete What, List, Rest",
         3..=4,
-        "Deletes the first item that unifies and those equal to it, the item at an index, or those from one index up to another. In a string, deletes a substring or characters.",
+        "Deletes the first item that unifies and those equal to it, the item at an index, or those from one index up to another. In a string, deletes characters, or the matches of a regular expression.",
         ".delete(a, [a, b, a], [b]); .delete(0, \"abc\", \"bc\"); .delete(1, 3, [a, b, c, d], [a, d])",
         Perform::ReadsCollections(delete),
     ),
@@ -100,14 +101,14 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".prefix Part, List",
         2..=2,
-        "Holds for each beginning of a list, longest first.",
+        "Holds for each beginning of a list or string, longest first.",
         ".prefix([a], [a, b])",
         Perform::ReadsCollections(prefix),
     ),
     action(
         ".suffix Part, List",
         2..=2,
-        "Holds for each ending of a list, longest first.",
+        "Holds for each ending of a list or string, longest first.",
         ".suffix([b], [a, b])",
         Perform::ReadsCollections(suffix),
     ),
@@ -142,58 +143,85 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 fn concat(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let (parts, whole) = (&args[..args.len() - 1], &args[args.len() - 1]);
+    // A lone argument is both the part and the whole.
+    let (parts, whole) = (&args[..(args.len() - 1).max(1)], &args[args.len() - 1]);
     if !parts[0].is_list() {
         let mut joined = String::new();
-        parts
-            .iter()
-            .for_each(|part| collections.write_plain(part, &mut joined));
-        return call.give(whole, Term::string(joined));
+        for part in parts {
+            match part.as_atom().and_then(|name| unquoted(name.as_str())) {
+                Some(name) => joined.push_str(name),
+                None => collections.write_plain(part, &mut joined),
+            }
+        }
+        return match whole.is_open() || whole.as_str().is_some() {
+            true => call.give(whole, Term::string(joined)),
+            false => Ok((joined == whole.to_plain()).into()),
+        };
     }
-    // The last list is shared, not copied.
-    let (copied, shared) =
-        parts.split_at(parts.len() - usize::from(parts[parts.len() - 1].is_list()));
+    result(whole, "a list", whole.is_list()).map_err(|why| Error::internal_action(why.message))?;
+    // An open list ends the whole, as in Jason. The last list is shared, not copied.
+    let is_open = |part: &Term| part.is_list() && part.end().is_var();
+    let last = parts[..parts.len() - 1].iter().position(is_open);
+    let last = last.unwrap_or(parts.len() - 1);
     let mut items = Vec::new();
-    for part in copied {
-        items.extend(call.items_of(collections, part)?);
+    for (at, part) in parts.iter().enumerate() {
+        if at < last || !part.is_list() {
+            let more = call.items_of(collections, part)?;
+            items.extend(more.into_iter().filter(|_| at <= last));
+        }
     }
-    call.give(
-        whole,
-        Term::list_with_tail(items, shared.first().cloned().unwrap_or_default()),
-    )
+    let shared = Some(&parts[last]).filter(|part| part.is_list());
+    let joined = Term::list_with_tail(items, shared.cloned().unwrap_or_default());
+    call.give_whole(whole, joined)
+}
+
+fn unquoted(name: &str) -> Option<&str> {
+    name.strip_prefix('\'')?.strip_suffix('\'')
 }
 
 fn delete(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let (whole, rest) = (&args[args.len() - 2], &args[args.len() - 1]);
-    let positions = match args {
-        [from, to, _, _] => Some(index(from)?..index(to)?),
-        [Term::Num(_), ..] => Some(index(&args[0]).map_or(0..0, |at| at..at.saturating_add(1))),
-        _ => None,
+    let is_range = args.len() == 4 && args[..2].iter().all(|arg| arg.as_number().is_some());
+    let (what, whole, rest) = match is_range {
+        true => (&args[0], &args[2], &args[3]),
+        false => (&args[0], &args[1], &args[2]),
     };
+    let positions = what.as_number().map(|from| {
+        let to = args[1].as_number().filter(|_| is_range);
+        from as i64..to.map_or((from as i64).saturating_add(1), |to| to as i64)
+    });
+    let is_sequence = whole.is_list() || collections.get(whole).is_some();
     let left = match (positions, whole.as_str()) {
-        (Some(positions), Some(whole)) => Term::string(
-            whole
-                .chars()
-                .enumerate()
-                .filter(|(at, _)| !positions.contains(at))
-                .map(|(_, c)| c)
-                .collect::<String>(),
-        ),
-        (None, Some(whole)) => Term::string(whole.replace(&text(&args[0])?, "")),
-        (Some(positions), None) => Term::list(
-            call.items_of(collections, whole)?
-                .into_iter()
-                .enumerate()
-                .filter(|(at, _)| !positions.contains(at))
-                .map(|(_, item)| item),
-        ),
-        (None, None) => {
-            // As in Jason, the first match binds the pattern for the items after it.
-            Term::list(
-                call.items_of(collections, whole)?
-                    .into_iter()
-                    .filter(|item| !call.bindings.try_unify(&args[0], 0, item, 0)),
-            )
+        (Some(positions), Some(text)) => {
+            let characters: Vec<char> = text.chars().collect();
+            let [from, to] = [positions.start, positions.end].map(usize::try_from);
+            let before = from.ok().and_then(|from| characters.get(..from));
+            match before.zip(to.ok().and_then(|to| characters.get(to..))) {
+                Some((before, after)) => Term::string(String::from_iter([before, after].concat())),
+                None => whole.clone(),
+            }
+        }
+        (Some(positions), None) if is_sequence => {
+            let items = (0..).zip(call.items_of(collections, whole)?);
+            Term::list(items.filter_map(|(at, item)| (!positions.contains(&at)).then_some(item)))
+        }
+        (None, None) if is_sequence => {
+            // As in Jason, the first match binds the pattern for the items after it, but not for the plan.
+            let mut items = call.items_of(collections, whole)?;
+            let mark = call.bindings.mark();
+            items.retain(|item| !call.bindings.try_unify(what, 0, item, 0));
+            call.bindings.undo(mark);
+            Term::list(items)
+        }
+        (None, string) if string.is_some() || what.as_str().is_some() => {
+            let (pattern, whole) = (text(what)?, text(whole)?);
+            match regex::compile(&pattern) {
+                Ok(regex) if what.as_str().is_some() => call.replaced(&whole, &regex, "")?,
+                _ => Term::string(whole.replace(&pattern, "")),
+            }
+        }
+        _ => {
+            let why = Error::expected("a list or a string", whole);
+            return Err(Error::internal_action(why.message));
         }
     };
     call.give(rest, left)
@@ -211,16 +239,16 @@ fn length(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
         .get(&args[0])
         .map(|items| items.len() as f64)
         .or_else(|| Function::Length.of_whole(&args[0]));
-    call.give(
-        &args[1],
-        length.ok_or_else(|| Error::expected("a list or a string", &args[0]))?,
-    )
+    length.map_or(Ok(Outcome::No), |length| call.give(&args[1], length))
 }
 
 fn member(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     match collections.get(&args[1]) {
-        Some(Contents::Set(items)) if args[0].is_ground() && items.contains(&args[0]) => {
-            return Ok(Outcome::Yes);
+        Some(Contents::Set(items)) if args[0].is_ground() => {
+            return Ok(items.contains(&args[0]).into());
+        }
+        Some(Contents::Queue { items, .. }) if args[0].is_ground() => {
+            return Ok(items.contains(&args[0]).into());
         }
         Some(contents) => return Ok(Outcome::fresh(args[0].clone(), contents.to_vec())),
         None if !args[1].is_list() => return Err(Error::expected("a list", &args[1])),
@@ -242,7 +270,7 @@ fn nth(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
         Some(text) => Ok(text.chars().map(Term::string).collect()),
         None => call.items_of(collections, &args[1]),
     };
-    if args[0].is_var() {
+    if args[0].is_open() {
         let pairs = items(call)?
             .into_iter()
             .enumerate()
@@ -252,13 +280,13 @@ fn nth(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
             pairs,
         ));
     }
-    let at = number(&args[0])?;
+    let at = number(&args[0])?.trunc();
     let item = match args[1].is_list() {
-        _ if at < 0.0 => None,
         true => args[1].items().nth(at as usize).cloned(),
         false => items(call)?.into_iter().nth(at as usize),
     };
-    item.map_or(Ok(Outcome::No), |item| call.give(&args[2], item))
+    let beyond = || Error::internal_action(format!("`{}` has no item {at}", args[1].brief()));
+    call.give(&args[2], item.filter(|_| at >= 0.0).ok_or_else(beyond)?)
 }
 
 fn max(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
@@ -274,6 +302,10 @@ fn min(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
 fn range(_: &mut Call, args: &[Term]) -> Done {
     let (from, to) = (number(&args[1])?.trunc(), number(&args[2])?.trunc());
     let step = args.get(3).map_or(Ok(1.0), number)?.trunc();
+    if let Some(value) = args[0].as_number() {
+        // As in Jason, a test pays no heed to the step.
+        return Ok((from..=to).contains(&value.trunc()).into());
+    }
     if step == 0.0 {
         return Err(Error::expected("a whole step other than 0", &args[3]));
     }
@@ -284,9 +316,6 @@ fn range(_: &mut Call, args: &[Term]) -> Done {
             to <= value && value <= from
         }
     };
-    if let Some(value) = args[0].as_number() {
-        return Ok((is_within(value) && (args.len() == 3 || (value - from) % step == 0.0)).into());
-    }
     let values = (0_u64..)
         .map(move |count| from + count as f64 * step)
         .take_while(move |value| is_within(*value));
@@ -300,7 +329,11 @@ fn reverse(call: &mut Call, args: &[Term]) -> Done {
         }),
         other => Term::string(text(other)?.chars().rev().collect::<String>()),
     };
-    call.give(&args[1], reversed)
+    let (wanted, fits) = match reversed.is_list() {
+        true => ("a list", args[1].is_list()),
+        false => ("a string", args[1].as_str().is_some()),
+    };
+    call.give_whole(result(&args[1], wanted, fits)?, reversed)
 }
 
 fn shuffle(call: &mut Call, collections: &Collections, random: &mut Random, args: &[Term]) -> Done {
@@ -314,47 +347,57 @@ fn shuffle(call: &mut Call, collections: &Collections, random: &mut Random, args
 fn sort(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let mut items = call.items_of(collections, &args[0])?;
     items.sort();
-    call.give(&args[1], Term::list(items))
+    call.give_whole(&args[1], Term::list(items))
 }
 
 fn prefix(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let items = call.items_of(collections, &args[1])?;
-    let bounds = (0..=items.len()).rev().map(|end| (0, end));
-    Ok(stretches(&args[0], items, bounds))
+    stretches(call, collections, args, |length| {
+        (0..=length).rev().map(|end| (0, end))
+    })
 }
 
 fn suffix(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let items = call.items_of(collections, &args[1])?;
-    let length = items.len();
-    Ok(stretches(
-        &args[0],
-        items,
-        (0..=length).map(move |start| (start, length)),
-    ))
+    // The empty ending of an open list is not known.
+    let open = usize::from(args[1].is_list() && args[1].end().is_var());
+    stretches(call, collections, args, move |length| {
+        (0..length + 1 - open).map(move |start| (start, length))
+    })
 }
 
 fn sublist(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let items = call.items_of(collections, &args[1])?;
-    let length = items.len();
-    let bounds =
-        (0..length).flat_map(move |start| (start + 1..=length).rev().map(move |end| (start, end)));
-    Ok(stretches(&args[0], items, bounds.chain([(0, 0)])))
+    result(&args[0], "a list", args[0].is_list())?;
+    if args[1].as_str().is_some() {
+        return Err(Error::expected("a list", &args[1]));
+    }
+    stretches(call, collections, args, |length| {
+        let from = move |start| (start + 1..=length).rev().map(move |end| (start, end));
+        (0..length).flat_map(from).chain([(0, 0)])
+    })
 }
 
-/// The items between each pair of bounds. Only stretches of the pattern's length are made, if it has one.
-fn stretches(
-    pattern: &Term,
-    items: Vec<Term>,
-    bounds: impl Iterator<Item = (usize, usize)> + Clone + Send + 'static,
-) -> Outcome {
-    let length =
-        (pattern.is_list() && *pattern.end() == Term::Nil).then(|| pattern.items().count());
-    let fitting =
-        bounds.filter(move |(start, end)| length.is_none_or(|length| end - start == length));
-    Outcome::each(
-        pattern.clone(),
-        fitting.map(move |(start, end)| Term::list(items[start..end].to_vec())),
-    )
+/// The items or characters between each pair of bounds. Only stretches of the pattern's length are made, if it has one.
+fn stretches<Bounds: Iterator<Item = (usize, usize)> + Clone + Send + 'static>(
+    call: &mut Call,
+    collections: &Collections,
+    args: &[Term],
+    bounds: impl FnOnce(usize) -> Bounds,
+) -> Done {
+    let (pattern, whole) = (&args[0], &args[1]);
+    let length = Function::Length.of_whole(pattern);
+    result(pattern, "a list, a string", length.is_some())?;
+    let length = length.filter(|_| !pattern.end().is_var());
+    let fits =
+        move |(start, end): &(usize, usize)| length.is_none_or(|it| (end - start) as f64 == it);
+    if let Some(text) = whole.as_str() {
+        let characters: Vec<char> = text.chars().collect();
+        let fitting = bounds(characters.len()).filter(fits);
+        let cut = move |(start, end)| Term::string(String::from_iter(&characters[start..end]));
+        return Ok(Outcome::each(pattern.clone(), fitting.map(cut)));
+    }
+    let items = call.items_of(collections, whole)?;
+    let fitting = bounds(items.len()).filter(fits);
+    let cut = move |(start, end)| Term::list(items[start..end].to_vec());
+    Ok(Outcome::each(pattern.clone(), fitting.map(cut)))
 }
 
 fn union(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
@@ -377,5 +420,6 @@ fn combine(
 ) -> Done {
     let a = call.items_of(collections, &args[0])?.into_iter().collect();
     let b = call.items_of(collections, &args[1])?.into_iter().collect();
-    call.give(&args[2], Term::list(operation(&a, &b)))
+    let set = result(&args[2], "a list", args[2].is_list())?;
+    call.give(set, Term::list(operation(&a, &b)))
 }

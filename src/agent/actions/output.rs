@@ -1,7 +1,7 @@
 //! Actions that print.
 
 use super::action::{Action, Done, MANY, Perform, YES, action};
-use super::arguments::{name, string};
+use super::arguments::string;
 use super::context::{Call, Inspector};
 use super::printf;
 use crate::agent::effect::Effects;
@@ -28,7 +28,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".printf Format, Term, ...",
         1..=MANY,
-        "Prints with a Java format: `%s %d %f %e %x %b %n %%`, with flags, width and precision.",
+        "Prints with a Java format: `%s %d %f %e %g %x %b %n %%`, with flags, width and precision.",
         ".printf(\"%-5s %6.2f\", tea, 2.5)",
         Perform::Outputs(printf),
     ),
@@ -42,14 +42,14 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".log Level, Term, ...",
         1..=MANY,
-        "Prints, if `.verbose` lets the level through: `severe warning info config fine finer finest`.",
+        "Prints, if `.verbose` lets the level through: `severe warning info fine finer finest`. Any other counts as `info`.",
         ".log(info, \"started\")",
         Perform::Outputs(log),
     ),
     action(
         ".print_unifier",
         0..=0,
-        "Prints the variables of the current plan.",
+        "Prints each bound variable of the current plan, and then `done`.",
         "X = 1; .print_unifier",
         Perform::Outputs(print_unifier),
     ),
@@ -57,14 +57,24 @@ pub(super) const ACTIONS: &[Action] = &[
 
 fn print(_: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
     let mut line = String::new();
-    args.iter()
-        .for_each(|arg| agent.state.collections.write_plain(arg, &mut line));
+    for arg in args {
+        agent.state.collections.write_plain(arg, &mut line);
+        if arg.is_open() {
+            line.push_str("<no-value>");
+        }
+    }
     effects.print(line);
     YES
 }
 
-fn printf(_: &mut Call, _: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    effects.print(printf::format(string(&args[0])?, &args[1..])?);
+fn printf(_: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
+    let shown = args[1..]
+        .iter()
+        .map(|arg| agent.state.collections.shown(arg));
+    effects.print(printf::format(
+        string(&args[0])?,
+        &shown.collect::<Vec<_>>(),
+    )?);
     YES
 }
 
@@ -95,11 +105,14 @@ fn puts(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]
 }
 
 fn log(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let needed = match name(&args[0])?.as_str() {
+    let needed = match args[0]
+        .name()
+        .ok_or_else(|| Error::expected("a level, such as `info`", &args[0]))?
+        .as_str()
+    {
         "severe" | "warning" => 0,
-        "info" => 1,
-        "config" | "fine" | "finer" | "finest" => 2,
-        _ => return Err(Error::expected("a level, such as `info`", &args[0])),
+        "fine" | "finer" | "finest" => 2,
+        _ => 1,
     };
     let verbosity = agent.state.settings.verbosity.unwrap_or(1);
     if verbosity >= needed {
@@ -110,10 +123,10 @@ fn log(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term])
 }
 
 fn print_unifier(call: &mut Call, agent: &Inspector, effects: &mut Effects, _: &[Term]) -> Done {
-    let values = variables(call, agent)
-        .into_iter()
-        .map(|(name, value)| format!("{name} = {value}"));
-    effects.print(format!("{{{}}}", values.collect::<Vec<_>>().join(", ")));
+    for (name, value) in variables(call, agent) {
+        effects.print(format!("{name}={value}"));
+    }
+    effects.print("done".into());
     YES
 }
 

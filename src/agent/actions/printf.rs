@@ -1,122 +1,164 @@
 //! The part of Java's format strings that makes sense for terms.
 
-use std::sync::LazyLock;
-
-use regex_lite::{Captures, Regex};
+use nom::branch::alt;
+use nom::bytes::complete::take_while;
+use nom::character::complete::{anychar, char, digit1};
+use nom::combinator::{consumed, opt};
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
 
 use super::arguments::number;
+use super::decimal::Decimal;
 use crate::query::{Error, Fallible};
-use crate::term::Term;
+use crate::term::{Term, names};
 
 /// Far wider than any line, and small enough to allocate.
 const MAX_WIDTH: usize = 10_000;
 
+/// `%[position$][flags][width][.precision]conversion`
+struct Specifier<'t> {
+    written: &'t str,
+    position: Option<usize>,
+    flags: &'t str,
+    width: usize,
+    precision: Option<usize>,
+    conversion: char,
+}
+
+fn specifier(text: &str) -> IResult<&str, Specifier<'_>> {
+    let size = || digit1.map(|digits: &str| digits.parse().unwrap_or(MAX_WIDTH).min(MAX_WIDTH));
+    let parts = (
+        preceded(char('%'), opt(terminated(size(), char('$')))),
+        take_while(|flag| "-+ 0,#(<".contains(flag)),
+        opt(size()),
+        opt(preceded(char('.'), size())),
+        alt((anychar, nom::combinator::success(' '))),
+    );
+    let (rest, (written, (position, flags, width, precision, conversion))) =
+        consumed(parts).parse(text)?;
+    let specifier = Specifier {
+        written,
+        position,
+        flags,
+        width: width.unwrap_or(0),
+        precision,
+        conversion,
+    };
+    Ok((rest, specifier))
+}
+
 pub(super) fn format(template: &str, args: &[Term]) -> Fallible<String> {
-    static SPECIFIER: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"%(?:(\d+)\$)?([-+ 0,#]*)(\d+)?(?:\.(\d+))?(.?)").ok());
-    let (mut line, mut copied, mut next) = (String::new(), 0, 0);
-    for found in SPECIFIER
-        .iter()
-        .flat_map(|specifier| specifier.captures_iter(template))
+    let (mut line, mut rest) = (String::new(), template);
+    let (mut ordinary, mut position) = (0, 0);
+    while let Some(at) = rest.find('%')
+        && let Ok((after, specifier)) = specifier(&rest[at..])
     {
-        let whole = found.get(0).map_or(0..0, |whole| whole.range());
-        line.push_str(&template[copied..whole.start]);
-        copied = whole.end;
-        match &found[5] {
-            "%" => line.push('%'),
-            "n" => line.push('\n'),
+        line.push_str(&rest[..at]);
+        rest = after;
+        let text = match specifier.conversion {
+            '%' => "%".into(),
+            'n' => "\n".into(),
             _ => {
-                next += usize::from(found.get(1).is_none());
-                let position = size(&found, 1).unwrap_or(next);
+                if !specifier.has('<') {
+                    ordinary += usize::from(specifier.position.is_none());
+                    position = specifier.position.unwrap_or(ordinary);
+                }
                 let arg = position.checked_sub(1).and_then(|at| args.get(at));
-                line.push_str(&convert(
-                    &found,
-                    arg.ok_or_else(|| {
-                        Error::wrong_arguments(format!("there is no argument for `{}`", &found[0]))
-                    })?,
-                )?);
+                let missing = || format!("there is no argument for `{}`", specifier.written);
+                specifier.convert(arg.ok_or_else(|| Error::wrong_arguments(missing()))?)?
+            }
+        };
+        let padding = " ".repeat(specifier.width.saturating_sub(text.chars().count()));
+        line.extend(match specifier.has('-') {
+            true => [text, padding],
+            false => [padding, text],
+        });
+    }
+    Ok(line + rest)
+}
+
+impl Specifier<'_> {
+    fn has(&self, flag: char) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn convert(&self, arg: &Term) -> Fallible<String> {
+        let cut = |text: String| {
+            text.chars()
+                .take(self.precision.unwrap_or(usize::MAX))
+                .collect()
+        };
+        let text = match self.conversion.to_ascii_lowercase() {
+            's' => cut(as_object(arg)),
+            'b' => cut((!arg.is_atom(&names::FALSE)).to_string()),
+            'd' => self.signed(number(arg)?.trunc() + 0.0),
+            'e' | 'f' | 'g' => self.signed(arg.as_number().map_or_else(|| number(arg), Ok)?),
+            'x' => self.filled("", format!("{:x}", number(arg)? as i64), ""),
+            _ => {
+                let why = format!("`{}` is not a known format", self.written);
+                return Err(Error::wrong_arguments(why));
+            }
+        };
+        Ok(match self.conversion.is_uppercase() {
+            true => text.to_uppercase(),
+            false => text,
+        })
+    }
+
+    fn signed(&self, value: f64) -> String {
+        let (before, after) = match value.is_sign_negative() {
+            _ if value.is_nan() => return "NaN".into(),
+            true if self.has('(') => ("(", ")"),
+            true => ("-", ""),
+            false if self.has('+') => ("+", ""),
+            false if self.has(' ') => (" ", ""),
+            false => ("", ""),
+        };
+        if value.is_infinite() {
+            return format!("{before}Infinity{after}");
+        }
+        self.filled(before, self.magnitude(Decimal::of(value.abs())), after)
+    }
+
+    fn magnitude(&self, value: Decimal) -> String {
+        let places = self.precision.unwrap_or(6);
+        let mut text = match self.conversion.to_ascii_lowercase() {
+            'd' => value.fixed(0),
+            'f' => value.fixed(places),
+            'e' => value.scientific(places),
+            _ => value.general(places.max(1)),
+        };
+        let whole = text.find(['.', 'e']).unwrap_or(text.len());
+        if self.has('#') && !text.contains('.') {
+            text.insert(whole, '.');
+        }
+        for at in (1..whole).rev().filter(|_| self.has(',')) {
+            if (whole - at) % 3 == 0 {
+                text.insert(at, ',');
             }
         }
+        text
     }
-    Ok(line + &template[copied..])
+
+    /// The flag `0` pads between the sign and the digits.
+    fn filled(&self, before: &str, digits: String, after: &str) -> String {
+        let width = if self.has('0') && !self.has('-') {
+            self.width
+        } else {
+            0
+        };
+        let zeros = width.saturating_sub(before.len() + digits.len() + after.len());
+        format!("{before}{}{digits}{after}", "0".repeat(zeros))
+    }
 }
 
-fn size(found: &Captures, group: usize) -> Option<usize> {
-    found
-        .get(group)
-        .map(|digits| digits.as_str().parse().unwrap_or(MAX_WIDTH).min(MAX_WIDTH))
-}
-
-fn convert(found: &Captures, arg: &Term) -> Fallible<String> {
-    let (flags, precision, conversion) = (&found[2], size(found, 4), &found[5]);
-    let digits = precision.unwrap_or(6);
-    let mut text = match conversion.to_lowercase().as_str() {
-        "s" | "b" => arg
-            .to_plain()
-            .chars()
-            .take(precision.unwrap_or(usize::MAX))
-            .collect(),
-        "d" => fixed(number(arg)?.trunc(), 0),
-        "f" | "g" => fixed(number(arg)?, digits),
-        "x" => format!("{:x}", number(arg)? as i64),
-        "e" => {
-            let text = format!("{:.digits$e}", number(arg)?);
-            text.split_once('e')
-                .map_or(text.clone(), |(mantissa, power)| {
-                    format!("{mantissa}e{:+03}", power.parse::<i32>().unwrap_or(0))
-                })
-        }
-        _ => {
-            return Err(Error::wrong_arguments(format!(
-                "`{}` is not a known format",
-                &found[0]
-            )));
-        }
-    };
-    let is_numeric = !matches!(conversion, "s" | "S" | "b" | "B");
-    if is_numeric && flags.contains(',') {
-        let start = usize::from(text.starts_with('-'));
-        let end = text.find('.').unwrap_or(text.len());
-        (start + 1..end)
-            .rev()
-            .filter(|at| (end - at) % 3 == 0)
-            .for_each(|at| text.insert(at, ','));
+/// A list becomes a Java list, which has spaces between its items and no quotes around its strings.
+fn as_object(term: &Term) -> String {
+    if !term.is_list() {
+        return term.to_plain();
     }
-    if is_numeric
-        && !text.starts_with('-')
-        && let Some(sign) = flags.chars().find(|flag| "+ ".contains(*flag))
-    {
-        text.insert(0, sign);
-    }
-    if conversion.starts_with(char::is_uppercase) {
-        text = text.to_uppercase();
-    }
-    let padding = size(found, 3)
-        .unwrap_or(0)
-        .saturating_sub(text.chars().count());
-    match flags {
-        _ if flags.contains('-') => text.push_str(&" ".repeat(padding)),
-        _ if flags.contains('0') && is_numeric => text.insert_str(
-            usize::from(text.starts_with(['-', '+', ' '])),
-            &"0".repeat(padding),
-        ),
-        _ => text.insert_str(0, &" ".repeat(padding)),
-    }
-    Ok(text)
-}
-
-/// Java rounds a written half away from zero; Rust goes by the binary value, and ties to even.
-fn fixed(value: f64, digits: usize) -> String {
-    let written = value.to_string();
-    let is_half = written
-        .split_once('.')
-        .is_some_and(|(_, fraction)| fraction.len() == digits + 1 && fraction.ends_with('5'));
-    let value = if is_half {
-        value + value.signum() * 10_f64.powi(-(digits as i32) - 1)
-    } else {
-        value
-    };
-    format!("{value:.digits$}")
+    let items: Vec<String> = crate::term::deep(|| term.items().map(as_object).collect());
+    format!("[{}]", items.join(", "))
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Actions on the interpreter itself.
 
 use super::action::{Action, Done, MANY, Perform, YES, action};
-use super::arguments::{number, regex, string, text};
+use super::arguments::{number, string, text};
 use super::context::{Call, Inspector};
+use super::regex;
 use crate::agent::effect::Effects;
 use crate::agent::settings::Settings;
 use crate::compile::Access;
@@ -57,7 +58,12 @@ fn fail(call: &mut Call, args: &[Term]) -> Done {
     let given = annots
         .iter()
         .find_map(|annot| annot.args_of(&names::ERROR_MSG, 1)?.first()?.as_str());
-    let error = Error::new("ia_failed", given.unwrap_or_default());
+    let id = if args.is_empty() {
+        "ia_failed"
+    } else {
+        "internal_action"
+    };
+    let error = Error::new(id, given.unwrap_or_default());
     Err(Box::new(Error { annots, ..*error }))
 }
 
@@ -67,7 +73,7 @@ fn perceive(_: &mut Call, _: &Inspector, effects: &mut Effects, _: &[Term]) -> D
 }
 
 fn list_files(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let pattern = regex(&format!(
+    let pattern = regex::compile(&format!(
         "^(?:{})$",
         if args.len() == 3 {
             string(&args[1])?
@@ -75,17 +81,13 @@ fn list_files(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
             ".*"
         }
     ))?;
-    let files = agent
-        .runtime
-        .host
-        .sources()
-        .list(&text(&args[0])?)
-        .into_iter();
-    let matching = files.filter(|path| pattern.is_match(path.rsplit('/').next().unwrap_or(path)));
-    call.give(
-        &args[args.len() - 1],
-        Term::list(matching.map(Term::string)),
-    )
+    let mut matching = Vec::new();
+    for path in agent.runtime.host.sources().list(&text(&args[0])?) {
+        if regex::is_match(&pattern, path.rsplit('/').next().unwrap_or(&path))? {
+            matching.push(Term::string(path));
+        }
+    }
+    call.give(&args[args.len() - 1], Term::list(matching))
 }
 
 fn verbose(_: &mut Call, settings: &mut Settings, args: &[Term]) -> Done {

@@ -4,8 +4,7 @@ use super::action::{Action, Done, Perform, action};
 use super::arguments::source_url;
 use super::context::Call;
 use crate::agent::cursor::Outcome;
-use crate::query::Error;
-use crate::term::{Annotations, Collection, Kind, Sym, Term, names};
+use crate::term::{Annotations, Collection, Kind, Sym, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -32,7 +31,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".literal Term",
         1..=1,
-        "Holds for an atom or a structure that could be a belief.",
+        "Holds for an atom, a structure, a formula and code.",
         ".literal(~f(1))",
         Perform::Pure(|_, args| is("literal", args)),
     ),
@@ -139,27 +138,22 @@ const TYPES: [&str; 13] = [
 ];
 
 fn has_type(name: &str, term: &Term) -> bool {
+    let is_code = term.as_structure().is_some();
     let is_bare = || term.args().is_empty() && !term.is_negated() && *term.annots() == Term::Nil;
     match name {
-        "number" => term.as_number().is_some(),
-        "atom" => term.is_literal() && is_bare(),
-        "literal" => term.is_literal(),
+        "number" => term.as_number().is_some() || matches!(term.kind(), Some(Kind::Function(_))),
+        "atom" => term.is_literal() && is_bare() && !term.is_internal_action(),
+        "literal" => term.is_literal() || is_code,
         "string" => term.as_str().is_some(),
         "list" => term.is_list(),
         "set" => term.kind() == Some(Kind::Handle(Collection::Set)),
         "map" => term.kind() == Some(Kind::Handle(Collection::Map)),
         "queue" => term.kind() == Some(Kind::Handle(Collection::Queue)),
-        "structure" => {
-            term.is_list()
-                || term
-                    .kind()
-                    .is_some_and(|kind| !matches!(kind, Kind::Handle(_) | Kind::Decorated))
-                    && !is_bare()
-        }
+        "structure" => term.is_list() || is_code || term.is_literal() && !has_type("atom", term),
         "rule" => term.kind() == Some(Kind::Rule),
-        "plan" => term.kind() == Some(Kind::Plan),
-        "ground" => term.var_count() == 0,
-        _ => term.is_var() || term.kind() == Some(Kind::Decorated),
+        "plan" => term.kind() == Some(Kind::Plan) || term.is_body(),
+        "ground" => term.var_count() == 0 && term.as_rule().is_none(),
+        _ => term.is_open(),
     }
 }
 
@@ -186,14 +180,11 @@ fn add_annot(call: &mut Call, args: &[Term]) -> Done {
 }
 
 fn nest_source(call: &mut Call, args: &[Term]) -> Done {
-    annotate(call, args, |annots| annots.told_by(&args[1]))
+    annotate(call, args, |annots| annots.nested_in(&args[1], |_| true))
 }
 
 fn remove_sources(call: &mut Call, args: &[Term]) -> Done {
-    let is_other = |annot: &Term| annot.args_of(&names::SOURCE, 1).is_none();
-    annotate(call, args, |annots| {
-        Annotations::new(annots.to_vec().into_iter().filter(is_other))
-    })
+    annotate(call, args, |annots| annots.without_sources())
 }
 
 /// The literal is the first argument and the result the last.
@@ -208,6 +199,10 @@ fn annotate(call: &mut Call, args: &[Term], change: impl Fn(Annotations) -> Anno
                 }
             });
         }
+        // A plan has its annotations on its label, and a rule on its head.
+        if term.as_plan().is_some() || term.as_rule().is_some() {
+            return term.edited(|code| code.args[0] = apply(&code.args[0], change));
+        }
         let (literal, annots) = Annotations::split(term.clone());
         if literal.is_literal() {
             change(annots).on(&literal)
@@ -215,10 +210,7 @@ fn annotate(call: &mut Call, args: &[Term], change: impl Fn(Annotations) -> Anno
             term.clone()
         }
     }
-    if args[0].is_var() {
-        return Err(Error::expected("a literal or a list", &args[0]));
-    }
-    call.give(&args[args.len() - 1], apply(&args[0], &change))
+    call.give_whole(&args[args.len() - 1], apply(&args[0], &change))
 }
 
 fn copy(call: &mut Call, args: &[Term]) -> Done {

@@ -146,7 +146,7 @@ impl BeliefBase {
         let at = self.index_or_insert(&head);
         let clause = Clause {
             vars: code.term.var_count(),
-            ..Clause::new(head, annots, Some(reference))
+            ..Clause::new(head, annots.or_own(), Some(reference))
         };
         self.at_mut(at).insert(clause, insert);
         Arc::make_mut(&mut self.0).observes_goals |= code.observes_goals;
@@ -165,12 +165,26 @@ impl BeliefBase {
         previous: Option<&Found>,
         bindings: &mut Bindings,
     ) -> Option<Found> {
+        let is_fact = |clause: &Clause| clause.rule.is_none();
+        self.find_clause(pattern, wanted, previous, is_fact, bindings)
+    }
+
+    /// The same, among the facts and rules that `is_eligible` lets through.
+    #[inline]
+    pub fn find_clause(
+        &mut self,
+        pattern: &Term,
+        wanted: &Annotations,
+        previous: Option<&Found>,
+        is_eligible: impl Fn(&Clause) -> bool,
+        bindings: &mut Bindings,
+    ) -> Option<Found> {
         let mut scan = self.scan(pattern, 0, bindings)?;
         scan.from = previous.map_or(scan.from, |found| found.rank + 1);
         let mark = bindings.mark();
         while let Some(clause) = self.next_clause(scan, pattern.args(), 0, bindings) {
             let base = bindings.allocate(clause.vars);
-            if clause.rule.is_none()
+            if is_eligible(clause)
                 && bindings.unify_all(pattern.args(), 0, clause.head.args(), base)
                 && clause.annots.cover_set(base, wanted, bindings)
             {
@@ -198,16 +212,25 @@ impl BeliefBase {
         is_alone
     }
 
-    /// The first fact of a literal's predicate that has these annotations.
+    /// The fact with exactly this literal, if it has these annotations.
+    #[inline]
+    pub fn exactly(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
+        let predicate = self.index_of(literal)?;
+        let fact = self.at(predicate).fact(literal)?;
+        let rank = fact.rank;
+        (annots.without(&fact.annots).is_empty()).then_some(Found { predicate, rank })
+    }
+
+    /// The first fact or rule of a literal's predicate that has these annotations.
     #[inline]
     pub fn first_like(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
         let predicate = self.index_of(literal)?;
-        let fact = self
+        let clause = self
             .at(predicate)
-            .find(|clause| clause.rule.is_none() && annots.without(&clause.annots).is_empty())?;
+            .find(|clause| annots.without(&clause.annots).is_empty())?;
         Some(Found {
             predicate,
-            rank: fact.rank,
+            rank: clause.rank,
         })
     }
 
@@ -225,16 +248,17 @@ impl BeliefBase {
         self.at_mut(found.predicate).remove(found.rank)
     }
 
-    /// Takes annotations from a fact, and the fact itself with its last source. Gives its literal.
-    pub fn strip(&mut self, found: &Found, annots: &Annotations) -> Option<Term> {
+    /// Takes annotations from a fact. The fact itself goes with its last source, and a rule at once.
+    /// Gives the literal, and whether it is gone.
+    pub fn strip(&mut self, found: &Found, annots: &Annotations) -> Option<(Term, bool)> {
         let clause = self.at(found.predicate).get(found.rank)?;
         let left = clause.annots.without(annots);
-        if left.sources().next().is_none() {
-            return self.remove(found).map(|clause| clause.head);
+        if left.sources().next().is_none() || clause.rule.is_some() {
+            return self.remove(found).map(|clause| (clause.head, true));
         }
         let literal = clause.head.clone();
         self.at_mut(found.predicate).set_annots(found.rank, left);
-        Some(literal)
+        Some((literal, false))
     }
 
     /// Says whether there was such a rule.

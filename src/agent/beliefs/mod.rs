@@ -5,4 +5,4 @@ mod journal;
 mod predicate;
 
 pub(crate) use base::BeliefBase;
-pub(crate) use predicate::Insert;
+pub(crate) use predicate::{Insert, sample_of};

@@ -88,21 +88,33 @@ fn hash_value(term: &Term, base: u32, bindings: Option<&Bindings>, state: &mut F
         return true;
     }
     // A few dozen nodes tell terms apart well enough, and bound the cost.
-    let mut budget = 64;
-    let mut pending: SmallVec<[&Term; 8]> = smallvec::smallvec![term];
-    while let Some(part) = pending.pop().filter(|_| budget > 0) {
-        budget -= 1;
-        match part {
-            Term::Cons(cell) => pending.extend([&cell.tail, &cell.head]),
-            Term::Compound(compound) if !compound.kind.is_code() => {
-                compound.name.hash(state);
-                pending.extend(compound.args().iter().rev());
-            }
-            Term::Compound(_) => {}
-            atomic => atomic.hash(state),
-        }
-    }
+    hash_parts(term, &mut 64, state);
     true
+}
+
+fn hash_parts(term: &Term, budget: &mut u32, state: &mut FxHasher) {
+    if *budget == 0 {
+        return;
+    }
+    *budget -= 1;
+    match term {
+        Term::Cons(cell) => {
+            hash_parts(&cell.head, budget, state);
+            hash_parts(&cell.tail, budget, state);
+        }
+        // Code unifies with the structure that it stands for.
+        Term::Compound(_) if let Some(structure) = term.as_structure() => {
+            *budget += 1;
+            hash_parts(&structure, budget, state);
+        }
+        Term::Compound(compound) => {
+            compound.name.hash(state);
+            for arg in compound.args() {
+                hash_parts(arg, budget, state);
+            }
+        }
+        atomic => atomic.hash(state),
+    }
 }
 
 fn finish(mut state: FxHasher, mask: u32) -> u64 {
@@ -195,19 +207,24 @@ impl Many {
     }
 }
 
+/// A literal with the same name, arity, sign and namespace, over variables.
+pub(crate) fn sample_of(literal: &Term) -> Term {
+    let variables = || (0..literal.args().len() as u32).map(Term::var);
+    match literal.as_compound() {
+        Some(plain) if plain.is_plain_literal() && !plain.negated => {
+            Term::structure(&plain.name, variables())
+        }
+        _ => literal.edited(|sample| {
+            (sample.args, sample.span) = (variables().collect(), None);
+            sample.set_annots(Term::Nil);
+        }),
+    }
+}
+
 impl Predicate {
     pub fn new(literal: &Term) -> Predicate {
-        let variables = || (0..literal.args().len() as u32).map(Term::var);
-        let sample = match literal.as_compound() {
-            Some(plain) if plain.is_plain_literal() && !plain.negated => {
-                Term::structure(&plain.name, variables())
-            }
-            _ => {
-                literal.edited(|sample| (sample.args, sample.span) = (variables().collect(), None))
-            }
-        };
         Predicate {
-            sample,
+            sample: sample_of(literal),
             has_rules: false,
             clauses: Clauses::Few(Vec::with_capacity(1)),
         }

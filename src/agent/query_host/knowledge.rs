@@ -1,5 +1,6 @@
 //! What a query reads: the belief base, and the local states of the agent's protocols.
 
+use crate::agent::beliefs::sample_of;
 use crate::agent::cursor::{Cursor, Outcome};
 use crate::agent::effect::Effects;
 use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
@@ -130,12 +131,16 @@ impl Knowledge for QueryHost<'_, '_> {
         cursor.advance(self.state, self.runtime.program)
     }
 
-    fn all_facts(&self) -> Vec<Term> {
-        self.state
-            .beliefs
-            .facts()
-            .chain(self.state.protocol_beliefs(self.runtime.program))
-            .collect()
+    fn samples(&self) -> Vec<Term> {
+        let predicates = self.state.beliefs.predicates().into_iter();
+        let of_protocols = self.state.protocol_beliefs(self.runtime.program);
+        let mut samples: Vec<Term> = predicates
+            .map(|predicate| predicate.sample().clone())
+            .chain(of_protocols.iter().map(sample_of))
+            .collect();
+        samples.sort();
+        samples.dedup();
+        samples
     }
 
     fn namespaces_of(&self, literal: &Term) -> Vec<Option<Term>> {

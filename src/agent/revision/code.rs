@@ -1,12 +1,12 @@
 //! Adds and removes rules and plans.
 
 use super::reviser::Reviser;
-use crate::agent::beliefs::Insert;
+use crate::agent::beliefs::{BeliefBase, Insert};
 use crate::agent::plans::{Entry, label_key};
 use crate::agent::{events, parse};
 use crate::compile::CodeRef;
 use crate::query::{Error, Fallible};
-use crate::term::{Prefix, Sym, Term, names};
+use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
 
 impl Reviser<'_, '_> {
     /// `+{ ... }`. The rule, plan or lone trigger is free-standing.
@@ -14,7 +14,7 @@ impl Reviser<'_, '_> {
         if code.as_rule().is_none() {
             return self.add_plan(code, &Term::from(&names::SELF), insert);
         }
-        self.add_rule(code, insert);
+        self.add_rule_again(code, insert);
         Ok(())
     }
 
@@ -22,10 +22,10 @@ impl Reviser<'_, '_> {
     pub(super) fn remove_code(&mut self, code: &Term) {
         let program = self.runtime.program;
         if let Some(rule) = code.as_rule() {
-            if self
-                .state
-                .beliefs
-                .remove_rule(rule.head, |own| program.code.get(own).term == *code)
+            let beliefs = &mut self.state.beliefs;
+            // As in Jason, the head is enough if no rule is the very same.
+            if beliefs.remove_rule(rule.head, |own| program.code.get(own).term == *code)
+                || remove_by_head(beliefs, rule.head)
             {
                 events::rule_changed(self.state, program, rule.head);
             }
@@ -39,21 +39,20 @@ impl Reviser<'_, '_> {
         }
     }
 
-    /// The rule must be free-standing.
+    /// The rule must be free-standing. Nothing changes if the agent has it already.
     pub fn add_rule(&mut self, rule: &Term, insert: Insert) {
+        let code = &self.runtime.program.code;
+        let head = rule.as_rule().map_or(rule, |rule| rule.head);
+        if !(self.state.beliefs.rules_like(head)).any(|own| code.get(own).term == *rule) {
+            self.add_rule_again(rule, insert);
+        }
+    }
+
+    /// Adds it even if the agent has it, as a plan does in Jason.
+    pub fn add_rule_again(&mut self, rule: &Term, insert: Insert) {
         let program = self.runtime.program;
-        let Some(head) = rule
-            .as_rule()
-            .map(|rule| rule.head)
-            .filter(|head| head.is_literal())
-        else {
-            return;
-        };
-        if !self
-            .state
-            .beliefs
-            .rules_like(head)
-            .any(|own| program.code.get(own).term == *rule)
+        if let Some(head) = rule.as_rule().map(|rule| rule.head)
+            && head.is_literal()
         {
             let code = program.code.compile(rule);
             self.state
@@ -151,4 +150,13 @@ impl Reviser<'_, '_> {
                 && entry.label().annots().items().any(|annot| *annot == from)
         });
     }
+}
+
+/// Removes the first fact or rule that unifies with a free-standing head, and says whether there was one.
+fn remove_by_head(beliefs: &mut BeliefBase, head: &Term) -> bool {
+    let mut bindings = Bindings::default();
+    bindings.allocate(head.var_count());
+    let (head, annots) = Annotations::split(head.clone());
+    let found = beliefs.find_clause(&head, &annots.or_own(), None, |_| true, &mut bindings);
+    found.and_then(|found| beliefs.remove(&found)).is_some()
 }

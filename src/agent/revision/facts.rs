@@ -41,6 +41,8 @@ impl Reviser<'_, '_> {
             _ => parse::literal_in(&term, self.runtime.limits)?,
         };
         self.check_writable(&literal)?;
+        let tail = Some(literal.annots().end()).filter(|end| is_deletion && end.is_var());
+        let tail = tail.cloned();
         let (mut literal, annots) = Annotations::split(literal);
         let annots = annots.or_own();
         if prefix == Prefix::Replace {
@@ -55,7 +57,16 @@ impl Reviser<'_, '_> {
             self.delete_any_like(&literal, &annots);
         }
         let event = if is_deletion {
-            self.delete_belief(&literal, &annots, bindings)
+            let (mark, annots) = (
+                bindings.mark(),
+                tail.map_or(annots.clone(), |tail| annots.with_tail(&tail)),
+            );
+            let event = self.delete_belief(&literal, &annots, bindings);
+            // Values come back with the event, which `--b` does not wait for.
+            if event.is_none() || prefix == Prefix::DeleteApart {
+                bindings.undo(mark);
+            }
+            event
         } else {
             self.add_belief(literal, annots, insert)
         };
@@ -101,6 +112,7 @@ impl Reviser<'_, '_> {
     }
 
     /// Takes these annotations from the first belief that has them. Both may hold variables of the bindings.
+    /// As in Jason, a pattern with variables also matches the head of a rule, and has an event only if the belief goes.
     #[inline]
     fn delete_belief(
         &mut self,
@@ -108,15 +120,24 @@ impl Reviser<'_, '_> {
         annots: &Annotations,
         bindings: &mut Bindings,
     ) -> Option<Trigger> {
+        let beliefs = &mut self.state.beliefs;
+        if pattern.is_ground() && annots.var_count() == 0 {
+            let (literal, _) = beliefs.strip(&beliefs.exactly(pattern, annots)?, annots)?;
+            return Some(self.changed(Prefix::Delete, literal, annots.clone()));
+        }
         let mark = bindings.mark();
-        let found = self.state.beliefs.find(pattern, annots, None, bindings)?;
+        let found = beliefs.find_clause(pattern, annots, None, |_| true, bindings)?;
         let annots = match annots.var_count() {
             0 => annots.clone(),
             _ => Annotations::new(bindings.export(&annots.to_list(), 0).items().cloned()),
         };
         bindings.compact(mark);
-        let literal = self.state.beliefs.strip(&found, &annots)?;
-        Some(self.changed(Prefix::Delete, literal, annots))
+        let (mut literal, is_gone) = beliefs.strip(&found, &annots)?;
+        if !literal.is_ground() {
+            literal = bindings.export(pattern, 0);
+        }
+        let event = self.changed(Prefix::Delete, literal, annots);
+        is_gone.then_some(event)
     }
 
     /// The same for a free-standing pattern. The bindings are emptied first.
@@ -157,9 +178,11 @@ impl Reviser<'_, '_> {
         let Some(found) = self.state.beliefs.first_like(literal, annots) else {
             return;
         };
-        if let Some(gone) = self.state.beliefs.strip(&found, annots) {
-            let event = self.changed(Prefix::Delete, gone, annots.clone());
-            self.post(event);
+        if let Some((old, is_gone)) = self.state.beliefs.strip(&found, annots) {
+            let event = self.changed(Prefix::Delete, old, annots.clone());
+            if is_gone || literal.args().is_empty() {
+                self.post(event);
+            }
         }
     }
 
@@ -174,6 +197,7 @@ impl Reviser<'_, '_> {
             {
                 let predicates = self.state.beliefs.predicates().into_iter();
                 predicates
+                    .filter(|predicate| bare.reaches(predicate.sample()))
                     .filter_map(|predicate| narrowed(&bare, predicate.sample(), bindings))
                     .collect()
             }
@@ -188,7 +212,9 @@ impl Reviser<'_, '_> {
             {
                 bindings.undo(mark);
                 if let Some(gone) = self.state.beliefs.remove(&found) {
-                    let event = self.changed(Prefix::Delete, gone.head, gone.annots);
+                    // As in Jason, the event has none of the belief's annotations.
+                    let mut event = self.changed(Prefix::Delete, gone.head, gone.annots);
+                    event.annots = Annotations::default();
                     self.post(event);
                 }
                 previous = Some(found);

@@ -1,0 +1,119 @@
+//! The differences that `docs/from-jason.md` lists, and how each is recognised.
+
+use fancy_regex::Regex;
+
+use crate::verdict::Difference;
+
+pub struct Listed {
+    /// Words of the manual's entry.
+    pub entry: &'static str,
+    /// Also gets the text of the program.
+    explains: fn(&Difference, &str) -> bool,
+}
+
+pub static ALL: &[Listed] = &[
+    Listed {
+        entry: "a Java exception",
+        explains: |found, _| found.crash.is_some(),
+    },
+    Listed {
+        entry: "fail the step with `error(arithmetic)`",
+        explains: |found, _| {
+            has(
+                &found.logged,
+                "is not a number!|error while evaluating function",
+            ) && has(&found.reported, "is not a number|has no value")
+                || has(&found.ragent, "is not a number")
+        },
+    },
+    Listed {
+        entry: "A term that contains itself",
+        explains: |found, _| {
+            has(&found.reported, "contains itself") || has(&found.jason, r"\.\.\..*/_")
+        },
+    },
+    Listed {
+        entry: "the name of an unbound variable",
+        explains: |found, source| {
+            has(&found.reported, "found `\\w+`, which is not bound yet")
+                || has(
+                    source,
+                    r"\.term2string\(([\w:]+::|~)?[A-F_](\[.*\])?, [A-F_]\)",
+                )
+                || has(&found.jason, r"_\d")
+        },
+    },
+    Listed {
+        entry: "take more than Jason's do",
+        explains: |found, _| {
+            let actions = "max|min|sort|shuffle|member|nth|reverse|concat|union|intersection|difference|prefix|suffix|sublist";
+            has(
+                &found.logged,
+                &format!(
+                    "Wrong argument for internal action '({actions})': (first|second|the second|arg)|action '.delete'"
+                ),
+            ) && !has(&found.ragent, "error (wrong_arguments|internal_action)")
+        },
+    },
+    Listed {
+        entry: "`%s` prints `3`",
+        explains: |found, source| has(source, "%[^\"]*[sS]") && has(&found.jason, r"\d(\.|\|)"),
+    },
+    Listed {
+        entry: "Jason's own plans, rules and namespace for KQML",
+        explains: |found, source| {
+            found.jason.contains("kqml")
+                || source.contains(".list_rules")
+                || has(source, r"\.namespace\([A-F]\)")
+        },
+    },
+    Listed {
+        entry: "Arithmetic that waits for a variable",
+        explains: |found, _| {
+            has(
+                &found.jason,
+                r"_ ?([-+*/]|div|mod)|([-+*/]|div|mod) ?_|math\.|\.length\(",
+            )
+        },
+    },
+    Listed {
+        entry: "`.assertz` adds `source(self)`",
+        explains: |_, source| has(source, r"\.assertz\((?![^;]*source)"),
+    },
+    Listed {
+        entry: "too many arguments",
+        explains: |found, _| has(&found.reported, "it takes .* arguments, not"),
+    },
+    Listed {
+        entry: "forgets the `~` before `_`",
+        explains: |_, source| source.contains("~_"),
+    },
+    Listed {
+        entry: "Two sets or maps are equal only if they are one",
+        explains: |_, source| has(source, r"\bS \S+ T\)"),
+    },
+    Listed {
+        entry: "A priority queue lists its items in order",
+        explains: |_, source| has(source, r"priority.*(\.member|\.queue\.to_list)"),
+    },
+    Listed {
+        entry: "`.type` calls a whole plan `plan` too",
+        explains: |found, source| {
+            source.contains(".type(") && found.ragent.contains(",plan,")
+                || has(source, r"\.type\(\{.*<-.*, plan\)")
+        },
+    },
+    Listed {
+        entry: "`.get_src_info` gives",
+        explains: |_, source| source.contains(".get_src_info"),
+    },
+];
+
+fn has(text: &str, pattern: &str) -> bool {
+    Regex::new(pattern).unwrap().is_match(text).unwrap()
+}
+
+pub fn explain(difference: &Difference, source: &str) -> Option<&'static Listed> {
+    ALL.iter()
+        .find(|listed| (listed.explains)(difference, source))
+}

@@ -1,0 +1,120 @@
+//! Runs a project on both systems, and says how they compare.
+
+use std::fmt;
+
+use crate::listed::{self, Listed};
+use crate::oracle::Jason;
+use crate::outcome::{Outcome, on_ragent};
+
+/// How many of the driver's schedules may show that Jason leaves a result open.
+const SCHEDULES: u32 = 24;
+
+pub enum Verdict {
+    Same,
+    /// Jason's own schedules disagree, and none of them gives what ragent does.
+    Open,
+    /// Jason does not load it.
+    Refused(String),
+    Listed(&'static Listed),
+    Differs(Difference),
+}
+
+/// The first line on which an agent differs.
+pub struct Difference {
+    pub agent: String,
+    pub jason: String,
+    pub ragent: String,
+    /// What Jason logged before that line.
+    pub logged: String,
+    /// Jason had thrown a Java exception by then, or did not end.
+    pub crash: Option<String>,
+    /// All that ragent reported.
+    pub reported: String,
+}
+
+/// The project is in Jason's folder, and `source` is its text.
+pub fn judge(jason: &mut Jason, source: &str) -> Result<Verdict, String> {
+    let expected = jason.run(0)?;
+    if let Some(why) = expected.refusal {
+        return Ok(Verdict::Refused(why));
+    }
+    let is_endless = expected.beliefs.is_empty() && expected.crash.is_some()
+        || matches!(&expected.crash, Some((_, why)) if why == "it does not end");
+    // Jason's directory keeps its entries as the beliefs of an agent.
+    let agents: Vec<&String> = expected.beliefs.keys().collect();
+    let actual = match is_endless {
+        true => Outcome::default(),
+        false => on_ragent(&jason.folder().join("case.mas2j"), &agents),
+    };
+    let Some(difference) = first_difference(&expected, &actual) else {
+        return Ok(Verdict::Same);
+    };
+    if let Some(listed) = listed::explain(&difference, source) {
+        return Ok(Verdict::Listed(listed));
+    }
+    let has_choices = expected.beliefs.len() != 1 || has_timers(source);
+    let mut is_open = false;
+    for schedule in (1..SCHEDULES).filter(|_| has_choices && actual.crash.is_none()) {
+        let other = jason.run(schedule)?;
+        if first_difference(&other, &actual).is_none() {
+            return Ok(Verdict::Same);
+        }
+        is_open |= other.by_agent() != expected.by_agent();
+    }
+    Ok(match is_open {
+        true => Verdict::Open,
+        false => Verdict::Differs(difference),
+    })
+}
+
+fn has_timers(source: &str) -> bool {
+    [".wait", ".at(", "deadline", "_agent", "ask"]
+        .iter()
+        .any(|word| source.contains(word))
+}
+
+pub fn first_difference(jason: &Outcome, ragent: &Outcome) -> Option<Difference> {
+    let (expected, actual) = (jason.by_agent(), ragent.by_agent());
+    let broken = ragent.crash.iter().map(|(_, why)| why);
+    let broken = broken.chain(&ragent.refusal).next();
+    let agents = expected.keys().chain(actual.keys());
+    // Jason's directory is an agent, whose beliefs are its own affair.
+    let differences = agents.filter(|agent| **agent != "df").filter_map(|agent| {
+        let (left, right) = (expected.get(agent), actual.get(agent));
+        let line = |lines: Option<&Vec<String>>, at: usize| match lines {
+            Some(lines) => lines.get(at).cloned(),
+            None => (at == 0).then(|| "(no such agent)".into()),
+        };
+        let longest = left.map_or(1, Vec::len).max(right.map_or(1, Vec::len));
+        let at = (0..longest).find(|&at| line(left, at) != line(right, at))?;
+        let own = jason.printed.iter().enumerate();
+        let mut own = own.filter(|(_, (name, _))| name == agent);
+        let place = own.nth(at).map_or(usize::MAX, |(place, _)| place);
+        Some((place, agent, line(left, at), line(right, at)))
+    });
+    let (place, agent, left, right) = differences.min()?;
+    let joined = |logged: &[(usize, String)]| {
+        let earlier = logged.iter().filter(|(before, _)| *before <= place);
+        earlier.flat_map(|(_, text)| [text, "\n"]).collect()
+    };
+    let crash = jason.crash.clone().filter(|_| ragent.crash.is_none());
+    Some(Difference {
+        agent: agent.to_string(),
+        jason: left.unwrap_or("(nothing more)".into()),
+        ragent: (broken.cloned().or(right)).unwrap_or("(nothing more)".into()),
+        logged: joined(&jason.logged),
+        crash: crash.and_then(|(before, why)| (before <= place).then_some(why)),
+        reported: joined(&ragent.logged),
+    })
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "  Jason:  [{}] {}", self.agent, self.jason)?;
+        writeln!(f, "  ragent: [{}] {}", self.agent, self.ragent)?;
+        let logged = self.crash.as_deref().into_iter().chain(self.logged.lines());
+        logged
+            .take(2)
+            .try_for_each(|line| writeln!(f, "  Jason logged: {line:.200}"))
+    }
+}
