@@ -131,11 +131,16 @@ impl Loader<'_> {
         namespace: Option<Sym>,
         span: &Span,
     ) -> Result<(), Diagnostic> {
-        let source = self
-            .options
-            .sources
-            .read(path, Some(&span.source))
-            .map_err(|error| error.at(span, "included here"))?;
+        let source = match self.options.sources.read(path, Some(&span.source)) {
+            Ok(source) => source,
+            // JaCaMo puts these lines in every new agent, and Jason goes on without the files.
+            Err(_) if is_jacamo_template(path) => {
+                return Err(Diagnostic::warning(format!("{path} is left out"))
+                    .at(span, "included here")
+                    .hint("it is part of a Java package; if you need its plans, put a copy of it beside the project"));
+            }
+            Err(error) => return Err(error.at(span, "included here")),
+        };
         if self.open.contains(&source.name) {
             return Err(
                 Diagnostic::error(format!("{} includes itself", source.name))
@@ -150,6 +155,10 @@ impl Loader<'_> {
         crate::term::deep(|| self.file(&source, namespace));
         Ok(())
     }
+}
+
+fn is_jacamo_template(path: &str) -> bool {
+    path.starts_with("$jacamo") || path.starts_with("$moise")
 }
 
 /// An initial belief with variables holds for all their values, and raises no event.

@@ -5,8 +5,9 @@ use nom::combinator::opt;
 use nom::sequence::preceded;
 
 use super::expression::{between, formula, list, literal, located, relation_operator};
+use super::gap::{self, Placed};
 use super::lexeme::*;
-use super::scope::{Input, Parsed};
+use super::scope::{Input, Parsed, Problem};
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Sym, Term, names};
 
@@ -17,12 +18,8 @@ fn prefix(input: Input, wanted: impl Fn(Prefix) -> bool) -> Option<(Input, Prefi
         .copied()
         .filter(|&prefix| wanted(prefix))
         .find_map(|prefix| {
-            // The two marks of a trigger may stand apart, as in `+ !go`.
-            let (sign, mark) = prefix.text().split_at(if prefix.is_step() {
-                prefix.text().len()
-            } else {
-                1
-            });
+            // The two marks may stand apart, as in `+ !go` or `- +count(1)`.
+            let (sign, mark) = prefix.text().split_at(1);
             let (rest, _) = symbol(sign)(next).ok()?;
             Some((
                 if mark.is_empty() {
@@ -70,7 +67,15 @@ fn label(input: Input) -> Parsed<Term> {
             .map(|annots| Term::from(&names::OPERATOR).with_annots(annots))
             .parse(rest);
     }
-    literal(rest)
+    let outer = input.extra.in_arguments.get();
+    // The label of a plan that is a term takes no namespace.
+    input
+        .extra
+        .in_arguments
+        .set(outer || input.extra.in_braces.get());
+    let label = literal(rest);
+    input.extra.in_arguments.set(outer);
+    label
 }
 
 /// A whole plan, including its period and sub-plans.
@@ -129,13 +134,6 @@ fn opens_subplans(input: Input) -> bool {
     symbol("{")(input).is_ok_and(|(inside, _)| at_plan(inside) || follows(inside, "}"))
 }
 
-fn at_body_end(input: Input) -> bool {
-    let next = skip_blank(input);
-    let is_period =
-        next.starts_with('.') && !next[1..].starts_with(|c: char| c.is_ascii_alphanumeric());
-    is_period || next.is_empty() || next.starts_with(['}', ')'])
-}
-
 pub(super) fn body(input: Input) -> Parsed<Term> {
     if at_body_end(input) {
         return Ok((input, Term::boolean(true)));
@@ -146,36 +144,30 @@ pub(super) fn body(input: Input) -> Parsed<Term> {
 
 fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<'a, Term> {
     let mut steps = vec![(start, first, rest)];
-    loop {
-        let before = rest;
-        let after_block = steps.last().is_some_and(|(_, step, _)| step.is_control());
+    while let Some(previous @ (_, last, _)) = steps.last() {
         let separated = symbol(";")(rest).map(|(after, _)| rest = after).is_ok();
-        if at_body_end(rest) || !separated && !after_block && rest.starts_with('.') {
+        let lacks_semicolon = !separated && !last.is_control();
+        if at_body_end(rest) || lacks_semicolon && rest.starts_with('.') {
             break;
         }
-        let starts_clause = follows(rest, "@")
-            || at_goal_trigger(rest)
-            || !separated && !after_block && at_margin(rest) && !follows(rest, ".");
-        if starts_clause && on_new_line(rest) {
+        if on_new_line(rest) && (follows(rest, "@") || at_goal_trigger(rest)) {
             return missing_period(rest, "plan");
         }
-        if !separated && !after_block && !on_new_line(rest) && !follows(rest, ".") {
+        let next = if lacks_semicolon && !follows(rest, ".") {
+            unseparated_step(rest, previous)?
+        } else {
+            Some(placed_step(rest)?)
+        };
+        let Some(next @ (_, _, after)) = next else {
             break;
-        }
-        let (after, next) = step(rest)?;
-        if on_new_line(rest) && (at_plan_part(after) || follows(after, ":-")) {
+        };
+        if on_new_line(rest) && ends_clause_head(after) {
             return missing_period(rest, "plan");
         }
-        if !separated && !after_block {
-            let warning = Diagnostic::warning("a `;` is missing between two steps")
-                .at(
-                    &rest.extra.span(last_character(before)),
-                    "add `;` after this",
-                )
-                .note("the steps run as if it were there, as in Jason 2");
-            rest.extra.report(warning);
+        if lacks_semicolon {
+            gap::warn_of_missing_semicolon(rest);
         }
-        steps.push((rest, next, after));
+        steps.push(next);
         rest = after;
     }
     // A variable as the last step stands for the whole rest, as in `{ First; Rest }`.
@@ -191,6 +183,32 @@ fn body_after<'a>(start: Input<'a>, mut rest: Input<'a>, first: Term) -> Parsed<
             located(Kind::Sequence, [step, later], from, to)
         }),
     ))
+}
+
+fn ends_clause_head(input: Input) -> bool {
+    at_plan_part(input) || follows(input, ":-")
+}
+
+fn placed_step(input: Input) -> Result<Placed, nom::Err<Problem>> {
+    step(input).map(|(rest, step)| (input, step, rest))
+}
+
+/// The step that follows another with no `;`. `None` leaves the caller to say what it expected.
+fn unseparated_step<'a>(
+    input: Input<'a>,
+    (previous_start, previous, _): &Placed<'a>,
+) -> Result<Option<Placed<'a>>, nom::Err<Problem>> {
+    let next = placed_step(input);
+    if !on_new_line(input) {
+        let is_step =
+            |next: &Placed| gap::is_step_in_line(next, previous) && !ends_clause_head(next.2);
+        return Ok(next.ok().filter(is_step));
+    }
+    let is_clause = |next: &Placed| gap::is_clause_at_margin(next, *previous_start);
+    if at_margin(input) && next.as_ref().map_or(true, is_clause) {
+        return missing_period(input, "plan");
+    }
+    next.map(Some)
 }
 
 fn step(input: Input) -> Parsed<Term> {
@@ -276,11 +294,7 @@ fn group(input: Input) -> Option<(Input, Term)> {
     }
     let closed = nested(inside, body).and_then(|(rest, steps)| Ok((symbol(")")(rest)?.0, steps)));
     let found = closed.ok().filter(|&(rest, _)| {
-        let operators = ["&", "|", "+", "-", "*", "**", "/", "div", "mod"];
-        relation_operator(rest).is_none()
-            && !operators
-                .into_iter()
-                .any(|operator| symbol(operator)(rest).is_ok())
+        !at_operator(rest) && symbol("&").or(symbol("|")).parse(rest).is_err()
     });
     formulas
         .borrow_mut()
@@ -288,14 +302,32 @@ fn group(input: Input) -> Option<(Input, Term)> {
     found
 }
 
+/// Whether a `+` or `-` here is a sign, as in `-1 < X` or `-X < 1`, rather than a change of belief.
+fn at_signed_number(input: Input) -> bool {
+    let mut rest = input;
+    while let Ok((after, _)) = symbol("+").or(symbol("-")).parse(rest) {
+        rest = after;
+    }
+    number(rest).is_ok()
+        || variable_name(rest).is_ok_and(|(after, _)| at_operator(after) && !on_new_line(after))
+}
+
+/// Whether arithmetic or a comparison goes on here.
+fn at_operator(input: Input) -> bool {
+    let operators = ["+", "-", "*", "**", "/"];
+    relation_operator(input).is_some()
+        || operators
+            .into_iter()
+            .any(|text| symbol(text)(input).is_ok())
+        || keyword("div").or(keyword("mod")).parse(input).is_ok()
+}
+
 fn simple_step(input: Input) -> Parsed<Term> {
     if let Some(found) = group(input) {
         return Ok(found);
     }
-    let starts_number = skip_blank(input)
-        .trim_start_matches(['+', '-'])
-        .starts_with(|c: char| c.is_ascii_digit());
-    let Some((rest, prefix)) = prefix(input, Prefix::is_step).filter(|_| !starts_number) else {
+    let Some((rest, prefix)) = prefix(input, Prefix::is_step).filter(|_| !at_signed_number(input))
+    else {
         return formula(input);
     };
     let (rest, operand) = if matches!(prefix, Prefix::Achieve | Prefix::Spawn) {
@@ -355,7 +387,8 @@ pub(super) fn rule_after_head<'a>(
     head: Term,
 ) -> Parsed<'a, Term> {
     let (rest, condition) = formula(require(input, ":-")?)?;
-    if !head.is_literal() {
+    // In a term, a variable may stand for the head.
+    if !head.is_literal() && !head.is_var() && head.kind() != Some(Kind::Decorated) {
         let error = Diagnostic::error("the head of a rule must be a literal");
         return fail(
             rest,

@@ -7,6 +7,7 @@ use nom::branch::alt;
 use nom::combinator::{opt, value};
 use nom::multi::separated_list1;
 
+use super::gap::starts_another_step;
 use super::lexeme::*;
 use super::scope::{Input, Parsed};
 use crate::term::{Args, Function, Kind, Parts, Relation, Term, names};
@@ -86,7 +87,7 @@ fn relation(input: Input) -> Parsed<Term> {
         rest,
         located(
             Kind::Relation(relation),
-            [plain_variable(left), plain_variable(right)],
+            [left, right].map(|term| as_operand(term, input)),
             input,
             rest,
         ),
@@ -106,17 +107,6 @@ fn sum(input: Input) -> Parsed<Term> {
         (rest, total) = (after, arithmetic(function, [total, right], input, after));
     }
     Ok((rest, total))
-}
-
-/// Where a `;` or a period was forgotten, the `+` or `-` that follows is no arithmetic.
-fn starts_another_step(left: &Term, before_sign: Input, after_sign: Input) -> bool {
-    let outside_brackets = !before_sign.extra.in_arguments.get() && on_new_line(before_sign);
-    let touches_name =
-        after_sign.starts_with(|c: char| c.is_ascii_lowercase() || c == '~' || c == '+');
-    after_sign.starts_with(['!', '?'])
-        || outside_brackets
-            && touches_name
-            && (left.is_literal() || name(after_sign).map_or(true, |(_, n)| !n.contains('.')))
 }
 
 fn product(input: Input) -> Parsed<Term> {
@@ -167,7 +157,7 @@ fn arithmetic(
 ) -> Term {
     located(
         Kind::Function(function),
-        operands.into_iter().map(plain_variable),
+        operands.into_iter().map(|term| as_operand(term, from)),
         from,
         to,
     )
@@ -176,16 +166,22 @@ fn arithmetic(
 fn primary(input: Input) -> Parsed<Term> {
     let next = skip_blank(input);
     match next.as_bytes() {
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number.map(Term::num).parse(next),
+        [b'0'..=b'9', ..] => number.map(Term::num).parse(next),
+        [b'.', b'0'..=b'9', ..] if name(next).is_err() => number.map(Term::num).parse(next),
         [b'"', ..] => string.map(Term::string).parse(next),
         [b'[', ..] => list(next),
-        [b'{', ..] => as_argument(next, next.extra.braces),
+        [b'{', ..] => {
+            let outer = next.extra.in_braces.replace(true);
+            let code = nested(next, next.extra.braces);
+            next.extra.in_braces.set(outer);
+            code
+        }
         [b'(', ..] => {
             let (rest, opened) = symbol("(")(next)?;
             let (rest, inner) = nested(rest, formula)?;
             Ok((close(rest, ")", "`)`", opened)?, inner))
         }
-        _ => literal_or(input, "a term"),
+        _ => literal_or(input, "a term", Function::named),
     }
 }
 
@@ -245,18 +241,26 @@ fn variable(input: Input) -> Parsed<Term> {
 /// An atom with no arguments yet, or a variable.
 fn head(input: Input) -> Parsed<Term> {
     let scope = input.extra;
-    let atom = name.map(|text| match *text {
-        "this_ns" => scope.this_namespace(),
-        text => Term::Atom(scope.name(text)),
-    });
-    alt((atom, variable)).parse(input)
+    match name(input) {
+        Ok((rest, text)) if *text == "this_ns" && !follows(rest, "(") && !follows(rest, "[") => {
+            Ok((rest, scope.this_namespace()))
+        }
+        Ok((rest, text)) => Ok((rest, Term::Atom(scope.name(&text)))),
+        Err(nom::Err::Error(_)) => variable(input),
+        Err(failure) => Err(failure),
+    }
 }
 
+/// Where only a literal can stand, the name of a function is a name like any other.
 pub(super) fn literal(input: Input) -> Parsed<Term> {
-    literal_or(input, "a literal")
+    literal_or(input, "a literal", |_, _| None)
 }
 
-fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
+fn literal_or<'a>(
+    input: Input<'a>,
+    wanted: &str,
+    function_named: fn(&str, usize) -> Option<Function>,
+) -> Parsed<'a, Term> {
     let scope = input.extra;
     let (rest, first) = opt(head).parse(input)?;
     let (rest, namespace, first) = match (symbol("::")(rest), first) {
@@ -281,8 +285,7 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
         _ => (rest, Parts::of_kind(Kind::Decorated, [first.clone()])),
     };
     let is_dotted = compound.name.is_dotted();
-    if is_dotted
-        && let Some(function) = Function::named(compound.name.as_str(), compound.args.len())
+    if is_dotted && let Some(function) = function_named(compound.name.as_str(), compound.args.len())
     {
         return Ok((
             rest,
@@ -296,21 +299,37 @@ fn literal_or<'a>(input: Input<'a>, wanted: &str) -> Parsed<'a, Term> {
     }
     let (rest, annots) = opt(list).parse(rest)?;
     let is_global = is_dotted || first.is_atom(&names::TRUE) || first.is_atom(&names::FALSE);
-    let implied = || (!is_global && !scope.in_arguments.get()).then(|| scope.this_namespace());
+    let is_plain = is_global || scope.in_arguments.get() || first.is_var() && scope.in_braces.get();
+    let implied = || (!is_plain).then(|| scope.this_namespace());
     compound.negated = negated;
-    compound.set_namespace(namespace.or_else(implied));
+    if !is_reserved(compound.name.as_str(), compound.args.len()) {
+        compound.set_namespace(namespace.or_else(implied));
+    }
     compound.set_annots(annots.unwrap_or_default());
     Ok((rest, finish_with_span(compound, input, rest)))
 }
 
-/// In a module a variable that stands for a goal or a belief takes the module's namespace,
-/// but one that is an operand does not.
-fn plain_variable(operand: Term) -> Term {
-    let is_implied = operand
-        .span()
-        .is_some_and(|span| !span.text().contains("::"));
-    match operand.kind() {
-        Some(Kind::Decorated | Kind::Literal) if is_implied => operand.in_namespace(None),
-        _ => operand,
+/// The words of the language itself mean the same in every namespace.
+fn is_reserved(name: &str, arity: usize) -> bool {
+    matches!(
+        (name, arity),
+        ("source", 1)
+            | ("self" | "percept" | "default", 0)
+            | ("atomic" | "breakpoint" | "all_unifs", 0)
+            | ("tell" | "untell" | "achieve" | "unachieve", 0)
+            | ("askOne" | "askAll" | "askHow" | "tellHow" | "untellHow", 0)
+    )
+}
+
+/// An operand is data, not a goal or a belief, so it is not in the module's namespace, even if it says so.
+fn as_operand(term: Term, input: Input) -> Term {
+    let scope = input.extra;
+    let is_own = !scope.in_arguments.get()
+        && matches!(term.kind(), Some(Kind::Decorated | Kind::Literal))
+        && term.namespace() == Some(&scope.this_namespace());
+    if is_own {
+        term.in_namespace(None)
+    } else {
+        term
     }
 }

@@ -148,6 +148,13 @@ pub(super) fn at_end(input: Input) -> bool {
     skip_blank(input).is_empty()
 }
 
+/// Whether a period, a closing bracket or nothing follows. A dot before a word starts a name.
+pub(super) fn at_body_end(input: Input) -> bool {
+    let next = skip_blank(input);
+    let is_period = next.starts_with('.') && !next[1..].starts_with(is_word_character);
+    is_period || next.is_empty() || next.starts_with(['}', ')'])
+}
+
 pub(super) fn follows(input: Input, text: &str) -> bool {
     skip_blank(input).starts_with(text)
 }
@@ -233,28 +240,42 @@ pub(super) fn nested<'a, T>(
     result
 }
 
-fn word_rest(input: Input) -> Parsed<Input> {
-    take_while(|c: char| c.is_ascii_alphanumeric() || c == '_').parse(input)
+fn is_word_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }
 
-/// An atom's name: it may hold dots, or be quoted.
+fn word_rest(input: Input) -> Parsed<Input> {
+    take_while(is_word_character).parse(input)
+}
+
+/// An atom's name: it may hold dots, as in `v1.2`, or be quoted.
 pub(super) fn name(input: Input) -> Parsed<Input> {
     let input = skip_blank(input);
-    let dotted = || (char('.'), satisfy(|c| c.is_ascii_alphabetic()), word_rest);
+    if input.starts_with('\'') {
+        return quoted_name(input);
+    }
+    let dotted = || (char('.'), satisfy(is_word_character), word_rest);
     let start = alt((
         recognize((satisfy(|c| c.is_ascii_lowercase()), word_rest)),
         recognize(dotted()),
     ));
-    if input.starts_with('\'') {
-        let quoted: Parsed<Input> = recognize((
-            char('\''),
-            take_till(|c| c == '\'' || c == '\n'),
-            char('\''),
-        ))
-        .parse(input);
-        return quoted.or_else(|_| unclosed(input, "quoted atom"));
+    let (rest, found) = recognize((start, many0_count(dotted()))).parse(input)?;
+    // The longer reading wins, so `.5` is a number and `.5th` is a name.
+    if found.starts_with('.') && number(input).is_ok_and(|(after, _)| after.len() <= rest.len()) {
+        return no_match(input);
     }
-    recognize((start, many0_count(dotted()))).parse(input)
+    Ok((rest, found))
+}
+
+fn quoted_name(input: Input) -> Parsed<Input> {
+    let quoted: Parsed<Input> =
+        recognize((char('\''), take_till(|c| c == '\''), char('\''))).parse(input);
+    // A quote on a later line more often opens another atom. Then a word follows it, not punctuation.
+    let ends_term = |rest: Input| skip_blank(rest).starts_with(|c| ",;.:=<>&|()[]}\\".contains(c));
+    match quoted {
+        Ok((rest, found)) if !found.contains('\n') || ends_term(rest) => Ok((rest, found)),
+        _ => unclosed(input, "quoted atom"),
+    }
 }
 
 pub(super) fn variable_name(input: Input) -> Parsed<Input> {

@@ -3,6 +3,7 @@
 mod body;
 mod expression;
 mod fragment;
+mod gap;
 mod item;
 mod lexeme;
 mod patterns;

@@ -227,8 +227,9 @@ impl Block<'_> {
 
     /// One instance of the goal at a time; the others wait their turn.
     fn sequenced(&mut self, trigger: &Term, context: &Term, goal: &Term) -> Result<(), Diagnostic> {
-        let trigger = self.trigger_in(trigger)?;
-        let free = Term::var(trigger.var_count().max(self.directive.uses.len() as u32));
+        let (trigger, context) = self.trigger_and_context(trigger, context)?;
+        let used = trigger.var_count().max(context.var_count());
+        let free = Term::var(used.max(self.directive.uses.len() as u32));
         let namespace = self.namespace.clone();
         let queued = |goal: &Term| call("queued__", [goal]).in_namespace(namespace.clone());
         let turn = |goal: &Term| call("turn__", [goal]).in_namespace(namespace.clone());
@@ -270,35 +271,44 @@ impl Block<'_> {
         Ok(())
     }
 
-    /// The trigger of `sga` is a string or is between braces. A variable in the string is the directive's variable of that name.
-    fn trigger_in(&self, written: &Term) -> Result<Term, Diagnostic> {
-        let trigger = match written.as_str() {
-            Some(text) => {
-                let shared = self
-                    .directive
-                    .uses
-                    .iter()
-                    .filter_map(|uses| uses.first())
-                    .map(|span| span.text());
-                let text = format!(
-                    "[{}{{{text}}}]",
-                    shared.map(|name| format!("{name},")).collect::<String>()
-                );
-                let options = super::Options {
-                    at_load: true,
-                    ..Default::default()
-                };
-                let parsed = super::parse_term(&super::loose_text("sga", &text), &options).ok();
-                parsed.and_then(|list| list.term.items().last().cloned())
-            }
-            None => Some(written.in_namespace(None)),
+    /// Those of `sga` may be strings. A variable in a string is the directive's variable of that name.
+    fn trigger_and_context(
+        &self,
+        trigger: &Term,
+        context: &Term,
+    ) -> Result<(Term, Term), Diagnostic> {
+        let wrong = |what: &str| {
+            Diagnostic::error(what)
+                .at(&self.directive.span, "here")
+                .hint(USAGE)
         };
-        trigger
+        let not_trigger = || wrong("the first argument of `sga` is not a trigger");
+        let not_formula = || wrong("the second argument of `sga` is not a formula");
+        let shared = self.directive.uses.iter().filter_map(|uses| uses.first());
+        let mut text: String = shared.map(|name| format!("{},", name.text())).collect();
+        // Each string is read after all that came before it, so that one name has one number.
+        let mut read = |source: String| {
+            text += &source;
+            let options = super::Options {
+                at_load: true,
+                ..Default::default()
+            };
+            let list = super::loose_text("sga", &format!("[{text}]"));
+            text.push(',');
+            let parsed = super::parse_term(&list, &options).ok()?;
+            parsed.term.items().last().cloned()
+        };
+        let trigger = match trigger.as_str() {
+            Some(source) => read(format!("{{{source}}}")),
+            None => Some(trigger.in_namespace(None)),
+        };
+        let trigger = trigger
             .filter(|trigger| trigger.as_trigger().is_some())
-            .ok_or_else(|| {
-                Diagnostic::error("the first argument of `sga` is not a trigger")
-                    .at(&self.directive.span, "here")
-                    .hint(USAGE)
-            })
+            .ok_or_else(not_trigger)?;
+        let context = match context.as_str() {
+            Some(source) => read(format!("({source})")).ok_or_else(not_formula)?,
+            None => context.clone(),
+        };
+        Ok((trigger, context))
     }
 }

@@ -111,6 +111,9 @@ impl File {
         if !is_goal
             && !after_mark.starts_with(|c: char| c.is_ascii_alphabetic() || "~'_:".contains(c))
         {
+            if let Some(after) = self.stray_action(input) {
+                return Ok(after);
+            }
             return expected(input, "a belief, a rule, a goal or a plan");
         }
         let (rest, head) = literal(after_mark)?;
@@ -145,6 +148,21 @@ impl File {
         Ok(after)
     }
 
+    /// An internal action with a period, outside any plan. Jason takes it for a belief.
+    fn stray_action<'a>(&mut self, input: Input<'a>) -> Option<Input<'a>> {
+        let scope = input.extra;
+        let (rest, action) = literal(input).ok()?;
+        let after = symbol(".")(rest).ok()?.0;
+        let span = scope.span(between(input, rest));
+        let warning = Diagnostic::warning("this action is outside any plan, so it never runs")
+            .at(&span, "read as a belief, as in Jason")
+            .hint("if it is a step of the plan before, put `;` in place of that plan's period");
+        scope.report(warning);
+        self.items
+            .push(Item::Belief(scope.finish_clause(action, span)));
+        Some(after)
+    }
+
     fn directive<'a>(&mut self, input: Input<'a>) -> Result<Input<'a>, nom::Err<Problem>> {
         let scope = input.extra;
         let (rest, opened) = symbol("{")(input)?;
@@ -164,6 +182,8 @@ impl File {
             ("namespace", [Term::Atom(name), visibility @ ..]) if visibility.len() < 2 => {
                 if visibility == [Term::atom("local")] {
                     scope.make_local(name);
+                } else if visibility == [Term::atom("global")] {
+                    scope.make_global(name);
                 }
                 if begins {
                     scope.namespace.replace(Some(scope.real_namespace(name)));
@@ -172,10 +192,11 @@ impl File {
             _ if begins => {}
             ("end", []) => self.end_block(input, &span),
             ("include", [Term::Str(path), namespace @ ..]) if namespace.len() < 2 => {
-                let named = namespace
-                    .first()
-                    .and_then(Term::to_name)
-                    .map(|name| scope.real_namespace(&name));
+                let named = match namespace {
+                    [Term::Var(_)] => Some(scope.new_namespace(input.location_offset())),
+                    [given] => given.to_name().map(|name| scope.real_namespace(&name)),
+                    _ => None,
+                };
                 let namespace = named.or(outer_namespace.clone());
                 self.items.push(Item::Include {
                     path: path.as_str().to_owned(),

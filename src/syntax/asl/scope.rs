@@ -76,6 +76,8 @@ pub(super) struct Scope {
     pub variables: RefCell<Variables>,
     /// Arguments and annotations stay in the default namespace.
     pub in_arguments: Cell<bool>,
+    /// Between braces a variable may stand for any part of the code, so it takes no namespace.
+    pub in_braces: Cell<bool>,
     pub depth: Cell<u32>,
     /// The offsets of parentheses that did not parse as steps. Trying them again would double the work at each level.
     pub bracketed_formulas: RefCell<HashSet<usize>>,
@@ -92,6 +94,7 @@ impl Scope {
             local_namespaces: RefCell::default(),
             variables: RefCell::default(),
             in_arguments: Cell::new(false),
+            in_braces: Cell::new(false),
             depth: Cell::new(0),
             bracketed_formulas: RefCell::default(),
             diagnostics: RefCell::default(),
@@ -176,6 +179,23 @@ impl Scope {
 
     /// Hides a namespace under a name that only this file, as this module, can write.
     pub fn make_local(&self, name: &Sym) {
+        let hidden = self.name(&format!("'{name}#{}'", self.identity('#')));
+        self.local_namespaces
+            .borrow_mut()
+            .insert(name.clone(), hidden);
+    }
+
+    pub fn make_global(&self, name: &Sym) {
+        self.local_namespaces.borrow_mut().remove(name);
+    }
+
+    /// A namespace that only the directive at this offset uses.
+    pub fn new_namespace(&self, offset: usize) -> Sym {
+        self.name(&format!("'{offset}@{}'", self.identity('@')))
+    }
+
+    /// This module and this file.
+    fn identity(&self, separator: char) -> String {
         let owner = self
             .options
             .namespace
@@ -186,11 +206,8 @@ impl Scope {
             .name
             .rsplit(['/', '\\'])
             .next()
-            .unwrap_or_default()
-            .replace('\'', "");
-        self.local_namespaces
-            .borrow_mut()
-            .insert(name.clone(), self.name(&format!("'{name}#{owner}#{file}'")));
+            .unwrap_or_default();
+        format!("{owner}{separator}{file}").replace('\'', "")
     }
 
     pub fn real_namespace(&self, written: &Sym) -> Sym {

@@ -89,6 +89,54 @@ fn a_missing_semicolon_is_only_a_warning() {
 }
 
 #[test]
+fn a_semicolon_may_be_missing_wherever_jason_2_lets_it() {
+    for (written, read) in [
+        ("?a(X) ?b(X, Y)", "?a(X); ?b(X,Y)"),
+        ("a(1)?b", "a(1); ?b"),
+        ("X = 1 Y = X !g(Y)", "(X = 1); (Y = X); !g(Y)"),
+        ("X > 1 X < 3", "(X > 1); (X < 3)"),
+        ("a(1) b(2) c", "a(1); b(2); c"),
+        ("a(1) if (b) { c }", "a(1); if (b) { c }"),
+        ("a\n?b\nX = 1", "a; ?b; (X = 1)"),
+        ("a\n!b; c", "a; !b; c"),
+        ("\na\n!b\n+c", "a; !b; +c"),
+        ("a\n  --b\n  +>c", "a; --b; +>c"),
+    ] {
+        let (items, warnings) = program(&format!("+!t <- {written}."));
+        assert_eq!(items, [format!("+!t <- {read}")]);
+        assert_eq!(warnings.len(), read.matches(';').count(), "{written}");
+    }
+}
+
+#[test]
+fn other_mistakes_are_not_taken_for_a_missing_semicolon() {
+    for (written, error) in [
+        ("X is Y", "1:10: expected `;` or `.`, found `is`"),
+        ("a(1) and b(2)", "1:13: expected `;` or `.`, found `and`"),
+        ("if X > 1) { a }", "1:11: expected `;` or `.`, found `X`"),
+        ("X != 1", "1:10: expected `;` or `.`, found `!`"),
+        ("X = 1 2", "1:14: expected `;` or `.`, found `2`"),
+        ("-Big(1)", "1:12: expected `;` or `.`, found `(`"),
+        ("a\n!b", "1:8: this plan does not end with a period"),
+        ("a\nb(1)", "1:8: this plan does not end with a period"),
+        ("a('b);\n c('d')", "1:10: this quoted atom is never closed"),
+    ] {
+        let (_, errors) = program(&format!("+!t <- {written}."));
+        assert_eq!(errors[0], format!("a.asl:{error}"));
+    }
+}
+
+#[test]
+fn an_action_after_the_period_of_its_plan_is_a_belief_with_a_warning() {
+    let (items, warnings) = program("+!t <- a.\n  .print(1).");
+    assert_eq!(items, ["+!t <- a", ".print(1)"]);
+    assert_eq!(
+        warnings,
+        ["a.asl:2:3: this action is outside any plan, so it never runs"]
+    );
+}
+
+#[test]
 fn arithmetic_may_go_on_over_lines() {
     let (items, warnings) = program("+!a <- X = Y\n  + 1\n  -Z\n  +math.abs(Y).");
     assert_eq!(
