@@ -53,25 +53,31 @@ impl Reviser<'_, '_> {
                 .register_function(function);
             events::code_changed(self.state, program);
         }
-        let (mut added, mut goals) = (Vec::new(), Vec::new());
-        for item in loaded.items {
+        let mut goals = Vec::new();
+        for item in &loaded.items {
             match item {
-                Item::Belief(belief) if belief.uses.is_empty() => {
-                    let (literal, annots) = Annotations::split(bindings.export(&belief.term, 0));
-                    added.extend(self.add_belief(literal, annots.or_own(), Insert::Last));
-                }
-                Item::Belief(belief) => self.add_rule(&fact_as_rule(&belief.term), Insert::Last),
-                Item::Rule(rule) => self.add_rule(&rule.term, Insert::Last),
-                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, goal.term)),
+                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, goal.term.clone())),
                 Item::Plan(plan) => {
                     self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
                 }
-                Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
+                _ => {}
+            }
+        }
+        // Beliefs and rules keep their written order, ahead of those that the agent has.
+        let mut added = Vec::new();
+        for item in loaded.items.iter().rev() {
+            match item {
+                Item::Belief(belief) if belief.uses.is_empty() => {
+                    let (literal, annots) = Annotations::split(bindings.export(&belief.term, 0));
+                    added.extend(self.add_belief(literal, annots.or_own(), Insert::First));
+                }
+                Item::Belief(belief) => self.add_rule(&fact_as_rule(&belief.term), Insert::First),
+                Item::Rule(rule) => self.add_rule(&rule.term, Insert::First),
+                _ => {}
             }
         }
         added
             .into_iter()
-            .rev()
             .chain(goals)
             .for_each(|event| self.post(event));
         Ok(())

@@ -4,7 +4,7 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::preceded;
 
-use super::expression::{between, formula, list, literal, located, relation_operator};
+use super::expression::{as_argument, between, formula, list, literal, located, relation_operator};
 use super::gap::{self, Placed};
 use super::lexeme::*;
 use super::scope::{Input, Parsed, Problem};
@@ -67,15 +67,7 @@ fn label(input: Input) -> Parsed<Term> {
             .map(|annots| Term::from(&names::OPERATOR).with_annots(annots))
             .parse(rest);
     }
-    let outer = input.extra.in_arguments.get();
-    // The label of a plan that is a term takes no namespace.
-    input
-        .extra
-        .in_arguments
-        .set(outer || input.extra.in_braces.get());
-    let label = literal(rest);
-    input.extra.in_arguments.set(outer);
-    label
+    literal(rest)
 }
 
 /// A whole plan, including its period and sub-plans.
@@ -333,6 +325,8 @@ fn simple_step(input: Input) -> Parsed<Term> {
     let (rest, operand) = if matches!(prefix, Prefix::Achieve | Prefix::Spawn) {
         literal(rest)
     } else {
+        let offset = skip_blank(rest).location_offset();
+        input.extra.operand_of_step.set(Some(offset));
         formula(rest)
     }?;
     Ok((
@@ -361,7 +355,11 @@ pub(super) fn code(input: Input) -> Parsed<Term> {
     if at_body_end(input) {
         return body(input);
     }
-    let (rest, label) = label(input)?;
+    // The label of a plan that is a term takes no namespace.
+    let (rest, label) = match follows(input, "@") {
+        true => as_argument(input, label)?,
+        false => (input, Term::Nil),
+    };
     let is_plan = label != Term::Nil;
     let (rest, first) = if is_plan || at_goal_trigger(rest) {
         trigger(rest)

@@ -170,12 +170,7 @@ fn primary(input: Input) -> Parsed<Term> {
         [b'.', b'0'..=b'9', ..] if name(next).is_err() => number.map(Term::num).parse(next),
         [b'"', ..] => string.map(Term::string).parse(next),
         [b'[', ..] => list(next),
-        [b'{', ..] => {
-            let outer = next.extra.in_braces.replace(true);
-            let code = nested(next, next.extra.braces);
-            next.extra.in_braces.set(outer);
-            code
-        }
+        [b'{', ..] => code_between_braces(next),
         [b'(', ..] => {
             let (rest, opened) = symbol("(")(next)?;
             let (rest, inner) = nested(rest, formula)?;
@@ -185,7 +180,17 @@ fn primary(input: Input) -> Parsed<Term> {
     }
 }
 
-fn as_argument<'a, T>(
+fn code_between_braces(input: Input) -> Parsed<Term> {
+    let scope = input.extra;
+    let is_added = scope.operand_of_step.get() == Some(input.location_offset());
+    let outer = scope.in_pattern.get();
+    scope.in_pattern.set(outer || !is_added);
+    let code = nested(input, scope.braces);
+    scope.in_pattern.set(outer);
+    code
+}
+
+pub(super) fn as_argument<'a, T>(
     input: Input<'a>,
     inner: impl FnOnce(Input<'a>) -> Parsed<'a, T>,
 ) -> Parsed<'a, T> {
@@ -263,7 +268,7 @@ fn literal_or<'a>(
 ) -> Parsed<'a, Term> {
     let scope = input.extra;
     let (rest, first) = opt(head).parse(input)?;
-    let (rest, namespace, first) = match (symbol("::")(rest), first) {
+    let (rest, mut namespace, first) = match (symbol("::")(rest), first) {
         (Ok((rest, _)), None) => (rest, Some(scope.this_namespace()), None),
         (Ok((rest, _)), Some(Term::Atom(name))) => {
             (rest, Some(Term::Atom(scope.real_namespace(&name))), None)
@@ -299,9 +304,18 @@ fn literal_or<'a>(
     }
     let (rest, annots) = opt(list).parse(rest)?;
     let is_global = is_dotted || first.is_atom(&names::TRUE) || first.is_atom(&names::FALSE);
-    let is_plain = is_global || scope.in_arguments.get() || first.is_var() && scope.in_braces.get();
+    let is_plain =
+        is_global || scope.in_arguments.get() || first.is_var() && scope.in_pattern.get();
     let implied = || (!is_plain).then(|| scope.this_namespace());
     compound.negated = negated;
+    // `.include(File)` loads into the namespace in which it stands, so that becomes its second argument.
+    if compound.name.as_str() == ".include" && compound.args.len() == 1 {
+        let own = || (!scope.in_arguments.get()).then(|| scope.this_namespace());
+        let target = namespace.take().or_else(own);
+        compound
+            .args
+            .extend(target.filter(|target| !target.is_atom(&names::DEFAULT)));
+    }
     if !is_reserved(compound.name.as_str(), compound.args.len()) {
         compound.set_namespace(namespace.or_else(implied));
     }

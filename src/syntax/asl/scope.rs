@@ -77,7 +77,9 @@ pub(super) struct Scope {
     /// Arguments and annotations stay in the default namespace.
     pub in_arguments: Cell<bool>,
     /// Between braces a variable may stand for any part of the code, so it takes no namespace.
-    pub in_braces: Cell<bool>,
+    pub in_pattern: Cell<bool>,
+    /// The offset of the latest operand of a step such as `+`. Braces there hold code to add, not a pattern.
+    pub operand_of_step: Cell<Option<usize>>,
     pub depth: Cell<u32>,
     /// The offsets of parentheses that did not parse as steps. Trying them again would double the work at each level.
     pub bracketed_formulas: RefCell<HashSet<usize>>,
@@ -94,7 +96,8 @@ impl Scope {
             local_namespaces: RefCell::default(),
             variables: RefCell::default(),
             in_arguments: Cell::new(false),
-            in_braces: Cell::new(false),
+            in_pattern: Cell::new(false),
+            operand_of_step: Cell::new(None),
             depth: Cell::new(0),
             bracketed_formulas: RefCell::default(),
             diagnostics: RefCell::default(),

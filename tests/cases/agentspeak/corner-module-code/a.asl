@@ -9,6 +9,7 @@
       X = m::p; Y = ::q; .print("t4 ", X, " ", Y);
       +percept; +tell; +other; .findall(B, .member(B, [percept, tell, other]) & default::B, L); .print("t5 ", L);
       .print("t6 ", [n::self, n::source(a), n::source(a, b)]);
+      +{ +!call(Goal) <- !Goal }; !call(greet);
       !default::visibility.
 { end }
 

@@ -1,0 +1,3 @@
+n(1). n(2).
+r(first) :- true.
+r(second) :- true.
