@@ -104,7 +104,8 @@ fn a_semicolon_may_be_missing_wherever_jason_2_lets_it() {
     ] {
         let (items, warnings) = program(&format!("+!t <- {written}."));
         assert_eq!(items, [format!("+!t <- {read}")]);
-        assert_eq!(warnings.len(), read.matches(';').count(), "{written}");
+        let missing = read.matches(';').count() - written.matches(';').count();
+        assert_eq!(warnings.len(), missing, "{written}");
     }
 }
 
