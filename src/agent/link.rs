@@ -5,15 +5,21 @@ use std::sync::Arc;
 use super::actions::{self, describe_arities};
 use super::beliefs::Insert;
 use super::enactment::{Interest, Roles, wrap};
+use super::initial::{is_drawn, is_fact, with_plain_head};
 use super::load::{LoadOptions, Loaded, fact_as_rule, load, supply_hint};
 use super::plans::{Entry, label_key};
 use super::program::{Program, Protocols};
 use super::trigger::Trigger;
-use crate::compile::{Code, CodeTable, Finding};
+use crate::compile::{Code, CodeRef, CodeTable, Finding};
 use crate::query::Error;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{Bindings, Function, Prefix, Source, Term, names};
+
+enum Initial {
+    Fact(Term),
+    Rule(CodeRef),
+}
 
 impl Default for Program {
     fn default() -> Program {
@@ -22,6 +28,7 @@ impl Default for Program {
             plans: Default::default(),
             beliefs: Default::default(),
             belief_events: Vec::new(),
+            drawn_beliefs: Vec::new(),
             goals: Vec::new(),
             protocols: None,
         }
@@ -40,15 +47,17 @@ impl Program {
         functions
             .into_iter()
             .for_each(|function| program.plans.register_function(function));
+        let mut clauses = Vec::new();
         for item in items {
+            let mut rule = |term: &Term| {
+                Initial::Rule(program.code.add(&with_plain_head(term), &mut findings))
+            };
             match item {
-                Item::Belief(belief) if belief.term.is_ground() || belief.uses.is_empty() => {
-                    program.add_fact(&belief, &mut diagnostics)
+                Item::Belief(belief) if is_fact(&belief.term) => {
+                    clauses.push(Initial::Fact(evaluated(&belief, &mut diagnostics)))
                 }
-                Item::Belief(belief) => {
-                    program.add_rule(&fact_as_rule(&belief.term), &mut findings)
-                }
-                Item::Rule(rule) => program.add_rule(&rule.term, &mut findings),
+                Item::Belief(belief) => clauses.push(rule(&fact_as_rule(&belief.term))),
+                Item::Rule(clause) => clauses.push(rule(&clause.term)),
                 Item::Goal(goal) => program.goals.push(Trigger::own(
                     Prefix::Goal,
                     evaluated(&goal, &mut diagnostics),
@@ -59,11 +68,14 @@ impl Program {
                 Item::Include { .. } | Item::Function { .. } | Item::Unknown(_) => {}
             }
         }
+        // As in Jason, the last goes in first, so of two equal beliefs the later one keeps its place.
+        for clause in clauses.into_iter().rev() {
+            program.add_first(clause);
+        }
         options
             .roles
             .into_iter()
             .for_each(|roles| program.add_roles(roles));
-        program.belief_events.reverse();
         let has_scopes = program.code.all().iter().any(Code::has_scope);
         program
             .belief_events
@@ -99,18 +111,24 @@ impl Program {
         });
     }
 
-    fn add_fact(&mut self, belief: &Clause, diagnostics: &mut Vec<Diagnostic>) {
-        let mut event = Trigger::own(Prefix::Add, evaluated(belief, diagnostics));
-        if let Some(new) = self.beliefs.add(&event.literal, event.annots, Insert::Last) {
-            event.annots = new;
-            self.belief_events.push(event);
+    fn add_first(&mut self, clause: Initial) {
+        match clause {
+            Initial::Rule(code) => {
+                self.beliefs
+                    .add_rule(code.clone(), self.code.get(&code), Insert::First)
+            }
+            Initial::Fact(belief) => {
+                let mut event = Trigger::own(Prefix::Add, belief);
+                let Some(new) = self.beliefs.add(&event.literal, event.annots, Insert::First) else {
+                    return;
+                };
+                if is_drawn(&event.literal) {
+                    self.drawn_beliefs.push(event.literal.clone());
+                }
+                event.annots = new;
+                self.belief_events.push(event);
+            }
         }
-    }
-
-    fn add_rule(&mut self, rule: &Term, findings: &mut Vec<Finding>) {
-        let code = self.code.add(rule, findings);
-        self.beliefs
-            .add_rule(code.clone(), self.code.get(&code), Insert::Last);
     }
 
     fn add_plan(&mut self, plan: &Clause, findings: &mut Vec<Finding>) -> Result<(), Diagnostic> {

@@ -21,6 +21,7 @@ mod fingerprint;
 mod focus;
 mod handle;
 mod host;
+mod initial;
 mod intention;
 mod link;
 mod load;

@@ -210,7 +210,8 @@ impl<'f> Compiler<'f> {
             }
             Some(Kind::Function(function)) => (
                 function.needs_agent(),
-                !function.takes_whole(term.args().len()),
+                // Jason refuses only these at load.
+                function.is_operator(),
             ),
             _ => (self.is_foreign(term), false),
         };

@@ -56,21 +56,18 @@ fn refusal(wanted: &str, found: &Term) -> Box<Error> {
 }
 
 fn taken_apart(whole: &Term) -> Option<Vec<Term>> {
-    let default = Term::from(&names::DEFAULT);
-    if whole.is_list() {
-        let halves = whole.uncons().map(|(head, tail)| [head, tail]);
-        let args = Term::list(halves.into_iter().flatten().cloned());
-        return Some(vec![default, Term::atom("."), args, Term::Nil]);
-    }
     let literal = whole.as_structure().unwrap_or_else(|| whole.clone());
     if whole.as_plan().is_some() {
         return Some(literal.args().to_vec());
     }
     let name = literal.name().filter(|_| literal.is_literal())?;
+    // Jason does not show the parts of a trigger here, though they unify.
+    let is_trigger = whole.as_trigger().is_some() && !whole.is_body();
+    let args = if is_trigger { &[] } else { literal.args() };
     Some(vec![
-        literal.namespace().cloned().unwrap_or(default),
+        literal.namespace().cloned().unwrap_or(Term::from(&names::DEFAULT)),
         Term::from(name).edited(|name| name.negated = literal.is_negated()),
-        Term::list(literal.args().to_vec()),
+        Term::list(args.to_vec()),
         literal.annots().clone(),
     ])
 }

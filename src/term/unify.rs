@@ -269,7 +269,8 @@ impl Bindings {
                 literal.set_namespace(None);
             }
             literal.negated &= !open.0.is_negated();
-            if takes_annots {
+            // As in Jason, they stay on a literal from another namespace.
+            if takes_annots && other.0.namespace().is_none() {
                 literal.set_annots(Term::Nil);
             }
         });

@@ -212,6 +212,17 @@ impl BeliefBase {
         is_alone
     }
 
+    /// Puts a fact in the place of another of the same predicate, and with its annotations.
+    pub fn replace(&mut self, old: &Term, new: &Term) {
+        if let Some(found) = self.exactly(old, &Annotations::default())
+            && let Some(clause) = self.remove(&found)
+            && self.at(found.predicate).fact(new).is_none()
+        {
+            let clause = Clause::new(new.clone(), clause.annots, None);
+            self.at_mut(found.predicate).insert_at(clause, found.rank);
+        }
+    }
+
     /// The fact with exactly this literal, if it has these annotations.
     #[inline]
     pub fn exactly(&self, literal: &Term, annots: &Annotations) -> Option<Found> {

@@ -359,8 +359,7 @@ impl Predicate {
         }
     }
 
-    pub fn insert(&mut self, mut clause: Clause, insert: Insert) {
-        self.has_rules |= clause.rule.is_some();
+    pub fn insert(&mut self, clause: Clause, insert: Insert) {
         let (first, last) = match &self.clauses {
             Clauses::Few(few) => (few.first().map(|c| c.rank), few.last().map(|c| c.rank)),
             Clauses::Many(many) => (
@@ -368,20 +367,23 @@ impl Predicate {
                 many.by_rank.get_max().map(|c| c.0),
             ),
         };
-        clause.rank = if insert == Insert::First {
+        let rank = if insert == Insert::First {
             first.map_or(0, |n| n - 1)
         } else {
             last.map_or(0, |n| n + 1)
         };
+        self.insert_at(clause, rank);
+    }
+
+    /// No clause may have that rank.
+    #[inline]
+    pub fn insert_at(&mut self, mut clause: Clause, rank: i64) {
+        self.has_rules |= clause.rule.is_some();
+        clause.rank = rank;
         match &mut self.clauses {
-            Clauses::Few(few) if few.len() < FEW => few.insert(
-                if insert == Insert::First {
-                    0
-                } else {
-                    few.len()
-                },
-                clause,
-            ),
+            Clauses::Few(few) if few.len() < FEW => {
+                few.insert(few.partition_point(|other| other.rank < rank), clause)
+            }
             Clauses::Few(few) => {
                 let masks = smallvec::smallvec![full_mask(self.sample.args().len())];
                 let mut many = Many {

@@ -3,11 +3,12 @@
 use super::reviser::Reviser;
 use crate::agent::beliefs::Insert;
 use crate::agent::events;
+use crate::agent::initial::{drawn, is_fact, with_plain_head};
 use crate::agent::load::{LoadOptions, fact_as_rule, load};
 use crate::agent::trigger::Trigger;
 use crate::query::{Error, Fallible};
 use crate::syntax::asl::Item;
-use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
+use crate::term::{Annotations, Prefix, Sym, Term, names};
 
 impl Reviser<'_, '_> {
     /// A name for a namespace that the agent has not used yet.
@@ -20,7 +21,6 @@ impl Reviser<'_, '_> {
         &mut self,
         path: &str,
         namespace: Option<&Sym>,
-        bindings: &Bindings,
     ) -> Fallible<()> {
         let (program, sources) = (self.runtime.program, self.runtime.host.sources());
         let asker = self
@@ -53,10 +53,10 @@ impl Reviser<'_, '_> {
                 .register_function(function);
             events::code_changed(self.state, program);
         }
-        let mut goals = Vec::new();
+        let (mut goals, now) = (Vec::new(), self.runtime.unix_millis());
         for item in &loaded.items {
             match item {
-                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, goal.term.clone())),
+                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, drawn(&goal.term, &mut self.state.random, now))),
                 Item::Plan(plan) => {
                     self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
                 }
@@ -67,12 +67,13 @@ impl Reviser<'_, '_> {
         let mut added = Vec::new();
         for item in loaded.items.iter().rev() {
             match item {
-                Item::Belief(belief) if belief.uses.is_empty() => {
-                    let (literal, annots) = Annotations::split(bindings.export(&belief.term, 0));
+                Item::Belief(belief) if is_fact(&belief.term) => {
+                    let belief = drawn(&belief.term, &mut self.state.random, now);
+                    let (literal, annots) = Annotations::split(belief);
                     added.extend(self.add_belief(literal, annots.or_own(), Insert::First));
                 }
-                Item::Belief(belief) => self.add_rule(&fact_as_rule(&belief.term), Insert::First),
-                Item::Rule(rule) => self.add_rule(&rule.term, Insert::First),
+                Item::Belief(belief) => self.add_rule(&with_plain_head(&fact_as_rule(&belief.term)), Insert::First),
+                Item::Rule(rule) => self.add_rule(&with_plain_head(&rule.term), Insert::First),
                 _ => {}
             }
         }

@@ -1,0 +1,12 @@
+// A trigger or goal that is a bare variable ranges over the default namespace.
+!main.
++!main <-
+    !!m::nap; .wait(10); .findall(G, .intend(G), L); .print("t1 ", L);
+    .findall(G, .intend(m::G), M); .print("t2 ", M);
+    !m::missing; !missing; !show(m::p); !show(p);
+    .stopMAS.
++!m::nap <- .wait(100).
++!show(X) <- .print("t5 plain ", X).
++!show(N::X) <- .print("t5 in ", N, " ", X).
++!G <- .print("t3 ", G).
++!N::G <- .print("t4 ", N, " ", G).
