@@ -8,11 +8,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::circumstance::{Circumstance, Event, Queued};
 use super::enactment::Enactments;
 use super::handle::Agent;
-use super::intention::{Frame, FrameExtra, Id, Intention};
+use super::intention::{Frame, FrameExtra, Id, Intention, Loop};
 use super::state::State;
 use super::waits::{Timer, Until, Wait, Waits};
 
-struct Fingerprint {
+struct Fingerprint<'a> {
+    agent: &'a Agent,
     hasher: DefaultHasher,
     /// Oldest first. An intention is hashed as its index here.
     ids: Vec<Id>,
@@ -35,6 +36,7 @@ impl Agent {
             asleep,
         } = &self.state;
         let mut print = Fingerprint {
+            agent: self,
             hasher: DefaultHasher::new(),
             ids: circumstance.ids(),
         };
@@ -77,7 +79,7 @@ impl Agent {
     }
 }
 
-impl Fingerprint {
+impl Fingerprint<'_> {
     fn add(&mut self, value: impl Hash) {
         value.hash(&mut self.hasher);
     }
@@ -170,8 +172,21 @@ impl Fingerprint {
             completing,
         }) = extra.as_deref()
         {
-            self.add((loops, bound_trigger, completing));
+            self.add((loops.len(), bound_trigger, completing));
+            loops.iter().for_each(|it| self.add_loop(frame, it));
         }
+    }
+
+    fn add_loop(&mut self, frame: &Frame, running: &Loop) {
+        let Loop {
+            slot_count,
+            unbound,
+            search: _,
+            solutions,
+            taken,
+        } = running;
+        self.add((slot_count, unbound, self.agent.search_of(frame, running)));
+        self.add_all(solutions.iter().skip(*taken));
     }
 
     fn add_wait(&mut self, wait: &Wait) {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::cursor::Cursor;
 use super::host::Micros;
 use super::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
+use crate::query::{Search, Solution};
 use crate::term::{Slots, Sym, Term, Var, VarName};
 
 slotmap::new_key_type! {
@@ -79,16 +81,16 @@ pub(crate) struct FrameExtra {
 /// When a timer is due, and a number that keeps equal times in order.
 pub(crate) type TimerKey = (Micros, u64);
 
-/// Values for some slots.
-pub(crate) type Solution = SmallVec<[(u32, Term); 2]>;
-
 /// A `while` or a `for` that has begun. Each round starts with the slots as they were then.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub(crate) struct Loop {
     pub slot_count: u32,
     pub unbound: SmallVec<[u32; 4]>,
-    /// Of a `for`; `taken` of them have had their round.
+    /// Of a `for` that may have more rounds.
+    pub(super) search: Option<Box<Search<Cursor>>>,
+    /// A stored `for` may list its rounds in place of a search. The address also tells one loop from another.
     pub solutions: Arc<Vec<Solution>>,
+    /// How many rounds a `for` has had.
     pub taken: usize,
 }
 
@@ -103,6 +105,13 @@ pub(crate) enum Completing {
         plan: usize,
     },
     Defaults,
+}
+
+impl Loop {
+    /// Whether what is stored of it changes with the beliefs.
+    pub fn is_scanning(&self) -> bool {
+        self.search.as_ref().is_some_and(|it| it.is_scanning())
+    }
 }
 
 impl Intention {
@@ -150,6 +159,11 @@ impl Frame {
             .as_ref()
             .and_then(|extra| extra.bound_trigger.as_ref())
             .unwrap_or(&self.trigger)
+    }
+
+    /// Outermost first.
+    pub fn loops(&self) -> &[Loop] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.loops)
     }
 
     pub fn extra(&mut self) -> &mut FrameExtra {

@@ -59,7 +59,7 @@ pub(crate) enum StepKind {
         otherwise: u32,
     },
     Jump(u32),
-    /// Remembers which variables to free after each round; for a `for`, also finds all solutions.
+    /// Remembers which variables to free after each round; for a `for`, also starts the search.
     Enter(Option<u32>),
     /// Starts a round, or leaves the loop. A `while` has a query.
     Round {

@@ -8,6 +8,7 @@ mod code;
 mod formula;
 mod functor;
 mod reads;
+mod rest;
 mod table;
 
 pub(crate) use builtin::{Access, Builtin, Form, Gathering};

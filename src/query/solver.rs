@@ -5,7 +5,7 @@ use super::gathering::Gathered;
 use super::host::{FunctionValue, SolverHost};
 use super::relations::relate;
 use super::stacks::{Alternative, Position, Stacks, TOP};
-use super::{clauses, meta};
+use super::{clauses, lasting, meta};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
 use crate::short_cuts::ShortCut;
 use crate::term::{Bindings, Sym, Term};
@@ -43,8 +43,10 @@ pub(crate) struct Solver<C> {
     must_backtrack: bool,
     on_error: OnError,
     /// Counted against `query_steps`.
-    steps: u32,
-    stacks: Stacks<C>,
+    pub(super) steps: u32,
+    /// Beliefs may change between its solutions.
+    is_lasting: bool,
+    pub(super) stacks: Stacks<C>,
     gathered: Vec<Gathered>,
     /// The functions whose rules are being run, innermost last.
     functions: Vec<OpenFunction>,
@@ -70,6 +72,7 @@ impl<C> Default for Solver<C> {
             must_backtrack: true,
             on_error: OnError::Fail,
             steps: 0,
+            is_lasting: false,
             stacks: Stacks::new(),
             gathered: Vec::new(),
             functions: Vec::new(),
@@ -78,6 +81,13 @@ impl<C> Default for Solver<C> {
 }
 
 impl<C> Solver<C> {
+    pub(super) fn lasting() -> Self {
+        Solver {
+            is_lasting: true,
+            ..Solver::default()
+        }
+    }
+
     /// The search before must have been stopped.
     #[inline]
     pub(super) fn start(&mut self, query: Query, on_error: OnError) {
@@ -161,6 +171,9 @@ impl<C> Solver<C> {
         let (stacks, at) = (&mut self.stacks, &mut self.at);
         let base = at.base;
         let holds = match op {
+            Op::Call(literal) if self.is_lasting => {
+                return lasting::call(stacks, host, bindings, at, (code, literal));
+            }
             Op::Call(literal) => return clauses::call(stacks, host, bindings, at, (code, literal)),
             Op::Meta(formula) => return meta::call(stacks, host, bindings, at, (code, formula)),
             Op::Function(call, result) => return self.call_function(call, result, host, bindings),
@@ -252,14 +265,19 @@ impl<C> Solver<C> {
                 let Op::Call(literal) = &code.ops[self.at.op as usize] else {
                     return Ok(false);
                 };
-                clauses::try_clauses(
-                    &mut self.stacks,
-                    host,
-                    bindings,
-                    &mut self.at,
-                    (&code, literal),
-                    scan,
-                )
+                let (stacks, at, call) = (&mut self.stacks, &mut self.at, (&*code, literal));
+                if self.is_lasting {
+                    return lasting::try_next(stacks, host, bindings, at, call, scan);
+                }
+                clauses::try_clauses(stacks, host, bindings, at, call, scan)
+            }
+            Alternative::Held(mut held) => {
+                let code = host.code().hold(&self.at.code);
+                let Op::Call(literal) = &code.ops[self.at.op as usize] else {
+                    return Ok(false);
+                };
+                let (stacks, at) = (&mut self.stacks, &mut self.at);
+                lasting::try_held(stacks, host, bindings, at, (&code, literal), &mut held)
             }
             Alternative::Answers(mut answers) => {
                 let mark = bindings.mark();

@@ -1,7 +1,7 @@
 //! The stacks of a search: where it can go back to, and where it goes on after a rule.
 
 use super::error::{Error, Fallible};
-use super::host::{Scan, SolverHost};
+use super::host::{Clause, Scan, SolverHost};
 use super::outcome::{Answers, Outcome, Source};
 use crate::compile::{Code, CodeRef, Op};
 use crate::limits::Limits;
@@ -20,11 +20,11 @@ pub(super) struct Position {
 pub(super) const TOP: u32 = u32::MAX;
 
 #[derive(Clone)]
-struct Choice<C> {
-    at: Position,
-    mark: Mark,
+pub(super) struct Choice<C> {
+    pub at: Position,
+    pub mark: Mark,
     returns: u32,
-    alternative: Alternative<C>,
+    pub alternative: Alternative<C>,
 }
 
 #[derive(Clone)]
@@ -33,15 +33,35 @@ pub(super) enum Alternative<C> {
     Barrier,
     /// The position is that of the call.
     Clauses(Scan),
+    /// The same, in a search that lasts while beliefs change.
+    Held(Box<Held>),
     Answers(Box<Answers<C>>),
     /// Reached if the rule of a function has no solution. It holds the query of that rule.
     NoValue(Term),
 }
 
+/// A scan, and the fact that was its next when it took the last.
+#[derive(Clone)]
+pub(super) struct Held {
+    pub scan: Scan,
+    pub fact: Term,
+    /// The scan then goes on behind the fact.
+    pub is_removed: bool,
+}
+
+impl Held {
+    /// Finds out from the scan's next clause whether the fact has been removed.
+    pub fn check(&mut self, next: Option<&Clause>) {
+        if !self.is_removed && next.is_none_or(|it| it.rule.is_some() || it.head != self.fact) {
+            (self.is_removed, self.scan.from) = (true, self.scan.from + 1);
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Stacks<C> {
-    choices: Vec<Choice<C>>,
-    returns: Vec<Position>,
+    pub choices: Vec<Choice<C>>,
+    pub returns: Vec<Position>,
 }
 
 /// Room for more entries than this is given back when a search ends.

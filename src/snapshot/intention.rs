@@ -5,6 +5,7 @@ use minicbor::{Decode, Encode};
 use super::body::Path;
 use super::enactment::{Enabled, Enactment};
 use super::program::{Code, Program};
+use super::search::Search;
 use super::terms::Terms;
 use crate::term::{Prefix, Sym, Term};
 
@@ -134,9 +135,12 @@ pub(crate) struct Loop {
     /// The variables that each round frees.
     #[n(1)]
     pub unbound: Vec<u32>,
-    /// For each round that a `for` has left, the variables that it binds.
+    /// For each round that a `for` without a search has left, the variables that it binds.
     #[n(2)]
     pub rounds: Vec<Vec<(u32, Term)>>,
+    /// It finds the rounds that a `for` has left.
+    #[n(3)]
+    pub search: Option<Search>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]

@@ -17,6 +17,7 @@ mod intention;
 mod log;
 mod mail;
 mod program;
+mod search;
 mod terms;
 mod validate;
 mod versions;
@@ -45,6 +46,7 @@ pub(crate) use mail::{
     Unsent, Versioned,
 };
 pub(crate) use program::{Code, Origin, Program, Progress};
+pub(crate) use search::{Choice, Search, Untried};
 #[cfg(test)]
 pub(crate) use terms::decode;
 pub(crate) use terms::encode;

@@ -10,6 +10,7 @@ use super::enactment::{Instance, LocalState, Protocol};
 use super::intention::{Frame, Goal, Intention, Loop, Purpose, Status, Wait, Waiting};
 use super::mail::MovingAgent;
 use super::program::{Code, Program};
+use super::search::{Search, Untried};
 use super::terms::MOST_VARIABLES;
 use super::world::Snapshot;
 use crate::term::Term;
@@ -484,5 +485,48 @@ fn rounds(stored: &Loop) -> Verdict {
             "a round of a loop binds a variable that is not free",
         )?;
     }
-    Ok(())
+    let Some(left) = &stored.search else {
+        return Ok(());
+    };
+    let is_shared = |number: u32| match left.variables.get(number as usize) {
+        Some(Some((0, _))) => true,
+        Some(_) => unbound.contains(&number),
+        None => false,
+    };
+    require(
+        stored.rounds.is_empty() && (0..stored.variable_count).all(is_shared),
+        "a search does not fit its loop",
+    )?;
+    search(left)
+}
+
+fn search(search: &Search) -> Verdict {
+    let (goals, choices) = (&search.goals, &search.choices);
+    let mut levels = search.variables.iter().flatten().map(|(level, _)| *level);
+    let is_below = |index: Option<u32>, end| index.is_none_or(|index| (index as usize) < end);
+    require(
+        levels.all(|level| (level as usize) < choices.len())
+            && (0..).zip(goals).all(|(own, goal)| is_below(goal.1, own))
+            && choices.iter().all(|it| is_below(it.then, goals.len())),
+        "a search refers to a goal or a choice that it lacks",
+    )?;
+    let values = search.variables.iter().map(|it| Some(it.as_ref()?.1.clone()));
+    let values: Vec<Option<Term>> = values.collect();
+    let mut terms: Vec<&Term> = values.iter().flatten().collect();
+    terms.extend(goals.iter().map(|(formula, _)| formula));
+    for choice in choices {
+        match &choice.untried {
+            Untried::Goals => {}
+            Untried::Clauses { literal, .. } => {
+                require(literal.is_literal(), "a search scans for what is no literal")?;
+                terms.push(literal);
+            }
+            Untried::Values { pattern, values, are_free_standing } => {
+                terms.push(pattern);
+                terms.extend(values.iter().filter(|_| !are_free_standing));
+            }
+        }
+    }
+    variables_below(values.len(), terms)?;
+    require(!has_circle(&values), "variables are bound to each other in a circle")
 }

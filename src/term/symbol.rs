@@ -170,4 +170,5 @@ well_known! {
     ENABLED "enabled" SENT "sent" COMPLETED "completed" CONSISTENT "consistent" PLAYS "plays" OUT "out"
     ATTEMPT "attempt" COMPLETE "complete" ENACT "enact" RESEND "resend" RECEIVER "receiver"
     PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation"
+    RANGE ".range" SELECT_OPTION "select__option"
 }

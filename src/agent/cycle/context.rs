@@ -12,7 +12,7 @@ use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::compile::{Code, Held};
 use crate::protocol::adapter::Change;
-use crate::query::{Fallible, OnError, Query, Solver, check_faults};
+use crate::query::{Fallible, OnError, Query, Search, Solver, check_faults};
 use crate::short_cuts::{ShortCut, ShortCuts};
 use crate::term::{Bindings, Slots, Sym, Term};
 
@@ -165,6 +165,23 @@ impl<'p> Context<'p> {
     ) -> Fallible<()> {
         let (solver, mut host, bindings) = self.query(state);
         solver.each(&mut host, bindings, query, visit)
+    }
+
+    /// Binds these slots as the next solution of a search does.
+    pub(super) fn bind_next(
+        &mut self,
+        state: &mut State,
+        search: &mut Search<Cursor>,
+        unbound: &[u32],
+    ) -> Fallible<bool> {
+        let has_roles = self.program().roles().is_some();
+        let (_, mut host, bindings) = self.query(state);
+        let found = search.bind_next(&mut host, bindings, unbound);
+        // A loop over messages does not see those that its own rounds send or enable.
+        if has_roles {
+            search.drain_cursors(&mut host, |cursor| matches!(cursor, Cursor::Protocol(_)));
+        }
+        found
     }
 
     /// Like `solve`, for a condition whose variables are in the bindings.

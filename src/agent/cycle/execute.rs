@@ -149,7 +149,7 @@ fn perform(
                 cx,
                 id,
                 query.map(|start| Query { code, start, base }),
-            )?;
+            );
             // The first round starts in the same step.
             let round = state.circumstance[id]
                 .frames

@@ -28,11 +28,9 @@ pub(super) fn fork(state: &mut State, cx: &Context, id: Id, fork: &StepKind) {
         ..Trigger::new(Prefix::Spawn, Term::boolean(true), Default::default())
     };
     let copy = Frame {
-        trigger,
-        atomic: false,
-        awaiting: Default::default(),
-        extra: None,
-        ..frame.clone()
+        base: frame.base,
+        last: frame.last,
+        ..Frame::new(frame.plan.clone(), trigger, frame.slots.clone())
     };
     let start = |&first: &u32| {
         state.circumstance.start_branch(

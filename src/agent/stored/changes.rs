@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use im::ordset::DiffItem;
+use rustc_hash::FxHashSet;
 
 use super::outer_frames::OuterFrames;
 use super::save::{self, Saver};
@@ -12,7 +13,7 @@ use crate::agent::circumstance::Circumstance;
 use crate::agent::collections::Collections;
 use crate::agent::enactment::FormId;
 use crate::agent::handle::Agent;
-use crate::agent::intention::{Id, TimerKey};
+use crate::agent::intention::{Frame, Id, Loop, TimerKey};
 use crate::agent::plans::PlanLibrary;
 use crate::agent::waits::PendingForms;
 use crate::protocol::adapter::{LocalState, Vocabulary};
@@ -27,6 +28,8 @@ pub(crate) struct Saved {
     outer_frames: OuterFrames,
     /// How many intentions there had been.
     started: u64,
+    /// The intentions with a `for` whose place among the beliefs is stored, and moves when they change.
+    scanning: FxHashSet<Id>,
 }
 
 /// These share their storage with the agent, so copying them costs little, and comparing only what differs.
@@ -52,6 +55,11 @@ impl Agent {
 
     /// What has changed since the last call, or everything if `saved` is new. Only one `Saved` may follow an agent.
     pub fn take_changes(&mut self, saved: &mut Saved, vocabularies: &[Vocabulary]) -> Changes {
+        let state = &mut self.state;
+        saved.scanning.retain(|&id| state.circumstance.contains(id));
+        if !saved.scanning.is_empty() && !state.beliefs.changes_since(&saved.parts.beliefs).is_empty() {
+            saved.scanning.drain().for_each(|id| state.circumstance.touch(id));
+        }
         let (changed, ended) = saved.changed_and_ended(&mut self.state.circumstance);
         saved.update(self, vocabularies, changed, ended)
     }
@@ -89,6 +97,10 @@ impl Saved {
             .iter()
             .for_each(|&number| self.outer_frames.forget(number));
         let intention = |id| {
+            let mut loops = circumstance[id].frames.iter().flat_map(Frame::loops);
+            if loops.any(Loop::is_scanning) {
+                self.scanning.insert(id);
+            }
             let unchanged_blocks = self.outer_frames.update(&circumstance[id]);
             let intention = saver.intention(id, unchanged_blocks * FRAMES_PER_BLOCK);
             stored::IntentionChange {

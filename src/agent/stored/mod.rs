@@ -9,6 +9,7 @@ mod restore_enactments;
 mod restore_parts;
 mod save;
 mod save_collections;
+mod searches;
 mod steps;
 mod temporaries;
 

@@ -64,6 +64,7 @@ fn same_trigger(a: &Trigger, b: &Trigger) -> bool {
 fn same_loop(a: &Loop, b: &Loop) -> bool {
     (a.slot_count, a.taken, &a.unbound) == (b.slot_count, b.taken, &b.unbound)
         && Arc::ptr_eq(&a.solutions, &b.solutions)
+        && !a.is_scanning()
 }
 
 fn same_extra(a: &FrameExtra, b: &FrameExtra) -> bool {

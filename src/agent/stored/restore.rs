@@ -221,7 +221,7 @@ impl<'s> Restorer<'s> {
                 frames: stored
                     .frames
                     .into_iter()
-                    .map(|frame| self.frame(frame))
+                    .map(|frame| self.frame(frame, &mut state.beliefs))
                     .collect(),
                 status: match stored.status {
                     stored::Status::Ready => Status::Ready,
@@ -326,7 +326,7 @@ impl<'s> Restorer<'s> {
         }
     }
 
-    fn frame(&mut self, stored: stored::Frame) -> Frame {
+    fn frame(&mut self, stored: stored::Frame, beliefs: &mut BeliefBase) -> Frame {
         let completing = match stored.plan {
             stored::Code::Completing(stored) => Some(progress(stored)),
             _ => None,
@@ -357,7 +357,7 @@ impl<'s> Restorer<'s> {
             loops: stored
                 .loops
                 .into_iter()
-                .map(|it| a_loop(it, &temporaries))
+                .map(|it| a_loop(it, &temporaries, &self.program.code, beliefs))
                 .collect(),
             bound_trigger: stored.bound_goal.map(goal),
             deadline: stored.deadline.map(timer),

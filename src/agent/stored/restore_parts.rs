@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::searches;
 use super::temporaries::Temporaries;
+use crate::agent::beliefs::BeliefBase;
 use crate::agent::collections::Contents;
 use crate::agent::intention::{Asker, Completing, Id, Loop, TimerKey};
 use crate::agent::mailbox::Input;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::{Ask, Until, Wait};
+use crate::compile::CodeTable;
 use crate::snapshot as stored;
 use crate::term::{Annotations, Term};
 
@@ -65,7 +68,7 @@ pub(super) fn wait(stored: stored::Waiting, temporaries: &Temporaries, ids: &Ids
     }
 }
 
-pub(super) fn a_loop(stored: stored::Loop, temporaries: &Temporaries) -> Loop {
+pub(super) fn a_loop(stored: stored::Loop, temporaries: &Temporaries, code: &CodeTable, beliefs: &mut BeliefBase) -> Loop {
     let binding = |(slot, value)| {
         (
             temporaries.restored_slot(slot),
@@ -86,6 +89,7 @@ pub(super) fn a_loop(stored: stored::Loop, temporaries: &Temporaries) -> Loop {
                 .map(|round| round.into_iter().map(binding).collect())
                 .collect(),
         ),
+        search: stored.search.map(|it| searches::restore(&it, temporaries, code, beliefs)),
         taken: 0,
     }
 }

@@ -233,7 +233,7 @@ impl<'a> Saver<'a> {
             loops: extra
                 .loops
                 .iter()
-                .map(|it| a_loop(it, &temporaries, &frame.slots))
+                .map(|it| stored::Loop { search: self.agent.search_of(frame, it), ..a_loop(it, &temporaries, &frame.slots) })
                 .collect(),
             bound_goal: extra.bound_trigger.as_ref().map(goal),
             deadline: extra.deadline.map(timer),
@@ -259,6 +259,7 @@ fn a_loop(running: &Loop, temporaries: &Temporaries, slots: &Slots) -> stored::L
         rounds: left
             .map(|solution| solution.iter().filter_map(binding).collect())
             .collect(),
+        search: None,
     }
 }
 

@@ -386,6 +386,7 @@ fn a_loop(old: old::Loop) -> Loop {
             .skip(old.taken)
             .map(round)
             .collect(),
+        search: None,
     }
 }
 

@@ -1,0 +1,147 @@
+//! Makes a search of the formulas that were stored, which must have been validated.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::host::Scan;
+use super::outcome::{Answers, Source};
+use super::search::Search;
+use super::solver::Solver;
+use super::stacks::{Alternative, Held, Position, TOP};
+use crate::compile::{Code, CodeRef, CodeTable};
+use crate::snapshot::{self as stored, Untried};
+use crate::term::{Bindings, Term};
+
+struct Reader<'a, F> {
+    table: &'a CodeTable,
+    slot_of: F,
+    bindings: Bindings,
+    /// A deep search has the same formula at every level.
+    compiled: BTreeMap<Term, Arc<Code>>,
+}
+
+impl<C> Search<C> {
+    /// `slot_of` gives the slot of each stored variable, and keeps their order. `scan` starts a scan of a
+    /// literal's predicate behind this many of its clauses.
+    pub fn from_stored(
+        stored: &stored::Search,
+        table: &CodeTable,
+        slot_of: impl Fn(u32) -> u32,
+        mut scan: impl FnMut(&Term, u32, &Bindings) -> Option<Scan>,
+    ) -> Search<C> {
+        let mut bindings = Bindings::default();
+        bindings.allocate(slot_of(stored.variables.len() as u32));
+        let mut reader = Reader {
+            table,
+            slot_of,
+            bindings,
+            compiled: BTreeMap::new(),
+        };
+        let mut solver = Solver::lasting();
+        let goals = stored.goals.iter();
+        solver.stacks.returns = goals.map(|(goal, then)| reader.start(goal, *then)).collect();
+        // All slots must be there before the first mark is taken.
+        let starts = stored.choices.iter().map(|choice| match &choice.untried {
+            Untried::Clauses { literal, .. } => reader.start(literal, choice.then),
+            _ => reader.start(&Term::boolean(true), choice.then),
+        });
+        let starts: Vec<Position> = starts.collect();
+        let mut bound = vec![Vec::new(); starts.len()];
+        for (number, variable) in (0..).zip(&stored.variables) {
+            if let Some((level, value)) = variable {
+                bound[*level as usize].push(((reader.slot_of)(number), reader.term(value)));
+            }
+        }
+        for ((choice, at), bound) in stored.choices.iter().zip(starts).zip(bound) {
+            for (slot, value) in bound {
+                reader.bindings.bind(slot, value);
+            }
+            let alternative = reader.alternative(&choice.untried, &mut scan);
+            solver.stacks.push_choice(at, alternative, &reader.bindings);
+        }
+        reader.bindings.take_fault();
+        Search {
+            solver,
+            bindings: reader.bindings,
+        }
+    }
+}
+
+impl<F: Fn(u32) -> u32> Reader<'_, F> {
+    fn term(&self, term: &Term) -> Term {
+        renumbered(term, &mut |number| (self.slot_of)(number))
+    }
+
+    /// The formula is not resolved, as arithmetic in it may be an error until the search has come to it.
+    fn start(&mut self, formula: &Term, then: Option<u32>) -> Position {
+        let mut own = BTreeMap::new();
+        let formula = renumbered(formula, &mut |number| {
+            let next = own.len() as u32;
+            *own.entry(number).or_insert(next)
+        });
+        let code = self.compiled.entry(formula);
+        let code = code.or_insert_with_key(|it| self.table.compile(it)).clone();
+        let base = self.bindings.allocate(code.vars);
+        for (number, own) in own {
+            let variable = Term::var((self.slot_of)(number));
+            self.bindings.slots.settle(base + own, variable);
+        }
+        Position {
+            code: CodeRef::Made(code),
+            op: 0,
+            base,
+            caller: then.unwrap_or(TOP),
+        }
+    }
+
+    fn alternative<C>(
+        &self,
+        untried: &Untried,
+        scan: &mut impl FnMut(&Term, u32, &Bindings) -> Option<Scan>,
+    ) -> Alternative<C> {
+        match untried {
+            Untried::Goals => Alternative::Resume,
+            Untried::Clauses {
+                literal,
+                skipped,
+                held,
+                is_removed,
+            } => match (scan(&self.term(literal), *skipped, &self.bindings), held) {
+                (Some(scan), None) => Alternative::Clauses(scan),
+                (Some(scan), Some(fact)) => Alternative::Held(Box::new(Held {
+                    scan,
+                    fact: fact.clone(),
+                    is_removed: *is_removed,
+                })),
+                (None, _) => values(Term::Nil, Vec::new(), false),
+            },
+            Untried::Values {
+                pattern,
+                values: stored,
+                are_free_standing,
+            } => {
+                let left = match are_free_standing {
+                    true => stored.clone(),
+                    false => stored.iter().map(|value| self.term(value)).collect(),
+                };
+                values(self.term(pattern), left, *are_free_standing)
+            }
+        }
+    }
+}
+
+fn values<C>(pattern: Term, values: Vec<Term>, free_standing: bool) -> Alternative<C> {
+    Alternative::Answers(Box::new(Answers {
+        pattern,
+        source: Source::Values(Box::new(values.into_iter())),
+        free_standing,
+    }))
+}
+
+fn renumbered(term: &Term, number: &mut dyn FnMut(u32) -> u32) -> Term {
+    match term {
+        Term::Var(var) => Term::Var(var.at(number(var.index()))),
+        _ if term.is_ground() => term.clone(),
+        _ => term.map_parts(|part| renumbered(part, number)),
+    }
+}
