@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::enactment::EnactmentId;
-use super::intention::{Asker, Frame, Id, Intention, Status};
+use super::intention::{Asker, Failed, Frame, Id, Intention, Status};
+use super::scope::Scope;
 use super::trigger::Trigger;
 use crate::syntax::Diagnostic;
 use crate::term::Term;
@@ -41,6 +42,9 @@ pub(crate) struct Circumstance {
     queue: VecDeque<Queued>,
     /// Goals that were suspended before a plan was chosen.
     suspended: Vec<Trigger>,
+    /// With `events=requeue`: the external events for which no plan has applied yet.
+    #[expect(clippy::box_collection, reason = "few agents have any")]
+    requeued: Option<Box<Vec<Trigger>>>,
     intentions: SlotMap<Id, Intention>,
     /// How many intentions there have been.
     started: u64,
@@ -99,6 +103,7 @@ impl Default for Circumstance {
         Circumstance {
             queue: VecDeque::new(),
             suspended: Vec::new(),
+            requeued: None,
             intentions: room_for_one(),
             started: 0,
             ready: VecDeque::new(),
@@ -193,6 +198,18 @@ impl Circumstance {
         self.suspended.push(goal);
     }
 
+    pub fn requeued(&self) -> &[Trigger] {
+        self.requeued.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn requeue(&mut self, event: Trigger) {
+        self.requeued.get_or_insert_default().push(event);
+    }
+
+    pub fn take_requeued(&mut self) -> Vec<Trigger> {
+        self.requeued.take().map_or(Vec::new(), |events| *events)
+    }
+
     pub fn take_suspended_goals(
         &mut self,
         mut is_it: impl FnMut(&Trigger) -> bool,
@@ -245,6 +262,7 @@ impl Circumstance {
             suspended: false,
             parent: None,
             asker: None,
+            failures: None,
         });
         self.touch(id);
         id
@@ -291,6 +309,36 @@ impl Circumstance {
     #[inline]
     pub fn top_mut(&mut self, id: Id) -> Option<&mut Frame> {
         self.frames_mut(id).last_mut()
+    }
+
+    /// The scopes in which the plans for an intention's next event are looked for.
+    pub fn scopes_of(&self, id: Id) -> &[Scope] {
+        if let Some(failed) = self[id].failure_at(self[id].frames.len()) {
+            return &failed.scopes;
+        }
+        let mut frames = self.lineage(id).flat_map(|id| self[id].frames.iter().rev());
+        frames
+            .find(|frame| frame.is_plan())
+            .map_or(&[], Frame::scopes)
+    }
+
+    pub fn note_failure(&mut self, id: Id, failed: Failed) {
+        self.intentions[id]
+            .failures
+            .get_or_insert_default()
+            .push(failed);
+    }
+
+    /// Forgets the failures whose plans are no longer on the stack.
+    #[cold]
+    pub fn forget_failures(&mut self, id: Id) {
+        let Intention {
+            frames, failures, ..
+        } = &mut self.intentions[id];
+        if let Some(all) = failures {
+            all.truncate(all.partition_point(|it| it.depth < frames.len()));
+        }
+        failures.take_if(|all| all.is_empty());
     }
 
     pub fn take_asker(&mut self, id: Id) -> Option<Box<Asker>> {

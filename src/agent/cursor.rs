@@ -20,13 +20,20 @@ pub(super) enum Cursor {
 impl Cursor {
     /// A formula that has the answers which are left. A search that is kept has none left in a protocol's cursor.
     pub fn to_formula(&self, pattern: &Term) -> Term {
-        let Cursor::Random { items, left: left @ 1.. } = self else {
+        let Cursor::Random {
+            items,
+            left: left @ 1..,
+        } = self
+        else {
             return Term::boolean(false);
         };
         // A count that a number cannot hold is never used up, and 0 stands for that.
         let times = if *left < 1 << 53 { *left as f64 } else { 0.0 };
         let items = items.iter().map(|items| Term::list(items.iter().cloned()));
-        Term::structure(&Sym::new(".random"), items.chain([pattern.clone(), Term::num(times)]))
+        Term::structure(
+            &Sym::new(".random"),
+            items.chain([pattern.clone(), Term::num(times)]),
+        )
     }
 
     pub fn advance(&mut self, state: &mut State, program: &Program) -> Option<Term> {

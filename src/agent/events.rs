@@ -134,6 +134,7 @@ pub(super) fn belief_changed(state: &mut State, program: &Program, literal: &Ter
 }
 
 pub(super) fn rule_changed(state: &mut State, program: &Program, head: &Term) {
+    state.has_own_choices |= head.name() == Some(&names::SELECT_OPTION);
     let (waits, analysis) = state.waits_and_analysis(program);
     waits.rule_changed(head, &analysis);
     retry_enabled(state, program);
@@ -141,6 +142,7 @@ pub(super) fn rule_changed(state: &mut State, program: &Program, head: &Term) {
 
 /// Any rule, function or plan may have changed.
 pub(super) fn code_changed(state: &mut State, program: &Program) {
+    state.has_own_choices |= state.selects_options();
     let (waits, analysis) = state.waits_and_analysis(program);
     waits.code_changed(&analysis);
     retry_enabled(state, program);

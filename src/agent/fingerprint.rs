@@ -34,6 +34,7 @@ impl Agent {
             random,
             percepts,
             asleep,
+            has_own_choices: _,
         } = &self.state;
         let mut print = Fingerprint {
             agent: self,
@@ -102,6 +103,7 @@ impl Fingerprint<'_> {
     fn add_circumstance(&mut self, circumstance: &Circumstance, waits: &Waits) {
         self.add((
             circumstance.suspended_goals(),
+            circumstance.requeued(),
             circumstance.queue().len(),
             self.ids.len(),
         ));
@@ -123,12 +125,14 @@ impl Fingerprint<'_> {
                 suspended,
                 parent,
                 asker,
+                failures,
             } = intention;
             self.add((
                 status,
                 suspended,
                 self.index_of(*parent),
                 asker,
+                failures,
                 frames.len(),
             ));
             frames.iter().for_each(|frame| self.add_frame(frame));
@@ -170,9 +174,15 @@ impl Fingerprint<'_> {
             bound_trigger,
             deadline: _,
             completing,
+            scopes,
+            reactions,
         }) = extra.as_deref()
         {
-            self.add((loops.len(), bound_trigger, completing));
+            self.add((loops.len(), bound_trigger, completing, scopes));
+            let running = reactions
+                .iter()
+                .filter_map(|it| Some((self.index_of(Some(it.id))?, &it.goal)));
+            self.add(running.collect::<Vec<_>>());
             loops.iter().for_each(|it| self.add_loop(frame, it));
         }
     }

@@ -24,8 +24,8 @@ pub(super) enum Command {
     },
     Succeed(Term),
     Fail(Term),
-    /// `.done`: ends the innermost goal that has a condition.
-    Done(Id),
+    /// `.done`: ends a goal of this intention, by default the innermost.
+    Done(Id, Option<Term>),
     Suspend(Term),
     SuspendSelf(Id),
     Resume(Term),

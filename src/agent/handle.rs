@@ -14,6 +14,7 @@ use super::mailbox::{Input, Mailbox, Message};
 use super::plans::PlanLibrary;
 use super::program::Program;
 use super::random::Random;
+use super::settings::CycleOptions;
 use super::state::State;
 use super::trigger::Trigger;
 use super::waits::Waits;
@@ -68,7 +69,8 @@ impl Agent {
         agent
     }
 
-    pub(super) fn with_state(name: Sym, program: Arc<Program>, state: State) -> Agent {
+    pub(super) fn with_state(name: Sym, program: Arc<Program>, mut state: State) -> Agent {
+        state.has_own_choices |= state.selects_options();
         Agent {
             name,
             program,
@@ -183,6 +185,10 @@ impl Agent {
 
     pub fn set_verbosity(&mut self, verbosity: Option<u8>) {
         self.state.settings.verbosity = verbosity;
+    }
+
+    pub fn set_options(&mut self, options: CycleOptions) {
+        self.state.settings.options = options;
     }
 
     /// Makes the ids of its messages differ from those that an earlier run of its node gave out.

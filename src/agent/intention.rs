@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::host::Micros;
+use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
 use crate::query::{Search, Solution};
@@ -28,6 +29,32 @@ pub(crate) struct Intention {
     pub parent: Option<Id>,
     /// Who gets the answer, when the intention serves an `askOne`.
     pub asker: Option<Box<Asker>>,
+    /// One for each failure that is being handled, outermost first.
+    #[expect(clippy::box_collection, reason = "few intentions have any")]
+    pub failures: Option<Box<Vec<Failed>>>,
+}
+
+/// The plans that a failure has popped. To a program they are still on the stack, below the failure plan.
+#[derive(Clone, Hash)]
+pub(crate) struct Failed {
+    /// That of the failure plan, which may not have been chosen yet.
+    pub depth: usize,
+    /// Innermost first.
+    pub goals: Vec<Trigger>,
+    /// The plans as `.intention` gives them, each free-standing. Empty if the program cannot ask.
+    pub described: Vec<Term>,
+    /// Those of the step that failed, in which the failure plan is looked for.
+    pub scopes: Scopes,
+}
+
+/// An intention in which a sub-plan reacts to an external event.
+#[derive(Clone)]
+pub(crate) struct Reaction {
+    /// It may have ended.
+    pub id: Id,
+    pub number: u64,
+    /// The innermost trigger of the plan's own intention when the event came. `.done` ends that goal.
+    pub goal: Term,
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -76,6 +103,9 @@ pub(crate) struct FrameExtra {
     pub bound_trigger: Option<Trigger>,
     pub deadline: Option<TimerKey>,
     pub completing: Completing,
+    /// Those that the plan is written in, and last its own if it has sub-plans.
+    pub scopes: Scopes,
+    pub reactions: Vec<Reaction>,
 }
 
 /// When a timer is due, and a number that keeps equal times in order.
@@ -120,6 +150,28 @@ impl Intention {
         self.status == Status::Ready && !self.suspended
     }
 
+    pub fn failures(&self) -> &[Failed] {
+        self.failures.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The failure that the plan at this depth is for.
+    pub fn failure_at(&self, depth: usize) -> Option<&Failed> {
+        let failures = self.failures();
+        let at = failures.binary_search_by_key(&depth, |it| it.depth);
+        at.ok().map(|at| &failures[at])
+    }
+
+    /// Innermost first, each with the depth of its frame. Goals that have failed go by that of their failure plan.
+    pub fn goals(&self) -> impl Iterator<Item = (usize, &Trigger)> {
+        let frames = self.frames.iter().enumerate().rev();
+        frames.flat_map(|(depth, frame)| {
+            let failed = self.failure_at(depth).into_iter().flat_map(|it| &it.goals);
+            std::iter::once(frame.pursued())
+                .chain(failed)
+                .map(move |goal| (depth, goal))
+        })
+    }
+
     /// How many results the frame at this depth must hand back. An asker gets the whole goal.
     #[inline]
     pub fn results_awaited(&self, depth: usize) -> usize {
@@ -159,6 +211,14 @@ impl Frame {
             .as_ref()
             .and_then(|extra| extra.bound_trigger.as_ref())
             .unwrap_or(&self.trigger)
+    }
+
+    pub fn scopes(&self) -> &[Scope] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.scopes)
+    }
+
+    pub fn reactions(&self) -> &[Reaction] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.reactions)
     }
 
     /// Outermost first.

@@ -14,7 +14,7 @@ use super::program::Program;
 use super::random::Random;
 use super::settings::Settings;
 use super::waits::Waits;
-use crate::term::{Span, Term};
+use crate::term::{Span, Term, names};
 
 #[derive(Clone)]
 pub(crate) struct State {
@@ -32,6 +32,8 @@ pub(crate) struct State {
     pub(super) percepts: Option<Arc<[Term]>>,
     /// `+jag_sleeping` has been posted, and `+jag_awaking` not yet.
     pub(super) asleep: bool,
+    /// Choosing a plan may take more than the library: the agent has had sub-plans, or a `select__option` rule.
+    pub(super) has_own_choices: bool,
 }
 
 impl State {
@@ -48,12 +50,18 @@ impl State {
             random,
             percepts: None,
             asleep: false,
+            has_own_choices: false,
         }
     }
 
     #[inline]
     pub(super) fn library<'a>(&'a self, program: &'a Program) -> &'a PlanLibrary {
         self.plans.or(&program.plans)
+    }
+
+    pub(super) fn selects_options(&self) -> bool {
+        let any = Term::structure(&names::SELECT_OPTION, (0..4).map(Term::var));
+        self.beliefs.clauses_like(&any).next().is_some()
     }
 
     /// Only for an agent that plays a role.

@@ -38,6 +38,17 @@ impl Trigger {
         Trigger::new(prefix, literal, annots.or_own())
     }
 
+    /// With the annotation `signal`.
+    pub fn as_signal(&self) -> Trigger {
+        let annots = self
+            .annots
+            .union(&Annotations::new([Term::from(&names::SIGNAL)]));
+        Trigger {
+            annots,
+            ..self.clone()
+        }
+    }
+
     /// Drops the trigger, keeping its storage for another.
     #[inline]
     pub fn release(self, spares: &Spares) {

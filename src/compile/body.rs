@@ -140,10 +140,9 @@ impl Compiler<'_> {
         };
         let needs_no_frame = prelude.is_none() && self.needs_no_frame(&kind);
         self.code.steps.push(Step {
-            kind,
             prelude,
             needs_no_frame,
-            source: source.clone(),
+            ..Step::new(kind, source.clone())
         });
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builtin::{Builtin, Gathering};
-use crate::term::{Head, Plan, Prefix, Relation, Span, Sym, Term, Trigger};
+use crate::term::{self, Head, Plan, Prefix, Relation, Span, Sym, Term, Trigger};
 
 /// One instruction of a query. Its numbers are addresses in the same list of ops.
 #[repr(u8)]
@@ -83,13 +83,31 @@ pub(crate) struct Step {
     pub prelude: Option<u32>,
     /// It neither waits nor looks at the stack, so it can be taken before its plan has a frame.
     pub needs_no_frame: bool,
+    pub has_variable_operand: bool,
     /// The body from this step on, as written.
     pub source: Term,
+}
+
+impl StepKind {
+    /// The `X` of `!X`, `+X[a]` and their kin, or of `X` alone.
+    pub fn variable_operand(&self) -> Option<&Term> {
+        match self {
+            StepKind::Achieve(operand)
+            | StepKind::Spawn(operand)
+            | StepKind::Test(_, operand)
+            | StepKind::Change(_, operand)
+            | StepKind::Dynamic(operand) => {
+                Some(operand).filter(|it| matches!(it.as_step(), term::Step::Variable))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Step {
     pub fn new(kind: StepKind, source: Term) -> Step {
         Step {
+            has_variable_operand: kind.variable_operand().is_some(),
             kind,
             prelude: None,
             needs_no_frame: false,

@@ -1,6 +1,7 @@
 //! One entry of a project file.
 
 use super::table::Located;
+use crate::agent::CycleOptions;
 use crate::term::Sym;
 
 /// An agent, or several alike.
@@ -15,6 +16,7 @@ pub(crate) struct Group {
     pub beliefs: Vec<Located>,
     pub goals: Vec<Located>,
     pub verbosity: Option<u8>,
+    pub options: CycleOptions,
     /// Where an agent that runs outside the project is reached over UDP.
     pub address: Option<Located>,
     /// Where such agents reach this one.
@@ -31,6 +33,7 @@ impl Group {
             beliefs: Vec::new(),
             goals: Vec::new(),
             verbosity: None,
+            options: CycleOptions::default(),
             address: None,
             listen: None,
         }

@@ -1,5 +1,6 @@
 //! A Jason `.mas2j` as a project.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -46,9 +47,40 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
             .chain(parsed.source_path.iter().map(Span::text))
             .map(|folder| home.join(folder)),
     );
-    project
-        .groups
-        .extend(parsed.agents.iter().map(|agent| group(agent, diagnostics)));
+    let mut taken = HashSet::new();
+    for agent in &parsed.agents {
+        let mut group = group(agent, diagnostics);
+        if group.count.is_none() && !taken.insert(group.name.text.clone()) {
+            rename(&mut group, &mut taken, diagnostics);
+        }
+        project.groups.push(group);
+    }
+}
+
+/// As in Jason, a second agent `a` is called `a_1`.
+fn rename(group: &mut Group, taken: &mut HashSet<String>, diagnostics: &mut Vec<Diagnostic>) {
+    group.sources = group.source_files();
+    let name = &mut group.name;
+    let mut numbered = (1..).map(|number: u32| format!("{}_{number}", name.text));
+    let free = numbered
+        .find(|it| taken.insert(it.clone()))
+        .unwrap_or_default();
+    let warning = Diagnostic::warning(format!("two agents are called `{}`", name.text));
+    diagnostics.push(warning.at(&name.span, format!("this one becomes `{free}`")));
+    name.text = free;
+}
+
+/// A name without an extension stands for an `.asl` file, and Windows paths work everywhere.
+fn source(written: &Span) -> Located {
+    let mut text = written.text().replace('\\', "/");
+    let is_quoted = written.source.text[..written.range().start].ends_with('"');
+    if !is_quoted && Path::new(&text).extension().is_none() {
+        text.push_str(".asl");
+    }
+    Located {
+        text,
+        span: written.clone(),
+    }
 }
 
 /// Takes the agents of a `.mas2j` into a `mas.toml`.
@@ -67,7 +99,7 @@ pub(super) fn import(file: &Located, project: &mut Project, diagnostics: &mut Ve
 
 fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
     let mut group = Group::new(Located::from(&agent.name));
-    group.sources = agent.sources.iter().map(Located::from).collect();
+    group.sources = agent.sources.iter().map(source).collect();
     // Jason numbers agents only when there are several.
     group.count = agent
         .count
@@ -83,15 +115,40 @@ fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
             "beliefs" => group.beliefs.push(unescaped),
             "goals" => group.goals.push(unescaped),
             "verbose" => group.verbosity = value.text().parse().ok(),
+            "intBels" => {
+                group.options.new_focus =
+                    choice(value, &["sameFocus", "newFocus"], diagnostics) == "newFocus"
+            }
+            // `retrieve` differs from `discard` only for an agent class written in Java.
+            "events" => {
+                group.options.requeues =
+                    choice(value, &["discard", "requeue", "retrieve"], diagnostics) == "requeue"
+            }
             known if IGNORED_OPTIONS.contains(&known) => {}
             other => diagnostics.push(
                 Diagnostic::warning(format!("the option `{other}` has no effect here"))
                     .at(key, "ignored")
-                    .suggest(other, ["beliefs", "goals", "verbose"]),
+                    .suggest(other, ["beliefs", "goals", "verbose", "intBels", "events"]),
             ),
         }
     }
     group
+}
+
+fn choice<'v>(
+    value: &'v Span,
+    known: &[&'static str],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> &'v str {
+    if !known.contains(&value.text()) {
+        let warning = Diagnostic::warning(format!("this option has no value `{}`", value.text()));
+        diagnostics.push(
+            warning
+                .at(value, "ignored")
+                .hint(format!("the values are {}", known.join(", "))),
+        );
+    }
+    value.text()
 }
 
 /// `None` for the classes that are Jason's defaults.

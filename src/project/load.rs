@@ -79,6 +79,7 @@ impl Project {
                 if group.verbosity.is_some() {
                     agent.set_verbosity(group.verbosity);
                 }
+                agent.set_options(group.options);
                 world.add(agent);
             }
         }

@@ -51,11 +51,25 @@ pub(super) fn try_next<'p, H: SolverHost<'p>>(
     };
     let from = |from| Scan { from, ..scan };
     if taken.rule.is_some() {
-        return try_clauses(stacks, host, bindings, at, (code, literal), from(taken.rank));
+        return try_clauses(
+            stacks,
+            host,
+            bindings,
+            at,
+            (code, literal),
+            from(taken.rank),
+        );
     }
     hold_next(stacks, host, bindings, at, from(taken.rank + 1));
     let depth = stacks.choices.len();
-    let holds = try_clauses(stacks, host, bindings, at, (code, literal), from(taken.rank));
+    let holds = try_clauses(
+        stacks,
+        host,
+        bindings,
+        at,
+        (code, literal),
+        from(taken.rank),
+    );
     // The choice that holds the next clause stands for all the others.
     if let Some(Alternative::Clauses(_)) = stacks.choices.get(depth).map(|it| &it.alternative) {
         stacks.choices.remove(depth);
@@ -108,7 +122,11 @@ fn hold_next<K: Knowledge>(
 }
 
 /// The next clause, whether it may match or not.
-fn first_of<'k>(scan: Scan, knowledge: &'k impl Knowledge, bindings: &Bindings) -> Option<&'k Clause> {
+fn first_of<'k>(
+    scan: Scan,
+    knowledge: &'k impl Knowledge,
+    bindings: &Bindings,
+) -> Option<&'k Clause> {
     let probe = Probe::default();
     knowledge.next_clause(Scan { probe, ..scan }, &[], 0, bindings)
 }

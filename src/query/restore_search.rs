@@ -39,7 +39,9 @@ impl<C> Search<C> {
         };
         let mut solver = Solver::lasting();
         let goals = stored.goals.iter();
-        solver.stacks.returns = goals.map(|(goal, then)| reader.start(goal, *then)).collect();
+        solver.stacks.returns = goals
+            .map(|(goal, then)| reader.start(goal, *then))
+            .collect();
         // All slots must be there before the first mark is taken.
         let starts = stored.choices.iter().map(|choice| match &choice.untried {
             Untried::Clauses { literal, .. } => reader.start(literal, choice.then),

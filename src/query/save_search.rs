@@ -38,7 +38,11 @@ struct Writer<'a, C, S> {
 
 impl<C> Search<C> {
     /// `shared` are the slots of the caller, which become the first variables.
-    pub fn to_stored(&self, shared: Vec<u32>, surroundings: &impl Surroundings<C>) -> stored::Search {
+    pub fn to_stored(
+        &self,
+        shared: Vec<u32>,
+        surroundings: &impl Surroundings<C>,
+    ) -> stored::Search {
         let (values, levels) = self.values_and_levels();
         let mut writer = Writer {
             search: self,

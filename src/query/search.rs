@@ -63,7 +63,12 @@ impl<C> Search<C> {
     /// Whether it is part of the way through the clauses of some predicate.
     pub fn is_scanning(&self) -> bool {
         let mut choices = self.solver.stacks.choices.iter();
-        choices.any(|it| matches!(it.alternative, Alternative::Clauses(_) | Alternative::Held(_)))
+        choices.any(|it| {
+            matches!(
+                it.alternative,
+                Alternative::Clauses(_) | Alternative::Held(_)
+            )
+        })
     }
 
     /// Works out now all the answers that are left in the cursors that are picked.

@@ -96,6 +96,12 @@ pub(crate) struct Circumstance {
     pub namespace_properties: Vec<(Sym, Term, Term)>,
     #[n(12)]
     pub verbosity: Option<u8>,
+    /// Jason's `intBels=newFocus`.
+    #[n(13)]
+    pub new_focus: Option<bool>,
+    /// With Jason's `events=requeue`, the events that wait for a plan to apply.
+    #[n(14)]
+    pub requeued: Option<Vec<Goal>>,
 }
 
 /// The last number that each series has given out.

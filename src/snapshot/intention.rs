@@ -34,6 +34,38 @@ pub(crate) struct Intention {
     /// The enactment whose further `+enabled` events wait until this intention ends or blocks.
     #[n(7)]
     pub holds_turn_of: Option<Enactment>,
+    /// The failures that are being handled, by rising depth.
+    #[n(8)]
+    pub failures: Option<Vec<Failed>>,
+}
+
+/// The plans that a failure has popped, which a program still sees below the failure plan.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Failed {
+    /// The index of the failure plan's frame, or the number of frames while it has none.
+    #[n(0)]
+    pub depth: u32,
+    /// Innermost first.
+    #[n(1)]
+    pub goals: Vec<Goal>,
+    /// The plans as `.intention` gives them. Each has variables of its own.
+    #[n(2)]
+    pub described: Vec<Term>,
+    /// Where the failure plan is looked for.
+    #[n(3)]
+    pub scopes: Vec<Scope>,
+}
+
+/// The sub-plans of a plan that has been chosen.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Scope {
+    #[n(0)]
+    pub plans: Vec<Term>,
+    /// A list with the value that each variable starts with in them. It has variables of its own.
+    #[n(1)]
+    pub values: Term,
 }
 
 impl Intention {
@@ -108,6 +140,12 @@ pub(crate) struct Frame {
     pub bound_goal: Option<Goal>,
     #[n(10)]
     pub deadline: Option<Timer>,
+    /// Those that the plan is written in, outermost first, and then its own. Without them they follow from the stack.
+    #[n(11)]
+    pub scopes: Option<Vec<Scope>>,
+    /// The intentions that its sub-plans have started for external events, each with the trigger that `.done` ends.
+    #[n(12)]
+    pub reactions: Option<Vec<(u64, Term)>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]

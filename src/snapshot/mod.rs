@@ -38,7 +38,7 @@ pub(crate) use enactment::{
     Schema,
 };
 pub(crate) use intention::{
-    Asker, Frame, Goal, Intention, Loop, Purpose, Status, Timer, Wait, Waiting,
+    Asker, Failed, Frame, Goal, Intention, Loop, Purpose, Scope, Status, Timer, Wait, Waiting,
 };
 pub(crate) use log::Writer;
 pub(crate) use mail::{

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::agent::{Agent, Circumstance, Clause, Event, Input, Library};
 use super::body::nesting_at;
 use super::enactment::{Instance, LocalState, Protocol};
-use super::intention::{Frame, Goal, Intention, Loop, Purpose, Status, Wait, Waiting};
+use super::intention::{Frame, Goal, Intention, Loop, Purpose, Scope, Status, Wait, Waiting};
 use super::mail::MovingAgent;
 use super::program::{Code, Program};
 use super::search::{Search, Untried};
@@ -144,6 +144,7 @@ fn circumstance(circumstance: &Circumstance, program: &Program) -> Verdict {
         }
     }
     circumstance.suspended.iter().try_for_each(goal)?;
+    circumstance.requeued.iter().flatten().try_for_each(goal)?;
     for input in &circumstance.inputs {
         match input {
             Input::Percepts(stored) => percepts(stored)?,
@@ -356,11 +357,32 @@ fn intention(intention: &Intention, program: &Program) -> Verdict {
         let is_branch = depth == 0 && intention.parent.is_some();
         frame(stored, is_branch, program).map_err(|why| format!("frame {depth}: {why}"))?;
     }
+    let failures = intention.failures.as_deref().unwrap_or_default();
+    let in_event = usize::from(intention.status == Status::InEvent);
+    require(
+        failures.is_sorted_by(|a, b| a.depth < b.depth)
+            && failures
+                .iter()
+                .all(|it| (it.depth as usize) < intention.frames.len() + in_event),
+        "a failure is not on its stack",
+    )?;
+    for failed in failures {
+        failed.goals.iter().try_for_each(goal)?;
+        failed.scopes.iter().try_for_each(scope)?;
+    }
     match (&intention.status, intention.frames.last()) {
         (Status::Waiting(stored), Some(top)) => waiting(stored, top),
         (Status::Waiting(_), None) => Err("it waits, but has no plan".into()),
         _ => Ok(()),
     }
+}
+
+fn scope(scope: &Scope) -> Verdict {
+    let is_plan = |term: &Term| {
+        term.as_plan()
+            .is_some_and(|plan| plan.trigger().as_trigger().is_some())
+    };
+    require(scope.plans.iter().all(is_plan), "a sub-plan is no plan")
 }
 
 fn waiting(waiting: &Waiting, top: &Frame) -> Verdict {
@@ -434,6 +456,7 @@ fn frame(frame: &Frame, is_branch: bool, program: &Program) -> Verdict {
         "variables are bound to each other in a circle",
     )?;
     frame.loops.iter().try_for_each(rounds)?;
+    frame.scopes.iter().flatten().try_for_each(scope)?;
     frame.bound_goal.iter().try_for_each(goal)
 }
 
@@ -510,7 +533,10 @@ fn search(search: &Search) -> Verdict {
             && choices.iter().all(|it| is_below(it.then, goals.len())),
         "a search refers to a goal or a choice that it lacks",
     )?;
-    let values = search.variables.iter().map(|it| Some(it.as_ref()?.1.clone()));
+    let values = search
+        .variables
+        .iter()
+        .map(|it| Some(it.as_ref()?.1.clone()));
     let values: Vec<Option<Term>> = values.collect();
     let mut terms: Vec<&Term> = values.iter().flatten().collect();
     terms.extend(goals.iter().map(|(formula, _)| formula));
@@ -518,15 +544,25 @@ fn search(search: &Search) -> Verdict {
         match &choice.untried {
             Untried::Goals => {}
             Untried::Clauses { literal, .. } => {
-                require(literal.is_literal(), "a search scans for what is no literal")?;
+                require(
+                    literal.is_literal(),
+                    "a search scans for what is no literal",
+                )?;
                 terms.push(literal);
             }
-            Untried::Values { pattern, values, are_free_standing } => {
+            Untried::Values {
+                pattern,
+                values,
+                are_free_standing,
+            } => {
                 terms.push(pattern);
                 terms.extend(values.iter().filter(|_| !are_free_standing));
             }
         }
     }
     variables_below(values.len(), terms)?;
-    require(!has_circle(&values), "variables are bound to each other in a circle")
+    require(
+        !has_circle(&values),
+        "variables are bound to each other in a circle",
+    )
 }

@@ -247,6 +247,12 @@ impl Reader {
         Ok(())
     }
 
+    /// A source without its extension comes right after the agent's name.
+    fn is_bare_source(&self, agent: &Mas2jAgent) -> bool {
+        let follows_name = self.tokens[self.at - 1].range().end <= agent.name.range().end + 1;
+        follows_name && self.peek(0).starts_with(is_word_character) && !self.at_section_end()
+    }
+
     fn agent(&mut self) -> Result<(), Diagnostic> {
         let name = self.value("an agent's name")?;
         let mut agent = Mas2jAgent {
@@ -274,7 +280,7 @@ impl Reader {
                 self.project.classes.push(setting);
             } else if self.accept("at") {
                 self.value("a host")?;
-            } else if self.peek(0).contains(['.', '"']) {
+            } else if self.peek(0).contains(['.', '"']) || self.is_bare_source(&agent) {
                 agent.sources.push(self.value("a file")?);
                 self.accept(",");
             } else {
@@ -328,7 +334,7 @@ mod tests {
     fn goes_on_after_an_error() {
         let (project, errors) = parse_mas2j(&Source::new(
             "m.mas2j",
-            "MAS m { agents: a #x; b c; d; agent: e; }",
+            "MAS m { agents: a #x; b c c; d; agent: e; }",
         ));
         let messages: Vec<_> = errors.iter().map(|error| error.message.as_str()).collect();
         assert_eq!(

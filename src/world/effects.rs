@@ -65,7 +65,8 @@ impl World {
             }
             Request::Create { name, source } => self.program_at(source).and_then(|program| {
                 let name = self.free_name(&name);
-                self.admit(Agent::new(name, program, &[], &[], self.seed()))
+                let admitted = self.admit(Agent::new(name, program, &[], &[], self.seed()));
+                admitted.map(|name| Term::string(name.to_plain()))
             }),
             Request::Clone {
                 name,

@@ -29,7 +29,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".create_agent Name [, File [, Options]]",
         1..=3,
-        "Starts an agent. An unbound name gets a new one; a name that is taken gets a suffix.",
+        "Starts an agent. An unbound name gets a string made of the variable's name; a name that is taken gets a suffix.",
         ".create_agent(kid, \"helper.asl\"); .send(kid, askOne, helpful, helpful)",
         Perform::Requests(create),
     ),
@@ -123,18 +123,32 @@ fn create(_: &Inspector, args: &[Term]) -> Requested {
         )));
     }
     let chosen = args[0].is_var().then(|| args[0].clone());
-    let name = if chosen.is_some() {
-        Sym::new("agent")
-    } else {
-        name(&args[0])?
+    let name = match &args[0] {
+        Term::Var(var) => name_after(var.name().as_str()),
+        given => name(given)?,
     };
     Ok((Request::Create { name, source }, chosen))
 }
 
-fn kill(_: &Inspector, args: &[Term]) -> Requested {
+/// An agent that is created for the variable `Worker` is called `worker`.
+fn name_after(variable: &str) -> Sym {
+    match variable.split_at_checked(1) {
+        Some((first, rest)) if first != "_" => Sym::new(&(first.to_lowercase() + rest)),
+        _ => Sym::new("agent"),
+    }
+}
+
+fn kill(agent: &Inspector, args: &[Term]) -> Requested {
+    let name = Sym::new(&args[0].to_plain());
+    if !agent.runtime.host.exists(&name) {
+        return Err(Error::new(
+            "ia_failed",
+            format!("there is no agent `{name}`"),
+        ));
+    }
     Ok((
         Request::Kill {
-            name: name(&args[0])?,
+            name,
             grace: delay(args.get(1))?,
         },
         None,

@@ -7,7 +7,7 @@ use super::stacks::stack;
 use crate::agent::circumstance::Circumstance;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Command;
-use crate::agent::intention::{Frame, Id, Intention};
+use crate::agent::intention::{Id, Intention};
 use crate::agent::waits::{Until, Wait};
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
@@ -106,9 +106,9 @@ pub(super) const ACTIONS: &[Action] = &[
         Perform::Commands(Access::Intentions, fail_goal),
     ),
     action(
-        ".done",
-        0..=0,
-        "Ends the innermost goal that has a `<:` condition.",
+        ".done [Goal]",
+        0..=1,
+        "Ends the innermost goal of the current intention as achieved, or the one that is named. In a sub-plan for an external event, that is the intention of its parent plan.",
         "+{ +!serve <: false <- .done }; !serve",
         Perform::Commands(Access::Untracked, done),
     ),
@@ -201,8 +201,12 @@ fn drop_all_desires(_: &mut Call, agent: &Inspector, _: &[Term]) -> Fallible<Com
     })
 }
 
-fn done(_: &mut Call, agent: &Inspector, _: &[Term]) -> Fallible<Command> {
-    current(agent).map(Command::Done)
+fn done(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
+    let named = args
+        .first()
+        .map(|written| goal(call, written))
+        .transpose()?;
+    Ok(Command::Done(current(agent)?, named))
 }
 
 fn suspend(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
@@ -244,7 +248,7 @@ fn number_of(circumstance: &Circumstance, id: Id) -> Term {
 
 /// Each goal of an intention that may match, innermost first.
 fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item = Term> + 'r {
-    let goals = intention.frames.iter().rev().map(Frame::pursued);
+    let goals = intention.goals().map(|(_, goal)| goal);
     goals
         .filter(|goal| goal.may_be(wanted))
         .map(|goal| goal.annotated())
@@ -332,7 +336,9 @@ fn suspended(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 fn intentions(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let circumstance = &agent.state.circumstance;
     let ids: Vec<Id> = match args.len() {
-        4 => agent.focus.intention().into_iter().collect(),
+        4 if args[3].to_plain() == "current" || args[3].is_var() => {
+            agent.focus.intention().into_iter().collect()
+        }
         _ => circumstance
             .ids()
             .into_iter()

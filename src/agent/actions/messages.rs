@@ -12,7 +12,7 @@ use crate::agent::trigger::Trigger;
 use crate::agent::waits::{Ask, Until, Wait};
 use crate::query::{Error, Fallible, check_faults};
 use crate::syntax::nearest;
-use crate::term::{Prefix, Sym, Term, names};
+use crate::term::{Annotations, Prefix, Sym, Term, names};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -46,7 +46,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".signal Event [, Namespace]",
         1..=2,
-        "Raises an event in this agent, and changes no belief.",
+        "Raises an event in this agent, and changes no belief. With `type_signal` for Namespace it gets the annotation `signal`.",
         "+{ +bell <- +heard }; .signal({ +bell }); .wait(heard); ?not bell",
         Perform::Raises(signal),
     ),
@@ -64,7 +64,10 @@ fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
     }
     let receivers: SmallVec<[Sym; 2]> = addressed
         .one_or_many()
-        .map(|to| receiver(call, post, to))
+        .map(|to| match to.to_name() {
+            None if addressed.is_list() => Err(of_action(Error::expected("an agent's name", to))),
+            _ => receiver(call, post, to),
+        })
         .collect::<Fallible<_>>()?;
     let extra = call.bindings.resolve_all(&args[3..], base);
     let is_ask = [&names::ASK_ONE, &names::ASK_ALL, &names::ASK_HOW].contains(&&performative);
@@ -79,15 +82,23 @@ fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
                 pattern: pattern.clone(),
                 is_ask_how: performative == names::ASK_HOW,
             };
-            let timeout = extra.get(1).map(number).transpose()?;
+            let timeout = extra.get(1).map(number).transpose().map_err(of_action)?;
             post.wait_for(Wait {
                 timeout,
                 ..Wait::new(Until::Answer(ask), post.host.now())
             })?;
             0
         }
-        Some(answered) => message_number(answered)
-            .ok_or_else(|| Error::expected("the identifier of the message to answer", answered))?,
+        // Any other name answers nothing that is being waited for.
+        Some(answered) if answered.as_atom().is_some() || is_order(&performative) => {
+            message_number(answered).unwrap_or(0)
+        }
+        Some(answered) => message_number(answered).ok_or_else(|| {
+            of_action(Error::expected(
+                "the identifier of the message to answer",
+                answered,
+            ))
+        })?,
         None => 0,
     };
     for to in receivers {
@@ -95,6 +106,17 @@ fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
             .send(to, performative.clone(), content.clone(), id, reply_to);
     }
     YES
+}
+
+/// Whether it is a known performative that is never an answer.
+fn is_order(performative: &Sym) -> bool {
+    ["achieve", "unachieve", "untellHow", "signal"].contains(&performative.as_str())
+}
+
+/// For the wrong arguments that Jason finds only as the action runs.
+pub(super) fn of_action(mut error: Box<Error>) -> Box<Error> {
+    error.id = Some("internal_action");
+    error
 }
 
 fn broadcast(call: &mut Call, post: &mut Post, args: &[Term]) -> Done {
@@ -158,10 +180,11 @@ fn retry_enabled(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done 
 
 fn signal(call: &mut Call, args: &[Term]) -> Raised {
     let mut event = event(call, &args[0])?;
-    if let Some(namespace) = args.get(1) {
-        event.literal = event
-            .literal
-            .in_namespace(Some(Term::Atom(name(namespace)?)));
+    event.annots = event.annots.or_own();
+    match args.get(1).map(name).transpose()? {
+        Some(kind) if kind.as_str() == "type_signal" => event = event.as_signal(),
+        Some(namespace) => event.literal = event.literal.in_namespace(Some(Term::Atom(namespace))),
+        None => {}
     }
     Ok((event, None))
 }
@@ -172,7 +195,10 @@ pub(super) fn event(call: &Call, written: &Term) -> Fallible<Trigger> {
     match code.as_trigger().map_or((Prefix::Add, &code), |trigger| {
         (trigger.prefix, trigger.literal)
     }) {
-        (prefix, literal) if literal.is_literal() => Ok(Trigger::own(prefix, literal.clone())),
+        (prefix, literal) if literal.is_literal() => {
+            let (literal, annots) = Annotations::split(literal.clone());
+            Ok(Trigger::new(prefix, literal, annots))
+        }
         _ => Err(Error::expected("an event, such as { +!goal }", written)),
     }
 }

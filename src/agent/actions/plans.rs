@@ -12,7 +12,7 @@ use crate::agent::revision::Reviser;
 use crate::compile::{Access, same_functor};
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
-use crate::term::{Term, names, plan_text};
+use crate::term::{Annotations, Bindings, Term, names, plan_text};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -25,7 +25,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".remove_plan Labels [, Source]",
         1..=2,
-        "Removes the plans with these labels that came from the source, which is `self` by default.",
+        "Removes these plans, or those with these labels, that came from the source, which is `self` by default.",
         ".add_plan({ @g +!greet }); .remove_plan(g); .relevant_plans({ +!greet }, [])",
         Perform::Revises(remove_plan),
     ),
@@ -39,7 +39,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".relevant_plan Trigger, Plan",
         2..=2,
-        "Holds for each plan whose trigger has this name and arity.",
+        "Holds for each plan whose trigger unifies with this one, or gives the trigger of a plan.",
         ".add_plan({ +!greet(ann) }); .relevant_plan({ +!greet(_) }, _)",
         Perform::Inspects(Access::Untracked, each_relevant),
     ),
@@ -70,16 +70,12 @@ fn add_plan(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
     let source = args.get(1).cloned().unwrap_or(Term::from(&names::SELF));
     let insert = match args.get(2).map(Term::to_plain).as_deref() {
         Some("begin") => Insert::First,
-        Some("end") | None => Insert::Last,
-        Some(_) => return Err(Error::expected("`begin` or `end`", &args[2])),
+        _ => Insert::Last,
     };
-    let mut plans: Vec<Term> = args[0]
+    let plans: Vec<Term> = args[0]
         .one_or_many()
         .map(|plan| call.bindings.export(plan, 0))
         .collect();
-    if insert == Insert::First {
-        plans.reverse();
-    }
     plans
         .iter()
         .try_for_each(|plan| reviser.add_plan(plan, &source, insert))
@@ -87,7 +83,13 @@ fn add_plan(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
 }
 
 fn remove_plan(_: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
-    reviser.remove_labelled(&args[0], args.get(1).unwrap_or(&Term::from(&names::SELF)));
+    let label = |written: &Term| match (written.as_plan(), written.as_str()) {
+        (Some(plan), _) => plan.label().clone(),
+        (_, Some(text)) => Term::string(text.strip_prefix('@').unwrap_or(text)),
+        _ => written.clone(),
+    };
+    let labels = Term::list(args[0].one_or_many().map(label));
+    reviser.remove_labelled(&labels, args.get(1).unwrap_or(&Term::from(&names::SELF)));
     YES
 }
 
@@ -110,7 +112,7 @@ fn plan_label(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 }
 
 /// The plans whose trigger has the name and arity of this one's. A variable stands for any.
-pub(in crate::agent) fn relevant_plans<'l>(
+fn relevant_plans<'l>(
     plans: &'l PlanLibrary,
     trigger: &Term,
     limits: &Limits,
@@ -128,30 +130,79 @@ pub(in crate::agent) fn relevant_plans<'l>(
     Ok(plans.entries().iter().filter(is_relevant).collect())
 }
 
+/// The event that a trigger stands for. Unless it names its source, any will do.
+fn as_event(trigger: &Term, bindings: &mut Bindings) -> Term {
+    match trigger.as_trigger() {
+        Some(event)
+            if event.literal.is_literal()
+                && Annotations::split(event.literal.clone())
+                    .1
+                    .sources()
+                    .next()
+                    .is_none() =>
+        {
+            let source = Term::structure(&names::SOURCE, [Term::var(bindings.allocate(1))]);
+            Term::prefixed(event.prefix, event.literal.with_more_annots([source]))
+        }
+        _ => trigger.clone(),
+    }
+}
+
+/// A copy of the plan with its variables in the bindings, if its trigger unifies with the event. That stays bound.
+fn unified(entry: &Entry, event: &Term, bindings: &mut Bindings) -> Option<Term> {
+    let plan = bindings.import(&entry.term);
+    let own = plan.as_plan()?.trigger().as_trigger()?.literal;
+    bindings
+        .unify(own, 0, event.as_trigger()?.literal, 0)
+        .then_some(plan)
+}
+
+/// The plans whose trigger unifies with this one, whose variables are in the bindings.
+pub(in crate::agent) fn plans_for<'l>(
+    plans: &'l PlanLibrary,
+    trigger: &Term,
+    call: &mut Call,
+) -> Fallible<Vec<&'l Entry>> {
+    let trigger = call.code_in(trigger)?;
+    let mut entries = relevant_plans(plans, &trigger, call.limits)?;
+    let event = as_event(&trigger, call.bindings);
+    let mark = call.bindings.mark();
+    entries.retain(|entry| {
+        let fits = unified(entry, &event, call.bindings).is_some();
+        call.bindings.undo(mark);
+        fits
+    });
+    Ok(entries)
+}
+
 fn each_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let plans = relevant_plans(agent.plans(), &args[0], call.limits)?;
+    if let Some(plan) = args[1].as_plan().filter(|_| args[0].is_var()) {
+        return call.give(&args[0], plan.trigger().clone());
+    }
+    let trigger = call.code_in(&args[0])?;
+    let entries = relevant_plans(agent.plans(), &trigger, call.limits)?;
+    let event = as_event(&trigger, call.bindings);
+    let (mark, mut variables) = (call.bindings.mark(), Vec::new());
+    trigger.each_var(|var| variables.push(Term::Var(var)));
+    let variables = Term::list(variables);
+    let answer = |entry| {
+        let plan = unified(entry, &event, call.bindings);
+        let answer = plan.map(|plan| {
+            call.bindings
+                .export(&Term::cons(plan, variables.clone()), 0)
+        });
+        call.bindings.undo(mark);
+        answer
+    };
+    let answers: Vec<Term> = entries.into_iter().filter_map(answer).collect();
     Ok(Outcome::fresh(
-        args[1].clone(),
-        plans
-            .iter()
-            .map(|entry| entry.term.clone())
-            .collect::<Vec<_>>(),
+        Term::cons(args[1].clone(), variables),
+        answers,
     ))
 }
 
 fn list_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let trigger = call.code_in(&args[0])?;
-    let mut entries = relevant_plans(agent.plans(), &trigger, call.limits)?;
-    let wanted = trigger
-        .as_trigger()
-        .map(|trigger| trigger.literal.without_annots())
-        .unwrap_or_default();
-    entries.retain(|entry| {
-        entry.trigger().is_some_and(|own| {
-            call.bindings
-                .matches(&wanted, 0, &own.literal.without_annots())
-        })
-    });
+    let entries = plans_for(agent.plans(), &args[0], call)?;
     let (plans, labels): (Vec<Term>, Vec<Term>) = entries
         .iter()
         .map(|entry| (entry.term.clone(), entry.label().clone()))

@@ -2,44 +2,63 @@
 
 use super::arguments::source_url;
 use super::context::{Call, Inspector};
-use crate::agent::intention::{Frame, Id, Status, named_variables};
-use crate::compile::Code;
-use crate::term::{Bindings, Kind, Plan, Renaming, Sym, Term, names};
+use crate::agent::intention::{Frame, Id, Intention, Status, named_variables};
+use crate::compile::{Code, CodeTable};
+use crate::term::{Bindings, Kind, Plan, Renaming, Slots, Sym, Term, names};
 
 /// The frames as `im(Label, Trigger, Body, Variables)`, innermost first, with variables in the bindings.
 pub(super) fn stack(call: &mut Call, agent: &Inspector, id: Id) -> Term {
-    let (circumstance, mut frames) = (&agent.state.circumstance, Vec::new());
+    let (circumstance, code) = (&agent.state.circumstance, &agent.runtime.program.code);
+    let mut frames = Vec::new();
     for id in circumstance.lineage(id) {
-        let intention = &circumstance[id];
-        for (above, frame) in intention
-            .frames
-            .iter()
-            .rev()
-            .enumerate()
-            .filter(|(_, frame)| frame.is_plan())
-        {
-            // During a step, the slots of its frame are in the bindings.
-            let is_stepping = above == 0 && agent.focus.stepping() == Some(id);
-            let slots = if is_stepping {
-                &call.bindings.slots
-            } else {
-                &frame.slots
-            };
-            let step = if above == 0 && intention.status == Status::Ready {
+        let stepping = (agent.focus.stepping() == Some(id)).then_some(&call.bindings.slots);
+        frames.extend(describe_frames(&circumstance[id], 0, code, stepping));
+    }
+    Term::list(frames.iter().map(|frame| call.bindings.import(frame)))
+}
+
+/// The plans from this depth up, innermost first and each free-standing, with those that have failed.
+/// During a step, the slots of its frame are given apart.
+pub(in crate::agent) fn describe_frames(
+    intention: &Intention,
+    from: usize,
+    table: &CodeTable,
+    stepping: Option<&Slots>,
+) -> Vec<Term> {
+    let (count, mut described) = (intention.frames.len(), Vec::new());
+    for depth in (from..=count).rev() {
+        if let Some(frame) = intention.frames.get(depth).filter(|frame| frame.is_plan()) {
+            let is_top = depth + 1 == count;
+            let slots = stepping.filter(|_| is_top).unwrap_or(&frame.slots);
+            let step = if is_top && intention.status == Status::Ready {
                 frame.next
             } else {
                 frame.last
             };
-            let code = agent.runtime.program.code.get(&frame.plan);
-            frames.push(describe_frame(
-                code,
+            let bindings = Bindings::over(slots.clone());
+            described.push(describe_frame(
+                table.get(&frame.plan),
                 frame,
-                &Bindings::over(slots.clone()),
+                &bindings,
                 step,
             ));
         }
+        let failed = intention.failure_at(depth).into_iter();
+        described.extend(failed.flat_map(|it| it.described.iter().cloned()));
     }
-    Term::list(frames.iter().map(|frame| call.bindings.import(frame)))
+    described
+}
+
+/// A list of `map("Name", Variable)` for the variables of a plan that are bound. It has the plan's base.
+pub(in crate::agent) fn variables_of(plan: &Code, bindings: &Bindings, base: u32) -> Term {
+    let bound =
+        named_variables(plan).filter(|var| bindings.slots.get(var.index() + base).is_some());
+    Term::list(bound.map(|var| {
+        Term::structure(
+            &Sym::new("map"),
+            [Term::string(var.name().as_str()), Term::Var(var)],
+        )
+    }))
 }
 
 fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) -> Term {
@@ -58,16 +77,8 @@ fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) ->
         Term::structure(&names::CODE_SRC, [source_url(span)]),
     ]);
     let mut renaming = Renaming::default();
-    let mut values = Vec::new();
-    for var in named_variables(code) {
-        if bindings.slots.get(var.index() + frame.base).is_some() {
-            let value = bindings.export_with(&Term::Var(var), frame.base, &mut renaming);
-            values.push(Term::structure(
-                &Sym::new("map"),
-                [Term::string(var.name().as_str()), value],
-            ));
-        }
-    }
+    let values = variables_of(code, bindings, frame.base);
+    let values = bindings.export_with(&values, frame.base, &mut renaming);
     let label = bindings.export_with(&label, frame.base, &mut renaming);
     let trigger = bindings.export_with(&frame.trigger.to_term(), 0, &mut renaming);
     let written = &code.steps[step as usize].source;
@@ -80,5 +91,5 @@ fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) ->
             first.with_more_annots([Term::structure(&names::CODE_LINE, [span.line().into()])]);
         body = body.edited(|body| body.args[0] = first);
     }
-    Term::structure(&Sym::new("im"), [label, trigger, body, Term::list(values)])
+    Term::structure(&Sym::new("im"), [label, trigger, body, values])
 }

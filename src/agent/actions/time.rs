@@ -5,15 +5,17 @@ use chrono::{DateTime, Datelike, NaiveDateTime, Timelike};
 use super::action::{Action, Done, Perform, Raised, YES, action};
 use super::arguments::{number, string};
 use super::context::{Call, Inspector};
-use super::messages::event;
+use super::messages::{event, of_action};
 use crate::agent::collections::Collections;
 use crate::agent::cursor::{Cursor, Outcome};
+use crate::agent::intention::named_variables;
+use crate::agent::parse;
 use crate::agent::random::Random;
 use crate::agent::runtime::Runtime;
 use crate::agent::waits::{Until, Wait};
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
-use crate::term::{Kind, Term};
+use crate::term::{Kind, Term, Var};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -68,8 +70,17 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 fn wait(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Wait> {
-    let (timeout, elapsed) = (args.get(1).map(number).transpose()?, args.get(2).cloned());
-    let what = call.code_in(&args[0])?;
+    let what = match args[0].as_str() {
+        Some(_) => in_plan(call, agent, &args[0])?,
+        None => args[0].clone(),
+    };
+    let timeout = args.get(1).filter(|_| what.as_number().is_none());
+    // A negative timeout is none.
+    let timeout = timeout
+        .map(number)
+        .transpose()?
+        .filter(|&millis| millis > -1.0);
+    let elapsed = args.get(2).cloned();
     let (until, timeout) = match what.kind() {
         _ if what.as_number().is_some() => (Until::Time, Some(number(&what)?)),
         _ if what.as_trigger().is_some() => (Until::Event(what), timeout),
@@ -86,9 +97,26 @@ fn wait(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Wait> {
     })
 }
 
+/// Parses a string, in which the names of the running plan's variables stand for those.
+fn in_plan(call: &mut Call, agent: &Inspector, string: &Term) -> Fallible<Term> {
+    let parsed = parse::code_in(string, call.limits)?;
+    let base = call.bindings.allocate(parsed.var_count());
+    let stepping = agent.focus.stepping();
+    if let Some(frame) = stepping.and_then(|id| agent.state.circumstance[id].frames.last()) {
+        let own: Vec<Var> = named_variables(agent.runtime.program.code.get(&frame.plan)).collect();
+        parsed.each_var(|var| {
+            if let Some(own) = own.iter().find(|own| own.name() == var.name()) {
+                call.bindings
+                    .unify(&Term::Var(var), base, &Term::Var(*own), frame.base);
+            }
+        });
+    }
+    Ok(call.bindings.resolve(&parsed, base))
+}
+
 fn at(call: &mut Call, args: &[Term]) -> Raised {
     let millis = delay(string(&args[0])?)
-        .ok_or_else(|| Error::expected("a time such as \"now +5 s\"", &args[0]))?;
+        .ok_or_else(|| of_action(Error::expected("a time such as \"now +5 s\"", &args[0])))?;
     Ok((event(call, &args[1])?, Some(millis)))
 }
 

@@ -5,6 +5,7 @@ use super::{failure, frames, lifecycle};
 use crate::agent::effect::Transition;
 use crate::agent::events;
 use crate::agent::intention::{Frame, FrameExtra, Id};
+use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::Timer;
@@ -20,6 +21,37 @@ pub(super) fn adopt(
     trigger: Trigger,
     intention: Option<Id>,
 ) {
+    start(state, cx, plan, trigger, intention);
+}
+
+/// The same for a plan that is written within these scopes. Gives the intention, unless that has failed.
+pub(super) fn adopt_within(
+    state: &mut State,
+    cx: &mut Context,
+    (plan, scopes): (CodeRef, Scopes),
+    trigger: Trigger,
+    intention: Option<Id>,
+) -> Option<Id> {
+    let id = start(state, cx, plan, trigger, intention)?;
+    if !scopes.is_empty() {
+        state
+            .circumstance
+            .top_mut(id)?
+            .extra()
+            .scopes
+            .splice(..0, scopes);
+    }
+    Some(id)
+}
+
+#[inline(always)]
+fn start(
+    state: &mut State,
+    cx: &mut Context,
+    plan: CodeRef,
+    trigger: Trigger,
+    intention: Option<Id>,
+) -> Option<Id> {
     let (program, most) = (cx.program(), cx.runtime.limits.goal_depth);
     cx.effects.trace(|| Transition::PlanChosen {
         plan: program.code.get(&plan).term.clone(),
@@ -27,16 +59,18 @@ pub(super) fn adopt(
     let id = intention.unwrap_or_else(|| state.circumstance.start());
     if state.circumstance[id].frames.len() >= most as usize {
         let what = format!("the goal `{}` recurses too deep", trigger.literal.brief());
-        return failure::fail(
+        failure::fail(
             state,
             cx,
             Some(id),
             None,
             Error::limit(&what, "goal_depth", most),
         );
+        return None;
     }
     push_frame(state, cx, plan, trigger, id, 0);
     lifecycle::make_ready(state, id);
+    Some(id)
 }
 
 /// Gives the current bindings a frame, for a plan that has taken this many steps.
@@ -129,16 +163,19 @@ fn prepare_extra(
         });
     if code.has_scope() {
         state.circumstance.enter_scope(id);
+        state.has_own_choices = true;
     }
     if let Some(condition) = code.term.as_plan().and_then(Plan::goal_condition) {
         let condition = cx.bindings.export_or_keep(condition, trigger.vars);
         let (waits, analysis) = state.waits_and_analysis(cx.program());
         waits.watch_goal(id, depth, condition, &analysis);
     }
-    (bound_trigger.is_some() || deadline.is_some()).then(|| {
+    let scope = (!code.subplans.is_empty()).then(|| Scope::of(code, cx.bindings, trigger.vars));
+    (bound_trigger.is_some() || deadline.is_some() || scope.is_some()).then(|| {
         Box::new(FrameExtra {
             bound_trigger,
             deadline,
+            scopes: scope.into_iter().collect(),
             ..FrameExtra::default()
         })
     })

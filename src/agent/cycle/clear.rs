@@ -103,6 +103,12 @@ fn hand_back(state: &mut State, cx: &mut Context, id: Id, results: Args, free_va
 
 /// Ends the goal at this depth as achieved, with whatever it was doing.
 pub(super) fn succeed_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
+    frames::drop_reactions(state, cx, id, depth);
+    end_at(state, cx, id, depth);
+}
+
+/// The same, but the sub-plans that react to events for it run on.
+pub(super) fn end_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
     lifecycle::detach(state, cx, id);
     frames::unwind(state, cx, id, depth + 1, &["finished"]);
     state.circumstance.set_suspended(id, false);

@@ -9,13 +9,13 @@ use crate::agent::focus::Command;
 use crate::agent::intention::{Frame, Id, Status};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::compile::{CodeTable, StepKind};
+use crate::compile::StepKind;
 use crate::query::Error;
 use crate::term::{Bindings, Prefix, Term};
 
 pub(super) fn carry_out(state: &mut State, cx: &mut Context, command: Command) {
     match command {
-        Command::Drop(id) | Command::Done(id) | Command::SuspendSelf(id)
+        Command::Drop(id) | Command::Done(id, _) | Command::SuspendSelf(id)
             if !state.circumstance.contains(id) => {}
         Command::Drop(id) => lifecycle::discard_whole(state, cx, id),
         Command::DropIntention(pattern) => drop_intentions(state, cx, &pattern),
@@ -35,12 +35,7 @@ pub(super) fn carry_out(state: &mut State, cx: &mut Context, command: Command) {
         } => drop_all(state, cx, intentions, events, spared),
         Command::Succeed(pattern) => succeed_goals(state, cx, &pattern),
         Command::Fail(pattern) => fail_goals(state, cx, &pattern),
-        Command::Done(id) => {
-            if let Some((id, depth)) = innermost_scope(&state.circumstance, &cx.program().code, id)
-            {
-                clear::succeed_at(state, cx, id, depth);
-            }
-        }
+        Command::Done(id, pattern) => done(state, cx, id, pattern),
         Command::Suspend(pattern) => suspension::suspend_goals(state, cx, &pattern),
         Command::SuspendSelf(id) => suspension::suspend(state, cx, id),
         Command::Resume(pattern) => suspension::resume_goals(state, cx, &pattern),
@@ -159,6 +154,7 @@ fn drop_external_events(state: &mut State, cx: &mut Context) {
         state.waits.drop_all_pending();
     }
     state.waits.cancel_posts();
+    state.circumstance.take_requeued();
     let queued = state
         .circumstance
         .take_events(|event| event.intention.is_none());
@@ -194,35 +190,48 @@ fn drop_future(state: &mut State, cx: &mut Context, pattern: &Term) {
     }
 }
 
-/// The goal that `.done` ends, by its intention and depth.
-fn innermost_scope(circumstance: &Circumstance, code: &CodeTable, id: Id) -> Option<(Id, usize)> {
-    let innermost = |id: Id, is_it: &dyn Fn(&Frame) -> bool| {
-        circumstance[id]
-            .frames
-            .iter()
-            .rposition(is_it)
-            .map(|depth| (id, depth))
+fn done(state: &mut State, cx: &mut Context, id: Id, pattern: Option<Term>) {
+    let circumstance = &state.circumstance;
+    let root = circumstance.root_of(id);
+    let mut lineage = circumstance.lineage(id);
+    let own = match &pattern {
+        Some(pattern) => {
+            lineage.find_map(|id| Some((id, depth_of(circumstance, id, pattern, cx.bindings)?)))
+        }
+        None => lineage.find_map(|id| {
+            Some((
+                id,
+                circumstance[id].frames.iter().rposition(Frame::is_plan)?,
+            ))
+        }),
     };
-    let has_condition =
-        |frame: &Frame| frame.is_plan() && code.get(&frame.plan).goal_condition.is_some();
-    // A sub-plan for a belief runs in an intention of its own, and ends the goal that it is written in.
-    let owner = || {
-        let own = &code.get(&circumstance[id].frames.first()?.plan).term;
-        let owns = |frame: &Frame| {
-            code.get(&frame.plan)
-                .subplans
-                .iter()
-                .any(|plan| plan.term == *own)
-        };
-        circumstance
-            .scoped()
-            .iter()
-            .find_map(|&other| innermost(other, &owns))
-    };
-    let enclosing = circumstance
-        .lineage(id)
-        .find_map(|id| innermost(id, &has_condition));
-    enclosing
-        .or_else(owner)
-        .or_else(|| innermost(id, &Frame::is_plan))
+    drop(lineage);
+    match (owner_of(circumstance, root), own) {
+        (Some((owner, goal)), _) if pattern.is_none() || own.is_none() => {
+            let depth = match &pattern {
+                Some(pattern) => depth_of(circumstance, owner, pattern, cx.bindings),
+                None => circumstance[owner]
+                    .frames
+                    .iter()
+                    .position(|it| it.pursued().to_term() == *goal),
+            };
+            if pattern.is_none() || depth.is_some() {
+                lifecycle::discard(state, cx, root);
+            }
+            if let Some(depth) = depth.filter(|_| state.circumstance.contains(owner)) {
+                clear::end_at(state, cx, owner, depth);
+            }
+        }
+        (_, Some((id, depth))) => clear::succeed_at(state, cx, id, depth),
+        (_, None) => {}
+    }
+}
+
+/// If a sub-plan reacts to an event in this intention: the one that it does so for, and the goal that `.done` ends.
+fn owner_of(circumstance: &Circumstance, id: Id) -> Option<(Id, &Term)> {
+    circumstance.scoped().iter().find_map(|&owner| {
+        let mut reactions = circumstance[owner].frames.iter().flat_map(Frame::reactions);
+        let reaction = reactions.find(|it| it.id == id && owner != id)?;
+        Some((owner, &reaction.goal))
+    })
 }

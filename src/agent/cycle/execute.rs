@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::context::Context;
-use super::{attempt, clear, complete, failure, forks, frames, lifecycle, loops, tail};
+use super::operands::Use;
+use super::{attempt, clear, complete, failure, forks, frames, lifecycle, loops, operands, tail};
 use crate::agent::circumstance::Event;
 use crate::agent::effect::Request;
 use crate::agent::enactment::why_not_enabled;
@@ -15,7 +16,7 @@ use crate::agent::{events, parse};
 use crate::compile::{Code, CodeRef, Held, Op, Step, StepKind};
 use crate::query::{Error, Fallible, OnError, Query};
 use crate::short_cuts::ShortCut;
-use crate::term::{self, Annotations, Prefix, Renaming, Sym, Term};
+use crate::term::{Annotations, Prefix, Renaming, Sym, Term};
 
 /// What becomes of the intention after a step.
 pub(super) enum Next {
@@ -102,6 +103,11 @@ fn after_unusual_step(
         (Err(error), _) => failure::fail(state, cx, Some(id), None, error),
         (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
         (Ok(Next::Proceed), None) => lifecycle::make_ready(state, id),
+        (Ok(Next::Raise(event)), _) if state.settings.options.new_focus => {
+            let room = events::check_room(&state.circumstance, cx.runtime.limits);
+            let next = room.map(|()| events::post(state, cx.program(), *event));
+            after_step(state, cx, id, step, next.map(|()| Next::Proceed));
+        }
         (Ok(Next::Raise(event)), _) => {
             let next = raise(state, cx, id, *event, SmallVec::new());
             after_step(state, cx, id, step, Ok(next));
@@ -124,6 +130,13 @@ fn perform(
 ) -> Fallible<Next> {
     if let Some(prelude) = step.prelude {
         cx.solve(state, code, prelude, base, OnError::Fail)?;
+    }
+    if step.has_variable_operand {
+        match operands::check(cx, step, base)? {
+            Use::Usual => {}
+            Use::Run(variable) => return run_body_in(state, cx, id, variable, base),
+            Use::Skip => return Ok(Next::Proceed),
+        }
     }
     match &step.kind {
         StepKind::Achieve(goal) => return achieve(state, cx, id, goal, base),
@@ -232,7 +245,11 @@ fn test_by_plan(
     base: u32,
 ) -> Fallible<Next> {
     let (program, resolved) = (cx.program(), cx.bindings.resolve(formula, base));
-    let may_have_plan = state.circumstance.has_scopes()
+    let may_have_plan = state
+        .circumstance
+        .scopes_of(id)
+        .iter()
+        .any(|it| it.has_relevant(Prefix::TestGoal, &resolved))
         || state
             .library(program)
             .is_relevant(Prefix::TestGoal, &resolved);
@@ -379,12 +396,6 @@ fn run_body_in(
 ) -> Fallible<Next> {
     let (mut renaming, most) = (Renaming::default(), cx.runtime.limits.goal_depth);
     let body = cx.checked(cx.bindings.export_with(variable, base, &mut renaming))?;
-    if matches!(body.as_step(), term::Step::Variable) {
-        return Err(Error::new(
-            "action_failed",
-            format!("`{variable}` stands for a step, and is not bound"),
-        ));
-    }
     if state.circumstance[id].frames.len() >= most as usize {
         return Err(Error::limit(
             "a body runs itself without end",

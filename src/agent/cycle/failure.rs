@@ -2,14 +2,15 @@
 
 use super::context::Context;
 use super::{frames, lifecycle, report};
+use crate::agent::actions::describe_frames;
 use crate::agent::circumstance::{Event, Failure};
 use crate::agent::events;
-use crate::agent::intention::Id;
+use crate::agent::intention::{Failed, Id};
+use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::compile::same_functor;
 use crate::query::Error;
-use crate::term::{Annotations, Bindings, Term, names};
+use crate::term::{Annotations, Bindings, Prefix, Term, names};
 
 const FAILED: &[&str] = &["failed", "finished"];
 
@@ -27,8 +28,15 @@ pub(super) fn fail(
     cx.focus.set_intention(intention);
     let (details, failure) =
         report::describe(state, &cx.runtime, intention, unserved.as_ref(), &error);
+    let scopes = intention.map_or(Vec::new(), |id| state.circumstance.scopes_of(id).to_vec());
+    let scope = handling_scope(state, intention, unserved.as_ref(), &scopes);
+    let is_handled = |state: &State, cx: &Context, goal: &Trigger| match scope {
+        Some(scope) => is_handled_in(scope, goal),
+        None => has_handler(state, cx, goal),
+    };
+    let again = requeued_event(state, intention);
     if let Some(goal) = unserved {
-        if has_handler(state, cx, &goal) {
+        if is_handled(state, cx, &goal) {
             return raise_failure(state, cx, goal, intention, &details, failure);
         }
         events::announce(state, cx.program(), &goal, FAILED);
@@ -38,13 +46,15 @@ pub(super) fn fail(
         if let Some(depth) = state.circumstance[id]
             .frames
             .iter()
-            .rposition(|frame| has_handler(state, cx, &frame.trigger))
+            .rposition(|frame| is_handled(state, cx, &frame.trigger))
         {
+            let failed = failed_plans(state, cx, id, depth, scopes.clone());
             frames::unwind(state, cx, id, depth + 1, FAILED);
             state.circumstance.leave_finished_atomic(id);
             let Some(frame) = frames::pop(state, cx, id) else {
                 return;
             };
+            state.circumstance.note_failure(id, failed);
             let goal = frame
                 .extra
                 .and_then(|extra| extra.bound_trigger)
@@ -66,7 +76,57 @@ pub(super) fn fail(
             None => {}
         }
     }
-    cx.effects.report(failure);
+    match again {
+        Some(event) if !error.is_limit() => events::post(state, cx.program(), event),
+        _ => cx.effects.report(failure),
+    }
+}
+
+/// With `events=requeue`, a change of belief whose own plan fails comes again.
+fn requeued_event(state: &State, intention: Option<Id>) -> Option<Trigger> {
+    let id = intention.filter(|_| state.settings.options.requeues)?;
+    let event = state.circumstance[id].frames.last()?.pursued();
+    matches!(event.prefix, Prefix::Add | Prefix::Delete)
+        .then(|| Trigger::new(event.prefix, event.literal.clone(), event.annots.clone()))
+}
+
+/// The innermost scope with a failure plan for any goal of the stack. It comes before the library.
+fn handling_scope<'s>(
+    state: &State,
+    intention: Option<Id>,
+    unserved: Option<&Trigger>,
+    scopes: &'s [Scope],
+) -> Option<&'s Scope> {
+    let circumstance = &state.circumstance;
+    scopes.iter().rfind(|scope| {
+        let lineage = intention
+            .into_iter()
+            .flat_map(|id| circumstance.lineage(id));
+        let goals = lineage
+            .flat_map(|id| &circumstance[id].frames)
+            .map(|frame| &frame.trigger);
+        goals.chain(unserved).any(|goal| is_handled_in(scope, goal))
+    })
+}
+
+/// What is kept of the frames from this depth up.
+fn failed_plans(state: &State, cx: &Context, id: Id, depth: usize, scopes: Scopes) -> Failed {
+    let (program, intention) = (cx.program(), &state.circumstance[id]);
+    let is_observed =
+        state.library(program).features().observes_goals || state.beliefs.observes_goals();
+    let goals = intention.goals().take_while(|(at, _)| *at >= depth);
+    let goals = goals
+        .map(|(_, goal)| goal)
+        .filter(|goal| goal.prefix == Prefix::Goal);
+    Failed {
+        depth,
+        goals: goals.cloned().collect(),
+        described: match is_observed {
+            true => describe_frames(intention, depth, &program.code, None),
+            false => Vec::new(),
+        },
+        scopes,
+    }
 }
 
 /// Fails the goal at this depth, whatever it was doing.
@@ -77,6 +137,7 @@ pub(super) fn fail_at(
     depth: usize,
     error: Box<Error>,
 ) {
+    frames::drop_reactions(state, cx, id, depth);
     lifecycle::detach(state, cx, id);
     state.circumstance.set_suspended(id, false);
     frames::unwind(state, cx, id, depth + 1, FAILED);
@@ -108,29 +169,18 @@ fn note_unattended(state: &mut State, cx: &Context, id: Id) {
     }
 }
 
-/// Whether some plan, or a sub-plan in the current intention, is relevant to the failure of this goal.
+/// Whether some plan of the library is relevant to the failure of this goal.
 pub(super) fn has_handler(state: &State, cx: &Context, goal: &Trigger) -> bool {
-    let (program, Some(prefix)) = (cx.program(), goal.failure_prefix()) else {
-        return false;
-    };
-    let plans = state.library(program);
-    if plans.features().failure_plans && plans.is_relevant(prefix, &goal.literal) {
-        return true;
-    }
-    let intention = cx
-        .focus
-        .intention()
-        .filter(|_| state.circumstance.has_scopes());
-    let frames = intention
-        .into_iter()
-        .flat_map(|id| &state.circumstance[id].frames);
-    let mut triggers = frames
-        .flat_map(|frame| &program.code.get(&frame.plan).subplans)
-        .filter_map(|plan| plan.trigger());
-    triggers.any(|own| {
-        own.prefix == prefix
-            && (!own.literal.is_literal() || same_functor(own.literal, &goal.literal))
-    })
+    let plans = state.library(cx.program());
+    let prefix = goal
+        .failure_prefix()
+        .filter(|_| plans.features().failure_plans);
+    prefix.is_some_and(|prefix| plans.is_relevant(prefix, &goal.literal))
+}
+
+pub(super) fn is_handled_in(scope: &Scope, goal: &Trigger) -> bool {
+    goal.failure_prefix()
+        .is_some_and(|prefix| scope.has_relevant(prefix, &goal.literal))
 }
 
 /// Raises `-!goal`, with the details as annotations.

@@ -28,6 +28,7 @@ fn is_next(
     circumstance.ready().is_empty()
         && circumstance.atomic().is_none_or(|holder| Some(holder) == intention)
         && !circumstance.has_scopes()
+        && !state.settings.options.requeues
         && !state.waits.is_watching_steps()
         && state.plans.changed().is_none()
         && !cx.program().plans.features().state_plans

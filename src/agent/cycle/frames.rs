@@ -3,6 +3,7 @@
 use super::context::Context;
 use crate::agent::effect::Transition;
 use crate::agent::events;
+use crate::agent::focus::Command;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
@@ -83,6 +84,9 @@ pub(super) fn pop(state: &mut State, cx: &mut Context, id: Id) -> Option<Frame> 
             depth: intention.frames.len(),
         }
     });
+    if state.circumstance[id].failures.is_some() {
+        state.circumstance.forget_failures(id);
+    }
     if frame.extra.is_some() || state.circumstance.has_scopes() {
         end_deadline_and_scope(state, cx, id, &frame);
     }
@@ -121,5 +125,15 @@ pub(super) fn unwind(state: &mut State, cx: &mut Context, id: Id, depth: usize, 
         && let Some(frame) = pop(state, cx, id)
     {
         events::announce(state, cx.program(), &frame.trigger, states);
+    }
+}
+
+/// The goals from this depth up are being cut short, and so are the sub-plans that they have running.
+pub(super) fn drop_reactions(state: &State, cx: &mut Context, id: Id, depth: usize) {
+    if state.circumstance.has_scopes() {
+        let frames = state.circumstance[id].frames.iter().skip(depth);
+        for reaction in frames.flat_map(|frame| frame.reactions()) {
+            cx.put_off(Command::Drop(reaction.id));
+        }
     }
 }

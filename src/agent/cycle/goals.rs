@@ -13,19 +13,22 @@ pub(super) fn is_goal(pattern: &Term, goal: &Trigger, bindings: &mut Bindings) -
     }
 }
 
-/// The depth of the innermost frame that pursues the goal, if the intention is still there.
+/// The depth of the frame that pursues the goal, if the intention is still there. As in Jason, the innermost
+/// match decides which goal is meant, and if that goal calls itself the outermost call counts.
 pub(super) fn depth_of(
     circumstance: &Circumstance,
     id: Id,
     pattern: &Term,
     bindings: &mut Bindings,
 ) -> Option<usize> {
-    let frames = circumstance
+    let mut goals = circumstance
         .contains(id)
-        .then(|| &circumstance[id].frames)?;
-    frames
-        .iter()
-        .rposition(|frame| is_goal(pattern, frame.pursued(), bindings))
+        .then(|| circumstance[id].goals())?;
+    let (innermost, found) = goals.find(|(_, goal)| is_goal(pattern, goal, bindings))?;
+    let meant = &found.literal;
+    let outer = goals
+        .filter(|(_, goal)| is_goal(meant, goal, bindings) && is_goal(pattern, goal, bindings));
+    Some(outer.last().map_or(innermost, |(depth, _)| depth))
 }
 
 /// Takes the matching goals that have no plan yet out of the queue and out of suspension.

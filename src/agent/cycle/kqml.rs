@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{observe, wake};
-use crate::agent::actions::relevant_plans;
+use crate::agent::actions::{Call, plans_for};
 use crate::agent::beliefs::Insert;
 use crate::agent::circumstance::Event;
 use crate::agent::focus::Command;
@@ -37,11 +37,14 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
     if is_direct && content.is_literal() {
         return obey_literal(state, cx, &teller(cx, &from), &performative, content);
     }
-    if is_direct && content.one_or_many().all(Term::is_literal) {
+    let is_about_beliefs = performative == names::TELL || performative == names::UNTELL;
+    let is_plain = |item: &Term| item.is_literal() || is_about_beliefs && item.as_rule().is_some();
+    if is_direct && content.one_or_many().all(is_plain) {
         let teller = teller(cx, &from);
-        return content
-            .items()
-            .for_each(|item| obey_literal(state, cx, &teller, &performative, item.clone()));
+        return content.one_or_many().for_each(|item| match item.as_rule() {
+            Some(_) => obey_rule(state, cx, &teller, &performative, item),
+            None => obey_literal(state, cx, &teller, &performative, item.clone()),
+        });
     }
     let args = [
         Term::Atom(from),
@@ -141,8 +144,8 @@ fn obey_item(
     performative: &Sym,
     item: &Term,
 ) -> Fallible<()> {
-    if item.as_rule().is_some() && *performative == names::TELL {
-        cx.reviser(state).0.add_rule(item, Insert::Last);
+    if item.as_rule().is_some() && [&names::TELL, &names::UNTELL].contains(&performative) {
+        obey_rule(state, cx, teller, performative, item);
     } else if let Some(event) = item
         .as_trigger()
         .filter(|event| *performative == names::SIGNAL && event.literal.is_literal())
@@ -161,6 +164,26 @@ fn obey_item(
         obey_literal(state, cx, teller, performative, literal);
     }
     Ok(())
+}
+
+/// A rule has its teller as its source, like a belief.
+fn obey_rule(state: &mut State, cx: &mut Context, teller: &Term, performative: &Sym, rule: &Term) {
+    let told = rule.edited(|rule| rule.args[0] = as_told(&rule.args[0], teller));
+    cx.renew_bindings(0);
+    let told = cx.bindings.import(&told);
+    let prefix = if *performative == names::TELL {
+        Prefix::Add
+    } else {
+        Prefix::Delete
+    };
+    let (mut reviser, bindings) = cx.reviser(state);
+    if let Err(error) = reviser.change(prefix, &told, 0, bindings) {
+        let why = format!(
+            "a `{performative}` from {teller} is ignored: {}",
+            error.message
+        );
+        cx.effects.warn(why, None);
+    }
 }
 
 #[inline]
@@ -183,7 +206,9 @@ fn obey_literal(
     let event = match performative {
         _ if *performative == names::ACHIEVE => Some(Trigger::new(Prefix::Goal, literal, annots)),
         _ if *performative == names::TELL => reviser.add_belief(literal, annots, Insert::First),
-        _ if *performative == names::SIGNAL => Some(Trigger::new(Prefix::Add, literal, annots)),
+        _ if *performative == names::SIGNAL => {
+            Some(Trigger::new(Prefix::Add, literal, annots).as_signal())
+        }
         _ => reviser.retract(&literal, &annots, bindings),
     };
     if let Some(event) = event {
@@ -212,8 +237,13 @@ fn answer(
     id: u64,
 ) -> Fallible<()> {
     if *performative == names::ASK_HOW {
-        let plans = relevant_plans(state.library(cx.program()), question, cx.runtime.limits)?;
-        let plans = joined(plans.iter().map(|entry| &entry.term), cx.bindings);
+        let call = &mut Call {
+            bindings: cx.bindings,
+            limits: cx.runtime.limits,
+        };
+        let plans = plans_for(state.library(cx.runtime.program), question, call)?;
+        let plans: Vec<Term> = plans.iter().map(|entry| unsourced(&entry.term)).collect();
+        let plans = joined(&plans, cx.bindings);
         cx.outbox(state).reply(asker, &names::TELL_HOW, plans, id);
         return Ok(());
     }
@@ -267,8 +297,9 @@ fn receive_answer(state: &mut State, cx: &mut Context, message: Message) {
     };
     let mut answer = match message.content {
         _ if message.performative == names::UNTELL => Term::boolean(false),
-        content if ask.is_ask_how => content,
-        content => as_told(&content, &teller(cx, &message.from)),
+        content if ask.is_ask_how => taught(&content, &message.from),
+        // Unlike a `tell`, an agent's answer to itself has its name as the source.
+        content => as_told(&content, &Term::from(&message.from)),
     };
     if let Some(gathered) = &mut ask.gathered {
         state.circumstance.touch(id);
@@ -301,6 +332,20 @@ fn as_told(content: &Term, teller: &Term) -> Term {
             annots.told_by(teller).on(&literal)
         }
         _ => content.clone(),
+    }
+}
+
+/// The plans of an answer, each with the source in its label.
+fn taught(plans: &Term, teacher: &Sym) -> Term {
+    let source = Term::structure(&names::SOURCE, [Term::from(teacher)]);
+    let sourced = |term: &Term| match term.as_plan().filter(|plan| plan.label().is_literal()) {
+        Some(plan) => plan.with_label(plan.label().with_more_annots([source.clone()])),
+        None => term.clone(),
+    };
+    if plans.is_list() {
+        Term::list(plans.items().map(sourced))
+    } else {
+        plans.clone()
     }
 }
 

@@ -63,6 +63,7 @@ pub(super) fn detach(state: &mut State, cx: &mut Context, id: Id) -> Option<Even
 
 /// Drops an intention wherever it is.
 pub(super) fn discard(state: &mut State, cx: &mut Context, id: Id) {
+    frames::drop_reactions(state, cx, id, 0);
     if let Some(event) = detach(state, cx, id) {
         events::announce(
             state,

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | ProcMsg | `receive.rs`, with `kqml.rs` and `observe.rs` |
 //! | SelEv | `select.rs` |
-//! | RelPl, ApplPl, SelAppl | `options.rs` |
+//! | RelPl, ApplPl, SelAppl | `options.rs`, with `scopes.rs` and `preference.rs` |
 //! | AddIM | `adopt.rs` |
 //! | SelInt | `run.rs` |
 //! | ExecInt | `execute.rs` |
@@ -27,8 +27,10 @@ mod kqml;
 mod lifecycle;
 mod loops;
 mod observe;
+mod operands;
 mod options;
 mod outside;
+mod preference;
 mod receive;
 mod report;
 mod run;

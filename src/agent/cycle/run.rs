@@ -20,6 +20,33 @@ pub(in crate::agent) fn run(state: &mut State, cx: &mut Context, budget: u32) ->
     if let Some(roles) = cx.program().roles() {
         cx.reviser(state).0.retire_by_age(roles);
     }
+    if state.settings.options.requeues {
+        return run_requeueing(state, cx, budget, now);
+    }
+    run_cycles(state, cx, budget, now)
+}
+
+/// Jason tries the events that it has put back all the time. Here that is after each cycle, so the agent can be idle.
+#[cold]
+fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32, now: Micros) -> u32 {
+    let mut cycles = 0;
+    while cycles < budget && !cx.effects.must_yield() {
+        let has_run = run_cycles(state, cx, 1, now) > 0;
+        let handled = match state.circumstance.atomic() {
+            None => select::retry_requeued(state, cx, (1, now)),
+            Some(_) => Handled::Nothing,
+        };
+        finish_put_off(state, cx);
+        if !has_run && matches!(handled, Handled::Nothing) {
+            break;
+        }
+        cycles += 1;
+    }
+    cycles
+}
+
+#[inline(always)]
+fn run_cycles(state: &mut State, cx: &mut Context, budget: u32, now: Micros) -> u32 {
     let (mut cycles, takes_mailed_goals) = (0, receive::may_take_mailed_goals(cx));
     while cycles < budget && !cx.effects.must_yield() {
         let (room, mut handled) = ((budget - cycles, now), Handled::Nothing);
@@ -59,6 +86,7 @@ fn deliberate_and_act(
     }
     if state.circumstance.has_scopes() {
         clear::end_achieved_goals(state, cx);
+        finish_put_off(state, cx);
     }
     let selected = state.circumstance.select_intention();
     if let Some(id) = selected {
@@ -67,6 +95,7 @@ fn deliberate_and_act(
     }
     if state.circumstance.has_scopes() && !state.is_busy() {
         clear::end_achieved_goals(state, cx);
+        finish_put_off(state, cx);
     }
     if state.waits.is_watching_broadly() {
         end_cycle(

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::enabled::{self, Turn};
-use super::{adopt, complete, failure, frameless, options, scopes, unserved};
+use super::{adopt, complete, failure, frameless, options, preference, scopes, unserved};
 use crate::agent::circumstance::{Event, Queued};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Roles, is_protocol_verb, plain_parts, schema_of};
@@ -60,10 +60,10 @@ pub(super) fn handle(
     }
     cx.effects
         .trace(|| Transition::Event(trigger.prefix, trigger.annotated()));
-    let is_served_in_scope = state.circumstance.has_scopes()
-        && event.intention.is_none()
-        && scopes::offer(state, cx, trigger);
-    match options::first_option(state, cx, trigger, event.intention) {
+    if state.has_own_choices {
+        return handle_with_own_choices(state, cx, event);
+    }
+    match options::first_option(state, cx, trigger) {
         Ok(Some(CodeRef::Program(index)))
             if let code = &program.code.all()[index as usize]
                 && frameless::may_start(state, cx, code, &event) =>
@@ -78,13 +78,58 @@ pub(super) fn handle(
         }
         Ok(Some(plan)) => adopt::adopt(state, cx, plan, event.trigger, event.intention),
         Ok(None) => {
-            if !unserved::without_plan(state, cx, event) && !is_served_in_scope {
+            if !unserved::without_plan(state, cx, event) {
                 return Handled::Nothing;
             }
         }
         Err(error) => failure::fail(state, cx, event.intention, Some(event.trigger), error),
     }
     Handled::Something
+}
+
+/// For an agent with sub-plans or a `select__option` rule.
+#[inline(never)]
+fn handle_with_own_choices(state: &mut State, cx: &mut Context, event: Event) -> Handled {
+    let trigger = &event.trigger;
+    let (scopes, is_served) = match event.intention {
+        Some(id) => (state.circumstance.scopes_of(id).to_vec(), false),
+        None => (Vec::new(), scopes::offer(state, cx, trigger)),
+    };
+    let chosen = match state.selects_options() {
+        true => preference::preferred_option(state, cx, &event, &scopes),
+        false => match scopes::first_subplan(state, cx, trigger, &scopes) {
+            Ok(None) => {
+                options::first_option(state, cx, trigger).map(|plan| Some((plan?, Vec::new())))
+            }
+            found => found,
+        },
+    };
+    match chosen {
+        Ok(Some(chosen)) => drop(adopt::adopt_within(
+            state,
+            cx,
+            chosen,
+            event.trigger,
+            event.intention,
+        )),
+        Ok(None) if is_served => {}
+        Ok(None) if unserved::without_plan(state, cx, event.clone()) => {}
+        Ok(None) => return Handled::Nothing,
+        Err(error) => failure::fail(state, cx, event.intention, Some(event.trigger), error),
+    }
+    Handled::Something
+}
+
+/// Tries the events that have been put back for want of a plan, until one gets one.
+#[cold]
+pub(super) fn retry_requeued(state: &mut State, cx: &mut Context, room: (u32, Micros)) -> Handled {
+    let mut waiting = state.circumstance.take_requeued().into_iter();
+    let handled = waiting
+        .by_ref()
+        .map(|trigger| handle(state, cx, Event::new(trigger, None), room))
+        .find(|handled| !matches!(handled, Handled::Nothing));
+    waiting.for_each(|trigger| state.circumstance.requeue(trigger));
+    handled.unwrap_or(Handled::Nothing)
 }
 
 /// `None` unless the event is `-enabled` of a message, or one of the goals that send or complete messages.

@@ -41,7 +41,7 @@ fn take_over_deep_frame(
     let Some(frame) = intention
         .frames
         .last()
-        .filter(|frame| is_spent(state, cx, frame, goal, depth))
+        .filter(|frame| is_spent(state, cx, id, frame, goal, depth))
     else {
         return false;
     };
@@ -84,18 +84,28 @@ fn pop_spent_frames(state: &mut State, cx: &mut Context, id: Id, goal: &Trigger)
             .all(|frame| frame.awaiting.is_empty())
         && frames
             .last()
-            .is_some_and(|frame| is_spent(state, cx, frame, goal, frames.len()))
+            .is_some_and(|frame| is_spent(state, cx, id, frame, goal, frames.len()))
     {
         frames::pop(state, cx, id);
     }
 }
 
 /// Whether a frame has nothing left to do once `callee` is posted.
-fn is_spent(state: &State, cx: &Context, frame: &Frame, callee: &Trigger, depth: usize) -> bool {
+fn is_spent(
+    state: &State,
+    cx: &Context,
+    id: Id,
+    frame: &Frame,
+    callee: &Trigger,
+    depth: usize,
+) -> bool {
     let code = cx.program().code.get(&frame.plan);
     let plans = state.library(cx.program());
-    let may_be_handled = plans.features().failure_plans || state.circumstance.has_scopes();
-    let is_handled = may_be_handled && failure::has_handler(state, cx, &frame.trigger);
+    let is_handled = failure::has_handler(state, cx, &frame.trigger)
+        || frame
+            .scopes()
+            .iter()
+            .any(|it| failure::is_handled_in(it, &frame.trigger));
     let is_observed = is_handled
         || plans.features().observes_goals
         || state.beliefs.observes_goals()
@@ -103,10 +113,26 @@ fn is_spent(state: &State, cx: &Context, frame: &Frame, callee: &Trigger, depth:
             && events::state_event(&frame.trigger, "achieved", plans).is_some();
     matches!(code.steps[frame.next as usize].kind, StepKind::End)
         && !code.has_scope()
+        // The plan for the callee is looked for in the scopes of the frame that is then on top.
+        && (!state.has_own_choices || has_callers_scopes(state, id, depth))
         && frame
             .extra
             .as_ref()
             .is_none_or(|extra| extra.deadline.is_none())
         && (!is_observed || depth >= OBSERVED_REUSE_DEPTH)
         && (!is_handled || same_functor(&frame.trigger.literal, &callee.literal))
+}
+
+/// Whether the top frame, which is the last of `depth`, has the same scopes as the one below it.
+fn has_callers_scopes(state: &State, id: Id, depth: usize) -> bool {
+    let frames = &state.circumstance[id].frames[..depth];
+    let mut plans = frames
+        .iter()
+        .rev()
+        .filter(|frame| frame.is_plan())
+        .map(Frame::scopes);
+    match frames.last() {
+        Some(top) if top.is_plan() => plans.next() == Some(plans.next().unwrap_or_default()),
+        _ => true,
+    }
 }

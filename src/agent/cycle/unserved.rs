@@ -20,7 +20,13 @@ pub(super) fn without_plan(state: &mut State, cx: &mut Context, event: Event) ->
             kqml::obey_unclaimed(state, cx, event.trigger.literal.args())
         }
         (Prefix::Goal | Prefix::TestGoal, intention) => {
-            let mut error = no_plan_error(state.library(cx.program()), &event.trigger);
+            let (plans, goal) = (state.library(cx.program()), &event.trigger);
+            let scopes = intention.map_or(&[][..], |id| state.circumstance.scopes_of(id));
+            let is_relevant = plans.is_relevant(goal.prefix, &goal.literal)
+                || scopes
+                    .iter()
+                    .any(|it| it.has_relevant(goal.prefix, &goal.literal));
+            let mut error = no_plan_error(plans, goal, is_relevant);
             error.hint = cx
                 .program()
                 .roles()
@@ -30,24 +36,33 @@ pub(super) fn without_plan(state: &mut State, cx: &mut Context, event: Event) ->
         }
         (Prefix::GoalFailure | Prefix::TestFailure, _) => failure::give_up(state, cx, event),
         (_, Some(id)) => clear::clear_intention(state, cx, id),
-        (_, None) => return false,
+        (_, None) => {
+            if state.settings.options.requeues {
+                state.circumstance.requeue(event.trigger);
+            }
+            return false;
+        }
     }
     true
 }
 
 #[cold]
-fn no_plan_error(plans: &PlanLibrary, goal: &Trigger) -> Box<Error> {
+fn no_plan_error(plans: &PlanLibrary, goal: &Trigger, is_relevant: bool) -> Box<Error> {
     let (literal, written) = (&goal.literal, goal.brief());
     if goal.prefix == Prefix::TestGoal {
         return Error::new(
-            "test_goal_failed",
+            if is_relevant {
+                "no_applicable"
+            } else {
+                "test_goal_failed"
+            },
             format!(
                 "no belief matches `{}`, and no plan for it applies",
                 literal.brief()
             ),
         );
     }
-    if !plans.is_relevant(goal.prefix, literal) {
+    if !is_relevant {
         let error = Error::new("no_relevant", format!("there is no plan for `{written}`"));
         return Box::new(Error {
             hint: nearest_plan(plans, literal),

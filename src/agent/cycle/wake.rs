@@ -45,13 +45,15 @@ fn time_out(state: &mut State, cx: &mut Context, id: Id) {
     };
     let outcome = match (&wait.until, &wait.elapsed) {
         (Until::Answer(ask), _) => {
-            return take_answer(
-                state,
-                cx,
-                id,
-                ask.pattern.clone(),
-                Term::from(&names::TIMEOUT),
-            );
+            let (pattern, gathered) = (ask.pattern.clone(), ask.gathered.clone());
+            cx.renew_bindings(0);
+            // Of several agents, the answers so far.
+            let answer = gathered.map_or(Term::from(&names::TIMEOUT), |answers| {
+                Term::list(answers.iter().map(|answer| cx.bindings.import(answer)))
+            });
+            // The plan goes on even if this does not unify.
+            frames::bind_in_frame(state, cx, id, &pattern, &answer);
+            Ok(())
         }
         (Until::Event(what) | Until::Condition(what), None) => Err(Error::new(
             "wait_timeout",

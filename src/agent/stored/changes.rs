@@ -57,8 +57,13 @@ impl Agent {
     pub fn take_changes(&mut self, saved: &mut Saved, vocabularies: &[Vocabulary]) -> Changes {
         let state = &mut self.state;
         saved.scanning.retain(|&id| state.circumstance.contains(id));
-        if !saved.scanning.is_empty() && !state.beliefs.changes_since(&saved.parts.beliefs).is_empty() {
-            saved.scanning.drain().for_each(|id| state.circumstance.touch(id));
+        if !saved.scanning.is_empty()
+            && !state.beliefs.changes_since(&saved.parts.beliefs).is_empty()
+        {
+            saved
+                .scanning
+                .drain()
+                .for_each(|id| state.circumstance.touch(id));
         }
         let (changed, ended) = saved.changed_and_ended(&mut self.state.circumstance);
         saved.update(self, vocabularies, changed, ended)

@@ -70,6 +70,11 @@ fn same_loop(a: &Loop, b: &Loop) -> bool {
 fn same_extra(a: &FrameExtra, b: &FrameExtra) -> bool {
     a.deadline == b.deadline
         && a.completing == b.completing
+        && a.scopes == b.scopes
+        && a.reactions
+            .iter()
+            .map(|it| it.number)
+            .eq(b.reactions.iter().map(|it| it.number))
         && same_option(
             a.bound_trigger.as_ref(),
             b.bound_trigger.as_ref(),

@@ -15,11 +15,12 @@ use crate::agent::cycle::Workspace;
 use crate::agent::events;
 use crate::agent::handle::Agent;
 use crate::agent::host::Host;
-use crate::agent::intention::{Frame, FrameExtra, Id, Intention, Status};
+use crate::agent::intention::{Failed, Frame, FrameExtra, Id, Intention, Reaction, Status};
 use crate::agent::link::completing_plan;
 use crate::agent::plans::{Entry, PlanLibrary, RuleFunction, label_key};
 use crate::agent::program::Program;
 use crate::agent::random::Random;
+use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::Timer;
@@ -128,19 +129,22 @@ impl<'s> Restorer<'s> {
     }
 
     fn code(&mut self, code: stored::Code) -> CodeRef {
-        let table = &self.program.code;
         match (code, &self.program.protocols) {
             (stored::Code::Written(index), _) => CodeRef::Program(index),
-            (stored::Code::Own(term), _) => CodeRef::Made(
-                self.compiled
-                    .entry(term)
-                    .or_insert_with_key(|term| table.compile(term))
-                    .clone(),
-            ),
+            (stored::Code::Own(term), _) => CodeRef::Made(self.compile(term)),
             (stored::Code::Completing(_), Some(protocols)) => protocols.completing.clone(),
             // The agent has lost its roles, so there is nothing left to complete.
-            (stored::Code::Completing(_), None) => CodeRef::Made(table.compile(&completing_plan())),
+            (stored::Code::Completing(_), None) => {
+                CodeRef::Made(self.program.code.compile(&completing_plan()))
+            }
         }
+    }
+
+    fn compile(&mut self, term: Term) -> Arc<Code> {
+        let known = self.compiled.entry(term);
+        known
+            .or_insert_with_key(|term| self.program.code.compile(term))
+            .clone()
     }
 
     fn beliefs(&mut self, clauses: Vec<stored::Clause>) -> BeliefBase {
@@ -216,13 +220,20 @@ impl<'s> Restorer<'s> {
     fn restore_intentions(&mut self, state: &mut State, intentions: Vec<stored::Intention>) -> Ids {
         let (mut ids, mut waiting) = (Ids::new(), Vec::new());
         for stored in intentions {
+            let mut frames = Vec::new();
+            for frame in stored.frames {
+                let mut frame = self.frame(frame, &mut state.beliefs);
+                self.find_scopes(&mut frame, &frames);
+                state.has_own_choices |= !frame.scopes().is_empty();
+                frames.push(frame);
+            }
+            let failures = stored.failures.into_iter().flatten();
+            let failures: Vec<Failed> = failures.map(|it| self.failed(it)).collect();
+            state.has_own_choices |= failures.iter().any(|it| !it.scopes.is_empty());
             let id = state.circumstance.restore_intention(Intention {
                 number: stored.number,
-                frames: stored
-                    .frames
-                    .into_iter()
-                    .map(|frame| self.frame(frame, &mut state.beliefs))
-                    .collect(),
+                frames,
+                failures: (!failures.is_empty()).then(|| Box::new(failures)),
                 status: match stored.status {
                     stored::Status::Ready => Status::Ready,
                     stored::Status::InEvent => Status::InEvent,
@@ -240,6 +251,7 @@ impl<'s> Restorer<'s> {
                 waiting.push((id, *stored));
             }
         }
+        link_reactions(state, &ids);
         waiting.sort_by_key(|(_, stored)| stored.order);
         for (id, stored) in waiting {
             let Some(top) = state.circumstance[id].frames.last() else {
@@ -254,6 +266,60 @@ impl<'s> Restorer<'s> {
             waits.park(id, wait(stored, &temporaries, &ids), timeout, &analysis);
         }
         ids
+    }
+
+    fn scopes(&mut self, stored: Vec<stored::Scope>) -> Scopes {
+        let scope = |stored: stored::Scope| Scope {
+            plans: stored
+                .plans
+                .into_iter()
+                .map(|it| self.compile(it))
+                .collect(),
+            values: stored.values,
+        };
+        stored.into_iter().map(scope).collect()
+    }
+
+    fn failed(&mut self, stored: stored::Failed) -> Failed {
+        Failed {
+            depth: stored.depth as usize,
+            goals: stored.goals.into_iter().map(goal).collect(),
+            described: stored.described,
+            scopes: self.scopes(stored.scopes),
+        }
+    }
+
+    /// For a frame that was stored without its scopes. The values are then the present ones.
+    fn find_scopes(&self, frame: &mut Frame, below: &[Frame]) {
+        if !frame.scopes().is_empty() || !frame.is_plan() {
+            return;
+        }
+        let code = self.program.code.get(&frame.plan);
+        let has_it = |scope: &Scope| scope.plans.iter().any(|plan| plan.term == code.term);
+        // Sub-plans are not in the program's table.
+        let below = if matches!(frame.plan, CodeRef::Made(_)) {
+            below
+        } else {
+            &[]
+        };
+        let callers = below
+            .iter()
+            .rev()
+            .map(Frame::scopes)
+            .find(|it| !it.is_empty());
+        let callers = callers.unwrap_or_default();
+        let mut scopes =
+            callers[..callers.iter().rposition(has_it).map_or(0, |at| at + 1)].to_vec();
+        if !code.subplans.is_empty() {
+            scopes.push(Scope::of(
+                code,
+                &Bindings::over(frame.slots.clone()),
+                frame.base,
+            ));
+        }
+        if !scopes.is_empty() {
+            frame.extra().scopes = scopes;
+        }
     }
 
     /// Sets the deadlines and goal conditions of an intention's plans.
@@ -331,6 +397,7 @@ impl<'s> Restorer<'s> {
             stored::Code::Completing(stored) => Some(progress(stored)),
             _ => None,
         };
+        let scopes = self.scopes(stored.scopes.unwrap_or_default());
         let plan = self.code(stored.plan);
         let (code, base) = (self.program.code.get(&plan), stored.first_plan_variable);
         let temporaries = Temporaries::of(code, base);
@@ -352,7 +419,14 @@ impl<'s> Restorer<'s> {
         let has_extra = !stored.loops.is_empty()
             || stored.bound_goal.is_some()
             || stored.deadline.is_some()
-            || completing.is_some();
+            || completing.is_some()
+            || !scopes.is_empty()
+            || stored.reactions.is_some();
+        let reaction = |(number, goal)| Reaction {
+            id: Id::default(),
+            number,
+            goal,
+        };
         let extra = FrameExtra {
             loops: stored
                 .loops
@@ -362,6 +436,13 @@ impl<'s> Restorer<'s> {
             bound_trigger: stored.bound_goal.map(goal),
             deadline: stored.deadline.map(timer),
             completing: completing.unwrap_or_default(),
+            scopes,
+            reactions: stored
+                .reactions
+                .into_iter()
+                .flatten()
+                .map(reaction)
+                .collect(),
         };
         Frame {
             plan,
@@ -400,6 +481,19 @@ fn subplans_of(program: &Program) -> BTreeMap<Term, Arc<Code>> {
     subplans
 }
 
+/// The intentions of some reactions have ended.
+fn link_reactions(state: &mut State, ids: &Ids) {
+    for &id in ids.values() {
+        let frames = state.circumstance.frames_mut(id).iter_mut();
+        for reaction in frames
+            .flat_map(|it| &mut it.extra)
+            .flat_map(|it| &mut it.reactions)
+        {
+            reaction.id = ids.get(&reaction.number).copied().unwrap_or_default();
+        }
+    }
+}
+
 fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
     for suspended in stored.suspended {
         state.circumstance.suspend_goal(goal(suspended));
@@ -414,4 +508,9 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
         .map(|(namespace, key, value)| ((namespace, key), value))
         .collect();
     state.settings.verbosity = stored.verbosity;
+    state.settings.options.new_focus = stored.new_focus == Some(true);
+    state.settings.options.requeues = stored.requeued.is_some();
+    for event in stored.requeued.into_iter().flatten() {
+        state.circumstance.requeue(goal(event));
+    }
 }

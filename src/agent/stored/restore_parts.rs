@@ -68,7 +68,12 @@ pub(super) fn wait(stored: stored::Waiting, temporaries: &Temporaries, ids: &Ids
     }
 }
 
-pub(super) fn a_loop(stored: stored::Loop, temporaries: &Temporaries, code: &CodeTable, beliefs: &mut BeliefBase) -> Loop {
+pub(super) fn a_loop(
+    stored: stored::Loop,
+    temporaries: &Temporaries,
+    code: &CodeTable,
+    beliefs: &mut BeliefBase,
+) -> Loop {
     let binding = |(slot, value)| {
         (
             temporaries.restored_slot(slot),
@@ -89,7 +94,9 @@ pub(super) fn a_loop(stored: stored::Loop, temporaries: &Temporaries, code: &Cod
                 .map(|round| round.into_iter().map(binding).collect())
                 .collect(),
         ),
-        search: stored.search.map(|it| searches::restore(&it, temporaries, code, beliefs)),
+        search: stored
+            .search
+            .map(|it| searches::restore(&it, temporaries, code, beliefs)),
         taken: 0,
     }
 }

@@ -5,9 +5,10 @@ use super::temporaries::Temporaries;
 use crate::agent::circumstance::Queued;
 use crate::agent::enactment::{EnactmentId, Enactments, FormId};
 use crate::agent::handle::Agent;
-use crate::agent::intention::{Completing, Frame, FrameExtra, Id, Loop, Status, TimerKey};
+use crate::agent::intention::{Completing, Failed, Frame, FrameExtra, Id, Loop, Status, TimerKey};
 use crate::agent::mailbox::Input;
 use crate::agent::plans::PlanLibrary;
+use crate::agent::scope::Scope;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::Until;
 use crate::compile::{CodeRef, StepKind};
@@ -58,6 +59,7 @@ impl<'a> Saver<'a> {
             .flat_map(|all| all.turns().all_due())
             .collect();
         due.sort();
+        let options = state.settings.options;
         let properties = state.settings.namespace_properties.iter();
         stored::Circumstance {
             counters: stored::Counters {
@@ -96,6 +98,10 @@ impl<'a> Saver<'a> {
                 .map(|((namespace, key), value)| (namespace.clone(), key.clone(), value.clone()))
                 .collect(),
             verbosity: state.settings.verbosity,
+            new_focus: options.new_focus.then_some(true),
+            requeued: options
+                .requeues
+                .then(|| circumstance.requeued().iter().map(goal).collect()),
         }
     }
 
@@ -140,6 +146,10 @@ impl<'a> Saver<'a> {
             holds_turn_of: attendance
                 .and_then(|it| it.turn.as_ref())
                 .map(|turn| self.enactment(turn)),
+            failures: intention
+                .failures
+                .as_ref()
+                .map(|all| all.iter().map(failed).collect()),
         }
     }
 
@@ -233,10 +243,21 @@ impl<'a> Saver<'a> {
             loops: extra
                 .loops
                 .iter()
-                .map(|it| stored::Loop { search: self.agent.search_of(frame, it), ..a_loop(it, &temporaries, &frame.slots) })
+                .map(|it| stored::Loop {
+                    search: self.agent.search_of(frame, it),
+                    ..a_loop(it, &temporaries, &frame.slots)
+                })
                 .collect(),
             bound_goal: extra.bound_trigger.as_ref().map(goal),
             deadline: extra.deadline.map(timer),
+            scopes: (!extra.scopes.is_empty()).then(|| extra.scopes.iter().map(scope).collect()),
+            reactions: (!extra.reactions.is_empty()).then(|| {
+                extra
+                    .reactions
+                    .iter()
+                    .map(|it| (it.number, it.goal.clone()))
+                    .collect()
+            }),
         }
     }
 }
@@ -260,6 +281,22 @@ fn a_loop(running: &Loop, temporaries: &Temporaries, slots: &Slots) -> stored::L
             .map(|solution| solution.iter().filter_map(binding).collect())
             .collect(),
         search: None,
+    }
+}
+
+fn scope(scope: &Scope) -> stored::Scope {
+    stored::Scope {
+        plans: scope.plans.iter().map(|plan| plan.term.clone()).collect(),
+        values: scope.values.clone(),
+    }
+}
+
+fn failed(failed: &Failed) -> stored::Failed {
+    stored::Failed {
+        depth: failed.depth as u32,
+        goals: failed.goals.iter().map(goal).collect(),
+        described: failed.described.clone(),
+        scopes: failed.scopes.iter().map(scope).collect(),
     }
 }
 

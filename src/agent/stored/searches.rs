@@ -26,10 +26,15 @@ impl Surroundings<Cursor> for Agent {
 
 impl Agent {
     /// `None` for a `while`, and for a `for` that has nothing left to try.
-    pub(in crate::agent) fn search_of(&self, frame: &Frame, running: &Loop) -> Option<stored::Search> {
+    pub(in crate::agent) fn search_of(
+        &self,
+        frame: &Frame,
+        running: &Loop,
+    ) -> Option<stored::Search> {
         let search = running.search.as_ref()?;
         let temporaries = Temporaries::of(self.program.code.get(&frame.plan), frame.base);
-        let shared = (0..running.slot_count).filter(|&slot| temporaries.stored_slot(slot).is_some());
+        let shared =
+            (0..running.slot_count).filter(|&slot| temporaries.stored_slot(slot).is_some());
         Some(search.to_stored(shared.collect(), self))
     }
 }
@@ -41,19 +46,28 @@ pub(super) fn restore(
     beliefs: &mut BeliefBase,
 ) -> Box<Search<Cursor>> {
     let slot_of = |number| temporaries.restored_slot(number);
-    let scan = |literal: &Term, skipped, bindings: &Bindings| scan(beliefs, literal, skipped, bindings);
+    let scan =
+        |literal: &Term, skipped, bindings: &Bindings| scan(beliefs, literal, skipped, bindings);
     Box::new(Search::from_stored(stored, code, slot_of, scan))
 }
 
-fn scan(beliefs: &mut BeliefBase, literal: &Term, skipped: u32, bindings: &Bindings) -> Option<Scan> {
+fn scan(
+    beliefs: &mut BeliefBase,
+    literal: &Term,
+    skipped: u32,
+    bindings: &Bindings,
+) -> Option<Scan> {
     // A predicate that has lost all its clauses is not stored, but the scan must see those that it gets.
     if literal.is_literal() && beliefs.predicate(literal).is_none() {
-        let fact = Bindings::over(bindings.slots.clone()).export_or_keep(&literal.without_annots(), 0);
+        let fact =
+            Bindings::over(bindings.slots.clone()).export_or_keep(&literal.without_annots(), 0);
         beliefs.add(&fact, Annotations::own(), Insert::Last);
         let found = beliefs.first_like(&fact, &Annotations::own())?;
         beliefs.remove(&found);
     }
     let passed = beliefs.clauses_like(literal).take(skipped as usize).last();
     let from = passed.map_or(0, |clause| clause.rank + 1);
-    beliefs.scan(literal, 0, bindings).map(|scan| Scan { from, ..scan })
+    beliefs
+        .scan(literal, 0, bindings)
+        .map(|scan| Scan { from, ..scan })
 }

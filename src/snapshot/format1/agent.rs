@@ -158,6 +158,8 @@ impl Converter<'_> {
                 .map(|(namespace, key, value)| (namespace.0, key.0, value.0))
                 .collect(),
             verbosity: extras.verbosity,
+            new_focus: None,
+            requeued: None,
         };
         // 0.1 listed slots, and a slot may have been used again.
         circumstance.scoped.retain(|number| {
@@ -250,6 +252,7 @@ impl Converter<'_> {
                 question: asker.question.0,
             }),
             attends_to: None,
+            failures: None,
             holds_turn_of: match turn {
                 Some((protocol, key)) => Some(self.enactment(protocol, values(key))?),
                 None => None,
@@ -352,6 +355,8 @@ impl Converter<'_> {
             loops: extra.loops.into_iter().map(a_loop).collect(),
             bound_goal: extra.bound_goal.map(goal),
             deadline: extra.deadline.map(timer),
+            scopes: None,
+            reactions: None,
         })
     }
 }
