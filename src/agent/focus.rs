@@ -4,6 +4,7 @@ use super::effect::{Effects, Request};
 use super::host::Micros;
 use super::intention::Id;
 use super::mailbox::Mailbox;
+use super::trigger::Trigger;
 use super::waits::{Until, Wait};
 use crate::query::{Error, Fallible};
 use crate::term::Term;
@@ -35,6 +36,8 @@ pub(super) enum Command {
 pub(super) struct Focus {
     intention: Option<Id>,
     in_step: bool,
+    /// The goal for which a plan is being chosen, if the program can ask for its goals.
+    pub selected: Option<Box<Trigger>>,
     wait: Option<Box<Wait>>,
     commands: Vec<Command>,
 }

@@ -103,7 +103,7 @@ pub(crate) struct FrameExtra {
     pub bound_trigger: Option<Trigger>,
     pub deadline: Option<TimerKey>,
     pub completing: Completing,
-    /// Those that the plan is written in, and last its own if it has sub-plans.
+    /// Those that the plan is written in, and last its own if it has one.
     pub scopes: Scopes,
     pub reactions: Vec<Reaction>,
 }

@@ -41,6 +41,7 @@ pub(crate) struct Features {
     pub kqml_plans: bool,
     pub sleep_plans: bool,
     pub observes_goals: bool,
+    pub context_observes_goals: bool,
 }
 
 #[derive(Clone, Default)]
@@ -161,6 +162,7 @@ impl PlanLibrary {
             .extend(label_key(entry.label()).map(|name| (name, at)));
         let features = &mut self.features;
         features.observes_goals |= table.get(&entry.code).observes_goals;
+        features.context_observes_goals |= table.get(&entry.code).context_observes_goals;
         if let Some(Trigger { prefix, literal }) = entry.trigger() {
             features.state_plans |= matches!(prefix, Prefix::GoalState | Prefix::TestState);
             features.failure_plans |= matches!(prefix, Prefix::GoalFailure | Prefix::TestFailure);

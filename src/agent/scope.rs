@@ -8,11 +8,11 @@ use crate::term::{Bindings, Prefix, Term};
 /// Outermost first.
 pub(crate) type Scopes = Vec<Scope>;
 
-/// The sub-plans of one plan that has been chosen.
+/// Of a plan that has been chosen, and has sub-plans or a goal condition.
 #[derive(Clone)]
 pub(crate) struct Scope {
     pub plans: Arc<[Arc<Code>]>,
-    /// A free-standing list with the value of each of that plan's variables, which its sub-plans share.
+    /// A free-standing list with the value of each of its variables, as its trigger and context have bound them.
     pub values: Term,
 }
 
@@ -35,10 +35,10 @@ impl Scope {
         })
     }
 
-    /// Gives the variables of a sub-plan their values.
-    pub fn bind(&self, subplan: &Code, bindings: &mut Bindings, base: u32) {
+    /// Gives the variables of the plan itself, or of a sub-plan, their values.
+    pub fn bind(&self, plan: &Code, bindings: &mut Bindings, base: u32) {
         let values = bindings.import(&self.values);
-        for (number, value) in (0..subplan.term.var_count()).zip(values.items()) {
+        for (number, value) in (0..plan.term.var_count()).zip(values.items()) {
             bindings.unify(value, 0, &Term::var(number), base);
         }
     }

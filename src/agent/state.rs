@@ -59,6 +59,12 @@ impl State {
         self.plans.or(&program.plans)
     }
 
+    /// Whether some plan or rule names an action that can see the goals below the top of a stack.
+    #[inline]
+    pub(super) fn observes_goals(&self, program: &Program) -> bool {
+        self.library(program).features().observes_goals || self.beliefs.observes_goals()
+    }
+
     pub(super) fn selects_options(&self) -> bool {
         let any = Term::structure(&names::SELECT_OPTION, (0..4).map(Term::var));
         self.beliefs.clauses_like(&any).next().is_some()

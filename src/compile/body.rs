@@ -18,6 +18,7 @@ pub(super) fn compile(term: &Term, builtins: FindBuiltin, findings: &mut Vec<Fin
     compiler.plan(plan);
     let mut code = compiler.code;
     code.observes_goals = observes_goals(term, builtins);
+    code.context_observes_goals = code.observes_goals && observes_goals(plan.context(), builtins);
     let subplans = plan
         .subplans()
         .filter(|plan| plan.trigger().as_trigger().is_some());

@@ -132,6 +132,8 @@ pub(crate) struct Code {
     pub atomic: bool,
     /// It names an action that can see the goals below the top of a stack.
     pub observes_goals: bool,
+    /// It is a plan whose context does.
+    pub context_observes_goals: bool,
     /// The body is empty, or its first step needs no frame.
     pub may_start_frameless: bool,
     /// Of a plan whose trigger is a literal with no namespace.

@@ -54,11 +54,11 @@ impl<C> Search<C> {
                 bound[*level as usize].push(((reader.slot_of)(number), reader.term(value)));
             }
         }
-        for ((choice, at), bound) in stored.choices.iter().zip(starts).zip(bound) {
+        for ((choice, mut at), bound) in stored.choices.iter().zip(starts).zip(bound) {
             for (slot, value) in bound {
                 reader.bindings.bind(slot, value);
             }
-            let alternative = reader.alternative(&choice.untried, &mut scan);
+            let alternative = reader.alternative(&choice.untried, &mut at, &mut scan);
             solver.stacks.push_choice(at, alternative, &reader.bindings);
         }
         reader.bindings.take_fault();
@@ -99,6 +99,7 @@ impl<F: Fn(u32) -> u32> Reader<'_, F> {
     fn alternative<C>(
         &self,
         untried: &Untried,
+        at: &mut Position,
         scan: &mut impl FnMut(&Term, u32, &Bindings) -> Option<Scan>,
     ) -> Alternative<C> {
         match untried {
@@ -115,7 +116,11 @@ impl<F: Fn(u32) -> u32> Reader<'_, F> {
                     fact: fact.clone(),
                     is_removed: *is_removed,
                 })),
-                (None, _) => values(Term::Nil, Vec::new(), false),
+                // A predicate that has lost all its clauses is not stored.
+                (None, _) => {
+                    at.op = self.table.get(&at.code).ops.len() as u32 - 1;
+                    values(self.term(literal), held.iter().cloned().collect(), true)
+                }
             },
             Untried::Values {
                 pattern,

@@ -205,7 +205,11 @@ fn save(agent: &Inspector, args: &[Term]) -> Requested {
 }
 
 fn stop(_: &mut Call, _: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let (after, status) = (delay(args.first())?, args.get(1).map_or(Ok(0.0), number)?);
+    // Jason takes `false` for a status too, to leave its JVM running.
+    let status = args
+        .get(1)
+        .filter(|it| **it != Term::boolean(false) && **it != Term::boolean(true));
+    let (after, status) = (delay(args.first())?, status.map_or(Ok(0.0), number)?);
     effects.stop(after, (status as i64).rem_euclid(256) as u8);
     YES
 }
@@ -239,7 +243,9 @@ fn delay(millis: Option<&Term>) -> Fallible<Micros> {
 
 /// The service's name and then its type, if it has one, as a list of strings.
 fn service(args: &[Term]) -> Fallible<Term> {
-    args.iter()
+    let is_typed = args.get(1).is_some_and(|kind| !kind.is_var());
+    args[..1 + usize::from(is_typed)]
+        .iter()
         .map(|part| text(part).map(Term::string))
         .collect::<Fallible<Vec<_>>>()
         .map(Term::list)

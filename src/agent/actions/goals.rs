@@ -11,7 +11,7 @@ use crate::agent::intention::{Id, Intention};
 use crate::agent::waits::{Until, Wait};
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
-use crate::term::{Prefix, Sym, Term};
+use crate::term::{Bindings, Prefix, Sym, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -73,15 +73,15 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".drop_all_intentions",
         0..=0,
-        "Drops every intention but the current one.",
+        "Drops every intention but the current one, and the events that `.at` has set.",
         "+{ +!nap <- .wait(9) }; !!nap; .drop_all_intentions; ?not .intend(nap)",
         Perform::Commands(Access::Untracked, drop_all_intentions),
     ),
     action(
         ".drop_all_events",
         0..=0,
-        "Drops every queued event, and those that `.at` has set.",
-        ".at(\"now +1 s\", { +!nap }); .drop_all_events",
+        "Drops every queued event.",
+        ".drop_all_events",
         Perform::Commands(Access::Untracked, drop_all_events),
     ),
     action(
@@ -116,7 +116,7 @@ pub(super) const ACTIONS: &[Action] = &[
         ".suspend [Goal]",
         0..=1,
         "Holds the intentions that pursue the goal, or the current one, until `.resume`.",
-        "+{ +!nap <- .wait(9) }; !!nap; .suspend(nap); .suspended(nap, suspended); .resume(nap)",
+        "+{ +!nap <- .wait(9) }; !!nap; .suspend(nap); .suspended(nap, suspend_ia); .resume(nap)",
         Perform::Commands(Access::Intentions, suspend),
     ),
     action(
@@ -129,7 +129,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".suspended Goal, Reason",
         2..=2,
-        "Holds for each goal that cannot run now. Reason is `suspended`, `wait(Id)[time(Ms)]`, `act` or `msg`.",
+        "Holds for each goal that cannot run now. Reason is `suspend_ia`, `wait(Id)[What]`, `act`, `waiting_ask` or `wait_goal_condition`. What is `time(Ms)`, the literal of an event, or a condition.",
         "+{ +!nap <- .wait(9) }; !!nap; .wait(1); .suspended(nap, wait(_)[time(9)])",
         Perform::Inspects(Access::Intentions, suspended),
     ),
@@ -255,15 +255,16 @@ fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item
 }
 
 fn intend(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    goals(&agent.state.circumstance, args, false)
+    goals(agent, args, false)
 }
 
 fn desire(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    goals(&agent.state.circumstance, args, true)
+    goals(agent, args, true)
 }
 
-fn goals(circumstance: &Circumstance, args: &[Term], with_desires: bool) -> Done {
-    let (wanted, mut found) = (pattern(&args[0])?, Vec::new());
+fn goals(agent: &Inspector, args: &[Term], with_desires: bool) -> Done {
+    let (circumstance, wanted) = (&agent.state.circumstance, pattern(&args[0])?);
+    let mut found = Vec::new();
     if with_desires {
         let queued = circumstance
             .events()
@@ -272,7 +273,16 @@ fn goals(circumstance: &Circumstance, args: &[Term], with_desires: bool) -> Done
             .suspended_goals()
             .iter()
             .map(|goal| (goal, None));
-        for (goal, id) in queued.chain(held).filter(|(goal, _)| goal.may_be(wanted)) {
+        let selected = agent
+            .focus
+            .selected
+            .iter()
+            .map(|goal| (&**goal, agent.focus.intention()));
+        for (goal, id) in selected
+            .chain(queued)
+            .chain(held)
+            .filter(|(goal, _)| goal.may_be(wanted))
+        {
             found.push((
                 goal.annotated(),
                 id.map_or(Term::num(0.0), |id| number_of(circumstance, id)),
@@ -292,30 +302,35 @@ fn goals(circumstance: &Circumstance, args: &[Term], with_desires: bool) -> Done
     Ok(Outcome::fresh(Term::list(args.to_vec()), answers))
 }
 
-/// Why an intention cannot run now.
-fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
-    let Some(wait) = wait else {
-        return intention.suspended.then(|| Term::atom("suspended"));
-    };
-    Some(match &wait.until {
-        _ if intention.suspended && wait.timeout.is_none() => Term::atom("suspended"),
-        Until::Request { .. } => Term::atom("act"),
-        Until::Answer(_) => Term::atom("msg"),
-        Until::Branches { .. } => return None,
-        _ => {
-            let time = wait
-                .timeout
-                .map(|millis| Term::structure(&Sym::new("time"), [Term::num(millis)]));
-            Term::structure(&Sym::new("wait"), [Term::num(intention.number as f64)])
-                .with_more_annots(time)
-        }
-    })
+fn by_suspension() -> Term {
+    Term::atom("suspend_ia")
 }
 
-fn suspended(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
+/// Why an intention cannot run now. It is free-standing.
+fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
+    let Some(wait) = wait else {
+        return intention.suspended.then(by_suspension);
+    };
+    let awaited = match &wait.until {
+        _ if intention.suspended && wait.timeout.is_none() => return Some(by_suspension()),
+        Until::Request { .. } => return Some(Term::atom("act")),
+        Until::Answer(_) => return Some(Term::atom("waiting_ask")),
+        Until::GoalCondition => return Some(Term::atom("wait_goal_condition")),
+        Until::Branches { .. } => return None,
+        Until::Time => Term::structure(&Sym::new("time"), wait.timeout.map(Term::num)),
+        Until::Event(what) | Until::Condition(what) => {
+            let what = what.as_trigger().map_or(what, |event| event.literal);
+            Bindings::over(intention.frames.last()?.slots.clone()).export_or_keep(what, 0)
+        }
+    };
+    let number = Term::num(intention.number as f64);
+    Some(Term::structure(&Sym::new("wait"), [number]).with_more_annots([awaited]))
+}
+
+fn suspended(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let wanted = pattern(&args[0])?;
     let circumstance = &agent.state.circumstance;
-    let held = Term::atom("suspended");
+    let held = by_suspension();
     let unplanned = circumstance.suspended_goals().iter();
     let mut found: Vec<Term> = unplanned
         .map(|goal| Term::list([goal.annotated(), held.clone()]))
@@ -327,7 +342,10 @@ fn suspended(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
             .into_iter()
             .chain(intention.suspended.then(|| held.clone()))
         {
-            found.extend(pursued(intention, wanted).map(|goal| Term::list([goal, reason.clone()])));
+            found.extend(pursued(intention, wanted).map(|goal| {
+                let both = [&goal, &reason].map(|part| call.bindings.import(part));
+                call.bindings.export(&Term::list(both), 0)
+            }));
         }
     }
     Ok(Outcome::fresh(Term::list(args.to_vec()), found))
@@ -348,8 +366,10 @@ fn intentions(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let describe = |id: Id| {
         let state = match reason(&circumstance[id], agent.state.waits.of(id)) {
             _ if circumstance[id].suspended => Term::atom("suspended"),
-            Some(reason) => Term::atom("waiting")
-                .with_more_annots([Term::structure(&Sym::new("reason"), [reason])]),
+            Some(reason) => Term::atom("waiting").with_more_annots([Term::structure(
+                &Sym::new("reason"),
+                [call.bindings.import(&reason)],
+            )]),
             None => Term::atom("running"),
         };
         let head = [number_of(circumstance, id), state];

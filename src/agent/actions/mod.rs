@@ -27,5 +27,5 @@ pub(super) use arguments::source_url;
 pub(super) use context::{Call, Inspector, Post};
 pub(crate) use families::{FAMILIES, all, find};
 pub(super) use families::{builtin, by_id};
-pub(super) use plans::plans_for;
+pub(super) use plans::{labels_in, plans_for};
 pub(super) use stacks::{describe_frames, variables_of};

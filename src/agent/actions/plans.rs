@@ -83,14 +83,24 @@ fn add_plan(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
 }
 
 fn remove_plan(_: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
-    let label = |written: &Term| match (written.as_plan(), written.as_str()) {
-        (Some(plan), _) => plan.label().clone(),
-        (_, Some(text)) => Term::string(text.strip_prefix('@').unwrap_or(text)),
-        _ => written.clone(),
-    };
-    let labels = Term::list(args[0].one_or_many().map(label));
-    reviser.remove_labelled(&labels, args.get(1).unwrap_or(&Term::from(&names::SELF)));
+    reviser.remove_labelled(
+        &labels_in(&args[0]),
+        args.get(1).unwrap_or(&Term::from(&names::SELF)),
+    );
     YES
+}
+
+/// A list of the labels of some plans, each given as itself, its label, or a string such as `"@label"`.
+pub(in crate::agent) fn labels_in(plans: &Term) -> Term {
+    Term::list(
+        plans
+            .one_or_many()
+            .map(|written| match (written.as_plan(), written.as_str()) {
+                (Some(plan), _) => plan.label().clone(),
+                (_, Some(text)) => Term::string(text.strip_prefix('@').unwrap_or(text)),
+                _ => written.clone(),
+            }),
+    )
 }
 
 fn plan_label(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
@@ -215,7 +225,7 @@ fn list_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 
 fn list_plans(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
     let entries = match args.first() {
-        Some(trigger) => relevant_plans(agent.plans(), trigger, call.limits)?,
+        Some(trigger) => plans_for(agent.plans(), trigger, call)?,
         None => agent.plans().entries().iter().collect(),
     };
     entries

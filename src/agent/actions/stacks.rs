@@ -91,5 +91,8 @@ fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) ->
             first.with_more_annots([Term::structure(&names::CODE_LINE, [span.line().into()])]);
         body = body.edited(|body| body.args[0] = first);
     }
+    if body.kind() != Some(Kind::Sequence) && body != Term::boolean(true) {
+        body = Term::of_kind(Kind::Sequence, [body, Term::boolean(true)]);
+    }
     Term::structure(&Sym::new("im"), [label, trigger, body, values])
 }

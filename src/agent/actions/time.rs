@@ -64,7 +64,7 @@ pub(super) const ACTIONS: &[Action] = &[
         ".set_random_seed Seed",
         1..=1,
         "Restarts the agent's random numbers.",
-        ".set_random_seed(7); .random(X); .set_random_seed(7); .random(X)",
+        ".set_random_seed(7); .random(X); .set_random_seed(7); .random(Y); X == Y",
         Perform::Chance(set_seed),
     ),
 ];
@@ -195,11 +195,14 @@ fn random(call: &mut Call, collections: &Collections, _: &mut Random, args: &[Te
         .then(|| call.items_of(collections, &args[0]))
         .transpose()?;
     let (pattern, times) = match &args[usize::from(has_items)..] {
-        [value] => (value.clone(), 1),
-        [value, times] => (value.clone(), number(times)? as u64),
+        [value] => (value.clone(), 1.0),
+        [value, times] => (value.clone(), number(times)?.trunc()),
         _ => return Err(Error::expected("a list", &args[0])),
     };
-    let left = if times == 0 { u64::MAX } else { times };
+    if !pattern.is_var() {
+        return Err(Error::expected("a variable", &pattern));
+    }
+    let left = if times == 0.0 { u64::MAX } else { times as u64 };
     Ok(Outcome::from_cursor(
         pattern,
         Cursor::Random { items, left },

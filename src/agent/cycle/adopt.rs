@@ -170,7 +170,9 @@ fn prepare_extra(
         let (waits, analysis) = state.waits_and_analysis(cx.program());
         waits.watch_goal(id, depth, condition, &analysis);
     }
-    let scope = (!code.subplans.is_empty()).then(|| Scope::of(code, cx.bindings, trigger.vars));
+    let scope = code
+        .has_scope()
+        .then(|| Scope::of(code, cx.bindings, trigger.vars));
     (bound_trigger.is_some() || deadline.is_some() || scope.is_some()).then(|| {
         Box::new(FrameExtra {
             bound_trigger,

@@ -5,6 +5,7 @@ use super::{failure, frames, lifecycle};
 use crate::agent::events;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
+use crate::agent::scope::Scope;
 use crate::agent::state::State;
 use crate::agent::waits::{Until, Wait};
 use crate::compile::StepKind;
@@ -140,25 +141,41 @@ pub(super) fn end_achieved_goals(state: &mut State, cx: &mut Context) {
     }
 }
 
+/// As in Jason, the condition does not see what the body has bound.
 fn goal_condition_holds(state: &mut State, cx: &mut Context, id: Id, depth: usize) -> bool {
-    state.circumstance.touch(id);
-    let frame = &mut state.circumstance.frames_mut(id)[depth];
-    let (code, base) = (cx.program().code.hold(&frame.plan), frame.base);
-    let Some(query) = code.goal_condition else {
+    let frame = &state.circumstance[id].frames[depth];
+    let code = cx.program().code.hold(&frame.plan);
+    let Some((query, scope)) = code.goal_condition.zip(frame.scopes().last()) else {
         return false;
     };
     cx.runtime
         .meter
         .inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, false));
-    cx.bindings.commit();
-    std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
-    let holds = cx.solve(state, &code, query, base, OnError::Warn);
-    std::mem::swap(
-        &mut state.circumstance.frames_mut(id)[depth].slots,
-        &mut cx.bindings.slots,
-    );
-    holds.unwrap_or_else(|error| {
+    cx.renew_bindings(code.vars);
+    scope.bind(&code, cx.bindings, 0);
+    let holds = cx.solve(state, &code, query, 0, OnError::Warn);
+    let holds = holds.unwrap_or_else(|error| {
         cx.effects.warn(error.message, code.term.span());
         false
-    })
+    });
+    if holds {
+        let solution = Scope::of(&code, cx.bindings, 0);
+        keep_solution(state, cx, id, depth, solution);
+    }
+    holds
+}
+
+/// What the condition has bound is among the goal's results, unless the body has bound it otherwise.
+fn keep_solution(state: &mut State, cx: &mut Context, id: Id, depth: usize, solution: Scope) {
+    state.circumstance.touch(id);
+    let frame = &mut state.circumstance.frames_mut(id)[depth];
+    cx.bindings.commit();
+    std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
+    let values = cx.bindings.import(&solution.values);
+    for (number, value) in (0..).zip(values.items()) {
+        cx.bindings
+            .try_unify(value, 0, &Term::var(number), frame.base);
+    }
+    cx.bindings.take_fault();
+    std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
 }

@@ -132,6 +132,9 @@ fn drop_all(
     let spared = spared
         .filter(|&id| state.circumstance.contains(id))
         .map(|id| state.circumstance.root_of(id));
+    if intentions {
+        state.waits.cancel_posts();
+    }
     if events {
         drop_external_events(state, cx);
     }
@@ -146,14 +149,13 @@ fn drop_all(
     }
 }
 
-/// Those that are queued, suspended, set for later, or due in an enactment.
+/// Those that are queued, suspended, put back, or due in an enactment.
 fn drop_external_events(state: &mut State, cx: &mut Context) {
     if let Some(enactments) = &mut state.enactments {
         enactments.turns_mut().drop_due();
         state.circumstance.drop_turns();
         state.waits.drop_all_pending();
     }
-    state.waits.cancel_posts();
     state.circumstance.take_requeued();
     let queued = state
         .circumstance

@@ -112,8 +112,6 @@ fn handling_scope<'s>(
 /// What is kept of the frames from this depth up.
 fn failed_plans(state: &State, cx: &Context, id: Id, depth: usize, scopes: Scopes) -> Failed {
     let (program, intention) = (cx.program(), &state.circumstance[id]);
-    let is_observed =
-        state.library(program).features().observes_goals || state.beliefs.observes_goals();
     let goals = intention.goals().take_while(|(at, _)| *at >= depth);
     let goals = goals
         .map(|(_, goal)| goal)
@@ -121,7 +119,7 @@ fn failed_plans(state: &State, cx: &Context, id: Id, depth: usize, scopes: Scope
     Failed {
         depth,
         goals: goals.cloned().collect(),
-        described: match is_observed {
+        described: match state.observes_goals(program) {
             true => describe_frames(intention, depth, &program.code, None),
             false => Vec::new(),
         },

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{observe, wake};
-use crate::agent::actions::{Call, plans_for};
+use crate::agent::actions::{Call, labels_in, plans_for};
 use crate::agent::beliefs::Insert;
 use crate::agent::circumstance::Event;
 use crate::agent::focus::Command;
@@ -120,7 +120,10 @@ fn obey(
                 .one_or_many()
                 .try_for_each(|plan| reviser.add_plan(&unsourced(plan), &teller, Insert::Last));
         }
-        "untellHow" => cx.reviser(state).0.remove_labelled(content, &teller),
+        "untellHow" => cx
+            .reviser(state)
+            .0
+            .remove_labelled(&labels_in(content), &teller),
         "askOne" | "askAll" | "askHow" => {
             let answered = answer(state, cx, sender, performative, content, id);
             return answered.inspect_err(|_| {

@@ -15,7 +15,7 @@ pub(super) fn make_ready(state: &mut State, id: Id) {
     recheck_goal_conditions(state, id);
 }
 
-/// Whatever an intention does may bind variables of its goal conditions.
+/// A goal condition is tried again whenever its intention has moved, as it may read what no change announces.
 #[inline]
 pub(super) fn recheck_goal_conditions(state: &mut State, id: Id) {
     if state.circumstance.has_scopes() {

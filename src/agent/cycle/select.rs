@@ -60,8 +60,11 @@ pub(super) fn handle(
     }
     cx.effects
         .trace(|| Transition::Event(trigger.prefix, trigger.annotated()));
-    if state.has_own_choices {
-        return handle_with_own_choices(state, cx, event);
+    if state.has_own_choices
+        || state.library(program).features().context_observes_goals
+        || state.beliefs.observes_goals()
+    {
+        return handle_with_more_choices(state, cx, event);
     }
     match options::first_option(state, cx, trigger) {
         Ok(Some(CodeRef::Program(index)))
@@ -87,15 +90,16 @@ pub(super) fn handle(
     Handled::Something
 }
 
-/// For an agent with sub-plans or a `select__option` rule.
+/// For an agent with sub-plans or a `select__option` rule, or whose contexts may ask for this very goal.
 #[inline(never)]
-fn handle_with_own_choices(state: &mut State, cx: &mut Context, event: Event) -> Handled {
+fn handle_with_more_choices(state: &mut State, cx: &mut Context, event: Event) -> Handled {
     let trigger = &event.trigger;
+    cx.focus.selected = (trigger.prefix == Prefix::Goal).then(|| Box::new(trigger.clone()));
     let (scopes, is_served) = match event.intention {
         Some(id) => (state.circumstance.scopes_of(id).to_vec(), false),
         None => (Vec::new(), scopes::offer(state, cx, trigger)),
     };
-    let chosen = match state.selects_options() {
+    let chosen = match state.has_own_choices && state.selects_options() {
         true => preference::preferred_option(state, cx, &event, &scopes),
         false => match scopes::first_subplan(state, cx, trigger, &scopes) {
             Ok(None) => {
@@ -104,6 +108,7 @@ fn handle_with_own_choices(state: &mut State, cx: &mut Context, event: Event) ->
             found => found,
         },
     };
+    cx.focus.selected = None;
     match chosen {
         Ok(Some(chosen)) => drop(adopt::adopt_within(
             state,
@@ -113,8 +118,11 @@ fn handle_with_own_choices(state: &mut State, cx: &mut Context, event: Event) ->
             event.intention,
         )),
         Ok(None) if is_served => {}
-        Ok(None) if unserved::without_plan(state, cx, event.clone()) => {}
-        Ok(None) => return Handled::Nothing,
+        Ok(None) => {
+            if !unserved::without_plan(state, cx, event) {
+                return Handled::Nothing;
+            }
+        }
         Err(error) => failure::fail(state, cx, event.intention, Some(event.trigger), error),
     }
     Handled::Something

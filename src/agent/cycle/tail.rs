@@ -107,8 +107,7 @@ fn is_spent(
             .iter()
             .any(|it| failure::is_handled_in(it, &frame.trigger));
     let is_observed = is_handled
-        || plans.features().observes_goals
-        || state.beliefs.observes_goals()
+        || state.observes_goals(cx.program())
         || plans.features().state_plans
             && events::state_event(&frame.trigger, "achieved", plans).is_some();
     matches!(code.steps[frame.next as usize].kind, StepKind::End)

@@ -310,12 +310,13 @@ impl<'s> Restorer<'s> {
         let callers = callers.unwrap_or_default();
         let mut scopes =
             callers[..callers.iter().rposition(has_it).map_or(0, |at| at + 1)].to_vec();
-        if !code.subplans.is_empty() {
-            scopes.push(Scope::of(
-                code,
-                &Bindings::over(frame.slots.clone()),
-                frame.base,
-            ));
+        if code.has_scope() {
+            // A loop frees its variables again, so their present values do not count.
+            let mut bindings = Bindings::over(frame.slots.clone());
+            if let Some(outermost) = frame.loops().first() {
+                bindings.reset(bindings.slots.len(), &outermost.unbound);
+            }
+            scopes.push(Scope::of(code, &bindings, frame.base));
         }
         if !scopes.is_empty() {
             frame.extra().scopes = scopes;
@@ -336,22 +337,18 @@ impl<'s> Restorer<'s> {
                     },
                 );
             }
-            let plan = self
-                .program
-                .code
-                .get(&frame.plan)
-                .term
-                .as_plan()
-                .filter(|_| frame.is_plan());
-            let Some(condition) = plan.and_then(Plan::goal_condition) else {
+            let code = self.program.code.get(&frame.plan);
+            let plan = code.term.as_plan().filter(|_| frame.is_plan());
+            let Some((condition, scope)) = plan
+                .and_then(Plan::goal_condition)
+                .zip(frame.scopes().last())
+            else {
                 continue;
             };
-            // A loop frees its variables again, so their present values must not narrow what is watched.
-            let mut bindings = Bindings::over(frame.slots.clone());
-            if let Some(outermost) = extra.and_then(|extra| extra.loops.first()) {
-                bindings.reset(bindings.slots.len(), &outermost.unbound);
-            }
-            let condition = bindings.export_or_keep(condition, frame.base);
+            let mut bindings = Bindings::default();
+            bindings.allocate(code.vars);
+            scope.bind(code, &mut bindings, 0);
+            let condition = bindings.export_or_keep(condition, 0);
             let (waits, analysis) = state.waits_and_analysis(&self.program);
             waits.watch_goal(id, depth, condition, &analysis);
         }

@@ -1,14 +1,14 @@
 //! Converts the search of a `for` that is under way.
 
 use super::temporaries::Temporaries;
-use crate::agent::beliefs::{BeliefBase, Insert};
+use crate::agent::beliefs::BeliefBase;
 use crate::agent::cursor::Cursor;
 use crate::agent::handle::Agent;
 use crate::agent::intention::{Frame, Loop};
 use crate::compile::CodeTable;
 use crate::query::{Clause, Scan, Search, Surroundings};
 use crate::snapshot as stored;
-use crate::term::{Annotations, Bindings, Term};
+use crate::term::{Bindings, Term};
 
 impl Surroundings<Cursor> for Agent {
     fn code(&self) -> &CodeTable {
@@ -57,14 +57,6 @@ fn scan(
     skipped: u32,
     bindings: &Bindings,
 ) -> Option<Scan> {
-    // A predicate that has lost all its clauses is not stored, but the scan must see those that it gets.
-    if literal.is_literal() && beliefs.predicate(literal).is_none() {
-        let fact =
-            Bindings::over(bindings.slots.clone()).export_or_keep(&literal.without_annots(), 0);
-        beliefs.add(&fact, Annotations::own(), Insert::Last);
-        let found = beliefs.first_like(&fact, &Annotations::own())?;
-        beliefs.remove(&found);
-    }
     let passed = beliefs.clauses_like(literal).take(skipped as usize).last();
     let from = passed.map_or(0, |clause| clause.rank + 1);
     beliefs

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 const START: &str = "n(1). n(2). c(0). big(X) :- c(X) & X > 1.
+    even(0). even(N) :- even(M) & N = M + 2.
     !start. +!start <- .set.create(S); .map.create(M); .queue.create(Q); +tools(S, M, Q);
         for (.range(I, 1, 70)) { .set.add(S, I); .map.put(M, I, I); }
         !!g(1, _); !!h(2); !!g(0, _); .wait(500); -+c(9); .print(S, M, Q).
@@ -54,6 +55,8 @@ const STEPS: &[&str] = &[
     ".resume(h(_))",
     ".drop_intention(down(_, _))",
     ".fail",
+    ".done",
+    ".intention(_, _, Stack, current); .print(.length(Stack))",
 ];
 
 /// `#` is the number of the plan, as equal sub-plans cannot be told apart once they are stored.
@@ -61,6 +64,7 @@ const SUBPLANS: &[&str] = &[
     "",
     "",
     "{ +!leaf(A, B) <- .wait(2); B = sub(A, X, #). }",
+    "{ +!leaf(A, B) <- .wait(1); !mine(B); A < 2. +!mine(m(Z, #)). -!leaf(_, B) <- !mine(B). }",
     "{ +c(A) <- .wait(1); .print(sub(A, X, #)). +n(A) <- !leaf(A, #). }",
 ];
 
@@ -73,13 +77,17 @@ fn body() -> impl Strategy<Value = String> {
     let step = select(STEPS)
         .prop_map(String::from)
         .prop_recursive(3, 12, 3, move |step| {
-            (0..6, sequence(step.clone()), sequence(step)).prop_map(|(kind, a, b)| match kind {
+            (0..8, sequence(step.clone()), sequence(step)).prop_map(|(kind, a, b)| match kind {
                 0 => format!("if (X > 0) {{ {a} }} else {{ {b} }}"),
                 1 => format!("if (n(3)) {{ {a} }}; {b}"),
                 2 => format!(
                     "for (.range(I, 1, .length([a, b])) & V = v(I, _)) {{ {a}; .print(V) }}"
                 ),
                 3 => format!("while (c(K) & K < 3) {{ -+c(K + 1); {a} }}"),
+                6 => {
+                    format!("for (n(J) & (J < 3 | .member(U, [J, f(_)]))) {{ {a}; .print(J, U) }}")
+                }
+                7 => format!("for (even(E) & .random(F, 2)) {{ .print(E, F); {a}; E < 2 }}"),
                 4 => format!("(({a}) |&| ({b}))"),
                 _ => format!("(({a}) ||| ({b}))"),
             })

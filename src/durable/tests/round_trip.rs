@@ -92,6 +92,34 @@ fn the_commits_of_the_fixtures_add_up_to_the_whole() {
     }
 }
 
+/// Each has a `for` that is stopped in another kind of search. Some have no last solution.
+const LOOPS: &[&str] = &[
+    "even(0). even(N) :- even(M) & N = M + 2.
+        +!main <- for (even(N)) { .print(N); .wait(1); if (N > 20) { .done } }.",
+    "+!main <- for (.range(I, 1, 2000000000, 3)) { .print(I); .wait(1); if (I > 20) { .done } }.",
+    "+!main <- for (.random([a, b, f(X)], Y, 0)) { .print(Y); .wait(1); +seen(.count(seen(_))); if (seen(9)) { .done } }.",
+    "b(1). b(2). b(3). b(4). b(5). b(6).
+        +!main <- for (b(X)) { .print(X); -b(X + 1); -b(X); .wait(1); +b(X + 10); if (X < 3) { +>b(X + 20) } }.",
+    "b(1). b(2). b(3). +!main <- for (b(X)) { .abolish(b(_)); .wait(1); .print(X) }; .print(a); .print(b); .print(c).",
+    "b(1). b(2). b(3). b(4). +!other <- .wait(3); -b(1); +b(0); .wait(5); -b(3).
+        +!main <- !!other; for (b(X)) { .wait(6); .print(X) }; .print(end).",
+    "b(0). b(2)[x, y]. safe(X, Y) :- b(X) & (X == 0 | X > 0 & Y = 4 div X) & not b(X + 1).
+        +!main <- for (safe(X, Y) & N = .count(b(_)) & b(2)[A] & .member(Z, [W, g(W, X)])) { W = N; .print(X, Y, A, Z); .wait(1) }.",
+    "path(X, X, [X]). path(X, Z, [X|P]) :- edge(X, Y) & path(Y, Z, P). edge(a, b). edge(b, c). edge(a, c). edge(c, d).
+        +!main <- F = path(a, _, P); for (F & .length(P) > 1) { for (.nth(I, P, S)) { .print(I, S); .wait(1) } }.",
+];
+
+#[test]
+fn a_loop_may_be_stopped_in_any_round() {
+    for text in LOOPS {
+        let fresh = program_world(&format!("!main. {text}"));
+        let unbroken = transcript(&fresh, 2, |_| false);
+        assert!(unbroken.values().flatten().count() >= 5, "{text}");
+        assert_eq!(transcript(&fresh, 2, |_| true), unbroken, "{text}");
+        assert_commits_add_up(fresh, 2, 1);
+    }
+}
+
 /// Between two commits the stack unwinds and grows again, so frames of the same depth differ in one thing only.
 #[test]
 fn the_commits_of_a_stack_that_is_rebuilt_add_up_to_the_whole() {

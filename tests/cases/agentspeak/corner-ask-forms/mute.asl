@@ -1,0 +1,1 @@
++!kqml_received(_, askOne, _, _).

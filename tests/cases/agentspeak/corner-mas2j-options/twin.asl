@@ -1,0 +1,2 @@
+!main.
++!main <- .my_name(N); .print("t1 ", N).
