@@ -1,8 +1,6 @@
 //! Answers that the agent works out one at a time, as a query asks for them.
 
 use super::enactment;
-use super::program::Program;
-use super::state::State;
 use crate::term::{Sym, Term};
 
 pub(super) type Outcome = crate::query::Outcome<Cursor>;
@@ -34,18 +32,5 @@ impl Cursor {
             &Sym::new(".random"),
             items.chain([pattern.clone(), Term::num(times)]),
         )
-    }
-
-    pub fn advance(&mut self, state: &mut State, program: &Program) -> Option<Term> {
-        match self {
-            Cursor::Random { items, left } => {
-                *left = left.checked_sub(1)?;
-                match items {
-                    Some(items) => items.get(state.random.below(items.len())).cloned(),
-                    None => Some(Term::num(state.random.fraction())),
-                }
-            }
-            Cursor::Protocol(cursor) => cursor.next(program.roles()?, state.enactments.as_ref()?),
-        }
     }
 }

@@ -7,16 +7,12 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::host::Micros;
+pub(crate) use super::id::Id;
 use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
 use crate::query::{Search, Solution};
 use crate::term::{Slots, Sym, Term, Var, VarName};
-
-slotmap::new_key_type! {
-    /// Finds an intention in its agent. Programs never see it.
-    pub(crate) struct Id;
-}
 
 #[derive(Clone)]
 pub(crate) struct Intention {

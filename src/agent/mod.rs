@@ -8,6 +8,7 @@
 //! `query_host`, which serves the solver; `cycle`; and `handle`, which is what the rest of ragent sees.
 
 pub(crate) mod actions;
+mod advance;
 mod analysis;
 mod beliefs;
 mod circumstance;
@@ -21,6 +22,7 @@ mod fingerprint;
 mod focus;
 mod handle;
 mod host;
+mod id;
 mod intention;
 mod link;
 mod load;

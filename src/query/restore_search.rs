@@ -10,7 +10,7 @@ use super::solver::Solver;
 use super::stacks::{Alternative, Held, Position, TOP};
 use crate::compile::{Code, CodeRef, CodeTable};
 use crate::snapshot::{self as stored, Untried};
-use crate::term::{Bindings, Term};
+use crate::term::{Bindings, Term, Var};
 
 struct Reader<'a, F> {
     table: &'a CodeTable,
@@ -71,21 +71,21 @@ impl<C> Search<C> {
 
 impl<F: Fn(u32) -> u32> Reader<'_, F> {
     fn term(&self, term: &Term) -> Term {
-        renumbered(term, &mut |number| (self.slot_of)(number))
+        renumbered(term, &mut |var| (self.slot_of)(var.index()))
     }
 
     /// The formula is not resolved, as arithmetic in it may be an error until the search has come to it.
     fn start(&mut self, formula: &Term, then: Option<u32>) -> Position {
         let mut own = BTreeMap::new();
-        let formula = renumbered(formula, &mut |number| {
+        let formula = renumbered(formula, &mut |var| {
             let next = own.len() as u32;
-            *own.entry(number).or_insert(next)
+            own.entry(var.index()).or_insert((next, var)).0
         });
         let code = self.compiled.entry(formula);
         let code = code.or_insert_with_key(|it| self.table.compile(it)).clone();
         let base = self.bindings.allocate(code.vars);
-        for (number, own) in own {
-            let variable = Term::var((self.slot_of)(number));
+        for (number, (own, var)) in own {
+            let variable = Term::Var(var.at((self.slot_of)(number)));
             self.bindings.slots.settle(base + own, variable);
         }
         Position {
@@ -145,9 +145,9 @@ fn values<C>(pattern: Term, values: Vec<Term>, free_standing: bool) -> Alternati
     }))
 }
 
-fn renumbered(term: &Term, number: &mut dyn FnMut(u32) -> u32) -> Term {
+fn renumbered(term: &Term, number: &mut dyn FnMut(Var) -> u32) -> Term {
     match term {
-        Term::Var(var) => Term::Var(var.at(number(var.index()))),
+        Term::Var(var) => Term::Var(var.at(number(*var))),
         _ if term.is_ground() => term.clone(),
         _ => term.map_parts(|part| renumbered(part, number)),
     }

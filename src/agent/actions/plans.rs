@@ -145,6 +145,7 @@ fn as_event(trigger: &Term, bindings: &mut Bindings) -> Term {
     match trigger.as_trigger() {
         Some(event)
             if event.literal.is_literal()
+                && !event.literal.annots().end().is_var()
                 && Annotations::split(event.literal.clone())
                     .1
                     .sources()
@@ -161,10 +162,13 @@ fn as_event(trigger: &Term, bindings: &mut Bindings) -> Term {
 /// A copy of the plan with its variables in the bindings, if its trigger unifies with the event. That stays bound.
 fn unified(entry: &Entry, event: &Term, bindings: &mut Bindings) -> Option<Term> {
     let plan = bindings.import(&entry.term);
-    let own = plan.as_plan()?.trigger().as_trigger()?.literal;
-    bindings
-        .unify(own, 0, event.as_trigger()?.literal, 0)
-        .then_some(plan)
+    let mut own = plan.as_plan()?.trigger().as_trigger()?.literal.clone();
+    let mut event = event.as_trigger()?.literal.clone();
+    // An open tail stands for any annotations.
+    if event.annots().end().is_var() {
+        (own, event) = (own.without_annots(), event.without_annots());
+    }
+    bindings.unify(&own, 0, &event, 0).then_some(plan)
 }
 
 /// The plans whose trigger unifies with this one, whose variables are in the bindings.
@@ -212,7 +216,13 @@ fn each_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 }
 
 fn list_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let entries = plans_for(agent.plans(), &args[0], call)?;
+    let mut trigger = call.code_in(&args[0])?;
+    // `std::has_plan` counts on plans being found whatever their annotations.
+    if let Some(event) = trigger.as_trigger().filter(|it| it.literal.is_literal()) {
+        let any = Term::var(call.bindings.allocate(1));
+        trigger = Term::prefixed(event.prefix, event.literal.with_annots(any));
+    }
+    let entries = plans_for(agent.plans(), &trigger, call)?;
     let (plans, labels): (Vec<Term>, Vec<Term>) = entries
         .iter()
         .map(|entry| (entry.term.clone(), entry.label().clone()))

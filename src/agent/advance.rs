@@ -1,0 +1,21 @@
+//! Works out the next answer of a cursor. An agent's state holds cursors, so they cannot know it themselves.
+
+use super::cursor::Cursor;
+use super::program::Program;
+use super::state::State;
+use crate::term::Term;
+
+impl Cursor {
+    pub fn advance(&mut self, state: &mut State, program: &Program) -> Option<Term> {
+        match self {
+            Cursor::Random { items, left } => {
+                *left = left.checked_sub(1)?;
+                match items {
+                    Some(items) => items.get(state.random.below(items.len())).cloned(),
+                    None => Some(Term::num(state.random.fraction())),
+                }
+            }
+            Cursor::Protocol(cursor) => cursor.next(program.roles()?, state.enactments.as_ref()?),
+        }
+    }
+}
