@@ -159,12 +159,10 @@ impl Intention {
 
     /// Innermost first, each with the depth of its frame. Goals that have failed go by that of their failure plan.
     pub fn goals(&self) -> impl Iterator<Item = (usize, &Trigger)> {
-        let frames = self.frames.iter().enumerate().rev();
-        frames.flat_map(|(depth, frame)| {
+        (0..=self.frames.len()).rev().flat_map(|depth| {
+            let own = self.frames.get(depth).map(Frame::pursued);
             let failed = self.failure_at(depth).into_iter().flat_map(|it| &it.goals);
-            std::iter::once(frame.pursued())
-                .chain(failed)
-                .map(move |goal| (depth, goal))
+            own.into_iter().chain(failed).map(move |goal| (depth, goal))
         })
     }
 

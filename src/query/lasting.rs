@@ -61,6 +61,12 @@ pub(super) fn try_next<'p, H: SolverHost<'p>>(
         );
     }
     hold_next(stacks, host, bindings, at, from(taken.rank + 1));
+    if matches!(literal.annots(), Term::Nil) {
+        let base = bindings.allocate(taken.vars);
+        let holds = bindings.match_head::<false>(taken.head.args(), base, literal.args(), at.base);
+        at.op += u32::from(holds);
+        return Ok(holds);
+    }
     let depth = stacks.choices.len();
     let holds = try_clauses(
         stacks,

@@ -55,6 +55,11 @@ impl<C> Search<C> {
         check_faults(own, host.limits()).map(|()| true)
     }
 
+    /// How many steps the last solution took.
+    pub fn steps(&self) -> u32 {
+        self.solver.steps
+    }
+
     /// Whether there can be no further solution.
     pub fn is_exhausted(&self) -> bool {
         self.solver.stacks.choices.is_empty()

@@ -80,10 +80,12 @@ pub(super) fn first_option(
 ) -> Fallible<Option<(CodeRef, Trigger)>> {
     cx.focus.set_intention(None);
     if state.circumstance.has_scopes() {
+        let scoped = state.circumstance.scoped().to_vec();
         scopes::offer(
             state,
             cx,
             &Trigger::new(prefix, roles.as_enabled(schema, draft), Annotations::own()),
+            &scoped,
         );
     }
     let library = state.plans.hold(&cx.program().plans);

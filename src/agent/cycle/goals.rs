@@ -21,9 +21,11 @@ pub(super) fn depth_of(
     pattern: &Term,
     bindings: &mut Bindings,
 ) -> Option<usize> {
-    let mut goals = circumstance
-        .contains(id)
-        .then(|| circumstance[id].goals())?;
+    let intention = circumstance.contains(id).then(|| &circumstance[id])?;
+    // A goal whose failure plan is still to be chosen has no frame to end.
+    let mut goals = intention
+        .goals()
+        .filter(|(depth, _)| *depth < intention.frames.len());
     let (innermost, found) = goals.find(|(_, goal)| is_goal(pattern, goal, bindings))?;
     let meant = &found.literal;
     let outer = goals

@@ -6,6 +6,10 @@ use crate::agent::state::State;
 use crate::compile::{Code, Held};
 use crate::query::{Fallible, OnError, Query, Search};
 
+/// A solution that takes more steps ends the agent's turn. Those of an endless generator may take ever more,
+/// and a whole turn of them would keep the run from noticing a signal.
+const LONG_SEARCH: u32 = 1000;
+
 /// A `for` has a query, which is asked for one solution at the start of each round.
 pub(super) fn enter(state: &mut State, cx: &Context, id: Id, query: Option<Query>) {
     let slots = &cx.bindings.slots;
@@ -60,6 +64,9 @@ fn bind_next(state: &mut State, cx: &mut Context, id: Id) -> Fallible<bool> {
     };
     let unbound = std::mem::take(&mut current.unbound);
     let found = cx.bind_next(state, &mut search, &unbound);
+    if search.steps() > LONG_SEARCH {
+        cx.effects.yield_to_world();
+    }
     if let Some(current) = innermost(state, id) {
         current.unbound = unbound;
         current.search = Some(search).filter(|search| !search.is_exhausted());

@@ -56,11 +56,11 @@ pub(super) fn first_subplan(
     Ok(None)
 }
 
-/// An external change of belief starts a sub-plan in each intention that has one for it. Says whether any did.
-pub(super) fn offer(state: &mut State, cx: &mut Context, trigger: &Trigger) -> bool {
+/// An external change of belief starts a sub-plan in each of these intentions that has one for it. Says whether any did.
+pub(super) fn offer(state: &mut State, cx: &mut Context, trigger: &Trigger, scoped: &[Id]) -> bool {
     let mut is_served = false;
     if matches!(trigger.prefix, Prefix::Add | Prefix::Delete) {
-        for id in state.circumstance.scoped().to_vec() {
+        for &id in scoped {
             let mut depths = (0..state.circumstance[id].frames.len()).rev();
             is_served |= depths.any(|depth| react(state, cx, trigger, id, depth));
         }

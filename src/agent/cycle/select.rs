@@ -95,9 +95,9 @@ pub(super) fn handle(
 fn handle_with_more_choices(state: &mut State, cx: &mut Context, event: Event) -> Handled {
     let trigger = &event.trigger;
     cx.focus.selected = (trigger.prefix == Prefix::Goal).then(|| Box::new(trigger.clone()));
-    let (scopes, is_served) = match event.intention {
-        Some(id) => (state.circumstance.scopes_of(id).to_vec(), false),
-        None => (Vec::new(), scopes::offer(state, cx, trigger)),
+    let (scopes, offered_to) = match event.intention {
+        Some(id) => (state.circumstance.scopes_of(id).to_vec(), Vec::new()),
+        None => (Vec::new(), state.circumstance.scoped().to_vec()),
     };
     let chosen = match state.has_own_choices && state.selects_options() {
         true => preference::preferred_option(state, cx, &event, &scopes),
@@ -110,14 +110,11 @@ fn handle_with_more_choices(state: &mut State, cx: &mut Context, event: Event) -
     };
     cx.focus.selected = None;
     match chosen {
-        Ok(Some(chosen)) => drop(adopt::adopt_within(
-            state,
-            cx,
-            chosen,
-            event.trigger,
-            event.intention,
-        )),
-        Ok(None) if is_served => {}
+        Ok(Some(chosen)) => {
+            adopt::adopt_within(state, cx, chosen, trigger.clone(), event.intention);
+            scopes::offer(state, cx, trigger, &offered_to);
+        }
+        Ok(None) if scopes::offer(state, cx, trigger, &offered_to) => {}
         Ok(None) => {
             if !unserved::without_plan(state, cx, event) {
                 return Handled::Nothing;

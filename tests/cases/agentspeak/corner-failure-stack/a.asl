@@ -1,6 +1,6 @@
 // A failure plan runs on top of the plans that failed.
 !main.
-+!main <- !a(X); .print("t4 ", X); !show; !d; .print("t7 after"); .stopMAS.
++!main <- !a(X); .print("t4 ", X); !show; !d; .print("t7 after"); !e(0); .stopMAS.
 +!a(X) <- !b(X); .print("t3 back").
 +!b(X) <- !c; .print("not reached").
 +!c <- .fail.
@@ -12,3 +12,5 @@
     }.
 +!d <- .fail.
 -!d <- .succeed_goal(d); .print("t6 not reached").
++!e(N) <- N > 1.
+-!e(N) : .count(.intend(e(_)), C) <- .print("t8 ", N, " ", C); !e(N + 1).

@@ -40,6 +40,8 @@ price(7).
     +stop <- .print("t12 stop"); .done; .print("t13 after done").
 }
 
++ping(_) <- .print("t9 outer plan first").
+
 +!manual <: false <- !part; .print("t14 goes on"); .done.
 +!part <- .done; .print("t15 not reached").
 +!named <- !deep; .print("t16 not reached").
