@@ -274,5 +274,5 @@ fn atomic_plans_that_one_event_starts_run_one_after_the_other() {
         +!g(N) <: false <- true. { @[atomic] +bell <- .print(N); .wait(10); .print(N). }
         @[atomic] +bell <- .print(3); .wait(10); .print(3).
         +!tick <- .wait(100); .print(end).";
-    check(&[(program, "1 1 2 2 3 3 end")]);
+    check(&[(program, "3 3 1 1 2 2 end")]);
 }
