@@ -35,10 +35,10 @@ pub(crate) struct Intention {
 pub(crate) struct Failed {
     /// That of the failure plan, which may not have been chosen yet.
     pub depth: usize,
-    /// Innermost first.
-    pub goals: Vec<Trigger>,
+    /// Innermost first. A failure plan that fails passes these on, which must not copy them.
+    pub goals: im::Vector<Trigger>,
     /// The plans as `.intention` gives them, each free-standing. Empty if the program cannot ask.
-    pub described: Vec<Term>,
+    pub described: im::Vector<Term>,
     /// Those of the step that failed, in which the failure plan is looked for.
     pub scopes: Scopes,
 }

@@ -24,8 +24,8 @@ pub(in crate::agent) fn describe_frames(
     from: usize,
     table: &CodeTable,
     stepping: Option<&Slots>,
-) -> Vec<Term> {
-    let (count, mut described) = (intention.frames.len(), Vec::new());
+) -> im::Vector<Term> {
+    let (count, mut described) = (intention.frames.len(), im::Vector::new());
     for depth in (from..=count).rev() {
         if let Some(frame) = intention.frames.get(depth).filter(|frame| frame.is_plan()) {
             let is_top = depth + 1 == count;
@@ -36,15 +36,16 @@ pub(in crate::agent) fn describe_frames(
                 frame.last
             };
             let bindings = Bindings::over(slots.clone());
-            described.push(describe_frame(
+            described.push_back(describe_frame(
                 table.get(&frame.plan),
                 frame,
                 &bindings,
                 step,
             ));
         }
-        let failed = intention.failure_at(depth).into_iter();
-        described.extend(failed.flat_map(|it| it.described.iter().cloned()));
+        if let Some(failed) = intention.failure_at(depth) {
+            described.append(failed.described.clone());
+        }
     }
     described
 }

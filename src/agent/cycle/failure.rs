@@ -5,7 +5,7 @@ use super::{frames, lifecycle, report};
 use crate::agent::actions::describe_frames;
 use crate::agent::circumstance::{Event, Failure};
 use crate::agent::events;
-use crate::agent::intention::{Failed, Id};
+use crate::agent::intention::{Failed, Frame, Id};
 use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
@@ -112,16 +112,20 @@ fn handling_scope<'s>(
 /// What is kept of the frames from this depth up.
 fn failed_plans(state: &State, cx: &Context, id: Id, depth: usize, scopes: Scopes) -> Failed {
     let (program, intention) = (cx.program(), &state.circumstance[id]);
-    let goals = intention.goals().take_while(|(at, _)| *at >= depth);
-    let goals = goals
-        .map(|(_, goal)| goal)
-        .filter(|goal| goal.prefix == Prefix::Goal);
+    let mut goals = im::Vector::new();
+    for at in (depth..=intention.frames.len()).rev() {
+        let own = intention.frames.get(at).map(Frame::pursued);
+        goals.extend(own.filter(|goal| goal.prefix == Prefix::Goal).cloned());
+        if let Some(earlier) = intention.failure_at(at) {
+            goals.append(earlier.goals.clone());
+        }
+    }
     Failed {
         depth,
-        goals: goals.cloned().collect(),
+        goals,
         described: match state.observes_goals(program) {
             true => describe_frames(intention, depth, &program.code, None),
-            false => Vec::new(),
+            false => im::Vector::new(),
         },
         scopes,
     }

@@ -7,6 +7,7 @@ mod program;
 mod restore;
 mod restore_enactments;
 mod restore_parts;
+mod restore_scopes;
 mod save;
 mod save_collections;
 mod searches;

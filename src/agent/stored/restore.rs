@@ -7,6 +7,7 @@ use super::restore_enactments::Protocols;
 use super::restore_parts::{
     Ids, a_loop, annotations, asker, collection, goal, input, progress, timer, wait,
 };
+use super::restore_scopes::{find_scopes, link_reactions};
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
 use crate::agent::beliefs::{BeliefBase, Insert};
@@ -223,7 +224,7 @@ impl<'s> Restorer<'s> {
             let mut frames = Vec::new();
             for frame in stored.frames {
                 let mut frame = self.frame(frame, &mut state.beliefs);
-                self.find_scopes(&mut frame, &frames);
+                find_scopes(&mut frame, &frames, &self.program.code);
                 state.has_own_choices |= !frame.scopes().is_empty();
                 frames.push(frame);
             }
@@ -284,42 +285,8 @@ impl<'s> Restorer<'s> {
         Failed {
             depth: stored.depth as usize,
             goals: stored.goals.into_iter().map(goal).collect(),
-            described: stored.described,
+            described: stored.described.into(),
             scopes: self.scopes(stored.scopes),
-        }
-    }
-
-    /// For a frame that was stored without its scopes. The values are then the present ones.
-    fn find_scopes(&self, frame: &mut Frame, below: &[Frame]) {
-        if !frame.scopes().is_empty() || !frame.is_plan() {
-            return;
-        }
-        let code = self.program.code.get(&frame.plan);
-        let has_it = |scope: &Scope| scope.plans.iter().any(|plan| plan.term == code.term);
-        // Sub-plans are not in the program's table.
-        let below = if matches!(frame.plan, CodeRef::Made(_)) {
-            below
-        } else {
-            &[]
-        };
-        let callers = below
-            .iter()
-            .rev()
-            .map(Frame::scopes)
-            .find(|it| !it.is_empty());
-        let callers = callers.unwrap_or_default();
-        let mut scopes =
-            callers[..callers.iter().rposition(has_it).map_or(0, |at| at + 1)].to_vec();
-        if code.has_scope() {
-            // A loop frees its variables again, so their present values do not count.
-            let mut bindings = Bindings::over(frame.slots.clone());
-            if let Some(outermost) = frame.loops().first() {
-                bindings.reset(bindings.slots.len(), &outermost.unbound);
-            }
-            scopes.push(Scope::of(code, &bindings, frame.base));
-        }
-        if !scopes.is_empty() {
-            frame.extra().scopes = scopes;
         }
     }
 
@@ -476,19 +443,6 @@ fn subplans_of(program: &Program) -> BTreeMap<Term, Arc<Code>> {
         subplans.insert(subplan.term.clone(), subplan.clone());
     }
     subplans
-}
-
-/// The intentions of some reactions have ended.
-fn link_reactions(state: &mut State, ids: &Ids) {
-    for &id in ids.values() {
-        let frames = state.circumstance.frames_mut(id).iter_mut();
-        for reaction in frames
-            .flat_map(|it| &mut it.extra)
-            .flat_map(|it| &mut it.reactions)
-        {
-            reaction.id = ids.get(&reaction.number).copied().unwrap_or_default();
-        }
-    }
 }
 
 fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {

@@ -295,7 +295,7 @@ fn failed(failed: &Failed) -> stored::Failed {
     stored::Failed {
         depth: failed.depth as u32,
         goals: failed.goals.iter().map(goal).collect(),
-        described: failed.described.clone(),
+        described: failed.described.iter().cloned().collect(),
         scopes: failed.scopes.iter().map(scope).collect(),
     }
 }
