@@ -8,11 +8,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::circumstance::{Circumstance, Event, Queued};
 use super::enactment::Enactments;
 use super::handle::Agent;
-use super::intention::{Frame, FrameExtra, Id, Intention};
+use super::intention::{Frame, FrameExtra, Id, Intention, Loop};
 use super::state::State;
 use super::waits::{Timer, Until, Wait, Waits};
 
-struct Fingerprint {
+struct Fingerprint<'a> {
+    agent: &'a Agent,
     hasher: DefaultHasher,
     /// Oldest first. An intention is hashed as its index here.
     ids: Vec<Id>,
@@ -33,8 +34,10 @@ impl Agent {
             random,
             percepts,
             asleep,
+            has_own_choices: _,
         } = &self.state;
         let mut print = Fingerprint {
+            agent: self,
             hasher: DefaultHasher::new(),
             ids: circumstance.ids(),
         };
@@ -77,7 +80,7 @@ impl Agent {
     }
 }
 
-impl Fingerprint {
+impl Fingerprint<'_> {
     fn add(&mut self, value: impl Hash) {
         value.hash(&mut self.hasher);
     }
@@ -100,6 +103,7 @@ impl Fingerprint {
     fn add_circumstance(&mut self, circumstance: &Circumstance, waits: &Waits) {
         self.add((
             circumstance.suspended_goals(),
+            circumstance.requeued(),
             circumstance.queue().len(),
             self.ids.len(),
         ));
@@ -121,12 +125,14 @@ impl Fingerprint {
                 suspended,
                 parent,
                 asker,
+                failures,
             } = intention;
             self.add((
                 status,
                 suspended,
                 self.index_of(*parent),
                 asker,
+                failures,
                 frames.len(),
             ));
             frames.iter().for_each(|frame| self.add_frame(frame));
@@ -168,10 +174,29 @@ impl Fingerprint {
             bound_trigger,
             deadline: _,
             completing,
+            scopes,
+            reactions,
         }) = extra.as_deref()
         {
-            self.add((loops, bound_trigger, completing));
+            self.add((loops.len(), bound_trigger, completing, scopes));
+            let running = reactions
+                .iter()
+                .filter_map(|it| Some((self.index_of(Some(it.id))?, &it.goal)));
+            self.add(running.collect::<Vec<_>>());
+            loops.iter().for_each(|it| self.add_loop(frame, it));
         }
+    }
+
+    fn add_loop(&mut self, frame: &Frame, running: &Loop) {
+        let Loop {
+            slot_count,
+            unbound,
+            search: _,
+            solutions,
+            taken,
+        } = running;
+        self.add((slot_count, unbound, self.agent.search_of(frame, running)));
+        self.add_all(solutions.iter().skip(*taken));
     }
 
     fn add_wait(&mut self, wait: &Wait) {

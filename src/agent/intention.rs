@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::cursor::Cursor;
 use super::host::Micros;
+pub(crate) use super::id::Id;
+use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
+use crate::query::{Search, Solution};
 use crate::term::{Slots, Sym, Term, Var, VarName};
-
-slotmap::new_key_type! {
-    /// Finds an intention in its agent. Programs never see it.
-    pub(crate) struct Id;
-}
 
 #[derive(Clone)]
 pub(crate) struct Intention {
@@ -26,6 +25,32 @@ pub(crate) struct Intention {
     pub parent: Option<Id>,
     /// Who gets the answer, when the intention serves an `askOne`.
     pub asker: Option<Box<Asker>>,
+    /// One for each failure that is being handled, outermost first.
+    #[expect(clippy::box_collection, reason = "few intentions have any")]
+    pub failures: Option<Box<Vec<Failed>>>,
+}
+
+/// The plans that a failure has popped. To a program they are still on the stack, below the failure plan.
+#[derive(Clone, Hash)]
+pub(crate) struct Failed {
+    /// That of the failure plan, which may not have been chosen yet.
+    pub depth: usize,
+    /// Innermost first. A failure plan that fails passes these on, which must not copy them.
+    pub goals: im::Vector<Trigger>,
+    /// The plans as `.intention` gives them, each free-standing. Empty if the program cannot ask.
+    pub described: im::Vector<Term>,
+    /// Those of the step that failed, in which the failure plan is looked for.
+    pub scopes: Scopes,
+}
+
+/// An intention in which a sub-plan reacts to an external event.
+#[derive(Clone)]
+pub(crate) struct Reaction {
+    /// It may have ended.
+    pub id: Id,
+    pub number: u64,
+    /// The innermost trigger of the plan's own intention when the event came. `.done` ends that goal.
+    pub goal: Term,
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -74,21 +99,24 @@ pub(crate) struct FrameExtra {
     pub bound_trigger: Option<Trigger>,
     pub deadline: Option<TimerKey>,
     pub completing: Completing,
+    /// Those that the plan is written in, and last its own if it has one.
+    pub scopes: Scopes,
+    pub reactions: Vec<Reaction>,
 }
 
 /// When a timer is due, and a number that keeps equal times in order.
 pub(crate) type TimerKey = (Micros, u64);
 
-/// Values for some slots.
-pub(crate) type Solution = SmallVec<[(u32, Term); 2]>;
-
 /// A `while` or a `for` that has begun. Each round starts with the slots as they were then.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub(crate) struct Loop {
     pub slot_count: u32,
     pub unbound: SmallVec<[u32; 4]>,
-    /// Of a `for`; `taken` of them have had their round.
+    /// Of a `for` that may have more rounds.
+    pub(super) search: Option<Box<Search<Cursor>>>,
+    /// A stored `for` may list its rounds in place of a search. The address also tells one loop from another.
     pub solutions: Arc<Vec<Solution>>,
+    /// How many rounds a `for` has had.
     pub taken: usize,
 }
 
@@ -105,10 +133,37 @@ pub(crate) enum Completing {
     Defaults,
 }
 
+impl Loop {
+    /// Whether what is stored of it changes with the beliefs.
+    pub fn is_scanning(&self) -> bool {
+        self.search.as_ref().is_some_and(|it| it.is_scanning())
+    }
+}
+
 impl Intention {
     #[inline]
     pub fn can_step(&self) -> bool {
         self.status == Status::Ready && !self.suspended
+    }
+
+    pub fn failures(&self) -> &[Failed] {
+        self.failures.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The failure that the plan at this depth is for.
+    pub fn failure_at(&self, depth: usize) -> Option<&Failed> {
+        let failures = self.failures();
+        let at = failures.binary_search_by_key(&depth, |it| it.depth);
+        at.ok().map(|at| &failures[at])
+    }
+
+    /// Innermost first, each with the depth of its frame. Goals that have failed go by that of their failure plan.
+    pub fn goals(&self) -> impl Iterator<Item = (usize, &Trigger)> {
+        (0..=self.frames.len()).rev().flat_map(|depth| {
+            let own = self.frames.get(depth).map(Frame::pursued);
+            let failed = self.failure_at(depth).into_iter().flat_map(|it| &it.goals);
+            own.into_iter().chain(failed).map(move |goal| (depth, goal))
+        })
     }
 
     /// How many results the frame at this depth must hand back. An asker gets the whole goal.
@@ -150,6 +205,19 @@ impl Frame {
             .as_ref()
             .and_then(|extra| extra.bound_trigger.as_ref())
             .unwrap_or(&self.trigger)
+    }
+
+    pub fn scopes(&self) -> &[Scope] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.scopes)
+    }
+
+    pub fn reactions(&self) -> &[Reaction] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.reactions)
+    }
+
+    /// Outermost first.
+    pub fn loops(&self) -> &[Loop] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.loops)
     }
 
     pub fn extra(&mut self) -> &mut FrameExtra {

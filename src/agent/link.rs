@@ -119,7 +119,10 @@ impl Program {
             }
             Initial::Fact(belief) => {
                 let mut event = Trigger::own(Prefix::Add, belief);
-                let Some(new) = self.beliefs.add(&event.literal, event.annots, Insert::First) else {
+                let Some(new) = self
+                    .beliefs
+                    .add(&event.literal, event.annots, Insert::First)
+                else {
                     return;
                 };
                 if is_drawn(&event.literal) {

@@ -8,6 +8,7 @@
 //! `query_host`, which serves the solver; `cycle`; and `handle`, which is what the rest of ragent sees.
 
 pub(crate) mod actions;
+mod advance;
 mod analysis;
 mod beliefs;
 mod circumstance;
@@ -21,6 +22,7 @@ mod fingerprint;
 mod focus;
 mod handle;
 mod host;
+mod id;
 mod initial;
 mod intention;
 mod link;
@@ -35,6 +37,7 @@ mod query_host;
 mod random;
 mod revision;
 mod runtime;
+mod scope;
 mod settings;
 mod state;
 mod stored;
@@ -51,6 +54,7 @@ pub(crate) use intention::{Frame, Id, Status, named_variables};
 pub(crate) use load::{LoadOptions, load};
 pub(crate) use mailbox::{Input, Message};
 pub(crate) use program::Program;
+pub(crate) use settings::CycleOptions;
 pub(crate) use stored::{Restorer, Saved};
 pub(crate) use trigger::Trigger;
 pub(crate) use waits::Until;

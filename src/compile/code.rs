@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builtin::{Builtin, Gathering};
-use crate::term::{Head, Plan, Prefix, Relation, Span, Sym, Term, Trigger};
+use crate::term::{self, Head, Plan, Prefix, Relation, Span, Sym, Term, Trigger};
 
 /// One instruction of a query. Its numbers are addresses in the same list of ops.
 #[repr(u8)]
@@ -59,7 +59,7 @@ pub(crate) enum StepKind {
         otherwise: u32,
     },
     Jump(u32),
-    /// Remembers which variables to free after each round; for a `for`, also finds all solutions.
+    /// Remembers which variables to free after each round; for a `for`, also starts the search.
     Enter(Option<u32>),
     /// Starts a round, or leaves the loop. A `while` has a query.
     Round {
@@ -83,13 +83,31 @@ pub(crate) struct Step {
     pub prelude: Option<u32>,
     /// It neither waits nor looks at the stack, so it can be taken before its plan has a frame.
     pub needs_no_frame: bool,
+    pub has_variable_operand: bool,
     /// The body from this step on, as written.
     pub source: Term,
+}
+
+impl StepKind {
+    /// The `X` of `!X`, `+X[a]` and their kin, or of `X` alone.
+    pub fn variable_operand(&self) -> Option<&Term> {
+        match self {
+            StepKind::Achieve(operand)
+            | StepKind::Spawn(operand)
+            | StepKind::Test(_, operand)
+            | StepKind::Change(_, operand)
+            | StepKind::Dynamic(operand) => {
+                Some(operand).filter(|it| matches!(it.as_step(), term::Step::Variable))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Step {
     pub fn new(kind: StepKind, source: Term) -> Step {
         Step {
+            has_variable_operand: kind.variable_operand().is_some(),
             kind,
             prelude: None,
             needs_no_frame: false,
@@ -114,6 +132,8 @@ pub(crate) struct Code {
     pub atomic: bool,
     /// It names an action that can see the goals below the top of a stack.
     pub observes_goals: bool,
+    /// It is a plan whose context does.
+    pub context_observes_goals: bool,
     /// The body is empty, or its first step needs no frame.
     pub may_start_frameless: bool,
     /// Of a plan whose trigger is a literal with no namespace.

@@ -65,7 +65,10 @@ fn taken_apart(whole: &Term) -> Option<Vec<Term>> {
     let is_trigger = whole.as_trigger().is_some() && !whole.is_body();
     let args = if is_trigger { &[] } else { literal.args() };
     Some(vec![
-        literal.namespace().cloned().unwrap_or(Term::from(&names::DEFAULT)),
+        literal
+            .namespace()
+            .cloned()
+            .unwrap_or(Term::from(&names::DEFAULT)),
         Term::from(name).edited(|name| name.negated = literal.is_negated()),
         Term::list(args.to_vec()),
         literal.annots().clone(),

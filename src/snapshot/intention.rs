@@ -5,6 +5,7 @@ use minicbor::{Decode, Encode};
 use super::body::Path;
 use super::enactment::{Enabled, Enactment};
 use super::program::{Code, Program};
+use super::search::Search;
 use super::terms::Terms;
 use crate::term::{Prefix, Sym, Term};
 
@@ -33,6 +34,38 @@ pub(crate) struct Intention {
     /// The enactment whose further `+enabled` events wait until this intention ends or blocks.
     #[n(7)]
     pub holds_turn_of: Option<Enactment>,
+    /// The failures that are being handled, by rising depth.
+    #[n(8)]
+    pub failures: Option<Vec<Failed>>,
+}
+
+/// The plans that a failure has popped, which a program still sees below the failure plan.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Failed {
+    /// The index of the failure plan's frame, or the number of frames while it has none.
+    #[n(0)]
+    pub depth: u32,
+    /// Innermost first.
+    #[n(1)]
+    pub goals: Vec<Goal>,
+    /// The plans as `.intention` gives them. Each has variables of its own.
+    #[n(2)]
+    pub described: Vec<Term>,
+    /// Where the failure plan is looked for.
+    #[n(3)]
+    pub scopes: Vec<Scope>,
+}
+
+/// The sub-plans of a plan that has been chosen.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+#[cbor(context_bound = "AsMut<Terms>")]
+pub(crate) struct Scope {
+    #[n(0)]
+    pub plans: Vec<Term>,
+    /// A list with the value that each variable starts with in them. It has variables of its own.
+    #[n(1)]
+    pub values: Term,
 }
 
 impl Intention {
@@ -107,6 +140,12 @@ pub(crate) struct Frame {
     pub bound_goal: Option<Goal>,
     #[n(10)]
     pub deadline: Option<Timer>,
+    /// Those that the plan is written in, outermost first, and then its own. Without them they follow from the stack.
+    #[n(11)]
+    pub scopes: Option<Vec<Scope>>,
+    /// The intentions that its sub-plans have started for external events, each with the trigger that `.done` ends.
+    #[n(12)]
+    pub reactions: Option<Vec<(u64, Term)>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -134,9 +173,12 @@ pub(crate) struct Loop {
     /// The variables that each round frees.
     #[n(1)]
     pub unbound: Vec<u32>,
-    /// For each round that a `for` has left, the variables that it binds.
+    /// For each round that a `for` without a search has left, the variables that it binds.
     #[n(2)]
     pub rounds: Vec<Vec<(u32, Term)>>,
+    /// It finds the rounds that a `for` has left.
+    #[n(3)]
+    pub search: Option<Search>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]

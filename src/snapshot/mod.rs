@@ -17,6 +17,7 @@ mod intention;
 mod log;
 mod mail;
 mod program;
+mod search;
 mod terms;
 mod validate;
 mod versions;
@@ -37,7 +38,7 @@ pub(crate) use enactment::{
     Schema,
 };
 pub(crate) use intention::{
-    Asker, Frame, Goal, Intention, Loop, Purpose, Status, Timer, Wait, Waiting,
+    Asker, Failed, Frame, Goal, Intention, Loop, Purpose, Scope, Status, Timer, Wait, Waiting,
 };
 pub(crate) use log::Writer;
 pub(crate) use mail::{
@@ -45,6 +46,7 @@ pub(crate) use mail::{
     Unsent, Versioned,
 };
 pub(crate) use program::{Code, Origin, Program, Progress};
+pub(crate) use search::{Choice, Search, Untried};
 #[cfg(test)]
 pub(crate) use terms::decode;
 pub(crate) use terms::encode;

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::agent::{Agent, Circumstance, Clause, Event, Input, Library};
 use super::body::nesting_at;
 use super::enactment::{Instance, LocalState, Protocol};
-use super::intention::{Frame, Goal, Intention, Loop, Purpose, Status, Wait, Waiting};
+use super::intention::{Frame, Goal, Intention, Loop, Purpose, Scope, Status, Wait, Waiting};
 use super::mail::MovingAgent;
 use super::program::{Code, Program};
+use super::search::{Search, Untried};
 use super::terms::MOST_VARIABLES;
 use super::world::Snapshot;
 use crate::term::Term;
@@ -143,6 +144,7 @@ fn circumstance(circumstance: &Circumstance, program: &Program) -> Verdict {
         }
     }
     circumstance.suspended.iter().try_for_each(goal)?;
+    circumstance.requeued.iter().flatten().try_for_each(goal)?;
     for input in &circumstance.inputs {
         match input {
             Input::Percepts(stored) => percepts(stored)?,
@@ -355,11 +357,32 @@ fn intention(intention: &Intention, program: &Program) -> Verdict {
         let is_branch = depth == 0 && intention.parent.is_some();
         frame(stored, is_branch, program).map_err(|why| format!("frame {depth}: {why}"))?;
     }
+    let failures = intention.failures.as_deref().unwrap_or_default();
+    let in_event = usize::from(intention.status == Status::InEvent);
+    require(
+        failures.is_sorted_by(|a, b| a.depth < b.depth)
+            && failures
+                .iter()
+                .all(|it| (it.depth as usize) < intention.frames.len() + in_event),
+        "a failure is not on its stack",
+    )?;
+    for failed in failures {
+        failed.goals.iter().try_for_each(goal)?;
+        failed.scopes.iter().try_for_each(scope)?;
+    }
     match (&intention.status, intention.frames.last()) {
         (Status::Waiting(stored), Some(top)) => waiting(stored, top),
         (Status::Waiting(_), None) => Err("it waits, but has no plan".into()),
         _ => Ok(()),
     }
+}
+
+fn scope(scope: &Scope) -> Verdict {
+    let is_plan = |term: &Term| {
+        term.as_plan()
+            .is_some_and(|plan| plan.trigger().as_trigger().is_some())
+    };
+    require(scope.plans.iter().all(is_plan), "a sub-plan is no plan")
 }
 
 fn waiting(waiting: &Waiting, top: &Frame) -> Verdict {
@@ -433,6 +456,7 @@ fn frame(frame: &Frame, is_branch: bool, program: &Program) -> Verdict {
         "variables are bound to each other in a circle",
     )?;
     frame.loops.iter().try_for_each(rounds)?;
+    frame.scopes.iter().flatten().try_for_each(scope)?;
     frame.bound_goal.iter().try_for_each(goal)
 }
 
@@ -484,5 +508,61 @@ fn rounds(stored: &Loop) -> Verdict {
             "a round of a loop binds a variable that is not free",
         )?;
     }
-    Ok(())
+    let Some(left) = &stored.search else {
+        return Ok(());
+    };
+    let is_shared = |number: u32| match left.variables.get(number as usize) {
+        Some(Some((0, _))) => true,
+        Some(_) => unbound.contains(&number),
+        None => false,
+    };
+    require(
+        stored.rounds.is_empty() && (0..stored.variable_count).all(is_shared),
+        "a search does not fit its loop",
+    )?;
+    search(left)
+}
+
+fn search(search: &Search) -> Verdict {
+    let (goals, choices) = (&search.goals, &search.choices);
+    let mut levels = search.variables.iter().flatten().map(|(level, _)| *level);
+    let is_below = |index: Option<u32>, end| index.is_none_or(|index| (index as usize) < end);
+    require(
+        levels.all(|level| (level as usize) < choices.len())
+            && (0..).zip(goals).all(|(own, goal)| is_below(goal.1, own))
+            && choices.iter().all(|it| is_below(it.then, goals.len())),
+        "a search refers to a goal or a choice that it lacks",
+    )?;
+    let values = search
+        .variables
+        .iter()
+        .map(|it| Some(it.as_ref()?.1.clone()));
+    let values: Vec<Option<Term>> = values.collect();
+    let mut terms: Vec<&Term> = values.iter().flatten().collect();
+    terms.extend(goals.iter().map(|(formula, _)| formula));
+    for choice in choices {
+        match &choice.untried {
+            Untried::Goals => {}
+            Untried::Clauses { literal, .. } => {
+                require(
+                    literal.is_literal(),
+                    "a search scans for what is no literal",
+                )?;
+                terms.push(literal);
+            }
+            Untried::Values {
+                pattern,
+                values,
+                are_free_standing,
+            } => {
+                terms.push(pattern);
+                terms.extend(values.iter().filter(|_| !are_free_standing));
+            }
+        }
+    }
+    variables_below(values.len(), terms)?;
+    require(
+        !has_circle(&values),
+        "variables are bound to each other in a circle",
+    )
 }

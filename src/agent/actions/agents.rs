@@ -29,7 +29,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".create_agent Name [, File [, Options]]",
         1..=3,
-        "Starts an agent. An unbound name gets a new one; a name that is taken gets a suffix.",
+        "Starts an agent. An unbound name gets a string made of the variable's name; a name that is taken gets a suffix.",
         ".create_agent(kid, \"helper.asl\"); .send(kid, askOne, helpful, helpful)",
         Perform::Requests(create),
     ),
@@ -123,18 +123,32 @@ fn create(_: &Inspector, args: &[Term]) -> Requested {
         )));
     }
     let chosen = args[0].is_var().then(|| args[0].clone());
-    let name = if chosen.is_some() {
-        Sym::new("agent")
-    } else {
-        name(&args[0])?
+    let name = match &args[0] {
+        Term::Var(var) => name_after(var.name().as_str()),
+        given => name(given)?,
     };
     Ok((Request::Create { name, source }, chosen))
 }
 
-fn kill(_: &Inspector, args: &[Term]) -> Requested {
+/// An agent that is created for the variable `Worker` is called `worker`.
+fn name_after(variable: &str) -> Sym {
+    match variable.split_at_checked(1) {
+        Some((first, rest)) if first != "_" => Sym::new(&(first.to_lowercase() + rest)),
+        _ => Sym::new("agent"),
+    }
+}
+
+fn kill(agent: &Inspector, args: &[Term]) -> Requested {
+    let name = Sym::new(&args[0].to_plain());
+    if !agent.runtime.host.exists(&name) {
+        return Err(Error::new(
+            "ia_failed",
+            format!("there is no agent `{name}`"),
+        ));
+    }
     Ok((
         Request::Kill {
-            name: name(&args[0])?,
+            name,
             grace: delay(args.get(1))?,
         },
         None,
@@ -191,7 +205,11 @@ fn save(agent: &Inspector, args: &[Term]) -> Requested {
 }
 
 fn stop(_: &mut Call, _: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let (after, status) = (delay(args.first())?, args.get(1).map_or(Ok(0.0), number)?);
+    // Jason takes `false` for a status too, to leave its JVM running.
+    let status = args
+        .get(1)
+        .filter(|it| **it != Term::boolean(false) && **it != Term::boolean(true));
+    let (after, status) = (delay(args.first())?, status.map_or(Ok(0.0), number)?);
     effects.stop(after, (status as i64).rem_euclid(256) as u8);
     YES
 }
@@ -225,7 +243,9 @@ fn delay(millis: Option<&Term>) -> Fallible<Micros> {
 
 /// The service's name and then its type, if it has one, as a list of strings.
 fn service(args: &[Term]) -> Fallible<Term> {
-    args.iter()
+    let is_typed = args.get(1).is_some_and(|kind| !kind.is_var());
+    args[..1 + usize::from(is_typed)]
+        .iter()
         .map(|part| text(part).map(Term::string))
         .collect::<Fallible<Vec<_>>>()
         .map(Term::list)

@@ -21,6 +21,7 @@ impl Reviser<'_, '_> {
         &mut self,
         path: &str,
         namespace: Option<&Sym>,
+        _bindings: &crate::term::Bindings,
     ) -> Fallible<()> {
         let (program, sources) = (self.runtime.program, self.runtime.host.sources());
         let asker = self
@@ -56,7 +57,10 @@ impl Reviser<'_, '_> {
         let (mut goals, now) = (Vec::new(), self.runtime.unix_millis());
         for item in &loaded.items {
             match item {
-                Item::Goal(goal) => goals.push(Trigger::own(Prefix::Goal, drawn(&goal.term, &mut self.state.random, now))),
+                Item::Goal(goal) => goals.push(Trigger::own(
+                    Prefix::Goal,
+                    drawn(&goal.term, &mut self.state.random, now),
+                )),
                 Item::Plan(plan) => {
                     self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
                 }
@@ -72,7 +76,9 @@ impl Reviser<'_, '_> {
                     let (literal, annots) = Annotations::split(belief);
                     added.extend(self.add_belief(literal, annots.or_own(), Insert::First));
                 }
-                Item::Belief(belief) => self.add_rule(&with_plain_head(&fact_as_rule(&belief.term)), Insert::First),
+                Item::Belief(belief) => {
+                    self.add_rule(&with_plain_head(&fact_as_rule(&belief.term)), Insert::First)
+                }
                 Item::Rule(rule) => self.add_rule(&with_plain_head(&rule.term), Insert::First),
                 _ => {}
             }

@@ -7,8 +7,10 @@ mod program;
 mod restore;
 mod restore_enactments;
 mod restore_parts;
+mod restore_scopes;
 mod save;
 mod save_collections;
+mod searches;
 mod steps;
 mod temporaries;
 

@@ -64,11 +64,17 @@ fn same_trigger(a: &Trigger, b: &Trigger) -> bool {
 fn same_loop(a: &Loop, b: &Loop) -> bool {
     (a.slot_count, a.taken, &a.unbound) == (b.slot_count, b.taken, &b.unbound)
         && Arc::ptr_eq(&a.solutions, &b.solutions)
+        && !a.is_scanning()
 }
 
 fn same_extra(a: &FrameExtra, b: &FrameExtra) -> bool {
     a.deadline == b.deadline
         && a.completing == b.completing
+        && a.scopes == b.scopes
+        && a.reactions
+            .iter()
+            .map(|it| it.number)
+            .eq(b.reactions.iter().map(|it| it.number))
         && same_option(
             a.bound_trigger.as_ref(),
             b.bound_trigger.as_ref(),

@@ -7,6 +7,7 @@ use super::restore_enactments::Protocols;
 use super::restore_parts::{
     Ids, a_loop, annotations, asker, collection, goal, input, progress, timer, wait,
 };
+use super::restore_scopes::{find_scopes, link_reactions};
 use super::steps::StepPaths;
 use super::temporaries::Temporaries;
 use crate::agent::beliefs::{BeliefBase, Insert};
@@ -15,11 +16,12 @@ use crate::agent::cycle::Workspace;
 use crate::agent::events;
 use crate::agent::handle::Agent;
 use crate::agent::host::Host;
-use crate::agent::intention::{Frame, FrameExtra, Id, Intention, Status};
+use crate::agent::intention::{Failed, Frame, FrameExtra, Id, Intention, Reaction, Status};
 use crate::agent::link::completing_plan;
 use crate::agent::plans::{Entry, PlanLibrary, RuleFunction, label_key};
 use crate::agent::program::Program;
 use crate::agent::random::Random;
+use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::Timer;
@@ -128,19 +130,22 @@ impl<'s> Restorer<'s> {
     }
 
     fn code(&mut self, code: stored::Code) -> CodeRef {
-        let table = &self.program.code;
         match (code, &self.program.protocols) {
             (stored::Code::Written(index), _) => CodeRef::Program(index),
-            (stored::Code::Own(term), _) => CodeRef::Made(
-                self.compiled
-                    .entry(term)
-                    .or_insert_with_key(|term| table.compile(term))
-                    .clone(),
-            ),
+            (stored::Code::Own(term), _) => CodeRef::Made(self.compile(term)),
             (stored::Code::Completing(_), Some(protocols)) => protocols.completing.clone(),
             // The agent has lost its roles, so there is nothing left to complete.
-            (stored::Code::Completing(_), None) => CodeRef::Made(table.compile(&completing_plan())),
+            (stored::Code::Completing(_), None) => {
+                CodeRef::Made(self.program.code.compile(&completing_plan()))
+            }
         }
+    }
+
+    fn compile(&mut self, term: Term) -> Arc<Code> {
+        let known = self.compiled.entry(term);
+        known
+            .or_insert_with_key(|term| self.program.code.compile(term))
+            .clone()
     }
 
     fn beliefs(&mut self, clauses: Vec<stored::Clause>) -> BeliefBase {
@@ -216,13 +221,20 @@ impl<'s> Restorer<'s> {
     fn restore_intentions(&mut self, state: &mut State, intentions: Vec<stored::Intention>) -> Ids {
         let (mut ids, mut waiting) = (Ids::new(), Vec::new());
         for stored in intentions {
+            let mut frames = Vec::new();
+            for frame in stored.frames {
+                let mut frame = self.frame(frame, &mut state.beliefs);
+                find_scopes(&mut frame, &frames, &self.program.code);
+                state.has_own_choices |= !frame.scopes().is_empty();
+                frames.push(frame);
+            }
+            let failures = stored.failures.into_iter().flatten();
+            let failures: Vec<Failed> = failures.map(|it| self.failed(it)).collect();
+            state.has_own_choices |= failures.iter().any(|it| !it.scopes.is_empty());
             let id = state.circumstance.restore_intention(Intention {
                 number: stored.number,
-                frames: stored
-                    .frames
-                    .into_iter()
-                    .map(|frame| self.frame(frame))
-                    .collect(),
+                frames,
+                failures: (!failures.is_empty()).then(|| Box::new(failures)),
                 status: match stored.status {
                     stored::Status::Ready => Status::Ready,
                     stored::Status::InEvent => Status::InEvent,
@@ -240,6 +252,7 @@ impl<'s> Restorer<'s> {
                 waiting.push((id, *stored));
             }
         }
+        link_reactions(state, &ids);
         waiting.sort_by_key(|(_, stored)| stored.order);
         for (id, stored) in waiting {
             let Some(top) = state.circumstance[id].frames.last() else {
@@ -256,6 +269,27 @@ impl<'s> Restorer<'s> {
         ids
     }
 
+    fn scopes(&mut self, stored: Vec<stored::Scope>) -> Scopes {
+        let scope = |stored: stored::Scope| Scope {
+            plans: stored
+                .plans
+                .into_iter()
+                .map(|it| self.compile(it))
+                .collect(),
+            values: stored.values,
+        };
+        stored.into_iter().map(scope).collect()
+    }
+
+    fn failed(&mut self, stored: stored::Failed) -> Failed {
+        Failed {
+            depth: stored.depth as usize,
+            goals: stored.goals.into_iter().map(goal).collect(),
+            described: stored.described.into(),
+            scopes: self.scopes(stored.scopes),
+        }
+    }
+
     /// Sets the deadlines and goal conditions of an intention's plans.
     fn watch_frames(&self, state: &mut State, id: Id) {
         for depth in 0..state.circumstance[id].frames.len() {
@@ -270,22 +304,18 @@ impl<'s> Restorer<'s> {
                     },
                 );
             }
-            let plan = self
-                .program
-                .code
-                .get(&frame.plan)
-                .term
-                .as_plan()
-                .filter(|_| frame.is_plan());
-            let Some(condition) = plan.and_then(Plan::goal_condition) else {
+            let code = self.program.code.get(&frame.plan);
+            let plan = code.term.as_plan().filter(|_| frame.is_plan());
+            let Some((condition, scope)) = plan
+                .and_then(Plan::goal_condition)
+                .zip(frame.scopes().last())
+            else {
                 continue;
             };
-            // A loop frees its variables again, so their present values must not narrow what is watched.
-            let mut bindings = Bindings::over(frame.slots.clone());
-            if let Some(outermost) = extra.and_then(|extra| extra.loops.first()) {
-                bindings.reset(bindings.slots.len(), &outermost.unbound);
-            }
-            let condition = bindings.export_or_keep(condition, frame.base);
+            let mut bindings = Bindings::default();
+            bindings.allocate(code.vars);
+            scope.bind(code, &mut bindings, 0);
+            let condition = bindings.export_or_keep(condition, 0);
             let (waits, analysis) = state.waits_and_analysis(&self.program);
             waits.watch_goal(id, depth, condition, &analysis);
         }
@@ -326,11 +356,12 @@ impl<'s> Restorer<'s> {
         }
     }
 
-    fn frame(&mut self, stored: stored::Frame) -> Frame {
+    fn frame(&mut self, stored: stored::Frame, beliefs: &mut BeliefBase) -> Frame {
         let completing = match stored.plan {
             stored::Code::Completing(stored) => Some(progress(stored)),
             _ => None,
         };
+        let scopes = self.scopes(stored.scopes.unwrap_or_default());
         let plan = self.code(stored.plan);
         let (code, base) = (self.program.code.get(&plan), stored.first_plan_variable);
         let temporaries = Temporaries::of(code, base);
@@ -352,16 +383,30 @@ impl<'s> Restorer<'s> {
         let has_extra = !stored.loops.is_empty()
             || stored.bound_goal.is_some()
             || stored.deadline.is_some()
-            || completing.is_some();
+            || completing.is_some()
+            || !scopes.is_empty()
+            || stored.reactions.is_some();
+        let reaction = |(number, goal)| Reaction {
+            id: Id::default(),
+            number,
+            goal,
+        };
         let extra = FrameExtra {
             loops: stored
                 .loops
                 .into_iter()
-                .map(|it| a_loop(it, &temporaries))
+                .map(|it| a_loop(it, &temporaries, &self.program.code, beliefs))
                 .collect(),
             bound_trigger: stored.bound_goal.map(goal),
             deadline: stored.deadline.map(timer),
             completing: completing.unwrap_or_default(),
+            scopes,
+            reactions: stored
+                .reactions
+                .into_iter()
+                .flatten()
+                .map(reaction)
+                .collect(),
         };
         Frame {
             plan,
@@ -414,4 +459,9 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
         .map(|(namespace, key, value)| ((namespace, key), value))
         .collect();
     state.settings.verbosity = stored.verbosity;
+    state.settings.options.new_focus = stored.new_focus == Some(true);
+    state.settings.options.requeues = stored.requeued.is_some();
+    for event in stored.requeued.into_iter().flatten() {
+        state.circumstance.requeue(goal(event));
+    }
 }
