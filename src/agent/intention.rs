@@ -43,6 +43,15 @@ pub(crate) struct Failed {
     pub scopes: Scopes,
 }
 
+/// Costs as much as the shorter of the two. `Vector::append` gets slow when it is used over and over.
+pub(crate) fn append<T: Clone>(front: &mut im::Vector<T>, back: &im::Vector<T>) {
+    if front.len() >= back.len() {
+        return front.extend(back.iter().cloned());
+    }
+    let short = std::mem::replace(front, back.clone());
+    short.into_iter().rev().for_each(|it| front.push_front(it));
+}
+
 /// An intention in which a sub-plan reacts to an external event.
 #[derive(Clone)]
 pub(crate) struct Reaction {

@@ -2,7 +2,7 @@
 
 use super::arguments::source_url;
 use super::context::{Call, Inspector};
-use crate::agent::intention::{Frame, Id, Intention, Status, named_variables};
+use crate::agent::intention::{Frame, Id, Intention, Status, append, named_variables};
 use crate::compile::{Code, CodeTable};
 use crate::term::{Bindings, Kind, Plan, Renaming, Slots, Sym, Term, names};
 
@@ -44,7 +44,7 @@ pub(in crate::agent) fn describe_frames(
             ));
         }
         if let Some(failed) = intention.failure_at(depth) {
-            described.append(failed.described.clone());
+            append(&mut described, &failed.described);
         }
     }
     described

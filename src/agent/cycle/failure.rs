@@ -5,7 +5,7 @@ use super::{frames, lifecycle, report};
 use crate::agent::actions::describe_frames;
 use crate::agent::circumstance::{Event, Failure};
 use crate::agent::events;
-use crate::agent::intention::{Failed, Frame, Id};
+use crate::agent::intention::{Failed, Frame, Id, append};
 use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
@@ -117,7 +117,7 @@ fn failed_plans(state: &State, cx: &Context, id: Id, depth: usize, scopes: Scope
         let own = intention.frames.get(at).map(Frame::pursued);
         goals.extend(own.filter(|goal| goal.prefix == Prefix::Goal).cloned());
         if let Some(earlier) = intention.failure_at(at) {
-            goals.append(earlier.goals.clone());
+            append(&mut goals, &earlier.goals);
         }
     }
     Failed {
