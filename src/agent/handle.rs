@@ -9,6 +9,7 @@ use super::enactment::Enactments;
 use super::events;
 use super::focus::Command;
 use super::host::{Host, Micros};
+use super::initial::{drawn, is_drawn};
 use super::intention::Id;
 use super::mailbox::{Input, Mailbox, Message};
 use super::plans::PlanLibrary;
@@ -43,6 +44,13 @@ impl Agent {
             program.beliefs.clone(),
             Random::for_agent(seed, name.stable_hash()),
         );
+        let mut events = program.belief_events.clone();
+        for written in &program.drawn_beliefs {
+            let belief = drawn(written, &mut state.random, None);
+            state.beliefs.replace(written, &belief);
+            let own = events.iter_mut().filter(|event| event.literal == *written);
+            own.for_each(|event| event.literal = belief.clone());
+        }
         let mut added = Vec::new();
         for belief in beliefs {
             let (literal, annots) = Annotations::split(belief.clone());
@@ -50,14 +58,15 @@ impl Agent {
             added.extend(new.map(|annots| Trigger::new(Prefix::Add, literal, annots)));
         }
         added.retain(|event| program.plans.is_relevant(event.prefix, &event.literal));
-        let belief_events = added
-            .into_iter()
-            .chain(program.belief_events.iter().cloned());
+        let belief_events = added.into_iter().chain(events);
         let goals = goals
             .iter()
             .map(|goal| Trigger::own(Prefix::Goal, goal.clone()))
             .chain(program.goals.iter().cloned());
-        for trigger in belief_events.chain(goals) {
+        for mut trigger in belief_events.chain(goals) {
+            if is_drawn(&trigger.literal) {
+                trigger.literal = drawn(&trigger.literal, &mut state.random, None);
+            }
             events::push_pending(
                 &mut state.circumstance,
                 &program.plans,

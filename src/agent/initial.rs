@@ -29,12 +29,14 @@ fn counts(term: &Term) -> bool {
     calls(term, |function| function == Function::Count)
 }
 
-/// A free-standing term with its random numbers drawn and the time filled in.
-pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
-    fn draw(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
+/// A free-standing term with its random numbers drawn, and the time filled in if it is known.
+pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
+    fn draw(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
         match (term.kind(), term.args()) {
             _ if !is_drawn(term) => term.clone(),
-            (Some(Kind::Function(Function::Time)), _) => Term::num(unix_millis as f64),
+            (Some(Kind::Function(Function::Time)), _) => {
+                unix_millis.map_or_else(|| term.clone(), |now| Term::num(now as f64))
+            }
             (Some(Kind::Function(Function::Random)), scale) => {
                 let scale = scale.iter().map(|scale| draw(scale, random, unix_millis));
                 let scale = scale.last().unwrap_or(Term::num(1.0));

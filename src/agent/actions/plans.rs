@@ -254,6 +254,6 @@ fn include(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
         given => given.map(name).transpose()?,
     };
     reviser
-        .include(&text(&args[0])?, namespace.as_ref(), call.bindings)
+        .include(&text(&args[0])?, namespace.as_ref())
         .and(YES)
 }

@@ -17,12 +17,7 @@ impl Reviser<'_, '_> {
     }
 
     /// Adds a file's beliefs, rules, plans and goals; nothing, if it has an error.
-    pub fn include(
-        &mut self,
-        path: &str,
-        namespace: Option<&Sym>,
-        _bindings: &crate::term::Bindings,
-    ) -> Fallible<()> {
+    pub fn include(&mut self, path: &str, namespace: Option<&Sym>) -> Fallible<()> {
         let (program, sources) = (self.runtime.program, self.runtime.host.sources());
         let asker = self
             .state
@@ -59,7 +54,7 @@ impl Reviser<'_, '_> {
             match item {
                 Item::Goal(goal) => goals.push(Trigger::own(
                     Prefix::Goal,
-                    drawn(&goal.term, &mut self.state.random, now),
+                    drawn(&goal.term, &mut self.state.random, Some(now)),
                 )),
                 Item::Plan(plan) => {
                     self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
@@ -72,7 +67,7 @@ impl Reviser<'_, '_> {
         for item in loaded.items.iter().rev() {
             match item {
                 Item::Belief(belief) if is_fact(&belief.term) => {
-                    let belief = drawn(&belief.term, &mut self.state.random, now);
+                    let belief = drawn(&belief.term, &mut self.state.random, Some(now));
                     let (literal, annots) = Annotations::split(belief);
                     added.extend(self.add_belief(literal, annots.or_own(), Insert::First));
                 }
