@@ -209,7 +209,7 @@ impl Rest {
 
     fn literal(&mut self, wanted: &str) -> Parsed<Term> {
         let (whole, term) = (self.clone(), self.term(wanted)?);
-        if term.is_literal() || term.is_var() || term.kind() == Some(Kind::Decorated) {
+        if term.is_literal() || term.is_open() {
             Ok(term)
         } else {
             whole.wrong(wanted)

@@ -168,7 +168,7 @@ impl Term {
             _ if self.is_atom(&names::TRUE) => Step::Nothing,
             _ if let Some(control) = self.as_control() => control,
             _ if self.is_internal_action() => Step::InternalAction,
-            _ if self.is_var() || self.kind() == Some(Kind::Decorated) => Step::Variable,
+            _ if self.is_open() => Step::Variable,
             _ => Step::Action,
         }
     }

@@ -57,3 +57,9 @@ pub(super) fn result<'t>(term: &'t Term, wanted: &str, fits: bool) -> Fallible<&
 pub(in crate::agent) fn source_url(span: Option<&Span>) -> Term {
     Term::string(span.map_or(String::new(), |span| format!("file:{}", span.source.name)))
 }
+
+/// For the wrong arguments that Jason finds only as the action runs.
+pub(super) fn of_action(mut error: Box<Error>) -> Box<Error> {
+    error.id = Some("internal_action");
+    error
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::action::{Action, Done, MANY, Perform, action};
-use super::arguments::{number, result, text};
+use super::arguments::{number, of_action, result, text};
 use super::context::Call;
 use super::regex;
 use crate::agent::collections::{Collections, Contents};
@@ -158,7 +158,7 @@ fn concat(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
             false => Ok((joined == whole.to_plain()).into()),
         };
     }
-    result(whole, "a list", whole.is_list()).map_err(|why| Error::internal_action(why.message))?;
+    result(whole, "a list", whole.is_list()).map_err(of_action)?;
     // An open list ends the whole, as in Jason. The last list is shared, not copied.
     let is_open = |part: &Term| part.is_list() && part.end().is_var();
     let last = parts[..parts.len() - 1].iter().position(is_open);
@@ -219,10 +219,7 @@ fn delete(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
                 _ => Term::string(whole.replace(&pattern, "")),
             }
         }
-        _ => {
-            let why = Error::expected("a list or a string", whole);
-            return Err(Error::internal_action(why.message));
-        }
+        _ => return Err(of_action(Error::expected("a list or a string", whole))),
     };
     call.give(rest, left)
 }

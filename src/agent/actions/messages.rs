@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::action::{Action, Done, Perform, Raised, YES, action};
-use super::arguments::{name, number};
+use super::arguments::{name, number, of_action};
 use super::context::{Call, Post};
 use crate::agent::mailbox::message_number;
 use crate::agent::parse;
@@ -111,12 +111,6 @@ fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
 /// Whether it is a known performative that is never an answer.
 fn is_order(performative: &Sym) -> bool {
     ["achieve", "unachieve", "untellHow", "signal"].contains(&performative.as_str())
-}
-
-/// For the wrong arguments that Jason finds only as the action runs.
-pub(super) fn of_action(mut error: Box<Error>) -> Box<Error> {
-    error.id = Some("internal_action");
-    error
 }
 
 fn broadcast(call: &mut Call, post: &mut Post, args: &[Term]) -> Done {

@@ -1,7 +1,7 @@
 //! Actions on strings. Positions count characters.
 
 use super::action::{Action, Done, Perform, action};
-use super::arguments::{index, text};
+use super::arguments::{index, of_action, text};
 use super::context::Call;
 use super::regex;
 use crate::agent::collections::Collections;
@@ -110,9 +110,7 @@ fn term_to_string(call: &mut Call, collections: &Collections, args: &[Term]) -> 
         return call.give(term, parsed);
     }
     if string.as_str().is_none() && !string.is_open() {
-        return Err(Error::internal_action(
-            Error::expected("a string", string).message,
-        ));
+        return Err(of_action(Error::expected("a string", string)));
     }
     let mut text = String::new();
     collections.shown(term).write_for_program(&mut text);

@@ -3,9 +3,9 @@
 use chrono::{DateTime, Datelike, NaiveDateTime, Timelike};
 
 use super::action::{Action, Done, Perform, Raised, YES, action};
-use super::arguments::{number, string};
+use super::arguments::{number, of_action, string};
 use super::context::{Call, Inspector};
-use super::messages::{event, of_action};
+use super::messages::event;
 use crate::agent::collections::Collections;
 use crate::agent::cursor::{Cursor, Outcome};
 use crate::agent::intention::named_variables;

@@ -19,7 +19,7 @@ pub(super) fn check<'s>(cx: &mut Context, step: &'s Step, base: u32) -> Fallible
     let Some(operand) = step.kind.variable_operand() else {
         return Ok(Use::Usual);
     };
-    let variable = operand.args().first().unwrap_or(operand);
+    let variable = operand.undecorated();
     let found = cx.bindings.deref(variable, base).0;
     if found.is_literal() && !found.is_internal_action() {
         return Ok(Use::Usual);

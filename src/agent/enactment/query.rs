@@ -8,7 +8,7 @@ use super::ids::SchemaRef;
 use super::roles::{Roles, plain_parts};
 use super::state::Enactments;
 use crate::protocol::adapter::{Key, Message};
-use crate::term::{Annotations, Kind, Term, names};
+use crate::term::{Annotations, Term, names};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Topic {
@@ -51,7 +51,7 @@ impl Cursor {
             protocol,
             schema: 0,
         };
-        let mut targets: SmallVec<_> = match (topic, is_any(&pattern)) {
+        let mut targets: SmallVec<_> = match (topic, pattern.is_open()) {
             (Topic::Completed, true) => (0..roles.protocols.len()).map(whole).collect(),
             (Topic::Completed, false) => roles
                 .protocol_of_outcome(&pattern)
@@ -72,7 +72,7 @@ impl Cursor {
 
     /// Whether it is a search for any message or outcome, to which ordinary beliefs may answer too.
     pub fn is_open(&self) -> bool {
-        is_any(&self.pattern)
+        self.pattern.is_open()
     }
 
     /// Has the local states keep the lists that this search needs.
@@ -174,7 +174,7 @@ impl Cursor {
     }
 
     fn given(&self, arity: usize) -> SmallVec<[Option<Term>; 6]> {
-        let args = if is_any(&self.pattern) {
+        let args = if self.pattern.is_open() {
             &[]
         } else {
             self.pattern.args()
@@ -183,10 +183,6 @@ impl Cursor {
             .map(|at| args.get(at).filter(|arg| arg.is_ground()).cloned())
             .collect()
     }
-}
-
-fn is_any(pattern: &Term) -> bool {
-    pattern.is_var() || pattern.kind() == Some(Kind::Decorated)
 }
 
 /// The messages received and sent, and the complete enactments.

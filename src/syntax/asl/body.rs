@@ -386,7 +386,7 @@ pub(super) fn rule_after_head<'a>(
 ) -> Parsed<'a, Term> {
     let (rest, condition) = formula(require(input, ":-")?)?;
     // In a term, a variable may stand for the head.
-    if !head.is_literal() && !head.is_var() && head.kind() != Some(Kind::Decorated) {
+    if !head.is_literal() && !head.is_open() {
         let error = Diagnostic::error("the head of a rule must be a literal");
         return fail(
             rest,

@@ -32,8 +32,7 @@ pub(super) fn is_step_in_line((before, step, after): &Placed, previous: &Term) -
 }
 
 fn is_word(step: &Term) -> bool {
-    let is_variable = step.is_var() || step.kind() == Some(Kind::Decorated);
-    is_variable || step.is_literal() && step.args().is_empty() && !step.is_internal_action()
+    step.is_open() || step.is_literal() && step.args().is_empty() && !step.is_internal_action()
 }
 
 fn ends_step(input: Input) -> bool {
