@@ -2,6 +2,8 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -32,7 +34,10 @@ import java.util.logging.Logger;
  * compiles where there is no Jason. No listener of Jason's is started.
  */
 public final class Driver {
-    private static final int MOST_CYCLES = 20_000;
+    private static final int MOST_CYCLES = 5_000;
+    /** Some endless runs build ever larger terms, and would take minutes to use up their cycles. */
+    private static final long MOST_NANOS = 700_000_000;
+    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final PrintStream ANSWERS = new PrintStream(System.out, false, StandardCharsets.UTF_8);
     private static volatile String current = "";
 
@@ -46,6 +51,7 @@ public final class Driver {
     private long now;
     private int timersSet;
     private int cycles;
+    private long deadline;
     private boolean stopped;
 
     private Driver(int schedule) {
@@ -90,10 +96,11 @@ public final class Driver {
         for (Object agent : (List<?>) field(runner.getClass(), "createdAgents").get(runner)) {
             agents.put((String) call(agent, "getAgName"), agent);
         }
-        while (!stopped && cycles < MOST_CYCLES && (round() || fireTimers())) {
+        deadline = THREADS.getCurrentThreadCpuTime() + MOST_NANOS;
+        while (!stopped && !isEndless() && (round() || fireTimers())) {
             cycles++;
         }
-        if (cycles >= MOST_CYCLES) {
+        if (isEndless()) {
             answer("endless", "", "");
         }
         for (Map.Entry<String, Object> agent : agents.entrySet()) {
@@ -104,6 +111,10 @@ public final class Driver {
                 }
             }
         }
+    }
+
+    private boolean isEndless() {
+        return cycles >= MOST_CYCLES || THREADS.getCurrentThreadCpuTime() > deadline;
     }
 
     /** Schedule 0 gives each agent one cycle in turn. The others vary the order, the turns and the mail's delay. */
@@ -136,7 +147,7 @@ public final class Driver {
     private boolean turn(String name, int length) throws Exception {
         current = name;
         boolean busy = false;
-        for (int cycle = 0; cycle < length && !stopped && cycles < MOST_CYCLES && agents.containsKey(name); cycle++) {
+        for (int cycle = 0; cycle < length && !stopped && !isEndless() && agents.containsKey(name); cycle++) {
             Object system = call(agents.get(name), "getTS");
             // An idle agent still gets a cycle, as on its own thread. That is when it notices that it sleeps.
             boolean wasIdle = (Boolean) call(system, "canSleep");

@@ -1,9 +1,9 @@
 //! Differential testing against Jason. `docs/from-jason.md` has the method.
 
 mod built_ins;
+mod driver;
 mod grammar;
 mod listed;
-mod oracle;
 mod outcome;
 mod program;
 mod shrink;
@@ -16,12 +16,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 
-use oracle::Jason;
+use driver::Driver;
 use program::Node;
-use verdict::{Verdict, judge};
+use verdict::{Systems, Verdict, judge};
 
 /// Runs generated programs on ragent and on Jason, and shrinks those that differ.
 #[derive(Parser)]
@@ -47,9 +48,15 @@ struct Options {
     #[arg(long, value_name = "CASE", num_args = 1..)]
     record: Vec<PathBuf>,
     /// Starts Java with Jason on its class path, such as `java -cp /opt/jason/jason.jar`.
-    #[arg(last = true, required = true)]
+    #[arg(last = true, required_unless_present = "serve")]
     java: Vec<String>,
+    /// Acts as the child that runs ragent.
+    #[arg(long, hide = true)]
+    serve: bool,
 }
+
+/// How long one program may be shrunk.
+const SHRINKING: Duration = Duration::from_secs(20);
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -66,21 +73,27 @@ fn main() -> ExitCode {
 
 /// Gives the number of programs that differ.
 fn run(options: &Options) -> Fallible<usize> {
+    if options.serve {
+        driver::serve()?;
+        return Ok(0);
+    }
     let folder = tempfile::tempdir()?;
-    let mut jason = Jason::new(&options.java, folder.path());
+    let mut jason = Driver::of_jason(&options.java, folder.path());
     if !options.record.is_empty() {
         for case in &options.record {
             record(&mut jason, case).map_err(|why| format!("{}: {why}", case.display()))?;
         }
         return Ok(0);
     }
+    let ragent = Driver::of_ragent(folder.path())?;
+    let mut systems = Systems { jason, ragent };
     let sort = options.sort.clone().leak();
     let (mut counts, mut reached) = (BTreeMap::new(), HashSet::new());
     let mut differing = 0;
     for seed in (options.from..).take(options.programs as usize) {
         let program = Node::from_seed(sort, seed);
         let source = program.to_string();
-        let heading = match judge_source(&mut jason, &source)? {
+        let heading = match judge_source(&mut systems, &source)? {
             Verdict::Same => {
                 reached.extend(built_ins::used_in(&source).map(String::from));
                 "the same".into()
@@ -101,7 +114,7 @@ fn run(options: &Options) -> Fallible<usize> {
             Verdict::Differs(_) => {
                 differing += 1;
                 if differing <= options.shown {
-                    show(&mut jason, program, seed, options.keep.as_deref())?;
+                    show(&mut systems, program, seed, options.keep.as_deref())?;
                 }
                 "DIFFERENT".into()
             }
@@ -121,23 +134,27 @@ fn run(options: &Options) -> Fallible<usize> {
     Ok(differing)
 }
 
-fn judge_source(jason: &mut Jason, source: &str) -> Fallible<Verdict> {
-    empty(jason.folder())?;
-    program::write(source, jason.folder())?;
-    Ok(judge(jason, source)?)
+fn judge_source(systems: &mut Systems, source: &str) -> Fallible<Verdict> {
+    empty(systems.jason.folder())?;
+    program::write(source, systems.jason.folder())?;
+    Ok(judge(systems, source)?)
 }
 
 fn empty(folder: &Path) -> std::io::Result<()> {
     std::fs::read_dir(folder)?.try_for_each(|file| std::fs::remove_file(file?.path()))
 }
 
-fn show(jason: &mut Jason, program: Node, seed: u64, keep: Option<&Path>) -> Fallible<()> {
-    let differs = |source: &str| matches!(judge_source(jason, source), Ok(Verdict::Differs(_)));
+fn show(systems: &mut Systems, program: Node, seed: u64, keep: Option<&Path>) -> Fallible<()> {
+    let deadline = Instant::now() + SHRINKING;
+    let differs = |source: &str| {
+        Instant::now() < deadline
+            && matches!(judge_source(systems, source), Ok(Verdict::Differs(_)))
+    };
     let source = shrink::shrink(program, differs).to_string();
     println!("seed {seed} differs:");
     let lines = source.lines().filter(|line| !line.trim().is_empty());
     lines.for_each(|line| println!("    {line}"));
-    if let Verdict::Differs(difference) = judge_source(jason, &source)? {
+    if let Verdict::Differs(difference) = judge_source(systems, &source)? {
         println!("{difference}");
     }
     keep.map_or(Ok(()), |keep| {
@@ -146,13 +163,13 @@ fn show(jason: &mut Jason, program: Node, seed: u64, keep: Option<&Path>) -> Fal
     Ok(())
 }
 
-fn record(jason: &mut Jason, case: &Path) -> Fallible<()> {
+fn record(jason: &mut Driver, case: &Path) -> Fallible<()> {
     empty(jason.folder())?;
     for file in std::fs::read_dir(case)? {
         let file = file?;
         std::fs::copy(file.path(), jason.folder().join(file.file_name()))?;
     }
-    let mut outcome = jason.run(0)?;
+    let mut outcome = jason.run("0")?;
     if let Some(why) = outcome.refusal.or(outcome.crash.map(|(_, why)| why)) {
         return Err(why.into());
     }

@@ -1,5 +1,8 @@
 //! The differences that `docs/from-jason.md` lists, and how each is recognised.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use fancy_regex::Regex;
 
 use crate::verdict::Difference;
@@ -110,7 +113,12 @@ pub static ALL: &[Listed] = &[
 ];
 
 fn has(text: &str, pattern: &str) -> bool {
-    Regex::new(pattern).unwrap().is_match(text).unwrap()
+    thread_local!(static COMPILED: RefCell<HashMap<String, Regex>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        let entry = compiled.entry(pattern.into());
+        let regex = entry.or_insert_with(|| Regex::new(pattern).unwrap());
+        regex.is_match(text).unwrap()
+    })
 }
 
 pub fn explain(difference: &Difference, source: &str) -> Option<&'static Listed> {

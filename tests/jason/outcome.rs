@@ -60,14 +60,14 @@ fn nameless(line: &str) -> String {
 }
 
 /// `agents` are those whose beliefs are wanted.
-pub fn on_ragent(project: &Path, agents: &[&String]) -> Outcome {
+pub fn on_ragent(project: &Path, agents: &[&str]) -> Outcome {
     catch_unwind(|| run(project, agents)).unwrap_or_else(|_| Outcome {
         crash: Some((0, "ragent panicked".into())),
         ..Outcome::default()
     })
 }
 
-fn run(project: &Path, agents: &[&String]) -> Outcome {
+fn run(project: &Path, agents: &[&str]) -> Outcome {
     let shared = Rc::new(RefCell::new(Outcome::default()));
     let sink = shared.clone();
     let finished = System::open(project).and_then(|system| {
@@ -89,7 +89,7 @@ fn run(project: &Path, agents: &[&String]) -> Outcome {
                     continue;
                 };
                 let beliefs = beliefs.iter().map(ToString::to_string).collect();
-                outcome.beliefs.insert(agent.clone(), beliefs);
+                outcome.beliefs.insert(agent.into(), beliefs);
             }
         }
     }

@@ -2,12 +2,19 @@
 
 use std::fmt;
 
+use crate::driver::Driver;
 use crate::listed::{self, Listed};
-use crate::oracle::Jason;
-use crate::outcome::{Outcome, on_ragent};
+use crate::outcome::Outcome;
+
+pub struct Systems {
+    pub jason: Driver,
+    pub ragent: Driver,
+}
 
 /// How many of the driver's schedules may show that Jason leaves a result open.
 const SCHEDULES: u32 = 24;
+/// The first few differ in the order of timers, which is all that matters to an agent alone.
+const SCHEDULES_ALONE: u32 = 4;
 
 pub enum Verdict {
     Same,
@@ -33,29 +40,29 @@ pub struct Difference {
 }
 
 /// The project is in Jason's folder, and `source` is its text.
-pub fn judge(jason: &mut Jason, source: &str) -> Result<Verdict, String> {
-    let expected = jason.run(0)?;
+pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
+    let Systems { jason, ragent } = systems;
+    let expected = jason.run("0")?;
     if let Some(why) = expected.refusal {
         return Ok(Verdict::Refused(why));
     }
-    let is_endless = expected.beliefs.is_empty() && expected.crash.is_some()
-        || matches!(&expected.crash, Some((_, why)) if why == "it does not end");
-    // Jason's directory keeps its entries as the beliefs of an agent.
-    let agents: Vec<&String> = expected.beliefs.keys().collect();
-    let actual = match is_endless {
-        true => Outcome::default(),
-        false => on_ragent(&jason.folder().join("case.mas2j"), &agents),
-    };
+    let agents: Vec<&str> = expected.beliefs.keys().map(String::as_str).collect();
+    let actual = ragent.run(&agents.join(" "))?;
     let Some(difference) = first_difference(&expected, &actual) else {
         return Ok(Verdict::Same);
     };
     if let Some(listed) = listed::explain(&difference, source) {
         return Ok(Verdict::Listed(listed));
     }
-    let has_choices = expected.beliefs.len() != 1 || has_timers(source);
+    let schedules = match agents.iter().filter(|agent| **agent != "df").count() {
+        _ if actual.crash.is_some() => 1,
+        1 if has_timers(source) => SCHEDULES_ALONE,
+        1 => 1,
+        _ => SCHEDULES,
+    };
     let mut is_open = false;
-    for schedule in (1..SCHEDULES).filter(|_| has_choices && actual.crash.is_none()) {
-        let other = jason.run(schedule)?;
+    for schedule in 1..schedules {
+        let other = jason.run(&schedule.to_string())?;
         if first_difference(&other, &actual).is_none() {
             return Ok(Verdict::Same);
         }
@@ -97,7 +104,9 @@ pub fn first_difference(jason: &Outcome, ragent: &Outcome) -> Option<Difference>
         let earlier = logged.iter().filter(|(before, _)| *before <= place);
         earlier.flat_map(|(_, text)| [text, "\n"]).collect()
     };
-    let crash = jason.crash.clone().filter(|_| ragent.crash.is_none());
+    let crash = jason.crash.clone();
+    // A program that ends on neither system is the generator's mistake.
+    let crash = crash.filter(|_| ragent.crash.is_none() || ragent.crash == jason.crash);
     Some(Difference {
         agent: agent.to_string(),
         jason: left.unwrap_or("(nothing more)".into()),
