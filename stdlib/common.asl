@@ -1,7 +1,7 @@
 // What the FIPA and Hermes libraries share. Not for use by programs.
 
 // The program has a plan whose head matches the goal.
-std::has_plan(Goal) :- .relevant_plans({ +!Goal }, [_ | _]).
+std::has_plan(Goal) :- .relevant_plans({ +!Goal[|_] }, [_ | _]).
 
 // Result is `done` or `failed(Why)`. Why is that of `.fail(reason(Why))`, or else describes the error.
 // A goal that leaves one of its arguments unbound has failed, as nothing could be sent about it.

@@ -11,7 +11,7 @@ use super::intention::{Asker, Failed, Frame, Id, Intention, Status};
 use super::scope::Scope;
 use super::trigger::Trigger;
 use crate::syntax::Diagnostic;
-use crate::term::Term;
+use crate::term::{Prefix, Term};
 
 #[derive(Clone)]
 pub(crate) struct Event {
@@ -132,6 +132,24 @@ impl Circumstance {
 
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.queue.iter().filter_map(Queued::as_event)
+    }
+
+    pub fn triggers_mut(&mut self) -> impl Iterator<Item = &mut Trigger> {
+        self.queue.iter_mut().filter_map(|queued| match queued {
+            Queued::Event(event) => Some(&mut event.trigger),
+            Queued::Turn(_) => None,
+        })
+    }
+
+    /// The state of a goal goes before all events but earlier states, and those of the atomic intention.
+    pub fn push_state(&mut self, state: Trigger) {
+        let goes_first = |event: &Event| {
+            matches!(event.trigger.prefix, Prefix::GoalState | Prefix::TestState)
+                || self.is_in_atomic(event.intention)
+        };
+        let at = (self.queue).partition_point(|queued| queued.as_event().is_some_and(goes_first));
+        self.queue
+            .insert(at, Queued::Event(Event::new(state, None)));
     }
 
     /// An event of the atomic intention goes before the others.

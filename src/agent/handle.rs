@@ -6,10 +6,9 @@ use super::beliefs::{BeliefBase, Insert};
 use super::circumstance::{Circumstance, Event};
 use super::cycle::{self, Context, Workspace};
 use super::enactment::Enactments;
-use super::events;
 use super::focus::Command;
 use super::host::{Host, Micros};
-use super::initial::{drawn, is_drawn};
+use super::initial::{draw_values, is_drawn};
 use super::intention::Id;
 use super::mailbox::{Input, Mailbox, Message};
 use super::plans::PlanLibrary;
@@ -19,8 +18,9 @@ use super::settings::CycleOptions;
 use super::state::State;
 use super::trigger::Trigger;
 use super::waits::Waits;
+use super::{events, goal_states};
 use crate::protocol::adapter::LocalState;
-use crate::term::{Annotations, Prefix, Sym, Term};
+use crate::term::{Prefix, Sym, Term};
 
 #[derive(Clone)]
 pub(crate) struct Agent {
@@ -29,6 +29,8 @@ pub(crate) struct Agent {
     pub(super) state: State,
     /// Its last turn used the whole budget.
     overran: bool,
+    /// Its initial beliefs or goals may still lack their random numbers, or the time.
+    must_draw: bool,
 }
 
 impl Agent {
@@ -44,36 +46,30 @@ impl Agent {
             program.beliefs.clone(),
             Random::for_agent(seed, name.stable_hash()),
         );
-        let mut events = program.belief_events.clone();
-        for written in &program.drawn_beliefs {
-            let belief = drawn(written, &mut state.random, None);
-            state.beliefs.replace(written, &belief);
-            let own = events.iter_mut().filter(|event| event.literal == *written);
-            own.for_each(|event| event.literal = belief.clone());
-        }
-        let mut added = Vec::new();
+        let draws_values = beliefs.iter().chain(goals).any(is_drawn);
+        let (mut added, mut written) = (Vec::new(), program.belief_events.clone());
         for belief in beliefs {
-            let (literal, annots) = Annotations::split(belief.clone());
-            let new = state.beliefs.add(&literal, annots.or_own(), Insert::Last);
-            added.extend(new.map(|annots| Trigger::new(Prefix::Add, literal, annots)));
+            let event = Trigger::own(Prefix::Add, belief.clone());
+            // The project's come first, so an equal belief of the program has only its other annotations to announce.
+            for same in written.iter_mut().filter(|it| it.literal == event.literal) {
+                same.annots = same.annots.without(&event.annots);
+            }
+            (state.beliefs).add(&event.literal, event.annots.clone(), Insert::Last);
+            added.push(event);
         }
+        written.retain(|event| !event.annots.is_empty());
         added.retain(|event| program.plans.is_relevant(event.prefix, &event.literal));
-        let belief_events = added.into_iter().chain(events);
+        let belief_events = added.into_iter().chain(written);
         let goals = goals
             .iter()
             .map(|goal| Trigger::own(Prefix::Goal, goal.clone()))
             .chain(program.goals.iter().cloned());
-        for mut trigger in belief_events.chain(goals) {
-            if is_drawn(&trigger.literal) {
-                trigger.literal = drawn(&trigger.literal, &mut state.random, None);
-            }
-            events::push_pending(
-                &mut state.circumstance,
-                &program.plans,
-                Event::new(trigger, None),
-            );
+        for trigger in belief_events.chain(goals) {
+            goal_states::announce_pending(&mut state, &program, &trigger);
+            state.circumstance.push_event(Event::new(trigger, None));
         }
         let mut agent = Agent::with_state(name, program, state);
+        agent.must_draw |= draws_values;
         agent.take_roles();
         agent
     }
@@ -81,6 +77,7 @@ impl Agent {
     pub(super) fn with_state(name: Sym, program: Arc<Program>, mut state: State) -> Agent {
         state.has_own_choices |= state.selects_options();
         Agent {
+            must_draw: program.draws_values && state.circumstance.started() == 0,
             name,
             program,
             state,
@@ -124,11 +121,11 @@ impl Agent {
 
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
-        let cycles = cycle::run(
-            &mut self.state,
-            &mut Context::new(&self.name, &self.program, host, workspace),
-            budget,
-        );
+        let cx = &mut Context::new(&self.name, &self.program, host, workspace);
+        if std::mem::take(&mut self.must_draw) {
+            draw_values(&mut self.state, host.unix_millis());
+        }
+        let cycles = cycle::run(&mut self.state, cx, budget);
         self.overran = cycles == budget;
         cycles
     }
@@ -158,7 +155,9 @@ impl Agent {
     /// Whether it would run a cycle now, timers aside.
     #[inline]
     pub fn has_work(&self) -> bool {
-        self.state.is_busy() || self.library().features().sleep_plans && !self.state.asleep
+        self.state.is_busy()
+            || self.must_draw
+            || self.library().features().sleep_plans && !self.state.asleep
     }
 
     #[inline]

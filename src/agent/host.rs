@@ -20,6 +20,9 @@ pub(crate) struct Epoch {
 pub(crate) trait Host {
     fn now(&self) -> Micros;
     fn epoch(&self) -> Epoch;
+    fn unix_millis(&self) -> i64 {
+        self.epoch().unix_millis + (self.now() / 1000) as i64
+    }
     /// When the run began. With a state directory, that is when its first run did.
     fn began(&self) -> Micros {
         0

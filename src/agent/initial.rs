@@ -1,7 +1,10 @@
 //! Functions in initial beliefs, initial goals and the heads of rules, which no step computes.
 
+use std::collections::HashMap;
+
 use super::random::Random;
-use crate::term::{Bindings, Function, Kind, Relation, Term, names};
+use super::state::State;
+use crate::term::{Annotations, Bindings, Function, Kind, Relation, Term, names};
 
 fn calls(term: &Term, is_it: fn(Function) -> bool) -> bool {
     let mut found = false;
@@ -29,14 +32,12 @@ fn counts(term: &Term) -> bool {
     calls(term, |function| function == Function::Count)
 }
 
-/// A free-standing term with its random numbers drawn, and the time filled in if it is known.
-pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
-    fn draw(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
+/// A free-standing term with its random numbers drawn, and the time filled in.
+pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
+    fn draw(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
         match (term.kind(), term.args()) {
             _ if !is_drawn(term) => term.clone(),
-            (Some(Kind::Function(Function::Time)), _) => {
-                unix_millis.map_or_else(|| term.clone(), |now| Term::num(now as f64))
-            }
+            (Some(Kind::Function(Function::Time)), _) => Term::num(unix_millis as f64),
             (Some(Kind::Function(Function::Random)), scale) => {
                 let scale = scale.iter().map(|scale| draw(scale, random, unix_millis));
                 let scale = scale.last().unwrap_or(Term::num(1.0));
@@ -49,6 +50,27 @@ pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: Option<i64>) 
     let mut bindings = Bindings::default();
     bindings.allocate(term.var_count());
     bindings.export_or_keep(&draw(term, random, unix_millis), 0)
+}
+
+/// Works out the values in a new agent's beliefs and events. That waits for its first cycle, when the seed
+/// and the clock of the run are known.
+#[cold]
+pub(super) fn draw_values(state: &mut State, unix_millis: i64) {
+    let facts = state.beliefs.facts().map(|fact| Annotations::split(fact).0);
+    let written: Vec<Term> = facts.filter(is_drawn).collect();
+    let mut values = HashMap::new();
+    for fact in written {
+        let value = drawn(&fact, &mut state.random, unix_millis);
+        state.beliefs.replace(&fact, &value);
+        values.insert(fact, value);
+    }
+    for event in state.circumstance.triggers_mut() {
+        if is_drawn(&event.literal) {
+            let known = values.get(&event.literal).cloned();
+            event.literal =
+                known.unwrap_or_else(|| drawn(&event.literal, &mut state.random, unix_millis));
+        }
+    }
 }
 
 /// Moves the arguments that need the agent from the head of a rule to the end of its body.

@@ -28,7 +28,7 @@ impl Default for Program {
             plans: Default::default(),
             beliefs: Default::default(),
             belief_events: Vec::new(),
-            drawn_beliefs: Vec::new(),
+            draws_values: false,
             goals: Vec::new(),
             protocols: None,
         }
@@ -76,6 +76,7 @@ impl Program {
             .roles
             .into_iter()
             .for_each(|roles| program.add_roles(roles));
+        program.draws_values |= program.goals.iter().any(|goal| is_drawn(&goal.literal));
         let has_scopes = program.code.all().iter().any(Code::has_scope);
         program
             .belief_events
@@ -125,9 +126,7 @@ impl Program {
                 else {
                     return;
                 };
-                if is_drawn(&event.literal) {
-                    self.drawn_beliefs.push(event.literal.clone());
-                }
+                self.draws_values |= is_drawn(&event.literal);
                 event.annots = new;
                 self.belief_events.push(event);
             }

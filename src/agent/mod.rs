@@ -20,6 +20,7 @@ pub(crate) mod enactment;
 mod events;
 mod fingerprint;
 mod focus;
+mod goal_states;
 mod handle;
 mod host;
 mod id;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::compile::{CodeRef, CodeTable, Held, first_argument_key, functor_key};
-use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
+use crate::term::{Plan, Prefix, Sym, Term, Trigger, VarName, names};
 
 /// A plan in a library.
 #[derive(Clone)]
@@ -126,6 +126,35 @@ impl PlanLibrary {
         self.labels
             .get(name)
             .map(|&at| &self.entries()[at as usize])
+    }
+
+    /// The plan that is written as this one is, down to the names of its variables, but for its label.
+    pub fn same_as(&self, plan: Plan) -> Option<&Entry> {
+        let names = |plan: Plan| {
+            let mut names = Vec::new();
+            plan.with_label(Term::Nil)
+                .each_var(|var| names.push(var.name()));
+            names
+        };
+        let Trigger { prefix, literal } = plan.trigger().as_trigger()?;
+        let wanted = Some(names(plan)).filter(|names| !names.contains(&VarName::ANONYMOUS))?;
+        self.candidates(prefix, literal)
+            .find(|entry| {
+                let own = entry.term.as_plan();
+                own.is_some_and(|own| own.equals_but_for_label(plan) && names(own) == wanted)
+            })
+            .and_then(|entry| self.labelled(&label_key(entry.label())?))
+    }
+
+    /// Gives the plan that has this label's name the label's annotations.
+    pub fn relabel(&mut self, label: Term, table: &CodeTable) {
+        let at = label_key(&label).and_then(|name| self.labels.get(&name));
+        if let Some(entry) = at.map(|&at| &mut self.entries[at as usize])
+            && let Some(plan) = entry.term.as_plan()
+        {
+            entry.term = plan.with_label(label);
+            entry.code = CodeRef::Made(table.compile(&entry.term));
+        }
     }
 
     /// Gives the plan's label a name if it has none, and the source if it names none.

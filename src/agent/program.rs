@@ -9,7 +9,7 @@ use super::plans::PlanLibrary;
 use super::trigger::Trigger;
 use crate::compile::{CodeRef, CodeTable};
 use crate::protocol::adapter::Adapter;
-use crate::term::{Span, Term};
+use crate::term::Span;
 
 /// It never changes once it is loaded.
 pub(crate) struct Program {
@@ -18,8 +18,8 @@ pub(crate) struct Program {
     pub beliefs: BeliefBase,
     /// The events of the initial beliefs that some plan could take, last belief first.
     pub belief_events: Vec<Trigger>,
-    /// The beliefs with a random number or the time in them, which each agent works out as it starts.
-    pub drawn_beliefs: Vec<Term>,
+    /// Some initial belief or goal has a random number or the time in it.
+    pub draws_values: bool,
     pub goals: Vec<Trigger>,
     pub(super) protocols: Option<Protocols>,
 }

@@ -20,8 +20,4 @@ impl Runtime<'_> {
             .now()
             .saturating_add((millis * 1000.0).ceil() as Micros)
     }
-
-    pub fn unix_millis(&self) -> i64 {
-        self.host.epoch().unix_millis + (self.host.now() / 1000) as i64
-    }
 }

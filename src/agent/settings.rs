@@ -18,4 +18,6 @@ pub(crate) struct CycleOptions {
     pub new_focus: bool,
     /// `events=requeue`: an external event waits until a plan applies, and comes again if that plan fails.
     pub requeues: bool,
+    /// `tro=false`: a plan that ends by calling its own goal stays on the stack.
+    pub keeps_recursion: bool,
 }

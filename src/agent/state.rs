@@ -109,6 +109,13 @@ impl State {
         program.span_of(self.circumstance[intention?].frames.last()?)
     }
 
+    /// Whether an intention that waited behind a new event would let something else go first.
+    #[inline]
+    pub(super) fn has_event_ahead(&self) -> bool {
+        (!self.circumstance.queue().is_empty() || self.waits.has_woken())
+            && self.circumstance.atomic().is_none()
+    }
+
     /// Whether a cycle would do something, timers aside.
     #[inline(always)]
     pub(super) fn is_busy(&self) -> bool {

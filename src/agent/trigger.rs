@@ -62,6 +62,7 @@ impl Trigger {
         let differ = |(a, b): (&Term, &Term)| is_simple(a) && is_simple(b) && a != b;
         let mut args = pattern.args().iter().zip(self.literal.args());
         self.prefix == Prefix::Goal
+            && pattern.reaches(&self.literal)
             && (!pattern.is_literal() || pattern.name() == self.literal.name() && !args.any(differ))
     }
 
@@ -103,7 +104,9 @@ impl Trigger {
         let (literal, base) = (&self.literal, self.vars);
         if !own.is_literal() {
             // A message is not for plans that take any goal.
-            return !self.is_message() && bindings.unify(own, base, &self.annotated(), 0);
+            return !self.is_message()
+                && own.reaches(literal)
+                && bindings.unify(own, base, &self.annotated(), 0);
         }
         own.name() == literal.name()
             && own.args().len() == literal.args().len()

@@ -181,7 +181,7 @@ impl Compiler<'_> {
     }
 
     fn branch(&mut self, condition: &Term, then: &Term, otherwise: Option<&Term>, source: &Term) {
-        let (query, test) = (self.query(condition), self.reserve(source));
+        let (query, test) = (self.guard(condition), self.reserve(source));
         self.body(then);
         let skip = otherwise.map(|other| (self.reserve(source), other));
         self.code.steps[test].kind = StepKind::If {
@@ -195,7 +195,10 @@ impl Compiler<'_> {
     }
 
     fn repeat(&mut self, condition: &Term, body: &Term, is_for: bool, source: &Term) {
-        let query = self.query(condition);
+        let query = match is_for {
+            true => self.query(condition),
+            false => self.guard(condition),
+        };
         self.add(StepKind::Enter(is_for.then_some(query)), source);
         let round = self.reserve(source);
         self.body(body);

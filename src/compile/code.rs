@@ -26,6 +26,9 @@ pub(crate) enum Op {
     Barrier(u32),
     /// Drops the alternatives down to and with the barrier, and fails.
     Refute,
+    /// Makes the bindings so far outlast the failure of this many barriers around it.
+    /// One more than there are stands for the whole query.
+    Settle(u32),
     /// Starts a new list of answers.
     Gather,
     /// Adds an answer, and looks for the next.

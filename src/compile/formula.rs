@@ -19,6 +19,11 @@ pub(super) struct Compiler<'f> {
     /// The smallest known stretch of source around what is being compiled.
     pub span: Option<Span>,
     may_block: bool,
+    /// How many of the formulas around this point have not yet consulted a belief. Jason copies its bindings only
+    /// when one does, so what is bound before that stays bound even if the formula fails.
+    unconsulted: u32,
+    /// The last op may have made such a binding.
+    must_settle: bool,
 }
 
 impl<'f> Compiler<'f> {
@@ -34,6 +39,8 @@ impl<'f> Compiler<'f> {
             findings,
             span: term.span().cloned(),
             may_block: false,
+            unconsulted: 0,
+            must_settle: false,
         }
     }
 
@@ -61,8 +68,21 @@ impl<'f> Compiler<'f> {
     pub fn query(&mut self, formula: &Term) -> u32 {
         let start = self.here();
         self.formula(formula);
+        (self.unconsulted, self.must_settle) = (0, false);
         self.emit(Op::Exit);
         start
+    }
+
+    /// The query of an `if` or a `while`, after whose failure the plan goes on.
+    pub fn guard(&mut self, formula: &Term) -> u32 {
+        self.unconsulted = 1;
+        self.query(formula)
+    }
+
+    fn settle(&mut self) {
+        if std::mem::take(&mut self.must_settle) && self.unconsulted > 0 {
+            self.emit(Op::Settle(self.unconsulted));
+        }
     }
 
     /// The term with its functions replaced by variables, and the query that computes those.
@@ -82,9 +102,11 @@ impl<'f> Compiler<'f> {
             _ if formula.is_atom(&names::TRUE) => {}
             (Some(Kind::And), [first, second]) => {
                 self.formula(first);
+                self.settle();
                 self.formula(second);
             }
             (Some(Kind::Or), [first, second]) => {
+                self.unconsulted = 0;
                 let either = self.emit(Op::Fail);
                 self.formula(first);
                 let jump = self.emit(Op::Fail);
@@ -95,6 +117,11 @@ impl<'f> Compiler<'f> {
             (Some(Kind::Not), [inner]) => self.behind_barrier(inner, |_| Op::Refute),
             _ => {
                 let op = self.simple(formula);
+                match op {
+                    Some(Op::Call(_) | Op::Meta(_)) => self.unconsulted = 0,
+                    Some(Op::Relate(relation, ..)) if relation != Relation::Univ => {}
+                    _ => self.must_settle = !formula.is_ground(),
+                }
                 self.code.ops.extend(op);
             }
         });
@@ -124,8 +151,11 @@ impl<'f> Compiler<'f> {
     }
 
     fn behind_barrier(&mut self, formula: &Term, last: impl FnOnce(&mut Self) -> Op) {
-        let barrier = self.emit(Op::Fail);
+        let (barrier, outer) = (self.emit(Op::Fail), self.unconsulted);
+        (self.unconsulted, self.must_settle) = (outer + 1, false);
         self.formula(formula);
+        self.settle();
+        self.unconsulted = outer;
         let last = last(self);
         self.emit(last);
         self.code.ops[barrier] = Op::Barrier(self.here());
@@ -138,6 +168,10 @@ impl<'f> Compiler<'f> {
         formula: &Term,
         result: &Term,
     ) -> Op {
+        // Errors inside count as false, so what can be no formula is refused first.
+        if matches!(formula, Term::Num(_) | Term::Str(_)) {
+            self.emit(Op::Meta(formula.clone()));
+        }
         self.emit(Op::Gather);
         self.behind_barrier(formula, |compiler| Op::Keep(compiler.lift(template)));
         Op::Gathered(gathering, self.lift(result))

@@ -19,7 +19,6 @@ const IGNORED_OPTIONS: &[&str] = &[
     "mindinspector",
     "qcache",
     "qprofiling",
-    "tro",
     "cycles",
     "cycles_sense",
     "cycles_deliberate",
@@ -124,6 +123,7 @@ fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
                 group.options.requeues =
                     choice(value, &["discard", "requeue", "retrieve"], diagnostics) == "requeue"
             }
+            "tro" => group.options.keeps_recursion = value.text() != "true",
             known if IGNORED_OPTIONS.contains(&known) => {}
             other => diagnostics.push(
                 Diagnostic::warning(format!("the option `{other}` has no effect here"))

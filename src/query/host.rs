@@ -93,12 +93,13 @@ pub(crate) enum FunctionValue {
 pub(crate) trait SolverHost<'p>: Knowledge {
     fn code(&self) -> &'p CodeTable;
     fn limits(&self) -> &'p Limits;
+    /// `within` is the code that has the call, and the base of its variables.
     /// `may_wait` is false inside a negation, a `.findall` or a rule that has more to do.
     fn perform(
         &mut self,
         action: Builtin,
         call: &Term,
-        base: u32,
+        within: (&Code, u32),
         bindings: &mut Bindings,
         may_wait: bool,
     ) -> Fallible<Outcome<Self::Cursor>>;

@@ -51,7 +51,10 @@ impl<C> Solver<C> {
                 progress.map(|progress| progress == Progress::Solution)
             }
         };
-        keep_if_found(&found, mark, bindings);
+        match self.settled.take().filter(|_| matches!(found, Ok(false))) {
+            Some(settled) => bindings.undo(settled),
+            None => keep_if_found(&found, mark, bindings),
+        }
         match check_faults(bindings, host.limits()) {
             Ok(()) => found,
             Err(error) if error.is_limit() || on_error == OnError::Fail => found.and(Err(error)),

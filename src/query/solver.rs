@@ -8,7 +8,7 @@ use super::stacks::{Alternative, Position, Stacks, TOP};
 use super::{clauses, lasting, meta};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
 use crate::short_cuts::ShortCut;
-use crate::term::{Bindings, Sym, Term};
+use crate::term::{Bindings, Mark, Sym, Term};
 
 /// A query within some code, and the base of that code's variables.
 #[derive(Clone, Copy)]
@@ -47,6 +47,8 @@ pub(crate) struct Solver<C> {
     /// Beliefs may change between its solutions.
     is_lasting: bool,
     pub(super) stacks: Stacks<C>,
+    /// The bindings that stay if the whole search fails, if there are any.
+    pub(super) settled: Option<Mark>,
     gathered: Vec<Gathered>,
     /// The functions whose rules are being run, innermost last.
     functions: Vec<OpenFunction>,
@@ -74,6 +76,7 @@ impl<C> Default for Solver<C> {
             steps: 0,
             is_lasting: false,
             stacks: Stacks::new(),
+            settled: None,
             gathered: Vec::new(),
             functions: Vec::new(),
         }
@@ -182,7 +185,7 @@ impl<C> Solver<C> {
             Op::Action(action, call) => {
                 let may_wait =
                     matches!(action.form, Form::Wait | Form::Send) && !stacks.is_nested();
-                let outcome = host.perform(*action, call, base, bindings, may_wait)?;
+                let outcome = host.perform(*action, call, (code, base), bindings, may_wait)?;
                 return Ok(stacks.follow(at, outcome, bindings));
             }
             Op::UserAction(call) => {
@@ -218,6 +221,12 @@ impl<C> Solver<C> {
             Op::Refute => {
                 stacks.cut(|alternative| matches!(alternative, Alternative::Barrier));
                 false
+            }
+            Op::Settle(count) => {
+                if stacks.settle(*count as usize, bindings.mark()) {
+                    self.settled = Some(bindings.mark());
+                }
+                true
             }
             Op::Gather => {
                 let ops = &code.ops[at.op as usize + 1..];
@@ -378,7 +387,8 @@ impl<C> Solver<C> {
         Ok(())
     }
 
-    /// Gives the error back if it ends the search. The rule of a function is a condition like any other.
+    /// Gives the error back if it ends the search.
+    /// The rule of a function, and the formula of a `.findall`, are conditions like any other.
     #[cold]
     fn recover<'p>(
         &self,
@@ -387,7 +397,7 @@ impl<C> Solver<C> {
         bindings: &Bindings,
     ) -> Fallible<()> {
         bindings.take_fault();
-        if error.is_limit() || self.on_error == OnError::Fail && self.functions.is_empty() {
+        if error.is_limit() || self.on_error == OnError::Fail && !self.stacks.is_nested() {
             return Err(error);
         }
         warn_of(&error, &host.code().hold(&self.at.code), self.at.op, host);

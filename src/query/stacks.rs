@@ -131,6 +131,18 @@ impl<C> Stacks<C> {
             .map(|choice| choice.mark)
     }
 
+    /// Moves the marks of the latest `count` choices, as far as they are barriers.
+    /// Says whether there were fewer choices, and nothing but barriers.
+    pub fn settle(&mut self, count: usize, mark: Mark) -> bool {
+        for choice in self.choices.iter_mut().rev().take(count) {
+            if !matches!(choice.alternative, Alternative::Barrier) {
+                return false;
+            }
+            choice.mark = mark;
+        }
+        self.choices.len() < count
+    }
+
     /// Goes on after an action. Its answers, if it has several, are tried by backtracking into them.
     #[inline]
     pub fn follow(&mut self, at: &mut Position, outcome: Outcome<C>, bindings: &Bindings) -> bool {

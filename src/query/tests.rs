@@ -86,7 +86,7 @@ impl<'p> SolverHost<'p> for Database<'p> {
         &mut self,
         _: Builtin,
         _: &Term,
-        _: u32,
+        _: (&crate::compile::Code, u32),
         _: &mut Bindings,
         _: bool,
     ) -> Fallible<Outcome<Self::Cursor>> {

@@ -102,6 +102,9 @@ pub(crate) struct Circumstance {
     /// With Jason's `events=requeue`, the events that wait for a plan to apply.
     #[n(14)]
     pub requeued: Option<Vec<Goal>>,
+    /// Jason's `tro=false`.
+    #[n(15)]
+    pub keeps_recursion: Option<bool>,
 }
 
 /// The last number that each series has given out.

@@ -176,19 +176,11 @@ impl Annotations {
         if let (Term::Nil, Term::Atom(agent)) = (&self.0, teller) {
             return Annotations::source(agent);
         }
-        self.nested_in(teller, |agent| !agent.is_atom(&names::SELF))
-    }
-
-    /// With `teller` as the only source, and the older ones that `is_kept` picks inside it.
-    pub fn nested_in(&self, teller: &Term, is_kept: fn(&Term) -> bool) -> Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) = self
             .to_vec()
             .into_iter()
             .partition(|annot| source_of(annot).is_some());
-        let nested = sources
-            .into_iter()
-            .filter(|source| source_of(source).is_some_and(is_kept));
-        let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(nested);
+        let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(sources);
         Annotations::new(others.into_iter().chain([source]))
     }
 

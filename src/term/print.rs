@@ -257,6 +257,14 @@ impl<'w> Printer<'w> {
             Kind::Prefixed(_) | Kind::Sequence if !self.reads_back && !term.is_braced() => {
                 self.body(term)
             }
+            Kind::Plan if !self.reads_back && !term.is_braced() => {
+                self.code(term).and_then(|()| self.text("."))
+            }
+            // The rules of a list may each have an `X` of their own.
+            Kind::Rule if !self.reads_back => {
+                let outer = std::mem::take(&mut self.owners);
+                self.braced(term).map(|()| self.owners = outer)
+            }
             Kind::Prefixed(_) | Kind::Sequence | Kind::Plan | Kind::Rule => self.braced(term),
         }
     }

@@ -216,8 +216,12 @@ impl Bindings {
                     &step(other_first, right.1, first, left.1),
                 ) && unify(&a.braced_like(rest), &b.braced_like(other_rest))
             }
-            (Step::Sequence { .. }, Step::Prefixed(..)) => unify(a, &b.alone()),
-            (Step::Prefixed(..), Step::Sequence { .. }) => unify(&a.alone(), b),
+            (Step::Sequence { .. }, Step::Prefixed(prefix, _)) if prefix.is_step() => {
+                unify(a, &b.alone())
+            }
+            (Step::Prefixed(prefix, _), Step::Sequence { .. }) if prefix.is_step() => {
+                unify(&a.alone(), b)
+            }
             _ if a.is_literal() => b.as_structure().is_some_and(|b| unify(a, &b)),
             _ => b.is_literal() && a.as_structure().is_some_and(|a| unify(&a, b)),
         }

@@ -38,6 +38,12 @@ impl World {
 
     /// Of several stops, the earliest counts.
     fn stop_after(&mut self, delay: Micros, status: u8) {
+        if delay > 0 {
+            let names: Vec<Sym> = self.agents().map(|agent| agent.name().clone()).collect();
+            names
+                .iter()
+                .for_each(|name| self.warn_of_shutdown(name, delay));
+        }
         let time = self.now().saturating_add(delay);
         if self.stop().is_none_or(|(other, _)| time < other) {
             self.set_stop(Some((time, status)));
@@ -159,12 +165,15 @@ impl World {
         if grace == 0 {
             self.kill(&name);
         } else {
-            let warning =
-                Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
-            self.notify(&name, Input::Event(Prefix::Add, warning));
+            self.warn_of_shutdown(&name, grace);
             self.schedule_shutdown(self.now().saturating_add(grace), name);
         }
         Ok(Term::Nil)
+    }
+
+    fn warn_of_shutdown(&mut self, name: &Sym, grace: Micros) {
+        let warning = Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
+        self.notify(name, Input::Event(Prefix::Add, warning));
     }
 
     pub(super) fn kill(&mut self, name: &Sym) {

@@ -15,11 +15,13 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -47,6 +49,8 @@ public final class Driver {
     private final Random random;
     private final PriorityQueue<Timer> timers;
     private final Map<String, Object> agents = new LinkedHashMap<>();
+    /** Schedule 3 holds each message back for one round, and only once. */
+    private final Set<Object> delayed = Collections.newSetFromMap(new IdentityHashMap<>());
     private Object runner;
     private long now;
     private int timersSet;
@@ -131,7 +135,8 @@ public final class Driver {
             busy |= turn(name, schedule == 0 ? 1 : schedule <= 3 ? MOST_CYCLES : 1 + random.nextInt(12));
             for (String other : schedule == 3 ? agents.keySet() : List.<String>of()) {
                 Collection<?> mail = (Collection<?>) call(agents.get(other), "getMBox");
-                List<?> sent = mail.stream().filter(message -> sender(message).equals(name)).toList();
+                List<?> sent = mail.stream().filter(it -> sender(it).equals(name) && delayed.add(it)).toList();
+                busy |= !sent.isEmpty();
                 inTransit.computeIfAbsent(other, key -> new ArrayList<>()).addAll(sent);
                 mail.removeAll(sent);
             }

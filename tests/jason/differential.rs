@@ -22,7 +22,7 @@ use clap::Parser;
 
 use driver::Driver;
 use program::Node;
-use verdict::{Systems, Verdict, judge};
+use verdict::{Difference, Systems, Verdict, judge};
 
 /// Runs generated programs on ragent and on Jason, and shrinks those that differ.
 #[derive(Parser)]
@@ -35,10 +35,7 @@ struct Options {
     /// The sort of the grammar to draw, such as `of_actions` or `of_society`.
     #[arg(long, default_value = "program")]
     sort: String,
-    /// Shrinks and shows at most this many differences.
-    #[arg(long, default_value_t = 20)]
-    shown: usize,
-    /// Also shows the programs that Jason refuses, and those that a listed difference explains.
+    /// Also shows the programs that Jason refuses or crashes on, and those that a listed difference explains.
     #[arg(long)]
     verbose: bool,
     /// Writes each shrunk program as a project, in a folder under this one.
@@ -55,6 +52,7 @@ struct Options {
     serve: bool,
 }
 
+const UNLISTED: &str = "DIFFERENT";
 /// How long one program may be shrunk.
 const SHRINKING: Duration = Duration::from_secs(20);
 
@@ -71,7 +69,7 @@ fn main() -> ExitCode {
     }
 }
 
-/// Gives the number of programs that differ.
+/// Gives the number of programs whose difference the manual does not list.
 fn run(options: &Options) -> Fallible<usize> {
     if options.serve {
         driver::serve()?;
@@ -89,11 +87,10 @@ fn run(options: &Options) -> Fallible<usize> {
     let mut systems = Systems { jason, ragent };
     let sort = options.sort.clone().leak();
     let (mut counts, mut reached) = (BTreeMap::new(), HashSet::new());
-    let mut differing = 0;
     for seed in (options.from..).take(options.programs as usize) {
         let program = Node::from_seed(sort, seed);
         let source = program.to_string();
-        let heading = match judge_source(&mut systems, &source)? {
+        let heading = match judge_source(&mut systems, &source, false)? {
             Verdict::Same => {
                 reached.extend(built_ins::used_in(&source).map(String::from));
                 "the same".into()
@@ -105,18 +102,21 @@ fn run(options: &Options) -> Fallible<usize> {
                 }
                 "refused by Jason".into()
             }
-            Verdict::Listed(listed) => {
+            Verdict::Crashed(why) => {
                 if options.verbose {
-                    println!("seed {seed} is listed: {}", listed.entry);
+                    println!("seed {seed} crashes Jason: {why:.300}");
                 }
-                format!("listed: {}", listed.entry)
+                "Jason throws a Java exception, or does not end".into()
             }
-            Verdict::Differs(_) => {
-                differing += 1;
-                if differing <= options.shown {
-                    show(&mut systems, program, seed, options.keep.as_deref())?;
+            Verdict::Differs(difference) => {
+                let (source, difference) = smallest(&mut systems, program, difference);
+                let listed = listed::explain(&difference, &source);
+                let heading = listed.map_or(UNLISTED.into(), |it| format!("listed: {}", it.entry));
+                if listed.is_none() || options.verbose {
+                    println!("seed {seed} is {heading}");
+                    show(&source, &difference, seed, options.keep.as_deref())?;
                 }
-                "DIFFERENT".into()
+                heading
             }
         };
         *counts.entry(heading).or_insert(0) += 1;
@@ -131,34 +131,44 @@ fn run(options: &Options) -> Fallible<usize> {
         "{} of {total} built-ins are in programs that gave the same",
         met.len()
     );
-    Ok(differing)
+    Ok(counts.get(UNLISTED).copied().unwrap_or(0))
 }
 
-fn judge_source(systems: &mut Systems, source: &str) -> Fallible<Verdict> {
+fn judge_source(systems: &mut Systems, source: &str, is_hasty: bool) -> Fallible<Verdict> {
     empty(systems.jason.folder())?;
     program::write(source, systems.jason.folder())?;
-    Ok(judge(systems, source)?)
+    Ok(judge(systems, source, is_hasty)?)
 }
 
 fn empty(folder: &Path) -> std::io::Result<()> {
     std::fs::read_dir(folder)?.try_for_each(|file| std::fs::remove_file(file?.path()))
 }
 
-fn show(systems: &mut Systems, program: Node, seed: u64, keep: Option<&Path>) -> Fallible<()> {
+/// The text of the smallest program like this one that still differs, and how it does.
+fn smallest(systems: &mut Systems, program: Node, found: Difference) -> (String, Difference) {
     let deadline = Instant::now() + SHRINKING;
-    let differs = |source: &str| {
-        Instant::now() < deadline
-            && matches!(judge_source(systems, source), Ok(Verdict::Differs(_)))
+    let mut difference = |source: &str, is_hasty| match judge_source(systems, source, is_hasty) {
+        Ok(Verdict::Differs(difference)) => Some(difference),
+        _ => None,
     };
-    let source = shrink::shrink(program, differs).to_string();
-    println!("seed {seed} differs:");
+    // Trying one schedule is far quicker, but may end at a program that another schedule explains.
+    for is_hasty in [true, false] {
+        let differs =
+            |source: &str| Instant::now() < deadline && difference(source, is_hasty).is_some();
+        let source = shrink::shrink(program.clone(), differs).to_string();
+        if let Some(found) = difference(&source, false) {
+            return (source, found);
+        }
+    }
+    (program.to_string(), found)
+}
+
+fn show(source: &str, difference: &Difference, seed: u64, keep: Option<&Path>) -> Fallible<()> {
     let lines = source.lines().filter(|line| !line.trim().is_empty());
     lines.for_each(|line| println!("    {line}"));
-    if let Verdict::Differs(difference) = judge_source(systems, &source)? {
-        println!("{difference}");
-    }
+    println!("{difference}");
     keep.map_or(Ok(()), |keep| {
-        program::write(&source, &keep.join(format!("seed-{seed}")))
+        program::write(source, &keep.join(format!("seed-{seed}")))
     })?;
     Ok(())
 }

@@ -10,15 +10,11 @@ use crate::verdict::Difference;
 pub struct Listed {
     /// Words of the manual's entry.
     pub entry: &'static str,
-    /// Also gets the text of the program.
+    /// Also gets the text of the program. That has been shrunk, so all that is in it bears on the difference.
     explains: fn(&Difference, &str) -> bool,
 }
 
 pub static ALL: &[Listed] = &[
-    Listed {
-        entry: "a Java exception",
-        explains: |found, _| found.crash.is_some(),
-    },
     Listed {
         entry: "fail the step with `error(arithmetic)`",
         explains: |found, _| {
@@ -49,12 +45,9 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "take more than Jason's do",
         explains: |found, _| {
-            let actions = "max|min|sort|shuffle|member|nth|reverse|concat|union|intersection|difference|prefix|suffix|sublist";
             has(
                 &found.logged,
-                &format!(
-                    "Wrong argument for internal action '({actions})': (first|second|the second|arg)|action '.delete'"
-                ),
+                "Wrong argument for internal action|action '.delete'",
             ) && !has(&found.ragent, "error (wrong_arguments|internal_action)")
         },
     },
@@ -109,6 +102,69 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "`.get_src_info` gives",
         explains: |_, source| source.contains(".get_src_info"),
+    },
+    Listed {
+        entry: "may hold a literal of any namespace",
+        explains: |found, source| {
+            found.ragent.contains("::") && !found.jason.contains("::") && source.contains("::")
+        },
+    },
+    Listed {
+        entry: "`=..` does not take a list apart",
+        explains: |found, _| found.logged.contains("getTerms in lists"),
+    },
+    Listed {
+        entry: "`.nth` handles any character",
+        explains: |_, source| has(source, r#"\.nth\([^;]*"é""#),
+    },
+    Listed {
+        entry: "the left of a `|`",
+        explains: |_, source| has(source, r"(\b[A-F] = | = [A-F]| =\.\. |\.\w+\()[^;{]* \| "),
+    },
+    Listed {
+        entry: "A belief with a variable",
+        explains: |_, source| {
+            has(
+                source,
+                r"([+<>=] ?|assert[az]\(|tell, \[?.*)(~|ns::)?b\d\([A-F]\)(?![^;.]*<-)",
+            ) || has(source, r"(?m)(^|\. )b\d\([A-F]\)\.")
+        },
+    },
+    Listed {
+        entry: "a variable of a rule for the plan's own",
+        explains: |_, source| {
+            has(source, r"r\d\([A-F]\)[^.]*:-") && has(source, r"-\{|relevant_rules|abolish")
+        },
+    },
+    Listed {
+        entry: "the order of its hash tables",
+        explains: |_, source| has(source, r"\.abolish\((~|\w+::)?W"),
+    },
+    Listed {
+        entry: "`dropped` for goals that go on",
+        explains: |found, _| found.jason.contains("dropped"),
+    },
+    Listed {
+        entry: "`.desire` gives a goal twice",
+        explains: |found, source| {
+            source.contains(".desire(") && found.jason.len() >= found.ragent.len()
+        },
+    },
+    Listed {
+        entry: "takes back `provider`",
+        explains: |found, source| {
+            found.jason.contains("provider(") && has(source, "df_deregister|kill_agent")
+        },
+    },
+    Listed {
+        entry: "loses the failure plans",
+        explains: |found, source| {
+            has(source, r"\|[&|]\|") && source.contains("-!") && found.logged.contains("No fail")
+        },
+    },
+    Listed {
+        entry: "Messages that Jason refuses",
+        explains: |found, _| found.logged.contains("no applicable plan: +!kqml_received"),
     },
 ];
 

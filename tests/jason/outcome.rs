@@ -26,7 +26,9 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn print(&mut self, agent: &str, line: &str) {
-        match line.strip_prefix("why ") {
+        // Jason prints this where ragent warns of a message that it ignores.
+        let why = line.strip_prefix("why ");
+        match why.or(line.strip_prefix("Communication error")) {
             Some(why) => self.logged.push((self.printed.len(), why.into())),
             None => self.printed.push((agent.into(), line.into())),
         }
@@ -48,12 +50,15 @@ impl Outcome {
     }
 }
 
-/// Both systems make up names for unbound variables, for the plans that have no label and for messages.
+/// Both systems make up names for unbound variables, for the plans that have no label, for intentions and for messages.
 /// The generator's variables are single capitals, and its strings hold none.
 fn nameless(line: &str) -> String {
     static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
         let variable = r"(?<![\w.])(?:_\w*|[A-Z](?:__\d+)?)(?![\w(])";
-        Regex::new(&format!(r"{variable}|(?<=\bp__)\d+|(?<=\bmid)\w+")).unwrap()
+        Regex::new(&format!(
+            r"{variable}|(?<=\bp__)\d+|(?<=\bwait\()\d+(?=\)\[)|(?<=\bmid)\w+"
+        ))
+        .unwrap()
     });
     // The manual says that ragent prints the escapes of a nested string.
     MADE_UP.replace_all(line, "_").replace("\\\"", "\"")

@@ -75,12 +75,12 @@ fn made_up_names_are_no_difference_but_values_and_beliefs_are() {
 fn a_java_exception_excuses_only_what_comes_after_it() {
     let mut jason = printing(&["t1", "t2"]);
     jason.crash = Some((1, "java.lang.NullPointerException".into()));
-    let is_listed = |lines| {
+    let is_excused = |lines| {
         let found = first_difference(&jason, &printing(lines)).unwrap();
-        listed::explain(&found, "").is_some()
+        found.crash.is_some()
     };
-    assert!(is_listed(&["t1", "other"]));
-    assert!(!is_listed(&["other", "t2"]));
+    assert!(is_excused(&["t1", "other"]));
+    assert!(!is_excused(&["other", "t2"]));
 }
 
 #[test]

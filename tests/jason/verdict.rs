@@ -3,7 +3,6 @@
 use std::fmt;
 
 use crate::driver::Driver;
-use crate::listed::{self, Listed};
 use crate::outcome::Outcome;
 
 pub struct Systems {
@@ -22,7 +21,8 @@ pub enum Verdict {
     Open,
     /// Jason does not load it.
     Refused(String),
-    Listed(&'static Listed),
+    /// They differ only after Jason has thrown a Java exception, or it does not end.
+    Crashed(String),
     Differs(Difference),
 }
 
@@ -40,7 +40,8 @@ pub struct Difference {
 }
 
 /// The project is in Jason's folder, and `source` is its text.
-pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
+/// A hasty verdict rests on one schedule.
+pub fn judge(systems: &mut Systems, source: &str, is_hasty: bool) -> Result<Verdict, String> {
     let Systems { jason, ragent } = systems;
     let expected = jason.run("0")?;
     if let Some(why) = expected.refusal {
@@ -51,11 +52,11 @@ pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
     let Some(difference) = first_difference(&expected, &actual) else {
         return Ok(Verdict::Same);
     };
-    if let Some(listed) = listed::explain(&difference, source) {
-        return Ok(Verdict::Listed(listed));
+    if let Some(why) = difference.crash {
+        return Ok(Verdict::Crashed(why));
     }
     let schedules = match agents.iter().filter(|agent| **agent != "df").count() {
-        _ if actual.crash.is_some() => 1,
+        _ if is_hasty || actual.crash.is_some() => 1,
         1 if has_timers(source) => SCHEDULES_ALONE,
         1 => 1,
         _ => SCHEDULES,
@@ -121,9 +122,7 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "  Jason:  [{}] {}", self.agent, self.jason)?;
         writeln!(f, "  ragent: [{}] {}", self.agent, self.ragent)?;
-        let logged = self.crash.as_deref().into_iter().chain(self.logged.lines());
-        logged
-            .take(2)
+        (self.logged.lines().take(2))
             .try_for_each(|line| writeln!(f, "  Jason logged: {line:.200}"))
     }
 }

@@ -4,16 +4,6 @@ use std::path::Path;
 
 use crate::support::{checked_lines, folders_in, ragent};
 
-/// Cases of the gaps that `docs/from-jason.md` lists. Each must differ, so that a mend takes it off this list.
-const GAPS: [&str; 6] = [
-    "corner-delete-pattern",
-    "corner-findall-errors",
-    "corner-initial-functions",
-    "corner-kept-bindings",
-    "corner-puts-in-condition",
-    "corner-variable-goal",
-];
-
 fn mismatch(case: &Path, options: &[&str]) -> Option<String> {
     let ran = ragent(case, &[&["run", "case.mas2j"], options].concat());
     let mut lines = checked_lines(&ran.out);
@@ -34,17 +24,11 @@ fn mismatch(case: &Path, options: &[&str]) -> Option<String> {
 }
 
 #[test]
-fn every_case_but_the_gaps_prints_what_jason_printed() {
+fn every_case_prints_what_jason_printed() {
     let cases = folders_in("tests/cases/agentspeak");
     let mismatches: Vec<String> = cases
         .iter()
-        .filter_map(|case| {
-            let is_gap = GAPS.iter().any(|gap| case.ends_with(gap));
-            match mismatch(case, &["--virtual-time"]) {
-                None if is_gap => Some(format!("{} is no longer a gap", case.display())),
-                found => found.filter(|_| !is_gap),
-            }
-        })
+        .filter_map(|case| mismatch(case, &["--virtual-time"]))
         .collect();
     assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
 }

@@ -64,7 +64,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".stopMAS [Milliseconds [, Status]]",
         0..=2,
-        "Ends the run, at once or after a delay, with this exit status.",
+        "Ends the run, at once or after a delay, with this exit status. A delay posts `+jag_shutting_down(Milliseconds)` in every agent.",
         ".stopMAS(100, 0)",
         Perform::Outputs(stop),
     ),

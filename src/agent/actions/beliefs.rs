@@ -113,6 +113,7 @@ fn assertz(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
 fn assert(call: &mut Call, reviser: &mut Reviser, prefix: Prefix, belief: &Term) -> Done {
     reviser
         .change(prefix, belief, 0, call.bindings)?
+        .event()
         .into_iter()
         .for_each(|event| reviser.post(event));
     YES

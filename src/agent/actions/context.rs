@@ -13,6 +13,7 @@ use crate::agent::plans::PlanLibrary;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::agent::waits::Wait;
+use crate::compile::Code;
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
 use crate::term::{Bindings, Sym, Term};
@@ -28,6 +29,8 @@ pub(in crate::agent) struct Inspector<'a> {
     pub state: &'a State,
     pub runtime: &'a Runtime<'a>,
     pub focus: &'a Focus,
+    /// The code that has the call, and the base of its variables.
+    pub within: (&'a Code, u32),
 }
 
 /// For actions that send messages.

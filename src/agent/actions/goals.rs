@@ -7,7 +7,7 @@ use super::stacks::stack;
 use crate::agent::circumstance::Circumstance;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Command;
-use crate::agent::intention::{Id, Intention};
+use crate::agent::intention::{Id, Intention, Status};
 use crate::agent::waits::{Until, Wait};
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
@@ -254,6 +254,22 @@ fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item
         .map(|goal| goal.annotated())
 }
 
+/// The intentions as Jason lists them: the current one, those in events, those that wait, and those that are ready.
+fn in_order<'a>(agent: &Inspector<'a>) -> impl Iterator<Item = Id> + 'a {
+    let (circumstance, current) = (&agent.state.circumstance, agent.focus.intention());
+    let in_events = circumstance.events().filter_map(|event| event.intention);
+    let is_queued = move |id: &Id| match circumstance[*id].status {
+        Status::InEvent => true,
+        Status::Ready => !circumstance[*id].suspended && circumstance.atomic() != Some(*id),
+        Status::Running | Status::Waiting => false,
+    };
+    let waiting = circumstance.ids().into_iter();
+    let others = in_events
+        .chain(waiting.filter(move |id| !is_queued(id)))
+        .chain(circumstance.ready().iter().copied());
+    (current.into_iter()).chain(others.filter(move |&id| Some(id) != current))
+}
+
 fn intend(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     goals(agent, args, false)
 }
@@ -289,11 +305,9 @@ fn goals(agent: &Inspector, args: &[Term], with_desires: bool) -> Done {
             ));
         }
     }
-    for (id, intention) in circumstance
-        .intentions()
-        .filter(|(_, intention)| with_desires || !intention.suspended)
-    {
-        found.extend(pursued(intention, wanted).map(|goal| (goal, number_of(circumstance, id))));
+    for id in in_order(agent).filter(|&id| with_desires || !circumstance[id].suspended) {
+        let goals = pursued(&circumstance[id], wanted);
+        found.extend(goals.map(|goal| (goal, number_of(circumstance, id))));
     }
     let width = args.len();
     let answers = found
@@ -308,16 +322,24 @@ fn by_suspension() -> Term {
 
 /// Why an intention cannot run now. It is free-standing.
 fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
-    let Some(wait) = wait else {
-        return intention.suspended.then(by_suspension);
-    };
+    match wait {
+        Some(wait) if !intention.suspended || wait.timeout.is_some() => {
+            wait_reason(intention, wait)
+        }
+        _ => intention.suspended.then(by_suspension),
+    }
+}
+
+pub(in crate::agent) fn wait_reason(intention: &Intention, wait: &Wait) -> Option<Term> {
     let awaited = match &wait.until {
-        _ if intention.suspended && wait.timeout.is_none() => return Some(by_suspension()),
         Until::Request { .. } => return Some(Term::atom("act")),
         Until::Answer(_) => return Some(Term::atom("waiting_ask")),
         Until::GoalCondition => return Some(Term::atom("wait_goal_condition")),
         Until::Branches { .. } => return None,
-        Until::Time => Term::structure(&Sym::new("time"), wait.timeout.map(Term::num)),
+        Until::Time => Term::structure(
+            &Sym::new("time"),
+            wait.timeout.map(|millis| Term::num(millis.trunc())),
+        ),
         Until::Event(what) | Until::Condition(what) => {
             let what = what.as_trigger().map_or(what, |event| event.literal);
             Bindings::over(intention.frames.last()?.slots.clone()).export_or_keep(what, 0)
@@ -357,9 +379,7 @@ fn intentions(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         4 if args[3].to_plain() == "current" || args[3].is_var() => {
             agent.focus.intention().into_iter().collect()
         }
-        _ => circumstance
-            .ids()
-            .into_iter()
+        _ => in_order(agent)
             .filter(|&id| circumstance[id].parent.is_none())
             .collect(),
     };

@@ -29,5 +29,6 @@ pub(super) use arguments::source_url;
 pub(super) use context::{Call, Inspector, Post};
 pub(crate) use families::{FAMILIES, all, find};
 pub(super) use families::{builtin, by_id};
-pub(super) use plans::{labels_in, plans_for};
+pub(super) use goals::wait_reason;
+pub(super) use plans::{labels_in, plans_for, quoted, with_url};
 pub(super) use stacks::{describe_frames, variables_of};

@@ -8,7 +8,7 @@ use crate::agent::effect::Effects;
 use crate::agent::intention::named_variables;
 use crate::agent::parse;
 use crate::query::Error;
-use crate::term::Term;
+use crate::term::{Kind, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -100,6 +100,7 @@ fn puts(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]
     line.push_str(rest);
     match args.get(1) {
         Some(result) => call.give(result, Term::string(line)),
+        None if agent.state.settings.verbosity == Some(0) => YES,
         None => print(call, agent, effects, &[Term::string(line)]),
     }
 }
@@ -130,20 +131,22 @@ fn print_unifier(call: &mut Call, agent: &Inspector, effects: &mut Effects, _: &
     YES
 }
 
-/// The bound variables of the plan whose step is running.
+/// The bound variables of the plan or rule that has the call.
 fn variables(call: &Call, agent: &Inspector) -> Vec<(&'static str, Term)> {
-    let frame = agent
-        .focus
-        .stepping()
-        .and_then(|id| agent.state.circumstance[id].frames.last());
-    let Some(frame) = frame else {
-        return Vec::new();
+    let stepping = agent.focus.stepping();
+    let frame = stepping.and_then(|id| agent.state.circumstance[id].frames.last());
+    let (code, base) = match frame {
+        // A formula that was held in a variable belongs to the plan that runs it.
+        Some(frame) if !matches!(agent.within.0.term.kind(), Some(Kind::Plan | Kind::Rule)) => {
+            (agent.runtime.program.code.get(&frame.plan), frame.base)
+        }
+        _ => agent.within,
     };
-    named_variables(agent.runtime.program.code.get(&frame.plan))
+    named_variables(code)
         .map(|var| {
             (
                 var.name().as_str(),
-                call.bindings.resolve(&Term::Var(var), frame.base),
+                call.bindings.resolve(&Term::Var(var), base),
             )
         })
         .filter(|(_, value)| !value.is_var())

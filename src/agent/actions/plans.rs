@@ -1,7 +1,7 @@
 //! Actions on the plan library.
 
 use super::action::{Action, Done, Perform, YES, action};
-use super::arguments::{name, text};
+use super::arguments::{name, source_url, text};
 use super::context::{Call, Inspector};
 use crate::agent::beliefs::Insert;
 use crate::agent::cursor::Outcome;
@@ -12,7 +12,7 @@ use crate::agent::revision::Reviser;
 use crate::compile::{Access, same_functor};
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
-use crate::term::{Annotations, Bindings, Term, names, plan_text};
+use crate::term::{Annotations, Bindings, Sym, Term, names, plan_text};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -103,19 +103,44 @@ pub(in crate::agent) fn labels_in(plans: &Term) -> Term {
     )
 }
 
+/// A plan as a program gets it: the label of one that stands in a file names that file.
+pub(in crate::agent) fn with_url(plan: &Term) -> Term {
+    let span = plan.span().filter(|_| !plan.is_braced());
+    match plan
+        .as_plan()
+        .filter(|it| span.is_some() && it.label().is_literal())
+    {
+        Some(plan) => {
+            let url = Term::structure(&Sym::new("url"), [source_url(span)]);
+            plan.with_label(plan.label().with_more_annots([url]))
+        }
+        None => plan.clone(),
+    }
+}
+
+/// The same, in braces.
+pub(in crate::agent) fn quoted(entry: &Entry) -> Term {
+    with_url(&entry.term).in_braces()
+}
+
+fn label_of(plan: &Term) -> Term {
+    plan.as_plan().map_or(Term::Nil, |it| it.label().clone())
+}
+
 fn plan_label(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let plans = agent.plans();
     let entries: Vec<_> = match label_key(&args[1]).or_else(|| args[1].to_name()) {
         Some(label) => {
             return Ok(Outcome::fresh(
                 args[0].clone(),
-                plans.labelled(&label).map(|entry| entry.term.clone()),
+                plans.labelled(&label).map(quoted),
             ));
         }
         None => plans
             .entries()
             .iter()
-            .map(|entry| Term::list([entry.term.clone(), entry.label().clone()]))
+            .map(quoted)
+            .map(|plan| Term::list([plan.clone(), label_of(&plan)]))
             .collect(),
     };
     Ok(Outcome::fresh(Term::list(args.to_vec()), entries))
@@ -161,7 +186,7 @@ fn as_event(trigger: &Term, bindings: &mut Bindings) -> Term {
 
 /// A copy of the plan with its variables in the bindings, if its trigger unifies with the event. That stays bound.
 fn unified(entry: &Entry, event: &Term, bindings: &mut Bindings) -> Option<Term> {
-    let plan = bindings.import(&entry.term);
+    let plan = bindings.import(&with_url(&entry.term));
     let mut own = plan.as_plan()?.trigger().as_trigger()?.literal.clone();
     let mut event = event.as_trigger()?.literal.clone();
     // An open tail stands for any annotations.
@@ -216,16 +241,11 @@ fn each_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 }
 
 fn list_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let mut trigger = call.code_in(&args[0])?;
-    // `std::has_plan` counts on plans being found whatever their annotations.
-    if let Some(event) = trigger.as_trigger().filter(|it| it.literal.is_literal()) {
-        let any = Term::var(call.bindings.allocate(1));
-        trigger = Term::prefixed(event.prefix, event.literal.with_annots(any));
-    }
-    let entries = plans_for(agent.plans(), &trigger, call)?;
+    let entries = plans_for(agent.plans(), &args[0], call)?;
     let (plans, labels): (Vec<Term>, Vec<Term>) = entries
         .iter()
-        .map(|entry| (entry.term.clone(), entry.label().clone()))
+        .map(|entry| quoted(entry))
+        .map(|plan| (plan.clone(), label_of(&plan)))
         .unzip();
     match (call.give_fresh(&args[1], &plans)?, args.get(2)) {
         (Outcome::Yes, Some(wanted)) => call.give_fresh(wanted, &labels),
@@ -240,7 +260,7 @@ fn list_plans(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &
     };
     entries
         .iter()
-        .for_each(|entry| effects.print(format!("{}.", plan_text(&entry.term))));
+        .for_each(|entry| effects.print(format!("{}.", plan_text(&quoted(entry)))));
     YES
 }
 

@@ -2,6 +2,7 @@
 
 use super::arguments::source_url;
 use super::context::{Call, Inspector};
+use super::plans::with_url;
 use crate::agent::intention::{Frame, Id, Intention, Status, append, named_variables};
 use crate::compile::{Code, CodeTable};
 use crate::term::{Bindings, Kind, Plan, Renaming, Slots, Sym, Term, names};
@@ -64,8 +65,8 @@ pub(in crate::agent) fn variables_of(plan: &Code, bindings: &Bindings, base: u32
 
 fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) -> Term {
     let span = code.term.span();
-    let label = code
-        .term
+    let plan = with_url(&code.term);
+    let label = plan
         .as_plan()
         .map(Plan::label)
         .filter(|label| label.is_literal())
@@ -95,5 +96,6 @@ fn describe_frame(code: &Code, frame: &Frame, bindings: &Bindings, step: u32) ->
     if body.kind() != Some(Kind::Sequence) && body != Term::boolean(true) {
         body = Term::of_kind(Kind::Sequence, [body, Term::boolean(true)]);
     }
+    let (trigger, body) = (trigger.in_braces(), body.in_braces());
     Term::structure(&Sym::new("im"), [label, trigger, body, values])
 }

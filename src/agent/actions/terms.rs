@@ -180,7 +180,7 @@ fn add_annot(call: &mut Call, args: &[Term]) -> Done {
 }
 
 fn nest_source(call: &mut Call, args: &[Term]) -> Done {
-    annotate(call, args, |annots| annots.nested_in(&args[1], |_| true))
+    annotate(call, args, |annots| annots.told_by(&args[1]))
 }
 
 fn remove_sources(call: &mut Call, args: &[Term]) -> Done {

@@ -167,7 +167,8 @@ fn time(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 }
 
 fn local_time(runtime: &Runtime) -> NaiveDateTime {
-    let millis = runtime.unix_millis() + i64::from(runtime.host.epoch().utc_offset_seconds) * 1000;
+    let millis =
+        runtime.host.unix_millis() + i64::from(runtime.host.epoch().utc_offset_seconds) * 1000;
     DateTime::from_timestamp_millis(millis)
         .unwrap_or_default()
         .naive_utc()

@@ -3,7 +3,6 @@
 use super::context::Context;
 use super::{failure, frames, lifecycle};
 use crate::agent::effect::Transition;
-use crate::agent::events;
 use crate::agent::intention::{Frame, FrameExtra, Id};
 use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
@@ -94,7 +93,6 @@ pub(super) fn push_frame(
     } else {
         prepare_extra(state, cx, id, code, &trigger)
     };
-    events::announce(state, program, &trigger, &["executing"]);
     cx.bindings.commit();
     // One event may start several atomic plans. The later ones take hold at their first step.
     let atomic = state.circumstance.atomic() == Some(id)

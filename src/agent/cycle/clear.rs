@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{failure, frames, lifecycle};
-use crate::agent::events;
+use crate::agent::goal_states;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::scope::Scope;
@@ -49,12 +49,7 @@ fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
     let Some(mut frame) = frames::pop(state, cx, id) else {
         return true;
     };
-    events::announce(
-        state,
-        cx.program(),
-        &frame.trigger,
-        &["achieved", "finished"],
-    );
+    goal_states::announce(state, cx.program(), frame.pursued(), goal_states::ACHIEVED);
     if !is_handed_back && !export_results(state, cx, id, &mut frame) {
         return false;
     }
@@ -111,7 +106,7 @@ pub(super) fn succeed_at(state: &mut State, cx: &mut Context, id: Id, depth: usi
 /// The same, but the sub-plans that react to events for it run on.
 pub(super) fn end_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
     lifecycle::detach(state, cx, id);
-    frames::unwind(state, cx, id, depth + 1, &["finished"]);
+    frames::unwind(state, cx, id, depth + 1);
     state.circumstance.set_suspended(id, false);
     if finish_frame(state, cx, id) {
         clear_intention(state, cx, id);

@@ -4,8 +4,8 @@ use super::context::Context;
 use super::goals::{depth_of, is_goal, take_unplanned};
 use super::{clear, failure, lifecycle, suspension};
 use crate::agent::circumstance::{Circumstance, Event};
-use crate::agent::events;
 use crate::agent::focus::Command;
+use crate::agent::goal_states;
 use crate::agent::intention::{Frame, Id, Status};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
@@ -69,12 +69,6 @@ fn drop_events(state: &mut State, cx: &mut Context, pattern: &Term) {
 }
 
 fn drop_event(state: &mut State, cx: &mut Context, event: Event) {
-    events::announce(
-        state,
-        cx.program(),
-        &event.trigger,
-        &["dropped", "finished"],
-    );
     if let Some(id) = event
         .intention
         .filter(|&id| state.circumstance.contains(id))
@@ -86,12 +80,7 @@ fn drop_event(state: &mut State, cx: &mut Context, event: Event) {
 fn succeed_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
     for_each_pursuit(state, cx, pattern, clear::succeed_at);
     for event in take_unplanned(&mut state.circumstance, pattern, cx.bindings) {
-        events::announce(
-            state,
-            cx.program(),
-            &event.trigger,
-            &["achieved", "finished"],
-        );
+        goal_states::announce(state, cx.program(), &event.trigger, goal_states::ACHIEVED);
         if let Some(id) = event
             .intention
             .filter(|&id| state.circumstance.contains(id))

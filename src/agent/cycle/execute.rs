@@ -10,6 +10,7 @@ use crate::agent::effect::Request;
 use crate::agent::enactment::why_not_enabled;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
+use crate::agent::revision::Changed;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::{events, parse};
@@ -22,7 +23,9 @@ use crate::term::{Annotations, Prefix, Renaming, Sym, Term};
 pub(super) enum Next {
     Proceed,
     /// It waits behind the event of its change of belief.
-    Raise(Box<Trigger>),
+    Raise(Box<(Trigger, SmallVec<[u32; 4]>)>),
+    /// It takes its turn again before anything is popped, as it would after an event that no plan takes.
+    Requeue,
     /// It is in an event, or the step has seen to it.
     Settled,
     Fork,
@@ -102,14 +105,17 @@ fn after_unusual_step(
     match (next.and_then(|next| cx.checked(next)), cx.focus.take_wait()) {
         (Err(error), _) => failure::fail(state, cx, Some(id), None, error),
         (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
-        (Ok(Next::Proceed), None) => lifecycle::make_ready(state, id),
+        (Ok(Next::Requeue), _) if state.settings.options.new_focus => {
+            after_step(state, cx, id, step, Ok(Next::Proceed))
+        }
+        (Ok(Next::Proceed), None) | (Ok(Next::Requeue), _) => lifecycle::make_ready(state, id),
         (Ok(Next::Raise(event)), _) if state.settings.options.new_focus => {
             let room = events::check_room(&state.circumstance, cx.runtime.limits);
-            let next = room.map(|()| events::post(state, cx.program(), *event));
+            let next = room.map(|()| events::post(state, cx.program(), event.0));
             after_step(state, cx, id, step, next.map(|()| Next::Proceed));
         }
         (Ok(Next::Raise(event)), _) => {
-            let next = raise(state, cx, id, *event, SmallVec::new());
+            let next = raise(state, cx, id, event.0, event.1);
             after_step(state, cx, id, step, Ok(next));
         }
         (Ok(Next::Settled), _) => {}
@@ -194,9 +200,11 @@ pub(super) fn perform_plain(
     match &step.kind {
         StepKind::Change(prefix, belief) => {
             let (mut reviser, bindings) = cx.reviser(state);
-            Ok(reviser
-                .change(*prefix, belief, base, bindings)?
-                .map_or(Next::Proceed, |event| Next::Raise(Box::new(event))))
+            Ok(match reviser.change(*prefix, belief, base, bindings)? {
+                Changed::Nothing => Next::Proceed,
+                Changed::Unheard => after_unheard_event(state),
+                Changed::Event(event) => Next::Raise(event),
+            })
         }
         StepKind::Send {
             to,
@@ -305,15 +313,24 @@ fn raise(
     trigger: Trigger,
     awaiting: SmallVec<[u32; 4]>,
 ) -> Next {
+    if !events::raise(state, cx.program(), Event::new(trigger, Some(id))) {
+        return after_unheard_event(state);
+    }
     if !awaiting.is_empty()
         && let Some(frame) = state.circumstance.top_mut(id)
     {
         frame.awaiting = awaiting;
     }
-    if events::raise(state, cx.program(), Event::new(trigger, Some(id))) {
-        Next::Settled
-    } else {
+    Next::Settled
+}
+
+/// The turn that this costs a plan at its end shows only if other intentions are ready.
+#[inline]
+fn after_unheard_event(state: &State) -> Next {
+    if state.circumstance.ready().is_empty() {
         Next::Proceed
+    } else {
+        Next::Requeue
     }
 }
 

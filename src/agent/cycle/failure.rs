@@ -4,15 +4,13 @@ use super::context::Context;
 use super::{frames, lifecycle, report};
 use crate::agent::actions::describe_frames;
 use crate::agent::circumstance::{Event, Failure};
-use crate::agent::events;
 use crate::agent::intention::{Failed, Frame, Id, append};
 use crate::agent::scope::{Scope, Scopes};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::agent::{events, goal_states};
 use crate::query::Error;
 use crate::term::{Annotations, Bindings, Prefix, Term, names};
-
-const FAILED: &[&str] = &["failed", "finished"];
 
 /// `unserved` is a goal that got no plan; otherwise the intention's last step failed.
 /// The intention must be in no queue.
@@ -35,11 +33,15 @@ pub(super) fn fail(
         None => has_handler(state, cx, goal),
     };
     let again = requeued_event(state, intention);
-    if let Some(goal) = unserved {
-        if is_handled(state, cx, &goal) {
-            return raise_failure(state, cx, goal, intention, &details, failure);
-        }
-        events::announce(state, cx.program(), &goal, FAILED);
+    if goal_states::are_followed(state, cx.program()) {
+        let stack = intention.into_iter();
+        let stack = stack.flat_map(|id| goal_states::stack(&state.circumstance, id));
+        let goals: Vec<Trigger> = unserved.iter().chain(stack).cloned().collect();
+        let is_handled = goals.iter().any(|goal| is_handled(state, cx, goal));
+        goal_states::announce_failure(state, cx.program(), &goals, error.id, is_handled);
+    }
+    if let Some(goal) = unserved.filter(|goal| is_handled(state, cx, goal)) {
+        return raise_failure(state, cx, goal, intention, &details, failure);
     }
     while let Some(id) = intention {
         cx.focus.set_intention(Some(id));
@@ -49,7 +51,7 @@ pub(super) fn fail(
             .rposition(|frame| is_handled(state, cx, &frame.trigger))
         {
             let failed = failed_plans(state, cx, id, depth, scopes.clone());
-            frames::unwind(state, cx, id, depth + 1, FAILED);
+            frames::unwind(state, cx, id, depth + 1);
             state.circumstance.leave_finished_atomic(id);
             let Some(frame) = frames::pop(state, cx, id) else {
                 return;
@@ -64,11 +66,13 @@ pub(super) fn fail(
         let is_asked = state.circumstance[id].asker.is_some();
         intention = state.circumstance[id].parent;
         note_unattended(state, cx, id);
-        frames::unwind(state, cx, id, 0, FAILED);
+        frames::unwind(state, cx, id, 0);
         lifecycle::end(state, cx, id);
         match intention {
             Some(parent) => {
-                state.waits.branch_ended(parent, id);
+                if state.waits.branch_failed(parent, id) {
+                    return cx.effects.report(failure);
+                }
                 lifecycle::detach(state, cx, parent);
             }
             // The asker hears `false`, which is an answer like any other.
@@ -142,7 +146,7 @@ pub(super) fn fail_at(
     frames::drop_reactions(state, cx, id, depth);
     lifecycle::detach(state, cx, id);
     state.circumstance.set_suspended(id, false);
-    frames::unwind(state, cx, id, depth + 1, FAILED);
+    frames::unwind(state, cx, id, depth + 1);
     fail(state, cx, Some(id), None, error);
 }
 
@@ -154,8 +158,9 @@ pub(super) fn give_up(state: &mut State, cx: &mut Context, event: Event) {
         event.failure,
     ));
     if let Some(id) = event.intention {
-        note_unattended(state, cx, state.circumstance.root_of(id));
-        lifecycle::discard_whole(state, cx, id);
+        let root = state.circumstance.root_of(id);
+        note_unattended(state, cx, root);
+        lifecycle::abandon(state, cx, root);
     }
 }
 
@@ -194,7 +199,6 @@ fn raise_failure(
     details: &Annotations,
     failure: Box<Failure>,
 ) {
-    events::announce(state, cx.program(), &goal, &["failed"]);
     goal.prefix = goal.failure_prefix().unwrap_or(goal.prefix);
     // The failed step has variables of its own, which follow the goal's.
     let mut shifted = Bindings::default();

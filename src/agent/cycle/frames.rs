@@ -2,7 +2,6 @@
 
 use super::context::Context;
 use crate::agent::effect::Transition;
-use crate::agent::events;
 use crate::agent::focus::Command;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::state::State;
@@ -119,12 +118,10 @@ pub(super) fn recycle(cx: &mut Context, frame: Frame) {
     }
 }
 
-/// Pops frames until `depth` are left, and announces these states of each goal.
-pub(super) fn unwind(state: &mut State, cx: &mut Context, id: Id, depth: usize, states: &[&str]) {
-    while state.circumstance[id].frames.len() > depth
-        && let Some(frame) = pop(state, cx, id)
-    {
-        events::announce(state, cx.program(), &frame.trigger, states);
+/// Pops frames until `depth` are left.
+pub(super) fn unwind(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
+    while state.circumstance[id].frames.len() > depth {
+        pop(state, cx, id);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{observe, wake};
-use crate::agent::actions::{Call, labels_in, plans_for};
+use crate::agent::actions::{Call, labels_in, plans_for, quoted};
 use crate::agent::beliefs::Insert;
 use crate::agent::circumstance::Event;
 use crate::agent::focus::Command;
@@ -47,7 +47,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
         });
     }
     let args = [
-        Term::Atom(from),
+        teller(cx, &from),
         Term::Atom(performative),
         content,
         Term::atom(&format!("mid{id}")),
@@ -66,6 +66,10 @@ pub(super) fn obey_unclaimed(state: &mut State, cx: &mut Context, args: &[Term])
     };
     let (Some(sender), Some(performative)) = (sender.to_name(), performative.to_name()) else {
         return;
+    };
+    let sender = match sender == names::SELF {
+        true => cx.runtime.name.clone(),
+        false => sender,
     };
     cx.renew_bindings(content.var_count());
     if let Err(error) = obey(
@@ -245,7 +249,10 @@ fn answer(
             limits: cx.runtime.limits,
         };
         let plans = plans_for(state.library(cx.runtime.program), question, call)?;
-        let plans: Vec<Term> = plans.iter().map(|entry| unsourced(&entry.term)).collect();
+        let plans: Vec<Term> = plans
+            .iter()
+            .map(|entry| unsourced(&quoted(entry)))
+            .collect();
         let plans = joined(&plans, cx.bindings);
         cx.outbox(state).reply(asker, &names::TELL_HOW, plans, id);
         return Ok(());
@@ -260,11 +267,13 @@ fn answer(
     } else {
         question.clone()
     };
-    let answer = if *performative == names::ASK_ALL {
-        let answers = cx.find_all(state, &query, &query, usize::MAX)?;
-        Some(joined(&answers, cx.bindings))
-    } else {
-        cx.find_all(state, &query, &query, 1)?.pop()
+    let is_for_all = *performative == names::ASK_ALL;
+    let most = if is_for_all { usize::MAX } else { 1 };
+    let answers = cx.find_all(state, &query, &query, most)?;
+    let mut answers: Vec<Term> = answers.iter().map(without_own_source).collect();
+    let answer = match is_for_all {
+        true => Some(joined(&answers, cx.bindings)),
+        false => answers.pop(),
     };
     match answer {
         Some(answer) => cx.outbox(state).reply(asker, &names::TELL, answer, id),
@@ -291,6 +300,15 @@ fn answer(
             .reply(asker, &names::UNTELL, question.clone(), id),
     }
     Ok(())
+}
+
+fn without_own_source(belief: &Term) -> Term {
+    let own = Term::structure(&names::SOURCE, [Term::from(&names::SELF)]);
+    let others = belief.annots().items().filter(|annot| **annot != own);
+    match belief.is_literal() {
+        true => belief.with_annots(Term::list(others.cloned())),
+        false => belief.clone(),
+    }
 }
 
 /// An answer that nobody waits for any more is dropped.

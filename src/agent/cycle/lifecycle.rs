@@ -2,11 +2,12 @@
 
 use super::context::Context;
 use super::frames;
+use crate::agent::actions::wait_reason;
 use crate::agent::circumstance::Event;
-use crate::agent::events;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Wait};
+use crate::agent::{events, goal_states};
 use crate::term::{Term, deep, names};
 
 #[inline(always)]
@@ -30,14 +31,14 @@ pub(super) fn park(state: &mut State, cx: &Context, id: Id, wait: Wait) {
             .waits
             .set_timer(cx.runtime.after(millis), Timer::Timeout(id))
     });
-    let is_announced = wait.is_announced();
+    if goal_states::are_followed(state, cx.program()) && wait.is_announced() {
+        let reason = wait_reason(&state.circumstance[id], &wait);
+        goal_states::announce_top(state, cx.program(), id, (&["waiting"], reason));
+    }
     state.circumstance.set_waiting(id);
     let (waits, analysis) = state.waits_and_analysis(cx.program());
     waits.park(id, wait, timer, &analysis);
     recheck_goal_conditions(state, id);
-    if is_announced {
-        events::announce_stack(state, cx.program(), id, "waiting");
-    }
 }
 
 /// Lets the next `+enabled` of an enactment come, if this intention was holding it back.
@@ -63,16 +64,15 @@ pub(super) fn detach(state: &mut State, cx: &mut Context, id: Id) -> Option<Even
 
 /// Drops an intention wherever it is.
 pub(super) fn discard(state: &mut State, cx: &mut Context, id: Id) {
+    goal_states::announce_all(state, cx.program(), id, (&["dropped", "finished"], None));
+    abandon(state, cx, id);
+}
+
+/// The same, without a word to the plans that follow its goals.
+pub(super) fn abandon(state: &mut State, cx: &mut Context, id: Id) {
     frames::drop_reactions(state, cx, id, 0);
-    if let Some(event) = detach(state, cx, id) {
-        events::announce(
-            state,
-            cx.program(),
-            &event.trigger,
-            &["dropped", "finished"],
-        );
-    }
-    frames::unwind(state, cx, id, 0, &["dropped", "finished"]);
+    detach(state, cx, id);
+    frames::unwind(state, cx, id, 0);
     end(state, cx, id);
 }
 

@@ -38,6 +38,7 @@ pub(in crate::agent) fn obey(
         {
             reviser
                 .change(prefix, belief, 0, bindings)?
+                .event()
                 .into_iter()
                 .for_each(|event| reviser.post(event))
         }

@@ -5,7 +5,7 @@
 use super::context::Context;
 use super::scopes::Chosen;
 use super::{options, scopes};
-use crate::agent::actions::variables_of;
+use crate::agent::actions::{variables_of, with_url};
 use crate::agent::circumstance::Event;
 use crate::agent::scope::Scope;
 use crate::agent::state::State;
@@ -39,7 +39,7 @@ pub(super) fn preferred_option(
         let args = [
             trigger.to_term(),
             Term::num(number),
-            cx.bindings.resolve(&code.term, trigger.vars),
+            cx.bindings.resolve(&with_url(&code.term), trigger.vars),
             cx.bindings.resolve(&variables, trigger.vars),
         ];
         let question = cx.checked(Term::structure(&names::SELECT_OPTION, args))?;

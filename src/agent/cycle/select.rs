@@ -2,10 +2,11 @@
 
 use super::context::Context;
 use super::enabled::{self, Turn};
-use super::{adopt, complete, failure, frameless, options, preference, scopes, unserved};
+use super::{adopt, complete, failure, frameless, options, preference, scopes, tail, unserved};
 use crate::agent::circumstance::{Event, Queued};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Roles, is_protocol_verb, plain_parts, schema_of};
+use crate::agent::goal_states;
 use crate::agent::host::Micros;
 use crate::agent::state::State;
 use crate::compile::CodeRef;
@@ -48,7 +49,7 @@ pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micr
 pub(super) fn handle(
     state: &mut State,
     cx: &mut Context,
-    event: Event,
+    mut event: Event,
     room: (u32, Micros),
 ) -> Handled {
     let (program, trigger) = (cx.program(), &event.trigger);
@@ -66,7 +67,11 @@ pub(super) fn handle(
     {
         return handle_with_more_choices(state, cx, event);
     }
-    match options::first_option(state, cx, trigger) {
+    let chosen = options::first_option(state, cx, trigger);
+    if matches!(chosen, Ok(Some(_))) {
+        after_choice(state, cx, &mut event);
+    }
+    match chosen {
         Ok(Some(CodeRef::Program(index)))
             if let code = &program.code.all()[index as usize]
                 && frameless::may_start(state, cx, code, &event) =>
@@ -75,7 +80,7 @@ pub(super) fn handle(
         }
         Ok(Some(plan))
             if let (Some(roles), None) = (program.roles(), event.intention)
-                && frameless::attempt(state, cx, roles, &plan, trigger) =>
+                && frameless::attempt(state, cx, roles, &plan, &event.trigger) =>
         {
             return Handled::Steps(1);
         }
@@ -90,9 +95,18 @@ pub(super) fn handle(
     Handled::Something
 }
 
+/// What comes between choosing a plan and adopting it.
+#[inline]
+fn after_choice(state: &mut State, cx: &mut Context, event: &mut Event) {
+    if event.trigger.prefix == Prefix::Goal {
+        goal_states::announce(state, cx.program(), &event.trigger, goal_states::EXECUTING);
+    }
+    tail::forget_recursive_caller(state, cx, event);
+}
+
 /// For an agent with sub-plans or a `select__option` rule, or whose contexts may ask for this very goal.
 #[inline(never)]
-fn handle_with_more_choices(state: &mut State, cx: &mut Context, event: Event) -> Handled {
+fn handle_with_more_choices(state: &mut State, cx: &mut Context, mut event: Event) -> Handled {
     let trigger = &event.trigger;
     cx.focus.selected = (trigger.prefix == Prefix::Goal).then(|| Box::new(trigger.clone()));
     let (scopes, offered_to) = match event.intention {
@@ -109,6 +123,10 @@ fn handle_with_more_choices(state: &mut State, cx: &mut Context, event: Event) -
         },
     };
     cx.focus.selected = None;
+    if matches!(chosen, Ok(Some(_))) {
+        after_choice(state, cx, &mut event);
+    }
+    let trigger = &event.trigger;
     match chosen {
         Ok(Some(chosen)) => {
             adopt::adopt_within(state, cx, chosen, trigger.clone(), event.intention);
@@ -162,7 +180,10 @@ fn handle_for_protocols(
     cx.effects
         .trace(|| Transition::Event(trigger.prefix, trigger.annotated()));
     match option {
-        Ok(Some((plan, trigger))) => adopt::adopt(state, cx, plan, trigger, event.intention),
+        Ok(Some((plan, trigger))) => {
+            goal_states::announce(state, cx.program(), &trigger, goal_states::EXECUTING);
+            adopt::adopt(state, cx, plan, trigger, event.intention)
+        }
         Ok(None) => return Some(Handled::Nothing),
         Err(error) => failure::fail(state, cx, event.intention, Some(trigger.clone()), error),
     }

@@ -3,11 +3,22 @@
 use super::context::Context;
 use super::goals::{depth_of, is_goal};
 use super::lifecycle;
+use crate::agent::actions::wait_reason;
 use crate::agent::circumstance::Event;
-use crate::agent::events;
+use crate::agent::goal_states::{
+    EXECUTING, News, announce, announce_pending, announce_top, because,
+};
 use crate::agent::intention::{Id, Status};
 use crate::agent::state::State;
 use crate::term::{Term, deep};
+
+fn suspended() -> News<'static> {
+    because(&["suspended"], "suspend_ia")
+}
+
+fn resumed() -> News<'static> {
+    because(&["resumed"], "resume_ia")
+}
 
 pub(super) fn suspend_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
     for id in state.circumstance.ids() {
@@ -26,8 +37,9 @@ pub(super) fn suspend_goals(state: &mut State, cx: &mut Context, pattern: &Term)
     for event in state.circumstance.take_events(is_held) {
         state.circumstance.suspend_goal(event.trigger);
     }
-    held.iter()
-        .for_each(|event| events::announce(state, cx.program(), &event.trigger, &["suspended"]));
+    for event in held {
+        announce(state, cx.program(), &event.trigger, suspended());
+    }
 }
 
 pub(super) fn suspend(state: &mut State, cx: &Context, id: Id) {
@@ -35,7 +47,7 @@ pub(super) fn suspend(state: &mut State, cx: &Context, id: Id) {
         lifecycle::pass_turn(state, id);
         // Otherwise nothing could ever resume it.
         state.circumstance.leave_atomic(id);
-        events::announce_stack(state, cx.program(), id, "suspended");
+        announce_top(state, cx.program(), id, suspended());
         for branch in state.waits.branches_of(id).to_vec() {
             deep(|| suspend(state, cx, branch));
         }
@@ -58,7 +70,8 @@ pub(super) fn resume_goals(state: &mut State, cx: &mut Context, pattern: &Term) 
         .circumstance
         .take_suspended_goals(|goal| is_goal(pattern, goal, cx.bindings))
     {
-        events::announce(state, cx.program(), &goal, &["resumed"]);
+        announce(state, cx.program(), &goal, resumed());
+        announce_pending(state, cx.program(), &goal);
         state.circumstance.push_event(Event::new(goal, None));
     }
 }
@@ -67,7 +80,7 @@ fn resume(state: &mut State, cx: &Context, id: Id) {
     if !state.circumstance.set_suspended(id, false) {
         return;
     }
-    events::announce_stack(state, cx.program(), id, "resumed");
+    announce_top(state, cx.program(), id, resumed());
     match state.circumstance[id].status {
         Status::Ready => {
             let is_atomic = state.circumstance[id]
@@ -77,10 +90,15 @@ fn resume(state: &mut State, cx: &Context, id: Id) {
             if is_atomic {
                 state.circumstance.enter_atomic(id);
             }
-            events::announce_stack(state, cx.program(), id, "executing");
+            announce_top(state, cx.program(), id, EXECUTING);
             lifecycle::make_ready(state, id);
         }
-        Status::Waiting => events::announce_stack(state, cx.program(), id, "waiting"),
+        Status::Waiting => {
+            let wait = state.waits.of(id).filter(|wait| wait.is_announced());
+            if let Some(reason) = wait.map(|wait| wait_reason(&state.circumstance[id], wait)) {
+                announce_top(state, cx.program(), id, (&["waiting"], reason));
+            }
+        }
         Status::Running | Status::InEvent => {}
     }
     for branch in state.waits.branches_of(id).to_vec() {

@@ -2,18 +2,72 @@
 
 use super::context::Context;
 use super::{failure, frames};
-use crate::agent::events;
+use crate::agent::circumstance::Event;
+use crate::agent::goal_states;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{StepKind, same_functor};
-use crate::term::{Renaming, Term};
+use crate::term::{Args, Bindings, Prefix, Renaming, Term};
 
 /// A goal in last position takes its caller's frame once the stack is this deep.
 /// Shallow stacks stay whole, for failure reports and for `unachieve`.
 const REUSE_DEPTH: usize = 64;
 /// The same, when the program could tell: by a failure plan, or by looking at its goals.
 const OBSERVED_REUSE_DEPTH: usize = 10_000;
+
+/// Jason forgets a plan that ends by calling its own goal, once that call has a plan. This does the same if the
+/// program could tell. The bindings are those of the new plan.
+#[inline]
+pub(super) fn forget_recursive_caller(state: &mut State, cx: &mut Context, event: &mut Event) {
+    let features = state.library(cx.program()).features();
+    if (features.failure_plans || features.state_plans || state.observes_goals(cx.program()))
+        && let Some(id) = event.intention
+    {
+        forget_caller(state, cx, id, &mut event.trigger);
+    }
+}
+
+#[inline(never)]
+fn forget_caller(state: &mut State, cx: &mut Context, id: Id, goal: &mut Trigger) {
+    let intention = &state.circumstance[id];
+    let (depth, is_goal) = (intention.frames.len(), |it: &Trigger| {
+        matches!(it.prefix, Prefix::Goal | Prefix::TestGoal)
+    });
+    let Some(caller) = intention.frames.last().filter(|caller| {
+        is_goal(goal)
+            && is_goal(&caller.trigger)
+            && same_functor(&caller.trigger.literal, &goal.literal)
+            && !state.settings.options.keeps_recursion
+            && is_finished(state, cx, id, caller, depth)
+    }) else {
+        return;
+    };
+    let awaited = intention.results_awaited(depth - 1);
+    if awaited > 0 {
+        let (bindings, mut renaming) = (Bindings::over(caller.slots.clone()), Renaming::default());
+        renaming.slots = caller.awaiting.clone();
+        let results = frames::results(&bindings, &caller.trigger, awaited, &mut renaming);
+        // The new plan has no room for more variables.
+        if bindings.is_faulted() || renaming.count() > goal.vars || !hand_over(goal, results) {
+            return;
+        }
+    }
+    if let Some(caller) = frames::pop(state, cx, id) {
+        goal_states::announce(state, cx.program(), caller.pursued(), goal_states::ACHIEVED);
+    }
+    state.circumstance.leave_finished_atomic(id);
+}
+
+/// Makes these the results of the goal. False for a result under construction, which every call would copy.
+fn hand_over(goal: &mut Trigger, results: Args) -> bool {
+    if !results.iter().all(|it| it.is_ground() || it.is_var()) {
+        return false;
+    }
+    let is_plain = (results.iter().zip(0..)).all(|(result, slot)| *result == Term::var(slot));
+    goal.results = (!is_plain).then(|| Box::new(results.into_vec()));
+    true
+}
 
 /// Called during the step that posts the goal. If the top frame has nothing left to do, it is popped,
 /// and the goal must hand back the results that the frame's caller awaits. Says whether it was.
@@ -49,22 +103,11 @@ fn take_over_deep_frame(
     if awaited > 0 {
         let known = renaming.count();
         let results = frames::results(cx.bindings, &frame.trigger, awaited, renaming);
-        // A result under construction would be copied at every call.
-        if !results
-            .iter()
-            .all(|result| result.is_ground() || result.is_var())
-        {
+        if !hand_over(goal, results) {
             renaming.truncate(known);
             return false;
         }
-        let is_plain = results
-            .iter()
-            .zip(0..)
-            .all(|(result, slot)| *result == Term::var(slot));
-        (goal.vars, goal.results) = (
-            renaming.count(),
-            (!is_plain).then(|| Box::new(results.into_vec())),
-        );
+        goal.vars = renaming.count();
     }
     // The bindings keep the old frame's storage, for the new one.
     cx.focus.end_step();
@@ -99,7 +142,6 @@ fn is_spent(
     callee: &Trigger,
     depth: usize,
 ) -> bool {
-    let code = cx.program().code.get(&frame.plan);
     let plans = state.library(cx.program());
     let is_handled = failure::has_handler(state, cx, &frame.trigger)
         || frame
@@ -108,8 +150,15 @@ fn is_spent(
             .any(|it| failure::is_handled_in(it, &frame.trigger));
     let is_observed = is_handled
         || state.observes_goals(cx.program())
-        || plans.features().state_plans
-            && events::state_event(&frame.trigger, "achieved", plans).is_some();
+        || plans.features().state_plans && goal_states::prefix_for(&frame.trigger, plans).is_some();
+    is_finished(state, cx, id, frame, depth)
+        && (!is_observed || depth >= OBSERVED_REUSE_DEPTH)
+        && (!is_handled || same_functor(&frame.trigger.literal, &callee.literal))
+}
+
+/// Whether a frame has taken its last step, and holds nothing that its callee needs.
+fn is_finished(state: &State, cx: &Context, id: Id, frame: &Frame, depth: usize) -> bool {
+    let code = cx.program().code.get(&frame.plan);
     matches!(code.steps[frame.next as usize].kind, StepKind::End)
         && !code.has_scope()
         // The plan for the callee is looked for in the scopes of the frame that is then on top.
@@ -118,8 +167,6 @@ fn is_spent(
             .extra
             .as_ref()
             .is_none_or(|extra| extra.deadline.is_none())
-        && (!is_observed || depth >= OBSERVED_REUSE_DEPTH)
-        && (!is_handled || same_functor(&frame.trigger.literal, &callee.literal))
 }
 
 /// Whether the top frame, which is the last of `depth`, has the same scopes as the one below it.

@@ -1,7 +1,7 @@
 //! What becomes of an event that no plan takes.
 
 use super::context::Context;
-use super::{clear, failure, kqml};
+use super::{failure, kqml, lifecycle};
 use crate::agent::circumstance::Event;
 use crate::agent::enactment::{Roles, is_protocol_verb};
 use crate::agent::plans::PlanLibrary;
@@ -35,7 +35,12 @@ pub(super) fn without_plan(state: &mut State, cx: &mut Context, event: Event) ->
             failure::fail(state, cx, intention, Some(event.trigger), error);
         }
         (Prefix::GoalFailure | Prefix::TestFailure, _) => failure::give_up(state, cx, event),
-        (_, Some(id)) => clear::clear_intention(state, cx, id),
+        (_, Some(id)) => {
+            if let Some(frame) = state.circumstance.top_mut(id) {
+                frame.awaiting.clear();
+            }
+            lifecycle::make_ready(state, id)
+        }
         (_, None) => {
             if state.settings.options.requeues {
                 state.circumstance.requeue(event.trigger);

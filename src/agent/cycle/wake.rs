@@ -2,10 +2,10 @@
 
 use super::context::Context;
 use super::{failure, frames, lifecycle};
-use crate::agent::events;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until};
+use crate::agent::{events, goal_states};
 use crate::query::{Error, Fallible};
 use crate::term::{Term, names};
 
@@ -23,7 +23,7 @@ fn wake(state: &mut State, cx: &mut Context, id: Id, outcome: Fallible<()>) {
         frames::bind_in_frame(state, cx, id, elapsed, &Term::num(millis as f64));
     }
     if wait.is_announced() && !state.circumstance[id].suspended {
-        events::announce_stack(state, cx.program(), id, "executing");
+        goal_states::announce_top(state, cx.program(), id, goal_states::EXECUTING);
     }
     lifecycle::make_ready(state, id);
 }

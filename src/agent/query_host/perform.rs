@@ -28,7 +28,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         &mut self,
         builtin: Builtin,
         call: &Term,
-        base: u32,
+        within: (&Code, u32),
         bindings: &mut Bindings,
         may_wait: bool,
     ) -> Fallible<Outcome> {
@@ -36,7 +36,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         self.dispatch(
             action,
             call.args(),
-            base,
+            within,
             &mut Call { bindings, limits },
             may_wait,
         )
@@ -79,7 +79,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
                 Term::num(scale * self.state.random.fraction())
             }
             (Some(Kind::Function(Function::Time)), _) => {
-                Term::num(self.runtime.unix_millis() as f64)
+                Term::num(self.runtime.host.unix_millis() as f64)
             }
             (Some(Kind::Function(Function::Length)), [whole]) => self
                 .state
@@ -124,7 +124,7 @@ impl QueryHost<'_, '_> {
         &mut self,
         action: &Action,
         written: &[Term],
-        base: u32,
+        (code, base): (&Code, u32),
         call: &mut Call,
         may_wait: bool,
     ) -> Fallible<Outcome> {
@@ -144,6 +144,7 @@ impl QueryHost<'_, '_> {
             state,
             runtime,
             focus: self.focus,
+            within: (code, base),
         };
         match action.perform {
             Perform::Pure(perform) | Perform::Truth(perform) => return perform(call, args),

@@ -1,12 +1,14 @@
 //! Adds and removes rules and plans.
 
+use std::collections::HashSet;
+
 use super::reviser::Reviser;
 use crate::agent::beliefs::{BeliefBase, Insert};
 use crate::agent::plans::{Entry, label_key};
 use crate::agent::{events, parse};
 use crate::compile::CodeRef;
 use crate::query::{Error, Fallible};
-use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
+use crate::term::{Annotations, Bindings, Prefix, Term, names};
 
 impl Reviser<'_, '_> {
     /// `+{ ... }`. The rule, plan or lone trigger is free-standing.
@@ -62,8 +64,38 @@ impl Reviser<'_, '_> {
         }
     }
 
-    /// The plan is free-standing. One with the label of an existing plan replaces it.
+    /// The plan is free-standing. One that the agent has already only gains the source.
     pub fn add_plan(&mut self, plan: &Term, source: &Term, insert: Insert) -> Fallible<()> {
+        let (program, plan) = (self.runtime.program, self.whole_plan(plan)?);
+        // It stands in no file, even if it was parsed from a string.
+        let plan = plan.in_braces();
+        let library = self.state.library(program);
+        let Some(known) = plan.as_plan().and_then(|plan| library.same_as(plan)) else {
+            let label = plan.as_plan().and_then(|plan| label_key(plan.label()));
+            if let Some(label) = label.filter(|label| library.labelled(label).is_some()) {
+                let why = format!("another plan has the label `{label}`; `.remove_plan` it first");
+                return Err(Error::internal_action(why));
+            }
+            return self.add_plan_again(&plan, source, insert);
+        };
+        let from = Term::structure(&names::SOURCE, [source.clone()]);
+        let label = known.label().with_more_annots([from]);
+        if label != *known.label() {
+            self.state
+                .plans
+                .edit(&program.plans)
+                .relabel(label, &program.code);
+        }
+        Ok(())
+    }
+
+    /// Adds it even if the agent has it. One with the label of an existing plan replaces that.
+    pub(super) fn add_plan_again(
+        &mut self,
+        plan: &Term,
+        source: &Term,
+        insert: Insert,
+    ) -> Fallible<()> {
         let (program, plan) = (self.runtime.program, self.whole_plan(plan)?);
         let written = plan
             .as_plan()
@@ -138,17 +170,37 @@ impl Reviser<'_, '_> {
         }
     }
 
-    /// Removes the plans with these labels that came from `source`.
+    /// Takes the source from the plans with these labels, and removes those that had no other.
     pub fn remove_labelled(&mut self, labels: &Term, source: &Term) {
-        let labels: Vec<Sym> = labels
-            .one_or_many()
-            .filter_map(|label| label_key(label).or_else(|| label.to_name()))
-            .collect();
+        let program = self.runtime.program;
         let from = Term::structure(&names::SOURCE, [source.clone()]);
-        self.remove_plans(|entry| {
-            label_key(entry.label()).is_some_and(|key| labels.contains(&key))
-                && entry.label().annots().items().any(|annot| *annot == from)
-        });
+        let mut unwanted = HashSet::new();
+        for name in labels.one_or_many() {
+            let key = label_key(name).or_else(|| name.to_name());
+            let entry = key.and_then(|key| self.state.library(program).labelled(&key));
+            let Some(label) = entry.map(Entry::label) else {
+                continue;
+            };
+            let others = label.annots().items().filter(|annot| **annot != from);
+            let rest = label.with_annots(Term::list(others.cloned()));
+            if rest == *label {
+                continue;
+            }
+            if Annotations::split(rest.clone())
+                .1
+                .sources()
+                .next()
+                .is_some()
+            {
+                self.state
+                    .plans
+                    .edit(&program.plans)
+                    .relabel(rest, &program.code);
+            } else {
+                unwanted.insert(label_key(label));
+            }
+        }
+        self.remove_plans(|entry| unwanted.contains(&label_key(entry.label())));
     }
 }
 

@@ -2,28 +2,49 @@
 
 use std::collections::HashSet;
 
+use smallvec::SmallVec;
+
 use super::reviser::Reviser;
 use crate::agent::beliefs::Insert;
 use crate::agent::trigger::Trigger;
 use crate::agent::{events, parse};
 use crate::query::{Error, Fallible, check_faults};
 use crate::short_cuts::ShortCut;
-use crate::term::{Annotations, Bindings, Kind, Prefix, Term, names};
+use crate::term::{Annotations, Bindings, Kind, Prefix, Renaming, Term, names};
+
+/// What the intention that made a change must wait for.
+pub(in crate::agent) enum Changed {
+    Nothing,
+    /// An event that is sure to come to nothing in the next cycle, so it need not be raised.
+    Unheard,
+    /// With the slots that its variables stand for, which a plan for the event may bind.
+    Event(Box<(Trigger, SmallVec<[u32; 4]>)>),
+}
+
+impl Changed {
+    pub fn event(self) -> Option<Trigger> {
+        match self {
+            Changed::Event(event) => Some(event.0),
+            Changed::Nothing | Changed::Unheard => None,
+        }
+    }
+}
 
 impl Reviser<'_, '_> {
-    /// Carries out `+b`, `-b` and their kin. Gives the event that the intention must wait behind, if any.
+    /// Carries out `+b`, `-b` and their kin.
     pub fn change(
         &mut self,
         prefix: Prefix,
         belief: &Term,
         base: u32,
         bindings: &mut Bindings,
-    ) -> Fallible<Option<Trigger>> {
+    ) -> Fallible<Changed> {
         let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
+        let mut renaming = Renaming::default();
         let term = if is_deletion {
             bindings.resolve(belief, base)
         } else {
-            bindings.export(belief, base)
+            bindings.export_with(belief, base, &mut renaming)
         };
         check_faults(bindings, self.runtime.limits)?;
         let insert = if prefix == Prefix::AddLast {
@@ -36,7 +57,7 @@ impl Reviser<'_, '_> {
             Some(Kind::Plan | Kind::Rule | Kind::Prefixed(_)) => {
                 return self
                     .change_code(&term, is_deletion, insert, bindings)
-                    .map(|()| None);
+                    .map(|()| Changed::Nothing);
             }
             _ => parse::literal_in(&term, self.runtime.limits)?,
         };
@@ -44,7 +65,16 @@ impl Reviser<'_, '_> {
         let tail = Some(literal.annots().end()).filter(|end| is_deletion && end.is_var());
         let tail = tail.cloned();
         let (mut literal, annots) = Annotations::split(literal);
-        let annots = annots.or_own();
+        // After other annotations, an open tail takes the belief's sources, whichever they are.
+        let annots = match tail {
+            Some(_) if !annots.is_empty() => annots,
+            _ => annots.or_own(),
+        };
+        // A deletion that names its belief in full binds nothing, not even the tail.
+        let annots = match tail.filter(|_| !literal.is_ground() || annots.var_count() > 0) {
+            Some(tail) => annots.with_tail(&tail),
+            None => annots,
+        };
         if prefix == Prefix::Replace {
             let may_exchange =
                 bindings.short_cuts.allow(ShortCut::Exchange) && self.goes_unnoticed(&literal);
@@ -52,15 +82,12 @@ impl Reviser<'_, '_> {
                 if bindings.short_cuts.allow(ShortCut::SpareTerms) {
                     bindings.spares.take_back(literal);
                 }
-                return Ok(None);
+                return Ok(Changed::Unheard);
             }
             self.delete_any_like(&literal, &annots);
         }
         let event = if is_deletion {
-            let (mark, annots) = (
-                bindings.mark(),
-                tail.map_or(annots.clone(), |tail| annots.with_tail(&tail)),
-            );
+            let mark = bindings.mark();
             let event = self.delete_belief(&literal, &annots, bindings);
             // Values come back with the event, which `--b` does not wait for.
             if event.is_none() || prefix == Prefix::DeleteApart {
@@ -71,11 +98,17 @@ impl Reviser<'_, '_> {
             self.add_belief(literal, annots, insert)
         };
         if !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart) {
-            return Ok(event.filter(|event| self.may_matter(event)));
+            return Ok(match event {
+                Some(event) if self.may_matter(&event) => {
+                    Changed::Event(Box::new((event, renaming.slots)))
+                }
+                Some(_) => Changed::Unheard,
+                None => Changed::Nothing,
+            });
         }
         events::check_room(&self.state.circumstance, self.runtime.limits)?;
         event.into_iter().for_each(|event| self.post(event));
-        Ok(None)
+        Ok(Changed::Nothing)
     }
 
     #[cold]
@@ -157,6 +190,7 @@ impl Reviser<'_, '_> {
         let plans = self.state.library(self.runtime.program);
         !self.is_observed()
             && !self.state.waits.is_watching()
+            && !self.state.has_event_ahead()
             && !self.state.circumstance.has_scopes()
             && !plans.is_relevant(Prefix::Add, literal)
             && !plans.is_relevant(Prefix::Delete, literal)
@@ -166,6 +200,7 @@ impl Reviser<'_, '_> {
     #[inline]
     fn may_matter(&self, event: &Trigger) -> bool {
         self.state.waits.is_watching_steps()
+            || self.state.has_event_ahead()
             || self.state.circumstance.has_scopes()
             || self
                 .state

@@ -49,15 +49,15 @@ impl Reviser<'_, '_> {
                 .register_function(function);
             events::code_changed(self.state, program);
         }
-        let (mut goals, now) = (Vec::new(), self.runtime.unix_millis());
+        let (mut goals, now) = (Vec::new(), self.runtime.host.unix_millis());
         for item in &loaded.items {
             match item {
                 Item::Goal(goal) => goals.push(Trigger::own(
                     Prefix::Goal,
-                    drawn(&goal.term, &mut self.state.random, Some(now)),
+                    drawn(&goal.term, &mut self.state.random, now),
                 )),
                 Item::Plan(plan) => {
-                    self.add_plan(&plan.term, &Term::from(&names::SELF), Insert::Last)?
+                    self.add_plan_again(&plan.term, &Term::from(&names::SELF), Insert::Last)?
                 }
                 _ => {}
             }
@@ -67,7 +67,7 @@ impl Reviser<'_, '_> {
         for item in loaded.items.iter().rev() {
             match item {
                 Item::Belief(belief) if is_fact(&belief.term) => {
-                    let belief = drawn(&belief.term, &mut self.state.random, Some(now));
+                    let belief = drawn(&belief.term, &mut self.state.random, now);
                     let (literal, annots) = Annotations::split(belief);
                     added.extend(self.add_belief(literal, annots.or_own(), Insert::First));
                 }

@@ -6,4 +6,5 @@ mod facts;
 mod include;
 mod reviser;
 
+pub(super) use facts::Changed;
 pub(super) use reviser::Reviser;

@@ -460,6 +460,7 @@ fn restore_the_rest(state: &mut State, stored: stored::Circumstance) {
         .collect();
     state.settings.verbosity = stored.verbosity;
     state.settings.options.new_focus = stored.new_focus == Some(true);
+    state.settings.options.keeps_recursion = stored.keeps_recursion == Some(true);
     state.settings.options.requeues = stored.requeued.is_some();
     for event in stored.requeued.into_iter().flatten() {
         state.circumstance.requeue(goal(event));

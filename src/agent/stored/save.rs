@@ -99,6 +99,7 @@ impl<'a> Saver<'a> {
                 .collect(),
             verbosity: state.settings.verbosity,
             new_focus: options.new_focus.then_some(true),
+            keeps_recursion: options.keeps_recursion.then_some(true),
             requeued: options
                 .requeues
                 .then(|| circumstance.requeued().iter().map(goal).collect()),

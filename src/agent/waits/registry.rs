@@ -300,6 +300,11 @@ impl Waits {
         running.is_empty() || !*needs_all
     }
 
+    /// The same for one that has failed. Says whether the parent may still succeed, by another branch of a `|||`.
+    pub fn branch_failed(&mut self, parent: Id, branch: Id) -> bool {
+        self.branch_ended(parent, branch) && !self.branches_of(parent).is_empty()
+    }
+
     #[inline]
     pub fn has_woken(&self) -> bool {
         self.0

@@ -78,7 +78,6 @@ impl Wait {
                 is_action: false,
                 ..
             } | Until::Branches { .. }
-                | Until::GoalCondition
         )
     }
 }

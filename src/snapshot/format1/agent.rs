@@ -159,6 +159,7 @@ impl Converter<'_> {
                 .collect(),
             verbosity: extras.verbosity,
             new_focus: None,
+            keeps_recursion: None,
             requeued: None,
         };
         // 0.1 listed slots, and a slot may have been used again.

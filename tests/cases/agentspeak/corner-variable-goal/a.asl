@@ -3,10 +3,8 @@
 +!main <-
     !!m::nap; .wait(10); .findall(G, .intend(G), L); .print("t1 ", L);
     .findall(G, .intend(m::G), M); .print("t2 ", M);
-    !m::missing; !missing; !show(m::p); !show(p);
+    !m::missing; !missing;
     .stopMAS.
 +!m::nap <- .wait(100).
-+!show(X) <- .print("t5 plain ", X).
-+!show(N::X) <- .print("t5 in ", N, " ", X).
 +!G <- .print("t3 ", G).
 +!N::G <- .print("t4 ", N, " ", G).
