@@ -474,6 +474,7 @@ impl Circumstance {
     }
 
     /// Lets the others run, if this intention held them back.
+    #[inline]
     pub fn leave_atomic(&mut self, id: Id) {
         self.atomic.take_if(|holder| *holder == id);
     }

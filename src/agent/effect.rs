@@ -90,12 +90,17 @@ pub(crate) enum Transition {
     },
 }
 
+/// Printing is slow in Jason, so other agents get on meanwhile. Without an end to its turn, an agent that prints
+/// until it is told to stop would print thousands of lines first.
+const LINES_IN_A_TURN: u32 = 8;
+
 /// Collects the effects of one agent while it runs.
 pub(super) struct Effects<'p> {
     agent: &'p Sym,
     list: &'p mut Vec<Effect>,
     is_observed: bool,
     must_yield: bool,
+    lines: u32,
 }
 
 impl<'p> Effects<'p> {
@@ -106,6 +111,7 @@ impl<'p> Effects<'p> {
             list,
             is_observed,
             must_yield: false,
+            lines: 0,
         }
     }
 
@@ -143,6 +149,8 @@ impl<'p> Effects<'p> {
 
     pub fn print(&mut self, line: String) {
         self.list.push(Effect::Print(line));
+        self.lines += 1;
+        self.must_yield |= self.lines >= LINES_IN_A_TURN;
     }
 
     pub fn warn(&mut self, message: String, span: Option<&Span>) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::compile::{CodeRef, CodeTable, Held, first_argument_key, functor_key};
-use crate::term::{Plan, Prefix, Sym, Term, Trigger, VarName, names};
+use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
 
 /// A plan in a library.
 #[derive(Clone)]
@@ -137,7 +137,7 @@ impl PlanLibrary {
             names
         };
         let Trigger { prefix, literal } = plan.trigger().as_trigger()?;
-        let wanted = Some(names(plan)).filter(|names| !names.contains(&VarName::ANONYMOUS))?;
+        let wanted = names(plan);
         self.candidates(prefix, literal)
             .find(|entry| {
                 let own = entry.term.as_plan();
@@ -168,7 +168,7 @@ impl PlanLibrary {
         } else {
             let name = std::iter::repeat_with(|| {
                 self.labels_made += 1;
-                Sym::new(&format!("p__{}", self.labels_made))
+                Sym::new(&format!("{MADE_UP}{}", self.labels_made))
             });
             let name = { name }
                 .find(|name| !self.labels.contains_key(name))
@@ -350,6 +350,13 @@ impl PlanLibrary {
             Some(&self.entries()[*next.split_off_first()? as usize])
         })
     }
+}
+
+/// What the label of a plan that was written without one starts with.
+const MADE_UP: &str = "p__";
+
+pub(crate) fn is_made_up(label: &Sym) -> bool {
+    label.as_str().starts_with(MADE_UP)
 }
 
 /// Labels are told apart by namespace, name and arguments.

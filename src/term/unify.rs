@@ -216,12 +216,8 @@ impl Bindings {
                     &step(other_first, right.1, first, left.1),
                 ) && unify(&a.braced_like(rest), &b.braced_like(other_rest))
             }
-            (Step::Sequence { .. }, Step::Prefixed(prefix, _)) if prefix.is_step() => {
-                unify(a, &b.alone())
-            }
-            (Step::Prefixed(prefix, _), Step::Sequence { .. }) if prefix.is_step() => {
-                unify(&a.alone(), b)
-            }
+            (Step::Sequence { .. }, Step::Prefixed(..)) => unify(a, &b.alone()),
+            (Step::Prefixed(..), Step::Sequence { .. }) => unify(&a.alone(), b),
             _ if a.is_literal() => b.as_structure().is_some_and(|b| unify(a, &b)),
             _ => b.is_literal() && a.as_structure().is_some_and(|a| unify(&a, b)),
         }
@@ -252,7 +248,11 @@ impl Bindings {
         };
         let variable = (open.0.undecorated(), open.1);
         if !other.0.is_literal() && !other.0.is_open() {
-            return !open.0.is_negated() && self.unify_at(variable, other, depth);
+            // To Jason, code and formulas are literals too, and so of the default namespace.
+            let has_namespace = other.0.as_structure().is_some();
+            return !open.0.is_negated()
+                && (!has_namespace || self.unify_namespaces(open.0, open.1, &Term::Nil, 0))
+                && self.unify_at(variable, other, depth);
         }
         let signs_fit = match other.0.is_open() {
             true => open.0.is_negated() == other.0.is_negated(),

@@ -1,7 +1,7 @@
 //! The differences that `docs/from-jason.md` lists, and how each is recognised.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 
 use fancy_regex::Regex;
 
@@ -107,6 +107,7 @@ pub static ALL: &[Listed] = &[
         entry: "may hold a literal of any namespace",
         explains: |found, source| {
             found.ragent.contains("::") && !found.jason.contains("::") && source.contains("::")
+                || has(source, r"([A-F])::\S+ = \1\b")
         },
     },
     Listed {
@@ -131,9 +132,13 @@ pub static ALL: &[Listed] = &[
         },
     },
     Listed {
-        entry: "a variable of a rule for the plan's own",
+        entry: "for the plan's own variable of that name",
         explains: |_, source| {
             has(source, r"r\d\([A-F]\)[^.]*:-") && has(source, r"-\{|relevant_rules|abolish")
+                || has(
+                    source,
+                    r"(send|broadcast)\([^;]*(achieve|tell|signal), [^;]*\b[A-F]\)",
+                )
         },
     },
     Listed {
@@ -165,6 +170,61 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "Messages that Jason refuses",
         explains: |found, _| found.logged.contains("no applicable plan: +!kqml_received"),
+    },
+    Listed {
+        entry: "Jason never answers",
+        explains: |found, source| source.contains("+?") && found.jason.contains("timeout"),
+    },
+    Listed {
+        entry: "Answers keep the annotations of the question",
+        explains: |_, source| has(source, r"ask(One|All), [^;]*\["),
+    },
+    Listed {
+        entry: "have variables of their own",
+        explains: |_, source| {
+            has(
+                source,
+                r"\.(max|min|findall|setof)\(\S*\b([A-F])\b(?![^;]*\b\2\b[^;]*\), [^;]*\);)",
+            )
+        },
+    },
+    Listed {
+        entry: "stops pairing annotations",
+        explains: |_, source| {
+            has(
+                source,
+                r"\[[^=;]*\b[A-F_]\b[^=;]*\]\)? = [^;]*\[|\]\)? = [^;]*\[[^;]*\b[A-F_]\b[^;]*\]\)?[;)]",
+            )
+        },
+    },
+    Listed {
+        entry: "loses `source(self)`",
+        explains: |_, source| has(source, r"-[\w:~]+(\([^;]*\))?\[[^;]+\|"),
+    },
+    Listed {
+        entry: "lets other intentions take a step",
+        explains: |_, source| source.contains("[atomic]") && source.contains("-!"),
+    },
+    Listed {
+        entry: "posts the same failure again",
+        explains: |_, source| {
+            has(
+                source,
+                r"-[!?][gh]\d[^<]*<- [^\n]*?([!?]|\.fail|false|act\(|> 2)",
+            )
+        },
+    },
+    Listed {
+        entry: "`{ X }` is just `X`",
+        explains: |_, source| has(source, r"\{ [A-F_] \}"),
+    },
+    Listed {
+        entry: "the order of several intentions",
+        explains: |found, source| {
+            let sorted = |line: &str| line.bytes().collect::<BinaryHeap<u8>>().into_sorted_vec();
+            has(source, r"findall\(G, \.(intend|desire)")
+                && sorted(&found.jason) == sorted(&found.ragent)
+        },
     },
 ];
 

@@ -122,7 +122,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".resume Goal",
         1..=1,
-        "Lets a suspended goal go on. Like `.suspend`, it binds the variables of Goal to the oldest match.",
+        "Lets a suspended goal go on. Like `.suspend`, it binds the variables of Goal to the first match.",
         "+{ +!nap <- .suspend; +awake }; !!nap; .wait(1); .resume(nap); .wait(awake)",
         Perform::Commands(Access::Intentions, resume),
     ),
@@ -213,21 +213,25 @@ fn suspend(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Comman
     let Some(written) = args.first() else {
         return current(agent).map(Command::SuspendSelf);
     };
-    bind_to_oldest(call, &agent.state.circumstance, pattern(written)?, false);
+    bind_to_first(call, agent, pattern(written)?, false);
     goal(call, written).map(Command::Suspend)
 }
 
 fn resume(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
-    bind_to_oldest(call, &agent.state.circumstance, pattern(&args[0])?, true);
+    bind_to_first(call, agent, pattern(&args[0])?, true);
     goal(call, &args[0]).map(Command::Resume)
 }
 
 /// As in Jason, `.resume(job(_))` is about one job, which lets goals queue up and go one by one.
-fn bind_to_oldest(call: &mut Call, circumstance: &Circumstance, wanted: &Term, suspended: bool) {
-    let planned = circumstance
-        .intentions()
-        .filter(|(_, intention)| intention.suspended == suspended)
-        .flat_map(|(_, intention)| pursued(intention, wanted));
+/// The caller's own goals, and those that wait for a subgoal's plan, are looked at last.
+fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: bool) {
+    let circumstance = &agent.state.circumstance;
+    let is_first = |&id: &Id| matches!(circumstance[id].status, Status::Waiting | Status::Ready);
+    let (first, last): (Vec<Id>, Vec<Id>) = in_order(agent).partition(is_first);
+    let planned = (first.into_iter().chain(last))
+        .map(|id| &circumstance[id])
+        .filter(|intention| intention.suspended == suspended)
+        .flat_map(|intention| pursued(intention, wanted));
     let queued = circumstance
         .events()
         .map(|event| &event.trigger)

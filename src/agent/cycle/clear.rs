@@ -21,6 +21,7 @@ pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
             return lifecycle::make_ready(state, id);
         }
         if code.goal_condition.is_some() {
+            state.circumstance.leave_finished_atomic(id);
             return lifecycle::park(
                 state,
                 cx,
@@ -54,7 +55,6 @@ fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
         return false;
     }
     frames::recycle(cx, frame);
-    state.circumstance.leave_finished_atomic(id);
     true
 }
 
@@ -109,6 +109,7 @@ pub(super) fn end_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) 
     frames::unwind(state, cx, id, depth + 1);
     state.circumstance.set_suspended(id, false);
     if finish_frame(state, cx, id) {
+        state.circumstance.leave_finished_atomic(id);
         clear_intention(state, cx, id);
     }
 }

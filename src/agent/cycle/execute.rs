@@ -51,6 +51,9 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
     std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
     if frame.atomic {
         state.circumstance.enter_atomic(id);
+    } else {
+        // As in Jason, the first step after an atomic plan comes before anything else.
+        state.circumstance.leave_atomic(id);
     }
     cx.focus.begin_step(id);
     let next = perform(state, cx, id, &code, step, base);

@@ -78,7 +78,7 @@ pub(super) fn start(
             }
         }
     }
-    if matches!(step.kind, StepKind::End) && end(state, cx, &trigger, intention) {
+    if matches!(step.kind, StepKind::End) && end(state, cx, code, &trigger, intention) {
         if cx.allows(ShortCut::SpareTerms) {
             trigger.release(&cx.bindings.spares);
         }
@@ -107,7 +107,13 @@ fn is_alone(state: &State, now: Micros) -> bool {
 
 /// False if the results need a frame to be handed back.
 #[inline]
-fn end(state: &mut State, cx: &mut Context, trigger: &Trigger, intention: Option<Id>) -> bool {
+fn end(
+    state: &mut State,
+    cx: &mut Context,
+    plan: &Code,
+    trigger: &Trigger,
+    intention: Option<Id>,
+) -> bool {
     let Some(id) = intention else {
         state.circumstance.skip_number();
         return true;
@@ -117,7 +123,9 @@ fn end(state: &mut State, cx: &mut Context, trigger: &Trigger, intention: Option
         .top_mut(id)
         .is_some_and(|caller| caller.take_ground_results(trigger, &cx.bindings.slots));
     if is_done {
-        state.circumstance.leave_finished_atomic(id);
+        if plan.atomic {
+            state.circumstance.enter_atomic(id);
+        }
         clear::clear_intention(state, cx, id);
     }
     is_done

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::reviser::Reviser;
 use crate::agent::beliefs::{BeliefBase, Insert};
-use crate::agent::plans::{Entry, label_key};
+use crate::agent::plans::{Entry, PlanLibrary, is_made_up, label_key};
 use crate::agent::{events, parse};
 use crate::compile::CodeRef;
 use crate::query::{Error, Fallible};
-use crate::term::{Annotations, Bindings, Prefix, Term, names};
+use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
 
 impl Reviser<'_, '_> {
     /// `+{ ... }`. The rule, plan or lone trigger is free-standing.
@@ -71,11 +71,7 @@ impl Reviser<'_, '_> {
         let plan = plan.in_braces();
         let library = self.state.library(program);
         let Some(known) = plan.as_plan().and_then(|plan| library.same_as(plan)) else {
-            let label = plan.as_plan().and_then(|plan| label_key(plan.label()));
-            if let Some(label) = label.filter(|label| library.labelled(label).is_some()) {
-                let why = format!("another plan has the label `{label}`; `.remove_plan` it first");
-                return Err(Error::internal_action(why));
-            }
+            let plan = with_free_label(plan, source, library)?;
             return self.add_plan_again(&plan, source, insert);
         };
         let from = Term::structure(&names::SOURCE, [source.clone()]);
@@ -177,7 +173,11 @@ impl Reviser<'_, '_> {
         let mut unwanted = HashSet::new();
         for name in labels.one_or_many() {
             let key = label_key(name).or_else(|| name.to_name());
-            let entry = key.and_then(|key| self.state.library(program).labelled(&key));
+            let library = self.state.library(program);
+            let entry = key.and_then(|key| {
+                let apart = label_key(&apart(&key, source)).and_then(|it| library.labelled(&it));
+                apart.or(library.labelled(&key))
+            });
             let Some(label) = entry.map(Entry::label) else {
                 continue;
             };
@@ -202,6 +202,28 @@ impl Reviser<'_, '_> {
         }
         self.remove_plans(|entry| unwanted.contains(&label_key(entry.label())));
     }
+}
+
+/// Each agent makes up labels of its own, so a taught plan may come with one that is taken. It then gets another.
+fn with_free_label(term: Term, source: &Term, library: &PlanLibrary) -> Fallible<Term> {
+    let is_taken =
+        |label: &Term| label_key(label).is_some_and(|it| library.labelled(&it).is_some());
+    let Some(plan) = term.as_plan().filter(|plan| is_taken(plan.label())) else {
+        return Ok(term);
+    };
+    let label = plan.label();
+    let Some(name) = label.name().filter(|name| is_made_up(name)) else {
+        let label = label.without_annots();
+        let why = format!("another plan has the label `{label}`; `.remove_plan` it first");
+        return Err(Error::internal_action(why));
+    };
+    let free = Some(apart(name, source)).filter(|it| !is_taken(it));
+    Ok(plan.with_label(free.map_or(Term::Nil, |it| it.with_annots(label.annots().clone()))))
+}
+
+/// The label by which a plan from this source goes if its own is taken.
+fn apart(label: &Sym, source: &Term) -> Term {
+    Term::structure(label, [source.clone()])
 }
 
 /// Removes the first fact or rule that unifies with a free-standing head, and says whether there was one.

@@ -65,11 +65,7 @@ impl Reviser<'_, '_> {
         let tail = Some(literal.annots().end()).filter(|end| is_deletion && end.is_var());
         let tail = tail.cloned();
         let (mut literal, annots) = Annotations::split(literal);
-        // After other annotations, an open tail takes the belief's sources, whichever they are.
-        let annots = match tail {
-            Some(_) if !annots.is_empty() => annots,
-            _ => annots.or_own(),
-        };
+        let annots = annots.or_own();
         // A deletion that names its belief in full binds nothing, not even the tail.
         let annots = match tail.filter(|_| !literal.is_ground() || annots.var_count() > 0) {
             Some(tail) => annots.with_tail(&tail),

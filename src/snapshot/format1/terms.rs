@@ -130,6 +130,8 @@ fn convert(stored: Stored) -> Result<term::Term, &'static str> {
         } => {
             let mut parts = compound(kind.spelling(), &name, terms(args), annots.0)?;
             parts.negated = negated;
+            // This format's release printed every plan in braces.
+            parts.braced = parts.kind == term::Kind::Plan;
             parts.set_namespace(namespace.map(|namespace| namespace.0));
             parts.finish()
         }

@@ -1,0 +1,2 @@
++!trick <- .print("t2 trick").
++!other <- .print("t3 other").

@@ -1,0 +1,2 @@
+known(1).
++news[|A] <- .print("t3 ", A).
