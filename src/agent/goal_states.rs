@@ -59,8 +59,13 @@ fn push(state: &mut State, program: &Program, goal: &Trigger, (states, reason): 
 /// For an event that is being raised.
 #[inline]
 pub(super) fn announce_pending(state: &mut State, program: &Program, event: &Trigger) {
-    if is_adopted(event) {
-        announce(state, program, event, (&["pending"], None));
+    if are_followed(state, program) && is_adopted(event) {
+        // Jason says this of a test goal too as if it were one to achieve.
+        let goal = Trigger {
+            prefix: Prefix::Goal,
+            ..event.clone()
+        };
+        push(state, program, &goal, (&["pending"], None));
     }
 }
 
@@ -114,7 +119,8 @@ pub(super) fn announce_failure(
         Some("wrong_arguments" | "internal_action") => "ia_failed",
         Some(id) => id,
     };
-    push(state, program, failed, because(&["failed"], reason));
+    let reason = (!reason.starts_with("body_var")).then(|| Term::atom(reason));
+    push(state, program, failed, (&["failed"], reason));
     if is_handled {
         let news = because(&["executing"], "has_failure_plan");
         return push(state, program, failed, news);

@@ -20,7 +20,7 @@ use super::trigger::Trigger;
 use super::waits::Waits;
 use super::{events, goal_states};
 use crate::protocol::adapter::LocalState;
-use crate::term::{Prefix, Sym, Term};
+use crate::term::{Annotations, Prefix, Sym, Term};
 
 #[derive(Clone)]
 pub(crate) struct Agent {
@@ -189,6 +189,15 @@ impl Agent {
     /// Gives it the random numbers of a run with this seed.
     pub fn reseed(&mut self, seed: u64) {
         self.state.random = Random::for_agent(seed, self.name.stable_hash());
+    }
+
+    /// Puts one of its initial beliefs behind the others of that predicate.
+    pub fn move_last(&mut self, belief: &Term) {
+        let beliefs = &mut self.state.beliefs;
+        let found = beliefs.exactly(&belief.without_annots(), &Annotations::default());
+        if let Some(fact) = found.and_then(|found| beliefs.remove(&found)) {
+            beliefs.add(&fact.head, fact.annots, Insert::Last);
+        }
     }
 
     pub fn set_verbosity(&mut self, verbosity: Option<u8>) {

@@ -35,6 +35,10 @@ pub(crate) trait Host {
     fn retire_after(&self) -> Option<Micros> {
         None
     }
+    /// Whether `.all_names` and `.df_search` keep the order of a Java hash table, which may settle a program's ties.
+    fn lists_names_as_java(&self) -> bool {
+        false
+    }
     fn limits(&self) -> &Limits;
     fn sources(&self) -> &dyn Sources;
     fn exists(&self, agent: &Sym) -> bool;

@@ -28,6 +28,7 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     let (parsed, errors) = parse_mas2j(source);
     diagnostics.extend(errors);
+    project.is_jasons = true;
     for (key, class) in &parsed.classes {
         let is_replaceable = matches!(key.text(), "environment" | "agentArchClass");
         if is_replaceable {

@@ -29,6 +29,7 @@ impl Project {
             node: None,
             incarnation: 0,
             retire_after: self.deployment.retire_after,
+            lists_names_as_java: self.is_jasons,
         };
         let mut world = World::new(settings, seed, clock);
         let outside = self.groups.iter().filter(|group| group.address.is_some());
@@ -78,6 +79,9 @@ impl Project {
                 let mut agent = Agent::new(name, program.clone(), &beliefs, &goals, seed);
                 if group.verbosity.is_some() {
                     agent.set_verbosity(group.verbosity);
+                }
+                if self.is_jasons {
+                    beliefs.iter().rev().for_each(|it| agent.move_last(it));
                 }
                 agent.set_options(group.options);
                 world.add(agent);

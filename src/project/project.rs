@@ -21,6 +21,8 @@ pub(crate) struct Project {
     /// Errors about the Java environment of a `.mas2j`, which stand unless something replaces it.
     pub java_environment: Vec<Diagnostic>,
     pub suppliers: Vec<Arc<dyn Supplier>>,
+    /// It is a `.mas2j`, so names and its own beliefs come in the odd orders that Jason has for them.
+    pub is_jasons: bool,
 }
 
 impl Project {
@@ -34,6 +36,7 @@ impl Project {
             environment: None,
             java_environment: Vec::new(),
             suppliers: Vec::new(),
+            is_jasons: false,
         }
     }
 

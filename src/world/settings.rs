@@ -27,6 +27,8 @@ pub(crate) struct Settings {
     pub incarnation: u64,
     /// See [`Host::retire_after`](crate::agent::Host::retire_after).
     pub retire_after: Option<Micros>,
+    /// See [`Host::lists_names_as_java`](crate::agent::Host::lists_names_as_java).
+    pub lists_names_as_java: bool,
 }
 
 impl Settings {

@@ -51,6 +51,10 @@ impl Host for View<'_> {
         self.0.settings.retire_after
     }
 
+    fn lists_names_as_java(&self) -> bool {
+        self.0.settings.lists_names_as_java
+    }
+
     fn limits(&self) -> &Limits {
         self.0.settings.limits()
     }

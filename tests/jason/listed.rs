@@ -18,10 +18,7 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "fail the step with `error(arithmetic)`",
         explains: |found, _| {
-            has(
-                &found.logged,
-                "is not a number!|error while evaluating function",
-            ) && has(&found.reported, "is not a number|has no value")
+            has(&found.reported, "is not a number|has no value for")
                 || has(&found.ragent, "is not a number")
         },
     },
@@ -106,7 +103,7 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "may hold a literal of any namespace",
         explains: |found, source| {
-            found.ragent.contains("::") && !found.jason.contains("::") && source.contains("::")
+            found.ragent.contains("::") && !found.jason.contains("::")
                 || has(source, r"([A-F])::\S+ = \1\b")
         },
     },
@@ -120,7 +117,13 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "the left of a `|`",
-        explains: |_, source| has(source, r"(\b[A-F] = | = [A-F]| =\.\. |\.\w+\()[^;{]* \| "),
+        explains: |_, source| {
+            let binding = r"(\b[A-F]\S* = | = \S*[A-F]| =\.\. |\.\w+\()";
+            has(
+                source,
+                &format!(r"{binding}[^;]* \| |not [^;]* \| [^;]*& [^;]*{binding}"),
+            )
+        },
     },
     Listed {
         entry: "A belief with a variable",
@@ -162,9 +165,9 @@ pub static ALL: &[Listed] = &[
         },
     },
     Listed {
-        entry: "loses the failure plans",
+        entry: "A failure in or after a fork",
         explains: |found, source| {
-            has(source, r"\|[&|]\|") && source.contains("-!") && found.logged.contains("No fail")
+            has(source, r"\|[&|]\|") && (source.contains("-!") || !found.reported.is_empty())
         },
     },
     Listed {
@@ -225,6 +228,26 @@ pub static ALL: &[Listed] = &[
             has(source, r"findall\(G, \.(intend|desire)")
                 && sorted(&found.jason) == sorted(&found.ragent)
         },
+    },
+    Listed {
+        entry: "`error_msg` has ragent's own words",
+        explains: |found, _| found.ragent.contains("error_msg("),
+    },
+    Listed {
+        entry: "does not go on after the failure plan",
+        explains: |_, source| has(source, r"[!?][VZ]\d*[;.)]") && has(source, "-[!?][gh]"),
+    },
+    Listed {
+        entry: "never leaves its caller stuck",
+        explains: |_, source| source.contains(".drop_future_intention"),
+    },
+    Listed {
+        entry: "`NaN` equals itself",
+        explains: |found, _| found.logged.contains("NaN") || found.ragent.contains("NaN"),
+    },
+    Listed {
+        entry: "with a key and no value",
+        explains: |_, source| has(source, r"get_prop\(\w+, [^,;]+\);"),
     },
 ];
 

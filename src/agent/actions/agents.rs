@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::action::{Action, Done, Perform, Requested, YES, action};
 use super::arguments::{name, number, text};
 use super::context::{Call, Inspector};
+use super::java_order;
 use crate::agent::effect::{Effects, Request};
 use crate::agent::host::Micros;
 use crate::compile::Access;
@@ -22,7 +23,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".all_names Names",
         1..=1,
-        "Lists the agents, oldest first.",
+        "Lists the agents, oldest first. With a `.mas2j`, the order is Jason's.",
         ".all_names(L); .member(friend, L)",
         Perform::Inspects(Access::Untracked, all_names),
     ),
@@ -85,7 +86,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".df_search Service [, Type], Agents",
         2..=3,
-        "Lists the providers of a service, in order of name.",
+        "Lists the providers of a service, in order of name. With a `.mas2j`, the order is Jason's.",
         ".df_register(books); .my_name(Me); .df_search(books, [Me])",
         Perform::Inspects(Access::Untracked, search),
     ),
@@ -105,10 +106,13 @@ fn my_name(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 fn all_names(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let host = agent.runtime.host;
     let directory = host.has_directory().then(|| names::DF.clone());
-    call.give(
-        &args[0],
-        Term::list(host.agents().into_iter().chain(directory).map(Term::Atom)),
-    )
+    let mut names: Vec<Sym> = host.agents().into_iter().chain(directory).collect();
+    if host.lists_names_as_java() {
+        // This table is a concurrent one, which grows one entry sooner.
+        let size = names.len() + 1;
+        java_order::sort(&mut names, size);
+    }
+    call.give(&args[0], Term::list(names.into_iter().map(Term::Atom)))
 }
 
 fn create(_: &Inspector, args: &[Term]) -> Requested {
@@ -223,10 +227,12 @@ fn deregister(_: &Inspector, args: &[Term]) -> Requested {
 }
 
 fn search(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
-    let providers = agent
-        .runtime
-        .host
-        .providers(&service(&args[..args.len() - 1])?);
+    let host = agent.runtime.host;
+    let mut providers = host.providers(&service(&args[..args.len() - 1])?);
+    if host.lists_names_as_java() {
+        let size = providers.len();
+        java_order::sort(&mut providers, size);
+    }
     call.give(
         &args[args.len() - 1],
         Term::list(providers.into_iter().map(Term::Atom)),

@@ -10,6 +10,7 @@ mod context;
 mod decimal;
 mod families;
 mod goals;
+mod java_order;
 mod lists;
 mod messages;
 mod output;

@@ -205,7 +205,7 @@ fn annotate(call: &mut Call, args: &[Term], change: impl Fn(Annotations) -> Anno
         }
         let (literal, annots) = Annotations::split(term.clone());
         if literal.is_literal() {
-            change(annots).on(&literal)
+            change(annots).with_tail(term.annots().end()).on(&literal)
         } else {
             term.clone()
         }

@@ -1,14 +1,14 @@
 //! Moves an intention between the ready queue, the registry of waits and its end.
 
 use super::context::Context;
-use super::frames;
+use super::{frames, report};
 use crate::agent::actions::wait_reason;
 use crate::agent::circumstance::Event;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Wait};
 use crate::agent::{events, goal_states};
-use crate::term::{Term, deep, names};
+use crate::term::{Sym, Term, deep, names};
 
 #[inline(always)]
 pub(super) fn make_ready(state: &mut State, id: Id) {
@@ -32,7 +32,14 @@ pub(super) fn park(state: &mut State, cx: &Context, id: Id, wait: Wait) {
             .set_timer(cx.runtime.after(millis), Timer::Timeout(id))
     });
     if goal_states::are_followed(state, cx.program()) && wait.is_announced() {
-        let reason = wait_reason(&state.circumstance[id], &wait);
+        let intention = &state.circumstance[id];
+        let reason = match (&wait.until, intention.frames.last()) {
+            (Until::Request { .. }, Some(frame)) => {
+                let action = report::last_step(&cx.runtime, frame);
+                Some(Term::structure(&Sym::new("action"), [action]))
+            }
+            _ => wait_reason(intention, &wait),
+        };
         goal_states::announce_top(state, cx.program(), id, (&["waiting"], reason));
     }
     state.circumstance.set_waiting(id);

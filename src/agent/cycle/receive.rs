@@ -14,17 +14,17 @@ use crate::term::{Annotations, Prefix, Term, names};
 
 /// All inputs, one message, and the timers that were due at `now`.
 pub(super) fn receive(state: &mut State, cx: &mut Context, now: Micros) {
+    if let Some(inputs) = state.mailbox.take_inputs() {
+        inputs
+            .into_iter()
+            .for_each(|input| take_input(state, cx, input));
+    }
     if std::mem::take(&mut state.asleep) {
         events::post(
             state,
             cx.program(),
             Trigger::own(Prefix::Add, Term::from(&names::AWAKING)),
         );
-    }
-    if let Some(inputs) = state.mailbox.take_inputs() {
-        inputs
-            .into_iter()
-            .for_each(|input| take_input(state, cx, input));
     }
     if let Some(mut message) = state.mailbox.take_message() {
         cx.effects.trace(|| Transition::Received(message.clone()));

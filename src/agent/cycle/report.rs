@@ -28,7 +28,7 @@ pub(super) fn describe(
     ) {
         (Some(goal), _) if goal.prefix == Prefix::TestGoal => goal.literal.clone(),
         (Some(goal), _) => goal.annotated(),
-        (None, Some(frame)) => failed_step(runtime, frame),
+        (None, Some(frame)) => last_step(runtime, frame),
         (None, None) => Term::boolean(true),
     };
     let (shown, skipped) =
@@ -98,7 +98,8 @@ fn details(error: &Error, code: Term, span: Option<&Span>) -> Annotations {
     Annotations::new(error.annots.iter().cloned().chain(usual.filter(is_kept)))
 }
 
-fn failed_step(runtime: &Runtime, frame: &Frame) -> Term {
+/// As far as it is bound, and free-standing.
+pub(super) fn last_step(runtime: &Runtime, frame: &Frame) -> Term {
     let Some(step) = runtime
         .program
         .code

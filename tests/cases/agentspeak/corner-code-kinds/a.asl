@@ -1,5 +1,6 @@
-// Code is of the default namespace, and a string is no formula.
+// Code is of the default namespace, a string is no formula, and an annotated copy keeps its open tail.
 !main.
-+!main <- { !f } = N::_; .print("t2 ", N); !count; .stopMAS.
++!main <- { !f } = N::_; .print("t2 ", N); !count;
+    .add_annot(f[x | T], a, F); T = [z]; .print("t4 ", F); .stopMAS.
 +!count <- .count("p", _).
 -!count[error(E)] <- .print("t3 ", E).

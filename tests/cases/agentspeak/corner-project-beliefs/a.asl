@@ -2,4 +2,5 @@
 item(1). item(2).
 !main.
 +item(N)[|A] <- .print("t1 ", N, A).
-+!main <- .wait(20); ?luck(P); ?luck(Q); .eval(B, .number(P) & P == Q); .print("t2 ", B); .stopMAS.
++!main <- .wait(20); ?luck(P); ?luck(Q); .eval(B, .number(P) & P == Q); .print("t2 ", B);
+    .findall(N, item(N), L); .print("t3 ", L); .stopMAS.
