@@ -144,6 +144,8 @@ impl<'p> Effects<'p> {
 
     #[inline]
     pub fn send(&mut self, message: Message) {
+        // In Jason, an agent has its own message before its next step.
+        self.must_yield |= message.to == *self.agent;
         self.list.push(Effect::Send(message));
     }
 

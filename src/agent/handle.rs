@@ -8,7 +8,7 @@ use super::cycle::{self, Context, Workspace};
 use super::enactment::Enactments;
 use super::focus::Command;
 use super::host::{Host, Micros};
-use super::initial::{draw_values, is_drawn};
+use super::initial::has_start_value;
 use super::intention::Id;
 use super::mailbox::{Input, Mailbox, Message};
 use super::plans::PlanLibrary;
@@ -29,8 +29,8 @@ pub(crate) struct Agent {
     pub(super) state: State,
     /// Its last turn used the whole budget.
     overran: bool,
-    /// Its initial beliefs or goals may still lack their random numbers, or the time.
-    must_draw: bool,
+    /// Its initial beliefs or goals may still have functions in them.
+    lacks_start_values: bool,
 }
 
 impl Agent {
@@ -46,7 +46,8 @@ impl Agent {
             program.beliefs.clone(),
             Random::for_agent(seed, name.stable_hash()),
         );
-        let draws_values = beliefs.iter().chain(goals).any(is_drawn);
+        let has_start_values =
+            (beliefs.iter().chain(goals)).any(|it| has_start_value(it, &program.plans));
         let (mut added, mut written) = (Vec::new(), program.belief_events.clone());
         for belief in beliefs {
             let event = Trigger::own(Prefix::Add, belief.clone());
@@ -69,7 +70,7 @@ impl Agent {
             state.circumstance.push_event(Event::new(trigger, None));
         }
         let mut agent = Agent::with_state(name, program, state);
-        agent.must_draw |= draws_values;
+        agent.lacks_start_values |= has_start_values;
         agent.take_roles();
         agent
     }
@@ -77,7 +78,7 @@ impl Agent {
     pub(super) fn with_state(name: Sym, program: Arc<Program>, mut state: State) -> Agent {
         state.has_own_choices |= state.selects_options();
         Agent {
-            must_draw: program.draws_values && state.circumstance.started() == 0,
+            lacks_start_values: program.has_start_values && state.circumstance.started() == 0,
             name,
             program,
             state,
@@ -122,8 +123,8 @@ impl Agent {
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
         let cx = &mut Context::new(&self.name, &self.program, host, workspace);
-        if std::mem::take(&mut self.must_draw) {
-            draw_values(&mut self.state, host.unix_millis());
+        if std::mem::take(&mut self.lacks_start_values) {
+            cycle::compute_start_values(&mut self.state, cx);
         }
         let cycles = cycle::run(&mut self.state, cx, budget);
         self.overran = cycles == budget;
@@ -156,7 +157,7 @@ impl Agent {
     #[inline]
     pub fn has_work(&self) -> bool {
         self.state.is_busy()
-            || self.must_draw
+            || self.lacks_start_values
             || self.library().features().sleep_plans && !self.state.asleep
     }
 

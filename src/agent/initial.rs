@@ -1,10 +1,8 @@
 //! Functions in initial beliefs, initial goals and the heads of rules, which no step computes.
 
-use std::collections::HashMap;
-
+use super::plans::PlanLibrary;
 use super::random::Random;
-use super::state::State;
-use crate::term::{Annotations, Bindings, Function, Kind, Relation, Term, names};
+use crate::term::{Bindings, Function, Kind, Relation, Term, names};
 
 fn calls(term: &Term, is_it: fn(Function) -> bool) -> bool {
     let mut found = false;
@@ -16,7 +14,18 @@ fn calls(term: &Term, is_it: fn(Function) -> bool) -> bool {
 }
 
 /// Whether each agent gets a value of its own for it as it starts.
-pub(super) fn is_drawn(term: &Term) -> bool {
+pub(super) fn has_start_value(term: &Term, plans: &PlanLibrary) -> bool {
+    let mut found = is_drawn(term);
+    if !plans.functions().is_empty() {
+        term.walk(|part| {
+            found |= plans.function(part).is_some();
+            !found && !part.kind().is_some_and(Kind::is_code)
+        });
+    }
+    found
+}
+
+fn is_drawn(term: &Term) -> bool {
     calls(term, |function| {
         matches!(function, Function::Random | Function::Time)
     })
@@ -50,27 +59,6 @@ pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: i64) -> Term 
     let mut bindings = Bindings::default();
     bindings.allocate(term.var_count());
     bindings.export_or_keep(&draw(term, random, unix_millis), 0)
-}
-
-/// Works out the values in a new agent's beliefs and events. That waits for its first cycle, when the seed
-/// and the clock of the run are known.
-#[cold]
-pub(super) fn draw_values(state: &mut State, unix_millis: i64) {
-    let facts = state.beliefs.facts().map(|fact| Annotations::split(fact).0);
-    let written: Vec<Term> = facts.filter(is_drawn).collect();
-    let mut values = HashMap::new();
-    for fact in written {
-        let value = drawn(&fact, &mut state.random, unix_millis);
-        state.beliefs.replace(&fact, &value);
-        values.insert(fact, value);
-    }
-    for event in state.circumstance.triggers_mut() {
-        if is_drawn(&event.literal) {
-            let known = values.get(&event.literal).cloned();
-            event.literal =
-                known.unwrap_or_else(|| drawn(&event.literal, &mut state.random, unix_millis));
-        }
-    }
 }
 
 /// Moves the arguments that need the agent from the head of a rule to the end of its body.

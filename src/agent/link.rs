@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::actions::{self, describe_arities};
 use super::beliefs::Insert;
 use super::enactment::{Interest, Roles, wrap};
-use super::initial::{is_drawn, is_fact, with_plain_head};
+use super::initial::{has_start_value, is_fact, with_plain_head};
 use super::load::{LoadOptions, Loaded, fact_as_rule, load, supply_hint};
 use super::plans::{Entry, label_key};
 use super::program::{Program, Protocols};
@@ -28,7 +28,7 @@ impl Default for Program {
             plans: Default::default(),
             beliefs: Default::default(),
             belief_events: Vec::new(),
-            draws_values: false,
+            has_start_values: false,
             goals: Vec::new(),
             protocols: None,
         }
@@ -76,7 +76,10 @@ impl Program {
             .roles
             .into_iter()
             .for_each(|roles| program.add_roles(roles));
-        program.draws_values |= program.goals.iter().any(|goal| is_drawn(&goal.literal));
+        program.has_start_values |= program
+            .goals
+            .iter()
+            .any(|goal| has_start_value(&goal.literal, &program.plans));
         let has_scopes = program.code.all().iter().any(Code::has_scope);
         program
             .belief_events
@@ -126,7 +129,7 @@ impl Program {
                 else {
                     return;
                 };
-                self.draws_values |= is_drawn(&event.literal);
+                self.has_start_values |= has_start_value(&event.literal, &self.plans);
                 event.annots = new;
                 self.belief_events.push(event);
             }

@@ -18,8 +18,8 @@ pub(crate) struct Program {
     pub beliefs: BeliefBase,
     /// The events of the initial beliefs that some plan could take, last belief first.
     pub belief_events: Vec<Trigger>,
-    /// Some initial belief or goal has a random number or the time in it.
-    pub draws_values: bool,
+    /// Some initial belief or goal has a function that each agent works out for itself.
+    pub has_start_values: bool,
     pub goals: Vec<Trigger>,
     pub(super) protocols: Option<Protocols>,
 }

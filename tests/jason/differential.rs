@@ -95,7 +95,12 @@ fn run(options: &Options) -> Fallible<usize> {
                 reached.extend(built_ins::used_in(&source).map(String::from));
                 "the same".into()
             }
-            Verdict::Open => "left open by Jason's scheduling".into(),
+            Verdict::Open(difference) => {
+                if options.verbose {
+                    println!("seed {seed} is left open\n{difference}");
+                }
+                "left open by Jason's scheduling".into()
+            }
             Verdict::Refused(why) => {
                 if options.verbose {
                     println!("seed {seed} is refused: {why:.300}");

@@ -36,6 +36,7 @@ pub static ALL: &[Listed] = &[
                     source,
                     r"\.term2string\(([\w:]+::|~)?[A-F_](\[.*\])?, [A-F_]\)",
                 )
+                || has(source, r"=\.\. \[(\w+, )?~?[A-F_][],]")
                 || has(&found.jason, r"_\d")
         },
     },
@@ -102,9 +103,9 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "may hold a literal of any namespace",
-        explains: |found, source| {
+        explains: |found, _| {
             found.ragent.contains("::") && !found.jason.contains("::")
-                || has(source, r"([A-F])::\S+ = \1\b")
+                || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
         },
     },
     Listed {
@@ -151,6 +152,12 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "`dropped` for goals that go on",
         explains: |found, _| found.jason.contains("dropped"),
+    },
+    Listed {
+        entry: "may miss the states",
+        explains: |_, source| {
+            source.contains("^!") && has(source, r"\.(drop_|fail_goal|succeed_goal)")
+        },
     },
     Listed {
         entry: "`.desire` gives a goal twice",
@@ -246,8 +253,46 @@ pub static ALL: &[Listed] = &[
         explains: |found, _| found.logged.contains("NaN") || found.ragent.contains("NaN"),
     },
     Listed {
-        entry: "with a key and no value",
-        explains: |_, source| has(source, r"get_prop\(\w+, [^,;]+\);"),
+        entry: "`.namespace_get_prop`",
+        explains: |_, source| has(source, r"get_prop\(\w+, ([^,;]+|[A-F_], [^;]*none)\);"),
+    },
+    Listed {
+        entry: "gives only that error",
+        explains: |found, _| {
+            found.jason.contains("internal_action") && found.ragent.contains("own")
+        },
+    },
+    Listed {
+        entry: "`.puts` compares",
+        explains: |_, source| {
+            has(
+                source,
+                r#"\.puts\([^;]*, (?![A-F_]\))|\b([A-F])\b[^;]*; \.puts\([^;]*, \1\)"#,
+            )
+        },
+    },
+    Listed {
+        entry: "go on after `.succeed_goal`",
+        explains: |_, source| {
+            has(source, r"\.(succeed|fail)_goal")
+                && has(source, r"!!|![\w:()]+\. +!|\|[&|]\||\+b\d[^.;]*<-")
+        },
+    },
+    Listed {
+        entry: "A variable as the namespace of an argument",
+        explains: |_, source| has(source, r"(\.\w+\([^;]*| = )\b[A-F]::|\b[A-F]::\S+ [=<>\\]"),
+    },
+    Listed {
+        entry: "takes a list for its text",
+        explains: |_, source| has(source, r#"\.delete\("[^;]*", \["#),
+    },
+    Listed {
+        entry: "spares the caller's other branches",
+        explains: |_, source| has(source, r"\|[&|]\|") && source.contains(".drop_"),
+    },
+    Listed {
+        entry: "misses queued goals",
+        explains: |_, source| has(source, r"\.drop_desire\(\w+\([A-F_]"),
     },
 ];
 

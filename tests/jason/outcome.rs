@@ -50,13 +50,14 @@ impl Outcome {
     }
 }
 
-/// Both systems make up names for unbound variables, for the plans that have no label, for intentions and for messages.
+/// Both systems make up names for unbound variables, for the plans that have no label,
+/// and for intentions, messages and local namespaces.
 /// The generator's variables are single capitals, and its strings hold none.
 fn nameless(line: &str) -> String {
     static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
         let variable = r"(?<![\w.])(?:_\w*|[A-Z](?:__\d+)?)(?![\w(])";
         Regex::new(&format!(
-            r"{variable}|(?<=\bp__)\d+|(?<=\bwait\()\d+(?=\)\[)|(?<=\bmid)\w+"
+            r"{variable}|(?<=\bp__)\d+|(?<=\bwait\()\d+(?=\)\[)|(?<=\bmid)\w+|#\d+ns|'ns#[^']*'"
         ))
         .unwrap()
     });

@@ -18,7 +18,7 @@ const SCHEDULES_ALONE: u32 = 4;
 pub enum Verdict {
     Same,
     /// Jason's own schedules disagree, and none of them gives what ragent does.
-    Open,
+    Open(Difference),
     /// Jason does not load it.
     Refused(String),
     /// They differ only after Jason has thrown a Java exception, or it does not end.
@@ -70,7 +70,7 @@ pub fn judge(systems: &mut Systems, source: &str, is_hasty: bool) -> Result<Verd
         is_open |= other.by_agent() != expected.by_agent();
     }
     Ok(match is_open {
-        true => Verdict::Open,
+        true => Verdict::Open(difference),
         false => Verdict::Differs(difference),
     })
 }

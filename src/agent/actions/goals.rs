@@ -140,6 +140,26 @@ fn goal(call: &Call, written: &Term) -> Fallible<Term> {
     Ok(call.bindings.export(pattern(written)?, 0))
 }
 
+/// The same for a command that drops every match. As in Jason, the first also binds the caller's variables.
+fn goal_to_drop(call: &mut Call, agent: &Inspector, written: &Term) -> Fallible<Term> {
+    let (every, circumstance) = (goal(call, written)?, &agent.state.circumstance);
+    if !every.is_ground() {
+        let goals = in_order(agent).flat_map(|id| pursued(&circumstance[id], written));
+        bind_to_any(call, written, goals);
+    }
+    Ok(every)
+}
+
+/// Unifies with the first of these free-standing goals that fits.
+fn bind_to_any(call: &mut Call, wanted: &Term, goals: impl Iterator<Item = Term>) {
+    for goal in goals {
+        let goal = call.bindings.import(&goal);
+        if call.bindings.try_unify(wanted, 0, &goal, 0) {
+            break;
+        }
+    }
+}
+
 fn current(agent: &Inspector) -> Fallible<Id> {
     agent
         .focus
@@ -149,14 +169,14 @@ fn current(agent: &Inspector) -> Fallible<Id> {
 
 fn drop_intention(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
     match args.first() {
-        Some(written) => goal(call, written).map(Command::DropIntention),
+        Some(written) => goal_to_drop(call, agent, written).map(Command::DropIntention),
         None => current(agent).map(Command::Drop),
     }
 }
 
 fn drop_desire(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
     match args.first() {
-        Some(written) => goal(call, written).map(Command::DropDesire),
+        Some(written) => goal_to_drop(call, agent, written).map(Command::DropDesire),
         None => current(agent).map(Command::Drop),
     }
 }
@@ -237,12 +257,8 @@ fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: b
         .map(|event| &event.trigger)
         .filter(|goal| !suspended && goal.prefix == Prefix::Goal);
     let held = circumstance.suspended_goals().iter().filter(|_| suspended);
-    for goal in planned.chain(queued.chain(held).map(|goal| goal.annotated())) {
-        let goal = call.bindings.import(&goal);
-        if call.bindings.try_unify(wanted, 0, &goal, 0) {
-            break;
-        }
-    }
+    let unplanned = queued.chain(held).map(|goal| goal.annotated());
+    bind_to_any(call, wanted, planned.chain(unplanned));
 }
 
 /// A branch of a fork has the number of the intention that it is part of.

@@ -18,14 +18,14 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".add_plan Plans [, Source [, begin or end]]",
         1..=3,
-        "Adds a plan, or a list of them, at the end or the beginning. A plan may be a string.",
+        "Adds a plan, or a list of them, at the end or the beginning. A plan may be a string. One that the agent has only gains the source; a label that another has is an error.",
         ".add_plan({ +!greet <- .print(hello) }); !greet",
         Perform::Revises(add_plan),
     ),
     action(
         ".remove_plan Labels [, Source]",
         1..=2,
-        "Removes these plans, or those with these labels, that came from the source, which is `self` by default.",
+        "Removes these plans, or those with these labels, that came from the source, which is `self` by default. A plan with other sources too only loses this one.",
         ".add_plan({ @g +!greet }); .remove_plan(g); .relevant_plans({ +!greet }, [])",
         Perform::Revises(remove_plan),
     ),

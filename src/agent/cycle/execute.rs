@@ -17,7 +17,7 @@ use crate::agent::{events, parse};
 use crate::compile::{Code, CodeRef, Held, Op, Step, StepKind};
 use crate::query::{Error, Fallible, OnError, Query};
 use crate::short_cuts::ShortCut;
-use crate::term::{Annotations, Prefix, Renaming, Sym, Term};
+use crate::term::{Annotations, Prefix, Renaming, Sym, Term, deep};
 
 /// What becomes of the intention after a step.
 pub(super) enum Next {
@@ -28,6 +28,8 @@ pub(super) enum Next {
     Requeue,
     /// It is in an event, or the step has seen to it.
     Settled,
+    /// The step has only made a frame for a body, whose first step belongs to this cycle too.
+    Enter,
     Fork,
     Join,
     Complete,
@@ -122,6 +124,7 @@ fn after_unusual_step(
             after_step(state, cx, id, step, Ok(next));
         }
         (Ok(Next::Settled), _) => {}
+        (Ok(Next::Enter), _) => deep(|| execute_intention(state, cx, id)),
         (Ok(Next::Fork), _) => forks::fork(state, cx, id, &step.kind),
         (Ok(Next::Join), _) => forks::join(state, cx, id),
         (Ok(Next::Complete), _) => complete::step(state, cx, id),
@@ -440,8 +443,7 @@ fn run_body_in(
         atomic,
         ..Frame::new(CodeRef::Made(code), trigger, slots)
     });
-    clear::clear_intention(state, cx, id);
-    Ok(Next::Settled)
+    Ok(Next::Enter)
 }
 
 fn start_round(

@@ -66,7 +66,7 @@ pub(super) fn start(
     } = event;
     let (held, mut taken, mut step) = (Held::Program(code), 0, &code.steps[0]);
     let mut last = Ok(Next::Proceed);
-    while step.needs_no_frame && (taken == 0 || taken < cycles && is_alone(state, now)) {
+    while step.needs_no_frame && (taken == 0 || taken < cycles && is_alone(state, cx, now)) {
         execute::measure(cx, code, step);
         cx.bindings.commit();
         taken += 1;
@@ -99,9 +99,10 @@ pub(super) fn start(
 
 /// Whether the next cycle would have only this plan's step to take.
 #[inline]
-fn is_alone(state: &State, now: Micros) -> bool {
+fn is_alone(state: &State, cx: &Context, now: Micros) -> bool {
     state.circumstance.queue().is_empty()
         && state.mailbox.is_empty()
+        && !cx.effects.must_yield()
         && !state.waits.is_timer_due(now)
 }
 
