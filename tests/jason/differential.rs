@@ -52,9 +52,10 @@ struct Options {
     serve: bool,
 }
 
+const OPEN: &str = "left open by Jason's scheduling";
 const UNLISTED: &str = "DIFFERENT";
 /// How long one program may be shrunk.
-const SHRINKING: Duration = Duration::from_secs(20);
+const SHRINKING: Duration = Duration::from_secs(60);
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -95,12 +96,6 @@ fn run(options: &Options) -> Fallible<usize> {
                 reached.extend(built_ins::used_in(&source).map(String::from));
                 "the same".into()
             }
-            Verdict::Open(difference) => {
-                if options.verbose {
-                    println!("seed {seed} is left open\n{difference}");
-                }
-                "left open by Jason's scheduling".into()
-            }
             Verdict::Refused(why) => {
                 if options.verbose {
                     println!("seed {seed} is refused: {why:.300}");
@@ -114,10 +109,17 @@ fn run(options: &Options) -> Fallible<usize> {
                 "Jason throws a Java exception, or does not end".into()
             }
             Verdict::Differs(difference) => {
-                let (source, difference) = smallest(&mut systems, program, difference);
-                let listed = listed::explain(&difference, &source);
-                let heading = listed.map_or(UNLISTED.into(), |it| format!("listed: {}", it.entry));
-                if listed.is_none() || options.verbose {
+                let shrunk = smallest(&mut systems, &program);
+                let heading = match &shrunk {
+                    Some((_, difference)) if difference.is_open => OPEN.into(),
+                    Some((source, difference)) => listed::explain(difference, source)
+                        .map_or(UNLISTED.into(), |it| format!("listed: {}", it.entry)),
+                    // The patterns would fit nearly any large program.
+                    None if difference.is_open => OPEN.into(),
+                    None => UNLISTED.to_string(),
+                };
+                if heading == UNLISTED || options.verbose {
+                    let (source, difference) = shrunk.unwrap_or((source, difference));
                     println!("seed {seed} is {heading}");
                     show(&source, &difference, seed, options.keep.as_deref())?;
                 }
@@ -149,23 +151,21 @@ fn empty(folder: &Path) -> std::io::Result<()> {
     std::fs::read_dir(folder)?.try_for_each(|file| std::fs::remove_file(file?.path()))
 }
 
-/// The text of the smallest program like this one that still differs, and how it does.
-fn smallest(systems: &mut Systems, program: Node, found: Difference) -> (String, Difference) {
+/// The text of the smallest program like this one that still differs, and how it does. `None` if time ran out.
+fn smallest(systems: &mut Systems, program: &Node) -> Option<(String, Difference)> {
     let deadline = Instant::now() + SHRINKING;
-    let mut difference = |source: &str, is_hasty| match judge_source(systems, source, is_hasty) {
-        Ok(Verdict::Differs(difference)) => Some(difference),
+    let mut difference = |source: &str, is_hasty| match (Instant::now() < deadline)
+        .then(|| judge_source(systems, source, is_hasty))
+    {
+        Some(Ok(Verdict::Differs(difference))) => Some(difference),
         _ => None,
     };
     // Trying one schedule is far quicker, but may end at a program that another schedule explains.
-    for is_hasty in [true, false] {
-        let differs =
-            |source: &str| Instant::now() < deadline && difference(source, is_hasty).is_some();
+    [true, false].into_iter().find_map(|is_hasty| {
+        let differs = |source: &str| difference(source, is_hasty).is_some();
         let source = shrink::shrink(program.clone(), differs).to_string();
-        if let Some(found) = difference(&source, false) {
-            return (source, found);
-        }
-    }
-    (program.to_string(), found)
+        difference(&source, false).map(|found| (source, found))
+    })
 }
 
 fn show(source: &str, difference: &Difference, seed: u64, keep: Option<&Path>) -> Fallible<()> {

@@ -128,11 +128,13 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "A belief with a variable",
-        explains: |_, source| {
-            has(
-                source,
-                r"([+<>=] ?|assert[az]\(|tell, \[?.*)(~|ns::)?b\d\([A-F]\)(?![^;.]*<-)",
-            ) || has(source, r"(?m)(^|\. )b\d\([A-F]\)\.")
+        explains: |found, source| {
+            has(&found.jason, r"^believes .*\b_\b")
+                || has(
+                    source,
+                    r"([+<>=] ?|assert[az]\(|tell, \[?.*)(~|ns::)?b\d\([A-F]\)(?![^;.]*<-)",
+                )
+                || has(source, r"(?m)(^|\. )b\d\([A-F]\)\.")
         },
     },
     Listed {
@@ -293,6 +295,14 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "misses queued goals",
         explains: |_, source| has(source, r"\.drop_desire\(\w+\([A-F_]"),
+    },
+    Listed {
+        entry: "A fork in an atomic plan or in another fork",
+        explains: |_, source| has(source, r"(\[atomic\]|\|[&|]\|)[^\n]*\|[&|]\|"),
+    },
+    Listed {
+        entry: "`select__option` never accepts",
+        explains: |_, source| source.contains("select__option") && has(source, r"[A-Z]\d* \+ 1"),
     },
 ];
 

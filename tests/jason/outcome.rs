@@ -55,9 +55,9 @@ impl Outcome {
 /// The generator's variables are single capitals, and its strings hold none.
 fn nameless(line: &str) -> String {
     static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
-        let variable = r"(?<![\w.])(?:_\w*|[A-Z](?:__\d+)?)(?![\w(])";
+        let variable = r"_\d+(?=<no-value>)|(?<![\w.])(?:_\w*|[A-Z](?:__\d+)?)(?![\w(])";
         Regex::new(&format!(
-            r"{variable}|(?<=\bp__)\d+|(?<=\bwait\()\d+(?=\)\[)|(?<=\bmid)\w+|#\d+ns|'ns#[^']*'"
+            r"{variable}|(?<=\bp__)\d+|(?<=wait\()\d+(?=\)\[)|(?<=\bmid)\w+|#\d+ns|'ns#[^']*'"
         ))
         .unwrap()
     });

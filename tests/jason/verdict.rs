@@ -17,8 +17,6 @@ const SCHEDULES_ALONE: u32 = 4;
 
 pub enum Verdict {
     Same,
-    /// Jason's own schedules disagree, and none of them gives what ragent does.
-    Open(Difference),
     /// Jason does not load it.
     Refused(String),
     /// They differ only after Jason has thrown a Java exception, or it does not end.
@@ -37,6 +35,8 @@ pub struct Difference {
     pub crash: Option<String>,
     /// All that ragent reported.
     pub reported: String,
+    /// Jason's own schedules disagree too, so one that was not tried may give what ragent does.
+    pub is_open: bool,
 }
 
 /// The project is in Jason's folder, and `source` is its text.
@@ -69,10 +69,10 @@ pub fn judge(systems: &mut Systems, source: &str, is_hasty: bool) -> Result<Verd
         }
         is_open |= other.by_agent() != expected.by_agent();
     }
-    Ok(match is_open {
-        true => Verdict::Open(difference),
-        false => Verdict::Differs(difference),
-    })
+    Ok(Verdict::Differs(Difference {
+        is_open,
+        ..difference
+    }))
 }
 
 fn has_timers(source: &str) -> bool {
@@ -115,6 +115,7 @@ pub fn first_difference(jason: &Outcome, ragent: &Outcome) -> Option<Difference>
         logged: joined(&jason.logged),
         crash: crash.and_then(|(before, why)| (before <= place).then_some(why)),
         reported: joined(&ragent.logged),
+        is_open: false,
     })
 }
 

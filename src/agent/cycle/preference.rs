@@ -25,7 +25,16 @@ pub(super) fn preferred_option(
     scopes: &[Scope],
 ) -> Fallible<Option<Chosen>> {
     let trigger = &event.trigger;
-    let options = all_options(state, cx, trigger, scopes)?;
+    let is_goal =
+        matches!(trigger.prefix, Prefix::Goal | Prefix::TestGoal) && !trigger.is_message();
+    let Some(options) = all_options(state, cx, trigger, scopes)? else {
+        // Jason calls a plan relevant by its name and arity, but here only if its head unifies.
+        if is_goal && (state.library(cx.program())).is_relevant(trigger.prefix, &trigger.literal) {
+            let why = format!("the head of no plan matches `{}`", trigger.brief());
+            return Err(Error::new("no_relevant", why));
+        }
+        return Ok(None);
+    };
     let circumstance = &state.circumstance;
     let number = event.intention.map_or(-1.0, |id| {
         circumstance[circumstance.root_of(id)].number as f64
@@ -53,10 +62,7 @@ pub(super) fn preferred_option(
             cx.bindings.slots = slots;
             Ok(Some((plan, scopes[..count].to_vec())))
         }
-        None if has_options
-            && matches!(trigger.prefix, Prefix::Goal | Prefix::TestGoal)
-            && !trigger.is_message() =>
-        {
+        None if has_options && is_goal => {
             let why = format!("`select__option` accepts no plan for `{}`", trigger.brief());
             Err(Error::new("no_option", why))
         }
@@ -64,16 +70,17 @@ pub(super) fn preferred_option(
     }
 }
 
+/// `None` if the head of no plan unifies with the trigger.
 fn all_options(
     state: &mut State,
     cx: &mut Context,
     trigger: &Trigger,
     scopes: &[Scope],
-) -> Fallible<Vec<Candidate>> {
+) -> Fallible<Option<Vec<Candidate>>> {
     let (program, most) = (cx.program(), cx.runtime.limits.term_size);
     let library = state.plans.hold(&program.plans);
     let outermost = library.candidates(trigger.prefix, &trigger.literal);
-    let (mut options, mut size) = (Vec::new(), 0);
+    let (mut options, mut size) = (None, 0);
     for (plan, count) in scopes::subplans(scopes).chain(outermost.map(|it| (it.code.clone(), 0))) {
         let code = program.code.hold(&plan);
         let is_relevant = match scopes[..count].last() {
@@ -83,6 +90,7 @@ fn all_options(
         if !is_relevant {
             continue;
         }
+        let options: &mut Vec<Candidate> = options.get_or_insert_default();
         let (mark, base) = (cx.bindings.mark(), trigger.vars);
         let mut solutions = Vec::new();
         cx.solve_all(
