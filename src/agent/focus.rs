@@ -29,6 +29,8 @@ pub(super) enum Command {
     Done(Id, Option<Term>),
     Suspend(Term),
     SuspendSelf(Id),
+    /// Pops the plan whose last step gave the commands before this one, if they have left it to end.
+    Clear(Id),
     Resume(Term),
 }
 

@@ -6,7 +6,7 @@ use super::plans::PlanLibrary;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
-use crate::term::{Annotations, Prefix, Sym, Term, names};
+use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
 
 /// Some states, and why the goal is in them if there is a reason to give.
 pub(super) type News<'a> = (&'a [&'a str], Option<Term>);
@@ -47,7 +47,11 @@ fn push(state: &mut State, program: &Program, goal: &Trigger, (states, reason): 
     let Some(prefix) = prefix_for(goal, state.library(program)) else {
         return;
     };
-    let reason = Term::structure(&Sym::new("reason"), [reason.unwrap_or(Term::string(""))]);
+    // The reason has variables of its own, which follow the goal's.
+    let mut shifted = Bindings::default();
+    shifted.allocate(goal.vars);
+    let reason = reason.map_or(Term::string(""), |reason| shifted.import(&reason));
+    let reason = Term::structure(&Sym::new("reason"), [reason]);
     for name in states {
         let annot = Term::structure(&names::STATE, [Term::atom(name)]);
         let annot = Annotations::new([annot.with_more_annots([reason.clone()])]);

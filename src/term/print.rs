@@ -211,7 +211,8 @@ impl<'w> Printer<'w> {
     }
 
     fn infix(&mut self, operator: &str, args: &[Term], tighter_than_not: bool) -> Result {
-        let wrap = |side: &Term| tighter_than_not && side.kind() == Some(Kind::Not);
+        let wraps_not = tighter_than_not && self.reads_back;
+        let wrap = |side: &Term| wraps_not && side.kind() == Some(Kind::Not);
         self.text("(")?;
         for (at, side) in args.iter().enumerate() {
             self.text(if at > 0 { operator } else { "" })?;

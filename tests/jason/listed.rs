@@ -84,7 +84,7 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "Two sets or maps are equal only if they are one",
-        explains: |_, source| has(source, r"\bS \S+ T\)"),
+        explains: |_, source| has(source, r"\bS \S+ T\)|copy\(\w, (\w)\).*copy\(\w, \1\)"),
     },
     Listed {
         entry: "A priority queue lists its items in order",
@@ -105,6 +105,7 @@ pub static ALL: &[Listed] = &[
         entry: "may hold a literal of any namespace",
         explains: |found, _| {
             found.ragent.contains("::") && !found.jason.contains("::")
+                || source.contains("\"ns::p\"")
                 || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
         },
     },
@@ -130,11 +131,12 @@ pub static ALL: &[Listed] = &[
         entry: "A belief with a variable",
         explains: |found, source| {
             has(&found.jason, r"^believes .*\b_\b")
+                || has(&found.ragent, r"^believes .*\b_\b")
                 || has(
                     source,
                     r"([+<>=] ?|assert[az]\(|tell, \[?.*)(~|ns::)?b\d\([A-F]\)(?![^;.]*<-)",
                 )
-                || has(source, r"(?m)(^|\. )b\d\([A-F]\)\.")
+                || has(source, r"(?m)(^ *|\. )(\S+::|~)?b\d\([A-F_]\)\.")
         },
     },
     Listed {
@@ -158,13 +160,13 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "may miss the states",
         explains: |_, source| {
-            source.contains("^!") && has(source, r"\.(drop_|fail_goal|succeed_goal)")
+            source.contains("^!") && has(source, r"\.(drop_|fail_goal|succeed_goal|suspend\()")
         },
     },
     Listed {
-        entry: "`.desire` gives a goal twice",
+        entry: "also see the event of the current cycle",
         explains: |found, source| {
-            source.contains(".desire(") && found.jason.len() >= found.ragent.len()
+            has(source, r"\.(desire|intend|intention)\(") && found.jason.len() >= found.ragent.len()
         },
     },
     Listed {
@@ -211,7 +213,7 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "loses `source(self)`",
-        explains: |_, source| has(source, r"-[\w:~]+(\([^;]*\))?\[[^;]+\|"),
+        explains: |_, source| has(source, r"(-|annot\(|source\()[\w:~]+(\([^;]*\))?\[[^;]+\|"),
     },
     Listed {
         entry: "lets other intentions take a step",
@@ -244,7 +246,10 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "does not go on after the failure plan",
-        explains: |_, source| has(source, r"[!?][VZ]\d*[;.)]") && has(source, "-[!?][gh]"),
+        explains: |_, source| {
+            has(source, r"[!?][VZ]\d*[;.)]") && has(source, "-[!?][gh]")
+                || has(source, r"-\?\S*[gh]")
+        },
     },
     Listed {
         entry: "never leaves its caller stuck",
@@ -303,6 +308,54 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "`select__option` never accepts",
         explains: |_, source| source.contains("select__option") && has(source, r"[A-Z]\d* \+ 1"),
+    },
+    Listed {
+        entry: "Reading a set or map that is unbound",
+        explains: |_, source| has(source, r"<- \.(set|map)\.(to_list|get|key|value)\("),
+    },
+    Listed {
+        entry: "skips the library's failure plans",
+        explains: |_, source| has(source, r"\. \{ [-+]") && has(source, "-[!?]"),
+    },
+    Listed {
+        entry: "Each branch counts as an intention",
+        explains: |_, source| {
+            has(source, r"\|[&|]\|") && has(source, r"\.(intend|desire|intention|suspend|resume)")
+        },
+    },
+    Listed {
+        entry: "An action on the environment ends the agent's turn",
+        explains: |_, source| {
+            has(source, r"act\(1\)|(<- |; |\{ |\()false[;.) ]")
+                && has(source, r"!!|!\S+\. +!|\|[&|]\||[-+]b\d[^.;]*<-|\^!")
+        },
+    },
+    Listed {
+        entry: "a list of receivers with a wrong one",
+        explains: |found, _| found.logged.contains("The TO parameter"),
+    },
+    Listed {
+        entry: "`math.max` of a list with nothing above 0",
+        explains: |found, _| found.jason.contains("4.9E-324"),
+    },
+    Listed {
+        entry: "A body that holds its own variable",
+        explains: |_, source| has(source, r"(V\d) = \{[^}]*\1 = "),
+    },
+    Listed {
+        entry: "An action that wants a value",
+        explains: |_, source| {
+            let open = r"~?[A-F_](\[|[,)])|\[[^;]*\|[A-F_]\]|\{ ";
+            let copying = "copy_term|rename_apart|add_annot|add_nested_source|remove_source_annot";
+            has(
+                source,
+                &format!(r"\.({copying})\(({open})|\.rename_apart\([^;]*\[[^;]*\b[A-F]\b"),
+            ) || has(source, r"\.\w+\([^;]*(\[[^];]*\|[A-F_]\]|\b[A-F]\[)")
+        },
+    },
+    Listed {
+        entry: "A plan whose body is a variable",
+        explains: |_, source| has(source, r"<- [A-F_] \}"),
     },
 ];
 

@@ -36,6 +36,19 @@ pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
     lifecycle::end(state, cx, id);
 }
 
+/// The same for an intention that has been queued already.
+pub(super) fn clear_if_ended(state: &mut State, cx: &mut Context, id: Id) {
+    let intention = &state.circumstance[id];
+    let has_ended = |frame: &Frame| {
+        let code = cx.program().code.get(&frame.plan);
+        matches!(code.steps[frame.next as usize].kind, StepKind::End)
+    };
+    if intention.can_step() && intention.frames.last().is_some_and(has_ended) {
+        state.circumstance.withdraw(id);
+        clear_intention(state, cx, id);
+    }
+}
+
 /// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
 #[inline(always)]
 fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {

@@ -15,7 +15,10 @@ use crate::term::{Bindings, Prefix, Term};
 
 pub(super) fn carry_out(state: &mut State, cx: &mut Context, command: Command) {
     match command {
-        Command::Drop(id) | Command::Done(id, _) | Command::SuspendSelf(id)
+        Command::Drop(id)
+        | Command::Done(id, _)
+        | Command::SuspendSelf(id)
+        | Command::Clear(id)
             if !state.circumstance.contains(id) => {}
         Command::Drop(id) => lifecycle::discard_whole(state, cx, id),
         Command::DropIntention(pattern) => drop_intentions(state, cx, &pattern),
@@ -38,6 +41,7 @@ pub(super) fn carry_out(state: &mut State, cx: &mut Context, command: Command) {
         Command::Done(id, pattern) => done(state, cx, id, pattern),
         Command::Suspend(pattern) => suspension::suspend_goals(state, cx, &pattern),
         Command::SuspendSelf(id) => suspension::suspend(state, cx, id),
+        Command::Clear(id) => clear::clear_if_ended(state, cx, id),
         Command::Resume(pattern) => suspension::resume_goals(state, cx, &pattern),
     }
 }

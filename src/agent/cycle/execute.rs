@@ -8,6 +8,7 @@ use super::{attempt, clear, complete, failure, forks, frames, lifecycle, loops, 
 use crate::agent::circumstance::Event;
 use crate::agent::effect::Request;
 use crate::agent::enactment::why_not_enabled;
+use crate::agent::focus::Command;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::revision::Changed;
@@ -113,7 +114,11 @@ fn after_unusual_step(
         (Ok(Next::Requeue), _) if state.settings.options.new_focus => {
             after_step(state, cx, id, step, Ok(Next::Proceed))
         }
-        (Ok(Next::Proceed), None) | (Ok(Next::Requeue), _) => lifecycle::make_ready(state, id),
+        (Ok(Next::Proceed), None) => {
+            lifecycle::make_ready(state, id);
+            cx.put_off(Command::Clear(id));
+        }
+        (Ok(Next::Requeue), _) => lifecycle::make_ready(state, id),
         (Ok(Next::Raise(event)), _) if state.settings.options.new_focus => {
             let room = events::check_room(&state.circumstance, cx.runtime.limits);
             let next = room.map(|()| events::post(state, cx.program(), event.0));

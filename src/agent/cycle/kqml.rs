@@ -111,9 +111,10 @@ fn obey(
     let teller = teller(cx, sender);
     match performative.as_str() {
         "tell" | "untell" | "achieve" | "signal" => {
-            return content
-                .one_or_many()
-                .try_for_each(|item| obey_item(state, cx, &teller, performative, item));
+            // One bad item of a list does not lose the others.
+            let items = content.one_or_many();
+            let outcomes = items.map(|item| obey_item(state, cx, &teller, performative, item));
+            return outcomes.collect::<Vec<_>>().into_iter().collect();
         }
         "unachieve" => content
             .one_or_many()
