@@ -103,7 +103,7 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "may hold a literal of any namespace",
-        explains: |found, _| {
+        explains: |found, source| {
             found.ragent.contains("::") && !found.jason.contains("::")
                 || source.contains("\"ns::p\"")
                 || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
