@@ -1,11 +1,12 @@
 //! Raises `^!goal[state(State)[reason(Why)]]`, for the plans that follow what becomes of a goal.
 
 use super::circumstance::Circumstance;
-use super::intention::Id;
+use super::intention::{Id, Intention};
 use super::plans::PlanLibrary;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
+use super::waits::{Until, Wait};
 use crate::term::{Annotations, Bindings, Prefix, Sym, Term, names};
 
 /// Some states, and why the goal is in them if there is a reason to give.
@@ -17,6 +18,26 @@ pub(super) const FINISHED: News = (&["finished"], None);
 
 pub(super) fn because<'a>(states: &'a [&'a str], reason: &str) -> News<'a> {
     (states, Some(Term::atom(reason)))
+}
+
+/// Free-standing. `None` for a fork, which is no reason that a program sees.
+pub(super) fn wait_reason(intention: &Intention, wait: &Wait) -> Option<Term> {
+    let awaited = match &wait.until {
+        Until::Request { .. } => return Some(Term::atom("act")),
+        Until::Answer(_) => return Some(Term::atom("waiting_ask")),
+        Until::GoalCondition => return Some(Term::atom("wait_goal_condition")),
+        Until::Branches { .. } => return None,
+        Until::Time => Term::structure(
+            &Sym::new("time"),
+            wait.timeout.map(|millis| Term::num(millis.trunc())),
+        ),
+        Until::Event(what) | Until::Condition(what) => {
+            let what = what.as_trigger().map_or(what, |event| event.literal);
+            Bindings::over(intention.frames.last()?.slots.clone()).export_or_keep(what, 0)
+        }
+    };
+    let number = Term::num(intention.number as f64);
+    Some(Term::structure(&Sym::new("wait"), [number]).with_more_annots([awaited]))
 }
 
 /// Whether any plan is for the state of a goal.

@@ -276,3 +276,37 @@ fn atomic_plans_that_one_event_starts_run_one_after_the_other() {
         +!tick <- .wait(100); .print(end).";
     check(&[(program, "3 3 1 1 2 2 end")]);
 }
+
+#[test]
+fn an_agent_that_prints_until_it_is_told_to_stop_soon_hears() {
+    let folder = project(&[
+        ("mas.toml", "[agents.talker]\n[agents.listener]"),
+        (
+            "talker.asl",
+            "!start. +!start <- .send(listener, tell, ready); !talk.
+             +!talk : enough. +!talk <- .print(blah); !talk.",
+        ),
+        ("listener.asl", "+ready <- .send(talker, tell, enough)."),
+    ]);
+    let lines = ragent(folder.path(), &["run"]).out.lines().count();
+    assert!((1..=24).contains(&lines), "{lines} lines");
+}
+
+#[test]
+fn a_mas_toml_keeps_names_and_beliefs_in_the_written_order() {
+    let folder = project(&[
+        (
+            "mas.toml",
+            "[agents.zoe]\nbeliefs = ['n(1)', 'n(2)']\n[agents.ann]\nsource = 'ann.asl'",
+        ),
+        (
+            "zoe.asl",
+            "!go. +!go <- .all_names(Names); .findall(N, n(N), L); .print(Names, L).",
+        ),
+        ("ann.asl", ""),
+    ]);
+    assert_eq!(
+        ragent(folder.path(), &["run"]).out,
+        "[zoe] [zoe,ann][1,2]\n"
+    );
+}

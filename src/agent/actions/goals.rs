@@ -3,15 +3,17 @@
 use super::action::{Action, Done, Perform, action};
 use super::arguments::pattern;
 use super::context::{Call, Inspector};
+use super::pursuits::{bind_to_any, bind_to_first, in_order, pursued};
 use super::stacks::stack;
 use crate::agent::circumstance::Circumstance;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Command;
-use crate::agent::intention::{Id, Intention, Status};
-use crate::agent::waits::{Until, Wait};
+use crate::agent::goal_states::wait_reason;
+use crate::agent::intention::{Id, Intention};
+use crate::agent::waits::Wait;
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
-use crate::term::{Bindings, Prefix, Sym, Term};
+use crate::term::{Sym, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -150,16 +152,6 @@ fn goal_to_drop(call: &mut Call, agent: &Inspector, written: &Term) -> Fallible<
     Ok(every)
 }
 
-/// Unifies with the first of these free-standing goals that fits.
-fn bind_to_any(call: &mut Call, wanted: &Term, goals: impl Iterator<Item = Term>) {
-    for goal in goals {
-        let goal = call.bindings.import(&goal);
-        if call.bindings.try_unify(wanted, 0, &goal, 0) {
-            break;
-        }
-    }
-}
-
 fn current(agent: &Inspector) -> Fallible<Id> {
     agent
         .focus
@@ -242,52 +234,9 @@ fn resume(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command
     goal(call, &args[0]).map(Command::Resume)
 }
 
-/// As in Jason, `.resume(job(_))` is about one job, which lets goals queue up and go one by one.
-/// The caller's own goals, and those that wait for a subgoal's plan, are looked at last.
-fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: bool) {
-    let circumstance = &agent.state.circumstance;
-    let is_first = |&id: &Id| matches!(circumstance[id].status, Status::Waiting | Status::Ready);
-    let (first, last): (Vec<Id>, Vec<Id>) = in_order(agent).partition(is_first);
-    let planned = (first.into_iter().chain(last))
-        .map(|id| &circumstance[id])
-        .filter(|intention| intention.suspended == suspended)
-        .flat_map(|intention| pursued(intention, wanted));
-    let queued = circumstance
-        .events()
-        .map(|event| &event.trigger)
-        .filter(|goal| !suspended && goal.prefix == Prefix::Goal);
-    let held = circumstance.suspended_goals().iter().filter(|_| suspended);
-    let unplanned = queued.chain(held).map(|goal| goal.annotated());
-    bind_to_any(call, wanted, planned.chain(unplanned));
-}
-
 /// A branch of a fork has the number of the intention that it is part of.
 fn number_of(circumstance: &Circumstance, id: Id) -> Term {
     Term::num(circumstance[circumstance.root_of(id)].number as f64)
-}
-
-/// Each goal of an intention that may match, innermost first.
-fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item = Term> + 'r {
-    let goals = intention.goals().map(|(_, goal)| goal);
-    goals
-        .filter(|goal| goal.may_be(wanted))
-        .map(|goal| goal.annotated())
-}
-
-/// The intentions as Jason lists them: the current one, those in events, those that wait, and those that are ready.
-fn in_order<'a>(agent: &Inspector<'a>) -> impl Iterator<Item = Id> + 'a {
-    let (circumstance, current) = (&agent.state.circumstance, agent.focus.intention());
-    let in_events = circumstance.events().filter_map(|event| event.intention);
-    let is_queued = move |id: &Id| match circumstance[*id].status {
-        Status::InEvent => true,
-        Status::Ready => !circumstance[*id].suspended && circumstance.atomic() != Some(*id),
-        Status::Running | Status::Waiting => false,
-    };
-    let waiting = circumstance.ids().into_iter();
-    let others = in_events
-        .chain(waiting.filter(move |id| !is_queued(id)))
-        .chain(circumstance.ready().iter().copied());
-    (current.into_iter()).chain(others.filter(move |&id| Some(id) != current))
 }
 
 fn intend(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
@@ -348,25 +297,6 @@ fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
         }
         _ => intention.suspended.then(by_suspension),
     }
-}
-
-pub(in crate::agent) fn wait_reason(intention: &Intention, wait: &Wait) -> Option<Term> {
-    let awaited = match &wait.until {
-        Until::Request { .. } => return Some(Term::atom("act")),
-        Until::Answer(_) => return Some(Term::atom("waiting_ask")),
-        Until::GoalCondition => return Some(Term::atom("wait_goal_condition")),
-        Until::Branches { .. } => return None,
-        Until::Time => Term::structure(
-            &Sym::new("time"),
-            wait.timeout.map(|millis| Term::num(millis.trunc())),
-        ),
-        Until::Event(what) | Until::Condition(what) => {
-            let what = what.as_trigger().map_or(what, |event| event.literal);
-            Bindings::over(intention.frames.last()?.slots.clone()).export_or_keep(what, 0)
-        }
-    };
-    let number = Term::num(intention.number as f64);
-    Some(Term::structure(&Sym::new("wait"), [number]).with_more_annots([awaited]))
 }
 
 fn suspended(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {

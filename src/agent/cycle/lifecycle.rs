@@ -2,7 +2,6 @@
 
 use super::context::Context;
 use super::{frames, report};
-use crate::agent::actions::wait_reason;
 use crate::agent::circumstance::Event;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
@@ -38,7 +37,7 @@ pub(super) fn park(state: &mut State, cx: &Context, id: Id, wait: Wait) {
                 let action = report::last_step(&cx.runtime, frame);
                 Some(Term::structure(&Sym::new("action"), [action]))
             }
-            _ => wait_reason(intention, &wait),
+            _ => goal_states::wait_reason(intention, &wait),
         };
         goal_states::announce_top(state, cx.program(), id, (&["waiting"], reason));
     }

@@ -3,10 +3,9 @@
 use super::context::Context;
 use super::goals::{depth_of, is_goal};
 use super::lifecycle;
-use crate::agent::actions::wait_reason;
 use crate::agent::circumstance::Event;
 use crate::agent::goal_states::{
-    EXECUTING, News, announce, announce_pending, announce_top, because,
+    EXECUTING, News, announce, announce_pending, announce_top, because, wait_reason,
 };
 use crate::agent::intention::{Id, Status};
 use crate::agent::state::State;

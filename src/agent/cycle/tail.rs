@@ -21,9 +21,11 @@ const OBSERVED_REUSE_DEPTH: usize = 10_000;
 #[inline]
 pub(super) fn forget_recursive_caller(state: &mut State, cx: &mut Context, event: &mut Event) {
     let features = state.library(cx.program()).features();
-    if (features.failure_plans || features.state_plans || state.observes_goals(cx.program()))
-        && let Some(id) = event.intention
-    {
+    let could_tell = features.failure_plans
+        || features.state_plans
+        || state.observes_goals(cx.program())
+        || state.circumstance.atomic().is_some();
+    if could_tell && let Some(id) = event.intention {
         forget_caller(state, cx, id, &mut event.trigger);
     }
 }
@@ -45,6 +47,10 @@ fn forget_caller(state: &mut State, cx: &mut Context, id: Id, goal: &mut Trigger
     };
     let awaited = intention.results_awaited(depth - 1);
     if awaited > 0 {
+        // The goal has taken over a frame already, so this caller awaits other results than its variables.
+        if goal.results.is_some() || caller.awaiting.len() != goal.vars as usize {
+            return;
+        }
         let (bindings, mut renaming) = (Bindings::over(caller.slots.clone()), Renaming::default());
         renaming.slots = caller.awaiting.clone();
         let results = frames::results(&bindings, &caller.trigger, awaited, &mut renaming);
