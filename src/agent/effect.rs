@@ -142,7 +142,7 @@ impl<'p> Effects<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, message: Message) {
         // In Jason, an agent has its own message before its next step.
         self.must_yield |= message.to == *self.agent;

@@ -138,6 +138,9 @@ fn run(options: &Options) -> Fallible<usize> {
         "{} of {total} built-ins are in programs that gave the same",
         met.len()
     );
+    if options.verbose {
+        println!("not: {}", missed.join(" "));
+    }
     Ok(counts.get(UNLISTED).copied().unwrap_or(0))
 }
 

@@ -93,7 +93,7 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "`.type` calls a whole plan `plan` too",
         explains: |found, source| {
-            source.contains(".type(") && found.ragent.contains(",plan,")
+            source.contains(".type(") && has(&found.ragent, r"[,\[]plan,")
                 || has(source, r"\.type\(\{.*<-.*, plan\)")
         },
     },
@@ -107,11 +107,14 @@ pub static ALL: &[Listed] = &[
             found.ragent.contains("::") && !found.jason.contains("::")
                 || source.contains("\"ns::p\"")
                 || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
+                || has(source, r"[A-Z]\d* =(\.\.)? \[?(ns|other)\b")
         },
     },
     Listed {
         entry: "`=..` does not take a list apart",
-        explains: |found, _| found.logged.contains("getTerms in lists"),
+        explains: |found, source| {
+            found.logged.contains("getTerms in lists") || source.contains("=.. [[")
+        },
     },
     Listed {
         entry: "`.nth` handles any character",
@@ -142,7 +145,7 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "for the plan's own variable of that name",
         explains: |_, source| {
-            has(source, r"r\d\([A-F]\)[^.]*:-") && has(source, r"-\{|relevant_rules|abolish")
+            has(source, r"r\d\S*[^.]*:-") && has(source, r"-\{|relevant_rules|abolish")
                 || has(
                     source,
                     r"(send|broadcast)\([^;]*(achieve|tell|signal), [^;]*\b[A-F]\)",
@@ -151,7 +154,7 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "the order of its hash tables",
-        explains: |_, source| has(source, r"\.abolish\((~|\w+::)?W"),
+        explains: |_, source| has(source, r"\.abolish\((~|\w+::)?W|\.belief\([A-F]\)"),
     },
     Listed {
         entry: "`dropped` for goals that go on",
@@ -303,7 +306,12 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "A fork in an atomic plan or in another fork",
-        explains: |_, source| has(source, r"(\[atomic\]|\|[&|]\|)[^\n]*\|[&|]\|"),
+        explains: |_, source| {
+            has(
+                source,
+                r"(?s)(\[atomic\]|\|[&|]\|).*\|[&|]\||\|[&|]\|.*\[atomic\]",
+            )
+        },
     },
     Listed {
         entry: "`select__option` never accepts",
@@ -349,13 +357,63 @@ pub static ALL: &[Listed] = &[
             let copying = "copy_term|rename_apart|add_annot|add_nested_source|remove_source_annot";
             has(
                 source,
-                &format!(r"\.({copying})\(({open})|\.rename_apart\([^;]*\[[^;]*\b[A-F]\b"),
+                &format!(r"\.({copying})\(({open})|\.rename_apart\([^;]*\b[A-F]\b[^;]*, "),
             ) || has(source, r"\.\w+\([^;]*(\[[^];]*\|[A-F_]\]|\b[A-F]\[)")
         },
     },
     Listed {
         entry: "A plan whose body is a variable",
         explains: |_, source| has(source, r"<- [A-F_] \}"),
+    },
+    Listed {
+        entry: "on the caller's own goals",
+        explains: |_, source| has(source, r"\+!(\w+)[^\n]*?<-[^\n]*?\.fail_goal\(\1"),
+    },
+    Listed {
+        entry: "A sub-plan that reacts",
+        explains: |_, source| has(source, r"\. \{ [^}]*\+b\d"),
+    },
+    Listed {
+        entry: "is false for an atom even when",
+        explains: |_, source| has(source, r"([A-F]) = \w+;.*\.(structure|type)\(\1"),
+    },
+    Listed {
+        entry: "control structures, empty bodies and labels",
+        explains: |found, source| {
+            let bare = |line: &str| line.replace("true", "").replace(['{', '}', ' '], "");
+            source.contains("{ ") && bare(&found.jason) == bare(&found.ragent)
+        },
+    },
+    Listed {
+        entry: "The rest of a body may be empty",
+        explains: |_, source| has(source, r"; [A-F_] \} = \{|\} = \{[^}]*; [A-F_] \}"),
+    },
+    Listed {
+        entry: "`div` is cut to 32 bits",
+        explains: |_, source| source.contains("1e10") && has(source, "div|mod"),
+    },
+    Listed {
+        entry: "An atomic plan that suspends itself",
+        explains: |_, source| source.contains("[atomic]") && source.contains(".suspend"),
+    },
+    Listed {
+        entry: "never overtakes",
+        explains: |_, source| {
+            has(
+                source,
+                r"send\([^;]*(untell|ask\w+|tell, \[)[^;]*; \.(send|broadcast)\([^;]*(tell|achieve)",
+            )
+        },
+    },
+    Listed {
+        entry: "`code` holds the step",
+        explains: |found, _| found.jason.contains("no_code"),
+    },
+    Listed {
+        entry: "is held once even if it has variables",
+        explains: |_, source| {
+            has(source, r"askHow|tellHow") && has(source, r"\[b, c\]|(?s)How.*How")
+        },
     },
 ];
 

@@ -7,8 +7,7 @@ use super::printf;
 use crate::agent::effect::Effects;
 use crate::agent::intention::named_variables;
 use crate::agent::parse;
-use crate::query::Error;
-use crate::term::{Kind, Term};
+use crate::term::{Kind, Sym, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -106,11 +105,7 @@ fn puts(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]
 }
 
 fn log(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let needed = match args[0]
-        .name()
-        .ok_or_else(|| Error::expected("a level, such as `info`", &args[0]))?
-        .as_str()
-    {
+    let needed = match args[0].name().map_or("", Sym::as_str) {
         "severe" | "warning" => 0,
         "fine" | "finer" | "finest" => 2,
         _ => 1,

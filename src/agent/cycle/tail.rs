@@ -20,12 +20,13 @@ const OBSERVED_REUSE_DEPTH: usize = 10_000;
 /// program could tell. The bindings are those of the new plan.
 #[inline]
 pub(super) fn forget_recursive_caller(state: &mut State, cx: &mut Context, event: &mut Event) {
+    let Some(id) = event.intention else { return };
     let features = state.library(cx.program()).features();
     let could_tell = features.failure_plans
         || features.state_plans
         || state.observes_goals(cx.program())
         || state.circumstance.atomic().is_some();
-    if could_tell && let Some(id) = event.intention {
+    if could_tell {
         forget_caller(state, cx, id, &mut event.trigger);
     }
 }
@@ -163,6 +164,7 @@ fn is_spent(
 }
 
 /// Whether a frame has taken its last step, and holds nothing that its callee needs.
+#[inline]
 fn is_finished(state: &State, cx: &Context, id: Id, frame: &Frame, depth: usize) -> bool {
     let code = cx.program().code.get(&frame.plan);
     matches!(code.steps[frame.next as usize].kind, StepKind::End)
