@@ -128,22 +128,16 @@ impl PlanLibrary {
             .map(|&at| &self.entries()[at as usize])
     }
 
-    /// The plan that is written as this one is, down to the names of its variables, but for its label.
+    /// The plan that is this one but for its label and the names of its variables.
     pub fn same_as(&self, plan: Plan) -> Option<&Entry> {
-        let names = |plan: Plan| {
-            let mut names = Vec::new();
-            plan.with_label(Term::Nil)
-                .each_var(|var| names.push(var.name()));
-            names
-        };
         let Trigger { prefix, literal } = plan.trigger().as_trigger()?;
-        let wanted = names(plan);
-        self.candidates(prefix, literal)
-            .find(|entry| {
-                let own = entry.term.as_plan();
-                own.is_some_and(|own| own.equals_but_for_label(plan) && names(own) == wanted)
-            })
-            .and_then(|entry| self.labelled(&label_key(entry.label())?))
+        let is_same = |entry: &&Entry| {
+            let own = entry.term.as_plan();
+            own.is_some_and(|own| own.equals_but_for_label(plan))
+        };
+        // What `candidates` gives lasts no longer than the plan that is looked for.
+        let same = self.candidates(prefix, literal).find(is_same)?;
+        self.labelled(&label_key(same.label())?)
     }
 
     /// Gives the plan that has this label's name the label's annotations.

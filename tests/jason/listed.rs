@@ -37,6 +37,7 @@ pub static ALL: &[Listed] = &[
                     r"\.term2string\(([\w:]+::|~)?[A-F_](\[.*\])?, [A-F_]\)",
                 )
                 || has(source, r"=\.\. \[(\w+, )?~?[A-F_][],]")
+                || has(source, r"[;(] ?[A-F] [<>]=? [A-F][;)]")
                 || has(&found.jason, r"_\d")
         },
     },
@@ -106,6 +107,7 @@ pub static ALL: &[Listed] = &[
         explains: |found, source| {
             found.ragent.contains("::") && !found.jason.contains("::")
                 || source.contains("\"ns::p\"")
+                || has(source, r"(ns|other)::\S+ = ~?[A-F_]")
                 || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
                 || has(source, r"[A-Z]\d* =(\.\.)? \[?(ns|other)\b")
         },
@@ -190,7 +192,10 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "Jason never answers",
-        explains: |found, source| source.contains("+?") && found.jason.contains("timeout"),
+        explains: |found, source| {
+            source.contains("+?")
+                && (found.jason.contains("timeout") || found.logged.contains(" -- "))
+        },
     },
     Listed {
         entry: "Answers keep the annotations of the question",
@@ -414,6 +419,14 @@ pub static ALL: &[Listed] = &[
         explains: |_, source| {
             has(source, r"askHow|tellHow") && has(source, r"\[b, c\]|(?s)How.*How")
         },
+    },
+    Listed {
+        entry: "`true` in a variable is a step that does nothing",
+        explains: |_, source| source.contains("Z = true; Z"),
+    },
+    Listed {
+        entry: "A negative fraction for a position",
+        explains: |_, source| has(source, r"\.(substring|nth|delete)\([^;]*-0\.5"),
     },
 ];
 

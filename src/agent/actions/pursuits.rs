@@ -49,7 +49,7 @@ pub(super) fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, s
     let (first, last): (Vec<Id>, Vec<Id>) = in_order(agent).partition(is_first);
     let planned = (first.into_iter().chain(last))
         .map(|id| &circumstance[id])
-        .filter(|intention| intention.suspended == suspended)
+        .filter(|intention| intention.suspended || !suspended)
         .flat_map(|intention| pursued(intention, wanted));
     let queued = circumstance
         .events()

@@ -6,6 +6,7 @@
     .remove_plan(wave); .relevant_plans({ +!bye }, _, One); .print("t2 ", One);
     .remove_plan(wave, bo); .relevant_plans({ +!bye }, None); .print("t3 ", None);
     for (.range(_, 1, 2)) { +{ @hi +!greet(_) } }; .count(.relevant_plan({ +!greet(1) }, _), N); .print("t5 ", N);
-    !clash; .stopMAS.
+    !learn(Some); !learn(_); !clash; .stopMAS.
 +!clash <- .add_plan({ @clash +!c <- .print(1) }); .add_plan({ @clash +!c <- .print(2) }).
 -!clash[error(E)] <- .print("t4 ", E).
++!learn(X) <- .add_plan({ @open +!use(X) }); .print("t6 learnt").
