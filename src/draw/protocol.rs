@@ -39,9 +39,22 @@ pub(crate) fn flow(protocol: &Protocol) -> Graph {
                 .or_default()
                 .extend((source < protocol.schemas.len()).then_some(name));
         }
-        bans.extend(
-            with(|schema, id| schema.nils.contains(&id)).map(|banned| (source, banned, name)),
-        );
+        for banned in with(|schema, id| schema.nils.contains(&id)) {
+            let reaches =
+                |&at: &usize| can_disable(&protocol.schemas[at], &protocol.schemas[banned]);
+            let binders: Vec<usize> = with(Schema::binds).filter(reaches).collect();
+            if binders.len() == with(Schema::binds).count() {
+                bans.push((source, banned, format!("{name} rules out")));
+                continue;
+            }
+            bans.extend(
+                binders
+                    .into_iter()
+                    .map(|binder| (binder, banned, format!("{name} rules out"))),
+            );
+            let relays = with(|schema, id| schema.carries(id) && !schema.binds(id)).filter(reaches);
+            bans.extend(relays.map(|relay| (relay, banned, format!("passing on {name} stops"))));
+        }
     }
     // Where several messages can bind a parameter, only what precedes all of them is sure to have happened.
     let earlier = ancestors(graph.nodes.len(), flows.keys().copied(), &choices);
@@ -78,16 +91,26 @@ pub(crate) fn flow(protocol: &Protocol) -> Graph {
             Course::Arrow,
         )
     });
-    for (source, banned, name) in bans {
+    for (source, banned, label) in bans {
         graph.link(
             source,
             banned,
-            vec![format!("{name} rules out")],
+            vec![label],
             Pen::new(ALARM).with(Dash::Dotted),
             Course::Arrow,
         );
     }
     graph
+}
+
+/// What is known under one value of a sub-key says nothing about a message that makes a new value of it.
+fn can_disable(carrier: &Schema, banned: &Schema) -> bool {
+    let is_inherited = |key: ParameterId| carrier.keys().any(|slot| slot.parameter == key);
+    let is_sub_key = banned.keys().any(|slot| !slot.out);
+    !is_sub_key
+        || !banned
+            .keys()
+            .any(|slot| slot.out && is_inherited(slot.parameter))
 }
 
 /// For each node, those that must come before it.

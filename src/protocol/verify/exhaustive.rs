@@ -1,6 +1,6 @@
 //! The verifier against a plain search of every state, written from the definitions.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::FxHashMap;
 
@@ -15,8 +15,19 @@ struct Instance {
     sub_key: Option<u8>,
 }
 
-/// For each role, the instances it has observed, as bits.
-type State = [u32; 3];
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct State {
+    /// For each role, the instances it has observed, as bits.
+    seen: [u32; 3],
+    /// For each instance that has been sent and each of its parameters: the sub-key under which the value was bound.
+    origins: [[Option<u8>; 8]; 8],
+}
+
+impl State {
+    fn sent(&self) -> u32 {
+        self.seen[0] | self.seen[1] | self.seen[2]
+    }
+}
 
 struct Space<'a> {
     protocol: &'a Protocol,
@@ -59,8 +70,36 @@ impl Space<'_> {
         related.map(|other| &self.protocol.schemas[other.schema])
     }
 
+    /// The different values of a parameter that the sender of an instance knows for it, among those bound under a sub-key.
+    fn origins(&self, state: State, id: usize, parameter: usize) -> BTreeSet<u8> {
+        let own = state.seen[self.protocol.schemas[self.instances[id].schema].sender];
+        let related = members(own).filter(|other| self.related(1 << other, id).next().is_some());
+        related
+            .filter_map(|other| state.origins[other][parameter])
+            .collect()
+    }
+
+    fn after(&self, mut state: State, role: usize, id: usize) -> State {
+        let Instance { schema, sub_key } = self.instances[id];
+        let is_sent_now = state.sent() >> id & 1 == 0;
+        for slot in self.protocol.schemas[schema]
+            .slots
+            .iter()
+            .filter(|slot| is_sent_now && !slot.key)
+        {
+            let origin = if slot.out {
+                sub_key
+            } else {
+                self.origins(state, id, slot.parameter).pop_first()
+            };
+            state.origins[id][slot.parameter] = origin;
+        }
+        state.seen[role] |= 1 << id;
+        state
+    }
+
     fn moves(&self, state: State) -> Vec<(usize, usize)> {
-        let sent = state[0] | state[1] | state[2];
+        let sent = state.sent();
         let mut moves = Vec::new();
         for (id, instance) in self.instances.iter().enumerate() {
             let schema = &self.protocol.schemas[instance.schema];
@@ -69,17 +108,20 @@ impl Space<'_> {
                     schema
                         .receivers
                         .iter()
-                        .filter(|&&role| state[role] >> id & 1 == 0)
+                        .filter(|&&role| state.seen[role] >> id & 1 == 0)
                         .map(|&role| (role, id)),
                 );
                 continue;
             }
             let known =
                 |set, parameter| self.related(set, id).any(|other| other.carries(parameter));
-            let own = state[schema.sender];
+            let own = state.seen[schema.sender];
             let enabled = schema.slots.iter().all(|slot| match (slot.out, slot.key) {
                 (true, true) => !known(sent, slot.parameter),
                 (false, true) if slot.parameter == 0 => own != 0,
+                (false, false) => {
+                    known(own, slot.parameter) && self.origins(state, id, slot.parameter).len() < 2
+                }
                 (out, _) => known(own, slot.parameter) != out,
             });
             if enabled && !schema.nils.iter().any(|&parameter| known(own, parameter)) {
@@ -90,7 +132,7 @@ impl Space<'_> {
     }
 
     fn is_unsafe(&self, state: State) -> bool {
-        let sent = state[0] | state[1] | state[2];
+        let sent = state.sent();
         members(sent).any(|id| {
             let mut outs = self.protocol.schemas[self.instances[id].schema]
                 .slots
@@ -104,7 +146,7 @@ impl Space<'_> {
     }
 
     fn is_complete(&self, state: State) -> bool {
-        let sent = members(state[0] | state[1] | state[2]);
+        let sent = members(state.sent());
         sent.into_iter()
             .any(|id| self.protocol.schemas[self.instances[id].schema].binds(1))
     }
@@ -115,8 +157,7 @@ impl Space<'_> {
         let mut queue = VecDeque::from([(start, 0)]);
         while let Some((state, distance)) = queue.pop_front() {
             for (role, id) in self.moves(state) {
-                let mut next = state;
-                next[role] |= 1 << id;
+                let next = self.after(state, role, id);
                 seen.entry(next).or_insert_with(|| {
                     queue.push_back((next, distance + 1));
                     distance + 1
@@ -127,7 +168,7 @@ impl Space<'_> {
     }
 
     fn replay(&self, trace: &[Step]) -> State {
-        trace.iter().fold(State::default(), |mut state, step| {
+        trace.iter().fold(State::default(), |state, step| {
             let instance = Instance {
                 schema: step.schema,
                 sub_key: step.keys.first().map(|(_, value)| *value),
@@ -141,8 +182,7 @@ impl Space<'_> {
                 self.moves(state).contains(&(step.role, id)),
                 "{step:?} is not possible"
             );
-            state[step.role] |= 1 << id;
-            state
+            self.after(state, step.role, id)
         })
     }
 }
@@ -183,9 +223,7 @@ fn compare(protocol: &Protocol) -> (bool, bool) {
             verdict.safe.decided().is_some() && verdict.live.decided().is_some(),
             "{text}"
         );
-        let sent = states
-            .keys()
-            .fold(0, |sent, state| sent | state[0] | state[1] | state[2]);
+        let sent = states.keys().fold(0, |sent, state| sent | state.sent());
         assert_eq!(
             verdict.dead,
             Some(

@@ -3,6 +3,9 @@
 //! Values matter only as keys. A key that all messages share needs one value, because enactments that
 //! differ in it never meet. Each other key gets `bindings` values and one spare, which stands for
 //! all the values that a run has not used yet.
+//!
+//! A parameter that is bound under a sub-key has a value for each. Where a message may see several of them, it
+//! has an event for each value that it may pass on, and any other value disables that event, as it does in a run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,15 +38,18 @@ pub(super) struct Ground<'a> {
     reading: Reading,
 }
 
+#[derive(Clone)]
 pub(super) struct Event {
     pub schema: SchemaId,
     /// Of each parameter it carries that is a key in some message.
     pub values: Binding,
     pub key: Binding,
+    /// For each parameter that may have several values under one key: the sub-keys under which its value was bound.
+    pub origins: Vec<(ParameterId, Binding)>,
     pub receptions: Vec<NodeId>,
     /// For each `in` parameter, its sender's knowledge of it.
     pub needs: Vec<(ParameterId, NodeId)>,
-    /// The same for each `out` and `nil` parameter.
+    /// The same for each `out` and `nil` parameter, and for the other values of an `in` one.
     pub shuns: Vec<(ParameterId, NodeId)>,
     /// Other events that create the same key value. At most one of them does; the rest make other values.
     pub rivals: Vec<EventId>,
@@ -64,6 +70,40 @@ fn value_of(binding: &Binding, parameter: ParameterId) -> Option<u8> {
         .iter()
         .find(|(other, _)| *other == parameter)
         .map(|(_, value)| *value)
+}
+
+fn disagree(a: &Binding, b: &Binding) -> bool {
+    a.iter()
+        .any(|&(key, value)| value_of(b, key).is_some_and(|other| other != value))
+}
+
+/// Which observations of a parameter count.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Wanted {
+    Any,
+    KeyValue(u8),
+    Origin(Binding),
+    OtherOrigin(Binding),
+}
+
+impl Event {
+    fn origin(&self, parameter: ParameterId) -> Option<&Binding> {
+        let found = self.origins.iter().find(|(other, _)| *other == parameter);
+        found.map(|(_, origin)| origin)
+    }
+
+    fn tells(&self, parameter: ParameterId, wanted: &Wanted) -> bool {
+        let differs = |other| {
+            self.origin(parameter)
+                .is_some_and(|own| disagree(own, other))
+        };
+        match wanted {
+            Wanted::Any => true,
+            Wanted::KeyValue(value) => value_of(&self.values, parameter) == Some(*value),
+            Wanted::Origin(origin) => !differs(origin),
+            Wanted::OtherOrigin(origin) => differs(origin),
+        }
+    }
 }
 
 /// For each parameter, in how many messages it is a key.
@@ -118,6 +158,10 @@ impl<'a> Ground<'a> {
         for schema in 0..protocol.schemas.len() {
             ground.instantiate(schema, &counts)?;
         }
+        for parameter in (0..counts.len()).filter(|&at| counts[at] == 0 && !supplied[at]) {
+            ground.tell_values_apart(parameter)?;
+        }
+        ground.nodes = ground.events.iter().map(|_| Node::Send).collect();
         ground.connect(&supplied);
         Some(ground)
     }
@@ -155,11 +199,11 @@ impl<'a> Ground<'a> {
                 .copied()
                 .filter(|(p, _)| schema.keys().any(|slot| slot.parameter == *p))
                 .collect();
-            self.nodes.push(Node::Send);
             self.events.push(Event {
                 schema: id,
                 values,
                 key,
+                origins: Vec::new(),
                 receptions: Vec::new(),
                 needs: Vec::new(),
                 shuns: Vec::new(),
@@ -168,6 +212,72 @@ impl<'a> Ground<'a> {
             });
         }
         Some(())
+    }
+
+    /// Gives origins to the events that carry a parameter, if any of them may see several of its values.
+    fn tell_values_apart(&mut self, parameter: ParameterId) -> Option<()> {
+        let schema = |event: &Event| &self.protocol.schemas[event.schema];
+        let own_origin = |event: &Event| -> Binding {
+            event
+                .key
+                .iter()
+                .copied()
+                .filter(|(key, _)| self.varies[*key])
+                .collect()
+        };
+        let binders: Vec<EventId> = (0..self.events.len())
+            .filter(|&id| schema(&self.events[id]).binds(parameter))
+            .collect();
+        let near = |event: &Event| -> BTreeSet<Binding> {
+            let related = binders
+                .iter()
+                .filter(|&&binder| self.is_related(binder, &event.key));
+            related
+                .map(|&binder| own_origin(&self.events[binder]))
+                .collect()
+        };
+        let needs =
+            |event: &&Event| schema(event).carries(parameter) && !schema(event).binds(parameter);
+        let sees_several = |event: &&Event| {
+            let origins = near(event);
+            origins
+                .iter()
+                .any(|a| origins.iter().any(|b| disagree(a, b)))
+        };
+        // These roles may learn a value that was bound under any sub-key.
+        let wide = self
+            .events
+            .iter()
+            .filter(needs)
+            .filter(sees_several)
+            .map(schema);
+        let informed: BTreeSet<RoleId> = wide
+            .flat_map(|it| it.receivers.iter().copied().chain([it.sender]))
+            .collect();
+        if informed.is_empty() {
+            return Some(());
+        }
+        let all: BTreeSet<Binding> = binders
+            .iter()
+            .map(|&binder| own_origin(&self.events[binder]))
+            .collect();
+        let mut events = Vec::new();
+        for event in &self.events {
+            let origins = match schema(event) {
+                own if own.binds(parameter) => BTreeSet::from([own_origin(event)]),
+                own if !own.carries(parameter) => BTreeSet::new(),
+                own if informed.contains(&own.sender) => all.clone(),
+                _ => near(event),
+            };
+            events.extend(origins.is_empty().then(|| event.clone()));
+            for origin in origins {
+                let mut event = event.clone();
+                event.origins.push((parameter, origin));
+                events.push(event);
+            }
+        }
+        self.events = events;
+        (self.events.len() <= MAX_EVENTS).then_some(())
     }
 
     pub fn is_related(&self, event: EventId, key: &Binding) -> bool {
@@ -217,9 +327,9 @@ impl<'a> Ground<'a> {
                 .copied()
                 .filter(|(parameter, _)| !schema.binds(*parameter))
                 .collect();
-            let mut know = |ground: &mut Ground, parameter, key: &Binding, value: Option<u8>| {
+            let mut know = |ground: &mut Ground, parameter, key: &Binding, wanted: Wanted| {
                 let node = *knowledge
-                    .entry((schema.sender, parameter, key.clone(), value))
+                    .entry((schema.sender, parameter, key.clone(), wanted.clone()))
                     .or_insert_with(|| {
                         let tells = |(event, node): &&(EventId, NodeId)| {
                             let own = &ground.events[*event];
@@ -229,8 +339,7 @@ impl<'a> Ground<'a> {
                                 && !schemas[own.schema].binds(parameter);
                             !is_echo
                                 && ground.is_related(*event, key)
-                                && (value.is_none()
-                                    || value == value_of(&ground.events[*event].values, parameter))
+                                && own.tells(parameter, &wanted)
                         };
                         let carriers = carriers
                             .get(&(schema.sender, parameter))
@@ -248,12 +357,29 @@ impl<'a> Ground<'a> {
                 .iter()
                 .filter(|slot| !slot.out && !supplied[slot.parameter])
             {
-                let value = value_of(&self.events[id].values, slot.parameter);
+                let event = &self.events[id];
+                let wanted = match (
+                    value_of(&event.values, slot.parameter),
+                    event.origin(slot.parameter).cloned(),
+                ) {
+                    (Some(value), _) => Wanted::KeyValue(value),
+                    (None, Some(origin)) => {
+                        let others = know(
+                            self,
+                            slot.parameter,
+                            &key,
+                            Wanted::OtherOrigin(origin.clone()),
+                        );
+                        self.events[id].shuns.push(others);
+                        Wanted::Origin(origin)
+                    }
+                    (None, None) => Wanted::Any,
+                };
                 let need = know(
                     self,
                     slot.parameter,
                     if slot.key { &in_key } else { &key },
-                    value,
+                    wanted,
                 );
                 self.events[id].needs.push(need);
             }
@@ -264,7 +390,7 @@ impl<'a> Ground<'a> {
                 .map(|slot| slot.parameter)
                 .chain(schema.nils.clone())
             {
-                let shunned = know(self, parameter, &key, None);
+                let shunned = know(self, parameter, &key, Wanted::Any);
                 self.events[id].shuns.push(shunned);
                 self.events[id].is_impossible |= supplied[parameter];
             }

@@ -210,9 +210,11 @@ impl Search<'_> {
 
 impl Ground<'_> {
     fn uses_spare(&self, event: &Event) -> bool {
+        let origins = event.origins.iter().flat_map(|(_, origin)| origin);
         event
             .values
             .iter()
+            .chain(origins)
             .any(|(_, value)| *value == self.bindings)
     }
 
@@ -287,19 +289,25 @@ impl Ground<'_> {
         useful
     }
 
-    /// The `out` or `nil` parameter that keeps an event from being sent after `run`.
+    fn needs(&self, event: &Event, parameter: ParameterId) -> bool {
+        let schema = &self.protocol.schemas[event.schema];
+        schema.carries(parameter) && !schema.binds(parameter)
+    }
+
+    /// The parameter that keeps an event from being sent after `run`: an `out` or `nil` one that is known,
+    /// or an `in` one that is known with another value.
     fn disabled_by(&self, event: &Event, run: &Run) -> Option<ParameterId> {
         let is_supplied = |parameter: ParameterId| {
             event.is_impossible && self.protocol.parameters[parameter].public.is_some()
         };
-        let known = event
-            .shuns
-            .iter()
-            .find(|(parameter, node)| run.happened[*node] || is_supplied(*parameter));
+        let known = event.shuns.iter().find(|(parameter, node)| {
+            run.happened[*node] || is_supplied(*parameter) && !self.needs(event, *parameter)
+        });
         let taken = || {
             event
                 .shuns
-                .first()
+                .iter()
+                .find(|(parameter, _)| !self.needs(event, *parameter))
                 .filter(|_| event.rivals.iter().any(|&rival| run.happened[rival]))
         };
         known.or_else(taken).map(|(parameter, _)| *parameter)
@@ -338,7 +346,17 @@ impl Ground<'_> {
                     continue;
                 }
                 if let Some(parameter) = self.disabled_by(event, run) {
-                    causes.push((event.schema, Cause::Disabled(parameter)));
+                    let is_known = |&(other, need): &(ParameterId, NodeId)| {
+                        other == parameter && run.happened[need]
+                    };
+                    match self.needs(event, parameter) {
+                        false => causes.push((event.schema, Cause::Disabled(parameter))),
+                        true if event.needs.iter().any(is_known) => {
+                            causes.push((event.schema, Cause::Ambiguous(parameter)))
+                        }
+                        // The event that passes on the known value tells why the message is stuck.
+                        true => {}
+                    }
                 } else if let Some(&(parameter, _)) =
                     event.needs.iter().find(|(_, need)| !possible[*need])
                 {

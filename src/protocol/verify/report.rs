@@ -60,6 +60,13 @@ impl Fault {
                         protocol.parameters[p].name
                     ),
                 ),
+                Cause::Ambiguous(p) => (
+                    p,
+                    format!(
+                        "`{name}` cannot be sent once {sender} knows several values of `{}`",
+                        protocol.parameters[p].name
+                    ),
+                ),
                 Cause::Starved(p) => (
                     p,
                     format!(

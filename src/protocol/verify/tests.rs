@@ -93,7 +93,7 @@ fn sub_keys() {
     assert_eq!(with(two_parts), (Some(false), Some(true)));
     // However many bids are turned down, another can be made.
     let haggling = "B -> A: bid[in ID, out n key]\n A -> B: no[in ID, in n key, out answer]
-        A -> B: yes[in ID, in n key, out answer, out deal]\n A -> B: end[in ID, in deal, out done]";
+        A -> B: yes[in ID, in n key, out answer, out deal, out done]";
     assert_eq!(with(haggling), (Some(true), Some(true)));
     // Endless reminders do not hide that nothing completes.
     let nagging = "A -> B: remind[in ID, out n key]\n B -> A: quit[in ID, out q]\n B -> A: end[in ID, nil q, out done]";
@@ -101,6 +101,29 @@ fn sub_keys() {
     let rounds =
         "B -> A: end[in ID, out n key, out done]\n A -> B: stop[in ID, out n key, out done]";
     assert_eq!(with(rounds), (None, Some(true)));
+}
+
+#[test]
+fn a_message_is_stuck_on_a_parameter_with_several_values() {
+    let tender = |close: &str| {
+        format!(
+            "Tender {{ roles Boss, Worker parameters out ID key, out done private bid key, won
+            Boss -> Worker: open[out ID key]
+            Boss -> Worker: offer[in ID key, out bid key, nil won]
+            Boss -> Worker: award[in ID key, in bid key, out won]
+            {close} }}"
+        )
+    };
+    let stuck = report(&tender(
+        "Boss -> Worker: close[in ID key, in won, out done]",
+    ));
+    assert!(
+        stuck.contains("5: `close` cannot be sent once Boss knows several values of `won`"),
+        "{stuck}"
+    );
+    assert_eq!(stuck.matches("Boss sends award").count(), 2, "{stuck}");
+    let for_one_bid = tender("Boss -> Worker: close[in ID key, in bid key, in won, out done]");
+    assert_eq!(answers(&for_one_bid), (Some(true), Some(true)));
 }
 
 #[test]

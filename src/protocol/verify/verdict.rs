@@ -33,6 +33,8 @@ pub(crate) enum Cause {
     Binds,
     /// Its sender knows this `out` or `nil` parameter.
     Disabled(ParameterId),
+    /// Its sender knows several values of this `in` parameter, from different sub-keys.
+    Ambiguous(ParameterId),
     /// Its sender can never learn this `in` parameter.
     Starved(ParameterId),
 }
