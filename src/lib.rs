@@ -14,6 +14,7 @@ mod draw;
 mod durable;
 mod embed;
 mod environment;
+mod footprint;
 mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]

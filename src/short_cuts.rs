@@ -34,6 +34,11 @@ impl ShortCuts {
     #[cfg(test)]
     pub const NONE: ShortCuts = ShortCuts { off: u32::MAX };
 
+    /// Those that never choose a plan and take its step in one go.
+    pub const ONE_RULE_AT_A_TIME: ShortCuts = ShortCuts {
+        off: 1 << ShortCut::Frameless as u32 | 1 << ShortCut::FramelessAttempt as u32,
+    };
+
     #[inline]
     pub fn allow(self, short_cut: ShortCut) -> bool {
         self.off & 1 << short_cut as u32 == 0

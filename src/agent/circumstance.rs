@@ -186,6 +186,13 @@ impl Circumstance {
         taken
     }
 
+    /// Makes this the next event to be selected.
+    pub fn prefer_event(&mut self, at: usize) {
+        if let Some(queued) = self.queue.remove(at) {
+            self.queue.push_front(queued);
+        }
+    }
+
     pub fn drop_turns(&mut self) {
         self.queue.retain(|queued| queued.as_event().is_some());
     }

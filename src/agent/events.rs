@@ -7,6 +7,7 @@ use super::plans::PlanLibrary;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
+use super::waits;
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Prefix, Term, names};
@@ -20,6 +21,7 @@ pub(super) fn post(state: &mut State, program: &Program, trigger: Trigger) {
 #[inline]
 pub(super) fn raise(state: &mut State, program: &Program, event: Event) -> bool {
     let (trigger, plans) = (&event.trigger, state.plans.or(&program.plans));
+    waits::note_event(trigger.prefix, &trigger.literal);
     if state.waits.is_watching_steps() {
         state.waits.event_raised(trigger);
     }

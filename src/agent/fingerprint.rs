@@ -1,33 +1,103 @@
-//! A hash of an idle agent that leaves out what no program can tell: counters, ids, indexes and the order of
-//! protocol messages.
+//! A hash of an agent that leaves out what its program cannot tell: counters, indexes, the order of protocol
+//! messages, when its timers are due, and any other order or number that it has not been seen to look at.
 //!
 //! Structs are taken apart without `..`, so that a new field must be counted or left out on purpose.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use super::circumstance::{Circumstance, Event, Queued};
-use super::enactment::Enactments;
+use foldhash::quality::{FixedState, FoldHasher};
+
+use super::circumstance::{Event, Queued};
+use super::cycle::{self, Task};
+use super::enactment::EnactmentId;
 use super::handle::Agent;
-use super::intention::{Frame, FrameExtra, Id, Intention, Loop};
+use super::intention::{Frame, FrameExtra, Id, Intention, Loop, TimerKey};
 use super::state::State;
-use super::waits::{Timer, Until, Wait, Waits};
+use super::waits::{Timer, Until, Wait};
+use crate::compile::functor_key;
 
-struct Fingerprint<'a> {
+/// What counts in a fingerprint only if the program can tell it.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Visible {
+    /// The order of the clauses of all predicates.
+    pub belief_order: bool,
+    /// The keys of other predicates whose order counts.
+    pub ordered_predicates: BTreeSet<u64>,
+    /// The order in which intentions started and began to wait, and in which timers were set.
+    pub ages: bool,
+    /// The order of the event queue and of the intentions that are ready.
+    pub queues: bool,
+    /// The numbers of intentions and messages, the next ones too.
+    pub numbers: bool,
+    /// When waits began.
+    pub times: bool,
+}
+
+/// A label is a hash of what a timer or task is about. It stays the same whatever else the agent does.
+pub(crate) struct Survey {
+    /// Agents that have the same fingerprint behave alike from now on, if their timers expire alike.
+    pub fingerprint: u64,
+    /// Each with its label, and a number that tells it from others with that label.
+    pub timers: Vec<(TimerKey, u64, usize)>,
+    /// Each with its label, and whether an atomic plan holds it back.
+    pub tasks: Vec<(Task, u64, bool)>,
+}
+
+struct Surveyor<'a> {
     agent: &'a Agent,
-    hasher: DefaultHasher,
-    /// Oldest first. An intention is hashed as its index here.
-    ids: Vec<Id>,
+    visible: &'a Visible,
+    /// Each with its label. An intention is hashed as its index here.
+    intentions: Vec<(Id, u64)>,
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+fn hash_all(hashes: impl IntoIterator<Item = u64>, is_ordered: bool) -> u64 {
+    let hashes = hashes.into_iter();
+    match is_ordered {
+        true => hashes.fold(0, |all, next| hash_of((all, next))),
+        false => hashes.fold(0, |all, next| all.wrapping_add(hash_of(next))),
+    }
 }
 
 impl Agent {
-    /// Agents that have the same fingerprint behave alike from now on.
-    pub fn fingerprint(&self) -> u64 {
+    pub fn survey(&self, visible: &Visible) -> Survey {
+        let mut surveyor = Surveyor {
+            agent: self,
+            visible,
+            intentions: Vec::new(),
+        };
+        let ids = self.circumstance().ids().into_iter();
+        surveyor.intentions = ids.map(|id| (id, surveyor.intention_label(id))).collect();
+        if !visible.ages {
+            surveyor.intentions.sort_by_key(|(_, label)| *label);
+        }
+        let timers = self.waits().timers();
+        let timers: Vec<_> = timers
+            .map(|(key, timer)| surveyor.timer(*key, timer))
+            .collect();
+        let tasks = cycle::tasks(&self.state);
+        Survey {
+            fingerprint: surveyor.fingerprint(&timers),
+            timers,
+            tasks: tasks
+                .map(|(task, is_held)| (task, surveyor.task_label(task), is_held))
+                .collect(),
+        }
+    }
+}
+
+impl Surveyor<'_> {
+    fn fingerprint(&self, timers: &[(TimerKey, u64, usize)]) -> u64 {
         let State {
-            beliefs,
+            beliefs: _,
             plans,
             mailbox,
             circumstance,
-            waits,
+            waits: _,
             enactments,
             collections,
             settings,
@@ -35,118 +105,189 @@ impl Agent {
             percepts,
             asleep,
             has_own_choices: _,
-        } = &self.state;
-        let mut print = Fingerprint {
-            agent: self,
-            hasher: DefaultHasher::new(),
-            ids: circumstance.ids(),
-        };
-        let code = self.program.code.all().iter();
+        } = &self.agent.state;
+        let hasher = &mut FixedState::default().build_hasher();
+        let code = self.agent.program.code.all().iter();
         let mut files: Vec<&str> = code
             .filter_map(|code| Some(code.term.span()?.source.name.as_str()))
             .collect();
         files.dedup();
-        print.add((
-            &self.name,
+        let percepts = percepts.as_deref().unwrap_or_default();
+        (
+            &self.agent.name,
             files,
             collections,
             settings,
             random,
-            percepts.as_deref().unwrap_or_default(),
+            percepts,
             asleep,
-        ));
-        print.add_all(
-            beliefs
-                .clauses()
-                .map(|clause| (&clause.head, &clause.annots, &clause.rule)),
-        );
+        )
+            .hash(hasher);
         if let Some(library) = plans.changed() {
-            print.add_all(
-                library
-                    .entries()
-                    .iter()
-                    .map(|entry| (&entry.code, &entry.term)),
-            );
-            print.add((library.functions(), library.labels_made()));
+            let entries = library.entries().iter();
+            hash_all(
+                entries.map(|entry| hash_of((&entry.code, &entry.term))),
+                true,
+            )
+            .hash(hasher);
+            (library.functions(), library.labels_made()).hash(hasher);
         }
-        print.add(mailbox.messages());
-        print.add_all(mailbox.inputs());
-        print.add_circumstance(circumstance, waits);
-        print.add_waits(waits);
-        enactments
+        if self.visible.numbers {
+            (circumstance.started(), mailbox.counter()).hash(hasher);
+        }
+        if let Some(enactments) = enactments {
+            let counts = (enactments.fresh_count(), enactments.violations());
+            (enactments.locals(), counts, enactments.turns().failed()).hash(hasher);
+        }
+        (
+            self.beliefs(),
+            self.mail(),
+            self.circumstance(),
+            self.waits(timers),
+        )
+            .hash(hasher);
+        hasher.finish()
+    }
+
+    fn beliefs(&self) -> u64 {
+        let predicates = self.agent.beliefs().all_predicates().iter();
+        let each = predicates
+            .filter(|predicate| predicate.len() > 0)
+            .map(|predicate| {
+                let is_ordered = self.visible.belief_order
+                    || predicate.has_rules()
+                    || self
+                        .visible
+                        .ordered_predicates
+                        .contains(&functor_key(predicate.sample()));
+                let clauses = predicate.clauses();
+                hash_all(
+                    clauses.map(|clause| hash_of((&clause.head, &clause.annots, &clause.rule))),
+                    is_ordered,
+                )
+            });
+        hash_all(each, false)
+    }
+
+    fn mail(&self) -> u64 {
+        let mailbox = self.agent.mailbox();
+        let reads_numbers = self.agent.library().features().kqml_plans;
+        let messages = mailbox
+            .messages()
             .iter()
-            .for_each(|enactments| print.add_enactments(enactments, circumstance));
-        print.hasher.finish()
-    }
-}
-
-impl Fingerprint<'_> {
-    fn add(&mut self, value: impl Hash) {
-        value.hash(&mut self.hasher);
+            .map(|message| message.identity(reads_numbers));
+        hash_all(messages.chain(mailbox.inputs().map(hash_of)), true)
     }
 
-    /// The count marks where the items end.
-    fn add_all(&mut self, items: impl IntoIterator<Item: Hash>) {
-        let count = items.into_iter().map(|item| self.add(item)).count();
-        self.add(count);
+    fn index_of(&self, id: Id) -> Option<usize> {
+        self.intentions.iter().position(|(other, _)| *other == id)
     }
 
-    fn index_of(&self, id: Option<Id>) -> Option<usize> {
-        self.ids.iter().position(|&other| Some(other) == id)
+    fn label_of(&self, id: Id) -> u64 {
+        self.index_of(id).map_or(0, |at| self.intentions[at].1)
     }
 
-    fn add_ids(&mut self, ids: impl IntoIterator<Item = Id>) {
-        let indexes: Vec<_> = ids.into_iter().map(|id| self.index_of(Some(id))).collect();
-        self.add(indexes);
+    fn indexes(&self, ids: impl IntoIterator<Item = Id>, is_ordered: bool) -> u64 {
+        hash_all(
+            ids.into_iter().map(|id| hash_of(self.index_of(id))),
+            is_ordered,
+        )
     }
 
-    fn add_circumstance(&mut self, circumstance: &Circumstance, waits: &Waits) {
-        self.add((
-            circumstance.suspended_goals(),
-            circumstance.requeued(),
-            circumstance.queue().len(),
-            self.ids.len(),
-        ));
-        for queued in circumstance.queue() {
-            match queued {
-                Queued::Event(Event {
-                    trigger,
-                    intention,
-                    failure: _,
-                }) => self.add((trigger, self.index_of(*intention))),
-                Queued::Turn(enactment) => self.add(enactment),
-            }
+    fn circumstance(&self) -> u64 {
+        let (circumstance, is_ordered) = (self.agent.circumstance(), self.visible.queues);
+        let events = circumstance.queue().iter().map(|queued| {
+            let intention = queued
+                .as_event()
+                .and_then(|event| self.index_of(event.intention?));
+            hash_of((self.event_label(queued), intention))
+        });
+        let intentions = self
+            .intentions
+            .iter()
+            .map(|&(id, label)| hash_of((label, self.links(id))));
+        hash_of((
+            (circumstance.suspended_goals(), circumstance.requeued()),
+            (hash_all(events, is_ordered), hash_all(intentions, true)),
+            self.indexes(circumstance.ready().iter().copied(), is_ordered),
+            self.indexes(circumstance.atomic(), true),
+            self.indexes(circumstance.scoped().iter().copied(), true),
+        ))
+    }
+
+    /// The other intentions that this one refers to.
+    fn links(&self, id: Id) -> u64 {
+        let intention = &self.agent.circumstance()[id];
+        let extras = intention
+            .frames
+            .iter()
+            .filter_map(|frame| frame.extra.as_deref());
+        let reactions = extras.flat_map(|extra| &extra.reactions);
+        let running = reactions.filter_map(|it| Some(hash_of((self.index_of(it.id)?, &it.goal))));
+        hash_of((
+            self.indexes(intention.parent, true),
+            self.indexes(self.agent.waits().branches_of(id).iter().copied(), true),
+            hash_all(running, true),
+        ))
+    }
+
+    fn event_label(&self, queued: &Queued) -> u64 {
+        match queued {
+            Queued::Event(Event {
+                trigger,
+                intention,
+                failure: _,
+            }) => hash_of((trigger, intention.map(|id| self.label_of(id)))),
+            Queued::Turn(enactment) => hash_of((enactment, self.due_in(enactment))),
         }
-        for (id, intention) in circumstance.intentions() {
-            let Intention {
-                number: _,
-                frames,
-                status,
-                suspended,
-                parent,
-                asker,
-                failures,
-            } = intention;
-            self.add((
-                status,
-                suspended,
-                self.index_of(*parent),
-                asker,
-                failures,
-                frames.len(),
-            ));
-            frames.iter().for_each(|frame| self.add_frame(frame));
-            waits
-                .of(id)
-                .into_iter()
-                .for_each(|wait| self.add_wait(wait));
-        }
-        self.add_ids(circumstance.ready().iter().copied());
-        self.add_ids(circumstance.atomic());
-        self.add_ids(circumstance.scoped().iter().copied());
     }
 
-    fn add_frame(&mut self, frame: &Frame) {
+    fn due_in(&self, enactment: &EnactmentId) -> u64 {
+        let all = self.agent.enactments().into_iter();
+        hash_all(
+            all.flat_map(|all| all.turns().due_in(enactment))
+                .map(hash_of),
+            true,
+        )
+    }
+
+    fn task_label(&self, task: Task) -> u64 {
+        match task {
+            Task::Receive => self.mail(),
+            Task::Event(at) => self.event_label(&self.agent.circumstance().queue()[at]),
+            Task::Step(id) => self.label_of(id),
+        }
+    }
+
+    fn intention_label(&self, id: Id) -> u64 {
+        let Intention {
+            number,
+            frames,
+            status,
+            suspended,
+            parent: _,
+            asker,
+            failures,
+        } = &self.agent.circumstance()[id];
+        let hasher = &mut FixedState::default().build_hasher();
+        let number = self.visible.numbers.then_some(number);
+        (number, status, suspended, asker, failures, frames.len()).hash(hasher);
+        frames
+            .iter()
+            .for_each(|frame| self.add_frame(frame, hasher));
+        let attendance = self
+            .agent
+            .enactments()
+            .and_then(|all| all.turns().attendance(id));
+        let turn = attendance.and_then(|attendance| attendance.turn.as_ref());
+        (attendance, turn.map(|turn| self.due_in(turn))).hash(hasher);
+        if let Some(wait) = self.agent.waits().of(id) {
+            self.add_wait(wait, hasher);
+        }
+        hasher.finish()
+    }
+
+    fn add_frame(&self, frame: &Frame, hasher: &mut FoldHasher) {
         let Frame {
             plan,
             trigger,
@@ -158,7 +299,7 @@ impl Fingerprint<'_> {
             awaiting,
             extra,
         } = frame;
-        self.add((
+        (
             plan,
             trigger,
             base,
@@ -167,113 +308,107 @@ impl Fingerprint<'_> {
             atomic,
             awaiting,
             extra.is_some(),
-        ));
-        self.add_all(slots.iter());
-        if let Some(FrameExtra {
+            slots.len(),
+        )
+            .hash(hasher);
+        slots.iter().for_each(|slot| slot.hash(hasher));
+        let Some(FrameExtra {
             loops,
             bound_trigger,
             deadline: _,
             completing,
             scopes,
-            reactions,
+            reactions: _,
         }) = extra.as_deref()
-        {
-            self.add((loops.len(), bound_trigger, completing, scopes));
-            let running = reactions
-                .iter()
-                .filter_map(|it| Some((self.index_of(Some(it.id))?, &it.goal)));
-            self.add(running.collect::<Vec<_>>());
-            loops.iter().for_each(|it| self.add_loop(frame, it));
+        else {
+            return;
+        };
+        (loops.len(), bound_trigger, completing, scopes).hash(hasher);
+        for running in loops {
+            let Loop {
+                slot_count,
+                unbound,
+                search: _,
+                solutions,
+                taken,
+            } = running;
+            let left = hash_all(solutions.iter().skip(*taken).map(hash_of), true);
+            (
+                slot_count,
+                unbound,
+                self.agent.search_of(frame, running),
+                left,
+            )
+                .hash(hasher);
         }
     }
 
-    fn add_loop(&mut self, frame: &Frame, running: &Loop) {
-        let Loop {
-            slot_count,
-            unbound,
-            search: _,
-            solutions,
-            taken,
-        } = running;
-        self.add((slot_count, unbound, self.agent.search_of(frame, running)));
-        self.add_all(solutions.iter().skip(*taken));
-    }
-
-    fn add_wait(&mut self, wait: &Wait) {
+    fn add_wait(&self, wait: &Wait, hasher: &mut FoldHasher) {
         let Wait {
             until,
             since,
             timeout,
             elapsed,
         } = wait;
-        self.add((
+        let since = (self.visible.times && elapsed.is_some()).then_some(since);
+        (
             std::mem::discriminant(until),
             since,
             timeout.map(f64::to_bits),
             elapsed,
-        ));
+        )
+            .hash(hasher);
         match until {
             Until::Time | Until::GoalCondition => {}
-            Until::Event(term) | Until::Condition(term) => self.add(term),
-            Until::Answer(ask) => self.add(ask),
+            Until::Event(term) | Until::Condition(term) => term.hash(hasher),
+            Until::Answer(ask) => ask.hash(hasher),
             Until::Request {
                 ticket,
                 result,
                 is_action,
-            } => self.add((ticket, result, is_action)),
-            Until::Branches { running, needs_all } => {
-                self.add(needs_all);
-                self.add_ids(running.iter().copied());
-            }
+            } => (ticket, result, is_action).hash(hasher),
+            Until::Branches {
+                running: _,
+                needs_all,
+            } => needs_all.hash(hasher),
         }
     }
 
-    fn add_waits(&mut self, waits: &Waits) {
-        for ((due, _), timer) in waits.timers() {
-            self.add((due, std::mem::discriminant(timer)));
-            match timer {
-                Timer::Timeout(id) => self.add_ids([*id]),
-                Timer::Post(trigger) => self.add(trigger),
-                Timer::Deadline { intention, depth } => {
-                    self.add((self.index_of(Some(*intention)), depth))
-                }
+    fn timer(&self, key: TimerKey, timer: &Timer) -> (TimerKey, u64, usize) {
+        let (id, label) = match timer {
+            Timer::Timeout(id) => (Some(*id), self.label_of(*id)),
+            Timer::Post(trigger) => (None, hash_of(trigger)),
+            Timer::Deadline { intention, depth } => {
+                let frame = self.agent.circumstance()[*intention].frames.get(*depth);
+                (
+                    Some(*intention),
+                    hash_of((depth, frame.map(|frame| &frame.trigger))),
+                )
             }
-        }
+        };
+        (key, label, id.and_then(|id| self.index_of(id)).unwrap_or(0))
+    }
+
+    fn waits(&self, timers: &[(TimerKey, u64, usize)]) -> u64 {
+        let (waits, is_ordered) = (self.agent.waits(), self.visible.ages);
+        let mut timers = timers.to_vec();
+        timers.sort_by_key(|((_, number), ..)| *number);
+        let timers = timers
+            .iter()
+            .map(|((due, _), label, index)| hash_of((*due == 0, label, index)));
         // One change wakes its waiters in the order of their arrival.
         let is_woken = |id: &Id| {
             waits
                 .of(*id)
                 .is_some_and(|wait| matches!(wait.until, Until::Event(_) | Until::Condition(_)))
         };
-        let mut waiting: Vec<Id> = self.ids.iter().copied().filter(is_woken).collect();
+        let ids = self.intentions.iter().map(|(id, _)| *id);
+        let mut waiting: Vec<Id> = ids.filter(|id| is_ordered && is_woken(id)).collect();
         waiting.sort_by_key(|&id| waits.arrival_of(id));
-        self.add_ids(waiting);
-        self.add_all(waits.pending());
-    }
-
-    fn add_enactments(&mut self, enactments: &Enactments, circumstance: &Circumstance) {
-        let turns = enactments.turns();
-        self.add((
-            enactments.locals(),
-            enactments.fresh_count(),
-            enactments.violations(),
-            turns.failed(),
-        ));
-        let attendances: Vec<_> = self.ids.iter().map(|&id| turns.attendance(id)).collect();
-        let held = attendances
-            .iter()
-            .flatten()
-            .filter_map(|attendance| attendance.turn.as_ref());
-        let queued = circumstance
-            .queue()
-            .iter()
-            .filter_map(|queued| match queued {
-                Queued::Turn(enactment) => Some(enactment),
-                Queued::Event(_) => None,
-            });
-        queued
-            .chain(held)
-            .for_each(|enactment| self.add_all(turns.due_in(enactment)));
-        self.add(attendances);
+        hash_of((
+            hash_all(timers, is_ordered),
+            self.indexes(waiting, true),
+            hash_all(waits.pending().map(hash_of), true),
+        ))
     }
 }

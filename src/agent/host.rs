@@ -32,6 +32,10 @@ pub(crate) trait Host {
     fn retire_after(&self) -> Option<Micros> {
         None
     }
+    /// Whether a timer expires only when the driver releases it, whatever the time.
+    fn holds_timers(&self) -> bool {
+        false
+    }
     fn limits(&self) -> &Limits;
     fn sources(&self) -> &dyn Sources;
     fn exists(&self, agent: &Sym) -> bool;

@@ -1,6 +1,9 @@
 //! What has reached an agent and is still unread: messages, and inputs from its environment.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use crate::term::{Prefix, Sym, Term};
 
@@ -17,6 +20,17 @@ pub(crate) struct Message {
     pub reply_to: u64,
     /// Of a protocol message, whose performative is the name of the protocol.
     pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
+}
+
+impl Message {
+    /// Equal for messages that have the same effect. The number of one matters only to an ask that waits,
+    /// and to plans that read it.
+    pub fn identity(&self, number_is_read: bool) -> u64 {
+        let numbers =
+            [self.id, self.reply_to].map(|id| if id % 2 == 1 || number_is_read { id } else { 0 });
+        let said = (&self.performative, &self.content, &self.instance);
+        FixedState::default().hash_one((&self.from, &self.to, said, numbers))
+    }
 }
 
 /// What reaches an agent other than mail.

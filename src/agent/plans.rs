@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::compile::{CodeRef, CodeTable, Held, first_argument_key, functor_key};
+use crate::footprint::{self, Place, Region, Use};
 use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
 
 /// A plan in a library.
@@ -89,6 +90,7 @@ impl OwnPlans {
     }
 
     pub fn edit(&mut self, program: &PlanLibrary) -> &mut PlanLibrary {
+        footprint::note(Use::Write, || Place::whole(Region::Agent));
         Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(program.clone())))
     }
 }

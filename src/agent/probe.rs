@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::analysis::Analysis;
 use super::circumstance::Event;
-use super::cycle::{self, Context, Workspace};
+use super::cycle::{self, Context, Task, Workspace};
 use super::effect::Effect;
 use super::handle::Agent;
 use super::host::Host;
+use super::intention::TimerKey;
 use super::program::Program;
 use super::trigger::Trigger;
-use crate::compile::Reads;
+use crate::footprint;
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Term};
 
@@ -37,9 +37,11 @@ impl Agent {
         let both = self.expanded(&Term::cons(template.clone(), Term::list([formula.clone()])))?;
         let formula = both.items().last().unwrap_or(formula);
         let (mut copy, mut workspace) = (self.state.clone(), Workspace::default());
-        let mut cx = Context::new(&self.name, &self.program, host, &mut workspace);
-        cx.renew_bindings(both.var_count());
-        let answers = cx.find_all(&mut copy, template, formula, limit)?;
+        let answers = footprint::returning(|| {
+            let mut cx = Context::new(&self.name, &self.program, host, &mut workspace);
+            cx.renew_bindings(both.var_count());
+            cx.find_all(&mut copy, template, formula, limit)
+        })?;
         let fault = workspace
             .effects
             .into_iter()
@@ -53,16 +55,6 @@ impl Agent {
             )),
             None => Ok(answers),
         }
-    }
-
-    /// What a formula would read, through this agent's rules and functions.
-    pub fn reads(&self, formula: &Term) -> Reads {
-        Analysis {
-            code: &self.program.code,
-            beliefs: self.beliefs(),
-            plans: self.library(),
-        }
-        .reads(formula)
     }
 
     /// Carries out what may stand between braces. A lone action or relation gives the template as it bound it.
@@ -88,6 +80,21 @@ impl Agent {
             Some(id),
         ));
         circumstance[id].number
+    }
+
+    /// Whether it has mail, an event or a step to take.
+    pub fn has_task(&self) -> bool {
+        self.state.is_busy() || self.waits().is_timer_due(0)
+    }
+
+    /// Does one part of a cycle, out of turn. The workspace must allow only one rule at a time.
+    pub fn perform(&mut self, host: &dyn Host, workspace: &mut Workspace, task: Task) {
+        self.within_cycle(host, workspace, |state, cx| cycle::perform(state, cx, task));
+    }
+
+    /// Makes a held timer expire in the next cycle.
+    pub fn release_timer(&mut self, key: TimerKey) {
+        self.state.waits.release_timer(key);
     }
 
     pub fn has_intention(&self, number: u64) -> bool {

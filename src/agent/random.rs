@@ -1,5 +1,7 @@
 //! An agent's random numbers.
 
+use crate::footprint::{self, Place, Region, Sight, Use};
+
 /// The generator that the Java platform specifies, so that `.set_random_seed` gives Jason's numbers.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Random(u64);
@@ -29,6 +31,8 @@ impl Random {
     }
 
     fn bits(&mut self, count: u32) -> u64 {
+        footprint::note(Use::Write, || Place::whole(Region::Random));
+        footprint::note_sight(Sight::Chance);
         self.0 = self.0.wrapping_mul(MULTIPLIER).wrapping_add(11) & MASK;
         self.0 >> (48 - count)
     }

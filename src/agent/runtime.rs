@@ -2,6 +2,7 @@
 
 use super::host::{Host, Meter, Micros};
 use super::program::Program;
+use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::term::Sym;
 
@@ -16,12 +17,17 @@ pub(super) struct Runtime<'p> {
 impl Runtime<'_> {
     /// The time that is this many milliseconds ahead.
     pub fn after(&self, millis: f64) -> Micros {
+        // Of held timers, only those that are due at the start of time expire by themselves.
+        if millis <= 0.0 && self.host.holds_timers() {
+            return 0;
+        }
         self.host
             .now()
             .saturating_add((millis * 1000.0).ceil() as Micros)
     }
 
     pub fn unix_millis(&self) -> i64 {
+        footprint::note_sight(Sight::Clock);
         self.host.epoch().unix_millis + (self.host.now() / 1000) as i64
     }
 }

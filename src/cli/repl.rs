@@ -56,7 +56,9 @@ impl Repl {
             .replay
             .or(self.seed.map(Schedule::seeded))
             .unwrap_or_else(Schedule::ordinary);
-        let mut conversation = Conversation::new(Session::new(test.origin.clone(), schedule));
+        let mut session = Session::new(test.origin.clone(), schedule);
+        session.expect_questions();
+        let mut conversation = Conversation::new(session);
         if !test.lines.is_empty() {
             conversation.run_test(&test, self.max_steps);
         }

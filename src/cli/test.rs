@@ -1,15 +1,22 @@
 //! `ragent test`.
 
 mod junit;
+mod memory;
 mod options;
+mod progress;
 mod report;
 
 use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
 pub(super) use self::options::Options;
+use self::progress::ProgressLine;
 use self::report::{Finished, Report};
 use super::render;
 use super::terminal::DOES_NOT_LOAD;
@@ -27,6 +34,9 @@ pub(super) fn execute(options: &Options) -> u8 {
     let mut seen = std::collections::HashSet::new();
     diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
     if render::report_all(&diagnostics) {
+        // A build server would otherwise show the report of the run before.
+        let written = write_junit(options, || junit::load_failure(&diagnostics));
+        written.err().iter().for_each(render::report);
         return DOES_NOT_LOAD;
     }
     let cases: Vec<(&Suite, &Test)> = suites
@@ -34,24 +44,30 @@ pub(super) fn execute(options: &Options) -> u8 {
         .flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)))
         .collect();
     let mut report = Report::begin(options, cases.len());
-    let mut coverage = options.coverage.then(Coverage::default);
+    let mut coverage = (options.coverage || options.time.is_some()).then(Coverage::default);
+    let interrupt = watch_for_interrupt(options);
+    let count = cases.len();
     for (suite, test) in cases {
-        let (bar, began) = (progress_bar(options, &test.name), Instant::now());
+        if interrupt.load(Ordering::Relaxed) {
+            break;
+        }
+        let (line, began) = (ProgressLine::new(options, &test.name), Instant::now());
         let threads = options
             .threads
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get);
-        let progress = |done: u64| bar.set_position(done);
+        let progress = |progress| line.show(progress);
         let mut trial = Trial {
             mode: options.mode(),
             threads,
             most_steps: options.max_steps,
             coverage,
             progress: &progress,
+            interrupt: &interrupt,
         };
         let outcome = trial.run(test);
         coverage = trial.coverage;
-        bar.finish_and_clear();
+        line.clear();
         report.add(Finished {
             file: &suite.path,
             test,
@@ -64,27 +80,44 @@ pub(super) fn execute(options: &Options) -> u8 {
         render::report(&error);
         return DOES_NOT_LOAD;
     }
-    u8::from(
-        finished
-            .iter()
-            .any(|test| test.outcome.verdict != Verdict::Passed),
-    )
+    let has_passed = |test: &Finished| test.outcome.verdict == Verdict::Passed;
+    u8::from(finished.len() < count || !finished.iter().all(has_passed))
+}
+
+/// In a search, the first Ctrl-C ends it with a report, and a second ends the process.
+fn watch_for_interrupt(options: &Options) -> Arc<AtomicBool> {
+    let interrupt = Arc::new(AtomicBool::new(false));
+    if options.explores() || options.seeds.is_some() {
+        // Where a handler cannot be set, the signal ends the process as it always did.
+        let _ = flag::register_conditional_default(SIGINT, interrupt.clone());
+        let _ = flag::register(SIGINT, interrupt.clone());
+    }
+    interrupt
+}
+
+fn write_junit(
+    options: &Options,
+    document: impl FnOnce() -> Result<String, quick_junit::SerializeError>,
+) -> Result<(), Diagnostic> {
+    let Some(file) = &options.junit else {
+        return Ok(());
+    };
+    if crate::sources::is_source_name(file) {
+        return Err(Diagnostic::error(format!(
+            "{} is the name of a source file, not of a report",
+            file.display()
+        ))
+        .hint("name the file to write, as in `--junit results.xml`"));
+    }
+    let write = || {
+        std::fs::create_dir_all(file.parent().unwrap_or(Path::new("")))?;
+        std::fs::write(file, document().map_err(std::io::Error::other)?)
+    };
+    write().map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", file.display())))
 }
 
 fn write_files(options: &Options, finished: &[Finished]) -> Result<(), Diagnostic> {
-    if let Some(file) = &options.junit {
-        if crate::sources::is_source_name(file) {
-            return Err(Diagnostic::error(format!(
-                "{} is the name of a source file, not of a report",
-                file.display()
-            ))
-            .hint("name the file to write, as in `--junit results.xml`"));
-        }
-        let report = junit::document(finished, options).map_err(std::io::Error::other);
-        report
-            .and_then(|report| std::fs::write(file, report))
-            .map_err(|why| Diagnostic::error(format!("cannot write {}: {why}", file.display())))?;
-    }
+    write_junit(options, || junit::document(finished, options))?;
     let failed = finished
         .iter()
         .find_map(|failed| Some((failed.test, failed.outcome.counterexample.as_ref()?)));
@@ -129,22 +162,4 @@ fn load_suites(
         .iter()
         .try_for_each(|only| select(&mut suites, only))?;
     Ok(suites)
-}
-
-/// It is drawn only on a terminal.
-fn progress_bar(options: &Options, name: &str) -> ProgressBar {
-    let (bar, template) = match options.seeds {
-        Some(count) => (
-            ProgressBar::new(count.get()),
-            "{bar:30} {pos}/{len} schedules, {eta} left  {wide_msg}",
-        ),
-        None if options.explore => (
-            ProgressBar::new_spinner(),
-            "{spinner} {human_pos} states  {wide_msg}",
-        ),
-        None => return ProgressBar::hidden(),
-    };
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    bar.with_style(style).with_message(render::harmless(name))
 }

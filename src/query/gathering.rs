@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::error::{Error, Fallible, check_faults};
 use super::host::Knowledge;
 use crate::compile::{Gathering, Op};
+use crate::footprint;
 use crate::limits::Limits;
 use crate::term::{Bindings, Term};
 
@@ -42,7 +43,7 @@ impl Gathered {
         }
         slots.sort_unstable();
         let matches_all = slots.is_sorted_by(|a, b| a < b) && matches!(literal.annots(), Term::Nil);
-        let count = knowledge.fact_count(literal).filter(|_| matches_all)?;
+        let count = matches_all.then(|| knowledge.fact_count(literal))??;
         Some((
             Gathered {
                 count,
@@ -80,6 +81,9 @@ impl Gathered {
     pub fn into_value(mut self, gathering: Gathering, bindings: &mut Bindings) -> Option<Term> {
         if gathering != Gathering::Count {
             self.answers.resize(self.count, Term::Nil);
+        }
+        if gathering != Gathering::All {
+            footprint::note_ids_in(&self.answers);
         }
         if gathering == Gathering::Set {
             self.answers.sort();

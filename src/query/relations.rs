@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::error::{Error, Fallible};
+use crate::footprint;
 use crate::term::{Bindings, Kind, Relation, Term, names};
 
 #[inline]
@@ -29,9 +30,13 @@ pub(super) fn relate(
             }
             None => Ordering::Equal,
         },
-        _ => bindings
-            .resolve(left, base)
-            .cmp(&bindings.resolve(right, base)),
+        _ => {
+            let both = [left, right].map(|side| bindings.resolve(side, base));
+            if !matches!(relation, Relation::Equal | Relation::NotEqual) {
+                footprint::note_ids_in(&both);
+            }
+            both[0].cmp(&both[1])
+        }
     };
     Ok(relation.accepts(order))
 }
@@ -45,6 +50,7 @@ fn univ(whole: &Term, parts: &Term, bindings: &Bindings) -> Fallible<bool> {
         let all = Term::list(all.into_iter().skip(skipped));
         return Ok(bindings.unify(&all, 0, parts, 0));
     }
+    footprint::note_ids_in(parts.items().filter(|part| !part.is_list()));
     let built = put_together(&parts.items().collect::<Vec<_>>());
     let built = built.ok_or_else(|| refusal("a list [Name, Arguments, Annotations]", parts))?;
     Ok(bindings.unify(whole, 0, &built, 0))

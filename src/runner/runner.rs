@@ -11,11 +11,6 @@ use crate::term::Sym;
 use crate::world::step::{self, Budget, Driver, Status};
 use crate::world::{Backend, Environment, Output, Workers, World};
 
-const BUDGET: Budget = Budget {
-    cycles: 4096,
-    takes_time: true,
-};
-
 /// How long an environment is waited for while mail may come too.
 const TURN: Duration = Duration::from_millis(2);
 
@@ -144,7 +139,7 @@ impl<L: Link> Driver for RunDriver<'_, L> {
 
     /// After a wait, what the link and the environment have brought comes in before any agent runs.
     fn begin_round(&mut self, _: &mut World, has_waited: bool) -> Option<Budget> {
-        (!has_waited).then_some(BUDGET)
+        (!has_waited).then_some(Budget::WHOLE_TURNS)
     }
 
     fn commit(&mut self, world: &mut World) -> bool {

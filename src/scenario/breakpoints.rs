@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use super::command::{Breakpoint, Line};
 use super::note::{Note, NoteKind, event_of};
-use super::question::Observer;
+use super::patterns::fits;
+use super::question::{Observer, Question};
+use super::subject::{Subject, enabled_message};
 use super::words::message_text;
-use crate::agent::Transition;
+use crate::agent::{Agent, Transition};
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term};
+use crate::term::{Kind, Prefix, Sym, Term, names};
 
 struct Entry {
     number: usize,
@@ -43,8 +45,41 @@ impl Breakpoints {
             .as_ref()
             .map(|name| observer.addressed(Some(name)))
             .transpose()?;
-        let mut held = false;
-        if let Breakpoint::Condition(question) = breakpoint {
+        let (mut held, mut breakpoint) = (false, breakpoint.clone());
+        if let Breakpoint::Subject(written) = &breakpoint {
+            let concerned = observer
+                .agents()
+                .filter(|other| agent.as_ref().is_none_or(|name| name == other.name()));
+            let subjects = concerned
+                .map(|other| Subject::of(other, written))
+                .collect::<Vec<_>>();
+            // An agent that cannot read the pattern has no such messages, which is a mistake only if none has.
+            if let Some(Err(error)) = subjects
+                .first()
+                .filter(|_| subjects.iter().all(Result::is_err))
+            {
+                return Err(error.clone());
+            }
+            let is_event = written
+                .kind()
+                .is_some_and(|kind| matches!(kind, Kind::Prefixed(_)));
+            if !is_event
+                && subjects
+                    .iter()
+                    .flatten()
+                    .all(|subject| matches!(subject, Subject::Formula(_)))
+            {
+                // A bare name stands for any belief of that name, unless it is that of a rule.
+                let has_rule = |other: &Agent| other.beliefs().rules_like(written).next().is_some();
+                breakpoint = match written.as_atom() {
+                    Some(_) if !observer.agents().any(has_rule) => {
+                        Breakpoint::Subject(Term::prefixed(Prefix::Add, written.clone()))
+                    }
+                    _ => Breakpoint::Condition(Question::new(written.clone())),
+                };
+            }
+        }
+        if let Breakpoint::Condition(question) = &breakpoint {
             agent = observer.asked(agent.as_ref(), question)?;
             held = observer.holds(agent.as_ref(), question)?;
         }
@@ -54,7 +89,7 @@ impl Breakpoints {
             number: self.made,
             text,
             agent,
-            breakpoint: breakpoint.clone(),
+            breakpoint,
             held,
             changed: BTreeSet::new(),
         });
@@ -113,29 +148,46 @@ impl Entry {
                 }
                 _ => None,
             }),
-            Breakpoint::Event(trigger) => notes
+            Breakpoint::Subject(written) => notes
                 .filter_map(|note| {
                     let NoteKind::Transition(agent, transition) = note else {
                         return None;
                     };
-                    let ((prefix, literal), trigger) =
-                        (event_of(transition)?, trigger.as_trigger()?);
-                    if !concerns(agent)
-                        || trigger.prefix != prefix
-                        || !observer.fits_for(agent, trigger.literal, literal)
-                    {
+                    let (prefix, literal) =
+                        change_or_event(transition).filter(|_| concerns(agent))?;
+                    let (wanted, pattern) = Subject::of(observer.agent(agent).ok()?, written)
+                        .ok()?
+                        .as_event()?;
+                    if wanted != prefix || !fits(&pattern, &literal) {
                         return None;
                     }
-                    // A change of belief is met when it is made, so not again when its event is taken.
-                    let seen = (agent.clone(), literal.clone());
+                    // A change is met when it is made, so not again when its event is taken.
+                    let seen = (agent.clone(), unmarked(&literal));
                     match transition {
                         Transition::Event(..) if self.changed.remove(&seen) => return None,
-                        Transition::Belief { .. } => drop(self.changed.insert(seen)),
-                        _ => {}
+                        Transition::Event(..) => {}
+                        _ => drop(self.changed.insert(seen)),
                     }
                     Some(format!("{agent}: {}{}", prefix.text(), literal.brief()))
                 })
                 .reduce(|first, _| first),
         }
+    }
+}
+
+/// A message that becomes enabled counts even if no plan is about it, and so no event is raised.
+fn change_or_event(transition: &Transition) -> Option<(Prefix, Term)> {
+    let Transition::Enabled { added, message } = transition else {
+        return event_of(transition).map(|(prefix, literal)| (prefix, literal.clone()));
+    };
+    let prefix = if *added { Prefix::Add } else { Prefix::Delete };
+    Some((prefix, Term::structure(&names::ENABLED, [message.clone()])))
+}
+
+/// The change that enables a message and its event differ in their annotations.
+fn unmarked(literal: &Term) -> Term {
+    match enabled_message(literal) {
+        Some(message) => Term::structure(&names::ENABLED, [message.without_annots()]),
+        None => literal.clone(),
     }
 }

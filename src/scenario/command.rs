@@ -96,7 +96,8 @@ pub(crate) enum View {
 
 #[derive(Clone)]
 pub(crate) enum Breakpoint {
-    Event(Term),
+    /// Whatever `:why` takes.
+    Subject(Term),
     Message(Term),
     Condition(Question),
 }
@@ -131,8 +132,8 @@ pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
     ),
     (
         ":break",
-        "[[agent:] EVENT | message PATTERN | when [agent:] FORMULA]",
-        "Stop a run there; alone, list the breakpoints",
+        "[[agent:] WHAT | message PATTERN | when [agent:] FORMULA]",
+        "Stop a run there, with WHAT as for :why; alone, list the breakpoints",
     ),
     (":unbreak", "[N]", "Remove one breakpoint, or all"),
     (":watch", "[on | off]", "Show each delivery as it happens"),

@@ -12,8 +12,6 @@ struct Invariant {
     span: Span,
     agent: Option<Sym>,
     question: Question,
-    /// The agents that it looks into; `None` if that could be any.
-    watched: Option<Vec<Sym>>,
     /// It is reported when it stops holding, not at every step after.
     is_broken: bool,
 }
@@ -34,24 +32,17 @@ pub(super) struct Expectations {
 }
 
 impl Expectations {
-    pub fn add_invariant(
-        &mut self,
-        span: Span,
-        agent: Option<Sym>,
-        question: Question,
-        watched: Option<Vec<Sym>>,
-    ) {
+    pub fn add_invariant(&mut self, span: Span, agent: Option<Sym>, question: Question) {
         self.invariants.push(Invariant {
             span,
             agent,
             question,
-            watched,
             is_broken: false,
         });
     }
 
     pub fn check_invariants(&mut self, explainer: Explainer) {
-        for invariant in &mut self.invariants {
+        for (number, invariant) in self.invariants.iter_mut().enumerate() {
             let Invariant {
                 span,
                 agent,
@@ -59,7 +50,9 @@ impl Expectations {
                 is_broken,
                 ..
             } = invariant;
-            let holds = explainer.observer().holds(agent.as_ref(), question);
+            let holds = question.aside(Some(number), || {
+                explainer.observer().holds(agent.as_ref(), question)
+            });
             let was_broken = std::mem::replace(is_broken, holds != Ok(true));
             if *is_broken && !was_broken {
                 self.faults.push(match holds {
@@ -75,16 +68,6 @@ impl Expectations {
     pub fn is_about_invariant(&self, fault: &Diagnostic) -> bool {
         let mut invariants = self.invariants.iter();
         invariants.any(|invariant| fault.span() == Some(&invariant.span))
-    }
-
-    /// Whether one invariant may look into both of these agents.
-    pub fn watches_both(&self, a: &Sym, b: &Sym) -> bool {
-        self.invariants.iter().any(|invariant| {
-            invariant
-                .watched
-                .as_ref()
-                .is_none_or(|agents| agents.contains(a) && agents.contains(b))
-        })
     }
 
     pub fn expect_failure(&mut self, span: Span, agent: Sym, goal: Term) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::note::Note;
+use super::recollection::Recollection;
 use super::simulation::Simulation;
 use super::stand_in::STAND_IN_HINT;
 use crate::agent::Micros;
@@ -22,8 +23,8 @@ pub(super) struct History {
     start: u64,
     /// The latest step that has been reached.
     end: u64,
-    /// False once an environment's process has taken part.
-    is_repeatable: bool,
+    /// Once an environment's process has taken part, no step can be made again, so steps are remembered.
+    recollection: Option<Recollection>,
 }
 
 impl History {
@@ -35,7 +36,7 @@ impl History {
             deadlines: BTreeMap::new(),
             start: start.steps(),
             end: start.steps(),
-            is_repeatable: true,
+            recollection: None,
         }
     }
 
@@ -45,11 +46,31 @@ impl History {
     }
 
     pub fn mark_unrepeatable(&mut self) {
-        self.is_repeatable = false;
+        self.recollection.get_or_insert_default();
+    }
+
+    /// Keeps a step for `:why`, if it cannot be made again. Its notes must not have been taken.
+    pub fn remember(&mut self, after: &Simulation) {
+        self.recollection
+            .iter_mut()
+            .for_each(|recollection| recollection.add(after));
+    }
+
+    /// The last step that [`History::review`] leaves out.
+    pub fn forgotten(&self) -> Option<u64> {
+        self.recollection.as_ref()?.forgotten()
+    }
+
+    /// Like [`History::at`], but `None` if the step cannot be made again and has not been kept.
+    pub fn recall(&self, step: u64) -> Option<Simulation> {
+        match (&self.recollection, self.commands.get(&step)) {
+            (None, _) | (_, Some(_)) => Some(self.at(step)),
+            (Some(recollection), None) => recollection.after(step).cloned(),
+        }
     }
 
     pub fn check_repeatable(&self) -> Result<(), Diagnostic> {
-        if self.is_repeatable {
+        if self.recollection.is_none() {
             return Ok(());
         }
         let error =
@@ -146,6 +167,14 @@ impl History {
 
     /// Goes through the steps up to this one again, and shows each one's notes.
     pub fn review(&self, last: u64, mut see: impl FnMut(&[Note])) {
+        if let Some(recollection) = &self.recollection {
+            let commands = self
+                .commands
+                .iter()
+                .map(|(step, (after, _))| (*step, after.notes()));
+            let all: BTreeMap<u64, &[Note]> = commands.chain(recollection.notes()).collect();
+            return all.range(..=last).for_each(|(_, notes)| see(notes));
+        }
         let (mut simulation, mut workers) = (self.at(0), Workers::new(1));
         simulation.set_takes_notes(true);
         simulation.world_mut().set_observed(true);

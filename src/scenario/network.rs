@@ -1,7 +1,6 @@
 //! The messages in transit, and what may happen to them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::command::LoadOptions;
 use super::schedule::{Grain, Schedule};
@@ -23,6 +22,8 @@ pub(super) struct Parcel {
     conditions: Conditions,
     /// It arrives no later than this.
     latest: Micros,
+    /// More than its conditions allow, if it must wait for slower mail.
+    delay: Micros,
     pub is_copy: bool,
 }
 
@@ -63,34 +64,26 @@ impl Parcel {
         (&self.message.from, &self.message.to)
     }
 
-    /// A message's number matters only to an ask that waits, and to plans that read it.
-    pub fn identity(&self, number_is_read: bool) -> u64 {
-        let Parcel {
-            message,
-            conditions,
-            latest,
-            ..
-        } = self;
-        let hasher = &mut DefaultHasher::new();
-        (
-            self.ends(),
-            &message.performative,
-            &message.content,
-            &message.instance,
-            latest,
-        )
-            .hash(hasher);
-        (
-            conditions.reorder,
-            conditions.duplicate > 0.0,
-            conditions.drop > 0.0,
-            conditions.delay,
-        )
-            .hash(hasher);
-        [message.id, message.reply_to]
-            .map(|id| if id % 2 == 1 || number_is_read { id } else { 0 })
-            .hash(hasher);
-        hasher.finish()
+    pub fn latest(&self) -> Micros {
+        self.latest
+    }
+
+    /// The longest that it may take.
+    pub fn delay(&self) -> Micros {
+        self.delay
+    }
+
+    /// Whether it arrives after the earlier mail between its two agents.
+    pub fn keeps_order(&self) -> bool {
+        !self.conditions.reorder
+    }
+
+    pub fn may_be_lost(&self) -> bool {
+        self.conditions.drop > 0.0
+    }
+
+    pub fn may_be_doubled(&self) -> bool {
+        self.conditions.duplicate > 0.0
     }
 }
 
@@ -113,8 +106,9 @@ impl Network {
         schedule: &mut Schedule,
     ) -> Fate {
         let conditions = self.conditions;
-        let parcel = Parcel {
+        let mut parcel = Parcel {
             message,
+            delay: conditions.delay,
             conditions,
             latest: now.saturating_add(conditions.delay),
             is_copy: false,
@@ -128,7 +122,16 @@ impl Network {
             self.held.push_back(parcel);
             return Fate::Held;
         }
-        if schedule.grain() == Grain::Delivery {
+        if matches!(schedule.grain(), Grain::Timed(_)) && !conditions.reorder {
+            let is_ahead = |other: &&Parcel| other.keeps_order() && other.ends() == parcel.ends();
+            if let Some(ahead) = self.moving.values().rfind(is_ahead) {
+                (parcel.latest, parcel.delay) = (
+                    parcel.latest.max(ahead.latest),
+                    parcel.delay.max(ahead.delay),
+                );
+            }
+        }
+        if schedule.grain() != Grain::Cycle {
             self.enqueue(parcel, (0, 0));
             return Fate::Moving;
         }
@@ -220,6 +223,16 @@ impl Network {
         self.moving.get(&at)
     }
 
+    /// The parcels that are not held, in order of arrival.
+    pub fn moving(&self) -> impl Iterator<Item = (Arrival, &Parcel)> {
+        self.moving.iter().map(|(at, parcel)| (*at, parcel))
+    }
+
+    /// Oldest first.
+    pub fn held(&self) -> &im::Vector<Parcel> {
+        &self.held
+    }
+
     /// The messages that are not held, in order of arrival.
     pub fn into_moving(self) -> impl Iterator<Item = Message> {
         self.moving.into_values().map(|parcel| parcel.message)
@@ -280,22 +293,5 @@ impl Network {
         self.moving
             .iter()
             .filter(move |(_, parcel)| parcel.conditions.reorder || routes.insert(parcel.ends()))
-    }
-
-    /// The order of sending counts only where it binds the order of arrival.
-    pub fn fingerprint(&self, identity: impl Fn(&Parcel) -> u64, hasher: &mut DefaultHasher) {
-        let mut all: Vec<_> = self
-            .parcels()
-            .map(|(parcel, is_held)| (is_held, parcel, identity(parcel)))
-            .collect();
-        all.sort_by_key(|&(is_held, parcel, identity)| {
-            (
-                is_held,
-                parcel.ends(),
-                (parcel.conditions.reorder && !is_held).then_some(identity),
-            )
-        });
-        all.iter()
-            .for_each(|(is_held, _, identity)| (is_held, identity).hash(hasher));
     }
 }

@@ -24,7 +24,11 @@ pub(crate) enum NoteKind {
     Delivered {
         message: Message,
         is_copy: bool,
+        /// The schedule has chosen to deliver it while its receiver was at work.
+        is_mid_plan: bool,
     },
+    /// The schedule has let a timer expire, which this describes.
+    Expired(String),
     /// All was quiet, so the clock jumped.
     Waited,
     Acted(Sym, Term),
@@ -40,11 +44,18 @@ impl Note {
             NoteKind::Lost(message) => format!("{}  (lost)", message_text(message)),
             NoteKind::Delivered {
                 message,
-                is_copy: true,
+                is_copy,
+                is_mid_plan,
             } => {
-                format!("{}  (duplicate)", message_text(message))
+                let copy = if *is_copy { "  (duplicate)" } else { "" };
+                let moment = if *is_mid_plan {
+                    "  (in the middle of a plan)"
+                } else {
+                    ""
+                };
+                format!("{}{copy}{moment}", message_text(message))
             }
-            NoteKind::Delivered { message, .. } => message_text(message),
+            NoteKind::Expired(text) => text.clone(),
             NoteKind::Waited => format!("the clock reaches {}", time_text(self.time)),
             NoteKind::Acted(agent, action) => format!("{agent} does {}", action.brief()),
             _ => return None,

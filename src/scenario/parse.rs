@@ -128,37 +128,10 @@ impl Rest {
             .map_or_else(|| word.wrong(WANTED), Ok)
     }
 
-    /// A bare number counts milliseconds, as in `.wait`.
     fn time(&mut self) -> Parsed<Micros> {
-        const UNITS: [(&str, f64); 8] = [
-            ("us", 1.0),
-            ("", 1e3),
-            ("ms", 1e3),
-            ("s", 1e6),
-            ("m", 6e7),
-            ("min", 6e7),
-            ("h", 3.6e9),
-            ("d", 8.64e10),
-        ];
-        let (whole, text) = (self.clone(), self.text());
-        let (number, unit) = text.split_at(
-            text.find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(text.len()),
-        );
-        let scale = UNITS
-            .iter()
-            .find(|(name, _)| *name == unit.trim())
-            .map(|(_, scale)| scale);
-        let micros = number
-            .parse::<f64>()
-            .ok()
-            .zip(scale)
-            .map(|(number, scale)| number * scale);
+        let (whole, time) = (self.clone(), parse_time(self.text()));
         *self = self.after(self.text().len());
-        match micros.filter(|micros| *micros < 1e18) {
-            Some(micros) => Ok(micros.round() as Micros),
-            None => whole.wrong("a time such as 200ms, 5s, 2min or 1h"),
-        }
+        time.map_or_else(|| whole.wrong("a time such as 200ms, 5s, 2min or 1h"), Ok)
     }
 
     fn term(&mut self, wanted: &str) -> Parsed<Term> {
@@ -272,7 +245,9 @@ impl Rest {
             .word()
             .filter(|word| ["message", "when"].contains(&word.text()));
         let Some(kind) = kind else {
-            return self.trigger().map(Breakpoint::Event);
+            return self
+                .subject("a message, an event or a belief")
+                .map(Breakpoint::Subject);
         };
         *self = rest;
         *agent = self.address().or(agent.take());
@@ -410,4 +385,34 @@ pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
         agent,
         command,
     }))
+}
+
+/// A bare number counts milliseconds, as in `.wait`.
+pub(crate) fn parse_time(text: &str) -> Option<Micros> {
+    const UNITS: [(&str, f64); 8] = [
+        ("us", 1.0),
+        ("", 1e3),
+        ("ms", 1e3),
+        ("s", 1e6),
+        ("m", 6e7),
+        ("min", 6e7),
+        ("h", 3.6e9),
+        ("d", 8.64e10),
+    ];
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
+    let scale = UNITS
+        .iter()
+        .find(|(name, _)| *name == unit.trim())
+        .map(|(_, scale)| scale);
+    let micros = number
+        .parse::<f64>()
+        .ok()
+        .zip(scale)
+        .map(|(number, scale)| number * scale);
+    micros
+        .filter(|micros| *micros < 1e18)
+        .map(|micros| micros.round() as Micros)
 }

@@ -22,7 +22,6 @@ pub(super) fn change(
     change: &Change,
 ) -> Result<(), Diagnostic> {
     simulation.count_command();
-    simulation.mark_widely_changed();
     carry_out(simulation, environment, line, change).map_err(|error| line.blame(error))
 }
 
@@ -53,9 +52,8 @@ fn carry_out(
         }
         Change::Always(question) => {
             let agent = observer.asked(named, question)?;
-            let watched = observer.looked_into(agent.as_ref(), question);
             let expectations = simulation.expectations_mut();
-            expectations.add_invariant(span, agent, question.clone(), watched);
+            expectations.add_invariant(span, agent, question.clone());
         }
         Change::ExpectFailure(goal) => {
             let agent = observer.addressed(named)?;
@@ -197,7 +195,10 @@ pub(super) fn expect(
     let agent = observer
         .asked(line.agent.as_ref(), question)
         .map_err(blame)?;
-    if !observer.holds(agent.as_ref(), question).map_err(blame)? {
+    if !question
+        .aside(None, || observer.holds(agent.as_ref(), question))
+        .map_err(blame)?
+    {
         let explainer = simulation.explainer();
         let mut fault = explainer.unmet(
             "an expectation is not met",

@@ -1,10 +1,10 @@
 //! A script in the middle of being carried out. It is a value too, so a search can copy it at any choice.
 
 use super::command::{Command, Line};
-use super::network::Move;
 use super::note::Note;
 use super::perform;
 use super::simulation::Simulation;
+use super::timed::TimedMove;
 use super::until::{Until, check_cycles};
 use crate::syntax::Diagnostic;
 use crate::world::Workers;
@@ -22,6 +22,8 @@ pub(super) struct Play {
 #[derive(PartialEq)]
 pub(super) enum Pause {
     Choice,
+    /// A line that runs the simulation has ended.
+    Line,
     End,
 }
 
@@ -51,15 +53,19 @@ impl Play {
         )
     }
 
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
     /// Makes the choice that it has paused at.
-    pub fn make(&mut self, chosen: Move) {
-        self.simulation.make(chosen);
-        if let Some(until) = &mut self.running {
+    pub fn make(&mut self, workers: &mut Workers, chosen: &TimedMove) {
+        self.simulation.make(workers, chosen);
+        if let (Some(until), TimedMove::Round) = (&mut self.running, chosen) {
             until.count_step();
         }
     }
 
-    /// Goes on to the end or the first fault, or to the next choice of moves if `pauses`.
+    /// Goes on to the end or the first fault, or if it `pauses`, to the next choice or the end of a run.
     /// Lines that only show something are skipped.
     pub fn advance(
         &mut self,
@@ -70,13 +76,27 @@ impl Play {
         hear: &mut dyn FnMut(&Note),
     ) -> Result<Pause, Diagnostic> {
         let simulation = &mut self.simulation;
-        while let Some(line) = lines.get(self.line) {
+        let mut has_run = false;
+        loop {
+            if simulation.takes_notes() {
+                simulation.take_notes().iter().for_each(&mut *hear);
+            }
+            if let Some(fault) = simulation.expectations().first_fault() {
+                return Err(fault.clone());
+            }
+            if pauses && has_run && self.running.is_none() {
+                return Ok(Pause::Line);
+            }
+            let Some(line) = lines.get(self.line) else {
+                break;
+            };
             let blame = |error| line.blame(error);
+            has_run = self.running.is_some();
             match (&mut self.running, &line.command) {
                 (Some(until), _) if until.is_reached(simulation) => self.running = None,
                 (Some(until), _) => {
                     check_cycles(simulation, most_steps).map_err(blame)?;
-                    if pauses && simulation.awaits_move() && !simulation.moves().is_empty() {
+                    if pauses && simulation.awaits_move() {
                         return Ok(Pause::Choice);
                     }
                     if simulation.step(workers, None) {
@@ -90,16 +110,7 @@ impl Play {
                 (None, Command::Expect(question)) => perform::expect(simulation, line, question)?,
                 (None, _) => self.running = Until::begin(simulation, line).map_err(blame)?,
             }
-            if simulation.takes_notes() {
-                simulation.take_notes().iter().for_each(&mut *hear);
-            }
-            if let Some(fault) = simulation.expectations().first_fault() {
-                return Err(fault.clone());
-            }
-            if self.running.is_none() {
-                self.line += 1;
-                simulation.mark_widely_changed();
-            }
+            self.line += usize::from(self.running.is_none());
         }
         simulation.expectations().check_end().map(|()| Pause::End)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::patterns::{fits, pair_of, variables};
 use crate::agent::{Agent, Epoch, Host, Micros, Sources};
+use crate::footprint;
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Sym, Term};
@@ -39,6 +40,19 @@ impl Question {
             query: as_query(&formula),
             formula,
         }
+    }
+
+    /// Asks it in such a way that a footprint keeps what it reads apart from the step before.
+    pub(super) fn aside<T>(&self, invariant: Option<usize>, ask: impl FnOnce() -> T) -> T {
+        let gathers = || {
+            let mut gathers = false;
+            self.query.walk(|part| {
+                gathers |= part.name().is_some_and(|name| name.as_str() == ".findall");
+                !gathers
+            });
+            gathers
+        };
+        footprint::question(invariant, gathers, ask)
     }
 
     /// A belief that is not inside any `holds`, and so needs an agent to be asked of.
@@ -80,6 +94,10 @@ impl<'s> Observer<'s> {
 
     pub fn acted(&self) -> &'s Acted {
         self.acted
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &'s Agent> + use<'s> {
+        self.world.agents()
     }
 
     pub fn agent(&self, name: &Sym) -> Result<&'s Agent, Diagnostic> {
@@ -130,32 +148,6 @@ impl<'s> Observer<'s> {
             Some(name) => answers(self.agent(name)?),
             None => NOBODY.with(answers),
         }
-    }
-
-    /// The agents whose state decides a question, if it is put to this one. `None` if that could be any.
-    pub fn looked_into(&self, agent: Option<&Sym>, question: &Question) -> Option<Vec<Sym>> {
-        let mut agents = Vec::from_iter(agent.cloned());
-        let mut unread = vec![(agent.cloned(), question.query.clone())];
-        while let Some((asked, query)) = unread.pop() {
-            let reads = match asked.and_then(|name| self.world.agent(&name)) {
-                Some(asked) => asked.reads(&query),
-                None => NOBODY.with(|nobody| nobody.reads(&query)),
-            };
-            if reads.any_action {
-                return None;
-            }
-            for call in &reads.user_actions {
-                match (call.name()?.as_str(), call.args()) {
-                    (HOLDS, [who, quoted, _]) => {
-                        agents.push(who.to_name()?);
-                        unread.push((who.to_name(), quoted.first_step().clone()));
-                    }
-                    (ACTED, [who, _]) => agents.push(who.to_name()?),
-                    _ => {}
-                }
-            }
-        }
-        Some(agents)
     }
 
     pub fn holds(&self, agent: Option<&Sym>, question: &Question) -> Result<bool, Diagnostic> {
@@ -272,44 +264,6 @@ impl Host for Observer<'_> {
                     .collect()))
             }
             _ => self.world.view().call(agent, call, is_function),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::project::Project;
-    use crate::sources::in_memory;
-    use crate::syntax::asl::{self, Options};
-    use crate::world::Clock;
-
-    #[test]
-    fn a_question_looks_into_the_agents_that_it_reads() {
-        let files = in_memory(&[
-            ("mas.toml", "[agents.a]\n[agents.b]\nsource = 'a.asl'"),
-            ("a.asl", "p :- q. any(F) :- F."),
-        ]);
-        let project = Project::open(&files, "mas.toml".as_ref(), &mut Vec::new());
-        let (world, acted) = (
-            project.world(0, Clock::Virtual(0), &mut Vec::new()),
-            Acted::new(),
-        );
-        for (asked, formula, expected) in [
-            (Some("a"), "p", Some("a")),
-            (Some("a"), "p | not holds(b, p)", Some("a b")),
-            (None, "holds(b, p & holds(a, q))", Some("b a")),
-            (None, ".count(holds(a, p)) > 0 & acted(b, _)", Some("a b")),
-            (None, "holds(Who, p)", None),
-            (None, "acted(_, go)", None),
-            (None, "holds(a, any(p))", None),
-        ] {
-            let parsed = asl::parse_term(&asl::loose_text("formula", formula), &Options::default());
-            let (asked, question) = (asked.map(Sym::new), Question::new(parsed.unwrap().term));
-            let agents = Observer::new(&world, &acted).looked_into(asked.as_ref(), &question);
-            let names =
-                agents.map(|agents| agents.iter().map(Sym::as_str).collect::<Vec<_>>().join(" "));
-            assert_eq!(names.as_deref(), expected, "{formula}");
         }
     }
 }

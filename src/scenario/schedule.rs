@@ -6,19 +6,46 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::timed::Pace;
+
 /// How finely a run interleaves mail with the agents' work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Grain {
     /// Messages arrive between any two cycles.
     Cycle,
-    /// One thing happens at a time, and then all agents run until they are idle.
+    /// One thing happens at a time, and then all agents run until they are idle. Only old schedules have it.
     Delivery,
+    /// Each choice takes two draws: how many microseconds to wait, and then which move to make.
+    Timed(Pace),
 }
+
+impl Grain {
+    /// 0 if its draws are not about moves.
+    pub fn draws_per_move(self) -> u64 {
+        match self {
+            Grain::Cycle => 0,
+            Grain::Delivery => 1,
+            Grain::Timed(_) => 2,
+        }
+    }
+}
+
+const AS_IN_RUN: &str = "run";
+
+/// The letter with which the word for a schedule begins.
+const LETTERS: [(&str, Grain); 4] = [
+    ("s", Grain::Cycle),
+    ("x", Grain::Delivery),
+    ("t", Grain::Timed(Pace::Idle)),
+    ("r", Grain::Timed(Pace::Rounds)),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Source {
     /// Faults are drawn, and nothing else varies.
     Ordinary,
+    /// The same, with whole turns in place of single cycles.
+    AsInRun,
     Seeded,
     Fixed,
 }
@@ -35,7 +62,7 @@ pub(crate) struct Schedule {
 }
 
 /// SplitMix64: a draw depends only on the seed and its position, so a schedule has no generator to copy.
-fn mix(seed: u64, position: u64) -> u64 {
+pub(super) fn mix(seed: u64, position: u64) -> u64 {
     let scramble = |mut bits: u64| {
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -57,6 +84,15 @@ impl Schedule {
 
     pub fn ordinary() -> Schedule {
         Schedule::new(0, Grain::Cycle, Source::Ordinary)
+    }
+
+    /// Agents take turns as in `ragent run`: each goes on until it is idle, and only then does its mail leave.
+    pub(super) fn as_in_run() -> Schedule {
+        Schedule::new(0, Grain::Cycle, Source::AsInRun)
+    }
+
+    pub(super) fn takes_whole_turns(&self) -> bool {
+        self.source == Source::AsInRun
     }
 
     pub fn seeded(seed: u64) -> Schedule {
@@ -119,7 +155,7 @@ impl Schedule {
     }
 
     pub(super) fn up_to(&mut self, most: u64) -> u64 {
-        self.draw(|bits| bits % (most + 1)).min(most)
+        self.draw(|bits| bits % most.saturating_add(1)).min(most)
     }
 
     /// How many cycles late a message is. Races come at every scale, so the scale is drawn first.
@@ -138,10 +174,14 @@ impl Schedule {
 /// A fixed schedule as one word, such as `s7-2.40-5.1`.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.takes_whole_turns() {
+            return f.write_str(AS_IN_RUN);
+        }
+        let letter = LETTERS.iter().find(|(_, grain)| *grain == self.grain);
         write!(
             f,
             "{}{}",
-            if self.grain == Grain::Cycle { 's' } else { 'x' },
+            letter.map_or("?", |(letter, _)| letter),
             self.seed
         )?;
         self.choices
@@ -154,12 +194,12 @@ impl FromStr for Schedule {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Schedule, String> {
+        if text == AS_IN_RUN {
+            return Ok(Schedule::as_in_run());
+        }
         let read = || {
             let (letter, rest) = text.split_at_checked(1)?;
-            let grain = [("s", Grain::Cycle), ("x", Grain::Delivery)]
-                .iter()
-                .find(|(name, _)| *name == letter)?
-                .1;
+            let grain = LETTERS.iter().find(|(name, _)| *name == letter)?.1;
             let mut parts = rest.split('-');
             let seed = parts.next()?.parse().ok()?;
             let choice = |part: &str| {

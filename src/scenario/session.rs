@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::breakpoints::Breakpoints;
-use super::command::{Command, Line};
+use super::command::{Command, Line, View};
 use super::history::History;
 use super::inspect::Inspector;
 use super::note::{Note, NoteKind};
@@ -46,6 +46,8 @@ pub(crate) struct Session {
     before: Simulation,
     /// In a test, any fault ends the run, and so do this many cycles.
     most_steps: Option<u64>,
+    /// A test pays for remembering the steps of an environment only if it has a use for them.
+    may_ask_why: bool,
     /// What every `:test` starts from: the simulation as it was at the first.
     setup: Option<Simulation>,
     transcript: Transcript,
@@ -68,6 +70,7 @@ impl Session {
             observes: false,
             shows_deliveries: false,
             most_steps: None,
+            may_ask_why: false,
             setup: None,
             transcript: Transcript::default(),
             interrupt: Arc::default(),
@@ -92,9 +95,14 @@ impl Session {
         self.observes = true;
     }
 
-    /// LoadOptions this flag stops a run.
+    /// Setting this flag stops a run.
     pub fn interrupt(&self) -> Arc<AtomicBool> {
         self.interrupt.clone()
+    }
+
+    /// Says that a person will go on from where the next test ends.
+    pub fn expect_questions(&mut self) {
+        self.may_ask_why = true;
     }
 
     /// Whether a test, an expectation or an invariant has failed.
@@ -110,6 +118,10 @@ impl Session {
         screen: &mut dyn Screen,
     ) -> Result<(), Diagnostic> {
         self.most_steps = Some(most_steps);
+        self.may_ask_why |= test
+            .lines
+            .iter()
+            .any(|line| matches!(line.command, Command::Show(View::Why(_))));
         let outcome = test
             .lines
             .iter()
@@ -256,6 +268,9 @@ impl Session {
         }
         if let Some(environment) = &mut self.environment {
             self.history.mark_unrepeatable();
+            if self.most_steps.is_none() || self.may_ask_why {
+                self.simulation.world_mut().set_observed(true);
+            }
             self.simulation.exchange(environment);
         }
         Ok(())
@@ -372,6 +387,9 @@ impl Session {
                 return Ok(Some(self.why_at_rest()));
             }
             until.count_step();
+            if self.simulation.world().is_observed() {
+                self.history.remember(&self.simulation);
+            }
             let met = self
                 .breakpoints
                 .met(self.simulation.observer(), self.simulation.notes());

@@ -1,6 +1,6 @@
 //! A world on virtual time, with its mail in the open, moved on one step at a time.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 use super::expectations::Expectations;
 use super::explain::Explainer;
@@ -9,17 +9,23 @@ use super::note::{Note, NoteKind};
 use super::question::Observer;
 use super::schedule::{Grain, Schedule};
 use super::stand_in::StandIn;
-use crate::agent::{Agent, Message, Micros};
+use super::timed::{Agenda, Pace, TimedMove};
+use super::words::expiry_text;
+use crate::agent::{Agent, Message, Micros, Task};
+use crate::footprint::{self, Place, Region, Use};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::world::step::{self, Budget, Driver, Status};
-use crate::world::{Environment, Output, Workers, World};
+use crate::world::{Environment, HeldTimer, Output, Workers, World};
 
 /// A test is stopped after this many reasoning cycles, unless the user allows more.
 pub(crate) const MOST_STEPS: u64 = 5_000_000;
 
 /// Between two moves the clock stands still, so that equal states look equal, but not for more steps than this.
 const TIMELESS_STEPS: u64 = 10_000;
+
+/// After this many moves without a timer, mail takes as long as it may, so that endless mail cannot stop the clock.
+const TIMELESS_MOVES: u64 = 10_000;
 
 /// A project's own environment is a process, which cannot be copied. So it is no part of this value,
 /// and the methods that may need it take it as an argument.
@@ -39,6 +45,8 @@ struct Harness {
     steps: u64,
     /// The reasoning cycles of all agents together.
     cycles: u64,
+    /// When the last round of whole turns began.
+    round_began: Micros,
     /// The step of the last move.
     last_move: u64,
     /// Where the clock stops, in a `:run` for a time.
@@ -47,8 +55,10 @@ struct Harness {
     puppets: Vec<Sym>,
     /// Whether the outputs that are being handed over go to the project's own environment.
     has_environment: bool,
-    /// Since the last move, more has changed than its receiver and the mail.
-    is_widely_changed: bool,
+    /// How many messages have been delivered or lost since a timer last expired.
+    timeless_moves: u64,
+    /// Agents have been busy for so long that their cycles have taken time after all.
+    has_stalled: bool,
     takes_notes: bool,
     notes: Vec<Note>,
 }
@@ -59,6 +69,9 @@ impl Simulation {
             world.reseed(schedule.seed());
         }
         world.hold_mail();
+        if let Grain::Timed(_) = schedule.grain() {
+            world.hold_timers();
+        }
         let harness = Harness {
             network: Network::default(),
             schedule,
@@ -66,11 +79,13 @@ impl Simulation {
             expectations: Expectations::default(),
             steps: 0,
             cycles: 0,
+            round_began: 0,
             last_move: 0,
             deadline: None,
             puppets: Vec::new(),
             has_environment: false,
-            is_widely_changed: false,
+            timeless_moves: 0,
+            has_stalled: false,
             takes_notes: false,
             notes: Vec::new(),
         };
@@ -81,44 +96,42 @@ impl Simulation {
     pub(super) fn step(
         &mut self,
         workers: &mut Workers,
-        mut environment: Option<&mut Environment>,
+        environment: Option<&mut Environment>,
     ) -> bool {
-        if self.world.stopped().is_some() || self.harness.is_at_deadline(&self.world) {
+        if self.is_over() {
             return false;
         }
-        if self.awaits_move() {
-            let moves = self.moves_with(environment.as_deref());
-            let Some(last) = moves.len().checked_sub(1) else {
-                return false;
-            };
-            let chosen = self.harness.schedule.up_to(last as u64);
-            self.make(moves[chosen as usize]);
-            if let Some(environment) = environment {
-                self.exchange(environment);
-            }
-            return true;
+        match self.harness.schedule.grain() {
+            Grain::Timed(_) => self.step_timed(workers, environment),
+            Grain::Delivery if !self.world.is_busy() => self.step_by_move(environment),
+            Grain::Delivery | Grain::Cycle => self.round(workers, environment),
         }
+    }
+
+    fn round(&mut self, workers: &mut Workers, mut environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
-        let (cycles, before) = (harness.cycles, (world.now(), world.common_edits()));
+        let cycles = harness.cycles;
         harness.has_environment = environment.is_some();
         let status = step::step(world, workers, environment.as_deref_mut(), harness);
-        harness.is_widely_changed |= before != (world.now(), world.common_edits())
-            || world.stop().is_some()
-            || world.shutdowns().next().is_some();
         // What the environment has just printed belongs to this step.
         self.hand_over(environment);
         if self.harness.cycles > cycles {
-            self.judge_round(status);
+            if self.harness.schedule.takes_whole_turns() {
+                // The clock has moved by the cycles of the longest turn.
+                let longest = self.now().saturating_sub(self.harness.round_began).max(1);
+                self.harness.cycles = cycles + (self.harness.cycles - cycles) * longest;
+            }
+            self.judge();
         }
         status != Status::AtRest
     }
 
-    fn judge_round(&mut self, status: Status) {
+    fn judge(&mut self) {
         let Simulation { world, harness } = self;
         let observer = Observer::new(world, harness.stand_in.acted());
         let expectations = &mut harness.expectations;
         expectations.check_invariants(Explainer::new(observer, &harness.network));
-        if let Status::Stopped(status @ 1..) = status {
+        if let Some(status @ 1..) = world.stopped() {
             let message = format!("`.stopMAS` ended the run with status {status}");
             expectations.add_fault(Diagnostic::error(message));
         }
@@ -139,68 +152,55 @@ impl Simulation {
         }
     }
 
-    /// Whether the next step is a choice between moves.
-    pub(super) fn awaits_move(&self) -> bool {
-        self.harness.schedule.grain() == Grain::Delivery
-            && !self.world.is_busy()
-            && self.world.stopped().is_none()
-            && !self.harness.is_at_deadline(&self.world)
+    /// Whether `.stopMAS` or the deadline has ended the run.
+    fn is_over(&self) -> bool {
+        self.world.stopped().is_some() || self.harness.is_at_deadline(&self.world)
     }
 
-    pub(super) fn moves(&self) -> Vec<Move> {
-        self.moves_with(None)
-    }
-
-    fn moves_with(&self, environment: Option<&Environment>) -> Vec<Move> {
-        let timer = step::next_timer(&self.world, environment, &self.harness);
-        let timer = timer.filter(|time| *time > self.now());
-        self.harness.network.moves(timer)
-    }
-
-    pub(super) fn make(&mut self, chosen: Move) {
+    fn step_by_move(&mut self, environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
+        let timer = step::next_timer(world, environment.as_deref(), harness);
+        let moves = harness
+            .network
+            .moves(timer.filter(|time| *time > world.now()));
+        let Some(last) = moves.len().checked_sub(1) else {
+            return false;
+        };
+        let chosen = moves[harness.schedule.up_to(last as u64) as usize];
         harness.steps += 1;
-        harness.last_move = harness.steps;
-        harness.is_widely_changed = !matches!(chosen, Move::Deliver(_));
-        match (chosen, harness.network.take_for(chosen)) {
-            (Move::Wait(time), _) => {
-                world.clock_mut().advance_to(time);
-                harness.note(world, || NoteKind::Waited);
-            }
-            (Move::Drop(_), Some(parcel)) => harness.note(world, || NoteKind::Lost(parcel.message)),
-            (_, Some(parcel)) => harness.deliver(world, parcel),
-            (_, None) => {}
+        harness.make(world, chosen);
+        if let Some(environment) = environment {
+            self.exchange(environment);
         }
+        true
+    }
+
+    /// Hashes all but the agents, the time and the mail that is moving.
+    pub(super) fn hash_surroundings(&self, counts_order: bool, hasher: &mut impl Hasher) {
+        let harness = &self.harness;
+        harness.stand_in.hash(hasher);
+        self.world.hash_common(counts_order, hasher);
+        for has_come in harness.expectations.failures_seen() {
+            has_come.hash(hasher);
+        }
+        let mut held: Vec<&Parcel> = harness.network.held().iter().collect();
+        held.sort_by_key(|parcel| (&parcel.message.from, &parcel.message.to));
+        held.iter()
+            .for_each(|parcel| self.identity(parcel).hash(hasher));
     }
 
     /// Equal for parcels whose deliveries have the same effect.
     pub(super) fn identity(&self, parcel: &Parcel) -> u64 {
-        let receiver = self.world.agent(&parcel.message.to);
-        parcel.identity(receiver.is_some_and(|agent| agent.library().features().kqml_plans))
+        parcel
+            .message
+            .identity(self.reads_numbers(&parcel.message.to))
     }
 
-    /// Equal for simulations that are at one line of one script and can go on in the same ways.
-    /// `agents` are the fingerprints of the agents, which the caller may have kept.
-    pub(super) fn fingerprint(&self, agents: &[u64]) -> u64 {
-        let (harness, hasher) = (&self.harness, &mut DefaultHasher::new());
-        (agents, self.now(), harness.deadline, &harness.stand_in).hash(hasher);
-        self.world.hash_common(hasher);
-        for has_come in harness.expectations.failures_seen() {
-            has_come.hash(hasher);
-        }
-        harness
-            .network
-            .fingerprint(|parcel| self.identity(parcel), hasher);
-        hasher.finish()
-    }
-
-    /// Whether more has changed since the last move than its receiver and the mail.
-    pub(super) fn is_widely_changed(&self) -> bool {
-        self.harness.is_widely_changed
-    }
-
-    pub(super) fn mark_widely_changed(&mut self) {
-        self.harness.is_widely_changed = true;
+    /// Whether an agent has plans that get the numbers of its messages.
+    pub(super) fn reads_numbers(&self, name: &Sym) -> bool {
+        self.world
+            .agent(name)
+            .is_some_and(|agent| agent.library().features().kqml_plans)
     }
 
     /// The world, with all mail that is not held in its receivers' mailboxes.
@@ -209,6 +209,158 @@ impl Simulation {
             self.world.deliver(message);
         }
         self.world
+    }
+}
+
+/// Under a timed schedule.
+impl Simulation {
+    /// Makes moves up to and with the next round.
+    fn step_timed(
+        &mut self,
+        workers: &mut Workers,
+        mut environment: Option<&mut Environment>,
+    ) -> bool {
+        while self.awaits_move() {
+            let is_frozen = self.harness.timeless_moves > TIMELESS_MOVES;
+            let wait = self.harness.schedule.up_to(Micros::MAX);
+            self.wait(if is_frozen { Micros::MAX } else { wait });
+            let mut moves = self.timed_moves();
+            if is_frozen || self.is_stalled() {
+                let is_due = |chosen: &TimedMove| {
+                    self.agenda()
+                        .time_of(chosen)
+                        .is_some_and(|time| time <= self.now() + 1)
+                };
+                moves.sort_by_key(|chosen| !is_due(chosen));
+            }
+            let Some(last) = moves.len().checked_sub(1) else {
+                return false;
+            };
+            match moves.swap_remove(self.harness.schedule.up_to(last as u64) as usize) {
+                TimedMove::Round => break,
+                chosen => {
+                    self.jump_for(&chosen);
+                    self.make(workers, &chosen);
+                }
+            }
+        }
+        !self.is_over() && self.world.is_busy() && self.round(workers, environment.as_deref_mut())
+    }
+
+    /// Agents have been busy for so long since the last move that they may be waiting for the next.
+    fn is_stalled(&self) -> bool {
+        let is_due = |time| time <= self.now();
+        self.harness.steps - self.harness.last_move >= TIMELESS_STEPS
+            && self.world.is_busy()
+            && (self.world.next_timer().is_some_and(is_due)
+                || !self.agenda().moves(false).is_empty())
+    }
+
+    /// Whether something more can happen, and the schedule has to say what.
+    pub(super) fn awaits_move(&self) -> bool {
+        let is_pending = || self.agenda().latest().is_some();
+        match self.harness.schedule.grain() {
+            _ if self.is_over() => false,
+            Grain::Timed(Pace::Idle) if self.world.is_busy() => self.is_stalled(),
+            Grain::Timed(Pace::Idle) => is_pending(),
+            Grain::Timed(Pace::Rounds) => self.world.is_busy() || is_pending(),
+            Grain::Timed(Pace::Tasks) => self.world.agents().any(Agent::has_task) || is_pending(),
+            Grain::Cycle | Grain::Delivery => false,
+        }
+    }
+
+    /// Whether the next move may be a round.
+    pub(super) fn offers_round(&self) -> bool {
+        self.harness.schedule.grain() == Grain::Timed(Pace::Rounds)
+            && self.world.is_busy()
+            && !self.is_stalled()
+    }
+
+    pub(super) fn agenda(&self) -> Agenda<'_> {
+        Agenda {
+            world: &self.world,
+            network: &self.harness.network,
+            deadline: self.harness.deadline,
+        }
+    }
+
+    /// What a schedule chooses among.
+    pub(super) fn timed_moves(&self) -> Vec<TimedMove> {
+        let round = self.offers_round().then_some(TimedMove::Round);
+        round
+            .into_iter()
+            .chain(self.agenda().moves(!self.world.is_busy()))
+            .collect()
+    }
+
+    /// Lets this much time pass, or as much as can.
+    pub(super) fn wait(&mut self, time: Micros) {
+        if let Some(latest) = self
+            .agenda()
+            .latest()
+            .filter(|_| time > 0 && !self.world.is_busy())
+        {
+            self.advance_to(latest.min(self.now().saturating_add(time)));
+        }
+    }
+
+    pub(super) fn jump_for(&mut self, chosen: &TimedMove) {
+        if let Some(time) = self.agenda().time_of(chosen) {
+            self.advance_to(time);
+        }
+    }
+
+    fn advance_to(&mut self, time: Micros) {
+        if time > self.now() {
+            self.world.clock_mut().advance_to(time);
+            self.harness.note(&self.world, || NoteKind::Waited);
+        }
+    }
+
+    /// Makes a move at whatever time the clock shows.
+    pub(super) fn make(&mut self, workers: &mut Workers, chosen: &TimedMove) {
+        let Simulation { world, harness } = self;
+        let mut woken = None;
+        match chosen {
+            TimedMove::Round => drop(self.round(workers, None)),
+            TimedMove::Task(name, task) => self.perform(workers, name, *task),
+            TimedMove::Mail(chosen) => {
+                harness.timeless_moves += 1;
+                woken = harness.make(world, *chosen);
+            }
+            TimedMove::Expire(timer) => {
+                (harness.timeless_moves, harness.last_move) = (0, harness.steps);
+                harness.note(world, || {
+                    NoteKind::Expired(expiry_text(world, timer).unwrap_or_default())
+                });
+                world.release_timer(timer);
+                match timer {
+                    HeldTimer::Agent(name, _) => woken = Some(name.clone()),
+                    HeldTimer::Shutdown(..) | HeldTimer::Stop(_) => {
+                        self.hand_over(None);
+                        self.judge();
+                    }
+                }
+            }
+            TimedMove::Deadline => world.clock_mut().advance_to(harness.deadline.unwrap_or(0)),
+        }
+        if let Some(name) =
+            woken.filter(|_| self.harness.schedule.grain() == Grain::Timed(Pace::Tasks))
+        {
+            self.perform(workers, &name, Task::Receive);
+        }
+    }
+
+    fn perform(&mut self, workers: &mut Workers, name: &Sym, task: Task) {
+        self.harness.cycles += 1;
+        self.world.perform(workers, name, task);
+        self.hand_over(None);
+        self.judge();
+    }
+
+    /// Whether cycles have taken time, although they take none under a timed schedule.
+    pub(super) fn has_stalled(&self) -> bool {
+        self.harness.has_stalled
     }
 }
 
@@ -341,6 +493,11 @@ impl Harness {
 
     /// At the deadline itself, what is due then still happens.
     fn is_at_deadline(&self, world: &World) -> bool {
+        if let Grain::Timed(_) = self.schedule.grain() {
+            return self
+                .deadline
+                .is_some_and(|deadline| world.now() >= deadline);
+        }
         self.deadline.is_some_and(|deadline| {
             world.now() > deadline
                 || world.now() == deadline
@@ -364,10 +521,31 @@ impl Harness {
         }
     }
 
+    /// Gives the receiver, if the move delivers a message.
+    fn make(&mut self, world: &mut World, chosen: Move) -> Option<Sym> {
+        self.last_move = self.steps;
+        match (chosen, self.network.take_for(chosen)) {
+            (Move::Wait(time), _) => {
+                world.clock_mut().advance_to(time);
+                self.note(world, || NoteKind::Waited);
+            }
+            (Move::Drop(_), Some(parcel)) => self.note(world, || NoteKind::Lost(parcel.message)),
+            (_, Some(parcel)) => {
+                let receiver = parcel.message.to.clone();
+                self.deliver(world, parcel);
+                return Some(receiver);
+            }
+            (_, None) => {}
+        }
+        None
+    }
+
     fn deliver(&mut self, world: &mut World, parcel: Parcel) {
+        let is_chosen = self.schedule.grain() == Grain::Timed(Pace::Rounds);
         self.note(world, || NoteKind::Delivered {
             message: parcel.message.clone(),
             is_copy: parcel.is_copy,
+            is_mid_plan: is_chosen && world.agent(&parcel.message.to).is_some_and(Agent::has_task),
         });
         // Mail for an agent that has been killed is lost, as in any run.
         world.deliver(parcel.message);
@@ -378,6 +556,10 @@ impl Harness {
         let arrival = self.network.next_arrival();
         arrival.filter(|_| self.schedule.grain() == Grain::Cycle)
     }
+}
+
+fn note_world_changed() {
+    footprint::note(Use::Write, || Place::whole(Region::World));
 }
 
 impl Driver for Harness {
@@ -405,9 +587,24 @@ impl Driver for Harness {
             return None;
         }
         self.cycles += world.active_count().max(1) as u64;
+        if self.schedule.takes_whole_turns() {
+            let most = Budget::WHOLE_TURNS.cycles.into();
+            let left = self
+                .deadline
+                .map_or(most, |deadline| deadline.saturating_sub(now).clamp(1, most));
+            self.round_began = now;
+            return Some(Budget {
+                cycles: left as u32,
+                ..Budget::WHOLE_TURNS
+            });
+        }
+        let takes_time = grain == Grain::Cycle
+            || self.steps - self.last_move >= TIMELESS_STEPS
+            || self.timeless_moves > TIMELESS_MOVES;
+        self.has_stalled |= takes_time;
         Some(Budget {
             cycles: 1,
-            takes_time: grain == Grain::Cycle || self.steps - self.last_move >= TIMELESS_STEPS,
+            takes_time,
         })
     }
 
@@ -429,13 +626,13 @@ impl Driver for Harness {
                 self.note(world, || NoteKind::Transition(agent, transition))
             }
             Output::Act { agent, action, .. } => {
-                self.is_widely_changed = true;
+                note_world_changed();
                 if self.has_environment {
                     self.stand_in.record(&agent, &action);
                 }
                 self.note(world, || NoteKind::Acted(agent, action));
             }
-            Output::Save { .. } => self.is_widely_changed = true,
+            Output::Save { .. } => note_world_changed(),
             Output::Born(_) | Output::Gone(_) => {}
         }
     }

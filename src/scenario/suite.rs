@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::command::{Change, Command, Line, LoadOptions};
+use super::command::{Change, Command, Line, LoadOptions, View};
 use super::entries::entries;
 use super::origin::Origin;
 use super::parse::parse_line;
@@ -51,6 +51,20 @@ impl Test {
             _ => None,
         };
         self.origin.has_environment() && self.lines.iter().find_map(decides) == Some(true)
+    }
+
+    /// Whether some line looks at single reasoning cycles, or at the steps of the past.
+    pub(super) fn needs_single_cycles(&self) -> bool {
+        self.lines.iter().any(|line| {
+            matches!(
+                line.command,
+                Command::Step(_)
+                    | Command::Back(_)
+                    | Command::Achieve(_)
+                    | Command::Change(Change::Always(_))
+                    | Command::Show(View::Why(_) | View::Diff(..))
+            )
+        })
     }
 
     /// Whether it goes back or reloads, which only a session can do.

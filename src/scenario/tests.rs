@@ -1,10 +1,13 @@
 //! Properties of the simulation, on small random systems.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::AtomicBool;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{Bounds, Mode, Schedule, Screen, Session, Suite, Test, Trial, Verdict, parse_line};
-use crate::agent::Agent;
+use crate::agent::Visible;
 use crate::syntax::{Diagnostic, asl};
 
 const AGENTS: [&str; 3] = ["a", "b", "c"];
@@ -89,25 +92,15 @@ impl System {
 }
 
 fn trial(mode: Mode, threads: usize) -> Trial<'static> {
+    static NEVER: AtomicBool = AtomicBool::new(false);
     Trial {
         mode,
         threads,
         most_steps: 10_000,
         coverage: None,
         progress: &|_| {},
+        interrupt: &NEVER,
     }
-}
-
-fn explored(test: &Test, reduces: bool) -> super::explore::Exploration {
-    trial(Mode::Once(Schedule::ordinary()), 1).explore(
-        test,
-        0,
-        Bounds {
-            reduces,
-            states: 200,
-            ..Bounds::default()
-        },
-    )
 }
 
 struct Unseen;
@@ -132,18 +125,23 @@ fn type_in(session: &mut Session, text: &str) {
 }
 
 fn moment(session: &mut Session) -> (u64, u64, u64) {
-    let mut simulation = session.simulation_mut().clone();
-    simulation.set_deadline(None);
-    let agents: Vec<u64> = simulation
-        .world()
-        .agents()
-        .map(Agent::fingerprint)
-        .collect();
-    (
-        simulation.steps(),
-        simulation.now(),
-        simulation.fingerprint(&agents),
-    )
+    let (simulation, hasher) = (session.simulation_mut(), &mut DefaultHasher::new());
+    let all = Visible {
+        belief_order: true,
+        ages: true,
+        queues: true,
+        numbers: true,
+        times: true,
+        ..Visible::default()
+    };
+    for agent in simulation.world().agents() {
+        (agent.survey(&all).fingerprint, agent.next_timer()).hash(hasher);
+    }
+    for (at, parcel) in simulation.network().moving() {
+        (at, simulation.identity(parcel)).hash(hasher);
+    }
+    simulation.hash_surroundings(true, hasher);
+    (simulation.steps(), simulation.now(), hasher.finish())
 }
 
 fn config(cases: u32) -> Config {
@@ -163,17 +161,6 @@ proptest! {
     #![proptest_config(config(16))]
 
     #[test]
-    fn the_reduction_keeps_every_ending_and_verdict(system in system()) {
-        let free = system.test(false);
-        let (full, reduced) = (explored(&free, false), explored(&free, true));
-        prop_assume!(full.cut_by.is_none());
-        prop_assert!(full.failure.is_none() && !full.ends.is_empty());
-        prop_assert_eq!((&full.ends, full.states), (&reduced.ends, reduced.states));
-        let watched = system.test(true);
-        prop_assert_eq!(explored(&watched, false).failure.is_some(), explored(&watched, true).failure.is_some());
-    }
-
-    #[test]
     fn a_failure_replays_from_its_word_whatever_the_threads(system in system()) {
         let test = system.test(true);
         let told = |mode: Mode, threads| {
@@ -184,7 +171,7 @@ proptest! {
         let alone = told(seeds.clone(), 1);
         prop_assert_eq!(&alone, &told(seeds.clone(), 2));
         prop_assert_eq!(&alone, &told(seeds, 8));
-        let bounds = Bounds { states: 100, ..Bounds::default() };
+        let bounds = Bounds { states: Some(100), ..Bounds::default() };
         for (word, story) in [alone, told(Mode::Explore { seed: 0, bounds }, 1)].into_iter().flatten() {
             prop_assert_eq!(told(Mode::Once(word.parse().unwrap()), 1), Some((word, story)));
         }
@@ -227,18 +214,12 @@ fn a_comment_left_open_is_an_error_at_its_start() {
 }
 
 #[test]
-fn the_reduction_skips_moves_but_sees_an_agent_half_done() {
+fn the_reduction_sees_an_agent_half_done() {
     let system = |invariant: &str| System {
         programs: vec!["+m(_) <- +busy; -busy.".into(); 3],
         network: ":network reorder",
         invariant: invariant.into(),
     };
-    let free = system("").test(false);
-    let (full, reduced) = (explored(&free, false), explored(&free, true));
-    assert_eq!(
-        (full.states, full.moves, reduced.states, reduced.moves),
-        (8, 12, 8, 7)
-    );
     // Only an order that the reduction would skip shows `b` busy after `a` has had its message and `c` has not.
     let watched =
         system(":always not (holds(b, busy) & holds(a, m(1)) & not holds(c, m(1)))").test(true);

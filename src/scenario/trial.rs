@@ -1,11 +1,12 @@
 //! Runs a test once, under many seeds or under every order, and shrinks what fails.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::command::{Change, Command};
 use super::coverage::Coverage;
-use super::explore::{Bounds, Exploration, explore};
+use super::explore::{Bounds, Exploration, Progress, Setting, explore};
 use super::note::{Note, NoteKind};
 use super::play::Play;
 use super::schedule::{Grain, Schedule};
@@ -55,6 +56,8 @@ pub(crate) struct Outcome {
     /// What the agents and commands printed, in the run that failed or else in the only run.
     pub output: VecDeque<String>,
     pub warnings: Vec<Diagnostic>,
+    /// A search has gone on to random schedules, and they have passed.
+    pub has_sampled: bool,
 }
 
 pub(crate) struct Trial<'t> {
@@ -63,7 +66,9 @@ pub(crate) struct Trial<'t> {
     pub most_steps: u64,
     pub coverage: Option<Coverage>,
     /// Hears how many seeds or states are done.
-    pub progress: &'t (dyn Fn(u64) + Sync),
+    pub progress: &'t (dyn Fn(Progress) + Sync),
+    /// Ends a search, which then says what it has covered.
+    pub interrupt: &'t AtomicBool,
 }
 
 /// Keeps what one run showed.
@@ -101,6 +106,7 @@ impl Screen for Record<'_> {
             | NoteKind::Lost(_)
             | NoteKind::Delivered { .. }
             | NoteKind::Waited
+            | NoteKind::Expired(_)
             | NoteKind::Acted(..) => {
                 if self.story.len() == KEPT {
                     self.story.pop_front();
@@ -209,8 +215,12 @@ impl Trial<'_> {
             counterexample: None,
             output: VecDeque::new(),
             warnings: Vec::new(),
+            has_sampled: false,
         };
         let (summary, schedule, fault) = match self.mode.clone() {
+            Mode::Once(schedule) if schedule.is_ordinary() && !test.needs_single_cycles() => {
+                return self.as_in_run(test);
+            }
             Mode::Once(schedule) => return self.once(test, schedule),
             _ if test.needs_environment() => {
                 return without_fault(
@@ -219,8 +229,17 @@ impl Trial<'_> {
                 );
             }
             Mode::Seeds { first, count } => match self.first_failing_seed(test, first, count) {
-                None => return without_fault(Verdict::Passed, counted(count, "schedule")),
-                Some((schedule, fault)) => (format!("seed {}", schedule.seed()), schedule, fault),
+                Err(done) if done == count => {
+                    return without_fault(Verdict::Passed, counted(count, "schedule"));
+                }
+                Err(done) => {
+                    let summary = format!(
+                        "interrupted after {}, with no fault so far",
+                        counted(done, "schedule")
+                    );
+                    return without_fault(Verdict::Incomplete, summary);
+                }
+                Ok((schedule, fault)) => (format!("seed {}", schedule.seed()), schedule, fault),
             },
             Mode::Explore { .. } if test.needs_session() => {
                 let summary = "not explored: a search cannot follow `:back` or `:reload`";
@@ -228,11 +247,19 @@ impl Trial<'_> {
             }
             Mode::Explore { seed, bounds } => {
                 let found = self.explore(test, seed, bounds);
-                match (found.summary(), found.failure, found.cut_by) {
-                    (summary, Some((schedule, fault)), _) => (summary, schedule, fault),
-                    (summary, None, None) => return without_fault(Verdict::Passed, summary),
-                    (summary, None, Some(_)) => return without_fault(Verdict::Incomplete, summary),
-                }
+                let (summary, has_sampled) = (found.summary(), found.has_sampled());
+                let verdict = if found.is_complete() {
+                    Verdict::Passed
+                } else {
+                    Verdict::Incomplete
+                };
+                let Some((schedule, fault)) = found.failure else {
+                    return Outcome {
+                        has_sampled,
+                        ..without_fault(verdict, summary)
+                    };
+                };
+                (summary, schedule, fault)
             }
         };
         let schedule = self.shrink(test, schedule, &fault);
@@ -253,21 +280,35 @@ impl Trial<'_> {
         outcome
     }
 
-    pub(super) fn explore(&mut self, test: &Test, seed: u64, bounds: Bounds) -> Exploration {
-        let start = start(
-            test,
-            Schedule::fixed(seed, Grain::Delivery, []),
-            self.coverage.is_some(),
-        );
-        let mut coverage = self.coverage.as_mut();
-        explore(
-            test,
-            start,
+    fn explore(&mut self, test: &Test, seed: u64, bounds: Bounds) -> Exploration {
+        let coverage = self.coverage.as_mut().map(Mutex::new);
+        let record = |note: &Note| {
+            if let Some(Ok(mut coverage)) = coverage.as_ref().map(Mutex::lock) {
+                coverage.record(note);
+            }
+        };
+        explore(&Setting {
+            lines: &test.lines,
+            world: Mutex::new(test.origin.world.clone()),
+            seed,
             bounds,
-            self.most_steps,
-            &mut |note| cover(note, &mut coverage),
-            self.progress,
-        )
+            most_steps: self.most_steps,
+            threads: self.threads,
+            hear: coverage.is_some().then_some(&record),
+            progress: self.progress,
+            interrupt: self.interrupt,
+        })
+    }
+
+    /// A failure is shown cycle by cycle if it comes that way too, as the REPL can then say more about it.
+    fn as_in_run(&mut self, test: &Test) -> Outcome {
+        let place =
+            |outcome: &Outcome| Some(outcome.counterexample.as_ref()?.fault.span().cloned());
+        let outcome = self.once(test, Schedule::as_in_run());
+        let by_cycle = place(&outcome).map(|_| self.once(test, Schedule::ordinary()));
+        by_cycle
+            .filter(|by_cycle| place(by_cycle) == place(&outcome))
+            .unwrap_or(outcome)
     }
 
     fn once(&mut self, test: &Test, schedule: Schedule) -> Outcome {
@@ -308,23 +349,25 @@ impl Trial<'_> {
             }),
             output,
             warnings,
+            has_sampled: false,
         }
     }
 
     /// Seeds are handed out in order, and every one that is taken is finished, so the threads' timing has no say in the result.
+    /// If none fails, it gives how many have passed.
     fn first_failing_seed(
         &mut self,
         test: &Test,
         first: u64,
         count: u64,
-    ) -> Option<(Schedule, Diagnostic)> {
+    ) -> Result<(Schedule, Diagnostic), u64> {
         let next = &AtomicU64::new(0);
         let has_failed = &AtomicBool::new(false);
         let most_steps = self.most_steps;
-        let progress = self.progress;
+        let (progress, interrupt) = (self.progress, self.interrupt);
         let work = move |test: Test, mut coverage: Option<Coverage>| {
             let mut workers = Workers::new(1);
-            while !has_failed.load(Ordering::Relaxed) {
+            while !has_failed.load(Ordering::Relaxed) && !interrupt.load(Ordering::Relaxed) {
                 let number = next.fetch_add(1, Ordering::Relaxed);
                 if number >= count {
                     break;
@@ -337,7 +380,7 @@ impl Trial<'_> {
                     return (Some((number, end.schedule().clone(), fault)), coverage);
                 }
                 if number.is_multiple_of(16) {
-                    progress(number);
+                    progress(Progress::Schedules(number));
                 }
             }
             (None, coverage)
@@ -371,8 +414,9 @@ impl Trial<'_> {
         let (_, schedule, fault) = failures
             .into_iter()
             .flatten()
-            .min_by_key(|(number, ..)| *number)?;
-        Some((schedule, fault))
+            .min_by_key(|(number, ..)| *number)
+            .ok_or_else(|| next.load(Ordering::Relaxed).min(count))?;
+        Ok((schedule, fault))
     }
 
     /// Makes choices uneventful, many at a time and then one by one, for as long as the test fails at the same line.
@@ -412,18 +456,23 @@ impl Trial<'_> {
             }
             for at in 0..best.len() {
                 // Among moves, the same choice may do as well one move sooner, which shortens the run.
-                while schedule.grain() == Grain::Delivery
-                    && best[at].0 > at.checked_sub(1).map_or(0, |earlier| best[earlier].0 + 1)
+                let draws = schedule.grain().draws_per_move();
+                while draws > 0
+                    && best[at].0
+                        >= at.checked_sub(1).map_or(0, |earlier| best[earlier].0 + 1) + draws
                 {
                     let sooner = best.iter().enumerate().map(|(other, &(position, value))| {
-                        (position - u64::from(other >= at), value)
+                        (position - draws * u64::from(other >= at), value)
                     });
                     let candidate = sooner.collect();
                     if !adopt(&mut best, candidate) {
                         break;
                     }
                 }
-                while best[at].1 > 1 {
+                // The times of a timed schedule are as early as the search could make them.
+                let is_time =
+                    matches!(schedule.grain(), Grain::Timed(_)) && best[at].0.is_multiple_of(2);
+                while best[at].1 > 1 && !is_time {
                     let mut candidate = best.clone();
                     candidate[at].1 /= 2;
                     if !adopt(&mut best, candidate) {

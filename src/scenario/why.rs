@@ -5,11 +5,12 @@ use super::note::{Note, NoteKind, event_of};
 use super::patterns::fits;
 use super::question::Question;
 use super::simulation::Simulation;
+use super::subject::{Subject, enabled_message};
 use super::words::message_text;
 use crate::agent::Transition;
 use crate::describe;
 use crate::syntax::Diagnostic;
-use crate::term::{Kind, Prefix, Sym, Term, names, plan_text};
+use crate::term::{Prefix, Sym, Term, names, plan_text};
 
 const BELIEFS_SHOWN: usize = 10;
 
@@ -24,11 +25,6 @@ fn transitions<'n>(notes: &'n [Note], name: &Sym) -> impl Iterator<Item = &'n Tr
         NoteKind::Transition(agent, transition) if agent == name => Some(transition),
         _ => None,
     })
-}
-
-/// The message in `enabled(Message)`.
-fn enabled_message(literal: &Term) -> Option<&Term> {
-    literal.args_of(&names::ENABLED, 1)?.first()
 }
 
 fn plan_heading(plan: &Term) -> String {
@@ -61,38 +57,10 @@ impl<'s> Why<'s> {
     }
 
     pub fn explain(&self, name: &Sym, subject: &Term) -> Result<Vec<String>, Diagnostic> {
-        let agent = self.simulation.agent(name)?;
-        let subject = &agent.expanded(subject)?;
-        let in_full = |literal: &Term| match literal.args_of(&names::ENABLED, 1) {
-            Some([message]) => describe::message_pattern(agent, message)
-                .map_or(literal.clone(), |message| {
-                    Term::structure(&names::ENABLED, [message])
-                }),
-            _ => literal.clone(),
-        };
-        if let (Some(Kind::Prefixed(prefix)), [literal]) = (subject.kind(), subject.args()) {
-            return Ok(self.why_event(
-                name,
-                if prefix == Prefix::Achieve {
-                    Prefix::Goal
-                } else {
-                    prefix
-                },
-                &in_full(literal),
-            ));
-        }
-        let is_own = |message: &Term| {
-            describe::sendable(agent).any(|schema| {
-                message
-                    .name()
-                    .is_some_and(|name| name.as_str() == schema.name.atom)
-            })
-        };
-        let asked_about =
-            enabled_message(subject).and_then(|message| describe::message_pattern(agent, message));
-        match asked_about.or_else(|| describe::message_pattern(agent, subject).filter(is_own)) {
-            Some(message) => self.why_message(name, &message),
-            None => self.why_belief(name, subject),
+        match Subject::of(self.simulation.agent(name)?, subject)? {
+            Subject::Event(prefix, literal) => Ok(self.why_event(name, prefix, &literal)),
+            Subject::Message(message) => self.why_message(name, &message),
+            Subject::Formula(formula) => self.why_belief(name, &formula),
         }
     }
 
@@ -174,14 +142,23 @@ impl<'s> Why<'s> {
             .filter(|last| last.chosen.is_some() || !is_queued(&last.event))
         else {
             let lines = weigh_plans_now(self.simulation, name, prefix, literal);
-            return [format!("if {} came up now:", written(literal))]
+            let forgotten = self
+                .history
+                .forgotten()
+                .map(|step| format!("steps up to {step} are no longer on record"));
+            return forgotten
                 .into_iter()
+                .chain([format!("if {} came up now:", written(literal))])
                 .chain(indented(lines))
                 .collect();
         };
         // The plan was chosen during that step, so the state either after it or before it gives the same choice.
-        let weighed =
-            [step, step - 1].map(|step| weigh_plans(&self.history.at(step), name, prefix, &event));
+        let then = [step, step - 1]
+            .into_iter()
+            .filter_map(|step| self.history.recall(step));
+        let weighed: Vec<_> = then
+            .map(|simulation| weigh_plans(&simulation, name, prefix, &event))
+            .collect();
         let is_as_then = |(first, _): &&(Option<Term>, _)| match [first, &chosen]
             .map(|plan| plan.as_ref()?.as_plan())
         {
@@ -318,11 +295,8 @@ impl<'s> Why<'s> {
         found.into_iter().map(|(_, text)| text).collect()
     }
 
-    /// Shows the notes of each past step that has any, unless the past cannot be repeated.
+    /// Shows the notes of each past step that has any.
     fn review(&self, mut see: impl FnMut(&[Note])) {
-        if self.history.check_repeatable().is_err() {
-            return;
-        }
         self.history.review(self.simulation.steps(), |notes| {
             if !notes.is_empty() {
                 see(notes)

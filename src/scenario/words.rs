@@ -1,7 +1,8 @@
 //! Small pieces of text for people.
 
-use crate::agent::{Message, Micros};
+use crate::agent::{Message, Micros, Timer, Until};
 use crate::term::{Term, names};
+use crate::world::{HeldTimer, World};
 
 /// `1 state`, `2 states`.
 pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -30,6 +31,35 @@ pub(super) fn time_text(time: Micros) -> String {
         0..1_000_000 => format!("{} ms", (time / 100) as f64 / 10.0),
         _ => format!("{} s", (time / 1000) as f64 / 1000.0),
     }
+}
+
+/// What it means that this timer expires.
+pub(super) fn expiry_text(world: &World, timer: &HeldTimer) -> Option<String> {
+    let (name, key) = match timer {
+        HeldTimer::Agent(name, key) => (name, key),
+        HeldTimer::Shutdown(name, _) => return Some(format!("{name} is killed")),
+        HeldTimer::Stop(_) => return Some("`.stopMAS` ends the run".into()),
+    };
+    let waits = world.agent(name)?.waits();
+    let id = match waits.timers().find(|(other, _)| *other == key)?.1 {
+        Timer::Timeout(id) => *id,
+        Timer::Post(event) => {
+            return Some(format!(
+                "{name} gets `{}` from `.at`",
+                event.literal.brief()
+            ));
+        }
+        Timer::Deadline { .. } => return Some(format!("{name} misses the deadline of a goal")),
+    };
+    let wait = waits.of(id)?;
+    let length = time_text((wait.timeout? * 1000.0) as Micros);
+    Some(match &wait.until {
+        Until::Event(what) | Until::Condition(what) => {
+            format!("{name} has waited {length} in vain for `{}`", what.brief())
+        }
+        Until::Answer(_) => format!("{name} has waited {length} in vain for an answer"),
+        _ => format!("{name} has waited {length}"),
+    })
 }
 
 /// `X = 1, Y = a`, for those variables that have a value.

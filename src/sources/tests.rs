@@ -100,6 +100,7 @@ fn the_tests_of_a_project_in_memory_are_found_and_pass() {
     let suite = Suite::open(&files, &found[0], &mut diagnostics);
     assert_eq!(diagnostics, []);
     let mut trial = Trial {
+        interrupt: &false.into(),
         mode: Mode::Once(Schedule::ordinary()),
         threads: 1,
         most_steps: 1000,

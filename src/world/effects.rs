@@ -38,7 +38,10 @@ impl World {
 
     /// Of several stops, the earliest counts.
     fn stop_after(&mut self, delay: Micros, status: u8) {
-        let time = self.now().saturating_add(delay);
+        let time = match delay {
+            0 => self.alarm_time(),
+            _ => self.now().saturating_add(delay),
+        };
         if self.stop().is_none_or(|(other, _)| time < other) {
             self.set_stop(Some((time, status)));
         }

@@ -6,6 +6,7 @@ mod clock;
 mod directory;
 mod effects;
 mod environment;
+mod held;
 mod origins;
 mod output;
 mod programs;
@@ -28,6 +29,7 @@ mod world;
 
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Backend, Change, Environment, Stimulus};
+pub(crate) use held::HeldTimer;
 pub(crate) use origins::Origins;
 pub(crate) use output::{Departure, Output};
 pub(crate) use settings::{Settings, Supplier};

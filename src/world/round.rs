@@ -32,7 +32,7 @@ impl World {
     }
 
     fn ring_alarms(&mut self) {
-        let now = self.now();
+        let now = self.alarm_time();
         let (scheduler, _) = self.parts_for_round();
         scheduler.ring_alarms(now);
         while let Some(name) = self.pop_due_shutdown(now) {

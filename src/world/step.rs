@@ -60,6 +60,14 @@ pub(crate) struct Budget {
     pub takes_time: bool,
 }
 
+impl Budget {
+    /// That of `ragent run`.
+    pub const WHOLE_TURNS: Budget = Budget {
+        cycles: 4096,
+        takes_time: true,
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Status {
     Running,

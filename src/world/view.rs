@@ -6,6 +6,7 @@ use super::roster::Roster;
 use super::settings::Settings;
 use super::shared::Shared;
 use crate::agent::{Epoch, Host, Micros, Sources};
+use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::term::{Sym, Term};
 
@@ -15,6 +16,8 @@ pub(super) struct Common {
     pub clock: Clock,
     /// See [`Host::began`].
     pub began: Micros,
+    /// See [`Host::holds_timers`].
+    pub holds_timers: bool,
     pub settings: Shared<Settings>,
     pub roster: Shared<Roster>,
     /// `None` until an agent uses it.
@@ -49,6 +52,10 @@ impl Host for View<'_> {
 
     fn retire_after(&self) -> Option<Micros> {
         self.0.settings.retire_after
+    }
+
+    fn holds_timers(&self) -> bool {
+        self.0.holds_timers
     }
 
     fn limits(&self) -> &Limits {
@@ -91,6 +98,8 @@ impl Host for View<'_> {
         is_function: bool,
     ) -> Option<Result<Vec<Term>, String>> {
         let supplier = self.0.settings.supplier_of(call.name()?.as_str())?;
+        footprint::note_sight(Sight::UserAction);
+        footprint::note_ids_in([call]);
         Some(supplier.call(agent, call, is_function))
     }
 }

@@ -50,6 +50,7 @@ impl World {
             common: Common {
                 clock,
                 began: 0,
+                holds_timers: false,
                 settings: Shared::new(settings),
                 roster: Shared::<Roster>::default(),
                 directory: Shared::default(),
@@ -181,7 +182,7 @@ impl World {
     }
 
     #[inline]
-    fn id_of(&self, name: &Sym) -> Option<AgentId> {
+    pub(super) fn id_of(&self, name: &Sym) -> Option<AgentId> {
         self.common.roster.id_of(name)
     }
 
@@ -353,6 +354,21 @@ impl World {
 
 /// What is due, and when.
 impl World {
+    /// From now on a timer expires only when the driver releases it, unless it is for no time at all.
+    pub fn hold_timers(&mut self) {
+        self.common.holds_timers = true;
+    }
+
+    /// Timers expire by themselves if they are due by this time.
+    #[inline]
+    pub(super) fn alarm_time(&self) -> Micros {
+        if self.common.holds_timers {
+            0
+        } else {
+            self.now()
+        }
+    }
+
     /// When `.stopMAS` ends the run, and with what status.
     pub fn stop(&self) -> Option<(Micros, u8)> {
         self.stop
@@ -366,7 +382,7 @@ impl World {
     #[inline]
     pub fn stopped(&self) -> Option<u8> {
         let (time, status) = self.stop?;
-        (time <= self.now()).then_some(status)
+        (time <= self.alarm_time()).then_some(status)
     }
 
     /// When each agent in its period of grace is killed.
@@ -413,7 +429,10 @@ impl World {
     /// Whether a round now would run someone.
     #[inline(always)]
     pub fn is_busy(&self) -> bool {
-        self.active_count() > 0 || self.next_timer().is_some_and(|due| due <= self.now())
+        self.active_count() > 0
+            || self
+                .next_timer()
+                .is_some_and(|due| due <= self.alarm_time())
     }
 
     /// How many agents the next round runs, timers aside.
@@ -506,9 +525,13 @@ impl World {
         self.common.roster.edits() + self.common.directory.edits()
     }
 
-    /// Hashes what belongs to no agent, the time aside.
-    pub fn hash_common(&self, hasher: &mut impl Hasher) {
-        (self.directory(), &self.shutdowns).hash(hasher);
-        (self.stop, self.agents_added()).hash(hasher);
+    /// Hashes what belongs to no agent, but for times.
+    pub fn hash_common(&self, counts_order: bool, hasher: &mut impl Hasher) {
+        let stop = self.stop.map(|(time, status)| (time == 0, status));
+        (self.directory(), stop, self.agents_added()).hash(hasher);
+        // Agents that act on the world in one round do so in this order.
+        if counts_order {
+            self.scheduler.active().hash(hasher);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The built-in actions. Each is declared once, in the file of its family, with the kind of context that it
 //! needs. Its arity checks, its help, its row in the manual and its test all follow from that.
 
+mod accesses;
 mod action;
 mod agents;
 mod arguments;
@@ -23,6 +24,7 @@ mod terms;
 mod testing;
 mod time;
 
+pub(super) use accesses::note_use;
 pub(super) use action::Perform;
 pub(crate) use action::{Action, describe_arities};
 pub(super) use arguments::source_url;

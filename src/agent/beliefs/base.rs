@@ -2,8 +2,10 @@
 
 use triomphe::Arc;
 
+use super::accesses;
 use super::predicate::{Insert, Predicate};
 use crate::compile::{Code, CodeRef, functor_key};
+use crate::footprint::{self, Place, Region, Sight, Use};
 use crate::query::{Clause, Scan};
 use crate::term::{Annotations, Bindings, Term};
 
@@ -75,11 +77,19 @@ impl BeliefBase {
     /// The predicate with a literal's name, arity, sign and namespace, if there has ever been one.
     #[inline]
     pub fn predicate(&self, literal: &Term) -> Option<&Predicate> {
+        accesses::all_like(Use::Read, literal);
         self.index_of(literal).map(|index| self.at(index))
     }
 
+    #[inline(always)]
+    fn note_pass(&self, literal: &Term) {
+        if footprint::is_recording() {
+            accesses::pass(literal, self.predicate(literal).map_or(0, Predicate::len));
+        }
+    }
+
     /// Also those that are empty now.
-    pub(super) fn all_predicates(&self) -> &[Predicate] {
+    pub fn all_predicates(&self) -> &[Predicate] {
         &self.0.predicates
     }
 
@@ -91,6 +101,9 @@ impl BeliefBase {
     /// Starts a search for a pattern, building an index the first time that one would help.
     #[inline]
     pub fn scan(&mut self, pattern: &Term, base: u32, bindings: &Bindings) -> Option<Scan> {
+        if footprint::is_recording() {
+            accesses::search(pattern, 0, pattern.args(), base, bindings);
+        }
         let predicate = self.index_of(pattern)?;
         let probe = self.at(predicate).probe(pattern.args(), base, bindings);
         if self.at(predicate).lacks_index(probe) {
@@ -111,8 +124,14 @@ impl BeliefBase {
         base: u32,
         bindings: &Bindings,
     ) -> Option<&Clause> {
-        self.at(scan.predicate)
-            .next(scan.probe, scan.from, args, base, bindings)
+        let predicate = self.at(scan.predicate);
+        if footprint::is_recording() {
+            accesses::search(predicate.sample(), predicate.len(), args, base, bindings);
+            if predicate.has_rules() {
+                footprint::note_sight(Sight::Rule);
+            }
+        }
+        predicate.next(scan.probe, scan.from, args, base, bindings)
     }
 
     /// Adds a fact, or more annotations to it. Gives the annotations that are new, if any are.
@@ -122,6 +141,7 @@ impl BeliefBase {
         annots: Annotations,
         insert: Insert,
     ) -> Option<Annotations> {
+        accesses::one(Use::Write, literal);
         let at = self.index_or_insert(literal);
         let Some(held) = self.at(at).fact(literal) else {
             self.at_mut(at)
@@ -143,6 +163,7 @@ impl BeliefBase {
             return;
         };
         let (head, annots) = Annotations::split(rule.head.clone());
+        footprint::note(Use::Write, || Place::whole(Region::Agent));
         let at = self.index_or_insert(&head);
         let clause = Clause {
             vars: code.term.var_count(),
@@ -202,6 +223,7 @@ impl BeliefBase {
     /// Swaps a literal with the only fact of its predicate, if that has exactly these annotations.
     #[inline]
     pub fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
+        accesses::all_like(Use::Write, literal);
         let Some(index) = self.index_of(literal) else {
             return false;
         };
@@ -226,6 +248,7 @@ impl BeliefBase {
     /// The fact with exactly this literal, if it has these annotations.
     #[inline]
     pub fn exactly(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
+        accesses::one(Use::Read, literal);
         let predicate = self.index_of(literal)?;
         let fact = self.at(predicate).fact(literal)?;
         let rank = fact.rank;
@@ -235,6 +258,7 @@ impl BeliefBase {
     /// The first fact or rule of a literal's predicate that has these annotations.
     #[inline]
     pub fn first_like(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
+        self.note_pass(literal);
         let predicate = self.index_of(literal)?;
         let clause = self
             .at(predicate)
@@ -247,7 +271,8 @@ impl BeliefBase {
 
     pub fn rules_like(&self, literal: &Term) -> impl Iterator<Item = &CodeRef> + use<'_> {
         let predicate = self
-            .predicate(literal)
+            .index_of(literal)
+            .map(|index| self.at(index))
             .filter(|predicate| predicate.has_rules());
         predicate
             .into_iter()
@@ -256,7 +281,12 @@ impl BeliefBase {
     }
 
     pub fn remove(&mut self, found: &Found) -> Option<Clause> {
-        self.at_mut(found.predicate).remove(found.rank)
+        let clause = self.at_mut(found.predicate).remove(found.rank)?;
+        match clause.rule {
+            Some(_) => footprint::note(Use::Write, || Place::whole(Region::Agent)),
+            None => accesses::one(Use::Write, &clause.head),
+        }
+        Some(clause)
     }
 
     /// Takes annotations from a fact. The fact itself goes with its last source, and a rule at once.
@@ -268,6 +298,7 @@ impl BeliefBase {
             return self.remove(found).map(|clause| (clause.head, true));
         }
         let literal = clause.head.clone();
+        accesses::one(Use::Write, &literal);
         self.at_mut(found.predicate).set_annots(found.rank, left);
         Some((literal, false))
     }
@@ -287,6 +318,7 @@ impl BeliefBase {
 
     /// Those that hold something, in the order of their names: the order of arrival leaves no mark.
     pub fn predicates(&self) -> Vec<&Predicate> {
+        footprint::note_sight(Sight::Everything);
         let mut all: Vec<&Predicate> = self
             .0
             .predicates
@@ -310,6 +342,7 @@ impl BeliefBase {
 
     /// The facts and rules that share a literal's name, arity, sign and namespace.
     pub fn clauses_like(&self, literal: &Term) -> impl Iterator<Item = &Clause> + use<'_> {
+        self.note_pass(literal);
         self.predicate(literal)
             .into_iter()
             .flat_map(Predicate::clauses)

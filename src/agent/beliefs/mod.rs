@@ -1,5 +1,6 @@
 //! The belief base: facts and rules by predicate. Cloning it copies one pointer.
 
+mod accesses;
 mod base;
 mod journal;
 mod predicate;

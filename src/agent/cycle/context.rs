@@ -11,6 +11,7 @@ use crate::agent::revision::Reviser;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::compile::{Code, Held};
+use crate::footprint;
 use crate::protocol::adapter::Change;
 use crate::query::{Fallible, OnError, Query, Search, Solver, check_faults};
 use crate::short_cuts::{ShortCut, ShortCuts};
@@ -36,7 +37,6 @@ impl Workspace {
         self.bindings.short_cuts
     }
 
-    #[cfg(test)]
     pub fn set_short_cuts(&mut self, short_cuts: ShortCuts) {
         self.bindings.short_cuts = short_cuts;
     }
@@ -66,6 +66,7 @@ impl<'p> Context<'p> {
         host: &'p dyn Host,
         workspace: &'p mut Workspace,
     ) -> Context<'p> {
+        footprint::enter(name);
         let limits = host.limits();
         let Workspace {
             effects,

@@ -9,6 +9,8 @@ use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::agent::waits;
+use crate::footprint;
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
 use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Prefix, Sym, Term, names};
@@ -176,6 +178,10 @@ fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix,
         state.waits.drop_pending(&form);
         state.enactments_mut().turns_mut().forget_failed(&form);
     }
+    if footprint::is_recording() {
+        let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
+        waits::note_change(prefix, &literal);
+    }
     if state.waits.is_watching() || !added && interest.disabled {
         let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
         let event = Trigger::new(prefix, literal, Annotations::own());
@@ -232,7 +238,7 @@ fn believe(
     belief: impl FnOnce(&mut State) -> (Term, Annotations),
 ) {
     let is_noticed = has_plan || state.waits.is_watching();
-    if is_noticed || cx.effects.is_observed() {
+    if is_noticed || cx.effects.is_observed() || footprint::is_recording() {
         let (literal, annots) = belief(state);
         let (mut reviser, _) = cx.reviser(state);
         let event = reviser.changed(Prefix::Add, literal, annots);

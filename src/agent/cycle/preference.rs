@@ -11,6 +11,7 @@ use crate::agent::scope::Scope;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::CodeRef;
+use crate::footprint::{self, Sight};
 use crate::query::{Error, Fallible, Query};
 use crate::term::{Prefix, Slots, Term, names};
 
@@ -26,6 +27,7 @@ pub(super) fn preferred_option(
 ) -> Fallible<Option<Chosen>> {
     let trigger = &event.trigger;
     let options = all_options(state, cx, trigger, scopes)?;
+    footprint::note_sight(Sight::Numbers);
     let circumstance = &state.circumstance;
     let number = event.intention.map_or(-1.0, |id| {
         circumstance[circumstance.root_of(id)].number as f64

@@ -16,6 +16,7 @@ pub(in crate::agent) fn run(state: &mut State, cx: &mut Context, budget: u32) ->
     let now = state
         .waits
         .next_timer()
+        .filter(|_| !cx.runtime.host.holds_timers())
         .map_or(0, |_| cx.runtime.host.now());
     if let Some(roles) = cx.program().roles() {
         cx.reviser(state).0.retire_by_age(roles);

@@ -25,23 +25,33 @@ pub(super) enum Handled {
 #[inline(always)]
 pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micros)) -> Handled {
     while let Some(queued) = state.circumstance.select_event() {
-        let handled = match queued {
-            Queued::Event(event) => handle(state, cx, event, room),
-            Queued::Turn(enactment) => match cx
-                .program()
-                .roles()
-                .map(|roles| enabled::take_turn(state, cx, roles, enactment))
-            {
-                Some(Turn::Adopted) => Handled::Something,
-                Some(Turn::Finished) => Handled::Steps(1),
-                Some(Turn::NoPlan) | None => Handled::Nothing,
-            },
-        };
+        let handled = handle_queued(state, cx, queued, room);
         if !matches!(handled, Handled::Nothing) {
             return handled;
         }
     }
     Handled::Nothing
+}
+
+#[inline(always)]
+pub(super) fn handle_queued(
+    state: &mut State,
+    cx: &mut Context,
+    queued: Queued,
+    room: (u32, Micros),
+) -> Handled {
+    match queued {
+        Queued::Event(event) => handle(state, cx, event, room),
+        Queued::Turn(enactment) => match cx
+            .program()
+            .roles()
+            .map(|roles| enabled::take_turn(state, cx, roles, enactment))
+        {
+            Some(Turn::Adopted) => Handled::Something,
+            Some(Turn::Finished) => Handled::Steps(1),
+            Some(Turn::NoPlan) | None => Handled::Nothing,
+        },
+    }
 }
 
 #[inline(always)]

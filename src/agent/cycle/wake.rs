@@ -1,7 +1,7 @@
 //! Ends waits: by a timer, by an answer, or because what was waited for has come.
 
 use super::context::Context;
-use super::{failure, frames, lifecycle};
+use super::{elapsed, failure, frames, lifecycle};
 use crate::agent::events;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
@@ -11,6 +11,7 @@ use crate::term::{Term, names};
 
 /// Ends a wait, well or badly.
 fn wake(state: &mut State, cx: &mut Context, id: Id, outcome: Fallible<()>) {
+    let waited = elapsed::if_timers_are_held(state, cx, id);
     let Some(wait) = state.waits.unpark(id) else {
         return;
     };
@@ -19,7 +20,8 @@ fn wake(state: &mut State, cx: &mut Context, id: Id, outcome: Fallible<()>) {
         return failure::fail(state, cx, Some(id), None, error);
     }
     if let Some(elapsed) = &wait.elapsed {
-        let millis = cx.runtime.host.now().saturating_sub(wait.since) / 1000;
+        let millis =
+            waited.unwrap_or_else(|| cx.runtime.host.now().saturating_sub(wait.since)) / 1000;
         frames::bind_in_frame(state, cx, id, elapsed, &Term::num(millis as f64));
     }
     if wait.is_announced() && !state.circumstance[id].suspended {

@@ -11,6 +11,7 @@ use super::state::Enactments;
 use super::written::{is_out, receiver_terms};
 use crate::agent::collections::Collections;
 use crate::agent::host::Host;
+use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
 use crate::protocol::adapter::{Approved, Draft, Message, Reason, Refusal};
 use crate::query::{Error, Fallible, check_faults};
@@ -218,6 +219,7 @@ impl Drafting<'_> {
 
     pub(super) fn fresh_value(&mut self) -> Term {
         let (count, name) = (self.enactments.fresh_count() + 1, self.agent);
+        footprint::note(Use::Append, || Place::whole(Region::Ids));
         self.enactments.set_fresh_count(count);
         Term::string(match self.host.incarnation() {
             0 => format!("{}-{count}", name.as_str()),

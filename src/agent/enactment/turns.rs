@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::ids::{EnactmentId, FormId, SchemaRef};
 use crate::agent::intention::Id;
+use crate::footprint::{self, Place, Sight, Use};
 
 #[derive(Clone, Default)]
 pub(crate) struct Turns {
@@ -28,12 +29,30 @@ pub(crate) struct Attendance {
     pub turn: Option<EnactmentId>,
 }
 
+#[inline(always)]
+fn note_write(enactment: &EnactmentId) {
+    footprint::note(Use::Write, || {
+        Place::enactment(enactment.key.iter().map(Some))
+    });
+}
+
 /// Where a method gives an enactment, the caller must queue its turn.
 impl Turns {
     #[must_use]
     pub fn make_due(&mut self, enactment: EnactmentId, form: FormId) -> Option<EnactmentId> {
+        note_write(&enactment);
         match self.due.entry(enactment) {
             Entry::Occupied(mut due) => {
+                if footprint::is_recording()
+                    && due.get().iter().any(|other| other.schema == form.schema)
+                {
+                    let is_shared = !due.key().key.is_empty();
+                    footprint::note_sight(if is_shared {
+                        Sight::SubKeyOrder
+                    } else {
+                        Sight::KeyOrder
+                    });
+                }
                 if let Err(at) = due.get().binary_search(&form) {
                     due.get_mut().insert(at, form);
                 }
@@ -45,6 +64,7 @@ impl Turns {
 
     /// With `None` the enactment's turn is over.
     pub fn next_due(&mut self, enactment: &EnactmentId) -> Option<FormId> {
+        note_write(enactment);
         let next = self.due.get_mut(enactment)?.pop_front();
         if next.is_none() {
             self.due.remove(enactment);
@@ -58,6 +78,7 @@ impl Turns {
 
     #[must_use]
     pub fn pass(&mut self, enactment: EnactmentId) -> Option<EnactmentId> {
+        note_write(&enactment);
         match self.due.entry(enactment) {
             Entry::Occupied(due) if due.get().is_empty() => {
                 due.remove();

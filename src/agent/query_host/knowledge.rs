@@ -7,6 +7,7 @@ use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
 use crate::agent::focus::Focus;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
+use crate::footprint;
 use crate::query::{Clause, Fallible, Knowledge, Scan};
 use crate::term::{Bindings, Term, names};
 
@@ -161,7 +162,8 @@ impl Knowledge for QueryHost<'_, '_> {
 
     #[inline]
     fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
-        if self.may_ask_protocols(literal) {
+        // A footprint must name the arguments, which only a search gets.
+        if self.may_ask_protocols(literal) || footprint::is_recording() {
             return None;
         }
         self.state

@@ -9,6 +9,7 @@ use crate::agent::outbox::Outbox;
 use crate::agent::revision::Reviser;
 use crate::agent::waits::{Timer, Until, Wait};
 use crate::compile::{Builtin, Code, CodeTable};
+use crate::footprint;
 use crate::limits::Limits;
 use crate::query::{Error, Fallible, FunctionValue, Solver, SolverHost, check_faults};
 use crate::term::{Bindings, Function, Kind, Span, Sym, Term, deep};
@@ -33,14 +34,17 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         may_wait: bool,
     ) -> Fallible<Outcome> {
         let (action, limits) = (actions::by_id(builtin.id), self.runtime.limits);
-        self.dispatch(
+        let outcome = self.dispatch(
             action,
             call.args(),
             base,
             &mut Call { bindings, limits },
             may_wait,
-        )
-        .map_err(|mut error| {
+        );
+        if footprint::is_recording() {
+            actions::note_use(action, call.args(), base, bindings);
+        }
+        outcome.map_err(|mut error| {
             if error.id == Some("wrong_arguments") {
                 error.message = format!("`{}`: {}", action.name, error.message);
                 error.hint.get_or_insert_with(|| {

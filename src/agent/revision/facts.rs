@@ -6,6 +6,7 @@ use super::reviser::Reviser;
 use crate::agent::beliefs::Insert;
 use crate::agent::trigger::Trigger;
 use crate::agent::{events, parse};
+use crate::footprint;
 use crate::query::{Error, Fallible, check_faults};
 use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Bindings, Kind, Prefix, Term, names};
@@ -156,6 +157,7 @@ impl Reviser<'_, '_> {
     fn goes_unnoticed(&self, literal: &Term) -> bool {
         let plans = self.state.library(self.runtime.program);
         !self.is_observed()
+            && !footprint::is_recording()
             && !self.state.waits.is_watching()
             && !self.state.circumstance.has_scopes()
             && !plans.is_relevant(Prefix::Add, literal)

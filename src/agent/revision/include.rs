@@ -6,6 +6,7 @@ use crate::agent::events;
 use crate::agent::initial::{drawn, is_fact, with_plain_head};
 use crate::agent::load::{LoadOptions, fact_as_rule, load};
 use crate::agent::trigger::Trigger;
+use crate::footprint::{self, Sight};
 use crate::query::{Error, Fallible};
 use crate::syntax::asl::Item;
 use crate::term::{Annotations, Prefix, Sym, Term, names};
@@ -13,6 +14,7 @@ use crate::term::{Annotations, Prefix, Sym, Term, names};
 impl Reviser<'_, '_> {
     /// A name for a namespace that the agent has not used yet.
     pub fn new_namespace(&mut self) -> Sym {
+        footprint::note_sight(Sight::Numbers);
         Sym::new(&format!("module__{}", self.state.mailbox.next_number()))
     }
 

@@ -6,6 +6,7 @@ use crate::agent::intention::Id;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::agent::waits;
 use crate::query::Fallible;
 use crate::term::{Annotations, Prefix, Term};
 
@@ -48,6 +49,7 @@ impl<'a, 'p> Reviser<'a, 'p> {
             literal: annots.on(&literal),
             span: self.state.span_of(self.intention, program),
         });
+        waits::note_change(prefix, &literal);
         events::belief_changed(self.state, program, &literal);
         Trigger::new(prefix, literal, annots)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::accesses;
 use super::key::{BeliefKey, Key, Keys};
 use crate::agent::enactment::FormId;
 use crate::agent::intention::Id;
@@ -55,6 +56,7 @@ impl Index {
 
     pub fn file(&mut self, waiter: Waiter, keys: Keys, arrival: u64) -> Filing {
         for &key in &keys {
+            accesses::note_filing(key);
             self.broad += usize::from(key.is_broad());
             self.events += usize::from(matches!(key, Key::Event(_)));
             self.narrow_enabled +=
@@ -66,6 +68,7 @@ impl Index {
 
     pub fn remove(&mut self, filing: &Filing) {
         for &key in &filing.keys {
+            accesses::note_filing(key);
             let Some(waiter) = self.entries.remove(&(key, filing.arrival)) else {
                 continue;
             };

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::wait::Until;
 use crate::agent::analysis::Analysis;
 use crate::compile::{Reads, first_argument_key, functor_key};
+use crate::footprint::{Place, Region};
 use crate::term::{Prefix, Term, names};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +57,12 @@ impl BeliefKey {
             first,
             inner,
         }
+    }
+
+    /// Overlaps the places of the keys that match it.
+    pub fn place(self) -> Place {
+        let parts = [self.first, self.inner].map(|part| part.map(NonZeroU64::get));
+        Place::within(Region::Watch(self.predicate), parts)
     }
 
     /// The keys of all literals of its predicate.

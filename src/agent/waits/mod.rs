@@ -3,10 +3,12 @@
 //!
 //! The registry only says who should look again. The cycle does the looking.
 
+mod accesses;
 mod index;
 mod key;
 mod registry;
 mod wait;
 
+pub(super) use accesses::{note_change, note_event};
 pub(crate) use registry::{PendingForms, Waits};
 pub(crate) use wait::{Ask, Timer, Until, Wait};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use im::ordmap::DiffItem;
 use rustc_hash::FxHashMap;
 
+use super::accesses;
 use super::index::{Filing, Found, Index, Waiter};
 use super::key::{self, BeliefKey, Key};
 use super::wait::{Ask, Timer, Until, Wait};
@@ -68,6 +69,11 @@ impl PendingForms {
     }
 }
 
+/// Where a held timer is kept between its release and its expiry.
+fn released((_, number): TimerKey) -> TimerKey {
+    (0, number)
+}
+
 impl Registry {
     fn next_number(&mut self) -> u64 {
         self.counter += 1;
@@ -78,6 +84,11 @@ impl Registry {
     fn wake(&mut self, mut found: Found, event: Option<&Trigger>) {
         found.sort_unstable_by_key(|(arrival, _)| *arrival);
         found.dedup_by_key(|(arrival, _)| *arrival);
+        accesses::note_woken(
+            found
+                .iter()
+                .filter(|(_, waiter)| !matches!(waiter, Waiter::Enabled(_))),
+        );
         for (_, waiter) in found {
             match waiter {
                 Waiter::Intention(id) => self.woken.push((id, event.map(Trigger::to_term))),
@@ -88,6 +99,13 @@ impl Registry {
                 }
             }
         }
+    }
+
+    fn remove_timer(&mut self, key: TimerKey) {
+        let timers = &mut self.timers;
+        timers
+            .remove(&key)
+            .or_else(|| timers.remove(&released(key)));
     }
 
     fn drop_pending(&mut self, form: &FormId) {
@@ -151,7 +169,23 @@ impl Waits {
     }
 
     pub fn cancel_timer(&mut self, key: TimerKey) {
-        self.registry().timers.remove(&key);
+        self.registry().remove_timer(key);
+    }
+
+    /// Makes a held timer expire in the next cycle.
+    pub fn release_timer(&mut self, key: TimerKey) {
+        let registry = self.registry();
+        if let Some(timer) = registry.timers.remove(&key) {
+            registry.posts.remove(&key);
+            self.put_timer(released(key), timer);
+        }
+    }
+
+    /// Whether it has neither expired nor been released or cancelled.
+    pub fn has_timer(&self, key: TimerKey) -> bool {
+        self.0
+            .as_ref()
+            .is_some_and(|registry| registry.timers.contains_key(&key))
     }
 
     /// Cancels what `.at` has set.
@@ -217,6 +251,7 @@ impl Waits {
 impl Waits {
     /// `timer` has been set to the wait's [`Timer::Timeout`].
     pub fn park(&mut self, id: Id, wait: Wait, timer: Option<TimerKey>, analysis: &Analysis) {
+        accesses::note_wait(&wait.until);
         let registry = self.registry();
         let arrival = registry.next_number();
         let filing = registry.index.file(
@@ -238,8 +273,9 @@ impl Waits {
         let registry = self.0.as_mut()?;
         let parked = registry.parked.remove(&id)?;
         registry.index.remove(&parked.filing);
+        accesses::note_wait(&parked.wait.until);
         if let Some(timer) = &parked.timer {
-            registry.timers.remove(timer);
+            registry.remove_timer(*timer);
         }
         Some(parked.wait)
     }
@@ -270,6 +306,7 @@ impl Waits {
 
     /// Who waits for the answer to this message.
     pub fn asker_of(&mut self, message: u64) -> Option<(Id, &mut Ask)> {
+        accesses::note_answer(message);
         let id = self.intention_under(Key::Answer(message))?;
         if let Until::Answer(ask) = self.until_mut(id)? {
             Some((id, ask))
@@ -437,6 +474,7 @@ impl Waits {
             .map(|registry| std::mem::take(&mut registry.woken_enabled))
             .unwrap_or_default();
         woken.sort();
+        accesses::note_sorted(&woken);
         woken
     }
 }

@@ -6,7 +6,9 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 
 use super::options::Options;
 use super::report::Finished;
+use crate::cli::render::render;
 use crate::scenario::Verdict;
+use crate::syntax::Diagnostic;
 
 /// XML cannot hold most control characters. The library would drop some unseen, and let two others through.
 fn visible(text: &str) -> String {
@@ -56,6 +58,32 @@ pub(super) fn document(tests: &[Finished], options: &Options) -> Result<String, 
     let files = tests.chunk_by(|a, b| a.file == b.file);
     report.set_time(total_time(tests));
     report.add_test_suites(files.map(|tests| suite(tests, options)));
+    text_of(&report)
+}
+
+/// One test in error for each error that kept the tests from running.
+pub(super) fn load_failure(diagnostics: &[Diagnostic]) -> Result<String, SerializeError> {
+    let mut suite = TestSuite::new("loading");
+    for error in diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.is_error())
+    {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(visible(&error.message));
+        status.set_description(visible(&render(error, false)));
+        let place = error.span().map_or("the tests".into(), ToString::to_string);
+        let mut case = TestCase::new(visible(&format!("loading {place}")), status);
+        case.set_classname(visible(
+            error.span().map_or("loading", |span| &span.source.name),
+        ));
+        suite.add_test_case(case);
+    }
+    let mut report = Report::unnamed();
+    report.add_test_suite(suite);
+    text_of(&report)
+}
+
+fn text_of(report: &Report) -> Result<String, SerializeError> {
     // Scripts search the report as text, so the totals and the names stay spelled as in the first release.
     Ok(report
         .to_string()?

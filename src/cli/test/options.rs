@@ -2,12 +2,15 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::scenario::{Bounds, MOST_STEPS, Mode, Schedule};
+use super::memory;
+use crate::scenario::{Bounds, MOST_STEPS, Mode, Schedule, parse_time};
 
 /// Run *.scenario files and @[test] plans, once or under many schedules
 #[derive(clap::Args)]
 #[command(
+    group = clap::ArgGroup::new("search").args(["explore", "time"]).multiple(true),
     after_help = "Examples:\n  ragent test\n  ragent test shop.scenario --seeds 1000\n  ragent test --explore --coverage"
 )]
 pub(crate) struct Options {
@@ -41,30 +44,48 @@ pub(crate) struct Options {
     /// Show what passing tests print, too
     #[arg(long)]
     pub(super) show_output: bool,
-    /// How many threads run seeds; the outcome is the same with any number [default: one per core]
+    /// How many threads search; the outcome is the same with any number [default: one per core]
     #[arg(long, value_name = "N")]
     pub(super) threads: Option<NonZeroUsize>,
     /// Fail a test that has not ended after this many reasoning cycles
     #[arg(long, value_name = "N", default_value_t = MOST_STEPS)]
     pub(super) max_steps: u64,
-    /// Give up exploring after this many states
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().states, requires = "explore")]
-    pub(super) max_states: u64,
+    /// Explore for this long, such as 30s or 5min; what cannot be searched in half of it is sampled in the rest
+    #[arg(long, value_name = "TIME", value_parser = time, conflicts_with_all = ["seeds", "replay"])]
+    pub(super) time: Option<Duration>,
+    /// Give up exploring after this many states [default: 1000000]
+    #[arg(long, value_name = "N", requires = "search")]
+    pub(super) max_states: Option<u64>,
+    /// Give up exploring when it takes this much memory [default: 2048, or less on a small machine]
+    #[arg(long, value_name = "MEGABYTES", requires = "search")]
+    pub(super) max_memory: Option<NonZeroUsize>,
     /// Follow no run for more deliveries than this
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, requires = "explore")]
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, requires = "search")]
     pub(super) max_depth: usize,
     /// How many messages one explored run may lose
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().drops, requires = "explore")]
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().drops, requires = "search")]
     pub(super) max_drops: u32,
     /// How many messages one explored run may duplicate
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().duplicates, requires = "explore")]
+    #[arg(long, value_name = "N", default_value_t = Bounds::default().duplicates, requires = "search")]
     pub(super) max_duplicates: u32,
     /// Explore orders too that provably lead to the same state
-    #[arg(long, requires = "explore")]
+    #[arg(long, requires = "search")]
     pub(super) no_reduction: bool,
 }
 
+fn time(text: &str) -> Result<Duration, &'static str> {
+    // A bare number means milliseconds in a scenario, which nobody would mean here.
+    let micros = parse_time(text).filter(|_| text.ends_with(char::is_alphabetic));
+    micros
+        .map(Duration::from_micros)
+        .ok_or("expected a time with its unit, such as 30s or 5min")
+}
+
 impl Options {
+    pub(super) fn explores(&self) -> bool {
+        self.explore || self.time.is_some()
+    }
+
     pub(super) fn mode(&self) -> Mode {
         let seed = self.seed.unwrap_or(0);
         let bounds = Bounds {
@@ -72,10 +93,15 @@ impl Options {
             depth: self.max_depth,
             drops: self.max_drops,
             duplicates: self.max_duplicates,
+            megabytes: self.max_memory.map_or_else(
+                || memory::affordable(Bounds::default().megabytes),
+                NonZeroUsize::get,
+            ),
+            time: self.time,
             reduces: !self.no_reduction,
         };
         match (&self.replay, self.seeds, self.seed) {
-            _ if self.explore => Mode::Explore { seed, bounds },
+            _ if self.explores() => Mode::Explore { seed, bounds },
             (Some(schedule), ..) => Mode::Once(schedule.clone()),
             (None, Some(count), _) => Mode::Seeds {
                 first: seed,

@@ -23,6 +23,8 @@ pub(super) struct Finished<'t> {
 pub(super) struct Report<'t> {
     options: &'t Options,
     finished: Vec<Finished<'t>>,
+    /// How many tests there are. After Ctrl-C, fewer finish.
+    count: usize,
     began: Instant,
     colour: bool,
 }
@@ -115,6 +117,7 @@ impl<'t> Report<'t> {
         Report {
             options,
             finished: Vec::new(),
+            count,
             began: Instant::now(),
             colour: wants_colour(&std::io::stdout()),
         }
@@ -173,7 +176,9 @@ impl<'t> Report<'t> {
                 .trim_end(),
             );
         }
+        let has_sampled = self.finished.iter().any(|test| test.outcome.has_sampled);
         coverage
+            .filter(|_| self.options.coverage || has_sampled)
             .iter()
             .for_each(|coverage| print(harmless(&format!("\n{}", coverage.report())).trim_end()));
         self.remark()
@@ -181,18 +186,17 @@ impl<'t> Report<'t> {
             .for_each(|remark| print(&format!("\n{remark}")));
         let [passed, failed, incomplete] = [Verdict::Passed, Verdict::Failed, Verdict::Incomplete]
             .map(|verdict| with(verdict).count());
-        let (verdict, rest) = match (failed, incomplete) {
-            (0, 0) => (Verdict::Passed, String::new()),
-            (_, 0) => (Verdict::Failed, String::new()),
-            _ => (
-                if failed > 0 {
-                    Verdict::Failed
-                } else {
-                    Verdict::Incomplete
-                },
-                format!("; {incomplete} incomplete"),
-            ),
+        let not_run = self.count - self.finished.len();
+        let verdict = match (failed, incomplete + not_run) {
+            (0, 0) => Verdict::Passed,
+            (0, _) => Verdict::Incomplete,
+            _ => Verdict::Failed,
         };
+        let others = [(incomplete, "incomplete"), (not_run, "not run")].into_iter();
+        let rest: String = others
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("; {count} {what}"))
+            .collect();
         let time = self.began.elapsed().as_secs_f64();
         print(&format!(
             "\ntest result: {}. {passed} passed; {failed} failed{rest}; finished in {time:.2}s",
@@ -204,24 +208,22 @@ impl<'t> Report<'t> {
     /// What the verdicts do not cover.
     fn remark(&self) -> Option<String> {
         let Options {
-            explore,
             seeds,
             seed,
             replay,
-            max_drops,
-            max_duplicates,
             ..
         } = self.options;
-        if *explore {
-            return Some(format!(
-                "The search assumes: agents run until idle after each delivery; at most {} and {} in a run;\n\
-                 a timer overtakes a message only within `:network delay`; random numbers are those of seed {}.",
-                counted(*max_drops, "drop"),
-                counted(*max_duplicates, "duplicate"),
-                seed.unwrap_or(0),
-            ));
+        let is_cut = |test: &Finished| {
+            test.outcome
+                .summary
+                .as_ref()
+                .is_some_and(|summary| summary.starts_with("cut off"))
+        };
+        if self.options.time.is_none() && self.finished.iter().any(is_cut) {
+            return Some("To sample what is too large to search, add --time 1min.".into());
         }
-        let is_ordinary = seeds.is_none() && seed.is_none() && replay.is_none();
+        let is_ordinary =
+            !self.options.explores() && seeds.is_none() && seed.is_none() && replay.is_none();
         (is_ordinary
             && self
                 .finished

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::facts::{Facts, Known};
 use super::message::{Casting, Message, Observation, agent_in};
 use super::{Adapter, Change, Draft, LocalState};
+use crate::footprint::Use;
 use crate::protocol::{ParameterId, RoleId, Schema, SchemaId};
 use crate::term::Sym;
 
@@ -58,6 +59,7 @@ impl LocalState {
     /// `None` while an `in` key is open. Open `out` keys count as fresh.
     #[inline]
     fn facts_for<'a>(&'a self, adapter: &'a Adapter, draft: &Draft) -> Option<Facts<'a>> {
+        adapter.note_message(Use::Read, draft.schema, |at| draft.values[at].as_ref());
         let shape = &adapter.layout.shapes[draft.schema];
         Some(match draft.key(&shape.home.positions) {
             Some(key) => self.facts(adapter, shape.view, &key, &[]),
@@ -345,6 +347,7 @@ impl LocalState {
         approved: &Approved,
         changes: &mut Vec<Change>,
     ) -> bool {
+        adapter.note_new(approved.0.schema, |at| approved.0.values.get(at));
         self.record(
             adapter,
             Observation {

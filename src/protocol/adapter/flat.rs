@@ -67,6 +67,7 @@ impl LocalState {
             return None;
         }
         let key = draft.key(&adapter.layout.shapes[draft.schema].home.positions)?;
+        adapter.note_new(draft.schema, |at| draft.values[at].as_ref());
         let mut sent = None;
         self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
             let known = row.known;

@@ -2,6 +2,7 @@
 //!
 //! An [`Adapter`] is fixed at load and shared. A [`LocalState`] is plain data that is cheap to clone.
 
+mod accesses;
 mod ages;
 mod change;
 mod draft;

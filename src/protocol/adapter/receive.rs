@@ -58,6 +58,7 @@ impl LocalState {
         if let Some(refusal) = self.misaddressed(adapter, from, message) {
             return refusal;
         }
+        adapter.note_new(message.schema, |at| message.values.get(at));
         if short_cuts.allow(ShortCut::FlatReceive)
             && self.receive_at_once(adapter, message, changes)
         {

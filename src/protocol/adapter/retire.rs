@@ -2,6 +2,7 @@
 
 use super::table::{self, Pattern};
 use super::{Adapter, Key, LocalState, Message};
+use crate::footprint::Use;
 
 /// How many enactments a local state knows of.
 #[derive(Default)]
@@ -18,6 +19,7 @@ impl LocalState {
         if enactment.is_empty() || enactment.len() != adapter.layout.root {
             return;
         }
+        adapter.note_key(Use::Write, enactment);
         let under = |length: usize| -> Pattern {
             (0..length).map(|at| enactment.get(at).cloned()).collect()
         };

@@ -10,6 +10,7 @@ use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
 use super::table::{self, Pattern, Table};
 use super::{Adapter, Change, Draft, Key, Observation};
+use crate::footprint::Use;
 use crate::protocol::{ParameterId, SchemaId};
 use crate::term::{Sym, Term};
 
@@ -97,6 +98,7 @@ impl LocalState {
         after: Option<&Key>,
     ) -> impl Iterator<Item = (&'a Key, &'a Observation)> + use<'a> {
         let Projection { table, positions } = &adapter.layout.shapes[schema].home;
+        adapter.note_search(positions, given);
         let rows = self.tables[*table].scan(
             pattern(given, positions),
             after,
@@ -124,6 +126,7 @@ impl LocalState {
         given: &[Option<Term>],
         after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
+        adapter.note_search(&adapter.layout.shapes[schema].in_keys, given);
         self.meeting(
             adapter,
             schema,
@@ -183,6 +186,7 @@ impl LocalState {
 
     /// Like `form`, but `None` unless the message is enabled now.
     pub fn form_if_enabled(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Option<Draft> {
+        adapter.note_key(Use::Read, key);
         let condition = &adapter.conditions[schema];
         if let Some((table, bit)) = condition.in_rows {
             let row = self.tables[table]
@@ -200,6 +204,7 @@ impl LocalState {
 
     /// A message that is or was enabled, with its `in` slots and bound receivers filled in.
     pub fn form(&self, adapter: &Adapter, schema: SchemaId, key: &Key) -> Draft {
+        adapter.note_key(Use::Read, key);
         let condition = &adapter.conditions[schema];
         self.facts(adapter, condition.view, key, &condition.fresh)
             .form(adapter, schema)
@@ -213,6 +218,7 @@ impl LocalState {
         after: Option<&Key>,
     ) -> impl Iterator<Item = &'a Key> + use<'a> {
         let keys = &adapter.layout.views[adapter.layout.public_view].keys;
+        adapter.note_search(keys, given);
         self.meeting(adapter, adapter.completion(), pattern(given, keys), after)
     }
 

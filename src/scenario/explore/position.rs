@@ -1,0 +1,656 @@
+//! One state of a search: a script in progress, what can happen next, and when.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
+
+use super::item::{Cause, Choice, Fate, Item, What, hash_of};
+use super::knowledge::{Lens, Lesson};
+use super::setting::Setting;
+use super::zone::{Duration, Moment, Zone};
+use crate::agent::{Agent, Micros, Survey};
+use crate::footprint::{self, Access, Place, Region, Sight, Use, is_like_generated_id};
+use crate::scenario::network::{Arrival, Parcel};
+use crate::scenario::play::{Pause, Play};
+use crate::scenario::simulation::Simulation;
+use crate::scenario::timed::Pace;
+use crate::syntax::Diagnostic;
+use crate::term::Sym;
+use crate::world::{Clock, HeldTimer, Workers, World};
+
+/// A longer time counts as this one, so that sums cannot overflow. It is about 36 years.
+const LONGEST: Micros = 1 << 50;
+
+/// What it takes to make a move.
+pub(super) struct Mover<'m> {
+    pub setting: &'m Setting<'m>,
+    pub lens: &'m Lens,
+    pub pace: Pace,
+    /// Where a move has a choice of times, the clock shows the latest instead of the earliest.
+    pub is_late: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Position {
+    play: Play,
+    /// Oldest first.
+    items: Vec<Item>,
+    zone: Zone,
+    /// The time of the zone's origin. A new zone begins whenever all has come to rest.
+    origin: Micros,
+    /// How many zones came before.
+    phase: u32,
+    /// The hash of the name of each agent, and its fingerprint.
+    agents: Vec<(u64, u64)>,
+    pub drops: u32,
+    pub duplicates: u32,
+    /// How many moves have led here.
+    pub depth: u32,
+    has_ended: bool,
+}
+
+/// Where new items come from: a move, or the lines of the script.
+struct Source {
+    at: Moment,
+    /// What the clock showed.
+    clock: Micros,
+    /// This long after the item with this id.
+    after: (u64, Duration),
+    /// From which the ids of its items are made.
+    name: u64,
+    focus: u32,
+    made: u32,
+}
+
+fn duration(time: Micros) -> Duration {
+    time.min(LONGEST) as Duration
+}
+
+/// All that agents share, and that no agent reports a change of.
+fn shared(world: &World) -> impl PartialEq + use<> {
+    (
+        world.common_edits(),
+        world.stop(),
+        world.shutdowns().count(),
+    )
+}
+
+impl Position {
+    /// Runs the script up to its first choice.
+    pub fn start(
+        mover: &Mover,
+        workers: &mut Workers,
+        lesson: &mut Lesson,
+    ) -> Result<Position, Diagnostic> {
+        let mut position = Position {
+            play: mover.setting.start(mover.pace),
+            items: Vec::new(),
+            zone: Zone::default(),
+            origin: 0,
+            phase: 0,
+            agents: Vec::new(),
+            drops: 0,
+            duplicates: 0,
+            depth: 0,
+            has_ended: false,
+        };
+        let ((), footprint) =
+            footprint::record(|| position.world().agents().for_each(Agent::note_named_ids));
+        lesson.add_lines(footprint);
+        if mover
+            .setting
+            .lines
+            .iter()
+            .any(|line| is_like_generated_id(line.span.text()))
+        {
+            lesson.sights.push((0, Sight::IdText));
+        }
+        position.follow_script(mover, workers, (Moment::ORIGIN, (0, 0)), lesson)?;
+        Ok(position)
+    }
+
+    pub fn simulation(&self) -> &Simulation {
+        self.play.simulation()
+    }
+
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        self.play.simulation_mut()
+    }
+
+    fn world(&self) -> &World {
+        self.simulation().world()
+    }
+
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    pub fn zone(&self) -> &Zone {
+        &self.zone
+    }
+
+    /// How many zones came before this one, and the time of its origin.
+    pub fn phase(&self) -> (u32, Micros) {
+        (self.phase, self.origin)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Marks the items that the search is to finish with before it turns to others.
+    pub fn focus_on(&mut self, items: &[usize]) {
+        items
+            .iter()
+            .for_each(|&at| self.items[at].focus = self.depth + 1);
+    }
+
+    /// Whether one item has to wait for the other, whatever the time.
+    pub fn waits_for(&self, lens: &Lens, later: usize, earlier: usize) -> bool {
+        let (item, other) = (&self.items[later], &self.items[earlier]);
+        earlier < later
+            && item.queue.is_some()
+            && item.queue == other.queue
+            && (lens.keeps_timer_order || !item.is_timer())
+    }
+
+    /// Equal for positions that can go on in the same ways.
+    pub fn fingerprint(&self, lens: &Lens) -> u64 {
+        let hasher = &mut FixedState::default().build_hasher();
+        (&self.agents, self.play.progress()).hash(hasher);
+        self.simulation()
+            .hash_surroundings(lens.orders_agents, hasher);
+        if self.has_ended {
+            return hasher.finish();
+        }
+        let describe = |(at, item): (usize, &Item)| {
+            let ahead = (0..at)
+                .filter(|&earlier| self.waits_for(lens, at, earlier))
+                .count();
+            (hash_of((item.label, item.identity, ahead)), at)
+        };
+        let mut items: Vec<(u64, usize)> = self.items.iter().enumerate().map(describe).collect();
+        items.sort_unstable();
+        items.iter().for_each(|(hash, _)| hash.hash(hasher));
+        let items = items.iter().map(|&(_, at)| &self.items[at]);
+        let mut moments: Vec<Moment> = items
+            .flat_map(|item| item.copy_by.into_iter().chain([item.at]))
+            .collect();
+        if lens.reads_clock {
+            self.origin.hash(hasher);
+            moments.push(Moment::ORIGIN);
+        }
+        let compared = if self.zone.is_point() {
+            1
+        } else {
+            moments.len()
+        };
+        for &from in moments.iter().take(compared) {
+            moments
+                .iter()
+                .for_each(|&to| self.zone.most_after(to, from).hash(hasher));
+        }
+        (self.drops, self.duplicates).hash(hasher);
+        hasher.finish()
+    }
+
+    /// Makes an item come no later than some others, and sets the clock to a time at which it can.
+    pub fn put_first(&mut self, mover: &Mover, chosen: usize, others: &[usize]) {
+        let at = self.items[chosen].at;
+        for other in 0..self.items.len() {
+            if others.contains(&other) || self.waits_for(mover.lens, other, chosen) {
+                self.zone.order(at, self.items[other].at);
+            }
+        }
+        // Once cycles have taken time, the clock is ahead of the zone.
+        let least = if self.simulation().has_stalled() {
+            self.simulation().now()
+        } else {
+            0
+        };
+        let since_origin = match mover.is_late {
+            true => self.zone.most_after(at, Moment::ORIGIN),
+            false => -self.zone.most_after(Moment::ORIGIN, at),
+        };
+        let time = self.origin.saturating_add_signed(since_origin).max(least);
+        *self.simulation_mut().world_mut().clock_mut() = Clock::Virtual(time);
+    }
+
+    /// Makes a move at the time that the clock shows, and goes on to the next choice.
+    /// The lesson is filled in even if that leads to a fault.
+    pub fn make(
+        &mut self,
+        mover: &Mover,
+        workers: &mut Workers,
+        choice: Choice,
+        lesson: &mut Lesson,
+    ) -> Result<(), Diagnostic> {
+        let item = self.items.remove(choice.item as usize);
+        self.depth += 1;
+        self.drops += u32::from(choice.fate == Fate::Lost);
+        self.duplicates += u32::from(choice.fate == Fate::Doubled);
+        (lesson.label, lesson.agent, lesson.is_work) = (item.label, item.agent, item.is_work());
+        let mut source = Source {
+            at: item.at,
+            clock: self.simulation().now(),
+            after: (item.cause.id, 0),
+            name: item.cause.id,
+            focus: item.focus,
+            made: 0,
+        };
+        let pause = self.carry_out(mover, workers, &item, choice.fate, lesson)?;
+        if choice.fate == Fate::Doubled {
+            let copy = self.copy_of(&item, &mut source);
+            lesson.made.push(copy.label);
+            self.items.insert(choice.item as usize, copy);
+        }
+        let is_touched =
+            |agent: u64| lesson.is_wide || item.what == What::Round || agent == item.agent;
+        let touched: Vec<bool> = self
+            .world()
+            .agents()
+            .map(|agent| is_touched(agent.name().stable_hash()))
+            .collect();
+        self.take_stock(mover, &mut source, &touched, lesson);
+        if pause == Pause::Line {
+            lesson.is_wide |= !self.items.is_empty();
+            // The deadline's item is a microsecond early, so that it comes before what is due with it.
+            let late = Duration::from(item.what == What::Deadline);
+            self.follow_script(
+                mover,
+                workers,
+                (item.at.plus(late), (item.cause.id, late)),
+                lesson,
+            )?;
+        }
+        let moments = self
+            .items
+            .iter_mut()
+            .flat_map(|item| item.copy_by.iter_mut().chain([&mut item.at]));
+        self.zone.keep_only(moments);
+        Ok(())
+    }
+
+    fn advance(&mut self, setting: &Setting, workers: &mut Workers) -> Result<Pause, Diagnostic> {
+        let mut hear = |note: &_| setting.hear.iter().for_each(|hear| hear(note));
+        self.play
+            .advance(setting.lines, workers, setting.most_steps, true, &mut hear)
+    }
+
+    fn carry_out(
+        &mut self,
+        mover: &Mover,
+        workers: &mut Workers,
+        item: &Item,
+        fate: Fate,
+        lesson: &mut Lesson,
+    ) -> Result<Pause, Diagnostic> {
+        fn owner<'w>(world: &'w World, item: &Item) -> Option<&'w Agent> {
+            world
+                .agents()
+                .find(|agent| agent.name().stable_hash() == item.agent)
+        }
+        let is_locked = |world: &World| {
+            owner(world, item).is_some_and(|agent| agent.circumstance().atomic().is_some())
+        };
+        let (before, was_locked) = (shared(self.world()), is_locked(self.world()));
+        let held = self.simulation().network().held().len();
+        let (pause, footprint) = footprint::record(|| {
+            owner(self.world(), item)
+                .into_iter()
+                .for_each(Agent::note_coupling);
+            self.play.make(workers, &item.as_move(fate));
+            let pause = self.advance(mover.setting, workers);
+            owner(self.world(), item)
+                .into_iter()
+                .for_each(Agent::note_coupling);
+            pause
+        });
+        lesson.add_move(footprint);
+        lesson.is_wide |= before != shared(self.world())
+            || item.what == What::Deadline
+            || self.simulation().has_stalled();
+        lesson.takes_lock = !was_locked && is_locked(self.world());
+        lesson.has_stalled = self.simulation().has_stalled();
+        // Held mail is released in the order of its sending.
+        let newly_held = self.simulation().network().held().iter().skip(held);
+        lesson.accesses.extend(newly_held.map(route_of));
+        pause
+    }
+
+    /// Carries out the lines of the script, up to a choice or the end.
+    fn follow_script(
+        &mut self,
+        mover: &Mover,
+        workers: &mut Workers,
+        (mut at, mut after): (Moment, (u64, Duration)),
+        lesson: &mut Lesson,
+    ) -> Result<(), Diagnostic> {
+        loop {
+            self.items.retain(|item| item.what != What::Deadline);
+            let clock = self.simulation().now();
+            if self.items.is_empty() {
+                (self.zone, self.origin, self.phase) = (Zone::default(), clock, self.phase + 1);
+                (at, after) = (Moment::ORIGIN, (0, 0));
+            }
+            let (pause, footprint) = footprint::record(|| {
+                let pause = self.advance(mover.setting, workers);
+                self.world().agents().for_each(Agent::note_coupling);
+                pause
+            });
+            lesson.add_lines(footprint);
+            lesson.has_stalled |= self.simulation().has_stalled();
+            let pause = pause?;
+            let mut source = Source {
+                at,
+                clock,
+                after,
+                name: hash_of(self.play.progress().0),
+                focus: 0,
+                made: 0,
+            };
+            // What the script makes is no part of the future of the move that happened to come last.
+            let mut own = Lesson::default();
+            self.take_stock(
+                mover,
+                &mut source,
+                &vec![true; self.world().population()],
+                &mut own,
+            );
+            if let Some(deadline) = self
+                .simulation()
+                .deadline()
+                .filter(|_| pause == Pause::Choice)
+            {
+                let left = duration(deadline.saturating_sub(clock)) - 1;
+                let item = self.new_item(&mut source, What::Deadline, 0, 0, (left, left));
+                self.items.push(item);
+                own.has_timers = true;
+            }
+            lesson.sights.extend(own.sights);
+            lesson.has_timers |= own.has_timers;
+            lesson.has_delays |= own.has_delays;
+            lesson.most_ids = lesson.most_ids.max(own.most_ids);
+            if pause != Pause::Line {
+                self.has_ended = pause == Pause::End;
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Mail on one route keeps the order of the moves that send it.
+fn route_of(parcel: &Parcel) -> Access {
+    Access {
+        agent: parcel.message.from.stable_hash(),
+        place: Place::whole(Region::Route(parcel.message.to.stable_hash())),
+        how: Use::Write,
+    }
+}
+
+/// Keeping the items in step with the simulation.
+impl Position {
+    /// `touched` says for each agent whether it may have changed.
+    fn take_stock(
+        &mut self,
+        mover: &Mover,
+        source: &mut Source,
+        touched: &[bool],
+        lesson: &mut Lesson,
+    ) {
+        let (mut surveys, mut agents) = (Vec::new(), Vec::new());
+        for (at, agent) in self.world().agents().enumerate() {
+            let name = agent.name().stable_hash();
+            match self.agents.get(at) {
+                Some(&(known, fingerprint)) if known == name && !touched[at] => {
+                    agents.push((name, fingerprint))
+                }
+                _ => {
+                    let survey = agent.survey(mover.lens.visible(name));
+                    agents.push((name, survey.fingerprint));
+                    surveys.push((agent.name().clone(), survey));
+                    let ids = agent.enactments().map_or(0, |all| all.fresh_count());
+                    lesson.most_ids = lesson.most_ids.max(ids);
+                }
+            }
+        }
+        self.agents = agents;
+        self.drop_stale_items(&mut surveys, lesson);
+        let old = self.items.len();
+        self.add_mail(mover, source, lesson);
+        for (name, survey) in surveys {
+            self.add_timers_and_tasks(mover, source, (&name, survey), lesson);
+        }
+        self.add_world_items(source, lesson);
+        lesson
+            .made
+            .extend(self.items[old..].iter().map(|item| item.label));
+    }
+
+    /// Leaves in the surveys only what has no item yet.
+    fn drop_stale_items(&mut self, surveys: &mut [(Sym, Survey)], lesson: &mut Lesson) {
+        let simulation = self.play.simulation();
+        let world = simulation.world();
+        self.items.retain_mut(|item| {
+            let survey = surveys
+                .iter_mut()
+                .find(|(name, _)| name.stable_hash() == item.agent);
+            let stays = match (&mut item.what, survey) {
+                (What::Mail(at), _) => simulation.network().parcel(*at).is_some(),
+                (What::Timer(HeldTimer::Agent(_, key)), Some((_, survey))) => {
+                    let at = survey.timers.iter().position(|(other, ..)| other == key);
+                    let found = at.map(|at| survey.timers.remove(at));
+                    found
+                        .map(|(_, label, index)| item.identity = hash_of((label, index)))
+                        .is_some()
+                }
+                (What::Task(_, task), Some((_, survey))) => {
+                    let at = survey
+                        .tasks
+                        .iter()
+                        .position(|&(task, label, _)| task_identity(task, label) == item.identity);
+                    let found = at.map(|at| survey.tasks.remove(at));
+                    found
+                        .map(|(now, _, is_held)| (*task, item.is_held) = (now, is_held))
+                        .is_some()
+                }
+                (What::Timer(HeldTimer::Agent(name, _)) | What::Task(name, _), None) => {
+                    world.is_here(name)
+                }
+                (What::Timer(timer), _) => world.held_timers().any(|other| other == *timer),
+                (What::Round, _) => simulation.offers_round(),
+                (What::Deadline, _) => true,
+            };
+            lesson.cancelled.extend((!stays).then_some(item.label));
+            stays
+        });
+    }
+
+    /// `about` says what it is, and `window` how long after its source it may come.
+    fn new_item(
+        &mut self,
+        source: &mut Source,
+        what: What,
+        agent: u64,
+        about: u64,
+        window: (Duration, Duration),
+    ) -> Item {
+        let (parent, offset) = source.after;
+        source.made += 1;
+        Item {
+            // Under another line of the script, the same message may lead to other things.
+            label: hash_of((
+                self.play.progress().0,
+                std::mem::discriminant(&what),
+                agent,
+                about,
+            )) | 1,
+            what,
+            agent,
+            identity: about,
+            at: self
+                .zone
+                .between(source.at.plus(window.0), source.at.plus(window.1)),
+            copy_by: None,
+            may_be_lost: false,
+            queue: None,
+            is_held: false,
+            focus: source.focus,
+            cause: Cause {
+                id: hash_of((source.name, source.made)) | 1,
+                earliest: (parent, offset + window.0),
+                latest: (parent, offset + window.1),
+            },
+        }
+    }
+
+    fn copy_of(&mut self, original: &Item, source: &mut Source) -> Item {
+        Item {
+            label: hash_of(original.label) | 1,
+            at: self
+                .zone
+                .between(original.at, original.copy_by.unwrap_or(original.at)),
+            copy_by: None,
+            may_be_lost: false,
+            cause: Cause {
+                id: hash_of((source.name, 0)) | 1,
+                earliest: source.after,
+                latest: original.cause.latest,
+            },
+            ..original.clone()
+        }
+    }
+
+    fn add_mail(&mut self, mover: &Mover, source: &mut Source, lesson: &mut Lesson) {
+        let arrivals = self.items.iter().filter_map(|item| match item.what {
+            What::Mail(at) => Some(at),
+            _ => None,
+        });
+        let newest = arrivals.max();
+        let moving = self
+            .simulation()
+            .network()
+            .moving()
+            .filter(|(at, _)| Some(*at) > newest);
+        let sent: Vec<(Arrival, Parcel)> =
+            moving.map(|(at, parcel)| (at, parcel.clone())).collect();
+        for (at, parcel) in sent {
+            let (message, delay) = (&parcel.message, duration(parcel.delay()));
+            lesson.has_delays |= delay > 0;
+            let delay = if mover.lens.uses_delays { delay } else { 0 };
+            let faults = (
+                parcel.may_be_lost(),
+                parcel.may_be_doubled(),
+                parcel.keeps_order(),
+            );
+            let about = hash_of((
+                &message.from,
+                &message.performative,
+                &message.content,
+                &message.instance,
+                faults,
+            ));
+            let item = Item {
+                identity: self.simulation().identity(&parcel),
+                copy_by: parcel.may_be_doubled().then(|| source.at.plus(delay)),
+                may_be_lost: parcel.may_be_lost(),
+                queue: parcel
+                    .keeps_order()
+                    .then(|| hash_of((&message.from, &message.to))),
+                ..self.new_item(
+                    source,
+                    What::Mail(at),
+                    message.to.stable_hash(),
+                    about,
+                    (0, delay),
+                )
+            };
+            self.items.push(item);
+            lesson
+                .accesses
+                .extend(parcel.keeps_order().then(|| route_of(&parcel)));
+            if self.simulation().reads_numbers(&message.to) {
+                lesson
+                    .sights
+                    .push((message.from.stable_hash(), Sight::Numbers));
+            }
+        }
+    }
+
+    fn add_timers_and_tasks(
+        &mut self,
+        mover: &Mover,
+        source: &mut Source,
+        (name, survey): (&Sym, Survey),
+        lesson: &mut Lesson,
+    ) {
+        let agent = name.stable_hash();
+        for (key @ (due, _), label, index) in
+            survey.timers.into_iter().filter(|((due, _), ..)| *due > 0)
+        {
+            let length = duration(due.saturating_sub(source.clock));
+            let what = What::Timer(HeldTimer::Agent(name.clone(), key));
+            let item = Item {
+                identity: hash_of((label, index)),
+                queue: Some(hash_of((agent, length))),
+                ..self.new_item(
+                    source,
+                    what,
+                    agent,
+                    hash_of((label, length)),
+                    (length, length),
+                )
+            };
+            lesson
+                .timers
+                .extend((length > 0).then_some((item.label, length)));
+            self.items.push(item);
+            lesson.has_timers = true;
+            lesson.accesses.push(Access {
+                agent,
+                place: Place::whole(Region::Timers(length as u64)),
+                how: Use::Append,
+            });
+        }
+        for (task, label, is_held) in survey
+            .tasks
+            .into_iter()
+            .filter(|_| mover.pace == Pace::Tasks)
+        {
+            let what = What::Task(name.clone(), task);
+            let item = self.new_item(source, what, agent, task_identity(task, label), (0, 0));
+            self.items.push(Item { is_held, ..item });
+        }
+    }
+
+    fn add_world_items(&mut self, source: &mut Source, lesson: &mut Lesson) {
+        let world = self.world();
+        let shutdowns = world
+            .shutdowns()
+            .map(|(due, name)| (HeldTimer::Shutdown(name.clone(), due), name.stable_hash()));
+        let stop = world
+            .stop()
+            .filter(|(due, _)| *due > 0)
+            .map(|(due, _)| (HeldTimer::Stop(due), 0));
+        let timers = shutdowns.chain(stop).map(|(timer, about)| {
+            let length = duration(timer.due().saturating_sub(source.clock));
+            (What::Timer(timer), about, length)
+        });
+        let round = self
+            .simulation()
+            .offers_round()
+            .then_some((What::Round, 0, 0));
+        let all = timers
+            .chain(round)
+            .filter(|(what, ..)| self.items.iter().all(|item| item.what != *what));
+        for (what, about, length) in all.collect::<Vec<_>>() {
+            let item = self.new_item(source, what, 0, about, (length, length));
+            lesson.has_timers |= item.is_timer();
+            self.items.push(item);
+        }
+    }
+}
+
+fn task_identity(task: crate::agent::Task, label: u64) -> u64 {
+    hash_of((std::mem::discriminant(&task), label))
+}

@@ -1,0 +1,186 @@
+//! The searches that make up a verdict, from the one with the simplest counterexamples to the finest.
+
+use super::knowledge::Traits;
+use super::persistent::Excluded;
+use super::random::sample;
+use super::search::{Ending, Findings, Plan, Probe, Search};
+use super::setting::{Bounds, Cut, Resources, Setting};
+use super::verdict::{Exploration, Gap};
+use crate::agent::Host;
+use crate::footprint::Sight;
+use crate::scenario::command::Command;
+use crate::scenario::timed::Pace;
+
+/// Unless the user sets a bound, a search of the middle of plans may take this many states,
+/// and some more for each state of the first search.
+const FINE_STATES: u64 = 30_000;
+const FINE_STATES_PER_STATE: u64 = 200;
+/// Random schedules that are tried before the finest search, which reaches few faults of a large system.
+const QUICK_RUNS: u64 = 240;
+/// With `--time`, this share goes to the systematic searches.
+const SYSTEMATIC_SHARE: f64 = 0.5;
+
+struct Stages<'s> {
+    resources: &'s Resources<'s>,
+    probe: Probe<'s>,
+    found: Exploration,
+    /// The rest is gathered from the searches that have passed.
+    traits: Traits,
+    excluded: Excluded,
+    most_cycles: u64,
+}
+
+pub(in crate::scenario) fn explore(setting: &Setting) -> Exploration {
+    explore_with(setting, Probe::default())
+}
+
+pub(super) fn explore_with(setting: &Setting, probe: Probe) -> Exploration {
+    let resources = &Resources::new(setting);
+    let mut stages = Stages {
+        resources,
+        probe,
+        found: Exploration::default(),
+        traits: Traits::default(),
+        excluded: Excluded::default(),
+        most_cycles: 0,
+    };
+    resources.with_threads(|| {
+        stages.search_systematically();
+        let found = &mut stages.found;
+        let has_more = found.cut.is_some_and(|cut| cut != Cut::Interrupt)
+            || found.gaps.contains(&Gap::MidPlan);
+        if has_more && found.failure.is_none() && setting.bounds.time.is_some() {
+            let mut sample = sample(resources, None, u64::MAX);
+            (found.failure, found.sample) = (sample.failure.take(), Some(sample));
+        }
+    });
+    stages.found
+}
+
+impl Stages<'_> {
+    fn search_systematically(&mut self) {
+        let Setting { lines, bounds, .. } = self.resources.setting;
+        // A count of steps may run out between any two moves, so that none are independent.
+        let counts_steps = lines
+            .iter()
+            .any(|line| matches!(line.command, Command::Step(_)));
+        let idle = Plan {
+            pace: Pace::Idle,
+            reduces: bounds.reduces && !counts_steps,
+            is_late: false,
+            most_states: bounds.states.unwrap_or(Bounds::STATES),
+            most_depth: bounds.depth,
+            share: SYSTEMATIC_SHARE,
+        };
+        let first = self.search(idle);
+        self.found.ends = first.ends;
+        self.found.cut = self.take(first);
+        if self.goes_on() && self.traits.reads_clock() && self.traits.has_delays {
+            let late = self.search(Plan {
+                is_late: true,
+                ..idle
+            });
+            self.found.cut = self.take(late);
+        }
+        if self.goes_on() {
+            self.search_inside_plans(idle);
+        }
+        if self.goes_on() {
+            self.list_gaps();
+        }
+    }
+
+    fn goes_on(&self) -> bool {
+        self.found.cut.is_none() && self.found.failure.is_none()
+    }
+
+    fn search(&self, plan: Plan) -> Findings {
+        Search::run(self.resources, self.probe, plan, self.traits.clone())
+    }
+
+    /// Counts a search towards the verdict, and says what cut it short.
+    fn take(&mut self, findings: Findings) -> Option<Cut> {
+        self.found.states += findings.states;
+        match findings.ending {
+            Ending::Cut(cut) => return Some(cut),
+            Ending::Failed(schedule, fault) => self.found.failure = Some((schedule, fault)),
+            Ending::Passed => {
+                self.traits = findings.traits;
+                self.excluded.add(findings.excluded);
+                self.most_cycles = self.most_cycles.max(findings.most_cycles);
+            }
+        }
+        None
+    }
+
+    /// Tasks cover more than a run can do, and commute well. Rounds are exact, but nothing in them commutes.
+    fn search_inside_plans(&mut self, idle: Plan) {
+        let bounds = &self.resources.setting.bounds;
+        let budget = (FINE_STATES + FINE_STATES_PER_STATE * self.found.states).min(Bounds::STATES);
+        let fine = Plan {
+            most_states: bounds.states.unwrap_or(budget),
+            most_depth: usize::MAX,
+            ..idle
+        };
+        if self.traits.has_stalled {
+            return self.found.gaps.push(Gap::MidPlan);
+        }
+        if idle.reduces {
+            let tasks = self.search(Plan {
+                pace: Pace::Tasks,
+                ..fine
+            });
+            if let Ending::Passed = tasks.ending {
+                self.take(tasks);
+                return;
+            }
+        }
+        self.found.failure = sample(self.resources, Some(Pace::Rounds), QUICK_RUNS).failure;
+        if self.goes_on() {
+            let rounds = self.search(Plan {
+                pace: Pace::Rounds,
+                reduces: false,
+                most_states: bounds.states.unwrap_or(FINE_STATES * 2),
+                ..fine
+            });
+            match self.take(rounds) {
+                Some(Cut::Interrupt) => self.found.cut = Some(Cut::Interrupt),
+                Some(_) => self.found.gaps.push(Gap::MidPlan),
+                None => {}
+            }
+        }
+    }
+
+    fn list_gaps(&mut self) {
+        let (setting, traits) = (self.resources.setting, &self.traits);
+        // A seeded run spends a microsecond on each round.
+        let drift = self.most_cycles;
+        let is_slow = traits.has_stalled
+            || self
+                .excluded
+                .margin
+                .is_some_and(|margin| margin as u64 <= drift);
+        let is_clock_open = traits.has_seen(Sight::FineClock)
+            || traits.reads_clock() && (traits.has_delays || drift >= 1000);
+        let gaps = [
+            (self.excluded.drops, Gap::Drops(setting.bounds.drops)),
+            (
+                self.excluded.duplicates,
+                Gap::Duplicates(setting.bounds.duplicates),
+            ),
+            (traits.has_seen(Sight::Chance), Gap::Chance(setting.seed)),
+            (is_clock_open, Gap::Clock),
+            (is_slow, Gap::SlowCycles),
+            (
+                setting.world().view().retire_after().is_some(),
+                Gap::Retirement,
+            ),
+            (traits.has_seen(Sight::UserAction), Gap::UserActions),
+        ];
+        self.found.gaps.extend(
+            gaps.into_iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, gap)| gap),
+        );
+    }
+}

@@ -1,0 +1,99 @@
+//! The moves of a run in which reasoning takes no time, and the schedule says when mail arrives and timers expire.
+
+use super::network::{Arrival, Move, Network};
+use crate::agent::{Micros, Task};
+use crate::term::Sym;
+use crate::world::{HeldTimer, World};
+
+/// How finely moves are interleaved with the agents' work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Pace {
+    /// After each move, all agents run until they are idle.
+    Idle,
+    /// Moves come between any two rounds, in each of which every busy agent takes one cycle.
+    Rounds,
+    /// Agents take their events and steps one at a time, in any order. That is more than a real run can do,
+    /// so it serves to prove that a test passes, and is never replayed.
+    Tasks,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum TimedMove {
+    Round,
+    Task(Sym, Task),
+    /// Anything but [`Move::Wait`].
+    Mail(Move),
+    Expire(HeldTimer),
+    /// The time of a `:run` is up.
+    Deadline,
+}
+
+/// What bounds the clock in a run.
+pub(super) struct Agenda<'s> {
+    pub world: &'s World,
+    pub network: &'s Network,
+    pub deadline: Option<Micros>,
+}
+
+impl Agenda<'_> {
+    /// The clock may not pass this before something happens. What is due at the deadline comes after it,
+    /// as it does when cycles take time.
+    pub fn latest(&self) -> Option<Micros> {
+        let timers = self.world.held_timers().map(|timer| timer.due());
+        let deadline = self.deadline.map(|time| time.saturating_sub(1));
+        timers
+            .chain(self.network.must_deliver_by())
+            .chain(deadline)
+            .min()
+    }
+
+    /// An agent takes one message in a cycle, so one that would have to queue may as well arrive later.
+    pub fn has_room(&self, at: Arrival) -> bool {
+        let receiver = self
+            .network
+            .parcel(at)
+            .and_then(|parcel| self.world.agent(&parcel.message.to));
+        receiver.is_none_or(|agent| agent.mailbox().messages().is_empty())
+    }
+
+    /// The uneventful move comes first. Unless the clock `may_jump`, only what is due now can happen.
+    pub fn moves(&self, may_jump: bool) -> Vec<TimedMove> {
+        let now = self.world.now();
+        let limit = self
+            .latest()
+            .filter(|_| may_jump)
+            .map_or(now, |latest| latest.max(now));
+        let mut mail = self.network.moves(None);
+        mail.retain(|chosen| match *chosen {
+            Move::Deliver(at) | Move::Duplicate(at) => self.has_room(at),
+            Move::Drop(_) | Move::Wait(_) => true,
+        });
+        let deliveries = mail
+            .iter()
+            .take_while(|chosen| matches!(chosen, Move::Deliver(_)))
+            .count();
+        let timers = self
+            .world
+            .held_timers()
+            .filter(|timer| timer.due() <= limit);
+        let is_up = may_jump
+            && self
+                .deadline
+                .is_some_and(|time| time <= limit.saturating_add(1));
+        let mut moves: Vec<TimedMove> = mail.into_iter().map(TimedMove::Mail).collect();
+        let by_time = timers
+            .map(TimedMove::Expire)
+            .chain(is_up.then_some(TimedMove::Deadline));
+        moves.splice(deliveries..deliveries, by_time);
+        moves
+    }
+
+    /// The time to which the clock must jump for a move.
+    pub fn time_of(&self, chosen: &TimedMove) -> Option<Micros> {
+        match chosen {
+            TimedMove::Expire(timer) => Some(timer.due()),
+            TimedMove::Deadline => self.deadline,
+            TimedMove::Round | TimedMove::Task(..) | TimedMove::Mail(_) => None,
+        }
+    }
+}
