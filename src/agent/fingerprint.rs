@@ -79,7 +79,11 @@ impl Agent {
         let timers: Vec<_> = timers
             .map(|(key, timer)| surveyor.timer(*key, timer))
             .collect();
-        let tasks = cycle::tasks(&self.state);
+        // The functions in initial beliefs and goals are computed before anything else.
+        let start = self.lacks_start_values.then_some((Task::Receive, false));
+        let tasks = start
+            .into_iter()
+            .chain(cycle::tasks(&self.state).filter(|_| start.is_none()));
         Survey {
             fingerprint: surveyor.fingerprint(&timers),
             timers,
@@ -121,6 +125,7 @@ impl Surveyor<'_> {
             random,
             percepts,
             asleep,
+            self.agent.lacks_start_values,
         )
             .hash(hasher);
         if let Some(library) = plans.changed() {

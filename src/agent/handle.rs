@@ -6,10 +6,9 @@ use super::beliefs::{BeliefBase, Insert};
 use super::circumstance::{Circumstance, Event};
 use super::cycle::{self, Context, Workspace};
 use super::enactment::Enactments;
-use super::events;
 use super::focus::Command;
 use super::host::{Host, Micros};
-use super::initial::{drawn, is_drawn};
+use super::initial::has_start_value;
 use super::intention::Id;
 use super::mailbox::{Input, Mailbox, Message};
 use super::plans::PlanLibrary;
@@ -19,6 +18,7 @@ use super::settings::CycleOptions;
 use super::state::State;
 use super::trigger::Trigger;
 use super::waits::Waits;
+use super::{events, goal_states};
 use crate::protocol::adapter::LocalState;
 use crate::term::{Annotations, Prefix, Sym, Term};
 
@@ -29,6 +29,8 @@ pub(crate) struct Agent {
     pub(super) state: State,
     /// Its last turn used the whole budget.
     overran: bool,
+    /// Its initial beliefs or goals may still have functions in them.
+    pub(super) lacks_start_values: bool,
 }
 
 impl Agent {
@@ -44,36 +46,31 @@ impl Agent {
             program.beliefs.clone(),
             Random::for_agent(seed, name.stable_hash()),
         );
-        let mut events = program.belief_events.clone();
-        for written in &program.drawn_beliefs {
-            let belief = drawn(written, &mut state.random, None);
-            state.beliefs.replace(written, &belief);
-            let own = events.iter_mut().filter(|event| event.literal == *written);
-            own.for_each(|event| event.literal = belief.clone());
-        }
-        let mut added = Vec::new();
+        let has_start_values =
+            (beliefs.iter().chain(goals)).any(|it| has_start_value(it, &program.plans));
+        let (mut added, mut written) = (Vec::new(), program.belief_events.clone());
         for belief in beliefs {
-            let (literal, annots) = Annotations::split(belief.clone());
-            let new = state.beliefs.add(&literal, annots.or_own(), Insert::Last);
-            added.extend(new.map(|annots| Trigger::new(Prefix::Add, literal, annots)));
+            let event = Trigger::own(Prefix::Add, belief.clone());
+            // The project's come first, so an equal belief of the program has only its other annotations to announce.
+            for same in written.iter_mut().filter(|it| it.literal == event.literal) {
+                same.annots = same.annots.without(&event.annots);
+            }
+            (state.beliefs).add(&event.literal, event.annots.clone(), Insert::Last);
+            added.push(event);
         }
+        written.retain(|event| !event.annots.is_empty());
         added.retain(|event| program.plans.is_relevant(event.prefix, &event.literal));
-        let belief_events = added.into_iter().chain(events);
+        let belief_events = added.into_iter().chain(written);
         let goals = goals
             .iter()
             .map(|goal| Trigger::own(Prefix::Goal, goal.clone()))
             .chain(program.goals.iter().cloned());
-        for mut trigger in belief_events.chain(goals) {
-            if is_drawn(&trigger.literal) {
-                trigger.literal = drawn(&trigger.literal, &mut state.random, None);
-            }
-            events::push_pending(
-                &mut state.circumstance,
-                &program.plans,
-                Event::new(trigger, None),
-            );
+        for trigger in belief_events.chain(goals) {
+            goal_states::announce_pending(&mut state, &program, &trigger);
+            state.circumstance.push_event(Event::new(trigger, None));
         }
         let mut agent = Agent::with_state(name, program, state);
+        agent.lacks_start_values |= has_start_values;
         agent.take_roles();
         agent
     }
@@ -81,6 +78,7 @@ impl Agent {
     pub(super) fn with_state(name: Sym, program: Arc<Program>, mut state: State) -> Agent {
         state.has_own_choices |= state.selects_options();
         Agent {
+            lacks_start_values: program.has_start_values && state.circumstance.started() == 0,
             name,
             program,
             state,
@@ -124,11 +122,11 @@ impl Agent {
 
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
-        let cycles = cycle::run(
-            &mut self.state,
-            &mut Context::new(&self.name, &self.program, host, workspace),
-            budget,
-        );
+        let cx = &mut Context::new(&self.name, &self.program, host, workspace);
+        if std::mem::take(&mut self.lacks_start_values) {
+            cycle::compute_start_values(&mut self.state, cx);
+        }
+        let cycles = cycle::run(&mut self.state, cx, budget);
         self.overran = cycles == budget;
         cycles
     }
@@ -158,7 +156,9 @@ impl Agent {
     /// Whether it would run a cycle now, timers aside.
     #[inline]
     pub fn has_work(&self) -> bool {
-        self.state.is_busy() || self.library().features().sleep_plans && !self.state.asleep
+        self.state.is_busy()
+            || self.lacks_start_values
+            || self.library().features().sleep_plans && !self.state.asleep
     }
 
     #[inline]
@@ -190,6 +190,15 @@ impl Agent {
     /// Gives it the random numbers of a run with this seed.
     pub fn reseed(&mut self, seed: u64) {
         self.state.random = Random::for_agent(seed, self.name.stable_hash());
+    }
+
+    /// Puts one of its initial beliefs behind the others of that predicate.
+    pub fn move_last(&mut self, belief: &Term) {
+        let beliefs = &mut self.state.beliefs;
+        let found = beliefs.exactly(&belief.without_annots(), &Annotations::default());
+        if let Some(fact) = found.and_then(|found| beliefs.remove(&found)) {
+            beliefs.add(&fact.head, fact.annots, Insert::Last);
+        }
     }
 
     pub fn set_verbosity(&mut self, verbosity: Option<u8>) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
@@ -20,6 +21,10 @@ pub(crate) struct Epoch {
 pub(crate) trait Host {
     fn now(&self) -> Micros;
     fn epoch(&self) -> Epoch;
+    fn unix_millis(&self) -> i64 {
+        footprint::note_sight(Sight::Clock);
+        self.epoch().unix_millis + (self.now() / 1000) as i64
+    }
     /// When the run began. With a state directory, that is when its first run did.
     fn began(&self) -> Micros {
         0
@@ -34,6 +39,10 @@ pub(crate) trait Host {
     }
     /// Whether a timer expires only when the driver releases it, whatever the time.
     fn holds_timers(&self) -> bool {
+        false
+    }
+    /// Whether `.all_names` and `.df_search` keep the order of a Java hash table, which may settle a program's ties.
+    fn lists_names_as_java(&self) -> bool {
         false
     }
     fn limits(&self) -> &Limits;

@@ -1,5 +1,6 @@
 //! Functions in initial beliefs, initial goals and the heads of rules, which no step computes.
 
+use super::plans::PlanLibrary;
 use super::random::Random;
 use crate::term::{Bindings, Function, Kind, Relation, Term, names};
 
@@ -13,7 +14,18 @@ fn calls(term: &Term, is_it: fn(Function) -> bool) -> bool {
 }
 
 /// Whether each agent gets a value of its own for it as it starts.
-pub(super) fn is_drawn(term: &Term) -> bool {
+pub(super) fn has_start_value(term: &Term, plans: &PlanLibrary) -> bool {
+    let mut found = is_drawn(term);
+    if !plans.functions().is_empty() {
+        term.walk(|part| {
+            found |= plans.function(part).is_some();
+            !found && !part.kind().is_some_and(Kind::is_code)
+        });
+    }
+    found
+}
+
+fn is_drawn(term: &Term) -> bool {
     calls(term, |function| {
         matches!(function, Function::Random | Function::Time)
     })
@@ -29,14 +41,12 @@ fn counts(term: &Term) -> bool {
     calls(term, |function| function == Function::Count)
 }
 
-/// A free-standing term with its random numbers drawn, and the time filled in if it is known.
-pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
-    fn draw(term: &Term, random: &mut Random, unix_millis: Option<i64>) -> Term {
+/// A free-standing term with its random numbers drawn, and the time filled in.
+pub(super) fn drawn(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
+    fn draw(term: &Term, random: &mut Random, unix_millis: i64) -> Term {
         match (term.kind(), term.args()) {
             _ if !is_drawn(term) => term.clone(),
-            (Some(Kind::Function(Function::Time)), _) => {
-                unix_millis.map_or_else(|| term.clone(), |now| Term::num(now as f64))
-            }
+            (Some(Kind::Function(Function::Time)), _) => Term::num(unix_millis as f64),
             (Some(Kind::Function(Function::Random)), scale) => {
                 let scale = scale.iter().map(|scale| draw(scale, random, unix_millis));
                 let scale = scale.last().unwrap_or(Term::num(1.0));

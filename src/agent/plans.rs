@@ -130,6 +130,35 @@ impl PlanLibrary {
             .map(|&at| &self.entries()[at as usize])
     }
 
+    /// The plan that is written as this one is, down to the names of its variables, but for its label.
+    pub fn same_as(&self, plan: Plan) -> Option<&Entry> {
+        let names = |plan: Plan| {
+            let mut names = Vec::new();
+            plan.with_label(Term::Nil)
+                .each_var(|var| names.push(var.name()));
+            names
+        };
+        let Trigger { prefix, literal } = plan.trigger().as_trigger()?;
+        let wanted = names(plan);
+        self.candidates(prefix, literal)
+            .find(|entry| {
+                let own = entry.term.as_plan();
+                own.is_some_and(|own| own.equals_but_for_label(plan) && names(own) == wanted)
+            })
+            .and_then(|entry| self.labelled(&label_key(entry.label())?))
+    }
+
+    /// Gives the plan that has this label's name the label's annotations.
+    pub fn relabel(&mut self, label: Term, table: &CodeTable) {
+        let at = label_key(&label).and_then(|name| self.labels.get(&name));
+        if let Some(entry) = at.map(|&at| &mut self.entries[at as usize])
+            && let Some(plan) = entry.term.as_plan()
+        {
+            entry.term = plan.with_label(label);
+            entry.code = CodeRef::Made(table.compile(&entry.term));
+        }
+    }
+
     /// Gives the plan's label a name if it has none, and the source if it names none.
     pub fn with_label(&mut self, plan: Plan, source: &Term) -> Term {
         let written = plan.label();
@@ -141,7 +170,7 @@ impl PlanLibrary {
         } else {
             let name = std::iter::repeat_with(|| {
                 self.labels_made += 1;
-                Sym::new(&format!("p__{}", self.labels_made))
+                Sym::new(&format!("{MADE_UP}{}", self.labels_made))
             });
             let name = { name }
                 .find(|name| !self.labels.contains_key(name))
@@ -323,6 +352,13 @@ impl PlanLibrary {
             Some(&self.entries()[*next.split_off_first()? as usize])
         })
     }
+}
+
+/// What the label of a plan that was written without one starts with.
+const MADE_UP: &str = "p__";
+
+pub(crate) fn is_made_up(label: &Sym) -> bool {
+    label.as_str().starts_with(MADE_UP)
 }
 
 /// Labels are told apart by namespace, name and arguments.

@@ -2,7 +2,6 @@
 
 use super::host::{Host, Meter, Micros};
 use super::program::Program;
-use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::term::Sym;
 
@@ -24,10 +23,5 @@ impl Runtime<'_> {
         self.host
             .now()
             .saturating_add((millis * 1000.0).ceil() as Micros)
-    }
-
-    pub fn unix_millis(&self) -> i64 {
-        footprint::note_sight(Sight::Clock);
-        self.host.epoch().unix_millis + (self.host.now() / 1000) as i64
     }
 }

@@ -19,7 +19,6 @@ const IGNORED_OPTIONS: &[&str] = &[
     "mindinspector",
     "qcache",
     "qprofiling",
-    "tro",
     "cycles",
     "cycles_sense",
     "cycles_deliberate",
@@ -29,6 +28,7 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     let (parsed, errors) = parse_mas2j(source);
     diagnostics.extend(errors);
+    project.is_jasons = true;
     for (key, class) in &parsed.classes {
         let is_replaceable = matches!(key.text(), "environment" | "agentArchClass");
         if is_replaceable {
@@ -124,6 +124,7 @@ fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
                 group.options.requeues =
                     choice(value, &["discard", "requeue", "retrieve"], diagnostics) == "requeue"
             }
+            "tro" => group.options.keeps_recursion = value.text() != "true",
             known if IGNORED_OPTIONS.contains(&known) => {}
             other => diagnostics.push(
                 Diagnostic::warning(format!("the option `{other}` has no effect here"))

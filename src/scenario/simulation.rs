@@ -12,7 +12,6 @@ use super::stand_in::StandIn;
 use super::timed::{Agenda, Pace, TimedMove};
 use super::words::expiry_text;
 use crate::agent::{Agent, Message, Micros, Task};
-use crate::footprint::{self, Place, Region, Use};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::world::step::{self, Budget, Driver, Status};
@@ -558,10 +557,6 @@ impl Harness {
     }
 }
 
-fn note_world_changed() {
-    footprint::note(Use::Write, || Place::whole(Region::World));
-}
-
 impl Driver for Harness {
     fn next_timer(&self) -> Option<Micros> {
         self.next_arrival().into_iter().chain(self.deadline).min()
@@ -626,14 +621,12 @@ impl Driver for Harness {
                 self.note(world, || NoteKind::Transition(agent, transition))
             }
             Output::Act { agent, action, .. } => {
-                note_world_changed();
                 if self.has_environment {
                     self.stand_in.record(&agent, &action);
                 }
                 self.note(world, || NoteKind::Acted(agent, action));
             }
-            Output::Save { .. } => note_world_changed(),
-            Output::Born(_) | Output::Gone(_) => {}
+            Output::Save { .. } | Output::Born(_) | Output::Gone(_) => {}
         }
     }
 }

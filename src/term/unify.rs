@@ -248,7 +248,11 @@ impl Bindings {
         };
         let variable = (open.0.undecorated(), open.1);
         if !other.0.is_literal() && !other.0.is_open() {
-            return !open.0.is_negated() && self.unify_at(variable, other, depth);
+            // To Jason, code and formulas are literals too, and so of the default namespace.
+            let has_namespace = other.0.as_structure().is_some();
+            return !open.0.is_negated()
+                && (!has_namespace || self.unify_namespaces(open.0, open.1, &Term::Nil, 0))
+                && self.unify_at(variable, other, depth);
         }
         let signs_fit = match other.0.is_open() {
             true => open.0.is_negated() == other.0.is_negated(),

@@ -3,6 +3,7 @@
 use super::output::{Departure, Output};
 use super::world::World;
 use crate::agent::{Agent, Effect, Input, Message, Micros, Request};
+use crate::footprint::{self, Sight};
 use crate::limits::limit_message;
 use crate::term::{Prefix, Sym, Term, names};
 
@@ -38,6 +39,15 @@ impl World {
 
     /// Of several stops, the earliest counts.
     fn stop_after(&mut self, delay: Micros, status: u8) {
+        if delay > 0 {
+            let names: Vec<Sym> = self.agents().map(|agent| agent.name().clone()).collect();
+            names
+                .iter()
+                .for_each(|name| self.warn_of_shutdown(name, delay));
+        }
+        if self.stop().is_some() {
+            footprint::note_sight(Sight::Clock);
+        }
         let time = match delay {
             0 => self.alarm_time(),
             _ => self.now().saturating_add(delay),
@@ -162,12 +172,15 @@ impl World {
         if grace == 0 {
             self.kill(&name);
         } else {
-            let warning =
-                Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
-            self.notify(&name, Input::Event(Prefix::Add, warning));
+            self.warn_of_shutdown(&name, grace);
             self.schedule_shutdown(self.now().saturating_add(grace), name);
         }
         Ok(Term::Nil)
+    }
+
+    fn warn_of_shutdown(&mut self, name: &Sym, grace: Micros) {
+        let warning = Term::structure(&names::SHUTTING_DOWN, [Term::num(grace as f64 / 1000.0)]);
+        self.notify(name, Input::Event(Prefix::Add, warning));
     }
 
     pub(super) fn kill(&mut self, name: &Sym) {

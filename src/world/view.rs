@@ -58,6 +58,10 @@ impl Host for View<'_> {
         self.0.holds_timers
     }
 
+    fn lists_names_as_java(&self) -> bool {
+        self.0.settings.lists_names_as_java
+    }
+
     fn limits(&self) -> &Limits {
         self.0.settings.limits()
     }

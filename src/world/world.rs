@@ -18,6 +18,7 @@ use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
 use crate::agent::{Agent, Effect, Input, Message, Micros, Program};
+use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
@@ -302,6 +303,7 @@ impl World {
     }
 
     pub fn notify(&mut self, agent: &Sym, input: Input) {
+        footprint::note(Use::Write, || Place::whole(Region::World));
         if let Some(agent) = self.agent_mut(agent) {
             agent.notify(input);
         }

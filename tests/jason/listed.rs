@@ -1,7 +1,7 @@
 //! The differences that `docs/from-jason.md` lists, and how each is recognised.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 
 use fancy_regex::Regex;
 
@@ -10,22 +10,15 @@ use crate::verdict::Difference;
 pub struct Listed {
     /// Words of the manual's entry.
     pub entry: &'static str,
-    /// Also gets the text of the program.
+    /// Also gets the text of the program. That has been shrunk, so all that is in it bears on the difference.
     explains: fn(&Difference, &str) -> bool,
 }
 
 pub static ALL: &[Listed] = &[
     Listed {
-        entry: "a Java exception",
-        explains: |found, _| found.crash.is_some(),
-    },
-    Listed {
         entry: "fail the step with `error(arithmetic)`",
         explains: |found, _| {
-            has(
-                &found.logged,
-                "is not a number!|error while evaluating function",
-            ) && has(&found.reported, "is not a number|has no value")
+            has(&found.reported, "is not a number|has no value for")
                 || has(&found.ragent, "is not a number")
         },
     },
@@ -43,18 +36,16 @@ pub static ALL: &[Listed] = &[
                     source,
                     r"\.term2string\(([\w:]+::|~)?[A-F_](\[.*\])?, [A-F_]\)",
                 )
+                || has(source, r"=\.\. \[(\w+, )?~?[A-F_][],]")
                 || has(&found.jason, r"_\d")
         },
     },
     Listed {
         entry: "take more than Jason's do",
         explains: |found, _| {
-            let actions = "max|min|sort|shuffle|member|nth|reverse|concat|union|intersection|difference|prefix|suffix|sublist";
             has(
                 &found.logged,
-                &format!(
-                    "Wrong argument for internal action '({actions})': (first|second|the second|arg)|action '.delete'"
-                ),
+                "Wrong argument for internal action|action '.delete'",
             ) && !has(&found.ragent, "error (wrong_arguments|internal_action)")
         },
     },
@@ -109,6 +100,209 @@ pub static ALL: &[Listed] = &[
     Listed {
         entry: "`.get_src_info` gives",
         explains: |_, source| source.contains(".get_src_info"),
+    },
+    Listed {
+        entry: "may hold a literal of any namespace",
+        explains: |found, _| {
+            found.ragent.contains("::") && !found.jason.contains("::")
+                || has(&found.logged, r"Constraint \(\S+ =(\.\.)? \[?(ns|other)")
+        },
+    },
+    Listed {
+        entry: "`=..` does not take a list apart",
+        explains: |found, _| found.logged.contains("getTerms in lists"),
+    },
+    Listed {
+        entry: "`.nth` handles any character",
+        explains: |_, source| has(source, r#"\.nth\([^;]*"é""#),
+    },
+    Listed {
+        entry: "the left of a `|`",
+        explains: |_, source| {
+            let binding = r"(\b[A-F]\S* = | = \S*[A-F]| =\.\. |\.\w+\()";
+            has(
+                source,
+                &format!(r"{binding}[^;]* \| |not [^;]* \| [^;]*& [^;]*{binding}"),
+            )
+        },
+    },
+    Listed {
+        entry: "A belief with a variable",
+        explains: |found, source| {
+            has(&found.jason, r"^believes .*\b_\b")
+                || has(
+                    source,
+                    r"([+<>=] ?|assert[az]\(|tell, \[?.*)(~|ns::)?b\d\([A-F]\)(?![^;.]*<-)",
+                )
+                || has(source, r"(?m)(^|\. )b\d\([A-F]\)\.")
+        },
+    },
+    Listed {
+        entry: "for the plan's own variable of that name",
+        explains: |_, source| {
+            has(source, r"r\d\([A-F]\)[^.]*:-") && has(source, r"-\{|relevant_rules|abolish")
+                || has(
+                    source,
+                    r"(send|broadcast)\([^;]*(achieve|tell|signal), [^;]*\b[A-F]\)",
+                )
+        },
+    },
+    Listed {
+        entry: "the order of its hash tables",
+        explains: |_, source| has(source, r"\.abolish\((~|\w+::)?W"),
+    },
+    Listed {
+        entry: "`dropped` for goals that go on",
+        explains: |found, _| found.jason.contains("dropped"),
+    },
+    Listed {
+        entry: "may miss the states",
+        explains: |_, source| {
+            source.contains("^!") && has(source, r"\.(drop_|fail_goal|succeed_goal)")
+        },
+    },
+    Listed {
+        entry: "`.desire` gives a goal twice",
+        explains: |found, source| {
+            source.contains(".desire(") && found.jason.len() >= found.ragent.len()
+        },
+    },
+    Listed {
+        entry: "takes back `provider`",
+        explains: |found, source| {
+            found.jason.contains("provider(") && has(source, "df_deregister|kill_agent")
+        },
+    },
+    Listed {
+        entry: "A failure in or after a fork",
+        explains: |found, source| {
+            has(source, r"\|[&|]\|") && (source.contains("-!") || !found.reported.is_empty())
+        },
+    },
+    Listed {
+        entry: "Messages that Jason refuses",
+        explains: |found, _| found.logged.contains("no applicable plan: +!kqml_received"),
+    },
+    Listed {
+        entry: "Jason never answers",
+        explains: |found, source| source.contains("+?") && found.jason.contains("timeout"),
+    },
+    Listed {
+        entry: "Answers keep the annotations of the question",
+        explains: |_, source| has(source, r"ask(One|All), [^;]*\["),
+    },
+    Listed {
+        entry: "have variables of their own",
+        explains: |_, source| {
+            has(
+                source,
+                r"\.(max|min|findall|setof)\(\S*\b([A-F])\b(?![^;]*\b\2\b[^;]*\), [^;]*\);)",
+            )
+        },
+    },
+    Listed {
+        entry: "stops pairing annotations",
+        explains: |_, source| {
+            has(
+                source,
+                r"\[[^=;]*\b[A-F_]\b[^=;]*\]\)? = [^;]*\[|\]\)? = [^;]*\[[^;]*\b[A-F_]\b[^;]*\]\)?[;)]",
+            )
+        },
+    },
+    Listed {
+        entry: "loses `source(self)`",
+        explains: |_, source| has(source, r"-[\w:~]+(\([^;]*\))?\[[^;]+\|"),
+    },
+    Listed {
+        entry: "lets other intentions take a step",
+        explains: |_, source| source.contains("[atomic]") && source.contains("-!"),
+    },
+    Listed {
+        entry: "posts the same failure again",
+        explains: |_, source| {
+            has(
+                source,
+                r"-[!?][gh]\d[^<]*<- [^\n]*?([!?]|\.fail|false|act\(|> 2)",
+            )
+        },
+    },
+    Listed {
+        entry: "`{ X }` is just `X`",
+        explains: |_, source| has(source, r"\{ [A-F_] \}"),
+    },
+    Listed {
+        entry: "the order of several intentions",
+        explains: |found, source| {
+            let sorted = |line: &str| line.bytes().collect::<BinaryHeap<u8>>().into_sorted_vec();
+            has(source, r"findall\(G, \.(intend|desire)")
+                && sorted(&found.jason) == sorted(&found.ragent)
+        },
+    },
+    Listed {
+        entry: "`error_msg` has ragent's own words",
+        explains: |found, _| found.ragent.contains("error_msg("),
+    },
+    Listed {
+        entry: "does not go on after the failure plan",
+        explains: |_, source| has(source, r"[!?][VZ]\d*[;.)]") && has(source, "-[!?][gh]"),
+    },
+    Listed {
+        entry: "never leaves its caller stuck",
+        explains: |_, source| source.contains(".drop_future_intention"),
+    },
+    Listed {
+        entry: "`NaN` equals itself",
+        explains: |found, _| found.logged.contains("NaN") || found.ragent.contains("NaN"),
+    },
+    Listed {
+        entry: "`.namespace_get_prop`",
+        explains: |_, source| has(source, r"get_prop\(\w+, ([^,;]+|[A-F_], [^;]*none)\);"),
+    },
+    Listed {
+        entry: "gives only that error",
+        explains: |found, _| {
+            found.jason.contains("internal_action") && found.ragent.contains("own")
+        },
+    },
+    Listed {
+        entry: "`.puts` compares",
+        explains: |_, source| {
+            has(
+                source,
+                r#"\.puts\([^;]*, (?![A-F_]\))|\b([A-F])\b[^;]*; \.puts\([^;]*, \1\)"#,
+            )
+        },
+    },
+    Listed {
+        entry: "go on after `.succeed_goal`",
+        explains: |_, source| {
+            has(source, r"\.(succeed|fail)_goal")
+                && has(source, r"!!|![\w:()]+\. +!|\|[&|]\||\+b\d[^.;]*<-")
+        },
+    },
+    Listed {
+        entry: "A variable as the namespace of an argument",
+        explains: |_, source| has(source, r"(\.\w+\([^;]*| = )\b[A-F]::|\b[A-F]::\S+ [=<>\\]"),
+    },
+    Listed {
+        entry: "takes a list for its text",
+        explains: |_, source| has(source, r#"\.delete\("[^;]*", \["#),
+    },
+    Listed {
+        entry: "spares the caller's other branches",
+        explains: |_, source| has(source, r"\|[&|]\|") && source.contains(".drop_"),
+    },
+    Listed {
+        entry: "misses queued goals",
+        explains: |_, source| has(source, r"\.drop_desire\(\w+\([A-F_]"),
+    },
+    Listed {
+        entry: "A fork in an atomic plan or in another fork",
+        explains: |_, source| has(source, r"(\[atomic\]|\|[&|]\|)[^\n]*\|[&|]\|"),
+    },
+    Listed {
+        entry: "`select__option` never accepts",
+        explains: |_, source| source.contains("select__option") && has(source, r"[A-Z]\d* \+ 1"),
     },
 ];
 

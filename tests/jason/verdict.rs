@@ -3,7 +3,6 @@
 use std::fmt;
 
 use crate::driver::Driver;
-use crate::listed::{self, Listed};
 use crate::outcome::Outcome;
 
 pub struct Systems {
@@ -18,11 +17,10 @@ const SCHEDULES_ALONE: u32 = 4;
 
 pub enum Verdict {
     Same,
-    /// Jason's own schedules disagree, and none of them gives what ragent does.
-    Open,
     /// Jason does not load it.
     Refused(String),
-    Listed(&'static Listed),
+    /// They differ only after Jason has thrown a Java exception, or it does not end.
+    Crashed(String),
     Differs(Difference),
 }
 
@@ -37,10 +35,13 @@ pub struct Difference {
     pub crash: Option<String>,
     /// All that ragent reported.
     pub reported: String,
+    /// Jason's own schedules disagree too, so one that was not tried may give what ragent does.
+    pub is_open: bool,
 }
 
 /// The project is in Jason's folder, and `source` is its text.
-pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
+/// A hasty verdict rests on one schedule.
+pub fn judge(systems: &mut Systems, source: &str, is_hasty: bool) -> Result<Verdict, String> {
     let Systems { jason, ragent } = systems;
     let expected = jason.run("0")?;
     if let Some(why) = expected.refusal {
@@ -51,11 +52,11 @@ pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
     let Some(difference) = first_difference(&expected, &actual) else {
         return Ok(Verdict::Same);
     };
-    if let Some(listed) = listed::explain(&difference, source) {
-        return Ok(Verdict::Listed(listed));
+    if let Some(why) = difference.crash {
+        return Ok(Verdict::Crashed(why));
     }
     let schedules = match agents.iter().filter(|agent| **agent != "df").count() {
-        _ if actual.crash.is_some() => 1,
+        _ if is_hasty || actual.crash.is_some() => 1,
         1 if has_timers(source) => SCHEDULES_ALONE,
         1 => 1,
         _ => SCHEDULES,
@@ -68,10 +69,10 @@ pub fn judge(systems: &mut Systems, source: &str) -> Result<Verdict, String> {
         }
         is_open |= other.by_agent() != expected.by_agent();
     }
-    Ok(match is_open {
-        true => Verdict::Open,
-        false => Verdict::Differs(difference),
-    })
+    Ok(Verdict::Differs(Difference {
+        is_open,
+        ..difference
+    }))
 }
 
 fn has_timers(source: &str) -> bool {
@@ -114,6 +115,7 @@ pub fn first_difference(jason: &Outcome, ragent: &Outcome) -> Option<Difference>
         logged: joined(&jason.logged),
         crash: crash.and_then(|(before, why)| (before <= place).then_some(why)),
         reported: joined(&ragent.logged),
+        is_open: false,
     })
 }
 
@@ -121,9 +123,7 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "  Jason:  [{}] {}", self.agent, self.jason)?;
         writeln!(f, "  ragent: [{}] {}", self.agent, self.ragent)?;
-        let logged = self.crash.as_deref().into_iter().chain(self.logged.lines());
-        logged
-            .take(2)
+        (self.logged.lines().take(2))
             .try_for_each(|line| writeln!(f, "  Jason logged: {line:.200}"))
     }
 }

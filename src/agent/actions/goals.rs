@@ -7,7 +7,7 @@ use super::stacks::stack;
 use crate::agent::circumstance::Circumstance;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Command;
-use crate::agent::intention::{Id, Intention};
+use crate::agent::intention::{Id, Intention, Status};
 use crate::agent::waits::{Until, Wait};
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
@@ -122,7 +122,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".resume Goal",
         1..=1,
-        "Lets a suspended goal go on. Like `.suspend`, it binds the variables of Goal to the oldest match.",
+        "Lets a suspended goal go on. Like `.suspend`, it binds the variables of Goal to the first match.",
         "+{ +!nap <- .suspend; +awake }; !!nap; .wait(1); .resume(nap); .wait(awake)",
         Perform::Commands(Access::Intentions, resume),
     ),
@@ -140,6 +140,26 @@ fn goal(call: &Call, written: &Term) -> Fallible<Term> {
     Ok(call.bindings.export(pattern(written)?, 0))
 }
 
+/// The same for a command that drops every match. As in Jason, the first also binds the caller's variables.
+fn goal_to_drop(call: &mut Call, agent: &Inspector, written: &Term) -> Fallible<Term> {
+    let (every, circumstance) = (goal(call, written)?, &agent.state.circumstance);
+    if !every.is_ground() {
+        let goals = in_order(agent).flat_map(|id| pursued(&circumstance[id], written));
+        bind_to_any(call, written, goals);
+    }
+    Ok(every)
+}
+
+/// Unifies with the first of these free-standing goals that fits.
+fn bind_to_any(call: &mut Call, wanted: &Term, goals: impl Iterator<Item = Term>) {
+    for goal in goals {
+        let goal = call.bindings.import(&goal);
+        if call.bindings.try_unify(wanted, 0, &goal, 0) {
+            break;
+        }
+    }
+}
+
 fn current(agent: &Inspector) -> Fallible<Id> {
     agent
         .focus
@@ -149,14 +169,14 @@ fn current(agent: &Inspector) -> Fallible<Id> {
 
 fn drop_intention(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
     match args.first() {
-        Some(written) => goal(call, written).map(Command::DropIntention),
+        Some(written) => goal_to_drop(call, agent, written).map(Command::DropIntention),
         None => current(agent).map(Command::Drop),
     }
 }
 
 fn drop_desire(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
     match args.first() {
-        Some(written) => goal(call, written).map(Command::DropDesire),
+        Some(written) => goal_to_drop(call, agent, written).map(Command::DropDesire),
         None => current(agent).map(Command::Drop),
     }
 }
@@ -213,32 +233,32 @@ fn suspend(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Comman
     let Some(written) = args.first() else {
         return current(agent).map(Command::SuspendSelf);
     };
-    bind_to_oldest(call, &agent.state.circumstance, pattern(written)?, false);
+    bind_to_first(call, agent, pattern(written)?, false);
     goal(call, written).map(Command::Suspend)
 }
 
 fn resume(call: &mut Call, agent: &Inspector, args: &[Term]) -> Fallible<Command> {
-    bind_to_oldest(call, &agent.state.circumstance, pattern(&args[0])?, true);
+    bind_to_first(call, agent, pattern(&args[0])?, true);
     goal(call, &args[0]).map(Command::Resume)
 }
 
 /// As in Jason, `.resume(job(_))` is about one job, which lets goals queue up and go one by one.
-fn bind_to_oldest(call: &mut Call, circumstance: &Circumstance, wanted: &Term, suspended: bool) {
-    let planned = circumstance
-        .intentions()
-        .filter(|(_, intention)| intention.suspended == suspended)
-        .flat_map(|(_, intention)| pursued(intention, wanted));
+/// The caller's own goals, and those that wait for a subgoal's plan, are looked at last.
+fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: bool) {
+    let circumstance = &agent.state.circumstance;
+    let is_first = |&id: &Id| matches!(circumstance[id].status, Status::Waiting | Status::Ready);
+    let (first, last): (Vec<Id>, Vec<Id>) = in_order(agent).partition(is_first);
+    let planned = (first.into_iter().chain(last))
+        .map(|id| &circumstance[id])
+        .filter(|intention| intention.suspended == suspended)
+        .flat_map(|intention| pursued(intention, wanted));
     let queued = circumstance
         .events()
         .map(|event| &event.trigger)
         .filter(|goal| !suspended && goal.prefix == Prefix::Goal);
     let held = circumstance.suspended_goals().iter().filter(|_| suspended);
-    for goal in planned.chain(queued.chain(held).map(|goal| goal.annotated())) {
-        let goal = call.bindings.import(&goal);
-        if call.bindings.try_unify(wanted, 0, &goal, 0) {
-            break;
-        }
-    }
+    let unplanned = queued.chain(held).map(|goal| goal.annotated());
+    bind_to_any(call, wanted, planned.chain(unplanned));
 }
 
 /// A branch of a fork has the number of the intention that it is part of.
@@ -252,6 +272,22 @@ fn pursued<'r>(intention: &'r Intention, wanted: &'r Term) -> impl Iterator<Item
     goals
         .filter(|goal| goal.may_be(wanted))
         .map(|goal| goal.annotated())
+}
+
+/// The intentions as Jason lists them: the current one, those in events, those that wait, and those that are ready.
+fn in_order<'a>(agent: &Inspector<'a>) -> impl Iterator<Item = Id> + 'a {
+    let (circumstance, current) = (&agent.state.circumstance, agent.focus.intention());
+    let in_events = circumstance.events().filter_map(|event| event.intention);
+    let is_queued = move |id: &Id| match circumstance[*id].status {
+        Status::InEvent => true,
+        Status::Ready => !circumstance[*id].suspended && circumstance.atomic() != Some(*id),
+        Status::Running | Status::Waiting => false,
+    };
+    let waiting = circumstance.ids().into_iter();
+    let others = in_events
+        .chain(waiting.filter(move |id| !is_queued(id)))
+        .chain(circumstance.ready().iter().copied());
+    (current.into_iter()).chain(others.filter(move |&id| Some(id) != current))
 }
 
 fn intend(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
@@ -289,11 +325,9 @@ fn goals(agent: &Inspector, args: &[Term], with_desires: bool) -> Done {
             ));
         }
     }
-    for (id, intention) in circumstance
-        .intentions()
-        .filter(|(_, intention)| with_desires || !intention.suspended)
-    {
-        found.extend(pursued(intention, wanted).map(|goal| (goal, number_of(circumstance, id))));
+    for id in in_order(agent).filter(|&id| with_desires || !circumstance[id].suspended) {
+        let goals = pursued(&circumstance[id], wanted);
+        found.extend(goals.map(|goal| (goal, number_of(circumstance, id))));
     }
     let width = args.len();
     let answers = found
@@ -308,16 +342,24 @@ fn by_suspension() -> Term {
 
 /// Why an intention cannot run now. It is free-standing.
 fn reason(intention: &Intention, wait: Option<&Wait>) -> Option<Term> {
-    let Some(wait) = wait else {
-        return intention.suspended.then(by_suspension);
-    };
+    match wait {
+        Some(wait) if !intention.suspended || wait.timeout.is_some() => {
+            wait_reason(intention, wait)
+        }
+        _ => intention.suspended.then(by_suspension),
+    }
+}
+
+pub(in crate::agent) fn wait_reason(intention: &Intention, wait: &Wait) -> Option<Term> {
     let awaited = match &wait.until {
-        _ if intention.suspended && wait.timeout.is_none() => return Some(by_suspension()),
         Until::Request { .. } => return Some(Term::atom("act")),
         Until::Answer(_) => return Some(Term::atom("waiting_ask")),
         Until::GoalCondition => return Some(Term::atom("wait_goal_condition")),
         Until::Branches { .. } => return None,
-        Until::Time => Term::structure(&Sym::new("time"), wait.timeout.map(Term::num)),
+        Until::Time => Term::structure(
+            &Sym::new("time"),
+            wait.timeout.map(|millis| Term::num(millis.trunc())),
+        ),
         Until::Event(what) | Until::Condition(what) => {
             let what = what.as_trigger().map_or(what, |event| event.literal);
             Bindings::over(intention.frames.last()?.slots.clone()).export_or_keep(what, 0)
@@ -357,9 +399,7 @@ fn intentions(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         4 if args[3].to_plain() == "current" || args[3].is_var() => {
             agent.focus.intention().into_iter().collect()
         }
-        _ => circumstance
-            .ids()
-            .into_iter()
+        _ => in_order(agent)
             .filter(|&id| circumstance[id].parent.is_none())
             .collect(),
     };

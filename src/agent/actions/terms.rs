@@ -180,7 +180,7 @@ fn add_annot(call: &mut Call, args: &[Term]) -> Done {
 }
 
 fn nest_source(call: &mut Call, args: &[Term]) -> Done {
-    annotate(call, args, |annots| annots.nested_in(&args[1], |_| true))
+    annotate(call, args, |annots| annots.told_by(&args[1]))
 }
 
 fn remove_sources(call: &mut Call, args: &[Term]) -> Done {
@@ -205,7 +205,7 @@ fn annotate(call: &mut Call, args: &[Term], change: impl Fn(Annotations) -> Anno
         }
         let (literal, annots) = Annotations::split(term.clone());
         if literal.is_literal() {
-            change(annots).on(&literal)
+            change(annots).with_tail(term.annots().end()).on(&literal)
         } else {
             term.clone()
         }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{failure, frames, lifecycle};
-use crate::agent::events;
+use crate::agent::goal_states;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::scope::Scope;
@@ -21,6 +21,7 @@ pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
             return lifecycle::make_ready(state, id);
         }
         if code.goal_condition.is_some() {
+            state.circumstance.leave_finished_atomic(id);
             return lifecycle::park(
                 state,
                 cx,
@@ -49,17 +50,11 @@ fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
     let Some(mut frame) = frames::pop(state, cx, id) else {
         return true;
     };
-    events::announce(
-        state,
-        cx.program(),
-        &frame.trigger,
-        &["achieved", "finished"],
-    );
+    goal_states::announce(state, cx.program(), frame.pursued(), goal_states::ACHIEVED);
     if !is_handed_back && !export_results(state, cx, id, &mut frame) {
         return false;
     }
     frames::recycle(cx, frame);
-    state.circumstance.leave_finished_atomic(id);
     true
 }
 
@@ -111,9 +106,10 @@ pub(super) fn succeed_at(state: &mut State, cx: &mut Context, id: Id, depth: usi
 /// The same, but the sub-plans that react to events for it run on.
 pub(super) fn end_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) {
     lifecycle::detach(state, cx, id);
-    frames::unwind(state, cx, id, depth + 1, &["finished"]);
+    frames::unwind(state, cx, id, depth + 1);
     state.circumstance.set_suspended(id, false);
     if finish_frame(state, cx, id) {
+        state.circumstance.leave_finished_atomic(id);
         clear_intention(state, cx, id);
     }
 }

@@ -10,21 +10,26 @@ use crate::agent::effect::Request;
 use crate::agent::enactment::why_not_enabled;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
+use crate::agent::revision::Changed;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::{events, parse};
 use crate::compile::{Code, CodeRef, Held, Op, Step, StepKind};
 use crate::query::{Error, Fallible, OnError, Query};
 use crate::short_cuts::ShortCut;
-use crate::term::{Annotations, Prefix, Renaming, Sym, Term};
+use crate::term::{Annotations, Prefix, Renaming, Sym, Term, deep};
 
 /// What becomes of the intention after a step.
 pub(super) enum Next {
     Proceed,
     /// It waits behind the event of its change of belief.
-    Raise(Box<Trigger>),
+    Raise(Box<(Trigger, SmallVec<[u32; 4]>)>),
+    /// It takes its turn again before anything is popped, as it would after an event that no plan takes.
+    Requeue,
     /// It is in an event, or the step has seen to it.
     Settled,
+    /// The step has only made a frame for a body, whose first step belongs to this cycle too.
+    Enter,
     Fork,
     Join,
     Complete,
@@ -48,6 +53,9 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
     std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
     if frame.atomic {
         state.circumstance.enter_atomic(id);
+    } else {
+        // As in Jason, the first step after an atomic plan comes before anything else.
+        state.circumstance.leave_atomic(id);
     }
     cx.focus.begin_step(id);
     let next = perform(state, cx, id, &code, step, base);
@@ -102,17 +110,21 @@ fn after_unusual_step(
     match (next.and_then(|next| cx.checked(next)), cx.focus.take_wait()) {
         (Err(error), _) => failure::fail(state, cx, Some(id), None, error),
         (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
-        (Ok(Next::Proceed), None) => lifecycle::make_ready(state, id),
+        (Ok(Next::Requeue), _) if state.settings.options.new_focus => {
+            after_step(state, cx, id, step, Ok(Next::Proceed))
+        }
+        (Ok(Next::Proceed), None) | (Ok(Next::Requeue), _) => lifecycle::make_ready(state, id),
         (Ok(Next::Raise(event)), _) if state.settings.options.new_focus => {
             let room = events::check_room(&state.circumstance, cx.runtime.limits);
-            let next = room.map(|()| events::post(state, cx.program(), *event));
+            let next = room.map(|()| events::post(state, cx.program(), event.0));
             after_step(state, cx, id, step, next.map(|()| Next::Proceed));
         }
         (Ok(Next::Raise(event)), _) => {
-            let next = raise(state, cx, id, *event, SmallVec::new());
+            let next = raise(state, cx, id, event.0, event.1);
             after_step(state, cx, id, step, Ok(next));
         }
         (Ok(Next::Settled), _) => {}
+        (Ok(Next::Enter), _) => deep(|| execute_intention(state, cx, id)),
         (Ok(Next::Fork), _) => forks::fork(state, cx, id, &step.kind),
         (Ok(Next::Join), _) => forks::join(state, cx, id),
         (Ok(Next::Complete), _) => complete::step(state, cx, id),
@@ -194,9 +206,11 @@ pub(super) fn perform_plain(
     match &step.kind {
         StepKind::Change(prefix, belief) => {
             let (mut reviser, bindings) = cx.reviser(state);
-            Ok(reviser
-                .change(*prefix, belief, base, bindings)?
-                .map_or(Next::Proceed, |event| Next::Raise(Box::new(event))))
+            Ok(match reviser.change(*prefix, belief, base, bindings)? {
+                Changed::Nothing => Next::Proceed,
+                Changed::Unheard => after_unheard_event(state),
+                Changed::Event(event) => Next::Raise(event),
+            })
         }
         StepKind::Send {
             to,
@@ -305,15 +319,24 @@ fn raise(
     trigger: Trigger,
     awaiting: SmallVec<[u32; 4]>,
 ) -> Next {
+    if !events::raise(state, cx.program(), Event::new(trigger, Some(id))) {
+        return after_unheard_event(state);
+    }
     if !awaiting.is_empty()
         && let Some(frame) = state.circumstance.top_mut(id)
     {
         frame.awaiting = awaiting;
     }
-    if events::raise(state, cx.program(), Event::new(trigger, Some(id))) {
-        Next::Settled
-    } else {
+    Next::Settled
+}
+
+/// The turn that this costs a plan at its end shows only if other intentions are ready.
+#[inline]
+fn after_unheard_event(state: &State) -> Next {
+    if state.circumstance.ready().is_empty() {
         Next::Proceed
+    } else {
+        Next::Requeue
     }
 }
 
@@ -420,8 +443,7 @@ fn run_body_in(
         atomic,
         ..Frame::new(CodeRef::Made(code), trigger, slots)
     });
-    clear::clear_intention(state, cx, id);
-    Ok(Next::Settled)
+    Ok(Next::Enter)
 }
 
 fn start_round(

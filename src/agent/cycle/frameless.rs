@@ -66,7 +66,7 @@ pub(super) fn start(
     } = event;
     let (held, mut taken, mut step) = (Held::Program(code), 0, &code.steps[0]);
     let mut last = Ok(Next::Proceed);
-    while step.needs_no_frame && (taken == 0 || taken < cycles && is_alone(state, now)) {
+    while step.needs_no_frame && (taken == 0 || taken < cycles && is_alone(state, cx, now)) {
         execute::measure(cx, code, step);
         cx.bindings.commit();
         taken += 1;
@@ -78,7 +78,7 @@ pub(super) fn start(
             }
         }
     }
-    if matches!(step.kind, StepKind::End) && end(state, cx, &trigger, intention) {
+    if matches!(step.kind, StepKind::End) && end(state, cx, code, &trigger, intention) {
         if cx.allows(ShortCut::SpareTerms) {
             trigger.release(&cx.bindings.spares);
         }
@@ -99,15 +99,22 @@ pub(super) fn start(
 
 /// Whether the next cycle would have only this plan's step to take.
 #[inline]
-fn is_alone(state: &State, now: Micros) -> bool {
+fn is_alone(state: &State, cx: &Context, now: Micros) -> bool {
     state.circumstance.queue().is_empty()
         && state.mailbox.is_empty()
+        && !cx.effects.must_yield()
         && !state.waits.is_timer_due(now)
 }
 
 /// False if the results need a frame to be handed back.
 #[inline]
-fn end(state: &mut State, cx: &mut Context, trigger: &Trigger, intention: Option<Id>) -> bool {
+fn end(
+    state: &mut State,
+    cx: &mut Context,
+    plan: &Code,
+    trigger: &Trigger,
+    intention: Option<Id>,
+) -> bool {
     let Some(id) = intention else {
         state.circumstance.skip_number();
         return true;
@@ -117,7 +124,9 @@ fn end(state: &mut State, cx: &mut Context, trigger: &Trigger, intention: Option
         .top_mut(id)
         .is_some_and(|caller| caller.take_ground_results(trigger, &cx.bindings.slots));
     if is_done {
-        state.circumstance.leave_finished_atomic(id);
+        if plan.atomic {
+            state.circumstance.enter_atomic(id);
+        }
         clear::clear_intention(state, cx, id);
     }
     is_done

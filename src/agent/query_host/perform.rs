@@ -29,7 +29,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         &mut self,
         builtin: Builtin,
         call: &Term,
-        base: u32,
+        within: (&Code, u32),
         bindings: &mut Bindings,
         may_wait: bool,
     ) -> Fallible<Outcome> {
@@ -37,12 +37,12 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         let outcome = self.dispatch(
             action,
             call.args(),
-            base,
+            within,
             &mut Call { bindings, limits },
             may_wait,
         );
         if footprint::is_recording() {
-            actions::note_use(action, call.args(), base, bindings);
+            actions::note_use(action, call.args(), within.1, bindings);
         }
         outcome.map_err(|mut error| {
             if error.id == Some("wrong_arguments") {
@@ -83,7 +83,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
                 Term::num(scale * self.state.random.fraction())
             }
             (Some(Kind::Function(Function::Time)), _) => {
-                Term::num(self.runtime.unix_millis() as f64)
+                Term::num(self.runtime.host.unix_millis() as f64)
             }
             (Some(Kind::Function(Function::Length)), [whole]) => self
                 .state
@@ -128,7 +128,7 @@ impl QueryHost<'_, '_> {
         &mut self,
         action: &Action,
         written: &[Term],
-        base: u32,
+        (code, base): (&Code, u32),
         call: &mut Call,
         may_wait: bool,
     ) -> Fallible<Outcome> {
@@ -148,6 +148,7 @@ impl QueryHost<'_, '_> {
             state,
             runtime,
             focus: self.focus,
+            within: (code, base),
         };
         match action.perform {
             Perform::Pure(perform) | Perform::Truth(perform) => return perform(call, args),

@@ -1,8 +1,10 @@
 //! Adds and removes rules and plans.
 
+use std::collections::HashSet;
+
 use super::reviser::Reviser;
 use crate::agent::beliefs::{BeliefBase, Insert};
-use crate::agent::plans::{Entry, label_key};
+use crate::agent::plans::{Entry, PlanLibrary, is_made_up, label_key};
 use crate::agent::{events, parse};
 use crate::compile::CodeRef;
 use crate::query::{Error, Fallible};
@@ -62,8 +64,34 @@ impl Reviser<'_, '_> {
         }
     }
 
-    /// The plan is free-standing. One with the label of an existing plan replaces it.
+    /// The plan is free-standing. One that the agent has already only gains the source.
     pub fn add_plan(&mut self, plan: &Term, source: &Term, insert: Insert) -> Fallible<()> {
+        let (program, plan) = (self.runtime.program, self.whole_plan(plan)?);
+        // It stands in no file, even if it was parsed from a string.
+        let plan = plan.in_braces();
+        let library = self.state.library(program);
+        let Some(known) = plan.as_plan().and_then(|plan| library.same_as(plan)) else {
+            let plan = with_free_label(plan, source, library)?;
+            return self.add_plan_again(&plan, source, insert);
+        };
+        let from = Term::structure(&names::SOURCE, [source.clone()]);
+        let label = known.label().with_more_annots([from]);
+        if label != *known.label() {
+            self.state
+                .plans
+                .edit(&program.plans)
+                .relabel(label, &program.code);
+        }
+        Ok(())
+    }
+
+    /// Adds it even if the agent has it. One with the label of an existing plan replaces that.
+    pub(super) fn add_plan_again(
+        &mut self,
+        plan: &Term,
+        source: &Term,
+        insert: Insert,
+    ) -> Fallible<()> {
         let (program, plan) = (self.runtime.program, self.whole_plan(plan)?);
         let written = plan
             .as_plan()
@@ -138,18 +166,64 @@ impl Reviser<'_, '_> {
         }
     }
 
-    /// Removes the plans with these labels that came from `source`.
+    /// Takes the source from the plans with these labels, and removes those that had no other.
     pub fn remove_labelled(&mut self, labels: &Term, source: &Term) {
-        let labels: Vec<Sym> = labels
-            .one_or_many()
-            .filter_map(|label| label_key(label).or_else(|| label.to_name()))
-            .collect();
+        let program = self.runtime.program;
         let from = Term::structure(&names::SOURCE, [source.clone()]);
-        self.remove_plans(|entry| {
-            label_key(entry.label()).is_some_and(|key| labels.contains(&key))
-                && entry.label().annots().items().any(|annot| *annot == from)
-        });
+        let mut unwanted = HashSet::new();
+        for name in labels.one_or_many() {
+            let key = label_key(name).or_else(|| name.to_name());
+            let library = self.state.library(program);
+            let entry = key.and_then(|key| {
+                let apart = label_key(&apart(&key, source)).and_then(|it| library.labelled(&it));
+                apart.or(library.labelled(&key))
+            });
+            let Some(label) = entry.map(Entry::label) else {
+                continue;
+            };
+            let others = label.annots().items().filter(|annot| **annot != from);
+            let rest = label.with_annots(Term::list(others.cloned()));
+            if rest == *label {
+                continue;
+            }
+            if Annotations::split(rest.clone())
+                .1
+                .sources()
+                .next()
+                .is_some()
+            {
+                self.state
+                    .plans
+                    .edit(&program.plans)
+                    .relabel(rest, &program.code);
+            } else {
+                unwanted.insert(label_key(label));
+            }
+        }
+        self.remove_plans(|entry| unwanted.contains(&label_key(entry.label())));
     }
+}
+
+/// Each agent makes up labels of its own, so a taught plan may come with one that is taken. It then gets another.
+fn with_free_label(term: Term, source: &Term, library: &PlanLibrary) -> Fallible<Term> {
+    let is_taken =
+        |label: &Term| label_key(label).is_some_and(|it| library.labelled(&it).is_some());
+    let Some(plan) = term.as_plan().filter(|plan| is_taken(plan.label())) else {
+        return Ok(term);
+    };
+    let label = plan.label();
+    let Some(name) = label.name().filter(|name| is_made_up(name)) else {
+        let label = label.without_annots();
+        let why = format!("another plan has the label `{label}`; `.remove_plan` it first");
+        return Err(Error::internal_action(why));
+    };
+    let free = Some(apart(name, source)).filter(|it| !is_taken(it));
+    Ok(plan.with_label(free.map_or(Term::Nil, |it| it.with_annots(label.annots().clone()))))
+}
+
+/// The label by which a plan from this source goes if its own is taken.
+fn apart(label: &Sym, source: &Term) -> Term {
+    Term::structure(label, [source.clone()])
 }
 
 /// Removes the first fact or rule that unifies with a free-standing head, and says whether there was one.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use smallvec::SmallVec;
+
 use super::reviser::Reviser;
 use crate::agent::beliefs::Insert;
 use crate::agent::trigger::Trigger;
@@ -9,22 +11,41 @@ use crate::agent::{events, parse};
 use crate::footprint;
 use crate::query::{Error, Fallible, check_faults};
 use crate::short_cuts::ShortCut;
-use crate::term::{Annotations, Bindings, Kind, Prefix, Term, names};
+use crate::term::{Annotations, Bindings, Kind, Prefix, Renaming, Term, names};
+
+/// What the intention that made a change must wait for.
+pub(in crate::agent) enum Changed {
+    Nothing,
+    /// An event that is sure to come to nothing in the next cycle, so it need not be raised.
+    Unheard,
+    /// With the slots that its variables stand for, which a plan for the event may bind.
+    Event(Box<(Trigger, SmallVec<[u32; 4]>)>),
+}
+
+impl Changed {
+    pub fn event(self) -> Option<Trigger> {
+        match self {
+            Changed::Event(event) => Some(event.0),
+            Changed::Nothing | Changed::Unheard => None,
+        }
+    }
+}
 
 impl Reviser<'_, '_> {
-    /// Carries out `+b`, `-b` and their kin. Gives the event that the intention must wait behind, if any.
+    /// Carries out `+b`, `-b` and their kin.
     pub fn change(
         &mut self,
         prefix: Prefix,
         belief: &Term,
         base: u32,
         bindings: &mut Bindings,
-    ) -> Fallible<Option<Trigger>> {
+    ) -> Fallible<Changed> {
         let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
+        let mut renaming = Renaming::default();
         let term = if is_deletion {
             bindings.resolve(belief, base)
         } else {
-            bindings.export(belief, base)
+            bindings.export_with(belief, base, &mut renaming)
         };
         check_faults(bindings, self.runtime.limits)?;
         let insert = if prefix == Prefix::AddLast {
@@ -37,7 +58,7 @@ impl Reviser<'_, '_> {
             Some(Kind::Plan | Kind::Rule | Kind::Prefixed(_)) => {
                 return self
                     .change_code(&term, is_deletion, insert, bindings)
-                    .map(|()| None);
+                    .map(|()| Changed::Nothing);
             }
             _ => parse::literal_in(&term, self.runtime.limits)?,
         };
@@ -46,6 +67,11 @@ impl Reviser<'_, '_> {
         let tail = tail.cloned();
         let (mut literal, annots) = Annotations::split(literal);
         let annots = annots.or_own();
+        // A deletion that names its belief in full binds nothing, not even the tail.
+        let annots = match tail.filter(|_| !literal.is_ground() || annots.var_count() > 0) {
+            Some(tail) => annots.with_tail(&tail),
+            None => annots,
+        };
         if prefix == Prefix::Replace {
             let may_exchange =
                 bindings.short_cuts.allow(ShortCut::Exchange) && self.goes_unnoticed(&literal);
@@ -53,15 +79,12 @@ impl Reviser<'_, '_> {
                 if bindings.short_cuts.allow(ShortCut::SpareTerms) {
                     bindings.spares.take_back(literal);
                 }
-                return Ok(None);
+                return Ok(Changed::Unheard);
             }
             self.delete_any_like(&literal, &annots);
         }
         let event = if is_deletion {
-            let (mark, annots) = (
-                bindings.mark(),
-                tail.map_or(annots.clone(), |tail| annots.with_tail(&tail)),
-            );
+            let mark = bindings.mark();
             let event = self.delete_belief(&literal, &annots, bindings);
             // Values come back with the event, which `--b` does not wait for.
             if event.is_none() || prefix == Prefix::DeleteApart {
@@ -72,11 +95,17 @@ impl Reviser<'_, '_> {
             self.add_belief(literal, annots, insert)
         };
         if !matches!(prefix, Prefix::AddApart | Prefix::DeleteApart) {
-            return Ok(event.filter(|event| self.may_matter(event)));
+            return Ok(match event {
+                Some(event) if self.may_matter(&event) => {
+                    Changed::Event(Box::new((event, renaming.slots)))
+                }
+                Some(_) => Changed::Unheard,
+                None => Changed::Nothing,
+            });
         }
         events::check_room(&self.state.circumstance, self.runtime.limits)?;
         event.into_iter().for_each(|event| self.post(event));
-        Ok(None)
+        Ok(Changed::Nothing)
     }
 
     #[cold]
@@ -159,6 +188,7 @@ impl Reviser<'_, '_> {
         !self.is_observed()
             && !footprint::is_recording()
             && !self.state.waits.is_watching()
+            && !self.state.has_event_ahead()
             && !self.state.circumstance.has_scopes()
             && !plans.is_relevant(Prefix::Add, literal)
             && !plans.is_relevant(Prefix::Delete, literal)
@@ -168,6 +198,7 @@ impl Reviser<'_, '_> {
     #[inline]
     fn may_matter(&self, event: &Trigger) -> bool {
         self.state.waits.is_watching_steps()
+            || self.state.has_event_ahead()
             || self.state.circumstance.has_scopes()
             || self
                 .state
