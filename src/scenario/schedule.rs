@@ -6,8 +6,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::timed::Pace;
-
 /// How finely a run interleaves mail with the agents' work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Grain {
@@ -17,6 +15,18 @@ pub(super) enum Grain {
     Delivery,
     /// Each choice takes two draws: how many microseconds to wait, and then which move to make.
     Timed(Pace),
+}
+
+/// How finely the moves of a timed schedule are interleaved with the agents' work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pace {
+    /// After each move, all agents run until they are idle.
+    Idle,
+    /// Moves come between any two rounds, in each of which every busy agent takes one cycle.
+    Rounds,
+    /// Agents take their events and steps one at a time, in any order. That is more than a real run can do,
+    /// so it serves to prove that a test passes, and is never replayed.
+    Tasks,
 }
 
 impl Grain {

@@ -5,18 +5,6 @@ use crate::agent::{Micros, Task};
 use crate::term::Sym;
 use crate::world::{HeldTimer, World};
 
-/// How finely moves are interleaved with the agents' work.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Pace {
-    /// After each move, all agents run until they are idle.
-    Idle,
-    /// Moves come between any two rounds, in each of which every busy agent takes one cycle.
-    Rounds,
-    /// Agents take their events and steps one at a time, in any order. That is more than a real run can do,
-    /// so it serves to prove that a test passes, and is never replayed.
-    Tasks,
-}
-
 #[derive(Clone, PartialEq)]
 pub(super) enum TimedMove {
     Round,

@@ -8,6 +8,7 @@ mod command_line;
 mod deployment;
 mod environments;
 mod errors;
+mod exploring;
 mod language;
 mod library;
 mod limits;

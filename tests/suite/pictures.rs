@@ -210,6 +210,26 @@ fn a_damaged_trace_is_refused_with_its_place_but_a_cut_one_is_drawn() {
 }
 
 #[test]
+fn a_parameter_under_one_sub_key_rules_out_no_message_that_makes_another() {
+    let tender =
+        "Tender { roles Boss, Worker parameters out ID key, out done private bid key, won, no
+        Boss -> Worker: open[out ID key]
+        Boss -> Worker: offer[in ID key, out bid key, nil won]
+        Boss -> Worker: refuse[in ID key, in bid key, out no, nil won]
+        Boss -> Worker: award[in ID key, in bid key, out won]
+        Boss -> Worker: close[in ID key, in won, out done] }";
+    let flow = texts(&draw(project(&[("p.bspl", tender)]).path(), &["p.bspl"]));
+    // `award` rules out `refuse` alone. Only `close` makes `won` known for all bids.
+    assert_eq!(
+        (
+            count(&flow, "won rules out"),
+            count(&flow, "passing on won stops")
+        ),
+        (1, 1)
+    );
+}
+
+#[test]
 fn a_protocol_has_its_flow_its_automata_and_its_counterexample() {
     let safe = std::fs::read_to_string(repository("protocols/ebusiness/iteration1.bspl")).unwrap();
     let folder = project(&[

@@ -199,3 +199,59 @@ fn a_terminal_gets_completion_history_reloading_and_ctrl_c() {
             .contains(":beliefs seller")
     );
 }
+
+#[test]
+fn a_breakpoint_takes_what_why_takes() {
+    let job = "Job { roles Boss, Worker parameters out ID key, out task, out result
+        Boss -> Worker: ask[out ID key, out task]
+        Worker -> Boss: answer[in ID key, in task, out result] }";
+    let stops = |worker: &str, pattern: &str| {
+        let folder = project(&[
+            (
+                "mas.toml",
+                "protocols = ['p.bspl']\nagents.boss.roles = ['Boss']\nagents.worker.roles = ['Worker']",
+            ),
+            ("p.bspl", job),
+            ("boss.asl", "!go. +!go <- !attempt(ask[task(t)])."),
+            ("worker.asl", worker),
+        ]);
+        let input = format!(":break worker: {pattern}\n:run\n:why worker: {pattern}\n:run\n:run\n");
+        repl(folder.path(), &input)
+            .matches("breakpoint 1: ")
+            .count()
+    };
+    let worker = "busy :- at(_). +enabled(answer[id(I)]) <- +at(I); !reply(I). +!reply(I) <- !attempt(answer[id(I), result(ok)]).";
+    for pattern in [
+        "+enabled(answer)",
+        "+enabled(answer[task(t)])",
+        "-enabled(answer)",
+        "enabled(answer)",
+        "answer",
+        "+sent(answer)",
+        "+ask",
+        "ask[task(t)]",
+        "!reply(_)",
+        "at",
+        "busy",
+        "at(_) & busy",
+    ] {
+        assert_eq!(stops(worker, pattern), 1, "{pattern}");
+    }
+    assert_eq!(stops("", "+enabled(answer)"), 1);
+    assert_eq!(stops(worker, "+enabled(answer[task(other)])"), 0);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn why_remembers_what_happened_under_an_environment() {
+    let input = ":run\n:why rover1: +!work\n:why rover1: at(_, _)\n:why rover1: heading(_, _)\n";
+    let out = repl(&repository("agents/rover"), input);
+    for part in [
+        "got the plan +!work",
+        "its context fails at",
+        "by perception",
+        "was deleted at step",
+    ] {
+        assert!(out.contains(part), "no `{part}` in:\n{out}");
+    }
+}

@@ -62,12 +62,12 @@ pub(crate) struct Options {
     /// Follow no run for more deliveries than this
     #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, requires = "search")]
     pub(super) max_depth: usize,
-    /// How many messages one explored run may lose
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().drops, requires = "search")]
-    pub(super) max_drops: u32,
-    /// How many messages one explored run may duplicate
-    #[arg(long, value_name = "N", default_value_t = Bounds::default().duplicates, requires = "search")]
-    pub(super) max_duplicates: u32,
+    /// How many messages one explored run may lose [default: 1]
+    #[arg(long, value_name = "N", requires = "search")]
+    pub(super) max_drops: Option<u32>,
+    /// How many messages one explored run may duplicate [default: 1]
+    #[arg(long, value_name = "N", requires = "search")]
+    pub(super) max_duplicates: Option<u32>,
     /// Explore orders too that provably lead to the same state
     #[arg(long, requires = "search")]
     pub(super) no_reduction: bool,

@@ -8,7 +8,7 @@ use super::item::{Label, hash_of};
 use super::zone::Duration;
 use crate::agent::Visible;
 use crate::footprint::{Access, Footprint, Region, Sight, Use};
-use crate::scenario::timed::Pace;
+use crate::scenario::schedule::Pace;
 
 /// What one move did.
 #[derive(Default)]

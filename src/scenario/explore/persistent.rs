@@ -7,7 +7,6 @@ use super::dependence::{Dependence, Extent, Known};
 use super::item::{Choice, Fate, Label, What};
 use super::knowledge::Lens;
 use super::position::Position;
-use super::setting::Bounds;
 use super::zone::Duration;
 
 /// What a selection rests on, and later knowledge may refute.
@@ -358,7 +357,7 @@ impl<'s> Selector<'s> {
     }
 
     /// The uneventful move comes first.
-    pub fn choices(&self, selection: &Selection, bounds: &Bounds) -> (Vec<Choice>, Excluded) {
+    pub fn choices(&self, selection: &Selection) -> (Vec<Choice>, Excluded) {
         let (items, mut excluded) = (self.position.items(), Excluded::default());
         let mut ready = selection.ready.clone();
         ready.sort_by_key(|&at| {
@@ -378,7 +377,7 @@ impl<'s> Selector<'s> {
             .iter()
             .filter(|&&at| items[at].may_be_lost)
             .map(with(Fate::Lost));
-        match self.position.drops < bounds.drops {
+        match self.position.mishaps.drops > 0 {
             true => choices.extend(lost),
             false => excluded.drops = lost.count() > 0,
         }
@@ -386,7 +385,7 @@ impl<'s> Selector<'s> {
             .iter()
             .filter(|&&at| items[at].copy_by.is_some())
             .map(with(Fate::Doubled));
-        match self.position.duplicates < bounds.duplicates {
+        match self.position.mishaps.duplicates > 0 {
             true => choices.extend(doubled),
             false => excluded.duplicates = doubled.count() > 0,
         }

@@ -6,14 +6,14 @@ use foldhash::quality::FixedState;
 
 use super::item::{Cause, Choice, Fate, Item, What, hash_of};
 use super::knowledge::{Lens, Lesson};
-use super::setting::Setting;
+use super::setting::{Mishaps, Setting};
 use super::zone::{Duration, Moment, Zone};
 use crate::agent::{Agent, Micros, Survey};
 use crate::footprint::{self, Access, Place, Region, Sight, Use, is_like_generated_id};
 use crate::scenario::network::{Arrival, Parcel};
 use crate::scenario::play::{Pause, Play};
+use crate::scenario::schedule::Pace;
 use crate::scenario::simulation::Simulation;
-use crate::scenario::timed::Pace;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::{Clock, HeldTimer, Workers, World};
@@ -26,6 +26,7 @@ pub(super) struct Mover<'m> {
     pub setting: &'m Setting<'m>,
     pub lens: &'m Lens,
     pub pace: Pace,
+    pub mishaps: Mishaps,
     /// Where a move has a choice of times, the clock shows the latest instead of the earliest.
     pub is_late: bool,
 }
@@ -42,8 +43,7 @@ pub(super) struct Position {
     phase: u32,
     /// The hash of the name of each agent, and its fingerprint.
     agents: Vec<(u64, u64)>,
-    pub drops: u32,
-    pub duplicates: u32,
+    pub mishaps: Mishaps,
     /// How many moves have led here.
     pub depth: u32,
     has_ended: bool,
@@ -89,8 +89,7 @@ impl Position {
             origin: 0,
             phase: 0,
             agents: Vec::new(),
-            drops: 0,
-            duplicates: 0,
+            mishaps: mover.mishaps,
             depth: 0,
             has_ended: false,
         };
@@ -190,7 +189,7 @@ impl Position {
                 .iter()
                 .for_each(|&to| self.zone.most_after(to, from).hash(hasher));
         }
-        (self.drops, self.duplicates).hash(hasher);
+        self.mishaps.hash(hasher);
         hasher.finish()
     }
 
@@ -227,8 +226,10 @@ impl Position {
     ) -> Result<(), Diagnostic> {
         let item = self.items.remove(choice.item as usize);
         self.depth += 1;
-        self.drops += u32::from(choice.fate == Fate::Lost);
-        self.duplicates += u32::from(choice.fate == Fate::Doubled);
+        let Mishaps { drops, duplicates } = &mut self.mishaps;
+        for (left, fate) in [(drops, Fate::Lost), (duplicates, Fate::Doubled)] {
+            *left = left.saturating_sub(u32::from(choice.fate == fate && *left != Mishaps::ANY));
+        }
         (lesson.label, lesson.agent, lesson.is_work) = (item.label, item.agent, item.is_work());
         let mut source = Source {
             at: item.at,

@@ -12,10 +12,10 @@ use super::item::{Choice, Fate};
 use super::knowledge::{Lens, Lesson, Traits};
 use super::persistent::Selector;
 use super::position::{Mover, Position};
-use super::setting::{Progress, Resources};
+use super::setting::{Mishaps, Progress, Resources};
 use super::witness::{Witness, witness};
+use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::{Schedule, mix};
-use crate::scenario::timed::Pace;
 use crate::syntax::Diagnostic;
 use crate::world::Workers;
 
@@ -146,6 +146,7 @@ fn mover<'m>(resources: &'m Resources, lens: &'m Lens, kind: Kind, number: u64) 
         setting: resources.setting,
         lens,
         pace: kind.pace,
+        mishaps: resources.setting.bounds.mishaps(Mishaps::USUAL),
         is_late: number / BATCH % 2 == 1,
     }
 }
@@ -196,7 +197,7 @@ fn run(mover: &Mover, workers: &mut Workers, kind: Kind, number: u64, moves: u64
         } else {
             Fate::Doubled
         };
-        let (choices, _) = selector.choices(&all, bounds);
+        let (choices, _) = selector.choices(&all);
         let is_wanted =
             |choice: &&Choice| choice.item as usize == chosen && choice.fate == wrong && goes_wrong;
         let choice = choices.iter().find(is_wanted).copied().unwrap_or(Choice {

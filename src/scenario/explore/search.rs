@@ -13,11 +13,11 @@ use super::item::Choice;
 use super::knowledge::{Knowledge, Lesson, Traits};
 use super::persistent::{Assumption, Excluded, Selection, Selector};
 use super::position::{Mover, Position};
-use super::setting::{Cut, Progress, Resources};
+use super::setting::{Cut, Mishaps, Progress, Resources};
 use super::witness::{Witness, witness};
 use crate::footprint::Sight;
+use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::Schedule;
-use crate::scenario::timed::Pace;
 use crate::syntax::Diagnostic;
 use crate::world::Workers;
 
@@ -32,6 +32,7 @@ const MOVES_PER_MEMORY_CHECK: u64 = 256;
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub pace: Pace,
+    pub mishaps: Mishaps,
     pub reduces: bool,
     /// See [`Mover::is_late`].
     pub is_late: bool,
@@ -193,6 +194,7 @@ impl<'s> Search<'s> {
             setting: self.resources.setting,
             lens: &lens,
             pace: self.plan.pace,
+            mishaps: self.plan.mishaps,
             is_late: self.plan.is_late,
         };
         let mut lesson = Lesson::default();
@@ -284,7 +286,7 @@ impl<'s> Search<'s> {
         if !position.has_ended() {
             let selector = Selector::new(&position, mover.lens, &self.dependence);
             selection = selector.select(self.largest_pass >= WELL_KNOWN && !mover.lens.reads_clock);
-            (choices, excluded) = selector.choices(&selection, &mover.setting.bounds);
+            (choices, excluded) = selector.choices(&selection);
             assumptions = selector.assumptions(&selection);
             assumptions.retain(|assumption| !pass.assumptions.contains(assumption));
         }

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use crate::scenario::command::Line;
 use crate::scenario::note::Note;
 use crate::scenario::play::Play;
+use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::{Grain, Schedule};
 use crate::scenario::simulation::Simulation;
-use crate::scenario::timed::Pace;
 use crate::syntax::Diagnostic;
 use crate::world::{Workers, World};
 use std::sync::{Mutex, PoisonError};
@@ -23,8 +23,9 @@ pub(crate) struct Bounds {
     pub states: Option<u64>,
     /// Moves in one run.
     pub depth: usize,
-    pub drops: u32,
-    pub duplicates: u32,
+    /// In one run. With `None`, a fault counts if it takes one at most, and a proof is tried for any number.
+    pub drops: Option<u32>,
+    pub duplicates: Option<u32>,
     pub megabytes: usize,
     pub time: Option<Duration>,
     pub reduces: bool,
@@ -32,6 +33,27 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub const STATES: u64 = 1_000_000;
+
+    /// `unless_set` stands in where the user has set no bound.
+    pub(super) fn mishaps(&self, unless_set: u32) -> Mishaps {
+        Mishaps {
+            drops: self.drops.unwrap_or(unless_set),
+            duplicates: self.duplicates.unwrap_or(unless_set),
+        }
+    }
+}
+
+/// How many more messages a run may lose and duplicate.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) struct Mishaps {
+    pub drops: u32,
+    pub duplicates: u32,
+}
+
+impl Mishaps {
+    pub const USUAL: u32 = 1;
+    /// It is never used up, so that states do not differ by what is left of it.
+    pub const ANY: u32 = u32::MAX;
 }
 
 impl Default for Bounds {
@@ -39,8 +61,8 @@ impl Default for Bounds {
         Bounds {
             states: None,
             depth: 10_000,
-            drops: 1,
-            duplicates: 1,
+            drops: None,
+            duplicates: None,
             megabytes: 2048,
             time: None,
             reduces: true,

@@ -4,12 +4,12 @@ use super::knowledge::Traits;
 use super::persistent::Excluded;
 use super::random::sample;
 use super::search::{Ending, Findings, Plan, Probe, Search};
-use super::setting::{Bounds, Cut, Resources, Setting};
+use super::setting::{Bounds, Cut, Mishaps, Resources, Setting};
 use super::verdict::{Exploration, Gap};
 use crate::agent::Host;
 use crate::footprint::Sight;
 use crate::scenario::command::Command;
-use crate::scenario::timed::Pace;
+use crate::scenario::schedule::Pace;
 
 /// Unless the user sets a bound, a search of the middle of plans may take this many states,
 /// and some more for each state of the first search.
@@ -23,6 +23,9 @@ const SYSTEMATIC_SHARE: f64 = 0.5;
 struct Stages<'s> {
     resources: &'s Resources<'s>,
     probe: Probe<'s>,
+    mishaps: Mishaps,
+    /// `None` for the usual bounds.
+    most_states: Option<u64>,
     found: Exploration,
     /// The rest is gathered from the searches that have passed.
     traits: Traits,
@@ -36,25 +39,50 @@ pub(in crate::scenario) fn explore(setting: &Setting) -> Exploration {
 
 pub(super) fn explore_with(setting: &Setting, probe: Probe) -> Exploration {
     let resources = &Resources::new(setting);
-    let mut stages = Stages {
-        resources,
-        probe,
-        found: Exploration::default(),
-        traits: Traits::default(),
-        excluded: Excluded::default(),
-        most_cycles: 0,
+    let bounds = &setting.bounds;
+    let search = |mishaps, most_states| {
+        let mut stages = Stages {
+            resources,
+            probe,
+            mishaps,
+            most_states,
+            found: Exploration::default(),
+            traits: Traits::default(),
+            excluded: Excluded::default(),
+            most_cycles: 0,
+        };
+        stages.search_systematically();
+        stages.found
     };
     resources.with_threads(|| {
-        stages.search_systematically();
-        let found = &mut stages.found;
+        let mut found = search(bounds.mishaps(Mishaps::USUAL), bounds.states);
+        let is_unasked = |gap: &Gap| match gap {
+            Gap::Drops(_) => bounds.drops.is_none(),
+            Gap::Duplicates(_) => bounds.duplicates.is_none(),
+            _ => false,
+        };
+        if found.gaps.iter().any(is_unasked) && !found.gaps.contains(&Gap::MidPlan) {
+            let wider = search(
+                bounds.mishaps(Mishaps::ANY),
+                bounds.states.or(Some(FINE_STATES)),
+            );
+            found.fails_beyond_bounds = wider.failure.is_some();
+            if wider.cut == Some(Cut::Interrupt)
+                || wider.failure.is_none()
+                    && wider.is_complete()
+                    && !wider.gaps.contains(&Gap::MidPlan)
+            {
+                found = wider;
+            }
+        }
         let has_more = found.cut.is_some_and(|cut| cut != Cut::Interrupt)
             || found.gaps.contains(&Gap::MidPlan);
         if has_more && found.failure.is_none() && setting.bounds.time.is_some() {
             let mut sample = sample(resources, None, u64::MAX);
             (found.failure, found.sample) = (sample.failure.take(), Some(sample));
         }
-    });
-    stages.found
+        found
+    })
 }
 
 impl Stages<'_> {
@@ -66,9 +94,10 @@ impl Stages<'_> {
             .any(|line| matches!(line.command, Command::Step(_)));
         let idle = Plan {
             pace: Pace::Idle,
+            mishaps: self.mishaps,
             reduces: bounds.reduces && !counts_steps,
             is_late: false,
-            most_states: bounds.states.unwrap_or(Bounds::STATES),
+            most_states: self.most_states.unwrap_or(Bounds::STATES),
             most_depth: bounds.depth,
             share: SYSTEMATIC_SHARE,
         };
@@ -115,10 +144,9 @@ impl Stages<'_> {
 
     /// Tasks cover more than a run can do, and commute well. Rounds are exact, but nothing in them commutes.
     fn search_inside_plans(&mut self, idle: Plan) {
-        let bounds = &self.resources.setting.bounds;
         let budget = (FINE_STATES + FINE_STATES_PER_STATE * self.found.states).min(Bounds::STATES);
         let fine = Plan {
-            most_states: bounds.states.unwrap_or(budget),
+            most_states: self.most_states.unwrap_or(budget),
             most_depth: usize::MAX,
             ..idle
         };
@@ -140,7 +168,7 @@ impl Stages<'_> {
             let rounds = self.search(Plan {
                 pace: Pace::Rounds,
                 reduces: false,
-                most_states: bounds.states.unwrap_or(FINE_STATES * 2),
+                most_states: self.most_states.unwrap_or(FINE_STATES * 2),
                 ..fine
             });
             match self.take(rounds) {
@@ -163,10 +191,10 @@ impl Stages<'_> {
         let is_clock_open = traits.has_seen(Sight::FineClock)
             || traits.reads_clock() && (traits.has_delays || drift >= 1000);
         let gaps = [
-            (self.excluded.drops, Gap::Drops(setting.bounds.drops)),
+            (self.excluded.drops, Gap::Drops(self.mishaps.drops)),
             (
                 self.excluded.duplicates,
-                Gap::Duplicates(setting.bounds.duplicates),
+                Gap::Duplicates(self.mishaps.duplicates),
             ),
             (traits.has_seen(Sight::Chance), Gap::Chance(setting.seed)),
             (is_clock_open, Gap::Clock),

@@ -10,14 +10,14 @@ use self::systems::System;
 use super::knowledge::{Lesson, Traits};
 use super::position::Position;
 use super::search::{Ending, Plan, Probe, Search};
-use super::setting::{Bounds, Resources, Setting};
+use super::setting::{Bounds, Cut, Mishaps, Resources, Setting};
 use super::stages::explore_with;
 use crate::footprint::{Region, Sight, Use};
 use crate::scenario::play::Play;
+use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::Schedule;
 use crate::scenario::simulation::Simulation;
 use crate::scenario::suite::Test;
-use crate::scenario::timed::Pace;
 use crate::world::{Workers, World};
 
 const MOST_STEPS: u64 = 20_000;
@@ -53,8 +53,8 @@ fn setting(test: &Test, states: u64, threads: usize) -> Setting<'_> {
         seed: 0,
         bounds: Bounds {
             states: Some(states),
-            drops: 99,
-            duplicates: 99,
+            drops: Some(Mishaps::ANY),
+            duplicates: Some(Mishaps::ANY),
             ..Bounds::default()
         },
         most_steps: MOST_STEPS,
@@ -75,6 +75,7 @@ fn searched(
     let (setting, outcomes) = (setting(test, 600, 1), Mutex::new(BTreeSet::new()));
     let plan = Plan {
         pace,
+        mishaps: setting.bounds.mishaps(Mishaps::ANY),
         reduces,
         is_late: false,
         most_states: 600,
@@ -101,8 +102,8 @@ fn searched(
     match Search::run(&Resources::new(&setting), probe, plan, traits).ending {
         Ending::Passed => Some(Some(outcomes.into_inner().unwrap())),
         Ending::Failed(..) => Some(None),
-        Ending::Cut(super::setting::Cut::Unconfirmed) if pace == Pace::Tasks => Some(None),
-        Ending::Cut(super::setting::Cut::Unconfirmed) if damage.is_none() => {
+        Ending::Cut(Cut::Unconfirmed) if pace == Pace::Tasks => Some(None),
+        Ending::Cut(Cut::Unconfirmed) if damage.is_none() => {
             panic!("a fault does not replay")
         }
         Ending::Cut(_) => None,

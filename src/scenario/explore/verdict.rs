@@ -26,6 +26,8 @@ pub(in crate::scenario) struct Exploration {
     pub ends: u64,
     pub cut: Option<Cut>,
     pub gaps: Vec<Gap>,
+    /// A run that loses or duplicates more messages than the usual bounds allow is known to fail.
+    pub fails_beyond_bounds: bool,
     pub failure: Option<(Schedule, Diagnostic)>,
     pub(super) sample: Option<Sample>,
 }
@@ -75,10 +77,18 @@ impl Exploration {
             );
         }
         let gaps: Vec<String> = self.gaps.iter().map(|gap| gap.text()).collect();
+        let warning = if self.fails_beyond_bounds {
+            "; one with more losses or duplicates fails"
+        } else {
+            ""
+        };
         let option = |option| format!("cut off by {option} after {states}");
         let searched = match self.cut {
             None if gaps.is_empty() => format!("exhaustive: {states}, {ends}"),
-            None => format!("{states}, {ends}; not searched: {}", gaps.join("; ")),
+            None => format!(
+                "{states}, {ends}; not searched: {}{warning}",
+                gaps.join("; ")
+            ),
             Some(Cut::States) => option("--max-states"),
             Some(Cut::Depth) => option("--max-depth"),
             Some(Cut::Memory) => option("--max-memory"),
