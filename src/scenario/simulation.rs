@@ -9,7 +9,7 @@ use super::note::{Note, NoteKind};
 use super::question::Observer;
 use super::schedule::{Grain, Pace, Schedule};
 use super::stand_in::StandIn;
-use super::timed::{Agenda, TimedMove};
+use super::timed::{Agenda, Punctuality, TimedMove};
 use super::words::expiry_text;
 use crate::agent::{Agent, Message, Micros, Task};
 use crate::syntax::Diagnostic;
@@ -56,6 +56,9 @@ struct Harness {
     has_environment: bool,
     /// How many messages have been delivered or lost since a timer last expired.
     timeless_moves: u64,
+    punctuality: Punctuality,
+    /// Under whole turns, a timer has been due just as the time of a `:run` was up.
+    has_tied: bool,
     /// Agents have been busy for so long that their cycles have taken time after all.
     has_stalled: bool,
     takes_notes: bool,
@@ -85,6 +88,8 @@ impl Simulation {
             has_environment: false,
             timeless_moves: 0,
             has_stalled: false,
+            punctuality: Punctuality::default(),
+            has_tied: false,
             takes_notes: false,
             notes: Vec::new(),
         };
@@ -111,7 +116,9 @@ impl Simulation {
         let Simulation { world, harness } = self;
         let cycles = harness.cycles;
         harness.has_environment = environment.is_some();
+        let old_timers = harness.punctuality.begin_round(world);
         let status = step::step(world, workers, environment.as_deref_mut(), harness);
+        harness.punctuality.end_round(world, old_timers);
         // What the environment has just printed belongs to this step.
         self.hand_over(environment);
         if self.harness.cycles > cycles {
@@ -178,6 +185,7 @@ impl Simulation {
     pub(super) fn hash_surroundings(&self, counts_order: bool, hasher: &mut impl Hasher) {
         let harness = &self.harness;
         harness.stand_in.hash(hasher);
+        harness.punctuality.hash_in(&self.world, hasher);
         self.world.hash_common(counts_order, hasher);
         for has_come in harness.expectations.failures_seen() {
             has_come.hash(hasher);
@@ -332,6 +340,7 @@ impl Simulation {
                 harness.note(world, || {
                     NoteKind::Expired(expiry_text(world, timer).unwrap_or_default())
                 });
+                harness.punctuality.expire(world, timer);
                 world.release_timer(timer);
                 match timer {
                     HeldTimer::Agent(name, _) => woken = Some(name.clone()),
@@ -341,13 +350,27 @@ impl Simulation {
                     }
                 }
             }
-            TimedMove::Deadline => world.clock_mut().advance_to(harness.deadline.unwrap_or(0)),
+            TimedMove::Deadline => self.meet_deadline(workers),
         }
         if let Some(name) =
             woken.filter(|_| self.harness.schedule.grain() == Grain::Timed(Pace::Tasks))
         {
             self.perform(workers, &name, Task::Receive);
         }
+    }
+
+    /// As when cycles take time, a timer that is due exactly then still gets one round.
+    fn meet_deadline(&mut self, workers: &mut Workers) {
+        let Some(deadline) = self.harness.deadline.take() else {
+            return;
+        };
+        self.world.clock_mut().advance_to(deadline);
+        let due = self.harness.punctuality.due_at(&self.world, deadline);
+        due.iter().for_each(|timer| self.world.release_timer(timer));
+        if !due.is_empty() {
+            self.round(workers, None);
+        }
+        self.harness.deadline = Some(deadline);
     }
 
     fn perform(&mut self, workers: &mut Workers, name: &Sym, task: Task) {
@@ -401,6 +424,19 @@ impl Simulation {
 
     pub(super) fn set_deadline(&mut self, deadline: Option<Micros>) {
         self.harness.deadline = deadline;
+    }
+
+    /// A line of the script is about to run the simulation.
+    pub(super) fn begin_run(&mut self, deadline: Option<Micros>) {
+        self.harness.deadline = deadline;
+        if let Grain::Timed(Pace::Idle | Pace::Rounds) = self.harness.schedule.grain() {
+            self.harness.punctuality.begin_run();
+        }
+    }
+
+    /// Whether whole turns have let a timer expire at a deadline that single cycles might have put it behind.
+    pub(super) fn has_tied(&self) -> bool {
+        self.harness.has_tied
     }
 
     pub(super) fn observer(&self) -> Observer<'_> {
@@ -588,6 +624,7 @@ impl Driver for Harness {
                 .deadline
                 .map_or(most, |deadline| deadline.saturating_sub(now).clamp(1, most));
             self.round_began = now;
+            self.has_tied |= self.deadline == Some(now);
             return Some(Budget {
                 cycles: left as u32,
                 ..Budget::WHOLE_TURNS

@@ -1,5 +1,7 @@
 //! The moves of a run in which reasoning takes no time, and the schedule says when mail arrives and timers expire.
 
+use std::hash::{Hash, Hasher};
+
 use super::network::{Arrival, Move, Network};
 use crate::agent::{Micros, Task};
 use crate::term::Sym;
@@ -25,7 +27,7 @@ pub(super) struct Agenda<'s> {
 
 impl Agenda<'_> {
     /// The clock may not pass this before something happens. What is due at the deadline comes after it,
-    /// as it does when cycles take time.
+    /// as it does when cycles take time, but see [`Punctuality`].
     pub fn latest(&self) -> Option<Micros> {
         let timers = self.world.held_timers().map(|timer| timer.due());
         let deadline = self.deadline.map(|time| time.saturating_sub(1));
@@ -82,6 +84,54 @@ impl Agenda<'_> {
             TimedMove::Expire(timer) => Some(timer.due()),
             TimedMove::Deadline => self.deadline,
             TimedMove::Round | TimedMove::Task(..) | TimedMove::Mail(_) => None,
+        }
+    }
+}
+
+/// Which timers would be due at exactly their nominal time if cycles took time: those that are set in the first
+/// round of a run, or in the first after such a timer. All others would be some microseconds late.
+#[derive(Clone, Default)]
+pub(super) struct Punctuality {
+    /// The next round is such a first one.
+    is_on_time: bool,
+    timers: Vec<HeldTimer>,
+}
+
+impl Punctuality {
+    pub fn begin_run(&mut self) {
+        self.is_on_time = true;
+    }
+
+    pub fn expire(&mut self, world: &World, timer: &HeldTimer) {
+        self.is_on_time |= self.timers.contains(timer) && !world.is_busy();
+    }
+
+    /// Gives the timers before the round, if the new ones will be punctual.
+    pub fn begin_round(&mut self, world: &World) -> Option<Vec<HeldTimer>> {
+        std::mem::take(&mut self.is_on_time).then(|| world.held_timers().collect())
+    }
+
+    pub fn end_round(&mut self, world: &World, before: Option<Vec<HeldTimer>>) {
+        if let Some(before) = before {
+            let is_punctual =
+                |timer: &HeldTimer| self.timers.contains(timer) || !before.contains(timer);
+            self.timers = world.held_timers().filter(is_punctual).collect();
+        }
+    }
+
+    pub fn due_at(&self, world: &World, time: Micros) -> Vec<HeldTimer> {
+        let is_due = |timer: &HeldTimer| timer.due() == time && self.timers.contains(timer);
+        world.held_timers().filter(is_due).collect()
+    }
+
+    pub fn hash_in(&self, world: &World, hasher: &mut impl Hasher) {
+        self.is_on_time.hash(hasher);
+        if !self.timers.is_empty() {
+            let punctual = world
+                .held_timers()
+                .enumerate()
+                .filter(|(_, timer)| self.timers.contains(timer));
+            punctual.for_each(|(at, _)| at.hash(hasher));
         }
     }
 }

@@ -304,19 +304,24 @@ impl Trial<'_> {
     fn as_in_run(&mut self, test: &Test) -> Outcome {
         let place =
             |outcome: &Outcome| Some(outcome.counterexample.as_ref()?.fault.span().cloned());
-        let outcome = self.once(test, Schedule::as_in_run());
+        let (outcome, end) = self.once_to_end(test, Schedule::as_in_run());
         let by_cycle = place(&outcome).map(|_| self.once(test, Schedule::ordinary()));
+        // `ragent run` has no `:run TIME`, so it has no say in what comes just before or just after the end of one.
         by_cycle
-            .filter(|by_cycle| place(by_cycle) == place(&outcome))
+            .filter(|by_cycle| place(by_cycle) == place(&outcome) || end.has_tied())
             .unwrap_or(outcome)
     }
 
     fn once(&mut self, test: &Test, schedule: Schedule) -> Outcome {
+        self.once_to_end(test, schedule).0
+    }
+
+    fn once_to_end(&mut self, test: &Test, schedule: Schedule) -> (Outcome, Simulation) {
         let mut record = Record {
             coverage: self.coverage.as_mut(),
             ..Record::default()
         };
-        let (fault, _) = run_recorded(test, schedule.clone(), self.most_steps, &mut record);
+        let (fault, end) = run_recorded(test, schedule.clone(), self.most_steps, &mut record);
         let Record {
             output,
             story,
@@ -334,7 +339,7 @@ impl Trial<'_> {
                 warnings.push(warning.suggest(name.as_str(), sent.iter().map(Sym::as_str)));
             }
         }
-        Outcome {
+        let outcome = Outcome {
             verdict: if fault.is_some() {
                 Verdict::Failed
             } else {
@@ -350,7 +355,8 @@ impl Trial<'_> {
             output,
             warnings,
             has_sampled: false,
-        }
+        };
+        (outcome, end)
     }
 
     /// Seeds are handed out in order, and every one that is taken is finished, so the threads' timing has no say in the result.

@@ -31,7 +31,7 @@ impl Until {
             }
             _ => return Ok(None),
         };
-        simulation.set_deadline(time.map(|time| simulation.now().saturating_add(time)));
+        simulation.begin_run(time.map(|time| simulation.now().saturating_add(time)));
         Ok(Some(until))
     }
 

@@ -100,7 +100,15 @@ impl<'s> Why<'s> {
     fn last_occasion(&self, name: &Sym, prefix: Prefix, pattern: &Term) -> Option<Occasion> {
         let mut last = None;
         self.review(|notes| {
-            let mut transitions = transitions(notes, name).peekable();
+            let is_about_stacks = |transition: &&Transition| {
+                matches!(
+                    transition,
+                    Transition::Pushed { .. } | Transition::Popped { .. }
+                )
+            };
+            let mut transitions = transitions(notes, name)
+                .filter(|it| !is_about_stacks(it))
+                .peekable();
             while let Some(transition) = transitions.next() {
                 if let Some((_, literal)) = event_of(transition)
                     .filter(|(own, literal)| *own == prefix && fits(pattern, literal))

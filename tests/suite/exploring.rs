@@ -43,11 +43,15 @@ fn delays_add_up_along_a_chain_and_replay_with_their_times() {
 }
 
 #[test]
-fn a_timer_that_is_due_with_the_end_of_a_run_comes_after_it() {
-    let a = "+!go <- .wait(5000); +done.";
-    for search in [&["--seeds", "5"][..], EXPLORE] {
-        let scenario = "a: !go\n:run 5s\n:expect a: not done\n:run 1s\n:expect a: done";
-        assert_says(&test(a, "", scenario, search), 0, &["1 passed"]);
+fn all_schedules_agree_about_a_timer_that_is_due_with_the_end_of_a_run() {
+    for (a, then) in [
+        ("+!go <- .wait(5000); +done.", "done"),
+        ("+!go <- +begun; .wait(5000); +done.", "not done"),
+    ] {
+        let scenario = format!("a: !go\n:run 5s\n:expect a: {then}\n:run 1s\n:expect a: done");
+        for search in [&[][..], &["--seeds", "5"], EXPLORE] {
+            assert_says(&test(a, "", &scenario, search), 0, &["1 passed"]);
+        }
     }
 }
 
@@ -136,9 +140,9 @@ fn the_verdict_names_what_was_not_searched() {
             "duplicate more than 1 message",
         ),
         (
-            "+!go <- .at(\"now +1 ms\", { +!stop }); .send(b, tell, hello); for (.range(N, 1, 900)) { -+n(N) }. +!stop <- -+n(0).",
+            "+!go <- .at(\"now +1 ms\", { +!stop }); .send(b, tell, hello); for (.range(N, 1, 20)) { -+n(N) }. +!stop <- -+n(0).",
             "",
-            &["--explore", "--max-states", "100"],
+            &["--explore", "--max-states", "15"],
             "middle of a plan",
         ),
     ] {

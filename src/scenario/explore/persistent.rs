@@ -55,6 +55,8 @@ pub(super) struct Excluded {
     pub margin: Option<Duration>,
     /// A move has been put before others only because they would have to wait for some timer.
     pub relies_on_timers: bool,
+    /// A timer was due just as the time of a `:run` was up.
+    pub ties_with_deadline: bool,
 }
 
 pub(super) struct Selector<'s> {
@@ -86,6 +88,7 @@ impl Excluded {
     pub fn add(&mut self, other: Excluded) {
         self.drops |= other.drops;
         self.duplicates |= other.duplicates;
+        self.ties_with_deadline |= other.ties_with_deadline;
         self.relies_on_timers |= other.relies_on_timers;
         self.margin = self.margin.into_iter().chain(other.margin).min();
     }
@@ -303,6 +306,11 @@ impl<'s> Selector<'s> {
             .all()
             .filter(|&at| self.is_ready(at, self.all()))
             .collect();
+        // An atomic plan is finished first. Its part of the system may be ahead in time of the tasks that it holds back.
+        if let Some(holder) = self.all().find(|&at| self.position.holds_lock(at)) {
+            let selection = self.smallest(holder, first.contains(&holder), usize::MAX);
+            return selection.unwrap_or_else(|| self.everything());
+        }
         if let Some(only) = first.iter().find_map(|&seed| self.smallest(seed, true, 1)) {
             return only;
         }
@@ -391,14 +399,19 @@ impl<'s> Selector<'s> {
         }
         // Slow cycles only make things later, so they bring nothing in before a deadline.
         let members = || selection.members.iter().copied();
-        let is_past_deadline = |at| {
+        let past_deadline = |at| {
             self.lateness(
                 at,
                 members().filter(|&other| items[other].what == What::Deadline),
-            ) > 0
+            )
         };
+        let is_up = selection
+            .ready
+            .iter()
+            .any(|&at| items[at].what == What::Deadline);
+        excluded.ties_with_deadline = is_up && members().any(|at| past_deadline(at) == 1);
         let margins = members()
-            .filter(|&at| !is_past_deadline(at))
+            .filter(|&at| past_deadline(at) == 0)
             .map(|at| self.lateness(at, members()));
         excluded.margin = margins.filter(|margin| *margin > 0).min();
         excluded.relies_on_timers = selection.extents.1 == Extent::Soon

@@ -144,6 +144,16 @@ impl Position {
             .for_each(|&at| self.items[at].focus = self.depth + 1);
     }
 
+    /// Whether an item is the next task of an atomic plan that has begun.
+    pub fn holds_lock(&self, at: usize) -> bool {
+        let What::Task(name, _) = &self.items[at].what else {
+            return false;
+        };
+        let agent = self.world().agent(name);
+        !self.items[at].is_held
+            && agent.is_some_and(|agent| agent.circumstance().atomic().is_some())
+    }
+
     /// Whether one item has to wait for the other, whatever the time.
     pub fn waits_for(&self, lens: &Lens, later: usize, earlier: usize) -> bool {
         let (item, other) = (&self.items[later], &self.items[earlier]);

@@ -76,8 +76,12 @@ impl Sample {
     }
 }
 
-/// Runs until `most_runs` or the end of the time. The failure is that of the lowest run, whatever the threads.
-pub(super) fn sample(resources: &Resources, only: Option<Pace>, most_runs: u64) -> Sample {
+/// Runs until one of the bounds or the end of the time. The failure is that of the lowest run, whatever the threads.
+pub(super) fn sample(
+    resources: &Resources,
+    only: Option<Pace>,
+    (most_runs, most_moves): (u64, u64),
+) -> Sample {
     let traits = Traits {
         has_timers: true,
         has_delays: true,
@@ -88,7 +92,8 @@ pub(super) fn sample(resources: &Resources, only: Option<Pace>, most_runs: u64) 
     let mut sample = Sample::default();
     // How many moves a run has, rounded up so that it seldom changes.
     let (mut idle_moves, mut round_moves) = (1_u64, 1_u64);
-    while sample.runs < most_runs && resources.must_stop(1.0).is_none() {
+    let mut all_moves = 0;
+    while sample.runs < most_runs && all_moves < most_moves && resources.must_stop(1.0).is_none() {
         let numbers: Vec<u64> = (sample.runs..sample.runs + BATCH).collect();
         let runs = resources.map(numbers, |workers, number| {
             let kind = Kind::of(number, only);
@@ -111,6 +116,7 @@ pub(super) fn sample(resources: &Resources, only: Option<Pace>, most_runs: u64) 
         for (kind, run) in runs {
             let number = sample.runs;
             sample.runs += 1;
+            all_moves += run.path.len() as u64;
             if run.has_failed
                 && let Witness::Fails(schedule, fault) = witness(
                     &mover(resources, &lens, kind, number),

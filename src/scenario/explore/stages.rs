@@ -17,6 +17,7 @@ const FINE_STATES: u64 = 30_000;
 const FINE_STATES_PER_STATE: u64 = 200;
 /// Random schedules that are tried before the finest search, which reaches few faults of a large system.
 const QUICK_RUNS: u64 = 240;
+const QUICK_MOVES: u64 = 50_000;
 /// With `--time`, this share goes to the systematic searches.
 const SYSTEMATIC_SHARE: f64 = 0.5;
 
@@ -78,7 +79,7 @@ pub(super) fn explore_with(setting: &Setting, probe: Probe) -> Exploration {
         let has_more = found.cut.is_some_and(|cut| cut != Cut::Interrupt)
             || found.gaps.contains(&Gap::MidPlan);
         if has_more && found.failure.is_none() && setting.bounds.time.is_some() {
-            let mut sample = sample(resources, None, u64::MAX);
+            let mut sample = sample(resources, None, (u64::MAX, u64::MAX));
             (found.failure, found.sample) = (sample.failure.take(), Some(sample));
         }
         found
@@ -153,17 +154,23 @@ impl Stages<'_> {
         if self.traits.has_stalled {
             return self.found.gaps.push(Gap::MidPlan);
         }
-        if idle.reduces {
+        if idle.reduces && !self.excluded.ties_with_deadline {
             let tasks = self.search(Plan {
                 pace: Pace::Tasks,
                 ..fine
             });
-            if let Ending::Passed = tasks.ending {
+            // Whether a timer beats the end of a `:run` depends on single cycles, which tasks do not count.
+            if matches!(tasks.ending, Ending::Passed) && !tasks.excluded.ties_with_deadline {
                 self.take(tasks);
                 return;
             }
         }
-        self.found.failure = sample(self.resources, Some(Pace::Rounds), QUICK_RUNS).failure;
+        self.found.failure = sample(
+            self.resources,
+            Some(Pace::Rounds),
+            (QUICK_RUNS, QUICK_MOVES),
+        )
+        .failure;
         if self.goes_on() {
             let rounds = self.search(Plan {
                 pace: Pace::Rounds,

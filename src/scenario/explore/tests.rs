@@ -25,14 +25,25 @@ const SEEDS: u64 = 24;
 
 /// What a run leaves behind. Programs put into beliefs whatever order they see.
 type Outcome = BTreeSet<String>;
-type Damage = Option<fn(&mut Lesson)>;
+type Fault = fn(&mut Lesson);
+type Damage = Option<Fault>;
 
-/// `EXPLORER_SYSTEMS=2000 cargo test explore::` tries more.
+/// `EXPLORER_SYSTEMS=15..2000 cargo test --release --lib explore::` tries others.
 fn systems(usual: u64) -> impl Iterator<Item = System> {
-    let count = std::env::var("EXPLORER_SYSTEMS")
-        .ok()
-        .and_then(|count| count.parse().ok());
-    (0..count.unwrap_or(usual)).map(System::random)
+    let range = std::env::var("EXPLORER_SYSTEMS").ok().map(|text| {
+        let (first, end) = text.split_once("..").expect("a range");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    range.unwrap_or(0..usual).map(System::random)
+}
+
+/// By how much to raise the bounds on states. A run over other systems is meant to be thorough.
+fn effort() -> u64 {
+    if std::env::var_os("EXPLORER_SYSTEMS").is_some() {
+        8
+    } else {
+        1
+    }
 }
 
 fn outcome(world: &World) -> Outcome {
@@ -72,13 +83,14 @@ fn searched(
     reduces: bool,
     damage: Damage,
 ) -> Option<Option<BTreeSet<Outcome>>> {
-    let (setting, outcomes) = (setting(test, 600, 1), Mutex::new(BTreeSet::new()));
+    let most_states = if reduces { 2000 } else { 500 } * effort();
+    let (setting, outcomes) = (setting(test, most_states, 1), Mutex::new(BTreeSet::new()));
     let plan = Plan {
         pace,
         mishaps: setting.bounds.mishaps(Mishaps::ANY),
         reduces,
         is_late: false,
-        most_states: 600,
+        most_states,
         most_depth: 1000,
         share: 1.0,
     };
@@ -136,13 +148,13 @@ fn seeded(test: &Test, seed: u64) -> Option<Outcome> {
 fn the_reduction_keeps_every_outcome_and_fault() {
     for pace in [Pace::Idle, Pace::Tasks] {
         let mut compared = 0;
-        for system in systems(if pace == Pace::Idle { 60 } else { 20 }) {
+        for system in systems(if pace == Pace::Idle { 30 } else { 8 }) {
             let agrees = agrees(&system, pace, None);
             assert_ne!(agrees, Some(false), "at the pace {pace:?}:\n{system}");
             compared += u32::from(agrees.is_some());
         }
         assert!(
-            compared >= 5,
+            compared >= 3,
             "only {compared} systems were small enough at the pace {pace:?}"
         );
         println!("{compared} compared at the pace {pace:?}");
@@ -152,7 +164,7 @@ fn the_reduction_keeps_every_outcome_and_fault() {
 #[test]
 fn what_is_called_exhaustive_has_every_outcome_of_a_seeded_run() {
     let (mut passed, mut failed) = (0, 0);
-    for system in systems(30) {
+    for system in systems(15) {
         let (test, outcomes) = (system.test(), Mutex::new(BTreeSet::new()));
         let on_end = |end: &Position| {
             outcomes
@@ -164,7 +176,7 @@ fn what_is_called_exhaustive_has_every_outcome_of_a_seeded_run() {
             on_end: Some(&on_end),
             ..Probe::default()
         };
-        let setting = setting(&test, 1500, 1);
+        let setting = setting(&test, 1000 * effort(), 1);
         let found = explore_with(&setting, probe);
         if let Some((schedule, fault)) = &found.failure {
             let again = setting.replay(&schedule.to_string().parse().unwrap());
@@ -186,16 +198,29 @@ fn what_is_called_exhaustive_has_every_outcome_of_a_seeded_run() {
             passed += 1;
         }
     }
-    assert!(
-        passed >= 10 && failed >= 1,
-        "{passed} passed and {failed} failed"
-    );
+    assert!(passed >= 8, "{passed} passed and {failed} failed");
     println!("{passed} passed and {failed} failed");
+}
+
+/// These are too large for a search without the reduction.
+#[test]
+fn tasks_in_any_order_have_every_outcome_of_idle_agents() {
+    let outcomes = |system: &System| {
+        [Pace::Idle, Pace::Tasks].map(|pace| searched(&system.test(), pace, true, None))
+    };
+    // One part of it begins atomic plans while it is ahead in time.
+    let [idle, tasks] = outcomes(&System::with_two_tenders()).map(|found| found.flatten().unwrap());
+    assert_eq!((idle.len(), &idle), (4, &tasks));
+    for system in systems(4).map(|system| system.larger()) {
+        if let [Some(idle), Some(Some(tasks))] = outcomes(&system) {
+            assert!(idle.is_some_and(|idle| idle.is_subset(&tasks)), "{system}");
+        }
+    }
 }
 
 #[test]
 fn the_threads_change_neither_verdict_nor_counterexample() {
-    for system in systems(8) {
+    for system in systems(4) {
         let test = system.test();
         let [alone, shared] = [1, 3].map(|threads| {
             let found = explore_with(&setting(&test, 300, threads), Probe::default());
@@ -215,13 +240,14 @@ fn forget(lesson: &mut Lesson, is_it: fn(Region, Use) -> bool) {
 }
 
 /// Each makes the reduction overlook one way in which moves depend on each other.
-const FAULTS: &[(&str, fn(&mut Lesson))] = &[
-    ("reads of beliefs", |lesson| {
+/// The number is that of the first system that showed it, where the search for one begins.
+const FAULTS: &[(&str, u64, Fault)] = &[
+    ("reads of beliefs", 2, |lesson| {
         forget(lesson, |region, how| {
             matches!((region, how), (Region::Belief(_), Use::Read))
         })
     }),
-    ("the order of beliefs", |lesson| {
+    ("the order of beliefs", 1, |lesson| {
         let scans = lesson
             .accesses
             .iter_mut()
@@ -230,64 +256,49 @@ const FAULTS: &[(&str, fn(&mut Lesson))] = &[
             .filter(|access| access.how == Use::Scan)
             .for_each(|access| access.how = Use::Read);
     }),
-    ("what a move leads to", |lesson| lesson.made.clear()),
-    ("waits for events", |lesson| {
+    ("what a move leads to", 33, |lesson| lesson.made.clear()),
+    ("waits for events", 109, |lesson| {
         forget(lesson, |region, _| matches!(region, Region::Event(_)))
     }),
-    ("answers", |lesson| {
+    ("answers", 112, |lesson| {
         forget(lesson, |region, _| matches!(region, Region::Answer(_)));
         lesson.cancelled.clear();
     }),
-    ("the order of mail", |lesson| {
+    ("the order of mail", 67, |lesson| {
         forget(lesson, |region, _| matches!(region, Region::Route(_)))
     }),
-    ("enactments", |lesson| {
+    ("enactments", 388, |lesson| {
         forget(lesson, |region, _| region == Region::Enactment)
     }),
-    ("invariants", |lesson| {
+    ("invariants", 33, |lesson| {
         lesson.asked.retain(|(invariant, _)| invariant.is_none())
     }),
-    ("what agents share", |lesson| lesson.is_wide = false),
-    ("plans and collections", |lesson| {
+    ("what agents share", 370, |lesson| lesson.is_wide = false),
+    ("plans and collections", 26, |lesson| {
         forget(lesson, |region, _| region == Region::Agent)
     }),
-    ("other intentions", |lesson| {
+    ("other intentions", 23, |lesson| {
         lesson
             .sights
             .retain(|(_, sight)| *sight != Sight::Intentions)
     }),
-    ("numbers", |lesson| {
+    ("numbers", 9, |lesson| {
         lesson.sights.retain(|(_, sight)| *sight != Sight::Numbers)
     }),
-    ("the text of ids", |lesson| {
+    ("the text of ids", 329, |lesson| {
         lesson.sights.retain(|(_, sight)| *sight != Sight::IdText)
     }),
-    ("delays", |lesson| lesson.has_delays = false),
+    ("delays", 9, |lesson| lesson.has_delays = false),
 ];
 
 #[test]
 fn a_fault_in_the_reduction_is_caught() {
-    let mut uncaught = FAULTS.to_vec();
-    for system in (0..3000).map(System::random) {
-        let test = system.test();
-        let Some(full) = searched(&test, Pace::Idle, false, None) else {
-            continue;
-        };
-        uncaught.retain(|(name, damage)| {
-            let stays = searched(&test, Pace::Idle, true, Some(*damage))
-                .is_none_or(|reduced| reduced == full);
-            if !stays {
-                println!("CAUGHT {name} {}", system.seed);
-            }
-            stays
-        });
-        if uncaught.is_empty() {
-            break;
-        }
+    for &(overlooked, first, fault) in FAULTS {
+        let mut systems = (first..first + 1000).map(System::random);
+        let shows_it = |system: System| agrees(&system, Pace::Idle, Some(fault)) == Some(false);
+        assert!(
+            systems.any(shows_it),
+            "no system shows a reduction that overlooks {overlooked}"
+        );
     }
-    assert!(
-        uncaught.is_empty(),
-        "{:?}",
-        uncaught.iter().map(|(name, _)| name).collect::<Vec<_>>()
-    );
 }

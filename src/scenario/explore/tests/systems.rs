@@ -129,7 +129,7 @@ const WATCHED: &[&str] = &[
 ];
 
 pub(super) struct System {
-    pub seed: u64,
+    seed: u64,
     programs: Vec<String>,
     script: String,
 }
@@ -219,6 +219,32 @@ impl System {
             seed,
             programs: programs.into(),
             script,
+        }
+    }
+
+    /// With one more message to start from.
+    pub fn larger(&self) -> System {
+        let (before, start) = self
+            .script
+            .split_at(self.script.find(": .send(").unwrap() - 1);
+        System {
+            script: format!("{before}c: .send(a, tell, m(0, 3))\n{start}"),
+            programs: self.programs.clone(),
+            seed: self.seed,
+        }
+    }
+
+    /// In each, `a` takes the first of two bids, and later closes the tender in an atomic plan.
+    pub fn with_two_tenders() -> System {
+        let a = "+!tender(T) <- .send(b, tell, call(T)); .send(c, tell, call(T)).
+            +bid(T)[source(Who)] <- !pick(T, Who). +!finish(T) <- .wait(10); !close(T).
+            @pick[atomic] +!pick(T, Who) : not won(T, _) <- +won(T, Who); !!finish(T). +!pick(_, _).
+            @close[atomic] +!close(T) <- +closing(T); +closed(T); -closing(T).";
+        let bidder = "+call(T) <- .send(a, signal, bid(T)).";
+        System {
+            seed: 0,
+            programs: [a, bidder, bidder].map(String::from).into(),
+            script: ":network reorder\na: !tender(1)\na: !tender(2)\n:run".into(),
         }
     }
 
