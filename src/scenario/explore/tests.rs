@@ -210,7 +210,10 @@ fn tasks_in_any_order_have_every_outcome_of_idle_agents() {
     };
     // One part of it begins atomic plans while it is ahead in time.
     let [idle, tasks] = outcomes(&System::with_two_tenders()).map(|found| found.flatten().unwrap());
-    assert_eq!((idle.len(), &idle), (4, &tasks));
+    assert_eq!(
+        (idle.len(), tasks.len(), idle.is_subset(&tasks)),
+        (1, 4, true)
+    );
     for system in systems(4).map(|system| system.larger()) {
         if let [Some(idle), Some(Some(tasks))] = outcomes(&system) {
             assert!(idle.is_some_and(|idle| idle.is_subset(&tasks)), "{system}");

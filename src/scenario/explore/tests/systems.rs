@@ -234,13 +234,11 @@ impl System {
         }
     }
 
-    /// In each, `a` takes the first of two bids, and later closes the tender in an atomic plan.
+    /// In each, a bid races with a step of `a`, which later closes the tender in an atomic plan.
     pub fn with_two_tenders() -> System {
-        let a = "+!tender(T) <- .send(b, tell, call(T)); .send(c, tell, call(T)).
-            +bid(T)[source(Who)] <- !pick(T, Who). +!finish(T) <- .wait(10); !close(T).
-            @pick[atomic] +!pick(T, Who) : not won(T, _) <- +won(T, Who); !!finish(T). +!pick(_, _).
+        let a = "+!tender(T) <- .send(b, tell, call(T)); if (bid(T)) { +quick(T) }; .wait(10); !close(T).
             @close[atomic] +!close(T) <- +closing(T); +closed(T); -closing(T).";
-        let bidder = "+call(T) <- .send(a, signal, bid(T)).";
+        let bidder = "+call(T) <- .send(a, tell, bid(T)).";
         System {
             seed: 0,
             programs: [a, bidder, bidder].map(String::from).into(),
