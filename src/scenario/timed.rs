@@ -66,10 +66,9 @@ impl Agenda<'_> {
             .world
             .held_timers()
             .filter(|timer| timer.due() <= limit);
-        let is_up = may_jump
-            && self
-                .deadline
-                .is_some_and(|time| time <= limit.saturating_add(1));
+        let is_up = self
+            .deadline
+            .is_some_and(|time| time <= limit.saturating_add(1));
         let mut moves: Vec<TimedMove> = mail.into_iter().map(TimedMove::Mail).collect();
         let by_time = timers
             .map(TimedMove::Expire)

@@ -56,6 +56,26 @@ fn all_schedules_agree_about_a_timer_that_is_due_with_the_end_of_a_run() {
 }
 
 #[test]
+fn the_end_of_a_run_can_cut_a_plan_that_late_mail_starts() {
+    let b = "+go <- +begun; +ended.";
+    let scenario = |delay| {
+        format!(
+            ":network delay {delay}\na: .send(b, tell, go)\n:run 1s\n:expect b: ended | not begun"
+        )
+    };
+    assert_says(
+        &test("", b, &scenario("900ms"), EXPLORE),
+        0,
+        &["ok (exhaustive"],
+    );
+    assert_says(
+        &test("", b, &scenario("2s"), EXPLORE),
+        1,
+        &["an expectation is not met"],
+    );
+}
+
+#[test]
 fn timers_of_one_length_keep_their_order() {
     let b = "+n(N) <- .wait(100); -+last(N).";
     let scenario = "a: .send(b, tell, n(1))\na: .send(b, tell, n(2))\n:run\n:expect b: last(2)";

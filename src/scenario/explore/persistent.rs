@@ -103,7 +103,7 @@ impl<'s> Selector<'s> {
             let is_early = match &items[at].what {
                 What::Mail(arrival) => !simulation.agenda().has_room(*arrival),
                 What::Timer(timer) => is_stalled && timer.due() > simulation.now(),
-                What::Deadline => has_work || is_stalled,
+                What::Deadline => is_stalled,
                 What::Task(..) | What::Round => items[at].is_held,
             };
             is_early || (0..at).any(|earlier| position.waits_for(lens, at, earlier))
@@ -157,8 +157,6 @@ impl<'s> Selector<'s> {
             {
                 self.position.waits_for(self.lens, blocked, other)
             }
-            // Which work comes first makes no difference to a deadline, which waits for all of it.
-            What::Deadline => false,
             _ => true,
         }
     }

@@ -338,7 +338,9 @@ impl Position {
         lesson: &mut Lesson,
     ) -> Result<(), Diagnostic> {
         loop {
-            self.items.retain(|item| item.what != What::Deadline);
+            // Work that is left gets new items, at the time of these lines.
+            self.items
+                .retain(|item| item.what != What::Deadline && !item.is_work());
             let clock = self.simulation().now();
             if self.items.is_empty() {
                 (self.zone, self.origin, self.phase) = (Zone::default(), clock, self.phase + 1);
