@@ -1,7 +1,7 @@
 //! What a formula reads, through the rules and functions that it uses.
 //!
-//! `.wait`, goal conditions and pending `+enabled` events learn from this when to look again, and the
-//! explorer which agents an invariant looks into. It may name too much, but never too little.
+//! `.wait`, goal conditions and pending `+enabled` events learn from this when to look again.
+//! It may name too much, but never too little.
 
 use super::builtin::Access;
 use super::code::{Code, Op};

@@ -3,7 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `stages.rs` | Runs the searches that make up a verdict, and `verdict.rs` says what they covered |
-//! | `search.rs` | Visits the states of one pace, on all threads |
+//! | `search.rs` | Visits the states of one pace, on all threads, and `graph.rs` remembers them |
 //! | `position.rs` | One state: the script in progress, the `item.rs`s that can happen next, and the `zone.rs` of their times |
 //! | `knowledge.rs` | What the moves so far have read and written. `dependence.rs` derives which ones commute |
 //! | `persistent.rs` | Picks the moves that must be tried in a state |
