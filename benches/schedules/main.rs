@@ -26,7 +26,6 @@ fn measure((folder, test, verdict): (&str, &str, &str), search: &[&str]) -> f64 
         .args(["test", folder, "--threads", "2", "--only", test])
         .args(search);
     let (began, mut text) = (Instant::now(), String::new());
-    #[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
     let mut child = command.stdout(Stdio::piped()).spawn().expect("ragent runs");
     let mut output = child.stdout.take().expect("it is piped");
     output

@@ -20,12 +20,8 @@ pub(crate) trait Definitions {
 pub(crate) struct Reads {
     /// The literals that it asks for, with those arguments that are known.
     pub beliefs: Vec<Term>,
-    /// Its calls of the user's own internal actions.
-    pub user_actions: Vec<Term>,
     /// It may read beliefs other than those listed.
     pub any_belief: bool,
-    /// It runs a formula that is known only at run time, and so may call any action.
-    pub any_action: bool,
     pub collections: bool,
     pub intentions: bool,
     /// See [`Access::Untracked`].
@@ -94,11 +90,8 @@ impl Reads {
                 self.collections = true
             }
             Op::Function(..) => self.untracked = true,
-            Op::Meta(_) => (self.any_belief, self.any_action, self.untracked) = (true, true, true),
-            Op::UserAction(call) => {
-                self.user_actions.push(with_constants(call, constants));
-                self.untracked = true;
-            }
+            Op::Meta(_) => (self.any_belief, self.untracked) = (true, true),
+            Op::UserAction(_) => self.untracked = true,
             Op::Action(action, _) => match action.access {
                 Access::Nothing => {}
                 Access::Collections => self.collections = true,

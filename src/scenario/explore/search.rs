@@ -36,7 +36,9 @@ pub(super) struct Plan {
     pub reduces: bool,
     /// See [`Mover::is_late`].
     pub is_late: bool,
+    /// In one pass, and in all together.
     pub most_states: u64,
+    pub most_visits: u64,
     pub most_depth: usize,
     /// When this share of the time is gone, it stops.
     pub share: f64,
@@ -44,7 +46,7 @@ pub(super) struct Plan {
 
 pub(super) enum Ending {
     Passed,
-    Failed(Schedule, Diagnostic),
+    Failed(Schedule, Box<Diagnostic>),
     Cut(Cut),
 }
 
@@ -410,7 +412,9 @@ impl<'s> Search<'s> {
         }
         self.renew_dependence();
         match witness(mover, &self.dependence, path) {
-            Witness::Fails(schedule, fault) => Err(Stop::With(Ending::Failed(schedule, fault))),
+            Witness::Fails(schedule, fault) => {
+                Err(Stop::With(Ending::Failed(schedule, fault.into())))
+            }
             Witness::BreaksTimerOrder if !self.knowledge.traits.keeps_timer_order => {
                 self.knowledge.traits.keeps_timer_order = true;
                 self.version = usize::MAX;
@@ -430,6 +434,7 @@ impl<'s> Search<'s> {
         let cut = match self.resources.must_stop(self.plan.share) {
             _ if pass.stack.is_empty() => None,
             Some(cut) => Some(cut),
+            None if self.visited >= self.plan.most_visits => Some(Cut::States),
             None if pass.graph.len() >= self.plan.most_states.min(StateId::MAX as u64 / 2) => {
                 Some(Cut::States)
             }

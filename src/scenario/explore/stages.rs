@@ -15,6 +15,9 @@ use crate::scenario::schedule::Pace;
 /// and some more for each state of the first search.
 const FINE_STATES: u64 = 30_000;
 const FINE_STATES_PER_STATE: u64 = 200;
+const MOST_FINE_STATES: u64 = 150_000;
+/// All its passes together may take this many times as much.
+const FINE_PASSES: u64 = 4;
 /// Random schedules that are tried before the finest search, which reaches few faults of a large system.
 const QUICK_RUNS: u64 = 240;
 const QUICK_MOVES: u64 = 50_000;
@@ -99,6 +102,7 @@ impl Stages<'_> {
             reduces: bounds.reduces && !counts_steps,
             is_late: false,
             most_states: self.most_states.unwrap_or(Bounds::STATES),
+            most_visits: u64::MAX,
             most_depth: bounds.depth,
             share: SYSTEMATIC_SHARE,
         };
@@ -133,7 +137,7 @@ impl Stages<'_> {
         self.found.states += findings.states;
         match findings.ending {
             Ending::Cut(cut) => return Some(cut),
-            Ending::Failed(schedule, fault) => self.found.failure = Some((schedule, fault)),
+            Ending::Failed(schedule, fault) => self.found.failure = Some((schedule, *fault)),
             Ending::Passed => {
                 self.traits = findings.traits;
                 self.excluded.add(findings.excluded);
@@ -145,9 +149,11 @@ impl Stages<'_> {
 
     /// Tasks cover more than a run can do, and commute well. Rounds are exact, but nothing in them commutes.
     fn search_inside_plans(&mut self, idle: Plan) {
-        let budget = (FINE_STATES + FINE_STATES_PER_STATE * self.found.states).min(Bounds::STATES);
+        let budget =
+            (FINE_STATES + FINE_STATES_PER_STATE * self.found.states).min(MOST_FINE_STATES);
         let fine = Plan {
             most_states: self.most_states.unwrap_or(budget),
+            most_visits: self.most_states.map_or(budget * FINE_PASSES, |_| u64::MAX),
             most_depth: usize::MAX,
             ..idle
         };

@@ -91,6 +91,7 @@ fn searched(
         reduces,
         is_late: false,
         most_states,
+        most_visits: u64::MAX,
         most_depth: 1000,
         share: 1.0,
     };

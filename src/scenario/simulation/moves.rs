@@ -14,7 +14,7 @@ impl Simulation {
     pub(super) fn step_timed(
         &mut self,
         workers: &mut Workers,
-        mut environment: Option<&mut Environment>,
+        environment: Option<&mut Environment>,
     ) -> bool {
         while self.awaits_move() {
             let is_frozen = self.harness.timeless_moves > TIMELESS_MOVES;
@@ -40,7 +40,7 @@ impl Simulation {
                 }
             }
         }
-        !self.is_over() && self.world.is_busy() && self.round(workers, environment.as_deref_mut())
+        !self.is_over() && self.world.is_busy() && self.round(workers, environment)
     }
 
     /// Agents have been busy for so long since the last move that they may be waiting for the next.
