@@ -9,8 +9,9 @@ use super::item::{Label, hash_of};
 use super::knowledge::{Behaviour, Knowledge};
 use crate::footprint::{Access, Place, Region, Use};
 
-/// With more bits or comparisons than this, the table would cost more than it saves, and all moves count as dependent.
-const LARGEST: usize = 1 << 28;
+/// With more bits or comparisons than these, the table would cost more than it saves, and all moves count as dependent.
+const MOST_BITS: usize = 1 << 27;
+const MOST_COMPARISONS: usize = 1 << 24;
 
 /// What some moves do. Each set has a bit for each access that conflicts with any.
 #[derive(Clone)]
@@ -129,6 +130,10 @@ impl Dependence {
     }
 
     pub fn of(knowledge: &Knowledge) -> Dependence {
+        let observers = knowledge.traits.scans.len() + knowledge.watched.len();
+        if observers * knowledge.behaviours.len() > MOST_COMPARISONS * 4 {
+            return Dependence::total();
+        }
         let footprints = footprints(knowledge);
         let Some(conflicts) = Conflicts::among(&footprints) else {
             return Dependence::total();
@@ -262,7 +267,7 @@ impl Conflicts {
             .values()
             .map(|all| all.len() * all.len())
             .sum::<usize>()
-            > LARGEST
+            > MOST_COMPARISONS
         {
             return None;
         }
@@ -275,7 +280,7 @@ impl Conflicts {
                 bits.insert(access, bits.len());
             }
         }
-        if bits.len() * (bits.len() + 6 * footprints.len()) > LARGEST {
+        if bits.len() * (bits.len() + 6 * footprints.len()) > MOST_BITS {
             return None;
         }
         let mut sets = vec![FixedBitSet::with_capacity(bits.len()); bits.len()];

@@ -122,11 +122,11 @@ impl Lesson {
     /// Keeps only what is true of the system as a whole.
     pub fn forget_move(&mut self) {
         (self.label, self.takes_lock) = (0, false);
-        self.accesses.clear();
+        self.accesses.retain(|access| access.how == Use::Scan);
         self.made.clear();
         self.timers.clear();
         self.cancelled.clear();
-        self.asked.clear();
+        self.asked.retain(|(_, access)| access.how == Use::Scan);
     }
 
     fn digest(&self) -> u64 {

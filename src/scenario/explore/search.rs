@@ -272,7 +272,7 @@ impl<'s> Search<'s> {
             .on_lesson
             .iter()
             .for_each(|change| change(&mut lesson));
-        if !self.plan.reduces {
+        if self.dependence.is_total() {
             lesson.forget_move();
         }
         let lesson = Some(lesson).filter(|lesson| self.knowledge.is_news(lesson));

@@ -65,7 +65,8 @@ pub(super) fn explore_with(setting: &Setting, probe: Probe) -> Exploration {
             Gap::Duplicates(_) => bounds.duplicates.is_none(),
             _ => false,
         };
-        if found.gaps.iter().any(is_unasked) && !found.gaps.contains(&Gap::MidPlan) {
+        let is_small = bounds.states.is_some() || found.states < FINE_STATES;
+        if found.gaps.iter().any(is_unasked) && is_small && !found.gaps.contains(&Gap::MidPlan) {
             let wider = search(
                 bounds.mishaps(Mishaps::ANY),
                 bounds.states.or(Some(FINE_STATES)),
