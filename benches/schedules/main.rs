@@ -35,7 +35,11 @@ fn measure((folder, test, verdict): (&str, &str, &str), search: &[&str]) -> f64 
     let seconds = began.elapsed().as_secs_f64();
     let line = text.lines().nth(1).unwrap_or_default();
     assert!(line.contains(verdict), "{text}");
-    println!("{line}\n  {seconds:.2} s, {} MB", usage.maxrss >> 20);
+    let busy = (usage.utime + usage.stime).as_secs_f64();
+    println!(
+        "{line}\n  {seconds:.2} s, {busy:.2} CPU seconds, {} MB",
+        usage.maxrss >> 20
+    );
     seconds
 }
 

@@ -97,22 +97,6 @@ impl Simulation {
         Simulation { world, harness }
     }
 
-    /// Takes one step of the world, or makes one move. False if nothing more can happen.
-    pub(super) fn step(
-        &mut self,
-        workers: &mut Workers,
-        environment: Option<&mut Environment>,
-    ) -> bool {
-        if self.is_over() {
-            return false;
-        }
-        match self.harness.schedule.grain() {
-            Grain::Timed(_) => self.step_timed(workers, environment),
-            Grain::Delivery if !self.world.is_busy() => self.step_by_move(environment),
-            Grain::Delivery | Grain::Cycle => self.round(workers, environment),
-        }
-    }
-
     fn round(&mut self, workers: &mut Workers, mut environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
         let cycles = harness.cycles;

@@ -184,6 +184,12 @@ fn the_corpus_gets_its_known_verdicts() {
             .iter()
             .find(|protocol| protocol.name.written == name)
             .unwrap();
+        // The table takes any known value as enough. In a run, two accepted proposals leave this arbitrator stuck.
+        let live = if name == "MultiFlatArbitratedLoanNegotiation" {
+            "no"
+        } else {
+            live
+        };
         let verdict = verify(protocol);
         let cell = |answer: &Answer| {
             answer

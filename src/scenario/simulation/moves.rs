@@ -1,4 +1,4 @@
-//! Moves a simulation on under a timed schedule.
+//! Moves a simulation on: by one step under any schedule, and by single moves under a timed one.
 
 use super::{Simulation, TIMELESS_MOVES, TIMELESS_STEPS};
 use crate::agent::{Agent, Micros, Task};
@@ -10,12 +10,24 @@ use crate::term::Sym;
 use crate::world::{Environment, HeldTimer, Workers};
 
 impl Simulation {
-    /// Makes moves up to and with the next round.
-    pub(super) fn step_timed(
+    /// Takes one step of the world, or makes one move. False if nothing more can happen.
+    pub(in crate::scenario) fn step(
         &mut self,
         workers: &mut Workers,
         environment: Option<&mut Environment>,
     ) -> bool {
+        if self.is_over() {
+            return false;
+        }
+        match self.harness.schedule.grain() {
+            Grain::Timed(_) => self.step_timed(workers, environment),
+            Grain::Delivery if !self.world.is_busy() => self.step_by_move(environment),
+            Grain::Delivery | Grain::Cycle => self.round(workers, environment),
+        }
+    }
+
+    /// Makes moves up to and with the next round.
+    fn step_timed(&mut self, workers: &mut Workers, environment: Option<&mut Environment>) -> bool {
         while self.awaits_move() {
             let is_frozen = self.harness.timeless_moves > TIMELESS_MOVES;
             let wait = self.harness.schedule.up_to(Micros::MAX);
