@@ -6,6 +6,7 @@ use super::goal_states;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
+use super::waits;
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
 use crate::term::{Prefix, Term, names};
@@ -19,6 +20,7 @@ pub(super) fn post(state: &mut State, program: &Program, trigger: Trigger) {
 #[inline]
 pub(super) fn raise(state: &mut State, program: &Program, event: Event) -> bool {
     let (trigger, plans) = (&event.trigger, state.plans.or(&program.plans));
+    waits::note_event(trigger.prefix, &trigger.literal);
     if state.waits.is_watching_steps() {
         state.waits.event_raised(trigger);
     }

@@ -30,7 +30,7 @@ pub(crate) struct Agent {
     /// Its last turn used the whole budget.
     overran: bool,
     /// Its initial beliefs or goals may still have functions in them.
-    lacks_start_values: bool,
+    pub(super) lacks_start_values: bool,
 }
 
 impl Agent {

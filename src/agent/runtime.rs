@@ -16,6 +16,10 @@ pub(super) struct Runtime<'p> {
 impl Runtime<'_> {
     /// The time that is this many milliseconds ahead.
     pub fn after(&self, millis: f64) -> Micros {
+        // Of held timers, only those that are due at the start of time expire by themselves.
+        if millis <= 0.0 && self.host.holds_timers() {
+            return 0;
+        }
         self.host
             .now()
             .saturating_add((millis * 1000.0).ceil() as Micros)

@@ -1,14 +1,17 @@
 //! A world on virtual time, with its mail in the open, moved on one step at a time.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+mod moves;
+
+use std::hash::{Hash, Hasher};
 
 use super::expectations::Expectations;
 use super::explain::Explainer;
 use super::network::{Fate, Move, Network, Parcel};
 use super::note::{Note, NoteKind};
 use super::question::Observer;
-use super::schedule::{Grain, Schedule};
+use super::schedule::{Grain, Pace, Schedule};
 use super::stand_in::StandIn;
+use super::timed::Punctuality;
 use crate::agent::{Agent, Message, Micros};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
@@ -20,6 +23,9 @@ pub(crate) const MOST_STEPS: u64 = 5_000_000;
 
 /// Between two moves the clock stands still, so that equal states look equal, but not for more steps than this.
 const TIMELESS_STEPS: u64 = 10_000;
+
+/// After this many moves without a timer, mail takes as long as it may, so that endless mail cannot stop the clock.
+const TIMELESS_MOVES: u64 = 10_000;
 
 /// A project's own environment is a process, which cannot be copied. So it is no part of this value,
 /// and the methods that may need it take it as an argument.
@@ -39,6 +45,8 @@ struct Harness {
     steps: u64,
     /// The reasoning cycles of all agents together.
     cycles: u64,
+    /// When the last round of whole turns began.
+    round_began: Micros,
     /// The step of the last move.
     last_move: u64,
     /// Where the clock stops, in a `:run` for a time.
@@ -47,8 +55,13 @@ struct Harness {
     puppets: Vec<Sym>,
     /// Whether the outputs that are being handed over go to the project's own environment.
     has_environment: bool,
-    /// Since the last move, more has changed than its receiver and the mail.
-    is_widely_changed: bool,
+    /// How many messages have been delivered or lost since a timer last expired.
+    timeless_moves: u64,
+    punctuality: Punctuality,
+    /// Under whole turns, a timer has been due just as the time of a `:run` was up.
+    has_tied: bool,
+    /// Agents have been busy for so long that their cycles have taken time after all.
+    has_stalled: bool,
     takes_notes: bool,
     notes: Vec<Note>,
 }
@@ -59,6 +72,9 @@ impl Simulation {
             world.reseed(schedule.seed());
         }
         world.hold_mail();
+        if let Grain::Timed(_) = schedule.grain() {
+            world.hold_timers();
+        }
         let harness = Harness {
             network: Network::default(),
             schedule,
@@ -66,59 +82,47 @@ impl Simulation {
             expectations: Expectations::default(),
             steps: 0,
             cycles: 0,
+            round_began: 0,
             last_move: 0,
             deadline: None,
             puppets: Vec::new(),
             has_environment: false,
-            is_widely_changed: false,
+            timeless_moves: 0,
+            has_stalled: false,
+            punctuality: Punctuality::default(),
+            has_tied: false,
             takes_notes: false,
             notes: Vec::new(),
         };
         Simulation { world, harness }
     }
 
-    /// Takes one step of the world, or makes one move. False if nothing more can happen.
-    pub(super) fn step(
-        &mut self,
-        workers: &mut Workers,
-        mut environment: Option<&mut Environment>,
-    ) -> bool {
-        if self.world.stopped().is_some() || self.harness.is_at_deadline(&self.world) {
-            return false;
-        }
-        if self.awaits_move() {
-            let moves = self.moves_with(environment.as_deref());
-            let Some(last) = moves.len().checked_sub(1) else {
-                return false;
-            };
-            let chosen = self.harness.schedule.up_to(last as u64);
-            self.make(moves[chosen as usize]);
-            if let Some(environment) = environment {
-                self.exchange(environment);
-            }
-            return true;
-        }
+    fn round(&mut self, workers: &mut Workers, mut environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
-        let (cycles, before) = (harness.cycles, (world.now(), world.common_edits()));
+        let cycles = harness.cycles;
         harness.has_environment = environment.is_some();
+        let old_timers = harness.punctuality.begin_round(world);
         let status = step::step(world, workers, environment.as_deref_mut(), harness);
-        harness.is_widely_changed |= before != (world.now(), world.common_edits())
-            || world.stop().is_some()
-            || world.shutdowns().next().is_some();
+        harness.punctuality.end_round(world, old_timers);
         // What the environment has just printed belongs to this step.
         self.hand_over(environment);
         if self.harness.cycles > cycles {
-            self.judge_round(status);
+            if self.harness.schedule.takes_whole_turns() {
+                // The clock has moved by the cycles of the longest turn.
+                let longest = self.now().saturating_sub(self.harness.round_began).max(1);
+                self.harness.cycles = cycles + (self.harness.cycles - cycles) * longest;
+            }
+            self.judge();
         }
         status != Status::AtRest
     }
 
-    fn judge_round(&mut self, status: Status) {
+    fn judge(&mut self) {
         let Simulation { world, harness } = self;
         let observer = Observer::new(world, harness.stand_in.acted());
         let expectations = &mut harness.expectations;
         expectations.check_invariants(Explainer::new(observer, &harness.network));
-        if let Status::Stopped(status @ 1..) = status {
+        if let Some(status @ 1..) = world.stopped() {
             let message = format!("`.stopMAS` ended the run with status {status}");
             expectations.add_fault(Diagnostic::error(message));
         }
@@ -139,68 +143,56 @@ impl Simulation {
         }
     }
 
-    /// Whether the next step is a choice between moves.
-    pub(super) fn awaits_move(&self) -> bool {
-        self.harness.schedule.grain() == Grain::Delivery
-            && !self.world.is_busy()
-            && self.world.stopped().is_none()
-            && !self.harness.is_at_deadline(&self.world)
+    /// Whether `.stopMAS` or the deadline has ended the run.
+    fn is_over(&self) -> bool {
+        self.world.stopped().is_some() || self.harness.is_at_deadline(&self.world)
     }
 
-    pub(super) fn moves(&self) -> Vec<Move> {
-        self.moves_with(None)
-    }
-
-    fn moves_with(&self, environment: Option<&Environment>) -> Vec<Move> {
-        let timer = step::next_timer(&self.world, environment, &self.harness);
-        let timer = timer.filter(|time| *time > self.now());
-        self.harness.network.moves(timer)
-    }
-
-    pub(super) fn make(&mut self, chosen: Move) {
+    fn step_by_move(&mut self, environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
+        let timer = step::next_timer(world, environment.as_deref(), harness);
+        let moves = harness
+            .network
+            .moves(timer.filter(|time| *time > world.now()));
+        let Some(last) = moves.len().checked_sub(1) else {
+            return false;
+        };
+        let chosen = moves[harness.schedule.up_to(last as u64) as usize];
         harness.steps += 1;
-        harness.last_move = harness.steps;
-        harness.is_widely_changed = !matches!(chosen, Move::Deliver(_));
-        match (chosen, harness.network.take_for(chosen)) {
-            (Move::Wait(time), _) => {
-                world.clock_mut().advance_to(time);
-                harness.note(world, || NoteKind::Waited);
-            }
-            (Move::Drop(_), Some(parcel)) => harness.note(world, || NoteKind::Lost(parcel.message)),
-            (_, Some(parcel)) => harness.deliver(world, parcel),
-            (_, None) => {}
+        harness.make(world, chosen);
+        if let Some(environment) = environment {
+            self.exchange(environment);
         }
+        true
+    }
+
+    /// Hashes all but the agents, the time and the mail that is moving.
+    pub(super) fn hash_surroundings(&self, counts_order: bool, hasher: &mut impl Hasher) {
+        let harness = &self.harness;
+        harness.stand_in.hash(hasher);
+        harness.punctuality.hash_in(&self.world, hasher);
+        self.world.hash_common(counts_order, hasher);
+        for has_come in harness.expectations.failures_seen() {
+            has_come.hash(hasher);
+        }
+        let mut held: Vec<&Parcel> = harness.network.held().iter().collect();
+        held.sort_by_key(|parcel| (&parcel.message.from, &parcel.message.to));
+        held.iter()
+            .for_each(|parcel| self.identity(parcel).hash(hasher));
     }
 
     /// Equal for parcels whose deliveries have the same effect.
     pub(super) fn identity(&self, parcel: &Parcel) -> u64 {
-        let receiver = self.world.agent(&parcel.message.to);
-        parcel.identity(receiver.is_some_and(|agent| agent.library().features().kqml_plans))
+        parcel
+            .message
+            .identity(self.reads_numbers(&parcel.message.to))
     }
 
-    /// Equal for simulations that are at one line of one script and can go on in the same ways.
-    /// `agents` are the fingerprints of the agents, which the caller may have kept.
-    pub(super) fn fingerprint(&self, agents: &[u64]) -> u64 {
-        let (harness, hasher) = (&self.harness, &mut DefaultHasher::new());
-        (agents, self.now(), harness.deadline, &harness.stand_in).hash(hasher);
-        self.world.hash_common(hasher);
-        for has_come in harness.expectations.failures_seen() {
-            has_come.hash(hasher);
-        }
-        harness
-            .network
-            .fingerprint(|parcel| self.identity(parcel), hasher);
-        hasher.finish()
-    }
-
-    /// Whether more has changed since the last move than its receiver and the mail.
-    pub(super) fn is_widely_changed(&self) -> bool {
-        self.harness.is_widely_changed
-    }
-
-    pub(super) fn mark_widely_changed(&mut self) {
-        self.harness.is_widely_changed = true;
+    /// Whether an agent has plans that get the numbers of its messages.
+    pub(super) fn reads_numbers(&self, name: &Sym) -> bool {
+        self.world
+            .agent(name)
+            .is_some_and(|agent| agent.library().features().kqml_plans)
     }
 
     /// The world, with all mail that is not held in its receivers' mailboxes.
@@ -250,6 +242,19 @@ impl Simulation {
 
     pub(super) fn set_deadline(&mut self, deadline: Option<Micros>) {
         self.harness.deadline = deadline;
+    }
+
+    /// A line of the script is about to run the simulation.
+    pub(super) fn begin_run(&mut self, deadline: Option<Micros>) {
+        self.harness.deadline = deadline;
+        if let Grain::Timed(Pace::Idle | Pace::Rounds) = self.harness.schedule.grain() {
+            self.harness.punctuality.begin_run();
+        }
+    }
+
+    /// Whether whole turns have let a timer expire at a deadline that single cycles might have put it behind.
+    pub(super) fn has_tied(&self) -> bool {
+        self.harness.has_tied
     }
 
     pub(super) fn observer(&self) -> Observer<'_> {
@@ -341,6 +346,11 @@ impl Harness {
 
     /// At the deadline itself, what is due then still happens.
     fn is_at_deadline(&self, world: &World) -> bool {
+        if let Grain::Timed(_) = self.schedule.grain() {
+            return self
+                .deadline
+                .is_some_and(|deadline| world.now() >= deadline);
+        }
         self.deadline.is_some_and(|deadline| {
             world.now() > deadline
                 || world.now() == deadline
@@ -364,10 +374,31 @@ impl Harness {
         }
     }
 
+    /// Gives the receiver, if the move delivers a message.
+    fn make(&mut self, world: &mut World, chosen: Move) -> Option<Sym> {
+        self.last_move = self.steps;
+        match (chosen, self.network.take_for(chosen)) {
+            (Move::Wait(time), _) => {
+                world.clock_mut().advance_to(time);
+                self.note(world, || NoteKind::Waited);
+            }
+            (Move::Drop(_), Some(parcel)) => self.note(world, || NoteKind::Lost(parcel.message)),
+            (_, Some(parcel)) => {
+                let receiver = parcel.message.to.clone();
+                self.deliver(world, parcel);
+                return Some(receiver);
+            }
+            (_, None) => {}
+        }
+        None
+    }
+
     fn deliver(&mut self, world: &mut World, parcel: Parcel) {
+        let is_chosen = self.schedule.grain() == Grain::Timed(Pace::Rounds);
         self.note(world, || NoteKind::Delivered {
             message: parcel.message.clone(),
             is_copy: parcel.is_copy,
+            is_mid_plan: is_chosen && world.agent(&parcel.message.to).is_some_and(Agent::has_task),
         });
         // Mail for an agent that has been killed is lost, as in any run.
         world.deliver(parcel.message);
@@ -405,9 +436,25 @@ impl Driver for Harness {
             return None;
         }
         self.cycles += world.active_count().max(1) as u64;
+        if self.schedule.takes_whole_turns() {
+            let most = Budget::WHOLE_TURNS.cycles.into();
+            let left = self
+                .deadline
+                .map_or(most, |deadline| deadline.saturating_sub(now).clamp(1, most));
+            self.round_began = now;
+            self.has_tied |= self.deadline == Some(now);
+            return Some(Budget {
+                cycles: left as u32,
+                ..Budget::WHOLE_TURNS
+            });
+        }
+        let takes_time = grain == Grain::Cycle
+            || self.steps - self.last_move >= TIMELESS_STEPS
+            || self.timeless_moves > TIMELESS_MOVES;
+        self.has_stalled |= takes_time;
         Some(Budget {
             cycles: 1,
-            takes_time: grain == Grain::Cycle || self.steps - self.last_move >= TIMELESS_STEPS,
+            takes_time,
         })
     }
 
@@ -429,14 +476,12 @@ impl Driver for Harness {
                 self.note(world, || NoteKind::Transition(agent, transition))
             }
             Output::Act { agent, action, .. } => {
-                self.is_widely_changed = true;
                 if self.has_environment {
                     self.stand_in.record(&agent, &action);
                 }
                 self.note(world, || NoteKind::Acted(agent, action));
             }
-            Output::Save { .. } => self.is_widely_changed = true,
-            Output::Born(_) | Output::Gone(_) => {}
+            Output::Save { .. } | Output::Born(_) | Output::Gone(_) => {}
         }
     }
 }

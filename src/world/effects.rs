@@ -3,6 +3,7 @@
 use super::output::{Departure, Output};
 use super::world::World;
 use crate::agent::{Agent, Effect, Input, Message, Micros, Request};
+use crate::footprint::{self, Sight};
 use crate::limits::limit_message;
 use crate::term::{Prefix, Sym, Term, names};
 
@@ -44,7 +45,13 @@ impl World {
                 .iter()
                 .for_each(|name| self.warn_of_shutdown(name, delay));
         }
-        let time = self.now().saturating_add(delay);
+        if self.stop().is_some() {
+            footprint::note_sight(Sight::Clock);
+        }
+        let time = match delay {
+            0 => self.alarm_time(),
+            _ => self.now().saturating_add(delay),
+        };
         if self.stop().is_none_or(|(other, _)| time < other) {
             self.set_stop(Some((time, status)));
         }
