@@ -424,10 +424,6 @@ pub static ALL: &[Listed] = &[
         entry: "`true` in a variable is a step that does nothing",
         explains: |_, source| source.contains("Z = true; Z"),
     },
-    Listed {
-        entry: "A negative fraction for a position",
-        explains: |_, source| has(source, r"\.(substring|nth|delete)\([^;]*-0\.5"),
-    },
 ];
 
 fn has(text: &str, pattern: &str) -> bool {

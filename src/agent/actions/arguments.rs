@@ -12,7 +12,7 @@ pub(super) fn number(term: &Term) -> Fallible<f64> {
 /// A position in a list or string, from 0.
 pub(super) fn index(term: &Term) -> Fallible<usize> {
     term.as_number()
-        .filter(|number| *number >= 0.0)
+        .filter(|number| number.trunc() >= 0.0)
         .map(|number| number as usize)
         .ok_or_else(|| Error::expected("an index, from 0", term))
 }
