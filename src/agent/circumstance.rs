@@ -177,7 +177,7 @@ impl Circumstance {
     }
 
     /// Takes the next event, unless an atomic plan holds it back.
-    #[inline]
+    #[inline(always)]
     pub fn select_event(&mut self) -> Option<Queued> {
         if !self.has_event() {
             return None;

@@ -7,8 +7,9 @@ use super::relations::relate;
 use super::stacks::{Alternative, Position, Stacks, TOP};
 use super::{clauses, lasting, meta};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
+use crate::footprint;
 use crate::short_cuts::ShortCut;
-use crate::term::{Bindings, Mark, Sym, Term};
+use crate::term::{Bindings, Function, Kind, Mark, Sym, Term};
 
 /// A query within some code, and the base of that code's variables.
 #[derive(Clone, Copy)]
@@ -339,6 +340,10 @@ impl<C> Solver<C> {
         host: &mut impl SolverHost<'p, Cursor = C>,
         bindings: &mut Bindings,
     ) -> Fallible<bool> {
+        if let (Some(Kind::Function(Function::Length)), [whole]) = (call.kind(), call.args()) {
+            let (whole, _) = bindings.deref(whole, self.at.base);
+            footprint::note_ids_in(whole.as_str().map(|_| whole));
+        }
         let call = bindings.resolve(call, self.at.base);
         match host.evaluate(&call, bindings)? {
             FunctionValue::Known(value) => {

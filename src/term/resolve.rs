@@ -179,7 +179,12 @@ impl Bindings {
                 if let Some(value) = self.call(compound, base, depth) {
                     return Term::num(value);
                 }
-                rebuilt(compound.map(|part| self.copy(part, base, renaming, depth)))
+                let copy = compound.map(|part| self.copy(part, base, renaming, depth));
+                // A body that contains itself would be spliced again at every level on the way out.
+                if self.is_faulted() {
+                    return Term::Nil;
+                }
+                rebuilt(copy)
             }
             None => {
                 let mut items = SmallVec::<[Term; 8]>::new();

@@ -422,7 +422,7 @@ pub static ALL: &[Listed] = &[
     },
     Listed {
         entry: "`true` in a variable is a step that does nothing",
-        explains: |_, source| source.contains("Z = true; Z"),
+        explains: |_, source| has(source, r"Z = (true|\[.*\]); Z"),
     },
 ];
 

@@ -254,6 +254,18 @@ fn enactments_race_through_whatever_they_share() {
 }
 
 #[test]
+fn the_length_of_a_generated_id_tells_it_apart() {
+    let desk = "+!note(_). +sent(admit[visit(V), pass(P)]) : 6 < .length(P) <- +long(V).";
+    let check = ":expect desk: long(10)";
+    assert_says(&visits(desk, 10, check, &[]), 0, &["1 passed"]);
+    assert_says(
+        &visits(desk, 10, check, EXPLORE),
+        1,
+        &["an expectation is not met"],
+    );
+}
+
+#[test]
 fn what_is_too_large_is_sampled() {
     let desk = "+!note(V) <- +inside(V); .findall(W, inside(W), All); +saw(All).\n+!idle.";
     let options = ["--explore", "--max-states", "50", "--time", "60s"];

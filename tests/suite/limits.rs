@@ -108,6 +108,7 @@ fn runaways_fail_their_goal_and_the_others_go_on() {
             "{ register_function(\"my.f\", 1, \"f\") } f(X, Y) :- Y = my.f(X).",
         ),
         ("term_depth", "X = f(X); .print(X)", ""),
+        ("term_depth", "X = { X; g }; .print(X)", ""),
         ("term_size", "X = [a|X]; .print(X)", ""),
         (
             "term_size",
