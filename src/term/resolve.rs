@@ -316,7 +316,8 @@ impl Bindings {
             // It may be a function of the agent's, in a plan that has not run yet.
             (other, _) if other.is_internal_action() => None,
             (other, base) => {
-                self.raise(Fault::NotANumber(self.instantiate(other, base)));
+                let found = self.instantiate_at(other, base, depth + 1);
+                self.raise(Fault::NotANumber(found));
                 None
             }
         }

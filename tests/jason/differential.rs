@@ -111,6 +111,7 @@ fn run(options: &Options) -> Fallible<usize> {
             Verdict::Differs(difference) => {
                 let shrunk = smallest(&mut systems, &program);
                 let heading = match &shrunk {
+                    _ if difference.is_fatal => UNLISTED.into(),
                     Some((_, difference)) if difference.is_open => OPEN.into(),
                     Some((source, difference)) => listed::explain(difference, source)
                         .map_or(UNLISTED.into(), |it| format!("listed: {}", it.entry)),

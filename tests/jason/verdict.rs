@@ -33,6 +33,8 @@ pub struct Difference {
     pub logged: String,
     /// Jason had thrown a Java exception by then, or did not end.
     pub crash: Option<String>,
+    /// ragent panicked, aborted or did not end, which nothing excuses.
+    pub is_fatal: bool,
     /// All that ragent reported.
     pub reported: String,
     /// Jason's own schedules disagree too, so one that was not tried may give what ragent does.
@@ -114,6 +116,7 @@ pub fn first_difference(jason: &Outcome, ragent: &Outcome) -> Option<Difference>
         ragent: (broken.cloned().or(right)).unwrap_or("(nothing more)".into()),
         logged: joined(&jason.logged),
         crash: crash.and_then(|(before, why)| (before <= place).then_some(why)),
+        is_fatal: ragent.crash.is_some(),
         reported: joined(&ragent.logged),
         is_open: false,
     })

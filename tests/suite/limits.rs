@@ -109,6 +109,7 @@ fn runaways_fail_their_goal_and_the_others_go_on() {
         ),
         ("term_depth", "X = f(X); .print(X)", ""),
         ("term_depth", "X = { X; g }; .print(X)", ""),
+        ("term_depth", "X = (0 < X ** 1); .print(X)", ""),
         ("term_size", "X = [a|X]; .print(X)", ""),
         (
             "term_size",
