@@ -16,6 +16,7 @@ use super::intention::{Frame, FrameExtra, Id, Intention, Loop, TimerKey};
 use super::state::State;
 use super::waits::{Timer, Until, Wait};
 use crate::compile::functor_key;
+use crate::footprint::hash_of;
 
 /// What counts in a fingerprint only if the program can tell it.
 #[derive(Clone, Default, PartialEq)]
@@ -49,10 +50,6 @@ struct Surveyor<'a> {
     visible: &'a Visible,
     /// Each with its label. An intention is hashed as its index here.
     intentions: Vec<(Id, u64)>,
-}
-
-fn hash_of(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
 }
 
 fn hash_all(hashes: impl IntoIterator<Item = u64>, is_ordered: bool) -> u64 {

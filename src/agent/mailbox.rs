@@ -1,10 +1,8 @@
 //! What has reached an agent and is still unread: messages, and inputs from its environment.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 
-use foldhash::quality::FixedState;
-
+use crate::footprint::hash_of;
 use crate::term::{Prefix, Sym, Term};
 
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -29,7 +27,7 @@ impl Message {
         let numbers =
             [self.id, self.reply_to].map(|id| if id % 2 == 1 || number_is_read { id } else { 0 });
         let said = (&self.performative, &self.content, &self.instance);
-        FixedState::default().hash_one((&self.from, &self.to, said, numbers))
+        hash_of((&self.from, &self.to, said, numbers))
     }
 }
 

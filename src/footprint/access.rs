@@ -1,6 +1,6 @@
 //! The parts of an agent's state, and the ways in which a step uses them.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 
@@ -159,6 +159,11 @@ impl Access {
     }
 }
 
+/// Has a fixed seed, so that all threads agree on it.
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
 fn looked_up<'t>(term: &'t Term, base: u32, bindings: Option<&'t Bindings>) -> (&'t Term, u32) {
     bindings.map_or((term, base), |bindings| bindings.deref(term, base))
 }
@@ -172,7 +177,7 @@ fn value_hash(term: &Term, base: u32, bindings: Option<&Bindings>) -> Option<u64
             return Some(hash);
         };
         let (term, base) = looked_up(term, base, bindings);
-        hash = FixedState::default().hash_one((hash, outside_hash(term)?));
+        hash = hash_of((hash, outside_hash(term)?));
         match term {
             Term::Cons(cell) => unread.extend([(&cell.tail, base), (&cell.head, base)]),
             _ => unread.extend(term.args().iter().map(|arg| (arg, base))),
@@ -201,7 +206,7 @@ fn outside_hash(term: &Term) -> Option<u64> {
         Term::Atom(name) => Some(name.stable_hash()),
         Term::Compound(_) if term.kind() == Some(Kind::Literal) => Some(term.name()?.stable_hash()),
         Term::Compound(_) => None,
-        _ => Some(FixedState::default().hash_one(term)),
+        _ => Some(hash_of(term)),
     }
 }
 

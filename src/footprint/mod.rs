@@ -7,7 +7,7 @@ mod access;
 mod recording;
 
 pub(crate) use access::{
-    Access, Place, Region, Sight, Use, has_generated_id, is_like_generated_id,
+    Access, Place, Region, Sight, Use, has_generated_id, hash_of, is_like_generated_id,
 };
 pub(crate) use recording::{
     Footprint, enter, is_recording, note, note_ids_in, note_sight, question, record, returning,

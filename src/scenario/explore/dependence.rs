@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::item::{Label, hash_of};
+use super::item::Label;
 use super::knowledge::{Behaviour, Knowledge};
-use crate::footprint::{Access, Place, Region, Use};
+use crate::footprint::{Access, Place, Region, Use, hash_of};
 
 /// With more bits or comparisons than these, the table would cost more than it saves, and all moves count as dependent.
 const MOST_BITS: usize = 1 << 27;

@@ -1,19 +1,11 @@
 //! Something that can happen next: a message in transit, a timer, a deadline, or work that an agent has to do.
 
-use std::hash::{BuildHasher, Hash};
-
-use foldhash::quality::FixedState;
-
 use super::zone::{Duration, Moment};
 use crate::agent::Task;
 use crate::scenario::network::{Arrival, Move};
 use crate::scenario::timed::TimedMove;
 use crate::term::Sym;
 use crate::world::HeldTimer;
-
-pub(super) fn hash_of(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
-}
 
 /// What is learnt about one item holds for all with its label, in any state.
 pub(super) type Label = u64;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::item::{Label, hash_of};
+use super::item::Label;
 use super::zone::Duration;
 use crate::agent::Visible;
-use crate::footprint::{Access, Footprint, Region, Sight, Use};
+use crate::footprint::{Access, Footprint, Region, Sight, Use, hash_of};
 use crate::scenario::schedule::Pace;
 
 /// What one move did.

@@ -7,12 +7,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 
-use super::item::{Item, What, hash_of};
+use super::item::{Item, What};
 use super::knowledge::Lens;
 use super::setting::{Mishaps, Setting};
 use super::zone::{Duration, Moment, Zone};
 use crate::agent::Micros;
-use crate::footprint::{Access, Place, Region, Use};
+use crate::footprint::{Access, Place, Region, Use, hash_of};
 use crate::scenario::network::Parcel;
 use crate::scenario::play::Play;
 use crate::scenario::schedule::Pace;

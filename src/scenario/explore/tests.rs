@@ -56,6 +56,11 @@ fn outcome(world: &World) -> Outcome {
     facts.collect()
 }
 
+fn keep_outcome(end: &Position, outcomes: &Mutex<BTreeSet<Outcome>>) {
+    let outcome = outcome(end.simulation().world());
+    outcomes.lock().unwrap().insert(outcome);
+}
+
 fn setting(test: &Test, states: u64, threads: usize) -> Setting<'_> {
     static NEVER: AtomicBool = AtomicBool::new(false);
     Setting {
@@ -96,12 +101,7 @@ fn searched(
         share: 1.0,
     };
     let on_pass = || outcomes.lock().unwrap().clear();
-    let on_end = |end: &Position| {
-        outcomes
-            .lock()
-            .unwrap()
-            .insert(outcome(end.simulation().world()));
-    };
+    let on_end = |end: &Position| keep_outcome(end, &outcomes);
     let probe = Probe {
         on_pass: Some(&on_pass),
         on_end: Some(&on_end),
@@ -167,12 +167,7 @@ fn what_is_called_exhaustive_has_every_outcome_of_a_seeded_run() {
     let (mut passed, mut failed) = (0, 0);
     for system in systems(15) {
         let (test, outcomes) = (system.test(), Mutex::new(BTreeSet::new()));
-        let on_end = |end: &Position| {
-            outcomes
-                .lock()
-                .unwrap()
-                .insert(outcome(end.simulation().world()));
-        };
+        let on_end = |end: &Position| keep_outcome(end, &outcomes);
         let probe = Probe {
             on_end: Some(&on_end),
             ..Probe::default()

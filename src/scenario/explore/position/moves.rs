@@ -2,8 +2,8 @@
 
 use super::{Mover, Position, Source, duration, route_of};
 use crate::agent::Agent;
-use crate::footprint::{self, Sight, is_like_generated_id};
-use crate::scenario::explore::item::{Choice, Fate, Item, What, hash_of};
+use crate::footprint::{self, Sight, hash_of, is_like_generated_id};
+use crate::scenario::explore::item::{Choice, Fate, Item, What};
 use crate::scenario::explore::knowledge::Lesson;
 use crate::scenario::explore::setting::{Mishaps, Setting};
 use crate::scenario::explore::zone::{Duration, Moment, Zone};

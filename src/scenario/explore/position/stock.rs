@@ -2,8 +2,8 @@
 
 use super::{Mover, Position, Source, duration, route_of};
 use crate::agent::{Survey, Task};
-use crate::footprint::{Access, Place, Region, Sight, Use};
-use crate::scenario::explore::item::{Cause, Item, What, hash_of};
+use crate::footprint::{Access, Place, Region, Sight, Use, hash_of};
+use crate::scenario::explore::item::{Cause, Item, What};
 use crate::scenario::explore::knowledge::Lesson;
 use crate::scenario::explore::zone::Duration;
 use crate::scenario::network::{Arrival, Parcel};
