@@ -19,6 +19,16 @@ pub(super) fn post(state: &mut State, program: &Program, trigger: Trigger) {
 /// Queues an event, unless it is a change of belief that no plan is about and that holds nothing up. Says whether it did.
 #[inline]
 pub(super) fn raise(state: &mut State, program: &Program, event: Event) -> bool {
+    let is_heard = announce(state, program, &event);
+    if is_heard {
+        state.circumstance.push_event(event);
+    }
+    is_heard
+}
+
+/// All of `raise` but the queueing.
+#[inline(always)]
+pub(super) fn announce(state: &mut State, program: &Program, event: &Event) -> bool {
     let (trigger, plans) = (&event.trigger, state.plans.or(&program.plans));
     waits::note_event(trigger.prefix, &trigger.literal);
     if state.waits.is_watching_steps() {
@@ -33,7 +43,6 @@ pub(super) fn raise(state: &mut State, program: &Program, event: Event) -> bool 
         return false;
     }
     goal_states::announce_pending(state, program, trigger);
-    state.circumstance.push_event(event);
     true
 }
 

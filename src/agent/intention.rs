@@ -10,7 +10,7 @@ use super::host::Micros;
 pub(crate) use super::id::Id;
 use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
-use crate::compile::{Code, CodeRef};
+use crate::compile::{Code, CodeRef, Step, StepKind};
 use crate::query::{Search, Solution};
 use crate::term::{Slots, Sym, Term, Var, VarName};
 
@@ -200,6 +200,23 @@ impl Frame {
             atomic: false,
             awaiting,
             extra: None,
+        }
+    }
+
+    /// Moves on to the next step of its plan, and gives it. `None` at the end.
+    #[inline(always)]
+    pub fn advance<'c>(&mut self, plan: &'c Code) -> Option<&'c Step> {
+        let mut at = self.next;
+        loop {
+            let step = &plan.steps[at as usize];
+            match step.kind {
+                StepKind::Jump(to) => at = to,
+                StepKind::End => return None,
+                _ => {
+                    (self.last, self.next) = (at, at + 1);
+                    return Some(step);
+                }
+            }
         }
     }
 

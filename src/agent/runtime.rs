@@ -3,6 +3,7 @@
 use super::host::{Host, Meter, Micros};
 use super::program::Program;
 use crate::limits::Limits;
+use crate::short_cuts::ShortCuts;
 use crate::term::Sym;
 
 pub(super) struct Runtime<'p> {
@@ -10,6 +11,7 @@ pub(super) struct Runtime<'p> {
     pub program: &'p Program,
     pub host: &'p dyn Host,
     pub limits: &'p Limits,
+    pub short_cuts: ShortCuts,
     pub meter: Option<&'p dyn Meter>,
 }
 

@@ -111,7 +111,7 @@ impl Trigger {
         own.name() == literal.name()
             && own.args().len() == literal.args().len()
             && own.is_negated() == literal.is_negated()
-            && bindings.match_head::<true>(own.args(), base, literal.args(), 0)
+            && bindings.unify_all(own.args(), base, literal.args(), 0)
             && bindings.unify_namespaces(own, base, literal, 0)
             && self.annots.cover(0, own.annots(), base, bindings)
     }

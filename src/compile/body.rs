@@ -12,8 +12,12 @@ pub(super) fn compile(term: &Term, builtins: FindBuiltin, findings: &mut Vec<Fin
     let mut compiler = Compiler::new(term, builtins, findings);
     let Some(plan) = term.as_plan() else {
         compiler.condition(term.as_rule().map_or(term, |rule| rule.body));
-        compiler.code.observes_goals = term.as_rule().is_some() && observes_goals(term, builtins);
-        return compiler.code;
+        let mut code = compiler.code;
+        if let Some(rule) = term.as_rule() {
+            code.observes_goals = observes_goals(term, builtins);
+            code.head = Some(Arc::new(Head::of_clause(rule.head, &code.guards())));
+        }
+        return code;
     };
     compiler.plan(plan);
     let mut code = compiler.code;
@@ -66,7 +70,10 @@ impl Compiler<'_> {
             .any(|annot| annot.is_atom(&names::ATOMIC));
         code.may_start_frameless = code.steps[0].needs_no_frame || code.steps.len() == 1;
         let trigger = plan.trigger().as_trigger();
-        code.head = trigger.and_then(|trigger| Some((trigger.prefix, Head::new(trigger.literal)?)));
+        code.prefix = trigger.as_ref().map(|trigger| trigger.prefix);
+        code.head = trigger
+            .filter(|trigger| trigger.literal.is_literal())
+            .map(|trigger| Arc::new(Head::of_plan(trigger.literal, &code.guards())));
     }
 
     fn next_step(&self) -> u32 {

@@ -108,6 +108,12 @@ impl StepKind {
 }
 
 impl Step {
+    /// Whether it can be taken as it is written.
+    #[inline(always)]
+    pub fn is_ready(&self) -> bool {
+        self.prelude.is_none() && !self.has_variable_operand
+    }
+
     pub fn new(kind: StepKind, source: Term) -> Step {
         Step {
             has_variable_operand: kind.variable_operand().is_some(),
@@ -139,8 +145,10 @@ pub(crate) struct Code {
     pub context_observes_goals: bool,
     /// The body is empty, or its first step needs no frame.
     pub may_start_frameless: bool,
-    /// Of a plan whose trigger is a literal with no namespace.
-    pub head: Option<(Prefix, Head)>,
+    /// Of a rule, and of a plan whose trigger is a literal.
+    pub head: Option<Arc<Head>>,
+    /// Of a plan.
+    pub prefix: Option<Prefix>,
 }
 
 impl Code {
@@ -148,6 +156,23 @@ impl Code {
     #[inline]
     pub fn trigger(&self) -> Option<Trigger<'_>> {
         self.term.as_plan().map(Plan::trigger)?.as_trigger()
+    }
+
+    /// Whether a query has nothing left to do at this op.
+    #[inline(always)]
+    pub fn ends_at(&self, op: u32) -> bool {
+        matches!(self.ops[op as usize], Op::Exit)
+    }
+
+    /// The comparisons with which its context or body starts.
+    pub(super) fn guards(&self) -> Vec<(Relation, &Term, &Term)> {
+        let guards = self.ops.iter().map_while(|op| match op {
+            Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+                Some((*relation, left, right))
+            }
+            _ => None,
+        });
+        guards.collect()
     }
 
     /// Whether it is a plan with a goal condition or sub-plans.

@@ -1,94 +1,152 @@
 //! Resolves a literal against the facts and rules of its predicate.
 
 use super::error::Fallible;
-use super::host::{Scan, SolverHost};
+use super::host::{Call, Clause, SolverHost};
 use super::outcome::Outcome;
 use super::stacks::{Alternative, Position, Stacks};
-use crate::compile::Code;
+use crate::compile::{Code, CodeTable};
+use crate::limits::Limits;
 use crate::term::{Bindings, Term};
 
+/// The rank from which a new call looks for clauses.
+pub(super) const FIRST: i64 = i64::MIN;
+
+/// Asks the sources of beliefs other than clauses. `None` if the literal has none.
+#[inline(always)]
+pub(super) fn ask_others<'p, H: SolverHost<'p>>(
+    stacks: &mut Stacks<H::Cursor>,
+    host: &mut H,
+    bindings: &mut Bindings,
+    at: &mut Position,
+    literal: &Term,
+) -> Fallible<Option<bool>> {
+    let Some((outcome, has_more)) = host.ask_other_sources(literal, at.base, bindings)? else {
+        return Ok(None);
+    };
+    if has_more {
+        stacks.push_choice(at.clone(), Alternative::Clauses(FIRST), bindings);
+    }
+    Ok(Some(stacks.follow(at, outcome, bindings)))
+}
+
+/// Tries the first clause from a rank on that may answer. A choice is left only if another may too.
 /// `at` is the op of `code` that calls the literal.
-#[inline]
-pub(super) fn call<'p, H: SolverHost<'p>>(
+#[inline(always)]
+pub(super) fn try_from<'p, H: SolverHost<'p>>(
     stacks: &mut Stacks<H::Cursor>,
     host: &mut H,
     bindings: &mut Bindings,
     at: &mut Position,
     (code, literal): (&Code, &Term),
+    from: i64,
 ) -> Fallible<bool> {
-    if let Some((outcome, has_more)) = host.ask_other_sources(literal, at.base, bindings)? {
-        if has_more && let Some(scan) = host.scan(literal, at.base, bindings) {
-            stacks.push_choice(at.clone(), Alternative::Clauses(scan), bindings);
-        }
-        return Ok(stacks.follow(at, outcome, bindings));
-    }
-    let Some(scan) = host.scan(literal, at.base, bindings) else {
+    let program = (host.code(), host.limits());
+    let Some((clause, next)) = candidates(stacks, host, bindings, (literal, at.base), from) else {
         return Ok(false);
     };
-    try_clauses(stacks, host, bindings, at, (code, literal), scan)
+    if let Some(next) = next {
+        stacks.push_choice(at.clone(), Alternative::Clauses(next), bindings);
+    }
+    apply(stacks, program, bindings, at, (code, literal), clause)
 }
 
-/// Tries the next clause that may match. A choice is left only if another may too.
-#[inline]
-pub(super) fn try_clauses<'p, H: SolverHost<'p>>(
+/// Also leaves the arguments of the call on the stacks, for [`apply`].
+#[inline(always)]
+pub(super) fn candidates<'h, 'p, H: SolverHost<'p>>(
     stacks: &mut Stacks<H::Cursor>,
-    host: &H,
+    host: &'h mut H,
+    bindings: &Bindings,
+    (literal, base): (&Term, u32),
+    from: i64,
+) -> Option<(&'h Clause, Option<i64>)> {
+    stacks.load_args(literal, base, bindings);
+    if bindings.is_faulted() {
+        return None;
+    }
+    let call = Call {
+        literal,
+        base,
+        args: &stacks.args,
+        bindings,
+    };
+    host.candidates(call, from)
+}
+
+/// Matches the clause's head, and enters its body if it has one.
+#[inline(always)]
+pub(super) fn apply<C>(
+    stacks: &mut Stacks<C>,
+    (table, limits): (&CodeTable, &Limits),
     bindings: &mut Bindings,
     at: &mut Position,
     (code, literal): (&Code, &Term),
-    scan: Scan,
+    clause: &Clause,
 ) -> Fallible<bool> {
-    let args = literal.args();
-    let Some(clause) = host.next_clause(scan, args, at.base, bindings) else {
-        return Ok(false);
-    };
-    if let Some(next) = host.next_clause(
-        Scan {
-            from: clause.rank + 1,
-            ..scan
-        },
-        args,
-        at.base,
-        bindings,
-    ) {
-        stacks.push_choice(
-            at.clone(),
-            Alternative::Clauses(Scan {
-                from: next.rank,
-                ..scan
-            }),
-            bindings,
-        );
-    }
-    let rule = clause
-        .rule
-        .as_ref()
-        .map(|rule| (rule, host.code().get(rule)));
-    let base = bindings.allocate(rule.map_or(clause.vars, |(_, rule)| rule.vars));
-    if !bindings.match_head::<false>(clause.head.args(), base, args, at.base) {
-        return Ok(false);
-    }
     let wanted = literal.annots();
-    if !matches!(wanted, Term::Nil)
-        && rule.is_none()
-        && clause.annots.is_several()
-        && !wanted.is_ground()
-        && matches!(wanted.end(), Term::Nil)
-    {
-        let offered = bindings.instantiate(&clause.annots.to_list(), base);
-        let matches = annotation_matches(bindings, wanted, at.base, &offered);
-        return Ok(stacks.follow(at, matches, bindings));
+    let is_annotated = !matches!(wanted, Term::Nil);
+    let rule = (clause.rule.as_ref()).map(|rule| (rule, table.get(rule)));
+    if rule.is_some() && !is_annotated && code.ends_at(at.op + 1) {
+        free_caller(stacks, bindings, at.base);
     }
-    if !clause.annots.cover(base, wanted, at.base, bindings) {
+    let base = bindings.allocate(rule.map_or(clause.vars, |(_, rule)| rule.vars));
+    let matches = match &clause.compiled_head {
+        Some(head) => head.bind_taking(&mut stacks.args, bindings, base),
+        None => (stacks.args.iter().zip(clause.head.args())).all(
+            #[inline(always)]
+            |(given, own)| bindings.unify_ground(given, own),
+        ),
+    };
+    if !matches {
         return Ok(false);
+    }
+    if is_annotated {
+        let outcome = match_annots(bindings, (wanted, at.base), (clause, base));
+        if !matches!(outcome, Outcome::Yes) {
+            return Ok(stacks.follow(at, outcome, bindings));
+        }
     }
     match rule {
-        Some((reference, rule)) => {
-            stacks.enter(at, code, (reference.clone(), rule), base, host.limits())?
+        Some((reference, rule)) => stacks.enter(at, code, (reference.clone(), rule), base, limits)?,
+        None => {
+            at.op += 1;
+            if clause.vars > 0 {
+                stacks.free_slots(base, bindings);
+            }
         }
-        None => at.op += 1,
     }
     Ok(true)
+}
+
+/// A rule that makes its last call needs its slots no more, but for those that it passes on unbound.
+#[inline(always)]
+fn free_caller<C>(stacks: &Stacks<C>, bindings: &mut Bindings, base: u32) {
+    let first = stacks.args.iter().fold(base, |first, arg| match arg {
+        Term::Var(var) => first.max(var.index() + 1),
+        _ => first,
+    });
+    stacks.free_slots(first, bindings);
+}
+
+/// A fact has a solution for each way in which it has the annotations wanted.
+#[inline(never)]
+fn match_annots<C>(
+    bindings: &mut Bindings,
+    (wanted, base): (&Term, u32),
+    (clause, own_base): (&Clause, u32),
+) -> Outcome<C> {
+    let has_ways = clause.rule.is_none()
+        && clause.annots.is_several()
+        && !wanted.is_ground()
+        && matches!(wanted.end(), Term::Nil);
+    if !has_ways {
+        return (clause.annots.cover(own_base, wanted, base, bindings)).into();
+    }
+    if let Some(sources) = clause.annots.sources_for(wanted, base, bindings) {
+        let lists = sources.map(|source| Term::list([source]));
+        return Outcome::each(bindings.resolve(wanted, base), lists);
+    }
+    let offered = bindings.instantiate(&clause.annots.to_list(), own_base);
+    annotation_matches(bindings, wanted, base, &offered)
 }
 
 /// Every set of offered annotations that fits those wanted, so that `b[source(S)]` has a solution per source.

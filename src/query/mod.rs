@@ -17,12 +17,11 @@ mod search;
 mod solve;
 mod solver;
 mod stacks;
-mod straight;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use error::{Error, Fallible, check_faults};
-pub(crate) use host::{Clause, FunctionValue, Knowledge, Probe, Scan, SolverHost};
+pub(crate) use host::{Call, Clause, FunctionValue, Knowledge, SolverHost};
 pub(crate) use meta::compile_here;
 pub(crate) use outcome::Outcome;
 pub(crate) use save_search::Surroundings;

@@ -1,13 +1,62 @@
-//! Comparisons, and `=..`.
+//! Unifications, comparisons and `=..`: the ops that leave no alternative and ask nothing of the agent.
 
 use std::cmp::Ordering;
 
-use super::error::{Error, Fallible};
+use super::error::{Error, Fallible, check_faults};
+use crate::compile::{Code, Op};
 use crate::footprint;
+use crate::limits::Limits;
 use crate::term::{Bindings, Kind, Relation, Term, names};
 
-#[inline]
-pub(super) fn relate(
+/// Runs such ops from `at` on, and leaves it at the first that is of another kind or that fails.
+#[inline(always)]
+pub(super) fn run(
+    code: &Code,
+    at: &mut u32,
+    base: u32,
+    bindings: &Bindings,
+    limits: &Limits,
+) -> Fallible<bool> {
+    loop {
+        match &code.ops[*at as usize] {
+            Op::Relate(relation, left, right)
+                if *relation != Relation::Univ
+                    && let Some(left) = bindings.quick_number(left, base)
+                    && let Some(right) = bindings.quick_number(right, base)
+                    && let Some(order) = left.partial_cmp(&right) =>
+            {
+                if !relation.accepts(order) {
+                    return Ok(false);
+                }
+            }
+            Op::Unify(left, right)
+                if let Some((slot, cell)) = bindings.open_slot(left, base)
+                    && let Some(value) = bindings.quick_number(right, base) =>
+            {
+                bindings.fill(slot, cell, Term::num(value))
+            }
+            op @ (Op::Relate(..) | Op::Unify(..)) => {
+                if !holds_of_terms(op, base, bindings, limits)? {
+                    return Ok(false);
+                }
+            }
+            _ => return Ok(true),
+        }
+        *at += 1;
+    }
+}
+
+#[inline(never)]
+fn holds_of_terms(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> Fallible<bool> {
+    let holds = match op {
+        Op::Relate(relation, left, right) => relate(*relation, left, right, base, bindings)?,
+        Op::Unify(left, right) => bindings.unify(left, base, right, base),
+        _ => false,
+    };
+    check_faults(bindings, limits).map(|()| holds)
+}
+
+fn relate(
     relation: Relation,
     left: &Term,
     right: &Term,

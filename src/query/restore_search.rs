@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::host::Scan;
 use super::outcome::{Answers, Source};
 use super::search::Search;
 use super::solver::Solver;
@@ -21,13 +20,13 @@ struct Reader<'a, F> {
 }
 
 impl<C> Search<C> {
-    /// `slot_of` gives the slot of each stored variable, and keeps their order. `scan` starts a scan of a
-    /// literal's predicate behind this many of its clauses.
+    /// `slot_of` gives the slot of each stored variable, and keeps their order. `rank_behind` gives the rank
+    /// that follows this many clauses of a literal's predicate.
     pub fn from_stored(
         stored: &stored::Search,
         table: &CodeTable,
         slot_of: impl Fn(u32) -> u32,
-        mut scan: impl FnMut(&Term, u32, &Bindings) -> Option<Scan>,
+        rank_behind: impl Fn(&Term, u32) -> i64,
     ) -> Search<C> {
         let mut bindings = Bindings::default();
         bindings.allocate(slot_of(stored.variables.len() as u32));
@@ -54,11 +53,12 @@ impl<C> Search<C> {
                 bound[*level as usize].push(((reader.slot_of)(number), reader.term(value)));
             }
         }
-        for ((choice, mut at), bound) in stored.choices.iter().zip(starts).zip(bound) {
+        solver.stacks.floor = reader.bindings.slots.len();
+        for ((choice, at), bound) in stored.choices.iter().zip(starts).zip(bound) {
             for (slot, value) in bound {
                 reader.bindings.bind(slot, value);
             }
-            let alternative = reader.alternative(&choice.untried, &mut at, &mut scan);
+            let alternative = reader.alternative(&choice.untried, &rank_behind);
             solver.stacks.push_choice(at, alternative, &reader.bindings);
         }
         reader.bindings.take_fault();
@@ -99,8 +99,7 @@ impl<F: Fn(u32) -> u32> Reader<'_, F> {
     fn alternative<C>(
         &self,
         untried: &Untried,
-        at: &mut Position,
-        scan: &mut impl FnMut(&Term, u32, &Bindings) -> Option<Scan>,
+        rank_behind: impl Fn(&Term, u32) -> i64,
     ) -> Alternative<C> {
         match untried {
             Untried::Goals => Alternative::Resume,
@@ -109,18 +108,13 @@ impl<F: Fn(u32) -> u32> Reader<'_, F> {
                 skipped,
                 held,
                 is_removed,
-            } => match (scan(&self.term(literal), *skipped, &self.bindings), held) {
-                (Some(scan), None) => Alternative::Clauses(scan),
-                (Some(scan), Some(fact)) => Alternative::Held(Box::new(Held {
-                    scan,
+            } => match (rank_behind(&self.term(literal), *skipped), held) {
+                (from, None) => Alternative::Clauses(from),
+                (from, Some(fact)) => Alternative::Held(Box::new(Held {
+                    from,
                     fact: fact.clone(),
                     is_removed: *is_removed,
                 })),
-                // A predicate that has lost all its clauses is not stored.
-                (None, _) => {
-                    at.op = self.table.get(&at.code).ops.len() as u32 - 1;
-                    values(self.term(literal), held.iter().cloned().collect(), true)
-                }
             },
             Untried::Values {
                 pattern,
@@ -131,18 +125,14 @@ impl<F: Fn(u32) -> u32> Reader<'_, F> {
                     true => stored.clone(),
                     false => stored.iter().map(|value| self.term(value)).collect(),
                 };
-                values(self.term(pattern), left, *are_free_standing)
+                Alternative::Answers(Box::new(Answers {
+                    pattern: self.term(pattern),
+                    source: Source::Values(Box::new(left.into_iter())),
+                    free_standing: *are_free_standing,
+                }))
             }
         }
     }
-}
-
-fn values<C>(pattern: Term, values: Vec<Term>, free_standing: bool) -> Alternative<C> {
-    Alternative::Answers(Box::new(Answers {
-        pattern,
-        source: Source::Values(Box::new(values.into_iter())),
-        free_standing,
-    }))
 }
 
 fn renumbered(term: &Term, number: &mut dyn FnMut(Var) -> u32) -> Term {

@@ -146,9 +146,9 @@ impl<C, S: Surroundings<C>> Writer<'_, C, S> {
     fn choice(&mut self, choice: &Choice<C>) -> stored::Choice {
         let (at, surroundings) = (&choice.at, self.surroundings);
         let ops = &surroundings.code().get(&at.code).ops;
-        let (scan, mut held) = match &choice.alternative {
-            Alternative::Clauses(scan) => (*scan, None),
-            Alternative::Held(held) => (held.scan, Some(held.clone())),
+        let (from, mut held) = match &choice.alternative {
+            Alternative::Clauses(from) => (*from, None),
+            Alternative::Held(held) => (held.from, Some(held.clone())),
             Alternative::Answers(answers) => return self.answers(answers, at, ops),
             // The other kinds are gone by the time of a solution.
             _ => return only_goals(self.goals_from(at)),
@@ -158,9 +158,9 @@ impl<C, S: Surroundings<C>> Writer<'_, C, S> {
         };
         let clauses = || surroundings.clauses_like(literal);
         if let Some(held) = &mut held {
-            held.check(clauses().find(|clause| clause.rank >= scan.from));
+            held.check(clauses().find(|clause| clause.rank >= from));
         }
-        let from = held.as_ref().map_or(scan.from, |held| held.scan.from);
+        let from = held.as_ref().map_or(from, |held| held.from);
         stored::Choice {
             then: self.goals_from(&Position {
                 op: at.op + 1,

@@ -22,7 +22,7 @@ pub(crate) struct Search<C> {
 impl<C> Search<C> {
     pub fn new(query: Query, callers: &Bindings) -> Search<C> {
         let mut solver = Solver::lasting();
-        solver.start(query, OnError::Warn);
+        solver.start(query, OnError::Warn, callers);
         Search {
             solver,
             bindings: Bindings::over(callers.slots.clone()),
@@ -38,7 +38,6 @@ impl<C> Search<C> {
     ) -> Fallible<bool> {
         let own = &mut self.bindings;
         (own.max_depth, own.max_size) = (callers.max_depth, callers.max_size);
-        own.short_cuts = callers.short_cuts;
         // Each solution may take as many steps as a query.
         self.solver.steps = 0;
         if self.solver.resume(host, own, u64::MAX)? != Progress::Solution {

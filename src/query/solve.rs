@@ -3,8 +3,8 @@
 use super::error::{Error, Fallible, check_faults};
 use super::host::SolverHost;
 use super::meta::compile_here;
+use super::relations;
 use super::solver::{OnError, Progress, Query, Solver, warn_of};
-use super::straight::{self, Straight};
 use crate::compile::Held;
 use crate::term::{Bindings, Mark, Term};
 
@@ -21,36 +21,37 @@ impl<C> Solver<C> {
         query: Query,
         on_error: OnError,
     ) -> Fallible<bool> {
-        let mark = bindings.mark();
-        match straight::run(query.code, query.start, query.base, host, bindings) {
-            Straight::Holds if !bindings.is_faulted() => Ok(true),
-            Straight::Fails if !bindings.is_faulted() => {
+        let (mark, mut start) = (bindings.mark(), query.start);
+        // Most contexts and steps have only relations, and need no stacks.
+        match relations::run(query.code, &mut start, query.base, bindings, host.limits()) {
+            Ok(true) if query.code.ends_at(start) => Ok(true),
+            Ok(false) => {
                 bindings.undo(mark);
                 Ok(false)
             }
-            so_far => self.finish_first(host, bindings, query, (mark, so_far), on_error),
+            so_far => {
+                let rest = (Query { start, ..query }, so_far.err());
+                self.finish_first(host, bindings, mark, rest, on_error)
+            }
         }
     }
 
+    /// Searches for the rest of a query, unless its start has had an error.
     #[inline(never)]
     fn finish_first<'p>(
         &mut self,
         host: &mut impl SolverHost<'p, Cursor = C>,
         bindings: &mut Bindings,
-        query: Query,
-        (mark, so_far): (Mark, Straight),
+        mark: Mark,
+        (query, error): (Query, Option<Box<Error>>),
         on_error: OnError,
     ) -> Fallible<bool> {
-        let found = match so_far {
-            Straight::Holds => Ok(true),
-            Straight::Fails => Ok(false),
-            Straight::Branches(start) => {
-                self.start(Query { start, ..query }, on_error);
-                let progress = self.resume(host, bindings, UNLIMITED);
-                self.stop();
-                progress.map(|progress| progress == Progress::Solution)
-            }
+        self.start(query, on_error, bindings);
+        let found = match error {
+            Some(error) => self.recover(error, host, bindings).map(|()| false),
+            None => (self.resume(host, bindings, UNLIMITED)).map(|it| it == Progress::Solution),
         };
+        self.stop();
         match self.settled.take().filter(|_| matches!(found, Ok(false))) {
             Some(settled) => bindings.undo(settled),
             None => keep_if_found(&found, mark, bindings),
@@ -75,7 +76,7 @@ impl<C> Solver<C> {
         mut visit: impl FnMut(&Bindings) -> bool,
     ) -> Fallible<()> {
         let mark = bindings.mark();
-        self.start(query, OnError::Warn);
+        self.start(query, OnError::Warn, bindings);
         let searched = loop {
             match self.resume(host, bindings, UNLIMITED) {
                 Ok(Progress::Solution) if visit(bindings) => {}

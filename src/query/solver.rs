@@ -3,12 +3,10 @@
 use super::error::{Error, Fallible, check_faults};
 use super::gathering::Gathered;
 use super::host::{FunctionValue, SolverHost};
-use super::relations::relate;
 use super::stacks::{Alternative, Position, Stacks, TOP};
-use super::{clauses, lasting, meta};
+use super::{clauses, lasting, meta, relations};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
 use crate::footprint;
-use crate::short_cuts::ShortCut;
 use crate::term::{Bindings, Function, Kind, Mark, Sym, Term};
 
 /// A query within some code, and the base of that code's variables.
@@ -94,7 +92,8 @@ impl<C> Solver<C> {
 
     /// The search before must have been stopped.
     #[inline]
-    pub(super) fn start(&mut self, query: Query, on_error: OnError) {
+    pub(super) fn start(&mut self, query: Query, on_error: OnError, bindings: &Bindings) {
+        self.stacks.floor = bindings.slots.len();
         self.at = Position {
             code: query.code.to_ref(),
             op: query.start,
@@ -122,25 +121,34 @@ impl<C> Solver<C> {
     ) -> Fallible<Progress> {
         let (table, limits, is_measured) = (host.code(), host.limits(), host.is_measured());
         for _ in 0..budget {
-            let outcome = if self.must_backtrack {
-                let Some(alternative) = self.stacks.pop_choice(&mut self.at, bindings) else {
-                    return Ok(Progress::Exhausted);
-                };
-                self.retry(alternative, host, bindings)
-            } else {
-                let code = table.hold(&self.at.code);
-                if is_measured {
-                    host.measure(&code, self.at.op);
+            // The first try of a call and each later one are the same code, from another rank.
+            let mut retries_from = None;
+            let outcome = 'step: {
+                if self.must_backtrack {
+                    match self.stacks.pop_choice(&mut self.at, bindings) {
+                        None => return Ok(Progress::Exhausted),
+                        Some(Alternative::Clauses(from)) => retries_from = Some(from),
+                        Some(other) => break 'step self.retry(other, host, bindings),
+                    }
                 }
-                match &code.ops[self.at.op as usize] {
-                    Op::Exit if self.at.caller == TOP => {
+                let (code, at) = (table.hold(&self.at.code), &mut self.at);
+                if is_measured && retries_from.is_none() {
+                    host.measure(&code, at.op);
+                }
+                match relations::run(&code, &mut at.op, at.base, bindings, limits) {
+                    Ok(true) => {}
+                    failed => break 'step failed,
+                }
+                match &code.ops[at.op as usize] {
+                    Op::Call(literal) => self.call((&code, literal), retries_from, host, bindings),
+                    Op::Exit if at.caller == TOP => {
                         self.must_backtrack = true;
                         self.steps = self.steps.saturating_add(1);
                         return Ok(Progress::Solution);
                     }
                     Op::Exit => {
                         self.leave(bindings);
-                        continue;
+                        Ok(true)
                     }
                     op => self.execute(&code, op, host, bindings),
                 }
@@ -163,8 +171,29 @@ impl<C> Solver<C> {
         Ok(Progress::Paused)
     }
 
-    /// Runs one op. On success the position has moved on.
-    #[inline]
+    #[inline(always)]
+    fn call<'p>(
+        &mut self,
+        call @ (_, literal): (&Code, &Term),
+        retries_from: Option<i64>,
+        host: &mut impl SolverHost<'p, Cursor = C>,
+        bindings: &mut Bindings,
+    ) -> Fallible<bool> {
+        let (stacks, at) = (&mut self.stacks, &mut self.at);
+        if retries_from.is_none()
+            && let Some(holds) = clauses::ask_others(stacks, host, bindings, at, literal)?
+        {
+            return Ok(holds);
+        }
+        let from = retries_from.unwrap_or(clauses::FIRST);
+        if self.is_lasting {
+            return lasting::try_from(stacks, host, bindings, at, call, from);
+        }
+        clauses::try_from(stacks, host, bindings, at, call, from)
+    }
+
+    /// Runs one of the other ops. On success the position has moved on.
+    #[inline(never)]
     fn execute<'p>(
         &mut self,
         code: &Code,
@@ -175,14 +204,8 @@ impl<C> Solver<C> {
         let (stacks, at) = (&mut self.stacks, &mut self.at);
         let base = at.base;
         let holds = match op {
-            Op::Call(literal) if self.is_lasting => {
-                return lasting::call(stacks, host, bindings, at, (code, literal));
-            }
-            Op::Call(literal) => return clauses::call(stacks, host, bindings, at, (code, literal)),
             Op::Meta(formula) => return meta::call(stacks, host, bindings, at, (code, formula)),
             Op::Function(call, result) => return self.call_function(call, result, host, bindings),
-            Op::Unify(left, right) => bindings.unify(left, base, right, base),
-            Op::Relate(relation, left, right) => relate(*relation, left, right, base, bindings)?,
             Op::Action(action, call) => {
                 let may_wait =
                     matches!(action.form, Form::Wait | Form::Send) && !stacks.is_nested();
@@ -231,10 +254,7 @@ impl<C> Solver<C> {
             }
             Op::Gather => {
                 let ops = &code.ops[at.op as usize + 1..];
-                let may_count = bindings.short_cuts.allow(ShortCut::CountAll);
-                let counted = may_count
-                    .then(|| Gathered::counted(ops, base, host, bindings))
-                    .flatten();
+                let counted = Gathered::counted(ops, base, host, bindings);
                 let (gathered, next) = counted.unwrap_or((Gathered::default(), at.op + 1));
                 self.gathered.push(gathered);
                 at.op = next;
@@ -254,14 +274,15 @@ impl<C> Solver<C> {
                     .into_value(*gathering, bindings);
                 value.is_some_and(|value| bindings.unify(result, base, &value, 0))
             }
-            Op::Fail | Op::Exit => false,
+            Op::Fail => false,
+            Op::Call(_) | Op::Unify(..) | Op::Relate(..) | Op::Exit => unreachable!("`resume` runs these"),
         };
         at.op += u32::from(holds);
         Ok(holds)
     }
 
     /// Takes the alternative that backtracking has come to.
-    #[inline]
+    #[inline(never)]
     fn retry<'p>(
         &mut self,
         alternative: Alternative<C>,
@@ -270,17 +291,7 @@ impl<C> Solver<C> {
     ) -> Fallible<bool> {
         match alternative {
             Alternative::Resume | Alternative::Barrier => Ok(true),
-            Alternative::Clauses(scan) => {
-                let code = host.code().hold(&self.at.code);
-                let Op::Call(literal) = &code.ops[self.at.op as usize] else {
-                    return Ok(false);
-                };
-                let (stacks, at, call) = (&mut self.stacks, &mut self.at, (&*code, literal));
-                if self.is_lasting {
-                    return lasting::try_next(stacks, host, bindings, at, call, scan);
-                }
-                clauses::try_clauses(stacks, host, bindings, at, call, scan)
-            }
+            Alternative::Clauses(_) => unreachable!("`resume` retries a call"),
             Alternative::Held(mut held) => {
                 let code = host.code().hold(&self.at.code);
                 let Op::Call(literal) = &code.ops[self.at.op as usize] else {
@@ -315,8 +326,9 @@ impl<C> Solver<C> {
     }
 
     /// Returns from a rule. A function keeps only its first solution.
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, bindings: &mut Bindings) {
+        self.stacks.free_slots(self.at.base, bindings);
         if let Some(function) = self
             .functions
             .pop_if(|function| function.returns_by == self.at.caller)
@@ -395,7 +407,7 @@ impl<C> Solver<C> {
     /// Gives the error back if it ends the search.
     /// The rule of a function, and the formula of a `.findall`, are conditions like any other.
     #[cold]
-    fn recover<'p>(
+    pub(super) fn recover<'p>(
         &self,
         error: Box<Error>,
         host: &mut impl SolverHost<'p>,

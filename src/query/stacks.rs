@@ -1,9 +1,9 @@
 //! The stacks of a search: where it can go back to, and where it goes on after a rule.
 
 use super::error::{Error, Fallible};
-use super::host::{Clause, Scan, SolverHost};
+use super::host::{Clause, SolverHost};
 use super::outcome::{Answers, Outcome, Source};
-use crate::compile::{Code, CodeRef, Op};
+use crate::compile::{Code, CodeRef};
 use crate::limits::Limits;
 use crate::term::{Bindings, Mark, Term};
 
@@ -31,8 +31,8 @@ pub(super) struct Choice<C> {
 pub(super) enum Alternative<C> {
     Resume,
     Barrier,
-    /// The position is that of the call.
-    Clauses(Scan),
+    /// Those from this rank on. The position is that of the call.
+    Clauses(i64),
     /// The same, in a search that lasts while beliefs change.
     Held(Box<Held>),
     Answers(Box<Answers<C>>),
@@ -40,10 +40,10 @@ pub(super) enum Alternative<C> {
     NoValue(Term),
 }
 
-/// A scan, and the fact that was its next when it took the last.
+/// How far a scan has come, and the fact that was its next when it took the last.
 #[derive(Clone)]
 pub(super) struct Held {
-    pub scan: Scan,
+    pub from: i64,
     pub fact: Term,
     /// The scan then goes on behind the fact.
     pub is_removed: bool,
@@ -53,7 +53,7 @@ impl Held {
     /// Finds out from the scan's next clause whether the fact has been removed.
     pub fn check(&mut self, next: Option<&Clause>) {
         if !self.is_removed && next.is_none_or(|it| it.rule.is_some() || it.head != self.fact) {
-            (self.is_removed, self.scan.from) = (true, self.scan.from + 1);
+            (self.is_removed, self.from) = (true, self.from + 1);
         }
     }
 }
@@ -62,6 +62,10 @@ impl Held {
 pub(super) struct Stacks<C> {
     pub choices: Vec<Choice<C>>,
     pub returns: Vec<Position>,
+    /// Those of the call that is being made, at base 0.
+    pub args: Vec<Term>,
+    /// How many slots belong to whoever started the search.
+    pub floor: u32,
 }
 
 /// Room for more entries than this is given back when a search ends.
@@ -72,6 +76,8 @@ impl<C> Stacks<C> {
         Stacks {
             choices: Vec::new(),
             returns: Vec::new(),
+            args: Vec::new(),
+            floor: 0,
         }
     }
 
@@ -79,9 +85,33 @@ impl<C> Stacks<C> {
     pub fn clear(&mut self) {
         self.choices.clear();
         self.returns.clear();
+        self.drop_args();
         if self.choices.capacity().max(self.returns.capacity()) > KEPT_ROOM {
             *self = Stacks::new();
         }
+    }
+
+    #[inline(always)]
+    fn drop_args(&mut self) {
+        while let Some(arg) = self.args.pop() {
+            arg.release();
+        }
+    }
+
+    /// Works out the arguments of a call.
+    #[inline(always)]
+    pub fn load_args(&mut self, literal: &Term, base: u32, bindings: &Bindings) {
+        self.drop_args();
+        for written in literal.args() {
+            self.args.push(bindings.argument(written, base));
+        }
+    }
+
+    /// Frees the slots from `first` on, as far as neither an alternative nor an older slot needs them.
+    #[inline(always)]
+    pub fn free_slots(&self, first: u32, bindings: &mut Bindings) {
+        let marked = self.choices.last().map_or(self.floor, |it| it.mark.slots);
+        bindings.free_from(first, marked);
     }
 
     /// Inside a negation, a `.findall` or a rule that has more to do.
@@ -140,7 +170,11 @@ impl<C> Stacks<C> {
             }
             choice.mark = mark;
         }
-        self.choices.len() < count
+        let is_final = self.choices.len() < count;
+        if is_final {
+            self.floor = mark.slots;
+        }
+        is_final
     }
 
     /// Goes on after an action. Its answers, if it has several, are tried by backtracking into them.
@@ -167,7 +201,7 @@ impl<C> Stacks<C> {
     }
 
     /// Continues in other code, and afterwards at the next op of `caller`, in which `at` is now.
-    #[inline]
+    #[inline(always)]
     pub fn enter(
         &mut self,
         at: &mut Position,
@@ -177,10 +211,10 @@ impl<C> Stacks<C> {
         limits: &Limits,
     ) -> Fallible<()> {
         at.op += 1;
-        if matches!(callee.ops[0], Op::Exit) {
+        if callee.ends_at(0) {
             return Ok(());
         }
-        let is_last = matches!(caller.ops[at.op as usize], Op::Exit);
+        let is_last = caller.ends_at(at.op);
         let caller = if is_last {
             at.caller
         } else {
@@ -233,8 +267,10 @@ impl<C> Stacks<C> {
             .last()
             .is_some_and(|choice| choice.returns > at.caller);
         let caller = at.caller as usize;
-        *at = self.returns[caller].clone();
-        if !is_needed_again {
+        if is_needed_again {
+            *at = self.returns[caller].clone();
+        } else {
+            *at = self.returns.swap_remove(caller);
             self.returns.truncate(caller);
         }
     }

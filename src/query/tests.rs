@@ -24,23 +24,15 @@ struct Database<'p> {
 impl Knowledge for Database<'_> {
     type Cursor = std::ops::Range<usize>;
 
-    fn scan(&mut self, literal: &Term, _: u32, _: &Bindings) -> Option<Scan> {
-        let first = self
-            .clauses
-            .iter()
-            .position(|it| same_functor(&it.head, literal))?;
-        Some(Scan {
-            predicate: first as u32,
-            from: 0,
-            probe: Probe::default(),
-        })
+    fn candidates(&mut self, call: Call, from: i64) -> Option<(&Clause, Option<i64>)> {
+        let mut candidates = self.clauses.iter().filter(|it| {
+            it.rank >= from && same_functor(&it.head, call.literal) && it.may_answer(call.args)
+        });
+        Some((candidates.next()?, candidates.next().map(|it| it.rank)))
     }
 
-    fn next_clause(&self, scan: Scan, _: &[Term], _: u32, _: &Bindings) -> Option<&Clause> {
-        let first = &self.clauses[scan.predicate as usize].head;
-        self.clauses
-            .iter()
-            .find(|it| it.rank >= scan.from && same_functor(&it.head, first))
+    fn clause_from(&self, _: &Term, _: i64) -> Option<&Clause> {
+        unreachable!("no search lasts here")
     }
 
     fn ask_other_sources(
@@ -62,10 +54,6 @@ impl Knowledge for Database<'_> {
 
     fn namespaces_of(&self, _: &Term) -> Vec<Option<Term>> {
         vec![None]
-    }
-
-    fn few_clauses(&self, _: &Term) -> Option<&[Clause]> {
-        None
     }
 
     fn fact_count(&self, _: &Term) -> Option<usize> {
@@ -124,20 +112,15 @@ fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
         let (Item::Belief(written) | Item::Rule(written)) = item else {
             unreachable!()
         };
-        let head = written
-            .term
-            .as_rule()
-            .map_or(&written.term, |rule| rule.head);
-        let rule = written
-            .term
-            .as_rule()
-            .map(|_| table.add(&written.term, &mut Vec::new()));
-        let clause = Clause::new(head.clone(), Annotations::own(), rule);
-        clauses.push(Clause {
-            rank,
-            vars: written.term.var_count(),
-            ..clause
-        });
+        let mut clause = match written.term.as_rule() {
+            Some(_) => {
+                let rule = table.add(&written.term, &mut Vec::new());
+                Clause::rule(rule.clone(), table.get(&rule)).unwrap()
+            }
+            None => Clause::fact(written.term, Annotations::own()),
+        };
+        clause.rank = rank;
+        clauses.push(clause);
     }
     let limits = Limits {
         query_steps: 1000,
@@ -161,6 +144,7 @@ fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
             base,
         },
         OnError::Fail,
+        &bindings,
     );
     let (mut answers, mut pauses) = (Vec::new(), 0);
     loop {

@@ -1,15 +1,39 @@
 //! The annotations of a belief or an event, kept beside its literal.
 
+use std::ops::Bound;
+
+use triomphe::Arc;
+
 use super::{Bindings, Sym, Term, names};
 
-/// A sorted set of terms. Nearly every set is one `source(Name)`, which is stored as just that atom.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Annotations(Term);
+/// More annotations than this are kept in a tree, unless they have variables.
+const MOST_LISTED: usize = 32;
+
+/// A sorted set of terms. Equal sets have the same form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Annotations(Set);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Set {
+    /// A list. Nearly every set is one `source(Name)`, which is stored as just that atom.
+    Listed(Term),
+    /// A belief may have thousands of sources, which come and go one at a time.
+    Tree(Arc<im::OrdSet<Term>>),
+}
+
+const _: () = assert!(size_of::<Annotations>() <= 16);
+
+impl Default for Annotations {
+    #[inline]
+    fn default() -> Annotations {
+        Annotations(Set::Listed(Term::Nil))
+    }
+}
 
 impl Annotations {
     #[inline]
     pub fn source(agent: &Sym) -> Annotations {
-        Annotations(Term::from(agent))
+        Annotations(Set::Listed(Term::from(agent)))
     }
 
     #[inline]
@@ -25,19 +49,23 @@ impl Annotations {
     }
 
     fn from_sorted(list: &Term) -> Annotations {
-        match lone_source(list) {
-            Some(Term::Atom(agent)) => Annotations::source(agent),
-            _ if matches!(list.end(), Term::Nil) => Annotations(list.clone()),
-            _ => Annotations(Term::list(list.items().cloned())),
-        }
+        let items = || list.items().cloned();
+        Annotations(match lone_source(list) {
+            Some(agent @ Term::Atom(_)) => Set::Listed(agent.clone()),
+            _ if list.items().nth(MOST_LISTED).is_some() && list.items().all(Term::is_ground) => {
+                Set::Tree(Arc::new(items().collect()))
+            }
+            _ if matches!(list.end(), Term::Nil) => Set::Listed(list.clone()),
+            _ => Set::Listed(Term::list(items())),
+        })
     }
 
     /// The literal without its annotations, and the annotations.
     #[inline]
     pub fn split(literal: Term) -> (Term, Annotations) {
-        match literal.annots() {
-            Term::Nil => (literal, Annotations::default()),
-            _ => Annotations::split_annotated(literal),
+        match &literal {
+            Term::Compound(compound) if !compound.is_plain => Annotations::split_annotated(literal),
+            _ => (literal, Annotations::default()),
         }
     }
 
@@ -50,12 +78,16 @@ impl Annotations {
 
     #[inline]
     pub fn release(self) {
-        self.0.release();
+        match self.0 {
+            Set::Listed(list) => list.release(),
+            Set::Tree(tree) => drop(tree),
+        }
     }
 
     /// As a pattern whose variable `tail` takes all other annotations. It is for `cover` only.
     pub fn with_tail(&self, tail: &Term) -> Annotations {
-        Annotations(Term::list_with_tail(self.to_vec(), tail.clone()))
+        let open = Term::list_with_tail(self.to_vec(), tail.clone());
+        Annotations(Set::Listed(open))
     }
 
     /// The literal with these annotations on it.
@@ -65,10 +97,9 @@ impl Annotations {
 
     pub fn to_list(&self) -> Term {
         match &self.0 {
-            Term::Atom(_) => {
-                Term::cons(Term::structure(&names::SOURCE, [self.0.clone()]), Term::Nil)
-            }
-            list => list.clone(),
+            Set::Listed(agent @ Term::Atom(_)) => Term::cons(source(agent), Term::Nil),
+            Set::Listed(list) => list.clone(),
+            Set::Tree(tree) => Term::list(tree.iter().cloned()),
         }
     }
 
@@ -76,119 +107,170 @@ impl Annotations {
         self.to_list().items().cloned().collect()
     }
 
+    /// All but a lone source.
+    fn stored(&self) -> impl Iterator<Item = &Term> {
+        let (list, tree) = match &self.0 {
+            Set::Listed(list) => (list, None),
+            Set::Tree(tree) => (&Term::Nil, Some(tree.iter())),
+        };
+        list.items().chain(tree.into_iter().flatten())
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
-        matches!(self.0, Term::Nil)
+        matches!(self.0, Set::Listed(Term::Nil))
     }
 
     /// The agent, if the one annotation is its `source`.
     #[inline]
     pub fn lone_source(&self) -> Option<&Sym> {
-        self.0.as_atom()
+        self.lone_source_term()?.as_atom()
+    }
+
+    #[inline]
+    pub(super) fn lone_source_term(&self) -> Option<&Term> {
+        match &self.0 {
+            Set::Listed(agent @ Term::Atom(_)) => Some(agent),
+            _ => None,
+        }
     }
 
     /// More than one annotation, so a pattern may match in several ways.
     #[inline]
     pub fn is_several(&self) -> bool {
-        matches!(&self.0, Term::Cons(cell) if !matches!(cell.tail, Term::Nil))
+        match &self.0 {
+            Set::Listed(list) => list.uncons().is_some_and(|(_, rest)| *rest != Term::Nil),
+            Set::Tree(_) => true,
+        }
     }
 
     #[inline]
     pub fn var_count(&self) -> u32 {
-        self.0.var_count()
+        match &self.0 {
+            Set::Listed(list) => list.var_count(),
+            Set::Tree(_) => 0,
+        }
     }
 
     /// The argument of each `source(..)`.
     pub fn sources(&self) -> impl Iterator<Item = &Term> {
-        let listed = self.0.items().filter_map(source_of);
-        self.0.as_atom().map(|_| &self.0).into_iter().chain(listed)
+        (self.lone_source_term().into_iter()).chain(self.stored().filter_map(source_of))
+    }
+
+    #[inline]
+    pub fn has_source(&self) -> bool {
+        match &self.0 {
+            Set::Listed(Term::Nil) => false,
+            Set::Listed(Term::Atom(_)) => true,
+            _ => self.sources().next().is_some(),
+        }
     }
 
     /// The argument of the annotation `name(..)`.
     pub fn value_of(&self, name: &Sym) -> Option<&Term> {
-        self.0
-            .items()
+        self.stored()
             .find_map(|annot| annot.args_of(name, 1)?.first())
     }
 
     /// A change or goal that names no source comes from the agent itself.
     #[inline]
     pub fn or_own(self) -> Annotations {
-        match self.0 {
-            Term::Nil => {
-                self.release();
-                Annotations::own()
-            }
-            _ => self.with_a_source(),
+        if self.is_empty() {
+            self.release();
+            return Annotations::own();
         }
+        self.with_a_source()
     }
 
     fn with_a_source(self) -> Annotations {
-        if self.sources().next().is_some() {
+        if self.has_source() {
             self
         } else {
             self.union(&Annotations::own())
         }
     }
 
-    /// A belief may have thousands of sources, so a single new one is inserted in order, and the tail is shared.
     pub fn union(&self, other: &Annotations) -> Annotations {
-        let (own, more) = (self.to_list(), other.to_vec());
-        let [one] = &more[..] else {
-            return Annotations::new(own.items().cloned().chain(more));
-        };
-        let cells: Vec<&Term> =
-            std::iter::successors(Some(&own), |rest| rest.uncons().map(|(_, tail)| tail)).collect();
-        let index = cells.partition_point(|rest| rest.uncons().is_some_and(|(head, _)| head < one));
-        if cells[index].items().next() == Some(one) {
-            return self.clone();
+        match &self.0 {
+            Set::Tree(own) if other.var_count() == 0 => {
+                let mut all = im::OrdSet::clone(own);
+                all.extend(other.to_vec());
+                Annotations(Set::Tree(Arc::new(all)))
+            }
+            _ => Annotations::new(self.to_vec().into_iter().chain(other.to_vec())),
         }
-        let rest = Term::cons(one.clone(), cells[index].clone());
-        Annotations::from_sorted(&Term::list_with_tail(
-            own.items().take(index).cloned().collect(),
-            rest,
-        ))
     }
 
+    #[inline]
     pub fn without(&self, other: &Annotations) -> Annotations {
-        if self == other {
-            return Annotations::default();
+        match (self.lone_source(), other.lone_source()) {
+            (Some(own), Some(other)) if own == other => Annotations::default(),
+            (Some(own), Some(_)) => Annotations::source(own),
+            _ => self.without_several(other),
         }
-        let (own, other) = (self.to_list(), other.to_list());
-        let other: Vec<&Term> = other.items().collect();
-        Annotations::from_sorted(&Term::list(
-            own.items()
-                .filter(|annot| other.binary_search(annot).is_err())
-                .cloned(),
-        ))
+    }
+
+    fn without_several(&self, other: &Annotations) -> Annotations {
+        match (&self.0, &other.0) {
+            (Set::Tree(own), _) => {
+                let mut left = im::OrdSet::clone(own);
+                (other.to_list().items()).for_each(|annot| drop(left.remove(annot)));
+                match left.len() {
+                    ..=MOST_LISTED => Annotations::new(left),
+                    _ => Annotations(Set::Tree(Arc::new(left))),
+                }
+            }
+            (_, Set::Tree(other)) => self.filtered(|annot| !other.contains(annot)),
+            _ => {
+                let other = other.to_vec();
+                self.filtered(|annot| other.binary_search(annot).is_err())
+            }
+        }
+    }
+
+    fn filtered(&self, stays: impl Fn(&Term) -> bool) -> Annotations {
+        Annotations::from_sorted(&Term::list(self.to_vec().into_iter().filter(stays)))
+    }
+
+    /// Whether every one of the others is among these.
+    #[inline]
+    pub fn include(&self, others: &Annotations) -> bool {
+        match (self.lone_source(), others.lone_source()) {
+            (Some(own), Some(other)) => own == other,
+            _ => others.without_several(self).is_empty(),
+        }
     }
 
     pub fn without_sources(&self) -> Annotations {
-        Annotations::new(
-            self.to_vec()
-                .into_iter()
-                .filter(|annot| source_of(annot).is_none()),
-        )
+        self.filtered(|annot| source_of(annot).is_none())
     }
 
     /// These annotations as heard from `teller`: older sources nest inside the new one.
-    pub fn told_by(&self, teller: &Term) -> Annotations {
-        if let (Term::Nil, Term::Atom(agent)) = (&self.0, teller) {
-            return Annotations::source(agent);
+    #[inline]
+    pub fn told_by(self, teller: &Term) -> Annotations {
+        match teller {
+            Term::Atom(agent) if self.is_empty() => {
+                self.release();
+                Annotations::source(agent)
+            }
+            _ => self.passed_on_by(teller),
         }
+    }
+
+    fn passed_on_by(self, teller: &Term) -> Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) = self
             .to_vec()
             .into_iter()
             .partition(|annot| source_of(annot).is_some());
-        let source = Term::structure(&names::SOURCE, [teller.clone()]).with_more_annots(sources);
+        let source = source(teller).with_more_annots(sources);
         Annotations::new(others.into_iter().chain([source]))
     }
 
     /// Like `cover`, for a set whose variables are at base 0.
     #[inline]
     pub fn cover_set(&self, own_base: u32, wanted: &Annotations, bindings: &Bindings) -> bool {
-        match (&self.0, &wanted.0) {
-            (Term::Atom(own), Term::Atom(wanted)) => own == wanted,
+        match (self.lone_source(), wanted.lone_source()) {
+            (Some(own), Some(wanted)) => own == wanted,
             _ => self.cover(own_base, &wanted.to_list(), 0, bindings),
         }
     }
@@ -200,11 +282,47 @@ impl Annotations {
     }
 
     fn cover_some(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
-        match (&self.0, lone_source(pattern)) {
-            (Term::Atom(_), Some(agent)) => bindings.unify(agent, base, &self.0, 0),
-            _ => bindings.unify_annots(pattern, base, &self.to_list(), own_base),
+        if let (Some(own), Some(agent)) = (self.lone_source_term(), lone_source(pattern)) {
+            return bindings.unify(agent, base, own, 0);
         }
+        let offered = match self.sources_for(pattern, base, bindings) {
+            Some(mut sources) => {
+                let wanted = bindings.resolve(pattern, base);
+                let fits = |own: &Term| wanted.items().all(|it| bindings.would_unify(it, own));
+                Term::list(sources.find(fits))
+            }
+            None => self.to_list(),
+        };
+        bindings.unify_annots(pattern, base, &offered, own_base)
     }
+
+    /// For a large set and the pattern `[source(Agent)]`: in order, the annotations that may match.
+    pub fn sources_for(
+        &self,
+        pattern: &Term,
+        base: u32,
+        bindings: &Bindings,
+    ) -> Option<impl Iterator<Item = Term> + Clone + use<>> {
+        let Set::Tree(tree) = &self.0 else {
+            return None;
+        };
+        let agent = bindings.deref(lone_source(pattern)?, base).0;
+        let (tree, name) = (tree.clone(), agent.as_atom().cloned());
+        let least = name.as_ref().map_or(Term::num(f64::NEG_INFINITY), Term::from);
+        let first = tree.get_next(&source(&least)).cloned();
+        let later = std::iter::successors(first, move |last| {
+            let mut later = tree.range::<_, Term>((Bound::Excluded(last), Bound::Unbounded));
+            later.next().cloned()
+        });
+        Some(later.take_while(move |annot| {
+            annot.name() == Some(&names::SOURCE)
+                && (name.is_none() || annot.args().first().and_then(Term::name) == name.as_ref())
+        }))
+    }
+}
+
+fn source(agent: &Term) -> Term {
+    Term::structure(&names::SOURCE, [agent.clone()])
 }
 
 /// `X` in `source(X)`.
@@ -214,7 +332,7 @@ fn source_of(annot: &Term) -> Option<&Term> {
 
 /// `X` in `[source(X)]`.
 #[inline]
-pub(super) fn lone_source(list: &Term) -> Option<&Term> {
+pub(crate) fn lone_source(list: &Term) -> Option<&Term> {
     let Term::Cons(cell) = list else { return None };
     let source = cell
         .head
@@ -236,11 +354,18 @@ mod tests {
     use super::*;
 
     fn set() -> impl Strategy<Value = BTreeSet<Term>> {
-        let annot = (0..8_usize).prop_map(|n| match n {
-            0..5 => Term::structure(&names::SOURCE, [Term::atom(&format!("a{n}"))]),
-            _ => Term::from(n),
-        });
-        prop::collection::btree_set(annot, 0..4)
+        let annot = |kinds: usize| {
+            (0..kinds).prop_map(|n| match (n % 8, source(&Term::atom(&format!("a{n}")))) {
+                (0..5, told) => told,
+                (5, told) => told.with_more_annots([source(&Term::atom("b"))]),
+                _ => Term::from(n),
+            })
+        };
+        let large = MOST_LISTED - 2..MOST_LISTED + 6;
+        prop_oneof![
+            prop::collection::btree_set(annot(8), 0..4),
+            prop::collection::btree_set(annot(60), large),
+        ]
     }
 
     proptest! {
@@ -251,6 +376,22 @@ mod tests {
             let (own, other) = (Annotations::new(a.clone()), Annotations::new(b.clone()));
             prop_assert_eq!(own.union(&other), Annotations::new(&a | &b));
             prop_assert_eq!(own.without(&other), Annotations::new(&a - &b));
+            prop_assert_eq!(own.include(&other), a.is_superset(&b));
+        }
+
+        #[test]
+        fn a_source_is_found_as_in_a_list(set in set(), agent in prop::option::of(0..60)) {
+            let agent = agent.map_or(Term::var(0), |n| Term::atom(&format!("a{n}")));
+            let pattern = Term::list([source(&agent)]);
+            let found = |cover: &dyn Fn(&Bindings) -> bool| {
+                let mut bindings = Bindings::default();
+                bindings.allocate(1);
+                cover(&bindings).then(|| bindings.export(&agent, 0))
+            };
+            prop_assert_eq!(
+                found(&|bindings| Annotations::new(set.clone()).cover(0, &pattern, 0, bindings)),
+                found(&|bindings| bindings.unify_annots(&pattern, 0, &Term::list(set.clone()), 0))
+            );
         }
     }
 }

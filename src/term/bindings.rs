@@ -7,7 +7,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use super::chain::Numbers;
 use super::{Function, Spares, Term};
-use crate::short_cuts::ShortCuts;
 
 /// The variables of one running plan.
 #[derive(Clone, Default)]
@@ -37,25 +36,21 @@ impl Slots {
 
     #[inline]
     fn truncate(&mut self, length: usize) {
-        while self.0.len() > length {
-            self.0.last_mut().into_iter().for_each(unbind);
-            std::mem::forget(self.0.pop());
-        }
-    }
-
-    /// Leaves this many slots, all unbound.
-    #[inline]
-    pub fn renew(&mut self, length: usize) {
-        self.truncate(length);
-        self.unbind_all();
-        while self.0.len() < length {
-            self.0.push(OnceCell::new());
+        while self.0.len() > length
+            && let Some(cell) = self.0.pop()
+        {
+            release(cell);
         }
     }
 
     #[inline]
-    pub fn unbind_all(&mut self) {
-        self.0.iter_mut().for_each(unbind);
+    fn extend(&mut self, count: u32) {
+        self.0.extend((0..count).map(|_| OnceCell::new()));
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.truncate(0);
     }
 
     /// Binds a slot without a trail entry, so it cannot be undone. A bound slot stays as it is.
@@ -75,14 +70,10 @@ impl Slots {
     }
 }
 
-/// Most values own nothing, so their destructor is skipped. docs/performance.md has the measured gain.
-#[inline]
-fn unbind(cell: &mut OnceCell<Term>) {
-    match cell.get() {
-        Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => {
-            *cell = OnceCell::new()
-        }
-        _ => std::mem::forget(std::mem::take(cell)),
+#[inline(always)]
+fn release(cell: OnceCell<Term>) {
+    if let Some(value) = cell.into_inner() {
+        value.release();
     }
 }
 
@@ -114,12 +105,15 @@ pub(crate) struct Mark {
 pub(crate) struct Bindings {
     pub slots: Slots,
     trail: RefCell<Vec<u32>>,
+    /// Undoing drops the slots that are younger than its mark, so only those below this go on the trail.
+    trailed_below: Cell<u32>,
+    /// The value of an older slot may have a variable in any slot below this.
+    pinned_below: Cell<u32>,
     faulted: Cell<bool>,
     /// Inside a plan that is only data, where bad arithmetic is not a fault until the plan runs.
     quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
     pub spares: Spares,
-    pub short_cuts: ShortCuts,
     pub max_depth: u32,
     pub max_size: u32,
 }
@@ -129,11 +123,12 @@ impl Default for Bindings {
         Bindings {
             slots: Slots::default(),
             trail: RefCell::default(),
+            trailed_below: Cell::new(0),
+            pinned_below: Cell::new(0),
             faulted: Cell::new(false),
             quoted: Cell::new(false),
             fault: RefCell::new(None),
             spares: Spares::default(),
-            short_cuts: ShortCuts::default(),
             max_depth: 200_000,
             max_size: 10_000_000,
         }
@@ -152,9 +147,23 @@ impl Bindings {
     #[inline]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
-        self.slots.0.reserve(count as usize);
-        (0..count).for_each(|_| self.slots.0.push(OnceCell::new()));
+        self.slots.extend(count);
         base
+    }
+
+    /// Frees the slots from `first` on, as far as no older slot leads to them. No mark that may still be
+    /// undone has more slots than `marked`.
+    #[inline]
+    pub fn free_from(&mut self, first: u32, marked: u32) {
+        self.trailed_below.set(marked);
+        let kept = first.max(marked).max(self.pinned_below.get());
+        self.slots.truncate(kept as usize);
+    }
+
+    /// Keeps [`Bindings::free_from`] from the slots that there are now, since a term has been made over them.
+    #[inline]
+    pub fn pin(&self) {
+        self.pinned_below.set(self.slots.len());
     }
 
     /// Follows variables to a value or to an unbound variable.
@@ -169,17 +178,44 @@ impl Bindings {
         (term, base)
     }
 
+    /// The unbound slot that a term leads to, if it does.
+    #[inline(always)]
+    pub fn open_slot<'a>(&'a self, mut term: &'a Term, mut base: u32) -> Option<(u32, &'a OnceCell<Term>)> {
+        while let Term::Var(var) = term {
+            let slot = var.index() + base;
+            let cell = self.slots.0.get(slot as usize)?;
+            match cell.get() {
+                Some(value) => (term, base) = (value, 0),
+                None => return Some((slot, cell)),
+            }
+        }
+        None
+    }
+
     /// The slot must be unbound, and the value have base 0.
     #[inline]
     pub fn bind(&self, slot: u32, value: Term) {
+        let leads_back = matches!(value, Term::Var(var) if var.index() < slot);
+        if !leads_back && !value.is_ground() {
+            self.pin();
+        }
         if let Some(cell) = self.slots.unbound(slot) {
-            store(cell, value);
+            self.fill(slot, cell, value);
+        }
+    }
+
+    /// `bind`, for the empty cell of a slot and a value that leads to no younger slot.
+    #[inline(always)]
+    pub fn fill(&self, slot: u32, cell: &OnceCell<Term>, value: Term) {
+        store(cell, value);
+        if slot < self.trailed_below.get() {
             self.trail.borrow_mut().push(slot);
         }
     }
 
     #[inline]
     pub fn mark(&self) -> Mark {
+        self.trailed_below.set(self.slots.len());
         Mark {
             trail: self.trail.borrow().len() as u32,
             slots: self.slots.len(),
@@ -192,18 +228,19 @@ impl Bindings {
         while trail.len() > mark.trail as usize
             && let Some(slot) = trail.pop()
         {
-            self.slots
-                .0
-                .get_mut(slot as usize)
-                .into_iter()
-                .for_each(unbind);
+            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
+                release(std::mem::take(cell));
+            }
         }
         self.slots.truncate(mark.slots as usize);
+        self.trailed_below.set(mark.slots);
+        self.pinned_below.update(|pinned| pinned.min(mark.slots));
     }
 
-    /// Makes the bindings so far final.
+    /// Makes the bindings so far final. The slots may then be exchanged for others.
     #[inline]
     pub fn commit(&mut self) {
+        self.pinned_below.set(0);
         self.trail.get_mut().clear();
     }
 
@@ -211,12 +248,14 @@ impl Bindings {
     #[inline]
     pub fn renew(&mut self, count: u32) {
         self.commit();
-        self.slots.renew(count as usize);
+        self.trailed_below.set(0);
+        self.slots.clear();
+        self.slots.extend(count);
     }
 
     /// Forgets the slots from `length` on, and unbinds those named.
     pub fn reset(&mut self, length: u32, unbound: &[u32]) {
-        self.slots.0.truncate(length as usize);
+        self.slots.truncate(length as usize);
         for &slot in unbound {
             if let Some(cell) = self.slots.0.get_mut(slot as usize) {
                 cell.take();

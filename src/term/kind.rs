@@ -62,30 +62,19 @@ spelled! {
 }
 
 impl Relation {
-    /// For numbers, neither of which is `NaN`.
-    #[inline]
-    pub fn holds_between(self, left: f64, right: f64) -> bool {
-        match self {
-            Relation::Less => left < right,
-            Relation::AtMost => left <= right,
-            Relation::Greater => left > right,
-            Relation::AtLeast => left >= right,
-            Relation::NotEqual => left != right,
-            Relation::Equal | Relation::Unify | Relation::Univ => left == right,
-        }
-    }
-
     /// Whether two terms in this order satisfy a comparison.
     #[inline]
     pub fn accepts(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Relation::Less => order.is_lt(),
-            Relation::AtMost => order.is_le(),
-            Relation::Greater => order.is_gt(),
-            Relation::AtLeast => order.is_ge(),
-            Relation::NotEqual => order.is_ne(),
-            Relation::Equal | Relation::Unify | Relation::Univ => order.is_eq(),
-        }
+        let [less, equal, greater] = [1_u8, 2, 4];
+        let accepted = match self {
+            Relation::Less => less,
+            Relation::AtMost => less | equal,
+            Relation::Greater => greater,
+            Relation::AtLeast => greater | equal,
+            Relation::NotEqual => less | greater,
+            Relation::Equal | Relation::Unify | Relation::Univ => equal,
+        };
+        accepted >> (order as i8 + 1) & 1 == 1
     }
 }
 

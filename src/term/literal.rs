@@ -31,7 +31,7 @@ impl Compound {
         built
     }
 
-    /// The same name over changed arguments, for a plain literal that is not negated.
+    /// A plain literal of the same name, over changed arguments.
     #[inline(always)]
     pub(super) fn map_plain(&self, spares: &Spares, change: impl FnMut(&Term) -> Term) -> Compound {
         let args = self.args();

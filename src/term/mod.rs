@@ -26,10 +26,10 @@ mod unify_annots;
 mod view;
 mod walk;
 
-pub(crate) use annotations::Annotations;
+pub(crate) use annotations::{Annotations, lone_source};
 pub(crate) use bindings::{Bindings, Fault, Mark, Slots};
 pub(crate) use function::Function;
-pub(crate) use head::Head;
+pub(crate) use head::{Head, may_unify};
 pub(crate) use kind::{Collection, Kind, Prefix, Relation};
 pub(crate) use literal::Spares;
 pub(crate) use name::Sym;

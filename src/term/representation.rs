@@ -73,6 +73,15 @@ impl Term {
         }
     }
 
+    /// `clone`, without a jump table for a number, which is the usual value.
+    #[inline(always)]
+    pub fn copy(&self) -> Term {
+        match self {
+            Term::Num(number) => Term::Num(*number),
+            _ => self.clone(),
+        }
+    }
+
     /// Holds no variable and no arithmetic left to evaluate.
     #[inline]
     pub fn is_ground(&self) -> bool {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::annotations::lone_source;
 use super::structure::spliced;
-use super::{Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Term, names};
-use crate::short_cuts::ShortCut;
+use super::{Annotations, Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Sym, Term, names};
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -115,6 +115,36 @@ impl Bindings {
             }
             _ => self.export_with(term, base, renaming),
         }
+    }
+
+    /// `export_with`. For a literal whose only annotation is the name of its source, or that has none and so is
+    /// the agent's own, that comes apart. This saves building a list only to take it off again.
+    #[inline(always)]
+    pub fn export_sourced(
+        &self,
+        term: &Term,
+        base: u32,
+        renaming: &mut Renaming,
+    ) -> (Term, Option<Annotations>) {
+        if let Term::Compound(literal) = term
+            && literal.kind == Kind::Literal
+            && !(literal.ground && literal.is_plain)
+            && !literal.negated
+            && !literal.args().is_empty()
+            && let Some(source) = match literal.is_plain {
+                true => Some(&names::SELF),
+                false => self.source_named(literal, base),
+            }
+        {
+            let bare = self.copy_plain(literal, base, renaming, 0);
+            return (bare, Some(Annotations::source(source)));
+        }
+        (self.export_with(term, base, renaming), None)
+    }
+
+    fn source_named<'t>(&'t self, literal: &'t Compound, base: u32) -> Option<&'t Sym> {
+        let agent = lone_source(literal.annots()).filter(|_| literal.namespace().is_none())?;
+        self.deref(agent, base).0.as_atom()
     }
 
     #[inline(always)]
@@ -235,6 +265,26 @@ impl Bindings {
         self.instantiate_at(term, base, 0)
     }
 
+    /// The argument of a call, at base 0.
+    #[inline(always)]
+    pub fn argument(&self, written: &Term, base: u32) -> Term {
+        match written {
+            Term::Compound(call) if let Some(value) = self.quick_call(call, base) => Term::num(value),
+            Term::Compound(_) | Term::Cons(_) if !written.is_ground() => {
+                let built = self.instantiate_other(written, base, 0);
+                if !built.is_ground() {
+                    self.pin();
+                }
+                built
+            }
+            _ => match self.deref(written, base) {
+                (Term::Num(number), _) => Term::Num(*number),
+                (Term::Var(var), base) => Term::Var(var.at(var.index() + base)),
+                (value, _) => value.clone(),
+            },
+        }
+    }
+
     #[inline(always)]
     fn instantiate_at(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
@@ -275,10 +325,7 @@ impl Bindings {
 
     #[inline(always)]
     fn quick_call(&self, compound: &Compound, base: u32) -> Option<f64> {
-        let chain = compound
-            .chain()
-            .filter(|_| self.short_cuts.allow(ShortCut::Arithmetic))?;
-        chain.value(self, base)
+        compound.chain()?.value(self, base)
     }
 
     #[inline(never)]

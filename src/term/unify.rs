@@ -15,9 +15,22 @@ fn is_decorated(term: &Term) -> bool {
 
 impl Bindings {
     /// On failure some variables may stay bound: undo to a mark.
-    #[inline]
+    #[inline(never)]
     pub fn unify(&self, left: &Term, left_base: u32, right: &Term, right_base: u32) -> bool {
         self.unify_at((left, left_base), (right, right_base), 0)
+    }
+
+    /// `unify`, for a left side at base 0 and a right side without variables.
+    #[inline(always)]
+    pub fn unify_ground(&self, left: &Term, ground: &Term) -> bool {
+        match (left, ground) {
+            (Term::Var(var), _) if let Some(cell) = self.slots.unbound(var.index()) => {
+                self.fill(var.index(), cell, ground.copy());
+                true
+            }
+            (Term::Num(left), Term::Num(right)) if left.get() == right.get() => true,
+            _ => self.unify(left, 0, ground, 0),
+        }
     }
 
     #[inline]
@@ -112,12 +125,10 @@ impl Bindings {
 
     #[inline]
     fn assign(&self, slot: u32, (value, base): At) -> bool {
-        if let Term::Num(number) = value {
-            self.bind(slot, Term::Num(*number));
-            return true;
-        }
-        if value.is_ground() {
-            self.bind(slot, value.clone());
+        if value.is_ground()
+            && let Some(cell) = self.slots.unbound(slot)
+        {
+            self.fill(slot, cell, value.copy());
             return true;
         }
         self.assign_non_ground(slot, (value, base))

@@ -37,7 +37,7 @@ impl Bindings {
     }
 
     /// Tries on a copy, since nothing can be unbound in the middle of a unification.
-    fn would_unify(&self, left: &Term, right: &Term) -> bool {
+    pub(super) fn would_unify(&self, left: &Term, right: &Term) -> bool {
         let comparable = |term: &Term| term.is_literal() || term.kind().is_none() && !term.is_var();
         if comparable(left) && comparable(right) && left.name() != right.name() {
             return false;

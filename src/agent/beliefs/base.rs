@@ -3,82 +3,60 @@
 use triomphe::Arc;
 
 use super::accesses;
-use super::predicate::{Insert, Predicate};
-use crate::compile::{Code, CodeRef, functor_key};
+use super::index::Probe;
+use super::predicate::{Clauses, Insert, Predicate};
+use super::table::Table;
+use crate::compile::{Code, CodeRef};
 use crate::footprint::{self, Place, Region, Sight, Use};
-use crate::query::{Clause, Scan};
-use crate::term::{Annotations, Bindings, Term};
+use crate::query::{Call, Clause};
+use crate::term::{Annotations, Bindings, Term, lone_source};
 
 #[derive(Clone, Default)]
-pub(crate) struct BeliefBase(Arc<Tables>);
+pub(crate) struct BeliefBase(Arc<Contents>);
 
 #[derive(Clone, Default)]
-struct Tables {
-    /// Never removed, so that a running query can hold an index.
-    predicates: Vec<Predicate>,
-    /// Sorted keys, with indexes into `predicates`.
-    keys: Vec<(u64, u32)>,
+struct Contents {
+    table: Table,
     /// Some rule has named an action that can see the goals below the top of a stack.
     observes_goals: bool,
 }
 
-/// A fact that a pattern matched.
+/// A clause that a pattern matched. Once any clause has been removed, it only says where to search on.
 pub(crate) struct Found {
-    predicate: u32,
+    predicate: usize,
     rank: i64,
 }
 
 impl BeliefBase {
-    #[inline]
-    fn index_of(&self, literal: &Term) -> Option<u32> {
-        let (key, name) = (functor_key(literal), literal.name()?);
-        let keys = &self.0.keys;
-        let from = if keys.len() > 8 {
-            keys.partition_point(|entry| entry.0 < key)
-        } else {
-            0
-        };
-        for &(own, index) in &keys[from..] {
-            if own == key {
-                // With one name, namespace and key, the arity and sign are the same too.
-                let sample = self.at(index).sample();
-                if sample.name() == Some(name) && sample.namespace() == literal.namespace() {
-                    return Some(index);
-                }
-            } else if own > key {
-                break;
-            }
-        }
-        None
+    #[inline(always)]
+    fn place_of(&self, literal: &Term) -> Option<usize> {
+        self.0.table.place_of(literal)
+    }
+
+    #[inline(always)]
+    fn at(&self, place: usize) -> &Predicate {
+        &self.0.table.all()[place]
+    }
+
+    #[inline(always)]
+    fn table_mut(&mut self) -> &mut Table {
+        &mut Arc::make_mut(&mut self.0).table
+    }
+
+    #[inline(always)]
+    fn at_mut(&mut self, place: usize) -> &mut Predicate {
+        self.table_mut().at_mut(place)
     }
 
     #[inline]
-    fn at(&self, index: u32) -> &Predicate {
-        &self.0.predicates[index as usize]
+    fn place_or_add(&mut self, literal: &Term) -> usize {
+        (self.place_of(literal)).unwrap_or_else(|| self.table_mut().add(literal))
     }
 
-    #[inline]
-    fn at_mut(&mut self, index: u32) -> &mut Predicate {
-        &mut Arc::make_mut(&mut self.0).predicates[index as usize]
-    }
-
-    fn index_or_insert(&mut self, literal: &Term) -> u32 {
-        self.index_of(literal).unwrap_or_else(|| {
-            let tables = Arc::make_mut(&mut self.0);
-            let entry = (functor_key(literal), tables.predicates.len() as u32);
-            tables
-                .keys
-                .insert(tables.keys.partition_point(|other| *other < entry), entry);
-            tables.predicates.push(Predicate::new(literal));
-            entry.1
-        })
-    }
-
-    /// The predicate with a literal's name, arity, sign and namespace, if there has ever been one.
-    #[inline]
+    /// The predicate with a literal's name, arity, sign and namespace. It may be empty.
     pub fn predicate(&self, literal: &Term) -> Option<&Predicate> {
         accesses::all_like(Use::Read, literal);
-        self.index_of(literal).map(|index| self.at(index))
+        self.place_of(literal).map(|place| self.at(place))
     }
 
     #[inline(always)]
@@ -90,7 +68,7 @@ impl BeliefBase {
 
     /// Also those that are empty now.
     pub fn all_predicates(&self) -> &[Predicate] {
-        &self.0.predicates
+        self.0.table.all()
     }
 
     /// True only if neither has changed since one was cloned from the other.
@@ -98,40 +76,99 @@ impl BeliefBase {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Starts a search for a pattern, building an index the first time that one would help.
-    #[inline]
-    pub fn scan(&mut self, pattern: &Term, base: u32, bindings: &Bindings) -> Option<Scan> {
+    /// The first clause from a rank on that may answer, and the rank of the next that may.
+    #[inline(always)]
+    pub fn candidates(&mut self, call: Call, from: i64) -> Option<(&Clause, Option<i64>)> {
         if footprint::is_recording() {
-            accesses::search(pattern, 0, pattern.args(), base, bindings);
+            self.note_search(call.literal, call.args, call.bindings);
         }
-        let predicate = self.index_of(pattern)?;
-        let probe = self.at(predicate).probe(pattern.args(), base, bindings);
-        if self.at(predicate).lacks_index(probe) {
-            self.at_mut(predicate).build_index(probe);
+        let place = self.place_of(call.literal)?;
+        if let Clauses::Many(_) = self.at(place).storage() {
+            return self.candidates_among_many(place, call, from);
         }
-        Some(Scan {
-            predicate,
-            from: i64::MIN,
-            probe,
-        })
+        let Clauses::Few(few) = self.at(place).storage() else {
+            return None;
+        };
+        let mut first = None;
+        for clause in few {
+            if clause.rank >= from && clause.may_answer(call.args) {
+                match first {
+                    None => first = Some(clause),
+                    Some(first) => return Some((first, Some(clause.rank))),
+                }
+            }
+        }
+        Some((first?, None))
     }
 
+    #[inline(never)]
+    fn candidates_among_many(
+        &mut self,
+        place: usize,
+        call: Call,
+        from: i64,
+    ) -> Option<(&Clause, Option<i64>)> {
+        let source = || {
+            let agent = lone_source(call.literal.annots())?;
+            call.bindings.deref(agent, call.base).0.as_atom()
+        };
+        let probe = Probe::new(call.args, source, call.bindings);
+        self.search(place, &probe, from, |it| it.may_answer(call.args), true)
+    }
+
+    /// Builds an index the first time that one would help. See [`super::pages::Pages::search`].
     #[inline]
-    pub fn next_clause(
-        &self,
-        scan: Scan,
-        args: &[Term],
-        base: u32,
-        bindings: &Bindings,
+    fn search(
+        &mut self,
+        place: usize,
+        probe: &Probe,
+        from: i64,
+        fits: impl Fn(&Clause) -> bool,
+        wants_next: bool,
+    ) -> Option<(&Clause, Option<i64>)> {
+        if matches!(self.at(place).storage(), Clauses::Many(pages) if pages.lacks_index(probe)) {
+            self.at_mut(place).pages_mut()?.build_index(probe);
+        }
+        match self.at(place).storage() {
+            Clauses::Many(pages) => pages.search(probe, from, fits, wants_next),
+            Clauses::Few(_) => None,
+        }
+    }
+
+    /// The first clause from a rank on that `fits`, which must be false of all that the probe rules out.
+    #[inline]
+    fn first_fitting(
+        &mut self,
+        place: usize,
+        probe: impl FnOnce() -> Probe,
+        from: i64,
+        fits: impl Fn(&Clause) -> bool,
     ) -> Option<&Clause> {
-        let predicate = self.at(scan.predicate);
+        if let Clauses::Many(_) = self.at(place).storage() {
+            return Some(self.search(place, &probe(), from, fits, false)?.0);
+        }
+        let Clauses::Few(few) = self.at(place).storage() else {
+            return None;
+        };
+        few.iter().find(|it| it.rank >= from && fits(it))
+    }
+
+    pub fn clause_from(&self, literal: &Term, from: i64) -> Option<&Clause> {
         if footprint::is_recording() {
-            accesses::search(predicate.sample(), predicate.len(), args, base, bindings);
+            self.note_search(literal, &[], &Bindings::default());
+        }
+        self.at(self.place_of(literal)?).first_from(from)
+    }
+
+    #[cold]
+    fn note_search(&self, literal: &Term, args: &[Term], bindings: &Bindings) {
+        accesses::search(literal, 0, args, 0, bindings);
+        if let Some(predicate) = self.place_of(literal).map(|place| self.at(place)) {
+            accesses::search(literal, predicate.len(), args, 0, bindings);
             if predicate.has_rules() {
                 footprint::note_sight(Sight::Rule);
             }
         }
-        predicate.next(scan.probe, scan.from, args, base, bindings)
     }
 
     /// Adds a fact, or more annotations to it. Gives the annotations that are new, if any are.
@@ -142,10 +179,10 @@ impl BeliefBase {
         insert: Insert,
     ) -> Option<Annotations> {
         accesses::one(Use::Write, literal);
-        let at = self.index_or_insert(literal);
+        let at = self.place_or_add(literal);
         let Some(held) = self.at(at).fact(literal) else {
             self.at_mut(at)
-                .insert(Clause::new(literal.clone(), annots.clone(), None), insert);
+                .insert(Clause::fact(literal.clone(), annots.clone()), insert);
             return Some(annots);
         };
         let new = annots.without(&held.annots);
@@ -159,16 +196,11 @@ impl BeliefBase {
 
     /// `code` is what `reference` refers to.
     pub fn add_rule(&mut self, reference: CodeRef, code: &Code, insert: Insert) {
-        let Some(rule) = code.term.as_rule() else {
+        let Some(clause) = Clause::rule(reference, code) else {
             return;
         };
-        let (head, annots) = Annotations::split(rule.head.clone());
         footprint::note(Use::Write, || Place::whole(Region::Agent));
-        let at = self.index_or_insert(&head);
-        let clause = Clause {
-            vars: code.term.var_count(),
-            ..Clause::new(head, annots.or_own(), Some(reference))
-        };
+        let at = self.place_or_add(&clause.head);
         self.at_mut(at).insert(clause, insert);
         Arc::make_mut(&mut self.0).observes_goals |= code.observes_goals;
     }
@@ -200,48 +232,44 @@ impl BeliefBase {
         is_eligible: impl Fn(&Clause) -> bool,
         bindings: &mut Bindings,
     ) -> Option<Found> {
-        let mut scan = self.scan(pattern, 0, bindings)?;
-        scan.from = previous.map_or(scan.from, |found| found.rank + 1);
-        let mark = bindings.mark();
-        while let Some(clause) = self.next_clause(scan, pattern.args(), 0, bindings) {
-            let base = bindings.allocate(clause.vars);
-            if is_eligible(clause)
-                && bindings.unify_all(pattern.args(), 0, clause.head.args(), base)
+        let args = pattern.args();
+        if footprint::is_recording() {
+            self.note_search(pattern, args, bindings);
+        }
+        let (predicate, mark) = (self.place_of(pattern)?, bindings.mark());
+        let mut from = previous.map_or(i64::MIN, |found| found.rank + 1);
+        loop {
+            let probe = || Probe::new(args, || wanted.lone_source(), bindings);
+            let fits = |clause: &Clause| clause.resembles(args) && is_eligible(clause);
+            let clause = self.first_fitting(predicate, probe, from, fits)?;
+            let (base, rank) = (bindings.allocate(clause.vars), clause.rank);
+            if bindings.unify_all(args, 0, clause.head.args(), base)
                 && clause.annots.cover_set(base, wanted, bindings)
             {
-                return Some(Found {
-                    predicate: scan.predicate,
-                    rank: clause.rank,
-                });
+                return Some(Found { predicate, rank });
             }
             bindings.undo(mark);
-            scan.from = clause.rank + 1;
+            from = rank + 1;
         }
-        None
     }
 
     /// Swaps a literal with the only fact of its predicate, if that has exactly these annotations.
     #[inline]
     pub fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
-        accesses::all_like(Use::Write, literal);
-        let Some(index) = self.index_of(literal) else {
-            return false;
-        };
-        let is_alone = matches!(self.at(index).few(), Some([only]) if only.rule.is_none() && only.annots == *annots);
-        if is_alone {
-            self.at_mut(index).exchange_first(literal);
-        }
-        is_alone
+        let place = self.place_of(literal);
+        place.is_some_and(|place| self.at_mut(place).exchange(literal, annots))
     }
 
     /// Puts a fact in the place of another of the same predicate, and with its annotations.
     pub fn replace(&mut self, old: &Term, new: &Term) {
         if let Some(found) = self.exactly(old, &Annotations::default())
             && let Some(clause) = self.remove(&found)
-            && self.at(found.predicate).fact(new).is_none()
         {
-            let clause = Clause::new(new.clone(), clause.annots, None);
-            self.at_mut(found.predicate).insert_at(clause, found.rank);
+            let at = self.place_or_add(new);
+            if self.at(at).fact(new).is_none() {
+                let clause = Clause::fact(new.clone(), clause.annots);
+                self.at_mut(at).insert_at(clause, found.rank);
+            }
         }
     }
 
@@ -249,29 +277,40 @@ impl BeliefBase {
     #[inline]
     pub fn exactly(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
         accesses::one(Use::Read, literal);
-        let predicate = self.index_of(literal)?;
+        let predicate = self.place_of(literal)?;
         let fact = self.at(predicate).fact(literal)?;
         let rank = fact.rank;
-        (annots.without(&fact.annots).is_empty()).then_some(Found { predicate, rank })
+        fact.annots.include(annots).then_some(Found { predicate, rank })
     }
 
     /// The first fact or rule of a literal's predicate that has these annotations.
     #[inline]
-    pub fn first_like(&self, literal: &Term, annots: &Annotations) -> Option<Found> {
+    pub fn first_like(&mut self, literal: &Term, annots: &Annotations) -> Option<Found> {
         self.note_pass(literal);
-        let predicate = self.index_of(literal)?;
-        let clause = self
-            .at(predicate)
-            .find(|clause| annots.without(&clause.annots).is_empty())?;
-        Some(Found {
-            predicate,
-            rank: clause.rank,
-        })
+        let predicate = self.place_of(literal)?;
+        let has_them = |clause: &Clause| clause.annots.include(annots);
+        // Mostly the very first has them, which is worth no index.
+        let rank = match self.at(predicate).first_from(i64::MIN)? {
+            first if has_them(first) => first.rank,
+            _ => {
+                let probe = || Probe::new(&[], || annots.lone_source(), &Bindings::default());
+                self.first_fitting(predicate, probe, i64::MIN, has_them)?.rank
+            }
+        };
+        Some(Found { predicate, rank })
+    }
+
+    /// The first rule with exactly this head whose code `is_it` picks.
+    pub fn rule(&self, head: &Term, is_it: impl Fn(&CodeRef) -> bool) -> Option<Found> {
+        let predicate = self.place_of(head)?;
+        let is_it = |clause: &Clause| clause.rule.as_ref().is_some_and(&is_it);
+        let rank = self.at(predicate).with_head(head, is_it)?.rank;
+        Some(Found { predicate, rank })
     }
 
     pub fn rules_like(&self, literal: &Term) -> impl Iterator<Item = &CodeRef> + use<'_> {
         let predicate = self
-            .index_of(literal)
+            .place_of(literal)
             .map(|index| self.at(index))
             .filter(|predicate| predicate.has_rules());
         predicate
@@ -281,7 +320,7 @@ impl BeliefBase {
     }
 
     pub fn remove(&mut self, found: &Found) -> Option<Clause> {
-        let clause = self.at_mut(found.predicate).remove(found.rank)?;
+        let clause = self.table_mut().remove_clause(found.predicate, found.rank)?;
         match clause.rule {
             Some(_) => footprint::note(Use::Write, || Place::whole(Region::Agent)),
             None => accesses::one(Use::Write, &clause.head),
@@ -294,7 +333,7 @@ impl BeliefBase {
     pub fn strip(&mut self, found: &Found, annots: &Annotations) -> Option<(Term, bool)> {
         let clause = self.at(found.predicate).get(found.rank)?;
         let left = clause.annots.without(annots);
-        if left.sources().next().is_none() || clause.rule.is_some() {
+        if !left.has_source() || clause.rule.is_some() {
             return self.remove(found).map(|clause| (clause.head, true));
         }
         let literal = clause.head.clone();
@@ -303,25 +342,11 @@ impl BeliefBase {
         Some((literal, false))
     }
 
-    /// Says whether there was such a rule.
-    pub fn remove_rule(&mut self, head: &Term, is_it: impl Fn(&CodeRef) -> bool) -> bool {
-        let Some(predicate) = self.index_of(head) else {
-            return false;
-        };
-        let rule = self
-            .at(predicate)
-            .find(|clause| clause.rule.as_ref().is_some_and(&is_it));
-        rule.map(|clause| clause.rank)
-            .and_then(|rank| self.remove(&Found { predicate, rank }))
-            .is_some()
-    }
-
     /// Those that hold something, in the order of their names: the order of arrival leaves no mark.
     pub fn predicates(&self) -> Vec<&Predicate> {
         footprint::note_sight(Sight::Everything);
         let mut all: Vec<&Predicate> = self
-            .0
-            .predicates
+            .all_predicates()
             .iter()
             .filter(|predicate| predicate.len() > 0)
             .collect();

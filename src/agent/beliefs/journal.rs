@@ -1,9 +1,8 @@
 //! What has changed in a belief base since it was cloned.
 
-use im::ordmap::DiffItem;
-
 use super::base::BeliefBase;
-use super::predicate::Predicate;
+use super::pages::place_of;
+use super::predicate::{Clauses, Predicate};
 use crate::query::Clause;
 use crate::term::Term;
 
@@ -16,17 +15,16 @@ pub(crate) struct PredicateChange<'b> {
 
 impl<'b> PredicateChange<'b> {
     fn fill(&mut self, old: Option<&'b Predicate>, new: Option<&'b Predicate>) {
-        if let (Some(old), Some(new)) = (
-            old.and_then(Predicate::by_rank),
-            new.and_then(Predicate::by_rank),
-        ) {
-            return old.diff(new).for_each(|difference| match difference {
-                DiffItem::Add(_, clause)
-                | DiffItem::Update {
-                    new: (_, clause), ..
-                } => self.put.push(clause),
-                DiffItem::Remove(rank, _) => self.dropped.push(*rank),
-            });
+        if let (Some(Clauses::Many(old)), Some(Clauses::Many(new))) =
+            (old.map(Predicate::storage), new.map(Predicate::storage))
+        {
+            for (old, new) in new.changed_since(old) {
+                let is_put = |it: &&Clause| !place_of(old, it.rank).is_ok_and(|at| old[at] == **it);
+                self.put.extend(new.iter().filter(is_put));
+                let ranks = old.iter().map(|clause| clause.rank);
+                (self.dropped).extend(ranks.filter(|&rank| place_of(new, rank).is_err()));
+            }
+            return;
         }
         let is_put = |clause: &&Clause| old.and_then(|old| old.get(clause.rank)) != Some(clause);
         self.put

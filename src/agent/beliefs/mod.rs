@@ -2,8 +2,14 @@
 
 mod accesses;
 mod base;
+mod index;
 mod journal;
+mod pages;
 mod predicate;
+mod shards;
+mod table;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use base::BeliefBase;
 pub(crate) use predicate::{Insert, sample_of};

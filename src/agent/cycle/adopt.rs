@@ -1,7 +1,7 @@
 //! AddIM: puts the chosen plan on an intention's stack.
 
 use super::context::Context;
-use super::{failure, frames, lifecycle};
+use super::{failure, frames, lifecycle, unqueued};
 use crate::agent::effect::Transition;
 use crate::agent::intention::{Frame, FrameExtra, Id};
 use crate::agent::scope::{Scope, Scopes};
@@ -10,6 +10,7 @@ use crate::agent::trigger::Trigger;
 use crate::agent::waits::Timer;
 use crate::compile::{Code, CodeRef};
 use crate::query::Error;
+use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Bindings, Plan, Prefix, Renaming, Term, names};
 
 /// Starts a plan, whose variables are the current bindings. With no intention it starts a new one.
@@ -20,10 +21,30 @@ pub(super) fn adopt(
     trigger: Trigger,
     intention: Option<Id>,
 ) {
-    start(state, cx, plan, trigger, intention);
+    adopt_within(state, cx, (plan, Scopes::new()), trigger, intention);
 }
 
-/// The same for a plan that is written within these scopes. Gives the intention, unless that has failed.
+/// The same, but an intention that SelInt would take at once is given back instead of being queued.
+#[inline(always)]
+pub(super) fn adopt_and_select(
+    state: &mut State,
+    cx: &mut Context,
+    plan: CodeRef,
+    trigger: Trigger,
+    intention: Option<Id>,
+) -> Option<Id> {
+    let id = start(state, cx, plan, trigger, intention)?;
+    if cx.allows(ShortCut::Unqueued)
+        && unqueued::has_this_step(state, cx, Some(id))
+        && !state.circumstance[id].suspended
+    {
+        return Some(id);
+    }
+    lifecycle::make_ready(state, id);
+    None
+}
+
+/// `adopt`, for a plan that is written within these scopes. Gives the intention, unless that has failed.
 pub(super) fn adopt_within(
     state: &mut State,
     cx: &mut Context,
@@ -32,6 +53,7 @@ pub(super) fn adopt_within(
     intention: Option<Id>,
 ) -> Option<Id> {
     let id = start(state, cx, plan, trigger, intention)?;
+    lifecycle::make_ready(state, id);
     if !scopes.is_empty() {
         state
             .circumstance
@@ -68,12 +90,11 @@ fn start(
         return None;
     }
     push_frame(state, cx, plan, trigger, id, 0);
-    lifecycle::make_ready(state, id);
     Some(id)
 }
 
 /// Gives the current bindings a frame, for a plan that has taken this many steps.
-#[inline]
+#[inline(always)]
 pub(super) fn push_frame(
     state: &mut State,
     cx: &mut Context,

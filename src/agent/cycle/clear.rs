@@ -10,30 +10,40 @@ use crate::agent::state::State;
 use crate::agent::waits::{Until, Wait};
 use crate::compile::StepKind;
 use crate::query::OnError;
-use crate::short_cuts::ShortCut;
 use crate::term::{Args, Renaming, Term};
 
 /// Goes on after a step: pops the plans that have ended, and queues what is left.
 pub(super) fn clear_intention(state: &mut State, cx: &mut Context, id: Id) {
+    if pop_ended(state, cx, id) {
+        lifecycle::make_ready(state, id);
+    }
+}
+
+/// Says whether the intention has a step to take. If so, it is in no queue.
+#[inline(always)]
+pub(super) fn pop_ended(state: &mut State, cx: &mut Context, id: Id) -> bool {
     while let Some(frame) = state.circumstance[id].frames.last() {
         let code = cx.program().code.get(&frame.plan);
         if !matches!(code.steps[frame.next as usize].kind, StepKind::End) {
-            return lifecycle::make_ready(state, id);
+            return true;
         }
         if code.goal_condition.is_some() {
-            state.circumstance.leave_finished_atomic(id);
-            return lifecycle::park(
-                state,
-                cx,
-                id,
-                Wait::new(Until::GoalCondition, cx.runtime.host.now()),
-            );
+            await_goal_condition(state, cx, id);
+            return false;
         }
         if !finish_frame(state, cx, id) {
-            return;
+            return false;
         }
     }
     lifecycle::end(state, cx, id);
+    false
+}
+
+#[cold]
+fn await_goal_condition(state: &mut State, cx: &Context, id: Id) {
+    state.circumstance.leave_finished_atomic(id);
+    let wait = Wait::new(Until::GoalCondition, cx.runtime.host.now());
+    lifecycle::park(state, cx, id, wait);
 }
 
 /// The same for an intention that has been queued already.
@@ -50,15 +60,12 @@ pub(super) fn clear_if_ended(state: &mut State, cx: &mut Context, id: Id) {
 }
 
 /// Pops the top frame as achieved and hands its results back. False if that made the caller fail.
-#[inline(always)]
+#[inline(never)]
 fn finish_frame(state: &mut State, cx: &mut Context, id: Id) -> bool {
     let is_handed_back = match &mut state.circumstance.frames_mut(id)[..] {
         [] => return true,
         [_] => state.circumstance[id].asker.is_none(),
-        [.., caller, ended] => {
-            cx.allows(ShortCut::GroundResults)
-                && caller.take_ground_results(&ended.trigger, &ended.slots)
-        }
+        [.., caller, ended] => caller.take_ground_results(&ended.trigger, &ended.slots),
     };
     let Some(mut frame) = frames::pop(state, cx, id) else {
         return true;

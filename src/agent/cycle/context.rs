@@ -1,5 +1,6 @@
 //! What a thread lends to the agent that it runs.
 
+use super::turn::Turn;
 use crate::agent::cursor::Cursor;
 use crate::agent::effect::{Effect, Effects};
 use crate::agent::focus::{Command, Focus};
@@ -24,6 +25,7 @@ pub(crate) struct Workspace {
     /// Whether transitions are put among the effects.
     pub is_observed: bool,
     pub meter: Option<Box<dyn Meter>>,
+    short_cuts: ShortCuts,
     bindings: Bindings,
     focus: Focus,
     solver: Solver<Cursor>,
@@ -34,11 +36,11 @@ pub(crate) struct Workspace {
 impl Workspace {
     #[inline]
     pub fn short_cuts(&self) -> ShortCuts {
-        self.bindings.short_cuts
+        self.short_cuts
     }
 
     pub fn set_short_cuts(&mut self, short_cuts: ShortCuts) {
-        self.bindings.short_cuts = short_cuts;
+        self.short_cuts = short_cuts;
     }
 }
 
@@ -49,6 +51,7 @@ pub(in crate::agent) struct Context<'p> {
     /// The variables of the plan that is being tried or run.
     pub(super) bindings: &'p mut Bindings,
     pub(super) focus: &'p mut Focus,
+    pub(super) turn: Turn,
     solver: &'p mut Solver<Cursor>,
     /// The emptied storage of finished frames.
     spare_slots: &'p mut Vec<Slots>,
@@ -72,6 +75,7 @@ impl<'p> Context<'p> {
             effects,
             is_observed,
             meter,
+            short_cuts,
             bindings,
             focus,
             solver,
@@ -84,6 +88,7 @@ impl<'p> Context<'p> {
             program,
             host,
             limits,
+            short_cuts: *short_cuts,
             meter: meter.as_deref(),
         };
         Context {
@@ -91,6 +96,7 @@ impl<'p> Context<'p> {
             effects: Effects::new(name, effects, *is_observed),
             bindings,
             focus,
+            turn: Turn::default(),
             solver,
             spare_slots,
             spare_changes,
@@ -104,7 +110,7 @@ impl<'p> Context<'p> {
 
     #[inline]
     pub(super) fn allows(&self, short_cut: ShortCut) -> bool {
-        self.bindings.short_cuts.allow(short_cut)
+        self.runtime.short_cuts.allow(short_cut)
     }
 
     /// The value, unless the work on terms that led to it had a fault.
@@ -231,11 +237,10 @@ impl<'p> Context<'p> {
 
     #[inline]
     pub(super) fn recycle(&mut self, mut slots: Slots) {
-        if self.allows(ShortCut::SpareSlots)
-            && self.spare_slots.len() < SPARE_SLOTS
+        if self.spare_slots.len() < SPARE_SLOTS
             && (1..=SPARE_SLOTS).contains(&slots.capacity())
         {
-            slots.unbind_all();
+            slots.clear();
             self.spare_slots.push(slots);
         }
     }

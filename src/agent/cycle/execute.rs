@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::context::Context;
 use super::operands::Use;
+use super::unqueued::{self, Carried};
 use super::{attempt, clear, complete, failure, forks, frames, lifecycle, loops, operands, tail};
 use crate::agent::circumstance::Event;
 use crate::agent::effect::Request;
@@ -36,21 +37,18 @@ pub(super) enum Next {
     Complete,
 }
 
-pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
+/// Also takes the steps of the cycles that follow, for as long as they stay in one plan and have nothing else to do.
+#[inline(always)]
+pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) -> Carried {
     let Some(frame) = state.circumstance.top_mut(id) else {
-        return lifecycle::end(state, cx, id);
+        lifecycle::end(state, cx, id);
+        return Carried::Nothing;
     };
     let (code, base) = (cx.program().code.hold(&frame.plan), frame.base);
-    while let StepKind::Jump(to) = code.steps[frame.next as usize].kind {
-        frame.next = to;
-    }
-    let step = &code.steps[frame.next as usize];
-    if matches!(step.kind, StepKind::End) {
-        return clear::clear_intention(state, cx, id);
-    }
-    measure(cx, &code, step);
-    (frame.last, frame.next) = (frame.next, frame.next + 1);
-    cx.bindings.commit();
+    let Some(mut step) = frame.advance(&code) else {
+        clear::clear_intention(state, cx, id);
+        return Carried::Nothing;
+    };
     std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
     if frame.atomic {
         state.circumstance.enter_atomic(id);
@@ -59,10 +57,43 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) {
         state.circumstance.leave_atomic(id);
     }
     cx.focus.begin_step(id);
-    let next = perform(state, cx, id, &code, step, base);
+    let next = loop {
+        measure(cx, &code, step);
+        cx.bindings.commit();
+        if let (StepKind::Achieve(goal), true) = (&step.kind, step.is_ready()) {
+            match achieve(state, cx, id, goal, base) {
+                Ok(Some(event)) => {
+                    return_slots(state, cx, id);
+                    lifecycle::recheck_goal_conditions(state, id);
+                    return unqueued::carry_event(state, cx, event);
+                }
+                other => break other.map(|_| Next::Proceed),
+            }
+        }
+        let next = perform(state, cx, id, &code, step, base);
+        if is_usual(cx, &next)
+            && unqueued::has_next_cycle(state, cx, Some(id))
+            && let Some(frame) = state.circumstance.top_mut(id)
+            && let Some(following) = frame.advance(&code)
+        {
+            cx.turn.cycles_left -= 1;
+            step = following;
+        } else {
+            break next;
+        }
+    };
     return_slots(state, cx, id);
     lifecycle::recheck_goal_conditions(state, id);
-    after_step(state, cx, id, step, next);
+    after_step(state, cx, id, step, next).map_or(Carried::Nothing, Carried::Intention)
+}
+
+/// Whether the step has left nothing to see to. A command may be about this very plan, which must then not be popped first.
+#[inline(always)]
+fn is_usual(cx: &Context, next: &Fallible<Next>) -> bool {
+    matches!(next, Ok(Next::Proceed))
+        && !cx.focus.has_wait()
+        && !cx.focus.has_commands()
+        && !cx.bindings.is_faulted()
 }
 
 #[inline]
@@ -80,6 +111,7 @@ fn return_slots(state: &mut State, cx: &mut Context, id: Id) {
     }
 }
 
+/// Gives the intention if it is carried to the next cycle.
 #[inline(always)]
 pub(super) fn after_step(
     state: &mut State,
@@ -87,17 +119,28 @@ pub(super) fn after_step(
     id: Id,
     step: &Step,
     next: Fallible<Next>,
-) {
-    match next {
-        // A command may be about this very plan, which must then not be popped first.
-        Ok(Next::Proceed)
-            if !cx.focus.has_wait() && !cx.focus.has_commands() && !cx.bindings.is_faulted() =>
-        {
-            clear::clear_intention(state, cx, id)
-        }
-        Ok(Next::Settled) if !cx.focus.has_wait() => {}
-        next => after_unusual_step(state, cx, id, step, next),
+) -> Option<Id> {
+    if !is_usual(cx, &next) {
+        after_unusual_step(state, cx, id, step, next);
+        return None;
     }
+    std::mem::forget(next);
+    clear::pop_ended(state, cx, id).then(|| unqueued::carry_intention(state, cx, id))?
+}
+
+/// The same, but the intention is queued.
+fn settle(state: &mut State, cx: &mut Context, id: Id, step: &Step, next: Fallible<Next>) {
+    if let Some(id) = after_step(state, cx, id, step, next) {
+        lifecycle::make_ready(state, id);
+    }
+}
+
+/// `execute_intention`, for the step of this cycle alone.
+#[inline(never)]
+pub(super) fn execute_once(state: &mut State, cx: &mut Context, id: Id) {
+    let cycles_left = std::mem::take(&mut cx.turn.cycles_left);
+    execute_intention(state, cx, id);
+    cx.turn.cycles_left = cycles_left;
 }
 
 #[inline(never)]
@@ -112,7 +155,7 @@ fn after_unusual_step(
         (Err(error), _) => failure::fail(state, cx, Some(id), None, error),
         (Ok(Next::Proceed), Some(wait)) => lifecycle::park(state, cx, id, wait),
         (Ok(Next::Requeue), _) if state.settings.options.new_focus => {
-            after_step(state, cx, id, step, Ok(Next::Proceed))
+            settle(state, cx, id, step, Ok(Next::Proceed))
         }
         (Ok(Next::Proceed), None) => {
             lifecycle::make_ready(state, id);
@@ -122,14 +165,14 @@ fn after_unusual_step(
         (Ok(Next::Raise(event)), _) if state.settings.options.new_focus => {
             let room = events::check_room(&state.circumstance, cx.runtime.limits);
             let next = room.map(|()| events::post(state, cx.program(), event.0));
-            after_step(state, cx, id, step, next.map(|()| Next::Proceed));
+            settle(state, cx, id, step, next.map(|()| Next::Proceed));
         }
         (Ok(Next::Raise(event)), _) => {
             let next = raise(state, cx, id, event.0, event.1);
-            after_step(state, cx, id, step, Ok(next));
+            settle(state, cx, id, step, Ok(next));
         }
         (Ok(Next::Settled), _) => {}
-        (Ok(Next::Enter), _) => deep(|| execute_intention(state, cx, id)),
+        (Ok(Next::Enter), _) => deep(|| execute_once(state, cx, id)),
         (Ok(Next::Fork), _) => forks::fork(state, cx, id, &step.kind),
         (Ok(Next::Join), _) => forks::join(state, cx, id),
         (Ok(Next::Complete), _) => complete::step(state, cx, id),
@@ -156,7 +199,7 @@ fn perform(
         }
     }
     match &step.kind {
-        StepKind::Achieve(goal) => return achieve(state, cx, id, goal, base),
+        StepKind::Achieve(goal) => return achieve_by_queue(state, cx, id, goal, base),
         StepKind::Spawn(goal) => spawn(state, cx, goal, base)?,
         StepKind::Test(query, formula)
             if !cx.solve(state, code, *query, base, OnError::Warn)? =>
@@ -232,19 +275,46 @@ pub(super) fn perform_plain(
     }
 }
 
-#[inline]
-fn achieve(state: &mut State, cx: &mut Context, id: Id, goal: &Term, base: u32) -> Fallible<Next> {
+/// Gives the event of the goal, announced and still to be queued. An `!attempt` may need none.
+#[inline(always)]
+fn achieve(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    goal: &Term,
+    base: u32,
+) -> Fallible<Option<Event>> {
     if let Some(roles) = cx.program().roles()
         && attempt::attempt_in_step(state, cx, roles, goal, base)?
     {
-        return Ok(Next::Proceed);
+        return Ok(None);
     }
     let mut renaming = Renaming::default();
     let mut goal = goal_from(cx, Prefix::Goal, goal, base, &mut renaming)?;
-    if tail::take_over_frame(state, cx, id, &mut goal, &mut renaming) {
-        renaming.slots.clear();
+    if !tail::take_over_frame(state, cx, id, &mut goal, &mut renaming)
+        && renaming.count() > 0
+        && let Some(frame) = state.circumstance.top_mut(id)
+    {
+        frame.awaiting = renaming.slots;
     }
-    Ok(raise(state, cx, id, goal, renaming.slots))
+    let event = Event::new(goal, Some(id));
+    events::announce(state, cx.program(), &event);
+    Ok(Some(event))
+}
+
+#[inline(never)]
+fn achieve_by_queue(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    goal: &Term,
+    base: u32,
+) -> Fallible<Next> {
+    let Some(event) = achieve(state, cx, id, goal, base)? else {
+        return Ok(Next::Proceed);
+    };
+    state.circumstance.push_event(event);
+    Ok(Next::Settled)
 }
 
 fn spawn(state: &mut State, cx: &Context, goal: &Term, base: u32) -> Fallible<()> {

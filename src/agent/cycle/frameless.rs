@@ -5,18 +5,18 @@
 
 use super::context::Context;
 use super::execute::{self, Next};
-use super::{adopt, attempt, clear};
+use super::{adopt, attempt, clear, unqueued};
 use crate::agent::circumstance::Event;
 use crate::agent::enactment::Roles;
-use crate::agent::host::Micros;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef, Held, Step, StepKind};
+use crate::query::Fallible;
 use crate::short_cuts::ShortCut;
 
 /// Whether the chosen plan would take this cycle's step, and nobody could miss its frame.
-#[inline]
+#[inline(always)]
 fn is_next(
     state: &State,
     cx: &Context,
@@ -24,16 +24,12 @@ fn is_next(
     trigger: &Trigger,
     intention: Option<Id>,
 ) -> bool {
-    let circumstance = &state.circumstance;
-    circumstance.ready().is_empty()
-        && circumstance.atomic().is_none_or(|holder| Some(holder) == intention)
-        && !circumstance.has_scopes()
+    unqueued::has_this_step(state, cx, intention)
         && !state.settings.options.requeues
         && !state.waits.is_watching_steps()
         && state.plans.changed().is_none()
         && !cx.program().plans.features().state_plans
         && !cx.effects.is_observed()
-        && !cx.focus.has_commands()
         && adopt::is_plain(code, trigger)
         // After a step it is too late to copy the trigger as the head has bound it.
         && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger))
@@ -52,84 +48,65 @@ pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event)
         && event.intention.is_none_or(has_room)
 }
 
-/// Gives the number of cycles taken: at least one, and at most `cycles`. Timers are due if they were at `now`.
+/// Takes the step of this cycle, and perhaps those of the next. Gives the intention if it is carried to the one after.
 #[inline(always)]
-pub(super) fn start(
-    state: &mut State,
-    cx: &mut Context,
-    code: &Code,
-    event: Event,
-    (cycles, now): (u32, Micros),
-) -> u32 {
+pub(super) fn start(state: &mut State, cx: &mut Context, code: &Code, event: Event) -> Option<Id> {
     let Event {
         trigger, intention, ..
     } = event;
     let (held, mut taken, mut step) = (Held::Program(code), 0, &code.steps[0]);
-    let mut last = Ok(Next::Proceed);
-    while step.needs_no_frame && (taken == 0 || taken < cycles && is_alone(state, cx, now)) {
+    while step.needs_no_frame {
+        if taken > 0 {
+            if !unqueued::has_next_cycle(state, cx, intention) {
+                break;
+            }
+            cx.turn.cycles_left -= 1;
+        }
         execute::measure(cx, code, step);
         cx.bindings.commit();
         taken += 1;
         match execute::perform_plain(state, cx, &held, step, trigger.vars) {
             Ok(Next::Proceed) if !cx.bindings.is_faulted() => step = &code.steps[taken as usize],
-            unusual => {
-                last = unusual;
-                break;
-            }
+            unusual => return go_on_in_frame(state, cx, (code, taken), (trigger, intention), unusual),
         }
     }
-    if matches!(step.kind, StepKind::End) && end(state, cx, code, &trigger, intention) {
-        if cx.allows(ShortCut::SpareTerms) {
-            trigger.release(&cx.bindings.spares);
-        }
-    } else {
-        let id = intention.unwrap_or_else(|| state.circumstance.start());
-        adopt::push_frame(state, cx, held.to_ref(), trigger, id, taken);
-        cx.focus.set_intention(Some(id));
-        execute::after_step(
-            state,
-            cx,
-            id,
-            &code.steps[taken.saturating_sub(1) as usize],
-            last,
-        );
+    if !matches!(step.kind, StepKind::End) || !hand_back(state, cx, &trigger, intention) {
+        let last = Ok(Next::Proceed);
+        return go_on_in_frame(state, cx, (code, taken), (trigger, intention), last);
     }
-    taken.max(1)
+    trigger.release(&cx.bindings.spares);
+    let id = intention?;
+    if code.atomic {
+        state.circumstance.enter_atomic(id);
+    }
+    clear::pop_ended(state, cx, id).then(|| unqueued::carry_intention(state, cx, id))?
 }
 
-/// Whether the next cycle would have only this plan's step to take.
-#[inline]
-fn is_alone(state: &State, cx: &Context, now: Micros) -> bool {
-    state.circumstance.queue().is_empty()
-        && state.mailbox.is_empty()
-        && !cx.effects.must_yield()
-        && !state.waits.is_timer_due(now)
+/// For a plan that has taken this many steps, of which the last came to `last`.
+#[inline(never)]
+fn go_on_in_frame(
+    state: &mut State,
+    cx: &mut Context,
+    (code, taken): (&Code, u32),
+    (trigger, intention): (Trigger, Option<Id>),
+    last: Fallible<Next>,
+) -> Option<Id> {
+    let id = intention.unwrap_or_else(|| state.circumstance.start());
+    adopt::push_frame(state, cx, Held::Program(code).to_ref(), trigger, id, taken);
+    cx.focus.set_intention(Some(id));
+    let step = &code.steps[taken.saturating_sub(1) as usize];
+    execute::after_step(state, cx, id, step, last)
 }
 
 /// False if the results need a frame to be handed back.
-#[inline]
-fn end(
-    state: &mut State,
-    cx: &mut Context,
-    plan: &Code,
-    trigger: &Trigger,
-    intention: Option<Id>,
-) -> bool {
+#[inline(always)]
+fn hand_back(state: &mut State, cx: &Context, trigger: &Trigger, intention: Option<Id>) -> bool {
     let Some(id) = intention else {
         state.circumstance.skip_number();
         return true;
     };
-    let is_done = state
-        .circumstance
-        .top_mut(id)
-        .is_some_and(|caller| caller.take_ground_results(trigger, &cx.bindings.slots));
-    if is_done {
-        if plan.atomic {
-            state.circumstance.enter_atomic(id);
-        }
-        clear::clear_intention(state, cx, id);
-    }
-    is_done
+    let caller = state.circumstance.top_mut(id);
+    caller.is_some_and(|caller| caller.take_ground_results(trigger, &cx.bindings.slots))
 }
 
 /// Runs the whole of a new intention that is one `!attempt`. False, with nothing done, for any other and for a refusal.

@@ -6,7 +6,6 @@ use crate::agent::focus::Command;
 use crate::agent::intention::{Frame, Id};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::short_cuts::ShortCut;
 use crate::term::{Args, Bindings, Renaming, Term};
 
 /// Exchanges the bindings with the slots of an intention's top frame.
@@ -73,7 +72,7 @@ pub(super) fn results(
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn pop(state: &mut State, cx: &mut Context, id: Id) -> Option<Frame> {
     let frame = state.circumstance.frames_mut(id).pop()?;
     cx.effects.trace(|| {
@@ -113,9 +112,7 @@ fn end_deadline_and_scope(state: &mut State, cx: &Context, id: Id, frame: &Frame
 pub(super) fn recycle(cx: &mut Context, frame: Frame) {
     let Frame { trigger, slots, .. } = frame;
     cx.recycle(slots);
-    if cx.allows(ShortCut::SpareTerms) {
-        trigger.release(&cx.bindings.spares);
-    }
+    trigger.release(&cx.bindings.spares);
 }
 
 /// Pops frames until `depth` are left.

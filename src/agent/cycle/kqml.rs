@@ -14,7 +14,28 @@ use crate::agent::{events, parse};
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Bindings, Prefix, Sym, Term, deep, names};
 
+#[inline(always)]
 pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
+    let is_direct = is_direct(state, cx, &message);
+    if !is_direct || !message.content.is_literal() {
+        return receive_other(state, cx, message, is_direct);
+    }
+    let teller = teller(cx, &message.from);
+    obey_literal(state, cx, &teller, &message.performative, message.content);
+    teller.release();
+}
+
+/// Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
+#[inline(always)]
+fn is_direct(state: &State, cx: &Context, message: &Message) -> bool {
+    let is = |performative: &Sym| message.performative == *performative;
+    (is(&names::ACHIEVE) || is(&names::TELL) || is(&names::SIGNAL) || is(&names::UNTELL))
+        && message.reply_to.is_multiple_of(2)
+        && !state.library(cx.program()).features().kqml_plans
+}
+
+#[inline(never)]
+fn receive_other(state: &mut State, cx: &mut Context, message: Message, is_direct: bool) {
     if message.reply_to % 2 == 1 {
         return receive_answer(state, cx, message);
     }
@@ -25,18 +46,6 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
         id,
         ..
     } = message;
-    // Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
-    let is_direct = [
-        &names::ACHIEVE,
-        &names::TELL,
-        &names::SIGNAL,
-        &names::UNTELL,
-    ]
-    .contains(&&performative)
-        && !state.library(cx.program()).features().kqml_plans;
-    if is_direct && content.is_literal() {
-        return obey_literal(state, cx, &teller(cx, &from), &performative, content);
-    }
     let is_about_beliefs = performative == names::TELL || performative == names::UNTELL;
     let is_plain = |item: &Term| item.is_literal() || is_about_beliefs && item.as_rule().is_some();
     if is_direct && content.one_or_many().all(is_plain) {
@@ -194,7 +203,7 @@ fn obey_rule(state: &mut State, cx: &mut Context, teller: &Term, performative: &
     }
 }
 
-#[inline]
+#[inline(always)]
 fn obey_literal(
     state: &mut State,
     cx: &mut Context,
@@ -202,9 +211,8 @@ fn obey_literal(
     performative: &Sym,
     content: Term,
 ) {
-    if let Some(sender) = teller
-        .name()
-        .filter(|_| is_forgery(cx, performative, &content))
+    if is_forgery(cx, performative, &content)
+        && let Some(sender) = teller.name()
     {
         let why = "protocol messages are sent with `!attempt`, not `.send`";
         return observe::refuse(state, cx, "not_protocol", content, sender, why);

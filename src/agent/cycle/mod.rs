@@ -41,6 +41,8 @@ mod start;
 mod suspension;
 mod tail;
 mod task;
+mod turn;
+mod unqueued;
 mod unserved;
 mod wake;
 

@@ -42,7 +42,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
         protocol,
         (&mail.from, message),
         &mut changes,
-        cx.bindings.short_cuts,
+        cx.runtime.short_cuts,
     ) {
         Reception::Accepted => {
             note_activity(state, cx, roles, protocol, message);

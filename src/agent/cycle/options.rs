@@ -8,8 +8,7 @@ use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
 use crate::query::{Fallible, OnError};
-use crate::short_cuts::ShortCut;
-use crate::term::{Head, Term};
+use crate::term::Term;
 
 /// On success the bindings are those of the plan's new frame.
 #[inline(always)]
@@ -38,6 +37,9 @@ pub(super) fn is_applicable(
 ) -> Fallible<bool> {
     let code = cx.program().code.hold(plan);
     measure(cx, &code);
+    if (code.head.as_ref()).is_some_and(|head| !head.admits(trigger.literal.args())) {
+        return Ok(false);
+    }
     if !is_relevant(cx, &code, trigger) {
         cx.bindings.take_fault();
         return Ok(false);
@@ -48,21 +50,21 @@ pub(super) fn is_applicable(
 /// Unifies the trigger with the plan's, in new bindings.
 #[inline(always)]
 pub(super) fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> bool {
-    if let Some((prefix, head)) = &code.head
-        && cx.allows(ShortCut::PlanHead)
-        && Head::suits(&trigger.literal)
-    {
-        let Some(args) = head
-            .admit(&trigger.literal)
-            .filter(|_| *prefix == trigger.prefix)
-        else {
-            return false;
-        };
+    let (Some(head), literal) = (&code.head, &trigger.literal) else {
         cx.renew_bindings(trigger.vars + code.vars);
-        return head.bind(args, &trigger.annots, cx.bindings, trigger.vars);
+        return trigger.unifies_with(code.trigger(), cx.bindings);
+    };
+    let (own, args, base) = (head.literal(), literal.args(), trigger.vars);
+    if code.prefix != Some(trigger.prefix)
+        || (own.args().len(), own.is_negated()) != (args.len(), literal.is_negated())
+        || own.name() != literal.name()
+    {
+        return false;
     }
-    cx.renew_bindings(trigger.vars + code.vars);
-    trigger.unifies_with(code.trigger(), cx.bindings)
+    cx.renew_bindings(base + code.vars);
+    head.bind(args, cx.bindings, base)
+        && cx.bindings.unify_namespaces(own, base, literal, 0)
+        && head.bind_annots(&trigger.annots, cx.bindings, base)
 }
 
 #[inline]

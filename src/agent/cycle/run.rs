@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::select::{self, Handled};
+use super::unqueued::Carried;
 use super::{clear, commands, execute, receive, wake};
 use crate::agent::events;
-use crate::agent::host::Micros;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::term::{Prefix, Term, names};
@@ -12,8 +12,7 @@ use crate::term::{Prefix, Term, names};
 /// Runs cycles until the agent is idle, must yield, or has used the budget. Says how many it ran.
 #[inline]
 pub(in crate::agent) fn run(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
-    // Reading the clock costs as much as a cycle, so timers go by the time at which this turn began.
-    let now = state
+    cx.turn.now = state
         .waits
         .next_timer()
         .filter(|_| !cx.runtime.host.holds_timers())
@@ -22,19 +21,19 @@ pub(in crate::agent) fn run(state: &mut State, cx: &mut Context, budget: u32) ->
         cx.reviser(state).0.retire_by_age(roles);
     }
     if state.settings.options.requeues {
-        return run_requeueing(state, cx, budget, now);
+        return run_requeueing(state, cx, budget);
     }
-    run_cycles(state, cx, budget, now)
+    run_cycles(state, cx, budget)
 }
 
 /// Jason tries the events that it has put back all the time. Here that is after each cycle, so the agent can be idle.
 #[cold]
-fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32, now: Micros) -> u32 {
+fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
     let mut cycles = 0;
     while cycles < budget && !cx.effects.must_yield() {
-        let has_run = run_cycles(state, cx, 1, now) > 0;
+        let has_run = run_cycles(state, cx, 1) > 0;
         let handled = match state.circumstance.atomic() {
-            None => select::retry_requeued(state, cx, (1, now)),
+            None => select::retry_requeued(state, cx),
             Some(_) => Handled::Nothing,
         };
         finish_put_off(state, cx);
@@ -46,66 +45,73 @@ fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32, now: Micros)
     cycles
 }
 
-#[inline(always)]
-fn run_cycles(state: &mut State, cx: &mut Context, budget: u32, now: Micros) -> u32 {
-    let (mut cycles, takes_mailed_goals) = (0, receive::may_take_mailed_goals(cx));
-    while cycles < budget && !cx.effects.must_yield() {
-        let (room, mut handled) = ((budget - cycles, now), Handled::Nothing);
-        if takes_mailed_goals && let Some(event) = receive::take_mailed_goal(state, cx) {
-            handled = select::handle(state, cx, event, room);
-        } else if !state.mailbox.is_empty() || state.waits.is_timer_due(now) {
-            receive::receive(state, cx, now);
-        } else if !state.is_busy() && !fall_asleep(state, cx) {
+#[inline(never)]
+fn run_cycles(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
+    cx.turn.cycles_left = budget;
+    let mut carried = Carried::Nothing;
+    loop {
+        if matches!(carried, Carried::Nothing) && !take_news(state, cx) {
             break;
         }
-        cycles += match handled {
-            Handled::Steps(cycles) => {
-                finish_put_off(state, cx);
-                cycles
-            }
-            handled => deliberate_and_act(state, cx, handled, room),
-        };
+        cx.turn.cycles_left -= 1;
+        carried = deliberate_and_act(state, cx, carried);
     }
     cx.runtime.meter.inspect(|meter| meter.pause());
-    cycles
+    budget - std::mem::take(&mut cx.turn.cycles_left)
 }
 
-/// The rest of a cycle. Says how many cycles that makes, as a short cut may take several.
-#[inline(never)]
-fn deliberate_and_act(
-    state: &mut State,
-    cx: &mut Context,
-    mut handled: Handled,
-    room: (u32, Micros),
-) -> u32 {
-    if matches!(handled, Handled::Nothing) {
-        handled = select::select_event(state, cx, room);
+/// Begins a cycle, unless the turn is over.
+#[inline(always)]
+fn take_news(state: &mut State, cx: &mut Context) -> bool {
+    if cx.turn.cycles_left == 0 || cx.effects.must_yield() {
+        return false;
     }
-    finish_put_off(state, cx);
-    if let Handled::Steps(cycles) = handled {
-        return cycles;
+    if state.mailbox.is_empty() && !state.waits.is_timer_due(cx.turn.now) {
+        return state.is_busy() || fall_asleep(state, cx);
     }
-    if state.circumstance.has_scopes() {
-        clear::end_achieved_goals(state, cx);
-        finish_put_off(state, cx);
-    }
-    let selected = state.circumstance.select_intention();
+    receive::receive(state, cx);
+    true
+}
+
+/// The rest of a cycle.
+#[inline(always)]
+fn deliberate_and_act(state: &mut State, cx: &mut Context, carried: Carried) -> Carried {
+    let handled = match carried {
+        Carried::Intention(id) => Handled::Selected(id),
+        Carried::Event(event) => select::select_event(state, cx, Some(event)),
+        Carried::Nothing => select::select_event(state, cx, None),
+    };
+    let has_adopted = matches!(handled, Handled::Something);
+    let selected = match handled {
+        Handled::Stepped(Some(id)) => return Carried::Intention(id),
+        Handled::Stepped(None) => {
+            finish_put_off(state, cx);
+            return Carried::Nothing;
+        }
+        Handled::Selected(id) => Some(id),
+        Handled::Nothing | Handled::Something => {
+            finish_put_off(state, cx);
+            if state.circumstance.has_scopes() {
+                clear::end_achieved_goals(state, cx);
+                finish_put_off(state, cx);
+            }
+            state.circumstance.select_intention()
+        }
+    };
     if let Some(id) = selected {
-        execute::execute_intention(state, cx, id);
-        finish_put_off(state, cx);
+        match execute::execute_intention(state, cx, id) {
+            Carried::Nothing => finish_put_off(state, cx),
+            carried => return carried,
+        }
     }
     if state.circumstance.has_scopes() && !state.is_busy() {
         clear::end_achieved_goals(state, cx);
         finish_put_off(state, cx);
     }
     if state.waits.is_watching_broadly() {
-        end_cycle(
-            state,
-            cx,
-            selected.is_some() || matches!(handled, Handled::Something),
-        );
+        end_cycle(state, cx, selected.is_some() || has_adopted);
     }
-    1
+    Carried::Nothing
 }
 
 /// Tries the conditions that no particular change announces.

@@ -2,12 +2,12 @@
 
 use super::context::Context;
 use super::enabled::{self, Turn};
-use super::{adopt, complete, failure, frameless, options, preference, scopes, tail, unserved};
+use super::{adopt, complete, failure, frameless, lifecycle, options, preference, scopes, tail, unserved};
 use crate::agent::circumstance::{Event, Queued};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Roles, is_protocol_verb, plain_parts, schema_of};
 use crate::agent::goal_states;
-use crate::agent::host::Micros;
+use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::compile::CodeRef;
 use crate::term::{Prefix, names};
@@ -18,15 +18,18 @@ pub(super) enum Handled {
     Nothing,
     /// The cycle goes on to its step.
     Something,
-    /// The plan has started, and has taken the steps of this many cycles.
-    Steps(u32),
+    /// The same, and the step is that of this intention, which is in no queue.
+    Selected(Id),
+    /// The plan has taken the cycle's step too. Its intention may be carried to the next cycle.
+    Stepped(Option<Id>),
 }
 
-/// Takes events until one comes to something. `room` is the most cycles to take, and the time for timers.
+/// Takes events until one comes to something, starting with the one that the last cycle may have carried over.
 #[inline(always)]
-pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micros)) -> Handled {
-    while let Some(queued) = state.circumstance.select_event() {
-        let handled = handle_queued(state, cx, queued, room);
+pub(super) fn select_event(state: &mut State, cx: &mut Context, carried: Option<Event>) -> Handled {
+    let mut next = carried.map(Queued::Event);
+    while let Some(queued) = next.take().or_else(|| state.circumstance.select_event()) {
+        let handled = handle_queued(state, cx, queued);
         if !matches!(handled, Handled::Nothing) {
             return handled;
         }
@@ -35,33 +38,23 @@ pub(super) fn select_event(state: &mut State, cx: &mut Context, room: (u32, Micr
 }
 
 #[inline(always)]
-pub(super) fn handle_queued(
-    state: &mut State,
-    cx: &mut Context,
-    queued: Queued,
-    room: (u32, Micros),
-) -> Handled {
+pub(super) fn handle_queued(state: &mut State, cx: &mut Context, queued: Queued) -> Handled {
     match queued {
-        Queued::Event(event) => handle(state, cx, event, room),
+        Queued::Event(event) => handle(state, cx, event),
         Queued::Turn(enactment) => match cx
             .program()
             .roles()
             .map(|roles| enabled::take_turn(state, cx, roles, enactment))
         {
             Some(Turn::Adopted) => Handled::Something,
-            Some(Turn::Finished) => Handled::Steps(1),
+            Some(Turn::Finished) => Handled::Stepped(None),
             Some(Turn::NoPlan) | None => Handled::Nothing,
         },
     }
 }
 
 #[inline(always)]
-pub(super) fn handle(
-    state: &mut State,
-    cx: &mut Context,
-    mut event: Event,
-    room: (u32, Micros),
-) -> Handled {
+fn handle(state: &mut State, cx: &mut Context, mut event: Event) -> Handled {
     let (program, trigger) = (cx.program(), &event.trigger);
     cx.focus.set_intention(event.intention);
     if let Some(roles) = program.roles()
@@ -86,15 +79,18 @@ pub(super) fn handle(
             if let code = &program.code.all()[index as usize]
                 && frameless::may_start(state, cx, code, &event) =>
         {
-            return Handled::Steps(frameless::start(state, cx, code, event, room));
+            return Handled::Stepped(frameless::start(state, cx, code, event));
         }
         Ok(Some(plan))
             if let (Some(roles), None) = (program.roles(), event.intention)
                 && frameless::attempt(state, cx, roles, &plan, &event.trigger) =>
         {
-            return Handled::Steps(1);
+            return Handled::Stepped(None);
         }
-        Ok(Some(plan)) => adopt::adopt(state, cx, plan, event.trigger, event.intention),
+        Ok(Some(plan)) => {
+            let selected = adopt::adopt_and_select(state, cx, plan, event.trigger, event.intention);
+            return selected.map_or(Handled::Something, Handled::Selected);
+        }
         Ok(None) => {
             if !unserved::without_plan(state, cx, event) {
                 return Handled::Nothing;
@@ -155,13 +151,16 @@ fn handle_with_more_choices(state: &mut State, cx: &mut Context, mut event: Even
 
 /// Tries the events that have been put back for want of a plan, until one gets one.
 #[cold]
-pub(super) fn retry_requeued(state: &mut State, cx: &mut Context, room: (u32, Micros)) -> Handled {
+pub(super) fn retry_requeued(state: &mut State, cx: &mut Context) -> Handled {
     let mut waiting = state.circumstance.take_requeued().into_iter();
     let handled = waiting
         .by_ref()
-        .map(|trigger| handle(state, cx, Event::new(trigger, None), room))
+        .map(|trigger| handle(state, cx, Event::new(trigger, None)))
         .find(|handled| !matches!(handled, Handled::Nothing));
     waiting.for_each(|trigger| state.circumstance.requeue(trigger));
+    if let Some(Handled::Selected(id)) = handled {
+        lifecycle::make_ready(state, id);
+    }
     handled.unwrap_or(Handled::Nothing)
 }
 

@@ -43,16 +43,16 @@ pub(in crate::agent) fn tasks(state: &State) -> impl Iterator<Item = (Task, bool
 
 pub(in crate::agent) fn perform(state: &mut State, cx: &mut Context, task: Task) {
     match task {
-        Task::Receive => receive::receive(state, cx, 0),
+        Task::Receive => receive::receive(state, cx),
         Task::Event(at) => {
             state.circumstance.prefer_event(at);
             if let Some(queued) = state.circumstance.select_event() {
-                select::handle_queued(state, cx, queued, (1, 0));
+                select::handle_queued(state, cx, queued);
             }
         }
         Task::Step(id) => {
             state.circumstance.withdraw(id);
-            execute::execute_intention(state, cx, id);
+            execute::execute_once(state, cx, id);
         }
     }
 }

@@ -7,8 +7,7 @@ use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
 use crate::agent::focus::Focus;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
-use crate::footprint;
-use crate::query::{Clause, Fallible, Knowledge, Scan};
+use crate::query::{Call, Clause, Fallible, Knowledge};
 use crate::term::{Bindings, Term, names};
 
 pub(in crate::agent) struct QueryHost<'a, 'p> {
@@ -73,7 +72,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
             else {
                 return Ok(None);
             };
-            let is_taken = self.state.beliefs.predicate(literal).is_some();
+            let is_taken = self.state.beliefs.predicate(literal).is_some_and(|it| it.len() > 0);
             let mut drafting = drafting(self.state, self.runtime, roles, bindings);
             let messages = drafting.messages_in(args, base, is_taken)?;
             return Ok(messages.map(|messages| (drafting.is_consistent(&messages).into(), false)));
@@ -99,20 +98,13 @@ impl<'a, 'p> QueryHost<'a, 'p> {
 impl Knowledge for QueryHost<'_, '_> {
     type Cursor = Cursor;
 
-    #[inline]
-    fn scan(&mut self, literal: &Term, base: u32, bindings: &Bindings) -> Option<Scan> {
-        self.state.beliefs.scan(literal, base, bindings)
+    #[inline(always)]
+    fn candidates(&mut self, call: Call, from: i64) -> Option<(&Clause, Option<i64>)> {
+        self.state.beliefs.candidates(call, from)
     }
 
-    #[inline]
-    fn next_clause(
-        &self,
-        scan: Scan,
-        args: &[Term],
-        base: u32,
-        bindings: &Bindings,
-    ) -> Option<&Clause> {
-        self.state.beliefs.next_clause(scan, args, base, bindings)
+    fn clause_from(&self, literal: &Term, from: i64) -> Option<&Clause> {
+        self.state.beliefs.clause_from(literal, from)
     }
 
     #[inline]
@@ -158,18 +150,6 @@ impl Knowledge for QueryHost<'_, '_> {
         namespaces.sort();
         namespaces.dedup();
         namespaces
-    }
-
-    #[inline]
-    fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
-        // A footprint must name the arguments, which only a search gets.
-        if self.may_ask_protocols(literal) || footprint::is_recording() {
-            return None;
-        }
-        self.state
-            .beliefs
-            .predicate(literal)
-            .map_or(Some(&[]), |predicate| predicate.few())
     }
 
     fn fact_count(&self, literal: &Term) -> Option<usize> {

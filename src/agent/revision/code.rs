@@ -26,7 +26,8 @@ impl Reviser<'_, '_> {
         if let Some(rule) = code.as_rule() {
             let beliefs = &mut self.state.beliefs;
             // As in Jason, the head is enough if no rule is the very same.
-            if beliefs.remove_rule(rule.head, |own| program.code.get(own).term == *code)
+            let same = beliefs.rule(rule.head, |own| program.code.get(own).term == *code);
+            if same.and_then(|same| beliefs.remove(&same)).is_some()
                 || remove_by_head(beliefs, rule.head)
             {
                 events::rule_changed(self.state, program, rule.head);
@@ -45,7 +46,8 @@ impl Reviser<'_, '_> {
     pub fn add_rule(&mut self, rule: &Term, insert: Insert) {
         let code = &self.runtime.program.code;
         let head = rule.as_rule().map_or(rule, |rule| rule.head);
-        if !(self.state.beliefs.rules_like(head)).any(|own| code.get(own).term == *rule) {
+        let same = (self.state.beliefs).rule(head, |own| code.get(own).term == *rule);
+        if same.is_none() {
             self.add_rule_again(rule, insert);
         }
     }

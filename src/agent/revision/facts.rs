@@ -41,12 +41,9 @@ impl Reviser<'_, '_> {
         bindings: &mut Bindings,
     ) -> Fallible<Changed> {
         let is_deletion = matches!(prefix, Prefix::Delete | Prefix::DeleteApart);
-        let mut renaming = Renaming::default();
-        let term = if is_deletion {
-            bindings.resolve(belief, base)
-        } else {
-            bindings.export_with(belief, base, &mut renaming)
-        };
+        // The variables of a deletion stay those of the plan.
+        let mut renaming = Renaming::keeping(if is_deletion { u32::MAX } else { 0 });
+        let (term, source) = bindings.export_sourced(belief, base, &mut renaming);
         check_faults(bindings, self.runtime.limits)?;
         let insert = if prefix == Prefix::AddLast {
             Insert::Last
@@ -63,22 +60,16 @@ impl Reviser<'_, '_> {
             _ => parse::literal_in(&term, self.runtime.limits)?,
         };
         self.check_writable(&literal)?;
-        let tail = Some(literal.annots().end()).filter(|end| is_deletion && end.is_var());
-        let tail = tail.cloned();
-        let (mut literal, annots) = Annotations::split(literal);
-        let annots = annots.or_own();
-        // A deletion that names its belief in full binds nothing, not even the tail.
-        let annots = match tail.filter(|_| !literal.is_ground() || annots.var_count() > 0) {
-            Some(tail) => annots.with_tail(&tail),
-            None => annots,
+        let (mut literal, annots) = match source {
+            Some(source) => (literal, source),
+            None => split_for_change(literal, is_deletion),
         };
         if prefix == Prefix::Replace {
             let may_exchange =
-                bindings.short_cuts.allow(ShortCut::Exchange) && self.goes_unnoticed(&literal);
+                self.runtime.short_cuts.allow(ShortCut::Exchange) && self.goes_unnoticed(&literal);
             if may_exchange && self.state.beliefs.exchange(&mut literal, &annots) {
-                if bindings.short_cuts.allow(ShortCut::SpareTerms) {
-                    bindings.spares.take_back(literal);
-                }
+                bindings.spares.take_back(literal);
+                annots.release();
                 return Ok(Changed::Unheard);
             }
             self.delete_any_like(&literal, &annots);
@@ -286,6 +277,19 @@ impl Reviser<'_, '_> {
                 .into_iter()
                 .for_each(|event| self.post(event));
         }
+    }
+}
+
+/// The bare literal, and the annotations that a change of it is about.
+fn split_for_change(literal: Term, is_deletion: bool) -> (Term, Annotations) {
+    let tail = Some(literal.annots().end()).filter(|end| is_deletion && end.is_var());
+    let tail = tail.cloned();
+    let (literal, annots) = Annotations::split(literal);
+    let annots = annots.or_own();
+    // A deletion that names its belief in full binds nothing, not even the tail.
+    match tail.filter(|_| !literal.is_ground() || annots.var_count() > 0) {
+        Some(tail) => (literal, annots.with_tail(&tail)),
+        None => (literal, annots),
     }
 }
 

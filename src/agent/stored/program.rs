@@ -11,7 +11,7 @@ impl Program {
         let written = &all[..all.len() - usize::from(self.roles().is_some())];
         let predicates = self.beliefs.predicates().into_iter();
         let with_facts =
-            predicates.filter(|predicate| predicate.find(|clause| clause.rule.is_none()).is_some());
+            predicates.filter(|predicate| predicate.clauses().find(|clause| clause.rule.is_none()).is_some());
         snapshot::Program {
             code: written.iter().map(|code| code.term.clone()).collect(),
             initial_predicates: with_facts

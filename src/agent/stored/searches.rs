@@ -6,9 +6,9 @@ use crate::agent::cursor::Cursor;
 use crate::agent::handle::Agent;
 use crate::agent::intention::{Frame, Loop};
 use crate::compile::CodeTable;
-use crate::query::{Clause, Scan, Search, Surroundings};
+use crate::query::{Clause, Search, Surroundings};
 use crate::snapshot as stored;
-use crate::term::{Bindings, Term};
+use crate::term::Term;
 
 impl Surroundings<Cursor> for Agent {
     fn code(&self) -> &CodeTable {
@@ -43,23 +43,12 @@ pub(super) fn restore(
     stored: &stored::Search,
     temporaries: &Temporaries,
     code: &CodeTable,
-    beliefs: &mut BeliefBase,
+    beliefs: &BeliefBase,
 ) -> Box<Search<Cursor>> {
     let slot_of = |number| temporaries.restored_slot(number);
-    let scan =
-        |literal: &Term, skipped, bindings: &Bindings| scan(beliefs, literal, skipped, bindings);
-    Box::new(Search::from_stored(stored, code, slot_of, scan))
-}
-
-fn scan(
-    beliefs: &mut BeliefBase,
-    literal: &Term,
-    skipped: u32,
-    bindings: &Bindings,
-) -> Option<Scan> {
-    let passed = beliefs.clauses_like(literal).take(skipped as usize).last();
-    let from = passed.map_or(0, |clause| clause.rank + 1);
-    beliefs
-        .scan(literal, 0, bindings)
-        .map(|scan| Scan { from, ..scan })
+    let rank_behind = |literal: &Term, skipped| {
+        let passed = beliefs.clauses_like(literal).take(skipped as usize).last();
+        passed.map_or(0, |clause| clause.rank + 1)
+    };
+    Box::new(Search::from_stored(stored, code, slot_of, rank_behind))
 }

@@ -1,0 +1,11 @@
+//! The cycles that an agent may still run before the world acts.
+
+use crate::agent::host::Micros;
+
+#[derive(Default)]
+pub(super) struct Turn {
+    /// Not counting the cycle that is under way.
+    pub cycles_left: u32,
+    /// Reading the clock costs as much as a cycle, so timers go by the time at which the turn began.
+    pub now: Micros,
+}
