@@ -250,20 +250,19 @@ impl Frame {
         self.extra.get_or_insert_default()
     }
 
-    /// Takes the values that it awaits from the slots of a goal that has ended. This is the usual case,
-    /// in which all are ground and need no renaming; false if it is not.
+    /// Takes the values that it awaits from the slots of a goal that has ended. False if it has come to one
+    /// that is not ground, and so needs renaming.
     #[inline(always)]
     pub fn take_ground_results(&mut self, goal: &Trigger, ended: &Slots) -> bool {
         let awaiting = self.awaiting.as_slice();
-        let is_ground = |slot: usize| ended.get(slot as u32).is_some_and(Term::is_ground);
-        if !awaiting.is_empty() && goal.results.is_some() || !(0..awaiting.len()).all(is_ground) {
+        if !awaiting.is_empty() && goal.results.is_some() {
             return false;
         }
-        for (own, &slot) in awaiting.iter().enumerate() {
-            match ended.get(own as u32) {
+        for (&slot, own) in awaiting.iter().zip(0..) {
+            match ended.get(own) {
                 Some(Term::Num(number)) => self.slots.settle(slot, Term::Num(*number)),
-                Some(value) => self.slots.settle(slot, value.clone()),
-                None => {}
+                Some(value) if value.is_ground() => self.slots.settle(slot, value.clone()),
+                _ => return false,
             }
         }
         self.awaiting.clear();

@@ -1,10 +1,10 @@
-//! An agent's plans in order, indexed by trigger and first argument.
+//! An agent's plans in order, indexed by trigger and by its arguments.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::compile::{CodeRef, CodeTable, Held, first_argument_key, functor_key};
+use crate::compile::{CodeRef, CodeTable, Held, argument_key, functor_key};
 use crate::footprint::{self, Place, Region, Use};
 use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
 
@@ -63,8 +63,73 @@ pub(crate) struct PlanLibrary {
 #[derive(Clone, Default)]
 struct Bucket {
     all: Vec<u32>,
-    by_first: FxHashMap<u64, Vec<u32>>,
-    any_first: Vec<u32>,
+    by_argument: Vec<ByArgument>,
+}
+
+#[derive(Clone, Default)]
+struct ByArgument {
+    keyed: FxHashMap<u64, Vec<u32>>,
+    /// Those that take any value there.
+    open: Vec<u32>,
+}
+
+/// Trying this many heads costs less than looking for fewer.
+const FEW: usize = 4;
+
+impl Bucket {
+    /// Two lists that hold all the plans that may unify, by the argument that leaves the fewest.
+    #[inline(never)]
+    fn narrowed(&self, args: &[Term], enough: usize) -> (&[u32], &[u32]) {
+        let mut best: (&[u32], &[u32]) = (&self.all, &[]);
+        for (plans, arg) in self.by_argument.iter().zip(args) {
+            if plans.open.len() < best.0.len() + best.1.len()
+                && let Some(key) = argument_key(arg)
+                && let keyed = plans.keyed.get(&key).map_or(&[][..], Vec::as_slice)
+                && keyed.len() + plans.open.len() < best.0.len() + best.1.len()
+            {
+                best = (keyed, &plans.open);
+                if keyed.len() + plans.open.len() <= enough {
+                    break;
+                }
+            }
+        }
+        best
+    }
+}
+
+/// Merges three sorted lists of plans.
+struct Candidates<'l> {
+    library: &'l PlanLibrary,
+    event: (Prefix, &'l Term),
+    named: &'l [u32],
+    open: &'l [u32],
+    wild: &'l [u32],
+}
+
+impl<'l> Iterator for Candidates<'l> {
+    type Item = &'l Entry;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'l Entry> {
+        let next = match self.open.len() + self.wild.len() {
+            0 => *self.named.split_off_first()?,
+            _ => self.next_of_several()?,
+        };
+        Some(&self.library.entries[next as usize])
+    }
+}
+
+impl Candidates<'_> {
+    #[inline(never)]
+    fn next_of_several(&mut self) -> Option<u32> {
+        let (prefix, literal) = self.event;
+        while (self.wild.first()).is_some_and(|&at| !self.library.is_wild_for(at, prefix, literal)) {
+            self.wild = &self.wild[1..];
+        }
+        let lists = [&mut self.named, &mut self.open, &mut self.wild];
+        let earliest = lists.into_iter().filter(|it| !it.is_empty()).min_by_key(|it| it[0]);
+        earliest?.split_off_first().copied()
+    }
 }
 
 /// An agent shares its program's library until it changes a plan.
@@ -95,7 +160,7 @@ impl OwnPlans {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn bucket_key(prefix: Prefix, literal: &Term) -> u64 {
     functor_key(literal).wrapping_add(prefix as u64)
 }
@@ -201,9 +266,12 @@ impl PlanLibrary {
                 self.sieve[key as usize >> 6 & 3] |= 1 << (key & 63);
                 let bucket = self.buckets.entry(key).or_default();
                 bucket.all.push(at);
-                match first_argument_key(literal) {
-                    Some(key) => bucket.by_first.entry(key).or_default().push(at),
-                    None => bucket.any_first.push(at),
+                bucket.by_argument.resize_with(literal.args().len(), ByArgument::default);
+                for (plans, arg) in bucket.by_argument.iter_mut().zip(literal.args()) {
+                    match argument_key(arg) {
+                        Some(key) => plans.keyed.entry(key).or_default().push(at),
+                        None => plans.open.push(at),
+                    }
                 }
             } else {
                 self.wild.push(at);
@@ -285,14 +353,11 @@ impl PlanLibrary {
         self.buckets.contains_key(&key)
     }
 
-    /// Whether `candidates` has any.
+    /// False only if no plan's trigger can unify.
     #[inline]
     pub fn has_candidate(&self, prefix: Prefix, literal: &Term) -> bool {
         let key = bucket_key(prefix, literal);
-        let fits = |bucket: &Bucket| {
-            !bucket.any_first.is_empty()
-                || first_argument_key(literal).is_none_or(|key| bucket.by_first.contains_key(&key))
-        };
+        let fits = |bucket: &Bucket| bucket.narrowed(literal.args(), 0) != (&[], &[]);
         self.may_have(key) && self.buckets.get(&key).is_some_and(fits)
             || self.has_wild(prefix, literal)
     }
@@ -309,42 +374,18 @@ impl PlanLibrary {
         prefix: Prefix,
         literal: &'l Term,
     ) -> impl Iterator<Item = &'l Entry> {
-        let (mut keyed, mut others): (&[u32], &[u32]) =
-            match self.buckets.get(&bucket_key(prefix, literal)) {
-                Some(bucket)
-                    if !bucket.by_first.is_empty()
-                        && let Some(key) = first_argument_key(literal) =>
-                {
-                    (
-                        bucket.by_first.get(&key).map_or(&[], |plans| &plans[..]),
-                        &bucket.any_first,
-                    )
-                }
-                Some(bucket) => (&[], &bucket.all),
-                None => (&[], &[]),
-            };
-        let mut wild = self.wild.as_slice();
-        std::iter::from_fn(move || {
-            while wild
-                .first()
-                .is_some_and(|&at| !self.is_wild_for(at, prefix, literal))
-            {
-                wild = &wild[1..];
-            }
-            let is_earlier =
-                |a: &[u32], b: &[u32]| a.first().is_some_and(|a| b.first().is_none_or(|b| a < b));
-            let named = if is_earlier(keyed, others) {
-                &mut keyed
-            } else {
-                &mut others
-            };
-            let next = if is_earlier(wild, named) {
-                &mut wild
-            } else {
-                named
-            };
-            Some(&self.entries()[*next.split_off_first()? as usize])
-        })
+        let (named, open) = match self.buckets.get(&bucket_key(prefix, literal)) {
+            Some(bucket) if bucket.all.len() <= FEW => (&bucket.all[..], &[][..]),
+            Some(bucket) => bucket.narrowed(literal.args(), FEW),
+            None => Default::default(),
+        };
+        Candidates {
+            library: self,
+            event: (prefix, literal),
+            named,
+            open,
+            wild: &self.wild,
+        }
     }
 }
 

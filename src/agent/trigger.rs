@@ -20,7 +20,7 @@ pub(crate) struct Trigger {
 }
 
 impl Trigger {
-    #[inline]
+    #[inline(always)]
     pub fn new(prefix: Prefix, literal: Term, annots: Annotations) -> Trigger {
         Trigger {
             prefix,
@@ -50,8 +50,8 @@ impl Trigger {
     }
 
     /// Drops the trigger, keeping its storage for another.
-    #[inline]
-    pub fn release(self, spares: &Spares) {
+    #[inline(always)]
+    pub fn release(self, spares: &mut Spares) {
         spares.take_back(self.literal);
         self.annots.release();
     }
@@ -94,6 +94,7 @@ impl Trigger {
     }
 
     /// Unifies with the trigger of a plan, whose variables follow those of this one.
+    #[inline(never)]
     pub fn unifies_with(&self, plan: Option<crate::term::Trigger>, bindings: &Bindings) -> bool {
         let Some(own) = plan
             .filter(|plan| plan.prefix == self.prefix)

@@ -63,12 +63,15 @@ impl Compiler<'_> {
                 code.steps[at].kind = StepKind::End;
             }
         }
+        for at in 1..code.steps.len() {
+            code.steps[at - 1].is_last = matches!(code.steps[at].kind, StepKind::End);
+        }
         code.atomic = plan
             .label()
             .annots()
             .items()
             .any(|annot| annot.is_atom(&names::ATOMIC));
-        code.may_start_frameless = code.steps[0].needs_no_frame || code.steps.len() == 1;
+        code.needs_no_frame = code.steps.iter().rev().skip(1).all(|it| it.needs_no_frame);
         let trigger = plan.trigger().as_trigger();
         code.prefix = trigger.as_ref().map(|trigger| trigger.prefix);
         code.head = trigger

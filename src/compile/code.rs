@@ -87,6 +87,8 @@ pub(crate) struct Step {
     /// It neither waits nor looks at the stack, so it can be taken before its plan has a frame.
     pub needs_no_frame: bool,
     pub has_variable_operand: bool,
+    /// The end of the plan comes next.
+    pub is_last: bool,
     /// The body from this step on, as written.
     pub source: Term,
 }
@@ -120,6 +122,7 @@ impl Step {
             kind,
             prelude: None,
             needs_no_frame: false,
+            is_last: false,
             source,
         }
     }
@@ -143,8 +146,8 @@ pub(crate) struct Code {
     pub observes_goals: bool,
     /// It is a plan whose context does.
     pub context_observes_goals: bool,
-    /// The body is empty, or its first step needs no frame.
-    pub may_start_frameless: bool,
+    /// None of its steps does.
+    pub needs_no_frame: bool,
     /// Of a rule, and of a plan whose trigger is a literal.
     pub head: Option<Arc<Head>>,
     /// Of a plan.

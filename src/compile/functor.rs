@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use crate::term::{Kind, Term};
 
 /// A hash of a literal's name, arity, sign and namespace.
-#[inline]
+#[inline(always)]
 pub(crate) fn functor_key(literal: &Term) -> u64 {
     match literal {
         Term::Atom(name) => name.stable_hash(),
@@ -42,14 +42,19 @@ pub(crate) fn same_functor(a: &Term, b: &Term) -> bool {
 /// A hash of the outside of the first argument, if only arguments with the same hash can unify with it.
 #[inline]
 pub(crate) fn first_argument_key(literal: &Term) -> Option<u64> {
-    let first = literal.args().first()?;
-    match first {
+    argument_key(literal.args().first()?)
+}
+
+/// The same, for any argument.
+#[inline]
+pub(crate) fn argument_key(argument: &Term) -> Option<u64> {
+    match argument {
         Term::Var(_) => None,
         Term::Cons(_) => Some(1),
         Term::Atom(name) => Some(name.stable_hash()),
         Term::Compound(compound) => {
             (compound.kind == Kind::Literal).then(|| compound.name.stable_hash())
         }
-        _ => Some(FxBuildHasher.hash_one(first)),
+        _ => Some(FxBuildHasher.hash_one(argument)),
     }
 }

@@ -14,6 +14,6 @@ mod table;
 pub(crate) use builtin::{Access, Builtin, Form, Gathering};
 pub(crate) use code::{Code, Op, Step, StepKind};
 pub(crate) use formula::Finding;
-pub(crate) use functor::{first_argument_key, functor_key, same_functor};
+pub(crate) use functor::{argument_key, first_argument_key, functor_key, same_functor};
 pub(crate) use reads::{Definitions, Reads};
 pub(crate) use table::{CodeRef, CodeTable, Held};

@@ -52,7 +52,7 @@ impl CodeTable {
         let mut code = compile(plan, self.builtins, &mut Vec::new());
         code.steps
             .insert(0, Step::new(StepKind::Complete, Term::boolean(true)));
-        code.may_start_frameless = false;
+        code.needs_no_frame = false;
         self.push(code)
     }
 

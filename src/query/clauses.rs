@@ -59,14 +59,14 @@ pub(super) fn candidates<'h, 'p, H: SolverHost<'p>>(
     (literal, base): (&Term, u32),
     from: i64,
 ) -> Option<(&'h Clause, Option<i64>)> {
-    stacks.load_args(literal, base, bindings);
+    let args = stacks.load_args(literal.args(), base, bindings);
     if bindings.is_faulted() {
         return None;
     }
     let call = Call {
         literal,
         base,
-        args: &stacks.args,
+        args,
         bindings,
     };
     host.candidates(call, from)
@@ -86,15 +86,13 @@ pub(super) fn apply<C>(
     let is_annotated = !matches!(wanted, Term::Nil);
     let rule = (clause.rule.as_ref()).map(|rule| (rule, table.get(rule)));
     if rule.is_some() && !is_annotated && code.ends_at(at.op + 1) {
-        free_caller(stacks, bindings, at.base);
+        // A rule that makes its last call needs its slots no more, but for those that it passes on unbound.
+        stacks.free_slots(at.base.max(stacks.passed), bindings);
     }
     let base = bindings.allocate(rule.map_or(clause.vars, |(_, rule)| rule.vars));
     let matches = match &clause.compiled_head {
         Some(head) => head.bind_taking(&mut stacks.args, bindings, base),
-        None => (stacks.args.iter().zip(clause.head.args())).all(
-            #[inline(always)]
-            |(given, own)| bindings.unify_ground(given, own),
-        ),
+        None => bindings.unify_with_ground(&stacks.args, 0, clause.head.args()),
     };
     if !matches {
         return Ok(false);
@@ -115,16 +113,6 @@ pub(super) fn apply<C>(
         }
     }
     Ok(true)
-}
-
-/// A rule that makes its last call needs its slots no more, but for those that it passes on unbound.
-#[inline(always)]
-fn free_caller<C>(stacks: &Stacks<C>, bindings: &mut Bindings, base: u32) {
-    let first = stacks.args.iter().fold(base, |first, arg| match arg {
-        Term::Var(var) => first.max(var.index() + 1),
-        _ => first,
-    });
-    stacks.free_slots(first, bindings);
 }
 
 /// A fact has a solution for each way in which it has the annotations wanted.

@@ -67,11 +67,12 @@ impl Clause {
     /// A quick look at the outside of each argument. False only if the head cannot unify.
     #[inline(always)]
     pub fn resembles(&self, args: &[Term]) -> bool {
-        let mut pairs = self.head.args().iter().zip(args);
-        pairs.all(
-            #[inline(always)]
-            |(own, given)| may_unify(own, given),
-        )
+        for (own, given) in self.head.args().iter().zip(args) {
+            if !may_unify(own, given) {
+                return false;
+            }
+        }
+        true
     }
 
     /// False only if it cannot answer a call with these arguments.
@@ -116,6 +117,8 @@ pub(crate) trait Knowledge {
     fn samples(&self) -> Vec<Term>;
     /// The namespaces that hold a belief of this name, in order. `None` is the default one.
     fn namespaces_of(&self, literal: &Term) -> Vec<Option<Term>>;
+    /// The clauses of a literal's predicate, if they are few and nothing else answers for it.
+    fn few_clauses(&self, literal: &Term) -> Option<&[Clause]>;
     /// The size of a literal's predicate, if nothing but facts answer for it.
     fn fact_count(&self, literal: &Term) -> Option<usize>;
 }

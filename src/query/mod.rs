@@ -4,6 +4,7 @@
 //! A [`Solver`] borrows nothing, so a search can be paused, copied, kept and resumed.
 
 mod clauses;
+mod determinate;
 mod error;
 mod gathering;
 mod host;

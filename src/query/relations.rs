@@ -3,47 +3,34 @@
 use std::cmp::Ordering;
 
 use super::error::{Error, Fallible, check_faults};
-use crate::compile::{Code, Op};
+use crate::compile::Op;
 use crate::footprint;
 use crate::limits::Limits;
 use crate::term::{Bindings, Kind, Relation, Term, names};
 
-/// Runs such ops from `at` on, and leaves it at the first that is of another kind or that fails.
+/// Whether such an op holds. `None` for an op of another kind.
 #[inline(always)]
-pub(super) fn run(
-    code: &Code,
-    at: &mut u32,
-    base: u32,
-    bindings: &Bindings,
-    limits: &Limits,
-) -> Fallible<bool> {
-    loop {
-        match &code.ops[*at as usize] {
-            Op::Relate(relation, left, right)
-                if *relation != Relation::Univ
-                    && let Some(left) = bindings.quick_number(left, base)
-                    && let Some(right) = bindings.quick_number(right, base)
-                    && let Some(order) = left.partial_cmp(&right) =>
-            {
-                if !relation.accepts(order) {
-                    return Ok(false);
-                }
+pub(super) fn test(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> Option<Fallible<bool>> {
+    match op {
+        Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+            let left = bindings.quick_number(left, base);
+            if let Some(holds) = relation.between(left, bindings.quick_number(right, base)) {
+                return Some(Ok(holds));
             }
-            Op::Unify(left, right)
-                if let Some((slot, cell)) = bindings.open_slot(left, base)
-                    && let Some(value) = bindings.quick_number(right, base) =>
-            {
-                bindings.fill(slot, cell, Term::num(value))
-            }
-            op @ (Op::Relate(..) | Op::Unify(..)) => {
-                if !holds_of_terms(op, base, bindings, limits)? {
-                    return Ok(false);
-                }
-            }
-            _ => return Ok(true),
         }
-        *at += 1;
+        Op::Unify(Term::Var(var), right) => {
+            let value = bindings.quick_number(right, base);
+            if !value.is_nan()
+                && let Err(var) = bindings.follow(*var, base)
+            {
+                bindings.fill(var, Term::num(value));
+                return Some(Ok(true));
+            }
+        }
+        Op::Relate(..) | Op::Unify(..) => {}
+        _ => return None,
     }
+    Some(holds_of_terms(op, base, bindings, limits))
 }
 
 #[inline(never)]

@@ -1,9 +1,9 @@
 //! Runs a search to its first solution, or to its end.
 
+use super::determinate::{self, Ending};
 use super::error::{Error, Fallible, check_faults};
 use super::host::SolverHost;
 use super::meta::compile_here;
-use super::relations;
 use super::solver::{OnError, Progress, Query, Solver, warn_of};
 use crate::compile::Held;
 use crate::term::{Bindings, Mark, Term};
@@ -21,16 +21,15 @@ impl<C> Solver<C> {
         query: Query,
         on_error: OnError,
     ) -> Fallible<bool> {
-        let (mark, mut start) = (bindings.mark(), query.start);
-        // Most contexts and steps have only relations, and need no stacks.
-        match relations::run(query.code, &mut start, query.base, bindings, host.limits()) {
-            Ok(true) if query.code.ends_at(start) => Ok(true),
-            Ok(false) => {
+        let mark = bindings.mark();
+        match determinate::run(query, host, bindings) {
+            Ending::Holds => Ok(true),
+            Ending::Fails => {
                 bindings.undo(mark);
                 Ok(false)
             }
-            so_far => {
-                let rest = (Query { start, ..query }, so_far.err());
+            Ending::Branches(start, error) => {
+                let rest = (Query { start, ..query }, error);
                 self.finish_first(host, bindings, mark, rest, on_error)
             }
         }

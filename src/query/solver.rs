@@ -104,12 +104,13 @@ impl<C> Solver<C> {
     }
 
     /// Drops the alternatives that are left. The bindings stay as they are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop(&mut self) {
         self.must_backtrack = true;
         self.stacks.clear();
-        self.gathered.clear();
-        self.functions.clear();
+        if !self.gathered.is_empty() || !self.functions.is_empty() {
+            (self.gathered, self.functions) = Default::default();
+        }
     }
 
     /// Searches for at most `budget` steps. The bindings must be as the last call left them.
@@ -135,11 +136,15 @@ impl<C> Solver<C> {
                 if is_measured && retries_from.is_none() {
                     host.measure(&code, at.op);
                 }
-                match relations::run(&code, &mut at.op, at.base, bindings, limits) {
-                    Ok(true) => {}
-                    failed => break 'step failed,
-                }
-                match &code.ops[at.op as usize] {
+                let op = loop {
+                    let op = &code.ops[at.op as usize];
+                    match relations::test(op, at.base, bindings, limits) {
+                        Some(Ok(true)) => at.op += 1,
+                        Some(failed) => break 'step failed,
+                        None => break op,
+                    }
+                };
+                match op {
                     Op::Call(literal) => self.call((&code, literal), retries_from, host, bindings),
                     Op::Exit if at.caller == TOP => {
                         self.must_backtrack = true;

@@ -62,8 +62,10 @@ impl Held {
 pub(super) struct Stacks<C> {
     pub choices: Vec<Choice<C>>,
     pub returns: Vec<Position>,
-    /// Those of the call that is being made, at base 0.
+    /// It starts with those of the call that is being made, at base 0.
     pub args: Vec<Term>,
+    /// The first slot after those that are unbound among them.
+    pub passed: u32,
     /// How many slots belong to whoever started the search.
     pub floor: u32,
 }
@@ -77,6 +79,7 @@ impl<C> Stacks<C> {
             choices: Vec::new(),
             returns: Vec::new(),
             args: Vec::new(),
+            passed: 0,
             floor: 0,
         }
     }
@@ -85,26 +88,21 @@ impl<C> Stacks<C> {
     pub fn clear(&mut self) {
         self.choices.clear();
         self.returns.clear();
-        self.drop_args();
+        self.args.iter_mut().for_each(|arg| arg.set(Term::Nil));
         if self.choices.capacity().max(self.returns.capacity()) > KEPT_ROOM {
             *self = Stacks::new();
         }
     }
 
-    #[inline(always)]
-    fn drop_args(&mut self) {
-        while let Some(arg) = self.args.pop() {
-            arg.release();
-        }
-    }
-
     /// Works out the arguments of a call.
     #[inline(always)]
-    pub fn load_args(&mut self, literal: &Term, base: u32, bindings: &Bindings) {
-        self.drop_args();
-        for written in literal.args() {
-            self.args.push(bindings.argument(written, base));
+    pub fn load_args(&mut self, written: &[Term], base: u32, bindings: &Bindings) -> &[Term] {
+        if self.args.len() < written.len() {
+            self.args.resize(written.len(), Term::Nil);
         }
+        let args = &mut self.args[..written.len()];
+        self.passed = bindings.load(written, base, args);
+        args
     }
 
     /// Frees the slots from `first` on, as far as neither an alternative nor an older slot needs them.

@@ -56,6 +56,10 @@ impl Knowledge for Database<'_> {
         vec![None]
     }
 
+    fn few_clauses(&self, _: &Term) -> Option<&[Clause]> {
+        None
+    }
+
     fn fact_count(&self, _: &Term) -> Option<usize> {
         None
     }

@@ -76,7 +76,7 @@ impl Annotations {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn release(self) {
         match self.0 {
             Set::Listed(list) => list.release(),
@@ -147,8 +147,8 @@ impl Annotations {
     #[inline]
     pub fn var_count(&self) -> u32 {
         match &self.0 {
+            Set::Listed(Term::Atom(_)) | Set::Tree(_) => 0,
             Set::Listed(list) => list.var_count(),
-            Set::Tree(_) => 0,
         }
     }
 
@@ -246,14 +246,14 @@ impl Annotations {
     }
 
     /// These annotations as heard from `teller`: older sources nest inside the new one.
-    #[inline]
-    pub fn told_by(self, teller: &Term) -> Annotations {
+    #[inline(always)]
+    pub fn told_by(self, teller: Term) -> Annotations {
         match teller {
-            Term::Atom(agent) if self.is_empty() => {
+            Term::Atom(_) if self.is_empty() => {
                 self.release();
-                Annotations::source(agent)
+                Annotations(Set::Listed(teller))
             }
-            _ => self.passed_on_by(teller),
+            _ => self.passed_on_by(&teller),
         }
     }
 

@@ -3,85 +3,10 @@
 //! Code is never renamed: it is read together with a `base`, which is added to its variable numbers.
 //! The value in a slot always has base 0.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 
-use super::chain::Numbers;
-use super::{Function, Spares, Term};
-
-/// The variables of one running plan.
-#[derive(Clone, Default)]
-pub(crate) struct Slots(Vec<OnceCell<Term>>);
-
-impl Slots {
-    #[inline]
-    pub fn len(&self) -> u32 {
-        self.0.len() as u32
-    }
-
-    #[inline]
-    pub fn get(&self, slot: u32) -> Option<&Term> {
-        self.0.get(slot as usize)?.get()
-    }
-
-    #[inline]
-    pub fn unbound(&self, slot: u32) -> Option<&OnceCell<Term>> {
-        self.0
-            .get(slot as usize)
-            .filter(|cell| cell.get().is_none())
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
-        self.0.iter().map(OnceCell::get)
-    }
-
-    #[inline]
-    fn truncate(&mut self, length: usize) {
-        while self.0.len() > length
-            && let Some(cell) = self.0.pop()
-        {
-            release(cell);
-        }
-    }
-
-    #[inline]
-    fn extend(&mut self, count: u32) {
-        self.0.extend((0..count).map(|_| OnceCell::new()));
-    }
-
-    #[inline]
-    pub fn clear(&mut self) {
-        self.truncate(0);
-    }
-
-    /// Binds a slot without a trail entry, so it cannot be undone. A bound slot stays as it is.
-    #[inline]
-    pub fn settle(&mut self, slot: u32, value: Term) {
-        match self.0.get_mut(slot as usize) {
-            Some(cell) if cell.get().is_none() => {
-                std::mem::forget(std::mem::replace(cell, value.into()))
-            }
-            _ => value.release(),
-        }
-    }
-
-    #[inline]
-    pub fn capacity(&self) -> usize {
-        self.0.capacity()
-    }
-}
-
-#[inline(always)]
-fn release(cell: OnceCell<Term>) {
-    if let Some(value) = cell.into_inner() {
-        value.release();
-    }
-}
-
-/// The cell must be empty. Unlike `OnceCell::set`, this compiles to two moves.
-#[inline]
-pub(super) fn store(cell: &OnceCell<Term>, value: Term) {
-    std::mem::forget(cell.set(value));
-}
+use super::slots::store;
+use super::{Function, Slots, Spares, Term, Var, VarName};
 
 /// Why an operation on terms has no answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -144,7 +69,7 @@ impl Bindings {
     }
 
     /// Adds unbound slots, and gives the number of the first.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
         self.slots.extend(count);
@@ -153,11 +78,11 @@ impl Bindings {
 
     /// Frees the slots from `first` on, as far as no older slot leads to them. No mark that may still be
     /// undone has more slots than `marked`.
-    #[inline]
+    #[inline(always)]
     pub fn free_from(&mut self, first: u32, marked: u32) {
         self.trailed_below.set(marked);
         let kept = first.max(marked).max(self.pinned_below.get());
-        self.slots.truncate(kept as usize);
+        self.slots.truncate(kept);
     }
 
     /// Keeps [`Bindings::free_from`] from the slots that there are now, since a term has been made over them.
@@ -178,18 +103,29 @@ impl Bindings {
         (term, base)
     }
 
-    /// The unbound slot that a term leads to, if it does.
+    /// Follows a variable to its value, or else gives the unbound variable that it leads to. Both have base 0.
     #[inline(always)]
-    pub fn open_slot<'a>(&'a self, mut term: &'a Term, mut base: u32) -> Option<(u32, &'a OnceCell<Term>)> {
-        while let Term::Var(var) = term {
-            let slot = var.index() + base;
-            let cell = self.slots.0.get(slot as usize)?;
-            match cell.get() {
-                Some(value) => (term, base) = (value, 0),
-                None => return Some((slot, cell)),
+    pub fn follow(&self, var: Var, base: u32) -> Result<&Term, Var> {
+        let mut var = var.shifted(base);
+        loop {
+            match self.slots.get(var.index()) {
+                Some(Term::Var(older)) => var = *older,
+                Some(value) => return Ok(value),
+                None => return Err(var),
             }
         }
-        None
+    }
+
+    /// Binds an unbound variable, at base 0, to a value that leads to no younger slot.
+    #[inline(always)]
+    pub fn fill(&self, var: Var, value: Term) {
+        let Some(cell) = self.slots.unbound(var.index()) else {
+            return value.release();
+        };
+        store(cell, value);
+        if var.index() < self.trailed_below.get() {
+            self.trail.borrow_mut().push(var.index());
+        }
     }
 
     /// The slot must be unbound, and the value have base 0.
@@ -199,21 +135,10 @@ impl Bindings {
         if !leads_back && !value.is_ground() {
             self.pin();
         }
-        if let Some(cell) = self.slots.unbound(slot) {
-            self.fill(slot, cell, value);
-        }
+        self.fill(Var::new(slot, VarName::ANONYMOUS), value);
     }
 
-    /// `bind`, for the empty cell of a slot and a value that leads to no younger slot.
     #[inline(always)]
-    pub fn fill(&self, slot: u32, cell: &OnceCell<Term>, value: Term) {
-        store(cell, value);
-        if slot < self.trailed_below.get() {
-            self.trail.borrow_mut().push(slot);
-        }
-    }
-
-    #[inline]
     pub fn mark(&self) -> Mark {
         self.trailed_below.set(self.slots.len());
         Mark {
@@ -228,24 +153,22 @@ impl Bindings {
         while trail.len() > mark.trail as usize
             && let Some(slot) = trail.pop()
         {
-            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
-                release(std::mem::take(cell));
-            }
+            self.slots.unbind(slot);
         }
-        self.slots.truncate(mark.slots as usize);
+        self.slots.truncate(mark.slots);
         self.trailed_below.set(mark.slots);
         self.pinned_below.update(|pinned| pinned.min(mark.slots));
     }
 
     /// Makes the bindings so far final. The slots may then be exchanged for others.
-    #[inline]
+    #[inline(always)]
     pub fn commit(&mut self) {
         self.pinned_below.set(0);
         self.trail.get_mut().clear();
     }
 
     /// Leaves this many slots, all unbound.
-    #[inline]
+    #[inline(always)]
     pub fn renew(&mut self, count: u32) {
         self.commit();
         self.trailed_below.set(0);
@@ -255,11 +178,9 @@ impl Bindings {
 
     /// Forgets the slots from `length` on, and unbinds those named.
     pub fn reset(&mut self, length: u32, unbound: &[u32]) {
-        self.slots.truncate(length as usize);
+        self.slots.truncate(length);
         for &slot in unbound {
-            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
-                cell.take();
-            }
+            self.slots.unbind(slot);
         }
     }
 
@@ -324,17 +245,5 @@ impl Bindings {
         } else {
             super::deep(level)
         }
-    }
-}
-
-impl Numbers for Bindings {
-    #[inline]
-    fn number_in(&self, slot: u32) -> Option<f64> {
-        self.slots.get(slot)?.as_number()
-    }
-
-    #[inline]
-    fn number_behind(&self, slot: u32) -> Option<f64> {
-        self.deref(self.slots.get(slot)?, 0).0.as_number()
     }
 }

@@ -1,22 +1,22 @@
 //! Short arithmetic on numbers and variables, laid out to be worked from left to right.
 
+use std::num::NonZeroU32;
+
 use super::Function;
-use super::function::whole_remainder;
+use super::function::remainder_by_whole;
 
-/// Where a chain reads its variables. Terms hold chains, so this file cannot name `Bindings`.
+/// Where a chain reads its variables. Terms hold chains, so this file cannot name `Slots`.
 pub(super) trait Numbers {
-    /// The number that is stored in the slot itself.
-    fn number_in(&self, slot: u32) -> Option<f64>;
-
-    /// The number that the slot leads to, perhaps through other variables.
-    fn number_behind(&self, slot: u32) -> Option<f64>;
+    /// The number that a slot leads to, or else `NaN`.
+    fn number_in(&self, slot: u32) -> f64;
 }
 
 /// `(a * b + c) mod d` is `a`, then `* b`, `+ c` and `mod d`.
 #[derive(Clone)]
 pub(super) struct Chain {
-    first: Operand,
-    links: Vec<(Function, Operand)>,
+    /// The variable that it starts with, if it does.
+    first: Option<u32>,
+    links: Vec<Link>,
 }
 
 #[derive(Clone)]
@@ -26,68 +26,92 @@ pub(super) enum Operand {
     Nested(Box<Chain>),
 }
 
-impl Operand {
-    /// A constant, or a number that is stored in its variable's own slot.
-    #[inline]
-    fn direct_value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
-        match self {
-            Operand::Constant(number) => Some(*number),
-            Operand::Variable(index) => bindings.number_in(index + base),
-            Operand::Nested(_) => None,
-        }
-    }
+/// The usual pairs of an operator and a kind of operand take one jump.
+#[derive(Clone)]
+#[repr(u8)]
+enum Link {
+    Start(f64),
+    Add(u32),
+    Subtract(u32),
+    Multiply(u32),
+    AddConstant(f64),
+    MultiplyByConstant(f64),
+    ModWhole(NonZeroU32),
+    Other(Function, Operand),
+}
 
-    fn value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
-        match self {
-            Operand::Constant(number) => Some(*number),
-            Operand::Variable(index) => bindings.number_behind(index + base),
-            Operand::Nested(chain) => chain.value(bindings, base),
+impl Link {
+    fn new(function: Function, operand: Operand) -> Link {
+        match (function, operand) {
+            (Function::Add, Operand::Variable(index)) => Link::Add(index),
+            (Function::Subtract, Operand::Variable(index)) => Link::Subtract(index),
+            (Function::Multiply, Operand::Variable(index)) => Link::Multiply(index),
+            (Function::Add, Operand::Constant(number)) => Link::AddConstant(number),
+            (Function::Subtract, Operand::Constant(number)) => Link::AddConstant(-number),
+            (Function::Multiply, Operand::Constant(number)) => Link::MultiplyByConstant(number),
+            (Function::Mod, Operand::Constant(number))
+                if let Some(whole) = NonZeroU32::new(number as u32)
+                    && f64::from(whole.get()) == number =>
+            {
+                Link::ModWhole(whole)
+            }
+            (function, operand) => Link::Other(function, operand),
         }
     }
 }
 
 impl Chain {
     pub fn new(left: Operand, function: Function, right: Operand) -> Chain {
-        let mut chain = match left {
-            Operand::Nested(chain) => *chain,
-            first => Chain {
-                first,
-                links: Vec::new(),
-            },
+        let (first, mut links) = match left {
+            Operand::Nested(chain) => (chain.first, chain.links),
+            Operand::Variable(index) => (Some(index), Vec::new()),
+            Operand::Constant(number) => (None, vec![Link::Start(number)]),
         };
-        chain.links.push((function, right));
-        chain
+        links.push(Link::new(function, right));
+        Chain { first, links }
     }
 
-    /// `None` if a variable is not bound to a number, or on a division by zero.
-    #[inline(never)]
-    pub fn value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
-        // This loop calls nothing, so it saves no registers.
-        let Some(mut value) = self.first.direct_value(bindings, base) else {
-            return self.general_value(bindings, base);
-        };
-        for (function, operand) in &self.links {
-            value = match (function, operand.direct_value(bindings, base)) {
-                (Function::Add, Some(other)) => value + other,
-                (Function::Subtract, Some(other)) => value - other,
-                (Function::Multiply, Some(other)) => value * other,
-                (Function::Mod, Some(other)) if let Some(rest) = whole_remainder(value, other) => {
-                    rest
-                }
-                _ => return self.general_value(bindings, base),
-            };
-        }
-        Some(value)
+    /// `NaN` also if a variable is not bound to a number, and on a division by zero.
+    #[inline(always)]
+    pub fn value(&self, slots: &impl Numbers, base: u32) -> f64 {
+        let first = self.first.map_or(0.0, |index| slots.number_in(index + base));
+        work(first, &self.links, slots, base)
     }
+}
 
-    #[inline(never)]
-    fn general_value(&self, bindings: &impl Numbers, base: u32) -> Option<f64> {
-        let first = self.first.value(bindings, base)?;
-        self.links
-            .iter()
-            .try_fold(first, |value, (function, operand)| {
-                function.of_two(value, operand.value(bindings, base)?)
-            })
+/// This loop calls nothing, so it saves no registers.
+#[inline(never)]
+fn work(mut value: f64, mut links: &[Link], slots: &impl Numbers, base: u32) -> f64 {
+    while let [link, rest @ ..] = links {
+        value = match *link {
+            Link::Start(number) => number,
+            Link::Add(index) => value + slots.number_in(index + base),
+            Link::Subtract(index) => value - slots.number_in(index + base),
+            Link::Multiply(index) => value * slots.number_in(index + base),
+            Link::AddConstant(number) => value + number,
+            Link::MultiplyByConstant(number) => value * number,
+            Link::ModWhole(divisor) if let Some(rest) = remainder_by_whole(value, divisor) => rest,
+            _ => return work_other(value, links, slots, base),
+        };
+        links = rest;
+    }
+    value
+}
+
+/// `work`, for links of which the first takes a call.
+#[inline(never)]
+fn work_other(value: f64, links: &[Link], slots: &impl Numbers, base: u32) -> f64 {
+    let (function, right) = match &links[0] {
+        Link::Other(function, Operand::Constant(number)) => (*function, *number),
+        Link::Other(function, Operand::Variable(index)) => (*function, slots.number_in(index + base)),
+        Link::Other(function, Operand::Nested(chain)) => (*function, chain.value(slots, base)),
+        Link::ModWhole(divisor) => (Function::Mod, divisor.get().into()),
+        _ => return f64::NAN,
+    };
+    // Any number to the power of zero is one, which would hide that a variable has no value.
+    match function.of_two(value, right) {
+        Some(result) if !value.is_nan() && !right.is_nan() => work(result, &links[1..], slots, base),
+        _ => f64::NAN,
     }
 }
 
@@ -102,6 +126,7 @@ mod tests {
 
     const NUMBERS: &[f64] = &[
         0.0,
+        -0.0,
         1.0,
         2.0,
         7.0,
@@ -162,7 +187,8 @@ mod tests {
             let mut bindings = Bindings::default();
             bindings.allocate(NUMBERS.len() as u32);
             NUMBERS.iter().zip(0..).for_each(|(&number, slot)| bindings.bind(slot, Term::num(number)));
-            prop_assert_eq!(bindings.quick_number(&term, 0).map(Term::num), Some(Term::num(value)));
+            let found = bindings.quick_number(&term, 0);
+            prop_assert!(found.to_bits() == value.to_bits() || found.is_nan() && value.is_nan(), "{}", found);
         }
     }
 }

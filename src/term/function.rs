@@ -1,5 +1,7 @@
 //! Arithmetic operators and built-in functions.
 
+use std::num::{NonZeroU32, NonZeroU64};
+
 macro_rules! functions {
     ($($variant:ident $text:literal $arities:expr, $help:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,7 +94,7 @@ impl Function {
             Function::Add => Some(a + b),
             Function::Subtract => Some(a - b),
             Function::Multiply => Some(a * b),
-            Function::Mod => Some(whole_remainder(a, b).unwrap_or_else(|| a % b)),
+            Function::Mod => Some(remainder(a, b)),
             _ => self.other_of_two(a, b),
         }
     }
@@ -132,15 +134,18 @@ impl Function {
     }
 }
 
-/// For whole numbers that are not negative, the usual case, which integer division does several times faster.
-#[inline]
-pub(super) fn whole_remainder(a: f64, b: f64) -> Option<f64> {
+/// For a whole number that is not negative, the usual case, which integer division does several times faster.
+#[inline(always)]
+pub(super) fn remainder_by_whole(a: f64, divisor: NonZeroU32) -> Option<f64> {
     // Adding 2^52 leaves a smaller whole number in the low bits.
     const SHIFT: f64 = (1_u64 << 52) as f64;
-    let whole = |x: f64| {
-        let bits = (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits());
-        (bits < 1 << 52 && bits as i64 as f64 == x).then_some(bits)
-    };
-    // The sign is that of minus zero, if `a` is that.
-    Some((whole(a)?.checked_rem(whole(b)?)? as i64 as f64).copysign(a))
+    let whole = (a + SHIFT).to_bits() & ((1 << 52) - 1);
+    // Comparing bits tells minus zero from zero.
+    let is_whole = (whole as i64 as f64).to_bits() == a.to_bits();
+    is_whole.then(|| (whole % NonZeroU64::from(divisor)) as i64 as f64)
+}
+
+fn remainder(a: f64, b: f64) -> f64 {
+    let divisor = NonZeroU32::new(b as u32).filter(|whole| f64::from(whole.get()) == b);
+    (divisor.and_then(|divisor| remainder_by_whole(a, divisor))).unwrap_or_else(|| a % b)
 }

@@ -5,14 +5,16 @@
 use rustc_hash::FxHashSet;
 
 use super::annotations::lone_source;
-use super::bindings::store;
-use super::{Annotations, Bindings, Kind, Relation, Term};
+use super::slots::store;
+use super::{Annotations, Bindings, Kind, Relation, Term, Var};
 
 /// Parts that lie deeper are left to `unify`, so that matching needs little stack.
 const DEEPEST_PATTERN: u32 = 4;
 
 pub(crate) struct Head {
     literal: Term,
+    /// For each argument that must lie in a range if it is a number.
+    ranges: Box<[(usize, Range)]>,
     tests: Box<[(usize, Test)]>,
     patterns: Box<[Pattern]>,
     /// `X` in `[source(X)]`, if that is the only annotation.
@@ -23,11 +25,14 @@ pub(crate) struct Head {
 /// What one argument of a call must satisfy, unless it is unbound.
 enum Test {
     Resembles(Term),
-    /// A comparison with a number, with which the body or context starts.
-    Compares(Relation, f64),
-    /// The same, with the argument at this place.
-    ComparesWith(Relation, usize),
+    IsList,
+    IsEmpty,
+    /// A comparison with the argument at this place.
+    Compares(Relation, usize),
 }
+
+/// The least and the greatest number that an argument may be.
+type Range = (f64, f64);
 
 enum Pattern {
     /// The first occurrence of a variable. Its slot is younger than any mark, so it needs no trail.
@@ -36,6 +41,8 @@ enum Pattern {
     Cell(Box<[Pattern; 2]>, Term),
     /// A plain literal with variables.
     Structure(Box<[Pattern]>, Term),
+    /// A later occurrence of a variable.
+    Again(Var, Term),
     Other(Term),
 }
 
@@ -68,6 +75,7 @@ impl Pattern {
         let opens = depth < DEEPEST_PATTERN && !term.is_ground();
         match term {
             Term::Var(var) if seen.insert(var.index()) => Pattern::First(var.index()),
+            Term::Var(var) => Pattern::Again(*var, term.clone()),
             Term::Cons(cell) if opens => {
                 let parts = [&cell.head, &cell.tail].map(|it| Pattern::of(it, seen, depth + 1));
                 Pattern::Cell(Box::new(parts), term.clone())
@@ -84,17 +92,15 @@ impl Pattern {
     }
 }
 
-impl Test {
-    /// `None` unless it compares a whole argument with a number or with another.
-    fn of(args: &[Term], relation: Relation, left: &Term, right: &Term) -> Option<(usize, Test)> {
-        let place = |side: &Term| args.iter().position(|arg| arg.is_var() && arg == side);
-        match (left, right) {
-            (_, Term::Num(limit)) => {
-                Some((place(left)?, Test::Compares(relation, limit.get())))
-            }
-            _ => Some((place(left)?, Test::ComparesWith(relation, place(right)?))),
-        }
-    }
+fn range_of(relation: Relation, limit: f64) -> Option<Range> {
+    Some(match relation {
+        Relation::Less => (f64::NEG_INFINITY, limit.next_down()),
+        Relation::AtMost => (f64::NEG_INFINITY, limit),
+        Relation::Greater => (limit.next_up(), f64::INFINITY),
+        Relation::AtLeast => (limit, f64::INFINITY),
+        Relation::Equal => (limit, limit),
+        _ => return None,
+    })
 }
 
 /// The comparisons that a formula starts with. Whatever comes after another part could miss that part's effects.
@@ -111,15 +117,27 @@ impl Head {
 
     fn new(literal: &Term, guards: Guards, side: Side) -> Head {
         let (args, mut seen) = (literal.args(), FxHashSet::default());
-        let values = args.iter().enumerate().filter(|(_, arg)| !arg.is_var());
-        let values = values.map(|(at, arg)| (at, Test::Resembles(arg.clone())));
-        let guards = (guards.iter())
-            .filter_map(|&(relation, left, right)| Test::of(args, relation, left, right));
+        let (mut ranges, mut tests) = (Vec::new(), Vec::new());
+        for (at, arg) in args.iter().enumerate() {
+            match arg {
+                Term::Var(_) => {}
+                Term::Num(number) => ranges.push((at, (number.get(), number.get()))),
+                Term::Cons(_) => tests.push((at, Test::IsList)),
+                Term::Nil => tests.push((at, Test::IsEmpty)),
+                _ => tests.push((at, Test::Resembles(arg.clone()))),
+            }
+        }
+        let place = |side: &Term| args.iter().position(|arg| arg.is_var() && arg == side);
+        for &(relation, left, right) in guards {
+            let range = right.as_number().and_then(|it| range_of(relation, it));
+            ranges.extend(place(left).zip(range));
+            tests.extend(place(left).zip(place(right).map(|at| Test::Compares(relation, at))));
+        }
         let patterns = args.iter().map(|arg| Pattern::of(arg, &mut seen, 0));
         let patterns = patterns.collect();
-        (literal.namespace()).inspect(|it| it.each_var(|var| _ = seen.insert(var.index())));
         Head {
-            tests: values.chain(guards).collect(),
+            ranges: ranges.into(),
+            tests: tests.into(),
             patterns,
             source: lone_source(literal.annots()).map(|agent| Pattern::of(agent, &mut seen, 0)),
             literal: literal.clone(),
@@ -127,31 +145,52 @@ impl Head {
         }
     }
 
+    /// The arguments of a literal, if it has the head's name, arity, sign and namespace.
     #[inline(always)]
-    pub fn literal(&self) -> &Term {
-        &self.literal
+    pub fn args_of<'t>(&self, literal: &'t Term) -> Option<&'t [Term]> {
+        let is_like = match (&self.literal, literal) {
+            (Term::Compound(own), Term::Compound(given)) => {
+                (own.negated, self.patterns.len()) == (given.negated, given.args().len())
+                    && own.name == given.name
+                    && (own.is_plain && given.is_plain || self.has_namespace_of(literal))
+            }
+            (Term::Atom(own), Term::Atom(given)) => own == given,
+            _ => false,
+        };
+        is_like.then(|| literal.args())
+    }
+
+    #[inline(always)]
+    fn has_namespace_of(&self, literal: &Term) -> bool {
+        match (self.literal.namespace(), literal.namespace()) {
+            (None, None) => true,
+            (Some(Term::Atom(own)), Some(Term::Atom(given))) => own == given,
+            _ => false,
+        }
     }
 
     /// False only if the match, or a comparison that follows it, is sure to fail.
     #[inline(always)]
     pub fn admits(&self, args: &[Term]) -> bool {
-        let fails = |relation: Relation, left: f64, right: f64| {
-            (left.partial_cmp(&right)).is_some_and(|order| !relation.accepts(order))
-        };
-        for (at, test) in &self.tests {
-            let is_ruled_out = match (test, args.get(*at).unwrap_or(&Term::Nil)) {
-                (Test::Resembles(own), given) => !may_unify(own, given),
-                (&Test::Compares(relation, limit), Term::Num(given)) => {
-                    fails(relation, given.get(), limit)
-                }
-                (&Test::ComparesWith(relation, other), Term::Num(given)) => {
-                    let other = args.get(other).and_then(Term::as_number);
-                    other.is_some_and(|other| fails(relation, given.get(), other))
-                }
-                _ => false,
-            };
-            if is_ruled_out {
+        for &(at, (least, greatest)) in &self.ranges {
+            if let Some(Term::Num(given)) = args.get(at)
+                && (given.get() < least || given.get() > greatest)
+            {
                 return false;
+            }
+        }
+        for (at, test) in &self.tests {
+            match (test, args.get(*at)) {
+                (Test::IsList, Some(Term::Nil)) | (Test::IsEmpty, Some(Term::Cons(_))) => return false,
+                (Test::IsList | Test::IsEmpty, _) | (_, None) => {}
+                (Test::Resembles(own), Some(given)) if !may_unify(own, given) => return false,
+                (&Test::Compares(relation, other), Some(Term::Num(given)))
+                    if let Some(Term::Num(other)) = args.get(other)
+                        && relation.between(given.get(), other.get()) == Some(false) =>
+                {
+                    return false;
+                }
+                _ => {}
             }
         }
         true
@@ -160,11 +199,12 @@ impl Head {
     /// The head's slots start at `base`.
     #[inline(always)]
     pub fn bind(&self, args: &[Term], bindings: &Bindings, base: u32) -> bool {
-        let mut pairs = self.patterns.iter().zip(args);
-        pairs.all(
-            #[inline(always)]
-            |(pattern, given)| self.bind_one(pattern, given, bindings, base),
-        )
+        for (pattern, given) in self.patterns.iter().zip(args) {
+            if !self.bind_one(pattern, given, bindings, base) {
+                return false;
+            }
+        }
+        true
     }
 
     /// `bind`, for arguments that nobody needs afterwards. Moving one saves counting a reference.
@@ -173,9 +213,8 @@ impl Head {
         for (pattern, given) in self.patterns.iter().zip(args) {
             if let Pattern::First(slot) = pattern
                 && is_settled(given)
-                && let Some(cell) = bindings.slots.unbound(slot + base)
             {
-                store(cell, std::mem::take(given));
+                store(bindings.slots.new_cell(slot + base), std::mem::take(given));
             } else if !self.bind_parts(pattern, given, bindings, base) {
                 return false;
             }
@@ -196,38 +235,64 @@ impl Head {
     fn bind_one(&self, pattern: &Pattern, given: &Term, bindings: &Bindings, base: u32) -> bool {
         if let Pattern::First(slot) = pattern
             && is_settled(given)
-            && let Some(cell) = bindings.slots.unbound(slot + base)
         {
-            store(cell, given.copy());
+            store(bindings.slots.new_cell(slot + base), given.copy());
             return true;
         }
         self.bind_parts(pattern, given, bindings, base)
     }
 
+    #[inline(never)]
     fn bind_parts(&self, pattern: &Pattern, given: &Term, bindings: &Bindings, base: u32) -> bool {
-        let bind = |pattern, given| self.bind_one(pattern, given, bindings, base);
-        let first;
-        let own = match (pattern, bindings.deref(given, 0).0) {
-            (Pattern::Cell(parts, _), Term::Cons(cell)) => {
-                let [head, tail] = [&cell.head, &cell.tail].map(|it| bindings.deref(it, 0).0);
-                return bind(&parts[0], head) && bind(&parts[1], tail);
+        let value = match given {
+            Term::Var(var) => bindings.follow(*var, 0),
+            value => Ok(value),
+        };
+        match (pattern, value) {
+            (Pattern::Cell(parts, _), Ok(Term::Cons(cell))) => {
+                self.bind_one(&parts[0], &cell.head, bindings, base)
+                    && self.bind_one(&parts[1], &cell.tail, bindings, base)
             }
-            (Pattern::Structure(parts, Term::Compound(own)), Term::Compound(given))
+            (Pattern::Cell(_, Term::Cons(own)), Err(var)) => {
+                bindings.bind(var.index(), bindings.instantiate_cell(own, base, 0));
+                !bindings.is_faulted()
+            }
+            (Pattern::Again(own, _), Err(var))
+                if let Ok(value) = bindings.follow(*own, base)
+                    && value.is_ground() =>
+            {
+                bindings.fill(var, value.copy());
+                true
+            }
+            (Pattern::Other(own), Err(var)) if own.is_ground() => {
+                bindings.fill(var, own.copy());
+                true
+            }
+            _ => self.bind_other(pattern, (given, value.ok()), bindings, base),
+        }
+    }
+
+    /// `value` is what the argument leads to, unless it is unbound.
+    #[inline(never)]
+    fn bind_other(
+        &self,
+        pattern: &Pattern,
+        (given, value): (&Term, Option<&Term>),
+        bindings: &Bindings,
+        base: u32,
+    ) -> bool {
+        let own = match (pattern, value) {
+            (Pattern::Structure(parts, Term::Compound(own)), Some(Term::Compound(given)))
                 if given.is_plain_literal() =>
             {
+                let mut pairs = parts.iter().zip(given.args());
                 return (own.negated, parts.len()) == (given.negated, given.args().len())
                     && own.name == given.name
-                    && (parts.iter().zip(given.args())).all(|(part, given)| bind(part, given));
+                    && pairs.all(|(part, given)| self.bind_one(part, given, bindings, base));
             }
-            (Pattern::Cell(_, own) | Pattern::Structure(_, own), Term::Var(var)) => {
-                bindings.bind(var.index(), bindings.instantiate(own, base));
-                return !bindings.is_faulted();
-            }
-            (Pattern::Cell(_, own) | Pattern::Structure(_, own) | Pattern::Other(own), _) => own,
-            (Pattern::First(slot), _) => {
-                first = Term::var(*slot);
-                &first
-            }
+            (Pattern::First(slot), _) => &Term::var(*slot),
+            (Pattern::Cell(_, own) | Pattern::Structure(_, own), _) => own,
+            (Pattern::Again(_, own) | Pattern::Other(own), _) => own,
         };
         match self.side {
             Side::Left => bindings.unify(own, base, given, 0),

@@ -62,19 +62,36 @@ spelled! {
 }
 
 impl Relation {
+    /// One bit each for less, equal and greater, if that satisfies the comparison.
+    #[inline(always)]
+    fn orders(self) -> u8 {
+        match self {
+            Relation::Less => 0b001,
+            Relation::AtMost => 0b011,
+            Relation::Greater => 0b100,
+            Relation::AtLeast => 0b110,
+            Relation::NotEqual => 0b101,
+            Relation::Equal | Relation::Unify => 0b010,
+            Relation::Univ => 0,
+        }
+    }
+
     /// Whether two terms in this order satisfy a comparison.
     #[inline]
     pub fn accepts(self, order: std::cmp::Ordering) -> bool {
-        let [less, equal, greater] = [1_u8, 2, 4];
-        let accepted = match self {
-            Relation::Less => less,
-            Relation::AtMost => less | equal,
-            Relation::Greater => greater,
-            Relation::AtLeast => greater | equal,
-            Relation::NotEqual => less | greater,
-            Relation::Equal | Relation::Unify | Relation::Univ => equal,
+        self.orders() >> (order as i8 + 1) & 1 == 1
+    }
+
+    /// The same for two numbers. `None` if one is `NaN`.
+    #[inline(always)]
+    pub fn between(self, left: f64, right: f64) -> Option<bool> {
+        let order = match () {
+            _ if left < right => 0b001,
+            _ if left > right => 0b100,
+            _ if left == right => 0b010,
+            _ => return None,
         };
-        accepted >> (order as i8 + 1) & 1 == 1
+        Some(self.orders() & order != 0)
     }
 }
 

@@ -5,7 +5,7 @@ use triomphe::Arc;
 use super::{Cons, Term};
 
 impl Term {
-    #[inline]
+    #[inline(always)]
     pub fn cons(head: Term, tail: Term) -> Term {
         let ground = head.is_ground() && tail.is_ground();
         let size = head.size().saturating_add(tail.size());

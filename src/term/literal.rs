@@ -1,8 +1,9 @@
 //! Building a plain literal directly in its allocation, which may be that of one that was dropped.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use super::representation::{Body, Header};
+use super::stack::SMALL;
 use super::{Compound, Kind, Sym, Term};
 
 impl Compound {
@@ -25,45 +26,45 @@ impl Compound {
 
     /// `name(args)`. There must be at least one argument.
     #[inline(always)]
-    pub(super) fn collect(name: &Sym, arity: usize, args: impl Iterator<Item = Term>) -> Compound {
+    pub(super) fn collect(name: &Sym, arity: usize, mut args: impl Iterator<Item = Term>) -> Compound {
         let mut built = Compound::blank(name, arity);
-        built.edit_unshared(|body| fill(body, args, |arg| arg));
+        built.edit_unshared(|body| {
+            let slots = body.slice_mut();
+            slots.fill_with(|| args.next().unwrap_or_default());
+            let total = measure((true, 1), slots);
+            let header = body.header_mut();
+            (header.ground, header.size) = total;
+        });
         built
     }
 
-    /// A plain literal of the same name, over changed arguments.
+    /// A plain literal of the same name and arity. `fill` sets every argument, and gives what `measure` would.
     #[inline(always)]
-    pub(super) fn map_plain(&self, spares: &Spares, change: impl FnMut(&Term) -> Term) -> Compound {
-        let args = self.args();
-        let spare = spares.0.get(args.len()).and_then(Cell::take);
-        let mut built = spare.unwrap_or_else(|| Compound::blank(&self.name, args.len()));
+    pub(super) fn like(&self, spares: &Spares, fill: impl FnOnce(&mut [Term]) -> (bool, u32)) -> Compound {
+        let arity = self.args().len();
+        let spare = spares.0.get(arity).and_then(|it| it.borrow_mut().pop());
+        let mut built = spare.unwrap_or_else(|| Compound::blank(&self.name, arity));
         built.edit_unshared(
             #[inline(always)]
-            move |body| {
-                body.header_mut().name = self.name.clone();
-                fill(body, args.iter(), change);
+            move |body: &mut Body| {
+                let total = fill(body.slice_mut());
+                let header = body.header_mut();
+                (header.ground, header.size) = total;
+                if header.name != self.name {
+                    header.name = self.name.clone();
+                }
             },
         );
         built
     }
 }
 
-/// The old arguments are overwritten without being dropped, so they must own nothing.
-#[inline(always)]
-fn fill<T>(body: &mut Body, items: impl Iterator<Item = T>, mut to_term: impl FnMut(T) -> Term) {
-    let mut total = (true, 1);
-    for (slot, item) in body.slice_mut().iter_mut().zip(items) {
-        let arg = to_term(item);
-        total = measure(total, std::slice::from_ref(&arg));
-        std::mem::forget(std::mem::replace(slot, arg));
-    }
-    let header = body.header_mut();
-    (header.ground, header.size) = total;
-}
+/// How many allocations are kept for each arity.
+const MOST_SPARES: usize = 32;
 
-/// One spare allocation for each small arity, so that a new goal or belief can reuse that of the last.
+/// Small literals that nobody needs any more, by arity. A new goal, belief or message takes the allocation of one.
 #[derive(Default)]
-pub(crate) struct Spares([Cell<Option<Compound>>; 8]);
+pub(crate) struct Spares([RefCell<Vec<Compound>>; 8]);
 
 /// A copy starts with none.
 impl Clone for Spares {
@@ -73,24 +74,21 @@ impl Clone for Spares {
 }
 
 impl Spares {
-    /// Drops a term, and keeps its allocation if it is a plain literal with no other holder.
+    /// Drops a term, or keeps it if it is a small plain literal with no other holder.
     #[inline(always)]
-    pub fn take_back(&self, term: Term) {
-        let Term::Compound(mut literal) = term else {
+    pub fn take_back(&mut self, term: Term) {
+        let Term::Compound(literal) = term else {
             return term.release();
         };
-        let is_blank = literal.kind == Kind::Literal && literal.extra.is_none() && !literal.negated;
-        if let Some(spare) = self
-            .0
-            .get(literal.args().len())
-            .filter(|_| is_blank && !literal.braced)
-            && literal.edit_unshared(|body| {
-                body.slice_mut()
-                    .iter_mut()
-                    .for_each(|arg| std::mem::take(arg).release())
-            })
+        let is_blank = literal.kind == Kind::Literal && !(literal.negated | literal.braced);
+        if is_blank
+            && literal.extra.is_none()
+            && literal.size <= SMALL
+            && literal.is_unshared()
+            && let Some(spares) = self.0.get_mut(literal.args().len()).map(RefCell::get_mut)
+            && spares.len() < MOST_SPARES
         {
-            spare.set(Some(literal));
+            spares.push(literal);
         }
     }
 }

@@ -73,12 +73,22 @@ impl Term {
         }
     }
 
-    /// `clone`, without a jump table for a number, which is the usual value.
+    /// `clone`, without a jump table for the usual values.
     #[inline(always)]
     pub fn copy(&self) -> Term {
         match self {
             Term::Num(number) => Term::Num(*number),
+            Term::Var(var) => Term::Var(*var),
             _ => self.clone(),
+        }
+    }
+
+    /// Overwrites a term, without a call if it owns nothing.
+    #[inline(always)]
+    pub fn set(&mut self, value: Term) {
+        match self {
+            Term::Num(_) | Term::Var(_) | Term::Nil => std::mem::forget(std::mem::replace(self, value)),
+            _ => *self = value,
         }
     }
 
@@ -253,6 +263,11 @@ impl Compound {
     #[inline(always)]
     pub(super) fn new(header: Header, args: impl ExactSizeIterator<Item = Term>) -> Compound {
         Compound(ThinArc::from_header_and_iter(header, args))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_unshared(&self) -> bool {
+        self.0.with_arc(Arc::is_unique)
     }
 
     /// False, and nothing is done, if the term has other holders.

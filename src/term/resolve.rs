@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::annotations::lone_source;
+use super::chain::Numbers;
 use super::structure::spliced;
-use super::{Annotations, Args, Bindings, Compound, Fault, Function, Kind, Mark, Parts, Sym, Term, names};
+use super::{Annotations, Args, Bindings, Compound, Cons, Fault, Function, Kind, Mark, Parts, Sym, Term, Var, names};
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -53,13 +54,12 @@ impl Renaming {
         *many.entry(slot).or_insert(next)
     }
 
+    #[inline(always)]
     fn renumber(&mut self, slot: u32) -> u32 {
-        let next = self.count();
+        let seen = self.slots.as_slice();
+        let next = seen.len() as u32;
         let number = if next < 16 {
-            self.slots
-                .iter()
-                .position(|&seen| seen == slot)
-                .map_or(next, |at| at as u32)
+            seen.iter().take_while(|&&seen| seen != slot).count() as u32
         } else {
             self.find_among_many(slot, next)
         };
@@ -68,6 +68,15 @@ impl Renaming {
         }
         self.kept + number
     }
+}
+
+/// What a part of a term stands for now.
+enum Found<'t> {
+    Number(f64),
+    /// At base 0.
+    Unbound(Var),
+    /// With its base.
+    Other(&'t Term, u32),
 }
 
 impl Bindings {
@@ -152,7 +161,7 @@ impl Bindings {
         literal.is_plain_literal() && !literal.negated && self.is_shallow(depth)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn copy_plain(
         &self,
         literal: &Compound,
@@ -160,26 +169,57 @@ impl Bindings {
         renaming: &mut Renaming,
         depth: u32,
     ) -> Term {
-        let copy = literal.map_plain(
+        let copy = literal.like(
             &self.spares,
             #[inline(always)]
-            move |arg| self.copy(arg, base, renaming, depth + 1),
+            |copies| {
+                // Each argument counts for one node, unless it turns out to have parts.
+                let (mut ground, mut size) = (true, 1 + copies.len() as u32);
+                for (copy, arg) in copies.iter_mut().zip(literal.args()) {
+                    copy.set(match self.look_up(arg, base) {
+                        Found::Number(number) => Term::num(number),
+                        Found::Unbound(var) => {
+                            ground = false;
+                            Term::Var(var.at(renaming.number(var.index())))
+                        }
+                        Found::Other(Term::Atom(name), _) => Term::Atom(name.clone()),
+                        Found::Other(other, base) => {
+                            let part = self.copy_other(other, base, renaming, depth + 1);
+                            (ground, size) = (ground && part.is_ground(), size.saturating_add(part.size() - 1));
+                            part
+                        }
+                    });
+                }
+                (ground, size)
+            },
         );
         self.within_size(Term::Compound(copy))
     }
 
+    /// Follows a variable, and works out short arithmetic.
     #[inline(always)]
-    fn copy(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
-        match self.deref(term, base) {
-            (Term::Num(number), _) => Term::Num(*number),
-            (Term::Atom(name), _) => Term::Atom(name.clone()),
-            (Term::Var(var), base) => Term::Var(var.at(renaming.number(var.index() + base))),
-            (Term::Compound(compound), base)
-                if let Some(value) = self.quick_call(compound, base) =>
-            {
-                Term::num(value)
+    fn look_up<'t>(&'t self, term: &'t Term, base: u32) -> Found<'t> {
+        match term {
+            Term::Var(var) => match self.follow(*var, base) {
+                Ok(Term::Num(number)) => Found::Number(number.get()),
+                Ok(value) => Found::Other(value, 0),
+                Err(var) => Found::Unbound(var),
+            },
+            Term::Compound(compound) if let Some(value) = self.quick_call(compound, base) => {
+                Found::Number(value)
             }
-            (term, base) => self.copy_other(term, base, renaming, depth),
+            Term::Num(number) => Found::Number(number.get()),
+            _ => Found::Other(term, base),
+        }
+    }
+
+    #[inline]
+    fn copy(&self, term: &Term, base: u32, renaming: &mut Renaming, depth: u32) -> Term {
+        match self.look_up(term, base) {
+            Found::Number(number) => Term::num(number),
+            Found::Unbound(var) => Term::Var(var.at(renaming.number(var.index()))),
+            Found::Other(Term::Atom(name), _) => Term::Atom(name.clone()),
+            Found::Other(term, base) => self.copy_other(term, base, renaming, depth),
         }
     }
 
@@ -265,32 +305,39 @@ impl Bindings {
         self.instantiate_at(term, base, 0)
     }
 
-    /// The argument of a call, at base 0.
-    #[inline(always)]
-    pub fn argument(&self, written: &Term, base: u32) -> Term {
-        match written {
-            Term::Compound(call) if let Some(value) = self.quick_call(call, base) => Term::num(value),
-            Term::Compound(_) | Term::Cons(_) if !written.is_ground() => {
-                let built = self.instantiate_other(written, base, 0);
-                if !built.is_ground() {
-                    self.pin();
+    /// Works out the arguments of a call, at base 0. Gives the first slot after those that are passed on unbound.
+    #[inline(never)]
+    pub fn load(&self, written: &[Term], base: u32, args: &mut [Term]) -> u32 {
+        let mut passed = 0;
+        for (arg, written) in args.iter_mut().zip(written) {
+            arg.set(match self.look_up(written, base) {
+                Found::Number(number) => Term::num(number),
+                Found::Unbound(var) => {
+                    passed = passed.max(var.index() + 1);
+                    Term::Var(var)
                 }
-                built
-            }
-            _ => match self.deref(written, base) {
-                (Term::Num(number), _) => Term::Num(*number),
-                (Term::Var(var), base) => Term::Var(var.at(var.index() + base)),
-                (value, _) => value.clone(),
-            },
+                Found::Other(value, _) if written.is_var() => value.clone(),
+                Found::Other(..) => self.build(written, base),
+            });
         }
+        passed
+    }
+
+    #[inline(never)]
+    fn build(&self, written: &Term, base: u32) -> Term {
+        let built = self.instantiate_other(written, base, 0);
+        if !built.is_ground() {
+            self.pin();
+        }
+        built
     }
 
     #[inline(always)]
     fn instantiate_at(&self, term: &Term, base: u32, depth: u32) -> Term {
         match term {
-            Term::Var(_) => match self.deref(term, base) {
-                (Term::Var(var), base) => Term::Var(var.at(var.index() + base)),
-                (value, _) => value.clone(),
+            Term::Var(var) => match self.follow(*var, base) {
+                Ok(value) => value.copy(),
+                Err(var) => Term::Var(var),
             },
             _ => self.instantiate_other(term, base, depth),
         }
@@ -303,8 +350,7 @@ impl Bindings {
                 Term::num(value)
             }
             Term::Cons(cell) if self.is_shallow(depth) && !matches!(cell.tail, Term::Cons(_)) => {
-                let part = |part| self.instantiate_at(part, base, depth + 1);
-                self.within_size(Term::cons(part(&cell.head), part(&cell.tail)))
+                self.instantiate_cell(cell, base, depth)
             }
             _ => self.descend(depth, || {
                 self.inside(term.kind(), || {
@@ -314,18 +360,27 @@ impl Bindings {
         }
     }
 
-    /// The value of a number, or of short arithmetic on numbers. After `None`, `number` may still find one.
     #[inline(always)]
-    pub fn quick_number(&self, term: &Term, base: u32) -> Option<f64> {
+    pub(super) fn instantiate_cell(&self, cell: &Cons, base: u32, depth: u32) -> Term {
+        let head = self.instantiate_at(&cell.head, base, depth + 1);
+        let tail = self.instantiate_at(&cell.tail, base, depth + 1);
+        self.within_size(Term::cons(head, tail))
+    }
+
+    /// The value of a number, or of short arithmetic on numbers. After `NaN`, `number` may still find one.
+    #[inline(always)]
+    pub fn quick_number(&self, term: &Term, base: u32) -> f64 {
         match term {
-            Term::Compound(compound) => self.quick_call(compound, base),
-            _ => self.deref(term, base).0.as_number(),
+            Term::Var(var) => self.slots.number_in(var.index() + base),
+            Term::Num(number) => number.get(),
+            Term::Compound(call) if let Some(chain) = call.chain() => chain.value(&self.slots, base),
+            _ => f64::NAN,
         }
     }
 
     #[inline(always)]
     fn quick_call(&self, compound: &Compound, base: u32) -> Option<f64> {
-        compound.chain()?.value(self, base)
+        Some(compound.chain()?.value(&self.slots, base)).filter(|value| !value.is_nan())
     }
 
     #[inline(never)]

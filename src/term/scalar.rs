@@ -39,6 +39,12 @@ impl Var {
         VarName((self.0 >> 32) as u32)
     }
 
+    /// The variable of some code, at base 0.
+    #[inline(always)]
+    pub fn shifted(self, base: u32) -> Var {
+        Var(self.0 + u64::from(base))
+    }
+
     /// The same variable under another number.
     #[inline]
     pub fn at(self, index: u32) -> Var {

@@ -20,17 +20,24 @@ impl Bindings {
         self.unify_at((left, left_base), (right, right_base), 0)
     }
 
-    /// `unify`, for a left side at base 0 and a right side without variables.
+    /// `unify_all`, for a right side without variables.
     #[inline(always)]
-    pub fn unify_ground(&self, left: &Term, ground: &Term) -> bool {
-        match (left, ground) {
-            (Term::Var(var), _) if let Some(cell) = self.slots.unbound(var.index()) => {
-                self.fill(var.index(), cell, ground.copy());
-                true
+    pub fn unify_with_ground(&self, left: &[Term], base: u32, ground: &[Term]) -> bool {
+        for (left, right) in left.iter().zip(ground) {
+            let value = match left {
+                Term::Var(var) => self.follow(*var, base),
+                value => Ok(value),
+            };
+            match (value, right) {
+                (Err(var), _) => self.fill(var, right.copy()),
+                (Ok(Term::Num(left)), Term::Num(right)) if left.get() == right.get() => {}
+                (Ok(Term::Atom(left)), Term::Atom(right)) if left != right => return false,
+                (Ok(Term::Atom(_)), Term::Atom(_)) => {}
+                _ if self.unify(left, base, right, 0) => {}
+                _ => return false,
             }
-            (Term::Num(left), Term::Num(right)) if left.get() == right.get() => true,
-            _ => self.unify(left, 0, ground, 0),
         }
+        true
     }
 
     #[inline]
@@ -79,10 +86,10 @@ impl Bindings {
                 true
             }
             (Term::Var(var), value) if !is_decorated(value) => {
-                self.assign(var.index() + left.1, right)
+                self.assign(var.shifted(left.1), right)
             }
             (value, Term::Var(var)) if !is_decorated(value) => {
-                self.assign(var.index() + right.1, left)
+                self.assign(var.shifted(right.1), left)
             }
             (Term::Compound(a), Term::Compound(b))
                 if a.is_plain_literal() && b.is_plain_literal() && self.is_shallow(depth) =>
@@ -123,15 +130,13 @@ impl Bindings {
         }
     }
 
-    #[inline]
-    fn assign(&self, slot: u32, (value, base): At) -> bool {
-        if value.is_ground()
-            && let Some(cell) = self.slots.unbound(slot)
-        {
-            self.fill(slot, cell, value.copy());
+    #[inline(always)]
+    fn assign(&self, var: Var, (value, base): At) -> bool {
+        if value.is_ground() {
+            self.fill(var, value.copy());
             return true;
         }
-        self.assign_non_ground(slot, (value, base))
+        self.assign_non_ground(var.index(), (value, base))
     }
 
     #[inline(never)]

@@ -180,7 +180,7 @@ fn add_annot(call: &mut Call, args: &[Term]) -> Done {
 }
 
 fn nest_source(call: &mut Call, args: &[Term]) -> Done {
-    annotate(call, args, |annots| annots.told_by(&args[1]))
+    annotate(call, args, |annots| annots.told_by(args[1].clone()))
 }
 
 fn remove_sources(call: &mut Call, args: &[Term]) -> Done {

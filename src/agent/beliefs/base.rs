@@ -89,16 +89,7 @@ impl BeliefBase {
         let Clauses::Few(few) = self.at(place).storage() else {
             return None;
         };
-        let mut first = None;
-        for clause in few {
-            if clause.rank >= from && clause.may_answer(call.args) {
-                match first {
-                    None => first = Some(clause),
-                    Some(first) => return Some((first, Some(clause.rank))),
-                }
-            }
-        }
-        Some((first?, None))
+        first_two_among(few, call.args, from)
     }
 
     #[inline(never)]
@@ -151,6 +142,17 @@ impl BeliefBase {
             return None;
         };
         few.iter().find(|it| it.rank >= from && fits(it))
+    }
+
+    /// `None` if they are many, and while a footprint is recorded: only a search gets the arguments that it names.
+    #[inline(always)]
+    pub fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
+        match self.place_of(literal).map(|place| self.at(place).storage()) {
+            _ if footprint::is_recording() => None,
+            Some(Clauses::Few(few)) => Some(few),
+            Some(Clauses::Many(_)) => None,
+            None => Some(&[]),
+        }
     }
 
     pub fn clause_from(&self, literal: &Term, from: i64) -> Option<&Clause> {
@@ -256,8 +258,8 @@ impl BeliefBase {
     /// Swaps a literal with the only fact of its predicate, if that has exactly these annotations.
     #[inline]
     pub fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
-        let place = self.place_of(literal);
-        place.is_some_and(|place| self.at_mut(place).exchange(literal, annots))
+        let Some(place) = self.place_of(literal) else { return false };
+        self.at_mut(place).exchange(literal, annots)
     }
 
     /// Puts a fact in the place of another of the same predicate, and with its annotations.
@@ -372,4 +374,18 @@ impl BeliefBase {
             .into_iter()
             .flat_map(Predicate::clauses)
     }
+}
+
+#[inline(never)]
+fn first_two_among<'c>(few: &'c [Clause], args: &[Term], from: i64) -> Option<(&'c Clause, Option<i64>)> {
+    let mut first = None;
+    for clause in few {
+        if clause.rank >= from && clause.may_answer(args) {
+            match first {
+                None => first = Some(clause),
+                Some(first) => return Some((first, Some(clause.rank))),
+            }
+        }
+    }
+    Some((first?, None))
 }

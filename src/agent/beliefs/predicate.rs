@@ -132,7 +132,7 @@ impl Predicate {
         self.with_head(literal, |clause| clause.rule.is_none())
     }
 
-    /// Swaps a literal with the only clause, if that is a fact with exactly these annotations. Neither has variables.
+    /// Swaps a literal with the only clause, if that is a fact whose one annotation is the same source. Neither has variables.
     #[inline]
     pub(super) fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
         if let Clauses::Few(few) = &mut self.clauses
@@ -140,7 +140,7 @@ impl Predicate {
             && only.rule.is_none()
             && only.head.is_ground()
             && literal.is_ground()
-            && only.annots == *annots
+            && only.annots.lone_source().is_some_and(|own| annots.lone_source() == Some(own))
         {
             std::mem::swap(&mut only.head, literal);
             only.rank = 0;

@@ -230,12 +230,13 @@ impl<'p> Context<'p> {
         if self.bindings.slots.capacity() == 0
             && let Some(spare) = self.spare_slots.pop()
         {
-            self.bindings.slots = spare;
+            // It has no storage to free.
+            std::mem::forget(std::mem::replace(&mut self.bindings.slots, spare));
         }
         self.bindings.renew(count);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn recycle(&mut self, mut slots: Slots) {
         if self.spare_slots.len() < SPARE_SLOTS
             && (1..=SPARE_SLOTS).contains(&slots.capacity())

@@ -61,9 +61,8 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) -> 
         measure(cx, &code, step);
         cx.bindings.commit();
         if let (StepKind::Achieve(goal), true) = (&step.kind, step.is_ready()) {
-            match achieve(state, cx, id, goal, base) {
+            match achieve(state, cx, id, (step, goal), base) {
                 Ok(Some(event)) => {
-                    return_slots(state, cx, id);
                     lifecycle::recheck_goal_conditions(state, id);
                     return unqueued::carry_event(state, cx, event);
                 }
@@ -125,7 +124,16 @@ pub(super) fn after_step(
         return None;
     }
     std::mem::forget(next);
-    clear::pop_ended(state, cx, id).then(|| unqueued::carry_intention(state, cx, id))?
+    go_on(state, cx, id)
+}
+
+/// ClrInt. Gives the intention if it is carried to the next cycle.
+#[inline(always)]
+pub(super) fn go_on(state: &mut State, cx: &mut Context, id: Id) -> Option<Id> {
+    if !clear::pop_ended(state, cx, id) {
+        return None;
+    }
+    unqueued::carry_intention(state, cx, id)
 }
 
 /// The same, but the intention is queued.
@@ -199,7 +207,7 @@ fn perform(
         }
     }
     match &step.kind {
-        StepKind::Achieve(goal) => return achieve_by_queue(state, cx, id, goal, base),
+        StepKind::Achieve(goal) => return achieve_by_queue(state, cx, id, (step, goal), base),
         StepKind::Spawn(goal) => spawn(state, cx, goal, base)?,
         StepKind::Test(query, formula)
             if !cx.solve(state, code, *query, base, OnError::Warn)? =>
@@ -275,13 +283,13 @@ pub(super) fn perform_plain(
     }
 }
 
-/// Gives the event of the goal, announced and still to be queued. An `!attempt` may need none.
+/// Ends the step, and gives the event of the goal, announced and still to be queued. An `!attempt` may need none.
 #[inline(always)]
 fn achieve(
     state: &mut State,
     cx: &mut Context,
     id: Id,
-    goal: &Term,
+    (step, goal): (&Step, &Term),
     base: u32,
 ) -> Fallible<Option<Event>> {
     if let Some(roles) = cx.program().roles()
@@ -291,12 +299,15 @@ fn achieve(
     }
     let mut renaming = Renaming::default();
     let mut goal = goal_from(cx, Prefix::Goal, goal, base, &mut renaming)?;
-    if !tail::take_over_frame(state, cx, id, &mut goal, &mut renaming)
-        && renaming.count() > 0
+    if !(step.is_last && tail::take_over_frame(state, cx, id, &mut goal, &mut renaming))
         && let Some(frame) = state.circumstance.top_mut(id)
     {
-        frame.awaiting = renaming.slots;
+        if goal.vars > 0 {
+            frame.awaiting = renaming.slots;
+        }
+        std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
     }
+    cx.focus.end_step();
     let event = Event::new(goal, Some(id));
     events::announce(state, cx.program(), &event);
     Ok(Some(event))
@@ -307,10 +318,10 @@ fn achieve_by_queue(
     state: &mut State,
     cx: &mut Context,
     id: Id,
-    goal: &Term,
+    step: (&Step, &Term),
     base: u32,
 ) -> Fallible<Next> {
-    let Some(event) = achieve(state, cx, id, goal, base)? else {
+    let Some(event) = achieve(state, cx, id, step, base)? else {
         return Ok(Next::Proceed);
     };
     state.circumstance.push_event(event);
@@ -370,19 +381,27 @@ fn goal_from(
     renaming: &mut Renaming,
 ) -> Fallible<Trigger> {
     let literal = cx.checked(cx.bindings.export_literal(literal, base, renaming))?;
-    let literal = if literal.is_literal() {
-        literal
-    } else {
-        parse::literal_in(&literal, cx.runtime.limits)?
+    let (literal, annots) = match &literal {
+        Term::Compound(plain) if plain.is_plain_literal() => (literal, Annotations::own()),
+        _ => split_goal(literal, cx)?,
     };
-    let (literal, annots) = Annotations::split(literal);
     Ok(Trigger {
         prefix,
         literal,
-        annots: annots.or_own(),
+        annots,
         vars: renaming.count(),
         results: None,
     })
+}
+
+#[inline(never)]
+fn split_goal(goal: Term, cx: &Context) -> Fallible<(Term, Annotations)> {
+    let literal = match goal.is_literal() {
+        true => goal,
+        false => parse::literal_in(&goal, cx.runtime.limits)?,
+    };
+    let (literal, annots) = Annotations::split(literal);
+    Ok((literal, annots.or_own()))
 }
 
 /// Puts the intention in an event, to wait for values for these slots.

@@ -1,11 +1,11 @@
-//! A short cut: takes a plan's first steps before it has a frame, while nothing else could come between them.
+//! A short cut: takes the steps of a plan without giving it a frame, while nothing else could come between them.
 //!
-//! A short plan so ends with no frame, and no intention, ever made for it. The cycles, and all that happens
+//! A plan that posts no goal and does not wait so ends with no frame, and no intention, ever made for it. The cycles, and all that happens
 //! in them, are those that AddIM and ExecInt would give.
 
 use super::context::Context;
 use super::execute::{self, Next};
-use super::{adopt, attempt, clear, unqueued};
+use super::{adopt, attempt, unqueued};
 use crate::agent::circumstance::Event;
 use crate::agent::enactment::Roles;
 use crate::agent::intention::Id;
@@ -42,7 +42,7 @@ pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event)
         (1..cx.runtime.limits.goal_depth as usize).contains(&intention.frames.len())
             && !intention.suspended
     };
-    code.may_start_frameless
+    code.needs_no_frame
         && cx.allows(ShortCut::Frameless)
         && is_next(state, cx, code, &event.trigger, event.intention)
         && event.intention.is_none_or(has_room)
@@ -74,12 +74,12 @@ pub(super) fn start(state: &mut State, cx: &mut Context, code: &Code, event: Eve
         let last = Ok(Next::Proceed);
         return go_on_in_frame(state, cx, (code, taken), (trigger, intention), last);
     }
-    trigger.release(&cx.bindings.spares);
+    trigger.release(&mut cx.bindings.spares);
     let id = intention?;
     if code.atomic {
         state.circumstance.enter_atomic(id);
     }
-    clear::pop_ended(state, cx, id).then(|| unqueued::carry_intention(state, cx, id))?
+    execute::go_on(state, cx, id)
 }
 
 /// For a plan that has taken this many steps, of which the last came to `last`.

@@ -110,9 +110,12 @@ fn end_deadline_and_scope(state: &mut State, cx: &Context, id: Id, frame: &Frame
 /// Drops a frame, keeping its storage for another.
 #[inline(always)]
 pub(super) fn recycle(cx: &mut Context, frame: Frame) {
-    let Frame { trigger, slots, .. } = frame;
+    let Frame { trigger, slots, extra, .. } = frame;
+    if let Some(extra) = extra {
+        drop(extra);
+    }
     cx.recycle(slots);
-    trigger.release(&cx.bindings.spares);
+    trigger.release(&mut cx.bindings.spares);
 }
 
 /// Pops frames until `depth` are left.

@@ -14,15 +14,19 @@ use crate::agent::{events, parse};
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Bindings, Prefix, Sym, Term, deep, names};
 
+/// Gives the event of a message that is one literal, for the caller to raise.
 #[inline(always)]
-pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
+pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) -> Option<Trigger> {
     let is_direct = is_direct(state, cx, &message);
     if !is_direct || !message.content.is_literal() {
-        return receive_other(state, cx, message, is_direct);
+        receive_other(state, cx, message, is_direct);
+        return None;
     }
-    let teller = teller(cx, &message.from);
-    obey_literal(state, cx, &teller, &message.performative, message.content);
-    teller.release();
+    let teller = match message.from == *cx.runtime.name {
+        true => names::SELF.clone(),
+        false => message.from,
+    };
+    take_literal(state, cx, Term::Atom(teller), &message.performative, message.content)
 }
 
 /// Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
@@ -203,7 +207,6 @@ fn obey_rule(state: &mut State, cx: &mut Context, teller: &Term, performative: &
     }
 }
 
-#[inline(always)]
 fn obey_literal(
     state: &mut State,
     cx: &mut Context,
@@ -211,24 +214,39 @@ fn obey_literal(
     performative: &Sym,
     content: Term,
 ) {
+    if let Some(event) = take_literal(state, cx, teller.clone(), performative, content) {
+        events::post(state, cx.program(), event);
+    }
+}
+
+/// Changes the beliefs as the message says, and gives its event.
+#[inline(always)]
+fn take_literal(
+    state: &mut State,
+    cx: &mut Context,
+    teller: Term,
+    performative: &Sym,
+    content: Term,
+) -> Option<Trigger> {
     if is_forgery(cx, performative, &content)
         && let Some(sender) = teller.name()
     {
         let why = "protocol messages are sent with `!attempt`, not `.send`";
-        return observe::refuse(state, cx, "not_protocol", content, sender, why);
+        observe::refuse(state, cx, "not_protocol", content, sender, why);
+        return None;
     }
     let (literal, annots) = Annotations::split(content);
-    let (annots, (mut reviser, bindings)) = (annots.told_by(teller), cx.reviser(state));
-    let event = match performative {
-        _ if *performative == names::ACHIEVE => Some(Trigger::new(Prefix::Goal, literal, annots)),
+    let annots = annots.told_by(teller);
+    if *performative == names::ACHIEVE {
+        return Some(Trigger::new(Prefix::Goal, literal, annots));
+    }
+    let (mut reviser, bindings) = cx.reviser(state);
+    match performative {
         _ if *performative == names::TELL => reviser.add_belief(literal, annots, Insert::First),
         _ if *performative == names::SIGNAL => {
             Some(Trigger::new(Prefix::Add, literal, annots).as_signal())
         }
         _ => reviser.retract(&literal, &annots, bindings),
-    };
-    if let Some(event) = event {
-        reviser.post(event);
     }
 }
 
@@ -359,7 +377,7 @@ fn as_told(content: &Term, teller: &Term) -> Term {
         Term::Cons(_) => Term::list(content.items().map(|item| deep(|| as_told(item, teller)))),
         _ if content.is_literal() && *content != Term::boolean(false) => {
             let (literal, annots) = Annotations::split(content.clone());
-            annots.told_by(teller).on(&literal)
+            annots.told_by(teller.clone()).on(&literal)
         }
         _ => content.clone(),
     }

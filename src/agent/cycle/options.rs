@@ -37,12 +37,17 @@ pub(super) fn is_applicable(
 ) -> Fallible<bool> {
     let code = cx.program().code.hold(plan);
     measure(cx, &code);
-    if (code.head.as_ref()).is_some_and(|head| !head.admits(trigger.literal.args())) {
+    if let Some(head) = &code.head
+        && !head.admits(trigger.literal.args())
+    {
         return Ok(false);
     }
     if !is_relevant(cx, &code, trigger) {
         cx.bindings.take_fault();
         return Ok(false);
+    }
+    if code.ends_at(0) {
+        return Ok(true);
     }
     cx.solve(state, &code, 0, trigger.vars, OnError::Warn)
 }
@@ -50,21 +55,16 @@ pub(super) fn is_applicable(
 /// Unifies the trigger with the plan's, in new bindings.
 #[inline(always)]
 pub(super) fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> bool {
-    let (Some(head), literal) = (&code.head, &trigger.literal) else {
-        cx.renew_bindings(trigger.vars + code.vars);
-        return trigger.unifies_with(code.trigger(), cx.bindings);
-    };
-    let (own, args, base) = (head.literal(), literal.args(), trigger.vars);
-    if code.prefix != Some(trigger.prefix)
-        || (own.args().len(), own.is_negated()) != (args.len(), literal.is_negated())
-        || own.name() != literal.name()
-    {
-        return false;
-    }
+    let (literal, base) = (&trigger.literal, trigger.vars);
     cx.renew_bindings(base + code.vars);
-    head.bind(args, cx.bindings, base)
-        && cx.bindings.unify_namespaces(own, base, literal, 0)
-        && head.bind_annots(&trigger.annots, cx.bindings, base)
+    match &code.head {
+        Some(head) if let Some(args) = head.args_of(literal) => {
+            code.prefix == Some(trigger.prefix)
+                && head.bind(args, cx.bindings, base)
+                && head.bind_annots(&trigger.annots, cx.bindings, base)
+        }
+        _ => trigger.unifies_with(code.trigger(), cx.bindings),
+    }
 }
 
 #[inline]

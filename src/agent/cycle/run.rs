@@ -50,37 +50,40 @@ fn run_cycles(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
     cx.turn.cycles_left = budget;
     let mut carried = Carried::Nothing;
     loop {
-        if matches!(carried, Carried::Nothing) && !take_news(state, cx) {
-            break;
-        }
-        cx.turn.cycles_left -= 1;
-        carried = deliberate_and_act(state, cx, carried);
+        let handled = 'select: {
+            let event = match carried {
+                Carried::Intention(id) => {
+                    cx.turn.cycles_left -= 1;
+                    break 'select Handled::Selected(id);
+                }
+                Carried::Event(event) => Some(event),
+                _ if cx.turn.cycles_left == 0 || cx.effects.must_yield() => return end_turn(cx, budget),
+                _ if has_news(state, cx) => receive::receive(state, cx),
+                _ if state.is_busy() || fall_asleep(state, cx) => None,
+                _ => return end_turn(cx, budget),
+            };
+            cx.turn.cycles_left -= 1;
+            select::select_event(state, cx, event)
+        };
+        carried = act(state, cx, handled);
     }
+}
+
+#[inline(always)]
+fn has_news(state: &State, cx: &Context) -> bool {
+    !state.mailbox.is_empty() || state.waits.is_timer_due(cx.turn.now)
+}
+
+/// Says how many cycles the turn has had.
+#[inline(always)]
+fn end_turn(cx: &mut Context, budget: u32) -> u32 {
     cx.runtime.meter.inspect(|meter| meter.pause());
     budget - std::mem::take(&mut cx.turn.cycles_left)
 }
 
-/// Begins a cycle, unless the turn is over.
+/// The rest of a cycle, after its event.
 #[inline(always)]
-fn take_news(state: &mut State, cx: &mut Context) -> bool {
-    if cx.turn.cycles_left == 0 || cx.effects.must_yield() {
-        return false;
-    }
-    if state.mailbox.is_empty() && !state.waits.is_timer_due(cx.turn.now) {
-        return state.is_busy() || fall_asleep(state, cx);
-    }
-    receive::receive(state, cx);
-    true
-}
-
-/// The rest of a cycle.
-#[inline(always)]
-fn deliberate_and_act(state: &mut State, cx: &mut Context, carried: Carried) -> Carried {
-    let handled = match carried {
-        Carried::Intention(id) => Handled::Selected(id),
-        Carried::Event(event) => select::select_event(state, cx, Some(event)),
-        Carried::Nothing => select::select_event(state, cx, None),
-    };
+fn act(state: &mut State, cx: &mut Context, handled: Handled) -> Carried {
     let has_adopted = matches!(handled, Handled::Something);
     let selected = match handled {
         Handled::Stepped(Some(id)) => return Carried::Intention(id),

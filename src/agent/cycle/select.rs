@@ -27,8 +27,24 @@ pub(super) enum Handled {
 /// Takes events until one comes to something, starting with the one that the last cycle may have carried over.
 #[inline(always)]
 pub(super) fn select_event(state: &mut State, cx: &mut Context, carried: Option<Event>) -> Handled {
-    let mut next = carried.map(Queued::Event);
-    while let Some(queued) = next.take().or_else(|| state.circumstance.select_event()) {
+    let event = match carried {
+        Some(event) => event,
+        None => match state.circumstance.select_event() {
+            Some(Queued::Event(event)) => event,
+            Some(turn) => return select_from(state, cx, Some(turn)),
+            None => return Handled::Nothing,
+        },
+    };
+    match handle(state, cx, event) {
+        Handled::Nothing => select_from(state, cx, None),
+        handled => handled,
+    }
+}
+
+/// The same, for all but the usual first event.
+#[inline(never)]
+fn select_from(state: &mut State, cx: &mut Context, mut first: Option<Queued>) -> Handled {
+    while let Some(queued) = first.take().or_else(|| state.circumstance.select_event()) {
         let handled = handle_queued(state, cx, queued);
         if !matches!(handled, Handled::Nothing) {
             return handled;
@@ -37,7 +53,7 @@ pub(super) fn select_event(state: &mut State, cx: &mut Context, carried: Option<
     Handled::Nothing
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(super) fn handle_queued(state: &mut State, cx: &mut Context, queued: Queued) -> Handled {
     match queued {
         Queued::Event(event) => handle(state, cx, event),
@@ -155,7 +171,7 @@ pub(super) fn retry_requeued(state: &mut State, cx: &mut Context) -> Handled {
     let mut waiting = state.circumstance.take_requeued().into_iter();
     let handled = waiting
         .by_ref()
-        .map(|trigger| handle(state, cx, Event::new(trigger, None)))
+        .map(|trigger| handle_queued(state, cx, Queued::Event(Event::new(trigger, None))))
         .find(|handled| !matches!(handled, Handled::Nothing));
     waiting.for_each(|trigger| state.circumstance.requeue(trigger));
     if let Some(Handled::Selected(id)) = handled {

@@ -78,7 +78,7 @@ fn hand_over(goal: &mut Trigger, results: Args) -> bool {
 
 /// Called during the step that posts the goal. If the top frame has nothing left to do, it is popped,
 /// and the goal must hand back the results that the frame's caller awaits. Says whether it was.
-#[inline]
+#[inline(always)]
 pub(super) fn take_over_frame(
     state: &mut State,
     cx: &mut Context,
@@ -90,6 +90,7 @@ pub(super) fn take_over_frame(
         && take_over_deep_frame(state, cx, id, goal, renaming)
 }
 
+#[inline(never)]
 fn take_over_deep_frame(
     state: &mut State,
     cx: &mut Context,
@@ -117,7 +118,6 @@ fn take_over_deep_frame(
         goal.vars = renaming.count();
     }
     // The bindings keep the old frame's storage, for the new one.
-    cx.focus.end_step();
     pop_spent_frames(state, cx, id, goal);
     true
 }
@@ -141,6 +141,7 @@ fn pop_spent_frames(state: &mut State, cx: &mut Context, id: Id, goal: &Trigger)
 }
 
 /// Whether a frame has nothing left to do once `callee` is posted.
+#[inline(always)]
 fn is_spent(
     state: &State,
     cx: &Context,
@@ -150,7 +151,7 @@ fn is_spent(
     depth: usize,
 ) -> bool {
     let plans = state.library(cx.program());
-    let is_handled = failure::has_handler(state, cx, &frame.trigger)
+    let is_handled = plans.features().failure_plans && failure::has_handler(state, cx, &frame.trigger)
         || frame
             .scopes()
             .iter()
@@ -164,7 +165,7 @@ fn is_spent(
 }
 
 /// Whether a frame has taken its last step, and holds nothing that its callee needs.
-#[inline]
+#[inline(always)]
 fn is_finished(state: &State, cx: &Context, id: Id, frame: &Frame, depth: usize) -> bool {
     let code = cx.program().code.get(&frame.plan);
     matches!(code.steps[frame.next as usize].kind, StepKind::End)

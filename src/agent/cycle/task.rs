@@ -43,7 +43,11 @@ pub(in crate::agent) fn tasks(state: &State) -> impl Iterator<Item = (Task, bool
 
 pub(in crate::agent) fn perform(state: &mut State, cx: &mut Context, task: Task) {
     match task {
-        Task::Receive => receive::receive(state, cx),
+        Task::Receive => {
+            if let Some(event) = receive::receive(state, cx) {
+                state.circumstance.push_event(event);
+            }
+        }
         Task::Event(at) => {
             state.circumstance.prefer_event(at);
             if let Some(queued) = state.circumstance.select_event() {

@@ -1,4 +1,4 @@
-//! A short cut: an intention, or its goal, that is sure to be selected next goes past the queues.
+//! A short cut: an intention or an event that is sure to be selected next goes past the queues.
 
 use super::context::Context;
 use super::lifecycle;
@@ -12,6 +12,15 @@ pub(super) enum Carried {
     Nothing,
     Event(Event),
     Intention(Id),
+}
+
+/// Whether SelEv would take an external event that came now, with nothing to do before.
+#[inline(always)]
+pub(super) fn has_this_event(state: &State, cx: &Context) -> bool {
+    state.circumstance.queue().is_empty()
+        && state.circumstance.atomic().is_none()
+        && !state.waits.is_timer_due(cx.turn.now)
+        && cx.allows(ShortCut::Unqueued)
 }
 
 /// Whether SelInt would take this intention now, with nothing to do before. `None` is one that is yet to start.

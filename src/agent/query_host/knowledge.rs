@@ -52,6 +52,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         }
     }
 
+    #[inline(always)]
     fn may_ask_protocols(&self, literal: &Term) -> bool {
         self.runtime
             .program
@@ -59,6 +60,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
             .is_some_and(|roles| roles.may_answer(literal))
     }
 
+    #[inline(never)]
     fn ask_protocols(
         &mut self,
         roles: &Roles,
@@ -107,7 +109,7 @@ impl Knowledge for QueryHost<'_, '_> {
         self.state.beliefs.clause_from(literal, from)
     }
 
-    #[inline]
+    #[inline(always)]
     fn ask_other_sources(
         &mut self,
         literal: &Term,
@@ -150,6 +152,11 @@ impl Knowledge for QueryHost<'_, '_> {
         namespaces.sort();
         namespaces.dedup();
         namespaces
+    }
+
+    #[inline(always)]
+    fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
+        (!self.may_ask_protocols(literal)).then(|| self.state.beliefs.few_clauses(literal))?
     }
 
     fn fact_count(&self, literal: &Term) -> Option<usize> {
