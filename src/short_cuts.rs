@@ -27,7 +27,9 @@ impl ShortCuts {
 
     /// Those that never choose a plan and take its step in one go.
     pub const ONE_RULE_AT_A_TIME: ShortCuts = ShortCuts {
-        off: 1 << ShortCut::Unqueued as u32 | 1 << ShortCut::Frameless as u32 | 1 << ShortCut::FramelessAttempt as u32,
+        off: 1 << ShortCut::Unqueued as u32
+            | 1 << ShortCut::Frameless as u32
+            | 1 << ShortCut::FramelessAttempt as u32,
     };
 
     #[inline]

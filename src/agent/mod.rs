@@ -11,6 +11,7 @@ pub(crate) mod actions;
 mod advance;
 mod analysis;
 mod beliefs;
+mod buckets;
 mod circumstance;
 mod collections;
 mod coupling;

@@ -33,7 +33,11 @@ impl<'a, 'p> Outbox<'a, 'p> {
     /// The content must be free-standing.
     #[inline(always)]
     pub fn send(&mut self, to: Sym, performative: Sym, content: Term, id: u64, reply_to: u64) {
-        let (from, content) = (self.sender.clone(), self.collections.inline(content));
+        let content = match self.collections.is_empty() {
+            true => content,
+            false => self.collections.inline(content),
+        };
+        let from = self.sender.clone();
         self.effects.send(Message {
             from,
             to,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::compile::{CodeRef, CodeTable, Held, argument_key, functor_key};
+use super::buckets::Buckets;
+use crate::compile::{CodeRef, CodeTable, Held};
 use crate::footprint::{self, Place, Region, Use};
 use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
 
@@ -50,51 +51,11 @@ pub(crate) struct PlanLibrary {
     entries: Vec<Entry>,
     functions: Vec<RuleFunction>,
     labels_made: u32,
-    buckets: FxHashMap<u64, Bucket>,
+    buckets: Buckets,
     /// Plans whose trigger is a variable, or is in a variable namespace.
     wild: Vec<u32>,
     labels: FxHashMap<Sym, u32>,
-    /// One bit for the low byte of each key: a quick no for most events that nothing is about.
-    sieve: [u64; 4],
     features: Features,
-}
-
-/// The indexes of the plans for one prefix and functor.
-#[derive(Clone, Default)]
-struct Bucket {
-    all: Vec<u32>,
-    by_argument: Vec<ByArgument>,
-}
-
-#[derive(Clone, Default)]
-struct ByArgument {
-    keyed: FxHashMap<u64, Vec<u32>>,
-    /// Those that take any value there.
-    open: Vec<u32>,
-}
-
-/// Trying this many heads costs less than looking for fewer.
-const FEW: usize = 4;
-
-impl Bucket {
-    /// Two lists that hold all the plans that may unify, by the argument that leaves the fewest.
-    #[inline(never)]
-    fn narrowed(&self, args: &[Term], enough: usize) -> (&[u32], &[u32]) {
-        let mut best: (&[u32], &[u32]) = (&self.all, &[]);
-        for (plans, arg) in self.by_argument.iter().zip(args) {
-            if plans.open.len() < best.0.len() + best.1.len()
-                && let Some(key) = argument_key(arg)
-                && let keyed = plans.keyed.get(&key).map_or(&[][..], Vec::as_slice)
-                && keyed.len() + plans.open.len() < best.0.len() + best.1.len()
-            {
-                best = (keyed, &plans.open);
-                if keyed.len() + plans.open.len() <= enough {
-                    break;
-                }
-            }
-        }
-        best
-    }
 }
 
 /// Merges three sorted lists of plans.
@@ -113,22 +74,15 @@ impl<'l> Iterator for Candidates<'l> {
     fn next(&mut self) -> Option<&'l Entry> {
         let next = match self.open.len() + self.wild.len() {
             0 => *self.named.split_off_first()?,
-            _ => self.next_of_several()?,
+            _ => {
+                // Through a copy, so that the usual case stays in registers.
+                let mut lists = [self.named, self.open, self.wild];
+                let next = self.library.take_earliest(self.event, &mut lists);
+                [self.named, self.open, self.wild] = lists;
+                next?
+            }
         };
         Some(&self.library.entries[next as usize])
-    }
-}
-
-impl Candidates<'_> {
-    #[inline(never)]
-    fn next_of_several(&mut self) -> Option<u32> {
-        let (prefix, literal) = self.event;
-        while (self.wild.first()).is_some_and(|&at| !self.library.is_wild_for(at, prefix, literal)) {
-            self.wild = &self.wild[1..];
-        }
-        let lists = [&mut self.named, &mut self.open, &mut self.wild];
-        let earliest = lists.into_iter().filter(|it| !it.is_empty()).min_by_key(|it| it[0]);
-        earliest?.split_off_first().copied()
     }
 }
 
@@ -158,11 +112,6 @@ impl OwnPlans {
         footprint::note(Use::Write, || Place::whole(Region::Agent));
         Arc::make_mut(self.0.get_or_insert_with(|| Arc::new(program.clone())))
     }
-}
-
-#[inline(always)]
-fn bucket_key(prefix: Prefix, literal: &Term) -> u64 {
-    functor_key(literal).wrapping_add(prefix as u64)
 }
 
 impl PlanLibrary {
@@ -262,17 +211,7 @@ impl PlanLibrary {
                 .iter()
                 .any(|name| literal.name() == Some(name));
             if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) {
-                let key = bucket_key(prefix, literal);
-                self.sieve[key as usize >> 6 & 3] |= 1 << (key & 63);
-                let bucket = self.buckets.entry(key).or_default();
-                bucket.all.push(at);
-                bucket.by_argument.resize_with(literal.args().len(), ByArgument::default);
-                for (plans, arg) in bucket.by_argument.iter_mut().zip(literal.args()) {
-                    match argument_key(arg) {
-                        Some(key) => plans.keyed.entry(key).or_default().push(at),
-                        None => plans.open.push(at),
-                    }
-                }
+                self.buckets.push(prefix, literal, at);
             } else {
                 self.wild.push(at);
             }
@@ -329,12 +268,12 @@ impl PlanLibrary {
     }
 
     /// Whether some plan has a trigger of this name and arity.
-    #[inline]
+    #[inline(always)]
     pub fn is_relevant(&self, prefix: Prefix, literal: &Term) -> bool {
         self.has_named(prefix, literal) || !self.wild.is_empty() && self.has_wild(prefix, literal)
     }
 
-    #[inline]
+    #[inline(never)]
     fn has_wild(&self, prefix: Prefix, literal: &Term) -> bool {
         self.wild
             .iter()
@@ -342,29 +281,32 @@ impl PlanLibrary {
     }
 
     /// Like `is_relevant`, but plans with a variable for a trigger do not count.
-    #[inline]
+    #[inline(always)]
     pub fn has_named(&self, prefix: Prefix, literal: &Term) -> bool {
-        let key = bucket_key(prefix, literal);
-        self.may_have(key) && self.has_bucket(key)
-    }
-
-    #[inline(never)]
-    fn has_bucket(&self, key: u64) -> bool {
-        self.buckets.contains_key(&key)
+        self.buckets.get(prefix, literal).is_some()
     }
 
     /// False only if no plan's trigger can unify.
-    #[inline]
     pub fn has_candidate(&self, prefix: Prefix, literal: &Term) -> bool {
-        let key = bucket_key(prefix, literal);
-        let fits = |bucket: &Bucket| bucket.narrowed(literal.args(), 0) != (&[], &[]);
-        self.may_have(key) && self.buckets.get(&key).is_some_and(fits)
-            || self.has_wild(prefix, literal)
+        let bucket = self.buckets.get(prefix, literal);
+        bucket.is_some_and(|it| it.has_plan_for(literal.args())) || self.has_wild(prefix, literal)
     }
 
-    #[inline]
-    fn may_have(&self, key: u64) -> bool {
-        self.sieve[key as usize >> 6 & 3] >> (key & 63) & 1 == 1
+    /// Takes the earliest plan off its list. The last list has the wild ones.
+    #[inline(never)]
+    fn take_earliest(
+        &self,
+        (prefix, literal): (Prefix, &Term),
+        lists: &mut [&[u32]; 3],
+    ) -> Option<u32> {
+        while (lists[2].first()).is_some_and(|&at| !self.is_wild_for(at, prefix, literal)) {
+            lists[2].split_off_first();
+        }
+        let earliest = lists
+            .iter_mut()
+            .filter(|it| !it.is_empty())
+            .min_by_key(|it| it[0]);
+        earliest?.split_off_first().copied()
     }
 
     /// In library order, the plans whose trigger may unify.
@@ -374,9 +316,8 @@ impl PlanLibrary {
         prefix: Prefix,
         literal: &'l Term,
     ) -> impl Iterator<Item = &'l Entry> {
-        let (named, open) = match self.buckets.get(&bucket_key(prefix, literal)) {
-            Some(bucket) if bucket.all.len() <= FEW => (&bucket.all[..], &[][..]),
-            Some(bucket) => bucket.narrowed(literal.args(), FEW),
+        let (named, open) = match self.buckets.get(prefix, literal) {
+            Some(bucket) => bucket.plans_for(literal.args()),
             None => Default::default(),
         };
         Candidates {

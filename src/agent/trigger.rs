@@ -49,6 +49,12 @@ impl Trigger {
         }
     }
 
+    /// One that owns nothing, to stand in the place of another.
+    #[inline(always)]
+    pub fn blank() -> Trigger {
+        Trigger::new(Prefix::Goal, Term::Nil, Annotations::default())
+    }
+
     /// Drops the trigger, keeping its storage for another.
     #[inline(always)]
     pub fn release(self, spares: &mut Spares) {

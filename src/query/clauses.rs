@@ -104,7 +104,9 @@ pub(super) fn apply<C>(
         }
     }
     match rule {
-        Some((reference, rule)) => stacks.enter(at, code, (reference.clone(), rule), base, limits)?,
+        Some((reference, rule)) => {
+            stacks.enter(at, code, (reference.clone(), rule), base, limits)?
+        }
         None => {
             at.op += 1;
             if clause.vars > 0 {

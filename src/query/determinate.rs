@@ -1,7 +1,7 @@
 //! The start of a query, for as long as it leaves no alternative and so needs no stacks.
 //! Most contexts and steps have nothing more.
 
-use super::error::{Error, Fallible, check_faults};
+use super::error::{Error, check_faults};
 use super::host::SolverHost;
 use super::relations;
 use super::solver::Query;
@@ -22,13 +22,20 @@ pub(super) fn run<'p>(query: Query, host: &impl SolverHost<'p>, bindings: &Bindi
     loop {
         let holds = match &ops[at as usize] {
             Op::Exit => return Ending::Holds,
-            Op::Call(literal) => match_sole_fact(literal, base, host, bindings),
-            op => relations::test(op, base, bindings, host.limits()),
+            op @ (Op::Relate(..) | Op::Unify(..)) => {
+                relations::test(op, base, bindings, host.limits())
+            }
+            Op::Call(literal)
+                if let Some(holds) = match_sole_fact(literal, base, host, bindings) =>
+            {
+                check_faults(bindings, host.limits()).map(|()| holds)
+            }
+            _ => return Ending::Branches(at, None),
         };
         match holds {
-            Some(Ok(true)) => at += 1,
-            Some(Ok(false)) => return Ending::Fails,
-            other => return Ending::Branches(at, other.and_then(Result::err)),
+            Ok(true) => at += 1,
+            Ok(false) => return Ending::Fails,
+            Err(error) => return Ending::Branches(at, Some(error)),
         }
     }
 }
@@ -40,13 +47,12 @@ fn match_sole_fact<'p>(
     base: u32,
     host: &impl SolverHost<'p>,
     bindings: &Bindings,
-) -> Option<Fallible<bool>> {
-    let holds = match host.few_clauses(literal)? {
-        [] => false,
+) -> Option<bool> {
+    match host.few_clauses(literal)? {
+        [] => Some(false),
         [fact] if fact.compiled_head.is_none() && matches!(literal.annots(), Term::Nil) => {
-            bindings.unify_with_ground(literal.args(), base, fact.head.args())
+            Some(bindings.unify_with_ground(literal.args(), base, fact.head.args()))
         }
-        _ => return None,
-    };
-    Some(check_faults(bindings, host.limits()).map(|()| holds))
+        _ => None,
+    }
 }

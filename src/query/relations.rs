@@ -8,14 +8,14 @@ use crate::footprint;
 use crate::limits::Limits;
 use crate::term::{Bindings, Kind, Relation, Term, names};
 
-/// Whether such an op holds. `None` for an op of another kind.
+/// Whether such an op holds.
 #[inline(always)]
-pub(super) fn test(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> Option<Fallible<bool>> {
+pub(super) fn test(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> Fallible<bool> {
     match op {
-        Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+        Op::Relate(relation, left, right) if !matches!(relation, Relation::Univ) => {
             let left = bindings.quick_number(left, base);
             if let Some(holds) = relation.between(left, bindings.quick_number(right, base)) {
-                return Some(Ok(holds));
+                return Ok(holds);
             }
         }
         Op::Unify(Term::Var(var), right) => {
@@ -24,13 +24,12 @@ pub(super) fn test(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> 
                 && let Err(var) = bindings.follow(*var, base)
             {
                 bindings.fill(var, Term::num(value));
-                return Some(Ok(true));
+                return Ok(true);
             }
         }
-        Op::Relate(..) | Op::Unify(..) => {}
-        _ => return None,
+        _ => {}
     }
-    Some(holds_of_terms(op, base, bindings, limits))
+    holds_of_terms(op, base, bindings, limits)
 }
 
 #[inline(never)]

@@ -132,20 +132,24 @@ impl<C> Solver<C> {
                         Some(other) => break 'step self.retry(other, host, bindings),
                     }
                 }
-                let (code, at) = (table.hold(&self.at.code), &mut self.at);
+                let (held, at) = (table.hold(&self.at.code), &mut self.at);
+                let code = &*held;
                 if is_measured && retries_from.is_none() {
-                    host.measure(&code, at.op);
+                    host.measure(code, at.op);
                 }
                 let op = loop {
                     let op = &code.ops[at.op as usize];
+                    if !matches!(op, Op::Relate(..) | Op::Unify(..)) {
+                        break op;
+                    }
                     match relations::test(op, at.base, bindings, limits) {
-                        Some(Ok(true)) => at.op += 1,
-                        Some(failed) => break 'step failed,
-                        None => break op,
+                        Ok(true) => at.op += 1,
+                        Ok(false) => break 'step Ok(false),
+                        Err(error) => break 'step Err(error),
                     }
                 };
                 match op {
-                    Op::Call(literal) => self.call((&code, literal), retries_from, host, bindings),
+                    Op::Call(literal) => self.call((code, literal), retries_from, host, bindings),
                     Op::Exit if at.caller == TOP => {
                         self.must_backtrack = true;
                         self.steps = self.steps.saturating_add(1);
@@ -155,7 +159,7 @@ impl<C> Solver<C> {
                         self.leave(bindings);
                         Ok(true)
                     }
-                    op => self.execute(&code, op, host, bindings),
+                    op => self.execute(code, op, host, bindings),
                 }
             };
             self.steps = self.steps.saturating_add(1);
@@ -280,7 +284,9 @@ impl<C> Solver<C> {
                 value.is_some_and(|value| bindings.unify(result, base, &value, 0))
             }
             Op::Fail => false,
-            Op::Call(_) | Op::Unify(..) | Op::Relate(..) | Op::Exit => unreachable!("`resume` runs these"),
+            Op::Call(_) | Op::Unify(..) | Op::Relate(..) | Op::Exit => {
+                unreachable!("`resume` runs these")
+            }
         };
         at.op += u32::from(holds);
         Ok(holds)

@@ -1,4 +1,8 @@
-//! A search that is paused and copied at every step finds what an unbroken one does.
+//! Neither pausing a search nor freeing its slots changes what it finds.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
 use super::solver::Progress;
 use super::*;
@@ -12,7 +16,11 @@ const CLAUSES: &str = "edge(a, b). edge(b, c). edge(a, d). edge(d, c). edge(c, e
     path(X, Z, [X|P]) :- edge(X, Y) & path(Y, Z, P).
     leaf(X) :- edge(_, X) & not edge(X, _).
     double(X, Y) :- Y = X * 2.
-    forever :- forever.";
+    forever :- forever.
+    down(0).
+    down(N) :- N > 0 & double(N, _) & down(N - 1).
+    fib(N, N) :- N < 2.
+    fib(N, F) :- N >= 2 & fib(N - 1, A) & fib(N - 2, B) & F = A + B.";
 
 /// A list of clauses, and no agent. `pick.any(X)` has three answers, and `my.double` is a function.
 struct Database<'p> {
@@ -104,11 +112,23 @@ impl<'p> SolverHost<'p> for Database<'p> {
     fn measure(&self, _: &Code, _: u32) {}
 }
 
-/// The value of `A` at each solution, and how often the search paused. After each pause a copy goes on.
+/// The value of `A` at each solution, and how often the search paused.
 fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
+    let mut pauses = 0;
+    let answers = search_in(CLAUSES, formula, budget, |_| pauses += 1);
+    (answers, pauses)
+}
+
+/// After each pause a copy goes on.
+fn search_in(
+    program: &str,
+    formula: &str,
+    budget: u64,
+    mut at_pause: impl FnMut(&Bindings),
+) -> Fallible<Vec<String>> {
     let (mut table, mut clauses) = (CodeTable::new(|_| None), Vec::new());
     let (items, diagnostics) = asl::parse_program(
-        &asl::loose_text("clauses", CLAUSES).source,
+        &asl::loose_text("clauses", program).source,
         &Options::default(),
     );
     assert_eq!(diagnostics, []);
@@ -150,16 +170,18 @@ fn search(formula: &str, budget: u64) -> (Fallible<Vec<String>>, usize) {
         OnError::Fail,
         &bindings,
     );
-    let (mut answers, mut pauses) = (Vec::new(), 0);
+    (bindings.max_depth, bindings.max_size) = (200, 2000);
+    let mut answers = Vec::new();
     loop {
         match solver.resume(&mut host, &mut bindings, budget) {
             Ok(Progress::Solution) => {
-                answers.push(bindings.export(&Term::var(0), base).to_string())
+                answers.push(bindings.export(&Term::var(0), base).to_string());
+                check_faults(&bindings, &limits)?;
             }
-            Ok(Progress::Exhausted) => return (Ok(answers), pauses),
-            Err(error) => return (Err(error), pauses),
+            Ok(Progress::Exhausted) => return Ok(answers),
+            Err(error) => return Err(error),
             Ok(Progress::Paused) => {
-                pauses += 1;
+                at_pause(&bindings);
                 let mut original = std::mem::take(&mut solver);
                 solver = original.clone();
                 // Whatever becomes of the original must leave the copy alone.
@@ -193,4 +215,62 @@ fn pauses_do_not_reset_the_limit_on_steps() {
     let (answers, pauses) = search("forever", 10);
     assert!(answers.unwrap_err().is_limit());
     assert_eq!(pauses, 100);
+}
+
+#[test]
+fn rules_that_leave_no_alternative_leave_no_slots() {
+    for (formula, answer, most) in [("down(200) & A = 0", "0", 6), ("fib(10, A)", "55", 45)] {
+        let mut longest = 0;
+        let answers = search_in(CLAUSES, formula, 1, |it| {
+            longest = longest.max(it.slots.len())
+        });
+        assert_eq!(answers.unwrap(), [answer]);
+        assert!(longest <= most, "{formula}: {longest}");
+    }
+}
+
+/// Clauses for `p0` to `p3`, each of which calls only those after it.
+fn program() -> impl Strategy<Value = String> {
+    let term = || {
+        select(
+            &[
+                "X", "Y", "Z", "X", "Y", "_", "1", "f(Z)", "[X|Y]", "g(_, X)",
+            ][..],
+        )
+    };
+    let part = (0..7, 1..3, term(), term());
+    let clause = (term(), term(), prop::collection::vec(part, 0..4));
+    let predicates = prop::collection::vec(prop::collection::vec(clause, 1..3), 4);
+    predicates.prop_map(|predicates| {
+        let mut text = String::new();
+        for (at, (a, b, body)) in (0..)
+            .zip(predicates)
+            .flat_map(|(at, all)| all.into_iter().map(move |it| (at, it)))
+        {
+            let body = body
+                .into_iter()
+                .map(|(kind, step, a, b)| match (kind, at + step) {
+                    (0, _) | (_, 4..) => format!("{a} = {b}"),
+                    (1, callee) => format!("not not p{callee}({a}, {b})"),
+                    (2, callee) => format!("(p{callee}({a}, {b}) | {a} = 2)"),
+                    (_, callee) => format!("p{callee}({a}, {b})"),
+                });
+            let body = body.collect::<Vec<_>>().join(" & ");
+            let neck = if body.is_empty() { "" } else { " :- " };
+            text += &format!("p{at}({a}, {b}){neck}{body}.\n");
+        }
+        text
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+
+    #[test]
+    fn freeing_slots_changes_no_answer(program in program()) {
+        let formula = "p0(B, C) & p1(D, E) & A = [B, C, D, E]";
+        let freed = search_in(&program, formula, u64::MAX, |_| {});
+        let kept = search_in(&program, formula, 1, Bindings::pin);
+        prop_assert_eq!(freed.ok(), kept.ok());
+    }
 }

@@ -1,39 +1,64 @@
 //! The annotations of a belief or an event, kept beside its literal.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Bound;
 
 use triomphe::Arc;
 
-use super::{Bindings, Sym, Term, names};
+use super::{Bindings, Cons, Sym, Term, names};
 
 /// More annotations than this are kept in a tree, unless they have variables.
 const MOST_LISTED: usize = 32;
 
 /// A sorted set of terms. Equal sets have the same form.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Default)]
 pub(crate) struct Annotations(Set);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// With at most one pointer in each form, a set is passed in registers.
+#[derive(Clone, Default)]
 enum Set {
-    /// A list. Nearly every set is one `source(Name)`, which is stored as just that atom.
-    Listed(Term),
+    #[default]
+    Empty,
+    /// Nearly every set is one `source(Name)`.
+    Source(Sym),
+    Listed(Arc<Cons>),
     /// A belief may have thousands of sources, which come and go one at a time.
     Tree(Arc<im::OrdSet<Term>>),
 }
 
-const _: () = assert!(size_of::<Annotations>() <= 16);
-
-impl Default for Annotations {
+impl PartialEq for Annotations {
     #[inline]
-    fn default() -> Annotations {
-        Annotations(Set::Listed(Term::Nil))
+    fn eq(&self, other: &Annotations) -> bool {
+        match (&self.0, &other.0) {
+            (Set::Source(own), Set::Source(other)) => own == other,
+            (Set::Source(_), _) | (_, Set::Source(_)) => false,
+            _ => self.stored().eq(other.stored()),
+        }
+    }
+}
+
+impl Eq for Annotations {}
+
+impl Hash for Annotations {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Set::Source(agent) => agent.hash(state),
+            _ => self.to_list().hash(state),
+        }
+    }
+}
+
+impl fmt::Debug for Annotations {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.to_list().fmt(f)
     }
 }
 
 impl Annotations {
     #[inline]
     pub fn source(agent: &Sym) -> Annotations {
-        Annotations(Set::Listed(Term::from(agent)))
+        Annotations(Set::Source(agent.clone()))
     }
 
     #[inline]
@@ -50,18 +75,25 @@ impl Annotations {
 
     fn from_sorted(list: &Term) -> Annotations {
         let items = || list.items().cloned();
-        Annotations(match lone_source(list) {
-            Some(agent @ Term::Atom(_)) => Set::Listed(agent.clone()),
+        match lone_source(list) {
+            Some(Term::Atom(agent)) => Annotations::source(agent),
             _ if list.items().nth(MOST_LISTED).is_some() && list.items().all(Term::is_ground) => {
-                Set::Tree(Arc::new(items().collect()))
+                Annotations(Set::Tree(Arc::new(items().collect())))
             }
-            _ if matches!(list.end(), Term::Nil) => Set::Listed(list.clone()),
-            _ => Set::Listed(Term::list(items())),
-        })
+            _ if matches!(list.end(), Term::Nil) => Annotations::listed(list.clone()),
+            _ => Annotations::listed(Term::list(items())),
+        }
+    }
+
+    fn listed(list: Term) -> Annotations {
+        match list {
+            Term::Cons(cell) => Annotations(Set::Listed(cell)),
+            _ => Annotations::default(),
+        }
     }
 
     /// The literal without its annotations, and the annotations.
-    #[inline]
+    #[inline(always)]
     pub fn split(literal: Term) -> (Term, Annotations) {
         match &literal {
             Term::Compound(compound) if !compound.is_plain => Annotations::split_annotated(literal),
@@ -79,15 +111,14 @@ impl Annotations {
     #[inline(always)]
     pub fn release(self) {
         match self.0 {
-            Set::Listed(list) => list.release(),
-            Set::Tree(tree) => drop(tree),
+            Set::Source(agent) => drop(agent),
+            other => drop(other),
         }
     }
 
     /// As a pattern whose variable `tail` takes all other annotations. It is for `cover` only.
     pub fn with_tail(&self, tail: &Term) -> Annotations {
-        let open = Term::list_with_tail(self.to_vec(), tail.clone());
-        Annotations(Set::Listed(open))
+        Annotations::listed(Term::list_with_tail(self.to_vec(), tail.clone()))
     }
 
     /// The literal with these annotations on it.
@@ -97,8 +128,9 @@ impl Annotations {
 
     pub fn to_list(&self) -> Term {
         match &self.0 {
-            Set::Listed(agent @ Term::Atom(_)) => Term::cons(source(agent), Term::Nil),
-            Set::Listed(list) => list.clone(),
+            Set::Empty => Term::Nil,
+            Set::Source(agent) => Term::cons(source(&agent.into()), Term::Nil),
+            Set::Listed(cell) => Term::Cons(cell.clone()),
             Set::Tree(tree) => Term::list(tree.iter().cloned()),
         }
     }
@@ -109,28 +141,24 @@ impl Annotations {
 
     /// All but a lone source.
     fn stored(&self) -> impl Iterator<Item = &Term> {
-        let (list, tree) = match &self.0 {
-            Set::Listed(list) => (list, None),
-            Set::Tree(tree) => (&Term::Nil, Some(tree.iter())),
+        let (first, rest, tree) = match &self.0 {
+            Set::Empty | Set::Source(_) => (None, &Term::Nil, None),
+            Set::Listed(cell) => (Some(&cell.head), &cell.tail, None),
+            Set::Tree(tree) => (None, &Term::Nil, Some(tree.iter())),
         };
-        list.items().chain(tree.into_iter().flatten())
+        (first.into_iter().chain(rest.items())).chain(tree.into_iter().flatten())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        matches!(self.0, Set::Listed(Term::Nil))
+        matches!(self.0, Set::Empty)
     }
 
     /// The agent, if the one annotation is its `source`.
-    #[inline]
+    #[inline(always)]
     pub fn lone_source(&self) -> Option<&Sym> {
-        self.lone_source_term()?.as_atom()
-    }
-
-    #[inline]
-    pub(super) fn lone_source_term(&self) -> Option<&Term> {
         match &self.0 {
-            Set::Listed(agent @ Term::Atom(_)) => Some(agent),
+            Set::Source(agent) => Some(agent),
             _ => None,
         }
     }
@@ -139,29 +167,30 @@ impl Annotations {
     #[inline]
     pub fn is_several(&self) -> bool {
         match &self.0 {
-            Set::Listed(list) => list.uncons().is_some_and(|(_, rest)| *rest != Term::Nil),
-            Set::Tree(_) => true,
+            Set::Listed(cell) => !matches!(cell.tail, Term::Nil),
+            set => matches!(set, Set::Tree(_)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn var_count(&self) -> u32 {
         match &self.0 {
-            Set::Listed(Term::Atom(_)) | Set::Tree(_) => 0,
-            Set::Listed(list) => list.var_count(),
+            Set::Listed(cell) if !cell.ground => self.to_list().var_count(),
+            _ => 0,
         }
     }
 
     /// The argument of each `source(..)`.
-    pub fn sources(&self) -> impl Iterator<Item = &Term> {
-        (self.lone_source_term().into_iter()).chain(self.stored().filter_map(source_of))
+    pub fn sources(&self) -> impl Iterator<Item = Term> {
+        let stored = self.stored().filter_map(source_of).cloned();
+        self.lone_source().map(Term::from).into_iter().chain(stored)
     }
 
     #[inline]
     pub fn has_source(&self) -> bool {
         match &self.0 {
-            Set::Listed(Term::Nil) => false,
-            Set::Listed(Term::Atom(_)) => true,
+            Set::Empty => false,
+            Set::Source(_) => true,
             _ => self.sources().next().is_some(),
         }
     }
@@ -176,7 +205,7 @@ impl Annotations {
     #[inline]
     pub fn or_own(self) -> Annotations {
         if self.is_empty() {
-            self.release();
+            std::mem::forget(self);
             return Annotations::own();
         }
         self.with_a_source()
@@ -249,20 +278,21 @@ impl Annotations {
     #[inline(always)]
     pub fn told_by(self, teller: Term) -> Annotations {
         match teller {
-            Term::Atom(_) if self.is_empty() => {
-                self.release();
-                Annotations(Set::Listed(teller))
+            Term::Atom(agent) if self.is_empty() => {
+                std::mem::forget(self);
+                Annotations(Set::Source(agent))
             }
-            _ => self.passed_on_by(&teller),
+            teller => self.passed_on_by(teller),
         }
     }
 
-    fn passed_on_by(self, teller: &Term) -> Annotations {
+    #[inline(never)]
+    fn passed_on_by(self, teller: Term) -> Annotations {
         let (sources, others): (Vec<Term>, Vec<Term>) = self
             .to_vec()
             .into_iter()
             .partition(|annot| source_of(annot).is_some());
-        let source = source(teller).with_more_annots(sources);
+        let source = source(&teller).with_more_annots(sources);
         Annotations::new(others.into_iter().chain([source]))
     }
 
@@ -276,14 +306,14 @@ impl Annotations {
     }
 
     /// Whether the annotation list `pattern` is among these, binding its variables.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
         matches!(pattern, Term::Nil) || self.cover_some(own_base, pattern, base, bindings)
     }
 
     fn cover_some(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
-        if let (Some(own), Some(agent)) = (self.lone_source_term(), lone_source(pattern)) {
-            return bindings.unify(agent, base, own, 0);
+        if let (Some(own), Some(agent)) = (self.lone_source(), lone_source(pattern)) {
+            return bindings.unify_with_ground(std::slice::from_ref(agent), base, &[own.into()]);
         }
         let offered = match self.sources_for(pattern, base, bindings) {
             Some(mut sources) => {
@@ -308,7 +338,9 @@ impl Annotations {
         };
         let agent = bindings.deref(lone_source(pattern)?, base).0;
         let (tree, name) = (tree.clone(), agent.as_atom().cloned());
-        let least = name.as_ref().map_or(Term::num(f64::NEG_INFINITY), Term::from);
+        let least = name
+            .as_ref()
+            .map_or(Term::num(f64::NEG_INFINITY), Term::from);
         let first = tree.get_next(&source(&least)).cloned();
         let later = std::iter::successors(first, move |last| {
             let mut later = tree.range::<_, Term>((Bound::Excluded(last), Bound::Unbounded));

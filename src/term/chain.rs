@@ -74,7 +74,9 @@ impl Chain {
     /// `NaN` also if a variable is not bound to a number, and on a division by zero.
     #[inline(always)]
     pub fn value(&self, slots: &impl Numbers, base: u32) -> f64 {
-        let first = self.first.map_or(0.0, |index| slots.number_in(index + base));
+        let first = self
+            .first
+            .map_or(0.0, |index| slots.number_in(index + base));
         work(first, &self.links, slots, base)
     }
 }
@@ -103,14 +105,18 @@ fn work(mut value: f64, mut links: &[Link], slots: &impl Numbers, base: u32) -> 
 fn work_other(value: f64, links: &[Link], slots: &impl Numbers, base: u32) -> f64 {
     let (function, right) = match &links[0] {
         Link::Other(function, Operand::Constant(number)) => (*function, *number),
-        Link::Other(function, Operand::Variable(index)) => (*function, slots.number_in(index + base)),
+        Link::Other(function, Operand::Variable(index)) => {
+            (*function, slots.number_in(index + base))
+        }
         Link::Other(function, Operand::Nested(chain)) => (*function, chain.value(slots, base)),
         Link::ModWhole(divisor) => (Function::Mod, divisor.get().into()),
         _ => return f64::NAN,
     };
     // Any number to the power of zero is one, which would hide that a variable has no value.
     match function.of_two(value, right) {
-        Some(result) if !value.is_nan() && !right.is_nan() => work(result, &links[1..], slots, base),
+        Some(result) if !value.is_nan() && !right.is_nan() => {
+            work(result, &links[1..], slots, base)
+        }
         _ => f64::NAN,
     }
 }

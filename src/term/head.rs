@@ -17,12 +17,14 @@ pub(crate) struct Head {
     ranges: Box<[(usize, Range)]>,
     tests: Box<[(usize, Test)]>,
     patterns: Box<[Pattern]>,
-    /// `X` in `[source(X)]`, if that is the only annotation.
-    source: Option<Pattern>,
+    /// `X` in `[source(X)]`, if that is the only annotation and the variable's first occurrence.
+    source: Option<u32>,
+    has_annots: bool,
     side: Side,
 }
 
 /// What one argument of a call must satisfy, unless it is unbound.
+#[repr(u8)]
 enum Test {
     Resembles(Term),
     IsList,
@@ -34,6 +36,7 @@ enum Test {
 /// The least and the greatest number that an argument may be.
 type Range = (f64, f64);
 
+#[repr(u8)]
 enum Pattern {
     /// The first occurrence of a variable. Its slot is younger than any mark, so it needs no trail.
     First(u32),
@@ -139,7 +142,11 @@ impl Head {
             ranges: ranges.into(),
             tests: tests.into(),
             patterns,
-            source: lone_source(literal.annots()).map(|agent| Pattern::of(agent, &mut seen, 0)),
+            source: match lone_source(literal.annots()) {
+                Some(Term::Var(var)) if !seen.contains(&var.index()) => Some(var.index()),
+                _ => None,
+            },
+            has_annots: !matches!(literal.annots(), Term::Nil),
             literal: literal.clone(),
             side,
         }
@@ -181,7 +188,9 @@ impl Head {
         }
         for (at, test) in &self.tests {
             match (test, args.get(*at)) {
-                (Test::IsList, Some(Term::Nil)) | (Test::IsEmpty, Some(Term::Cons(_))) => return false,
+                (Test::IsList, Some(Term::Nil)) | (Test::IsEmpty, Some(Term::Cons(_))) => {
+                    return false;
+                }
                 (Test::IsList | Test::IsEmpty, _) | (_, None) => {}
                 (Test::Resembles(own), Some(given)) if !may_unify(own, given) => return false,
                 (&Test::Compares(relation, other), Some(Term::Num(given)))
@@ -225,10 +234,12 @@ impl Head {
     /// Whether the head's annotations are among those of an event.
     #[inline(always)]
     pub fn bind_annots(&self, annots: &Annotations, bindings: &Bindings, base: u32) -> bool {
-        match (&self.source, annots.lone_source_term()) {
-            (Some(pattern), Some(agent)) => self.bind_one(pattern, agent, bindings, base),
-            _ => annots.cover(0, self.literal.annots(), base, bindings),
+        match (self.source, annots.lone_source()) {
+            _ if !self.has_annots => {}
+            (Some(slot), Some(agent)) => store(bindings.slots.new_cell(slot + base), agent.into()),
+            _ => return annots.cover(0, self.literal.annots(), base, bindings),
         }
+        true
     }
 
     #[inline(always)]
@@ -304,5 +315,90 @@ impl Head {
 /// Arithmetic and decorated variables must first become what they stand for.
 #[inline(always)]
 fn is_settled(term: &Term) -> bool {
-    !matches!(term, Term::Compound(compound) if !compound.ground && compound.kind != Kind::Literal)
+    !matches!(term, Term::Compound(compound) if !compound.ground && !compound.is_literal())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::{Function, Sym};
+    use super::*;
+
+    const VARS: u32 = 3;
+
+    fn term() -> impl Strategy<Value = Term> {
+        let constants = [
+            Term::Nil,
+            Term::atom("f"),
+            Term::string("f"),
+            f64::NAN.into(),
+        ];
+        let leaf = prop_oneof![
+            4 => (0..VARS).prop_map(Term::var),
+            2 => (0..3_usize).prop_map(Term::from),
+            1 => select(constants.to_vec()),
+        ];
+        leaf.prop_recursive(3, 6, 2, |inner| {
+            (0..6, inner.clone(), inner).prop_map(|(shape, a, b)| match shape {
+                0 | 1 => Term::cons(a, b),
+                2 | 3 => Term::structure(&Sym::new("f"), [a, b]),
+                4 => Term::atom("f").with_annots(Term::list([a])),
+                _ => Term::of_kind(Kind::Function(Function::Add), [Term::var(0), 1.0.into()]),
+            })
+        })
+    }
+
+    /// The values of all variables, unless the match fails. A term that contains itself counts as a failure.
+    fn outcome(matches: impl FnOnce(&Bindings) -> bool) -> Option<Term> {
+        let mut bindings = Bindings::default();
+        (bindings.max_depth, bindings.max_size) = (50, 500);
+        bindings.allocate(2 * VARS);
+        let all = Term::list((0..2 * VARS).map(Term::var));
+        let values = matches(&bindings).then(|| bindings.export(&all, 0));
+        values.filter(|_| !bindings.is_faulted())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(4), ..Default::default() })]
+
+        #[test]
+        fn a_compiled_head_matches_as_unification_does(own in [term(), term()], args in [term(), term()]) {
+            let literal = Term::structure(&Sym::new("p"), own.clone());
+            let (plan, clause) = (Head::of_plan(&literal, &[]), Head::of_clause(&literal, &[]));
+            prop_assert_eq!(
+                outcome(|it| plan.admits(&args) && plan.bind(&args, it, VARS)),
+                outcome(|it| it.unify_all(&own, VARS, &args, 0))
+            );
+            prop_assert_eq!(
+                outcome(|it| clause.admits(&args) && clause.bind_taking(&mut args.clone(), it, VARS)),
+                outcome(|it| it.unify_all(&args, 0, &own, VARS))
+            );
+        }
+    }
+
+    #[test]
+    fn a_guard_rules_out_the_numbers_that_fail_it() {
+        let [x, y] = [0, 1].map(Term::var);
+        let literal = Term::structure(&Sym::new("p"), [x.clone(), y.clone()]);
+        let numbers = [-0.0, 0.0, 1.0, 1.0_f64.next_up(), f64::MAX];
+        for (&relation, left, right) in (Relation::ALL.iter())
+            .filter(|it| ![Relation::Univ, Relation::Unify, Relation::NotEqual].contains(it))
+            .flat_map(|it| {
+                numbers
+                    .into_iter()
+                    .flat_map(move |a| numbers.map(|b| (it, a, b)))
+            })
+        {
+            for limit in [&y, &right.into()] {
+                let head = Head::of_clause(&literal, &[(relation, &x, limit)]);
+                let holds = relation.between(left, right);
+                assert_eq!(Some(head.admits(&[left.into(), right.into()])), holds);
+                assert!(head.admits(&[f64::NAN.into(), right.into()]));
+                assert!(head.admits(&[Term::atom("a"), right.into()]));
+            }
+        }
+    }
 }

@@ -26,7 +26,11 @@ impl Compound {
 
     /// `name(args)`. There must be at least one argument.
     #[inline(always)]
-    pub(super) fn collect(name: &Sym, arity: usize, mut args: impl Iterator<Item = Term>) -> Compound {
+    pub(super) fn collect(
+        name: &Sym,
+        arity: usize,
+        mut args: impl Iterator<Item = Term>,
+    ) -> Compound {
         let mut built = Compound::blank(name, arity);
         built.edit_unshared(|body| {
             let slots = body.slice_mut();
@@ -40,7 +44,11 @@ impl Compound {
 
     /// A plain literal of the same name and arity. `fill` sets every argument, and gives what `measure` would.
     #[inline(always)]
-    pub(super) fn like(&self, spares: &Spares, fill: impl FnOnce(&mut [Term]) -> (bool, u32)) -> Compound {
+    pub(super) fn like(
+        &self,
+        spares: &Spares,
+        fill: impl FnOnce(&mut [Term]) -> (bool, u32),
+    ) -> Compound {
         let arity = self.args().len();
         let spare = spares.0.get(arity).and_then(|it| it.borrow_mut().pop());
         let mut built = spare.unwrap_or_else(|| Compound::blank(&self.name, arity));
@@ -80,7 +88,7 @@ impl Spares {
         let Term::Compound(literal) = term else {
             return term.release();
         };
-        let is_blank = literal.kind == Kind::Literal && !(literal.negated | literal.braced);
+        let is_blank = literal.is_literal() && !(literal.negated | literal.braced);
         if is_blank
             && literal.extra.is_none()
             && literal.size <= SMALL

@@ -79,6 +79,7 @@ impl Term {
         match self {
             Term::Num(number) => Term::Num(*number),
             Term::Var(var) => Term::Var(*var),
+            Term::Cons(cell) => Term::Cons(cell.clone()),
             _ => self.clone(),
         }
     }
@@ -87,19 +88,20 @@ impl Term {
     #[inline(always)]
     pub fn set(&mut self, value: Term) {
         match self {
-            Term::Num(_) | Term::Var(_) | Term::Nil => std::mem::forget(std::mem::replace(self, value)),
+            Term::Num(_) | Term::Var(_) | Term::Nil => {
+                std::mem::forget(std::mem::replace(self, value))
+            }
             _ => *self = value,
         }
     }
 
     /// Holds no variable and no arithmetic left to evaluate.
-    #[inline]
+    #[inline(always)]
     pub fn is_ground(&self) -> bool {
         match self {
-            Term::Var(_) => false,
             Term::Cons(cell) => cell.ground,
             Term::Compound(compound) => compound.ground,
-            _ => true,
+            other => !matches!(other, Term::Var(_)),
         }
     }
 
@@ -166,9 +168,9 @@ impl Term {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_literal(&self) -> bool {
-        self.kind() == Some(Kind::Literal)
+        matches!(self.kind(), Some(Kind::Literal))
     }
 
     pub fn is_var(&self) -> bool {
@@ -292,7 +294,12 @@ impl Compound {
 
     #[inline(always)]
     pub fn is_plain_literal(&self) -> bool {
-        self.is_plain && self.kind == Kind::Literal
+        self.is_plain && self.is_literal()
+    }
+
+    #[inline(always)]
+    pub fn is_literal(&self) -> bool {
+        matches!(self.kind, Kind::Literal)
     }
 
     #[inline]

@@ -6,7 +6,10 @@ use smallvec::SmallVec;
 use super::annotations::lone_source;
 use super::chain::Numbers;
 use super::structure::spliced;
-use super::{Annotations, Args, Bindings, Compound, Cons, Fault, Function, Kind, Mark, Parts, Sym, Term, Var, names};
+use super::{
+    Annotations, Args, Bindings, Compound, Cons, Fault, Function, Kind, Mark, Parts, Sym, Term,
+    Var, names,
+};
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -136,7 +139,7 @@ impl Bindings {
         renaming: &mut Renaming,
     ) -> (Term, Option<Annotations>) {
         if let Term::Compound(literal) = term
-            && literal.kind == Kind::Literal
+            && literal.is_literal()
             && !(literal.ground && literal.is_plain)
             && !literal.negated
             && !literal.args().is_empty()
@@ -185,7 +188,10 @@ impl Bindings {
                         Found::Other(Term::Atom(name), _) => Term::Atom(name.clone()),
                         Found::Other(other, base) => {
                             let part = self.copy_other(other, base, renaming, depth + 1);
-                            (ground, size) = (ground && part.is_ground(), size.saturating_add(part.size() - 1));
+                            (ground, size) = (
+                                ground && part.is_ground(),
+                                size.saturating_add(part.size() - 1),
+                            );
                             part
                         }
                     });
@@ -316,7 +322,7 @@ impl Bindings {
                     passed = passed.max(var.index() + 1);
                     Term::Var(var)
                 }
-                Found::Other(value, _) if written.is_var() => value.clone(),
+                Found::Other(value, _) if written.is_var() => value.copy(),
                 Found::Other(..) => self.build(written, base),
             });
         }
@@ -373,7 +379,9 @@ impl Bindings {
         match term {
             Term::Var(var) => self.slots.number_in(var.index() + base),
             Term::Num(number) => number.get(),
-            Term::Compound(call) if let Some(chain) = call.chain() => chain.value(&self.slots, base),
+            Term::Compound(call) if let Some(chain) = call.chain() => {
+                chain.value(&self.slots, base)
+            }
             _ => f64::NAN,
         }
     }

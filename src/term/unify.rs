@@ -10,7 +10,7 @@ type At<'t> = (&'t Term, u32);
 
 #[inline(always)]
 fn is_decorated(term: &Term) -> bool {
-    matches!(term, Term::Compound(compound) if compound.kind == Kind::Decorated)
+    matches!(term, Term::Compound(compound) if matches!(compound.kind, Kind::Decorated))
 }
 
 impl Bindings {

@@ -36,7 +36,7 @@ impl Term {
     }
 
     /// One more than the highest variable number: the slots that this term needs.
-    #[inline]
+    #[inline(always)]
     pub fn var_count(&self) -> u32 {
         if self.is_ground() {
             0

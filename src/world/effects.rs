@@ -12,22 +12,29 @@ type Answer = Result<Term, String>;
 impl World {
     #[inline(always)]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
-        self.trace(agent, &effect);
         match effect {
-            Effect::Send(message) if !self.holds_mail() => {
-                if let Some(undelivered) = self.deliver(message) {
-                    self.push_output(Output::Mail(undelivered));
-                }
-            }
+            Effect::Send(message) if !self.is_traced() => self.post(message),
             other => self.apply_other(agent, other),
+        }
+    }
+
+    #[inline(always)]
+    fn post(&mut self, message: Message) {
+        let undelivered = match self.holds_mail() {
+            true => Some(message),
+            false => self.deliver(message),
+        };
+        if let Some(message) = undelivered {
+            self.push_output(Output::Mail(message));
         }
     }
 
     /// Apart from `apply`, so that the code for delivering a message stays small.
     fn apply_other(&mut self, agent: &Sym, effect: Effect) {
+        self.trace(agent, &effect);
         let output = match effect {
             Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
-            Effect::Send(message) => Output::Mail(message),
+            Effect::Send(message) => return self.post(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::Warning(warning) => Output::Warning(warning),
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),

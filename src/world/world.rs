@@ -491,6 +491,11 @@ impl World {
     }
 
     #[inline]
+    pub(super) fn is_traced(&self) -> bool {
+        self.tracer.is_some()
+    }
+
+    #[inline]
     pub(super) fn trace(&self, name: &Sym, effect: &Effect) {
         if let Some(tracer) = &self.tracer {
             tracer.effect(self.now(), name, self.agent(name), effect);

@@ -258,7 +258,9 @@ impl BeliefBase {
     /// Swaps a literal with the only fact of its predicate, if that has exactly these annotations.
     #[inline]
     pub fn exchange(&mut self, literal: &mut Term, annots: &Annotations) -> bool {
-        let Some(place) = self.place_of(literal) else { return false };
+        let Some(place) = self.place_of(literal) else {
+            return false;
+        };
         self.at_mut(place).exchange(literal, annots)
     }
 
@@ -282,7 +284,9 @@ impl BeliefBase {
         let predicate = self.place_of(literal)?;
         let fact = self.at(predicate).fact(literal)?;
         let rank = fact.rank;
-        fact.annots.include(annots).then_some(Found { predicate, rank })
+        fact.annots
+            .include(annots)
+            .then_some(Found { predicate, rank })
     }
 
     /// The first fact or rule of a literal's predicate that has these annotations.
@@ -296,7 +300,8 @@ impl BeliefBase {
             first if has_them(first) => first.rank,
             _ => {
                 let probe = || Probe::new(&[], || annots.lone_source(), &Bindings::default());
-                self.first_fitting(predicate, probe, i64::MIN, has_them)?.rank
+                self.first_fitting(predicate, probe, i64::MIN, has_them)?
+                    .rank
             }
         };
         Some(Found { predicate, rank })
@@ -322,7 +327,9 @@ impl BeliefBase {
     }
 
     pub fn remove(&mut self, found: &Found) -> Option<Clause> {
-        let clause = self.table_mut().remove_clause(found.predicate, found.rank)?;
+        let clause = self
+            .table_mut()
+            .remove_clause(found.predicate, found.rank)?;
         match clause.rule {
             Some(_) => footprint::note(Use::Write, || Place::whole(Region::Agent)),
             None => accesses::one(Use::Write, &clause.head),
@@ -377,7 +384,11 @@ impl BeliefBase {
 }
 
 #[inline(never)]
-fn first_two_among<'c>(few: &'c [Clause], args: &[Term], from: i64) -> Option<(&'c Clause, Option<i64>)> {
+fn first_two_among<'c>(
+    few: &'c [Clause],
+    args: &[Term],
+    from: i64,
+) -> Option<(&'c Clause, Option<i64>)> {
     let mut first = None;
     for clause in few {
         if clause.rank >= from && clause.may_answer(args) {

@@ -105,7 +105,7 @@ impl Part {
             let only = sources.next().filter(|_| sources.next().is_none());
             return only
                 .filter(|agent| annots.var_count() == 0 && has_outside(agent))
-                .map(hash_outside);
+                .map(|agent| hash_outside(&agent));
         };
         let mut term = head;
         for step in path.into_iter().take_while(|&step| step > 0) {
@@ -188,7 +188,8 @@ fn key_of(hashes: impl Iterator<Item = Option<u64>>) -> (u32, u64) {
     for (at, hash) in hashes.enumerate() {
         mask |= u32::from(hash.is_some()) << at;
         // Whole numbers differ only in their high bits, which the fold brings down.
-        let product = u128::from(key ^ hash.unwrap_or(1) ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
+        let product =
+            u128::from(key ^ hash.unwrap_or(1) ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
         key = product as u64 ^ (product >> 64) as u64;
     }
     (mask, key)
@@ -234,10 +235,11 @@ impl Index {
             None => self.masks.push((mask, 1)),
         }
         let rank = clause.rank;
-        self.ranks.insert_or(key, Ranks::One(rank), |ranks| match ranks {
-            Ranks::One(other) => *ranks = Ranks::Several(Box::new(im::ordset![*other, rank])),
-            Ranks::Several(others) => _ = others.insert(rank),
-        });
+        self.ranks
+            .insert_or(key, Ranks::One(rank), |ranks| match ranks {
+                Ranks::One(other) => *ranks = Ranks::Several(Box::new(im::ordset![*other, rank])),
+                Ranks::Several(others) => _ = others.insert(rank),
+            });
     }
 
     /// The clause must be as it was when it was inserted.

@@ -92,7 +92,9 @@ impl Pages {
         let Some(index) = index.filter(|_| !probe.is_empty()) else {
             return first_two(self.from(from), fits, wants_next);
         };
-        let filed = index.matching(probe, from).filter_map(|rank| self.get(rank));
+        let filed = index
+            .matching(probe, from)
+            .filter_map(|rank| self.get(rank));
         first_two(filed, fits, wants_next)
     }
 

@@ -116,7 +116,11 @@ impl Predicate {
 
     /// The first clause with exactly these arguments that `is_it` picks.
     #[inline]
-    pub(super) fn with_head(&self, head: &Term, is_it: impl Fn(&Clause) -> bool) -> Option<&Clause> {
+    pub(super) fn with_head(
+        &self,
+        head: &Term,
+        is_it: impl Fn(&Clause) -> bool,
+    ) -> Option<&Clause> {
         let args = head.args();
         let is_it = |clause: &&Clause| {
             (clause.head.args().iter().zip(args)).all(|(own, given)| own == given) && is_it(clause)
@@ -140,7 +144,10 @@ impl Predicate {
             && only.rule.is_none()
             && only.head.is_ground()
             && literal.is_ground()
-            && only.annots.lone_source().is_some_and(|own| annots.lone_source() == Some(own))
+            && only
+                .annots
+                .lone_source()
+                .is_some_and(|own| annots.lone_source() == Some(own))
         {
             std::mem::swap(&mut only.head, literal);
             only.rank = 0;

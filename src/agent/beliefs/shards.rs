@@ -74,7 +74,9 @@ impl<V: Clone> Shards<V> {
     fn spread_over(&mut self, count: usize) {
         let shard = |_| FxHashMap::with_capacity_and_hasher(self.len / count, FxBuildHasher);
         let mut shards: Vec<_> = (0..count).map(shard).collect();
-        for (key, value) in (std::mem::take(&mut self.shards).into_iter()).flat_map(Arc::unwrap_or_clone) {
+        for (key, value) in
+            (std::mem::take(&mut self.shards).into_iter()).flat_map(Arc::unwrap_or_clone)
+        {
             shards[shard_of(key, count)].insert(key, value);
         }
         self.shards = shards.into_iter().map(Arc::new).collect();

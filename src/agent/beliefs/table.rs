@@ -16,7 +16,7 @@ pub(super) struct Table {
     /// The first place of each key, while there are more than a few.
     by_key: Option<Box<FxHashMap<u64, usize>>>,
     /// By the low bits of a key, the place of a predicate that may have it. This saves most searches.
-    hints: [u8; 16],
+    hints: [u8; 32],
     /// How often a predicate has lost its last clause since the empty ones were dropped.
     emptied: u32,
 }
@@ -31,7 +31,7 @@ impl Table {
     #[inline(always)]
     pub fn place_of(&self, literal: &Term) -> Option<usize> {
         let key = functor_key(literal);
-        let hint = usize::from(self.hints[key as usize % 16]);
+        let hint = usize::from(self.hints[key as usize % 32]);
         match self.predicates.get(hint) {
             Some(hinted) if hinted.key() == key && is_for(hinted, literal) => Some(hint),
             _ => self.search(literal, key),
@@ -68,7 +68,7 @@ impl Table {
         }
         self.predicates.push(Predicate::new(literal));
         let place = self.predicates.len() - 1;
-        self.hints[functor_key(literal) as usize % 16] = place as u8;
+        self.hints[functor_key(literal) as usize % 32] = place as u8;
         match &mut self.by_key {
             Some(by_key) => _ = by_key.entry(functor_key(literal)).or_insert(place),
             None => self.index(),

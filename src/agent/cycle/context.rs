@@ -238,9 +238,7 @@ impl<'p> Context<'p> {
 
     #[inline(always)]
     pub(super) fn recycle(&mut self, mut slots: Slots) {
-        if self.spare_slots.len() < SPARE_SLOTS
-            && (1..=SPARE_SLOTS).contains(&slots.capacity())
-        {
+        if self.spare_slots.len() < SPARE_SLOTS && (1..=SPARE_SLOTS).contains(&slots.capacity()) {
             slots.clear();
             self.spare_slots.push(slots);
         }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::operands::Use;
 use super::unqueued::{self, Carried};
@@ -38,8 +39,13 @@ pub(super) enum Next {
 }
 
 /// Also takes the steps of the cycles that follow, for as long as they stay in one plan and have nothing else to do.
-#[inline(always)]
-pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) -> Carried {
+#[inline(never)]
+pub(super) fn execute_intention(
+    state: &mut State,
+    cx: &mut Context,
+    id: Id,
+    event: &mut AtHand,
+) -> Carried {
     let Some(frame) = state.circumstance.top_mut(id) else {
         lifecycle::end(state, cx, id);
         return Carried::Nothing;
@@ -61,8 +67,8 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) -> 
         measure(cx, &code, step);
         cx.bindings.commit();
         if let (StepKind::Achieve(goal), true) = (&step.kind, step.is_ready()) {
-            match achieve(state, cx, id, (step, goal), base) {
-                Ok(Some(event)) => {
+            match achieve(state, cx, id, (step, goal), base, event) {
+                Ok(true) => {
                     lifecycle::recheck_goal_conditions(state, id);
                     return unqueued::carry_event(state, cx, event);
                 }
@@ -75,6 +81,7 @@ pub(super) fn execute_intention(state: &mut State, cx: &mut Context, id: Id) -> 
             && let Some(frame) = state.circumstance.top_mut(id)
             && let Some(following) = frame.advance(&code)
         {
+            std::mem::forget(next);
             cx.turn.cycles_left -= 1;
             step = following;
         } else {
@@ -147,7 +154,7 @@ fn settle(state: &mut State, cx: &mut Context, id: Id, step: &Step, next: Fallib
 #[inline(never)]
 pub(super) fn execute_once(state: &mut State, cx: &mut Context, id: Id) {
     let cycles_left = std::mem::take(&mut cx.turn.cycles_left);
-    execute_intention(state, cx, id);
+    execute_intention(state, cx, id, &mut AtHand::blank());
     cx.turn.cycles_left = cycles_left;
 }
 
@@ -283,7 +290,7 @@ pub(super) fn perform_plain(
     }
 }
 
-/// Ends the step, and gives the event of the goal, announced and still to be queued. An `!attempt` may need none.
+/// Ends the step, with the event of the goal announced and at hand. False for an `!attempt` that needs none.
 #[inline(always)]
 fn achieve(
     state: &mut State,
@@ -291,15 +298,18 @@ fn achieve(
     id: Id,
     (step, goal): (&Step, &Term),
     base: u32,
-) -> Fallible<Option<Event>> {
+    event: &mut AtHand,
+) -> Fallible<bool> {
     if let Some(roles) = cx.program().roles()
         && attempt::attempt_in_step(state, cx, roles, goal, base)?
     {
-        return Ok(None);
+        return Ok(false);
     }
     let mut renaming = Renaming::default();
-    let mut goal = goal_from(cx, Prefix::Goal, goal, base, &mut renaming)?;
-    if !(step.is_last && tail::take_over_frame(state, cx, id, &mut goal, &mut renaming))
+    let goal = goal_from(cx, Prefix::Goal, goal, base, &mut renaming)?;
+    event.put(Event::new(goal, Some(id)));
+    let goal = &mut event.trigger;
+    if !(step.is_last && tail::take_over_frame(state, cx, id, goal, &mut renaming))
         && let Some(frame) = state.circumstance.top_mut(id)
     {
         if goal.vars > 0 {
@@ -308,9 +318,8 @@ fn achieve(
         std::mem::swap(&mut frame.slots, &mut cx.bindings.slots);
     }
     cx.focus.end_step();
-    let event = Event::new(goal, Some(id));
-    events::announce(state, cx.program(), &event);
-    Ok(Some(event))
+    events::announce(state, cx.program(), event);
+    Ok(true)
 }
 
 #[inline(never)]
@@ -321,10 +330,11 @@ fn achieve_by_queue(
     step: (&Step, &Term),
     base: u32,
 ) -> Fallible<Next> {
-    let Some(event) = achieve(state, cx, id, step, base)? else {
+    let event = &mut AtHand::blank();
+    if !achieve(state, cx, id, step, base, event)? {
         return Ok(Next::Proceed);
-    };
-    state.circumstance.push_event(event);
+    }
+    state.circumstance.push_event(event.take());
     Ok(Next::Settled)
 }
 

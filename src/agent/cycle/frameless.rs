@@ -3,6 +3,7 @@
 //! A plan that posts no goal and does not wait so ends with no frame, and no intention, ever made for it. The cycles, and all that happens
 //! in them, are those that AddIM and ExecInt would give.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::execute::{self, Next};
 use super::{adopt, attempt, unqueued};
@@ -50,10 +51,13 @@ pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event)
 
 /// Takes the step of this cycle, and perhaps those of the next. Gives the intention if it is carried to the one after.
 #[inline(always)]
-pub(super) fn start(state: &mut State, cx: &mut Context, code: &Code, event: Event) -> Option<Id> {
-    let Event {
-        trigger, intention, ..
-    } = event;
+pub(super) fn start(
+    state: &mut State,
+    cx: &mut Context,
+    code: &Code,
+    event: &mut AtHand,
+) -> Option<Id> {
+    let (intention, base) = (event.intention, event.trigger.vars);
     let (held, mut taken, mut step) = (Held::Program(code), 0, &code.steps[0]);
     while step.needs_no_frame {
         if taken > 0 {
@@ -65,16 +69,19 @@ pub(super) fn start(state: &mut State, cx: &mut Context, code: &Code, event: Eve
         execute::measure(cx, code, step);
         cx.bindings.commit();
         taken += 1;
-        match execute::perform_plain(state, cx, &held, step, trigger.vars) {
-            Ok(Next::Proceed) if !cx.bindings.is_faulted() => step = &code.steps[taken as usize],
-            unusual => return go_on_in_frame(state, cx, (code, taken), (trigger, intention), unusual),
+        match execute::perform_plain(state, cx, &held, step, base) {
+            usual @ Ok(Next::Proceed) if !cx.bindings.is_faulted() => {
+                std::mem::forget(usual);
+                step = &code.steps[taken as usize];
+            }
+            unusual => return go_on_in_frame(state, cx, (code, taken), event, unusual),
         }
     }
-    if !matches!(step.kind, StepKind::End) || !hand_back(state, cx, &trigger, intention) {
+    if !matches!(step.kind, StepKind::End) || !hand_back(state, cx, &event.trigger, intention) {
         let last = Ok(Next::Proceed);
-        return go_on_in_frame(state, cx, (code, taken), (trigger, intention), last);
+        return go_on_in_frame(state, cx, (code, taken), event, last);
     }
-    trigger.release(&mut cx.bindings.spares);
+    event.take_trigger().release(&mut cx.bindings.spares);
     let id = intention?;
     if code.atomic {
         state.circumstance.enter_atomic(id);
@@ -88,11 +95,18 @@ fn go_on_in_frame(
     state: &mut State,
     cx: &mut Context,
     (code, taken): (&Code, u32),
-    (trigger, intention): (Trigger, Option<Id>),
+    event: &mut AtHand,
     last: Fallible<Next>,
 ) -> Option<Id> {
-    let id = intention.unwrap_or_else(|| state.circumstance.start());
-    adopt::push_frame(state, cx, Held::Program(code).to_ref(), trigger, id, taken);
+    let id = (event.intention).unwrap_or_else(|| state.circumstance.start());
+    adopt::push_frame(
+        state,
+        cx,
+        Held::Program(code).to_ref(),
+        event.take_trigger(),
+        id,
+        taken,
+    );
     cx.focus.set_intention(Some(id));
     let step = &code.steps[taken.saturating_sub(1) as usize];
     execute::after_step(state, cx, id, step, last)

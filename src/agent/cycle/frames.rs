@@ -110,7 +110,12 @@ fn end_deadline_and_scope(state: &mut State, cx: &Context, id: Id, frame: &Frame
 /// Drops a frame, keeping its storage for another.
 #[inline(always)]
 pub(super) fn recycle(cx: &mut Context, frame: Frame) {
-    let Frame { trigger, slots, extra, .. } = frame;
+    let Frame {
+        trigger,
+        slots,
+        extra,
+        ..
+    } = frame;
     if let Some(extra) = extra {
         drop(extra);
     }

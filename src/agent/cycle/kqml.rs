@@ -14,19 +14,30 @@ use crate::agent::{events, parse};
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Bindings, Prefix, Sym, Term, deep, names};
 
-/// Gives the event of a message that is one literal, for the caller to raise.
+/// Whether it is the usual message, which has one event at most.
 #[inline(always)]
-pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) -> Option<Trigger> {
-    let is_direct = is_direct(state, cx, &message);
-    if !is_direct || !message.content.is_literal() {
-        receive_other(state, cx, message, is_direct);
-        return None;
-    }
-    let teller = match message.from == *cx.runtime.name {
+pub(super) fn is_one_literal(state: &State, cx: &Context, message: &Message) -> bool {
+    is_direct(state, cx, message) && message.content.is_literal()
+}
+
+/// Takes such a message, and gives its event for the caller to raise.
+#[inline(always)]
+pub(super) fn receive_literal(
+    state: &mut State,
+    cx: &mut Context,
+    message: Message,
+) -> Option<Trigger> {
+    let Message {
+        from,
+        performative,
+        content,
+        ..
+    } = message;
+    let teller = match from == *cx.runtime.name {
         true => names::SELF.clone(),
-        false => message.from,
+        false => from,
     };
-    take_literal(state, cx, Term::Atom(teller), &message.performative, message.content)
+    take_literal(state, cx, Term::Atom(teller), performative, content)
 }
 
 /// Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
@@ -38,8 +49,9 @@ fn is_direct(state: &State, cx: &Context, message: &Message) -> bool {
         && !state.library(cx.program()).features().kqml_plans
 }
 
-#[inline(never)]
-fn receive_other(state: &mut State, cx: &mut Context, message: Message, is_direct: bool) {
+/// Takes any other message.
+pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
+    let is_direct = is_direct(state, cx, &message);
     if message.reply_to % 2 == 1 {
         return receive_answer(state, cx, message);
     }
@@ -214,7 +226,7 @@ fn obey_literal(
     performative: &Sym,
     content: Term,
 ) {
-    if let Some(event) = take_literal(state, cx, teller.clone(), performative, content) {
+    if let Some(event) = take_literal(state, cx, teller.clone(), performative.clone(), content) {
         events::post(state, cx.program(), event);
     }
 }
@@ -225,29 +237,55 @@ fn take_literal(
     state: &mut State,
     cx: &mut Context,
     teller: Term,
-    performative: &Sym,
-    content: Term,
+    performative: Sym,
+    mut content: Term,
 ) -> Option<Trigger> {
-    if is_forgery(cx, performative, &content)
-        && let Some(sender) = teller.name()
-    {
-        let why = "protocol messages are sent with `!attempt`, not `.send`";
-        observe::refuse(state, cx, "not_protocol", content, sender, why);
-        return None;
+    if cx.program().roles().is_some() {
+        content = unless_forged(state, cx, teller.clone(), performative.clone(), content)?;
     }
     let (literal, annots) = Annotations::split(content);
     let annots = annots.told_by(teller);
-    if *performative == names::ACHIEVE {
+    if performative == names::ACHIEVE {
         return Some(Trigger::new(Prefix::Goal, literal, annots));
     }
+    take_news(state, cx, performative, literal, annots)
+}
+
+#[inline(never)]
+fn take_news(
+    state: &mut State,
+    cx: &mut Context,
+    performative: Sym,
+    literal: Term,
+    annots: Annotations,
+) -> Option<Trigger> {
     let (mut reviser, bindings) = cx.reviser(state);
-    match performative {
-        _ if *performative == names::TELL => reviser.add_belief(literal, annots, Insert::First),
-        _ if *performative == names::SIGNAL => {
-            Some(Trigger::new(Prefix::Add, literal, annots).as_signal())
-        }
-        _ => reviser.retract(&literal, &annots, bindings),
+    if performative == names::TELL {
+        reviser.add_belief(literal, annots, Insert::First)
+    } else if performative == names::SIGNAL {
+        Some(Trigger::new(Prefix::Add, literal, annots).as_signal())
+    } else {
+        reviser.retract(&literal, &annots, bindings)
     }
+}
+
+#[inline(never)]
+fn unless_forged(
+    state: &mut State,
+    cx: &mut Context,
+    teller: Term,
+    performative: Sym,
+    content: Term,
+) -> Option<Term> {
+    let Some(sender) = teller
+        .name()
+        .filter(|_| is_forgery(cx, &performative, &content))
+    else {
+        return Some(content);
+    };
+    let why = "protocol messages are sent with `!attempt`, not `.send`";
+    observe::refuse(state, cx, "not_protocol", content, sender, why);
+    None
 }
 
 /// Whether the message would forge a protocol's beliefs, or send in this agent's name.

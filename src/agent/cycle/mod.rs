@@ -11,6 +11,7 @@
 //! | ClrInt | `clear.rs` |
 
 mod adopt;
+mod at_hand;
 mod attempt;
 mod clear;
 mod commands;

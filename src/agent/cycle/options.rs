@@ -35,21 +35,22 @@ pub(super) fn is_applicable(
     plan: &CodeRef,
     trigger: &Trigger,
 ) -> Fallible<bool> {
-    let code = cx.program().code.hold(plan);
-    measure(cx, &code);
+    let held = cx.program().code.hold(plan);
+    let code = &*held;
+    measure(cx, code);
     if let Some(head) = &code.head
         && !head.admits(trigger.literal.args())
     {
         return Ok(false);
     }
-    if !is_relevant(cx, &code, trigger) {
+    if !is_relevant(cx, code, trigger) {
         cx.bindings.take_fault();
         return Ok(false);
     }
     if code.ends_at(0) {
         return Ok(true);
     }
-    cx.solve(state, &code, 0, trigger.vars, OnError::Warn)
+    cx.solve(state, &held, 0, trigger.vars, OnError::Warn)
 }
 
 /// Unifies the trigger with the plan's, in new bindings.

@@ -1,5 +1,6 @@
 //! ProcMsg, and perception: takes in what has reached the agent since the last cycle.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::{kqml, observe, unqueued, wake};
 use crate::agent::circumstance::Event;
@@ -11,9 +12,9 @@ use crate::agent::trigger::Trigger;
 use crate::term::{Prefix, Term, names};
 
 /// All inputs, one message, and the timers that are due.
-/// Gives the event of the message, if that is the one to select now and so has not been queued.
+/// True if the event of the message is the one to select now, and so is at hand instead of in the queue.
 #[inline(always)]
-pub(super) fn receive(state: &mut State, cx: &mut Context) -> Option<Event> {
+pub(super) fn receive(state: &mut State, cx: &mut Context, event: &mut AtHand) -> bool {
     if state.mailbox.has_inputs() {
         take_inputs(state, cx);
     }
@@ -24,24 +25,37 @@ pub(super) fn receive(state: &mut State, cx: &mut Context) -> Option<Event> {
             Trigger::own(Prefix::Add, Term::from(&names::AWAKING)),
         );
     }
-    if let Some(mut message) = state.mailbox.take_message() {
+    if let Some(message) = state.mailbox.messages().front() {
         cx.effects.trace(|| Transition::Received(message.clone()));
-        if let Some(instance) = message.instance.take() {
-            observe::receive(state, cx, message, &instance);
-        } else if let Some(trigger) = kqml::receive(state, cx, message)
-            && let event = Event::new(trigger, None)
-            && events::announce(state, cx.program(), &event)
+        if message.instance.is_some() || !kqml::is_one_literal(state, cx, message) {
+            take_other_message(state, cx);
+        } else if let Some(message) = state.mailbox.take_message()
+            && let Some(trigger) = kqml::receive_literal(state, cx, message)
         {
-            if unqueued::has_this_event(state, cx) {
-                return Some(event);
+            event.put(Event::new(trigger, None));
+            if !events::announce(state, cx.program(), event) {
+                event.take();
+            } else if unqueued::has_this_event(state, cx) {
+                return true;
+            } else {
+                state.circumstance.push_event(event.take());
             }
-            state.circumstance.push_event(event);
         }
     }
     while let Some(timer) = state.waits.take_due_timer(cx.turn.now) {
         wake::fire(state, cx, timer);
     }
-    None
+    false
+}
+
+#[inline(never)]
+fn take_other_message(state: &mut State, cx: &mut Context) {
+    if let Some(mut message) = state.mailbox.take_message() {
+        match message.instance.take() {
+            Some(instance) => observe::receive(state, cx, message, &instance),
+            None => kqml::receive(state, cx, message),
+        }
+    }
 }
 
 #[inline(never)]

@@ -1,5 +1,6 @@
 //! Runs cycles: ProcMsg, SelEv with the rules that follow it, SelInt, and ExecInt with ClrInt.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::select::{self, Handled};
 use super::unqueued::Carried;
@@ -48,24 +49,26 @@ fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
 #[inline(never)]
 fn run_cycles(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
     cx.turn.cycles_left = budget;
-    let mut carried = Carried::Nothing;
+    let (mut carried, event) = (Carried::Nothing, &mut AtHand::blank());
     loop {
         let handled = 'select: {
-            let event = match carried {
+            let is_at_hand = match carried {
                 Carried::Intention(id) => {
                     cx.turn.cycles_left -= 1;
                     break 'select Handled::Selected(id);
                 }
-                Carried::Event(event) => Some(event),
-                _ if cx.turn.cycles_left == 0 || cx.effects.must_yield() => return end_turn(cx, budget),
-                _ if has_news(state, cx) => receive::receive(state, cx),
-                _ if state.is_busy() || fall_asleep(state, cx) => None,
+                Carried::Event => true,
+                _ if cx.turn.cycles_left == 0 || cx.effects.must_yield() => {
+                    return end_turn(cx, budget);
+                }
+                _ if has_news(state, cx) => receive::receive(state, cx, event),
+                _ if state.is_busy() || fall_asleep(state, cx) => false,
                 _ => return end_turn(cx, budget),
             };
             cx.turn.cycles_left -= 1;
-            select::select_event(state, cx, event)
+            select::select_event(state, cx, event, is_at_hand)
         };
-        carried = act(state, cx, handled);
+        carried = act(state, cx, handled, event);
     }
 }
 
@@ -83,7 +86,7 @@ fn end_turn(cx: &mut Context, budget: u32) -> u32 {
 
 /// The rest of a cycle, after its event.
 #[inline(always)]
-fn act(state: &mut State, cx: &mut Context, handled: Handled) -> Carried {
+fn act(state: &mut State, cx: &mut Context, handled: Handled, event: &mut AtHand) -> Carried {
     let has_adopted = matches!(handled, Handled::Something);
     let selected = match handled {
         Handled::Stepped(Some(id)) => return Carried::Intention(id),
@@ -102,7 +105,7 @@ fn act(state: &mut State, cx: &mut Context, handled: Handled) -> Carried {
         }
     };
     if let Some(id) = selected {
-        match execute::execute_intention(state, cx, id) {
+        match execute::execute_intention(state, cx, id, event) {
             Carried::Nothing => finish_put_off(state, cx),
             carried => return carried,
         }

@@ -1,8 +1,11 @@
 //! SelEv, and what follows from it: finds a plan for the selected event, and adopts it.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::enabled::{self, Turn};
-use super::{adopt, complete, failure, frameless, lifecycle, options, preference, scopes, tail, unserved};
+use super::{
+    adopt, complete, failure, frameless, lifecycle, options, preference, scopes, tail, unserved,
+};
 use crate::agent::circumstance::{Event, Queued};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Roles, is_protocol_verb, plain_parts, schema_of};
@@ -10,6 +13,7 @@ use crate::agent::goal_states;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::compile::CodeRef;
+use crate::query::Error;
 use crate::term::{Prefix, names};
 
 /// What came of an event.
@@ -24,17 +28,21 @@ pub(super) enum Handled {
     Stepped(Option<Id>),
 }
 
-/// Takes events until one comes to something, starting with the one that the last cycle may have carried over.
+/// Takes events until one comes to something. The first may be at hand already.
 #[inline(always)]
-pub(super) fn select_event(state: &mut State, cx: &mut Context, carried: Option<Event>) -> Handled {
-    let event = match carried {
-        Some(event) => event,
-        None => match state.circumstance.select_event() {
-            Some(Queued::Event(event)) => event,
+pub(super) fn select_event(
+    state: &mut State,
+    cx: &mut Context,
+    event: &mut AtHand,
+    is_at_hand: bool,
+) -> Handled {
+    if !is_at_hand {
+        match state.circumstance.select_event() {
+            Some(Queued::Event(first)) => event.put(first),
             Some(turn) => return select_from(state, cx, Some(turn)),
             None => return Handled::Nothing,
-        },
-    };
+        }
+    }
     match handle(state, cx, event) {
         Handled::Nothing => select_from(state, cx, None),
         handled => handled,
@@ -56,7 +64,11 @@ fn select_from(state: &mut State, cx: &mut Context, mut first: Option<Queued>) -
 #[inline(never)]
 pub(super) fn handle_queued(state: &mut State, cx: &mut Context, queued: Queued) -> Handled {
     match queued {
-        Queued::Event(event) => handle(state, cx, event),
+        Queued::Event(queued) => {
+            let event = &mut AtHand::blank();
+            event.put(queued);
+            handle(state, cx, event)
+        }
         Queued::Turn(enactment) => match cx
             .program()
             .roles()
@@ -69,13 +81,15 @@ pub(super) fn handle_queued(state: &mut State, cx: &mut Context, queued: Queued)
     }
 }
 
-#[inline(always)]
-fn handle(state: &mut State, cx: &mut Context, mut event: Event) -> Handled {
-    let (program, trigger) = (cx.program(), &event.trigger);
-    cx.focus.set_intention(event.intention);
+/// Takes the event.
+#[inline(never)]
+fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
+    let (program, trigger, intention) = (cx.program(), &event.trigger, event.intention);
+    cx.focus.set_intention(intention);
     if let Some(roles) = program.roles()
-        && let Some(handled) = handle_for_protocols(state, cx, roles, &event)
+        && let Some(handled) = handle_for_protocols(state, cx, roles, event)
     {
+        event.take();
         return handled;
     }
     cx.effects
@@ -84,41 +98,50 @@ fn handle(state: &mut State, cx: &mut Context, mut event: Event) -> Handled {
         || state.library(program).features().context_observes_goals
         || state.beliefs.observes_goals()
     {
-        return handle_with_more_choices(state, cx, event);
+        return handle_with_more_choices(state, cx, event.take());
     }
-    let chosen = options::first_option(state, cx, trigger);
-    if matches!(chosen, Ok(Some(_))) {
-        after_choice(state, cx, &mut event);
+    let plan = match options::first_option(state, cx, trigger) {
+        Ok(Some(plan)) => plan,
+        Ok(None) => return without_plan(state, cx, event.take(), None),
+        Err(error) => return without_plan(state, cx, event.take(), Some(error)),
+    };
+    after_choice(state, cx, event);
+    if let CodeRef::Program(index) = plan
+        && let code = &program.code.all()[index as usize]
+        && frameless::may_start(state, cx, code, event)
+    {
+        return Handled::Stepped(frameless::start(state, cx, code, event));
     }
-    match chosen {
-        Ok(Some(CodeRef::Program(index)))
-            if let code = &program.code.all()[index as usize]
-                && frameless::may_start(state, cx, code, &event) =>
-        {
-            return Handled::Stepped(frameless::start(state, cx, code, event));
-        }
-        Ok(Some(plan))
-            if let (Some(roles), None) = (program.roles(), event.intention)
-                && frameless::attempt(state, cx, roles, &plan, &event.trigger) =>
-        {
-            return Handled::Stepped(None);
-        }
-        Ok(Some(plan)) => {
-            let selected = adopt::adopt_and_select(state, cx, plan, event.trigger, event.intention);
-            return selected.map_or(Handled::Something, Handled::Selected);
-        }
-        Ok(None) => {
-            if !unserved::without_plan(state, cx, event) {
-                return Handled::Nothing;
-            }
-        }
-        Err(error) => failure::fail(state, cx, event.intention, Some(event.trigger), error),
+    if let (Some(roles), None) = (program.roles(), intention)
+        && frameless::attempt(state, cx, roles, &plan, &event.trigger)
+    {
+        event.take();
+        return Handled::Stepped(None);
+    }
+    match adopt::adopt_and_select(state, cx, plan, event.take_trigger(), intention) {
+        Some(id) => Handled::Selected(id),
+        None => Handled::Something,
+    }
+}
+
+/// No plan applies, or looking for one has had an error.
+#[inline(never)]
+fn without_plan(
+    state: &mut State,
+    cx: &mut Context,
+    event: Event,
+    error: Option<Box<Error>>,
+) -> Handled {
+    if let Some(error) = error {
+        failure::fail(state, cx, event.intention, Some(event.trigger), error);
+    } else if !unserved::without_plan(state, cx, event) {
+        return Handled::Nothing;
     }
     Handled::Something
 }
 
 /// What comes between choosing a plan and adopting it.
-#[inline]
+#[inline(always)]
 fn after_choice(state: &mut State, cx: &mut Context, event: &mut Event) {
     if event.trigger.prefix == Prefix::Goal {
         goal_states::announce(state, cx.program(), &event.trigger, goal_states::EXECUTING);
@@ -155,12 +178,8 @@ fn handle_with_more_choices(state: &mut State, cx: &mut Context, mut event: Even
             scopes::offer(state, cx, trigger, &offered_to);
         }
         Ok(None) if scopes::offer(state, cx, trigger, &offered_to) => {}
-        Ok(None) => {
-            if !unserved::without_plan(state, cx, event) {
-                return Handled::Nothing;
-            }
-        }
-        Err(error) => failure::fail(state, cx, event.intention, Some(event.trigger), error),
+        Ok(None) => return without_plan(state, cx, event, None),
+        Err(error) => return without_plan(state, cx, event, Some(error)),
     }
     Handled::Something
 }

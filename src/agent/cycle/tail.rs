@@ -151,7 +151,8 @@ fn is_spent(
     depth: usize,
 ) -> bool {
     let plans = state.library(cx.program());
-    let is_handled = plans.features().failure_plans && failure::has_handler(state, cx, &frame.trigger)
+    let is_handled = plans.features().failure_plans
+        && failure::has_handler(state, cx, &frame.trigger)
         || frame
             .scopes()
             .iter()

@@ -3,6 +3,7 @@
 //! Unrelated work shifts the cycles in which an agent gets to its events and intentions. Trying them in every
 //! order covers all such shifts, without trying every place for the unrelated work.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::{execute, receive, select};
 use crate::agent::intention::Id;
@@ -44,8 +45,9 @@ pub(in crate::agent) fn tasks(state: &State) -> impl Iterator<Item = (Task, bool
 pub(in crate::agent) fn perform(state: &mut State, cx: &mut Context, task: Task) {
     match task {
         Task::Receive => {
-            if let Some(event) = receive::receive(state, cx) {
-                state.circumstance.push_event(event);
+            let event = &mut AtHand::blank();
+            if receive::receive(state, cx, event) {
+                state.circumstance.push_event(event.take());
             }
         }
         Task::Event(at) => {

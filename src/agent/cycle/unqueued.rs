@@ -1,16 +1,18 @@
 //! A short cut: an intention or an event that is sure to be selected next goes past the queues.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::lifecycle;
-use crate::agent::circumstance::Event;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::short_cuts::ShortCut;
 
 /// What a cycle hands to the next.
+#[derive(Clone, Copy)]
 pub(super) enum Carried {
     Nothing,
-    Event(Event),
+    /// The one that is [`AtHand`].
+    Event,
     Intention(Id),
 }
 
@@ -59,10 +61,10 @@ pub(super) fn carry_intention(state: &mut State, cx: &Context, id: Id) -> Option
 
 /// Ends a cycle with the event of an intention's goal.
 #[inline(always)]
-pub(super) fn carry_event(state: &mut State, cx: &Context, event: Event) -> Carried {
+pub(super) fn carry_event(state: &mut State, cx: &Context, event: &mut AtHand) -> Carried {
     if has_next_cycle(state, cx, event.intention) {
-        return Carried::Event(event);
+        return Carried::Event;
     }
-    state.circumstance.push_event(event);
+    state.circumstance.push_event(event.take());
     Carried::Nothing
 }

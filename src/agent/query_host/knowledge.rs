@@ -74,7 +74,11 @@ impl<'a, 'p> QueryHost<'a, 'p> {
             else {
                 return Ok(None);
             };
-            let is_taken = self.state.beliefs.predicate(literal).is_some_and(|it| it.len() > 0);
+            let is_taken = self
+                .state
+                .beliefs
+                .predicate(literal)
+                .is_some_and(|it| it.len() > 0);
             let mut drafting = drafting(self.state, self.runtime, roles, bindings);
             let messages = drafting.messages_in(args, base, is_taken)?;
             return Ok(messages.map(|messages| (drafting.is_consistent(&messages).into(), false)));

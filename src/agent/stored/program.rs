@@ -10,8 +10,12 @@ impl Program {
         let all = self.code.all();
         let written = &all[..all.len() - usize::from(self.roles().is_some())];
         let predicates = self.beliefs.predicates().into_iter();
-        let with_facts =
-            predicates.filter(|predicate| predicate.clauses().find(|clause| clause.rule.is_none()).is_some());
+        let with_facts = predicates.filter(|predicate| {
+            predicate
+                .clauses()
+                .find(|clause| clause.rule.is_none())
+                .is_some()
+        });
         snapshot::Program {
             code: written.iter().map(|code| code.term.clone()).collect(),
             initial_predicates: with_facts
