@@ -59,7 +59,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 30, rng_seed: RngSeed::Fixed(6), ..Default::default() })]
 
     #[test]
-    fn every_clause_that_unifies_is_offered_in_order(steps in prop::collection::vec((0..8, literal()), 100..300)) {
+    fn every_clause_that_unifies_is_offered_in_order(steps in prop::collection::vec((0..8_usize, literal()), 100..300)) {
         let mut base = BeliefBase::default();
         for (kind, literal) in steps {
             let (bare, annots) = Annotations::split(literal.clone());
