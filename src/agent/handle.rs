@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::beliefs::{BeliefBase, Insert};
 use super::circumstance::{Circumstance, Event};
 use super::cycle::{self, Context, Workspace};
@@ -49,14 +51,19 @@ impl Agent {
         let has_start_values =
             (beliefs.iter().chain(goals)).any(|it| has_start_value(it, &program.plans));
         let (mut added, mut written) = (Vec::new(), program.belief_events.clone());
+        let mut given = FxHashMap::<Term, Annotations>::default();
         for belief in beliefs {
             let event = Trigger::own(Prefix::Add, belief.clone());
-            // The project's come first, so an equal belief of the program has only its other annotations to announce.
-            for same in written.iter_mut().filter(|it| it.literal == event.literal) {
-                same.annots = same.annots.without(&event.annots);
-            }
+            let annots = given.entry(event.literal.clone()).or_default();
+            *annots = annots.union(&event.annots);
             (state.beliefs).add(&event.literal, event.annots.clone(), Insert::Last);
             added.push(event);
+        }
+        // The project's come first, so an equal belief of the program has only its other annotations to announce.
+        for event in written.iter_mut().filter(|_| !beliefs.is_empty()) {
+            if let Some(given) = given.get(&event.literal) {
+                event.annots = event.annots.without(given);
+            }
         }
         written.retain(|event| !event.annots.is_empty());
         added.retain(|event| program.plans.is_relevant(event.prefix, &event.literal));

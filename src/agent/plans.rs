@@ -1,10 +1,12 @@
 //! An agent's plans in order, indexed by trigger and by its arguments.
 
+use std::collections::{BTreeMap, btree_map};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::buckets::Buckets;
+use super::beliefs::Insert;
+use super::buckets::{Buckets, List, Listed};
 use crate::compile::{CodeRef, CodeTable, Held};
 use crate::footprint::{self, Place, Region, Use};
 use crate::term::{Plan, Prefix, Sym, Term, Trigger, names};
@@ -46,43 +48,101 @@ pub(crate) struct Features {
     pub context_observes_goals: bool,
 }
 
+impl Features {
+    fn of(entry: &Entry, table: &CodeTable) -> Features {
+        let (code, trigger) = (table.get(&entry.code), entry.trigger());
+        let has_prefix = |prefixes: &[Prefix]| {
+            trigger
+                .as_ref()
+                .is_some_and(|it| prefixes.contains(&it.prefix))
+        };
+        let literal = trigger.as_ref().map_or(&Term::Nil, |it| it.literal);
+        Features {
+            state_plans: has_prefix(&[Prefix::GoalState, Prefix::TestState]),
+            failure_plans: has_prefix(&[Prefix::GoalFailure, Prefix::TestFailure]),
+            kqml_plans: has_prefix(&[Prefix::Goal])
+                && literal.args_of(&names::KQML_RECEIVED, 4).is_some(),
+            sleep_plans: [Some(&names::SLEEPING), Some(&names::AWAKING)].contains(&literal.name()),
+            observes_goals: code.observes_goals,
+            context_observes_goals: code.context_observes_goals,
+        }
+    }
+
+    fn each_mut(&mut self) -> [&mut bool; 6] {
+        [
+            &mut self.state_plans,
+            &mut self.failure_plans,
+            &mut self.kqml_plans,
+            &mut self.sleep_plans,
+            &mut self.observes_goals,
+            &mut self.context_observes_goals,
+        ]
+    }
+}
+
+/// The plans of a library by rank, which is the order in which they are tried.
+#[derive(Clone, Default)]
+pub(crate) struct Entries(BTreeMap<i32, Entry>);
+
+impl Entries {
+    pub fn iter(&self) -> btree_map::Values<'_, i32, Entry> {
+        self.0.values()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl<'e> IntoIterator for &'e Entries {
+    type Item = &'e Entry;
+    type IntoIter = btree_map::Values<'e, i32, Entry>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct PlanLibrary {
-    entries: Vec<Entry>,
+    entries: Entries,
     functions: Vec<RuleFunction>,
     labels_made: u32,
     buckets: Buckets,
     /// Plans whose trigger is a variable, or is in a variable namespace.
-    wild: Vec<u32>,
-    labels: FxHashMap<Sym, u32>,
+    wild: List,
+    labels: FxHashMap<Sym, i32>,
     features: Features,
+    /// How many plans have each.
+    feature_counts: [u32; 6],
 }
 
-/// Merges three sorted lists of plans.
+/// Merges three lists of plans by rank.
 struct Candidates<'l> {
     library: &'l PlanLibrary,
     event: (Prefix, &'l Term),
-    named: &'l [u32],
-    open: &'l [u32],
-    wild: &'l [u32],
+    /// The third is that of the wild plans.
+    lists: [&'l List; 2],
+    taken: [usize; 3],
+    has_one_list: bool,
 }
 
 impl<'l> Iterator for Candidates<'l> {
-    type Item = &'l Entry;
+    type Item = &'l Listed;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<&'l Entry> {
-        let next = match self.open.len() + self.wild.len() {
-            0 => *self.named.split_off_first()?,
-            _ => {
-                // Through a copy, so that the usual case stays in registers.
-                let mut lists = [self.named, self.open, self.wild];
-                let next = self.library.take_earliest(self.event, &mut lists);
-                [self.named, self.open, self.wild] = lists;
-                next?
-            }
-        };
-        Some(&self.library.entries[next as usize])
+    fn next(&mut self) -> Option<&'l Listed> {
+        if self.has_one_list {
+            self.taken[0] += 1;
+            return self.lists[0].get(self.taken[0] - 1);
+        }
+        // Through a copy, so that the usual case stays in registers.
+        let mut taken = self.taken;
+        let next = self
+            .library
+            .take_earliest(self.event, self.lists, &mut taken);
+        self.taken = taken;
+        next
     }
 }
 
@@ -134,36 +194,30 @@ impl PlanLibrary {
     }
 
     #[inline]
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &Entries {
         &self.entries
     }
 
     pub fn labelled(&self, name: &Sym) -> Option<&Entry> {
-        self.labels
-            .get(name)
-            .map(|&at| &self.entries()[at as usize])
+        self.entries.0.get(self.labels.get(name)?)
     }
 
-    /// The plan that is this one but for its label and the names of its variables.
-    pub fn same_as(&self, plan: Plan) -> Option<&Entry> {
-        let Trigger { prefix, literal } = plan.trigger().as_trigger()?;
-        let is_same = |entry: &&Entry| {
-            let own = entry.term.as_plan();
-            own.is_some_and(|own| own.equals_but_for_label(plan))
-        };
-        // What `candidates` gives lasts no longer than the plan that is looked for.
-        let same = self.candidates(prefix, literal).find(is_same)?;
-        self.labelled(&label_key(same.label())?)
+    /// The plans that are this one but for their labels and the names of their variables.
+    pub fn same_as<'l>(&'l self, plan: Plan<'l>) -> impl Iterator<Item = &'l Entry> {
+        let trigger = plan.trigger().as_trigger().into_iter();
+        let candidates = trigger.flat_map(|it| self.candidates(it.prefix, it.literal));
+        candidates.filter(move |entry| {
+            (entry.term.as_plan()).is_some_and(|own| own.equals_but_for_label(plan))
+        })
     }
 
     /// Gives the plan that has this label's name the label's annotations.
     pub fn relabel(&mut self, label: Term, table: &CodeTable) {
-        let at = label_key(&label).and_then(|name| self.labels.get(&name));
-        if let Some(entry) = at.map(|&at| &mut self.entries[at as usize])
-            && let Some(plan) = entry.term.as_plan()
-        {
-            entry.term = plan.with_label(label);
-            entry.code = CodeRef::Made(table.compile(&entry.term));
+        let old = label_key(&label).and_then(|name| self.labelled(&name));
+        if let Some(plan) = old.and_then(|old| old.term.as_plan()) {
+            let term = plan.with_label(label);
+            let code = CodeRef::Made(table.compile(&term));
+            self.put(Entry { code, term }, Insert::Last, table);
         }
     }
 
@@ -195,42 +249,67 @@ impl PlanLibrary {
         plan.with_label(label)
     }
 
+    /// Adds a plan after the others.
     pub fn push(&mut self, entry: Entry, table: &CodeTable) {
-        let at = self.entries().len() as u32;
-        self.labels
-            .extend(label_key(entry.label()).map(|name| (name, at)));
-        let features = &mut self.features;
-        features.observes_goals |= table.get(&entry.code).observes_goals;
-        features.context_observes_goals |= table.get(&entry.code).context_observes_goals;
-        if let Some(Trigger { prefix, literal }) = entry.trigger() {
-            features.state_plans |= matches!(prefix, Prefix::GoalState | Prefix::TestState);
-            features.failure_plans |= matches!(prefix, Prefix::GoalFailure | Prefix::TestFailure);
-            features.kqml_plans |=
-                prefix == Prefix::Goal && literal.args_of(&names::KQML_RECEIVED, 4).is_some();
-            features.sleep_plans |= [&names::SLEEPING, &names::AWAKING]
-                .iter()
-                .any(|name| literal.name() == Some(name));
-            if literal.is_literal() && literal.namespace().is_none_or(Term::is_ground) {
-                self.buckets.push(prefix, literal, at);
-            } else {
-                self.wild.push(at);
-            }
-        }
-        self.entries.push(entry);
+        let last = self.entries.0.last_key_value();
+        self.insert(last.map_or(0, |(rank, _)| rank + 1), entry, table);
     }
 
-    /// Changes the list of plans in any way, and indexes it anew.
-    pub fn rearrange(&mut self, table: &CodeTable, change: impl FnOnce(&mut Vec<Entry>)) {
-        let PlanLibrary {
-            mut entries,
-            functions,
-            labels_made,
-            ..
-        } = std::mem::take(self);
-        change(&mut entries);
+    /// Adds a plan, in the place of the one with its label if there is one.
+    pub fn put(&mut self, entry: Entry, insert: Insert, table: &CodeTable) {
+        let old = label_key(entry.label()).and_then(|name| self.remove(&name, table));
+        let first = self.entries.0.first_key_value();
+        match (old, insert) {
+            (Some(rank), _) => self.insert(rank, entry, table),
+            (None, Insert::First) => {
+                self.insert(first.map_or(0, |(rank, _)| rank - 1), entry, table)
+            }
+            (None, Insert::Last) => self.push(entry, table),
+        }
+    }
+
+    fn insert(&mut self, rank: i32, entry: Entry, table: &CodeTable) {
+        self.labels
+            .extend(label_key(entry.label()).map(|name| (name, rank)));
+        self.count_features(Features::of(&entry, table), 1);
+        let code = entry.code.clone();
+        match entry.trigger() {
+            Some(Trigger { prefix, literal }) if is_named(literal) => {
+                self.buckets.insert(prefix, literal, &Listed { rank, code })
+            }
+            Some(_) => self.wild.insert(&Listed { rank, code }),
+            None => {}
+        }
+        self.entries.0.insert(rank, entry);
+    }
+
+    /// Removes the plan with this label, and gives the rank that it had.
+    pub fn remove(&mut self, label: &Sym, table: &CodeTable) -> Option<i32> {
+        let rank = self.labels.remove(label)?;
+        let entry = self.entries.0.remove(&rank)?;
+        self.count_features(Features::of(&entry, table), -1);
+        match entry.trigger() {
+            Some(Trigger { prefix, literal }) if is_named(literal) => {
+                self.buckets.remove(prefix, literal, rank)
+            }
+            _ => self.wild.remove(rank),
+        }
+        Some(rank)
+    }
+
+    fn count_features(&mut self, mut of_plan: Features, change: i32) {
+        let features = self.features.each_mut().into_iter().zip(of_plan.each_mut());
+        for ((own, has_it), count) in features.zip(&mut self.feature_counts) {
+            *count = count.saturating_add_signed(change * i32::from(*has_it));
+            *own = *count > 0;
+        }
+    }
+
+    /// Replaces all the plans.
+    pub fn set_entries(&mut self, entries: Vec<Entry>, table: &CodeTable) {
         *self = PlanLibrary {
-            functions,
-            labels_made,
+            functions: std::mem::take(&mut self.functions),
+            labels_made: self.labels_made,
             ..PlanLibrary::default()
         };
         entries
@@ -254,8 +333,8 @@ impl PlanLibrary {
             .map(|function| &function.rule)
     }
 
-    fn is_wild_for(&self, at: u32, prefix: Prefix, literal: &Term) -> bool {
-        self.entries[at as usize].trigger().is_some_and(
+    fn is_wild_for(&self, plan: &Listed, prefix: Prefix, literal: &Term) -> bool {
+        self.entries.0[&plan.rank].trigger().is_some_and(
             |Trigger {
                  prefix: own_prefix,
                  literal: own,
@@ -270,14 +349,14 @@ impl PlanLibrary {
     /// Whether some plan has a trigger of this name and arity.
     #[inline(always)]
     pub fn is_relevant(&self, prefix: Prefix, literal: &Term) -> bool {
-        self.has_named(prefix, literal) || !self.wild.is_empty() && self.has_wild(prefix, literal)
+        self.has_named(prefix, literal) || self.wild.len() > 0 && self.has_wild(prefix, literal)
     }
 
     #[inline(never)]
     fn has_wild(&self, prefix: Prefix, literal: &Term) -> bool {
         self.wild
             .iter()
-            .any(|&at| self.is_wild_for(at, prefix, literal))
+            .any(|plan| self.is_wild_for(plan, prefix, literal))
     }
 
     /// Like `is_relevant`, but plans with a variable for a trigger do not count.
@@ -292,42 +371,58 @@ impl PlanLibrary {
         bucket.is_some_and(|it| it.has_plan_for(literal.args())) || self.has_wild(prefix, literal)
     }
 
-    /// Takes the earliest plan off its list. The last list has the wild ones.
+    /// Takes the earliest plan that is left in two lists and among the wild ones.
     #[inline(never)]
-    fn take_earliest(
-        &self,
+    fn take_earliest<'l>(
+        &'l self,
         (prefix, literal): (Prefix, &Term),
-        lists: &mut [&[u32]; 3],
-    ) -> Option<u32> {
-        while (lists[2].first()).is_some_and(|&at| !self.is_wild_for(at, prefix, literal)) {
-            lists[2].split_off_first();
+        [named, open]: [&'l List; 2],
+        taken: &mut [usize; 3],
+    ) -> Option<&'l Listed> {
+        while (self.wild.get(taken[2])).is_some_and(|it| !self.is_wild_for(it, prefix, literal)) {
+            taken[2] += 1;
         }
-        let earliest = lists
-            .iter_mut()
-            .filter(|it| !it.is_empty())
-            .min_by_key(|it| it[0]);
-        earliest?.split_off_first().copied()
+        let lists = [named, open, &self.wild].into_iter().zip(taken);
+        let firsts = lists.filter_map(|(list, taken)| Some((list.get(*taken)?, taken)));
+        let (earliest, taken) = firsts.min_by_key(|(plan, _)| plan.rank)?;
+        *taken += 1;
+        Some(earliest)
     }
 
     /// In library order, the plans whose trigger may unify.
-    #[inline(always)]
     pub fn candidates<'l>(
         &'l self,
         prefix: Prefix,
         literal: &'l Term,
     ) -> impl Iterator<Item = &'l Entry> {
+        self.listed(prefix, literal)
+            .map(|it| &self.entries.0[&it.rank])
+    }
+
+    /// The same, with no more of each than its code.
+    #[inline(always)]
+    pub fn listed<'l>(
+        &'l self,
+        prefix: Prefix,
+        literal: &'l Term,
+    ) -> impl Iterator<Item = &'l Listed> {
         let (named, open) = match self.buckets.get(prefix, literal) {
             Some(bucket) => bucket.plans_for(literal.args()),
-            None => Default::default(),
+            None => (List::empty(), List::empty()),
         };
         Candidates {
             library: self,
             event: (prefix, literal),
-            named,
-            open,
-            wild: &self.wild,
+            lists: [named, open],
+            taken: [0; 3],
+            has_one_list: open.len() + self.wild.len() == 0,
         }
     }
+}
+
+/// Whether a trigger's literal has a functor by which its plan can be found.
+fn is_named(literal: &Term) -> bool {
+    literal.is_literal() && literal.namespace().is_none_or(Term::is_ground)
 }
 
 /// What the label of a plan that was written without one starts with.

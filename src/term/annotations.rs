@@ -6,7 +6,7 @@ use std::ops::Bound;
 
 use triomphe::Arc;
 
-use super::{Bindings, Cons, Sym, Term, names};
+use super::{Bindings, Compound, Cons, Renaming, Sym, Term, names};
 
 /// More annotations than this are kept in a tree, unless they have variables.
 const MOST_LISTED: usize = 32;
@@ -350,6 +350,38 @@ impl Annotations {
             annot.name() == Some(&names::SOURCE)
                 && (name.is_none() || annot.args().first().and_then(Term::name) == name.as_ref())
         }))
+    }
+}
+
+impl Bindings {
+    /// `export_with`. For a literal whose only annotation is the name of its source, or that has none and so is
+    /// the agent's own, that comes apart. This saves building a list only to take it off again.
+    #[inline(always)]
+    pub fn export_sourced(
+        &self,
+        term: &Term,
+        base: u32,
+        renaming: &mut Renaming,
+    ) -> (Term, Option<Annotations>) {
+        if let Term::Compound(literal) = term
+            && literal.is_literal()
+            && !(literal.ground && literal.is_plain)
+            && !literal.negated
+            && !literal.args().is_empty()
+            && let Some(source) = match literal.is_plain {
+                true => Some(&names::SELF),
+                false => self.source_named(literal, base),
+            }
+        {
+            let bare = self.copy_plain(literal, base, renaming, 0);
+            return (bare, Some(Annotations::source(source)));
+        }
+        (self.export_with(term, base, renaming), None)
+    }
+
+    fn source_named<'t>(&'t self, literal: &'t Compound, base: u32) -> Option<&'t Sym> {
+        let agent = lone_source(literal.annots()).filter(|_| literal.namespace().is_none())?;
+        self.deref(agent, base).0.as_atom()
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Head {
     literal: Term,
     /// For each argument that must lie in a range if it is a number.
     ranges: Box<[(usize, Range)]>,
+    /// How many of the first comparisons are among the ranges.
+    ranged_guards: u32,
     tests: Box<[(usize, Test)]>,
     patterns: Box<[Pattern]>,
     /// `X` in `[source(X)]`, if that is the only annotation and the variable's first occurrence.
@@ -131,15 +133,20 @@ impl Head {
             }
         }
         let place = |side: &Term| args.iter().position(|arg| arg.is_var() && arg == side);
-        for &(relation, left, right) in guards {
-            let range = right.as_number().and_then(|it| range_of(relation, it));
-            ranges.extend(place(left).zip(range));
+        let mut ranged_guards = 0;
+        for (&(relation, left, right), earlier) in guards.iter().zip(0..) {
+            let limit = right.as_number().filter(|it| it.is_finite());
+            if let Some(range) = place(left).zip(limit.and_then(|it| range_of(relation, it))) {
+                ranges.push(range);
+                ranged_guards += u32::from(ranged_guards == earlier);
+            }
             tests.extend(place(left).zip(place(right).map(|at| Test::Compares(relation, at))));
         }
         let patterns = args.iter().map(|arg| Pattern::of(arg, &mut seen, 0));
         let patterns = patterns.collect();
         Head {
             ranges: ranges.into(),
+            ranged_guards,
             tests: tests.into(),
             patterns,
             source: match lone_source(literal.annots()) {
@@ -179,30 +186,37 @@ impl Head {
     /// False only if the match, or a comparison that follows it, is sure to fail.
     #[inline(always)]
     pub fn admits(&self, args: &[Term]) -> bool {
+        self.guards_passed(args).is_some()
+    }
+
+    /// `None` unless it admits them. Else how many of the first comparisons are sure to hold.
+    #[inline(always)]
+    pub fn guards_passed(&self, args: &[Term]) -> Option<u32> {
+        let mut passed = self.ranged_guards;
         for &(at, (least, greatest)) in &self.ranges {
-            if let Some(Term::Num(given)) = args.get(at)
-                && (given.get() < least || given.get() > greatest)
-            {
-                return false;
+            match args.get(at) {
+                Some(Term::Num(given)) if given.get() >= least && given.get() <= greatest => {}
+                Some(Term::Num(given)) if !given.get().is_nan() && !least.is_nan() => return None,
+                _ => passed = 0,
             }
         }
         for (at, test) in &self.tests {
             match (test, args.get(*at)) {
                 (Test::IsList, Some(Term::Nil)) | (Test::IsEmpty, Some(Term::Cons(_))) => {
-                    return false;
+                    return None;
                 }
                 (Test::IsList | Test::IsEmpty, _) | (_, None) => {}
-                (Test::Resembles(own), Some(given)) if !may_unify(own, given) => return false,
+                (Test::Resembles(own), Some(given)) if !may_unify(own, given) => return None,
                 (&Test::Compares(relation, other), Some(Term::Num(given)))
                     if let Some(Term::Num(other)) = args.get(other)
                         && relation.between(given.get(), other.get()) == Some(false) =>
                 {
-                    return false;
+                    return None;
                 }
                 _ => {}
             }
         }
-        true
+        Some(passed)
     }
 
     /// The head's slots start at `base`.
@@ -396,8 +410,9 @@ mod tests {
                 let head = Head::of_clause(&literal, &[(relation, &x, limit)]);
                 let holds = relation.between(left, right);
                 assert_eq!(Some(head.admits(&[left.into(), right.into()])), holds);
-                assert!(head.admits(&[f64::NAN.into(), right.into()]));
-                assert!(head.admits(&[Term::atom("a"), right.into()]));
+                for other in [f64::NAN.into(), Term::atom("a"), Term::var(0)] {
+                    assert_eq!(head.guards_passed(&[other, right.into()]), Some(0));
+                }
             }
         }
     }

@@ -3,13 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::annotations::lone_source;
 use super::chain::Numbers;
 use super::structure::spliced;
-use super::{
-    Annotations, Args, Bindings, Compound, Cons, Fault, Function, Kind, Mark, Parts, Sym, Term,
-    Var, names,
-};
+use super::{Args, Bindings, Compound, Cons, Fault, Function, Kind, Mark, Parts, Term, Var, names};
 
 /// Numbers the unbound variables of terms that leave their bindings.
 #[derive(Default)]
@@ -129,43 +125,13 @@ impl Bindings {
         }
     }
 
-    /// `export_with`. For a literal whose only annotation is the name of its source, or that has none and so is
-    /// the agent's own, that comes apart. This saves building a list only to take it off again.
-    #[inline(always)]
-    pub fn export_sourced(
-        &self,
-        term: &Term,
-        base: u32,
-        renaming: &mut Renaming,
-    ) -> (Term, Option<Annotations>) {
-        if let Term::Compound(literal) = term
-            && literal.is_literal()
-            && !(literal.ground && literal.is_plain)
-            && !literal.negated
-            && !literal.args().is_empty()
-            && let Some(source) = match literal.is_plain {
-                true => Some(&names::SELF),
-                false => self.source_named(literal, base),
-            }
-        {
-            let bare = self.copy_plain(literal, base, renaming, 0);
-            return (bare, Some(Annotations::source(source)));
-        }
-        (self.export_with(term, base, renaming), None)
-    }
-
-    fn source_named<'t>(&'t self, literal: &'t Compound, base: u32) -> Option<&'t Sym> {
-        let agent = lone_source(literal.annots()).filter(|_| literal.namespace().is_none())?;
-        self.deref(agent, base).0.as_atom()
-    }
-
     #[inline(always)]
     fn copies_plainly(&self, literal: &Compound, depth: u32) -> bool {
         literal.is_plain_literal() && !literal.negated && self.is_shallow(depth)
     }
 
     #[inline(never)]
-    fn copy_plain(
+    pub(super) fn copy_plain(
         &self,
         literal: &Compound,
         base: u32,

@@ -107,7 +107,17 @@ impl BeliefBase {
         self.search(place, &probe, from, |it| it.may_answer(call.args), true)
     }
 
-    /// Builds an index the first time that one would help. See [`super::pages::Pages::search`].
+    /// Builds an index the first time that one would help.
+    #[inline]
+    fn ensure_index(&mut self, place: usize, probe: &Probe) {
+        if matches!(self.at(place).storage(), Clauses::Many(pages) if pages.lacks_index(probe))
+            && let Some(pages) = self.at_mut(place).pages_mut()
+        {
+            pages.build_index(probe);
+        }
+    }
+
+    /// See [`super::pages::Pages::search`].
     #[inline]
     fn search(
         &mut self,
@@ -117,9 +127,7 @@ impl BeliefBase {
         fits: impl Fn(&Clause) -> bool,
         wants_next: bool,
     ) -> Option<(&Clause, Option<i64>)> {
-        if matches!(self.at(place).storage(), Clauses::Many(pages) if pages.lacks_index(probe)) {
-            self.at_mut(place).pages_mut()?.build_index(probe);
-        }
+        self.ensure_index(place, probe);
         match self.at(place).storage() {
             Clauses::Many(pages) => pages.search(probe, from, fits, wants_next),
             Clauses::Few(_) => None,
@@ -374,6 +382,23 @@ impl BeliefBase {
             .map(Clause::annotated)
     }
 
+    /// Builds the index that [`BeliefBase::clauses_for`] would use.
+    pub fn prepare_for(&mut self, pattern: &Term) {
+        if let Some(place) = self.place_of(pattern) {
+            self.ensure_index(place, &probe_of(pattern));
+        }
+    }
+
+    /// Among them are all the facts and rules whose head unifies with a literal, in order.
+    pub fn clauses_for(&self, pattern: &Term) -> Vec<&Clause> {
+        self.note_pass(pattern);
+        match self.predicate(pattern).map(Predicate::storage) {
+            Some(Clauses::Few(few)) => few.iter().collect(),
+            Some(Clauses::Many(pages)) => pages.matching(&probe_of(pattern)).collect(),
+            None => Vec::new(),
+        }
+    }
+
     /// The facts and rules that share a literal's name, arity, sign and namespace.
     pub fn clauses_like(&self, literal: &Term) -> impl Iterator<Item = &Clause> + use<'_> {
         self.note_pass(literal);
@@ -399,4 +424,9 @@ fn first_two_among<'c>(
         }
     }
     Some((first?, None))
+}
+
+/// Every variable counts as unbound.
+fn probe_of(pattern: &Term) -> Probe {
+    Probe::new(pattern.args(), || None, &Bindings::default())
 }

@@ -70,8 +70,27 @@ impl Pages {
         pages.flatten()
     }
 
+    #[inline]
+    fn index_for(&self, probe: &Probe) -> Option<&Index> {
+        let index = self.indexes.iter().find(|index| index.serves(probe));
+        index.filter(|_| !probe.is_empty())
+    }
+
+    /// All the clauses that may match the probe.
+    pub fn matching(&self, probe: &Probe) -> Box<dyn Iterator<Item = &Clause> + '_> {
+        match self.index_for(probe) {
+            Some(index) => Box::new(
+                index
+                    .matching(probe, i64::MIN)
+                    .filter_map(|it| self.get(it)),
+            ),
+            None => Box::new(self.clauses()),
+        }
+    }
+
+    #[inline]
     pub fn lacks_index(&self, probe: &Probe) -> bool {
-        !probe.is_empty() && !self.indexes.iter().any(|index| index.serves(probe))
+        !probe.is_empty() && self.index_for(probe).is_none()
     }
 
     pub fn build_index(&mut self, probe: &Probe) {
@@ -88,8 +107,7 @@ impl Pages {
         fits: impl Fn(&Clause) -> bool,
         wants_next: bool,
     ) -> Option<(&Clause, Option<i64>)> {
-        let index = self.indexes.iter().find(|index| index.serves(probe));
-        let Some(index) = index.filter(|_| !probe.is_empty()) else {
+        let Some(index) = self.index_for(probe) else {
             return first_two(self.from(from), fits, wants_next);
         };
         let filed = index

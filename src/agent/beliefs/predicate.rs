@@ -48,6 +48,21 @@ pub(crate) fn sample_of(literal: &Term) -> Term {
     }
 }
 
+/// `==`, for slices of one length, without a call for numbers and atoms.
+#[inline(always)]
+fn are_equal(own: &[Term], given: &[Term]) -> bool {
+    for pair in own.iter().zip(given) {
+        match pair {
+            (Term::Num(own), Term::Num(given)) if own.get() == given.get() => {}
+            (Term::Num(own), Term::Num(_)) if !own.get().is_nan() => return false,
+            (Term::Atom(own), Term::Atom(given)) if own != given => return false,
+            (own, given) if own != given => return false,
+            _ => {}
+        }
+    }
+    true
+}
+
 impl Predicate {
     pub(super) fn new(literal: &Term) -> Predicate {
         Predicate {
@@ -122,9 +137,7 @@ impl Predicate {
         is_it: impl Fn(&Clause) -> bool,
     ) -> Option<&Clause> {
         let args = head.args();
-        let is_it = |clause: &&Clause| {
-            (clause.head.args().iter().zip(args)).all(|(own, given)| own == given) && is_it(clause)
-        };
+        let is_it = |clause: &&Clause| are_equal(clause.head.args(), args) && is_it(clause);
         match &self.clauses {
             Clauses::Few(few) => few.iter().find(is_it),
             Clauses::Many(pages) => pages.with_head(head).find(is_it),

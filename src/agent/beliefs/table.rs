@@ -1,25 +1,24 @@
 //! The predicates of a belief base, found by functor.
 
-use rustc_hash::FxHashMap;
-
 use super::predicate::Predicate;
 use crate::compile::functor_key;
 use crate::query::Clause;
 use crate::term::Term;
 
-/// Up to this many predicates are searched in turn. As many may stay though they are empty, for a belief that comes and goes.
+/// This many predicates may stay though they are empty, for beliefs that come and go.
 const FEW: usize = 12;
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
     predicates: Vec<Predicate>,
-    /// The first place of each key, while there are more than a few.
-    by_key: Option<Box<FxHashMap<u64, usize>>>,
-    /// By the low bits of a key, the place of a predicate that may have it. This saves most searches.
-    hints: [u8; 32],
+    /// The place of each, at the low bits of its key or in the next that is free. At least half are free.
+    /// Every query starts here, and a general hash map takes twice the instructions.
+    places: Box<[u32]>,
     /// How often a predicate has lost its last clause since the empty ones were dropped.
     emptied: u32,
 }
+
+const FREE: u32 = u32::MAX;
 
 impl Table {
     /// Also those that are empty now.
@@ -31,28 +30,15 @@ impl Table {
     #[inline(always)]
     pub fn place_of(&self, literal: &Term) -> Option<usize> {
         let key = functor_key(literal);
-        let hint = usize::from(self.hints[key as usize % 32]);
-        match self.predicates.get(hint) {
-            Some(hinted) if hinted.key() == key && is_for(hinted, literal) => Some(hint),
-            _ => self.search(literal, key),
+        let (mut at, mask) = (key as usize, self.places.len().wrapping_sub(1));
+        loop {
+            let place = *self.places.get(at & mask)? as usize;
+            let predicate = self.predicates.get(place)?;
+            if predicate.key() == key && is_for(predicate, literal) {
+                return Some(place);
+            }
+            at = at.wrapping_add(1);
         }
-    }
-
-    #[inline(never)]
-    fn search(&self, literal: &Term, key: u64) -> Option<usize> {
-        let at = match &self.by_key {
-            None => self.predicates.iter().position(|it| it.key() == key)?,
-            Some(by_key) => *by_key.get(&key)?,
-        };
-        match is_for(&self.predicates[at], literal) {
-            true => Some(at),
-            false => self.place_among_equal_keys(literal, key),
-        }
-    }
-
-    #[cold]
-    fn place_among_equal_keys(&self, literal: &Term, key: u64) -> Option<usize> {
-        (self.predicates.iter()).position(|it| it.key() == key && is_for(it, literal))
     }
 
     #[inline(always)]
@@ -68,18 +54,25 @@ impl Table {
         }
         self.predicates.push(Predicate::new(literal));
         let place = self.predicates.len() - 1;
-        self.hints[functor_key(literal) as usize % 32] = place as u8;
-        match &mut self.by_key {
-            Some(by_key) => _ = by_key.entry(functor_key(literal)).or_insert(place),
-            None => self.index(),
+        match self.predicates.len() * 2 > self.places.len() {
+            true => self.file_all(),
+            false => self.file(place),
         }
         place
     }
 
-    fn index(&mut self) {
-        let places = self.predicates.iter().enumerate().rev();
-        self.by_key = (self.predicates.len() > FEW)
-            .then(|| Box::new(places.map(|(at, it)| (it.key(), at)).collect()));
+    fn file_all(&mut self) {
+        self.places = vec![FREE; (self.predicates.len() * 2).max(8).next_power_of_two()].into();
+        (0..self.predicates.len()).for_each(|place| self.file(place));
+    }
+
+    fn file(&mut self, place: usize) {
+        let mask = self.places.len() - 1;
+        let mut at = self.predicates[place].key() as usize & mask;
+        while self.places[at] != FREE {
+            at = (at + 1) & mask;
+        }
+        self.places[at] = place as u32;
     }
 
     pub fn remove_clause(&mut self, place: usize, rank: i64) -> Option<Clause> {
@@ -99,7 +92,7 @@ impl Table {
         if self.predicates.iter().filter(|it| it.len() == 0).count() > FEW {
             self.predicates.retain(|it| it.len() > 0);
             self.predicates.shrink_to_fit();
-            self.index();
+            self.file_all();
         }
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn first_option(
 ) -> Fallible<Option<CodeRef>> {
     let program = cx.program();
     let library = state.plans.hold(&program.plans);
-    for entry in library.candidates(trigger.prefix, &trigger.literal) {
+    for entry in library.listed(trigger.prefix, &trigger.literal) {
         if is_applicable(state, cx, &entry.code, trigger)? {
             return Ok(Some(entry.code.clone()));
         }
@@ -38,19 +38,21 @@ pub(super) fn is_applicable(
     let held = cx.program().code.hold(plan);
     let code = &*held;
     measure(cx, code);
-    if let Some(head) = &code.head
-        && !head.admits(trigger.literal.args())
-    {
+    let passed = match &code.head {
+        Some(head) => head.guards_passed(trigger.literal.args()),
+        None => Some(0),
+    };
+    let Some(start) = passed else {
         return Ok(false);
-    }
+    };
     if !is_relevant(cx, code, trigger) {
         cx.bindings.take_fault();
         return Ok(false);
     }
-    if code.ends_at(0) {
+    if code.ends_at(start) {
         return Ok(true);
     }
-    cx.solve(state, &held, 0, trigger.vars, OnError::Warn)
+    cx.solve(state, &held, start, trigger.vars, OnError::Warn)
 }
 
 /// Unifies the trigger with the plan's, in new bindings.

@@ -8,7 +8,7 @@ use crate::agent::host::Site;
 use crate::agent::outbox::Outbox;
 use crate::agent::revision::Reviser;
 use crate::agent::waits::{Timer, Until, Wait};
-use crate::compile::{Builtin, Code, CodeTable};
+use crate::compile::{Access, Builtin, Code, CodeTable};
 use crate::footprint;
 use crate::limits::Limits;
 use crate::query::{Error, Fallible, FunctionValue, Solver, SolverHost, check_faults};
@@ -144,6 +144,12 @@ impl QueryHost<'_, '_> {
             check_faults(call.bindings, call.limits)?;
             &resolved
         };
+        if let (Perform::Inspects(Access::Beliefs, _), Some(pattern)) =
+            (&action.perform, args.first())
+            && pattern.is_literal()
+        {
+            state.beliefs.prepare_for(pattern);
+        }
         let agent = Inspector {
             state,
             runtime,

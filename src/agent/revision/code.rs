@@ -1,7 +1,5 @@
 //! Adds and removes rules and plans.
 
-use std::collections::HashSet;
-
 use super::reviser::Reviser;
 use crate::agent::beliefs::{BeliefBase, Insert};
 use crate::agent::plans::{Entry, PlanLibrary, is_made_up, label_key};
@@ -33,12 +31,8 @@ impl Reviser<'_, '_> {
                 events::rule_changed(self.state, program, rule.head);
             }
         } else if let Some(plan) = code.as_plan() {
-            self.remove_plans(|entry| {
-                entry
-                    .term
-                    .as_plan()
-                    .is_some_and(|own| own.equals_but_for_label(plan))
-            });
+            let same = self.state.library(program).same_as(plan);
+            self.remove_by_labels(same.filter_map(|it| label_key(it.label())).collect());
         }
     }
 
@@ -72,7 +66,7 @@ impl Reviser<'_, '_> {
         // It stands in no file, even if it was parsed from a string.
         let plan = plan.in_braces();
         let library = self.state.library(program);
-        let Some(known) = plan.as_plan().and_then(|plan| library.same_as(plan)) else {
+        let Some(known) = plan.as_plan().and_then(|plan| library.same_as(plan).next()) else {
             let plan = with_free_label(plan, source, library)?;
             return self.add_plan_again(&plan, source, insert);
         };
@@ -105,27 +99,12 @@ impl Reviser<'_, '_> {
             code: CodeRef::Made(program.code.compile(&term)),
             term,
         };
-        let label = label_key(entry.label());
         let may_take_enabled = entry.trigger().is_some_and(|trigger| {
             trigger.prefix == Prefix::Add
                 && (!trigger.literal.is_literal()
                     || trigger.literal.name() == Some(&names::ENABLED))
         });
-        match (
-            label.as_ref().and_then(|label| library.labelled(label)),
-            insert,
-        ) {
-            (Some(_), _) => library.rearrange(&program.code, |entries| {
-                entries
-                    .iter_mut()
-                    .filter(|old| label_key(old.label()) == label)
-                    .for_each(|old| *old = entry.clone());
-            }),
-            (None, Insert::First) => {
-                library.rearrange(&program.code, |entries| entries.insert(0, entry))
-            }
-            (None, Insert::Last) => library.push(entry, &program.code),
-        }
+        library.put(entry, insert, &program.code);
         if may_take_enabled {
             events::code_changed(self.state, program);
         }
@@ -153,18 +132,15 @@ impl Reviser<'_, '_> {
     }
 
     pub fn remove_plans(&mut self, is_unwanted: impl Fn(&Entry) -> bool) {
+        let entries = self.state.library(self.runtime.program).entries().iter();
+        let unwanted = entries.filter(|entry| is_unwanted(entry));
+        self.remove_by_labels(unwanted.filter_map(|it| label_key(it.label())).collect());
+    }
+
+    fn remove_by_labels(&mut self, labels: Vec<Sym>) {
         let program = self.runtime.program;
-        if self
-            .state
-            .library(program)
-            .entries()
-            .iter()
-            .any(&is_unwanted)
-        {
-            let library = self.state.plans.edit(&program.plans);
-            library.rearrange(&program.code, |entries| {
-                entries.retain(|entry| !is_unwanted(entry))
-            });
+        for label in labels {
+            (self.state.plans.edit(&program.plans)).remove(&label, &program.code);
         }
     }
 
@@ -172,7 +148,7 @@ impl Reviser<'_, '_> {
     pub fn remove_labelled(&mut self, labels: &Term, source: &Term) {
         let program = self.runtime.program;
         let from = Term::structure(&names::SOURCE, [source.clone()]);
-        let mut unwanted = HashSet::new();
+        let mut unwanted = Vec::new();
         for name in labels.one_or_many() {
             let key = label_key(name).or_else(|| name.to_name());
             let library = self.state.library(program);
@@ -199,10 +175,10 @@ impl Reviser<'_, '_> {
                     .edit(&program.plans)
                     .relabel(rest, &program.code);
             } else {
-                unwanted.insert(label_key(label));
+                unwanted.extend(label_key(label));
             }
         }
-        self.remove_plans(|entry| unwanted.contains(&label_key(entry.label())));
+        self.remove_by_labels(unwanted);
     }
 }
 

@@ -214,7 +214,7 @@ impl<'s> Restorer<'s> {
                 code,
             });
         }
-        library.rearrange(&self.program.code, |old| *old = entries);
+        library.set_entries(entries, &self.program.code);
     }
 
     /// A parent comes before its branches.
