@@ -20,6 +20,7 @@ mod hermes;
 #[doc(hidden)]
 pub mod internals;
 mod limits;
+mod memory;
 mod net;
 mod project;
 mod protocol;

@@ -1,13 +1,26 @@
 //! Bounds that turn a runaway program or an outsized input into a named error.
 
+mod alarm;
+mod strikes;
+
+use std::num::NonZeroU32;
+
+pub(crate) use alarm::{Alarm, Level};
+pub(crate) use strikes::Strikes;
+
 macro_rules! limits {
     ($($name:ident $default:literal $help:literal)*) => {
         #[derive(Clone, Debug, PartialEq)]
-        pub(crate) struct Limits { $(pub $name: u32),* }
+        pub(crate) struct Limits {
+            $(pub $name: u32,)*
+            /// Megabytes. The default depends on the machine, so it is left to whoever raises the alarm.
+            pub memory: Option<NonZeroU32>,
+            pub alarm: Alarm,
+        }
 
         impl Default for Limits {
             fn default() -> Limits {
-                Limits { $($name: $default),* }
+                Limits { $($name: $default,)* memory: None, alarm: Alarm::default() }
             }
         }
 

@@ -1,6 +1,11 @@
 //! Jason's mutable sets, queues and maps. A term holds only a handle; the contents are part of the agent.
 
-use crate::term::{Collection, Kind, Term, deep};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write};
+use std::ops::Bound;
+
+use crate::term::{Collection, Kind, Term};
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Contents {
@@ -21,6 +26,15 @@ impl Contents {
         }
     }
 
+    /// A map gives each key and its value.
+    pub fn terms(&self) -> Box<dyn Iterator<Item = &Term> + '_> {
+        match self {
+            Contents::Set(items) => Box::new(items.iter()),
+            Contents::Queue { items, .. } => Box::new(items.iter()),
+            Contents::Map(entries) => Box::new(entries.iter().flat_map(<[&Term; 2]>::from)),
+        }
+    }
+
     /// A map gives its keys.
     pub fn to_vec(&self) -> Vec<Term> {
         match self {
@@ -30,18 +44,52 @@ impl Contents {
         }
     }
 
-    /// As Jason prints it.
-    fn describe(&self, mut show: impl FnMut(&Term) -> String) -> String {
-        let items: Vec<String> = match self {
-            Contents::Map(entries) => (entries.iter())
-                .map(|(key, value)| format!("{}->{}", show(key), show(value)))
-                .collect(),
-            _ => self.to_vec().iter().map(show).collect(),
-        };
+    /// Of a map, a key.
+    pub fn nth(&self, at: usize) -> Option<&Term> {
         match self {
-            Contents::Queue { .. } => format!("[{}]", items.join(", ")),
-            _ => format!("{{{}}}", items.join(",")),
+            Contents::Set(items) => items.iter().nth(at),
+            Contents::Queue { items, .. } => items.get(at),
+            Contents::Map(entries) => entries.keys().nth(at),
         }
+    }
+
+    /// The items or keys as they are now. Unlike their own iterators, this one can be copied with a search.
+    pub fn one_by_one(&self) -> impl Iterator<Item = Term> + Clone + use<> {
+        let (contents, mut last) = (self.clone(), None);
+        (0..).map_while(move |at| {
+            let later = (
+                last.as_ref().map_or(Bound::Unbounded, Bound::Excluded),
+                Bound::Unbounded,
+            );
+            let next = match &contents {
+                Contents::Set(items) => items.range::<_, Term>(later).next(),
+                Contents::Queue { items, .. } => items.get(at),
+                Contents::Map(entries) => {
+                    entries.range::<_, Term>(later).next().map(|(key, _)| key)
+                }
+            };
+            last = next.cloned();
+            last.clone()
+        })
+    }
+
+    /// As Jason prints it.
+    fn write(
+        &self,
+        out: &mut dyn Write,
+        item: impl Fn(&Term, &mut dyn Write) -> fmt::Result,
+    ) -> fmt::Result {
+        let (opening, separators, closing) = match self {
+            Contents::Set(_) => ("{", [",", ","], "}"),
+            Contents::Queue { .. } => ("[", [", ", ", "], "]"),
+            Contents::Map(_) => ("{", [",", "->"], "}"),
+        };
+        out.write_str(opening)?;
+        for (at, term) in self.terms().enumerate() {
+            out.write_str(if at > 0 { separators[at % 2] } else { "" })?;
+            item(term, out)?;
+        }
+        out.write_str(closing)
     }
 }
 
@@ -58,6 +106,10 @@ impl Collections {
     /// Each with the number in its handle.
     pub fn iter(&self) -> impl Iterator<Item = (&u64, &Contents)> {
         self.0.iter()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn numbered(&self, number: u64) -> Option<&Contents> {
@@ -94,18 +146,20 @@ impl Collections {
         if self.is_empty() {
             term
         } else {
-            self.inline_within(&term, &mut Vec::new())
+            self.inline_within(&term, &mut BTreeMap::new())
         }
     }
 
-    fn inline_within(&self, term: &Term, open: &mut Vec<Term>) -> Term {
+    /// Each list is made once, as collections that hold each other twice would double at every level.
+    /// Within itself, a collection is an empty list.
+    fn inline_within(&self, term: &Term, lists: &mut BTreeMap<Term, Term>) -> Term {
         let Some(contents) = self.get(term) else {
-            return term.map_parts(|part| self.inline_within(part, open));
+            return term.map_parts(|part| self.inline_within(part, lists));
         };
-        if open.contains(term) {
-            return Term::Nil;
+        if let Some(list) = lists.get(term) {
+            return list.clone();
         }
-        open.push(term.clone());
+        lists.insert(term.clone(), Term::Nil);
         let items = match contents {
             Contents::Map(entries) => entries
                 .iter()
@@ -113,32 +167,31 @@ impl Collections {
                 .collect(),
             _ => contents.to_vec(),
         };
-        let list = self.inline_within(&Term::list(items), open);
-        open.pop();
+        let list = self.inline_within(&Term::list(items), lists);
+        lists.insert(term.clone(), list.clone());
         list
     }
 
-    /// A string without its quotes, and a set, queue or map with its contents.
-    pub fn write_plain(&self, term: &Term, text: &mut String) {
-        self.shown(term).write_plain(text);
+    /// Writes a term for a program, with the contents of each set, queue and map in the place of its handle.
+    pub fn write(&self, term: &Term, out: &mut dyn Write) -> fmt::Result {
+        let open = RefCell::default();
+        term.write_for_program(out, &|handle, out| self.write_contents(handle, out, &open))
     }
 
-    /// For printing: each handle becomes an atom that spells out its contents.
-    pub fn shown(&self, term: &Term) -> Term {
-        if self.is_empty() {
-            return term.clone();
-        }
-        self.shown_within(term, &mut Vec::new())
-    }
-
-    fn shown_within(&self, term: &Term, open: &mut Vec<Term>) -> Term {
-        let Some(contents) = self.get(term).filter(|_| !open.contains(term)) else {
-            return term.map_parts(|part| self.shown_within(part, open));
-        };
-        open.push(term.clone());
-        let text = deep(|| contents.describe(|item| self.shown_within(item, open).to_string()));
-        open.pop();
-        Term::atom(&text)
+    /// Declines a collection within itself.
+    fn write_contents(
+        &self,
+        handle: &Term,
+        out: &mut dyn Write,
+        open: &RefCell<BTreeSet<Term>>,
+    ) -> Option<fmt::Result> {
+        let contents = self.get(handle)?;
+        open.borrow_mut().insert(handle.clone()).then(|| {
+            let inner = |handle: &Term, out: &mut dyn Write| self.write_contents(handle, out, open);
+            contents.write(out, |item, out| item.write_as_source(out, &inner))?;
+            open.borrow_mut().remove(handle);
+            Ok(())
+        })
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Reads source files and what they include into one list of clauses.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::enactment::Roles;
@@ -39,7 +40,7 @@ pub(crate) fn load(
     let mut loader = Loader {
         loaded: Loaded::default(),
         open: Vec::new(),
-        seen: Vec::new(),
+        seen: BTreeSet::new(),
         options,
     };
     for source in sources {
@@ -56,7 +57,7 @@ struct Loader<'a> {
     loaded: Loaded,
     /// The chain of includes that leads here.
     open: Vec<String>,
-    seen: Vec<(String, Option<Sym>)>,
+    seen: BTreeSet<(String, Option<Sym>)>,
     options: LoadOptions<'a>,
 }
 
@@ -64,10 +65,9 @@ impl Loader<'_> {
     fn file(&mut self, source: &Arc<Source>, namespace: Option<Sym>) {
         // A second copy could only repeat beliefs and goals, clash on labels, and hide behind the first.
         let identity = (source.name.clone(), namespace.clone());
-        if self.seen.contains(&identity) {
+        if !self.seen.insert(identity) {
             return;
         }
-        self.seen.push(identity);
         self.open.push(source.name.clone());
         let parsing = Options {
             namespace,

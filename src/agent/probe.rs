@@ -40,7 +40,9 @@ impl Agent {
         let answers = footprint::returning(|| {
             let mut cx = Context::new(&self.name, &self.program, host, &mut workspace);
             cx.renew_bindings(both.var_count());
-            cx.find_all(&mut copy, template, formula, limit)
+            let answers = cx.find_all(&mut copy, template, formula, limit);
+            host.limits().alarm.blame_if_cut(&self.name);
+            answers
         })?;
         let fault = workspace
             .effects
@@ -66,9 +68,11 @@ impl Agent {
         template: &Term,
     ) -> Result<Option<Term>, Diagnostic> {
         let code = self.expanded(code)?;
-        Ok(self.within_cycle(host, workspace, |state, cx| {
+        let outcome = self.within_cycle(host, workspace, |state, cx| {
             cycle::obey(state, cx, &code, template)
-        })?)
+        });
+        host.limits().alarm.blame_if_cut(&self.name);
+        Ok(outcome?)
     }
 
     /// Starts a goal in a new intention, and gives that intention's number.

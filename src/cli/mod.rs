@@ -7,6 +7,7 @@ mod new;
 mod render;
 mod repl;
 mod run;
+mod supervisor;
 mod terminal;
 mod test;
 mod verify;

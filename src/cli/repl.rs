@@ -4,10 +4,12 @@ mod conversation;
 mod editor;
 
 use std::io::IsTerminal;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use self::conversation::Conversation;
 use super::render;
+use super::supervisor::Supervisor;
 use super::terminal::DOES_NOT_LOAD;
 use crate::scenario::{MOST_STEPS, Origin, Schedule, Session, Suite, Test, counted, select};
 use crate::sources::disk;
@@ -41,10 +43,16 @@ pub(super) struct Repl {
     /// Start from what `ragent run --state` has stored in this directory, which is not changed
     #[arg(long, value_name = "DIR", conflicts_with_all = ["only", "seed", "replay"])]
     state: Option<PathBuf>,
+    /// End with an error when the run takes this much memory [default: that of mas.toml, or most of what is available]
+    #[arg(long, value_name = "MEGABYTES")]
+    max_memory: Option<NonZeroU32>,
 }
 
 impl Repl {
     pub fn execute(self) -> u8 {
+        let Some(supervisor) = Supervisor::start(self.max_memory, 1) else {
+            return 1;
+        };
         let mut diagnostics = Vec::new();
         let opened = self
             .open(&mut diagnostics)
@@ -58,11 +66,13 @@ impl Repl {
             .unwrap_or_else(Schedule::ordinary);
         let mut session = Session::new(test.origin.clone(), schedule);
         session.expect_questions();
-        let mut conversation = Conversation::new(session);
+        let mut conversation = Conversation::new(session, supervisor.clone());
         if !test.lines.is_empty() {
             conversation.run_test(&test, self.max_steps);
         }
-        let ended = if std::io::stdin().is_terminal() {
+        let ended = if conversation.is_out_of_memory() {
+            Ok(())
+        } else if std::io::stdin().is_terminal() {
             let agents = counted(conversation.session().world().population(), "agent");
             conversation.screen().say(&format!(
                 "ragent {} with {agents}. `:help` lists the commands.",
@@ -76,7 +86,8 @@ impl Repl {
             render::report(&Diagnostic::error(format!("cannot read the input: {why}")));
             return DOES_NOT_LOAD;
         }
-        u8::from(conversation.session().has_failed())
+        let error = supervisor.error().inspect(render::report);
+        u8::from(error.is_some() || conversation.session().has_failed())
     }
 
     /// A project with no test to run is a test of no lines.

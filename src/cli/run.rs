@@ -1,13 +1,16 @@
 //! `ragent run`.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
+use signal_hook::consts::{SIGINT, SIGTERM};
+
 use super::render;
+use super::supervisor::Supervisor;
 use super::terminal::{DOES_NOT_LOAD, Terminal};
 use crate::durable::{DurableLink, Options};
 use crate::project::Project;
-use crate::runner::Runner;
+use crate::runner::{Console, Runner};
 use crate::sources::disk;
 use crate::world::Clock;
 
@@ -44,12 +47,19 @@ pub(super) struct Run {
     /// At the end, report messages, enactments, violations and queue lengths
     #[arg(long)]
     stats: bool,
+    /// End with an error when the run takes this much memory [default: that of mas.toml, or most of what is available]
+    #[arg(long, value_name = "MEGABYTES")]
+    max_memory: Option<NonZeroU32>,
 }
 
 impl Run {
     pub fn execute(self) -> u8 {
+        let Some(supervisor) = Supervisor::start(self.max_memory, 0) else {
+            return 1;
+        };
         let mut diagnostics = Vec::new();
         let project = Project::open(&disk(), &self.file, &mut diagnostics);
+        supervisor.guard(&project.sources.limits);
         let clock = if self.virtual_time {
             Clock::Virtual(0)
         } else {
@@ -59,10 +69,16 @@ impl Run {
         if render::report_all(&diagnostics) {
             return DOES_NOT_LOAD;
         }
+        if let Some(error) = supervisor.error() {
+            render::report(&error);
+            world.leak_agents();
+            return 1;
+        }
         let options = Options {
             state: self.state.as_deref(),
             node: self.node.as_deref(),
             stats: self.stats,
+            interrupted: supervisor.catch(&[SIGINT, SIGTERM]),
         };
         let mut link = match DurableLink::open(&project, &mut world, &options) {
             Ok(link) => link,
@@ -95,6 +111,7 @@ impl Run {
         }
         let profile = self.profile.then(|| runner.profile());
         let mut status = runner.run_linked(&mut terminal, &mut link);
+        supervisor.error().inspect(|error| terminal.report(error));
         profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
         if let Err(error) = runner.world_mut().end_trace() {
             render::report(&error);

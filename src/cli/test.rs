@@ -1,30 +1,33 @@
 //! `ragent test`.
 
 mod junit;
-mod memory;
 mod options;
 mod progress;
 mod report;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use signal_hook::consts::SIGINT;
-use signal_hook::flag;
 
 pub(super) use self::options::Options;
 use self::progress::ProgressLine;
 use self::report::{Finished, Report};
 use super::render;
+use super::supervisor::Supervisor;
 use super::terminal::DOES_NOT_LOAD;
-use crate::scenario::{Coverage, Suite, Test, Trial, Verdict, discover, select};
+use crate::scenario::{
+    Counterexample, Coverage, Outcome, Schedule, Suite, Test, Trial, Verdict, discover, select,
+};
 use crate::sources::disk;
 use crate::syntax::Diagnostic;
 
 pub(super) fn execute(options: &Options) -> u8 {
+    let Some(supervisor) = Supervisor::start(options.max_memory, 1) else {
+        return 1;
+    };
     let mut diagnostics = Vec::new();
     let suites = load_suites(options, &mut diagnostics).unwrap_or_else(|error| {
         diagnostics.push(error);
@@ -45,11 +48,18 @@ pub(super) fn execute(options: &Options) -> u8 {
         .collect();
     let mut report = Report::begin(options, cases.len());
     let mut coverage = (options.coverage || options.time.is_some()).then(Coverage::default);
-    let interrupt = watch_for_interrupt(options);
+    // Ctrl-C ends a search with a report.
+    let searches = options.explores() || options.seeds.is_some();
+    let interrupt = supervisor.catch(if searches { &[SIGINT] } else { &[] });
     let count = cases.len();
     for (suite, test) in cases {
         if interrupt.load(Ordering::Relaxed) {
             break;
+        }
+        let world = &test.origin.world;
+        match options.explores() {
+            true => supervisor.guard_search(world.limits()),
+            false => supervisor.guard(world.limits()),
         }
         let (line, began) = (ProgressLine::new(options, &test.name), Instant::now());
         let threads = options
@@ -65,7 +75,12 @@ pub(super) fn execute(options: &Options) -> u8 {
             progress: &progress,
             interrupt: &interrupt,
         };
-        let outcome = trial.run(test);
+        let mut outcome = trial.run(test);
+        let error = world.has_run_out().then(|| supervisor.error()).flatten();
+        let is_last = error.is_some();
+        if let Some(error) = error {
+            outcome = out_of_memory(outcome, error);
+        }
         coverage = trial.coverage;
         line.clear();
         report.add(Finished {
@@ -74,6 +89,9 @@ pub(super) fn execute(options: &Options) -> u8 {
             outcome,
             time: began.elapsed(),
         });
+        if is_last {
+            break;
+        }
     }
     let finished = report.end(coverage.as_ref());
     if let Err(error) = write_files(options, &finished) {
@@ -84,15 +102,20 @@ pub(super) fn execute(options: &Options) -> u8 {
     u8::from(finished.len() < count || !finished.iter().all(has_passed))
 }
 
-/// In a search, the first Ctrl-C ends it with a report, and a second ends the process.
-fn watch_for_interrupt(options: &Options) -> Arc<AtomicBool> {
-    let interrupt = Arc::new(AtomicBool::new(false));
-    if options.explores() || options.seeds.is_some() {
-        // Where a handler cannot be set, the signal ends the process as it always did.
-        let _ = flag::register_conditional_default(SIGINT, interrupt.clone());
-        let _ = flag::register(SIGINT, interrupt.clone());
+/// What the run said of its own end is wrong, as it was ended from outside.
+fn out_of_memory(outcome: Outcome, fault: Diagnostic) -> Outcome {
+    let failure = outcome.counterexample;
+    Outcome {
+        verdict: Verdict::Failed,
+        summary: None,
+        counterexample: Some(Counterexample {
+            fault,
+            schedule: failure.map_or_else(Schedule::ordinary, |failure| failure.schedule),
+            story: Default::default(),
+            skipped: 0,
+        }),
+        ..outcome
     }
-    interrupt
 }
 
 fn write_junit(

@@ -2,6 +2,7 @@
 
 mod actions;
 mod enactments;
+mod holdings;
 mod intentions;
 mod plans;
 mod unfinished;
@@ -10,6 +11,7 @@ pub(crate) use actions::reference_page;
 pub(crate) use enactments::{
     enactments, message_pattern, protocol_texts, role_names, sendable, why_not_enabled,
 };
+pub(crate) use holdings::Inventory;
 pub(crate) use intentions::{activity, pending, stacks};
 pub(crate) use plans::contexts_for;
 pub(crate) use unfinished::{stranded, unattended};

@@ -4,6 +4,8 @@
 //! acknowledged) only at a release, and a release first commits the world, if there is a store.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::signals::Signals;
@@ -25,6 +27,8 @@ pub(crate) struct Options<'a> {
     pub state: Option<&'a Path>,
     pub node: Option<&'a str>,
     pub stats: bool,
+    /// Set by a signal.
+    pub interrupted: Arc<AtomicBool>,
 }
 
 pub(crate) struct DurableLink {
@@ -61,7 +65,7 @@ impl DurableLink {
             store: None,
             node: None,
             udp: None,
-            signals: Signals::watch(),
+            signals: Signals::new(options.interrupted.clone()),
             intake: Intake::default(),
             held: Vec::new(),
             has_new_mail: false,
@@ -125,6 +129,9 @@ impl DurableLink {
             }
             node.admit_arrivals(world, &self.origins);
             self.node = Some(node);
+        }
+        if world.is_out_of_memory() {
+            return Ok(());
         }
         self.release(world)
     }
@@ -263,6 +270,10 @@ impl Link for DurableLink {
 
     fn is_open(&self) -> bool {
         self.node.is_some() || self.udp.as_ref().is_some_and(Udp::listens)
+    }
+
+    fn is_durable(&self) -> bool {
+        self.store.is_some()
     }
 
     fn wait(&mut self, pause: Duration) {

@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crossbeam_channel::Receiver;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use crate::net::Bell;
 
@@ -20,14 +18,8 @@ pub(super) struct Signals {
 }
 
 impl Signals {
-    /// The first signal asks the run to end. A second ends the process at once.
-    pub fn watch() -> Signals {
-        let (interrupted, (bell, rung)) = (Arc::new(AtomicBool::new(false)), Bell::new());
-        for signal in [SIGINT, SIGTERM] {
-            // Where a handler cannot be set, the signal ends the process as it always did.
-            let _ = flag::register_conditional_default(signal, interrupted.clone());
-            let _ = flag::register(signal, interrupted.clone());
-        }
+    pub fn new(interrupted: Arc<AtomicBool>) -> Signals {
+        let (bell, rung) = Bell::new();
         Signals {
             interrupted,
             bell,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::environment::{self, Environment};
 use super::error::{Error, refuse_errors};
 use super::value::Value;
+use crate::memory::Watch;
 use crate::project::Project;
 use crate::runner::{Console, Runner};
 use crate::sources::disk;
@@ -164,7 +165,20 @@ impl System {
     }
 
     /// Loads the agents, and runs them until `.stopMAS` or until nothing more can happen.
+    ///
+    /// It is an error if the run reaches the limit on memory. `memory` in the `[limits]` of `mas.toml` counts what
+    /// the whole process takes during this call; by default the process is held to most of what it can have.
+    /// The run ends after its current step. It never ends the process, and handles no signal.
     pub fn run(mut self) -> Result<Finished, Error> {
+        let watch =
+            Watch::start(|_| {}).map_err(|why| Error(format!("cannot start a thread: {why}")))?;
+        let limits = &self.project.sources.limits;
+        watch.guard(limits, limits.memory);
+        let within_memory = || {
+            watch
+                .error()
+                .map_or(Ok(()), |error| Err(Error(error.to_string())))
+        };
         if !self.callbacks.0.is_empty() {
             self.project.suppliers.insert(0, Arc::new(self.callbacks));
         }
@@ -175,6 +189,7 @@ impl System {
         };
         let world = self.project.world(self.seed, clock, &mut self.warnings);
         refuse_errors(&self.warnings)?;
+        within_memory()?;
         let backend = match self.environment {
             Some(own) => Some(own),
             None => self
@@ -194,6 +209,7 @@ impl System {
             runner.start_environment(backend);
         }
         let status = runner.run(&mut log);
+        within_memory()?;
         Ok(Finished {
             status,
             reports: log.reports,
@@ -231,7 +247,7 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// The status given to `.stopMAS`, or 0.
+    /// The status that `ragent run` would exit with: usually that given to `.stopMAS`, or 0.
     pub fn status(&self) -> u8 {
         self.status
     }

@@ -13,8 +13,8 @@ use crate::term::{Sym, Term};
 use crate::world::{Backend, Change, Stimulus, Supplier};
 
 const VERSION: u32 = 1;
-/// A child that writes without pause still lets the agents run after this many lines.
-const LINES_AT_ONCE: usize = 10_000;
+/// A child that writes without pause still lets the agents run after this many bytes, and is timed.
+const BYTES_AT_ONCE: usize = 256 << 10;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
@@ -131,10 +131,11 @@ impl Backend for ChildEnvironment {
     }
 
     fn receive(&mut self, mut wait: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
-        for _ in 0..LINES_AT_ONCE {
-            let Some(line) = self.process.read(std::mem::take(&mut wait))? else {
-                break;
-            };
+        let mut bytes = 0;
+        while bytes < BYTES_AT_ONCE
+            && let Some(line) = self.process.read(std::mem::take(&mut wait))?
+        {
+            bytes += line.len();
             changes.extend(
                 self.understand(&line)
                     .map_err(|why| nonsense(&self.process.program, &line, why))?,

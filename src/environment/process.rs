@@ -1,18 +1,19 @@
 //! A child process that reads and writes lines. It can neither block the run nor outlive it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use crossbeam_channel::{Sender, unbounded};
 
+use super::leash::Leash;
+use super::lines::{Lines, Trouble};
 use crate::syntax::Diagnostic;
 use crate::term::Span;
 
 pub(crate) const PYTHON_HELPER: &str = include_str!("../../stdlib/python/ragent.py");
 
-const MAX_LINE: u64 = 64 << 20;
 /// How long a child may take to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -45,11 +46,9 @@ impl Program {
 pub(super) struct Process {
     pub program: Program,
     child: Child,
-    guard: Option<Child>,
     input: Option<Sender<String>>,
-    output: Receiver<Result<String, &'static str>>,
-    /// Holds the Python helper, for the child to import.
-    _library: Option<tempfile::TempDir>,
+    output: Lines,
+    _leash: Leash,
 }
 
 impl Process {
@@ -65,7 +64,8 @@ impl Process {
             .current_dir(&program.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        let (library, guard) = (lend_python_helper(&mut command), guard(&mut command));
+        let library = lend_python_helper(&mut command);
+        let leash = Leash::on(&mut command, library);
         let mut child = command.spawn().map_err(|why| {
             let error = program.error(&format!("cannot be started: {why}"));
             if name.contains(' ') {
@@ -74,22 +74,20 @@ impl Process {
                 error
             }
         })?;
-        let ((input, to_write), (read, output)) = (unbounded::<String>(), bounded(1024));
-        if let (Some(mut stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) {
-            std::thread::spawn(move || {
-                to_write
-                    .into_iter()
-                    .try_for_each(|line| stdin.write_all(line.as_bytes()))
-            });
-            std::thread::spawn(move || read_lines(stdout, &read));
-        }
+        let (mut stdin, stdout) =
+            (child.stdin.take().zip(child.stdout.take())).expect("both are piped");
+        let (input, to_write) = unbounded::<String>();
+        std::thread::spawn(move || {
+            to_write
+                .into_iter()
+                .try_for_each(|line| stdin.write_all(line.as_bytes()))
+        });
         Ok(Process {
             program: program.clone(),
             child,
-            guard,
             input: Some(input),
-            output,
-            _library: library,
+            output: Lines::of(stdout),
+            _leash: leash,
         })
     }
 
@@ -102,10 +100,10 @@ impl Process {
 
     /// The next line, if one comes in time.
     pub fn read(&mut self, wait: Duration) -> Result<Option<String>, Diagnostic> {
-        match self.output.recv_timeout(wait) {
-            Ok(line) => line.map(Some).map_err(|what| self.program.error(what)),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => {
+        match self.output.next(wait) {
+            Ok(line) => Ok(line),
+            Err(Trouble::Unreadable(what)) => Err(self.program.error(what)),
+            Err(Trouble::Ended) => {
                 let ending = self
                     .wait_for_end()
                     .map_or("has closed its output".into(), |status| {
@@ -122,7 +120,7 @@ impl Process {
             match self.child.try_wait() {
                 Ok(None) if Instant::now() < deadline => {
                     // A child that is still writing must not block on a full pipe.
-                    self.output.try_iter().take(1024).for_each(drop);
+                    self.output.discard();
                     std::thread::sleep(Duration::from_millis(1));
                 }
                 ended => return ended.ok().flatten(),
@@ -136,26 +134,6 @@ impl Drop for Process {
         self.input = None;
         if self.wait_for_end().is_none() {
             let _ = self.child.kill().and_then(|()| self.child.wait());
-        }
-        // Waiting closes the guard's input, upon which it kills whatever the child has started.
-        let _ = self.guard.as_mut().map(Child::wait);
-    }
-}
-
-fn read_lines(stream: impl Read, lines: &Sender<Result<String, &'static str>>) {
-    let mut stream = BufReader::new(stream);
-    loop {
-        let mut bytes = Vec::new();
-        let line = match stream.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes) {
-            Ok(0) | Err(_) => return,
-            Ok(length) if length as u64 == MAX_LINE => Err("wrote a line of more than 64 MiB"),
-            Ok(_) => String::from_utf8(bytes).map_err(|_| "wrote a line that is not UTF-8"),
-        };
-        let is_last = line.is_err();
-        if !line.as_ref().is_ok_and(|line| line.trim().is_empty()) && lines.send(line).is_err()
-            || is_last
-        {
-            return;
         }
     }
 }
@@ -171,26 +149,4 @@ fn lend_python_helper(command: &mut Command) -> Option<tempfile::TempDir> {
         std::env::join_paths(folders.chain([folder.path().to_owned()])).ok()?,
     );
     Some(folder)
-}
-
-/// Puts the child in a process group with a shell that kills the group when its input closes,
-/// which happens however ragent ends, even by `kill -9`.
-#[cfg(unix)]
-fn guard(command: &mut Command) -> Option<Child> {
-    use std::os::unix::process::CommandExt;
-    let mut shell = Command::new("/bin/sh");
-    shell
-        .args(["-c", "read line; kill -s KILL 0"])
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let guard = shell.spawn().ok()?;
-    command.process_group(guard.id() as i32);
-    Some(guard)
-}
-
-#[cfg(not(unix))]
-fn guard(_: &mut Command) -> Option<Child> {
-    None
 }

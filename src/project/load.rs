@@ -85,6 +85,9 @@ impl Project {
                 }
                 agent.set_options(group.options);
                 world.add(agent);
+                if world.has_run_out() {
+                    return world;
+                }
             }
         }
         // Programs that share a file share its mistakes.

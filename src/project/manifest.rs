@@ -80,6 +80,7 @@ fn read_limits(table: &mut Table, limits: &mut Limits) {
             *limit = value;
         }
     }
+    limits.memory = table.megabytes("memory");
 }
 
 fn read_group(name: Located, table: &mut Table) -> Group {

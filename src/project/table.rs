@@ -1,6 +1,7 @@
 //! Reads TOML tables key by key, so that every mistake is reported, each where it is written.
 
 use std::cell::RefCell;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use toml::Spanned;
@@ -142,11 +143,13 @@ impl<'t> Table<'t> {
     }
 
     pub fn whole(&mut self, key: &'static str) -> Option<u32> {
-        self.typed(key, "a whole number from 0 to 4294967295", |value, _| {
-            value
-                .as_integer()
-                .and_then(|integer| u32::from_str_radix(integer.as_str(), integer.radix()).ok())
-        })
+        let wanted = "a whole number from 0 to 4294967295";
+        self.typed(key, wanted, |value, _| whole(value))
+    }
+
+    pub fn megabytes(&mut self, key: &'static str) -> Option<NonZeroU32> {
+        let wanted = "a whole number of megabytes, from 1 to 4294967295";
+        self.typed(key, wanted, |value, _| NonZeroU32::new(whole(value)?))
     }
 
     pub fn flag(&mut self, key: &'static str) -> Option<bool> {
@@ -187,6 +190,11 @@ impl<'t> Table<'t> {
         tables.sort_by_key(|(name, _)| name.span.range().start);
         tables
     }
+}
+
+fn whole(value: &DeValue) -> Option<u32> {
+    let integer = value.as_integer()?;
+    u32::from_str_radix(integer.as_str(), integer.radix()).ok()
 }
 
 fn located(value: &DeValue, span: Span) -> Option<Located> {

@@ -8,6 +8,7 @@ use super::stacks::{Alternative, Position, Stacks, TOP};
 use super::{clauses, lasting, meta};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
 use crate::footprint;
+use crate::limits::Level;
 use crate::short_cuts::ShortCut;
 use crate::term::{Bindings, Function, Kind, Mark, Sym, Term};
 
@@ -146,7 +147,7 @@ impl<C> Solver<C> {
                 }
             };
             self.steps = self.steps.saturating_add(1);
-            if self.steps > limits.query_steps {
+            if self.steps > limits.query_steps || limits.alarm.is_at(Level::Cut) {
                 bindings.take_fault();
                 return Err(Error::limit(
                     "a query does not end",

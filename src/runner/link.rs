@@ -11,6 +11,8 @@ pub(crate) trait Link {
     fn exchange(&mut self, world: &mut World) -> Result<bool, Box<Diagnostic>>;
     /// Whether mail may still come.
     fn is_open(&self) -> bool;
+    /// Whether outputs may be seen only after a commit.
+    fn is_durable(&self) -> bool;
     /// Returns after the pause, or sooner if there is something to exchange.
     fn wait(&mut self, pause: Duration);
     /// Called at the end, until it says that it is done. By then it has given back all outputs.
@@ -26,6 +28,10 @@ impl Link for Unlinked {
     }
 
     fn is_open(&self) -> bool {
+        false
+    }
+
+    fn is_durable(&self) -> bool {
         false
     }
 

@@ -6,10 +6,11 @@ use super::link::{Link, Unlinked};
 use super::profile::Profile;
 use crate::agent::Micros;
 use crate::describe;
+use crate::limits::Strikes;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::step::{self, Budget, Driver, Status};
-use crate::world::{Backend, Environment, Output, Workers, World};
+use crate::world::{Backend, Environment, LAST_LINES, Output, Workers, World};
 
 /// How long an environment is waited for while mail may come too.
 const TURN: Duration = Duration::from_millis(2);
@@ -62,12 +63,14 @@ impl Runner {
         self.run_linked(console, &mut Unlinked)
     }
 
-    /// A link that fails ends the run with status 1.
+    /// A link that fails ends the run with status 1. So does the limit on memory, which the caller reports.
     pub fn run_linked(&mut self, console: &mut dyn Console, link: &mut impl Link) -> u8 {
         let mut driver = RunDriver {
             console,
             link,
             failure: None,
+            strikes: Strikes::default(),
+            is_stuck: false,
         };
         self.drive(&mut driver).unwrap_or_else(|error| {
             driver.console.report(&error);
@@ -88,6 +91,10 @@ impl Runner {
         if let Some(error) = driver.failure.take() {
             return Err(error);
         }
+        if world.has_run_out() {
+            driver.give_up(world);
+            return Ok(1);
+        }
         if status == Status::AtRest {
             let warnings = [
                 describe::stranded(world.agents()),
@@ -105,7 +112,8 @@ impl Runner {
         }
         Ok(match status {
             Status::Stopped(status) => status,
-            _ => 0,
+            Status::AtRest => driver.strikes.was_too_large().into(),
+            _ => driver.is_stuck.into(),
         })
     }
 }
@@ -115,6 +123,27 @@ struct RunDriver<'r, L> {
     link: &'r mut L,
     /// Why the link has ended the run, if it has failed.
     failure: Option<Box<Diagnostic>>,
+    strikes: Strikes,
+    is_stuck: bool,
+}
+
+impl<L: Link> RunDriver<'_, L> {
+    /// Nothing more is committed, so with a store nothing more may be seen.
+    fn give_up(&mut self, world: &mut World) {
+        for output in world.take_outputs().into_iter().take(LAST_LINES) {
+            if let (Output::Print(agent, line), false) = (output, self.link.is_durable()) {
+                self.console.print(&agent, &line);
+            }
+        }
+    }
+
+    fn fail(&mut self, report: &Diagnostic) {
+        self.console.report(report);
+        if let Some(why) = self.strikes.count(&report.message) {
+            self.console.report(&Diagnostic::error(why));
+            self.is_stuck = true;
+        }
+    }
 }
 
 impl<L: Link> Driver for RunDriver<'_, L> {
@@ -127,6 +156,7 @@ impl<L: Link> Driver for RunDriver<'_, L> {
         let pause = due.map_or(Duration::MAX, |due| {
             Duration::from_micros(due.saturating_sub(world.now()))
         });
+        self.strikes.rest();
         let is_open = self.link.is_open();
         match environment.filter(|environment| environment.is_live()) {
             Some(environment) if is_open => environment.perceive(world, pause.min(TURN)),
@@ -143,6 +173,9 @@ impl<L: Link> Driver for RunDriver<'_, L> {
     }
 
     fn commit(&mut self, world: &mut World) -> bool {
+        if world.is_out_of_memory() {
+            return false;
+        }
         self.link.exchange(world).unwrap_or_else(|error| {
             self.failure = Some(error);
             false
@@ -153,7 +186,7 @@ impl<L: Link> Driver for RunDriver<'_, L> {
         match output {
             Output::Print(agent, line) => self.console.print(&agent, &line),
             Output::Warning(warning) => self.console.report(&warning),
-            Output::Failure(_, failure) => self.console.report(&failure.report),
+            Output::Failure(_, failure) => self.fail(&failure.report),
             // Its receiver was killed in the round in which it was sent.
             Output::Mail(_) => {}
             Output::Act { .. }
@@ -165,6 +198,6 @@ impl<L: Link> Driver for RunDriver<'_, L> {
     }
 
     fn flush(&mut self) -> bool {
-        self.console.flush()
+        self.console.flush() && !self.is_stuck
     }
 }

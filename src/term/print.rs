@@ -7,9 +7,24 @@ use super::{
     Collection, Function, Kind, Plan, Prefix, Rule, Step, Term, Var, VarName, deep, names,
 };
 
+/// Writes what the handle of a set, queue or map stands for, or declines.
+type Handles<'h> = &'h dyn Fn(&Term, &mut dyn Write) -> Option<Result>;
+
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter) -> Result {
-        let mut printer = Printer::new(f);
+        self.write_as_source(f, &|_, _| None)
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Term {
+    pub fn write_as_source(&self, out: &mut dyn Write, handles: Handles) -> Result {
+        let mut printer = Printer::new(out, handles);
         let is_lone_step = self.as_compound().is_some_and(|code| match code.kind {
             Kind::Prefixed(prefix) => !code.braced && prefix.is_step(),
             _ if let Step::Sequence { rest, .. } = self.as_step() => {
@@ -23,34 +38,27 @@ impl fmt::Display for Term {
             printer.term(self)
         }
     }
-}
-
-impl fmt::Debug for Term {
-    fn fmt(&self, f: &mut fmt::Formatter) -> Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl Term {
-    /// As `.print` shows it: a string loses its quotes.
-    pub fn write_plain(&self, text: &mut String) {
-        match self.as_str() {
-            Some(plain) => text.push_str(plain),
-            None => self.write_for_program(text),
-        }
-    }
 
     /// Code that was taken out of a plan has no braces here, as in Jason, so this may not read back.
-    pub fn write_for_program(&self, text: &mut String) {
-        let mut printer = Printer::new(text);
+    pub fn write_for_program(&self, out: &mut dyn Write, handles: Handles) -> Result {
+        let mut printer = Printer::new(out, handles);
         printer.reads_back = false;
-        let _ = printer.term(self);
+        printer.term(self)
     }
 
+    /// As `.print` shows it: a string loses its quotes.
     pub fn to_plain(&self) -> String {
         let mut text = String::new();
-        self.write_plain(&mut text);
+        match self.as_str() {
+            Some(plain) => text.push_str(plain),
+            None => drop(self.write_for_program(&mut text, &|_, _| None)),
+        }
         text
+    }
+
+    /// See [`plan_text`].
+    pub fn write_code(&self, out: &mut dyn Write) -> Result {
+        Printer::new(out, &|_, _| None).code(self)
     }
 
     /// `Infinity` and `NaN` would be read back as variables, so this writes them as divisions.
@@ -95,8 +103,7 @@ impl Term {
 /// A plan, rule, trigger or body as it stands in a source file, without braces or the final period.
 pub(crate) fn plan_text(code: &Term) -> String {
     let mut text = String::new();
-    Printer::new(&mut text)
-        .code(code)
+    code.write_code(&mut text)
         .map_or_else(|_| String::new(), |()| text)
 }
 
@@ -106,14 +113,16 @@ struct Printer<'w> {
     owners: HashMap<VarName, u32>,
     /// False for the text that a program prints, which is as Jason has it.
     reads_back: bool,
+    handles: Handles<'w>,
 }
 
 impl<'w> Printer<'w> {
-    fn new(out: &'w mut dyn Write) -> Printer<'w> {
+    fn new(out: &'w mut dyn Write, handles: Handles<'w>) -> Printer<'w> {
         Printer {
             out,
             owners: HashMap::new(),
             reads_back: true,
+            handles,
         }
     }
 
@@ -156,14 +165,16 @@ impl<'w> Printer<'w> {
 
     fn string(&mut self, text: &str) -> Result {
         self.text("\"")?;
-        for character in text.chars() {
-            match character {
-                '"' => self.text("\\\""),
-                '\\' => self.text("\\\\"),
-                '\n' => self.text("\\n"),
-                '\r' => self.text("\\r"),
-                _ => self.out.write_char(character),
-            }?;
+        for run in text.split_inclusive(['"', '\\', '\n', '\r']) {
+            let escape = match run.as_bytes().last() {
+                Some(b'"') => "\\\"",
+                Some(b'\\') => "\\\\",
+                Some(b'\n') => "\\n",
+                Some(b'\r') => "\\r",
+                _ => "",
+            };
+            self.text(&run[..run.len() - usize::from(!escape.is_empty())])?;
+            self.text(escape)?;
         }
         self.text("\"")
     }
@@ -252,6 +263,7 @@ impl<'w> Printer<'w> {
             Kind::Or => self.infix(" | ", args, false),
             Kind::Not => self.call("not ", args),
             Kind::Relation(relation) => self.infix(&format!(" {} ", relation.text()), args, true),
+            Kind::Handle(_) if let Some(written) = (self.handles)(term, self.out) => written,
             Kind::Handle(Collection::Set) => self.call("set", args),
             Kind::Handle(Collection::Queue) => self.call("queue", args),
             Kind::Handle(Collection::Map) => self.call("map", args),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::agent::Micros;
+use crate::term::Sym;
 
 /// Earliest first, and in the order of their keys at one time.
 #[derive(Clone, Hash)]
@@ -27,24 +28,54 @@ impl<K: Ord> Alarms<K> {
         self.0.iter().map(|(due, key)| (*due, key))
     }
 
-    /// False if this alarm is set already.
-    pub fn set(&mut self, due: Micros, key: K) -> bool {
-        self.0.insert((due, key))
+    pub fn set(&mut self, due: Micros, key: K) {
+        self.0.insert((due, key));
     }
 
     pub fn cancel(&mut self, due: Micros, key: K) {
         self.0.remove(&(due, key));
     }
 
-    /// Cancels every alarm with this key, and gives the time of the earliest. It searches them all.
-    pub fn cancel_all(&mut self, key: &K) -> Option<Micros> {
-        let earliest = self.iter().find(|(_, other)| *other == key)?.0;
-        self.0.retain(|(_, other)| other != key);
-        Some(earliest)
-    }
-
     pub fn pop_due(&mut self, now: Micros) -> Option<K> {
         self.earliest().filter(|due| *due <= now)?;
         self.0.pop_first().map(|(_, key)| key)
+    }
+}
+
+/// Alarms that can also be found by name.
+#[derive(Clone, Default)]
+pub(super) struct NamedAlarms {
+    by_time: Alarms<Sym>,
+    by_name: BTreeSet<(Sym, Micros)>,
+}
+
+impl std::ops::Deref for NamedAlarms {
+    type Target = Alarms<Sym>;
+
+    fn deref(&self) -> &Alarms<Sym> {
+        &self.by_time
+    }
+}
+
+impl NamedAlarms {
+    pub fn set(&mut self, due: Micros, name: Sym) {
+        self.by_name.insert((name.clone(), due));
+        self.by_time.set(due, name);
+    }
+
+    /// Cancels every alarm with this name, and gives the time of the earliest.
+    pub fn cancel_all(&mut self, name: &Sym) -> Option<Micros> {
+        let own = (name.clone(), 0)..=(name.clone(), Micros::MAX);
+        let cancel = |(name, due)| {
+            self.by_time.cancel(due, name);
+            due
+        };
+        self.by_name.extract_if(own, |_| true).map(cancel).min()
+    }
+
+    pub fn pop_due(&mut self, now: Micros) -> Option<Sym> {
+        let (due, name) = (self.earliest()?, self.by_time.pop_due(now)?);
+        self.by_name.remove(&(name.clone(), due));
+        Some(name)
     }
 }

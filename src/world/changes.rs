@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::scheduler::{AgentId, Scheduler};
+use super::scheduler::{AgentId, Renumbering, Scheduler};
 use crate::term::Sym;
 
 #[derive(Clone, Default)]
@@ -24,6 +24,10 @@ impl Changes {
 
     pub fn note_gone(&mut self, name: Sym) {
         self.gone.push(name);
+    }
+
+    pub fn renumber(&mut self, new: &Renumbering) {
+        self.ran = self.ran.iter().filter_map(|&id| new.of(id)).collect();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -9,11 +9,53 @@ use crate::term::{Sym, Term, names};
 /// A service and an agent. A service is a list of its name and, perhaps, its type.
 pub(crate) type Listing = (Term, Sym);
 
+/// Found by service and by agent.
+#[derive(Clone, Default, Hash)]
+struct Listings {
+    by_service: BTreeSet<Listing>,
+    by_agent: BTreeSet<(Sym, Term)>,
+}
+
+impl FromIterator<Listing> for Listings {
+    fn from_iter<I: IntoIterator<Item = Listing>>(listings: I) -> Listings {
+        let mut all = Listings::default();
+        for listing in listings {
+            all.set(listing, true);
+        }
+        all
+    }
+}
+
+impl Listings {
+    /// False if nothing has changed.
+    fn set(&mut self, (service, agent): Listing, is_listed: bool) -> bool {
+        let turned = (agent.clone(), service.clone());
+        if is_listed {
+            self.by_service.insert((service, agent));
+            self.by_agent.insert(turned)
+        } else {
+            self.by_service.remove(&(service, agent));
+            self.by_agent.remove(&turned)
+        }
+    }
+
+    /// A service with no type is followed by all those of its name that have one.
+    fn starting_at(&self, service: &Term) -> impl Iterator<Item = &Listing> + use<'_> {
+        self.by_service.range((service.clone(), Sym::new(""))..)
+    }
+
+    fn services_of(&self, agent: &Sym) -> Vec<Term> {
+        let later = self.by_agent.range((agent.clone(), Term::Nil)..);
+        let own = later.take_while(|(other, _)| other == agent);
+        own.map(|(_, service)| service.clone()).collect()
+    }
+}
+
 /// A change gives the messages that tell the subscribers of it.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Directory {
-    providers: BTreeSet<Listing>,
-    subscribers: BTreeSet<Listing>,
+    providers: Listings,
+    subscribers: Listings,
 }
 
 impl Directory {
@@ -26,13 +68,17 @@ impl Directory {
 
     pub fn to_stored(&self) -> snapshot::Directory {
         snapshot::Directory {
-            providers: self.providers.iter().cloned().collect(),
-            subscribers: self.subscribers.iter().cloned().collect(),
+            providers: self.providers().cloned().collect(),
+            subscribers: self.subscribers.by_service.iter().cloned().collect(),
         }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.providers.by_service.len() + self.subscribers.by_service.len()
+    }
+
     pub fn providers(&self) -> impl Iterator<Item = &Listing> {
-        self.providers.iter()
+        self.providers.by_service.iter()
     }
 
     /// In order of name.
@@ -42,21 +88,24 @@ impl Directory {
     }
 
     fn matching(&self, wanted: &Term) -> impl Iterator<Item = &Listing> {
-        self.providers()
-            .filter(move |(offered, _)| is_wanted(wanted, offered))
+        (self.providers.starting_at(wanted))
+            .take_while(move |(offered, _)| is_wanted(wanted, offered))
     }
 
     /// Registers or deregisters a provider.
     pub(super) fn set_listed(&mut self, listing: Listing, is_listed: bool) -> Vec<Message> {
-        let has_changed = if is_listed {
-            self.providers.insert(listing.clone())
-        } else {
-            self.providers.remove(&listing)
-        };
+        if !self.providers.set(listing.clone(), is_listed) {
+            return Vec::new();
+        }
         let (service, _) = &listing;
-        self.subscribers
-            .iter()
-            .filter(|(wanted, _)| has_changed && is_wanted(wanted, service))
+        let untyped = Term::list(service.items().take(1).cloned());
+        let wishes = [&untyped]
+            .into_iter()
+            .chain(Some(service).filter(|it| **it != untyped));
+        wishes
+            .flat_map(|wish| {
+                (self.subscribers.starting_at(wish)).take_while(move |(it, _)| it == wish)
+            })
             .map(|(_, subscriber)| announcement(subscriber, &listing, is_listed))
             .collect()
     }
@@ -66,25 +115,24 @@ impl Directory {
             .matching(&wanted)
             .map(|listing| announcement(&subscriber, listing, true))
             .collect();
-        self.subscribers.insert((wanted, subscriber));
+        self.subscribers.set((wanted, subscriber), true);
         known
     }
 
     /// Ends an agent's subscriptions, and gives the services that they were for.
     pub(super) fn unsubscribe(&mut self, subscriber: &Sym) -> Vec<Term> {
-        self.subscribers
-            .extract_if(.., |(_, other)| other == subscriber)
-            .map(|(service, _)| service)
-            .collect()
+        let services = self.subscribers.services_of(subscriber);
+        for service in &services {
+            (self.subscribers).set((service.clone(), subscriber.clone()), false);
+        }
+        services
     }
 
     /// Removes an agent, as a subscriber and as a provider.
     pub(super) fn remove(&mut self, agent: &Sym) -> Vec<Message> {
         self.unsubscribe(agent);
-        let own = self.providers().filter(|(_, other)| other == agent);
-        let own: Vec<Listing> = own.cloned().collect();
-        own.into_iter()
-            .flat_map(|listing| self.set_listed(listing, false))
+        (self.providers.services_of(agent).into_iter())
+            .flat_map(|service| self.set_listed((service, agent.clone()), false))
             .collect()
     }
 }

@@ -58,7 +58,8 @@ pub(crate) struct Environment {
     pending: BTreeMap<u64, (Sym, u64)>,
     actions_begun: u64,
     /// The times at which it has asked to be woken.
-    wakes: Alarms<()>,
+    wakes: Alarms<u64>,
+    wakes_asked: u64,
 }
 
 /// A wait for an environment ends after this, so that the caller can look at other things.
@@ -79,6 +80,7 @@ impl Environment {
             pending,
             actions_begun: 0,
             wakes,
+            wakes_asked: 0,
         };
         environment.perceive(world, Duration::ZERO);
         environment.await_answers(world);
@@ -148,6 +150,7 @@ impl Environment {
             .backend
             .as_ref()
             .is_ok_and(|backend| backend.is_working())
+            && !world.is_out_of_memory()
         {
             self.receive(world, LONGEST_WAIT);
         }
@@ -191,13 +194,9 @@ impl Environment {
             }
             Change::WakeAfter(delay) => {
                 // A delay of 0 would freeze a virtual clock. Two requests for one time must both wake it.
-                let mut due = world
-                    .now()
-                    .saturating_add(delay.max(1))
-                    .min(Micros::MAX / 2);
-                while !self.wakes.set(due, ()) {
-                    due += 1;
-                }
+                let due = world.now().saturating_add(delay.max(1));
+                self.wakes_asked += 1;
+                self.wakes.set(due.min(Micros::MAX / 2), self.wakes_asked);
             }
             Change::Print(line) => world.apply(&speaker(), Effect::Print(line)),
             Change::Stop(status) => world.apply(&speaker(), Effect::Stop { after: 0, status }),

@@ -68,6 +68,9 @@ impl World {
             agent.perform(&common.view(), workspace, task);
         }
         workspace.set_short_cuts(short_cuts);
+        if self.is_out_of_memory() {
+            self.abandon_turn(name, &mut workspace.effects);
+        }
         for effect in workspace.effects.drain(..) {
             self.apply(name, effect);
         }

@@ -1,6 +1,7 @@
 //! The agents of a system, their mail and the time, run round by round.
 
 mod alarms;
+mod census;
 mod changes;
 mod clock;
 mod directory;
@@ -27,6 +28,7 @@ mod workers;
 )]
 mod world;
 
+pub(crate) use census::LAST_LINES;
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Backend, Change, Environment, Stimulus};
 pub(crate) use held::HeldTimer;

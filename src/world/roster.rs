@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::scheduler::AgentId;
+use super::scheduler::{AgentId, Renumbering};
 use crate::term::Sym;
 
 #[derive(Clone, Default)]
@@ -12,7 +12,7 @@ pub(super) struct Roster {
     here: FxHashMap<Sym, AgentId>,
     elsewhere: BTreeSet<Sym>,
     /// The agents whose mailboxes are at the limit.
-    flooded: Vec<Sym>,
+    flooded: BTreeSet<Sym>,
 }
 
 impl Roster {
@@ -49,6 +49,14 @@ impl Roster {
         self.here.remove(name)
     }
 
+    pub fn renumber(&mut self, new: &Renumbering) {
+        // A new table, as one that has had many removals stays large.
+        let here = std::mem::take(&mut self.here).into_iter();
+        self.here = here
+            .filter_map(|(name, id)| Some((name, new.of(id)?)))
+            .collect();
+    }
+
     pub fn elsewhere(&self) -> &BTreeSet<Sym> {
         &self.elsewhere
     }
@@ -70,10 +78,10 @@ impl Roster {
     }
 
     pub fn mark_flooded(&mut self, name: Sym) {
-        self.flooded.push(name);
+        self.flooded.insert(name);
     }
 
     pub fn clear_flooded(&mut self, name: &Sym) {
-        self.flooded.retain(|other| other != name);
+        self.flooded.remove(name);
     }
 }

@@ -53,6 +53,9 @@ impl World {
         let cycles = agent.run(&common.view(), workspace, budget);
         let name = agent.name().clone();
         self.end_turn(id);
+        if self.is_out_of_memory() {
+            self.abandon_turn(&name, &mut workspace.effects);
+        }
         workspace.effects.reverse();
         while let Some(effect) = workspace.effects.pop() {
             self.apply(&name, effect);
@@ -71,6 +74,9 @@ impl World {
             self.end_turn(id);
         }
         workers.keep_spare_list(running);
+        if self.is_out_of_memory() {
+            return self.abandon_round(workers);
+        }
         workers.drain_effects(|agent, effect| self.apply(agent, effect))
     }
 }

@@ -5,8 +5,17 @@ use std::collections::BTreeSet;
 use super::alarms::Alarms;
 use crate::agent::{Agent, Micros};
 
-/// Given out in rising order, and never reused.
+/// Older agents have lower ones. They hold until the next [`Scheduler::close_gaps`].
 pub(super) type AgentId = u32;
+
+/// The new id for each old one, unless that agent is gone.
+pub(super) struct Renumbering(Vec<Option<AgentId>>);
+
+impl Renumbering {
+    pub fn of(&self, old: AgentId) -> Option<AgentId> {
+        self.0[old as usize]
+    }
+}
 
 #[derive(Clone)]
 struct Slot {
@@ -22,6 +31,8 @@ struct Slot {
 pub(super) struct Scheduler {
     /// By id.
     slots: Vec<Slot>,
+    /// How many agents there have ever been.
+    added: usize,
     /// Those who will run in the next round, in order.
     active: Vec<AgentId>,
     paused: BTreeSet<AgentId>,
@@ -33,6 +44,7 @@ impl Scheduler {
     /// The agent will run in the next round.
     pub fn add(&mut self, agent: Agent) -> AgentId {
         let id = self.slots.len() as AgentId;
+        self.added += 1;
         self.slots.push(Slot {
             agent: Some(Box::new(agent)),
             is_active: false,
@@ -55,7 +67,28 @@ impl Scheduler {
 
     /// How many agents there have ever been.
     pub fn ids_given(&self) -> usize {
-        self.slots.len()
+        self.added
+    }
+
+    /// Frees the slots of removed agents, once they outnumber the `living`. No round may be under way.
+    pub fn close_gaps(&mut self, living: usize) -> Option<Renumbering> {
+        if self.slots.len() < 2 * living + 64 {
+            return None;
+        }
+        let mut ids = 0..;
+        let new_id = |slot: &Slot| slot.agent.as_ref().and_then(|_| ids.next());
+        let new = Renumbering(self.slots.iter().map(new_id).collect());
+        self.slots.retain(|slot| slot.agent.is_some());
+        self.slots.shrink_to_fit();
+        self.active = self.active.iter().filter_map(|&id| new.of(id)).collect();
+        self.paused = self.paused.iter().filter_map(|&id| new.of(id)).collect();
+        self.alarms = Alarms::default();
+        for (id, slot) in (0..).zip(&self.slots) {
+            if let Some(due) = slot.alarm {
+                self.alarms.set(due, id);
+            }
+        }
+        Some(new)
     }
 
     #[inline]

@@ -38,9 +38,11 @@ impl Batch {
     #[inline]
     fn run(&mut self, agent: &mut Agent, common: &Common, budget: u32) {
         let before = self.workspace.effects.len();
-        self.longest = self
-            .longest
-            .max(agent.run(&common.view(), &mut self.workspace, budget));
+        let cycles = agent.run(&common.view(), &mut self.workspace, budget);
+        self.longest = self.longest.max(cycles);
+        if cycles > 0 {
+            common.settings.limits().alarm.blame_if_cut(agent.name());
+        }
         if common.roster.population() >= CROWD {
             agent.shed_spare_room();
         }

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::alarms::Alarms;
+use super::alarms::NamedAlarms;
 use super::changes::{Changed, Changes};
 use super::clock::Clock;
 use super::directory::Directory;
@@ -29,7 +29,7 @@ pub(crate) struct World {
     common: Common,
     scheduler: Scheduler,
     /// The agents that `.kill_agent` has given a period of grace, by the time that it ends.
-    shutdowns: Alarms<Sym>,
+    shutdowns: NamedAlarms,
     programs: Programs,
     seed: u64,
     /// When the run ends, and with what status.
@@ -57,7 +57,7 @@ impl World {
                 directory: Shared::default(),
             },
             scheduler: Scheduler::default(),
-            shutdowns: Alarms::default(),
+            shutdowns: NamedAlarms::default(),
             programs: Programs::default(),
             seed,
             stop: None,
@@ -174,7 +174,12 @@ impl World {
         if let Some(tracer) = &self.tracer {
             tracer.end(self.now(), name);
         }
-        self.scheduler.remove(id)
+        let agent = self.scheduler.remove(id);
+        if let Some(new) = self.scheduler.close_gaps(self.population()) {
+            self.common.roster.edit().renumber(&new);
+            (self.changes.iter_mut()).for_each(|changes| changes.renumber(&new));
+        }
+        agent
     }
 
     /// Forgets the agents without freeing them.
@@ -318,6 +323,10 @@ impl World {
         !self.outputs.is_empty()
     }
 
+    pub(super) fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
     pub fn push_output(&mut self, output: Output) {
         self.outputs.push(output);
     }
@@ -397,7 +406,7 @@ impl World {
     }
 
     pub fn set_shutdowns(&mut self, shutdowns: impl IntoIterator<Item = (Micros, Sym)>) {
-        self.shutdowns = Alarms::default();
+        self.shutdowns = NamedAlarms::default();
         for (due, name) in shutdowns {
             self.schedule_shutdown(due, name);
         }
@@ -533,7 +542,10 @@ impl World {
         (self.directory(), stop, self.agents_added()).hash(hasher);
         // Agents that act on the world in one round do so in this order.
         if counts_order {
-            self.scheduler.active().hash(hasher);
+            let name = |&id| self.scheduler.agent(id).map(Agent::name);
+            let active = self.scheduler.active();
+            active.len().hash(hasher);
+            active.iter().for_each(|id| name(id).hash(hasher));
         }
     }
 }

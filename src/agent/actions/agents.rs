@@ -1,16 +1,17 @@
 //! Actions on the society: agents, the directory, and the end of the run.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use super::action::{Action, Done, Perform, Requested, YES, action};
-use super::arguments::{name, number, text};
+use super::arguments::{name, number};
 use super::context::{Call, Inspector};
 use super::java_order;
+use super::text::Text;
 use crate::agent::effect::{Effects, Request};
 use crate::agent::host::Micros;
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
-use crate::term::{Sym, Term, names, plan_text};
+use crate::term::{Sym, Term, names};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -115,15 +116,17 @@ fn all_names(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     call.give(&args[0], Term::list(names.into_iter().map(Term::Atom)))
 }
 
-fn create(_: &Inspector, args: &[Term]) -> Requested {
-    let source = args.get(1).map(text).transpose()?;
+fn create(agent: &Inspector, args: &[Term]) -> Requested {
+    let source = args.get(1).map(|file| Text::of(file, agent.runtime.limits));
+    let source = source.transpose()?.map(String::from);
     if let Some(class) = args.iter().skip(2).flat_map(Term::items).find(|option| {
         option
             .name()
             .is_some_and(|name| name.as_str().ends_with("Class"))
     }) {
         return Err(Error::wrong_arguments(format!(
-            "`{class}` names a Java class, which cannot run here"
+            "`{}` names a Java class, which cannot run here",
+            class.brief()
         )));
     }
     let chosen = args[0].is_var().then(|| args[0].clone());
@@ -143,7 +146,10 @@ fn name_after(variable: &str) -> Sym {
 }
 
 fn kill(agent: &Inspector, args: &[Term]) -> Requested {
-    let name = Sym::new(&args[0].to_plain());
+    let name = match &args[0] {
+        unbound @ Term::Var(_) => Sym::new(&unbound.to_plain()),
+        given => Sym::new(&Text::of(given, agent.runtime.limits)?),
+    };
     if !agent.runtime.host.exists(&name) {
         return Err(Error::new(
             "ia_failed",
@@ -176,36 +182,34 @@ fn move_to(_: &Inspector, args: &[Term]) -> Requested {
 }
 
 fn save(agent: &Inspector, args: &[Term]) -> Requested {
-    let mut source = String::new();
+    let limits = agent.runtime.limits;
+    let text = Text::build(limits, |text| {
+        text.write(|out| write_source(agent, &args[1..], out))
+    })?;
+    let path = Text::of(&args[0], limits)?.into();
+    Ok((Request::Save { path, text }, None))
+}
+
+fn write_source(agent: &Inspector, goals: &[Term], out: &mut dyn Write) -> fmt::Result {
     for clause in agent.state.beliefs.clauses() {
-        let written = clause.rule.as_ref().map_or_else(
-            || clause.annotated().readable().to_string(),
-            |rule| plan_text(&agent.runtime.program.code.get(rule).term),
-        );
-        let _ = writeln!(source, "{written}.");
+        match &clause.rule {
+            Some(rule) => agent.runtime.program.code.get(rule).term.write_code(out)?,
+            None => write!(out, "{}", clause.annotated().readable())?,
+        }
+        out.write_str(".\n")?;
     }
-    for goal in args.iter().skip(1).flat_map(Term::one_or_many) {
-        let _ = writeln!(source, "!{goal}.");
+    for goal in goals.iter().flat_map(Term::one_or_many) {
+        writeln!(out, "!{goal}.")?;
     }
     for entry in agent.plans().entries() {
         let has_subplans = entry
             .term
             .as_plan()
             .is_some_and(|plan| plan.subplans().next().is_some());
-        let _ = writeln!(
-            source,
-            "{}{}",
-            plan_text(&entry.term),
-            if has_subplans { "" } else { "." }
-        );
+        entry.term.write_code(out)?;
+        out.write_str(if has_subplans { "\n" } else { ".\n" })?;
     }
-    Ok((
-        Request::Save {
-            path: text(&args[0])?,
-            text: source,
-        },
-        None,
-    ))
+    Ok(())
 }
 
 fn stop(_: &mut Call, _: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
@@ -218,17 +222,17 @@ fn stop(_: &mut Call, _: &Inspector, effects: &mut Effects, args: &[Term]) -> Do
     YES
 }
 
-fn register(_: &Inspector, args: &[Term]) -> Requested {
-    Ok((Request::Register(service(args)?), None))
+fn register(agent: &Inspector, args: &[Term]) -> Requested {
+    Ok((Request::Register(service(agent, args)?), None))
 }
 
-fn deregister(_: &Inspector, args: &[Term]) -> Requested {
-    Ok((Request::Deregister(service(args)?), None))
+fn deregister(agent: &Inspector, args: &[Term]) -> Requested {
+    Ok((Request::Deregister(service(agent, args)?), None))
 }
 
 fn search(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let host = agent.runtime.host;
-    let mut providers = host.providers(&service(&args[..args.len() - 1])?);
+    let mut providers = host.providers(&service(agent, &args[..args.len() - 1])?);
     if host.lists_names_as_java() {
         let size = providers.len();
         java_order::sort(&mut providers, size);
@@ -239,8 +243,8 @@ fn search(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     )
 }
 
-fn subscribe(_: &Inspector, args: &[Term]) -> Requested {
-    Ok((Request::Subscribe(service(args)?), None))
+fn subscribe(agent: &Inspector, args: &[Term]) -> Requested {
+    Ok((Request::Subscribe(service(agent, args)?), None))
 }
 
 fn delay(millis: Option<&Term>) -> Fallible<Micros> {
@@ -248,11 +252,11 @@ fn delay(millis: Option<&Term>) -> Fallible<Micros> {
 }
 
 /// The service's name and then its type, if it has one, as a list of strings.
-fn service(args: &[Term]) -> Fallible<Term> {
+fn service(agent: &Inspector, args: &[Term]) -> Fallible<Term> {
     let is_typed = args.get(1).is_some_and(|kind| !kind.is_var());
     args[..1 + usize::from(is_typed)]
         .iter()
-        .map(|part| text(part).map(Term::string))
+        .map(|part| Text::of(part, agent.runtime.limits).map(Term::string))
         .collect::<Fallible<Vec<_>>>()
         .map(Term::list)
 }

@@ -22,15 +22,6 @@ pub(super) fn string(term: &Term) -> Fallible<&str> {
         .ok_or_else(|| Error::expected("a string", term))
 }
 
-/// A string, or any other bound term as it prints.
-pub(super) fn text(term: &Term) -> Fallible<String> {
-    if term.is_var() {
-        Err(Error::expected("a string", term))
-    } else {
-        Ok(term.to_plain())
-    }
-}
-
 pub(super) fn name(term: &Term) -> Fallible<Sym> {
     term.to_name()
         .ok_or_else(|| Error::expected("an atom or a string", term))

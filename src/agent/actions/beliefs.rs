@@ -3,13 +3,14 @@
 use super::action::{Action, Done, Perform, YES, action};
 use super::arguments::{name, pattern};
 use super::context::{Call, Inspector};
+use super::text::Text;
 use crate::agent::cursor::Outcome;
 use crate::agent::effect::Effects;
 use crate::agent::revision::Reviser;
 use crate::agent::settings::Settings;
 use crate::compile::{Access, Gathering};
 use crate::query::Clause;
-use crate::term::{Prefix, Sym, Term, names, plan_text};
+use crate::term::{Prefix, Sym, Term, names};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -165,17 +166,15 @@ fn relevant_rules(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     call.give_fresh(&args[1], &rules)
 }
 
-fn list_rules(_: &mut Call, agent: &Inspector, effects: &mut Effects, _: &[Term]) -> Done {
+fn list_rules(call: &mut Call, agent: &Inspector, effects: &mut Effects, _: &[Term]) -> Done {
     for rule in agent
         .state
         .beliefs
         .clauses()
         .filter_map(|clause| clause.rule.as_ref())
     {
-        effects.print(format!(
-            "{}.",
-            plan_text(&agent.runtime.program.code.get(rule).term)
-        ));
+        let rule = &agent.runtime.program.code.get(rule).term;
+        effects.print(Text::of_clause(rule, call.limits)?);
     }
     YES
 }
@@ -208,12 +207,15 @@ fn set_property(call: &mut Call, settings: &mut Settings, args: &[Term]) -> Done
 
 fn property(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let namespace: Sym = name(&args[0])?;
-    let properties = agent
-        .state
-        .settings
-        .namespace_properties
-        .iter()
-        .filter(|((owner, _), _)| *owner == namespace);
+    let all = &agent.state.settings.namespace_properties;
+    // No term comes before this one.
+    let first = (namespace.clone(), Term::num(f64::NEG_INFINITY));
+    let exact = (namespace.clone(), args[1].clone());
+    let is_there = args[1].is_ground() && all.contains_key(&exact);
+    let properties = all
+        .range(if is_there { exact } else { first }..)
+        .take(if is_there { 1 } else { usize::MAX })
+        .take_while(|((owner, _), _)| *owner == namespace);
     let width = args.len().min(3) - 1;
     let entries: Vec<Term> = properties
         .map(|((_, key), value)| Term::list([key.clone(), value.clone()].into_iter().take(width)))

@@ -275,9 +275,11 @@ fn create_set(call: &mut Call, collections: &mut Collections, args: &[Term]) -> 
 }
 
 fn create_queue(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    let by_priority = args
-        .get(1)
-        .is_some_and(|order| order.to_plain() == "priority");
+    let by_priority = args.get(1).is_some_and(|order| {
+        order
+            .to_name()
+            .is_some_and(|name| name.as_str() == "priority")
+    });
     call.give(
         &args[0],
         collections.create(Contents::Queue {
@@ -332,7 +334,10 @@ fn clear(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 fn to_list(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let items = match args[0].is_var() {
         true => Vec::new(),
-        false => call.items_of(collections, &args[0])?,
+        false => {
+            call.check_size(collections.get(&args[0]).map_or(0, Contents::len) as u64)?;
+            call.items_of(collections, &args[0])?
+        }
     };
     call.give(&args[1], Term::list(items))
 }
@@ -396,11 +401,21 @@ fn remove_key(call: &mut Call, collections: &mut Collections, args: &[Term]) -> 
 fn keys(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     match map(collections, &args[0])? {
         entries if entries.contains_key(&args[1]) => YES,
+        entries if is_surely_absent(&args[1], entries) => Ok(Outcome::No),
         entries => Ok(Outcome::fresh(
             args[1].clone(),
             in_order(entries).map(|(key, _)| key),
         )),
     }
+}
+
+/// For a key with no parts that the map lacks. It could still unify with itself with annotations,
+/// which would come next, or with a variable, which would come last.
+fn is_surely_absent(key: &Term, entries: &im::OrdMap<Term, Term>) -> bool {
+    let is_alike = |(next, _): (&Term, _)| next.is_literal() && next.name() == key.name();
+    matches!(key, Term::Num(_) | Term::Str(_) | Term::Atom(_))
+        && !entries.get_next(key).is_some_and(is_alike)
+        && !entries.get_max().is_some_and(|(last, _)| last.is_open())
 }
 
 fn values(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {

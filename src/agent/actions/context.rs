@@ -1,8 +1,11 @@
 //! What actions are given beside their arguments.
 
+use std::borrow::Cow;
+
 use fancy_regex::Regex;
 
 use super::regex;
+use super::text::Text;
 use crate::agent::collections::Collections;
 use crate::agent::cursor::Outcome;
 use crate::agent::focus::Focus;
@@ -78,14 +81,18 @@ impl Call<'_> {
     }
 
     fn within_size(&self, value: Term) -> Fallible<Term> {
-        if value.size() > self.limits.term_size {
+        self.check_size(value.size().into()).map(|()| value)
+    }
+
+    pub(super) fn check_size(&self, parts: u64) -> Fallible<()> {
+        if parts > self.limits.term_size.into() {
             return Err(Error::limit(
                 "a term is too large",
                 "term_size",
                 self.limits.term_size,
             ));
         }
-        Ok(value)
+        Ok(())
     }
 
     /// Like `give`, for free-standing terms, given as a list.
@@ -106,8 +113,13 @@ impl Call<'_> {
 
     /// Replaces each match of a regular expression.
     pub(super) fn replaced(&self, text: &str, regex: &Regex, replacement: &str) -> Fallible<Term> {
-        let most = self.limits.term_size as usize * 16;
-        regex::replace_all(regex, text, replacement, most).map(Term::string)
+        let replace = |out: &mut Text| regex::replace_all(regex, text, replacement, out);
+        Text::build(self.limits, replace).map(Term::string)
+    }
+
+    /// A string, or any other bound term as it prints.
+    pub(super) fn text<'t>(&self, term: &'t Term) -> Fallible<Cow<'t, str>> {
+        Text::of(term, self.limits)
     }
 
     /// Parses code that is given as a string, with its variables in the bindings. Other terms stay as they are.

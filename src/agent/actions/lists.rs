@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::action::{Action, Done, MANY, Perform, action};
-use super::arguments::{number, of_action, result, text};
+use super::arguments::{number, of_action, result};
 use super::context::Call;
 use super::regex;
+use super::strings::offset;
+use super::text::Text;
 use crate::agent::collections::{Collections, Contents};
 use crate::agent::cursor::Outcome;
 use crate::agent::random::Random;
@@ -146,16 +148,17 @@ fn concat(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     // A lone argument is both the part and the whole.
     let (parts, whole) = (&args[..(args.len() - 1).max(1)], &args[args.len() - 1]);
     if !parts[0].is_list() {
-        let mut joined = String::new();
-        for part in parts {
-            match part.as_atom().and_then(|name| unquoted(name.as_str())) {
-                Some(name) => joined.push_str(name),
-                None => collections.write_plain(part, &mut joined),
-            }
-        }
+        let joined = Text::build(call.limits, |text| {
+            parts.iter().try_for_each(|part| {
+                match part.as_atom().and_then(|name| unquoted(name.as_str())) {
+                    Some(name) => text.push(name),
+                    None => text.plain(part, collections),
+                }
+            })
+        })?;
         return match whole.is_open() || whole.as_str().is_some() {
             true => call.give(whole, Term::string(joined)),
-            false => Ok((joined == whole.to_plain()).into()),
+            false => Ok((joined == call.text(whole)?).into()),
         };
     }
     result(whole, "a list", whole.is_list()).map_err(of_action)?;
@@ -163,6 +166,11 @@ fn concat(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let is_open = |part: &Term| part.is_list() && part.end().is_var();
     let last = parts[..parts.len() - 1].iter().position(is_open);
     let last = last.unwrap_or(parts.len() - 1);
+    let size = |part: &Term| match collections.get(part) {
+        Some(contents) => contents.len() as u64,
+        None => u64::from(part.size()) - 1,
+    };
+    call.check_size(parts[..=last].iter().map(size).sum())?;
     let mut items = Vec::new();
     for (at, part) in parts.iter().enumerate() {
         if at < last || !part.is_list() {
@@ -192,11 +200,10 @@ fn delete(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let is_sequence = whole.is_list() || collections.get(whole).is_some();
     let left = match (positions, whole.as_str()) {
         (Some(positions), Some(text)) => {
-            let characters: Vec<char> = text.chars().collect();
-            let [from, to] = [positions.start, positions.end].map(usize::try_from);
-            let before = from.ok().and_then(|from| characters.get(..from));
-            match before.zip(to.ok().and_then(|to| characters.get(to..))) {
-                Some((before, after)) => Term::string(String::from_iter([before, after].concat())),
+            let [from, to] =
+                [positions.start, positions.end].map(|at| offset(text, at.try_into().ok()?));
+            match from.zip(to) {
+                Some((from, to)) => Term::string([&text[..from], &text[to..]].concat()),
                 None => whole.clone(),
             }
         }
@@ -213,10 +220,10 @@ fn delete(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
             Term::list(items)
         }
         (None, string) if string.is_some() || what.as_str().is_some() => {
-            let (pattern, whole) = (text(what)?, text(whole)?);
+            let (pattern, whole) = (call.text(what)?, call.text(whole)?);
             match regex::compile(&pattern) {
                 Ok(regex) if what.as_str().is_some() => call.replaced(&whole, &regex, "")?,
-                _ => Term::string(whole.replace(&pattern, "")),
+                _ => Term::string(whole.replace(&*pattern, "")),
             }
         }
         _ => return Err(of_action(Error::expected("a list or a string", whole))),
@@ -247,51 +254,73 @@ fn member(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
         Some(Contents::Queue { items, .. }) if args[0].is_ground() => {
             return Ok(items.contains(&args[0]).into());
         }
-        Some(contents) => return Ok(Outcome::fresh(args[0].clone(), contents.to_vec())),
+        Some(contents) => return Ok(Outcome::fresh(args[0].clone(), contents.one_by_one())),
         None if !args[1].is_list() => return Err(Error::expected("a list", &args[1])),
         None => {}
     }
-    let mut rest = args[1].clone();
-    let items = std::iter::from_fn(move || {
-        let Term::Cons(cell) = std::mem::take(&mut rest) else {
+    Ok(Outcome::each(args[0].clone(), one_by_one(args[1].clone())))
+}
+
+fn one_by_one(mut list: Term) -> impl Iterator<Item = Term> + Clone {
+    std::iter::from_fn(move || {
+        let Term::Cons(cell) = std::mem::take(&mut list) else {
             return None;
         };
-        rest = cell.tail.clone();
+        list = cell.tail.clone();
         Some(cell.head.clone())
-    });
-    Ok(Outcome::each(args[0].clone(), items))
+    })
+}
+
+fn characters(string: Term) -> impl Iterator<Item = Term> + Clone {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let next = string.as_str()?[at..].chars().next()?;
+        at += next.len_utf8();
+        Some(Term::string(next))
+    })
 }
 
 fn nth(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let items = |call: &mut Call| match args[1].as_str() {
-        Some(text) => Ok(text.chars().map(Term::string).collect()),
-        None => call.items_of(collections, &args[1]),
-    };
+    let whole = &args[1];
     if args[0].is_open() {
-        let pairs = items(call)?
-            .into_iter()
-            .enumerate()
-            .map(|(at, item)| Term::cons(at.into(), item));
-        return Ok(Outcome::each(
-            Term::cons(args[0].clone(), args[2].clone()),
-            pairs,
-        ));
+        let pattern = Term::cons(args[0].clone(), args[2].clone());
+        let pair = |(at, item): (usize, Term)| Term::cons(at.into(), item);
+        return Ok(match whole {
+            Term::Str(_) => Outcome::each(pattern, characters(whole.clone()).enumerate().map(pair)),
+            Term::Cons(_) => {
+                Outcome::each(pattern, one_by_one(whole.clone()).enumerate().map(pair))
+            }
+            _ => {
+                let items = call.items_of(collections, whole)?;
+                Outcome::each(pattern, items.into_iter().enumerate().map(pair))
+            }
+        });
     }
     let at = number(&args[0])?.trunc();
-    let item = match args[1].is_list() {
-        true => args[1].items().nth(at as usize).cloned(),
-        false => items(call)?.into_iter().nth(at as usize),
+    let item = match (whole.as_str(), collections.get(whole)) {
+        (Some(text), _) => offset(text, at as usize)
+            .and_then(|start| text[start..].chars().next())
+            .map(Term::string),
+        (_, Some(contents)) => contents.nth(at as usize).map(|it| call.bindings.import(it)),
+        _ if whole.is_list() => whole.items().nth(at as usize).cloned(),
+        _ => return Err(Error::expected("a list", whole)),
     };
     let beyond = || Error::internal_action(format!("`{}` has no item {at}", args[1].brief()));
     call.give(&args[2], item.filter(|_| at >= 0.0).ok_or_else(beyond)?)
 }
 
 fn max(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
+    if let Some(Contents::Set(items)) = collections.get(&args[0]) {
+        return call.give_found(&args[1], items.get_max());
+    }
     let greatest = call.items_of(collections, &args[0])?.into_iter().max();
     greatest.map_or(Ok(Outcome::No), |item| call.give(&args[1], item))
 }
 
 fn min(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
+    if let Some(Contents::Set(items)) = collections.get(&args[0]) {
+        return call.give_found(&args[1], items.get_min());
+    }
     let least = call.items_of(collections, &args[0])?.into_iter().min();
     least.map_or(Ok(Outcome::No), |item| call.give(&args[1], item))
 }
@@ -324,7 +353,7 @@ fn reverse(call: &mut Call, args: &[Term]) -> Done {
         list if list.is_list() => list.items().fold(list.end().clone(), |rest, item| {
             Term::cons(item.clone(), rest)
         }),
-        other => Term::string(text(other)?.chars().rev().collect::<String>()),
+        other => Term::string(call.text(other)?.chars().rev().collect::<String>()),
     };
     let (wanted, fits) = match reversed.is_list() {
         true => ("a list", args[1].is_list()),
@@ -348,7 +377,7 @@ fn sort(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
 }
 
 fn prefix(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    stretches(call, collections, args, |length| {
+    stretches(call, collections, args, |length, _| {
         (0..=length).rev().map(|end| (0, end))
     })
 }
@@ -356,7 +385,7 @@ fn prefix(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
 fn suffix(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     // The empty ending of an open list is not known.
     let open = usize::from(args[1].is_list() && args[1].end().is_var());
-    stretches(call, collections, args, move |length| {
+    stretches(call, collections, args, move |length, _| {
         (0..length + 1 - open).map(move |start| (start, length))
     })
 }
@@ -366,8 +395,12 @@ fn sublist(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     if args[1].as_str().is_some() {
         return Err(Error::expected("a list", &args[1]));
     }
-    stretches(call, collections, args, |length| {
-        let from = move |start| (start + 1..=length).rev().map(move |end| (start, end));
+    stretches(call, collections, args, |length, wanted| {
+        let (least, most) = wanted.map_or((1, length), |wanted| (wanted.max(1), wanted));
+        let from = move |start: usize| {
+            let ends = start + least..=length.min(start + most);
+            ends.rev().map(move |end| (start, end))
+        };
         (0..length).flat_map(from).chain([(0, 0)])
     })
 }
@@ -377,22 +410,22 @@ fn stretches<Bounds: Iterator<Item = (usize, usize)> + Clone + Send + 'static>(
     call: &mut Call,
     collections: &Collections,
     args: &[Term],
-    bounds: impl FnOnce(usize) -> Bounds,
+    bounds: impl FnOnce(usize, Option<usize>) -> Bounds,
 ) -> Done {
     let (pattern, whole) = (&args[0], &args[1]);
     let length = Function::Length.of_whole(pattern);
     result(pattern, "a list, a string", length.is_some())?;
     let length = length.filter(|_| !pattern.end().is_var());
-    let fits =
-        move |(start, end): &(usize, usize)| length.is_none_or(|it| (end - start) as f64 == it);
+    let length = length.map(|length| length as usize);
+    let fits = move |(start, end): &(usize, usize)| length.is_none_or(|it| end - start == it);
     if let Some(text) = whole.as_str() {
         let characters: Vec<char> = text.chars().collect();
-        let fitting = bounds(characters.len()).filter(fits);
+        let fitting = bounds(characters.len(), length).filter(fits);
         let cut = move |(start, end)| Term::string(String::from_iter(&characters[start..end]));
         return Ok(Outcome::each(pattern.clone(), fitting.map(cut)));
     }
     let items = call.items_of(collections, whole)?;
-    let fitting = bounds(items.len()).filter(fits);
+    let fitting = bounds(items.len(), length).filter(fits);
     let cut = move |(start, end)| Term::list(items[start..end].to_vec());
     Ok(Outcome::each(pattern.clone(), fitting.map(cut)))
 }

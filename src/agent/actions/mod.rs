@@ -24,6 +24,7 @@ mod strings;
 mod system;
 mod terms;
 mod testing;
+mod text;
 mod time;
 
 pub(super) use accesses::note_use;

@@ -4,6 +4,7 @@ use super::action::{Action, Done, MANY, Perform, YES, action};
 use super::arguments::string;
 use super::context::{Call, Inspector};
 use super::printf;
+use super::text::Text;
 use crate::agent::effect::Effects;
 use crate::agent::intention::named_variables;
 use crate::agent::parse;
@@ -54,35 +55,32 @@ pub(super) const ACTIONS: &[Action] = &[
     ),
 ];
 
-fn print(_: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let mut line = String::new();
-    for arg in args {
-        agent.state.collections.write_plain(arg, &mut line);
-        if arg.is_open() {
-            line.push_str("<no-value>");
-        }
-    }
-    effects.print(line);
+fn print(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
+    effects.print(Text::build(call.limits, |line| {
+        args.iter().try_for_each(|arg| {
+            line.plain(arg, &agent.state.collections)?;
+            line.push(if arg.is_open() { "<no-value>" } else { "" })
+        })
+    })?);
     YES
 }
 
-fn printf(_: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let shown = args[1..]
-        .iter()
-        .map(|arg| agent.state.collections.shown(arg));
+fn printf(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
+    let (template, collections) = (string(&args[0])?, &agent.state.collections);
     effects.print(printf::format(
-        string(&args[0])?,
-        &shown.collect::<Vec<_>>(),
+        template,
+        &args[1..],
+        collections,
+        call.limits,
     )?);
     YES
 }
 
 fn puts(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let (mut rest, mut line, known) = (string(&args[0])?, String::new(), variables(call, agent));
+    let (mut rest, mut parts, known) = (string(&args[0])?, Vec::new(), variables(call, agent));
     while let Some((before, after)) = rest.split_once("#{")
         && let Some((written, after)) = after.split_once('}')
     {
-        line.push_str(before);
         let parsed = parse::term(written, call.limits)?;
         let base = call.bindings.allocate(parsed.var_count());
         parsed.each_var(|var| {
@@ -90,13 +88,16 @@ fn puts(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]
                 call.bindings.bind(var.index() + base, value.clone());
             }
         });
-        agent
-            .state
-            .collections
-            .write_plain(&call.bindings.resolve(&parsed, base), &mut line);
+        parts.push((before, call.bindings.resolve(&parsed, base)));
         rest = after;
     }
-    line.push_str(rest);
+    let line = Text::build(call.limits, |line| {
+        for (before, value) in &parts {
+            line.push(before)?;
+            line.plain(value, &agent.state.collections)?;
+        }
+        line.push(rest)
+    })?;
     match args.get(1) {
         Some(result) => call.give(result, Term::string(line)),
         None if agent.state.settings.verbosity == Some(0) => YES,
@@ -120,7 +121,8 @@ fn log(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term])
 
 fn print_unifier(call: &mut Call, agent: &Inspector, effects: &mut Effects, _: &[Term]) -> Done {
     for (name, value) in variables(call, agent) {
-        effects.print(format!("{name}={value}"));
+        let line = |line: &mut Text| line.write(|out| write!(out, "{name}={value}"));
+        effects.print(Text::build(call.limits, line)?);
     }
     effects.print("done".into());
     YES

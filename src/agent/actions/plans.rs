@@ -1,8 +1,9 @@
 //! Actions on the plan library.
 
 use super::action::{Action, Done, Perform, YES, action};
-use super::arguments::{name, source_url, text};
+use super::arguments::{name, source_url};
 use super::context::{Call, Inspector};
+use super::text::Text;
 use crate::agent::beliefs::Insert;
 use crate::agent::cursor::Outcome;
 use crate::agent::effect::Effects;
@@ -12,7 +13,7 @@ use crate::agent::revision::Reviser;
 use crate::compile::{Access, same_functor};
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
-use crate::term::{Annotations, Bindings, Sym, Term, names, plan_text};
+use crate::term::{Annotations, Bindings, Sym, Term, names};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -68,7 +69,12 @@ pub(super) const ACTIONS: &[Action] = &[
 
 fn add_plan(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
     let source = args.get(1).cloned().unwrap_or(Term::from(&names::SELF));
-    let insert = match args.get(2).map(Term::to_plain).as_deref() {
+    let insert = match args
+        .get(2)
+        .and_then(Term::to_name)
+        .as_ref()
+        .map(Sym::as_str)
+    {
         Some("begin") => Insert::First,
         _ => Insert::Last,
     };
@@ -258,9 +264,9 @@ fn list_plans(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &
         Some(trigger) => plans_for(agent.plans(), trigger, call)?,
         None => agent.plans().entries().iter().collect(),
     };
-    entries
-        .iter()
-        .for_each(|entry| effects.print(format!("{}.", plan_text(&quoted(entry)))));
+    for entry in entries {
+        effects.print(Text::of_clause(&quoted(entry), call.limits)?);
+    }
     YES
 }
 
@@ -274,6 +280,6 @@ fn include(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
         given => given.map(name).transpose()?,
     };
     reviser
-        .include(&text(&args[0])?, namespace.as_ref())
+        .include(&call.text(&args[0])?, namespace.as_ref())
         .and(YES)
 }

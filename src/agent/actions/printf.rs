@@ -9,6 +9,9 @@ use nom::{IResult, Parser};
 
 use super::arguments::number;
 use super::decimal::Decimal;
+use super::text::Text;
+use crate::agent::collections::Collections;
+use crate::limits::Limits;
 use crate::query::{Error, Fallible};
 use crate::term::{Term, names};
 
@@ -47,13 +50,25 @@ fn specifier(text: &str) -> IResult<&str, Specifier<'_>> {
     Ok((rest, specifier))
 }
 
-pub(super) fn format(template: &str, args: &[Term]) -> Fallible<String> {
-    let (mut line, mut rest) = (String::new(), template);
+pub(super) fn format(
+    template: &str,
+    args: &[Term],
+    collections: &Collections,
+    limits: &Limits,
+) -> Fallible<String> {
+    let show = |arg: &Term| Text::build(limits, |text| write_object(arg, collections, text));
+    Text::build(limits, |line| write(template, args, &show, line))
+}
+
+/// What `%s` makes of an argument.
+type Show<'s> = &'s dyn Fn(&Term) -> Fallible<String>;
+
+fn write(mut rest: &str, args: &[Term], show: Show, line: &mut Text) -> Fallible<()> {
     let (mut ordinary, mut position) = (0, 0);
     while let Some(at) = rest.find('%')
         && let Ok((after, specifier)) = specifier(&rest[at..])
     {
-        line.push_str(&rest[..at]);
+        line.push(&rest[..at])?;
         rest = after;
         let text = match specifier.conversion {
             '%' => "%".into(),
@@ -65,16 +80,18 @@ pub(super) fn format(template: &str, args: &[Term]) -> Fallible<String> {
                 }
                 let arg = position.checked_sub(1).and_then(|at| args.get(at));
                 let missing = || format!("there is no argument for `{}`", specifier.written);
-                specifier.convert(arg.ok_or_else(|| Error::wrong_arguments(missing()))?)?
+                specifier.convert(arg.ok_or_else(|| Error::wrong_arguments(missing()))?, show)?
             }
         };
         let padding = " ".repeat(specifier.width.saturating_sub(text.chars().count()));
-        line.extend(match specifier.has('-') {
-            true => [text, padding],
-            false => [padding, text],
-        });
+        let (first, second) = match specifier.has('-') {
+            true => (text, padding),
+            false => (padding, text),
+        };
+        line.push(&first)?;
+        line.push(&second)?;
     }
-    Ok(line + rest)
+    line.push(rest)
 }
 
 impl Specifier<'_> {
@@ -82,14 +99,14 @@ impl Specifier<'_> {
         self.flags.contains(flag)
     }
 
-    fn convert(&self, arg: &Term) -> Fallible<String> {
+    fn convert(&self, arg: &Term, show: Show) -> Fallible<String> {
         let cut = |text: String| {
             text.chars()
                 .take(self.precision.unwrap_or(usize::MAX))
                 .collect()
         };
         let text = match self.conversion.to_ascii_lowercase() {
-            's' => cut(as_object(arg)),
+            's' => cut(show(arg)?),
             'b' => cut((!arg.is_atom(&names::FALSE)).to_string()),
             'd' => self.signed(number(arg)?.trunc() + 0.0),
             'e' | 'f' | 'g' => self.signed(arg.as_number().map_or_else(|| number(arg), Ok)?),
@@ -153,12 +170,16 @@ impl Specifier<'_> {
 }
 
 /// A list becomes a Java list, which has spaces between its items and no quotes around its strings.
-fn as_object(term: &Term) -> String {
+fn write_object(term: &Term, collections: &Collections, text: &mut Text) -> Fallible<()> {
     if !term.is_list() {
-        return term.to_plain();
+        return text.plain(term, collections);
     }
-    let items: Vec<String> = crate::term::deep(|| term.items().map(as_object).collect());
-    format!("[{}]", items.join(", "))
+    text.push("[")?;
+    for (at, item) in term.items().enumerate() {
+        text.push(if at > 0 { ", " } else { "" })?;
+        crate::term::deep(|| write_object(item, collections, text))?;
+    }
+    text.push("]")
 }
 
 #[cfg(test)]
@@ -167,8 +188,10 @@ mod tests {
 
     #[test]
     fn formats_as_java_does() {
+        let format =
+            |template, args| format(template, args, &Default::default(), &Default::default());
         let args = [2.5, -1234567.891, 0.125, 255.0].map(Term::num);
-        let line = format("%.0f|%,.2f|%06.2f|%x|%1$+8.1e|%1$-5s|100%%", &args).unwrap();
+        let line = format("%.0f|%,.2f|%06.2f|%x|%1$+8.1e|%1$-5s|100%%", &args[..]).unwrap();
         assert_eq!(line, "3|-1,234,567.89|000.13|ff|+2.5e+00|2.5  |100%");
         assert_eq!(
             format("%s %s", &args[..1]).unwrap_err().message,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use fancy_regex::{Captures, Regex};
 
+use super::text::Text;
 use crate::query::{Error, Fallible};
 
 /// Compiling costs far more than matching, and a program uses the same few patterns over and over.
@@ -87,33 +88,31 @@ fn gave_up(why: fancy_regex::Error) -> Box<Error> {
 }
 
 /// Unlike the library's own, this also takes an empty match right after another match, as Java does.
-/// It stops once the result is longer than `most` bytes.
 pub(super) fn replace_all(
     regex: &Regex,
     text: &str,
     replacement: &str,
-    most: usize,
-) -> Fallible<String> {
-    let (mut result, mut copied, mut from) = (String::new(), 0, 0);
+    result: &mut Text,
+) -> Fallible<()> {
+    let (mut copied, mut from) = (0, 0);
     while from <= text.len()
-        && result.len() <= most
         && let Some(groups) = regex.captures_from_pos(text, from).map_err(gave_up)?
         && let Some(found) = groups.get(0)
     {
-        result.push_str(&text[copied..found.start()]);
-        expand(replacement, &groups, &mut result);
+        result.push(&text[copied..found.start()])?;
+        expand(replacement, &groups, result)?;
         copied = found.end();
         let next = text[copied..].chars().next().map_or(1, char::len_utf8);
         from = copied + if found.range().is_empty() { next } else { 0 };
     }
-    Ok(result + &text[copied..])
+    result.push(&text[copied..])
 }
 
 /// `$1` and `${name}` are groups, and a backslash takes the next character as it is. So does `$` with `$`.
-fn expand(replacement: &str, groups: &Captures<str>, result: &mut String) {
+fn expand(replacement: &str, groups: &Captures<str>, result: &mut Text) -> Fallible<()> {
     let mut rest = replacement;
     while let Some(at) = rest.find(['$', '\\']) {
-        result.push_str(&rest[..at]);
+        result.push(&rest[..at])?;
         let (is_dollar, after) = (rest[at..].starts_with('$'), &rest[at + 1..]);
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();
         let group;
@@ -133,12 +132,13 @@ fn expand(replacement: &str, groups: &Captures<str>, result: &mut String) {
                 .chars()
                 .next()
                 .filter(|next| !is_dollar || *next == '$');
-            result.push(escaped.unwrap_or(if is_dollar { '$' } else { '\\' }));
+            let plain = escaped.unwrap_or(if is_dollar { '$' } else { '\\' });
+            result.write(|out| out.write_char(plain))?;
             (None, &after[escaped.map_or(0, char::len_utf8)..])
         };
-        result.push_str(group.map_or("", |group| group.as_str()));
+        result.push(group.map_or("", |group| group.as_str()))?;
     }
-    result.push_str(rest);
+    result.push(rest)
 }
 
 #[cfg(test)]
@@ -146,7 +146,14 @@ mod tests {
     use super::*;
 
     fn replaced(text: &str, pattern: &str, replacement: &str) -> String {
-        replace_all(&compile(pattern).unwrap(), text, replacement, 1000).unwrap()
+        try_to_replace(text, pattern, replacement).unwrap()
+    }
+
+    fn try_to_replace(text: &str, pattern: &str, replacement: &str) -> Fallible<String> {
+        let regex = compile(pattern)?;
+        Text::build(&Default::default(), |out| {
+            replace_all(&regex, text, replacement, out)
+        })
     }
 
     #[test]
@@ -165,8 +172,7 @@ mod tests {
 
     #[test]
     fn a_search_that_explodes_is_an_error() {
-        let regex = compile("(a*)*(?=b)\\1c").unwrap();
-        let error = replace_all(&regex, &"a".repeat(60), "", 1000).unwrap_err();
+        let error = try_to_replace(&"a".repeat(60), "(a*)*(?=b)\\1c", "").unwrap_err();
         assert!(error.message.contains("gave up"), "{}", error.message);
     }
 }

@@ -1,9 +1,12 @@
 //! Actions on strings. Positions count characters.
 
+use std::sync::Arc;
+
 use super::action::{Action, Done, Perform, action};
-use super::arguments::{index, of_action, text};
+use super::arguments::{index, of_action};
 use super::context::Call;
 use super::regex;
+use super::text::Text;
 use crate::agent::collections::Collections;
 use crate::agent::cursor::Outcome;
 use crate::agent::parse;
@@ -49,17 +52,25 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 fn lower_case(call: &mut Call, args: &[Term]) -> Done {
-    call.give(&args[1], Term::string(text(&args[0])?.to_lowercase()))
+    call.give(&args[1], Term::string(call.text(&args[0])?.to_lowercase()))
 }
 
 fn upper_case(call: &mut Call, args: &[Term]) -> Done {
-    call.give(&args[1], Term::string(text(&args[0])?.to_uppercase()))
+    call.give(&args[1], Term::string(call.text(&args[0])?.to_uppercase()))
 }
 
 fn replace(call: &mut Call, args: &[Term]) -> Done {
-    let regex = regex::compile(&text(&args[1])?)?;
-    let replaced = call.replaced(&text(&args[0])?, &regex, &text(&args[2])?)?;
+    let regex = regex::compile(&call.text(&args[1])?)?;
+    let replaced = call.replaced(&call.text(&args[0])?, &regex, &call.text(&args[2])?)?;
     call.give(&args[3], replaced)
+}
+
+/// Where the character at a position begins. The end of the text is a position too.
+pub(super) fn offset(text: &str, position: usize) -> Option<usize> {
+    match text.as_bytes().get(..position)?.is_ascii() {
+        true => Some(position),
+        false => (text.char_indices().map(|(at, _)| at).chain([text.len()])).nth(position),
+    }
 }
 
 fn substring(call: &mut Call, args: &[Term]) -> Done {
@@ -72,39 +83,47 @@ fn substring(call: &mut Call, args: &[Term]) -> Done {
         } else {
             (part, whole)
         };
-        let characters: Vec<char> = text(whole)?.chars().collect();
-        let from = index(from)?;
+        let (whole, from) = (call.text(whole)?, index(from)?);
         let to = to.first().filter(|to| to.as_number().is_some());
-        let to = to.map_or(Ok(characters.len()), index)?;
-        let cut = characters.get(from..to).ok_or_else(|| {
+        let to = to.map(index).transpose()?;
+        let end = to.map_or(Some(whole.len()), |to| offset(&whole, to));
+        let cut = offset(&whole, from).and_then(|start| whole.get(start..end?));
+        let cut = cut.ok_or_else(|| {
+            let length = whole.chars().count();
             Error::wrong_arguments(format!(
-                "the text has {} characters, and none from {from} to {to}",
-                characters.len()
+                "the text has {length} characters, and none from {from} to {}",
+                to.unwrap_or(length)
             ))
         })?;
-        return call.give(part, Term::string(cut.iter().collect::<String>()));
+        return call.give(part, Term::string(cut));
     }
-    let (part, whole) = (text(&args[0])?, text(&args[1])?);
+    let (part, whole) = (call.text(&args[0])?, call.text(&args[1])?);
     if args.len() == 2 {
-        return Ok(whole.contains(&part).into());
+        return Ok(whole.contains(&*part).into());
     }
-    let starts = whole
-        .char_indices()
-        .enumerate()
-        .filter(|(_, (byte, _))| whole[*byte..].starts_with(&part));
-    let (length, wanted) = (part.chars().count() as f64, &args[2..]);
-    let bounds = |first: f64| [first, first + length - 1.0].map(Term::num);
-    let places = starts.map(|(at, _)| Term::list(bounds(at as f64).into_iter().take(wanted.len())));
-    Ok(Outcome::each(
-        Term::list(wanted.to_vec()),
-        places.collect::<Vec<_>>(),
-    ))
+    let (length, wanted) = (part.chars().count() as f64, args.len() - 2);
+    let bounds = move |first: f64| [first, first + length - 1.0].map(Term::num);
+    let places = occurrences(part.into(), whole.into())
+        .map(move |at| Term::list(bounds(at as f64).into_iter().take(wanted)));
+    Ok(Outcome::each(Term::list(args[2..].to_vec()), places))
+}
+
+/// The position of each, though they overlap.
+fn occurrences(part: Arc<str>, whole: Arc<str>) -> impl Iterator<Item = usize> + Clone {
+    let (mut byte, mut position) = (0, 0);
+    std::iter::from_fn(move || {
+        let rest = &whole[byte..];
+        let (before, after) = rest.split_at(rest.find(&*part)?);
+        byte += before.len() + after.chars().next()?.len_utf8();
+        position += before.chars().count() + 1;
+        Some(position - 1)
+    })
 }
 
 fn term_to_string(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let [term, string] = [&args[0], &args[1]];
     if term.is_open() && !string.is_open() {
-        let text = string.to_plain();
+        let text = call.text(string)?;
         let parsed = parse::term(&text, call.limits).unwrap_or_else(|_| Term::atom(&text));
         let parsed = call.bindings.import(&parsed);
         return call.give(term, parsed);
@@ -112,7 +131,6 @@ fn term_to_string(call: &mut Call, collections: &Collections, args: &[Term]) -> 
     if string.as_str().is_none() && !string.is_open() {
         return Err(of_action(Error::expected("a string", string)));
     }
-    let mut text = String::new();
-    collections.shown(term).write_for_program(&mut text);
+    let text = Text::build(call.limits, |text| text.term(term, collections))?;
     call.give(string, Term::string(text))
 }

@@ -1,7 +1,7 @@
 //! Actions on the interpreter itself.
 
 use super::action::{Action, Done, MANY, Perform, YES, action};
-use super::arguments::{number, string, text};
+use super::arguments::{number, string};
 use super::context::{Call, Inspector};
 use super::regex;
 use crate::agent::effect::Effects;
@@ -82,7 +82,7 @@ fn list_files(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         }
     ))?;
     let mut matching = Vec::new();
-    for path in agent.runtime.host.sources().list(&text(&args[0])?) {
+    for path in agent.runtime.host.sources().list(&call.text(&args[0])?) {
         if regex::is_match(&pattern, path.rsplit('/').next().unwrap_or(&path))? {
             matching.push(Term::string(path));
         }

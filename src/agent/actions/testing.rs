@@ -2,6 +2,7 @@
 
 use super::action::{Action, Done, MANY, Perform, YES, action};
 use super::context::{Call, Inspector};
+use super::text::Text;
 use crate::agent::circumstance::Failure;
 use crate::agent::effect::Effects;
 use crate::syntax::Diagnostic;
@@ -16,8 +17,10 @@ pub(super) const ACTIONS: &[Action] = &[action(
 )];
 
 /// The report points at the assertion's caller, not inside the library.
-fn fail_test(_: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
-    let why: String = args.iter().map(Term::to_plain).collect();
+fn fail_test(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
+    let why = Text::build(call.limits, |why| {
+        (args.iter()).try_for_each(|arg| why.plain(arg, &agent.state.collections))
+    })?;
     let frames = agent
         .focus
         .intention()

@@ -7,6 +7,7 @@ use crate::agent::events;
 use crate::agent::host::Micros;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::limits::Level;
 use crate::term::{Prefix, Term, names};
 
 /// Runs cycles until the agent is idle, must yield, or has used the budget. Says how many it ran.
@@ -49,7 +50,8 @@ fn run_requeueing(state: &mut State, cx: &mut Context, budget: u32, now: Micros)
 #[inline(always)]
 fn run_cycles(state: &mut State, cx: &mut Context, budget: u32, now: Micros) -> u32 {
     let (mut cycles, takes_mailed_goals) = (0, receive::may_take_mailed_goals(cx));
-    while cycles < budget && !cx.effects.must_yield() {
+    let alarm = &cx.runtime.limits.alarm;
+    while cycles < budget && !cx.effects.must_yield() && !alarm.is_at(Level::Stop) {
         let (room, mut handled) = ((budget - cycles, now), Handled::Nothing);
         if takes_mailed_goals && let Some(event) = receive::take_mailed_goal(state, cx) {
             handled = select::handle(state, cx, event, room);

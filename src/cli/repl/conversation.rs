@@ -5,14 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::render;
+use crate::cli::supervisor::Supervisor;
+use crate::limits::{Alarm, Level, Strikes};
 use crate::scenario::{Command, Screen, Session, Test, is_unfinished, parse_line, starts_entry};
 use crate::syntax::{Diagnostic, asl};
 
 struct Console {
     /// Nobody reads the output any more.
     is_closed: bool,
-    /// Set along with `is_closed`, to end a run.
+    /// Ends a run.
     interrupt: Arc<AtomicBool>,
+    /// Once memory has run out, what the session says of how its run ended is wrong.
+    alarm: Alarm,
+    strikes: Strikes,
 }
 
 impl Screen for Console {
@@ -24,11 +29,20 @@ impl Screen for Console {
     }
 
     fn report(&mut self, diagnostic: &Diagnostic) {
+        if self.alarm.is_at(Level::Stop) {
+            return;
+        }
         render::report(diagnostic);
+        if let Some(why) = self.strikes.count(&diagnostic.message) {
+            render::report(&Diagnostic::error(why));
+            self.interrupt.store(true, Ordering::Relaxed);
+        }
     }
 
     fn status(&mut self, text: &str) {
-        let _ = writeln!(std::io::stderr(), "({})", render::harmless(text));
+        if !self.alarm.is_at(Level::Stop) {
+            let _ = writeln!(std::io::stderr(), "({})", render::harmless(text));
+        }
     }
 }
 
@@ -36,19 +50,35 @@ pub(super) struct Conversation {
     session: Session,
     console: Console,
     entries: usize,
+    supervisor: Supervisor,
 }
 
 impl Conversation {
-    pub fn new(session: Session) -> Conversation {
+    pub fn new(session: Session, supervisor: Supervisor) -> Conversation {
         let console = Console {
             is_closed: false,
             interrupt: session.interrupt(),
+            alarm: Alarm::default(),
+            strikes: Strikes::default(),
         };
         Conversation {
             session,
             console,
             entries: 0,
+            supervisor,
         }
+    }
+
+    /// Comes before each piece of work, as the last may have loaded another project.
+    fn prepare(&mut self) {
+        let limits = self.session.world().limits();
+        self.supervisor.guard(limits);
+        self.console.alarm = limits.alarm.clone();
+        self.console.strikes.rest();
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        self.session.world().has_run_out()
     }
 
     pub fn session(&self) -> &Session {
@@ -61,10 +91,11 @@ impl Conversation {
 
     /// Runs a test up to its end or its failure, and says which it was.
     pub fn run_test(&mut self, test: &Test, most_steps: u64) {
+        self.prepare();
         let verdict = match self.session.run_test(test, most_steps, &mut self.console) {
             Ok(()) => "passed",
             Err(fault) => {
-                render::report(&fault);
+                self.console.report(&fault);
                 "failed"
             }
         };
@@ -76,6 +107,7 @@ impl Conversation {
     /// False when it is time to leave.
     pub fn take(&mut self, text: &str) -> bool {
         self.entries += 1;
+        self.prepare();
         if let word @ ("help" | "quit" | "exit") = text.trim() {
             let command = if word == "help" { word } else { "quit" };
             render::report(
@@ -90,8 +122,8 @@ impl Conversation {
             Ok(None) => Ok(()),
             Err(error) => Err(error),
         };
-        outcome.unwrap_or_else(|error| render::report(&error));
-        !self.console.is_closed
+        outcome.unwrap_or_else(|error| self.console.report(&error));
+        !self.console.is_closed && !self.is_out_of_memory()
     }
 
     pub fn read_pipe(&mut self) -> std::io::Result<()> {

@@ -10,6 +10,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{
     CompletionType, Config, Context, Editor, Helper, highlight::Highlighter, hint::Hinter,
 };
+use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
 use super::conversation::Conversation;
 use crate::agent::actions;
@@ -142,10 +144,9 @@ fn history_file() -> Option<PathBuf> {
 }
 
 pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
-    signal_hook::flag::register(
-        signal_hook::consts::SIGINT,
-        conversation.session().interrupt(),
-    )?;
+    // A step that does not end never takes the first Ctrl-C, so a second ends the process.
+    flag::register_conditional_default(SIGINT, conversation.session().interrupt())?;
+    flag::register(SIGINT, conversation.session().interrupt())?;
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .max_history_size(5000)

@@ -1,10 +1,10 @@
 //! The options of `ragent test`.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::memory;
+use crate::memory;
 use crate::scenario::{Bounds, MOST_STEPS, Mode, Schedule, parse_time};
 
 /// Run *.scenario files and @[test] plans, once or under many schedules
@@ -56,9 +56,9 @@ pub(crate) struct Options {
     /// Give up exploring after this many states [default: 1000000]
     #[arg(long, value_name = "N", requires = "search")]
     pub(super) max_states: Option<u64>,
-    /// Give up exploring when it takes this much memory [default: 2048, or less on a small machine]
-    #[arg(long, value_name = "MEGABYTES", requires = "search")]
-    pub(super) max_memory: Option<NonZeroUsize>,
+    /// Fail a test that takes this much memory, or give up exploring [default: as for `run`; exploring, at most 2048]
+    #[arg(long, value_name = "MEGABYTES")]
+    pub(super) max_memory: Option<NonZeroU32>,
     /// Follow no run for more deliveries than this
     #[arg(long, value_name = "N", default_value_t = Bounds::default().depth, requires = "search")]
     pub(super) max_depth: usize,
@@ -95,7 +95,7 @@ impl Options {
             duplicates: self.max_duplicates,
             megabytes: self.max_memory.map_or_else(
                 || memory::affordable(Bounds::default().megabytes),
-                NonZeroUsize::get,
+                |megabytes| megabytes.get() as usize,
             ),
             time: self.time,
             reduces: !self.no_reduction,

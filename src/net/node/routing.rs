@@ -18,8 +18,8 @@ use crate::world::{Origins, Output, World};
 
 /// An agent that sends to a node for which this much is unsent is paused, until half of it has left.
 const FULL_OUTBOX: usize = 1 << 20;
-/// How long an interrupted node waits for the server to take its mail.
-const LAST_CHANCE: Duration = Duration::from_secs(2);
+/// How long an interrupted node waits for the server to take its mail. A signal ends any run within two seconds.
+const LAST_CHANCE: Duration = Duration::from_millis(900);
 /// If nodes stop at the same time, each hears the others within this, and no stop is left for the next run.
 const CROSSING_STOPS: Duration = Duration::from_millis(100);
 

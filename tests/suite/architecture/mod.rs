@@ -26,6 +26,7 @@ const ORDER: &[&str] = &[
     "world",
     "environment",
     "project",
+    "memory",
     "runner",
     "net",
     "durable",

@@ -527,7 +527,7 @@ fn an_upgraded_node_keeps_its_mail_until_the_receiver_is_upgraded_too() {
         || Process::start(server.command(folder.path(), &["--node", "shop", "--state", "state"]));
     let mut alone = shop();
     alone.expect("mail for the node `home` is kept here");
-    // An interrupted node gives the server two seconds to take its mail.
+    // An interrupted node gives the server about a second to take its mail.
     assert!(stat(&alone.signal("TERM"), "bytes unsent") > 2000);
 
     let (mut shop, mut home) = (shop(), server.node(&folder, "home"));

@@ -1,0 +1,70 @@
+//! What keeps a child, and whatever it starts, from outliving this process.
+
+use std::process::{Child, Command};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use tempfile::TempDir;
+
+static ALL: Mutex<Vec<Weak<Mutex<Option<Held>>>>> = Mutex::new(Vec::new());
+
+struct Held {
+    guard: Option<Child>,
+    _folder: Option<TempDir>,
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // Waiting closes the guard's input, upon which it kills its group.
+        let _ = self.guard.as_mut().map(Child::wait);
+    }
+}
+
+/// Dropping it kills the child's group, and removes the folder that was lent to it.
+pub(super) struct Leash(Arc<Mutex<Option<Held>>>);
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Leash {
+    /// For a command that has not been started.
+    pub fn on(command: &mut Command, folder: Option<TempDir>) -> Leash {
+        let leash = Leash(Arc::new(Mutex::new(Some(Held {
+            guard: guard(command),
+            _folder: folder,
+        }))));
+        let mut all = locked(&ALL);
+        all.retain(|other| other.strong_count() > 0);
+        all.push(Arc::downgrade(&leash.0));
+        leash
+    }
+}
+
+/// For a process that is about to end without dropping anything.
+pub(crate) fn kill_children() {
+    for held in locked(&ALL).iter().filter_map(Weak::upgrade) {
+        locked(&held).take();
+    }
+}
+
+/// Puts the child in a process group with a shell that kills the group when its input closes,
+/// which happens however ragent ends, even by `kill -9`.
+#[cfg(unix)]
+fn guard(command: &mut Command) -> Option<Child> {
+    use std::os::unix::process::CommandExt;
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", "read line; kill -s KILL 0"])
+        .process_group(0)
+        .stdin(std::process::Stdio::piped())
+        .stdout(std::process::Stdio::null())
+        .stderr(std::process::Stdio::null());
+    let guard = shell.spawn().ok()?;
+    command.process_group(guard.id() as i32);
+    Some(guard)
+}
+
+#[cfg(not(unix))]
+fn guard(_: &mut Command) -> Option<Child> {
+    None
+}
