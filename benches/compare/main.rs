@@ -4,14 +4,17 @@
 //!
 //! The variable RAGENT names another build to measure.
 
+#[path = "../common/measure.rs"]
 mod measure;
 mod scale;
+mod workload;
 
 use std::path::PathBuf;
 
 use clap::Parser;
 
-use self::measure::{Figures, Workload, in_turns};
+use self::measure::Figures;
+use self::workload::{Workload, in_turns};
 
 #[derive(Parser)]
 struct Arguments {
@@ -52,7 +55,7 @@ fn main() {
 }
 
 fn all_workloads() -> Vec<Workload> {
-    let entries = std::fs::read_dir(measure::folder())
+    let entries = std::fs::read_dir(workload::folder())
         .expect("the workloads are there")
         .flatten();
     let mut folders: Vec<PathBuf> = entries
@@ -77,14 +80,19 @@ fn workloads(peer: Option<&str>, runs: usize) {
             }
             None => (in_turns(runs, [&on_ragent])[0], None),
         };
-        let comparison = theirs.map_or("| | |".into(), |Figures { seconds, megabytes }| {
-            ratios.extend((workload.name != "startup").then_some(seconds / own.seconds));
-            format!(
-                "{seconds:.2} | {megabytes:.0} | {:.1} | {:.1}",
-                seconds / own.seconds,
-                megabytes / own.megabytes
-            )
-        });
+        let comparison = theirs.map_or(
+            "| | |".into(),
+            |Figures {
+                 seconds, megabytes, ..
+             }| {
+                ratios.extend((workload.name != "startup").then_some(seconds / own.seconds));
+                format!(
+                    "{seconds:.2} | {megabytes:.0} | {:.1} | {:.1}",
+                    seconds / own.seconds,
+                    megabytes / own.megabytes
+                )
+            },
+        );
         println!(
             "| `{}` | {:.3} | {:.0} | {comparison} |",
             workload.name, own.seconds, own.megabytes

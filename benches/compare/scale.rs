@@ -1,6 +1,6 @@
 //! The workloads at other sizes.
 
-use crate::measure::{Workload, folder, in_turns};
+use crate::workload::{Workload, folder, in_turns};
 
 /// A copy of a workload with some of its text replaced. Its result is checked as far as `expected` goes.
 fn changed(name: &str, replacements: &[(&str, String)], expected: &str) -> Workload {

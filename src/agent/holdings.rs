@@ -70,6 +70,14 @@ impl Holding {
         }
     }
 
+    /// Adds what the terms weigh, for each of the holding.
+    fn with<'t>(mut self, terms: impl Iterator<Item = &'t Term>) -> Holding {
+        let parts: u64 = terms.map(|term| u64::from(term.size())).sum();
+        let bytes = (parts * BYTES_OF_A_PART).saturating_mul(self.count as u64);
+        self.bytes = self.bytes.saturating_add(bytes);
+        self
+    }
+
     /// The example stays that of the heavier.
     pub fn add(&mut self, other: Holding) {
         if other.bytes > self.bytes {
@@ -96,12 +104,10 @@ impl Agent {
         for (_, intention) in circumstance.intentions() {
             let frames = intention.frames.iter().rev();
             let triggers = frames.map(|frame| &frame.trigger.literal);
-            goals.add(Holding::of(
-                Stock::Goals,
-                intention.frames.len(),
-                250,
-                triggers,
-            ));
+            let middle = intention.frames.get(intention.frames.len() / 2);
+            let values = middle.iter().flat_map(|frame| frame.slots.iter().flatten());
+            goals
+                .add(Holding::of(Stock::Goals, intention.frames.len(), 250, triggers).with(values));
         }
         for (_, contents) in state.collections.iter() {
             items.add(Holding::of(

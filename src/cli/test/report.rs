@@ -65,6 +65,9 @@ impl Finished<'_> {
         if options.max_steps != MOST_STEPS {
             words += &format!(" --max-steps {}", options.max_steps);
         }
+        if let Some(megabytes) = options.max_memory.filter(|_| !options.explores()) {
+            words += &format!(" --max-memory {megabytes}");
+        }
         format!("replay it:   ragent test {words}\nlook inside: ragent repl {words}\n")
     }
 

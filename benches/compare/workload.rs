@@ -1,22 +1,13 @@
-//! Times one process, and checks what it printed.
+//! Runs a workload, and checks what it printed.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
+use std::time::Duration;
 
-use wait4::Wait4;
+use crate::measure::{Figures, measure, median, ragent};
 
 pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads")
-}
-
-#[derive(Clone, Copy)]
-pub struct Figures {
-    /// Wall time, start-up included.
-    pub seconds: f64,
-    /// Peak resident memory.
-    pub megabytes: f64,
 }
 
 /// The median figures of each contender. They take turns, so that a busy spell of the machine falls on all alike.
@@ -28,18 +19,7 @@ pub fn in_turns<const N: usize>(
         .map(|_| contenders.map(|run| run()))
         .collect();
     std::array::from_fn(|contender| {
-        let median = |figure: fn(Figures) -> f64| {
-            let mut values: Vec<f64> = rounds
-                .iter()
-                .map(|round| figure(round[contender]))
-                .collect();
-            values.sort_by(f64::total_cmp);
-            values[values.len() / 2]
-        };
-        Figures {
-            seconds: median(|run| run.seconds),
-            megabytes: median(|run| run.megabytes),
-        }
+        median(&Vec::from_iter(rounds.iter().map(|round| round[contender])))
     })
 }
 
@@ -74,7 +54,7 @@ impl Workload {
     }
 
     pub fn on_ragent(&self, options: &[&str]) -> Figures {
-        let binary = std::env::var("RAGENT").unwrap_or(env!("CARGO_BIN_EXE_ragent").into());
+        let binary = ragent();
         self.run(&[&[binary.as_str(), "run"], options].concat())
     }
 
@@ -89,39 +69,16 @@ impl Workload {
 
     /// Panics on a wrong result.
     pub fn run(&self, command: &[&str]) -> Figures {
-        let start = Instant::now();
         let mut process = Command::new(command[0]);
-        process
-            .args(&command[1..])
-            .current_dir(&self.folder)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = process
-            .spawn()
-            .unwrap_or_else(|why| panic!("cannot start {}: {why}", command[0]));
-        let mut errors = child.stderr.take().expect("it is piped");
-        // Jason logs to standard error.
-        let errors =
-            std::thread::spawn(move || std::io::read_to_string(&mut errors).unwrap_or_default());
-        let mut output = String::new();
-        child
-            .stdout
-            .take()
-            .expect("it is piped")
-            .read_to_string(&mut output)
-            .expect("the output is text");
-        let usage = child.wait4().expect("the process ends").rusage;
-        let seconds = start.elapsed().as_secs_f64();
-        output.push_str(&errors.join().unwrap_or_default());
+        process.args(&command[1..]).current_dir(&self.folder);
+        let measured = measure(&mut process, Duration::MAX);
+        let output = measured.output.unwrap_or_default();
         assert!(
             output.contains(&self.expected),
             "{} on {} printed\n{output}",
             command[0],
             self.name
         );
-        Figures {
-            seconds,
-            megabytes: usage.maxrss as f64 / 1e6,
-        }
+        measured.figures
     }
 }
