@@ -1,6 +1,6 @@
 //! Measures one process.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -18,7 +18,7 @@ pub struct Figures {
 
 pub struct Measured {
     pub figures: Figures,
-    /// Standard output, and then standard error. `None` if the process was killed for its time.
+    /// What was kept of standard output, and then of standard error. `None` if the process was killed for its time.
     pub output: Option<String>,
 }
 
@@ -27,20 +27,26 @@ pub fn ragent() -> String {
     std::env::var("RAGENT").unwrap_or(env!("CARGO_BIN_EXE_ragent").into())
 }
 
-pub fn measure(command: &mut Command, patience: Duration) -> Measured {
+/// `keep` gives what to keep of each line. A child's peak memory starts at that of this process, which must stay small.
+pub fn measure(
+    command: &mut Command,
+    patience: Duration,
+    keep: impl Fn(&str) -> Option<String> + Clone + Send + 'static,
+) -> Measured {
     let start = Instant::now();
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command
         .spawn()
         .unwrap_or_else(|why| panic!("cannot start {:?}: {why}", command.get_program()));
     let (open, closed) = channel::<()>();
-    let read = |mut stream: Box<dyn Read + Send>| {
-        let open = open.clone();
+    let read = |stream: Box<dyn Read + Send>| {
+        let (open, keep) = (open.clone(), keep.clone());
         std::thread::spawn(move || {
-            let mut bytes = Vec::new();
-            let _ = stream.read_to_end(&mut bytes);
+            let lines = BufReader::new(stream).split(b'\n').map_while(Result::ok);
+            let kept = lines.filter_map(|line| keep(&String::from_utf8_lossy(&line)));
+            let text: String = kept.map(|line| line + "\n").collect();
             drop(open);
-            String::from_utf8_lossy(&bytes).into_owned()
+            text
         })
     };
     let readers = [

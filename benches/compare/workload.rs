@@ -71,7 +71,7 @@ impl Workload {
     pub fn run(&self, command: &[&str]) -> Figures {
         let mut process = Command::new(command[0]);
         process.args(&command[1..]).current_dir(&self.folder);
-        let measured = measure(&mut process, Duration::MAX);
+        let measured = measure(&mut process, Duration::MAX, |line| Some(line.into()));
         let output = measured.output.unwrap_or_default();
         assert!(
             output.contains(&self.expected),

@@ -102,8 +102,12 @@ impl Case {
         command(last)
     }
 
+    pub fn expected(&self, size: u32) -> String {
+        expand(self.expected.unwrap_or("done"), size)
+    }
+
     pub fn is_right(&self, output: &str, size: u32) -> bool {
-        let expected = expand(self.expected.unwrap_or("done"), size);
+        let expected = self.expected(size);
         output.contains(&expected) && (expected.contains("Error") || !output.contains("Error"))
     }
 }

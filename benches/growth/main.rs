@@ -21,7 +21,7 @@ const MOST_MEMORY: f64 = 11.0;
 /// For a program that keeps nothing. The allocator takes memory in large pieces.
 const MOST_MEMORY_IF_FLAT: f64 = 1.5;
 /// The larger run is killed after this many times the time of the smaller, and a second.
-const PATIENCE: f64 = 40.0;
+const PATIENCE: f64 = 30.0;
 
 #[derive(Parser)]
 struct Arguments {
@@ -102,13 +102,18 @@ fn both_sizes(case: &Case, runs: usize) -> Result<(Figures, Figures), String> {
 fn run(case: &Case, size: u32, patience: f64) -> Result<Figures, String> {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let mut command = case.prepare(&ragent(), folder.path(), size);
-    let measured = measure(&mut command, Duration::from_secs_f64(patience));
+    let expected = case.expected(size);
+    let keep = move |line: &str| match line.contains("Error") {
+        true => Some(line.chars().take(200).collect()),
+        false => line.contains(&expected).then(|| expected.clone()),
+    };
+    let measured = measure(&mut command, Duration::from_secs_f64(patience), keep);
     match measured.output {
         Some(output) if case.is_right(&output, size) => Ok(measured.figures),
         Some(output) => {
             let error = output.lines().find(|line| line.contains("Error"));
-            let line = error.or(output.lines().last()).unwrap_or("nothing");
-            Err(format!("WRONG at {size}: {line:.200}"))
+            let line = error.unwrap_or("the result is missing");
+            Err(format!("WRONG at {size}: {line}"))
         }
         None => Err(format!(
             "TIME: killed at {size} after {:.1} s",

@@ -10,18 +10,64 @@ use crate::term::{Collection, Kind, Term};
 #[derive(Clone, Debug, Hash)]
 pub(crate) enum Contents {
     Set(im::OrdSet<Term>),
-    Queue {
-        items: im::Vector<Term>,
-        by_priority: bool,
-    },
+    Queue(im::Vector<Term>),
+    /// A queue that gives the least first: how often it holds each item, and the sum of that.
+    Ranked(im::OrdMap<Term, usize>, usize),
     Map(im::OrdMap<Term, Term>),
 }
 
 impl Contents {
+    pub fn queue(items: Vec<Term>, by_priority: bool) -> Contents {
+        let mut queue = match by_priority {
+            true => Contents::Ranked(im::OrdMap::new(), 0),
+            false => Contents::Queue(im::Vector::new()),
+        };
+        for item in items {
+            queue.add(item);
+        }
+        queue
+    }
+
+    /// False for a map.
+    pub fn add(&mut self, item: Term) -> bool {
+        match self {
+            Contents::Set(items) => drop(items.insert(item)),
+            Contents::Queue(items) => items.push_back(item),
+            Contents::Ranked(counts, length) => {
+                *counts.entry(item).or_insert(0) += 1;
+                *length += 1;
+            }
+            Contents::Map(_) => return false,
+        }
+        true
+    }
+
+    pub fn is_queue(&self) -> bool {
+        matches!(self, Contents::Queue(_) | Contents::Ranked(..))
+    }
+
+    /// Takes the next item out of a queue.
+    pub fn pop(&mut self) -> Option<Term> {
+        match self {
+            Contents::Queue(items) => items.pop_front(),
+            Contents::Ranked(counts, length) => {
+                let (least, count) = counts.get_min()?.clone();
+                match count {
+                    1 => counts.remove(&least),
+                    _ => counts.insert(least.clone(), count - 1),
+                };
+                *length -= 1;
+                Some(least)
+            }
+            _ => None,
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Contents::Set(items) => items.len(),
-            Contents::Queue { items, .. } => items.len(),
+            Contents::Queue(items) => items.len(),
+            Contents::Ranked(_, length) => *length,
             Contents::Map(entries) => entries.len(),
         }
     }
@@ -30,7 +76,12 @@ impl Contents {
     pub fn terms(&self) -> Box<dyn Iterator<Item = &Term> + '_> {
         match self {
             Contents::Set(items) => Box::new(items.iter()),
-            Contents::Queue { items, .. } => Box::new(items.iter()),
+            Contents::Queue(items) => Box::new(items.iter()),
+            Contents::Ranked(counts, _) => Box::new(
+                counts
+                    .iter()
+                    .flat_map(|(item, &count)| std::iter::repeat_n(item, count)),
+            ),
             Contents::Map(entries) => Box::new(entries.iter().flat_map(<[&Term; 2]>::from)),
         }
     }
@@ -38,24 +89,23 @@ impl Contents {
     /// A map gives its keys.
     pub fn to_vec(&self) -> Vec<Term> {
         match self {
-            Contents::Set(items) => items.iter().cloned().collect(),
-            Contents::Queue { items, .. } => items.iter().cloned().collect(),
             Contents::Map(entries) => entries.keys().cloned().collect(),
+            _ => self.terms().cloned().collect(),
         }
     }
 
     /// Of a map, a key.
     pub fn nth(&self, at: usize) -> Option<&Term> {
         match self {
-            Contents::Set(items) => items.iter().nth(at),
-            Contents::Queue { items, .. } => items.get(at),
+            Contents::Queue(items) => items.get(at),
             Contents::Map(entries) => entries.keys().nth(at),
+            _ => self.terms().nth(at),
         }
     }
 
     /// The items or keys as they are now. Unlike their own iterators, this one can be copied with a search.
     pub fn one_by_one(&self) -> impl Iterator<Item = Term> + Clone + use<> {
-        let (contents, mut last) = (self.clone(), None);
+        let (mut contents, mut last) = (self.clone(), None);
         (0..).map_while(move |at| {
             let later = (
                 last.as_ref().map_or(Bound::Unbounded, Bound::Excluded),
@@ -63,7 +113,8 @@ impl Contents {
             );
             let next = match &contents {
                 Contents::Set(items) => items.range::<_, Term>(later).next(),
-                Contents::Queue { items, .. } => items.get(at),
+                Contents::Queue(items) => items.get(at),
+                Contents::Ranked(..) => return contents.pop(),
                 Contents::Map(entries) => {
                     entries.range::<_, Term>(later).next().map(|(key, _)| key)
                 }
@@ -81,7 +132,7 @@ impl Contents {
     ) -> fmt::Result {
         let (opening, separators, closing) = match self {
             Contents::Set(_) => ("{", [",", ","], "}"),
-            Contents::Queue { .. } => ("[", [", ", ", "], "]"),
+            Contents::Queue(_) | Contents::Ranked(..) => ("[", [", ", ", "], "]"),
             Contents::Map(_) => ("{", [",", "->"], "}"),
         };
         out.write_str(opening)?;
@@ -124,7 +175,7 @@ impl Collections {
     pub fn create(&mut self, contents: Contents) -> Term {
         let kind = match contents {
             Contents::Set(_) => Collection::Set,
-            Contents::Queue { .. } => Collection::Queue,
+            Contents::Queue(_) | Contents::Ranked(..) => Collection::Queue,
             Contents::Map(_) => Collection::Map,
         };
         let number = self.0.get_max().map_or(1, |(last, _)| last + 1);
@@ -186,7 +237,8 @@ impl Collections {
         open: &RefCell<BTreeSet<Term>>,
     ) -> Option<fmt::Result> {
         let contents = self.get(handle)?;
-        open.borrow_mut().insert(handle.clone()).then(|| {
+        let is_new = open.borrow_mut().insert(handle.clone());
+        is_new.then(|| {
             let inner = |handle: &Term, out: &mut dyn Write| self.write_contents(handle, out, open);
             contents.write(out, |item, out| item.write_as_source(out, &inner))?;
             open.borrow_mut().remove(handle);

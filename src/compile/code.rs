@@ -87,6 +87,8 @@ pub(crate) struct Step {
     /// It neither waits nor looks at the stack, so it can be taken before its plan has a frame.
     pub needs_no_frame: bool,
     pub has_variable_operand: bool,
+    /// The end of the plan comes next.
+    pub is_last: bool,
     /// The body from this step on, as written.
     pub source: Term,
 }
@@ -108,12 +110,19 @@ impl StepKind {
 }
 
 impl Step {
+    /// Whether it can be taken as it is written.
+    #[inline(always)]
+    pub fn is_ready(&self) -> bool {
+        self.prelude.is_none() && !self.has_variable_operand
+    }
+
     pub fn new(kind: StepKind, source: Term) -> Step {
         Step {
             has_variable_operand: kind.variable_operand().is_some(),
             kind,
             prelude: None,
             needs_no_frame: false,
+            is_last: false,
             source,
         }
     }
@@ -137,10 +146,12 @@ pub(crate) struct Code {
     pub observes_goals: bool,
     /// It is a plan whose context does.
     pub context_observes_goals: bool,
-    /// The body is empty, or its first step needs no frame.
-    pub may_start_frameless: bool,
-    /// Of a plan whose trigger is a literal with no namespace.
-    pub head: Option<(Prefix, Head)>,
+    /// None of its steps does.
+    pub needs_no_frame: bool,
+    /// Of a rule, and of a plan whose trigger is a literal.
+    pub head: Option<Arc<Head>>,
+    /// Of a plan.
+    pub prefix: Option<Prefix>,
 }
 
 impl Code {
@@ -148,6 +159,23 @@ impl Code {
     #[inline]
     pub fn trigger(&self) -> Option<Trigger<'_>> {
         self.term.as_plan().map(Plan::trigger)?.as_trigger()
+    }
+
+    /// Whether a query has nothing left to do at this op.
+    #[inline(always)]
+    pub fn ends_at(&self, op: u32) -> bool {
+        matches!(self.ops[op as usize], Op::Exit)
+    }
+
+    /// The comparisons with which its context or body starts.
+    pub(super) fn guards(&self) -> Vec<(Relation, &Term, &Term)> {
+        let guards = self.ops.iter().map_while(|op| match op {
+            Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+                Some((*relation, left, right))
+            }
+            _ => None,
+        });
+        guards.collect()
     }
 
     /// Whether it is a plan with a goal condition or sub-plans.

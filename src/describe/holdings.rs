@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::agent::{Holding, Stock};
 use crate::term::Sym;
 
+const LITTLE: u64 = 1 << 18;
+
 /// One kind of thing, over all agents.
 struct Total {
     all: Holding,
@@ -37,8 +39,16 @@ impl Inventory {
     pub fn sentences(self) -> Vec<String> {
         let mut totals: Vec<Total> = self.0.into_values().collect();
         totals.sort_by_key(|total| std::cmp::Reverse(total.all.bytes));
-        let least = totals.first().map_or(0, |total| total.all.bytes / 4);
-        totals.retain(|total| total.all.bytes >= least.max(1 << 18));
+        let Some(heaviest) = totals.first() else {
+            return Vec::new();
+        };
+        let (bytes, (agent, _)) = (heaviest.all.bytes, &heaviest.largest);
+        if bytes < LITTLE {
+            return vec![format!(
+                "between its steps no agent holds much; `{agent}` holds most"
+            )];
+        }
+        totals.retain(|total| total.all.bytes >= bytes / 4);
         totals.iter().take(3).map(sentence).collect()
     }
 }

@@ -42,9 +42,16 @@ impl Leash {
 
 /// For a process that is about to end without dropping anything.
 pub(crate) fn kill_children() {
-    for held in locked(&ALL).iter().filter_map(Weak::upgrade) {
+    let all = locked(&ALL);
+    for held in all.iter().filter_map(Weak::upgrade) {
         locked(&held).take();
     }
+    std::mem::forget(all);
+}
+
+/// Never returns after [`kill_children`]. A run must not take the end of its child for a failure, and store that.
+pub(super) fn stall_if_killed() {
+    drop(locked(&ALL));
 }
 
 /// Puts the child in a process group with a shell that kills the group when its input closes,

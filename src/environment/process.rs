@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Sender, unbounded};
 
-use super::leash::Leash;
+use super::leash::{Leash, stall_if_killed};
 use super::lines::{Lines, Trouble};
 use crate::syntax::Diagnostic;
 use crate::term::Span;
@@ -100,7 +100,9 @@ impl Process {
 
     /// The next line, if one comes in time.
     pub fn read(&mut self, wait: Duration) -> Result<Option<String>, Diagnostic> {
-        match self.output.next(wait) {
+        let next = self.output.next(wait);
+        stall_if_killed();
+        match next {
             Ok(line) => Ok(line),
             Err(Trouble::Unreadable(what)) => Err(self.program.error(what)),
             Err(Trouble::Ended) => {

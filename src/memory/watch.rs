@@ -46,7 +46,9 @@ impl Gauge {
             Some((_, before)) => (resident.saturating_sub(before), LEAST_SLACK.max(limit / 4)),
             None => (resident, limit / 4),
         };
-        let quarters = used / (limit / 4).max(1);
+        // A limit may be set higher than the system allows.
+        let likely_end = self.room.map_or(limit, |room| room.for_a_run().min(limit));
+        let quarters = used / (likely_end / 4).max(1);
         match self.reached_with {
             Some(first) if used >= first + slack / 8 => self.alarm.raise(Level::Cut),
             Some(_) => {}
@@ -82,7 +84,7 @@ impl Gauge {
         let findings = self.alarm.findings();
         if let Some(agent) = &findings.culprit {
             say(format_args!(
-                "one step of agent `{agent}`, such as a query, kept taking more"
+                "agent `{agent}` kept taking more without a pause, as one query can"
             ));
         }
         let when = if findings.is_final {

@@ -4,6 +4,7 @@
 //! A [`Solver`] borrows nothing, so a search can be paused, copied, kept and resumed.
 
 mod clauses;
+mod determinate;
 mod error;
 mod gathering;
 mod host;
@@ -17,12 +18,11 @@ mod search;
 mod solve;
 mod solver;
 mod stacks;
-mod straight;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use error::{Error, Fallible, check_faults};
-pub(crate) use host::{Clause, FunctionValue, Knowledge, Probe, Scan, SolverHost};
+pub(crate) use host::{Call, Clause, FunctionValue, Knowledge, SolverHost};
 pub(crate) use meta::compile_here;
 pub(crate) use outcome::Outcome;
 pub(crate) use save_search::Surroundings;

@@ -1,13 +1,54 @@
-//! Comparisons, and `=..`.
+//! Unifications, comparisons and `=..`: the ops that leave no alternative and ask nothing of the agent.
 
 use std::cmp::Ordering;
 
-use super::error::{Error, Fallible};
+use super::error::{Error, Fallible, check_faults};
+use crate::compile::Op;
 use crate::footprint;
+use crate::limits::Limits;
 use crate::term::{Bindings, Kind, Relation, Term, names};
 
-#[inline]
-pub(super) fn relate(
+/// Whether such an op holds. `None` for an op of another kind.
+#[inline(always)]
+pub(super) fn test(
+    op: &Op,
+    base: u32,
+    bindings: &Bindings,
+    limits: &Limits,
+) -> Option<Fallible<bool>> {
+    match op {
+        Op::Relate(relation, left, right) if *relation != Relation::Univ => {
+            let left = bindings.quick_number(left, base);
+            if let Some(holds) = relation.between(left, bindings.quick_number(right, base)) {
+                return Some(Ok(holds));
+            }
+        }
+        Op::Unify(Term::Var(var), right) => {
+            let value = bindings.quick_number(right, base);
+            if !value.is_nan()
+                && let Err(var) = bindings.follow(*var, base)
+            {
+                bindings.fill(var, Term::num(value));
+                return Some(Ok(true));
+            }
+        }
+        Op::Relate(..) | Op::Unify(..) => {}
+        _ => return None,
+    }
+    Some(holds_of_terms(op, base, bindings, limits))
+}
+
+#[inline(never)]
+fn holds_of_terms(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> Fallible<bool> {
+    let holds = match op {
+        Op::Relate(relation, left, right) => relate(*relation, left, right, base, bindings)?,
+        Op::Unify(left, right) => bindings.unify(left, base, right, base),
+        _ => false,
+    };
+    check_faults(bindings, limits).map(|()| holds)
+}
+
+fn relate(
     relation: Relation,
     left: &Term,
     right: &Term,

@@ -3,94 +3,10 @@
 //! Code is never renamed: it is read together with a `base`, which is added to its variable numbers.
 //! The value in a slot always has base 0.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 
-use super::chain::Numbers;
-use super::{Function, Spares, Term};
-use crate::short_cuts::ShortCuts;
-
-/// The variables of one running plan.
-#[derive(Clone, Default)]
-pub(crate) struct Slots(Vec<OnceCell<Term>>);
-
-impl Slots {
-    #[inline]
-    pub fn len(&self) -> u32 {
-        self.0.len() as u32
-    }
-
-    #[inline]
-    pub fn get(&self, slot: u32) -> Option<&Term> {
-        self.0.get(slot as usize)?.get()
-    }
-
-    #[inline]
-    pub fn unbound(&self, slot: u32) -> Option<&OnceCell<Term>> {
-        self.0
-            .get(slot as usize)
-            .filter(|cell| cell.get().is_none())
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = Option<&Term>> {
-        self.0.iter().map(OnceCell::get)
-    }
-
-    #[inline]
-    fn truncate(&mut self, length: usize) {
-        while self.0.len() > length {
-            self.0.last_mut().into_iter().for_each(unbind);
-            std::mem::forget(self.0.pop());
-        }
-    }
-
-    /// Leaves this many slots, all unbound.
-    #[inline]
-    pub fn renew(&mut self, length: usize) {
-        self.truncate(length);
-        self.unbind_all();
-        while self.0.len() < length {
-            self.0.push(OnceCell::new());
-        }
-    }
-
-    #[inline]
-    pub fn unbind_all(&mut self) {
-        self.0.iter_mut().for_each(unbind);
-    }
-
-    /// Binds a slot without a trail entry, so it cannot be undone. A bound slot stays as it is.
-    #[inline]
-    pub fn settle(&mut self, slot: u32, value: Term) {
-        match self.0.get_mut(slot as usize) {
-            Some(cell) if cell.get().is_none() => {
-                std::mem::forget(std::mem::replace(cell, value.into()))
-            }
-            _ => value.release(),
-        }
-    }
-
-    #[inline]
-    pub fn capacity(&self) -> usize {
-        self.0.capacity()
-    }
-}
-
-/// Most values own nothing, so their destructor is skipped. docs/performance.md has the measured gain.
-#[inline]
-fn unbind(cell: &mut OnceCell<Term>) {
-    match cell.get() {
-        Some(Term::Atom(_) | Term::Str(_) | Term::Cons(_) | Term::Compound(_)) => {
-            *cell = OnceCell::new()
-        }
-        _ => std::mem::forget(std::mem::take(cell)),
-    }
-}
-
-/// The cell must be empty. Unlike `OnceCell::set`, this compiles to two moves.
-#[inline]
-pub(super) fn store(cell: &OnceCell<Term>, value: Term) {
-    std::mem::forget(cell.set(value));
-}
+use super::slots::store;
+use super::{Function, Slots, Spares, Term, Var, VarName};
 
 /// Why an operation on terms has no answer.
 #[derive(Clone, Debug, PartialEq)]
@@ -114,12 +30,15 @@ pub(crate) struct Mark {
 pub(crate) struct Bindings {
     pub slots: Slots,
     trail: RefCell<Vec<u32>>,
+    /// Undoing drops the slots that are younger than its mark, so only those below this go on the trail.
+    trailed_below: Cell<u32>,
+    /// The value of an older slot may have a variable in any slot below this.
+    pinned_below: Cell<u32>,
     faulted: Cell<bool>,
     /// Inside a plan that is only data, where bad arithmetic is not a fault until the plan runs.
     quoted: Cell<bool>,
     fault: RefCell<Option<Fault>>,
     pub spares: Spares,
-    pub short_cuts: ShortCuts,
     pub max_depth: u32,
     pub max_size: u32,
 }
@@ -129,11 +48,12 @@ impl Default for Bindings {
         Bindings {
             slots: Slots::default(),
             trail: RefCell::default(),
+            trailed_below: Cell::new(0),
+            pinned_below: Cell::new(0),
             faulted: Cell::new(false),
             quoted: Cell::new(false),
             fault: RefCell::new(None),
             spares: Spares::default(),
-            short_cuts: ShortCuts::default(),
             max_depth: 200_000,
             max_size: 10_000_000,
         }
@@ -149,12 +69,26 @@ impl Bindings {
     }
 
     /// Adds unbound slots, and gives the number of the first.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, count: u32) -> u32 {
         let base = self.slots.len();
-        self.slots.0.reserve(count as usize);
-        (0..count).for_each(|_| self.slots.0.push(OnceCell::new()));
+        self.slots.extend(count);
         base
+    }
+
+    /// Frees the slots from `first` on, as far as no older slot leads to them. No mark that may still be
+    /// undone has more slots than `marked`.
+    #[inline(always)]
+    pub fn free_from(&mut self, first: u32, marked: u32) {
+        self.trailed_below.set(marked);
+        let kept = first.max(marked).max(self.pinned_below.get());
+        self.slots.truncate(kept);
+    }
+
+    /// Keeps [`Bindings::free_from`] from the slots that there are now, since a term has been made over them.
+    #[inline]
+    pub fn pin(&self) {
+        self.pinned_below.set(self.slots.len());
     }
 
     /// Follows variables to a value or to an unbound variable.
@@ -169,17 +103,44 @@ impl Bindings {
         (term, base)
     }
 
-    /// The slot must be unbound, and the value have base 0.
-    #[inline]
-    pub fn bind(&self, slot: u32, value: Term) {
-        if let Some(cell) = self.slots.unbound(slot) {
-            store(cell, value);
-            self.trail.borrow_mut().push(slot);
+    /// Follows a variable to its value, or else gives the unbound variable that it leads to. Both have base 0.
+    #[inline(always)]
+    pub fn follow(&self, var: Var, base: u32) -> Result<&Term, Var> {
+        let mut var = var.shifted(base);
+        loop {
+            match self.slots.get(var.index()) {
+                Some(Term::Var(older)) => var = *older,
+                Some(value) => return Ok(value),
+                None => return Err(var),
+            }
         }
     }
 
+    /// Binds an unbound variable, at base 0, to a value that leads to no younger slot.
+    #[inline(always)]
+    pub fn fill(&self, var: Var, value: Term) {
+        let Some(cell) = self.slots.unbound(var.index()) else {
+            return value.release();
+        };
+        store(cell, value);
+        if var.index() < self.trailed_below.get() {
+            self.trail.borrow_mut().push(var.index());
+        }
+    }
+
+    /// The slot must be unbound, and the value have base 0.
     #[inline]
+    pub fn bind(&self, slot: u32, value: Term) {
+        let leads_back = matches!(value, Term::Var(var) if var.index() < slot);
+        if !leads_back && !value.is_ground() {
+            self.pin();
+        }
+        self.fill(Var::new(slot, VarName::ANONYMOUS), value);
+    }
+
+    #[inline(always)]
     pub fn mark(&self) -> Mark {
+        self.trailed_below.set(self.slots.len());
         Mark {
             trail: self.trail.borrow().len() as u32,
             slots: self.slots.len(),
@@ -192,35 +153,34 @@ impl Bindings {
         while trail.len() > mark.trail as usize
             && let Some(slot) = trail.pop()
         {
-            self.slots
-                .0
-                .get_mut(slot as usize)
-                .into_iter()
-                .for_each(unbind);
+            self.slots.unbind(slot);
         }
-        self.slots.truncate(mark.slots as usize);
+        self.slots.truncate(mark.slots);
+        self.trailed_below.set(mark.slots);
+        self.pinned_below.update(|pinned| pinned.min(mark.slots));
     }
 
-    /// Makes the bindings so far final.
-    #[inline]
+    /// Makes the bindings so far final. The slots may then be exchanged for others.
+    #[inline(always)]
     pub fn commit(&mut self) {
+        self.pinned_below.set(0);
         self.trail.get_mut().clear();
     }
 
     /// Leaves this many slots, all unbound.
-    #[inline]
+    #[inline(always)]
     pub fn renew(&mut self, count: u32) {
         self.commit();
-        self.slots.renew(count as usize);
+        self.trailed_below.set(0);
+        self.slots.clear();
+        self.slots.extend(count);
     }
 
     /// Forgets the slots from `length` on, and unbinds those named.
     pub fn reset(&mut self, length: u32, unbound: &[u32]) {
-        self.slots.0.truncate(length as usize);
+        self.slots.truncate(length);
         for &slot in unbound {
-            if let Some(cell) = self.slots.0.get_mut(slot as usize) {
-                cell.take();
-            }
+            self.slots.unbind(slot);
         }
     }
 
@@ -285,17 +245,5 @@ impl Bindings {
         } else {
             super::deep(level)
         }
-    }
-}
-
-impl Numbers for Bindings {
-    #[inline]
-    fn number_in(&self, slot: u32) -> Option<f64> {
-        self.slots.get(slot)?.as_number()
-    }
-
-    #[inline]
-    fn number_behind(&self, slot: u32) -> Option<f64> {
-        self.deref(self.slots.get(slot)?, 0).0.as_number()
     }
 }

@@ -15,9 +15,29 @@ fn is_decorated(term: &Term) -> bool {
 
 impl Bindings {
     /// On failure some variables may stay bound: undo to a mark.
-    #[inline]
+    #[inline(never)]
     pub fn unify(&self, left: &Term, left_base: u32, right: &Term, right_base: u32) -> bool {
         self.unify_at((left, left_base), (right, right_base), 0)
+    }
+
+    /// `unify_all`, for a right side without variables.
+    #[inline(always)]
+    pub fn unify_with_ground(&self, left: &[Term], base: u32, ground: &[Term]) -> bool {
+        for (left, right) in left.iter().zip(ground) {
+            let value = match left {
+                Term::Var(var) => self.follow(*var, base),
+                value => Ok(value),
+            };
+            match (value, right) {
+                (Err(var), _) => self.fill(var, right.copy()),
+                (Ok(Term::Num(left)), Term::Num(right)) if left.get() == right.get() => {}
+                (Ok(Term::Atom(left)), Term::Atom(right)) if left != right => return false,
+                (Ok(Term::Atom(_)), Term::Atom(_)) => {}
+                _ if self.unify(left, base, right, 0) => {}
+                _ => return false,
+            }
+        }
+        true
     }
 
     #[inline]
@@ -66,10 +86,10 @@ impl Bindings {
                 true
             }
             (Term::Var(var), value) if !is_decorated(value) => {
-                self.assign(var.index() + left.1, right)
+                self.assign(var.shifted(left.1), right)
             }
             (value, Term::Var(var)) if !is_decorated(value) => {
-                self.assign(var.index() + right.1, left)
+                self.assign(var.shifted(right.1), left)
             }
             (Term::Compound(a), Term::Compound(b))
                 if a.is_plain_literal() && b.is_plain_literal() && self.is_shallow(depth) =>
@@ -110,17 +130,13 @@ impl Bindings {
         }
     }
 
-    #[inline]
-    fn assign(&self, slot: u32, (value, base): At) -> bool {
-        if let Term::Num(number) = value {
-            self.bind(slot, Term::Num(*number));
-            return true;
-        }
+    #[inline(always)]
+    fn assign(&self, var: Var, (value, base): At) -> bool {
         if value.is_ground() {
-            self.bind(slot, value.clone());
+            self.fill(var, value.copy());
             return true;
         }
-        self.assign_non_ground(slot, (value, base))
+        self.assign_non_ground(var.index(), (value, base))
     }
 
     #[inline(never)]

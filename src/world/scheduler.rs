@@ -217,3 +217,39 @@ impl Scheduler {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::term::Sym;
+
+    #[test]
+    fn closing_gaps_frees_the_slots_and_keeps_order_alarms_and_pauses() {
+        let mut scheduler = Scheduler::default();
+        for number in 0..300 {
+            let name = Sym::new(&format!("a{number}"));
+            scheduler.add(Agent::new(name, Default::default(), &[], &[], 0));
+        }
+        scheduler.pause(199);
+        scheduler.active.retain(|&id| id != 99);
+        scheduler.slots[99].is_active = false;
+        scheduler.set_alarm(99, Some(7));
+        assert!(scheduler.close_gaps(300).is_none());
+        for id in (0..300).filter(|id| id % 100 != 99) {
+            scheduler.remove(id);
+        }
+        let new = scheduler.close_gaps(3).unwrap();
+        assert_eq!([98, 99, 299].map(|id| new.of(id)), [None, Some(0), Some(2)]);
+        assert_eq!(
+            (scheduler.slots.capacity(), scheduler.ids_given()),
+            (3, 300)
+        );
+        scheduler.ring_alarms(7);
+        scheduler.resume(1);
+        let name = |&id| scheduler.agent(id).unwrap().name().as_str();
+        assert_eq!(
+            Vec::from_iter(scheduler.active().iter().map(name)),
+            ["a299", "a99", "a199"]
+        );
+    }
+}

@@ -282,10 +282,7 @@ fn create_queue(call: &mut Call, collections: &mut Collections, args: &[Term]) -
     });
     call.give(
         &args[0],
-        collections.create(Contents::Queue {
-            items: Default::default(),
-            by_priority,
-        }),
+        collections.create(Contents::queue(Vec::new(), by_priority)),
     )
 }
 
@@ -303,16 +300,10 @@ fn copy(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 
 fn add(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
     let item = call.bindings.export(&args[1], 0);
-    match contents_mut(collections, &args[0])? {
-        Contents::Set(items) => drop(items.insert(item)),
-        Contents::Queue {
-            items,
-            by_priority: true,
-        } => items.insert_ord(item),
-        Contents::Queue { items, .. } => items.push_back(item),
-        Contents::Map(_) => return Err(Error::expected("a set or a queue", &args[0])),
+    match contents_mut(collections, &args[0])?.add(item) {
+        true => YES,
+        false => Err(Error::expected("a set or a queue", &args[0])),
     }
-    YES
 }
 
 fn add_all(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
@@ -325,7 +316,8 @@ fn add_all(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Don
 fn clear(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
     match contents_mut(collections, &args[0])? {
         Contents::Set(items) => items.clear(),
-        Contents::Queue { items, .. } => items.clear(),
+        Contents::Queue(items) => items.clear(),
+        Contents::Ranked(counts, length) => (*counts, *length) = Default::default(),
         Contents::Map(entries) => entries.clear(),
     }
     YES
@@ -365,17 +357,17 @@ fn subtract(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Do
 }
 
 fn head(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let Contents::Queue { items, .. } = contents(collections, &args[0])? else {
-        return Err(Error::expected("a queue", &args[0]));
-    };
-    call.give_found(&args[1], items.front())
+    match contents(collections, &args[0])? {
+        queue if queue.is_queue() => call.give_found(&args[1], queue.nth(0)),
+        _ => Err(Error::expected("a queue", &args[0])),
+    }
 }
 
 fn remove_head(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    let Contents::Queue { items, .. } = contents_mut(collections, &args[0])? else {
-        return Err(Error::expected("a queue", &args[0]));
-    };
-    call.give_found(&args[1], items.pop_front().as_ref())
+    match contents_mut(collections, &args[0])? {
+        queue if queue.is_queue() => call.give_found(&args[1], queue.pop().as_ref()),
+        _ => Err(Error::expected("a queue", &args[0])),
+    }
 }
 
 fn put(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {

@@ -8,6 +8,7 @@ use super::regex;
 use super::text::Text;
 use crate::agent::collections::Collections;
 use crate::agent::cursor::Outcome;
+use crate::agent::effect::Effects;
 use crate::agent::focus::Focus;
 use crate::agent::host::Host;
 use crate::agent::outbox::Outbox;
@@ -17,9 +18,20 @@ use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::agent::waits::Wait;
 use crate::compile::Code;
-use crate::limits::Limits;
+use crate::limits::{Level, Limits};
 use crate::query::{Error, Fallible};
 use crate::term::{Bindings, Sym, Term};
+
+/// Comes before an action once memory has run out, as a few thousand more of them could take any amount.
+#[cold]
+pub(in crate::agent) fn heed_alarm(limits: &Limits, effects: &mut Effects) -> Fallible<()> {
+    effects.yield_to_world();
+    match limits.alarm.is_at(Level::Cut) {
+        // Nobody sees this error, as the world ends.
+        true => Err(Error::limit("memory has run out", "memory", 0)),
+        false => Ok(()),
+    }
+}
 
 /// All that a pure action gets.
 pub(in crate::agent) struct Call<'a> {

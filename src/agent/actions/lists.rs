@@ -251,7 +251,10 @@ fn member(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
         Some(Contents::Set(items)) if args[0].is_ground() => {
             return Ok(items.contains(&args[0]).into());
         }
-        Some(Contents::Queue { items, .. }) if args[0].is_ground() => {
+        Some(Contents::Ranked(counts, _)) if args[0].is_ground() => {
+            return Ok(counts.contains_key(&args[0]).into());
+        }
+        Some(Contents::Queue(items)) if args[0].is_ground() => {
             return Ok(items.contains(&args[0]).into());
         }
         Some(contents) => return Ok(Outcome::fresh(args[0].clone(), contents.one_by_one())),

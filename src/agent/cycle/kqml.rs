@@ -14,7 +14,38 @@ use crate::agent::{events, parse};
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Bindings, Prefix, Sym, Term, deep, names};
 
-pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
+/// Gives the event of a message that is one literal, for the caller to raise.
+#[inline(always)]
+pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) -> Option<Trigger> {
+    let is_direct = is_direct(state, cx, &message);
+    if !is_direct || !message.content.is_literal() {
+        receive_other(state, cx, message, is_direct);
+        return None;
+    }
+    let teller = match message.from == *cx.runtime.name {
+        true => names::SELF.clone(),
+        false => message.from,
+    };
+    take_literal(
+        state,
+        cx,
+        Term::Atom(teller),
+        &message.performative,
+        message.content,
+    )
+}
+
+/// Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
+#[inline(always)]
+fn is_direct(state: &State, cx: &Context, message: &Message) -> bool {
+    let is = |performative: &Sym| message.performative == *performative;
+    (is(&names::ACHIEVE) || is(&names::TELL) || is(&names::SIGNAL) || is(&names::UNTELL))
+        && message.reply_to.is_multiple_of(2)
+        && !state.library(cx.program()).features().kqml_plans
+}
+
+#[inline(never)]
+fn receive_other(state: &mut State, cx: &mut Context, message: Message, is_direct: bool) {
     if message.reply_to % 2 == 1 {
         return receive_answer(state, cx, message);
     }
@@ -25,18 +56,6 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, message: Message) {
         id,
         ..
     } = message;
-    // Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
-    let is_direct = [
-        &names::ACHIEVE,
-        &names::TELL,
-        &names::SIGNAL,
-        &names::UNTELL,
-    ]
-    .contains(&&performative)
-        && !state.library(cx.program()).features().kqml_plans;
-    if is_direct && content.is_literal() {
-        return obey_literal(state, cx, &teller(cx, &from), &performative, content);
-    }
     let is_about_beliefs = performative == names::TELL || performative == names::UNTELL;
     let is_plain = |item: &Term| item.is_literal() || is_about_beliefs && item.as_rule().is_some();
     if is_direct && content.one_or_many().all(is_plain) {
@@ -194,7 +213,6 @@ fn obey_rule(state: &mut State, cx: &mut Context, teller: &Term, performative: &
     }
 }
 
-#[inline]
 fn obey_literal(
     state: &mut State,
     cx: &mut Context,
@@ -202,25 +220,39 @@ fn obey_literal(
     performative: &Sym,
     content: Term,
 ) {
-    if let Some(sender) = teller
-        .name()
-        .filter(|_| is_forgery(cx, performative, &content))
+    if let Some(event) = take_literal(state, cx, teller.clone(), performative, content) {
+        events::post(state, cx.program(), event);
+    }
+}
+
+/// Changes the beliefs as the message says, and gives its event.
+#[inline(always)]
+fn take_literal(
+    state: &mut State,
+    cx: &mut Context,
+    teller: Term,
+    performative: &Sym,
+    content: Term,
+) -> Option<Trigger> {
+    if is_forgery(cx, performative, &content)
+        && let Some(sender) = teller.name()
     {
         let why = "protocol messages are sent with `!attempt`, not `.send`";
-        return observe::refuse(state, cx, "not_protocol", content, sender, why);
+        observe::refuse(state, cx, "not_protocol", content, sender, why);
+        return None;
     }
     let (literal, annots) = Annotations::split(content);
-    let (annots, (mut reviser, bindings)) = (annots.told_by(teller), cx.reviser(state));
-    let event = match performative {
-        _ if *performative == names::ACHIEVE => Some(Trigger::new(Prefix::Goal, literal, annots)),
+    let annots = annots.told_by(teller);
+    if *performative == names::ACHIEVE {
+        return Some(Trigger::new(Prefix::Goal, literal, annots));
+    }
+    let (mut reviser, bindings) = cx.reviser(state);
+    match performative {
         _ if *performative == names::TELL => reviser.add_belief(literal, annots, Insert::First),
         _ if *performative == names::SIGNAL => {
             Some(Trigger::new(Prefix::Add, literal, annots).as_signal())
         }
         _ => reviser.retract(&literal, &annots, bindings),
-    };
-    if let Some(event) = event {
-        reviser.post(event);
     }
 }
 
@@ -351,7 +383,7 @@ fn as_told(content: &Term, teller: &Term) -> Term {
         Term::Cons(_) => Term::list(content.items().map(|item| deep(|| as_told(item, teller)))),
         _ if content.is_literal() && *content != Term::boolean(false) => {
             let (literal, annots) = Annotations::split(content.clone());
-            annots.told_by(teller).on(&literal)
+            annots.told_by(teller.clone()).on(&literal)
         }
         _ => content.clone(),
     }

@@ -8,8 +8,7 @@ use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef};
 use crate::query::{Fallible, OnError};
-use crate::short_cuts::ShortCut;
-use crate::term::{Head, Term};
+use crate::term::Term;
 
 /// On success the bindings are those of the plan's new frame.
 #[inline(always)]
@@ -38,9 +37,17 @@ pub(super) fn is_applicable(
 ) -> Fallible<bool> {
     let code = cx.program().code.hold(plan);
     measure(cx, &code);
+    if let Some(head) = &code.head
+        && !head.admits(trigger.literal.args())
+    {
+        return Ok(false);
+    }
     if !is_relevant(cx, &code, trigger) {
         cx.bindings.take_fault();
         return Ok(false);
+    }
+    if code.ends_at(0) {
+        return Ok(true);
     }
     cx.solve(state, &code, 0, trigger.vars, OnError::Warn)
 }
@@ -48,21 +55,16 @@ pub(super) fn is_applicable(
 /// Unifies the trigger with the plan's, in new bindings.
 #[inline(always)]
 pub(super) fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> bool {
-    if let Some((prefix, head)) = &code.head
-        && cx.allows(ShortCut::PlanHead)
-        && Head::suits(&trigger.literal)
-    {
-        let Some(args) = head
-            .admit(&trigger.literal)
-            .filter(|_| *prefix == trigger.prefix)
-        else {
-            return false;
-        };
-        cx.renew_bindings(trigger.vars + code.vars);
-        return head.bind(args, &trigger.annots, cx.bindings, trigger.vars);
+    let (literal, base) = (&trigger.literal, trigger.vars);
+    cx.renew_bindings(base + code.vars);
+    match &code.head {
+        Some(head) if let Some(args) = head.args_of(literal) => {
+            code.prefix == Some(trigger.prefix)
+                && head.bind(args, cx.bindings, base)
+                && head.bind_annots(&trigger.annots, cx.bindings, base)
+        }
+        _ => trigger.unifies_with(code.trigger(), cx.bindings),
     }
-    cx.renew_bindings(trigger.vars + code.vars);
-    trigger.unifies_with(code.trigger(), cx.bindings)
 }
 
 #[inline]

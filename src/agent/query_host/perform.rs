@@ -10,7 +10,7 @@ use crate::agent::revision::Reviser;
 use crate::agent::waits::{Timer, Until, Wait};
 use crate::compile::{Builtin, Code, CodeTable};
 use crate::footprint;
-use crate::limits::Limits;
+use crate::limits::{Level, Limits};
 use crate::query::{Error, Fallible, FunctionValue, Solver, SolverHost, check_faults};
 use crate::term::{Bindings, Function, Kind, Span, Sym, Term, deep};
 
@@ -34,6 +34,9 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         may_wait: bool,
     ) -> Fallible<Outcome> {
         let (action, limits) = (actions::by_id(builtin.id), self.runtime.limits);
+        if limits.alarm.is_at(Level::Stop) {
+            actions::heed_alarm(limits, self.effects)?;
+        }
         let outcome = self.dispatch(
             action,
             call.args(),

@@ -144,10 +144,9 @@ pub(super) fn input(stored: stored::Input) -> Input {
 pub(super) fn collection(stored: stored::Collection) -> Contents {
     match stored {
         stored::Collection::Set(items) => Contents::Set(items.into_iter().collect()),
-        stored::Collection::Queue(stored::Queue { items, by_priority }) => Contents::Queue {
-            items: items.into_iter().collect(),
-            by_priority,
-        },
+        stored::Collection::Queue(stored::Queue { items, by_priority }) => {
+            Contents::queue(items, by_priority)
+        }
         stored::Collection::Map(entries) => Contents::Map(entries.into_iter().collect()),
     }
 }
