@@ -88,7 +88,7 @@ impl Spares {
         let Term::Compound(literal) = term else {
             return term.release();
         };
-        let is_blank = literal.kind == Kind::Literal && !(literal.negated | literal.braced);
+        let is_blank = literal.is_literal() && !(literal.negated | literal.braced);
         if is_blank
             && literal.extra.is_none()
             && literal.size <= SMALL

@@ -139,7 +139,7 @@ impl Bindings {
         renaming: &mut Renaming,
     ) -> (Term, Option<Annotations>) {
         if let Term::Compound(literal) = term
-            && literal.kind == Kind::Literal
+            && literal.is_literal()
             && !(literal.ground && literal.is_plain)
             && !literal.negated
             && !literal.args().is_empty()
@@ -322,7 +322,7 @@ impl Bindings {
                     passed = passed.max(var.index() + 1);
                     Term::Var(var)
                 }
-                Found::Other(value, _) if written.is_var() => value.clone(),
+                Found::Other(value, _) if written.is_var() => value.copy(),
                 Found::Other(..) => self.build(written, base),
             });
         }

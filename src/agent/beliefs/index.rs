@@ -105,7 +105,7 @@ impl Part {
             let only = sources.next().filter(|_| sources.next().is_none());
             return only
                 .filter(|agent| annots.var_count() == 0 && has_outside(agent))
-                .map(hash_outside);
+                .map(|agent| hash_outside(&agent));
         };
         let mut term = head;
         for step in path.into_iter().take_while(|&step| step > 0) {
