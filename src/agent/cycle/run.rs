@@ -62,6 +62,7 @@ fn run_cycles(state: &mut State, cx: &mut Context, budget: u32) -> u32 {
                 _ if cx.turn.cycles_left == 0 || cx.effects.must_yield() => {
                     return end_turn(cx, budget);
                 }
+                _ if cx.runtime.limits.alarm.is_at(Level::Stop) => return end_turn(cx, budget),
                 _ if has_news(state, cx) => receive::receive(state, cx, event),
                 _ if state.is_busy() || fall_asleep(state, cx) => false,
                 _ => return end_turn(cx, budget),
