@@ -8,6 +8,7 @@ mod casting;
 mod code;
 mod completion;
 mod goals;
+mod heads;
 mod hidden;
 mod lint;
 mod messages;

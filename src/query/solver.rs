@@ -7,7 +7,25 @@ use super::stacks::{Alternative, Position, Stacks, TOP};
 use super::{clauses, lasting, meta, relations};
 use crate::compile::{Code, CodeRef, Form, Held, Op};
 use crate::footprint;
+use crate::limits::{Level, Limits};
 use crate::term::{Bindings, Function, Kind, Mark, Sym, Term};
+
+/// One less than a power of two.
+const STEPS_BETWEEN_LOOKS: u32 = 1023;
+
+/// Gives the number of steps after which to look again.
+#[cold]
+fn look_at_limits(steps: u32, limits: &Limits, bindings: &Bindings) -> Fallible<u32> {
+    if steps > limits.query_steps || limits.alarm.is_at(Level::Cut) {
+        bindings.take_fault();
+        return Err(Error::limit(
+            "a query does not end",
+            "query_steps",
+            limits.query_steps,
+        ));
+    }
+    Ok((steps | STEPS_BETWEEN_LOOKS).min(limits.query_steps))
+}
 
 /// A query within some code, and the base of that code's variables.
 #[derive(Clone, Copy)]
@@ -121,6 +139,7 @@ impl<C> Solver<C> {
         budget: u64,
     ) -> Fallible<Progress> {
         let (table, limits, is_measured) = (host.code(), host.limits(), host.is_measured());
+        let mut next_look = (self.steps | STEPS_BETWEEN_LOOKS).min(limits.query_steps);
         for _ in 0..budget {
             // The first try of a call and each later one are the same code, from another rank.
             let mut retries_from = None;
@@ -163,13 +182,8 @@ impl<C> Solver<C> {
                 }
             };
             self.steps = self.steps.saturating_add(1);
-            if self.steps > limits.query_steps {
-                bindings.take_fault();
-                return Err(Error::limit(
-                    "a query does not end",
-                    "query_steps",
-                    limits.query_steps,
-                ));
+            if self.steps > next_look {
+                next_look = look_at_limits(self.steps, limits, bindings)?;
             }
             self.must_backtrack =
                 match outcome.and_then(|holds| check_faults(bindings, limits).map(|()| holds)) {

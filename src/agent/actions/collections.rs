@@ -275,15 +275,14 @@ fn create_set(call: &mut Call, collections: &mut Collections, args: &[Term]) -> 
 }
 
 fn create_queue(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    let by_priority = args
-        .get(1)
-        .is_some_and(|order| order.to_plain() == "priority");
+    let by_priority = args.get(1).is_some_and(|order| {
+        order
+            .to_name()
+            .is_some_and(|name| name.as_str() == "priority")
+    });
     call.give(
         &args[0],
-        collections.create(Contents::Queue {
-            items: Default::default(),
-            by_priority,
-        }),
+        collections.create(Contents::queue(Vec::new(), by_priority)),
     )
 }
 
@@ -301,16 +300,10 @@ fn copy(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 
 fn add(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
     let item = call.bindings.export(&args[1], 0);
-    match contents_mut(collections, &args[0])? {
-        Contents::Set(items) => drop(items.insert(item)),
-        Contents::Queue {
-            items,
-            by_priority: true,
-        } => items.insert_ord(item),
-        Contents::Queue { items, .. } => items.push_back(item),
-        Contents::Map(_) => return Err(Error::expected("a set or a queue", &args[0])),
+    match contents_mut(collections, &args[0])?.add(item) {
+        true => YES,
+        false => Err(Error::expected("a set or a queue", &args[0])),
     }
-    YES
 }
 
 fn add_all(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
@@ -323,7 +316,8 @@ fn add_all(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Don
 fn clear(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
     match contents_mut(collections, &args[0])? {
         Contents::Set(items) => items.clear(),
-        Contents::Queue { items, .. } => items.clear(),
+        Contents::Queue(items) => items.clear(),
+        Contents::Ranked(counts, length) => (*counts, *length) = Default::default(),
         Contents::Map(entries) => entries.clear(),
     }
     YES
@@ -332,7 +326,10 @@ fn clear(_: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
 fn to_list(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     let items = match args[0].is_var() {
         true => Vec::new(),
-        false => call.items_of(collections, &args[0])?,
+        false => {
+            call.check_size(collections.get(&args[0]).map_or(0, Contents::len) as u64)?;
+            call.items_of(collections, &args[0])?
+        }
     };
     call.give(&args[1], Term::list(items))
 }
@@ -360,17 +357,17 @@ fn subtract(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Do
 }
 
 fn head(call: &mut Call, collections: &Collections, args: &[Term]) -> Done {
-    let Contents::Queue { items, .. } = contents(collections, &args[0])? else {
-        return Err(Error::expected("a queue", &args[0]));
-    };
-    call.give_found(&args[1], items.front())
+    match contents(collections, &args[0])? {
+        queue if queue.is_queue() => call.give_found(&args[1], queue.nth(0)),
+        _ => Err(Error::expected("a queue", &args[0])),
+    }
 }
 
 fn remove_head(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
-    let Contents::Queue { items, .. } = contents_mut(collections, &args[0])? else {
-        return Err(Error::expected("a queue", &args[0]));
-    };
-    call.give_found(&args[1], items.pop_front().as_ref())
+    match contents_mut(collections, &args[0])? {
+        queue if queue.is_queue() => call.give_found(&args[1], queue.pop().as_ref()),
+        _ => Err(Error::expected("a queue", &args[0])),
+    }
 }
 
 fn put(call: &mut Call, collections: &mut Collections, args: &[Term]) -> Done {
@@ -396,11 +393,21 @@ fn remove_key(call: &mut Call, collections: &mut Collections, args: &[Term]) -> 
 fn keys(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {
     match map(collections, &args[0])? {
         entries if entries.contains_key(&args[1]) => YES,
+        entries if is_surely_absent(&args[1], entries) => Ok(Outcome::No),
         entries => Ok(Outcome::fresh(
             args[1].clone(),
             in_order(entries).map(|(key, _)| key),
         )),
     }
+}
+
+/// For a key with no parts that the map lacks. It could still unify with itself with annotations,
+/// which would come next, or with a variable, which would come last.
+fn is_surely_absent(key: &Term, entries: &im::OrdMap<Term, Term>) -> bool {
+    let is_alike = |(next, _): (&Term, _)| next.is_literal() && next.name() == key.name();
+    matches!(key, Term::Num(_) | Term::Str(_) | Term::Atom(_))
+        && !entries.get_next(key).is_some_and(is_alike)
+        && !entries.get_max().is_some_and(|(last, _)| last.is_open())
 }
 
 fn values(_: &mut Call, collections: &Collections, args: &[Term]) -> Done {

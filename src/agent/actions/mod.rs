@@ -24,13 +24,14 @@ mod strings;
 mod system;
 mod terms;
 mod testing;
+mod text;
 mod time;
 
 pub(super) use accesses::note_use;
 pub(super) use action::Perform;
 pub(crate) use action::{Action, describe_arities};
 pub(super) use arguments::source_url;
-pub(super) use context::{Call, Inspector, Post};
+pub(super) use context::{Call, Inspector, Post, heed_alarm};
 pub(crate) use families::{FAMILIES, all, find};
 pub(super) use families::{builtin, by_id};
 pub(super) use plans::{labels_in, plans_for, quoted, with_url};

@@ -1,18 +1,17 @@
 //! Actions on the plan library.
 
 use super::action::{Action, Done, Perform, YES, action};
-use super::arguments::{name, source_url, text};
+use super::arguments::{name, source_url};
 use super::context::{Call, Inspector};
+use super::text::Text;
 use crate::agent::beliefs::Insert;
 use crate::agent::cursor::Outcome;
 use crate::agent::effect::Effects;
-use crate::agent::parse;
 use crate::agent::plans::{Entry, PlanLibrary, label_key};
 use crate::agent::revision::Reviser;
 use crate::compile::{Access, same_functor};
-use crate::limits::Limits;
 use crate::query::{Error, Fallible};
-use crate::term::{Annotations, Bindings, Sym, Term, names, plan_text};
+use crate::term::{Annotations, Bindings, Sym, Term, names};
 
 pub(super) const ACTIONS: &[Action] = &[
     action(
@@ -68,7 +67,12 @@ pub(super) const ACTIONS: &[Action] = &[
 
 fn add_plan(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
     let source = args.get(1).cloned().unwrap_or(Term::from(&names::SELF));
-    let insert = match args.get(2).map(Term::to_plain).as_deref() {
+    let insert = match args
+        .get(2)
+        .and_then(Term::to_name)
+        .as_ref()
+        .map(Sym::as_str)
+    {
         Some("begin") => Insert::First,
         _ => Insert::Last,
     };
@@ -147,21 +151,22 @@ fn plan_label(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
 }
 
 /// The plans whose trigger has the name and arity of this one's. A variable stands for any.
-fn relevant_plans<'l>(
-    plans: &'l PlanLibrary,
-    trigger: &Term,
-    limits: &Limits,
-) -> Fallible<Vec<&'l Entry>> {
-    let written = parse::code_in(trigger, limits)?;
+fn relevant_plans<'l>(plans: &'l PlanLibrary, written: &Term) -> Fallible<Vec<&'l Entry>> {
     let wanted = written
         .as_trigger()
-        .ok_or_else(|| Error::expected("a trigger, such as { +!goal }", &written))?;
+        .ok_or_else(|| Error::expected("a trigger, such as { +!goal }", written))?;
     let is_relevant = |entry: &&Entry| {
         entry.trigger().is_some_and(|own| {
             let is_named = wanted.literal.is_literal() && own.literal.is_literal();
             own.prefix == wanted.prefix && (!is_named || same_functor(own.literal, wanted.literal))
         })
     };
+    if wanted.literal.is_literal() && wanted.literal.namespace().is_none_or(Term::is_ground) {
+        let candidates = plans.candidates(wanted.prefix, wanted.literal);
+        // The candidates borrow the trigger too.
+        let lasting = |entry| plans.entries().get(plans.entries().element_offset(entry)?);
+        return Ok(candidates.filter_map(lasting).filter(is_relevant).collect());
+    }
     Ok(plans.entries().iter().filter(is_relevant).collect())
 }
 
@@ -203,7 +208,7 @@ pub(in crate::agent) fn plans_for<'l>(
     call: &mut Call,
 ) -> Fallible<Vec<&'l Entry>> {
     let trigger = call.code_in(trigger)?;
-    let mut entries = relevant_plans(plans, &trigger, call.limits)?;
+    let mut entries = relevant_plans(plans, &trigger)?;
     let event = as_event(&trigger, call.bindings);
     let mark = call.bindings.mark();
     entries.retain(|entry| {
@@ -219,7 +224,7 @@ fn each_relevant(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         return call.give(&args[0], plan.trigger().clone());
     }
     let trigger = call.code_in(&args[0])?;
-    let entries = relevant_plans(agent.plans(), &trigger, call.limits)?;
+    let entries = relevant_plans(agent.plans(), &trigger)?;
     let event = as_event(&trigger, call.bindings);
     let (mark, mut variables) = (call.bindings.mark(), Vec::new());
     trigger.each_var(|var| variables.push(Term::Var(var)));
@@ -258,9 +263,9 @@ fn list_plans(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &
         Some(trigger) => plans_for(agent.plans(), trigger, call)?,
         None => agent.plans().entries().iter().collect(),
     };
-    entries
-        .iter()
-        .for_each(|entry| effects.print(format!("{}.", plan_text(&quoted(entry)))));
+    for entry in entries {
+        effects.print(Text::of_clause(&quoted(entry), call.limits)?);
+    }
     YES
 }
 
@@ -274,6 +279,6 @@ fn include(call: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {
         given => given.map(name).transpose()?,
     };
     reviser
-        .include(&text(&args[0])?, namespace.as_ref())
+        .include(&call.text(&args[0])?, namespace.as_ref())
         .and(YES)
 }
