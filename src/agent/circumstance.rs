@@ -1,5 +1,6 @@
 //! An agent's circumstance: its events, its intentions, and whose turn it is.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::ops::Index;
 
@@ -7,8 +8,11 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::enactment::EnactmentId;
+use super::goal_index::{Clue, IntentionIndex, QueueIndex};
 use super::intention::{Asker, Failed, Frame, Id, Intention, Status};
+use super::patterns::FEW;
 use super::scope::Scope;
+use super::scoped::Scoped;
 use super::trigger::Trigger;
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Term};
@@ -33,8 +37,8 @@ pub(crate) struct Failure {
 #[derive(Clone)]
 pub(crate) enum Queued {
     Event(Event),
-    /// The enactment may raise its next `+enabled` event.
-    Turn(EnactmentId),
+    /// The enactment may raise its next `+enabled` event. `None` is a sweep, which stands for the turns of many.
+    Turn(Option<EnactmentId>),
 }
 
 #[derive(Clone)]
@@ -52,10 +56,17 @@ pub(crate) struct Circumstance {
     ready: VecDeque<Id>,
     /// The intention inside an atomic plan. Only it and its branches run meanwhile.
     atomic: Option<Id>,
-    /// Intentions with a goal condition or sub-plans on their stack, in the order in which they got one.
-    scoped: Vec<Id>,
+    scoped: Scoped,
+    followers: OnceCell<Box<Followers>>,
+}
+
+/// What must hear of changes to the intentions or to the queue. Most agents never have any.
+#[derive(Clone, Default)]
+struct Followers {
     /// While a store wants to know: the intentions that have started, changed or ended, with their numbers.
-    changed: Option<Box<FxHashMap<Id, u64>>>,
+    changed: Option<FxHashMap<Id, u64>>,
+    intentions: RefCell<Option<IntentionIndex>>,
+    queue: RefCell<Option<QueueIndex>>,
 }
 
 /// The part of a stored circumstance that refers to intentions.
@@ -91,6 +102,16 @@ impl Queued {
     fn intention(&self) -> Option<Id> {
         self.as_event()?.intention
     }
+
+    fn trigger(&self) -> Option<&Trigger> {
+        Some(&self.as_event()?.trigger)
+    }
+}
+
+/// Searches from both ends, which costs no more than to take the item out.
+fn place_in<T>(queue: &VecDeque<T>, is_it: impl Fn(&T) -> bool) -> Option<usize> {
+    let ends = (0..queue.len().div_ceil(2)).flat_map(|at| [at, queue.len() - 1 - at]);
+    ends.into_iter().find(|&at| is_it(&queue[at]))
 }
 
 /// Even an empty map allocates, and most agents have one intention at a time.
@@ -108,8 +129,8 @@ impl Default for Circumstance {
             started: 0,
             ready: VecDeque::new(),
             atomic: None,
-            scoped: Vec::new(),
-            changed: None,
+            scoped: Scoped::default(),
+            followers: OnceCell::new(),
         }
     }
 }
@@ -135,6 +156,7 @@ impl Circumstance {
     }
 
     pub fn triggers_mut(&mut self) -> impl Iterator<Item = &mut Trigger> {
+        self.drop_queue_index();
         self.queue.iter_mut().filter_map(|queued| match queued {
             Queued::Event(event) => Some(&mut event.trigger),
             Queued::Turn(_) => None,
@@ -148,8 +170,27 @@ impl Circumstance {
                 || self.is_in_atomic(event.intention)
         };
         let at = (self.queue).partition_point(|queued| queued.as_event().is_some_and(goes_first));
-        self.queue
-            .insert(at, Queued::Event(Event::new(state, None)));
+        let state = Queued::Event(Event::new(state, None));
+        self.note_queued(at, &state);
+        self.queue.insert(at, state);
+    }
+
+    #[inline(always)]
+    fn push_front(&mut self, queued: Queued) {
+        self.note_queued(0, &queued);
+        self.queue.push_front(queued);
+    }
+
+    #[inline(always)]
+    fn push_back(&mut self, queued: Queued) {
+        self.note_queued(self.queue.len(), &queued);
+        self.queue.push_back(queued);
+    }
+
+    fn take_queued(&mut self, at: usize) -> Option<Queued> {
+        let queued = self.queue.remove(at)?;
+        self.note_unqueued(at, &queued);
+        Some(queued)
     }
 
     /// An event of the atomic intention goes before the others.
@@ -159,14 +200,29 @@ impl Circumstance {
             self.set_status(id, Status::InEvent);
         }
         if self.is_in_atomic(event.intention) {
-            self.queue.push_front(Queued::Event(event));
+            self.push_front(Queued::Event(event));
         } else {
-            self.queue.push_back(Queued::Event(event));
+            self.push_back(Queued::Event(event));
         }
     }
 
     pub fn push_turn(&mut self, enactment: EnactmentId) {
-        self.queue.push_back(Queued::Turn(enactment));
+        self.push_back(Queued::Turn(Some(enactment)));
+    }
+
+    pub fn push_sweep(&mut self) {
+        self.push_back(Queued::Turn(None));
+    }
+
+    /// The sweep that has just been selected keeps its place.
+    pub fn resume_sweep(&mut self) {
+        self.push_front(Queued::Turn(None));
+    }
+
+    /// Takes an enactment's turn out of the queue. False if it is not there.
+    pub fn take_turn(&mut self, enactment: &EnactmentId) -> bool {
+        let is_it = |it: &Queued| matches!(it, Queued::Turn(Some(own)) if own == enactment);
+        place_in(&self.queue, is_it).is_some_and(|at| self.take_queued(at).is_some())
     }
 
     #[inline]
@@ -183,6 +239,7 @@ impl Circumstance {
             return None;
         }
         let next = self.queue.pop_front()?;
+        self.note_unqueued(0, &next);
         if let Some(id) = next.intention() {
             self.set_status(id, Status::Running);
         }
@@ -192,6 +249,7 @@ impl Circumstance {
     /// Takes the events that `is_it` picks out of the queue.
     pub fn take_events(&mut self, mut is_it: impl FnMut(&Event) -> bool) -> Vec<Event> {
         let mut taken = Vec::new();
+        self.drop_queue_index();
         for queued in std::mem::take(&mut self.queue) {
             match queued {
                 Queued::Event(event) if is_it(&event) => taken.push(event),
@@ -204,14 +262,37 @@ impl Circumstance {
         taken
     }
 
+    /// The same, among the goals that may unify with a pattern.
+    pub fn take_goal_events(
+        &mut self,
+        pattern: &Term,
+        mut is_it: impl FnMut(&Event) -> bool,
+    ) -> Vec<Event> {
+        let mut places = self.places_of(pattern);
+        places.retain(|&at| self.queue[at].as_event().is_some_and(&mut is_it));
+        // Each gap moves up to half of the queue.
+        if places.len() > FEW {
+            return self.take_events(is_it);
+        }
+        let mut taken = Vec::new();
+        for (gone, at) in places.into_iter().enumerate() {
+            if let Some(Queued::Event(event)) = self.take_queued(at - gone) {
+                (event.intention.iter()).for_each(|&id| _ = self.set_status(id, Status::Running));
+                taken.push(event);
+            }
+        }
+        taken
+    }
+
     /// Makes this the next event to be selected.
     pub fn prefer_event(&mut self, at: usize) {
-        if let Some(queued) = self.queue.remove(at) {
-            self.queue.push_front(queued);
+        if let Some(queued) = self.take_queued(at) {
+            self.push_front(queued);
         }
     }
 
     pub fn drop_turns(&mut self) {
+        self.drop_queue_index();
         self.queue.retain(|queued| queued.as_event().is_some());
     }
 
@@ -315,7 +396,9 @@ impl Circumstance {
     /// The intention must be in no queue.
     #[inline]
     pub fn remove(&mut self, id: Id) {
-        self.touch(id);
+        if self.followers.get().is_some() {
+            self.note_ended(id);
+        }
         self.atomic.take_if(|holder| *holder == id);
         self.intentions.remove(id);
     }
@@ -324,8 +407,7 @@ impl Circumstance {
     #[inline]
     pub fn frames_mut(&mut self, id: Id) -> &mut Vec<Frame> {
         debug_assert!(
-            self.changed
-                .as_ref()
+            self.changed()
                 .is_none_or(|changed| changed.contains_key(&id))
         );
         &mut self.intentions[id].frames
@@ -388,13 +470,10 @@ impl Circumstance {
         let status = self[id].status;
         self.set_status(id, Status::Running);
         match status {
-            Status::Ready => self.ready.retain(|&other| other != id),
+            Status::Ready => self.unready(id, self[id].suspended),
             Status::InEvent => {
-                let at = self
-                    .queue
-                    .iter()
-                    .position(|queued| queued.intention() == Some(id))?;
-                if let Some(Queued::Event(event)) = self.queue.remove(at) {
+                let at = place_in(&self.queue, |queued| queued.intention() == Some(id))?;
+                if let Some(Queued::Event(event)) = self.take_queued(at) {
                     return Some(event);
                 }
             }
@@ -407,10 +486,21 @@ impl Circumstance {
     pub fn set_suspended(&mut self, id: Id, suspended: bool) -> bool {
         self.touch(id);
         let is_new = std::mem::replace(&mut self.intentions[id].suspended, suspended) != suspended;
-        if is_new && suspended {
-            self.ready.retain(|&other| other != id);
+        if is_new && suspended && self[id].status == Status::Ready {
+            self.unready(id, false);
         }
         is_new
+    }
+
+    /// Takes an intention that is ready out of the queue of those. One that was suspended is not in it,
+    /// nor is the atomic one.
+    fn unready(&mut self, id: Id, was_suspended: bool) {
+        if !was_suspended
+            && self.atomic != Some(id)
+            && let Some(at) = place_in(&self.ready, |&other| other == id)
+        {
+            self.ready.remove(at);
+        }
     }
 }
 
@@ -495,7 +585,7 @@ impl Circumstance {
     }
 
     #[inline]
-    pub fn scoped(&self) -> &[Id] {
+    pub fn scoped(&self) -> &Scoped {
         &self.scoped
     }
 
@@ -506,13 +596,16 @@ impl Circumstance {
     }
 
     pub fn enter_scope(&mut self, id: Id) {
-        if !self.scoped.contains(&id) {
-            self.scoped.push(id);
-        }
+        self.scoped.enter(id);
     }
 
     pub fn leave_scopes(&mut self, id: Id) {
-        self.scoped.retain(|&other| other != id);
+        self.scoped.leave(id);
+    }
+
+    /// The intentions that may have a sub-plan for an external event, in order.
+    pub fn reacting_to(&mut self, event: &Trigger) -> Vec<Id> {
+        self.scoped.reacting_to(event, &self.intentions)
     }
 
     /// Frees the storage of the queues that are empty.
@@ -524,9 +617,140 @@ impl Circumstance {
             self.ready = VecDeque::new();
         }
         // A new map gives out the old ids again, which would confuse the list of changes.
-        if self.intentions.is_empty() && self.intentions.capacity() > 1 && self.changed.is_none() {
+        if self.intentions.is_empty() && self.intentions.capacity() > 1 && self.changed().is_none()
+        {
             self.intentions = room_for_one();
         }
+    }
+}
+
+// Searches. Each may name too many, so the caller must look at what it gets.
+impl Circumstance {
+    /// The intentions that pursue a goal which unifies with the pattern, oldest first.
+    pub fn pursuers(&self, pattern: &Term) -> Vec<Id> {
+        match pattern.is_literal() {
+            true => self.search(Clue::Goal(pattern)),
+            false => self.ids(),
+        }
+    }
+
+    pub fn numbered(&self, number: u64) -> Option<Id> {
+        let found = self.search(Clue::Number(number));
+        found.into_iter().find(|&id| self[id].number == number)
+    }
+
+    /// The intentions for which a sub-plan reacts to an event in this one.
+    pub fn owners_of(&self, reaction: Id) -> Vec<Id> {
+        match self.has_scopes() {
+            true => self.search(Clue::Reaction(self[reaction].number)),
+            false => Vec::new(),
+        }
+    }
+
+    /// Oldest first.
+    fn search(&self, clue: Clue) -> Vec<Id> {
+        if self.intentions.len() <= FEW && !self.has_intention_index() {
+            return self.ids();
+        }
+        let mut index = self.followers().intentions.borrow_mut();
+        let index = index.get_or_insert_with(|| IntentionIndex::new(&self.intentions));
+        let mut found = index.find(clue, &self.intentions);
+        found.sort_unstable_by_key(|&id| self[id].number);
+        found.dedup();
+        found
+    }
+
+    fn has_intention_index(&self) -> bool {
+        (self.followers.get()).is_some_and(|it| it.intentions.borrow().is_some())
+    }
+
+    /// The queued events of the goals that unify with the pattern, in order.
+    pub fn goal_events(&self, pattern: &Term) -> impl Iterator<Item = &Event> + use<'_> {
+        let places = self.places_of(pattern).into_iter();
+        places.filter_map(|at| self.queue[at].as_event())
+    }
+
+    fn places_of(&self, pattern: &Term) -> Vec<usize> {
+        if self.queue.len() <= FEW || !pattern.is_literal() {
+            return (0..self.queue.len()).collect();
+        }
+        let mut index = self.followers().queue.borrow_mut();
+        let index = index.get_or_insert_with(|| {
+            let mut index = QueueIndex::default();
+            (self.queue.iter().enumerate()).for_each(|(at, it)| index.insert(at, it.trigger()));
+            index
+        });
+        index.find(pattern)
+    }
+}
+
+// Keeping the followers informed.
+impl Circumstance {
+    fn followers(&self) -> &Followers {
+        self.followers.get_or_init(Box::default)
+    }
+
+    /// Tells them something, and lets them go if none is left then.
+    #[cold]
+    #[inline(never)]
+    fn tell(&mut self, news: impl FnOnce(&mut Followers)) {
+        let Some(all) = self.followers.get_mut() else {
+            return;
+        };
+        news(all);
+        all.queue.get_mut().take_if(|index| index.is_empty());
+        let has_index = all.intentions.get_mut().is_some() || all.queue.get_mut().is_some();
+        if !has_index && all.changed.is_none() {
+            self.followers.take();
+        }
+    }
+
+    /// Notes that an intention is about to change, although its status stays.
+    #[inline(always)]
+    pub fn touch(&mut self, id: Id) {
+        if self.followers.get().is_some() {
+            self.note_changed(id);
+        }
+    }
+
+    #[cold]
+    fn note_changed(&mut self, id: Id) {
+        let number = self[id].number;
+        self.tell(|all| {
+            (all.changed.iter_mut()).for_each(|changed| _ = changed.insert(id, number));
+            all.intentions.get_mut().take_if(|index| !index.stir(id));
+        });
+    }
+
+    #[cold]
+    fn note_ended(&mut self, id: Id) {
+        self.note_changed(id);
+        let is_last = self.intentions.len() == 1;
+        self.tell(|all| match all.intentions.get_mut() {
+            Some(index) if !is_last => index.forget(id),
+            index => *index = None,
+        });
+    }
+
+    #[inline(always)]
+    fn note_queued(&mut self, at: usize, queued: &Queued) {
+        self.tell_queue_index(|index| index.insert(at, queued.trigger()));
+    }
+
+    #[inline(always)]
+    fn note_unqueued(&mut self, at: usize, queued: &Queued) {
+        self.tell_queue_index(|index| index.remove(at, queued.trigger()));
+    }
+
+    #[inline(always)]
+    fn tell_queue_index(&mut self, news: impl FnOnce(&mut QueueIndex)) {
+        if self.followers.get().is_some() {
+            self.tell(|all| _ = all.queue.get_mut().as_mut().map(news));
+        }
+    }
+
+    fn drop_queue_index(&mut self) {
+        self.tell(|all| *all.queue.get_mut() = None);
     }
 }
 
@@ -536,22 +760,18 @@ impl Circumstance {
         self.started
     }
 
-    /// Notes that an intention is about to change, although its status stays.
-    #[inline]
-    pub fn touch(&mut self, id: Id) {
-        #[cold]
-        fn note(changed: &mut FxHashMap<Id, u64>, id: Id, number: u64) {
-            changed.insert(id, number);
-        }
-        if let Some(changed) = &mut self.changed {
-            note(changed, id, self.intentions[id].number);
-        }
+    fn changed(&self) -> Option<&FxHashMap<Id, u64>> {
+        self.followers.get()?.changed.as_ref()
     }
 
     /// The intentions that have started, changed or ended since the last call, with their numbers.
     /// `None` at the first call, which starts the tracking.
     pub fn take_changed(&mut self) -> Option<FxHashMap<Id, u64>> {
-        self.changed.replace(Box::default()).map(|changed| *changed)
+        self.followers();
+        self.followers
+            .get_mut()?
+            .changed
+            .replace(FxHashMap::default())
     }
 
     /// Adds an intention as it was stored. It is in no queue until [`Circumstance::restore_queues`].
@@ -570,6 +790,6 @@ impl Circumstance {
     }
 
     pub fn stop_tracking(&mut self) {
-        self.changed = None;
+        self.tell(|all| all.changed = None);
     }
 }

@@ -6,10 +6,10 @@ use super::goal_states;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
-use super::waits;
+use super::waits::{self, Retry};
 use crate::limits::Limits;
 use crate::query::{Error, Fallible};
-use crate::term::{Prefix, Term, names};
+use crate::term::{Annotations, Prefix, Term, names};
 
 /// Queues an event that starts a new intention.
 pub(super) fn post(state: &mut State, program: &Program, trigger: Trigger) {
@@ -59,6 +59,21 @@ pub(super) fn belief_changed(state: &mut State, program: &Program, literal: &Ter
     }
 }
 
+/// A fact has gained or lost these annotations, and may have come or gone with them.
+#[inline]
+pub(super) fn fact_changed(
+    state: &mut State,
+    program: &Program,
+    prefix: Prefix,
+    (literal, annots): (&Term, &Annotations),
+) {
+    if state.waits.is_watching() {
+        state.waits.fact_changed(prefix, literal, annots);
+        retry_enabled(state, program);
+    }
+}
+
+/// A rule whose head is as general as this, or less, has come or gone.
 pub(super) fn rule_changed(state: &mut State, program: &Program, head: &Term) {
     state.has_own_choices |= head.name() == Some(&names::SELECT_OPTION);
     let (waits, analysis) = state.waits_and_analysis(program);
@@ -71,17 +86,49 @@ pub(super) fn code_changed(state: &mut State, program: &Program) {
     state.has_own_choices |= state.selects_options();
     let (waits, analysis) = state.waits_and_analysis(program);
     waits.code_changed(&analysis);
-    retry_enabled(state, program);
+    let pending = state.waits.take_all_pending();
+    raise_each_enabled(state, program, pending);
 }
 
 /// Raises again the `+enabled` events whose wait a change has ended.
+#[inline]
 pub(super) fn retry_enabled(state: &mut State, program: &Program) {
+    match state.waits.take_woken_enabled() {
+        Some(Retry::Each(forms)) => raise_each_enabled(state, program, forms),
+        Some(Retry::Sweep) => start_sweep(state, program),
+        None => {}
+    }
+}
+
+fn start_sweep(state: &mut State, program: &Program) {
+    state.circumstance.push_sweep();
+    // An enactment that has a turn needs no other. Of many, each finds its events when that turn is taken.
+    let open = state.enactments_mut().turns().few_with_turns();
+    for (roles, enactment) in program
+        .roles()
+        .into_iter()
+        .flat_map(|roles| open.iter().map(move |it| (roles, it)))
+    {
+        make_swept_due(state, roles, enactment);
+    }
+}
+
+fn swept_in(state: &mut State, roles: &Roles, enactment: &EnactmentId) -> Vec<FormId> {
+    let schemas = roles.schemas_of(enactment.protocol);
+    (schemas.flat_map(|schema| state.waits.swept_in(schema, enactment))).collect()
+}
+
+/// Takes the events of an enactment that has a turn out of the sweeps.
+pub(super) fn make_swept_due(state: &mut State, roles: &Roles, enactment: &EnactmentId) {
+    for form in swept_in(state, roles, enactment) {
+        state.waits.drop_pending(&form);
+        raise_enabled(state, roles, form);
+    }
+}
+
+fn raise_each_enabled(state: &mut State, program: &Program, forms: Vec<FormId>) {
     if let Some(roles) = program.roles() {
-        state
-            .waits
-            .take_woken_enabled()
-            .into_iter()
-            .for_each(|form| raise_enabled(state, roles, form));
+        (forms.into_iter()).for_each(|form| raise_enabled(state, roles, form));
     }
 }
 
@@ -92,6 +139,10 @@ pub(super) fn raise_enabled(state: &mut State, roles: &Roles, form: FormId) {
         .enactments_mut()
         .turns_mut()
         .make_due(roles.enactment_of(&form), form);
+    if let Some(enactment) = turn.as_ref().filter(|_| state.waits.has_sweeps()) {
+        let swept = swept_in(state, roles, enactment);
+        (swept.into_iter()).for_each(|form| state.waits.stop_sweep_at(form));
+    }
     queue_turn(&mut state.circumstance, turn);
 }
 

@@ -240,7 +240,7 @@ impl Surveyor<'_> {
                 intention,
                 failure: _,
             }) => hash_of((trigger, intention.map(|id| self.label_of(id)))),
-            Queued::Turn(enactment) => hash_of((enactment, self.due_in(enactment))),
+            Queued::Turn(turn) => hash_of(turn.as_ref().map(|it| (it, self.due_in(it)))),
         }
     }
 
@@ -410,7 +410,10 @@ impl Surveyor<'_> {
         hash_of((
             hash_all(timers, is_ordered),
             self.indexes(waiting, true),
-            hash_all(waits.pending().map(hash_of), true),
+            hash_all(
+                (waits.pending()).map(|form| hash_of((form, waits.is_swept(form)))),
+                true,
+            ),
         ))
     }
 }

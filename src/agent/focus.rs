@@ -1,5 +1,7 @@
 //! What the current cycle is working on, and what it has put off. Nothing in here outlasts a cycle.
 
+use std::cell::RefCell;
+
 use super::effect::{Effects, Request};
 use super::host::Micros;
 use super::intention::Id;
@@ -7,7 +9,10 @@ use super::mailbox::Mailbox;
 use super::trigger::Trigger;
 use super::waits::{Until, Wait};
 use crate::query::{Error, Fallible};
-use crate::term::Term;
+use crate::term::{Bindings, Term};
+
+/// A condition that asks for more literals than this waits for all that it may read.
+const MOST_ASKED: usize = 4096;
 
 /// A change to intentions. It is put off until no step is under way, since it may be about the very
 /// plan that asks for it. Patterns are free-standing.
@@ -42,6 +47,8 @@ pub(super) struct Focus {
     pub selected: Option<Box<Trigger>>,
     wait: Option<Box<Wait>>,
     commands: Vec<Command>,
+    /// While the condition of a waiter is tried: the literals that it has asked for, free-standing.
+    asked: Option<RefCell<Vec<Term>>>,
 }
 
 impl Focus {
@@ -115,6 +122,42 @@ impl Focus {
 
     pub fn take_wait(&mut self) -> Option<Wait> {
         self.wait.take().map(|wait| *wait)
+    }
+
+    pub fn begin_asking(&mut self) {
+        self.asked = Some(RefCell::default());
+    }
+
+    /// If so, a query must report each literal that it looks up to [`Focus::note_asked`].
+    #[inline(always)]
+    pub fn is_asking(&self) -> bool {
+        self.asked.is_some()
+    }
+
+    /// Without bindings, the variables of the literal stand for any value.
+    #[inline(always)]
+    pub fn note_asked(&self, literal: &Term, bindings: Option<(&Bindings, u32)>) {
+        #[cold]
+        fn note(asked: &mut Vec<Term>, literal: &Term, bindings: Option<(&Bindings, u32)>) {
+            if asked.len() <= MOST_ASKED {
+                asked.push(match bindings {
+                    Some((bindings, base)) => bindings.export_or_keep(literal, base),
+                    None => literal.clone(),
+                });
+            }
+        }
+        if let Some(asked) = &self.asked {
+            note(&mut asked.borrow_mut(), literal, bindings);
+        }
+    }
+
+    /// In order. `None` if they were too many.
+    pub fn end_asking(&mut self) -> Option<Vec<Term>> {
+        let asked = self.asked.take().map(RefCell::into_inner);
+        let mut asked = asked.filter(|asked| asked.len() <= MOST_ASKED)?;
+        asked.sort_unstable();
+        asked.dedup();
+        Some(asked)
     }
 
     pub fn put_off(&mut self, command: Command) {

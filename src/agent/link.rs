@@ -106,6 +106,13 @@ impl Program {
         {
             self.beliefs.add(&plays.literal, plays.annots, Insert::Last);
         }
+        // With its indexes built here, no agent needs a copy of its own.
+        let mut bindings = Bindings::default();
+        bindings.allocate(1);
+        for args in [[Term::var(0), Term::Nil], [Term::Nil, Term::var(0)]] {
+            self.beliefs
+                .scan(&Term::structure(&names::PLAYS, args), 0, &bindings);
+        }
         self.protocols = Some(Protocols {
             roles: roles.clone(),
             completing: self.code.add_completing(&completing_plan()),

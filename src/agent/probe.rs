@@ -9,6 +9,7 @@ use super::handle::Agent;
 use super::host::Host;
 use super::intention::TimerKey;
 use super::program::Program;
+use super::state::State;
 use super::trigger::Trigger;
 use crate::footprint;
 use crate::syntax::Diagnostic;
@@ -34,13 +35,25 @@ impl Agent {
         formula: &Term,
         limit: usize,
     ) -> Result<Vec<Term>, Diagnostic> {
+        self.answers_in(&mut self.state.clone(), host, template, formula, limit)
+    }
+
+    /// The same, given the copy.
+    pub(super) fn answers_in(
+        &self,
+        copy: &mut State,
+        host: &dyn Host,
+        template: &Term,
+        formula: &Term,
+        limit: usize,
+    ) -> Result<Vec<Term>, Diagnostic> {
         let both = self.expanded(&Term::cons(template.clone(), Term::list([formula.clone()])))?;
         let formula = both.items().last().unwrap_or(formula);
-        let (mut copy, mut workspace) = (self.state.clone(), Workspace::default());
+        let mut workspace = Workspace::default();
         let answers = footprint::returning(|| {
             let mut cx = Context::new(&self.name, &self.program, host, &mut workspace);
             cx.renew_bindings(both.var_count());
-            cx.find_all(&mut copy, template, formula, limit)
+            cx.find_all(copy, template, formula, limit)
         })?;
         let fault = workspace
             .effects
@@ -104,9 +117,7 @@ impl Agent {
     }
 
     pub fn has_intention(&self, number: u64) -> bool {
-        self.circumstance()
-            .intentions()
-            .any(|(_, intention)| intention.number == number)
+        self.circumstance().numbered(number).is_some()
     }
 
     /// Removes the plans that `is_unwanted` picks, and says how many.

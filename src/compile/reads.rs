@@ -3,6 +3,8 @@
 //! `.wait`, goal conditions and pending `+enabled` events learn from this when to look again.
 //! It may name too much, but never too little.
 
+use rustc_hash::FxHashMap;
+
 use super::builtin::Access;
 use super::code::{Code, Op};
 use super::functor::functor_key;
@@ -26,7 +28,14 @@ pub(crate) struct Reads {
     pub intentions: bool,
     /// See [`Access::Untracked`].
     pub untracked: bool,
+    /// It negates or gathers, so the loss of a belief may make it hold.
+    pub negates: bool,
+    /// What it asks for depends on what it has found before.
+    has_dependent_calls: bool,
 }
+
+/// The rules of a predicate are read for this many different calls, and then once for any.
+const MOST_CALLS: usize = 8;
 
 /// Values for some variables of a rule, by their numbers.
 type Constants = Vec<(u32, Term)>;
@@ -36,34 +45,58 @@ impl Reads {
     /// arguments, a belief then wakes only those that it concerns.
     pub fn of(formula: &Code, definitions: &impl Definitions) -> Reads {
         let (mut reads, mut unread) = (Reads::default(), vec![(formula, Constants::new())]);
-        // For each predicate, the one call that its rules were read for; `None` once read for any call.
-        let mut opened: Vec<(u64, Option<Term>)> = Vec::new();
+        // For each predicate, the calls that its rules were read for.
+        let mut opened: FxHashMap<u64, Vec<Term>> = FxHashMap::default();
         while let Some((code, constants)) = unread.pop() {
-            for op in &code.ops {
+            for (at, op) in code.ops.iter().enumerate() {
                 let Some(call) = reads.note(op, &constants, definitions) else {
                     continue;
                 };
-                let functor = functor_key(&call);
+                reads.has_dependent_calls |=
+                    !reads.beliefs.is_empty() || at > 0 && !call.is_ground();
                 reads.beliefs.push(call.clone());
-                let is_first = match opened.iter_mut().find(|(other, _)| *other == functor) {
-                    Some((_, only)) if only.as_ref().is_some_and(|only| *only != call) => {
-                        *only = None;
-                        false
-                    }
-                    Some(_) => continue,
-                    None => true,
-                };
-                for rule in definitions.rules(&call) {
+                let mut rules = definitions.rules(&call).peekable();
+                if rules.peek().is_none() {
+                    continue;
+                }
+                let calls = opened.entry(functor_key(&call)).or_default();
+                if calls.len() > MOST_CALLS || calls.contains(&call) {
+                    continue;
+                }
+                calls.push(call.clone());
+                for rule in rules {
                     let mut constants = Constants::new();
-                    if let Some(written) = rule.term.as_rule().filter(|_| is_first) {
+                    if let Some(written) = rule.term.as_rule().filter(|_| calls.len() <= MOST_CALLS)
+                    {
                         find_constants(written.head, &call, &mut constants);
                     }
                     unread.push((rule, constants));
                 }
-                opened.extend(is_first.then_some((functor, Some(call))));
             }
         }
         reads
+    }
+
+    /// What two formulas read together, if each is tried by itself.
+    pub fn and(mut self, other: Reads) -> Reads {
+        self.beliefs.extend(other.beliefs);
+        self.any_belief |= other.any_belief;
+        self.collections |= other.collections;
+        self.intentions |= other.intentions;
+        self.untracked |= other.untracked;
+        self.negates |= other.negates;
+        self.has_dependent_calls |= other.has_dependent_calls;
+        self
+    }
+
+    /// Whether trying it has no effect, and reads only collections and the literals that it is seen to ask for.
+    pub fn is_repeatable(&self) -> bool {
+        !(self.any_belief || self.intentions || self.untracked)
+    }
+
+    /// Whether watching a try would not tell more closely what it asks for.
+    pub fn is_exact(&self) -> bool {
+        !self.has_dependent_calls
     }
 
     /// Gives the literal, if the op asks for one.
@@ -90,6 +123,7 @@ impl Reads {
                 self.collections = true
             }
             Op::Function(..) => self.untracked = true,
+            Op::Barrier(_) => self.negates = true,
             Op::Meta(_) => (self.any_belief, self.untracked) = (true, true),
             Op::UserAction(_) => self.untracked = true,
             Op::Action(action, _) => match action.access {
@@ -105,13 +139,11 @@ impl Reads {
     }
 }
 
-/// Collects the variables of a rule's head that a call binds to an atom, number or string.
+/// Collects the variables of a rule's head that a call binds to a value.
 fn find_constants(head: &Term, call: &Term, found: &mut Constants) {
     for (own, given) in head.args().iter().zip(call.args()) {
         match (own, given) {
-            (Term::Var(var), Term::Atom(_) | Term::Num(_) | Term::Str(_)) => {
-                found.push((var.index(), given.clone()))
-            }
+            (Term::Var(var), _) if given.is_ground() => found.push((var.index(), given.clone())),
             _ if own.is_literal() && given.is_literal() && own.name() == given.name() => {
                 deep(|| find_constants(own, given, found))
             }
@@ -127,7 +159,10 @@ fn with_constants(term: &Term, constants: &Constants) -> Term {
             .find(|(index, _)| *index == var.index())
             .map_or(term, |(_, value)| value)
             .clone(),
-        _ if constants.is_empty() || term.is_ground() || !term.is_literal() => term.clone(),
-        _ => term.map_parts(|part| with_constants(part, constants)),
+        _ if constants.is_empty() || term.is_ground() => term.clone(),
+        _ if term.is_literal() || term.is_list() => {
+            term.map_parts(|part| with_constants(part, constants))
+        }
+        _ => term.clone(),
     }
 }

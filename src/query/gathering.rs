@@ -34,6 +34,15 @@ impl Gathered {
         else {
             return None;
         };
+        if let Some(count) = knowledge.count_in_other_sources(literal, base, bindings) {
+            return Some((
+                Gathered {
+                    count,
+                    ..Gathered::default()
+                },
+                *after,
+            ));
+        }
         let mut slots = SmallVec::<[u32; 8]>::new();
         for arg in literal.args() {
             let (Term::Var(var), base) = bindings.deref(arg, base) else {

@@ -82,6 +82,10 @@ pub(crate) trait Knowledge {
     fn few_clauses(&self, literal: &Term) -> Option<&[Clause]>;
     /// The size of a literal's predicate, if nothing but facts answer for it.
     fn fact_count(&self, literal: &Term) -> Option<usize>;
+    /// How many answers a literal has, if they are all from other sources and can be told without a search.
+    fn count_in_other_sources(&self, _literal: &Term, _base: u32, _: &Bindings) -> Option<usize> {
+        None
+    }
 }
 
 pub(crate) enum FunctionValue {

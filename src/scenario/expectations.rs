@@ -3,9 +3,12 @@
 use super::explain::Explainer;
 use super::patterns::fits;
 use super::question::Question;
+use super::vigil::Vigil;
 use crate::agent::Failure;
+use crate::footprint;
 use crate::syntax::Diagnostic;
 use crate::term::{Span, Sym, Term};
+use crate::world::World;
 
 #[derive(Clone)]
 struct Invariant {
@@ -27,6 +30,7 @@ struct ExpectedFailure {
 #[derive(Clone, Default)]
 pub(super) struct Expectations {
     invariants: Vec<Invariant>,
+    vigil: Vigil,
     failures: Vec<ExpectedFailure>,
     faults: Vec<Diagnostic>,
 }
@@ -41,7 +45,16 @@ impl Expectations {
         });
     }
 
-    pub fn check_invariants(&mut self, explainer: Explainer) {
+    /// The explorer tries each as a whole: it must learn all that they read, and it keeps many states.
+    pub fn check_invariants(&mut self, explainer: Explainer, is_explored: bool) {
+        let (observer, tries_all) = (
+            explainer.observer(),
+            is_explored || footprint::is_recording(),
+        );
+        match tries_all {
+            true => self.vigil = Vigil::default(),
+            false => self.vigil.catch_up(&observer),
+        }
         for (number, invariant) in self.invariants.iter_mut().enumerate() {
             let Invariant {
                 span,
@@ -50,9 +63,17 @@ impl Expectations {
                 is_broken,
                 ..
             } = invariant;
-            let holds = question.aside(Some(number), || {
-                explainer.observer().holds(agent.as_ref(), question)
-            });
+            let holds = match tries_all {
+                true => {
+                    Some(question.aside(Some(number), || observer.holds(agent.as_ref(), question)))
+                }
+                false => {
+                    (self.vigil).verdict(&observer, (number, !*is_broken), agent.as_ref(), question)
+                }
+            };
+            let Some(holds) = holds else {
+                continue;
+            };
             let was_broken = std::mem::replace(is_broken, holds != Ok(true));
             if *is_broken && !was_broken {
                 self.faults.push(match holds {
@@ -63,6 +84,11 @@ impl Expectations {
                 });
             }
         }
+    }
+
+    /// To follow a check of the invariants.
+    pub fn leave_indexes(&mut self, world: &mut World) {
+        self.vigil.leave_indexes(world);
     }
 
     pub fn is_about_invariant(&self, fault: &Diagnostic) -> bool {

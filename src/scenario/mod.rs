@@ -7,6 +7,7 @@ mod breakpoints;
 mod command;
 mod coverage;
 mod discover;
+mod doubts;
 mod entries;
 mod expectations;
 mod explain;
@@ -34,6 +35,7 @@ mod timed;
 mod transcript;
 mod trial;
 mod until;
+mod vigil;
 mod why;
 mod words;
 

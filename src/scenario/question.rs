@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::patterns::{fits, pair_of, variables};
-use crate::agent::{Agent, Epoch, Host, Micros, Sources};
+use crate::agent::{Agent, Believer, Epoch, Host, Micros, Sources};
 use crate::footprint;
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
@@ -85,11 +85,42 @@ thread_local! {
 pub(super) struct Observer<'s> {
     world: &'s World,
     acted: &'s Acted,
+    /// They answer for the agents of their names.
+    believers: &'s [Believer],
 }
 
 impl<'s> Observer<'s> {
     pub fn new(world: &'s World, acted: &'s Acted) -> Observer<'s> {
-        Observer { world, acted }
+        Observer {
+            world,
+            acted,
+            believers: &[],
+        }
+    }
+
+    /// For questions that read only beliefs.
+    pub fn asking(self, believers: &'s [Believer]) -> Observer<'s> {
+        Observer { believers, ..self }
+    }
+
+    /// Looks at the agent of this name, or else at one that believes nothing. `None` if there is none.
+    pub fn with_agent<T>(&self, name: Option<&Sym>, look: impl FnOnce(&Agent) -> T) -> Option<T> {
+        match name {
+            Some(name) => self.world.agent(name).map(look),
+            None => Some(NOBODY.with(look)),
+        }
+    }
+
+    fn answers_of(
+        &self,
+        agent: &Agent,
+        (template, formula): (&Term, &Term),
+        limit: usize,
+    ) -> Result<Vec<Term>, Diagnostic> {
+        match self.believers.iter().find(|it| it.name() == agent.name()) {
+            Some(believer) => believer.answers(self, template, formula, limit),
+            None => agent.answers(self, template, formula, limit),
+        }
     }
 
     pub fn acted(&self) -> &'s Acted {
@@ -143,10 +174,9 @@ impl<'s> Observer<'s> {
         template: &Term,
         limit: usize,
     ) -> Result<Vec<Term>, Diagnostic> {
-        let answers = |asked: &Agent| asked.answers(self, template, &question.query, limit);
         match agent {
-            Some(name) => answers(self.agent(name)?),
-            None => NOBODY.with(answers),
+            Some(name) => self.answers_of(self.agent(name)?, (template, &question.query), limit),
+            None => NOBODY.with(|nobody| nobody.answers(self, template, &question.query, limit)),
         }
     }
 
@@ -195,7 +225,7 @@ impl<'s> Observer<'s> {
                 &Sym::new(HOLDS),
                 [who.clone(), Term::var(call.var_count()), variables.clone()],
             );
-            answers.extend(agent.answers(self, &template, &formula, usize::MAX)?);
+            answers.extend(self.answers_of(agent, (&template, &formula), usize::MAX)?);
         }
         Ok(answers)
     }

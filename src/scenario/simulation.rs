@@ -121,7 +121,9 @@ impl Simulation {
         let Simulation { world, harness } = self;
         let observer = Observer::new(world, harness.stand_in.acted());
         let expectations = &mut harness.expectations;
-        expectations.check_invariants(Explainer::new(observer, &harness.network));
+        let is_explored = matches!(harness.schedule.grain(), Grain::Timed(_));
+        expectations.check_invariants(Explainer::new(observer, &harness.network), is_explored);
+        expectations.leave_indexes(world);
         if let Some(status @ 1..) = world.stopped() {
             let message = format!("`.stopMAS` ended the run with status {status}");
             expectations.add_fault(Diagnostic::error(message));

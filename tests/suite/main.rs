@@ -5,6 +5,7 @@ mod architecture;
 mod check;
 mod check_roles;
 mod command_line;
+mod crowds;
 mod deployment;
 mod environments;
 mod errors;

@@ -3,7 +3,7 @@
 use super::action::{Action, Done, Perform, action};
 use super::arguments::pattern;
 use super::context::{Call, Inspector};
-use super::pursuits::{bind_to_any, bind_to_first, in_order, pursued};
+use super::pursuits::{bind_to_any, bind_to_first, in_order, pursued, pursuers};
 use super::stacks::stack;
 use crate::agent::circumstance::Circumstance;
 use crate::agent::cursor::Outcome;
@@ -146,7 +146,8 @@ fn goal(call: &Call, written: &Term) -> Fallible<Term> {
 fn goal_to_drop(call: &mut Call, agent: &Inspector, written: &Term) -> Fallible<Term> {
     let (every, circumstance) = (goal(call, written)?, &agent.state.circumstance);
     if !every.is_ground() {
-        let goals = in_order(agent).flat_map(|id| pursued(&circumstance[id], written));
+        let goals = (pursuers(agent, written).into_iter())
+            .flat_map(|id| pursued(&circumstance[id], written));
         bind_to_any(call, written, goals);
     }
     Ok(every)
@@ -252,7 +253,7 @@ fn goals(agent: &Inspector, args: &[Term], with_desires: bool) -> Done {
     let mut found = Vec::new();
     if with_desires {
         let queued = circumstance
-            .events()
+            .goal_events(wanted)
             .map(|event| (&event.trigger, event.intention));
         let held = circumstance
             .suspended_goals()
@@ -274,7 +275,8 @@ fn goals(agent: &Inspector, args: &[Term], with_desires: bool) -> Done {
             ));
         }
     }
-    for id in in_order(agent).filter(|&id| with_desires || !circumstance[id].suspended) {
+    let pursuers = pursuers(agent, wanted).into_iter();
+    for id in pursuers.filter(|&id| with_desires || !circumstance[id].suspended) {
         let goals = pursued(&circumstance[id], wanted);
         found.extend(goals.map(|goal| (goal, number_of(circumstance, id))));
     }
@@ -307,7 +309,8 @@ fn suspended(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let mut found: Vec<Term> = unplanned
         .map(|goal| Term::list([goal.annotated(), held.clone()]))
         .collect();
-    for (id, intention) in circumstance.intentions() {
+    for id in circumstance.pursuers(wanted) {
+        let intention = &circumstance[id];
         // A wait that is also suspended has both reasons.
         let waits = reason(intention, agent.state.waits.of(id)).filter(|reason| *reason != held);
         for reason in waits
@@ -329,9 +332,14 @@ fn intentions(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         4 if args[3].to_plain() == "current" || args[3].is_var() => {
             agent.focus.intention().into_iter().collect()
         }
-        _ => in_order(agent)
-            .filter(|&id| circumstance[id].parent.is_none())
-            .collect(),
+        _ => {
+            let mut ids = match args[0].as_number() {
+                Some(number) => circumstance.numbered(number as u64).into_iter().collect(),
+                None => circumstance.ids(),
+            };
+            ids.retain(|&id| circumstance[id].parent.is_none());
+            in_order(agent, ids)
+        }
     };
     let describe = |id: Id| {
         let state = match reason(&circumstance[id], agent.state.waits.of(id)) {

@@ -1,23 +1,57 @@
 //! Finds the goals that an action's pattern names, in the order in which Jason does.
 
+use rustc_hash::FxHashSet;
+
 use super::context::{Call, Inspector};
 use crate::agent::intention::{Id, Intention, Status};
 use crate::term::{Prefix, Term};
 
-/// The intentions as Jason lists them: the current one, those in events, those that wait, and those that are ready.
-pub(super) fn in_order<'a>(agent: &Inspector<'a>) -> impl Iterator<Item = Id> + 'a {
+/// Puts intentions, given oldest first, as Jason lists them: the current one, those in events, those that wait,
+/// and those that are ready.
+pub(super) fn in_order(agent: &Inspector, mut ids: Vec<Id>) -> Vec<Id> {
     let (circumstance, current) = (&agent.state.circumstance, agent.focus.intention());
-    let in_events = circumstance.events().filter_map(|event| event.intention);
-    let is_queued = move |id: &Id| match circumstance[*id].status {
-        Status::InEvent => true,
-        Status::Ready => !circumstance[*id].suspended && circumstance.atomic() != Some(*id),
-        Status::Running | Status::Waiting => false,
+    let group = |id: &Id| match circumstance[*id].status {
+        _ if Some(*id) == current => Group::Current,
+        Status::InEvent => Group::InEvent,
+        Status::Ready if !circumstance[*id].suspended && circumstance.atomic() != Some(*id) => {
+            Group::Ready
+        }
+        _ => Group::Waiting,
     };
-    let waiting = circumstance.ids().into_iter();
-    let others = in_events
-        .chain(waiting.filter(move |id| !is_queued(id)))
-        .chain(circumstance.ready().iter().copied());
-    (current.into_iter()).chain(others.filter(move |&id| Some(id) != current))
+    ids.sort_by_key(group);
+    for same in ids.chunk_by_mut(|a, b| group(a) == group(b)) {
+        match group(&same[0]) {
+            Group::InEvent => as_in(circumstance.events().filter_map(|it| it.intention), same),
+            Group::Ready => as_in(circumstance.ready().iter().copied(), same),
+            Group::Current | Group::Waiting => {}
+        }
+    }
+    ids
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Current,
+    InEvent,
+    Waiting,
+    Ready,
+}
+
+/// Puts intentions in the order that they have in a queue.
+fn as_in(queue: impl Iterator<Item = Id>, ids: &mut [Id]) {
+    if ids.len() > 1 {
+        let wanted: FxHashSet<Id> = ids.iter().copied().collect();
+        let queued = queue.filter(|id| wanted.contains(id));
+        ids.iter_mut().zip(queued).for_each(|(own, id)| *own = id);
+    }
+}
+
+/// The intentions with a goal that may match, in that order.
+pub(super) fn pursuers(agent: &Inspector, wanted: &Term) -> Vec<Id> {
+    let circumstance = &agent.state.circumstance;
+    let mut ids = circumstance.pursuers(wanted);
+    ids.retain(|&id| (circumstance[id].goals()).any(|(_, goal)| goal.may_be(wanted)));
+    in_order(agent, ids)
 }
 
 /// Each goal of an intention that may match, innermost first.
@@ -46,13 +80,13 @@ pub(super) fn bind_to_any(call: &mut Call, wanted: &Term, goals: impl Iterator<I
 pub(super) fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: bool) {
     let circumstance = &agent.state.circumstance;
     let is_first = |&id: &Id| matches!(circumstance[id].status, Status::Waiting | Status::Ready);
-    let (first, last): (Vec<Id>, Vec<Id>) = in_order(agent).partition(is_first);
+    let (first, last): (Vec<Id>, Vec<Id>) = pursuers(agent, wanted).into_iter().partition(is_first);
     let planned = (first.into_iter().chain(last))
         .map(|id| &circumstance[id])
         .filter(|intention| intention.suspended || !suspended)
         .flat_map(|intention| pursued(intention, wanted));
     let queued = circumstance
-        .events()
+        .goal_events(wanted)
         .map(|event| &event.trigger)
         .filter(|goal| !suspended && goal.prefix == Prefix::Goal);
     let held = circumstance.suspended_goals().iter().filter(|_| suspended);

@@ -1,7 +1,7 @@
 //! ClrInt: pops the plans that have ended, and hands their results to their callers.
 
 use super::context::Context;
-use super::{failure, frames, lifecycle};
+use super::{failure, frames, lifecycle, trial};
 use crate::agent::goal_states;
 use crate::agent::host::Site;
 use crate::agent::intention::{Frame, Id};
@@ -129,21 +129,10 @@ pub(super) fn end_at(state: &mut State, cx: &mut Context, id: Id, depth: usize) 
 
 /// Ends the goals whose `<:` condition has come to hold.
 pub(super) fn end_achieved_goals(state: &mut State, cx: &mut Context) {
-    let mut woken = state.waits.take_woken_goals();
-    if woken.len() > 1 {
-        woken = state
-            .circumstance
-            .scoped()
-            .iter()
-            .copied()
-            .filter(|id| woken.binary_search(id).is_ok())
-            .collect();
-    }
-    for id in woken {
-        let depths: Vec<usize> = state.waits.watched_goals(id).collect();
+    for (id, depths) in trial::woken_goals(state) {
         if let Some(depth) = depths
             .into_iter()
-            .find(|&depth| goal_condition_holds(state, cx, id, depth))
+            .find(|&depth| trial::try_goal(state, cx, (id, depth), goal_condition_holds))
         {
             succeed_at(state, cx, id, depth);
         }

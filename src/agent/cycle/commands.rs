@@ -53,7 +53,7 @@ fn for_each_pursuit(
     pattern: &Term,
     act: impl Fn(&mut State, &mut Context, Id, usize),
 ) {
-    for id in state.circumstance.ids() {
+    for id in state.circumstance.pursuers(pattern) {
         if let Some(depth) = depth_of(&state.circumstance, id, pattern, cx.bindings) {
             act(state, cx, id, depth);
         }
@@ -224,7 +224,7 @@ fn done(state: &mut State, cx: &mut Context, id: Id, pattern: Option<Term>) {
 
 /// If a sub-plan reacts to an event in this intention: the one that it does so for, and the goal that `.done` ends.
 fn owner_of(circumstance: &Circumstance, id: Id) -> Option<(Id, &Term)> {
-    circumstance.scoped().iter().find_map(|&owner| {
+    circumstance.owners_of(id).into_iter().find_map(|owner| {
         let mut reactions = circumstance[owner].frames.iter().flat_map(Frame::reactions);
         let reaction = reactions.find(|it| it.id == id && owner != id)?;
         Some((owner, &reaction.goal))

@@ -1,24 +1,48 @@
 //! Finds plans for `+enabled` and `-enabled`, whose messages have gaps that a plan's head may write in its own way.
 
 use super::context::Context;
-use super::{adopt, failure, frameless, options, scopes};
+use super::{adopt, failure, frameless, options, scopes, trial};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Attendance, EnactmentId, FormId, Roles, SchemaRef};
 use crate::agent::events;
 use crate::agent::plans::Entry;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::agent::waits::Waits;
 use crate::compile::CodeRef;
 use crate::protocol::adapter::Draft;
 use crate::query::Fallible;
 use crate::term::{Annotations, Prefix};
 
-/// What came of an enactment's turn.
+/// What came of an enactment's turn, or of a sweep.
 pub(super) enum Turn {
     NoPlan,
     Adopted,
     /// The plan has also taken its one step.
     Finished,
+}
+
+/// Takes the turns that a sweep stands for, up to the first in which a plan may apply.
+pub(super) fn sweep(state: &mut State, cx: &mut Context, roles: &Roles) -> Turn {
+    let (next, has_more) = Waits::sweep(
+        state,
+        |state| &mut state.waits,
+        |state, formulas| trial::obstacle_again(state, cx, formulas),
+    );
+    if has_more {
+        state.circumstance.resume_sweep();
+    }
+    let Some(form) = next else {
+        return Turn::NoPlan;
+    };
+    let enactment = roles.enactment_of(&form);
+    let turns = state.enactments_mut().turns_mut();
+    // A turn that was queued after the sweep would have had this place.
+    if turns.make_due(enactment.clone(), form).is_some() || state.circumstance.take_turn(&enactment)
+    {
+        return take_turn(state, cx, roles, enactment);
+    }
+    Turn::NoPlan
 }
 
 /// Starts a plan for the first of the enactment's due events that has an applicable one.
@@ -28,6 +52,9 @@ pub(super) fn take_turn(
     roles: &Roles,
     enactment: EnactmentId,
 ) -> Turn {
+    if state.waits.has_sweeps() {
+        events::make_swept_due(state, roles, &enactment);
+    }
     while let Some(form) = state.enactments_mut().turns_mut().next_due(&enactment) {
         let Some(draft) = state.enactments_mut().form_if_enabled(roles, &form) else {
             continue;
@@ -80,13 +107,9 @@ pub(super) fn first_option(
 ) -> Fallible<Option<(CodeRef, Trigger)>> {
     cx.focus.set_intention(None);
     if state.circumstance.has_scopes() {
-        let scoped = state.circumstance.scoped().to_vec();
-        scopes::offer(
-            state,
-            cx,
-            &Trigger::new(prefix, roles.as_enabled(schema, draft), Annotations::own()),
-            &scoped,
-        );
+        let event = Trigger::new(prefix, roles.as_enabled(schema, draft), Annotations::own());
+        let reacting = state.circumstance.reacting_to(&event);
+        scopes::offer(state, cx, &event, &reacting);
     }
     let library = state.plans.hold(&cx.program().plans);
     for entry in library.candidates(prefix, &roles.terms(schema).enabled) {
@@ -143,6 +166,6 @@ fn keep_pending(state: &mut State, cx: &mut Context, roles: &Roles, form: FormId
         }
         cx.bindings.take_fault();
     }
-    let (waits, analysis) = state.waits_and_analysis(cx.program());
-    waits.keep_pending(form, &contexts, &analysis);
+    let obstacle = trial::obstacle_in(state, cx, contexts);
+    state.waits.keep_pending(form, obstacle);
 }

@@ -39,7 +39,8 @@ pub(super) fn take_unplanned(
     pattern: &Term,
     bindings: &mut Bindings,
 ) -> Vec<Event> {
-    let mut taken = circumstance.take_events(|event| is_goal(pattern, &event.trigger, bindings));
+    let mut taken =
+        circumstance.take_goal_events(pattern, |event| is_goal(pattern, &event.trigger, bindings));
     let suspended = circumstance.take_suspended_goals(|goal| is_goal(pattern, goal, bindings));
     taken.extend(suspended.into_iter().map(|goal| Event::new(goal, None)));
     taken

@@ -41,6 +41,7 @@ mod start;
 mod suspension;
 mod tail;
 mod task;
+mod trial;
 mod unserved;
 mod wake;
 

@@ -43,11 +43,10 @@ pub(super) fn handle_queued(
 ) -> Handled {
     match queued {
         Queued::Event(event) => handle(state, cx, event, room),
-        Queued::Turn(enactment) => match cx
-            .program()
-            .roles()
-            .map(|roles| enabled::take_turn(state, cx, roles, enactment))
-        {
+        Queued::Turn(turn) => match cx.program().roles().map(|roles| match turn {
+            Some(enactment) => enabled::take_turn(state, cx, roles, enactment),
+            None => enabled::sweep(state, cx, roles),
+        }) {
             Some(Turn::Adopted) => Handled::Something,
             Some(Turn::Finished) => Handled::Steps(1),
             Some(Turn::NoPlan) | None => Handled::Nothing,
@@ -121,7 +120,7 @@ fn handle_with_more_choices(state: &mut State, cx: &mut Context, mut event: Even
     cx.focus.selected = (trigger.prefix == Prefix::Goal).then(|| Box::new(trigger.clone()));
     let (scopes, offered_to) = match event.intention {
         Some(id) => (state.circumstance.scopes_of(id).to_vec(), Vec::new()),
-        None => (Vec::new(), state.circumstance.scoped().to_vec()),
+        None => (Vec::new(), state.circumstance.reacting_to(trigger)),
     };
     let chosen = match state.has_own_choices && state.selects_options() {
         true => preference::preferred_option(state, cx, &event, &scopes),

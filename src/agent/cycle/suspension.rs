@@ -20,7 +20,7 @@ fn resumed() -> News<'static> {
 }
 
 pub(super) fn suspend_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
-    for id in state.circumstance.ids() {
+    for id in state.circumstance.pursuers(pattern) {
         if depth_of(&state.circumstance, id, pattern, cx.bindings).is_some() {
             suspend(state, cx, id);
         }
@@ -33,7 +33,7 @@ pub(super) fn suspend_goals(state: &mut State, cx: &mut Context, pattern: &Term)
     }
     let is_held =
         |event: &Event| event.intention.is_none() && is_goal(pattern, &event.trigger, cx.bindings);
-    for event in state.circumstance.take_events(is_held) {
+    for event in state.circumstance.take_goal_events(pattern, is_held) {
         state.circumstance.suspend_goal(event.trigger);
     }
     for event in held {
@@ -54,7 +54,7 @@ pub(super) fn suspend(state: &mut State, cx: &Context, id: Id) {
 }
 
 pub(super) fn resume_goals(state: &mut State, cx: &mut Context, pattern: &Term) {
-    for id in state.circumstance.ids() {
+    for id in state.circumstance.pursuers(pattern) {
         if depth_of(&state.circumstance, id, pattern, cx.bindings).is_some() {
             resume(state, cx, id);
         }
@@ -108,7 +108,7 @@ fn resume(state: &mut State, cx: &Context, id: Id) {
 fn queued_goals(state: &State, cx: &mut Context, pattern: &Term) -> Vec<Event> {
     state
         .circumstance
-        .events()
+        .goal_events(pattern)
         .filter(|event| is_goal(pattern, &event.trigger, cx.bindings))
         .cloned()
         .collect()

@@ -1,10 +1,11 @@
 //! Ends waits: by a timer, by an answer, or because what was waited for has come.
 
 use super::context::Context;
+use super::trial::{self, Trial};
 use super::{elapsed, failure, frames, lifecycle};
 use crate::agent::intention::Id;
 use crate::agent::state::State;
-use crate::agent::waits::{Timer, Until};
+use crate::agent::waits::{Timer, Until, Waiter};
 use crate::agent::{events, goal_states};
 use crate::query::{Error, Fallible};
 use crate::term::{Term, names};
@@ -72,8 +73,17 @@ pub(super) fn look_again(state: &mut State, cx: &mut Context, id: Id, event: Opt
         (Some(Until::Event(wanted)), Some(event)) => {
             Ok(frames::bind_in_frame(state, cx, id, &wanted, &event))
         }
+        (Some(Until::Condition(formula)), _) if state.waits.take_untried(id) => {
+            if let Trial::Fails(asked) = trial::try_aside(state, cx, &formula) {
+                let (waits, analysis) = state.waits_and_analysis(cx.program());
+                waits.has_asked(Waiter::Intention(id), asked, &analysis);
+            }
+            return;
+        }
         (Some(Until::Condition(formula)), _) => {
-            frames::in_frame(state, cx, id, |state, cx| cx.holds(state, &formula))
+            trial::track(state, cx, Waiter::Intention(id), |state, cx| {
+                frames::in_frame(state, cx, id, |state, cx| cx.holds(state, &formula))
+            })
         }
         _ => Ok(false),
     };

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::ids::SchemaRef;
+use super::ids::{EnactmentId, SchemaRef};
 use super::roles::{Roles, plain_parts};
 use super::state::Enactments;
-use crate::protocol::adapter::{Key, Message};
+use crate::protocol::adapter::{Key, Message, Record};
 use crate::term::{Annotations, Term, names};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -183,6 +183,71 @@ impl Cursor {
             .map(|at| args.get(at).filter(|arg| arg.is_ground()).cloned())
             .collect()
     }
+}
+
+/// How many answers the local states have for a resolved query, if they can tell without a search.
+pub(crate) fn count(roles: &Roles, state: &Enactments, query: &Term) -> Option<usize> {
+    let topic = Topic::of(roles, query)?;
+    let subject = match query.args() {
+        [inner] if topic != Topic::Received => inner,
+        _ => query,
+    };
+    let args = subject.args();
+    let is_free = |at: usize| args[at].is_var() && !args[..at].contains(&args[at]);
+    let is_bare = |term: &Term| matches!(term.annots(), Term::Nil);
+    let matches_all = subject.is_var() || subject.is_literal() && (0..args.len()).all(is_free);
+    if !matches_all || !is_bare(subject) || !is_bare(query) {
+        return None;
+    }
+    let count = |SchemaRef { protocol, schema }| {
+        let (adapter, local) = (&roles.adapters[protocol], &state.locals()[protocol]);
+        match topic {
+            Topic::Completed => Some(local.count_completed(adapter)),
+            Topic::Enabled => Some(local.count_enabled(adapter, schema)),
+            Topic::Received | Topic::Sent => {
+                local.count_observed(adapter, schema, topic == Topic::Sent)
+            }
+        }
+    };
+    let targets = Cursor::new(roles, topic, subject.clone())?.targets;
+    targets.into_iter().map(count).sum()
+}
+
+/// Patterns that together match each belief in which a later state differs.
+pub(crate) fn changes_between(
+    roles: &Roles,
+    earlier: &Enactments,
+    later: &Enactments,
+) -> Vec<Term> {
+    let mut patterns = Vec::new();
+    for (protocol, (old, new)) in earlier.locals().iter().zip(later.locals()).enumerate() {
+        for record in new.records_since(old) {
+            match record {
+                Record::Observed(seen) => {
+                    let (schema, values) = (seen.message.schema, &seen.message.values);
+                    let key = roles.adapters[protocol].enactment_of(schema, values);
+                    let key = key.unwrap_or_default();
+                    let all = roles.beliefs_in(&EnactmentId { protocol, key }).into_iter();
+                    let is_derived = |it: &Term| {
+                        matches!(
+                            Topic::of(roles, it),
+                            Some(Topic::Enabled | Topic::Completed)
+                        )
+                    };
+                    patterns.extend(all.filter(is_derived));
+                    let literal = roles.literal(SchemaRef { protocol, schema }, &seen.message);
+                    let sent =
+                        roles.as_sent(SchemaRef { protocol, schema }, &literal, &seen.message);
+                    patterns.extend([literal, sent]);
+                }
+                Record::Retired(key) => {
+                    patterns.extend(roles.beliefs_in(&EnactmentId { protocol, key }))
+                }
+                Record::Active(..) => {}
+            }
+        }
+    }
+    patterns
 }
 
 /// The messages received and sent, and the complete enactments.

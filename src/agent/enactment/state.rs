@@ -53,6 +53,16 @@ impl Enactments {
         }
     }
 
+    /// A copy that serves to answer queries.
+    pub fn without_turns(&self) -> Enactments {
+        Enactments::restored(self.locals.clone(), self.fresh, self.violations)
+    }
+
+    /// Keeps up the lists that searches have made in a copy, which must have observed the same.
+    pub fn take_lists_of(&mut self, copy: &Enactments) {
+        self.locals.clone_from(&copy.locals);
+    }
+
     #[inline]
     pub fn locals(&self) -> &[LocalState] {
         &self.locals

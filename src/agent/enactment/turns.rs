@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::ids::{EnactmentId, FormId, SchemaRef};
 use crate::agent::intention::Id;
+use crate::agent::patterns::{FEW, shrink};
 use crate::footprint::{self, Place, Sight, Use};
 
 #[derive(Clone, Default)]
@@ -68,6 +69,7 @@ impl Turns {
         let next = self.due.get_mut(enactment)?.pop_front();
         if next.is_none() {
             self.due.remove(enactment);
+            shrink(&mut self.due);
         }
         next
     }
@@ -82,6 +84,7 @@ impl Turns {
         match self.due.entry(enactment) {
             Entry::Occupied(due) if due.get().is_empty() => {
                 due.remove();
+                shrink(&mut self.due);
                 None
             }
             due => Some(due.key().clone()),
@@ -96,8 +99,9 @@ impl Turns {
 
     #[must_use]
     pub fn intention_ended(&mut self, id: Id) -> Option<EnactmentId> {
-        let enactment = self.attending.remove(&id)?.turn?;
-        self.pass(enactment)
+        let enactment = self.attending.remove(&id)?.turn;
+        shrink(&mut self.attending);
+        self.pass(enactment?)
     }
 
     /// For when the event queue is emptied, and the turns in it are lost.
@@ -107,6 +111,14 @@ impl Turns {
             .values()
             .filter_map(|attendance| attendance.turn.clone());
         self.due = held.map(|enactment| (enactment, VecDeque::new())).collect();
+    }
+
+    /// The enactments whose turns are queued or held, in order. None if they are many.
+    pub fn few_with_turns(&self) -> Vec<EnactmentId> {
+        let few = (self.due.len() <= FEW).then(|| self.due.keys().cloned());
+        let mut few: Vec<EnactmentId> = few.into_iter().flatten().collect();
+        few.sort();
+        few
     }
 
     pub fn attendance(&self, id: Id) -> Option<&Attendance> {

@@ -122,6 +122,7 @@ impl Knowledge for QueryHost<'_, '_> {
         base: u32,
         bindings: &mut Bindings,
     ) -> Fallible<Option<(Outcome, bool)>> {
+        self.focus.note_asked(literal, Some((bindings, base)));
         match self.runtime.program.roles() {
             Some(roles) => self.ask_protocols(roles, literal, base, bindings),
             None => Ok(None),
@@ -163,7 +164,7 @@ impl Knowledge for QueryHost<'_, '_> {
     #[inline]
     fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
         // A footprint must name the arguments, which only a search gets.
-        if self.may_ask_protocols(literal) || footprint::is_recording() {
+        if self.may_ask_protocols(literal) || footprint::is_recording() || self.focus.is_asking() {
             return None;
         }
         self.state
@@ -172,7 +173,32 @@ impl Knowledge for QueryHost<'_, '_> {
             .map_or(Some(&[]), |predicate| predicate.few())
     }
 
+    fn count_in_other_sources(
+        &self,
+        literal: &Term,
+        base: u32,
+        bindings: &Bindings,
+    ) -> Option<usize> {
+        let (roles, enactments) = self
+            .runtime
+            .program
+            .roles()
+            .zip(self.state.enactments.as_ref())?;
+        let has_clauses = || {
+            self.state
+                .beliefs
+                .predicate(literal)
+                .is_some_and(|it| it.len() > 0)
+        };
+        if !roles.may_answer(literal) || footprint::is_recording() || has_clauses() {
+            return None;
+        }
+        self.focus.note_asked(literal, Some((bindings, base)));
+        enactment::count(roles, enactments, &bindings.export_or_keep(literal, base))
+    }
+
     fn fact_count(&self, literal: &Term) -> Option<usize> {
+        self.focus.note_asked(literal, None);
         let predicate = self.state.beliefs.predicate(literal)?;
         (!predicate.has_rules() && !self.may_ask_protocols(literal)).then(|| predicate.len())
     }

@@ -29,7 +29,11 @@ impl Reviser<'_, '_> {
             if beliefs.remove_rule(rule.head, |own| program.code.get(own).term == *code)
                 || remove_by_head(beliefs, rule.head)
             {
-                events::rule_changed(self.state, program, rule.head);
+                events::rule_changed(
+                    self.state,
+                    program,
+                    &crate::agent::beliefs::sample_of(rule.head),
+                );
             }
         } else if let Some(plan) = code.as_plan() {
             self.remove_plans(|entry| {

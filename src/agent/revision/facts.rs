@@ -164,6 +164,8 @@ impl Reviser<'_, '_> {
         bindings.compact(mark);
         let (mut literal, is_gone) = beliefs.strip(&found, &annots)?;
         if !literal.is_ground() {
+            // The clause may have answered more queries than the event tells.
+            events::belief_changed(self.state, self.runtime.program, &literal);
             literal = bindings.export(pattern, 0);
         }
         let event = self.changed(Prefix::Delete, literal, annots);

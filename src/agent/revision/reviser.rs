@@ -50,7 +50,7 @@ impl<'a, 'p> Reviser<'a, 'p> {
             span: self.state.span_of(self.intention, program),
         });
         waits::note_change(prefix, &literal);
-        events::belief_changed(self.state, program, &literal);
+        events::fact_changed(self.state, program, prefix, (&literal, &annots));
         Trigger::new(prefix, literal, annots)
     }
 

@@ -326,7 +326,7 @@ impl<'s> Restorer<'s> {
             stored::Event::Turn(enactment) => self
                 .protocols
                 .restore_turn(state, &enactment)
-                .map(Queued::Turn),
+                .map(|enactment| Queued::Turn(Some(enactment))),
             stored::Event::Goal {
                 goal: stored,
                 intention,

@@ -78,7 +78,7 @@ impl<'a> Saver<'a> {
             events: circumstance
                 .queue()
                 .iter()
-                .map(|queued| self.event(queued))
+                .filter_map(|queued| self.event(queued))
                 .collect(),
             ready: circumstance
                 .ready()
@@ -106,14 +106,15 @@ impl<'a> Saver<'a> {
         }
     }
 
-    fn event(&self, queued: &Queued) -> stored::Event {
-        match queued {
-            Queued::Turn(enactment) => stored::Event::Turn(self.enactment(enactment)),
+    /// The events of a sweep are stored among the pending ones.
+    fn event(&self, queued: &Queued) -> Option<stored::Event> {
+        Some(match queued {
+            Queued::Turn(enactment) => stored::Event::Turn(self.enactment(enactment.as_ref()?)),
             Queued::Event(event) => stored::Event::Goal {
                 goal: goal(&event.trigger),
                 intention: event.intention.map(|id| self.number(id)),
             },
-        }
+        })
     }
 
     /// Without the frames before the first.

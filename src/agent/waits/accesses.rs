@@ -3,16 +3,27 @@
 //! A step that begins or ends a wait reads what is waited for. A change is reported whether or not anyone waits,
 //! since in another order of the same steps someone might.
 
-use super::key::{BeliefKey, Key};
+use super::key::{Concerns, Key, Subject};
 use super::wait::Until;
 use crate::agent::enactment::FormId;
-use crate::compile::functor_key;
+use crate::compile::{first_argument_key, functor_key};
 use crate::footprint::{self, Place, Region, Sight, Use};
-use crate::term::{Prefix, Term};
+use crate::term::{Prefix, Term, names};
 
 fn event_place(prefix: Prefix, literal: &Term) -> Place {
     let region = Region::Event(functor_key(literal).wrapping_add(prefix as u64));
     Place::literal(region, literal.args(), 0, None)
+}
+
+/// By the first argument, and by the first argument of that, which tells apart enactments in `sent(M)` and its kin.
+fn watch_place(literal: &Term) -> Place {
+    // In an enabled message, the atom `out` stands for a value that is still to be chosen.
+    let key = |literal: &Term| {
+        first_argument_key(literal).filter(|_| !literal.args()[0].is_atom(&names::OUT))
+    };
+    let first = key(literal);
+    let inner = first.and(literal.args().first()).and_then(key);
+    Place::within(Region::Watch(functor_key(literal)), [first, inner])
 }
 
 #[inline(always)]
@@ -24,24 +35,35 @@ pub(in crate::agent) fn note_event(prefix: Prefix, literal: &Term) {
 #[inline(always)]
 pub(in crate::agent) fn note_change(prefix: Prefix, literal: &Term) {
     if footprint::is_recording() {
-        footprint::note(Use::Append, || BeliefKey::of(literal).place());
+        footprint::note(Use::Append, || watch_place(literal));
         note_event(prefix, literal);
     }
 }
 
-/// A waiter is put under this key, or taken from it.
+/// A waiter is put in the index, or taken from it.
 #[inline(always)]
-pub(super) fn note_filing(key: Key) {
+pub(super) fn note_filing(concerns: &Concerns) {
+    if !footprint::is_recording() {
+        return;
+    }
+    concerns.keys.iter().copied().for_each(note_key);
+    // `note_wait` has the events.
+    if !matches!(concerns.subject, Subject::Event(_)) {
+        for literal in &concerns.literals {
+            footprint::note(Use::Read, || watch_place(literal));
+        }
+    }
+}
+
+fn note_key(key: Key) {
     match key {
-        _ if !footprint::is_recording() => {}
-        Key::Belief(key) => footprint::note(Use::Read, || key.place()),
         Key::Answer(message) => note_answer(message),
         Key::EveryCycle | Key::Intentions => footprint::note_sight(Sight::Cycles),
         // A change of a collection counts as a write of the whole agent, which every step reads.
         Key::Collections => {}
         Key::AnyBelief | Key::AnyEvent => footprint::note_sight(Sight::Intentions),
-        // `note_wait` has the event's arguments, and a request is answered before anything else happens.
-        Key::Event(_) | Key::Request(_) => {}
+        // A request is answered before anything else happens, and a step wakes only its own intention.
+        Key::Request(_) | Key::Step(_) => {}
     }
 }
 

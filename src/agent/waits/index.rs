@@ -1,37 +1,40 @@
-//! Waiters by key, and within a key by the time of their arrival.
+//! Waiters by what concerns them.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use super::accesses;
-use super::key::{BeliefKey, Key, Keys};
-use crate::agent::enactment::FormId;
+use super::key::{Concerns, Key};
+use super::outlines::{self, Shelf};
 use crate::agent::intention::Id;
+use crate::agent::patterns::Patterns;
+use crate::term::{Annotations, Prefix, Term};
 
-#[derive(Clone)]
-pub(super) enum Waiter {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Waiter {
     Intention(Id),
     /// The condition of the goal at this depth.
     GoalCondition(Id, usize),
-    Enabled(FormId),
+    /// The `+enabled` events behind the gate whose number is the time of arrival.
+    Gate,
 }
 
 /// Where a waiter is in the index. The waiter's own record holds it, to be taken out by.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Filing {
     pub arrival: u64,
-    keys: Keys,
+    pub concerns: Concerns,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Index {
-    entries: BTreeMap<(Key, u64), Waiter>,
-    /// How many entries have a broad key.
+    by_key: BTreeMap<(Key, u64), Waiter>,
+    by_literal: Patterns<(u64, Waiter)>,
+    /// How many keys and literals are filed.
+    entries: usize,
+    /// How many of those are broad keys.
     broad: usize,
-    /// How many entries have the key of a certain event.
-    events: usize,
-    /// How many entries are those of `+enabled` events under a key that is not broad.
-    narrow_enabled: usize,
+    /// How many are those of gates, and not broad.
+    narrow_gates: usize,
 }
 
 /// Waiters with their times of arrival.
@@ -40,13 +43,13 @@ pub(super) type Found = Vec<(u64, Waiter)>;
 impl Index {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.entries == 0
     }
 
     /// Whether all waiters are `+enabled` events that wait for certain beliefs.
     #[inline]
     pub fn has_only_enabled(&self) -> bool {
-        self.entries.len() == self.narrow_enabled
+        self.entries == self.narrow_gates
     }
 
     #[inline]
@@ -54,77 +57,108 @@ impl Index {
         self.broad > 0
     }
 
-    pub fn file(&mut self, waiter: Waiter, keys: Keys, arrival: u64) -> Filing {
-        for &key in &keys {
-            accesses::note_filing(key);
-            self.broad += usize::from(key.is_broad());
-            self.events += usize::from(matches!(key, Key::Event(_)));
-            self.narrow_enabled +=
-                usize::from(!key.is_broad() && matches!(waiter, Waiter::Enabled(_)));
-            self.entries.insert((key, arrival), waiter.clone());
+    #[inline]
+    pub fn file(&mut self, waiter: Waiter, concerns: Concerns, arrival: u64) -> Filing {
+        for &key in &concerns.keys {
+            self.by_key.insert((key, arrival), waiter);
         }
-        Filing { arrival, keys }
+        for literal in &concerns.literals {
+            for outline in outlines::of_waiter(concerns.subject, literal) {
+                self.by_literal.insert(&outline, (arrival, waiter));
+            }
+        }
+        self.tally(waiter, &concerns, |count, more| *count += more);
+        Filing { arrival, concerns }
     }
 
-    pub fn remove(&mut self, filing: &Filing) {
-        for &key in &filing.keys {
-            accesses::note_filing(key);
-            let Some(waiter) = self.entries.remove(&(key, filing.arrival)) else {
-                continue;
-            };
-            self.broad -= usize::from(key.is_broad());
-            self.events -= usize::from(matches!(key, Key::Event(_)));
-            self.narrow_enabled -=
-                usize::from(!key.is_broad() && matches!(waiter, Waiter::Enabled(_)));
+    #[inline]
+    pub fn remove(&mut self, waiter: Waiter, Filing { arrival, concerns }: &Filing) {
+        for &key in &concerns.keys {
+            self.by_key.remove(&(key, *arrival));
         }
+        for literal in &concerns.literals {
+            for outline in outlines::of_waiter(concerns.subject, literal) {
+                self.by_literal.remove(&outline, (*arrival, waiter));
+            }
+        }
+        self.tally(waiter, concerns, |count, fewer| *count -= fewer);
     }
 
-    fn range(&self, keys: RangeInclusive<Key>) -> impl Iterator<Item = (u64, Waiter)> {
-        let entries = self
-            .entries
-            .range((*keys.start(), 0)..=(*keys.end(), u64::MAX));
-        entries.map(|(&(_, arrival), waiter)| (arrival, waiter.clone()))
+    pub fn refile(&mut self, waiter: Waiter, filing: &mut Filing, concerns: Concerns) {
+        self.remove(waiter, filing);
+        *filing = self.file(waiter, concerns, filing.arrival);
+    }
+
+    #[inline]
+    fn tally(&mut self, waiter: Waiter, concerns: &Concerns, change: fn(&mut usize, usize)) {
+        accesses::note_filing(concerns);
+        let all = concerns.keys.len() + concerns.literals.len();
+        let broad = concerns.keys.iter().filter(|key| key.is_broad()).count();
+        change(&mut self.entries, all);
+        change(&mut self.broad, broad);
+        if waiter == Waiter::Gate {
+            change(&mut self.narrow_gates, all - broad);
+        }
     }
 
     pub fn under(&self, key: Key) -> impl Iterator<Item = (u64, Waiter)> {
-        (self.has_broad() || !key.is_broad())
-            .then(|| self.range(key..=key))
-            .into_iter()
-            .flatten()
+        let entries = (self.has_broad() || !key.is_broad())
+            .then(|| self.by_key.range((key, 0)..=(key, u64::MAX)));
+        (entries.into_iter().flatten()).map(|(&(_, arrival), &waiter)| (arrival, waiter))
     }
 
-    #[inline]
-    fn add_under(&self, key: Key, found: &mut Found) {
-        if self.has_broad() || !key.is_broad() {
-            found.extend(self.range(key..=key));
-        }
+    /// Those that may wait for this event.
+    pub fn awaiting_event(
+        &mut self,
+        prefix: Prefix,
+        literal: &Term,
+        annots: &Annotations,
+    ) -> Found {
+        let mut found = self.under(Key::AnyEvent).collect();
+        self.find(Some(prefix), literal, Some(annots), &mut found);
+        found
     }
 
-    /// Those that may wait for an event with this key.
-    #[inline]
-    pub fn awaiting_event(&self, key: Key) -> Found {
-        let mut found = Found::new();
-        self.add_under(Key::AnyEvent, &mut found);
-        if self.events > 0 {
-            self.add_under(key, &mut found);
+    /// Those that may have read a clause with this head and one of these annotations, or with any for `None`.
+    pub fn reading(&mut self, head: &Term, annots: Option<&Annotations>, may_go: bool) -> Found {
+        let mut found = self.under(Key::AnyBelief).collect();
+        self.find(None, head, annots, &mut found);
+        if may_go {
+            self.find_plain(
+                outlines::root(None, Shelf::Vanishing, head),
+                head,
+                &mut found,
+            );
         }
         found
     }
 
-    /// Those that may have read a belief with this key.
-    pub fn reading_belief(&self, key: BeliefKey) -> Found {
-        let mut found = Found::new();
-        self.add_under(Key::AnyBelief, &mut found);
-        if self.range(key.predicate()).next().is_some() {
-            found.extend(key.matching().into_iter().flat_map(|keys| self.range(keys)));
+    #[inline]
+    fn find_plain(&mut self, root: u64, literal: &Term, found: &mut Found) {
+        if self.by_literal.has_root(root) {
+            (self.by_literal).find(&outlines::outline(root, literal, None), found);
         }
-        found
     }
 
-    /// Those that may have read any belief or rule of this key's predicate.
-    pub fn reading_predicate(&self, key: BeliefKey) -> Found {
-        self.under(Key::AnyBelief)
-            .chain(self.range(key.predicate()))
-            .collect()
+    fn find(
+        &mut self,
+        event: Option<Prefix>,
+        literal: &Term,
+        annots: Option<&Annotations>,
+        found: &mut Found,
+    ) {
+        self.find_plain(outlines::root(event, Shelf::Plain, literal), literal, found);
+        let root = outlines::root(event, Shelf::Annotated, literal);
+        if !self.by_literal.has_root(root) {
+            return;
+        }
+        match annots.map(Annotations::to_list) {
+            Some(list) if !list.end().is_var() => {
+                for annot in list.items() {
+                    (self.by_literal).find(&outlines::outline(root, literal, Some(annot)), found);
+                }
+            }
+            _ => self.find_plain(root, literal, found),
+        }
     }
 }

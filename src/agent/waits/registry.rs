@@ -2,43 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use im::ordmap::DiffItem;
 use rustc_hash::FxHashMap;
 
 use super::accesses;
 use super::index::{Filing, Found, Index, Waiter};
-use super::key::{self, BeliefKey, Key};
+use super::key::{Concerns, Key};
+use super::pending::Pending;
 use super::wait::{Ask, Timer, Until, Wait};
 use crate::agent::analysis::Analysis;
-use crate::agent::enactment::{EnactmentId, FormId, SchemaRef};
 use crate::agent::host::Micros;
 use crate::agent::intention::{Id, TimerKey};
+use crate::agent::patterns::shrink;
 use crate::agent::trigger::Trigger;
-use crate::term::Term;
+use crate::term::{Annotations, Prefix, Term};
 
 /// Most agents wait for nothing, and then this is one null pointer.
 #[derive(Clone, Default)]
-pub(crate) struct Waits(Option<Box<Registry>>);
+pub(crate) struct Waits(pub(super) Option<Box<Registry>>);
 
 #[derive(Clone, Default)]
-struct Registry {
-    index: Index,
+pub(super) struct Registry {
+    pub index: Index,
     timers: BTreeMap<TimerKey, Timer>,
     /// The timers of `.at`, to be found without visiting the others.
     posts: im::OrdSet<TimerKey>,
     parked: FxHashMap<Id, Box<Parked>>,
     /// By intention and depth: the condition as it was bound when its plan was chosen.
     goal_conditions: BTreeMap<(Id, usize), (Term, Filing)>,
-    /// The `+enabled` events that have relevant plans, none of which applied.
-    pending: im::OrdMap<FormId, Filing>,
+    pub pending: Pending,
     /// Orders arrivals and timers.
     counter: u64,
     /// Intentions to look at again, each with the event that it may have waited for.
     woken: Vec<(Id, Option<Term>)>,
-    /// Intentions whose goal conditions may have come to hold.
-    woken_goals: Vec<Id>,
-    /// Events that were pending, and are to be raised again.
-    woken_enabled: Vec<FormId>,
+    /// The goals whose conditions may have come to hold, by intention and depth.
+    woken_goals: Vec<(Id, usize)>,
 }
 
 #[derive(Clone)]
@@ -46,27 +43,8 @@ struct Parked {
     wait: Wait,
     timer: Option<TimerKey>,
     filing: Filing,
-}
-
-/// The pending `+enabled` events at some time. It shares their storage, so comparing costs only what differs.
-#[derive(Default)]
-pub(crate) struct PendingForms(im::OrdMap<FormId, Filing>);
-
-impl PendingForms {
-    /// Each form that has come, with true, or gone, with false.
-    pub fn changes_since<'a>(
-        &'a self,
-        earlier: &'a PendingForms,
-    ) -> impl Iterator<Item = (&'a FormId, bool)> {
-        earlier
-            .0
-            .diff(&self.0)
-            .filter_map(|difference| match difference {
-                DiffItem::Add(form, _) => Some((form, true)),
-                DiffItem::Remove(form, _) => Some((form, false)),
-                DiffItem::Update { .. } => None,
-            })
-    }
+    /// What its condition asks for is still to be learnt.
+    is_untried: bool,
 }
 
 /// Where a held timer is kept between its release and its expiry.
@@ -75,28 +53,25 @@ fn released((_, number): TimerKey) -> TimerKey {
 }
 
 impl Registry {
-    fn next_number(&mut self) -> u64 {
+    pub fn next_number(&mut self) -> u64 {
         self.counter += 1;
         self.counter
     }
 
     /// Waiters look again in the order of their arrival, whatever their keys.
     fn wake(&mut self, mut found: Found, event: Option<&Trigger>) {
-        found.sort_unstable_by_key(|(arrival, _)| *arrival);
-        found.dedup_by_key(|(arrival, _)| *arrival);
-        accesses::note_woken(
-            found
-                .iter()
-                .filter(|(_, waiter)| !matches!(waiter, Waiter::Enabled(_))),
-        );
-        for (_, waiter) in found {
+        if found.is_empty() {
+            return;
+        }
+        found.sort_unstable();
+        found.dedup();
+        accesses::note_woken(found.iter().filter(|(_, waiter)| *waiter != Waiter::Gate));
+        let event = event.map(Trigger::to_term);
+        for (arrival, waiter) in found {
             match waiter {
-                Waiter::Intention(id) => self.woken.push((id, event.map(Trigger::to_term))),
-                Waiter::GoalCondition(id, _) => self.woken_goals.push(id),
-                Waiter::Enabled(form) => {
-                    self.drop_pending(&form);
-                    self.woken_enabled.push(form);
-                }
+                Waiter::Intention(id) => self.woken.push((id, event.clone())),
+                Waiter::GoalCondition(id, depth) => self.woken_goals.push((id, depth)),
+                Waiter::Gate => self.pending.wake(&mut self.index, arrival),
             }
         }
     }
@@ -108,47 +83,55 @@ impl Registry {
             .or_else(|| timers.remove(&released(key)));
     }
 
-    fn drop_pending(&mut self, form: &FormId) {
-        if let Some(filing) = self.pending.remove(form) {
-            self.index.remove(&filing);
-        }
+    /// The formula of a waiter, where it is filed, and the index.
+    fn condition_of(&mut self, waiter: Waiter) -> Option<(&Term, &mut Filing, &mut Index)> {
+        let (formula, filing) = match waiter {
+            Waiter::Intention(id) => {
+                let Parked { wait, filing, .. } = &mut **self.parked.get_mut(&id)?;
+                let Until::Condition(formula) = &wait.until else {
+                    return None;
+                };
+                (formula, filing)
+            }
+            Waiter::GoalCondition(id, depth) => {
+                let (formula, filing) = self.goal_conditions.get_mut(&(id, depth))?;
+                (&*formula, filing)
+            }
+            Waiter::Gate => return None,
+        };
+        Some((formula, filing, &mut self.index))
     }
 
-    /// Files a condition under what it reads now.
-    fn refile(&mut self, waiter: &Waiter, analysis: &Analysis) {
-        let (formula, filing) = match *waiter {
-            Waiter::Intention(id)
-                if let Some(Parked {
-                    wait:
-                        Wait {
-                            until: Until::Condition(formula),
-                            ..
-                        },
-                    filing,
-                    ..
-                }) = self.parked.get_mut(&id).map(Box::as_mut) =>
-            {
-                (formula, filing)
-            }
-            Waiter::GoalCondition(id, depth)
-                if let Some((formula, filing)) = self.goal_conditions.get_mut(&(id, depth)) =>
-            {
-                (formula, filing)
-            }
-            _ => return,
+    /// Files a condition under what it has asked for, or else under all that it may read now.
+    fn refile(&mut self, waiter: Waiter, asked: Option<Vec<Term>>, analysis: &Analysis) {
+        let Some((formula, filing, index)) = self.condition_of(waiter) else {
+            return;
         };
-        self.index.remove(filing);
-        *filing = self.index.file(
-            waiter.clone(),
-            key::of_condition(formula, analysis),
-            filing.arrival,
-        );
+        if asked.as_deref() == Some(&filing.concerns.literals) {
+            return;
+        }
+        let concerns = Concerns::of_condition(analysis.reads(formula), asked);
+        let concerns = match waiter {
+            Waiter::GoalCondition(id, _) => concerns.for_goal_of(id),
+            _ => concerns,
+        };
+        index.refile(waiter, filing, concerns);
+    }
+
+    /// The code that these waiters read has changed.
+    fn refile_and_wake(&mut self, mut found: Found, analysis: &Analysis) {
+        found.sort_unstable();
+        found.dedup();
+        for &(_, waiter) in &found {
+            self.refile(waiter, None, analysis);
+        }
+        self.wake(found, None);
     }
 }
 
 // Timers.
 impl Waits {
-    fn registry(&mut self) -> &mut Registry {
+    pub(super) fn registry(&mut self) -> &mut Registry {
         self.0.get_or_insert_default()
     }
 
@@ -254,25 +237,41 @@ impl Waits {
         accesses::note_wait(&wait.until);
         let registry = self.registry();
         let arrival = registry.next_number();
-        let filing = registry.index.file(
-            Waiter::Intention(id),
-            key::of_wait(&wait.until, analysis),
-            arrival,
-        );
-        registry.parked.insert(
-            id,
-            Box::new(Parked {
-                wait,
-                timer,
-                filing,
-            }),
-        );
+        let concerns = Concerns::of_wait(&wait.until, analysis);
+        let is_untried = concerns.is_tracked;
+        if is_untried {
+            registry.woken.push((id, None));
+        }
+        let parked = Parked {
+            wait,
+            timer,
+            filing: (registry.index).file(Waiter::Intention(id), concerns, arrival),
+            is_untried,
+        };
+        registry.parked.insert(id, Box::new(parked));
+    }
+
+    /// True once for a wait that has just begun, and is woken only to learn what its condition asks for.
+    pub fn take_untried(&mut self, id: Id) -> bool {
+        let parked = self.0.as_mut().and_then(|it| it.parked.get_mut(&id));
+        parked.is_some_and(|parked| std::mem::take(&mut parked.is_untried))
+    }
+
+    /// Whether to note what a waiter's condition asks for, and to pass that to [`Waits::has_asked`] if it fails.
+    pub fn is_tracked(&mut self, waiter: Waiter) -> bool {
+        let condition = self.0.as_mut().and_then(|it| it.condition_of(waiter));
+        condition.is_some_and(|(_, filing, _)| filing.concerns.is_tracked)
+    }
+
+    pub fn has_asked(&mut self, waiter: Waiter, asked: Option<Vec<Term>>, analysis: &Analysis) {
+        self.registry().refile(waiter, asked, analysis);
     }
 
     pub fn unpark(&mut self, id: Id) -> Option<Wait> {
         let registry = self.0.as_mut()?;
         let parked = registry.parked.remove(&id)?;
-        registry.index.remove(&parked.filing);
+        shrink(&mut registry.parked);
+        (registry.index).remove(Waiter::Intention(id), &parked.filing);
         accesses::note_wait(&parked.wait.until);
         if let Some(timer) = &parked.timer {
             registry.remove_timer(*timer);
@@ -362,125 +361,50 @@ impl Waits {
 impl Waits {
     pub fn watch_goal(&mut self, id: Id, depth: usize, condition: Term, analysis: &Analysis) {
         let registry = self.registry();
-        let keys = key::of_condition(&condition, analysis);
+        let concerns = Concerns::of_condition(analysis.reads(&condition), None).for_goal_of(id);
         let arrival = registry.next_number();
         let filing = registry
             .index
-            .file(Waiter::GoalCondition(id, depth), keys, arrival);
+            .file(Waiter::GoalCondition(id, depth), concerns, arrival);
         registry
             .goal_conditions
             .insert((id, depth), (condition, filing));
-        registry.woken_goals.push(id);
+        registry.woken_goals.push((id, depth));
     }
 
     pub fn unwatch_goal(&mut self, id: Id, depth: usize) {
         let registry = self.registry();
         if let Some((_, filing)) = registry.goal_conditions.remove(&(id, depth)) {
-            registry.index.remove(&filing);
+            (registry.index).remove(Waiter::GoalCondition(id, depth), &filing);
         }
     }
 
-    /// The depths of an intention's goals that have a condition, outermost first.
-    pub fn watched_goals(&self, id: Id) -> impl Iterator<Item = usize> {
-        let conditions = self
-            .0
-            .iter()
-            .flat_map(move |registry| registry.goal_conditions.range((id, 0)..=(id, usize::MAX)));
-        conditions.map(|((_, depth), _)| *depth)
+    pub fn watches_goal(&self, id: Id, depth: usize) -> bool {
+        (self.0.as_ref()).is_some_and(|it| it.goal_conditions.contains_key(&(id, depth)))
     }
 
-    /// The intention may have bound variables of its goal conditions.
     pub fn intention_moved(&mut self, id: Id) {
-        if self.watched_goals(id).next().is_some() {
-            self.registry().woken_goals.push(id);
+        if let Some(registry) = &mut self.0 {
+            (registry.woken_goals).extend(registry.index.under(Key::Step(id)).filter_map(as_goal));
         }
     }
 
-    /// The intentions whose goal conditions may have come to hold, in no order that matters.
-    pub fn take_woken_goals(&mut self) -> Vec<Id> {
+    /// The goals whose conditions may have come to hold, by intention and depth. They are in no order that
+    /// matters, and some may have ended.
+    pub fn take_woken_goals(&mut self) -> Vec<(Id, usize)> {
         let Some(registry) = &mut self.0 else {
             return Vec::new();
         };
         let mut woken = std::mem::take(&mut registry.woken_goals);
-        woken.extend(registry.index.under(Key::EveryCycle).filter_map(
-            |(_, waiter)| match waiter {
-                Waiter::GoalCondition(id, _) => Some(id),
-                _ => None,
-            },
-        ));
-        woken.sort_unstable();
-        woken.dedup();
+        woken.extend(registry.index.under(Key::EveryCycle).filter_map(as_goal));
         woken
     }
 }
 
-// `+enabled` events.
-impl Waits {
-    /// Keeps an event whose plans have these contexts, none of which holds.
-    pub fn keep_pending(&mut self, form: FormId, contexts: &[Term], analysis: &Analysis) {
-        let registry = self.registry();
-        registry.drop_pending(&form);
-        let (keys, arrival) = (key::of_contexts(contexts, analysis), registry.next_number());
-        let filing = registry
-            .index
-            .file(Waiter::Enabled(form.clone()), keys, arrival);
-        registry.pending.insert(form, filing);
-    }
-
-    #[inline]
-    pub fn drop_pending(&mut self, form: &FormId) {
-        if let Some(registry) = self
-            .0
-            .as_mut()
-            .filter(|registry| !registry.pending.is_empty())
-        {
-            registry.drop_pending(form);
-        }
-    }
-
-    /// Drops the pending events of one kind of message in an enactment.
-    pub fn drop_pending_in(&mut self, schema: SchemaRef, enactment: &EnactmentId) {
-        let Some(registry) = &mut self.0 else { return };
-        let forms = registry
-            .pending
-            .range(FormId::first_in(schema, enactment)..)
-            .map(|(form, _)| form);
-        let forms: Vec<FormId> = forms
-            .take_while(|form| form.is_in(schema, enactment))
-            .cloned()
-            .collect();
-        forms.iter().for_each(|form| registry.drop_pending(form));
-    }
-
-    pub fn pending(&self) -> impl Iterator<Item = &FormId> {
-        self.0.iter().flat_map(|registry| registry.pending.keys())
-    }
-
-    pub fn pending_now(&self) -> PendingForms {
-        PendingForms(
-            self.0
-                .as_ref()
-                .map(|registry| registry.pending.clone())
-                .unwrap_or_default(),
-        )
-    }
-
-    pub fn drop_all_pending(&mut self) {
-        let forms: Vec<FormId> = self.pending().cloned().collect();
-        forms.iter().for_each(|form| self.drop_pending(form));
-    }
-
-    /// The events that a change has ended the wait of, in the protocols' order.
-    #[inline]
-    pub fn take_woken_enabled(&mut self) -> Vec<FormId> {
-        let mut woken = self
-            .0
-            .as_mut()
-            .map(|registry| std::mem::take(&mut registry.woken_enabled))
-            .unwrap_or_default();
-        woken.sort();
-        accesses::note_sorted(&woken);
-        woken
+fn as_goal((_, waiter): (u64, Waiter)) -> Option<(Id, usize)> {
+    match waiter {
+        Waiter::GoalCondition(id, depth) => Some((id, depth)),
+        _ => None,
     }
 }
 
@@ -510,23 +434,28 @@ impl Waits {
             .is_some_and(|registry| registry.index.has_broad())
     }
 
-    /// A belief that unifies with this literal may have come or gone.
+    /// A belief that unifies with this literal may have come or gone, with any annotations.
     pub fn belief_changed(&mut self, literal: &Term) {
         let Some(registry) = &mut self.0 else { return };
-        registry.wake(registry.index.reading_belief(BeliefKey::of(literal)), None);
-    }
-
-    /// A rule with this head has come or gone, so the conditions that use it read something else now.
-    pub fn rule_changed(&mut self, head: &Term, analysis: &Analysis) {
-        let Some(registry) = &mut self.0 else { return };
-        let found = registry.index.reading_predicate(BeliefKey::of(head));
-        found
-            .iter()
-            .for_each(|(_, waiter)| registry.refile(waiter, analysis));
+        let found = registry.index.reading(literal, None, true);
         registry.wake(found, None);
     }
 
-    /// Any rule, function or plan may have changed.
+    /// A fact has gained or lost these annotations, and may have come or gone with them.
+    pub fn fact_changed(&mut self, prefix: Prefix, literal: &Term, annots: &Annotations) {
+        let Some(registry) = &mut self.0 else { return };
+        let found = (registry.index).reading(literal, Some(annots), prefix == Prefix::Delete);
+        registry.wake(found, None);
+    }
+
+    /// A rule whose head is as general as this, or less, has come or gone.
+    pub fn rule_changed(&mut self, head: &Term, analysis: &Analysis) {
+        let Some(registry) = &mut self.0 else { return };
+        let found = registry.index.reading(head, None, true);
+        registry.refile_and_wake(found, analysis);
+    }
+
+    /// Any rule or function may have changed. The caller sees to the pending `+enabled` events.
     pub fn code_changed(&mut self, analysis: &Analysis) {
         let Some(registry) = &mut self.0 else { return };
         let conditions = registry
@@ -538,25 +467,13 @@ impl Waits {
         let goals = registry.goal_conditions.iter();
         let goals = goals
             .map(|(&(id, depth), (_, filing))| (filing.arrival, Waiter::GoalCondition(id, depth)));
-        let pending = registry
-            .pending
-            .iter()
-            .map(|(form, filing)| (filing.arrival, Waiter::Enabled(form.clone())));
-        let found: Found = conditions.chain(goals).chain(pending).collect();
-        found
-            .iter()
-            .for_each(|(_, waiter)| registry.refile(waiter, analysis));
-        registry.wake(found, None);
+        registry.refile_and_wake(conditions.chain(goals).collect(), analysis);
     }
 
     pub fn event_raised(&mut self, event: &Trigger) {
         let Some(registry) = &mut self.0 else { return };
-        let found = registry
-            .index
-            .awaiting_event(Key::event(event.prefix, &event.literal));
-        if !found.is_empty() {
-            registry.wake(found, Some(event));
-        }
+        let found = (registry.index).awaiting_event(event.prefix, &event.literal, &event.annots);
+        registry.wake(found, Some(event));
     }
 
     pub fn collection_changed(&mut self) {

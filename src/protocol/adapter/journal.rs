@@ -34,12 +34,8 @@ impl LocalState {
                 );
             }
         }
-        records.extend(earlier.retired.diff(&self.retired).filter_map(
-            |difference| match difference {
-                im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
-                im::ordset::DiffItem::Remove(_) => None,
-            },
-        ));
+        let retired = self.retired.added_since(&earlier.retired);
+        records.extend(retired.into_iter().map(Record::Retired));
         let ages = earlier.ages.by_enactment.diff(&self.ages.by_enactment);
         records.extend(ages.filter_map(|difference| match difference {
             DiffItem::Add(key, time)

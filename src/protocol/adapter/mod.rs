@@ -17,6 +17,7 @@ mod outside;
 mod players;
 mod receive;
 mod retire;
+mod retired;
 mod setup;
 mod state;
 mod table;

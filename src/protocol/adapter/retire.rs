@@ -23,7 +23,8 @@ impl LocalState {
         let under = |length: usize| -> Pattern {
             (0..length).map(|at| enactment.get(at).cloned()).collect()
         };
-        for (table, layout) in self.tables.iter_mut().zip(&adapter.layout.tables) {
+        let tables = self.tables.iter_mut().zip(&adapter.layout.tables);
+        for ((table, layout), reader) in tables.zip(&adapter.sole_reader) {
             let keys: Vec<Key> = table
                 .scan(under(layout.keys.len()), None, layout)
                 .map(|(key, _)| key.clone())
@@ -31,6 +32,10 @@ impl LocalState {
             for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
                 row.at_home()
                     .for_each(|observation| self.counts[observation.message.schema] -= 1);
+                let conditions = reader.iter().flat_map(|&view| &adapter.watched[view]);
+                for (bit, &condition) in conditions.enumerate() {
+                    self.rows_meeting[condition] -= (row.met >> bit & 1) as usize;
+                }
             }
         }
         for met in &mut self.met {
@@ -42,7 +47,7 @@ impl LocalState {
             }
         }
         self.ages.remove(enactment);
-        self.retired.insert(enactment.clone());
+        self.retired.insert(enactment);
     }
 
     pub fn note_activity(&mut self, adapter: &Adapter, message: &Message, now: u64) {
@@ -77,14 +82,9 @@ impl LocalState {
     }
 
     pub fn census(&self, adapter: &Adapter) -> Census {
-        let any =
-            smallvec::smallvec![None; adapter.layout.views[adapter.layout.public_view].keys.len()];
-        let complete = self
-            .meeting(adapter, adapter.completion(), any, None)
-            .count();
         Census {
             held: self.enactments(adapter).len(),
-            complete,
+            complete: self.count_completed(adapter),
             retired: self.retired.len(),
         }
     }

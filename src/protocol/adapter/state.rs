@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::ages::Ages;
 use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
+use super::retired::Retired;
 use super::table::{self, Pattern, Table};
 use super::{Adapter, Change, Draft, Key, Observation};
 use crate::footprint::Use;
@@ -25,7 +26,9 @@ pub(crate) struct LocalState {
     pub(super) lists_all: bool,
     /// How many messages of each schema are held.
     pub(super) counts: Vec<usize>,
-    pub(super) retired: OrdSet<Key>,
+    /// For each condition that rows keep, how many meet it.
+    pub(super) rows_meeting: Vec<usize>,
+    pub(super) retired: Retired,
     pub(super) ages: Ages,
 }
 
@@ -42,7 +45,8 @@ impl LocalState {
             met: vec![OrdSet::new(); adapter.conditions.len()],
             lists_all: false,
             counts: vec![0; adapter.protocol.schemas.len()],
-            retired: OrdSet::new(),
+            rows_meeting: vec![0; adapter.conditions.len()],
+            retired: Retired::default(),
             ages: Default::default(),
         };
         // The copy of an agent has its adapter, but not its roles.
@@ -156,6 +160,32 @@ impl LocalState {
             }
             None => Box::new(table::scan(&self.met[condition], keys, after)),
         }
+    }
+
+    fn count_meeting(&self, adapter: &Adapter, condition: usize) -> usize {
+        match adapter.conditions[condition].in_rows {
+            Some(_) => self.rows_meeting[condition],
+            None => self.met[condition].len(),
+        }
+    }
+
+    pub fn count_enabled(&self, adapter: &Adapter, schema: SchemaId) -> usize {
+        self.count_meeting(adapter, schema)
+    }
+
+    pub fn count_completed(&self, adapter: &Adapter) -> usize {
+        self.count_meeting(adapter, adapter.completion())
+    }
+
+    /// How many messages of a schema have been sent, or else received. `None` if the agent may have done both.
+    pub fn count_observed(&self, adapter: &Adapter, schema: SchemaId, sent: bool) -> Option<usize> {
+        let receivers = &adapter.protocol.schemas[schema].receivers;
+        let (sends, receives) = (
+            adapter.sends(schema),
+            receivers.iter().any(|&it| adapter.plays(it)),
+        );
+        let is_asked = if sent { sends } else { receives };
+        (!sends || !receives).then_some(if is_asked { self.counts[schema] } else { 0 })
     }
 
     /// Makes searches like this one for `enabled`, or for `completed` without a schema, cost only what they find.
@@ -290,13 +320,23 @@ impl LocalState {
         adapter.review_row(view, &key, row, &self.owner, changes);
     }
 
-    /// Brings `met` up to date with what rows have reported, if it lists their conditions.
+    /// Takes in what rows have reported.
+    #[inline]
     pub(super) fn update_met(&mut self, adapter: &Adapter, changes: &[Change]) {
-        for change in changes.iter().filter(|_| self.lists_all) {
-            match change {
-                Change::Disabled(schema, key) => drop(self.met[*schema].remove(key)),
-                Change::Enabled(schema, key) => drop(self.met[*schema].insert(key.clone())),
-                Change::Completed(key) => drop(self.met[adapter.completion()].insert(key.clone())),
+        for change in changes {
+            let (condition, key, holds) = match change {
+                Change::Disabled(schema, key) => (*schema, key, false),
+                Change::Enabled(schema, key) => (*schema, key, true),
+                Change::Completed(key) => (adapter.completion(), key, true),
+            };
+            match holds {
+                true => self.rows_meeting[condition] += 1,
+                false => self.rows_meeting[condition] -= 1,
+            }
+            match holds {
+                _ if !self.lists_all => {}
+                true => drop(self.met[condition].insert(key.clone())),
+                false => drop(self.met[condition].remove(key)),
             }
         }
     }
@@ -398,6 +438,6 @@ impl Hash for LocalState {
                 (message.schema, &message.values, sent, received).hash(state);
             }
         }
-        self.retired.hash(state);
+        self.retired.iter().for_each(|key| key.hash(state));
     }
 }

@@ -1,0 +1,342 @@
+//! The `+enabled` events that have relevant plans, none of which applied.
+//!
+//! Each waits behind a gate: the parts of its contexts that were false. Often many share one, as when all orders
+//! wait for stock. A change then does not queue a turn for each. It queues one sweep, which stands for those turns
+//! in their order, and which passes over all the events of a gate at once while that is shut.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use im::ordmap::DiffItem;
+use rustc_hash::FxHashMap;
+
+use super::accesses;
+use super::index::{Filing, Index, Waiter};
+use super::key::Concerns;
+use crate::agent::enactment::{EnactmentId, FormId, SchemaRef};
+use crate::agent::patterns::{FEW, shrink};
+use crate::term::Term;
+
+/// Why no plan applies to an event.
+pub(crate) struct Obstacle {
+    /// A list of free-standing formulas. While none of them holds, no plan applies.
+    pub formulas: Term,
+    pub concerns: Concerns,
+    /// Trying the formulas once may stand for trying the plans of many events.
+    pub is_shared: bool,
+}
+
+/// Its events are all of one message.
+#[derive(Clone)]
+struct Gate {
+    formulas: Term,
+    is_shared: bool,
+    /// From when it is found shut until something that concerns it changes.
+    filing: Option<Filing>,
+    forms: BTreeSet<FormId>,
+    /// The stretches of `forms` that are in sweeps, each from its first to its last. The others are asleep.
+    swept: BTreeMap<FormId, FormId>,
+    /// The swept forms that are not to be passed over.
+    stops: BTreeSet<FormId>,
+}
+
+/// Events of one gate that follow each other in a sweep.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Stretch {
+    pub first: FormId,
+    gate: u64,
+}
+
+/// What a change has ended the wait of.
+pub(crate) enum Retry {
+    /// In the protocols' order.
+    Each(Vec<FormId>),
+    /// The caller must queue it.
+    Sweep,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Pending {
+    /// Each with the number of its gate.
+    forms: im::OrdMap<FormId, u64>,
+    gates: FxHashMap<u64, Gate>,
+    by_formulas: FxHashMap<(SchemaRef, Term), u64>,
+    /// In the order that they have in the event queue.
+    sweeps: VecDeque<BTreeSet<Stretch>>,
+    woken: Vec<u64>,
+}
+
+/// The pending `+enabled` events at some time. It shares their storage, so comparing costs only what differs.
+#[derive(Default)]
+pub(crate) struct PendingForms(im::OrdMap<FormId, u64>);
+
+impl PendingForms {
+    /// Each form that has come, with true, or gone, with false.
+    pub fn changes_since<'a>(
+        &'a self,
+        earlier: &'a PendingForms,
+    ) -> impl Iterator<Item = (&'a FormId, bool)> {
+        earlier
+            .0
+            .diff(&self.0)
+            .filter_map(|difference| match difference {
+                DiffItem::Add(form, _) => Some((form, true)),
+                DiffItem::Remove(form, _) => Some((form, false)),
+                DiffItem::Update { .. } => None,
+            })
+    }
+}
+
+impl Gate {
+    /// The last form of the stretch that this one is in.
+    fn swept_until(&self, form: &FormId) -> Option<&FormId> {
+        let (_, last) = self.swept.range(..=form).next_back()?;
+        (last >= form).then_some(last)
+    }
+
+    /// The stretches that are in no sweep, each from its first to its last.
+    fn asleep(&self) -> Vec<(FormId, FormId)> {
+        let (mut stretches, mut from) = (Vec::new(), Unbounded);
+        let swept = self.swept.iter();
+        let bounds = swept.map(|(first, last)| (Excluded(first), Excluded(last)));
+        for (to, next) in bounds.chain([(Unbounded, Unbounded)]) {
+            let mut between = self.forms.range((from, to));
+            if let Some(first) = between.next() {
+                stretches.push((first.clone(), between.next_back().unwrap_or(first).clone()));
+            }
+            from = next;
+        }
+        stretches
+    }
+
+    fn within<'g>(&'g self, stretches: &[(FormId, FormId)]) -> impl Iterator<Item = &'g FormId> {
+        (stretches.iter()).flat_map(|(first, last)| self.forms.range(first..=last))
+    }
+}
+
+impl Pending {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.forms.is_empty() && self.sweeps.is_empty()
+    }
+
+    pub fn forms(&self) -> impl Iterator<Item = &FormId> {
+        self.forms.keys()
+    }
+
+    pub fn now(&self) -> PendingForms {
+        PendingForms(self.forms.clone())
+    }
+
+    /// `unused` is the number for the gate, if that is new.
+    pub fn keep(&mut self, index: &mut Index, form: FormId, obstacle: Obstacle, unused: u64) {
+        self.remove(index, &form);
+        let (schema, formulas) = (form.schema, obstacle.formulas.clone());
+        let number = *(self.by_formulas.entry((schema, formulas.clone()))).or_insert(unused);
+        let gate = self.gates.entry(number).or_insert_with(|| Gate {
+            formulas,
+            is_shared: false,
+            filing: None,
+            forms: BTreeSet::new(),
+            swept: BTreeMap::new(),
+            stops: BTreeSet::new(),
+        });
+        gate.forms.insert(form.clone());
+        self.forms.insert(form, number);
+        self.shut(index, number, obstacle);
+    }
+
+    fn shut(&mut self, index: &mut Index, number: u64, obstacle: Obstacle) {
+        let Some(gate) = self.gates.get_mut(&number) else {
+            return;
+        };
+        gate.is_shared = obstacle.is_shared;
+        match &mut gate.filing {
+            Some(filing) if filing.concerns.literals == obstacle.concerns.literals => {
+                accesses::note_filing(&filing.concerns)
+            }
+            Some(filing) => index.refile(Waiter::Gate, filing, obstacle.concerns),
+            None => gate.filing = Some(index.file(Waiter::Gate, obstacle.concerns, number)),
+        }
+    }
+
+    pub fn remove(&mut self, index: &mut Index, form: &FormId) {
+        let Some(number) = self.forms.remove(form) else {
+            return;
+        };
+        let Some(gate) = self.gates.get_mut(&number) else {
+            return;
+        };
+        gate.forms.remove(form);
+        gate.stops.remove(form);
+        match (&gate.filing, gate.forms.is_empty()) {
+            (Some(filing), true) => index.remove(Waiter::Gate, filing),
+            (Some(filing), false) => accesses::note_filing(&filing.concerns),
+            (None, _) => {}
+        }
+        if gate.forms.is_empty() {
+            self.by_formulas
+                .remove(&(form.schema, gate.formulas.clone()));
+            self.gates.remove(&number);
+            shrink(&mut self.by_formulas);
+            shrink(&mut self.gates);
+        }
+    }
+
+    /// Removes all events, and gives them in order. The sweeps that are queued will find nothing.
+    pub fn take_all(&mut self, index: &mut Index) -> Vec<FormId> {
+        let forms: Vec<FormId> = self.forms().cloned().collect();
+        forms.iter().for_each(|form| self.remove(index, form));
+        forms
+    }
+
+    /// For when the event queue has lost its sweeps too.
+    pub fn clear(&mut self, index: &mut Index) {
+        self.take_all(index);
+        self.sweeps.clear();
+    }
+
+    pub fn forms_in(&self, schema: SchemaRef, enactment: &EnactmentId) -> Vec<FormId> {
+        let forms = self.forms.range(FormId::first_in(schema, enactment)..);
+        let forms = forms.map(|(form, _)| form);
+        let own = forms.take_while(|form| form.is_in(schema, enactment));
+        own.cloned().collect()
+    }
+
+    /// Something that concerns a gate has changed.
+    pub fn wake(&mut self, index: &mut Index, number: u64) {
+        if let Some(filing) = self.gates.get_mut(&number).and_then(|it| it.filing.take()) {
+            index.remove(Waiter::Gate, &filing);
+            self.woken.push(number);
+        }
+    }
+
+    #[inline]
+    pub fn has_woken(&self) -> bool {
+        !self.woken.is_empty()
+    }
+
+    pub fn take_woken(&mut self, index: &mut Index) -> Retry {
+        let woken = std::mem::take(&mut self.woken).into_iter();
+        let woken: Vec<_> = woken
+            .filter_map(|number| Some((number, self.gates.get(&number)?.asleep())))
+            .collect();
+        let is_crowded = |(number, asleep): &(u64, Vec<_>)| {
+            let gate = &self.gates[number];
+            gate.is_shared && gate.within(asleep).nth(FEW).is_some()
+        };
+        if !woken.iter().any(is_crowded) {
+            let each =
+                (woken.iter()).flat_map(|(number, asleep)| self.gates[number].within(asleep));
+            let mut forms: Vec<FormId> = each.cloned().collect();
+            forms.sort();
+            forms.iter().for_each(|form| self.remove(index, form));
+            accesses::note_sorted(&forms);
+            return Retry::Each(forms);
+        }
+        let mut sweep = BTreeSet::new();
+        for (gate, asleep) in woken {
+            let firsts = asleep.iter().map(|(first, _)| first.clone());
+            sweep.extend(firsts.map(|first| Stretch { first, gate }));
+            if let Some(gate) = self.gates.get_mut(&gate) {
+                gate.swept.extend(asleep);
+            }
+        }
+        self.sweeps.push_back(sweep);
+        Retry::Sweep
+    }
+}
+
+// Sweeps. Only the first is ever under way.
+impl Pending {
+    #[inline]
+    pub fn has_sweeps(&self) -> bool {
+        !self.sweeps.is_empty()
+    }
+
+    pub fn is_swept(&self, form: &FormId) -> bool {
+        let gate = self.forms.get(form).and_then(|it| self.gates.get(it));
+        gate.is_some_and(|gate| gate.swept_until(form).is_some())
+    }
+
+    pub fn stop_at(&mut self, form: FormId) {
+        if let Some(gate) = self.forms.get(&form).and_then(|it| self.gates.get_mut(it)) {
+            gate.stops.insert(form);
+        }
+    }
+
+    pub fn stop_in(&self, stretch: &Stretch) -> Option<&FormId> {
+        let gate = self.gates.get(&stretch.gate)?;
+        let last = gate.swept.get(&stretch.first)?;
+        gate.stops.range(&stretch.first..=last).next()
+    }
+
+    /// Whether some sweep has events of another message.
+    pub fn sweeps_other_than(&self, schema: SchemaRef) -> bool {
+        let mut ends = (self.sweeps.iter()).flat_map(|it| it.first().into_iter().chain(it.last()));
+        ends.any(|stretch| stretch.first.schema != schema)
+    }
+
+    /// The stretches in sweeps that are of another message than one of these, which are in order.
+    pub fn stretches_unlike(&self, these: &[Stretch]) -> Vec<Stretch> {
+        let ends = || these.first().into_iter().chain(these.last());
+        let is_unlike = |other: &&Stretch| ends().any(|it| it.first.schema != other.first.schema);
+        let all = self.sweeps.iter().flatten().filter(is_unlike);
+        all.filter(|it| self.gates.contains_key(&it.gate))
+            .cloned()
+            .collect()
+    }
+
+    /// Takes the stretch with the first event out of the sweep. It must go to [`Pending::pass`].
+    pub fn next_stretch(&mut self) -> Option<Stretch> {
+        loop {
+            let stretch = self.sweeps.front_mut()?.pop_first()?;
+            let gate = self.gates.get(&stretch.gate);
+            if gate.is_some_and(|gate| gate.forms.contains(&stretch.first)) {
+                return Some(stretch);
+            }
+            self.pass(&stretch, Some(&stretch.first));
+        }
+    }
+
+    /// The sweep has come past the events of a stretch up to and with this one, or past all. It keeps the rest.
+    pub fn pass(&mut self, stretch: &Stretch, until: Option<&FormId>) {
+        let Some(gate) = self.gates.get_mut(&stretch.gate) else {
+            return;
+        };
+        let (Some(last), Some(until)) = (gate.swept.remove(&stretch.first), until) else {
+            return;
+        };
+        let from = match *until < stretch.first {
+            true => Included(&stretch.first),
+            false => Excluded(until),
+        };
+        let rest = gate.forms.range((from, Unbounded)).next();
+        if let Some((first, sweep)) = rest.filter(|it| **it <= last).zip(self.sweeps.front_mut()) {
+            sweep.insert(Stretch {
+                first: first.clone(),
+                gate: stretch.gate,
+            });
+            gate.swept.insert(first.clone(), last);
+        }
+    }
+
+    /// Drops the sweep if it has no events left, and says whether it did.
+    pub fn end_sweep(&mut self) -> bool {
+        let is_over = self.sweeps.front().is_none_or(BTreeSet::is_empty);
+        if is_over {
+            self.sweeps.pop_front();
+        }
+        is_over
+    }
+
+    /// The formulas of a stretch's gate if they may stand for its events, and whether they are known to be false.
+    pub fn gate_of(&self, stretch: &Stretch) -> Option<(Term, bool)> {
+        let gate = self.gates.get(&stretch.gate).filter(|it| it.is_shared)?;
+        Some((gate.formulas.clone(), gate.filing.is_some()))
+    }
+
+    pub fn found_shut(&mut self, index: &mut Index, stretch: &Stretch, obstacle: Obstacle) {
+        self.shut(index, stretch.gate, obstacle);
+    }
+}
