@@ -10,7 +10,7 @@ use super::host::Micros;
 pub(crate) use super::id::Id;
 use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
-use crate::compile::{Code, CodeRef};
+use crate::compile::{Code, CodeRef, Step, StepKind};
 use crate::query::{Search, Solution};
 use crate::term::{Slots, Sym, Term, Var, VarName};
 
@@ -203,6 +203,23 @@ impl Frame {
         }
     }
 
+    /// Moves on to the next step of its plan, and gives it. `None` at the end.
+    #[inline(always)]
+    pub fn advance<'c>(&mut self, plan: &'c Code) -> Option<&'c Step> {
+        let mut at = self.next;
+        loop {
+            let step = &plan.steps[at as usize];
+            match step.kind {
+                StepKind::Jump(to) => at = to,
+                StepKind::End => return None,
+                _ => {
+                    (self.last, self.next) = (at, at + 1);
+                    return Some(step);
+                }
+            }
+        }
+    }
+
     /// False for a branch of a fork, and for a body held in a variable.
     pub fn is_plan(&self) -> bool {
         self.trigger.prefix.is_trigger()
@@ -233,20 +250,19 @@ impl Frame {
         self.extra.get_or_insert_default()
     }
 
-    /// Takes the values that it awaits from the slots of a goal that has ended. This is the usual case,
-    /// in which all are ground and need no renaming; false if it is not.
+    /// Takes the values that it awaits from the slots of a goal that has ended. False if it has come to one
+    /// that is not ground, and so needs renaming.
     #[inline(always)]
     pub fn take_ground_results(&mut self, goal: &Trigger, ended: &Slots) -> bool {
         let awaiting = self.awaiting.as_slice();
-        let is_ground = |slot: usize| ended.get(slot as u32).is_some_and(Term::is_ground);
-        if !awaiting.is_empty() && goal.results.is_some() || !(0..awaiting.len()).all(is_ground) {
+        if !awaiting.is_empty() && goal.results.is_some() {
             return false;
         }
-        for (own, &slot) in awaiting.iter().enumerate() {
-            match ended.get(own as u32) {
+        for (&slot, own) in awaiting.iter().zip(0..) {
+            match ended.get(own) {
                 Some(Term::Num(number)) => self.slots.settle(slot, Term::Num(*number)),
-                Some(value) => self.slots.settle(slot, value.clone()),
-                None => {}
+                Some(value) if value.is_ground() => self.slots.settle(slot, value.clone()),
+                _ => return false,
             }
         }
         self.awaiting.clear();

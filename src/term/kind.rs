@@ -62,30 +62,36 @@ spelled! {
 }
 
 impl Relation {
-    /// For numbers, neither of which is `NaN`.
-    #[inline]
-    pub fn holds_between(self, left: f64, right: f64) -> bool {
+    /// One bit each for less, equal and greater, if that satisfies the comparison.
+    #[inline(always)]
+    fn orders(self) -> u8 {
         match self {
-            Relation::Less => left < right,
-            Relation::AtMost => left <= right,
-            Relation::Greater => left > right,
-            Relation::AtLeast => left >= right,
-            Relation::NotEqual => left != right,
-            Relation::Equal | Relation::Unify | Relation::Univ => left == right,
+            Relation::Less => 0b001,
+            Relation::AtMost => 0b011,
+            Relation::Greater => 0b100,
+            Relation::AtLeast => 0b110,
+            Relation::NotEqual => 0b101,
+            Relation::Equal | Relation::Unify => 0b010,
+            Relation::Univ => 0,
         }
     }
 
     /// Whether two terms in this order satisfy a comparison.
     #[inline]
     pub fn accepts(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Relation::Less => order.is_lt(),
-            Relation::AtMost => order.is_le(),
-            Relation::Greater => order.is_gt(),
-            Relation::AtLeast => order.is_ge(),
-            Relation::NotEqual => order.is_ne(),
-            Relation::Equal | Relation::Unify | Relation::Univ => order.is_eq(),
-        }
+        self.orders() >> (order as i8 + 1) & 1 == 1
+    }
+
+    /// The same for two numbers. `None` if one is `NaN`.
+    #[inline(always)]
+    pub fn between(self, left: f64, right: f64) -> Option<bool> {
+        let order = match () {
+            _ if left < right => 0b001,
+            _ if left > right => 0b100,
+            _ if left == right => 0b010,
+            _ => return None,
+        };
+        Some(self.orders() & order != 0)
     }
 }
 

@@ -181,9 +181,9 @@ fn enabled_events_that_share_an_obstacle_keep_their_order_and_are_not_each_tried
         let context = [
             "stock(S) & S > 0",
             "stock(S) & S >= Q",
-            "I > 3 & stock(S) & S >= Q & not ok(Q)",
+            "stock(S) & S == Q & I > 0",
         ];
-        let refusal = ["mood(Q) & stock(2)", "stock(S) & S < 0", "ok(I)"];
+        let refusal = ["mood(Q)", "stock(5)", "stock(S) & S < 0", "ok(I)"];
         let (context, refusal) = (context[seed as usize % 3], dice.pick(&refusal));
         let steps = dice.list(30, &stocking).into_iter();
         let steps: String = (steps.zip(0..))

@@ -42,6 +42,8 @@ mod suspension;
 mod tail;
 mod task;
 mod trial;
+mod turn;
+mod unqueued;
 mod unserved;
 mod wake;
 

@@ -8,7 +8,7 @@ use crate::agent::focus::Focus;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
 use crate::footprint;
-use crate::query::{Clause, Fallible, Knowledge, Scan};
+use crate::query::{Call, Clause, Fallible, Knowledge};
 use crate::term::{Bindings, Term, names};
 
 pub(in crate::agent) struct QueryHost<'a, 'p> {
@@ -53,6 +53,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         }
     }
 
+    #[inline(always)]
     fn may_ask_protocols(&self, literal: &Term) -> bool {
         self.runtime
             .program
@@ -60,6 +61,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
             .is_some_and(|roles| roles.may_answer(literal))
     }
 
+    #[inline(never)]
     fn ask_protocols(
         &mut self,
         roles: &Roles,
@@ -73,7 +75,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
             else {
                 return Ok(None);
             };
-            let is_taken = self.state.beliefs.predicate(literal).is_some();
+            let is_taken = self.state.beliefs.predicate(literal).is_some_and(|it| it.len() > 0);
             let mut drafting = drafting(self.state, self.runtime, roles, bindings);
             let messages = drafting.messages_in(args, base, is_taken)?;
             return Ok(messages.map(|messages| (drafting.is_consistent(&messages).into(), false)));
@@ -99,23 +101,16 @@ impl<'a, 'p> QueryHost<'a, 'p> {
 impl Knowledge for QueryHost<'_, '_> {
     type Cursor = Cursor;
 
-    #[inline]
-    fn scan(&mut self, literal: &Term, base: u32, bindings: &Bindings) -> Option<Scan> {
-        self.state.beliefs.scan(literal, base, bindings)
+    #[inline(always)]
+    fn candidates(&mut self, call: Call, from: i64) -> Option<(&Clause, Option<i64>)> {
+        self.state.beliefs.candidates(call, from)
     }
 
-    #[inline]
-    fn next_clause(
-        &self,
-        scan: Scan,
-        args: &[Term],
-        base: u32,
-        bindings: &Bindings,
-    ) -> Option<&Clause> {
-        self.state.beliefs.next_clause(scan, args, base, bindings)
+    fn clause_from(&self, literal: &Term, from: i64) -> Option<&Clause> {
+        self.state.beliefs.clause_from(literal, from)
     }
 
-    #[inline]
+    #[inline(always)]
     fn ask_other_sources(
         &mut self,
         literal: &Term,
@@ -161,16 +156,10 @@ impl Knowledge for QueryHost<'_, '_> {
         namespaces
     }
 
-    #[inline]
+    #[inline(always)]
     fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
-        // A footprint must name the arguments, which only a search gets.
-        if self.may_ask_protocols(literal) || footprint::is_recording() || self.focus.is_asking() {
-            return None;
-        }
-        self.state
-            .beliefs
-            .predicate(literal)
-            .map_or(Some(&[]), |predicate| predicate.few())
+        let is_plain = !self.may_ask_protocols(literal) && !self.focus.is_asking();
+        is_plain.then(|| self.state.beliefs.few_clauses(literal))?
     }
 
     fn count_in_other_sources(
