@@ -11,7 +11,6 @@ pub(crate) enum ShortCut {
     FlatReceive,
     DirectSend,
     Exchange,
-    Interests,
     LoneRound,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use crate::agent::effect::Transition;
-use crate::agent::enactment::{FormId, Interest, Roles, SchemaRef, wrap};
+use crate::agent::enactment::{FormId, Roles, SchemaRef, wrap};
 use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::state::State;
@@ -12,7 +12,6 @@ use crate::agent::trigger::Trigger;
 use crate::agent::waits;
 use crate::footprint;
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
-use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Prefix, Sym, Term, names};
 
 /// The mail's performative is the name of the protocol.
@@ -49,7 +48,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
             believe(
                 state,
                 cx,
-                interest_in(state, cx, roles, schema).received,
+                has_plan(state, cx, Prefix::Add, &roles.terms(schema).sample),
                 |_| {
                     (
                         roles.literal_reusing(mail.content, schema, message),
@@ -118,7 +117,7 @@ pub(super) fn note_sent(
     believe(
         state,
         cx,
-        interest_in(state, cx, roles, schema).sent,
+        has_plan(state, cx, Prefix::Add, &roles.terms(schema).sent),
         |_| (roles.as_sent(schema, literal, message), Annotations::own()),
     );
 }
@@ -143,16 +142,7 @@ pub(super) fn note_changes(
                 note_form(state, cx, roles, Prefix::Delete, form(schema, key))
             }
             Change::Completed(key) => {
-                let has_plan = interest_in(
-                    state,
-                    cx,
-                    roles,
-                    SchemaRef {
-                        protocol,
-                        schema: 0,
-                    },
-                )
-                .completed;
+                let has_plan = has_plan(state, cx, Prefix::Add, roles.any_completed(protocol));
                 believe(state, cx, has_plan, |state| {
                     (
                         state.enactments_mut().completed(roles, protocol, &key),
@@ -169,7 +159,7 @@ pub(super) fn note_changes(
 fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix, form: FormId) {
     let program = cx.program();
     let added = prefix == Prefix::Add;
-    let interest = interest_in(state, cx, roles, form.schema);
+    let has_plan = has_plan(state, cx, prefix, &roles.terms(form.schema).enabled);
     cx.effects.trace(|| {
         let message = roles.open_message(form.schema, &state.enactments_mut().form(roles, &form));
         Transition::Enabled { added, message }
@@ -182,7 +172,7 @@ fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix,
         let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
         waits::note_change(prefix, &literal);
     }
-    if state.waits.is_watching() || !added && interest.disabled {
+    if state.waits.is_watching() || !added && has_plan {
         let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
         let event = Trigger::new(prefix, literal, Annotations::own());
         events::belief_changed(state, program, &event.literal);
@@ -192,7 +182,7 @@ fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix,
             events::post(state, program, event)
         }
     }
-    if added && interest.enabled {
+    if added && has_plan {
         events::raise_enabled(state, roles, form);
     }
 }
@@ -213,19 +203,10 @@ fn note_activity(
     }
 }
 
-/// Which of a message's events some plan might take.
+/// Whether some plan might take an event like this sample. The others are never made into terms.
 #[inline]
-fn interest_in(state: &State, cx: &Context, roles: &Roles, schema: SchemaRef) -> Interest {
-    let program = cx.program();
-    match (state.plans.changed(), &program.protocols) {
-        _ if state.circumstance.has_scopes() => Interest::of(roles, schema, |_, _| true),
-        (None, Some(protocols)) if cx.allows(ShortCut::Interests) => {
-            protocols.interests[schema.protocol][schema.schema]
-        }
-        _ => Interest::of(roles, schema, |prefix, sample| {
-            state.library(program).has_candidate(prefix, sample)
-        }),
-    }
+fn has_plan(state: &State, cx: &Context, prefix: Prefix, sample: &Term) -> bool {
+    state.circumstance.has_scopes() || state.library(cx.program()).has_candidate(prefix, sample)
 }
 
 /// Makes the belief into a term only if someone may care. For an observer alone no event is posted, as that

@@ -116,6 +116,11 @@ impl Roles {
         &self.protocols[protocol].name
     }
 
+    /// Such as `completed(sale(_, _, _))`.
+    pub fn any_completed(&self, protocol: usize) -> &Term {
+        &self.protocols[protocol].completed
+    }
+
     pub fn protocol_named(&self, name: &Sym) -> Option<usize> {
         self.protocols
             .iter()

@@ -128,10 +128,7 @@ impl Waits {
                     pending.sweeps_other_than(first.schema)
                         || taken.iter().any(|it| it.first.schema != first.schema)
                 }
-                None => {
-                    let others = pending.stretches_unlike(&taken);
-                    others.iter().any(|other| !is_shut(owner, other))
-                }
+                None => pending.has_siblings_of(&taken),
             };
             open = is_mixed.then(|| first.clone()).or(open);
         }

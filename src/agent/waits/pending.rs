@@ -109,6 +109,36 @@ impl Gate {
         stretches
     }
 
+    /// Cuts in two the stretch that a new form would otherwise fall into.
+    fn leave_out(&mut self, gate: u64, new: &FormId, sweeps: &mut VecDeque<BTreeSet<Stretch>>) {
+        let around = self.swept.range(..=new).next_back();
+        let Some((first, last)) = around.filter(|(_, last)| *last >= new) else {
+            return;
+        };
+        let (whole, last) = (
+            Stretch {
+                first: first.clone(),
+                gate,
+            },
+            last.clone(),
+        );
+        let Some(sweep) = sweeps.iter_mut().find(|sweep| sweep.contains(&whole)) else {
+            return;
+        };
+        sweep.remove(&whole);
+        self.swept.remove(&whole.first);
+        for (from, to) in [(&whole.first, new), (new, &last)] {
+            let mut forms = self.forms.range(from..=to);
+            if let Some(first) = forms.next() {
+                (self.swept).insert(first.clone(), forms.next_back().unwrap_or(first).clone());
+                sweep.insert(Stretch {
+                    first: first.clone(),
+                    gate,
+                });
+            }
+        }
+    }
+
     fn within<'g>(&'g self, stretches: &[(FormId, FormId)]) -> impl Iterator<Item = &'g FormId> {
         (stretches.iter()).flat_map(|(first, last)| self.forms.range(first..=last))
     }
@@ -141,6 +171,7 @@ impl Pending {
             swept: BTreeMap::new(),
             stops: BTreeSet::new(),
         });
+        gate.leave_out(number, &form, &mut self.sweeps);
         gate.forms.insert(form.clone());
         self.forms.insert(form, number);
         self.shut(index, number, obstacle);
@@ -277,14 +308,29 @@ impl Pending {
         ends.any(|stretch| stretch.first.schema != schema)
     }
 
-    /// The stretches in sweeps that are of another message than one of these, which are in order.
-    pub fn stretches_unlike(&self, these: &[Stretch]) -> Vec<Stretch> {
+    /// Whether a sweep may have another message of an enactment that is in one of these stretches.
+    pub fn has_siblings_of(&self, these: &[Stretch]) -> bool {
+        // The first key of a form is one of its enactment.
+        let span = |stretch: &Stretch| {
+            let last = self.gates.get(&stretch.gate)?.swept.get(&stretch.first)?;
+            Some((
+                stretch.first.key.first().cloned(),
+                last.key.first().cloned(),
+            ))
+        };
+        let spans = these.iter().filter_map(span);
+        let Some((least, most)) = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
+            return false;
+        };
         let ends = || these.first().into_iter().chain(these.last());
         let is_unlike = |other: &&Stretch| ends().any(|it| it.first.schema != other.first.schema);
-        let all = self.sweeps.iter().flatten().filter(is_unlike);
-        all.filter(|it| self.gates.contains_key(&it.gate))
-            .cloned()
-            .collect()
+        let mut others = self
+            .sweeps
+            .iter()
+            .flatten()
+            .filter(is_unlike)
+            .filter_map(span);
+        others.any(|(first, last)| first <= most && last >= least)
     }
 
     /// Takes the stretch with the first event out of the sweep. It must go to [`Pending::pass`].

@@ -153,33 +153,29 @@ impl LocalState {
                 .enactment(&key)
                 .is_some_and(|enactment| self.retired.contains(&enactment))
         };
-        if !is_flat
-            || !adapter.layout.tables[table].indexed.is_empty()
-            || !self.retired.is_empty() && is_retired()
-        {
+        if !is_flat || !self.retired.is_empty() && is_retired() {
             return false;
         }
-        let (rows, mut new_row) = (&mut self.tables[table].rows, None);
-        let row = rows
-            .get_mut(&key)
-            .unwrap_or_else(|| new_row.insert(Row::default()));
-        let Some(observation) = Some(&*row)
-            .filter(|row| !row.has_message(schema, shape.slots.bits))
-            .and_then(|row| observation_for(row, &self.owner))
-        else {
+        let is_added = self.tables[table].edit(&key, &adapter.layout.tables[table], |row| {
+            let Some(observation) = Some(&*row)
+                .filter(|row| !row.has_message(schema, shape.slots.bits))
+                .and_then(|row| observation_for(row, &self.owner))
+            else {
+                return false;
+            };
+            row.learn_cast(table, &observation.message);
+            let index = row
+                .observations
+                .iter()
+                .rposition(|seen| seen.message.schema < schema)
+                .map_or(0, |at| at + 1);
+            row.known |= shape.slots.bits;
+            row.observations.insert(index, observation);
+            adapter.review_row(shape.view, &key, row, &self.owner, changes);
+            true
+        });
+        if !is_added {
             return false;
-        };
-        row.learn_cast(table, &observation.message);
-        let index = row
-            .observations
-            .iter()
-            .rposition(|seen| seen.message.schema < schema)
-            .map_or(0, |at| at + 1);
-        row.known |= shape.slots.bits;
-        row.observations.insert(index, observation);
-        adapter.review_row(shape.view, &key, row, &self.owner, changes);
-        if let Some(row) = new_row {
-            rows.insert(key, row);
         }
         self.counts[schema] += 1;
         self.update_met(adapter, &changes[first..]);

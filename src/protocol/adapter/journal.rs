@@ -17,15 +17,8 @@ impl LocalState {
     pub fn records_since(&self, earlier: &LocalState) -> Vec<Record> {
         let mut records = Vec::new();
         for (old, new) in earlier.tables.iter().zip(&self.tables) {
-            for difference in old.rows.diff(&new.rows) {
-                let (old, new) = match difference {
-                    DiffItem::Add(_, new) => (&[][..], new),
-                    DiffItem::Update {
-                        old: (_, old),
-                        new: (_, new),
-                    } => (&old.observations[..], new),
-                    DiffItem::Remove(..) => continue,
-                };
+            for (key, new) in new.rows.unshared_with(&old.rows) {
+                let old = old.rows.get(key).map_or(&[][..], |old| &old.observations);
                 records.extend(
                     new.at_home()
                         .filter(|new| !old.contains(new))

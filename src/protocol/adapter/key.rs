@@ -21,6 +21,15 @@ impl Key {
             _ => positions.iter().map(|&at| values[at].clone()).collect(),
         }
     }
+
+    #[inline(always)]
+    pub(super) fn is_at_most(&self, other: &Key) -> bool {
+        match (self, other) {
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() <= b.get() => true,
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() > b.get() => false,
+            _ => compare(self, other).is_le(),
+        }
+    }
 }
 
 impl Default for Key {
@@ -84,9 +93,10 @@ impl PartialOrd for Key {
 }
 
 impl PartialEq for Key {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Key) -> bool {
         match (self, other) {
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() == b.get() => true,
             (Key::One(a), Key::One(b)) => a == b,
             _ => self[..] == other[..],
         }
@@ -96,8 +106,12 @@ impl PartialEq for Key {
 impl Eq for Key {}
 
 impl Hash for Key {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self[..].hash(state);
+        match &self[..] {
+            [only] => only.hash(state),
+            values => values.hash(state),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ mod players;
 mod receive;
 mod retire;
 mod retired;
+mod rows;
 mod setup;
 mod state;
 mod table;

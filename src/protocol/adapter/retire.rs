@@ -72,9 +72,9 @@ impl LocalState {
     }
 
     fn enactments(&self, adapter: &Adapter) -> Vec<Key> {
-        let keys = self.tables.iter().flat_map(|table| table.rows.keys());
+        let keys = self.tables.iter().flat_map(|table| table.rows.iter());
         let mut all: Vec<Key> = keys
-            .map(|key| adapter.enactment(key).unwrap_or_default())
+            .map(|(key, _)| adapter.enactment(key).unwrap_or_default())
             .collect();
         all.sort();
         all.dedup();

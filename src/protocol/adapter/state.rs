@@ -305,19 +305,20 @@ impl LocalState {
     ) {
         let key = Key::project(&observation.message.values, &projection.positions);
         let layout = &adapter.layout.tables[projection.table];
-        let row = self.tables[projection.table].row_mut(&key, layout);
-        let is_recast = row.learn_cast(projection.table, &observation.message);
-        let (schema, is_at_home) = (observation.message.schema, observation.is_at_home());
-        let added = row.add(observation);
-        self.counts[schema] += usize::from(added && is_at_home);
-        if !added && !is_recast {
-            return;
-        }
-        let Some(view) = adapter.sole_reader[projection.table] else {
-            return grown.push((projection.table, key));
-        };
-        row.known |= adapter.layout.shapes[schema].slots.bits;
-        adapter.review_row(view, &key, row, &self.owner, changes);
+        self.tables[projection.table].edit(&key, layout, |row| {
+            let is_recast = row.learn_cast(projection.table, &observation.message);
+            let (schema, is_at_home) = (observation.message.schema, observation.is_at_home());
+            let added = row.add(observation);
+            self.counts[schema] += usize::from(added && is_at_home);
+            match adapter.sole_reader[projection.table] {
+                _ if !added && !is_recast => {}
+                None => grown.push((projection.table, key.clone())),
+                Some(view) => {
+                    row.known |= adapter.layout.shapes[schema].slots.bits;
+                    adapter.review_row(view, &key, row, &self.owner, changes);
+                }
+            }
+        })
     }
 
     /// Takes in what rows have reported.
@@ -427,7 +428,7 @@ fn extend(partial: &mut Pattern, source: &Projection, key: &Key) {
 impl Hash for LocalState {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.counts.hash(state);
-        for row in self.tables.iter().flat_map(|table| table.rows.values()) {
+        for (_, row) in self.tables.iter().flat_map(|table| table.rows.iter()) {
             row.cast.hash(state);
             for Observation {
                 message,

@@ -3,12 +3,13 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use im::{OrdMap, OrdSet};
+use im::OrdSet;
 use smallvec::SmallVec;
 
 use super::Key;
 use super::layout::{Layout, TableId, TableLayout};
 use super::message::{Casting, Message, Observation, agent_in};
+use super::rows::Rows;
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
@@ -51,7 +52,7 @@ pub(super) fn scan<'a>(
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
-    pub rows: OrdMap<Key, Row>,
+    pub rows: Rows<Row>,
     /// A position, the value there, and then the whole key.
     index: OrdSet<Key>,
 }
@@ -76,12 +77,27 @@ fn index_entry(key: &Key, at: usize) -> Key {
 }
 
 impl Table {
-    pub fn row_mut(&mut self, key: &Key, layout: &TableLayout) -> &mut Row {
-        if !layout.indexed.is_empty() && !self.rows.contains_key(key) {
-            self.index
-                .extend(layout.indexed.iter().map(|&at| index_entry(key, at)));
+    /// Has `edit` work on a row, which is made if there is none.
+    #[inline(always)]
+    pub fn edit<T>(
+        &mut self,
+        key: &Key,
+        layout: &TableLayout,
+        edit: impl FnOnce(&mut Row) -> T,
+    ) -> T {
+        let mut new = None;
+        let result = edit((self.rows.get_mut(key)).unwrap_or_else(|| new.insert(Row::default())));
+        if let Some(row) = new.filter(|row| !row.observations.is_empty()) {
+            self.insert(key, row, layout);
         }
-        self.rows.entry(key.clone()).or_default()
+        result
+    }
+
+    fn insert(&mut self, key: &Key, row: Row, layout: &TableLayout) {
+        for &at in &layout.indexed {
+            self.index.insert(index_entry(key, at));
+        }
+        self.rows.insert(key.clone(), row);
     }
 
     pub fn remove(&mut self, key: &Key, layout: &TableLayout) -> Option<Row> {
@@ -123,7 +139,10 @@ impl Table {
         }
         let rows = self
             .rows
-            .range(range_from(&prefix, after))
+            .from(after.unwrap_or(&prefix))
+            .skip(usize::from(
+                after.is_some_and(|key| self.rows.get(key).is_some()),
+            ))
             .take_while(move |(key, _)| key.starts_with(&prefix));
         Box::new(rows.filter(move |(key, _)| fits(key, &pattern)))
     }
