@@ -12,6 +12,7 @@ mod advance;
 mod analysis;
 mod beliefs;
 mod believer;
+mod buckets;
 mod circumstance;
 mod collections;
 mod coupling;
