@@ -11,6 +11,7 @@ pub(crate) enum ShortCut {
     FlatReceive,
     DirectSend,
     Exchange,
+    Interests,
     LoneRound,
 }
 

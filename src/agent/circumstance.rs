@@ -629,32 +629,46 @@ impl Circumstance {
     /// The intentions that pursue a goal which unifies with the pattern, oldest first.
     pub fn pursuers(&self, pattern: &Term) -> Vec<Id> {
         match pattern.is_literal() {
-            true => self.search(Clue::Goal(pattern)),
+            true => self.search(Clue::Goal(pattern), None),
             false => self.ids(),
         }
     }
 
+    /// The same, perhaps only among the suspended. If `is_enough` picks any, it may leave out all but the oldest of those.
+    pub fn first_pursuers(
+        &self,
+        pattern: &Term,
+        suspended: bool,
+        is_enough: &mut dyn FnMut(Id) -> bool,
+    ) -> Vec<Id> {
+        match (pattern.is_literal(), suspended) {
+            (true, true) => self.search(Clue::Suspended(pattern), Some(is_enough)),
+            (true, false) => self.search(Clue::Goal(pattern), Some(is_enough)),
+            (false, _) => self.ids(),
+        }
+    }
+
     pub fn numbered(&self, number: u64) -> Option<Id> {
-        let found = self.search(Clue::Number(number));
+        let found = self.search(Clue::Number(number), None);
         found.into_iter().find(|&id| self[id].number == number)
     }
 
     /// The intentions for which a sub-plan reacts to an event in this one.
     pub fn owners_of(&self, reaction: Id) -> Vec<Id> {
         match self.has_scopes() {
-            true => self.search(Clue::Reaction(self[reaction].number)),
+            true => self.search(Clue::Reaction(self[reaction].number), None),
             false => Vec::new(),
         }
     }
 
     /// Oldest first.
-    fn search(&self, clue: Clue) -> Vec<Id> {
+    fn search(&self, clue: Clue, is_enough: Option<&mut dyn FnMut(Id) -> bool>) -> Vec<Id> {
         if self.intentions.len() <= FEW && !self.has_intention_index() {
             return self.ids();
         }
         let mut index = self.followers().intentions.borrow_mut();
         let index = index.get_or_insert_with(|| IntentionIndex::new(&self.intentions));
-        let mut found = index.find(clue, &self.intentions);
+        let mut found = index.find(clue, &self.intentions, is_enough);
         found.sort_unstable_by_key(|&id| self[id].number);
         found.dedup();
         found

@@ -68,16 +68,18 @@ pub(super) fn belief_changed(state: &mut State, program: &Program, literal: &Ter
     }
 }
 
-/// A fact has gained or lost these annotations, and may have come or gone with them.
+/// A fact has gained or lost these annotations. If it has come or gone, they must be all that it has.
 #[inline]
 pub(super) fn fact_changed(
     state: &mut State,
     program: &Program,
-    prefix: Prefix,
-    (literal, annots): (&Term, &Annotations),
+    literal: &Term,
+    annots: &Annotations,
 ) {
     if state.waits.is_watching() {
-        state.waits.fact_changed(prefix, literal, annots);
+        let fact = || state.beliefs.predicate(literal)?.fact(literal);
+        let is_whole = || fact().is_none_or(|fact| fact.annots == *annots);
+        state.waits.fact_changed(literal, annots, is_whole);
         retry_enabled(state, program);
     }
 }

@@ -17,6 +17,8 @@ use crate::term::{Prefix, Term};
 pub(super) enum Clue<'t> {
     /// A literal that may unify with a goal on its stack.
     Goal(&'t Term),
+    /// The same, if it is suspended.
+    Suspended(&'t Term),
     Number(u64),
     /// The number of an intention in which one of its sub-plans reacts to an event.
     Reaction(u64),
@@ -26,6 +28,7 @@ impl Clue<'_> {
     fn outline(self) -> Outline {
         match self {
             Clue::Goal(literal) => Outline::new(name_hash(literal), literal.args()),
+            Clue::Suspended(literal) => Outline::new(!name_hash(literal), literal.args()),
             Clue::Number(number) => Outline::new(0, [&Term::num(number as f64)]),
             Clue::Reaction(number) => Outline::new(1, [&Term::num(number as f64)]),
         }
@@ -38,6 +41,8 @@ fn goal_outline(trigger: &Trigger) -> Option<Outline> {
 
 fn outlines_of(intention: &Intention) -> Box<[Outline]> {
     let goals = intention.goals().filter_map(|(_, goal)| goal_outline(goal));
+    let held = intention.goals().take_while(|_| intention.suspended);
+    let goals = goals.chain(held.map(|(_, goal)| Clue::Suspended(&goal.literal).outline()));
     let reactions = intention.frames.iter().flat_map(Frame::reactions);
     let numbers = reactions.map(|it| Clue::Reaction(it.number));
     let numbers = numbers.chain([Clue::Number(intention.number)]);
@@ -47,8 +52,9 @@ fn outlines_of(intention: &Intention) -> Box<[Outline]> {
 /// Only an intention that rests from one search to the next is filed. So a step costs the same at any depth.
 #[derive(Clone)]
 pub(super) struct IntentionIndex {
-    patterns: Patterns<Id>,
-    filed: FxHashMap<Id, Box<[Outline]>>,
+    /// Each with its number, so that the oldest comes first.
+    patterns: Patterns<(u64, Id)>,
+    filed: FxHashMap<Id, (u64, Box<[Outline]>)>,
     /// Those that any search must look at, each with whether it has changed since the last.
     stirred: FxHashMap<Id, bool>,
     changes_since_search: usize,
@@ -78,29 +84,41 @@ impl IntentionIndex {
     }
 
     fn unfile(&mut self, id: Id) {
-        for outline in self.filed.remove(&id).unwrap_or_default() {
-            self.patterns.remove(&outline, id);
+        if let Some((number, outlines)) = self.filed.remove(&id) {
+            (outlines.iter()).for_each(|outline| self.patterns.remove(outline, (number, id)));
         }
     }
 
-    /// In no order. It may name too many, and some twice.
-    pub fn find(&mut self, clue: Clue, intentions: &SlotMap<Id, Intention>) -> Vec<Id> {
-        let mut found = Vec::new();
+    /// In no order. It may name too many, and some twice. With `is_enough`, it may leave out all but the oldest
+    /// that this picks, if there is one.
+    pub fn find(
+        &mut self,
+        clue: Clue,
+        intentions: &SlotMap<Id, Intention>,
+        is_enough: Option<&mut dyn FnMut(Id) -> bool>,
+    ) -> Vec<Id> {
+        let (mut stirred, mut found) = (Vec::new(), Vec::new());
         for (id, has_changed) in std::mem::take(&mut self.stirred) {
+            let intention = &intentions[id];
             // One that is running changes without further notice.
-            if has_changed || intentions[id].status == Status::Running {
+            if has_changed || intention.status == Status::Running {
                 self.unfile(id);
                 self.stirred.insert(id, false);
-                found.push(id);
+                stirred.push(id);
             } else {
-                let outlines = outlines_of(&intentions[id]);
-                outlines.iter().for_each(|it| self.patterns.insert(it, id));
-                self.filed.insert(id, outlines);
+                let (number, outlines) = (intention.number, outlines_of(intention));
+                (outlines.iter()).for_each(|outline| self.patterns.insert(outline, (number, id)));
+                self.filed.insert(id, (number, outlines));
             }
         }
         self.changes_since_search = 0;
-        self.patterns.find(&clue.outline(), &mut found);
-        found
+        let outline = clue.outline();
+        match is_enough.and_then(|is_it| self.patterns.first(&outline, |(_, id)| is_it(id))) {
+            Some(first) => found.push(first),
+            None => self.patterns.find(&outline, &mut found),
+        }
+        stirred.extend(found.into_iter().map(|(_, id)| id));
+        stirred
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::actions::{self, describe_arities};
 use super::beliefs::Insert;
-use super::enactment::{Roles, wrap};
+use super::enactment::{Interest, Roles, wrap};
 use super::initial::{has_start_value, is_fact, with_plain_head};
 use super::load::{LoadOptions, Loaded, fact_as_rule, load, supply_hint};
 use super::plans::{Entry, label_key};
@@ -122,6 +122,9 @@ impl Program {
         self.protocols = Some(Protocols {
             roles: roles.clone(),
             completing: self.code.add_completing(&completing_plan()),
+            interests: Interest::table(roles, |prefix, sample| {
+                self.plans.has_candidate(prefix, sample)
+            }),
         });
     }
 

@@ -106,12 +106,19 @@ pub(super) struct Patterns<T>(FxHashMap<u64, Vec<Family<T>>>);
 /// The hash of all values, and the item. No item sorts before `None`, so that starts a range.
 type Member<T> = (u64, Option<T>);
 
+/// The hash of some values, the item, and the hash of all.
+type Entry<T> = (u64, Option<T>, u64);
+
+fn entry<T>(mask: u64, values: impl IntoIterator<Item = u64>, (all, item): Member<T>) -> Entry<T> {
+    (hash_at(mask, values), item, all)
+}
+
 #[derive(Clone)]
 struct Family<T> {
     places: Box<[u64]>,
     members: BTreeMap<Member<T>, SmallVec<[u64; 2]>>,
     /// For each set of places by which it has been searched: the members by the hash of their values there.
-    indexes: Vec<(u64, BTreeSet<(u64, Member<T>)>)>,
+    indexes: Vec<(u64, BTreeSet<Entry<T>>)>,
 }
 
 impl<T> Default for Patterns<T> {
@@ -125,7 +132,8 @@ impl<T: Copy + Ord> Family<T> {
         self.places.iter().copied().eq(outline.places())
     }
 
-    fn find(&mut self, outline: &Outline, found: &mut Vec<T>) {
+    /// Visits in order the items that agree with an outline, until `visit` returns false.
+    fn visit(&mut self, outline: &Outline, visit: impl FnMut(T) -> bool) {
         let (mut mask, mut shared) = (0, SmallVec::<[u64; 8]>::new());
         for (at, &place) in self.places.iter().enumerate() {
             if let Some(value) = outline.value_at(place) {
@@ -133,24 +141,23 @@ impl<T: Copy + Ord> Family<T> {
                 shared.push(value);
             }
         }
-        if shared.is_empty() {
-            return found.extend(self.members.keys().filter_map(|(_, item)| *item));
-        }
         let hash = hash_at(u64::MAX, shared.iter().copied());
+        let fitting = |(own, item): Member<T>| item.filter(|_| own == hash);
         if shared.len() == self.places.len() {
-            let members = self.members.range((hash, None)..).map(|(member, _)| member);
-            return found.extend(members.map_while(|(own, item)| item.filter(|_| *own == hash)));
+            let members = self.members.range((hash, None)..);
+            members.map_while(|(it, _)| fitting(*it)).all(visit);
+        } else {
+            let entries = self.index_by(mask).range((hash, None, 0)..);
+            entries.map_while(|it| fitting((it.0, it.1))).all(visit);
         }
-        let entries = self.index_by(mask).range((hash, (0, None))..);
-        found.extend(entries.map_while(|(own, (_, item))| item.filter(|_| *own == hash)));
     }
 
-    fn index_by(&mut self, mask: u64) -> &BTreeSet<(u64, Member<T>)> {
+    fn index_by(&mut self, mask: u64) -> &BTreeSet<Entry<T>> {
         let known = self.indexes.iter().position(|(own, _)| *own == mask);
         let at = known.unwrap_or_else(|| {
             let members = self.members.iter();
             let entries =
-                members.map(|(member, values)| (hash_at(mask, values.iter().copied()), *member));
+                members.map(|(member, values)| entry(mask, values.iter().copied(), *member));
             self.indexes.push((mask, entries.collect()));
             self.indexes.len() - 1
         });
@@ -177,7 +184,7 @@ impl<T: Copy + Ord> Patterns<T> {
         });
         let (family, member) = (&mut families[at], member(outline, item));
         for (mask, index) in &mut family.indexes {
-            index.insert((hash_at(*mask, outline.values()), member));
+            index.insert(entry(*mask, outline.values(), member));
         }
         family.members.insert(member, outline.values().collect());
     }
@@ -192,7 +199,7 @@ impl<T: Copy + Ord> Patterns<T> {
         };
         let (family, member) = (&mut families[at], member(outline, item));
         for (mask, index) in &mut family.indexes {
-            index.remove(&(hash_at(*mask, outline.values()), member));
+            index.remove(&entry(*mask, outline.values(), member));
         }
         family.members.remove(&member);
         if family.members.is_empty() {
@@ -207,8 +214,25 @@ impl<T: Copy + Ord> Patterns<T> {
     /// Appends the items under outlines that agree with this one, in no order and perhaps more than once.
     pub fn find(&mut self, outline: &Outline, found: &mut Vec<T>) {
         for family in self.0.get_mut(&outline.root).into_iter().flatten() {
-            family.find(outline, found);
+            family.visit(outline, |item| {
+                found.push(item);
+                true
+            });
         }
+    }
+
+    /// The least of them that `is_it` picks.
+    pub fn first(&mut self, outline: &Outline, mut is_it: impl FnMut(T) -> bool) -> Option<T> {
+        let mut least = None;
+        for family in self.0.get_mut(&outline.root).into_iter().flatten() {
+            family.visit(outline, |item| {
+                let is_less = least.is_none_or(|least| item < least);
+                let is_found = is_less && is_it(item);
+                least = is_found.then_some(item).or(least);
+                is_less && !is_found
+            });
+        }
+        least
     }
 }
 
@@ -281,6 +305,8 @@ mod tests {
                 let (outline, mut found) = (Outline::new(7, &pair), Vec::new());
                 patterns.find(&outline, &mut found);
                 found.sort_unstable();
+                let odd = found.iter().copied().find(|item| item % 2 == 1);
+                prop_assert_eq!(patterns.first(&outline, |item| item % 2 == 1), odd);
                 let fitting = held.iter().filter(|(_, other)| unify(&pair, other));
                 prop_assert_eq!(found, fitting.map(|(item, _)| *item).collect::<Vec<usize>>());
                 if kind > 0 {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::beliefs::BeliefBase;
-use super::enactment::Roles;
+use super::enactment::{Interest, Roles};
 use super::intention::Frame;
 use super::plans::PlanLibrary;
 use super::trigger::Trigger;
@@ -29,6 +29,8 @@ pub(super) struct Protocols {
     pub roles: Arc<Roles>,
     /// The plan that `!attempt`, `!resend`, `!complete` and `!enact` get.
     pub completing: CodeRef,
+    /// By protocol and message.
+    pub interests: Vec<Vec<Interest>>,
 }
 
 impl Program {

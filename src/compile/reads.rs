@@ -18,7 +18,7 @@ pub(crate) trait Definitions {
     fn function(&self, call: &Term) -> Option<&Sym>;
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Reads {
     /// The literals that it asks for, with those arguments that are known.
     pub beliefs: Vec<Term>,
@@ -28,8 +28,8 @@ pub(crate) struct Reads {
     pub intentions: bool,
     /// See [`Access::Untracked`].
     pub untracked: bool,
-    /// It negates or gathers, so the loss of a belief may make it hold.
-    pub negates: bool,
+    /// Those of `beliefs` that an action looks for, and no query.
+    pub inspected: Vec<Term>,
     /// What it asks for depends on what it has found before.
     has_dependent_calls: bool,
 }
@@ -74,6 +74,7 @@ impl Reads {
                 }
             }
         }
+        reads.beliefs.extend(reads.inspected.iter().cloned());
         reads
     }
 
@@ -84,7 +85,7 @@ impl Reads {
         self.collections |= other.collections;
         self.intentions |= other.intentions;
         self.untracked |= other.untracked;
-        self.negates |= other.negates;
+        self.inspected.extend(other.inspected);
         self.has_dependent_calls |= other.has_dependent_calls;
         self
     }
@@ -123,9 +124,15 @@ impl Reads {
                 self.collections = true
             }
             Op::Function(..) => self.untracked = true,
-            Op::Barrier(_) => self.negates = true,
             Op::Meta(_) => (self.any_belief, self.untracked) = (true, true),
             Op::UserAction(_) => self.untracked = true,
+            Op::Action(action, call)
+                if let (Access::Beliefs, [pattern]) = (action.access, call.args())
+                    && pattern.is_literal()
+                    && pattern.namespace().is_none_or(Term::is_ground) =>
+            {
+                self.inspected.push(with_constants(pattern, constants))
+            }
             Op::Action(action, _) => match action.access {
                 Access::Nothing => {}
                 Access::Collections => self.collections = true,

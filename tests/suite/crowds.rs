@@ -66,7 +66,7 @@ const RULES: &str = "p(1). e(1, 2). t[n(1), source(z)].
 const LITERALS: &[&str] = &[
     "p(#)", "not p(#)", "e(_, #)", "e(#, X) & p(X)", "not e(#, _)", "q(f(#), _)", "q(_, [_, \"#\"])", "r(#)", "not r(#)",
     "path(#, #)", "not path(1, #)", "lone(#)", "next(#)", "t[n(#)]", "not t[n(#)]", "t[source(a#)]", "not t[source(z)]",
-    "t[n(#), source(a#)]", "~p(#)", ".findall(Y, e(_, Y), [_, _|_])", "(p(#) | e(#, #))",
+    "t[n(#), source(a#)]", "~p(#)", ".belief(p(#))", "e(#, Z) & p(Z) & not t[n(Z)]", "not t[n(#), source(z)]", ".findall(Y, e(_, Y), [_, _|_])", "(p(#) | e(#, #))",
 ];
 
 #[rustfmt::skip]
@@ -137,6 +137,11 @@ fn a_change_has_only_the_conditions_tried_that_it_concerns() {
         ),
         ("is(I) :- not held(_)[by(I), source(_)] & go(I).", "+go(I)"),
         ("is(I) :- done[job(I)].", "+done[job(I)]"),
+        (
+            "is(I) :- task(_)[job(I), source(self)].",
+            "+task(I)[job(I)]",
+        ),
+        ("is(I) :- .belief(ok(I)).", "+ok(I)"),
     ] {
         for waiter in [
             "+offer(I, _) <- .wait(is(I)); +woke(I).",
@@ -213,6 +218,28 @@ fn enabled_events_that_share_an_obstacle_keep_their_order_and_are_not_each_tried
         assert_eq!(said(&shared), said(&each), "seed {seed}");
         let [few, many] = [&shared, &each].map(|ran| tries(ran, "+enabled(accept"));
         assert!(few * 2 < many, "seed {seed}: {few} and {many}");
+    }
+}
+
+#[test]
+fn an_obstacle_is_shared_through_rules_and_lookups_and_notices_when_those_change() {
+    for context in [
+        "wants(I, T) & stock(T, S) & S > 0",
+        "can(I)",
+        "(gift(I) | wants(I, T) & stock(T, S) & S > 0)",
+    ] {
+        let buyer = format!(
+            "stock(pen, 0). stock(ink, 9). wants(_, pen).
+            can(I) :- gift(I). can(I) :- wants(I, T) & stock(T, S) & S > 0.
+            +enabled(accept(I, _, _, _)) : {context} <- -stock(pen, 1); .print(took(I)).
+            !go. +!go <- .wait(1000); for (.range(I, 1, 30)) {{ +stock(pen, 1); .wait(1) }};
+                +wants(77, ink); .wait(1); +{{ wants(55, ink) :- true }}."
+        );
+        let ran = sale(100, &buyer, &["--profile"]);
+        let took = ran.out.lines().filter_map(|it| it.strip_prefix("[b] "));
+        let expected = (1..=30).chain([77, 55]).map(|i| format!("took({i})"));
+        assert!(took.eq(expected), "{ran:?}");
+        assert!(tries(&ran, "+enabled(accept") < 200, "{ran:?}");
     }
 }
 

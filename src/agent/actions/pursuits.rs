@@ -9,15 +9,7 @@ use crate::term::{Prefix, Term};
 /// Puts intentions, given oldest first, as Jason lists them: the current one, those in events, those that wait,
 /// and those that are ready.
 pub(super) fn in_order(agent: &Inspector, mut ids: Vec<Id>) -> Vec<Id> {
-    let (circumstance, current) = (&agent.state.circumstance, agent.focus.intention());
-    let group = |id: &Id| match circumstance[*id].status {
-        _ if Some(*id) == current => Group::Current,
-        Status::InEvent => Group::InEvent,
-        Status::Ready if !circumstance[*id].suspended && circumstance.atomic() != Some(*id) => {
-            Group::Ready
-        }
-        _ => Group::Waiting,
-    };
+    let (circumstance, group) = (&agent.state.circumstance, |id: &Id| group_of(agent, *id));
     ids.sort_by_key(group);
     for same in ids.chunk_by_mut(|a, b| group(a) == group(b)) {
         match group(&same[0]) {
@@ -37,6 +29,18 @@ enum Group {
     Ready,
 }
 
+fn group_of(agent: &Inspector, id: Id) -> Group {
+    let circumstance = &agent.state.circumstance;
+    match circumstance[id].status {
+        _ if Some(id) == agent.focus.intention() => Group::Current,
+        Status::InEvent => Group::InEvent,
+        Status::Ready if !circumstance[id].suspended && circumstance.atomic() != Some(id) => {
+            Group::Ready
+        }
+        _ => Group::Waiting,
+    }
+}
+
 /// Puts intentions in the order that they have in a queue.
 fn as_in(queue: impl Iterator<Item = Id>, ids: &mut [Id]) {
     if ids.len() > 1 {
@@ -48,8 +52,11 @@ fn as_in(queue: impl Iterator<Item = Id>, ids: &mut [Id]) {
 
 /// The intentions with a goal that may match, in that order.
 pub(super) fn pursuers(agent: &Inspector, wanted: &Term) -> Vec<Id> {
+    among(agent, agent.state.circumstance.pursuers(wanted), wanted)
+}
+
+fn among(agent: &Inspector, mut ids: Vec<Id>, wanted: &Term) -> Vec<Id> {
     let circumstance = &agent.state.circumstance;
-    let mut ids = circumstance.pursuers(wanted);
     ids.retain(|&id| (circumstance[id].goals()).any(|(_, goal)| goal.may_be(wanted)));
     in_order(agent, ids)
 }
@@ -80,7 +87,19 @@ pub(super) fn bind_to_any(call: &mut Call, wanted: &Term, goals: impl Iterator<I
 pub(super) fn bind_to_first(call: &mut Call, agent: &Inspector, wanted: &Term, suspended: bool) {
     let circumstance = &agent.state.circumstance;
     let is_first = |&id: &Id| matches!(circumstance[id].status, Status::Waiting | Status::Ready);
-    let (first, last): (Vec<Id>, Vec<Id>) = pursuers(agent, wanted).into_iter().partition(is_first);
+    // Nothing younger comes before a match that waits.
+    let mut is_enough = |id: Id| {
+        let mut goals = pursued(&circumstance[id], wanted);
+        is_first(&id)
+            && group_of(agent, id) == Group::Waiting
+            && goals.any(|goal| call.bindings.matches(wanted, 0, &goal))
+    };
+    let ids = among(
+        agent,
+        circumstance.first_pursuers(wanted, suspended, &mut is_enough),
+        wanted,
+    );
+    let (first, last): (Vec<Id>, Vec<Id>) = ids.into_iter().partition(is_first);
     let planned = (first.into_iter().chain(last))
         .map(|id| &circumstance[id])
         .filter(|intention| intention.suspended || !suspended)

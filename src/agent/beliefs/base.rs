@@ -338,17 +338,23 @@ impl BeliefBase {
     }
 
     /// Takes annotations from a fact. The fact itself goes with its last source, and a rule at once.
-    /// Gives the literal, and whether it is gone.
-    pub fn strip(&mut self, found: &Found, annots: &Annotations) -> Option<(Term, bool)> {
+    /// Gives the literal, and all its annotations if it is gone.
+    pub fn strip(
+        &mut self,
+        found: &Found,
+        annots: &Annotations,
+    ) -> Option<(Term, Option<Annotations>)> {
         let clause = self.at(found.predicate).get(found.rank)?;
         let left = clause.annots.without(annots);
         if !left.has_source() || clause.rule.is_some() {
-            return self.remove(found).map(|clause| (clause.head, true));
+            return self
+                .remove(found)
+                .map(|clause| (clause.head, Some(clause.annots)));
         }
         let literal = clause.head.clone();
         accesses::one(Use::Write, &literal);
         self.at_mut(found.predicate).set_annots(found.rank, left);
-        Some((literal, false))
+        Some((literal, None))
     }
 
     /// Those that hold something, in the order of their names: the order of arrival leaves no mark.

@@ -132,7 +132,7 @@ impl Predicate {
     }
 
     /// The fact with exactly this literal.
-    pub(super) fn fact(&self, literal: &Term) -> Option<&Clause> {
+    pub fn fact(&self, literal: &Term) -> Option<&Clause> {
         self.with_head(literal, |clause| clause.rule.is_none())
     }
 

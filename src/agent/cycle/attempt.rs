@@ -100,18 +100,13 @@ pub(super) fn resend(
     patterns: &[Term],
 ) -> Fallible<()> {
     for (schema, message) in drafting(state, &cx.runtime, roles, cx.bindings).find_sent(patterns)? {
-        transmit(
-            state,
-            cx,
-            roles,
-            (schema, &message),
-            roles.literal(schema, &message),
-        );
+        transmit(state, cx, roles, (schema, &message));
     }
     Ok(())
 }
 
 /// Transmits a message that has been recorded, and raises the events that follow.
+#[inline(always)]
 fn emit(
     state: &mut State,
     cx: &mut Context,
@@ -120,21 +115,20 @@ fn emit(
     is_new: bool,
     changes: Vec<Change>,
 ) {
-    let literal = roles.literal(schema, message);
     if is_new {
-        observe::note_sent(state, cx, roles, schema, (&literal, message));
+        observe::note_sent(state, cx, roles, schema, message);
     }
-    transmit(state, cx, roles, (schema, message), literal);
+    transmit(state, cx, roles, (schema, message));
     observe::note_changes(state, cx, roles, schema.protocol, changes);
 }
 
 /// An agent that plays several of the receiving roles gets one copy.
+#[inline(always)]
 fn transmit(
     state: &mut State,
     cx: &mut Context,
     roles: &Roles,
     (schema, message): (SchemaRef, &Arc<Message>),
-    literal: Term,
 ) {
     let receivers = &roles.schema(schema).receivers;
     let id = state.mailbox.next_message_id(false);
@@ -151,7 +145,7 @@ fn transmit(
             from: cx.runtime.name.clone(),
             to: to.clone(),
             performative: roles.protocol_name(schema.protocol).clone(),
-            content: literal.clone(),
+            content: message.values.literal().clone(),
             id,
             reply_to: 0,
             instance: Some(message.clone()),

@@ -1,7 +1,7 @@
 //! Finds plans for `+enabled` and `-enabled`, whose messages have gaps that a plan's head may write in its own way.
 
 use super::context::Context;
-use super::{adopt, failure, frameless, options, scopes, trial};
+use super::{adopt, failure, frameless, obstacles, options, scopes};
 use crate::agent::effect::Transition;
 use crate::agent::enactment::{Attendance, EnactmentId, FormId, Roles, SchemaRef};
 use crate::agent::events;
@@ -27,7 +27,7 @@ pub(super) fn sweep(state: &mut State, cx: &mut Context, roles: &Roles) -> Turn 
     let (next, has_more) = Waits::sweep(
         state,
         |state| &mut state.waits,
-        |state, formulas| trial::obstacle_again(state, cx, formulas),
+        |state, formulas| obstacles::again(state, cx, formulas),
     );
     if has_more {
         state.circumstance.resume_sweep();
@@ -166,6 +166,6 @@ fn keep_pending(state: &mut State, cx: &mut Context, roles: &Roles, form: FormId
         }
         cx.bindings.take_fault();
     }
-    let obstacle = trial::obstacle_in(state, cx, contexts);
+    let obstacle = obstacles::find(state, cx, contexts, &form.key);
     state.waits.keep_pending(form, obstacle);
 }

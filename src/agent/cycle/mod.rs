@@ -29,6 +29,7 @@ mod kqml;
 mod lifecycle;
 mod loops;
 mod observe;
+mod obstacles;
 mod operands;
 mod options;
 mod outside;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use crate::agent::effect::Transition;
-use crate::agent::enactment::{FormId, Roles, SchemaRef, wrap};
+use crate::agent::enactment::{FormId, Interest, Roles, SchemaRef, wrap};
 use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::state::State;
@@ -12,6 +12,7 @@ use crate::agent::trigger::Trigger;
 use crate::agent::waits;
 use crate::footprint;
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
+use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Prefix, Sym, Term, names};
 
 /// The mail's performative is the name of the protocol.
@@ -45,23 +46,18 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
     ) {
         Reception::Accepted => {
             note_activity(state, cx, roles, protocol, message);
-            believe(
-                state,
-                cx,
-                has_plan(state, cx, Prefix::Add, &roles.terms(schema).sample),
-                |_| {
-                    (
-                        roles.literal_reusing(mail.content, schema, message),
-                        roles.provenance(schema, &mail.from),
-                    )
-                },
-            );
+            let has_plan = interest_in(state, cx, roles, schema).received;
+            believe(state, cx, has_plan, |_| {
+                (
+                    message.values.literal().clone(),
+                    roles.provenance(schema, &mail.from),
+                )
+            });
             note_changes(state, cx, roles, protocol, changes);
         }
         Reception::Duplicate => {
-            let literal = roles
-                .literal(schema, message)
-                .with_annots(Term::list(roles.terms(schema).tag.clone()));
+            let literal =
+                (message.values.literal()).with_annots(Term::list(roles.terms(schema).tag.clone()));
             let event = Trigger::new(
                 Prefix::Add,
                 wrap(&names::DUPLICATE, literal),
@@ -105,21 +101,20 @@ pub(super) fn refuse(
     );
 }
 
-/// For a message that is sent for the first time. `literal` is the message as a term.
+/// For a message that is sent for the first time.
+#[inline(always)]
 pub(super) fn note_sent(
     state: &mut State,
     cx: &mut Context,
     roles: &Roles,
     schema: SchemaRef,
-    (literal, message): (&Term, &Message),
+    message: &Message,
 ) {
     note_activity(state, cx, roles, schema.protocol, message);
-    believe(
-        state,
-        cx,
-        has_plan(state, cx, Prefix::Add, &roles.terms(schema).sent),
-        |_| (roles.as_sent(schema, literal, message), Annotations::own()),
-    );
+    let has_plan = interest_in(state, cx, roles, schema).sent;
+    believe(state, cx, has_plan, |_| {
+        (roles.as_sent(schema, message), Annotations::own())
+    });
 }
 
 pub(super) fn note_changes(
@@ -129,61 +124,92 @@ pub(super) fn note_changes(
     protocol: usize,
     mut changes: Vec<Change>,
 ) {
-    let form = |schema, key| FormId {
-        schema: SchemaRef { protocol, schema },
-        key,
-    };
-    for change in changes.drain(..) {
-        match change {
-            Change::Enabled(schema, key) => {
-                note_form(state, cx, roles, Prefix::Add, form(schema, key))
-            }
-            Change::Disabled(schema, key) => {
-                note_form(state, cx, roles, Prefix::Delete, form(schema, key))
-            }
+    for change in &changes {
+        let (prefix, schema, key) = match change {
+            Change::Enabled(schema, key) => (Prefix::Add, *schema, key),
+            Change::Disabled(schema, key) => (Prefix::Delete, *schema, key),
             Change::Completed(key) => {
-                let has_plan = has_plan(state, cx, Prefix::Add, roles.any_completed(protocol));
+                let has_plan = interest_in(
+                    state,
+                    cx,
+                    roles,
+                    SchemaRef {
+                        protocol,
+                        schema: 0,
+                    },
+                )
+                .completed;
                 believe(state, cx, has_plan, |state| {
                     (
-                        state.enactments_mut().completed(roles, protocol, &key),
+                        state.enactments_mut().completed(roles, protocol, key),
                         Annotations::own(),
                     )
                 });
+                continue;
             }
+        };
+        let schema = SchemaRef { protocol, schema };
+        let (interest, form) = (interest_in(state, cx, roles, schema), || FormId {
+            schema,
+            key: key.clone(),
+        });
+        if prefix == Prefix::Delete && has_unattended_forms(state) {
+            state.waits.drop_pending(&form());
+            state.enactments_mut().turns_mut().forget_failed(&form());
+        }
+        let has_plan = prefix == Prefix::Delete && interest.disabled;
+        if has_plan || is_followed(state, cx) {
+            announce_form(state, cx, roles, (prefix, &form()), has_plan);
+        }
+        if prefix == Prefix::Add && interest.enabled {
+            events::raise_enabled(state, roles, form());
         }
     }
+    changes.clear();
     cx.keep_spare_changes(changes);
 }
 
-/// A message has become enabled, or has stopped being so.
-fn note_form(state: &mut State, cx: &mut Context, roles: &Roles, prefix: Prefix, form: FormId) {
-    let program = cx.program();
-    let added = prefix == Prefix::Add;
-    let has_plan = has_plan(state, cx, prefix, &roles.terms(form.schema).enabled);
-    cx.effects.trace(|| {
-        let message = roles.open_message(form.schema, &state.enactments_mut().form(roles, &form));
-        Transition::Enabled { added, message }
+/// Whether any `+enabled` event is pending, or has failed.
+#[inline(always)]
+fn has_unattended_forms(state: &State) -> bool {
+    state.waits.has_pending()
+        || (state.enactments.as_ref()).is_some_and(|all| !all.turns().failed().is_empty())
+}
+
+/// Whether more than plans may care about a change.
+#[inline(always)]
+fn is_followed(state: &State, cx: &Context) -> bool {
+    state.waits.is_watching() || cx.effects.is_observed() || footprint::is_recording()
+}
+
+/// A message has become enabled, or has stopped being so. `has_plan` is about the latter.
+#[inline(never)]
+fn announce_form(
+    state: &mut State,
+    cx: &mut Context,
+    roles: &Roles,
+    (prefix, form): (Prefix, &FormId),
+    has_plan: bool,
+) {
+    let (program, added) = (cx.program(), prefix == Prefix::Add);
+    let draft = state.enactments_mut().form(roles, form);
+    cx.effects.trace(|| Transition::Enabled {
+        added,
+        message: roles.open_message(form.schema, &draft),
     });
-    if !added {
-        state.waits.drop_pending(&form);
-        state.enactments_mut().turns_mut().forget_failed(&form);
-    }
-    if footprint::is_recording() {
-        let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
-        waits::note_change(prefix, &literal);
-    }
-    if state.waits.is_watching() || !added && has_plan {
-        let literal = roles.as_enabled(form.schema, &state.enactments_mut().form(roles, &form));
-        let event = Trigger::new(prefix, literal, Annotations::own());
+    let event = Trigger::new(
+        prefix,
+        roles.as_enabled(form.schema, &draft),
+        Annotations::own(),
+    );
+    waits::note_change(prefix, &event.literal);
+    if state.waits.is_watching() || has_plan {
         events::belief_changed(state, program, &event.literal);
         if added {
             state.waits.event_raised(&event)
         } else {
             events::post(state, program, event)
         }
-    }
-    if added && has_plan {
-        events::raise_enabled(state, roles, form);
     }
 }
 
@@ -203,23 +229,37 @@ fn note_activity(
     }
 }
 
-/// Whether some plan might take an event like this sample. The others are never made into terms.
-#[inline]
-fn has_plan(state: &State, cx: &Context, prefix: Prefix, sample: &Term) -> bool {
-    state.circumstance.has_scopes() || state.library(cx.program()).has_candidate(prefix, sample)
+/// Which of a message's events some plan might take.
+#[inline(always)]
+fn interest_in(state: &State, cx: &Context, roles: &Roles, schema: SchemaRef) -> Interest {
+    #[inline(never)]
+    fn as_it_is_now(state: &State, cx: &Context, roles: &Roles, schema: SchemaRef) -> Interest {
+        Interest::of(roles, schema, |prefix, sample| {
+            state.circumstance.has_scopes()
+                || state.library(cx.program()).has_candidate(prefix, sample)
+        })
+    }
+    match (state.plans.changed(), &cx.program().protocols) {
+        (None, Some(protocols))
+            if !state.circumstance.has_scopes() && cx.allows(ShortCut::Interests) =>
+        {
+            protocols.interests[schema.protocol][schema.schema]
+        }
+        _ => as_it_is_now(state, cx, roles, schema),
+    }
 }
 
 /// Makes the belief into a term only if someone may care. For an observer alone no event is posted, as that
 /// would take a cycle.
-#[inline]
+#[inline(always)]
 fn believe(
     state: &mut State,
     cx: &mut Context,
     has_plan: bool,
     belief: impl FnOnce(&mut State) -> (Term, Annotations),
 ) {
-    let is_noticed = has_plan || state.waits.is_watching();
-    if is_noticed || cx.effects.is_observed() || footprint::is_recording() {
+    if has_plan || is_followed(state, cx) {
+        let is_noticed = has_plan || state.waits.is_watching();
         let (literal, annots) = belief(state);
         let (mut reviser, _) = cx.reviser(state);
         let event = reviser.changed(Prefix::Add, literal, annots);

@@ -1,8 +1,7 @@
 //! Ends waits: by a timer, by an answer, or because what was waited for has come.
 
 use super::context::Context;
-use super::trial::{self, Trial};
-use super::{elapsed, failure, frames, lifecycle};
+use super::{elapsed, failure, frames, lifecycle, trial};
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Waiter};
@@ -74,7 +73,7 @@ pub(super) fn look_again(state: &mut State, cx: &mut Context, id: Id, event: Opt
             Ok(frames::bind_in_frame(state, cx, id, &wanted, &event))
         }
         (Some(Until::Condition(formula)), _) if state.waits.take_untried(id) => {
-            if let Trial::Fails(asked) = trial::try_aside(state, cx, &formula) {
+            if let Some((false, asked)) = trial::holds_aside(state, cx, &formula) {
                 let (waits, analysis) = state.waits_and_analysis(cx.program());
                 waits.has_asked(Waiter::Intention(id), asked, &analysis);
             }

@@ -405,12 +405,10 @@ impl Drafting<'_> {
         let wanted = wrap(&names::SENT, pattern.clone());
         loop {
             let (target, message) = cursor.next_message(roles, self.enactments)?;
-            if self.bindings.try_unify(
-                &wanted,
-                0,
-                &roles.as_sent(target, &roles.literal(target, message), message),
-                0,
-            ) {
+            if self
+                .bindings
+                .try_unify(&wanted, 0, &roles.as_sent(target, message), 0)
+            {
                 return Some((target, message.clone()));
             }
         }

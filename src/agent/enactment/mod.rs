@@ -9,6 +9,7 @@ mod drafting;
 mod expand;
 mod flat;
 mod ids;
+mod interest;
 mod query;
 mod roles;
 mod state;
@@ -17,6 +18,7 @@ mod written;
 
 pub(crate) use drafting::{Drafting, Messages, schema_of, why_not_enabled};
 pub(crate) use ids::{EnactmentId, FormId, SchemaRef};
+pub(crate) use interest::Interest;
 pub(crate) use query::{Cursor, Topic, all_beliefs, all_enabled, changes_between, count};
 pub(crate) use roles::{Roles, annotation, is_protocol_verb, plain_parts, wrap};
 pub(crate) use state::Enactments;

@@ -98,12 +98,12 @@ impl Cursor {
                 Some(
                     roles
                         .provenance(target, sender)
-                        .on(&roles.literal(target, message)),
+                        .on(message.values.literal()),
                 )
             }
             Topic::Sent => {
                 let (target, message) = self.next_message(roles, state)?;
-                Some(own.on(&roles.as_sent(target, &roles.literal(target, message), message)))
+                Some(own.on(&roles.as_sent(target, message)))
             }
             Topic::Enabled => self.advance(|cursor, target| {
                 let adapter = &roles.adapters[target.protocol];
@@ -235,9 +235,8 @@ pub(crate) fn changes_between(
                         )
                     };
                     patterns.extend(all.filter(is_derived));
-                    let literal = roles.literal(SchemaRef { protocol, schema }, &seen.message);
-                    let sent =
-                        roles.as_sent(SchemaRef { protocol, schema }, &literal, &seen.message);
+                    let literal = seen.message.values.literal().clone();
+                    let sent = roles.as_sent(SchemaRef { protocol, schema }, &seen.message);
                     patterns.extend([literal, sent]);
                 }
                 Record::Retired(key) => {

@@ -116,11 +116,6 @@ impl Roles {
         &self.protocols[protocol].name
     }
 
-    /// Such as `completed(sale(_, _, _))`.
-    pub fn any_completed(&self, protocol: usize) -> &Term {
-        &self.protocols[protocol].completed
-    }
-
     pub fn protocol_named(&self, name: &Sym) -> Option<usize> {
         self.protocols
             .iter()
@@ -220,10 +215,12 @@ impl Roles {
     /// The message of this term, if there is just one.
     #[inline]
     pub(crate) fn sole_schema_for(&self, term: &Term) -> Option<SchemaRef> {
+        let (name, args) = plain_parts(term)?;
         let &[only] = &self.by_functor.get(&functor_key(term))?[..] else {
             return None;
         };
-        (term.is_literal() && same_functor(&self.terms(only).sample, term)).then_some(only)
+        let terms = self.terms(only);
+        (terms.name == *name && terms.sample.args().len() == args.len()).then_some(only)
     }
 
     #[inline]
@@ -294,28 +291,6 @@ impl Roles {
         ))
     }
 
-    /// The message as a term with no annotations.
-    #[inline]
-    pub(crate) fn literal(&self, target: SchemaRef, message: &Message) -> Term {
-        Term::structure(&self.terms(target).name, message.values.iter().cloned())
-    }
-
-    /// The same. The term that came with the message serves, if it is just that.
-    #[inline]
-    pub fn literal_reusing(&self, given: Term, target: SchemaRef, message: &Message) -> Term {
-        let is_literal = given.as_compound().is_some_and(|given| {
-            given.is_plain
-                && !given.negated
-                && given.name == self.terms(target).name
-                && given.args() == &message.values[..]
-        });
-        if is_literal {
-            given
-        } else {
-            self.literal(target, message)
-        }
-    }
-
     /// The annotations of a received message.
     #[inline]
     pub(crate) fn provenance(&self, target: SchemaRef, sender: &Sym) -> Annotations {
@@ -340,8 +315,8 @@ impl Roles {
         ))
     }
 
-    /// `sent(M[receiver(A)])`, given `M`.
-    pub(crate) fn as_sent(&self, target: SchemaRef, literal: &Term, message: &Message) -> Term {
+    /// `sent(M[receiver(A)])`.
+    pub(crate) fn as_sent(&self, target: SchemaRef, message: &Message) -> Term {
         let receivers = self
             .schema(target)
             .receivers
@@ -349,7 +324,7 @@ impl Roles {
             .filter_map(|&role| message.agent(role));
         wrap(
             &names::SENT,
-            self.addressed(target, literal, receivers.map(Term::from)),
+            self.addressed(target, message.values.literal(), receivers.map(Term::from)),
         )
     }
 

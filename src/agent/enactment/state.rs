@@ -130,15 +130,8 @@ impl Enactments {
     }
 
     #[inline]
-    pub(super) fn send_at_once(
-        &mut self,
-        roles: &Roles,
-        protocol: usize,
-        draft: &Draft,
-        changes: &mut Vec<Change>,
-        accept: impl FnOnce(&[Term]) -> bool,
-    ) -> Option<Arc<Message>> {
-        self.locals[protocol].send_at_once(&roles.adapters[protocol], draft, changes, accept)
+    pub(super) fn local_mut(&mut self, protocol: usize) -> &mut LocalState {
+        &mut self.locals[protocol]
     }
 
     /// Has a local state keep the lists that a search needs: for a message's forms, or else for outcomes.

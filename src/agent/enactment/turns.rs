@@ -16,11 +16,43 @@ use crate::footprint::{self, Place, Sight, Use};
 #[derive(Clone, Default)]
 pub(crate) struct Turns {
     /// The events still to come, in order. An enactment is here while its turn is queued or held.
-    due: foldhash::HashMap<EnactmentId, VecDeque<FormId>>,
+    due: foldhash::HashMap<EnactmentId, Due>,
     /// The intentions that `+enabled` events have started.
     attending: FxHashMap<Id, Attendance>,
     /// Forms that are still enabled, and whose plan has failed.
     failed: im::OrdSet<FormId>,
+}
+
+/// In order. Mostly there is one, which needs no allocation.
+#[derive(Clone, Default)]
+struct Due {
+    first: Option<FormId>,
+    rest: VecDeque<FormId>,
+}
+
+impl Due {
+    fn iter(&self) -> impl Iterator<Item = &FormId> {
+        self.first.iter().chain(&self.rest)
+    }
+
+    fn insert(&mut self, form: FormId) {
+        match &mut self.first {
+            None => self.first = Some(form),
+            Some(first) if form < *first => self.rest.push_front(std::mem::replace(first, form)),
+            Some(first)
+                if form > *first
+                    && let Err(at) = self.rest.binary_search(&form) =>
+            {
+                self.rest.insert(at, form)
+            }
+            Some(_) => {}
+        }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<FormId> {
+        std::mem::replace(&mut self.first, self.rest.pop_front())
+    }
 }
 
 #[derive(Clone, Hash)]
@@ -54,19 +86,24 @@ impl Turns {
                         Sight::KeyOrder
                     });
                 }
-                if let Err(at) = due.get().binary_search(&form) {
-                    due.get_mut().insert(at, form);
-                }
+                due.get_mut().insert(form);
                 None
             }
-            Entry::Vacant(due) => Some(due.insert_entry(VecDeque::from([form])).key().clone()),
+            Entry::Vacant(room) => {
+                let enactment = room.key().clone();
+                room.insert(Due {
+                    first: Some(form),
+                    rest: VecDeque::new(),
+                });
+                Some(enactment)
+            }
         }
     }
 
     /// With `None` the enactment's turn is over.
     pub fn next_due(&mut self, enactment: &EnactmentId) -> Option<FormId> {
         note_write(enactment);
-        let next = self.due.get_mut(enactment)?.pop_front();
+        let next = self.due.get_mut(enactment)?.pop();
         if next.is_none() {
             self.due.remove(enactment);
             shrink(&mut self.due);
@@ -82,7 +119,7 @@ impl Turns {
     pub fn pass(&mut self, enactment: EnactmentId) -> Option<EnactmentId> {
         note_write(&enactment);
         match self.due.entry(enactment) {
-            Entry::Occupied(due) if due.get().is_empty() => {
+            Entry::Occupied(due) if due.get().first.is_none() => {
                 due.remove();
                 shrink(&mut self.due);
                 None
@@ -98,7 +135,11 @@ impl Turns {
     }
 
     #[must_use]
+    #[inline]
     pub fn intention_ended(&mut self, id: Id) -> Option<EnactmentId> {
+        if self.attending.is_empty() {
+            return None;
+        }
         let enactment = self.attending.remove(&id)?.turn;
         shrink(&mut self.attending);
         self.pass(enactment?)
@@ -110,7 +151,7 @@ impl Turns {
             .attending
             .values()
             .filter_map(|attendance| attendance.turn.clone());
-        self.due = held.map(|enactment| (enactment, VecDeque::new())).collect();
+        self.due = held.map(|enactment| (enactment, Due::default())).collect();
     }
 
     /// The enactments whose turns are queued or held, in order. None if they are many.
@@ -126,17 +167,17 @@ impl Turns {
     }
 
     pub fn due_in(&self, enactment: &EnactmentId) -> impl Iterator<Item = &FormId> {
-        self.due.get(enactment).into_iter().flatten()
+        self.due.get(enactment).into_iter().flat_map(Due::iter)
     }
 
     /// In no order.
     pub fn all_due(&self) -> impl Iterator<Item = &FormId> {
-        self.due.values().flatten()
+        self.due.values().flat_map(Due::iter)
     }
 
     /// For a turn that was stored as queued or held. False if the enactment has a turn already.
     pub fn restore_turn(&mut self, enactment: EnactmentId) -> bool {
-        self.due.insert(enactment, VecDeque::new()).is_none()
+        self.due.insert(enactment, Due::default()).is_none()
     }
 
     pub fn failed(&self) -> &im::OrdSet<FormId> {

@@ -143,8 +143,8 @@ impl Reviser<'_, '_> {
     ) -> Option<Trigger> {
         let beliefs = &mut self.state.beliefs;
         if pattern.is_ground() && annots.var_count() == 0 {
-            let (literal, _) = beliefs.strip(&beliefs.exactly(pattern, annots)?, annots)?;
-            return Some(self.changed(Prefix::Delete, literal, annots.clone()));
+            let (literal, gone) = beliefs.strip(&beliefs.exactly(pattern, annots)?, annots)?;
+            return Some(self.changed_with(Prefix::Delete, literal, annots.clone(), gone.as_ref()));
         }
         let mark = bindings.mark();
         let found = beliefs.find_clause(pattern, annots, None, |_| true, bindings)?;
@@ -153,14 +153,14 @@ impl Reviser<'_, '_> {
             _ => Annotations::new(bindings.export(&annots.to_list(), 0).items().cloned()),
         };
         bindings.compact(mark);
-        let (mut literal, is_gone) = beliefs.strip(&found, &annots)?;
+        let (mut literal, gone) = beliefs.strip(&found, &annots)?;
         if !literal.is_ground() {
             // The clause may have answered more queries than the event tells.
             events::belief_changed(self.state, self.runtime.program, &literal);
             literal = bindings.export(pattern, 0);
         }
-        let event = self.changed(Prefix::Delete, literal, annots);
-        is_gone.then_some(event)
+        let event = self.changed_with(Prefix::Delete, literal, annots, gone.as_ref());
+        gone.map(|_| event)
     }
 
     /// The same for a free-standing pattern. The bindings are emptied first.
@@ -204,9 +204,9 @@ impl Reviser<'_, '_> {
         let Some(found) = self.state.beliefs.first_like(literal, annots) else {
             return;
         };
-        if let Some((old, is_gone)) = self.state.beliefs.strip(&found, annots) {
-            let event = self.changed(Prefix::Delete, old, annots.clone());
-            if is_gone || literal.args().is_empty() {
+        if let Some((old, gone)) = self.state.beliefs.strip(&found, annots) {
+            let event = self.changed_with(Prefix::Delete, old, annots.clone(), gone.as_ref());
+            if gone.is_some() || literal.args().is_empty() {
                 self.post(event);
             }
         }

@@ -43,6 +43,18 @@ impl<'a, 'p> Reviser<'a, 'p> {
     /// Tells the observer, and those who wait, that a belief has come or gone. Gives its event.
     #[inline]
     pub fn changed(&mut self, prefix: Prefix, literal: Term, annots: Annotations) -> Trigger {
+        self.changed_with(prefix, literal, annots, None)
+    }
+
+    /// The same. `gone` has all the annotations of a belief that has gone.
+    #[inline]
+    pub fn changed_with(
+        &mut self,
+        prefix: Prefix,
+        literal: Term,
+        annots: Annotations,
+        gone: Option<&Annotations>,
+    ) -> Trigger {
         let program = self.runtime.program;
         self.effects.trace(|| Transition::Belief {
             added: prefix == Prefix::Add,
@@ -50,7 +62,7 @@ impl<'a, 'p> Reviser<'a, 'p> {
             span: self.state.span_of(self.intention, program),
         });
         waits::note_change(prefix, &literal);
-        events::fact_changed(self.state, program, prefix, (&literal, &annots));
+        events::fact_changed(self.state, program, &literal, gone.unwrap_or(&annots));
         Trigger::new(prefix, literal, annots)
     }
 

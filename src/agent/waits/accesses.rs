@@ -3,7 +3,7 @@
 //! A step that begins or ends a wait reads what is waited for. A change is reported whether or not anyone waits,
 //! since in another order of the same steps someone might.
 
-use super::key::{Concerns, Key, Subject};
+use super::key::{Concerns, Key};
 use super::wait::Until;
 use crate::agent::enactment::FormId;
 use crate::compile::{first_argument_key, functor_key};
@@ -48,7 +48,7 @@ pub(super) fn note_filing(concerns: &Concerns) {
     }
     concerns.keys.iter().copied().for_each(note_key);
     // `note_wait` has the events.
-    if !matches!(concerns.subject, Subject::Event(_)) {
+    if concerns.event.is_none() {
         for literal in &concerns.literals {
             footprint::note(Use::Read, || watch_place(literal));
         }

@@ -11,14 +11,19 @@ impl Waits {
     /// Keeps an event to which no plan applies.
     pub fn keep_pending(&mut self, form: FormId, obstacle: Obstacle) {
         let registry = self.registry();
-        let number = registry.next_number();
-        (registry.pending).keep(&mut registry.index, form, obstacle, number);
+        let numbers = [(); 2].map(|()| registry.next_number());
+        (registry.pending).keep(&mut registry.index, form, obstacle, numbers);
     }
 
     #[inline]
     fn with_pending(&mut self) -> Option<(&mut Pending, &mut Index)> {
         let registry = self.0.as_mut().filter(|it| !it.pending.is_empty())?;
         Some((&mut registry.pending, &mut registry.index))
+    }
+
+    #[inline]
+    pub fn has_pending(&self) -> bool {
+        self.0.as_ref().is_some_and(|it| !it.pending.is_empty())
     }
 
     #[inline]

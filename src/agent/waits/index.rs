@@ -63,7 +63,7 @@ impl Index {
             self.by_key.insert((key, arrival), waiter);
         }
         for literal in &concerns.literals {
-            for outline in outlines::of_waiter(concerns.subject, literal) {
+            for outline in outlines::of_waiter(concerns.event, literal) {
                 self.by_literal.insert(&outline, (arrival, waiter));
             }
         }
@@ -77,7 +77,7 @@ impl Index {
             self.by_key.remove(&(key, *arrival));
         }
         for literal in &concerns.literals {
-            for outline in outlines::of_waiter(concerns.subject, literal) {
+            for outline in outlines::of_waiter(concerns.event, literal) {
                 self.by_literal.remove(&outline, (*arrival, waiter));
             }
         }
@@ -115,50 +115,53 @@ impl Index {
         annots: &Annotations,
     ) -> Found {
         let mut found = self.under(Key::AnyEvent).collect();
-        self.find(Some(prefix), literal, Some(annots), &mut found);
+        self.find(Some(prefix), Shelf::Plain, (literal, None), &mut found);
+        self.find(
+            Some(prefix),
+            Shelf::Whole,
+            (literal, Some(annots)),
+            &mut found,
+        );
         found
     }
 
-    /// Those that may have read a clause with this head and one of these annotations, or with any for `None`.
-    pub fn reading(&mut self, head: &Term, annots: Option<&Annotations>, may_go: bool) -> Found {
+    /// Those that may have read a clause with this head, as these annotations come or go, or any for `None`.
+    /// `is_whole` says whether they are all that it has.
+    pub fn reading(
+        &mut self,
+        head: &Term,
+        annots: Option<&Annotations>,
+        is_whole: impl FnOnce() -> bool,
+    ) -> Found {
         let mut found = self.under(Key::AnyBelief).collect();
-        self.find(None, head, annots, &mut found);
-        if may_go {
-            self.find_plain(
-                outlines::root(None, Shelf::Vanishing, head),
-                head,
-                &mut found,
-            );
+        self.find(None, Shelf::Plain, (head, None), &mut found);
+        if (self.by_literal).has_root(outlines::root(None, Shelf::Whole, head)) {
+            let shelf = if is_whole() {
+                Shelf::Whole
+            } else {
+                Shelf::Partial
+            };
+            self.find(None, shelf, (head, annots), &mut found);
         }
         found
     }
 
     #[inline]
-    fn find_plain(&mut self, root: u64, literal: &Term, found: &mut Found) {
-        if self.by_literal.has_root(root) {
-            (self.by_literal).find(&outlines::outline(root, literal, None), found);
-        }
-    }
-
     fn find(
         &mut self,
         event: Option<Prefix>,
-        literal: &Term,
-        annots: Option<&Annotations>,
+        shelf: Shelf,
+        (literal, annots): (&Term, Option<&Annotations>),
         found: &mut Found,
     ) {
-        self.find_plain(outlines::root(event, Shelf::Plain, literal), literal, found);
-        let root = outlines::root(event, Shelf::Annotated, literal);
+        let root = outlines::root(event, shelf, literal);
         if !self.by_literal.has_root(root) {
             return;
         }
-        match annots.map(Annotations::to_list) {
-            Some(list) if !list.end().is_var() => {
-                for annot in list.items() {
-                    (self.by_literal).find(&outlines::outline(root, literal, Some(annot)), found);
-                }
-            }
-            _ => self.find_plain(root, literal, found),
+        match annots.map(Annotations::to_list).filter(Term::is_ground) {
+            Some(annots) => (outlines::of_change(root, shelf, literal, &annots).iter())
+                .for_each(|outline| self.by_literal.find(outline, found)),
+            None => (self.by_literal).find(&outlines::outline(root, literal, &[]), found),
         }
     }
 }

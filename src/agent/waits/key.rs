@@ -31,21 +31,11 @@ impl Key {
     }
 }
 
-/// What the literals of a waiter stand for.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Subject {
-    /// Beliefs in a condition that only more of them can make true.
-    #[default]
-    Presence,
-    /// Beliefs in a condition that negates or gathers.
-    PresenceOrAbsence,
-    Event(Prefix),
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Concerns {
     pub(super) keys: SmallVec<[Key; 1]>,
-    pub(super) subject: Subject,
+    /// The literals are of events with this prefix, or else of beliefs.
+    pub(super) event: Option<Prefix>,
     pub(super) literals: Box<[Term]>,
     /// The literals follow what the condition asked for when it was last tried. That differs from try to try.
     pub(super) is_tracked: bool,
@@ -68,7 +58,7 @@ impl Concerns {
                         && event.literal.namespace().is_none_or(Term::is_ground) =>
                 {
                     Concerns {
-                        subject: Subject::Event(event.prefix),
+                        event: Some(event.prefix),
                         literals: Box::new([event.literal.clone()]),
                         ..Concerns::default()
                     }
@@ -104,14 +94,12 @@ impl Concerns {
         let keys = broad.into_iter().filter(|(is_read, _)| *is_read);
         Concerns {
             keys: keys.map(|(_, key)| key).collect(),
-            subject: match reads.negates {
-                true => Subject::PresenceOrAbsence,
-                false => Subject::Presence,
-            },
+            event: None,
             is_tracked: reads.is_repeatable() && !reads.is_exact(),
-            literals: (asked.filter(|_| reads.is_repeatable()))
-                .unwrap_or(reads.beliefs)
-                .into(),
+            literals: match asked.filter(|_| reads.is_repeatable()) {
+                Some(asked) => asked.into_iter().chain(reads.inspected).collect(),
+                None => reads.beliefs.into(),
+            },
         }
     }
 

@@ -19,15 +19,17 @@ use crate::term::Term;
 
 /// Why no plan applies to an event.
 pub(crate) struct Obstacle {
-    /// A list of free-standing formulas. While none of them holds, no plan applies.
+    /// A list of free-standing formulas. While none of them holds and the premises stay, no plan applies.
     pub formulas: Term,
     pub concerns: Concerns,
     /// Trying the formulas once may stand for trying the plans of many events.
     pub is_shared: bool,
+    /// What else must stay as it is, for this one event.
+    pub premises: Option<Concerns>,
 }
 
 /// Its events are all of one message.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Gate {
     formulas: Term,
     is_shared: bool,
@@ -61,6 +63,9 @@ pub(super) struct Pending {
     forms: im::OrdMap<FormId, u64>,
     gates: FxHashMap<u64, Gate>,
     by_formulas: FxHashMap<(SchemaRef, Term), u64>,
+    /// Under numbers like those of gates.
+    premises: BTreeMap<FormId, Filing>,
+    by_premises: BTreeMap<u64, FormId>,
     /// In the order that they have in the event queue.
     sweeps: VecDeque<BTreeSet<Stretch>>,
     woken: Vec<u64>,
@@ -158,23 +163,33 @@ impl Pending {
         PendingForms(self.forms.clone())
     }
 
-    /// `unused` is the number for the gate, if that is new.
-    pub fn keep(&mut self, index: &mut Index, form: FormId, obstacle: Obstacle, unused: u64) {
+    /// `unused` are numbers for the gate, if that is new, and for the premises.
+    pub fn keep(
+        &mut self,
+        index: &mut Index,
+        form: FormId,
+        mut obstacle: Obstacle,
+        unused: [u64; 2],
+    ) {
         self.remove(index, &form);
-        let (schema, formulas) = (form.schema, obstacle.formulas.clone());
-        let number = *(self.by_formulas.entry((schema, formulas.clone()))).or_insert(unused);
+        if let Some(premises) = obstacle.premises.take() {
+            (self.premises).insert(form.clone(), index.file(Waiter::Gate, premises, unused[1]));
+            self.by_premises.insert(unused[1], form.clone());
+        }
+        let name = (form.schema, obstacle.formulas.clone());
+        let number = *self.by_formulas.entry(name).or_insert(unused[0]);
+        self.put_behind(number, &obstacle.formulas, form);
+        self.shut(index, number, obstacle);
+    }
+
+    fn put_behind(&mut self, number: u64, formulas: &Term, form: FormId) {
         let gate = self.gates.entry(number).or_insert_with(|| Gate {
-            formulas,
-            is_shared: false,
-            filing: None,
-            forms: BTreeSet::new(),
-            swept: BTreeMap::new(),
-            stops: BTreeSet::new(),
+            formulas: formulas.clone(),
+            ..Gate::default()
         });
         gate.leave_out(number, &form, &mut self.sweeps);
         gate.forms.insert(form.clone());
         self.forms.insert(form, number);
-        self.shut(index, number, obstacle);
     }
 
     fn shut(&mut self, index: &mut Index, number: u64, obstacle: Obstacle) {
@@ -195,6 +210,7 @@ impl Pending {
         let Some(number) = self.forms.remove(form) else {
             return;
         };
+        self.drop_premises(index, form);
         let Some(gate) = self.gates.get_mut(&number) else {
             return;
         };
@@ -211,6 +227,13 @@ impl Pending {
             self.gates.remove(&number);
             shrink(&mut self.by_formulas);
             shrink(&mut self.gates);
+        }
+    }
+
+    fn drop_premises(&mut self, index: &mut Index, form: &FormId) {
+        if let Some(filing) = self.premises.remove(form) {
+            index.remove(Waiter::Gate, &filing);
+            self.by_premises.remove(&filing.arrival);
         }
     }
 
@@ -234,8 +257,21 @@ impl Pending {
         own.cloned().collect()
     }
 
-    /// Something that concerns a gate has changed.
+    /// Something has changed that concerns a gate, or the premises of one event.
     pub fn wake(&mut self, index: &mut Index, number: u64) {
+        match self.by_premises.get(&number).cloned() {
+            Some(form) if self.is_swept(&form) => {
+                self.drop_premises(index, &form);
+                self.stop_at(form);
+            }
+            Some(form) => {
+                // It gets an open gate of its own, whose formulas no other can have.
+                self.remove(index, &form);
+                self.put_behind(number, &Term::var(0), form);
+                self.woken.push(number);
+            }
+            None => {}
+        }
         if let Some(filing) = self.gates.get_mut(&number).and_then(|it| it.filing.take()) {
             index.remove(Waiter::Gate, &filing);
             self.woken.push(number);

@@ -14,7 +14,7 @@ use crate::agent::host::Micros;
 use crate::agent::intention::{Id, TimerKey};
 use crate::agent::patterns::shrink;
 use crate::agent::trigger::Trigger;
-use crate::term::{Annotations, Prefix, Term};
+use crate::term::{Annotations, Term};
 
 /// Most agents wait for nothing, and then this is one null pointer.
 #[derive(Clone, Default)]
@@ -437,21 +437,26 @@ impl Waits {
     /// A belief that unifies with this literal may have come or gone, with any annotations.
     pub fn belief_changed(&mut self, literal: &Term) {
         let Some(registry) = &mut self.0 else { return };
-        let found = registry.index.reading(literal, None, true);
+        let found = registry.index.reading(literal, None, || true);
         registry.wake(found, None);
     }
 
-    /// A fact has gained or lost these annotations, and may have come or gone with them.
-    pub fn fact_changed(&mut self, prefix: Prefix, literal: &Term, annots: &Annotations) {
+    /// A fact has gained or lost these annotations. `is_whole` says whether it has come or gone with just these.
+    pub fn fact_changed(
+        &mut self,
+        literal: &Term,
+        annots: &Annotations,
+        is_whole: impl FnOnce() -> bool,
+    ) {
         let Some(registry) = &mut self.0 else { return };
-        let found = (registry.index).reading(literal, Some(annots), prefix == Prefix::Delete);
+        let found = registry.index.reading(literal, Some(annots), is_whole);
         registry.wake(found, None);
     }
 
     /// A rule whose head is as general as this, or less, has come or gone.
     pub fn rule_changed(&mut self, head: &Term, analysis: &Analysis) {
         let Some(registry) = &mut self.0 else { return };
-        let found = registry.index.reading(head, None, true);
+        let found = registry.index.reading(head, None, || true);
         registry.refile_and_wake(found, analysis);
     }
 

@@ -34,9 +34,23 @@ impl Adapter {
         if !footprint::is_recording() {
             return;
         }
-        self.note_message(Use::Write, schema, &value);
-        for (rank, &at) in self.layout.shapes[schema].home.positions.iter().enumerate() {
-            if value(at).is_some_and(footprint::has_generated_id) {
+        let keys = self.layout.shapes[schema].home.positions.iter();
+        self.note_new_key(
+            &keys
+                .filter_map(|&at| value(at).cloned())
+                .collect::<Vec<_>>(),
+        );
+    }
+
+    /// The same, given those.
+    #[inline(always)]
+    pub(super) fn note_new_key(&self, key: &[Term]) {
+        if !footprint::is_recording() {
+            return;
+        }
+        self.note_key(Use::Write, key);
+        for (rank, value) in key.iter().enumerate() {
+            if footprint::has_generated_id(value) {
                 footprint::note_sight(if rank < self.layout.root {
                     Sight::KeyIds
                 } else {

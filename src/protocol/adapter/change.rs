@@ -16,7 +16,7 @@ pub(crate) enum Change {
 
 impl Adapter {
     /// The change to report when a key binding starts or stops meeting a condition.
-    #[inline]
+    #[inline(always)]
     pub(super) fn change(&self, condition: usize, key: &Key, holds: bool) -> Change {
         match holds {
             false => Change::Disabled(condition, key.clone()),
@@ -25,27 +25,29 @@ impl Adapter {
         }
     }
 
-    /// Works out which of a flat view's conditions a row meets, and reports those that have changed.
-    #[inline]
+    /// Works out which of a flat view's conditions a row meets, and reports in order those that have changed.
+    /// `meeting` counts the rows that meet each condition.
+    #[inline(always)]
     pub(super) fn review_row(
         &self,
         view: ViewId,
-        key: &Key,
-        row: &mut Row,
-        owner: &Sym,
+        (key, row): (&Key, &mut Row),
+        (owner, meeting): (&Sym, &mut [usize]),
         changes: &mut Vec<Change>,
     ) {
-        let known = row.known;
-        for (bit, &index) in self.watched[view].iter().enumerate() {
-            let condition = &self.conditions[index];
-            let holds = condition.accepts(known)
-                && condition
-                    .sender
-                    .and_then(|role| row.agent(role))
-                    .is_none_or(|agent| agent == owner);
-            if holds != (row.met >> bit & 1 == 1) {
-                row.met ^= 1 << bit;
-                changes.push(self.change(index, key, holds));
+        let (tests, mut met) = (&self.row_tests[view][..], 0);
+        for test in tests.iter().rev() {
+            let may_send =
+                || (test.sender.and_then(|it| row.agent(it))).is_none_or(|it| it == owner);
+            met = met << 1 | u64::from(test.accepts(row.known) && may_send());
+        }
+        let before = std::mem::replace(&mut row.met, met);
+        for (mut bits, holds) in [(before & !met, false), (met & !before, true)] {
+            while bits != 0 {
+                let condition = tests[bits.trailing_zeros() as usize].condition;
+                bits &= bits - 1;
+                meeting[condition] = meeting[condition] + usize::from(holds) - usize::from(!holds);
+                changes.push(self.change(condition, key, holds));
             }
         }
     }

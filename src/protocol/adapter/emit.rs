@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::facts::{Facts, Known};
-use super::message::{Casting, Message, Observation, agent_in};
+use super::message::{Casting, Message, Observation, Values, agent_in};
 use super::{Adapter, Change, Draft, LocalState};
 use crate::footprint::Use;
 use crate::protocol::{ParameterId, RoleId, Schema, SchemaId};
@@ -237,12 +237,8 @@ impl LocalState {
         let cast = self
             .cast(adapter, draft, &facts)
             .map_err(|why| Refusal::new(Reason::UnknownReceiver, schema, why))?;
-        let mut values = SmallVec::new();
-        draft
-            .values
-            .iter()
-            .flatten()
-            .for_each(|value| values.push(value.clone()));
+        let values = draft.values.iter().map(|it| it.clone().unwrap_or_default());
+        let values = Values::new(&adapter.names[draft.schema], values);
         Ok(Approved(Arc::new(Message {
             schema: draft.schema,
             values,

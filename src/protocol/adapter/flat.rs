@@ -5,27 +5,59 @@
 
 use std::sync::Arc;
 
-use super::message::{Casting, Message, Observation, Values};
+use super::layout::Layout;
+use super::message::{Casting, Message, Observation, Values, agent_in};
 use super::table::Row;
-use super::{Adapter, Change, Draft, Key, LocalState};
+use super::{Adapter, Change, Key, LocalState};
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
+/// What is known under the key of a message that is being sent.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownValues<'a>(&'a Row, &'a Layout);
+
+impl<'a> KnownValues<'a> {
+    #[inline(always)]
+    pub fn of(self, parameter: ParameterId) -> Option<&'a Term> {
+        self.0.value_of(self.1, parameter)
+    }
+}
+
+#[inline(always)]
+fn is_same(a: &Term, b: &Term) -> bool {
+    match (a, b) {
+        (Term::Num(a), Term::Num(b)) if a.get() == b.get() => true,
+        (Term::Compound(a), Term::Compound(b)) if a.address() == b.address() => true,
+        _ => a == b,
+    }
+}
+
 impl Adapter {
-    /// The cast for a message under a row, if the row binds all of its roles or none.
+    /// The slots of a message's keys, in the order of a [`Key`].
     #[inline]
-    fn cast_in(&self, row: &Row, draft: &Draft, owner: &Sym) -> Option<Arc<[Casting]>> {
-        let schema = &self.protocol.schemas[draft.schema];
-        let mut receivers = schema.receivers.iter().zip(&draft.receivers);
+    pub fn key_slots(&self, schema: SchemaId) -> &[usize] {
+        &self.layout.shapes[schema].home.positions
+    }
+
+    /// The cast for a message under a row, if the row binds all of its roles or none. `named` is for a sole receiver.
+    #[inline(always)]
+    fn cast_in(
+        &self,
+        row: &Row,
+        id: SchemaId,
+        named: Option<&Sym>,
+        owner: &Sym,
+    ) -> Option<Arc<[Casting]>> {
+        let schema = &self.protocol.schemas[id];
         if let Some(cast) = &row.cast {
-            let agrees = |(&role, named): (&RoleId, &Option<Sym>)| {
-                row.agent(role)
-                    .is_some_and(|bound| named.as_ref().is_none_or(|named| named == bound))
+            let agrees = |&role: &RoleId| {
+                agent_in(cast, role).is_some_and(|it| named.is_none_or(|named| named == it))
             };
-            return (row.agent(schema.sender) == Some(owner) && receivers.all(agrees))
-                .then(|| cast.clone());
+            return (agent_in(cast, schema.sender) == Some(owner)
+                && schema.receivers.iter().all(agrees))
+            .then(|| cast.clone());
         }
-        let (Some((&role, named)), None) = (receivers.next(), receivers.next()) else {
+        let &[role] = &schema.receivers[..] else {
             return None;
         };
         let agent = match (named, self.players.of(role)) {
@@ -33,71 +65,55 @@ impl Adapter {
             (None, [only]) => only,
             _ => return None,
         };
-        let table = self.layout.shapes[draft.schema].home.table;
+        let table = self.layout.shapes[id].home.table;
         let [own, other] = [(schema.sender, owner), (role, agent)].map(|(role, agent)| Casting {
             role,
             table,
             agent: agent.clone(),
         });
-        (role != schema.sender).then(|| {
-            if schema.sender < role {
-                [own, other]
-            } else {
-                [other, own]
-            }
-            .into()
-        })
+        let cast = if schema.sender < role {
+            [own, other]
+        } else {
+            [other, own]
+        };
+        (role != schema.sender).then(|| cast.into())
     }
 }
 
 impl LocalState {
-    /// Fills in the defaults, checks the message and records it as sent, if `accept` is true of its values.
+    /// If a message is enabled under a key, records as sent the literal that `fill` makes. That must be ground and
+    /// bare, and have the key and the known value in each `in` slot. `receiver` may name a sole receiver.
+    ///
     /// With `None` the state is unchanged, and the attempt may still succeed by way of `approve`.
-    #[inline]
+    #[inline(always)]
     pub fn send_at_once(
         &mut self,
         adapter: &Adapter,
-        draft: &Draft,
+        (schema, key, receiver): (SchemaId, &Key, Option<&Sym>),
         changes: &mut Vec<Change>,
-        accept: impl FnOnce(&[Term]) -> bool,
+        fill: impl FnOnce(KnownValues) -> Option<Term>,
     ) -> Option<Arc<Message>> {
-        let schema = &adapter.protocol.schemas[draft.schema];
-        let condition = &adapter.conditions[draft.schema];
-        if !adapter.plays(schema.sender) || !adapter.players.includes(schema.sender, &self.owner) {
-            return None;
-        }
-        let key = draft.key(&adapter.layout.shapes[draft.schema].home.positions)?;
-        adapter.note_new(draft.schema, |at| draft.values[at].as_ref());
-        let mut sent = None;
-        self.add_to_row(adapter, draft.schema, key, changes, |row, owner| {
-            let known = row.known;
-            if !condition.accepts(known) || known != 0 && !condition.fresh.is_empty() {
-                return None;
+        adapter.note_new_key(key);
+        let (condition, mut sent) = (&adapter.conditions[schema], None);
+        let is_player = adapter.players.includes(condition.sender?, &self.owner);
+        let is_enabled = |row: &Row| match condition.in_rows {
+            _ if !condition.fresh.is_empty() => {
+                row.known == 0 && condition.known.is_empty() && adapter.sends(schema)
             }
-            let mut values = Values::new();
-            for (slot, given) in schema.slots.iter().zip(&draft.values) {
-                let value = if slot.out {
-                    given.as_ref()?
-                } else {
-                    row.value_of(&adapter.layout, slot.parameter)?
-                };
-                if !slot.out && given.as_ref().is_some_and(|given| given != value) {
-                    return None;
-                }
-                values.push(value.clone());
-            }
-            let cast = adapter
-                .cast_in(row, draft, owner)
-                .filter(|_| accept(&values))?;
-            let message = sent
-                .insert(Arc::new(Message {
-                    schema: draft.schema,
-                    values,
-                    cast,
-                }))
-                .clone();
+            Some((_, bit)) => row.met >> bit & 1 == 1,
+            None => false,
+        };
+        self.add_to_row(adapter, schema, key, changes, |row, owner| {
+            let cast = (is_player && is_enabled(row))
+                .then(|| adapter.cast_in(row, schema, receiver, owner))??;
+            let values = Values(fill(KnownValues(row, &adapter.layout))?);
+            let message = sent.insert(Arc::new(Message {
+                schema,
+                values,
+                cast,
+            }));
             Some(Observation {
-                message,
+                message: message.clone(),
                 sent: true,
                 received: false,
             })
@@ -115,11 +131,14 @@ impl LocalState {
     ) -> bool {
         let shape = &adapter.layout.shapes[message.schema];
         let key = Key::project(&message.values, &shape.home.positions);
-        self.add_to_row(adapter, message.schema, key, changes, |row, _| {
-            let known = row.known;
+        self.add_to_row(adapter, message.schema, &key, changes, |row, _| {
+            // The row is that of the message's keys.
+            let unchecked = row.known & !shape.key_bits;
             let agrees = |(&parameter, value): (&ParameterId, &Term)| {
-                known >> parameter & 1 == 0
-                    || row.value_of(&adapter.layout, parameter) == Some(value)
+                unchecked >> parameter & 1 == 0
+                    || row
+                        .value_of(&adapter.layout, parameter)
+                        .is_some_and(|it| is_same(it, value))
             };
             let is_cast_alike = row
                 .cast
@@ -136,12 +155,12 @@ impl LocalState {
     }
 
     /// If the key's row has no message of the schema, adds the one that `observation_for` gives. False if nothing was added.
-    #[inline]
+    #[inline(always)]
     fn add_to_row(
         &mut self,
         adapter: &Adapter,
         schema: SchemaId,
-        key: Key,
+        key: &Key,
         changes: &mut Vec<Change>,
         observation_for: impl FnOnce(&Row, &Sym) -> Option<Observation>,
     ) -> bool {
@@ -150,28 +169,36 @@ impl LocalState {
         let is_flat = adapter.sole_reader[table] == Some(shape.view) && shape.away.is_empty();
         let is_retired = || {
             adapter
-                .enactment(&key)
+                .enactment(key)
                 .is_some_and(|enactment| self.retired.contains(&enactment))
         };
         if !is_flat || !self.retired.is_empty() && is_retired() {
             return false;
         }
-        let is_added = self.tables[table].edit(&key, &adapter.layout.tables[table], |row| {
+        let is_added = self.tables[table].edit(key, &adapter.layout.tables[table], |row| {
             let Some(observation) = Some(&*row)
                 .filter(|row| !row.has_message(schema, shape.slots.bits))
                 .and_then(|row| observation_for(row, &self.owner))
             else {
                 return false;
             };
-            row.learn_cast(table, &observation.message);
-            let index = row
-                .observations
-                .iter()
-                .rposition(|seen| seen.message.schema < schema)
-                .map_or(0, |at| at + 1);
+            // The row has the message's cast already, or none.
+            if row.cast.is_none() {
+                row.learn_cast(table, &observation.message);
+            }
             row.known |= shape.slots.bits;
-            row.observations.insert(index, observation);
-            adapter.review_row(shape.view, &key, row, &self.owner, changes);
+            row.observations.push(observation);
+            let mut at = row.observations.len() - 1;
+            while at > 0 && row.observations[at - 1].message.schema > schema {
+                row.observations.swap(at - 1, at);
+                at -= 1;
+            }
+            adapter.review_row(
+                shape.view,
+                (key, row),
+                (&self.owner, &mut self.rows_meeting),
+                changes,
+            );
             true
         });
         if !is_added {
@@ -179,7 +206,6 @@ impl LocalState {
         }
         self.counts[schema] += 1;
         self.update_met(adapter, &changes[first..]);
-        changes[first..].sort_unstable();
         true
     }
 }

@@ -14,7 +14,7 @@ pub(crate) enum Key {
 }
 
 impl Key {
-    #[inline]
+    #[inline(always)]
     pub(super) fn project(values: &[Term], positions: &[usize]) -> Key {
         match positions {
             [only] => Key::One(values[*only].clone()),
@@ -96,7 +96,9 @@ impl PartialEq for Key {
     #[inline(always)]
     fn eq(&self, other: &Key) -> bool {
         match (self, other) {
-            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() == b.get() => true,
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if !a.get().is_nan() => {
+                a.get() == b.get()
+            }
             (Key::One(a), Key::One(b)) => a == b,
             _ => self[..] == other[..],
         }

@@ -61,6 +61,12 @@ pub(super) struct Shape {
     pub away: Vec<Projection>,
     /// The slots of the keys of `in_view`.
     pub in_keys: Vec<usize>,
+    /// Its keys, as far as they fit in a bit set.
+    pub key_bits: u64,
+    /// For each role, whether it sends or receives the message.
+    pub takes_part: Vec<bool>,
+    /// How many do.
+    pub parties: usize,
 }
 
 /// Up to this many parameters, or conditions, fit in a bit set.
@@ -177,7 +183,12 @@ impl Layout {
                 .map(project)
                 .collect();
             let in_keys = positions(&views[in_view].keys, &parameters);
+            let takes_part = |role| role == schema.sender || schema.receivers.contains(&role);
+            let takes_part: Vec<bool> = (0..protocol.roles.len()).map(takes_part).collect();
             Shape {
+                parties: takes_part.iter().filter(|it| **it).count(),
+                takes_part,
+                key_bits: bits(&views[view].keys),
                 slots: Slots::new(&parameters),
                 parameters,
                 view,

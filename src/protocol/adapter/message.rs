@@ -1,14 +1,44 @@
 //! A message as it travels, and as it is remembered.
 
+use std::ops::Deref;
 use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use super::layout::TableId;
 use crate::protocol::{RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
-pub(super) type Values = SmallVec<[Term; 5]>;
+/// The arguments of the literal that agents know a message by, which so is made only once.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Values(pub(super) Term);
+
+impl Values {
+    pub(super) fn new(name: &Sym, values: impl IntoIterator<Item = Term>) -> Values {
+        Values(Term::structure(name, values))
+    }
+
+    #[inline]
+    pub fn literal(&self) -> &Term {
+        &self.0
+    }
+}
+
+impl Deref for Values {
+    type Target = [Term];
+
+    #[inline]
+    fn deref(&self) -> &[Term] {
+        self.0.args()
+    }
+}
+
+impl<'a> IntoIterator for &'a Values {
+    type Item = &'a Term;
+    type IntoIter = std::slice::Iter<'a, Term>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
 
 /// Sender and receivers share one copy.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

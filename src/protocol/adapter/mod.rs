@@ -29,6 +29,7 @@ mod vocabulary;
 pub(crate) use change::Change;
 pub(crate) use draft::Draft;
 pub(crate) use emit::{Approved, Reason, Refusal};
+pub(crate) use flat::KnownValues;
 pub(crate) use journal::Record;
 pub(crate) use key::Key;
 pub(crate) use message::{Message, Observation};

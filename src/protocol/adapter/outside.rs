@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::facts::Known;
-use super::message::{Casting, Message};
+use super::message::{Casting, Message, Values};
 use super::{Adapter, Key, LocalState};
 use crate::protocol::SchemaId;
 use crate::term::Term;
@@ -28,7 +28,7 @@ impl Adapter {
             .collect();
         Some(Message {
             schema,
-            values: values.into(),
+            values: Values::new(&self.names[schema], values.iter().cloned()),
             cast: cast?,
         })
     }

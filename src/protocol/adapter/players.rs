@@ -27,10 +27,15 @@ impl Players {
         &self.by_role[role]
     }
 
+    #[inline(always)]
     pub fn includes(&self, role: RoleId, agent: &Sym) -> bool {
         match self.of(role) {
             [only] => only == agent,
-            _ => self.pairs.contains(&(role, agent.clone())),
+            _ => self.is_among_several(role, agent),
         }
+    }
+
+    fn is_among_several(&self, role: RoleId, agent: &Sym) -> bool {
+        self.pairs.contains(&(role, agent.clone()))
     }
 }

@@ -72,21 +72,23 @@ impl<R: Clone> Node<R> {
     #[inline(always)]
     fn rank(&self, key: &Key) -> usize {
         let (keys, hint) = (&self.keys[..], self.hint.load(Relaxed));
-        let is_after = |at: usize| keys.get(at).is_some_and(|own| own.is_at_most(key));
-        if hint == 0 || is_after(hint - 1) {
-            if !is_after(hint) {
-                return hint;
-            } else if !is_after(hint + 1) {
-                self.hint.store(hint + 1, Relaxed);
-                return hint + 1;
-            }
+        let is_within = keys
+            .get(hint.wrapping_sub(1))
+            .map_or(hint == 0, |it| it.is_at_most(key))
+            && keys.get(hint).is_none_or(|next| !next.is_at_most(key));
+        if is_within {
+            hint
+        } else {
+            self.search(key, hint)
         }
-        self.search(key)
     }
 
     #[inline(never)]
-    fn search(&self, key: &Key) -> usize {
-        let rank = self.keys.partition_point(|own| own.is_at_most(key));
+    fn search(&self, key: &Key, hint: usize) -> usize {
+        let rank = match self.keys.get(hint) {
+            Some(next) if next == key => hint + 1,
+            _ => self.keys.partition_point(|own| own.is_at_most(key)),
+        };
         self.hint.store(rank, Relaxed);
         rank
     }
@@ -94,6 +96,10 @@ impl<R: Clone> Node<R> {
     /// In a leaf.
     #[inline(always)]
     fn place_of(&self, key: &Key) -> Option<usize> {
+        let last = self.hint.load(Relaxed).wrapping_sub(1);
+        if self.keys.get(last) == Some(key) {
+            return Some(last);
+        }
         (self.rank(key).checked_sub(1)).filter(|&at| self.keys[at] == *key)
     }
 
@@ -115,6 +121,7 @@ impl<R: Clone> Node<R> {
         if self.height == 0 && self.rows.len() < MOST_ROWS {
             self.keys.insert(at, key);
             self.rows.insert(at, row);
+            *self.hint.get_mut() = at + 1;
             return None;
         }
         if self.height == 0 {

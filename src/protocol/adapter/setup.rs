@@ -7,13 +7,15 @@ use super::message::Casting;
 use super::{Key, Message, Players};
 use crate::protocol::{ParameterId, Protocol, RoleId, Schema, SchemaId};
 use crate::syntax::bspl::Adornment;
-use crate::term::Term;
+use crate::term::{Sym, Term};
 
 /// A protocol as seen from some of its roles.
 pub(crate) struct Adapter {
     pub protocol: Arc<Protocol>,
     pub players: Arc<Players>,
     pub(super) roles: Vec<RoleId>,
+    /// Of each schema.
+    pub(super) names: Vec<Sym>,
     pub(super) layout: Layout,
     /// One for each schema, and a last one for completion.
     pub(super) conditions: Vec<Condition>,
@@ -21,6 +23,8 @@ pub(crate) struct Adapter {
     pub(super) watched: Vec<Vec<usize>>,
     /// For each table, the flat view that alone reads it, if conditions and parameters fit in bit sets.
     pub(super) sole_reader: Vec<Option<ViewId>>,
+    /// For each view, its watched conditions as bit sets.
+    pub(super) row_tests: Vec<Vec<RowTest>>,
 }
 
 /// When a message is enabled, or an enactment complete, for a binding of the keys of `view`.
@@ -28,8 +32,6 @@ pub(super) struct Condition {
     pub view: ViewId,
     pub known: Vec<ParameterId>,
     pub unknown: Vec<ParameterId>,
-    known_bits: u64,
-    unknown_bits: u64,
     /// The `out` keys, which are taken to have values never seen before.
     pub fresh: Vec<ParameterId>,
     /// `None` for completion.
@@ -42,8 +44,6 @@ impl Condition {
     fn new(view: ViewId, known: Vec<ParameterId>, unknown: Vec<ParameterId>) -> Condition {
         Condition {
             view,
-            known_bits: bits(&known),
-            unknown_bits: bits(&unknown),
             known,
             unknown,
             fresh: Vec::new(),
@@ -52,10 +52,28 @@ impl Condition {
         }
     }
 
+    fn as_bits(&self, index: usize) -> RowTest {
+        RowTest {
+            condition: index,
+            known: bits(&self.known),
+            mentioned: bits(&self.known) | bits(&self.unknown),
+            sender: self.sender,
+        }
+    }
+}
+
+pub(super) struct RowTest {
+    pub condition: usize,
+    known: u64,
+    mentioned: u64,
+    pub sender: Option<RoleId>,
+}
+
+impl RowTest {
     /// Whether the parameters in the bit set `known` include all that must be known, and none that must not.
     #[inline]
     pub fn accepts(&self, known: u64) -> bool {
-        known & (self.known_bits | self.unknown_bits) == self.known_bits
+        known & self.mentioned == self.known
     }
 }
 
@@ -122,7 +140,15 @@ impl Adapter {
                 conditions[index].in_rows = Some((table, bit));
             }
         }
+        let tests_of = |watched: &Vec<usize>| {
+            watched
+                .iter()
+                .map(|&it| conditions[it].as_bits(it))
+                .collect()
+        };
         Adapter {
+            names: (protocol.schemas.iter().map(|it| Sym::intern(&it.name.atom))).collect(),
+            row_tests: watched.iter().map(tests_of).collect(),
             protocol,
             players,
             roles,
@@ -177,21 +203,25 @@ impl Adapter {
         let Some(schema) = self.protocol.schemas.get(message.schema) else {
             return false;
         };
-        let keys = &self.layout.views[self.layout.shapes[message.schema].view].keys;
-        let home = self.layout.shapes[message.schema].home.table;
-        let is_valid = |casting: &Casting| {
-            casting.role < self.protocol.roles.len()
-                && casting.table < self.layout.tables.len()
-                && (casting.table == home || self.layout.is_within(casting.table, keys))
+        let shape = &self.layout.shapes[message.schema];
+        let is_parent = |table: TableId| {
+            table < self.layout.tables.len()
+                && self
+                    .layout
+                    .is_within(table, &self.layout.views[shape.view].keys)
         };
-        message.values.len() == schema.slots.len()
-            && message.values.iter().all(Term::is_ground)
-            && message.cast.iter().all(is_valid)
-            && message.cast.is_sorted_by(|a, b| a.role < b.role)
-            && schema
-                .receivers
-                .iter()
-                .chain([&schema.sender])
-                .all(|&role| message.agent(role).is_some())
+        // The roles must rise, so each is counted once.
+        let (mut least, mut parties) = (0, 0);
+        for &Casting { role, table, .. } in &*message.cast {
+            if role < least || table != shape.home.table && !is_parent(table) {
+                return false;
+            }
+            least = role.saturating_add(1);
+            parties += usize::from(shape.takes_part.get(role) == Some(&true));
+        }
+        least <= shape.takes_part.len()
+            && parties == shape.parties
+            && message.values.len() == schema.slots.len()
+            && message.values.literal().is_ground()
     }
 }

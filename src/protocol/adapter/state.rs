@@ -315,30 +315,31 @@ impl LocalState {
                 None => grown.push((projection.table, key.clone())),
                 Some(view) => {
                     row.known |= adapter.layout.shapes[schema].slots.bits;
-                    adapter.review_row(view, &key, row, &self.owner, changes);
+                    adapter.review_row(
+                        view,
+                        (&key, row),
+                        (&self.owner, &mut self.rows_meeting),
+                        changes,
+                    );
                 }
             }
         })
     }
 
-    /// Takes in what rows have reported.
-    #[inline]
+    /// Brings `met` up to date with what rows have reported, if it lists their conditions.
+    #[inline(always)]
     pub(super) fn update_met(&mut self, adapter: &Adapter, changes: &[Change]) {
-        for change in changes {
-            let (condition, key, holds) = match change {
-                Change::Disabled(schema, key) => (*schema, key, false),
-                Change::Enabled(schema, key) => (*schema, key, true),
-                Change::Completed(key) => (adapter.completion(), key, true),
-            };
-            match holds {
-                true => self.rows_meeting[condition] += 1,
-                false => self.rows_meeting[condition] -= 1,
-            }
-            match holds {
-                _ if !self.lists_all => {}
-                true => drop(self.met[condition].insert(key.clone())),
-                false => drop(self.met[condition].remove(key)),
-            }
+        if self.lists_all {
+            changes.iter().for_each(|change| self.list(adapter, change));
+        }
+    }
+
+    #[inline(never)]
+    fn list(&mut self, adapter: &Adapter, change: &Change) {
+        match change {
+            Change::Disabled(schema, key) => drop(self.met[*schema].remove(key)),
+            Change::Enabled(schema, key) => drop(self.met[*schema].insert(key.clone())),
+            Change::Completed(key) => drop(self.met[adapter.completion()].insert(key.clone())),
         }
     }
 

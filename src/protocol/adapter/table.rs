@@ -150,7 +150,7 @@ impl Table {
 
 impl Row {
     /// Only for a flat view, where all messages in the row agree.
-    #[inline]
+    #[inline(always)]
     pub fn value_of(&self, layout: &Layout, parameter: ParameterId) -> Option<&Term> {
         self.observations
             .iter()

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::journal::Record;
 use super::key::Key;
 use super::layout::TableId;
-use super::message::{Casting, Message};
+use super::message::{Casting, Message, Values};
 use super::setup::Adapter;
 use crate::protocol::{Name, ParameterId, Schema, SchemaId};
 use crate::snapshot;
@@ -171,7 +171,7 @@ impl Vocabulary {
                 cast.sort_by_key(|casting| casting.role);
                 Some(Message {
                     schema,
-                    values: instance.values[..].into(),
+                    values: Values::new(&instance.message, instance.values.iter().cloned()),
                     cast: cast.into(),
                 })
             });

@@ -94,7 +94,12 @@ fn a_reception_is_refused_for_its_values_its_sender_or_its_shape() {
     for (from, message, expected) in [
         (
             "a1",
-            edited(|message| message.values[2] = Term::atom("nine")),
+            edited(|message| {
+                message.values.0 = message
+                    .values
+                    .0
+                    .edited(|it| it.args[2] = Term::atom("nine"))
+            }),
             Violation::Integrity,
         ),
         (
@@ -110,7 +115,7 @@ fn a_reception_is_refused_for_its_values_its_sender_or_its_shape() {
         ),
         (
             "a1",
-            edited(|message| message.values.truncate(1)),
+            edited(|message| message.values.0 = message.values.0.edited(|it| it.args.truncate(1))),
             Violation::Malformed,
         ),
         (

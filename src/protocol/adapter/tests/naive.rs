@@ -26,7 +26,7 @@ impl Naive<'_> {
             .slots
             .iter()
             .map(|slot| slot.parameter)
-            .zip(message.values.clone())
+            .zip(message.values.to_vec())
             .collect()
     }
 
@@ -271,8 +271,7 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
                     .map(|(slot, value)| (slot.parameter, value.unwrap()))
                     .collect();
                 let (mut quick, mut quick_changes) = (party.state.clone(), party.changes.clone());
-                let at_once =
-                    quick.send_at_once(&party.adapter, &draft, &mut quick_changes, |_| true);
+                let at_once = send_at_once(&mut quick, &party.adapter, &draft, &mut quick_changes);
                 party.state.fill_known(&party.adapter, &mut draft);
                 let outcome = party.attempt(&[draft]);
                 if let Some(message) = at_once {
@@ -330,4 +329,32 @@ fn the_enabled_set_equals_a_naive_recomputation_after_every_step() {
         sent > 1000 && refused > 30,
         "{sent} sent, {refused} refused"
     );
+}
+
+/// Fills in a draft as an `!attempt` that takes the short cut does.
+fn send_at_once(
+    state: &mut LocalState,
+    adapter: &Adapter,
+    draft: &Draft,
+    changes: &mut Vec<Change>,
+) -> Option<Arc<Message>> {
+    let key = draft.key(adapter.key_slots(draft.schema))?;
+    let receiver = match &draft.receivers[..] {
+        [only] => only.as_ref(),
+        several => several.iter().all(Option::is_none).then_some(None)?,
+    };
+    state.send_at_once(adapter, (draft.schema, &key, receiver), changes, |known| {
+        let slots = adapter.protocol.schemas[draft.schema].slots.iter();
+        let values = slots
+            .zip(&draft.values)
+            .map(|(slot, given)| match slot.out {
+                true => given.clone(),
+                false => (known.of(slot.parameter).cloned())
+                    .filter(|it| given.as_ref().is_none_or(|given| given == it)),
+            });
+        Some(Term::structure(
+            &adapter.names[draft.schema],
+            values.collect::<Option<Vec<_>>>()?,
+        ))
+    })
 }
