@@ -134,7 +134,7 @@ fn belief(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     };
     let is_named = wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground);
     let mut facts: Vec<Term> = if is_named {
-        beliefs.clauses_like(wanted).filter_map(as_fact).collect()
+        beliefs.clauses_for(wanted).into_iter().filter_map(as_fact).collect()
     } else {
         beliefs.clauses().filter_map(as_fact).collect()
     };
@@ -149,7 +149,7 @@ fn relevant_rules(call: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     let (wanted, beliefs) = (pattern(&args[0])?, &agent.state.beliefs);
     let candidates: Vec<&Clause> =
         match wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground) {
-            true => beliefs.clauses_like(wanted).collect(),
+            true => beliefs.clauses_for(wanted),
             false => beliefs.clauses().collect(),
         };
     let mut rules = Vec::new();

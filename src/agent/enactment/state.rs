@@ -53,6 +53,16 @@ impl Enactments {
         }
     }
 
+    /// A copy that serves to answer queries.
+    pub fn without_turns(&self) -> Enactments {
+        Enactments::restored(self.locals.clone(), self.fresh, self.violations)
+    }
+
+    /// Keeps up the lists that searches have made in a copy, which must have observed the same.
+    pub fn take_lists_of(&mut self, copy: &Enactments) {
+        self.locals.clone_from(&copy.locals);
+    }
+
     #[inline]
     pub fn locals(&self) -> &[LocalState] {
         &self.locals
@@ -120,15 +130,8 @@ impl Enactments {
     }
 
     #[inline]
-    pub(super) fn send_at_once(
-        &mut self,
-        roles: &Roles,
-        protocol: usize,
-        draft: &Draft,
-        changes: &mut Vec<Change>,
-        accept: impl FnOnce(&[Term]) -> bool,
-    ) -> Option<Arc<Message>> {
-        self.locals[protocol].send_at_once(&roles.adapters[protocol], draft, changes, accept)
+    pub(super) fn local_mut(&mut self, protocol: usize) -> &mut LocalState {
+        &mut self.locals[protocol]
     }
 
     /// Has a local state keep the lists that a search needs: for a message's forms, or else for outcomes.

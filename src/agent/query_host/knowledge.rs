@@ -7,6 +7,7 @@ use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
 use crate::agent::focus::Focus;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
+use crate::footprint;
 use crate::query::{Call, Clause, Fallible, Knowledge};
 use crate::term::{Bindings, Term, names};
 
@@ -120,6 +121,7 @@ impl Knowledge for QueryHost<'_, '_> {
         base: u32,
         bindings: &mut Bindings,
     ) -> Fallible<Option<(Outcome, bool)>> {
+        self.focus.note_asked(literal, Some((bindings, base)));
         match self.runtime.program.roles() {
             Some(roles) => self.ask_protocols(roles, literal, base, bindings),
             None => Ok(None),
@@ -160,10 +162,36 @@ impl Knowledge for QueryHost<'_, '_> {
 
     #[inline(always)]
     fn few_clauses(&self, literal: &Term) -> Option<&[Clause]> {
-        (!self.may_ask_protocols(literal)).then(|| self.state.beliefs.few_clauses(literal))?
+        let is_plain = !self.may_ask_protocols(literal) && !self.focus.is_asking();
+        is_plain.then(|| self.state.beliefs.few_clauses(literal))?
+    }
+
+    fn count_in_other_sources(
+        &self,
+        literal: &Term,
+        base: u32,
+        bindings: &Bindings,
+    ) -> Option<usize> {
+        let (roles, enactments) = self
+            .runtime
+            .program
+            .roles()
+            .zip(self.state.enactments.as_ref())?;
+        let has_clauses = || {
+            self.state
+                .beliefs
+                .predicate(literal)
+                .is_some_and(|it| it.len() > 0)
+        };
+        if !roles.may_answer(literal) || footprint::is_recording() || has_clauses() {
+            return None;
+        }
+        self.focus.note_asked(literal, Some((bindings, base)));
+        enactment::count(roles, enactments, &bindings.export_or_keep(literal, base))
     }
 
     fn fact_count(&self, literal: &Term) -> Option<usize> {
+        self.focus.note_asked(literal, None);
         let predicate = self.state.beliefs.predicate(literal)?;
         (!predicate.has_rules() && !self.may_ask_protocols(literal)).then(|| predicate.len())
     }

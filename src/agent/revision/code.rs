@@ -28,7 +28,11 @@ impl Reviser<'_, '_> {
             if same.and_then(|same| beliefs.remove(&same)).is_some()
                 || remove_by_head(beliefs, rule.head)
             {
-                events::rule_changed(self.state, program, rule.head);
+                events::rule_changed(
+                    self.state,
+                    program,
+                    &crate::agent::beliefs::sample_of(rule.head),
+                );
             }
         } else if let Some(plan) = code.as_plan() {
             let same = self.state.library(program).same_as(plan);

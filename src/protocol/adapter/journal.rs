@@ -17,15 +17,8 @@ impl LocalState {
     pub fn records_since(&self, earlier: &LocalState) -> Vec<Record> {
         let mut records = Vec::new();
         for (old, new) in earlier.tables.iter().zip(&self.tables) {
-            for difference in old.rows.diff(&new.rows) {
-                let (old, new) = match difference {
-                    DiffItem::Add(_, new) => (&[][..], new),
-                    DiffItem::Update {
-                        old: (_, old),
-                        new: (_, new),
-                    } => (&old.observations[..], new),
-                    DiffItem::Remove(..) => continue,
-                };
+            for (key, new) in new.rows.unshared_with(&old.rows) {
+                let old = old.rows.get(key).map_or(&[][..], |old| &old.observations);
                 records.extend(
                     new.at_home()
                         .filter(|new| !old.contains(new))
@@ -34,12 +27,8 @@ impl LocalState {
                 );
             }
         }
-        records.extend(earlier.retired.diff(&self.retired).filter_map(
-            |difference| match difference {
-                im::ordset::DiffItem::Add(key) => Some(Record::Retired(key.clone())),
-                im::ordset::DiffItem::Remove(_) => None,
-            },
-        ));
+        let retired = self.retired.added_since(&earlier.retired);
+        records.extend(retired.into_iter().map(Record::Retired));
         let ages = earlier.ages.by_enactment.diff(&self.ages.by_enactment);
         records.extend(ages.filter_map(|difference| match difference {
             DiffItem::Add(key, time)

@@ -14,11 +14,20 @@ pub(crate) enum Key {
 }
 
 impl Key {
-    #[inline]
+    #[inline(always)]
     pub(super) fn project(values: &[Term], positions: &[usize]) -> Key {
         match positions {
             [only] => Key::One(values[*only].clone()),
             _ => positions.iter().map(|&at| values[at].clone()).collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_at_most(&self, other: &Key) -> bool {
+        match (self, other) {
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() <= b.get() => true,
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if a.get() > b.get() => false,
+            _ => compare(self, other).is_le(),
         }
     }
 }
@@ -84,9 +93,12 @@ impl PartialOrd for Key {
 }
 
 impl PartialEq for Key {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Key) -> bool {
         match (self, other) {
+            (Key::One(Term::Num(a)), Key::One(Term::Num(b))) if !a.get().is_nan() => {
+                a.get() == b.get()
+            }
             (Key::One(a), Key::One(b)) => a == b,
             _ => self[..] == other[..],
         }
@@ -96,8 +108,12 @@ impl PartialEq for Key {
 impl Eq for Key {}
 
 impl Hash for Key {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self[..].hash(state);
+        match &self[..] {
+            [only] => only.hash(state),
+            values => values.hash(state),
+        }
     }
 }
 
