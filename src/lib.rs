@@ -19,6 +19,7 @@ mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
+mod likely;
 mod limits;
 mod memory;
 mod net;

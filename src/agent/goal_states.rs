@@ -56,7 +56,7 @@ pub(super) fn prefix_for(goal: &Trigger, plans: &PlanLibrary) -> Option<Prefix> 
     plans.is_relevant(prefix, &goal.literal).then_some(prefix)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn announce(state: &mut State, program: &Program, goal: &Trigger, news: News) {
     if are_followed(state, program) {
         push(state, program, goal, news);

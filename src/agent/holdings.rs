@@ -117,7 +117,12 @@ impl Agent {
                 contents.terms(),
             ));
         }
-        let plans = state.plans.changed().map_or(&[][..], |own| own.entries());
+        let plans = state
+            .plans
+            .changed()
+            .into_iter()
+            .flat_map(|own| own.entries());
+        let plans: Vec<_> = plans.collect();
         let mail = self.mailbox().messages();
         let percepts = self.mailbox().inputs().map(|input| match input {
             Input::Percepts(percepts) => percepts.len().max(1),

@@ -118,16 +118,16 @@ pub(crate) struct PlanLibrary {
 }
 
 /// Merges three lists of plans by rank.
-struct Candidates<'l> {
+struct Candidates<'l, 't> {
     library: &'l PlanLibrary,
-    event: (Prefix, &'l Term),
+    event: (Prefix, &'t Term),
     /// The third is that of the wild plans.
     lists: [&'l List; 2],
     taken: [usize; 3],
     has_one_list: bool,
 }
 
-impl<'l> Iterator for Candidates<'l> {
+impl<'l> Iterator for Candidates<'l, '_> {
     type Item = &'l Listed;
 
     #[inline(always)]
@@ -390,22 +390,22 @@ impl PlanLibrary {
     }
 
     /// In library order, the plans whose trigger may unify.
-    pub fn candidates<'l>(
+    pub fn candidates<'l, 't>(
         &'l self,
         prefix: Prefix,
-        literal: &'l Term,
-    ) -> impl Iterator<Item = &'l Entry> {
+        literal: &'t Term,
+    ) -> impl Iterator<Item = &'l Entry> + use<'l, 't> {
         self.listed(prefix, literal)
             .map(|it| &self.entries.0[&it.rank])
     }
 
     /// The same, with no more of each than its code.
     #[inline(always)]
-    pub fn listed<'l>(
+    pub fn listed<'l, 't>(
         &'l self,
         prefix: Prefix,
-        literal: &'l Term,
-    ) -> impl Iterator<Item = &'l Listed> {
+        literal: &'t Term,
+    ) -> impl Iterator<Item = &'l Listed> + use<'l, 't> {
         let (named, open) = match self.buckets.get(prefix, literal) {
             Some(bucket) => bucket.plans_for(literal.args()),
             None => (List::empty(), List::empty()),

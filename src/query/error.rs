@@ -43,6 +43,7 @@ impl From<Box<Error>> for Diagnostic {
 }
 
 impl Error {
+    #[cold]
     pub fn new(id: &'static str, message: impl Into<String>) -> Box<Error> {
         Box::new(Error {
             id: Some(id),

@@ -213,21 +213,15 @@ impl<C> Stacks<C> {
             return Ok(());
         }
         let is_last = caller.ends_at(at.op);
-        let caller = if is_last {
-            at.caller
-        } else {
-            self.returns.len() as u32
+        // Field by field, as a copy of what has just been written would stall the processor.
+        let outer = Position {
+            code: std::mem::replace(&mut at.code, code),
+            op: std::mem::take(&mut at.op),
+            base: std::mem::replace(&mut at.base, base),
+            caller: at.caller,
         };
-        let outer = std::mem::replace(
-            at,
-            Position {
-                code,
-                op: 0,
-                base,
-                caller,
-            },
-        );
         if !is_last {
+            at.caller = self.returns.len() as u32;
             self.returns.push(outer);
         }
         let open = self

@@ -92,7 +92,7 @@ impl Bindings {
     }
 
     /// Follows variables to a value or to an unbound variable.
-    #[inline]
+    #[inline(always)]
     pub fn deref<'a>(&'a self, mut term: &'a Term, mut base: u32) -> (&'a Term, u32) {
         while let Term::Var(var) = term {
             match self.slots.get(var.index() + base) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::annotations::lone_source;
 use super::slots::store;
 use super::{Annotations, Bindings, Kind, Relation, Term, Var};
+use crate::likely::likely;
 
 /// Parts that lie deeper are left to `unify`, so that matching needs little stack.
 const DEEPEST_PATTERN: u32 = 4;
@@ -22,6 +23,7 @@ pub(crate) struct Head {
     /// `X` in `[source(X)]`, if that is the only annotation and the variable's first occurrence.
     source: Option<u32>,
     has_annots: bool,
+    has_namespace: bool,
     side: Side,
 }
 
@@ -154,6 +156,7 @@ impl Head {
                 _ => None,
             },
             has_annots: !matches!(literal.annots(), Term::Nil),
+            has_namespace: literal.namespace().is_some(),
             literal: literal.clone(),
             side,
         }
@@ -164,9 +167,10 @@ impl Head {
     pub fn args_of<'t>(&self, literal: &'t Term) -> Option<&'t [Term]> {
         let is_like = match (&self.literal, literal) {
             (Term::Compound(own), Term::Compound(given)) => {
-                (own.negated, self.patterns.len()) == (given.negated, given.args().len())
-                    && own.name == given.name
-                    && (own.is_plain && given.is_plain || self.has_namespace_of(literal))
+                likely(
+                    (own.negated, self.patterns.len()) == (given.negated, given.args().len())
+                        && own.name == given.name,
+                ) && (given.is_plain && !self.has_namespace || self.has_namespace_of(literal))
             }
             (Term::Atom(own), Term::Atom(given)) => own == given,
             _ => false,
@@ -174,7 +178,7 @@ impl Head {
         is_like.then(|| literal.args())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn has_namespace_of(&self, literal: &Term) -> bool {
         match (self.literal.namespace(), literal.namespace()) {
             (None, None) => true,
@@ -223,7 +227,7 @@ impl Head {
     #[inline(always)]
     pub fn bind(&self, args: &[Term], bindings: &Bindings, base: u32) -> bool {
         for (pattern, given) in self.patterns.iter().zip(args) {
-            if !self.bind_one(pattern, given, bindings, base) {
+            if !likely(self.bind_one(pattern, given, bindings, base)) {
                 return false;
             }
         }

@@ -134,7 +134,11 @@ fn belief(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
     };
     let is_named = wanted.is_literal() && wanted.namespace().is_none_or(Term::is_ground);
     let mut facts: Vec<Term> = if is_named {
-        beliefs.clauses_for(wanted).into_iter().filter_map(as_fact).collect()
+        beliefs
+            .clauses_for(wanted)
+            .into_iter()
+            .filter_map(as_fact)
+            .collect()
     } else {
         beliefs.clauses().filter_map(as_fact).collect()
     };

@@ -163,9 +163,7 @@ fn relevant_plans<'l>(plans: &'l PlanLibrary, written: &Term) -> Fallible<Vec<&'
     };
     if wanted.literal.is_literal() && wanted.literal.namespace().is_none_or(Term::is_ground) {
         let candidates = plans.candidates(wanted.prefix, wanted.literal);
-        // The candidates borrow the trigger too.
-        let lasting = |entry| plans.entries().get(plans.entries().element_offset(entry)?);
-        return Ok(candidates.filter_map(lasting).filter(is_relevant).collect());
+        return Ok(candidates.filter(is_relevant).collect());
     }
     Ok(plans.entries().iter().filter(is_relevant).collect())
 }

@@ -2,6 +2,7 @@
 
 use super::predicate::Predicate;
 use crate::compile::functor_key;
+use crate::likely::likely;
 use crate::query::Clause;
 use crate::term::Term;
 
@@ -34,7 +35,7 @@ impl Table {
         loop {
             let place = *self.places.get(at & mask)? as usize;
             let predicate = self.predicates.get(place)?;
-            if predicate.key() == key && is_for(predicate, literal) {
+            if likely(predicate.key() == key && is_for(predicate, literal)) {
                 return Some(place);
             }
             at = at.wrapping_add(1);

@@ -1,18 +1,19 @@
 //! A short cut: takes the steps of a plan without giving it a frame, while nothing else could come between them.
 //!
-//! A plan that posts no goal and does not wait so ends with no frame, and no intention, ever made for it. The cycles, and all that happens
-//! in them, are those that AddIM and ExecInt would give.
+//! A plan that posts no goal and does not wait so ends with no frame, and no intention, ever made for it.
+//! The cycles, and all that happens in them, are those that AddIM and ExecInt would give.
 
 use super::at_hand::AtHand;
 use super::context::Context;
-use super::execute::{self, Next};
-use super::{adopt, attempt, unqueued};
+use super::next::Next;
+use super::{adopt, attempt, execute, steps, unqueued};
 use crate::agent::circumstance::Event;
 use crate::agent::enactment::Roles;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef, Held, Step, StepKind};
+use crate::likely::likely;
 use crate::query::Fallible;
 use crate::short_cuts::ShortCut;
 
@@ -26,14 +27,16 @@ fn is_next(
     intention: Option<Id>,
 ) -> bool {
     unqueued::has_this_step(state, cx, intention)
-        && !state.settings.options.requeues
+        && likely(
+            !state.settings.options.requeues
         && !state.waits.is_watching_steps()
         && state.plans.changed().is_none()
         && !cx.program().plans.features().state_plans
         && !cx.effects.is_observed()
         && adopt::is_plain(code, trigger)
         // After a step it is too late to copy the trigger as the head has bound it.
-        && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger))
+        && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger)),
+        )
 }
 
 #[inline(always)]
@@ -50,7 +53,7 @@ pub(super) fn may_start(state: &State, cx: &Context, code: &Code, event: &Event)
 }
 
 /// Takes the step of this cycle, and perhaps those of the next. Gives the intention if it is carried to the one after.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn start(
     state: &mut State,
     cx: &mut Context,
@@ -69,7 +72,7 @@ pub(super) fn start(
         execute::measure(cx, code, step);
         cx.bindings.commit();
         taken += 1;
-        match execute::perform_plain(state, cx, &held, step, base) {
+        match steps::perform_plain(state, cx, &held, step, base) {
             usual @ Ok(Next::Proceed) if !cx.bindings.is_faulted() => {
                 std::mem::forget(usual);
                 step = &code.steps[taken as usize];
@@ -90,7 +93,7 @@ pub(super) fn start(
 }
 
 /// For a plan that has taken this many steps, of which the last came to `last`.
-#[inline(never)]
+#[cold]
 fn go_on_in_frame(
     state: &mut State,
     cx: &mut Context,

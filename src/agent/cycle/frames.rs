@@ -139,3 +139,11 @@ pub(super) fn drop_reactions(state: &State, cx: &mut Context, id: Id, depth: usi
         }
     }
 }
+
+/// Gives the bindings back to the top frame. A step that changes the stack has done that already.
+#[inline(always)]
+pub(super) fn return_slots(state: &mut State, cx: &mut Context, id: Id) {
+    if cx.focus.end_step() {
+        swap_slots(state, cx.bindings, id);
+    }
+}

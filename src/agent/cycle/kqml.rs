@@ -1,5 +1,6 @@
 //! What each KQML performative does on arrival.
 
+use super::at_hand::AtHand;
 use super::context::Context;
 use super::{observe, wake};
 use crate::agent::actions::{Call, labels_in, plans_for, quoted};
@@ -20,13 +21,14 @@ pub(super) fn is_one_literal(state: &State, cx: &Context, message: &Message) -> 
     is_direct(state, cx, message) && message.content.is_literal()
 }
 
-/// Takes such a message, and gives its event for the caller to raise.
+/// Takes such a message. Says whether it has an event, which is then at hand for the caller to raise.
 #[inline(always)]
 pub(super) fn receive_literal(
     state: &mut State,
     cx: &mut Context,
     message: Message,
-) -> Option<Trigger> {
+    event: &mut AtHand,
+) -> bool {
     let Message {
         from,
         performative,
@@ -37,7 +39,12 @@ pub(super) fn receive_literal(
         true => names::SELF.clone(),
         false => from,
     };
-    take_literal(state, cx, Term::Atom(teller), performative, content)
+    take_literal(
+        state,
+        cx,
+        (Term::Atom(teller), performative, content),
+        event,
+    )
 }
 
 /// Jason queues an `untell` or a list, so that a later `tell` can overtake it. Here none does.
@@ -226,29 +233,42 @@ fn obey_literal(
     performative: &Sym,
     content: Term,
 ) {
-    if let Some(event) = take_literal(state, cx, teller.clone(), performative.clone(), content) {
-        events::post(state, cx.program(), event);
+    let event = &mut AtHand::blank();
+    if take_literal(
+        state,
+        cx,
+        (teller.clone(), performative.clone(), content),
+        event,
+    ) {
+        events::raise(state, cx.program(), event.take());
     }
 }
 
-/// Changes the beliefs as the message says, and gives its event.
+/// Changes the beliefs as a teller says. False if that has no event to put at hand.
 #[inline(always)]
 fn take_literal(
     state: &mut State,
     cx: &mut Context,
-    teller: Term,
-    performative: Sym,
-    mut content: Term,
-) -> Option<Trigger> {
+    (teller, performative, mut content): (Term, Sym, Term),
+    event: &mut AtHand,
+) -> bool {
     if cx.program().roles().is_some() {
-        content = unless_forged(state, cx, teller.clone(), performative.clone(), content)?;
+        match unless_forged(state, cx, teller.clone(), performative.clone(), content) {
+            Some(honest) => content = honest,
+            None => return false,
+        }
     }
     let (literal, annots) = Annotations::split(content);
     let annots = annots.told_by(teller);
     if performative == names::ACHIEVE {
-        return Some(Trigger::new(Prefix::Goal, literal, annots));
+        event.put(Event::new(
+            Trigger::new(Prefix::Goal, literal, annots),
+            None,
+        ));
+        return true;
     }
-    take_news(state, cx, performative, literal, annots)
+    let news = take_news(state, cx, performative, literal, annots);
+    news.map(|it| event.put(Event::new(it, None))).is_some()
 }
 
 #[inline(never)]

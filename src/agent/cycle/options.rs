@@ -2,6 +2,8 @@
 //!
 //! Jason's default selection takes the first option, so the three rules are one search that stops there.
 
+use std::hint::cold_path;
+
 use super::context::Context;
 use crate::agent::host::Site;
 use crate::agent::state::State;
@@ -24,6 +26,7 @@ pub(super) fn first_option(
             return Ok(Some(entry.code.clone()));
         }
     }
+    cold_path();
     Ok(None)
 }
 
@@ -46,6 +49,7 @@ pub(super) fn is_applicable(
         return Ok(false);
     };
     if !is_relevant(cx, code, trigger) {
+        cold_path();
         cx.bindings.take_fault();
         return Ok(false);
     }
@@ -66,13 +70,17 @@ pub(super) fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> b
                 && head.bind(args, cx.bindings, base)
                 && head.bind_annots(&trigger.annots, cx.bindings, base)
         }
-        _ => trigger.unifies_with(code.trigger(), cx.bindings),
+        _ => {
+            cold_path();
+            trigger.unifies_with(code.trigger(), cx.bindings)
+        }
     }
 }
 
 #[inline]
 pub(super) fn measure(cx: &Context, plan: &Code) {
     if let Some(meter) = cx.runtime.meter {
+        cold_path();
         meter.enter(Site::Context, &plan.term, &Term::Nil, true);
     }
 }

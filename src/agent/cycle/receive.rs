@@ -3,12 +3,12 @@
 use super::at_hand::AtHand;
 use super::context::Context;
 use super::{kqml, observe, unqueued, wake};
-use crate::agent::circumstance::Event;
 use crate::agent::effect::Transition;
 use crate::agent::events;
 use crate::agent::mailbox::Input;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
+use crate::likely::likely;
 use crate::term::{Prefix, Term, names};
 
 /// All inputs, one message, and the timers that are due.
@@ -27,12 +27,11 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, event: &mut AtHand) -
     }
     if let Some(message) = state.mailbox.messages().front() {
         cx.effects.trace(|| Transition::Received(message.clone()));
-        if message.instance.is_some() || !kqml::is_one_literal(state, cx, message) {
+        if !likely(message.instance.is_none() && kqml::is_one_literal(state, cx, message)) {
             take_other_message(state, cx);
         } else if let Some(message) = state.mailbox.take_message()
-            && let Some(trigger) = kqml::receive_literal(state, cx, message)
+            && kqml::receive_literal(state, cx, message, event)
         {
-            event.put(Event::new(trigger, None));
             if !events::announce(state, cx.program(), event) {
                 event.take();
             } else if unqueued::has_this_event(state, cx) {

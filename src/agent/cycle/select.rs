@@ -88,6 +88,7 @@ fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
     if let Some(roles) = program.roles()
         && let Some(handled) = handle_for_protocols(state, cx, roles, event)
     {
+        std::hint::cold_path();
         event.take();
         return handled;
     }
@@ -124,7 +125,7 @@ fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
 }
 
 /// No plan applies, or looking for one has had an error.
-#[inline(never)]
+#[cold]
 fn without_plan(
     state: &mut State,
     cx: &mut Context,
@@ -149,7 +150,7 @@ fn after_choice(state: &mut State, cx: &mut Context, event: &mut Event) {
 }
 
 /// For an agent with sub-plans or a `select__option` rule, or whose contexts may ask for this very goal.
-#[inline(never)]
+#[cold]
 fn handle_with_more_choices(state: &mut State, cx: &mut Context, mut event: Event) -> Handled {
     let trigger = &event.trigger;
     cx.focus.selected = (trigger.prefix == Prefix::Goal).then(|| Box::new(trigger.clone()));
@@ -199,6 +200,7 @@ pub(super) fn retry_requeued(state: &mut State, cx: &mut Context) -> Handled {
 }
 
 /// `None` unless the event is `-enabled` of a message, or one of the goals that send or complete messages.
+#[inline(never)]
 fn handle_for_protocols(
     state: &mut State,
     cx: &mut Context,

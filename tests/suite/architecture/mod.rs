@@ -10,6 +10,7 @@ use rules::Architecture;
 
 /// A folder may use only those before it.
 const ORDER: &[&str] = &[
+    "likely",
     "short_cuts",
     "limits",
     "term",
@@ -42,6 +43,7 @@ const ORDER: &[&str] = &[
 
 /// The folders that touch no clock, file, socket or thread.
 const CORE: &[&str] = &[
+    "likely",
     "short_cuts",
     "limits",
     "describe",
