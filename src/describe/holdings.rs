@@ -48,7 +48,9 @@ impl Inventory {
                 "between its steps no agent holds much; `{agent}` holds most"
             )];
         }
-        totals.retain(|total| total.all.bytes >= bytes / 4);
+        // What agents share is weighed for each of them, which may hide that they are many.
+        let is_crowd = |all: &Holding| all.stock == Stock::Agents && all.bytes >= 4 * LITTLE;
+        totals.retain(|total| total.all.bytes >= bytes / 4 || is_crowd(&total.all));
         totals.iter().take(3).map(sentence).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What keeps a child, and whatever it starts, from outliving this process.
 
-use std::process::{Child, Command};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tempfile::TempDir;
@@ -8,13 +8,18 @@ use tempfile::TempDir;
 static ALL: Mutex<Vec<Weak<Mutex<Option<Held>>>>> = Mutex::new(Vec::new());
 
 struct Held {
+    /// `None` if it could not be started.
+    child: Option<Child>,
     guard: Option<Child>,
     _folder: Option<TempDir>,
 }
 
 impl Drop for Held {
     fn drop(&mut self) {
-        // Waiting closes the guard's input, upon which it kills its group.
+        if let Some(child) = &mut self.child {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+        // Waiting closes the guard's input, upon which it kills whatever the child has started.
         let _ = self.guard.as_mut().map(Child::wait);
     }
 }
@@ -27,16 +32,31 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Leash {
-    /// For a command that has not been started.
-    pub fn on(command: &mut Command, folder: Option<TempDir>) -> Leash {
-        let leash = Leash(Arc::new(Mutex::new(Some(Held {
+    pub fn spawn(
+        command: &mut Command,
+        folder: Option<TempDir>,
+    ) -> std::io::Result<(Leash, ChildStdin, ChildStdout)> {
+        let mut all = locked(&ALL);
+        let mut held = Held {
+            child: None,
             guard: guard(command),
             _folder: folder,
-        }))));
-        let mut all = locked(&ALL);
+        };
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let child = held.child.insert(command.spawn()?);
+        let streams = child.stdin.take().zip(child.stdout.take());
+        let (stdin, stdout) = streams.expect("both are piped");
+        let leash = Leash(Arc::new(Mutex::new(Some(held))));
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&leash.0));
-        leash
+        Ok((leash, stdin, stdout))
+    }
+
+    /// How the child has ended, if it has.
+    pub fn status(&self) -> Option<ExitStatus> {
+        let _not_killed = locked(&ALL);
+        let mut held = locked(&self.0);
+        held.as_mut()?.child.as_mut()?.try_wait().ok()?
     }
 }
 
@@ -63,9 +83,9 @@ fn guard(command: &mut Command) -> Option<Child> {
     shell
         .args(["-c", "read line; kill -s KILL 0"])
         .process_group(0)
-        .stdin(std::process::Stdio::piped())
-        .stdout(std::process::Stdio::null())
-        .stderr(std::process::Stdio::null());
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let guard = shell.spawn().ok()?;
     command.process_group(guard.id() as i32);
     Some(guard)

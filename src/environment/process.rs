@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Sender, unbounded};
@@ -45,10 +45,9 @@ impl Program {
 
 pub(super) struct Process {
     pub program: Program,
-    child: Child,
     input: Option<Sender<String>>,
     output: Lines,
-    _leash: Leash,
+    leash: Leash,
 }
 
 impl Process {
@@ -61,12 +60,9 @@ impl Process {
         let mut command = Command::new(in_project.unwrap_or(name.into()));
         command
             .args(&program.command[1..])
-            .current_dir(&program.folder)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
+            .current_dir(&program.folder);
         let library = lend_python_helper(&mut command);
-        let leash = Leash::on(&mut command, library);
-        let mut child = command.spawn().map_err(|why| {
+        let (leash, mut stdin, stdout) = Leash::spawn(&mut command, library).map_err(|why| {
             let error = program.error(&format!("cannot be started: {why}"));
             if name.contains(' ') {
                 error.hint("give the program and each argument as separate strings in a list")
@@ -74,8 +70,6 @@ impl Process {
                 error
             }
         })?;
-        let (mut stdin, stdout) =
-            (child.stdin.take().zip(child.stdout.take())).expect("both are piped");
         let (input, to_write) = unbounded::<String>();
         std::thread::spawn(move || {
             to_write
@@ -84,10 +78,9 @@ impl Process {
         });
         Ok(Process {
             program: program.clone(),
-            child,
             input: Some(input),
             output: Lines::of(stdout),
-            _leash: leash,
+            leash,
         })
     }
 
@@ -119,13 +112,13 @@ impl Process {
     fn wait_for_end(&mut self) -> Option<std::process::ExitStatus> {
         let deadline = Instant::now() + GRACE;
         loop {
-            match self.child.try_wait() {
-                Ok(None) if Instant::now() < deadline => {
+            match self.leash.status() {
+                None if Instant::now() < deadline => {
                     // A child that is still writing must not block on a full pipe.
                     self.output.discard();
                     std::thread::sleep(Duration::from_millis(1));
                 }
-                ended => return ended.ok().flatten(),
+                ended => return ended,
             }
         }
     }
@@ -134,9 +127,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.input = None;
-        if self.wait_for_end().is_none() {
-            let _ = self.child.kill().and_then(|()| self.child.wait());
-        }
+        self.wait_for_end();
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) enum Level {
 pub(crate) struct Findings {
     /// The agent whose step went on growing.
     pub culprit: Option<String>,
+    /// The agent that acted last, while the world has not answered.
+    pub at_work: Option<String>,
     /// Sentences about what the world holds most of.
     pub holdings: Vec<String>,
     /// They are those of the world that was stopped.
@@ -67,6 +69,12 @@ impl Alarm {
         if !findings.is_final {
             (findings.holdings, findings.is_final) = (holdings, is_final);
         }
+        findings.at_work = None;
+        self.dismiss();
+    }
+
+    /// Declines a [`Level::Look`].
+    pub fn dismiss(&self) {
         let _ = (self.0.0).compare_exchange(Level::Look as u8, 0, Relaxed, Relaxed);
     }
 }

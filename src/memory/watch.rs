@@ -86,6 +86,8 @@ impl Gauge {
             say(format_args!(
                 "agent `{agent}` kept taking more without a pause, as one query can"
             ));
+        } else if let Some(agent) = &findings.at_work {
+            say(format_args!("the last to act was agent `{agent}`"));
         }
         let when = if findings.is_final {
             ""

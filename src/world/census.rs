@@ -46,8 +46,10 @@ impl World {
     #[cold]
     fn look(&self) -> bool {
         let alarm = &self.limits().alarm;
-        // The explorer would take the census for something that a step has read.
-        if !alarm.is_at(Level::Stop) && !footprint::is_recording() {
+        if footprint::is_recording() {
+            // The explorer would take the census for something that a step has read.
+            alarm.dismiss();
+        } else if !alarm.is_at(Level::Stop) {
             alarm.record(self.inventory().sentences(), false);
         }
         alarm.is_at(Level::Stop)

@@ -4,7 +4,7 @@ use super::output::{Departure, Output};
 use super::world::World;
 use crate::agent::{Agent, Effect, Input, Message, Micros, Request};
 use crate::footprint::{self, Sight};
-use crate::limits::limit_message;
+use crate::limits::{Level, limit_message};
 use crate::term::{Prefix, Sym, Term, names};
 
 type Answer = Result<Term, String>;
@@ -66,6 +66,10 @@ impl World {
 
     /// Answers a request, or passes it on to the driver.
     fn serve(&mut self, asker: &Sym, ticket: u64, request: Request) {
+        // The world is about to end, and a round's new agents could take much more.
+        if self.limits().alarm.is_at(Level::Stop) {
+            return;
+        }
         let agent = asker.clone();
         let result = match request {
             Request::Act(action) => {

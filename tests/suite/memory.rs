@@ -162,7 +162,7 @@ fn a_bad_limit_is_refused_where_it_is_written() {
 #[cfg(target_os = "linux")]
 fn a_limit_of_the_process_sets_the_default_and_never_causes_an_abort() {
     let source = "!g(\"ab\", 0). +!g(S, N) : N < 19 <- .concat(S, S, T); !g(T, N + 1).
-        +!g(S, N) <- .concat(S, N, T); +b(T); .perceive; !g(S, N + 1).";
+        +!g(S, N) <- .concat(S, N, T); +b(T); !g(S, N + 1).";
     let folder = project(&[("a.asl", source)]);
     for (limit, flag, said) in [
         ("-m 150000", "", "the limit on resident memory, 146 MB"),

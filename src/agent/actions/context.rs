@@ -22,10 +22,14 @@ use crate::limits::{Level, Limits};
 use crate::query::{Error, Fallible};
 use crate::term::{Bindings, Sym, Term};
 
-/// Comes before an action once memory has run out, as a few thousand more of them could take any amount.
+/// Comes before an action while the alarm is up, as a few thousand more of them could take any amount of memory.
 #[cold]
-pub(in crate::agent) fn heed_alarm(limits: &Limits, effects: &mut Effects) -> Fallible<()> {
-    effects.yield_to_world();
+pub(in crate::agent) fn heed_alarm(runtime: &Runtime, effects: &mut Effects) -> Fallible<()> {
+    let (name, limits) = (runtime.name.to_string(), runtime.limits);
+    limits.alarm.findings().at_work = Some(name);
+    if limits.alarm.is_at(Level::Stop) {
+        effects.yield_to_world();
+    }
     match limits.alarm.is_at(Level::Cut) {
         // Nobody sees this error, as the world ends.
         true => Err(Error::limit("memory has run out", "memory", 0)),

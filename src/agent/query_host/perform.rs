@@ -34,8 +34,8 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         may_wait: bool,
     ) -> Fallible<Outcome> {
         let (action, limits) = (actions::by_id(builtin.id), self.runtime.limits);
-        if limits.alarm.is_at(Level::Stop) {
-            actions::heed_alarm(limits, self.effects)?;
+        if limits.alarm.is_at(Level::Look) {
+            actions::heed_alarm(self.runtime, self.effects)?;
         }
         let outcome = self.dispatch(
             action,
