@@ -256,6 +256,9 @@ impl Link for DurableLink {
     #[inline]
     fn exchange(&mut self, world: &mut World) -> Fallible<bool> {
         if self.store.is_some() || self.node.is_some() || self.udp.is_some() {
+            if world.is_out_of_memory() {
+                return Ok(false);
+            }
             self.take_in(world)?;
             self.take_out(world);
             if self.is_release_due(world) {

@@ -7,6 +7,7 @@ use crate::world::World;
 
 pub(crate) trait Link {
     /// Called in every step, after the round. It may bring mail, take outputs, and give them back once they may be seen.
+    /// It must store and send nothing of a world that is out of memory.
     /// False if the run must end now. After an error nothing more is asked.
     fn exchange(&mut self, world: &mut World) -> Result<bool, Box<Diagnostic>>;
     /// Whether mail may still come.

@@ -156,6 +156,9 @@ impl<L: Link> Driver for RunDriver<'_, L> {
         let pause = due.map_or(Duration::MAX, |due| {
             Duration::from_micros(due.saturating_sub(world.now()))
         });
+        if world.is_out_of_memory() {
+            return false;
+        }
         self.strikes.rest();
         let is_open = self.link.is_open();
         match environment.filter(|environment| environment.is_live()) {
@@ -173,9 +176,6 @@ impl<L: Link> Driver for RunDriver<'_, L> {
     }
 
     fn commit(&mut self, world: &mut World) -> bool {
-        if world.is_out_of_memory() {
-            return false;
-        }
         self.link.exchange(world).unwrap_or_else(|error| {
             self.failure = Some(error);
             false
