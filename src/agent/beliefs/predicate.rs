@@ -3,7 +3,7 @@
 use super::pages::{Pages, place_of};
 use crate::compile::functor_key;
 use crate::query::Clause;
-use crate::term::{Annotations, Term};
+use crate::term::{Annotations, Sym, Term};
 
 /// Measured: up to about this many, a scan beats an index.
 const FEW: usize = 24;
@@ -21,6 +21,8 @@ pub(crate) enum Insert {
 pub(crate) struct Predicate {
     /// The `functor_key` of its literals.
     key: u64,
+    /// That of the sample, at hand for every query. `None` in a namespace.
+    plain_name: Option<Sym>,
     /// A literal with this predicate's functor, over variables.
     sample: Term,
     rules: u32,
@@ -67,6 +69,10 @@ impl Predicate {
     pub(super) fn new(literal: &Term) -> Predicate {
         Predicate {
             key: functor_key(literal),
+            plain_name: literal
+                .name()
+                .filter(|_| literal.namespace().is_none())
+                .cloned(),
             sample: sample_of(literal),
             rules: 0,
             clauses: Clauses::Few(Vec::with_capacity(1)),
@@ -76,6 +82,21 @@ impl Predicate {
     #[inline]
     pub(super) fn key(&self) -> u64 {
         self.key
+    }
+
+    /// With one key, name and namespace, the arity and sign are the same too.
+    #[inline(always)]
+    pub(super) fn is_for(&self, literal: &Term, key: u64) -> bool {
+        self.key == key
+            && match literal.namespace() {
+                None => literal.name() == self.plain_name.as_ref(),
+                Some(_) => self.is_for_namespaced(literal),
+            }
+    }
+
+    #[inline(never)]
+    fn is_for_namespaced(&self, literal: &Term) -> bool {
+        (self.sample.name(), self.sample.namespace()) == (literal.name(), literal.namespace())
     }
 
     #[inline]

@@ -21,6 +21,9 @@ pub(super) struct Table {
 
 const FREE: u32 = u32::MAX;
 
+/// So few predicates need no places.
+const SEARCHED_IN_TURN: usize = 3;
+
 impl Table {
     /// Also those that are empty now.
     pub fn all(&self) -> &[Predicate] {
@@ -31,11 +34,17 @@ impl Table {
     #[inline(always)]
     pub fn place_of(&self, literal: &Term) -> Option<usize> {
         let key = functor_key(literal);
+        if self.places.is_empty() {
+            return self.predicates.iter().position(
+                #[inline(always)]
+                |it| it.is_for(literal, key),
+            );
+        }
         let (mut at, mask) = (key as usize, self.places.len().wrapping_sub(1));
         loop {
             let place = *self.places.get(at & mask)? as usize;
             let predicate = self.predicates.get(place)?;
-            if likely(predicate.key() == key && is_for(predicate, literal)) {
+            if likely(predicate.is_for(literal, key)) {
                 return Some(place);
             }
             at = at.wrapping_add(1);
@@ -63,8 +72,11 @@ impl Table {
     }
 
     fn file_all(&mut self) {
-        self.places = vec![FREE; (self.predicates.len() * 2).max(8).next_power_of_two()].into();
-        (0..self.predicates.len()).for_each(|place| self.file(place));
+        self.places = Box::default();
+        if self.predicates.len() > SEARCHED_IN_TURN {
+            self.places = vec![FREE; (self.predicates.len() * 2).next_power_of_two()].into();
+            (0..self.predicates.len()).for_each(|place| self.file(place));
+        }
     }
 
     fn file(&mut self, place: usize) {
@@ -95,16 +107,5 @@ impl Table {
             self.predicates.shrink_to_fit();
             self.file_all();
         }
-    }
-}
-
-/// With one key, name and namespace, the arity and sign are the same too.
-#[inline(always)]
-fn is_for(predicate: &Predicate, literal: &Term) -> bool {
-    match (predicate.sample(), literal) {
-        (Term::Compound(own), Term::Compound(given)) if own.is_plain && given.is_plain => {
-            own.name == given.name
-        }
-        (own, _) => own.name() == literal.name() && own.namespace() == literal.namespace(),
     }
 }

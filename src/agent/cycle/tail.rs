@@ -8,7 +8,7 @@ use crate::agent::intention::{Frame, Id};
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{StepKind, same_functor};
-use crate::term::{Args, Bindings, Prefix, Renaming, Term};
+use crate::term::{Args, Bindings, Prefix, Renaming, Term, Var, VarName};
 
 /// A goal in last position takes its caller's frame once the stack is this deep.
 /// Shallow stacks stay whole, for failure reports and for `unachieve`.
@@ -108,7 +108,7 @@ fn take_over_deep_frame(
         return false;
     };
     let awaited = intention.results_awaited(depth - 1);
-    if awaited > 0 {
+    if awaited > 0 && !passes_results_on(cx.bindings, &frame.trigger, awaited, renaming) {
         let known = renaming.count();
         let results = frames::results(cx.bindings, &frame.trigger, awaited, renaming);
         if !hand_over(goal, results) {
@@ -120,6 +120,25 @@ fn take_over_deep_frame(
     // The bindings keep the old frame's storage, for the new one.
     pop_spent_frames(state, cx, id, goal);
     true
+}
+
+/// Whether the caller's results are just the first variables of the goal, as those of an accumulating loop are.
+#[inline(always)]
+fn passes_results_on(
+    bindings: &Bindings,
+    caller: &Trigger,
+    awaited: usize,
+    renaming: &Renaming,
+) -> bool {
+    let leads_to = |(&passed, result)| {
+        let result = bindings.follow(Var::new(result, VarName::ANONYMOUS), 0);
+        result.is_err_and(|unbound| unbound.index() == passed)
+    };
+    let passed = renaming
+        .slots
+        .get(..awaited)
+        .filter(|_| caller.results.is_none());
+    passed.is_some_and(|passed| passed.iter().zip(0..).all(leads_to))
 }
 
 /// Pops the top frame, and any spent ones below that were kept for their failure plans.

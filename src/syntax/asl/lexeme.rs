@@ -130,12 +130,13 @@ pub(super) fn last_character(input: Input) -> Range<usize> {
 
 /// Skips white space and comments. An unclosed comment stays, to be reported where it stands.
 pub(super) fn skip_blank(input: Input) -> Input {
-    if input
-        .as_bytes()
-        .first()
-        .is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'/')
-    {
-        return input;
+    // Each alternative of the grammar asks again, and mostly there is a space at most.
+    let starts_token = |byte: u8| byte.is_ascii_graphic() && byte != b'/';
+    match *input.as_bytes() {
+        [] => return input,
+        [first, ..] if starts_token(first) => return input,
+        [b' ', next, ..] if starts_token(next) => return nom::Input::take_from(&input, 1),
+        _ => {}
     }
     let space = nom::bytes::complete::take_while1(|c: char| c.is_whitespace() || c == '\u{FEFF}');
     let line_comment = recognize((tag("//"), take_till(|c| c == '\n')));
