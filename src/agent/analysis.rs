@@ -20,7 +20,8 @@ impl Analysis<'_> {
 impl Definitions for Analysis<'_> {
     fn rules(&self, literal: &Term) -> impl Iterator<Item = &Code> {
         self.beliefs
-            .rules_like(literal)
+            .rules_for(literal)
+            .into_iter()
             .map(|rule| self.code.get(rule))
     }
 

@@ -7,7 +7,7 @@ use super::enactment;
 use super::handle::Agent;
 use super::host::Host;
 use super::state::State;
-use crate::compile::Reads;
+use crate::compile::{Code, Definitions, Reads};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -91,22 +91,26 @@ impl Believer {
     }
 }
 
+/// All rules of a predicate count, so a value in a formula may stand for any other.
+impl Definitions for Agent {
+    fn rules(&self, literal: &Term) -> impl Iterator<Item = &Code> {
+        (self.beliefs().rules_like(literal)).map(|rule| self.program.code.get(rule))
+    }
+
+    fn function(&self, call: &Term) -> Option<&Sym> {
+        self.library().function(call)
+    }
+}
+
 impl Agent {
     /// What a formula may read, if the agent can make sense of it.
     pub fn reads(&self, formula: &Term) -> Option<Reads> {
-        let analysis = super::analysis::Analysis {
-            code: &self.program.code,
-            beliefs: self.beliefs(),
-            plans: self.library(),
-        };
-        Some(analysis.reads(&self.expanded(formula).ok()?))
+        let code = self.program.code.compile(&self.expanded(formula).ok()?);
+        Some(Reads::of(&code, self))
     }
 
     /// The rules for a literal's predicate.
     pub fn rules_for(&self, literal: &Term) -> Vec<Term> {
-        let rules = self.beliefs().rules_like(literal);
-        rules
-            .map(|rule| self.program.code.get(rule).term.clone())
-            .collect()
+        (Definitions::rules(self, literal).map(|rule| rule.term.clone())).collect()
     }
 }

@@ -12,7 +12,7 @@ use crate::term::{Function, Kind, Sym, Term, deep, names};
 
 /// The rules and functions that a formula may use.
 pub(crate) trait Definitions {
-    /// The rules for a literal's predicate.
+    /// The rules for a literal's predicate, or at least those whose head may unify with it.
     fn rules(&self, literal: &Term) -> impl Iterator<Item = &Code>;
     /// The name of the rule that computes a function.
     fn function(&self, call: &Term) -> Option<&Sym>;
@@ -55,8 +55,7 @@ impl Reads {
                 reads.has_dependent_calls |=
                     !reads.beliefs.is_empty() || at > 0 && !call.is_ground();
                 reads.beliefs.push(call.clone());
-                let mut rules = definitions.rules(&call).peekable();
-                if rules.peek().is_none() {
+                if definitions.rules(&call).next().is_none() {
                     continue;
                 }
                 let calls = opened.entry(functor_key(&call)).or_default();
@@ -64,10 +63,15 @@ impl Reads {
                     continue;
                 }
                 calls.push(call.clone());
-                for rule in rules {
+                let call = match calls.len() > MOST_CALLS {
+                    true => call
+                        .without_annots()
+                        .edited(|any| any.args.fill(Term::var(0))),
+                    false => call,
+                };
+                for rule in definitions.rules(&call) {
                     let mut constants = Constants::new();
-                    if let Some(written) = rule.term.as_rule().filter(|_| calls.len() <= MOST_CALLS)
-                    {
+                    if let Some(written) = rule.term.as_rule() {
                         find_constants(written.head, &call, &mut constants);
                     }
                     unread.push((rule, constants));

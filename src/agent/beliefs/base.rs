@@ -334,6 +334,20 @@ impl BeliefBase {
             .filter_map(|clause| clause.rule.as_ref())
     }
 
+    /// The same, but it may leave out those whose head cannot unify with the literal.
+    pub fn rules_for(&self, literal: &Term) -> Vec<&CodeRef> {
+        let predicate = self.place_of(literal).map(|index| self.at(index));
+        match predicate
+            .filter(|it| it.has_rules())
+            .map(Predicate::storage)
+        {
+            Some(Clauses::Many(pages)) => (pages.matching(&probe_of(literal)))
+                .filter_map(|clause| clause.rule.as_ref())
+                .collect(),
+            _ => self.rules_like(literal).collect(),
+        }
+    }
+
     pub fn remove(&mut self, found: &Found) -> Option<Clause> {
         let clause = self
             .table_mut()

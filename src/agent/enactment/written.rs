@@ -71,6 +71,32 @@ impl Roles {
         )
     }
 
+    /// Whether a form could be sent with the values that a pattern has for its `out` keys.
+    fn may_use_keys(
+        &self,
+        target: SchemaRef,
+        form: &Draft,
+        pattern: &Term,
+        local: &LocalState,
+    ) -> bool {
+        let slots = self
+            .schema(target)
+            .slots
+            .iter()
+            .zip(pattern.args())
+            .enumerate();
+        let mut new_keys = slots
+            .filter(|(_, (slot, arg))| slot.out && slot.key && arg.is_ground() && !is_out(arg))
+            .peekable();
+        new_keys.peek().is_none() || {
+            let mut draft = form.clone();
+            new_keys.for_each(|(at, (_, arg))| draft.values[at] = Some(arg.clone()));
+            local
+                .why_not(&self.adapters[target.protocol], &draft)
+                .is_none()
+        }
+    }
+
     /// A free-standing `enabled(M)` to unify with `enabled(pattern)`: a gap is the atom `out` where the
     /// pattern says so, and else a variable. `None` if the pattern puts a value there that could not be sent.
     ///
@@ -97,16 +123,10 @@ impl Roles {
                 Term::var(vars - 1)
             }
         };
-        let slots = || schema.slots.iter().zip(pattern.args()).enumerate();
-        let mut new_keys = slots()
-            .filter(|(_, (slot, arg))| slot.out && slot.key && arg.is_ground() && !is_out(arg))
-            .peekable();
-        if let (Some(local), Some(_)) = (local, new_keys.peek()) {
-            let mut draft = form.clone();
-            new_keys.for_each(|(at, (_, arg))| draft.values[at] = Some(arg.clone()));
-            if local.why_not(adapter, &draft).is_some() {
-                return None;
-            }
+        if let Some(local) = local.filter(|_| adapter.has_out_keys(target.schema))
+            && !self.may_use_keys(target, form, pattern, local)
+        {
+            return None;
         }
         let values = form
             .values

@@ -167,6 +167,11 @@ impl Adapter {
         self.plays(self.protocol.schemas[schema].sender)
     }
 
+    #[inline]
+    pub fn has_out_keys(&self, schema: SchemaId) -> bool {
+        !self.conditions[schema].fresh.is_empty()
+    }
+
     /// The index of the condition for completion.
     pub(super) fn completion(&self) -> usize {
         self.conditions.len() - 1
