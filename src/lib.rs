@@ -19,7 +19,9 @@ mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
+mod likely;
 mod limits;
+mod memory;
 mod net;
 mod project;
 mod protocol;

@@ -1,20 +1,26 @@
 //! A goal that no plan can take.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 
 use super::code::{Plan, Unit, is_unknown, may_match, may_share_functor, name_of, signature};
+use super::heads::Heads;
 use super::messages::VERBS;
 use super::{Finding, Lint};
 use crate::syntax::{Diagnostic, nearest};
 use crate::term::{Prefix, Span, Term, names};
 
+/// Looking for a similar name compares all names. With this many goals missing, the cause is no slip of the hand.
+const MOST_SUGGESTIONS: usize = 100;
+
 /// What one program can do about a goal.
 struct Repertoire<'u> {
-    by_name: HashMap<&'u str, Vec<Plan<'u>>>,
+    by_name: HashMap<&'u str, Heads<'u>>,
     /// It has a plan for any goal, or gets plans that the checker cannot see.
     is_open: bool,
     /// It handles messages itself, so `achieve` may mean anything.
     reads_mail: bool,
+    suggestions: Cell<usize>,
 }
 
 pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
@@ -28,6 +34,10 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
         .iter()
         .map(|unit| Repertoire::of(unit, is_taught))
         .collect();
+    let mut by_agent = HashMap::new();
+    for (unit, repertoire) in units.iter().zip(&repertoires).rev() {
+        by_agent.extend(unit.agents.iter().map(|name| (name, repertoire)));
+    }
     // A file that several programs include may start goals that only some of them ever reach.
     let (mut served, mut missing) = (HashSet::new(), Vec::new());
     for (unit, repertoire) in units.iter().zip(&repertoires) {
@@ -40,9 +50,7 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
             .map(|(goal, span)| (goal, span, repertoire, None));
         let delegated = unit.calls().into_iter().filter_map(|(call, span)| {
             let (receiver, goal) = delegation(call)?;
-            let other = &repertoires[units
-                .iter()
-                .position(|unit| unit.agents.iter().any(|name| receiver.is_atom(name)))?];
+            let other = *by_agent.get(receiver.as_atom()?)?;
             (!other.reads_mail).then_some((goal, span, other, Some(receiver)))
         });
         for (goal, span, repertoire, owner) in own.chain(delegated) {
@@ -72,6 +80,7 @@ impl<'u> Repertoire<'u> {
             by_name: HashMap::new(),
             is_open,
             reads_mail: false,
+            suggestions: Cell::new(0),
         };
         for plan in unit.plans() {
             match plan.prefix {
@@ -94,12 +103,14 @@ impl<'u> Repertoire<'u> {
     }
 
     fn complaint(&self, goal: &Term, span: &Span, owner: Option<&Term>) -> Option<Diagnostic> {
-        let namesakes = self
-            .by_name
-            .get(name_of(goal))
-            .map_or(&[][..], Vec::as_slice);
+        let heads = self.by_name.get(name_of(goal));
+        let namesakes = heads.map_or(&[][..], Heads::all);
         // A failure plan for it shows that the author expects the failure.
-        let is_served = namesakes.iter().any(|plan| may_match(plan.head, goal));
+        let is_served = heads.is_some_and(|heads| {
+            heads
+                .find(goal, |plan| may_match(plan.head, goal))
+                .is_some()
+        });
         if self.is_open
             || is_served
             || is_unknown(goal)
@@ -129,8 +140,9 @@ impl<'u> Repertoire<'u> {
             signature(goal)
         ))
         .at(span, "this goal always fails");
-        let like = nearest(name_of(goal), self.by_name.keys().copied())
-            .and_then(|name| self.by_name[name].first());
+        let like = (self.suggestions.replace(self.suggestions.get() + 1) < MOST_SUGGESTIONS)
+            .then(|| nearest(name_of(goal), self.by_name.keys().copied()))
+            .and_then(|name| self.by_name[name?].all().first());
         Some(match like {
             Some(plan) => warning.hint(format!(
                 "did you mean `{}`, at {}?",

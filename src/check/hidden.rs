@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::code::{Plan, Unit, conjuncts, is_unknown, name_of, signature};
+use super::heads::Heads;
 use super::{Finding, Lint};
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Prefix, Term, deep};
@@ -35,23 +36,21 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
 }
 
 fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<Finding>) {
-    // By file, trigger and first argument, so that a large table of plans is not compared pair by pair.
-    let mut earlier: BTreeMap<(&str, Prefix, String, Option<&Term>), Vec<Plan>> = BTreeMap::new();
+    // A plan with no context hides those with a more special head.
+    let mut unconditional: BTreeMap<(&str, Prefix), Heads> = BTreeMap::new();
+    // Any other hides those with the same head, whose context begins with its own.
+    let mut conditional: BTreeMap<(&str, Prefix, &Term), BTreeMap<Vec<&Term>, Plan>> =
+        BTreeMap::new();
     for plan in plans.filter(|plan| plan.head.is_literal() && is_written_by_hand(*plan)) {
-        let key = |first| {
-            (
-                plan.span().source.name.as_str(),
-                plan.prefix,
-                signature(plan.head),
-                first,
-            )
-        };
-        let first = plan.head.args().first().filter(|first| first.is_ground());
-        let mut rivals = [None, first]
-            .into_iter()
-            .filter_map(|first| earlier.get(&key(first)))
-            .flatten();
-        match rivals.find(|rival| hides(**rival, plan)) {
+        let (file, needs) = (plan.span().source.name.as_str(), conjuncts(plan.context()));
+        let general = unconditional.entry((file, plan.prefix)).or_default();
+        let alike = conditional
+            .entry((file, plan.prefix, plan.head))
+            .or_default();
+        let is_general = |rival: Plan| generalises(rival.head, plan.head, &mut BTreeMap::new());
+        let rivals = (1..=needs.len()).filter_map(|count| alike.get(&needs[..count]).copied());
+        let rivals = rivals.chain(general.find(plan.head, is_general));
+        match rivals.min_by_key(|rival| rival.span().range().start) {
             Some(rival) => findings.push(
                 Lint::HiddenPlan.found(
                     Diagnostic::warning(format!(
@@ -66,7 +65,9 @@ fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<
                     ),
                 ),
             ),
-            None => earlier.entry(key(first)).or_default().push(plan),
+            None if needs.is_empty() => general.push(plan),
+            None if is_repeatable(plan.context()) => drop(alike.insert(needs, plan)),
+            None => {}
         }
     }
 }
@@ -74,14 +75,6 @@ fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<
 /// A goal pattern adds plans whose span is its directive.
 fn is_written_by_hand(plan: Plan) -> bool {
     plan.span().text().starts_with(['+', '-', '^'])
-}
-
-fn hides(first: Plan, second: Plan) -> bool {
-    let (needs, later_needs) = (conjuncts(first.context()), conjuncts(second.context()));
-    if needs.is_empty() {
-        return generalises(first.head, second.head, &mut BTreeMap::new());
-    }
-    first.head == second.head && later_needs.starts_with(&needs) && is_repeatable(first.context())
 }
 
 /// Whether asking twice must give the same answer.

@@ -1,6 +1,6 @@
 //! Decides what each path on the command line stands for.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub(crate) struct Report {
     pub findings: Vec<Finding>,
     files: BTreeSet<PathBuf>,
     seen: HashSet<String>,
+    /// The project files in each folder that was searched for them, each with the files that it reads.
+    projects: BTreeMap<PathBuf, Vec<(PathBuf, BTreeSet<PathBuf>)>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +80,7 @@ impl Report {
             findings: Vec::new(),
             files: BTreeSet::new(),
             seen: HashSet::new(),
+            projects: BTreeMap::new(),
         }
     }
 
@@ -135,26 +138,10 @@ impl Report {
         let file_system = self.file_system.clone();
         let own = file_system.identity(path);
         let is_own = |name: &String| file_system.identity(Path::new(name)) == own;
-        let mut projects = Vec::new();
-        let mut folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        for _ in 0..PROJECT_REACH {
-            gather(&*file_system, &folder, 1, &mut projects);
-            folder = if folder.file_name().is_some() {
-                folder.with_file_name("")
-            } else {
-                folder.join("..")
-            };
-        }
-        let checked = projects
-            .iter()
-            .filter(|(kind, _)| kind.is_project())
-            .map(|(_, file)| project::check(&file_system, file));
-        let Some(checked) = checked
-            .into_iter()
-            .find(|checked| checked.files.iter().any(is_own))
-        else {
+        let Some(project) = self.project_with(path, &own) else {
             return self.project(path);
         };
+        let checked = project::check(&file_system, &project);
         let is_here = |finding: &Finding| {
             finding
                 .diagnostic
@@ -164,6 +151,34 @@ impl Report {
         };
         self.add(checked.findings.into_iter().filter(is_here));
         self.files.insert(own);
+    }
+
+    /// The nearest project that reads the file with this identity.
+    fn project_with(&mut self, path: &Path, own: &Path) -> Option<PathBuf> {
+        let file_system = &self.file_system;
+        let with_files = |(_, project): (FileKind, PathBuf)| {
+            let names = project::check(file_system, &project).files;
+            let files = names.iter().map(|name| file_system.identity(name.as_ref()));
+            (project, files.collect())
+        };
+        let mut folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        for _ in 0..PROJECT_REACH {
+            let projects = self.projects.entry(folder.clone()).or_insert_with(|| {
+                let mut found = Vec::new();
+                gather(&**file_system, &folder, 1, &mut found);
+                found.retain(|(kind, _)| kind.is_project());
+                found.into_iter().map(with_files).collect()
+            });
+            if let Some((project, _)) = projects.iter().find(|(_, files)| files.contains(own)) {
+                return Some(project.clone());
+            }
+            folder = if folder.file_name().is_some() {
+                folder.with_file_name("")
+            } else {
+                folder.join("..")
+            };
+        }
+        None
     }
 
     /// Together, as they may refer to each other.

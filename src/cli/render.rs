@@ -1,11 +1,16 @@
 //! Diagnostics as people see them.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt::{Debug, Display};
 use std::io::{IsTerminal, Write};
+use std::rc::Rc;
+use std::sync::Arc;
 
-use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use ariadne::{Cache, Color, Config, IndexType, Label, Report, ReportKind};
 
 use crate::syntax::{Diagnostic, has_errors};
-use crate::term::Span;
+use crate::term::{Source, Span};
 
 /// A line longer than this is shown only from the span on.
 const LONG_LINE: usize = 240;
@@ -52,6 +57,32 @@ fn whole_lines(span: &Span) -> std::ops::Range<usize> {
             .map_or(text.len(), |at| range.start + at)
 }
 
+type Lines = Rc<ariadne::Source>;
+
+/// The last one is kept, as a large file may have many findings.
+fn in_lines(source: &Arc<Source>) -> Lines {
+    thread_local!(static LAST: RefCell<Option<(Arc<Source>, Lines)>> = const { RefCell::new(None) });
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(other, _)| !Arc::ptr_eq(other, source));
+        let split = || (source.clone(), Rc::new(harmless(&source.text).into()));
+        last.get_or_insert_with(split).1.clone()
+    })
+}
+
+struct Sources<'d>(BTreeMap<&'d String, Lines>);
+
+impl Cache<String> for Sources<'_> {
+    type Storage = String;
+
+    fn fetch(&mut self, name: &String) -> Result<&ariadne::Source, impl Debug> {
+        self.0.get(name).map(Rc::as_ref).ok_or("no label has it")
+    }
+
+    fn display<'a>(&self, name: &'a String) -> Option<impl Display + 'a> {
+        Some(name)
+    }
+}
+
 pub(super) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     let (kind, tint) = if diagnostic.is_error() {
         (ReportKind::Error, Color::Red)
@@ -94,12 +125,14 @@ pub(super) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         .hint
         .iter()
         .for_each(|hint| report.set_help(harmless(hint)));
-    let sources = diagnostic
-        .labels
-        .iter()
-        .map(|(span, _)| (span.source.name.clone(), harmless(&span.source.text)));
+    let sources = diagnostic.labels.iter().map(|(span, _)| &span.source);
+    let sources = Sources(
+        sources
+            .map(|source| (&source.name, in_lines(source)))
+            .collect(),
+    );
     let mut text = Vec::new();
-    match report.finish().write(ariadne::sources(sources), &mut text) {
+    match report.finish().write(sources, &mut text) {
         Ok(()) => String::from_utf8_lossy(&text).into_owned(),
         Err(_) => harmless(&plain(diagnostic, &kind.to_string())),
     }

@@ -5,8 +5,17 @@ use std::collections::BTreeSet;
 use super::alarms::Alarms;
 use crate::agent::{Agent, Micros};
 
-/// Given out in rising order, and never reused.
+/// Older agents have lower ones. They hold until the next [`Scheduler::close_gaps`].
 pub(super) type AgentId = u32;
+
+/// The new id for each old one, unless that agent is gone.
+pub(super) struct Renumbering(Vec<Option<AgentId>>);
+
+impl Renumbering {
+    pub fn of(&self, old: AgentId) -> Option<AgentId> {
+        self.0[old as usize]
+    }
+}
 
 #[derive(Clone)]
 struct Slot {
@@ -22,6 +31,8 @@ struct Slot {
 pub(super) struct Scheduler {
     /// By id.
     slots: Vec<Slot>,
+    /// How many agents there have ever been.
+    added: usize,
     /// Those who will run in the next round, in order.
     active: Vec<AgentId>,
     paused: BTreeSet<AgentId>,
@@ -33,6 +44,7 @@ impl Scheduler {
     /// The agent will run in the next round.
     pub fn add(&mut self, agent: Agent) -> AgentId {
         let id = self.slots.len() as AgentId;
+        self.added += 1;
         self.slots.push(Slot {
             agent: Some(Box::new(agent)),
             is_active: false,
@@ -55,7 +67,28 @@ impl Scheduler {
 
     /// How many agents there have ever been.
     pub fn ids_given(&self) -> usize {
-        self.slots.len()
+        self.added
+    }
+
+    /// Frees the slots of removed agents, once they outnumber the `living`. No round may be under way.
+    pub fn close_gaps(&mut self, living: usize) -> Option<Renumbering> {
+        if self.slots.len() < 2 * living + 64 {
+            return None;
+        }
+        let mut ids = 0..;
+        let new_id = |slot: &Slot| slot.agent.as_ref().and_then(|_| ids.next());
+        let new = Renumbering(self.slots.iter().map(new_id).collect());
+        self.slots.retain(|slot| slot.agent.is_some());
+        self.slots.shrink_to_fit();
+        self.active = self.active.iter().filter_map(|&id| new.of(id)).collect();
+        self.paused = self.paused.iter().filter_map(|&id| new.of(id)).collect();
+        self.alarms = Alarms::default();
+        for (id, slot) in (0..).zip(&self.slots) {
+            if let Some(due) = slot.alarm {
+                self.alarms.set(due, id);
+            }
+        }
+        Some(new)
     }
 
     #[inline]
@@ -182,5 +215,41 @@ impl Scheduler {
         if self.paused.remove(&id) {
             self.active.push(id);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::term::Sym;
+
+    #[test]
+    fn closing_gaps_frees_the_slots_and_keeps_order_alarms_and_pauses() {
+        let mut scheduler = Scheduler::default();
+        for number in 0..300 {
+            let name = Sym::new(&format!("a{number}"));
+            scheduler.add(Agent::new(name, Default::default(), &[], &[], 0));
+        }
+        scheduler.pause(199);
+        scheduler.active.retain(|&id| id != 99);
+        scheduler.slots[99].is_active = false;
+        scheduler.set_alarm(99, Some(7));
+        assert!(scheduler.close_gaps(300).is_none());
+        for id in (0..300).filter(|id| id % 100 != 99) {
+            scheduler.remove(id);
+        }
+        let new = scheduler.close_gaps(3).unwrap();
+        assert_eq!([98, 99, 299].map(|id| new.of(id)), [None, Some(0), Some(2)]);
+        assert_eq!(
+            (scheduler.slots.capacity(), scheduler.ids_given()),
+            (3, 300)
+        );
+        scheduler.ring_alarms(7);
+        scheduler.resume(1);
+        let name = |&id| scheduler.agent(id).unwrap().name().as_str();
+        assert_eq!(
+            Vec::from_iter(scheduler.active().iter().map(name)),
+            ["a299", "a99", "a199"]
+        );
     }
 }

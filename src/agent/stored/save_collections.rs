@@ -19,10 +19,11 @@ pub(super) fn save_collections(old: &Collections, new: &Collections, changes: &m
             (Some(Contents::Map(old)), Contents::Map(new)) if old.ptr_eq(new) => {}
             (Some(Contents::Map(old)), Contents::Map(new)) => maps.push(map(handle, old, new)),
             (_, Contents::Map(new)) => maps.push(map(handle, &OrdMap::new(), new)),
-            (Some(Contents::Queue { items: old, .. }), Contents::Queue { items, .. })
-                if old.ptr_eq(items) => {}
-            (_, Contents::Queue { by_priority, .. }) => {
-                let (items, by_priority) = (contents.to_vec(), *by_priority);
+            (Some(Contents::Queue(old)), Contents::Queue(new)) if old.ptr_eq(new) => {}
+            (Some(Contents::Ranked(old, _)), Contents::Ranked(new, _)) if old.ptr_eq(new) => {}
+            (_, Contents::Queue(_) | Contents::Ranked(..)) => {
+                let by_priority = matches!(contents, Contents::Ranked(..));
+                let items = contents.to_vec();
                 changes.queues.push((handle, Queue { items, by_priority }));
             }
         }

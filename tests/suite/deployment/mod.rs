@@ -11,4 +11,5 @@ mod growth;
 mod nodes;
 mod process;
 mod samples;
+mod signals;
 mod udp;
