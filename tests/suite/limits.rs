@@ -54,7 +54,7 @@ fn every_limit_lets_the_last_through_and_names_itself_at_the_next() {
         "+!down(0). +!down(N) <- !down(N - 1); true; N > 0.",
     );
     check_edge("rule_depth", 49, "?count(50)", count);
-    check_edge("query_steps", 101, "?count(50)", count);
+    check_edge("query_steps", 100, "?count(50)", count);
     check_edge(
         "intentions",
         11,
