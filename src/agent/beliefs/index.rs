@@ -1,10 +1,8 @@
 //! Finds the clauses of a large predicate by the parts that a query binds, however deep those lie.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use super::ranks::Ranks;
 use super::shards::Shards;
 use crate::query::Clause;
 use crate::term::{Annotations, Bindings, Kind, Sym, Term};
@@ -40,12 +38,6 @@ pub(super) struct Index {
     ranks: Shards<Ranks>,
 }
 
-#[derive(Clone)]
-enum Ranks {
-    One(i64),
-    Several(Box<im::OrdSet<i64>>),
-}
-
 /// The parts of a list or a literal. Other terms with parts unify with more than their own kind.
 fn inner(term: &Term, at: usize) -> Option<&Term> {
     match (term, at) {
@@ -59,7 +51,7 @@ fn has_outside(term: &Term) -> bool {
     !term.is_var() && term.kind().is_none_or(|kind| kind == Kind::Literal)
 }
 
-#[inline]
+#[inline(always)]
 fn hash_outside(term: &Term) -> u64 {
     match term {
         // Zero equals minus zero.
@@ -69,37 +61,62 @@ fn hash_outside(term: &Term) -> u64 {
     }
 }
 
+/// Whole numbers differ only in their high bits, which the fold brings down.
+#[inline(always)]
+fn mix(so_far: u64, next: u64) -> u64 {
+    let product = u128::from(so_far ^ next ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
+}
+
 /// Hashes what unification compares for equality, so annotations are left out. The term must be ground.
-#[inline]
-fn hash_whole(term: &Term) -> u64 {
-    fn add(term: &Term, budget: &mut u32, state: &mut FxHasher) {
-        // Code unifies with the structure that it stands for.
-        if !has_outside(term)
-            && let Some(structure) = term.as_structure()
-        {
-            return add(&structure, budget, state);
-        }
-        hash_outside(term).hash(state);
-        for part in (0..).map_while(|at| inner(term, at)) {
-            if *budget == 0 {
-                return;
-            }
-            *budget -= 1;
-            add(part, budget, state);
-        }
+#[inline(always)]
+fn hash_whole(term: &Term, budget: &mut u32) -> u64 {
+    match term {
+        Term::Cons(_) | Term::Compound(_) => hash_parts(term, budget),
+        _ => hash_outside(term),
     }
-    if has_outside(term) && inner(term, 0).is_none() {
-        return hash_outside(term);
+}
+
+#[inline(never)]
+fn hash_parts(term: &Term, budget: &mut u32) -> u64 {
+    // Code unifies with the structure that it stands for.
+    if !has_outside(term)
+        && let Some(structure) = term.as_structure()
+    {
+        return hash_whole(&structure, budget);
     }
-    let mut state = FxHasher::default();
-    add(term, &mut { MOST_HASHED }, &mut state);
-    state.finish()
+    let mut hash = hash_outside(term);
+    for part in term.args().iter().chain(term.items()) {
+        if *budget == 0 {
+            break;
+        }
+        *budget -= 1;
+        hash = mix(hash, hash_whole(part, budget));
+    }
+    hash
+}
+
+/// `None` unless the term is ground.
+#[inline(always)]
+fn hash_ground(term: &Term) -> Option<u64> {
+    match term.is_ground() {
+        true => Some(hash_whole(term, &mut { MOST_HASHED })),
+        false => None,
+    }
 }
 
 impl Part {
     /// `None` if the clause could unify with parts of different hashes.
-    #[inline]
+    #[inline(always)]
     fn hash_in(self, head: &Term, annots: &Annotations) -> Option<u64> {
+        match self {
+            Part::Whole([step, 0, ..]) => hash_ground(head.args().get(usize::from(step) - 1)?),
+            _ => self.hash_deeper_in(head, annots),
+        }
+    }
+
+    #[inline(never)]
+    fn hash_deeper_in(self, head: &Term, annots: &Annotations) -> Option<u64> {
         let (Part::Whole(path) | Part::Outside(path)) = self else {
             let mut sources = annots.sources();
             let only = sources.next().filter(|_| sources.next().is_none());
@@ -116,7 +133,7 @@ impl Part {
             term = inner(term, usize::from(step) - 1).unwrap_or(&Term::Nil);
         }
         match self {
-            Part::Whole(_) => term.is_ground().then(|| hash_whole(term)),
+            Part::Whole(_) => hash_ground(term),
             _ => has_outside(term).then(|| hash_outside(term)),
         }
     }
@@ -134,7 +151,7 @@ impl Probe {
             let path = [step, 0, 0, 0];
             match bindings.deref(arg, 0).0 {
                 Term::Var(_) => {}
-                arg if arg.is_ground() => probe.push(Part::Whole(path), hash_whole(arg)),
+                arg if let Some(hash) = hash_ground(arg) => probe.push(Part::Whole(path), hash),
                 arg => probe.add(&bindings.resolve(arg, 0), path, 1),
             }
         }
@@ -147,8 +164,8 @@ impl Probe {
     }
 
     fn add(&mut self, term: &Term, mut path: [u8; MOST_STEPS], steps: usize) {
-        if term.is_ground() {
-            return self.push(Part::Whole(path), hash_whole(term));
+        if let Some(hash) = hash_ground(term) {
+            return self.push(Part::Whole(path), hash);
         }
         if !has_outside(term) {
             return;
@@ -177,22 +194,9 @@ impl Probe {
     #[inline]
     fn key(&self, mask: u32) -> u64 {
         let hashes = self.hashes.iter().enumerate();
-        key_of(hashes.map(|(at, &hash)| (mask >> at & 1 == 1).then_some(hash))).1
+        let filed = hashes.filter(|(at, _)| mask >> at & 1 == 1);
+        mix(filed.fold(0, |key, (_, &hash)| mix(key, hash)), mask.into())
     }
-}
-
-/// The mask of the parts that have a hash, and the hash of them all.
-#[inline]
-fn key_of(hashes: impl Iterator<Item = Option<u64>>) -> (u32, u64) {
-    let (mut mask, mut key) = (0, 0_u64);
-    for (at, hash) in hashes.enumerate() {
-        mask |= u32::from(hash.is_some()) << at;
-        // Whole numbers differ only in their high bits, which the fold brings down.
-        let product =
-            u128::from(key ^ hash.unwrap_or(1) ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
-        key = product as u64 ^ (product >> 64) as u64;
-    }
-    (mask, key)
 }
 
 impl Index {
@@ -223,9 +227,16 @@ impl Index {
         *self.parts == [Part::Source]
     }
 
-    #[inline]
+    /// The mask of the parts that a clause has a hash for, and its key.
+    #[inline(never)]
     fn place_of(&self, head: &Term, annots: &Annotations) -> (u32, u64) {
-        key_of(self.parts.iter().map(|part| part.hash_in(head, annots)))
+        let (mut mask, mut key) = (0_u32, 0);
+        for (at, part) in self.parts.iter().enumerate() {
+            if let Some(hash) = part.hash_in(head, annots) {
+                (mask, key) = (mask | 1 << at, mix(key, hash));
+            }
+        }
+        (mask, mix(key, u64::from(mask)))
     }
 
     pub fn insert(&mut self, clause: &Clause) {
@@ -236,10 +247,7 @@ impl Index {
         }
         let rank = clause.rank;
         self.ranks
-            .insert_or(key, Ranks::One(rank), |ranks| match ranks {
-                Ranks::One(other) => *ranks = Ranks::Several(Box::new(im::ordset![*other, rank])),
-                Ranks::Several(others) => _ = others.insert(rank),
-            });
+            .insert_or(key, Ranks::One(rank), |ranks| ranks.insert(rank));
     }
 
     /// The clause must be as it was when it was inserted.
@@ -249,34 +257,29 @@ impl Index {
             *count -= u32::from(*own == mask);
             *count > 0
         });
-        self.ranks.remove_if(key, |ranks| match ranks {
-            Ranks::One(_) => true,
-            Ranks::Several(all) => all.remove(&clause.rank).is_some() && all.is_empty(),
-        });
+        self.ranks.remove_if(key, |ranks| ranks.remove(clause.rank));
     }
 
     /// In rising order, the ranks from `from` on of the clauses that may match.
     #[inline]
-    pub fn matching(&self, probe: &Probe, from: i64) -> impl Iterator<Item = i64> + use<'_> {
-        let keys = self.masks.iter().map(|&(mask, _)| probe.key(mask));
-        ascending(keys.filter_map(|key| self.ranks.get(key)).collect(), from)
+    pub fn matching(&self, probe: &Probe, mut from: i64) -> impl Iterator<Item = i64> + use<'_> {
+        let mut sets = SmallVec::<[&Ranks; 2]>::new();
+        for &(mask, _) in &self.masks {
+            if let Some(ranks) = self.ranks.get(probe.key(mask)) {
+                sets.push(ranks);
+            }
+        }
+        std::iter::from_fn(move || {
+            let least = sets.iter().filter_map(|it| it.first_from(from)).min();
+            least.inspect(|rank| from = rank + 1)
+        })
     }
 
     /// The same, for the clauses that may have exactly this head.
     #[inline]
     pub fn with_head(&self, head: &Term) -> impl Iterator<Item = i64> + use<'_> {
         let (_, key) = self.place_of(head, &Annotations::default());
-        ascending(self.ranks.get(key).into_iter().collect(), i64::MIN)
+        let (ranks, mut from) = (self.ranks.get(key), i64::MIN);
+        std::iter::from_fn(move || ranks?.first_from(from).inspect(|rank| from = rank + 1))
     }
-}
-
-#[inline]
-fn ascending(sets: SmallVec<[&Ranks; 2]>, mut from: i64) -> impl Iterator<Item = i64> {
-    std::iter::from_fn(move || {
-        let firsts = sets.iter().filter_map(|ranks| match ranks {
-            Ranks::One(rank) => Some(*rank).filter(|&rank| rank >= from),
-            Ranks::Several(ranks) => ranks.get_next(&from).copied(),
-        });
-        firsts.min().inspect(|rank| from = rank + 1)
-    })
 }

@@ -6,6 +6,7 @@ mod index;
 mod journal;
 mod pages;
 mod predicate;
+mod ranks;
 mod shards;
 mod table;
 #[cfg(test)]

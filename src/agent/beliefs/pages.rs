@@ -7,7 +7,7 @@ use crate::query::Clause;
 use crate::term::{Annotations, Term};
 
 /// A page has the clauses whose ranks differ only in this many low bits.
-const PAGE_BITS: u32 = 4;
+const PAGE_BITS: u32 = 5;
 
 /// Never empty.
 type Page = Arc<Vec<Clause>>;
@@ -23,6 +23,11 @@ pub(super) struct Pages {
 /// Where a rank is, or would go, among clauses in order of rank.
 #[inline]
 pub(super) fn place_of(clauses: &[Clause], rank: i64) -> Result<usize, usize> {
+    // Without gaps, the place follows from the first rank.
+    let guess = rank.wrapping_sub(clauses.first().map_or(0, |first| first.rank)) as usize;
+    if clauses.get(guess).is_some_and(|clause| clause.rank == rank) {
+        return Ok(guess);
+    }
     clauses.binary_search_by_key(&rank, |clause| clause.rank)
 }
 
@@ -60,7 +65,10 @@ impl Pages {
     /// The clauses from a rank on.
     pub fn from(&self, rank: i64) -> impl Iterator<Item = &Clause> {
         // A search from the root for each page costs less than setting up a range.
-        let page_from = |number: i64| self.pages.get_next(&number);
+        let page_from = |number: i64| {
+            // Mostly there is no gap, and a look-up is cheaper still.
+            (self.pages.get_key_value(&number)).or_else(|| self.pages.get_next(&number))
+        };
         let mut number = rank >> PAGE_BITS;
         let pages = std::iter::from_fn(move || {
             let (found, page) = page_from(number)?;

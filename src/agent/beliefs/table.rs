@@ -35,10 +35,12 @@ impl Table {
     pub fn place_of(&self, literal: &Term) -> Option<usize> {
         let key = functor_key(literal);
         if self.places.is_empty() {
-            return self.predicates.iter().position(
-                #[inline(always)]
-                |it| it.is_for(literal, key),
-            );
+            for (place, predicate) in self.predicates.iter().enumerate() {
+                if predicate.is_for(literal, key) {
+                    return Some(place);
+                }
+            }
+            return None;
         }
         let (mut at, mask) = (key as usize, self.places.len().wrapping_sub(1));
         loop {

@@ -134,12 +134,20 @@ fn emptied_predicates_go() {
 
 #[test]
 fn a_predicate_that_has_shrunk_has_no_index_and_its_copy_has_all() {
-    let facts: Vec<Term> = (0..5000).map(|n| parsed(&format!("p({n})"))).collect();
+    let fact = |n: usize| Term::structure(&Sym::new("p"), [n.into(), (n % 2).into()]);
+    let facts: Vec<Term> = (0..5000).map(fact).collect();
     let mut base = BeliefBase::default();
     (facts.iter()).for_each(|it| drop(base.add(it, Annotations::own(), Insert::Last)));
+    let odd = parsed("p(_, 1)");
+    assert!(
+        offered(&mut base, &odd)
+            .into_iter()
+            .eq((1..5000).step_by(2))
+    );
     let mut copy = base.clone();
     facts[1..].iter().for_each(|it| delete(&mut base, it));
     assert!(matches!(base.all_predicates()[0].storage(), Clauses::Few(few) if few.len() == 1));
+    assert_eq!(offered(&mut copy, &odd).len(), 2500);
     for (rank, fact) in (0..).zip(&facts) {
         assert_eq!(offered(&mut copy, fact), [rank]);
     }

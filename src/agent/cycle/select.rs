@@ -125,7 +125,7 @@ fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
 }
 
 /// No plan applies, or looking for one has had an error.
-#[cold]
+#[inline(never)]
 fn without_plan(
     state: &mut State,
     cx: &mut Context,
