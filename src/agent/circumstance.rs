@@ -1,6 +1,5 @@
 //! An agent's circumstance: its events, its intentions, and whose turn it is.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::ops::Index;
 
@@ -8,7 +7,8 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::enactment::EnactmentId;
-use super::goal_index::{Clue, IntentionIndex, QueueIndex};
+use super::followers::Followers;
+use super::goal_index::Clue;
 use super::intention::{Asker, Failed, Frame, Id, Intention, Status};
 use super::patterns::FEW;
 use super::scope::Scope;
@@ -57,16 +57,7 @@ pub(crate) struct Circumstance {
     /// The intention inside an atomic plan. Only it and its branches run meanwhile.
     atomic: Option<Id>,
     scoped: Scoped,
-    followers: OnceCell<Box<Followers>>,
-}
-
-/// What must hear of changes to the intentions or to the queue. Most agents never have any.
-#[derive(Clone, Default)]
-struct Followers {
-    /// While a store wants to know: the intentions that have started, changed or ended, with their numbers.
-    changed: Option<FxHashMap<Id, u64>>,
-    intentions: RefCell<Option<IntentionIndex>>,
-    queue: RefCell<Option<QueueIndex>>,
+    followers: Followers,
 }
 
 /// The part of a stored circumstance that refers to intentions.
@@ -130,7 +121,7 @@ impl Default for Circumstance {
             ready: VecDeque::new(),
             atomic: None,
             scoped: Scoped::default(),
-            followers: OnceCell::new(),
+            followers: Followers::default(),
         }
     }
 }
@@ -156,7 +147,7 @@ impl Circumstance {
     }
 
     pub fn triggers_mut(&mut self) -> impl Iterator<Item = &mut Trigger> {
-        self.drop_queue_index();
+        self.followers.note_requeued();
         self.queue.iter_mut().filter_map(|queued| match queued {
             Queued::Event(event) => Some(&mut event.trigger),
             Queued::Turn(_) => None,
@@ -249,7 +240,7 @@ impl Circumstance {
     /// Takes the events that `is_it` picks out of the queue.
     pub fn take_events(&mut self, mut is_it: impl FnMut(&Event) -> bool) -> Vec<Event> {
         let mut taken = Vec::new();
-        self.drop_queue_index();
+        self.followers.note_requeued();
         for queued in std::mem::take(&mut self.queue) {
             match queued {
                 Queued::Event(event) if is_it(&event) => taken.push(event),
@@ -292,7 +283,7 @@ impl Circumstance {
     }
 
     pub fn drop_turns(&mut self) {
-        self.drop_queue_index();
+        self.followers.note_requeued();
         self.queue.retain(|queued| queued.as_event().is_some());
     }
 
@@ -396,8 +387,8 @@ impl Circumstance {
     /// The intention must be in no queue.
     #[inline]
     pub fn remove(&mut self, id: Id) {
-        if self.followers.get().is_some() {
-            self.note_ended(id);
+        if self.followers.are_there() {
+            (self.followers).note_ended(id, self.intentions[id].number, self.intentions.len() == 1);
         }
         self.atomic.take_if(|holder| *holder == id);
         self.intentions.remove(id);
@@ -407,7 +398,8 @@ impl Circumstance {
     #[inline]
     pub fn frames_mut(&mut self, id: Id) -> &mut Vec<Frame> {
         debug_assert!(
-            self.changed()
+            self.followers
+                .changed()
                 .is_none_or(|changed| changed.contains_key(&id))
         );
         &mut self.intentions[id].frames
@@ -617,7 +609,9 @@ impl Circumstance {
             self.ready = VecDeque::new();
         }
         // A new map gives out the old ids again, which would confuse the list of changes.
-        if self.intentions.is_empty() && self.intentions.capacity() > 1 && self.changed().is_none()
+        if self.intentions.is_empty()
+            && self.intentions.capacity() > 1
+            && self.followers.changed().is_none()
         {
             self.intentions = room_for_one();
         }
@@ -663,19 +657,13 @@ impl Circumstance {
 
     /// Oldest first.
     fn search(&self, clue: Clue, is_enough: Option<&mut dyn FnMut(Id) -> bool>) -> Vec<Id> {
-        if self.intentions.len() <= FEW && !self.has_intention_index() {
-            return self.ids();
-        }
-        let mut index = self.followers().intentions.borrow_mut();
-        let index = index.get_or_insert_with(|| IntentionIndex::new(&self.intentions));
-        let mut found = index.find(clue, &self.intentions, is_enough);
+        let found = self
+            .followers
+            .find_intentions(clue, &self.intentions, is_enough);
+        let mut found = found.unwrap_or_else(|| self.intentions.keys().collect());
         found.sort_unstable_by_key(|&id| self[id].number);
         found.dedup();
         found
-    }
-
-    fn has_intention_index(&self) -> bool {
-        (self.followers.get()).is_some_and(|it| it.intentions.borrow().is_some())
     }
 
     /// The queued events of the goals that unify with the pattern, in order.
@@ -685,86 +673,32 @@ impl Circumstance {
     }
 
     fn places_of(&self, pattern: &Term) -> Vec<usize> {
-        if self.queue.len() <= FEW || !pattern.is_literal() {
-            return (0..self.queue.len()).collect();
-        }
-        let mut index = self.followers().queue.borrow_mut();
-        let index = index.get_or_insert_with(|| {
-            let mut index = QueueIndex::default();
-            (self.queue.iter().enumerate()).for_each(|(at, it)| index.insert(at, it.trigger()));
-            index
-        });
-        index.find(pattern)
+        (self.followers).find_queued(pattern, self.queue.iter().map(Queued::trigger))
     }
 }
 
 // Keeping the followers informed.
 impl Circumstance {
-    fn followers(&self) -> &Followers {
-        self.followers.get_or_init(Box::default)
-    }
-
-    /// Tells them something, and lets them go if none is left then.
-    #[cold]
-    #[inline(never)]
-    fn tell(&mut self, news: impl FnOnce(&mut Followers)) {
-        let Some(all) = self.followers.get_mut() else {
-            return;
-        };
-        news(all);
-        all.queue.get_mut().take_if(|index| index.is_empty());
-        let has_index = all.intentions.get_mut().is_some() || all.queue.get_mut().is_some();
-        if !has_index && all.changed.is_none() {
-            self.followers.take();
-        }
-    }
-
     /// Notes that an intention is about to change, although its status stays.
     #[inline(always)]
     pub fn touch(&mut self, id: Id) {
-        if self.followers.get().is_some() {
-            self.note_changed(id);
+        if self.followers.are_there() {
+            self.followers.note_changed(id, self.intentions[id].number);
         }
-    }
-
-    #[cold]
-    fn note_changed(&mut self, id: Id) {
-        let number = self[id].number;
-        self.tell(|all| {
-            (all.changed.iter_mut()).for_each(|changed| _ = changed.insert(id, number));
-            all.intentions.get_mut().take_if(|index| !index.stir(id));
-        });
-    }
-
-    #[cold]
-    fn note_ended(&mut self, id: Id) {
-        self.note_changed(id);
-        let is_last = self.intentions.len() == 1;
-        self.tell(|all| match all.intentions.get_mut() {
-            Some(index) if !is_last => index.forget(id),
-            index => *index = None,
-        });
     }
 
     #[inline(always)]
     fn note_queued(&mut self, at: usize, queued: &Queued) {
-        self.tell_queue_index(|index| index.insert(at, queued.trigger()));
+        if self.followers.are_there() {
+            self.followers.note_queued(at, queued.trigger());
+        }
     }
 
     #[inline(always)]
     fn note_unqueued(&mut self, at: usize, queued: &Queued) {
-        self.tell_queue_index(|index| index.remove(at, queued.trigger()));
-    }
-
-    #[inline(always)]
-    fn tell_queue_index(&mut self, news: impl FnOnce(&mut QueueIndex)) {
-        if self.followers.get().is_some() {
-            self.tell(|all| _ = all.queue.get_mut().as_mut().map(news));
+        if self.followers.are_there() {
+            self.followers.note_unqueued(at, queued.trigger());
         }
-    }
-
-    fn drop_queue_index(&mut self) {
-        self.tell(|all| *all.queue.get_mut() = None);
     }
 }
 
@@ -774,18 +708,10 @@ impl Circumstance {
         self.started
     }
 
-    fn changed(&self) -> Option<&FxHashMap<Id, u64>> {
-        self.followers.get()?.changed.as_ref()
-    }
-
     /// The intentions that have started, changed or ended since the last call, with their numbers.
     /// `None` at the first call, which starts the tracking.
     pub fn take_changed(&mut self) -> Option<FxHashMap<Id, u64>> {
-        self.followers();
-        self.followers
-            .get_mut()?
-            .changed
-            .replace(FxHashMap::default())
+        self.followers.replace_changed(true)
     }
 
     /// Adds an intention as it was stored. It is in no queue until [`Circumstance::restore_queues`].
@@ -804,6 +730,6 @@ impl Circumstance {
     }
 
     pub fn stop_tracking(&mut self) {
-        self.tell(|all| all.changed = None);
+        self.followers.replace_changed(false);
     }
 }

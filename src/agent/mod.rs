@@ -23,6 +23,7 @@ pub(crate) mod enactment;
 mod events;
 mod fingerprint;
 mod focus;
+mod followers;
 mod goal_index;
 mod goal_states;
 mod handle;

@@ -3,12 +3,14 @@
 //! If `offer(7, Item) & stock(Item, S) & S > 0` fails, the obstacle is `stock(book, S) & S > 0`, which is the same
 //! for all orders of books. Only what `offer(7, Item)` has asked for concerns order 7 alone.
 
+use std::ops::RangeInclusive;
+
 use super::context::Context;
 use super::trial;
 use crate::agent::state::State;
 use crate::agent::waits::{Concerns, Obstacle};
 use crate::compile::{Definitions, Reads};
-use crate::term::{Bindings, Kind, Term, deep};
+use crate::term::{Bindings, Kind, Term};
 
 /// Bounds on how far a formula is taken apart: the steps in a row, and the cases that one step may make.
 const MOST_STEPS: u32 = 5;
@@ -34,7 +36,9 @@ struct Refuter<'a, 'p> {
 /// For an event with this key whose plans have these contexts, free-standing, which have just failed.
 pub(super) fn find(state: &mut State, cx: &Context, contexts: Vec<Term>, key: &[Term]) -> Obstacle {
     let reads = reads_of(state, cx, &contexts);
-    let is_whole = |it: &Term| it.kind() != Some(Kind::And) || independent_parts(it).len() == 1;
+    let is_whole = |it: &Term| {
+        it.kind() != Some(Kind::And) || cuts_in(&conjuncts_of(it), it.var_count()).len() == 1
+    };
     let is_plain = reads.is_exact() && contexts.len() < 2 && contexts.iter().all(is_whole);
     let mut refuter = Refuter { state, cx, key };
     // An action does not tell which part it has inspected beliefs for.
@@ -189,20 +193,19 @@ fn has_part(term: &Term, is_it: impl Fn(&Term) -> bool) -> bool {
     has
 }
 
-/// Cuts a conjunction wherever no variable links what comes before with what comes after. Each part is free-standing.
-fn independent_parts(formula: &Term) -> Vec<Term> {
-    fn add_conjuncts<'t>(formula: &'t Term, conjuncts: &mut Vec<&'t Term>) {
-        match formula.kind() {
-            Some(Kind::And) => {
-                (formula.args().iter()).for_each(|side| deep(|| add_conjuncts(side, conjuncts)))
-            }
-            _ => conjuncts.push(formula),
-        }
-    }
-    let (mut conjuncts, mut bindings) = (Vec::new(), Bindings::default());
-    add_conjuncts(formula, &mut conjuncts);
-    bindings.allocate(formula.var_count());
-    let mut last_uses = vec![0; formula.var_count() as usize];
+fn conjuncts_of(formula: &Term) -> Vec<&Term> {
+    let mut conjuncts = Vec::new();
+    formula.walk(|part| {
+        let is_and = part.kind() == Some(Kind::And);
+        conjuncts.extend((!is_and).then_some(part));
+        is_and
+    });
+    conjuncts
+}
+
+/// Cuts a conjunction wherever no variable links what comes before with what comes after.
+fn cuts_in(conjuncts: &[&Term], variables: u32) -> Vec<RangeInclusive<usize>> {
+    let mut last_uses = vec![0; variables as usize];
     for (at, conjunct) in conjuncts.iter().enumerate() {
         conjunct.each_var(|var| last_uses[var.index() as usize] = at);
     }
@@ -210,11 +213,23 @@ fn independent_parts(formula: &Term) -> Vec<Term> {
     for (at, conjunct) in conjuncts.iter().enumerate() {
         conjunct.each_var(|var| end = end.max(last_uses[var.index() as usize]));
         if end <= at {
-            let linked = conjuncts[start..=at].iter().rev().map(|&it| it.clone());
-            let part = linked.reduce(|rest, first| Term::of_kind(Kind::And, [first, rest]));
-            parts.extend(part.map(|part| bindings.export_or_keep(&part, 0)));
+            parts.push(start..=at);
             start = at + 1;
         }
     }
     parts
+}
+
+/// Those parts, each free-standing.
+fn independent_parts(formula: &Term) -> Vec<Term> {
+    let (conjuncts, mut bindings) = (conjuncts_of(formula), Bindings::default());
+    bindings.allocate(formula.var_count());
+    let part = |range: RangeInclusive<usize>| {
+        let linked = conjuncts[range].iter().rev().map(|&it| it.clone());
+        let part = linked.reduce(|rest, first| Term::of_kind(Kind::And, [first, rest]))?;
+        Some(bindings.export_or_keep(&part, 0))
+    };
+    (cuts_in(&conjuncts, formula.var_count()).into_iter())
+        .filter_map(part)
+        .collect()
 }

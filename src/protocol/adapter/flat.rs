@@ -172,12 +172,13 @@ impl LocalState {
                 .enactment(key)
                 .is_some_and(|enactment| self.retired.contains(&enactment))
         };
-        if !is_flat || !self.retired.is_empty() && is_retired() {
+        if !is_flat {
             return false;
         }
         let is_added = self.tables[table].edit(key, &adapter.layout.tables[table], |row| {
             let Some(observation) = Some(&*row)
                 .filter(|row| !row.has_message(schema, shape.slots.bits))
+                .filter(|row| row.known != 0 || self.retired.is_empty() || !is_retired())
                 .and_then(|row| observation_for(row, &self.owner))
             else {
                 return false;
