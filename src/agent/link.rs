@@ -11,7 +11,7 @@ use super::plans::{Entry, label_key};
 use super::program::{Program, Protocols};
 use super::trigger::Trigger;
 use crate::compile::{Code, CodeRef, CodeTable, Finding};
-use crate::query::{Call, Error};
+use crate::query::Error;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{Bindings, Function, Prefix, Source, Term, names};
@@ -107,17 +107,8 @@ impl Program {
             self.beliefs.add(&plays.literal, plays.annots, Insert::Last);
         }
         // With its indexes built here, no agent needs a copy of its own.
-        let mut bindings = Bindings::default();
-        bindings.allocate(1);
         for args in [[Term::var(0), Term::Nil], [Term::Nil, Term::var(0)]] {
-            let literal = Term::structure(&names::PLAYS, args);
-            let call = Call {
-                literal: &literal,
-                base: 0,
-                args: literal.args(),
-                bindings: &bindings,
-            };
-            self.beliefs.candidates(call, i64::MIN);
+            (self.beliefs).prepare_for(&Term::structure(&names::PLAYS, args));
         }
         self.protocols = Some(Protocols {
             roles: roles.clone(),
