@@ -393,3 +393,18 @@ fn an_invariant_costs_only_what_has_changed() {
         );
     }
 }
+
+/// With an index of `plays` for each, these agents take several times the limit.
+#[test]
+fn agents_that_ask_who_plays_a_role_share_the_answer() {
+    let manifest = format!("{MANIFEST}\nagents.b.count = 4000\nlimits.memory = 100");
+    let buyer = "!go. +!go <- ?plays(S, s); .my_name(Me); ?plays(Me, b); ?plays(S, _); .wait(1).";
+    let files = [
+        ("mas.toml", &*manifest),
+        ("p.bspl", SALE),
+        ("s.asl", ""),
+        ("b.asl", buyer),
+    ];
+    let ran = ragent(project(&files).path(), &["run", "--virtual-time"]);
+    assert_eq!((ran.status, ran.err.as_str()), (0, ""));
+}
