@@ -19,7 +19,6 @@ mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
-mod likely;
 mod limits;
 mod memory;
 mod net;

@@ -80,10 +80,7 @@ impl CodeTable {
     pub fn hold(&self, code: &CodeRef) -> Held<'_, Code> {
         match code {
             CodeRef::Program(index) => Held::Program(&self.code[*index as usize]),
-            CodeRef::Made(code) => {
-                std::hint::cold_path();
-                Held::Made(code.clone())
-            }
+            CodeRef::Made(code) => Held::Made(code.clone()),
         }
     }
 }

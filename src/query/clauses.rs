@@ -5,7 +5,6 @@ use super::host::{Call, Clause, SolverHost};
 use super::outcome::Outcome;
 use super::stacks::{Alternative, Position, Stacks};
 use crate::compile::{Code, CodeTable};
-use crate::likely::likely;
 use crate::limits::Limits;
 use crate::term::{Bindings, Term};
 
@@ -24,7 +23,6 @@ pub(super) fn ask_others<'p, H: SolverHost<'p>>(
     let Some((outcome, has_more)) = host.ask_other_sources(literal, at.base, bindings)? else {
         return Ok(None);
     };
-    std::hint::cold_path();
     if has_more {
         stacks.push_choice(at.clone(), Alternative::Clauses(FIRST), bindings);
     }
@@ -62,7 +60,7 @@ pub(super) fn candidates<'h, 'p, H: SolverHost<'p>>(
     from: i64,
 ) -> Option<(&'h Clause, Option<i64>)> {
     let args = stacks.load_args(literal.args(), base, bindings);
-    if !likely(!bindings.is_faulted()) {
+    if bindings.is_faulted() {
         return None;
     }
     let call = Call {
@@ -96,11 +94,10 @@ pub(super) fn apply<C>(
         Some(head) => head.bind_taking(&mut stacks.args, bindings, base),
         None => bindings.unify_with_ground(&stacks.args, 0, clause.head.args()),
     };
-    if !likely(matches) {
+    if !matches {
         return Ok(false);
     }
     if is_annotated {
-        std::hint::cold_path();
         let outcome = match_annots(bindings, (wanted, at.base), (clause, base));
         if !matches!(outcome, Outcome::Yes) {
             return Ok(stacks.follow(at, outcome, bindings));

@@ -35,10 +35,7 @@ pub(super) fn run<'p>(query: Query, host: &impl SolverHost<'p>, bindings: &Bindi
         match holds {
             Ok(true) => at += 1,
             Ok(false) => return Ending::Fails,
-            Err(error) => {
-                std::hint::cold_path();
-                return Ending::Branches(at, Some(error));
-            }
+            Err(error) => return Ending::Branches(at, Some(error)),
         }
     }
 }

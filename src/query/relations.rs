@@ -29,7 +29,6 @@ pub(super) fn test(op: &Op, base: u32, bindings: &Bindings, limits: &Limits) -> 
         }
         _ => {}
     }
-    std::hint::cold_path();
     holds_of_terms(op, base, bindings, limits)
 }
 

@@ -210,7 +210,6 @@ impl<C> Solver<C> {
         }
         let from = retries_from.unwrap_or(clauses::FIRST);
         if self.is_lasting {
-            std::hint::cold_path();
             return lasting::try_from(stacks, host, bindings, at, call, from);
         }
         clauses::try_from(stacks, host, bindings, at, call, from)

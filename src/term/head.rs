@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use super::annotations::lone_source;
 use super::slots::store;
 use super::{Annotations, Bindings, Kind, Relation, Term, Var};
-use crate::likely::likely;
 
 /// Parts that lie deeper are left to `unify`, so that matching needs little stack.
 const DEEPEST_PATTERN: u32 = 4;
@@ -167,10 +166,9 @@ impl Head {
     pub fn args_of<'t>(&self, literal: &'t Term) -> Option<&'t [Term]> {
         let is_like = match (&self.literal, literal) {
             (Term::Compound(own), Term::Compound(given)) => {
-                likely(
-                    (own.negated, self.patterns.len()) == (given.negated, given.args().len())
-                        && own.name == given.name,
-                ) && (given.is_plain && !self.has_namespace || self.has_namespace_of(literal))
+                (own.negated, self.patterns.len()) == (given.negated, given.args().len())
+                    && own.name == given.name
+                    && (given.is_plain && !self.has_namespace || self.has_namespace_of(literal))
             }
             (Term::Atom(own), Term::Atom(given)) => own == given,
             _ => false,
@@ -227,7 +225,7 @@ impl Head {
     #[inline(always)]
     pub fn bind(&self, args: &[Term], bindings: &Bindings, base: u32) -> bool {
         for (pattern, given) in self.patterns.iter().zip(args) {
-            if !likely(self.bind_one(pattern, given, bindings, base)) {
+            if !self.bind_one(pattern, given, bindings, base) {
                 return false;
             }
         }

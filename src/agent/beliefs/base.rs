@@ -84,7 +84,6 @@ impl BeliefBase {
         }
         let place = self.place_of(call.literal)?;
         if let Clauses::Many(_) = self.at(place).storage() {
-            std::hint::cold_path();
             return self.candidates_among_many(place, call, from);
         }
         let Clauses::Few(few) = self.at(place).storage() else {

@@ -2,7 +2,6 @@
 
 use super::predicate::Predicate;
 use crate::compile::functor_key;
-use crate::likely::likely;
 use crate::query::Clause;
 use crate::term::Term;
 
@@ -46,7 +45,7 @@ impl Table {
         loop {
             let place = *self.places.get(at & mask)? as usize;
             let predicate = self.predicates.get(place)?;
-            if likely(predicate.is_for(literal, key)) {
+            if predicate.is_for(literal, key) {
                 return Some(place);
             }
             at = at.wrapping_add(1);

@@ -1,7 +1,5 @@
 //! ExecInt: takes one step of an intention, and sees to what follows from it.
 
-use std::hint::cold_path;
-
 use super::at_hand::AtHand;
 use super::context::Context;
 use super::next::Next;
@@ -13,7 +11,6 @@ use crate::agent::host::Site;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::compile::{Code, Step, StepKind};
-use crate::likely::likely;
 use crate::query::Fallible;
 use crate::term::deep;
 
@@ -26,13 +23,11 @@ pub(super) fn execute_intention(
     event: &mut AtHand,
 ) -> Carried {
     let Some(frame) = state.circumstance.top_mut(id) else {
-        cold_path();
         lifecycle::end(state, cx, id);
         return Carried::Nothing;
     };
     let (code, base) = (cx.program().code.hold(&frame.plan), frame.base);
     let Some(mut step) = frame.advance(&code) else {
-        cold_path();
         clear::clear_intention(state, cx, id);
         return Carried::Nothing;
     };
@@ -53,10 +48,7 @@ pub(super) fn execute_intention(
                     lifecycle::recheck_goal_conditions(state, id);
                     return unqueued::carry_event(state, cx, event);
                 }
-                other => {
-                    cold_path();
-                    break other.map(|_| Next::Proceed);
-                }
+                other => break other.map(|_| Next::Proceed),
             }
         }
         let next = match step.needs_no_frame {
@@ -83,18 +75,15 @@ pub(super) fn execute_intention(
 /// Whether the step has left nothing to see to. A command may be about this very plan, which must then not be popped first.
 #[inline(always)]
 fn is_usual(cx: &Context, next: &Fallible<Next>) -> bool {
-    likely(
-        matches!(next, Ok(Next::Proceed))
-            && !cx.focus.has_wait()
-            && !cx.focus.has_commands()
-            && !cx.bindings.is_faulted(),
-    )
+    matches!(next, Ok(Next::Proceed))
+        && !cx.focus.has_wait()
+        && !cx.focus.has_commands()
+        && !cx.bindings.is_faulted()
 }
 
 #[inline]
 pub(super) fn measure(cx: &Context, plan: &Code, step: &Step) {
     if let Some(meter) = cx.runtime.meter {
-        cold_path();
         meter.enter(Site::Step, &plan.term, &step.source, true);
     }
 }

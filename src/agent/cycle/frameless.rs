@@ -13,7 +13,6 @@ use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef, Held, Step, StepKind};
-use crate::likely::likely;
 use crate::query::Fallible;
 use crate::short_cuts::ShortCut;
 
@@ -27,16 +26,14 @@ fn is_next(
     intention: Option<Id>,
 ) -> bool {
     unqueued::has_this_step(state, cx, intention)
-        && likely(
-            !state.settings.options.requeues
+        && !state.settings.options.requeues
         && !state.waits.is_watching_steps()
         && state.plans.changed().is_none()
         && !cx.program().plans.features().state_plans
         && !cx.effects.is_observed()
         && adopt::is_plain(code, trigger)
         // After a step it is too late to copy the trigger as the head has bound it.
-        && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger)),
-        )
+        && (code.steps.len() == 1 || !adopt::binds_trigger(cx.bindings, trigger))
 }
 
 #[inline(always)]

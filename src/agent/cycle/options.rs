@@ -2,8 +2,6 @@
 //!
 //! Jason's default selection takes the first option, so the three rules are one search that stops there.
 
-use std::hint::cold_path;
-
 use super::context::Context;
 use crate::agent::host::Site;
 use crate::agent::state::State;
@@ -26,7 +24,6 @@ pub(super) fn first_option(
             return Ok(Some(entry.code.clone()));
         }
     }
-    cold_path();
     Ok(None)
 }
 
@@ -49,7 +46,6 @@ pub(super) fn is_applicable(
         return Ok(false);
     };
     if !is_relevant(cx, code, trigger) {
-        cold_path();
         cx.bindings.take_fault();
         return Ok(false);
     }
@@ -70,17 +66,13 @@ pub(super) fn is_relevant(cx: &mut Context, code: &Code, trigger: &Trigger) -> b
                 && head.bind(args, cx.bindings, base)
                 && head.bind_annots(&trigger.annots, cx.bindings, base)
         }
-        _ => {
-            cold_path();
-            trigger.unifies_with(code.trigger(), cx.bindings)
-        }
+        _ => trigger.unifies_with(code.trigger(), cx.bindings),
     }
 }
 
 #[inline]
 pub(super) fn measure(cx: &Context, plan: &Code) {
     if let Some(meter) = cx.runtime.meter {
-        cold_path();
         meter.enter(Site::Context, &plan.term, &Term::Nil, true);
     }
 }

@@ -8,7 +8,6 @@ use crate::agent::events;
 use crate::agent::mailbox::Input;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::likely::likely;
 use crate::term::{Prefix, Term, names};
 
 /// All inputs, one message, and the timers that are due.
@@ -27,7 +26,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, event: &mut AtHand) -
     }
     if let Some(message) = state.mailbox.messages().front() {
         cx.effects.trace(|| Transition::Received(message.clone()));
-        if !likely(message.instance.is_none() && kqml::is_one_literal(state, cx, message)) {
+        if message.instance.is_some() || !kqml::is_one_literal(state, cx, message) {
             take_other_message(state, cx);
         } else if let Some(message) = state.mailbox.take_message()
             && kqml::receive_literal(state, cx, message, event)

@@ -88,7 +88,6 @@ fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
     if let Some(roles) = program.roles()
         && let Some(handled) = handle_for_protocols(state, cx, roles, event)
     {
-        std::hint::cold_path();
         event.take();
         return handled;
     }

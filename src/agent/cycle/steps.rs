@@ -11,7 +11,6 @@ use crate::agent::revision::Changed;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::compile::{Code, CodeRef, Held, Op, Step, StepKind};
-use crate::likely::likely;
 use crate::query::{Error, Fallible, OnError, Query};
 use crate::short_cuts::ShortCut;
 use crate::term::{Annotations, Prefix, Renaming, Sym, Term};
@@ -125,15 +124,14 @@ fn send_directly(
     base: u32,
 ) -> bool {
     let (Term::Atom(to) | Term::Str(to), _) = cx.bindings.deref(to, base) else {
-        std::hint::cold_path();
         return false;
     };
-    if !likely(cx.allows(ShortCut::DirectSend) && cx.runtime.host.takes_mail(to)) {
+    if !cx.allows(ShortCut::DirectSend) || !cx.runtime.host.takes_mail(to) {
         return false;
     }
     let (to, renaming) = (to.clone(), &mut Renaming::default());
     let content = cx.bindings.export_literal(content, base, renaming);
-    if !likely(!cx.bindings.is_faulted() && content.size() <= cx.runtime.limits.message_size) {
+    if cx.bindings.is_faulted() || content.size() > cx.runtime.limits.message_size {
         cx.bindings.take_fault();
         return false;
     }

@@ -5,7 +5,6 @@ use super::context::Context;
 use super::lifecycle;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
-use crate::likely::likely;
 use crate::limits::Level;
 use crate::short_cuts::ShortCut;
 
@@ -21,12 +20,10 @@ pub(super) enum Carried {
 /// Whether SelEv would take an external event that came now, with nothing to do before.
 #[inline(always)]
 pub(super) fn has_this_event(state: &State, cx: &Context) -> bool {
-    likely(
-        state.circumstance.queue().is_empty()
-            && state.circumstance.atomic().is_none()
-            && !state.waits.is_timer_due(cx.turn.now)
-            && cx.allows(ShortCut::Unqueued),
-    )
+    state.circumstance.queue().is_empty()
+        && state.circumstance.atomic().is_none()
+        && !state.waits.is_timer_due(cx.turn.now)
+        && cx.allows(ShortCut::Unqueued)
 }
 
 /// Whether SelInt would take this intention now, with nothing to do before. `None` is one that is yet to start.
@@ -37,26 +34,21 @@ pub(super) fn has_this_step(state: &State, cx: &Context, id: Option<Id>) -> bool
         None => circumstance.ready().is_empty(),
         holder => holder == id,
     };
-    is_first
-        && likely(
-            !circumstance.has_scopes() && !cx.focus.has_commands() && !state.waits.has_woken(),
-        )
+    is_first && !circumstance.has_scopes() && !cx.focus.has_commands() && !state.waits.has_woken()
 }
 
 /// Whether the turn has another cycle, in which nothing but this intention has anything to do.
 #[inline(always)]
 pub(super) fn has_next_cycle(state: &State, cx: &Context, id: Option<Id>) -> bool {
-    likely(
-        state.mailbox.is_empty()
-            && cx.turn.cycles_left > 0
-            && !state.circumstance.has_event()
-            && has_this_step(state, cx, id)
-            && !cx.effects.must_yield()
-            && !state.waits.is_timer_due(cx.turn.now)
-            && !state.waits.is_watching_broadly()
-            && !cx.runtime.limits.alarm.is_at(Level::Stop)
-            && cx.allows(ShortCut::Unqueued),
-    )
+    state.mailbox.is_empty()
+        && cx.turn.cycles_left > 0
+        && !state.circumstance.has_event()
+        && has_this_step(state, cx, id)
+        && !cx.effects.must_yield()
+        && !state.waits.is_timer_due(cx.turn.now)
+        && !state.waits.is_watching_broadly()
+        && !cx.runtime.limits.alarm.is_at(Level::Stop)
+        && cx.allows(ShortCut::Unqueued)
 }
 
 /// Ends a cycle with an intention that has more steps to take. Gives it back if it is carried to the next.

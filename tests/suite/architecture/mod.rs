@@ -10,7 +10,6 @@ use rules::Architecture;
 
 /// A folder may use only those before it.
 const ORDER: &[&str] = &[
-    "likely",
     "short_cuts",
     "limits",
     "term",
@@ -43,7 +42,6 @@ const ORDER: &[&str] = &[
 
 /// The folders that touch no clock, file, socket or thread.
 const CORE: &[&str] = &[
-    "likely",
     "short_cuts",
     "limits",
     "describe",
