@@ -6,6 +6,7 @@
 
 #[path = "../common/measure.rs"]
 mod measure;
+mod prolog;
 mod scale;
 mod workload;
 
@@ -50,7 +51,7 @@ fn main() {
         scale::tenfold(arguments.runs);
     }
     if wants("rules") {
-        scale::rules(arguments.prolog.as_deref(), arguments.runs);
+        prolog::rules(arguments.prolog.as_deref(), arguments.runs);
     }
 }
 

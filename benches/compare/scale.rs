@@ -3,7 +3,7 @@
 use crate::workload::{Workload, folder, in_turns};
 
 /// A copy of a workload with some of its text replaced. Its result is checked as far as `expected` goes.
-fn changed(name: &str, replacements: &[(&str, String)], expected: &str) -> Workload {
+pub fn changed(name: &str, replacements: &[(&str, String)], expected: &str) -> Workload {
     let copy = tempfile::tempdir().expect("there is a temporary folder");
     let protocols = format!(
         "{}/protocols",
@@ -91,35 +91,3 @@ pub fn tenfold(runs: usize) {
 }
 
 /// `rules`, repeated until SWI-Prolog needs a second.
-pub fn rules(prolog: Option<&str>, runs: usize) {
-    let Some(prolog) = prolog else {
-        return println!("\nThe comparison of `rules` needs --prolog.");
-    };
-    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/rules.pl");
-    let (mut rounds, original) = (25, Workload::at(&folder().join("rules")));
-    let on_prolog = |rounds: usize| {
-        let goal = format!("main({rounds})");
-        original.run(
-            &prolog
-                .split_whitespace()
-                .chain(["-O", "-g", &goal, "-t", "halt", program])
-                .collect::<Vec<_>>(),
-        )
-    };
-    while on_prolog(rounds).seconds < 1.0 {
-        rounds *= 2;
-    }
-    let repeat = format!("!again.\n+!again <- for (.range(_, 1, {rounds})) {{ !main }}.\n+!main");
-    let repeated = changed(
-        "rules",
-        &[("!main.\n\n+!main", repeat), (".stopMAS", "true".into())],
-        &original.expected.repeat(rounds),
-    );
-    let [own, theirs] = in_turns(runs, [&|| repeated.on_ragent(&[]), &|| on_prolog(rounds)]);
-    println!(
-        "\n`rules`, {rounds} times: ragent {:.2} s, SWI-Prolog {:.2} s, a ratio of {:.1}.",
-        own.seconds,
-        theirs.seconds,
-        own.seconds / theirs.seconds
-    );
-}

@@ -44,11 +44,7 @@ pub(crate) enum Queued {
 #[derive(Clone)]
 pub(crate) struct Circumstance {
     queue: VecDeque<Queued>,
-    /// Goals that were suspended before a plan was chosen.
-    suspended: Vec<Trigger>,
-    /// With `events=requeue`: the external events for which no plan has applied yet.
-    #[expect(clippy::box_collection, reason = "few agents have any")]
-    requeued: Option<Box<Vec<Trigger>>>,
+    aside: Option<Box<Aside>>,
     intentions: SlotMap<Id, Intention>,
     /// How many intentions there have been.
     started: u64,
@@ -58,6 +54,15 @@ pub(crate) struct Circumstance {
     atomic: Option<Id>,
     scoped: Scoped,
     followers: Followers,
+}
+
+/// Events that are in no queue. Few agents have any.
+#[derive(Clone, Default)]
+struct Aside {
+    /// Goals that were suspended before a plan was chosen.
+    suspended: Vec<Trigger>,
+    /// With `events=requeue`: the external events for which no plan has applied yet.
+    requeued: Vec<Trigger>,
 }
 
 /// The part of a stored circumstance that refers to intentions.
@@ -105,18 +110,12 @@ fn place_in<T>(queue: &VecDeque<T>, is_it: impl Fn(&T) -> bool) -> Option<usize>
     ends.into_iter().find(|&at| is_it(&queue[at]))
 }
 
-/// Even an empty map allocates, and most agents have one intention at a time.
-fn room_for_one() -> SlotMap<Id, Intention> {
-    SlotMap::with_capacity_and_key(1)
-}
-
 impl Default for Circumstance {
     fn default() -> Circumstance {
         Circumstance {
             queue: VecDeque::new(),
-            suspended: Vec::new(),
-            requeued: None,
-            intentions: room_for_one(),
+            aside: None,
+            intentions: SlotMap::with_key(),
             started: 0,
             ready: VecDeque::new(),
             atomic: None,
@@ -288,30 +287,33 @@ impl Circumstance {
     }
 
     pub fn suspended_goals(&self) -> &[Trigger] {
-        &self.suspended
+        self.aside.as_ref().map_or(&[], |it| &it.suspended)
     }
 
     pub fn suspend_goal(&mut self, goal: Trigger) {
-        self.suspended.push(goal);
+        self.aside.get_or_insert_default().suspended.push(goal);
     }
 
     pub fn requeued(&self) -> &[Trigger] {
-        self.requeued.as_deref().map_or(&[], Vec::as_slice)
+        self.aside.as_ref().map_or(&[], |it| &it.requeued)
     }
 
     pub fn requeue(&mut self, event: Trigger) {
-        self.requeued.get_or_insert_default().push(event);
+        self.aside.get_or_insert_default().requeued.push(event);
     }
 
     pub fn take_requeued(&mut self) -> Vec<Trigger> {
-        self.requeued.take().map_or(Vec::new(), |events| *events)
+        (self.aside.as_mut()).map_or(Vec::new(), |it| std::mem::take(&mut it.requeued))
     }
 
     pub fn take_suspended_goals(
         &mut self,
         mut is_it: impl FnMut(&Trigger) -> bool,
     ) -> Vec<Trigger> {
-        self.suspended.extract_if(.., |goal| is_it(goal)).collect()
+        let Some(aside) = &mut self.aside else {
+            return Vec::new();
+        };
+        aside.suspended.extract_if(.., |goal| is_it(goal)).collect()
     }
 }
 
@@ -610,10 +612,10 @@ impl Circumstance {
         }
         // A new map gives out the old ids again, which would confuse the list of changes.
         if self.intentions.is_empty()
-            && self.intentions.capacity() > 1
+            && self.intentions.capacity() > 0
             && self.followers.changed().is_none()
         {
-            self.intentions = room_for_one();
+            self.intentions = SlotMap::with_key();
         }
     }
 }

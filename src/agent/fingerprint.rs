@@ -15,7 +15,6 @@ use super::handle::Agent;
 use super::intention::{Frame, FrameExtra, Id, Intention, Loop, TimerKey};
 use super::state::State;
 use super::waits::{Timer, Until, Wait};
-use crate::compile::functor_key;
 use crate::footprint::hash_of;
 
 /// What counts in a fingerprint only if the program can tell it.
@@ -113,7 +112,7 @@ impl Surveyor<'_> {
             .filter_map(|code| Some(code.term.span()?.source.name.as_str()))
             .collect();
         files.dedup();
-        let percepts = percepts.as_deref().unwrap_or_default();
+        let percepts = percepts.as_deref().map_or(&[][..], Vec::as_slice);
         (
             &self.agent.name,
             files,
@@ -158,10 +157,7 @@ impl Surveyor<'_> {
             .map(|predicate| {
                 let is_ordered = self.visible.belief_order
                     || predicate.has_rules()
-                    || self
-                        .visible
-                        .ordered_predicates
-                        .contains(&functor_key(predicate.sample()));
+                    || self.visible.ordered_predicates.contains(&predicate.key());
                 let clauses = predicate.clauses();
                 hash_all(
                     clauses.map(|clause| hash_of((&clause.head, &clause.annots, &clause.rule))),

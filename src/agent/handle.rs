@@ -187,8 +187,9 @@ impl Agent {
         }
     }
 
-    /// Frees the storage of the queues that are empty.
+    /// Frees the storage of the queues and predicates that are empty.
     pub fn shed_spare_room(&mut self) {
+        self.state.beliefs.shed_spare_room();
         self.state.mailbox.shed_spare_room();
         self.state.circumstance.shed_spare_room();
         self.state.waits.shed_spare_room();

@@ -54,6 +54,8 @@ pub(crate) trait Host {
     fn takes_mail(&self, _agent: &Sym) -> bool {
         false
     }
+    /// How many agents are in this process.
+    fn population(&self) -> usize;
     /// In order of creation.
     fn agents(&self) -> Vec<Sym>;
     /// Whether anyone has used the directory, which then counts as the agent `df`.

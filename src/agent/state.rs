@@ -29,7 +29,7 @@ pub(crate) struct State {
     pub(super) settings: Settings,
     pub(super) random: Random,
     /// What the environment showed last.
-    pub(super) percepts: Option<Arc<[Term]>>,
+    pub(super) percepts: Option<Arc<Vec<Term>>>,
     /// `+jag_sleeping` has been posted, and `+jag_awaking` not yet.
     pub(super) asleep: bool,
     /// Choosing a plan may take more than the library: the agent has had sub-plans, or a `select__option` rule.

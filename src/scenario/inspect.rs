@@ -328,7 +328,7 @@ pub(crate) fn vocabulary(agent: &Agent) -> BTreeSet<String> {
     let plans = agent.library().entries().iter();
     let plans = plans.filter_map(|entry| entry.term.as_plan());
     let unlabelled: Vec<Term> = plans.map(|plan| plan.with_label(Term::Nil)).collect();
-    for term in samples.chain(&unlabelled) {
+    for term in samples.chain(unlabelled) {
         term.walk(|part| {
             words.extend(
                 part.name()

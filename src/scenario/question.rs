@@ -256,6 +256,10 @@ impl Host for Observer<'_> {
         self.world.view().is_flooded(agent)
     }
 
+    fn population(&self) -> usize {
+        self.world.population()
+    }
+
     fn agents(&self) -> Vec<Sym> {
         self.world.view().agents()
     }

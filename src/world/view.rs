@@ -82,6 +82,10 @@ impl Host for View<'_> {
         !self.0.roster.has_flooded() && self.0.roster.knows(agent)
     }
 
+    fn population(&self) -> usize {
+        self.0.roster.population()
+    }
+
     fn agents(&self) -> Vec<Sym> {
         self.0.roster.names()
     }

@@ -189,7 +189,7 @@ fn namespaces(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
         .beliefs
         .predicates()
         .into_iter()
-        .filter_map(|predicate| predicate.sample().namespace().cloned());
+        .filter_map(|predicate| predicate.namespace().cloned());
     let properties = agent.state.settings.namespace_properties.keys();
     let of_beliefs = of_beliefs.filter(|name| !name.is_local_namespace());
     let mut all: Vec<Term> = of_beliefs

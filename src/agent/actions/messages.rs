@@ -52,6 +52,9 @@ pub(super) const ACTIONS: &[Action] = &[
     ),
 ];
 
+/// With more agents than this, a misspelt name gets no suggestion.
+const MOST_COMPARED: usize = 200;
+
 fn send(call: &mut Call, post: &mut Post, args: &[Term], base: u32) -> Done {
     let addressed = call.bindings.resolve(&args[0], base);
     let performative = name(call.bindings.deref(&args[1], base).0)?;
@@ -116,12 +119,12 @@ fn is_order(performative: &Sym) -> bool {
 fn broadcast(call: &mut Call, post: &mut Post, args: &[Term]) -> Done {
     let (performative, content) = (name(&args[0])?, content(call, &args[1], 0)?);
     let id = post.outbox.next_id(false);
-    for to in post
-        .host
-        .agents()
-        .into_iter()
-        .filter(|to| to != post.sender)
-    {
+    let mut others = post.host.agents();
+    others.retain(|to| to != post.sender);
+    if let Some(full) = others.iter().find(|to| post.host.is_flooded(to)) {
+        return Err(mailbox_full(full, call));
+    }
+    for to in others {
         post.outbox
             .send(to, performative.clone(), content.clone(), id, 0);
     }
@@ -147,21 +150,23 @@ fn receiver(call: &Call, post: &Post, written: &Term) -> Fallible<Sym> {
         .to_name()
         .ok_or_else(|| Error::expected("an agent's name or a list of them", written))?;
     match post.host.exists(&to) {
-        true if post.host.is_flooded(&to) => Err(Error::limit(
-            &format!("the mailbox of {to} is full"),
-            "mailbox_length",
-            call.limits.mailbox_length,
-        )),
+        true if post.host.is_flooded(&to) => Err(mailbox_full(&to, call)),
         true => Ok(to),
         false if to == names::SELF => Ok(post.sender.clone()),
         false => {
             let mut error = Error::new("receiver_not_found", format!("there is no agent `{to}`"));
-            let agents = post.host.agents();
-            error.hint = nearest(to.as_str(), agents.iter().take(10_000).map(Sym::as_str))
+            // A program may handle this failure over and over, so a crowd is not searched.
+            let agents = (post.host.population() <= MOST_COMPARED).then(|| post.host.agents());
+            error.hint = nearest(to.as_str(), agents.iter().flatten().map(Sym::as_str))
                 .map(|name| format!("did you mean `{name}`?"));
             Err(error)
         }
     }
+}
+
+fn mailbox_full(of: &Sym, call: &Call) -> Box<Error> {
+    let what = format!("the mailbox of {of} is full");
+    Error::limit(&what, "mailbox_length", call.limits.mailbox_length)
 }
 
 fn retire(_: &mut Call, reviser: &mut Reviser, args: &[Term]) -> Done {

@@ -71,6 +71,13 @@ impl BeliefBase {
         self.0.table.all()
     }
 
+    /// Drops the predicates that are empty, unless a copy shares them.
+    pub fn shed_spare_room(&mut self) {
+        if let Some(own) = Arc::get_mut(&mut self.0) {
+            own.table.shed_spare_room();
+        }
+    }
+
     /// True only if neither has changed since one was cloned from the other.
     pub(super) fn shares_all_with(&self, other: &BeliefBase) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -387,7 +394,7 @@ impl BeliefBase {
             .iter()
             .filter(|predicate| predicate.len() > 0)
             .collect();
-        all.sort_by(|a, b| a.sample().cmp(b.sample()));
+        all.sort_by_cached_key(|predicate| predicate.sample());
         all
     }
 

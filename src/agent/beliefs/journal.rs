@@ -8,7 +8,7 @@ use crate::term::Term;
 
 /// Clauses are known by their ranks.
 pub(crate) struct PredicateChange<'b> {
-    pub sample: &'b Term,
+    pub sample: Term,
     pub put: Vec<&'b Clause>,
     pub dropped: Vec<i64>,
 }
@@ -46,15 +46,15 @@ impl BeliefBase {
         let vanished = earlier
             .all_predicates()
             .iter()
-            .filter(|old| self.predicate(old.sample()).is_none());
+            .filter(|old| self.predicate(&old.sample()).is_none());
         let change = |predicate: &'b Predicate| {
             let sample = predicate.sample();
+            let [old, new] = [earlier, self].map(|base| base.predicate(&sample));
             let mut change = PredicateChange {
                 sample,
                 put: Vec::new(),
                 dropped: Vec::new(),
             };
-            let [old, new] = [earlier, self].map(|base| base.predicate(sample));
             change.fill(old, new);
             (!change.put.is_empty() || !change.dropped.is_empty()).then_some(change)
         };

@@ -3,7 +3,7 @@
 use super::pages::{Pages, place_of};
 use crate::compile::functor_key;
 use crate::query::Clause;
-use crate::term::{Annotations, Sym, Term};
+use crate::term::{Annotations, Term};
 
 /// Measured: up to about this many, a scan beats an index.
 const FEW: usize = 24;
@@ -21,10 +21,9 @@ pub(crate) enum Insert {
 pub(crate) struct Predicate {
     /// The `functor_key` of its literals.
     key: u64,
-    /// That of the sample, at hand for every query. `None` in a namespace.
-    plain_name: Option<Sym>,
-    /// A literal with this predicate's functor, over variables.
-    sample: Term,
+    /// Its name, or else its sample if it is negated or in a namespace. There may be a million agents with a few each.
+    functor: Term,
+    arity: u32,
     rules: u32,
     clauses: Clauses,
 }
@@ -69,18 +68,18 @@ impl Predicate {
     pub(super) fn new(literal: &Term) -> Predicate {
         Predicate {
             key: functor_key(literal),
-            plain_name: literal
-                .name()
-                .filter(|_| literal.namespace().is_none())
-                .cloned(),
-            sample: sample_of(literal),
+            functor: match literal.name() {
+                Some(name) if !literal.is_negated() && literal.namespace().is_none() => name.into(),
+                _ => sample_of(literal),
+            },
+            arity: literal.args().len() as u32,
             rules: 0,
             clauses: Clauses::Few(Vec::with_capacity(1)),
         }
     }
 
     #[inline]
-    pub(super) fn key(&self) -> u64 {
+    pub fn key(&self) -> u64 {
         self.key
     }
 
@@ -88,20 +87,27 @@ impl Predicate {
     #[inline(always)]
     pub(super) fn is_for(&self, literal: &Term, key: u64) -> bool {
         self.key == key
-            && match literal.namespace() {
-                None => literal.name() == self.plain_name.as_ref(),
-                Some(_) => self.is_for_namespaced(literal),
+            && match (&self.functor, literal.namespace()) {
+                (Term::Atom(name), None) => literal.name() == Some(name),
+                _ => self.has_name_and_namespace_of(literal),
             }
     }
 
     #[inline(never)]
-    fn is_for_namespaced(&self, literal: &Term) -> bool {
-        (self.sample.name(), self.sample.namespace()) == (literal.name(), literal.namespace())
+    fn has_name_and_namespace_of(&self, literal: &Term) -> bool {
+        (self.functor.name(), self.functor.namespace()) == (literal.name(), literal.namespace())
     }
 
-    #[inline]
-    pub fn sample(&self) -> &Term {
-        &self.sample
+    /// A literal with this predicate's functor, over variables.
+    pub fn sample(&self) -> Term {
+        match &self.functor {
+            Term::Atom(name) => Term::structure(name, (0..self.arity).map(Term::var)),
+            sample => sample.clone(),
+        }
+    }
+
+    pub fn namespace(&self) -> Option<&Term> {
+        self.functor.namespace()
     }
 
     pub fn has_rules(&self) -> bool {
@@ -212,7 +218,7 @@ impl Predicate {
                 few.insert(few.partition_point(|other| other.rank < rank), clause)
             }
             Clauses::Few(few) => {
-                let mut pages = Pages::new(self.sample.args().len());
+                let mut pages = Pages::new(self.arity as usize);
                 (few.drain(..).chain([clause])).for_each(|clause| pages.insert(clause));
                 self.clauses = Clauses::Many(Box::new(pages));
             }

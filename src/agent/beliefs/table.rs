@@ -15,7 +15,7 @@ pub(super) struct Table {
     /// Every query starts here, and a general hash map takes twice the instructions.
     places: Box<[u32]>,
     /// How often a predicate has lost its last clause since the empty ones were dropped.
-    emptied: u32,
+    emptied: usize,
 }
 
 const FREE: u32 = u32::MAX;
@@ -92,20 +92,28 @@ impl Table {
     pub fn remove_clause(&mut self, place: usize, rank: i64) -> Option<Clause> {
         let predicate = &mut self.predicates[place];
         let clause = predicate.remove(rank)?;
-        if predicate.len() == 0 && self.predicates.len() > FEW {
-            self.emptied += 1;
-            if self.emptied as usize * 2 > self.predicates.len() {
-                self.drop_empty();
-            }
+        self.emptied += usize::from(predicate.len() == 0);
+        if self.emptied > FEW && self.emptied * 2 > self.predicates.len() {
+            self.drop_empty(FEW);
         }
         Some(clause)
     }
 
-    fn drop_empty(&mut self) {
+    pub fn shed_spare_room(&mut self) {
+        if self.emptied > 0 && self.predicates.len() <= FEW {
+            self.drop_empty(0);
+        }
+    }
+
+    /// Leaves them if there are no more than `tolerated`.
+    fn drop_empty(&mut self, tolerated: usize) {
         self.emptied = 0;
-        if self.predicates.iter().filter(|it| it.len() == 0).count() > FEW {
-            self.predicates.retain(|it| it.len() > 0);
-            self.predicates.shrink_to_fit();
+        let empty = self.predicates.iter().filter(|it| it.len() == 0).count();
+        if empty > tolerated {
+            // In a new allocation: shrinking one by less than half frees nothing.
+            let mut left = Vec::with_capacity(self.predicates.len() - empty);
+            left.extend(self.predicates.drain(..).filter(|it| it.len() > 0));
+            self.predicates = left;
             self.file_all();
         }
     }

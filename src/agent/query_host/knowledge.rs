@@ -136,7 +136,7 @@ impl Knowledge for QueryHost<'_, '_> {
         let predicates = self.state.beliefs.predicates().into_iter();
         let of_protocols = self.state.protocol_beliefs(self.runtime.program);
         let mut samples: Vec<Term> = predicates
-            .map(|predicate| predicate.sample().clone())
+            .map(|predicate| predicate.sample())
             .chain(of_protocols.iter().map(sample_of))
             .collect();
         samples.sort();

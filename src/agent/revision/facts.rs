@@ -1,6 +1,7 @@
 //! Adds and deletes beliefs.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -223,8 +224,9 @@ impl Reviser<'_, '_> {
             {
                 let predicates = self.state.beliefs.predicates().into_iter();
                 predicates
-                    .filter(|predicate| bare.reaches(predicate.sample()))
-                    .filter_map(|predicate| narrowed(&bare, predicate.sample(), bindings))
+                    .map(|predicate| predicate.sample())
+                    .filter(|sample| bare.reaches(sample))
+                    .filter_map(|sample| narrowed(&bare, &sample, bindings))
                     .collect()
             }
             _ => return Err(Error::expected("a literal", pattern)),
@@ -251,10 +253,11 @@ impl Reviser<'_, '_> {
 
     /// Believes what is perceived now, and no longer what was only perceived before.
     pub fn perceive(&mut self, percepts: Vec<Term>, bindings: &mut Bindings) {
+        let percepts = Arc::new(percepts);
         let before = self
             .state
             .percepts
-            .replace(percepts.as_slice().into())
+            .replace(percepts.clone())
             .unwrap_or_default();
         let now: HashSet<&Term> = percepts.iter().collect();
         let as_perceived = |percept: &Term| {

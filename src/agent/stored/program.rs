@@ -18,9 +18,7 @@ impl Program {
         });
         snapshot::Program {
             code: written.iter().map(|code| code.term.clone()).collect(),
-            initial_predicates: with_facts
-                .map(|predicate| predicate.sample().clone())
-                .collect(),
+            initial_predicates: with_facts.map(|predicate| predicate.sample()).collect(),
             casting: self
                 .roles()
                 .iter()
