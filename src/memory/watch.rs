@@ -3,9 +3,8 @@
 use std::fmt;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::Thread;
 use std::time::Duration;
-
-use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 
 use super::room::{MEGABYTE, Room, resident};
 use crate::limits::{Alarm, Level, Limits};
@@ -109,7 +108,7 @@ impl Gauge {
 /// The thread ends with this.
 pub(crate) struct Watch {
     gauge: Arc<Mutex<Gauge>>,
-    nudge: Sender<()>,
+    thread: Thread,
 }
 
 fn locked(gauge: &Mutex<Gauge>) -> MutexGuard<'_, Gauge> {
@@ -127,13 +126,18 @@ impl Watch {
             reached_with: None,
             is_far_over: false,
         }));
-        let ((nudge, nudged), shared) = (bounded(1), gauge.clone());
+        let shared = Arc::downgrade(&gauge);
         let pause = |left: u64| {
             Duration::from_millis((left / BYTES_IN_A_MILLISECOND).clamp(1, LONGEST_PAUSE))
         };
         let mut left = locked(&gauge).limit().unwrap_or(u64::MAX);
         let work = move || {
-            while nudged.recv_timeout(pause(left)) != Err(RecvTimeoutError::Disconnected) {
+            loop {
+                // Unlike a channel this allocates nothing, so a short run is spared the 2 MB of a second heap.
+                std::thread::park_timeout(pause(left));
+                let Some(shared) = shared.upgrade() else {
+                    return;
+                };
                 let resident = resident();
                 let gauge = {
                     let mut gauge = locked(&shared);
@@ -144,7 +148,8 @@ impl Watch {
             }
         };
         let thread = std::thread::Builder::new().name("memory".into());
-        thread.spawn(work).map(|_| Watch { gauge, nudge })
+        let thread = thread.spawn(work)?.thread().clone();
+        Ok(Watch { gauge, thread })
     }
 
     /// From now on it guards the worlds that have these limits. A limit that is set counts what the process takes
@@ -158,7 +163,7 @@ impl Watch {
         (gauge.alarm, gauge.set) = (limits.alarm.clone(), set);
         (gauge.quarters, gauge.reached_with) = (0, None);
         if set.is_some() {
-            let _ = self.nudge.try_send(());
+            self.thread.unpark();
         }
     }
 
