@@ -30,7 +30,10 @@ pub fn rules(prolog: Option<&str>, runs: usize) {
         &[("!main.\n\n+!main", repeat), (".stopMAS", "true".into())],
         &original.expected.repeat(rounds),
     );
-    let both = in_turns(runs, [&|| repeated.on_ragent(&[]), &|| repeat_there(rounds)]);
+    let both = in_turns(
+        runs,
+        [&|| repeated.on_ragent(&[]), &|| repeat_there(rounds)],
+    );
     print_row(&format!("`rules`, {rounds} times"), both);
 
     let fib = Workload {
@@ -39,11 +42,19 @@ pub fn rules(prolog: Option<&str>, runs: usize) {
         expected: "result 832040\n".into(),
         _copy: None,
     };
-    let both = in_turns(runs, [&|| fib.on_ragent(&["fib.asl"]), &|| on_prolog(&fib, "fib.pl", "main")]);
+    let both = in_turns(
+        runs,
+        [&|| fib.on_ragent(&["fib.asl"]), &|| {
+            on_prolog(&fib, "fib.pl", "main")
+        }],
+    );
     print_row("`fib(30)`", both);
 }
 
 fn print_row(program: &str, both: [Figures; 2]) {
     let [own, theirs] = both.map(|figures| figures.seconds);
-    println!("| {program} | {own:.2} | {theirs:.2} | {:.2} |", own / theirs);
+    println!(
+        "| {program} | {own:.2} | {theirs:.2} | {:.2} |",
+        own / theirs
+    );
 }

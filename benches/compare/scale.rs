@@ -89,5 +89,3 @@ pub fn tenfold(runs: usize) {
         );
     }
 }
-
-/// `rules`, repeated until SWI-Prolog needs a second.
