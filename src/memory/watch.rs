@@ -147,8 +147,8 @@ impl Watch {
                 after_look(&gauge);
             }
         };
-        let thread = std::thread::Builder::new().name("memory".into());
-        let thread = thread.spawn(work)?.thread().clone();
+        // A name would make it allocate too.
+        let thread = std::thread::Builder::new().spawn(work)?.thread().clone();
         Ok(Watch { gauge, thread })
     }
 
