@@ -6,6 +6,7 @@ use std::ops::Bound;
 
 use triomphe::Arc;
 
+use super::resemblance::may_pair;
 use super::{Bindings, Compound, Cons, Renaming, Sym, Term, names};
 
 /// More annotations than this are kept in a tree, unless they have variables.
@@ -314,6 +315,11 @@ impl Annotations {
     fn cover_some(&self, own_base: u32, pattern: &Term, base: u32, bindings: &Bindings) -> bool {
         if let (Some(own), Some(agent)) = (self.lone_source(), lone_source(pattern)) {
             return bindings.unify_with_ground(std::slice::from_ref(agent), base, &[own.into()]);
+        }
+        // Most clauses that are tried lack one, and pairing them properly takes several allocations.
+        let is_missing = |wanted| !self.stored().any(|own| may_pair(wanted, own));
+        if matches!(self.0, Set::Listed(_)) && pattern.items().any(is_missing) {
+            return false;
         }
         let offered = match self.sources_for(pattern, base, bindings) {
             Some(mut sources) => {

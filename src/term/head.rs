@@ -5,8 +5,9 @@
 use rustc_hash::FxHashSet;
 
 use super::annotations::lone_source;
+use super::resemblance::may_unify;
 use super::slots::store;
-use super::{Annotations, Bindings, Kind, Relation, Term, Var};
+use super::{Annotations, Bindings, Relation, Term, Var};
 
 /// Parts that lie deeper are left to `unify`, so that matching needs little stack.
 const DEEPEST_PATTERN: u32 = 4;
@@ -57,22 +58,6 @@ enum Pattern {
 enum Side {
     Left,
     Right,
-}
-
-/// A look at the outside of two terms. False only if they cannot unify.
-#[inline(always)]
-pub(crate) fn may_unify(own: &Term, given: &Term) -> bool {
-    match (own, given) {
-        (Term::Num(own), Term::Num(given)) => own.get() == given.get() || own.get().is_nan(),
-        (Term::Var(_), _) | (_, Term::Var(_)) => true,
-        (Term::Cons(_), Term::Cons(_)) | (Term::Nil, Term::Nil) => true,
-        (Term::Atom(own), Term::Atom(given)) | (Term::Str(own), Term::Str(given)) => own == given,
-        (Term::Compound(_), _) | (_, Term::Compound(_)) => {
-            let is_code = |term: &Term| term.kind().is_some_and(|kind| kind != Kind::Literal);
-            is_code(own) || is_code(given) || own.name() == given.name()
-        }
-        _ => false,
-    }
 }
 
 impl Pattern {
@@ -340,7 +325,7 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::RngSeed;
 
-    use super::super::{Function, Sym};
+    use super::super::{Function, Kind, Sym};
     use super::*;
 
     const VARS: u32 = 3;

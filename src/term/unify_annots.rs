@@ -1,6 +1,7 @@
 //! Pairs the annotations of two literals that are being unified.
 
-use super::{Bindings, Renaming, Term};
+use super::resemblance::may_pair;
+use super::{Bindings, Compound, Renaming, Term};
 
 impl Bindings {
     /// Pairs the annotations on the left with those on the right, both in order, and each at most once.
@@ -38,9 +39,23 @@ impl Bindings {
 
     /// Tries on a copy, since nothing can be unbound in the middle of a unification.
     pub(super) fn would_unify(&self, left: &Term, right: &Term) -> bool {
-        let comparable = |term: &Term| term.is_literal() || term.kind().is_none() && !term.is_var();
-        if comparable(left) && comparable(right) && left.name() != right.name() {
+        if !may_pair(left, right) {
             return false;
+        }
+        let takes_any =
+            |own: &Compound| matches!(own.args(), [only] if self.deref(only, 0).0.is_var());
+        match (left, right) {
+            _ if !right.is_ground() => {}
+            _ if left == right => return true,
+            (Term::Compound(own), Term::Compound(other))
+                if own.is_plain_literal()
+                    && other.is_plain_literal()
+                    && own.negated == other.negated
+                    && takes_any(own) =>
+            {
+                return true;
+            }
+            _ => {}
         }
         let mut renaming = Renaming::default();
         let left = self.export_with(left, 0, &mut renaming);

@@ -205,8 +205,13 @@ fn prepare_extra(
 /// `None` if it cannot be copied, as when it contains itself.
 fn as_bound(bindings: &Bindings, trigger: &Trigger, awaited: usize) -> Option<Trigger> {
     let mut renaming = Renaming::default();
-    let (literal, annots) =
-        Annotations::split(bindings.export_with(&trigger.annotated(), 0, &mut renaming));
+    let (literal, annots) = match trigger.annots.var_count() {
+        0 => {
+            let literal = bindings.export_literal(&trigger.literal, 0, &mut renaming);
+            (literal, trigger.annots.clone())
+        }
+        _ => Annotations::split(bindings.export_with(&trigger.annotated(), 0, &mut renaming)),
+    };
     let results = Some(Box::new(
         frames::results(bindings, trigger, awaited, &mut renaming).into_vec(),
     ));
