@@ -19,6 +19,7 @@ mod hermes;
 #[cfg(any(test, feature = "internals"))]
 #[doc(hidden)]
 pub mod internals;
+mod json;
 mod limits;
 mod memory;
 mod net;
@@ -38,4 +39,4 @@ mod world;
 
 #[doc(hidden)]
 pub use cli::main as command_line;
-pub use embed::{Action, Environment, Error, Finished, Scene, System, Value};
+pub use embed::{Action, Call, Environment, Error, Finished, Scene, System, Value};

@@ -31,6 +31,12 @@ pub(crate) enum Effect {
 pub(crate) enum Request {
     /// An action on the environment.
     Act(Term),
+    /// A background action. The answer is the call as its first solution binds it, or `false`.
+    Call(Term),
+    /// Takes back the call with the same ticket.
+    Cancel,
+    /// Hands back the sequel of an [`Input::Postpone`](super::mailbox::Input::Postpone).
+    Resume(Term),
     Create {
         name: Sym,
         source: Option<String>,
@@ -170,6 +176,12 @@ impl<'p> Effects<'p> {
             request: Box::new(request),
         });
         self.yield_to_world();
+    }
+
+    /// The agent goes on, as it needs no answer.
+    pub fn cancel(&mut self, ticket: u64) {
+        let request = Box::new(Request::Cancel);
+        self.list.push(Effect::Request { ticket, request });
     }
 
     pub fn stop(&mut self, after: Micros, status: u8) {

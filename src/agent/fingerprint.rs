@@ -364,7 +364,8 @@ impl Surveyor<'_> {
                 ticket,
                 result,
                 is_action,
-            } => (ticket, result, is_action).hash(hasher),
+                sequel,
+            } => (ticket, result, is_action, sequel).hash(hasher),
             Until::Branches {
                 running: _,
                 needs_all,

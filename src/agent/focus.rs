@@ -109,6 +109,7 @@ impl Focus {
                     ticket,
                     result,
                     is_action,
+                    sequel: None,
                 },
                 now,
             )));

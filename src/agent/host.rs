@@ -62,6 +62,10 @@ pub(crate) trait Host {
     fn has_directory(&self) -> bool;
     /// The agents registered for a service, in order of name.
     fn providers(&self, service: &Term) -> Vec<Sym>;
+    /// Whether this is one of the user's own actions, and makes only the calling intention wait.
+    fn is_background(&self, _name: &Sym) -> bool {
+        false
+    }
     /// Calls one of the user's own internal actions: its answers are instances of `call`.
     /// For a function there is one answer, its value. `None` if nobody supplies it.
     fn call(

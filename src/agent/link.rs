@@ -206,6 +206,13 @@ fn explain(finding: Finding, options: LoadOptions) -> Option<Diagnostic> {
                     }
                 })
         }
+        Finding::NeededAtOnce(name, _) if !(options.is_background)(name.as_str()) => return None,
+        Finding::NeededAtOnce(name, span) => Diagnostic::error(format!(
+            "`{}` runs in the background, so it cannot stand in a condition or be a function",
+            name.as_str()
+        ))
+        .near(span.as_ref(), "this would wait")
+        .hint("make it a step of a plan's body, and test what it has bound after that"),
         Finding::Blocking(call, span) => Diagnostic::error(format!(
             "`{}` waits, so it cannot stand in a rule or a plan's context",
             call.name()?

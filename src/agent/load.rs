@@ -19,6 +19,8 @@ pub(crate) struct LoadOptions<'a> {
     pub limits: &'a Limits,
     /// Whether the user supplies an internal action or function of this name.
     pub supplies: &'a dyn Fn(&str) -> bool,
+    /// Whether that runs in the background.
+    pub is_background: &'a dyn Fn(&str) -> bool,
     /// False for files read while agents run.
     pub at_load: bool,
     pub roles: Option<&'a Arc<Roles>>,
@@ -174,6 +176,10 @@ pub(super) fn fact_as_rule(belief: &Term) -> Term {
 
 pub(super) fn supply_hint(name: &str) -> String {
     let package = name.split('.').next().unwrap_or(name);
+    if ["http.get", "http.post", "http.request"].contains(&name) {
+        return "list the hosts that it may call in mas.toml, under [http]; see docs/live.md"
+            .into();
+    }
     format!(
         "write it in any language, and name the program in mas.toml under [actions.{package}]; see docs/environments.md"
     )

@@ -41,6 +41,13 @@ pub(crate) enum Input {
         ticket: u64,
         result: Result<Term, String>,
     },
+    /// A test's stand-in wants the sequel back after this many milliseconds, and will answer then.
+    /// With the agent's own timer, the delay is searched and cancelled like any other.
+    Postpone {
+        ticket: u64,
+        millis: u64,
+        sequel: Term,
+    },
     /// An event that no intention waits behind.
     Event(Prefix, Term),
 }

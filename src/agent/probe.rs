@@ -1,5 +1,6 @@
 //! What a person or a script does to an agent from outside: asks it, and gives it beliefs, goals and plans.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::circumstance::Event;
@@ -8,12 +9,13 @@ use super::effect::Effect;
 use super::handle::Agent;
 use super::host::Host;
 use super::intention::TimerKey;
+use super::mailbox::Input;
 use super::program::Program;
 use super::state::State;
 use super::trigger::Trigger;
 use crate::footprint;
 use crate::syntax::Diagnostic;
-use crate::term::{Prefix, Term};
+use crate::term::{Bindings, Prefix, Term};
 
 impl Agent {
     /// With every message that names its parameters written out in full.
@@ -118,6 +120,21 @@ impl Agent {
     /// Makes a held timer expire in the next cycle.
     pub fn release_timer(&mut self, key: TimerKey) {
         self.state.waits.release_timer(key);
+    }
+
+    /// The background actions that it has no answer from, each with its ticket. The calls are free-standing.
+    pub fn unanswered_calls(&self) -> Vec<(u64, Term)> {
+        let answered = self.mailbox().inputs().filter_map(|input| match input {
+            Input::Done { ticket, .. } => Some(*ticket),
+            _ => None,
+        });
+        let answered: BTreeSet<u64> = answered.collect();
+        let calls = self.circumstance().ids().into_iter().filter_map(|id| {
+            let (ticket, call) = self.waits().of(id)?.until.call()?;
+            let bindings = Bindings::over(self.circumstance()[id].frames.last()?.slots.clone());
+            (!answered.contains(&ticket)).then(|| (ticket, bindings.export(call, 0)))
+        });
+        calls.collect()
     }
 
     pub fn has_intention(&self, number: u64) -> bool {

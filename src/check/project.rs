@@ -141,6 +141,7 @@ impl Reader<'_> {
                 sources: files,
                 limits,
                 supplies: &|_| true,
+                is_background: &|_| false,
                 at_load: true,
                 roles: roles.as_ref(),
             },

@@ -173,7 +173,9 @@ impl Compiler<'_> {
     }
 
     fn internal_action(&mut self, call: &Term) -> StepKind {
+        self.is_step = true;
         let query = self.query(call);
+        self.is_step = false;
         match &self.code.ops[query as usize..] {
             [Op::Action(action, call), Op::Exit]
                 if let (Form::Send, [to, Term::Atom(performative), content]) =

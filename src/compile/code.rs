@@ -15,7 +15,11 @@ pub(crate) enum Op {
     Relate(Relation, Term, Term),
     Action(Builtin, Term),
     /// One of the user's own internal actions.
-    UserAction(Term),
+    UserAction {
+        call: Term,
+        /// It is a whole step of a body, so it may make its intention wait.
+        is_step: bool,
+    },
     /// Binds a variable to the value of a function that needs the agent.
     Function(Term, Term),
     /// Goes on; on failure, resumes at the address.

@@ -10,6 +10,8 @@ pub(crate) enum Finding {
     NotANumber(Term, Option<Span>),
     /// An action that waits, in a context or a rule.
     Blocking(Term, Option<Span>),
+    /// A name of the user's, in a condition or as a function.
+    NeededAtOnce(Sym, Option<Span>),
 }
 
 pub(super) struct Compiler<'f> {
@@ -19,6 +21,8 @@ pub(super) struct Compiler<'f> {
     /// The smallest known stretch of source around what is being compiled.
     pub span: Option<Span>,
     may_block: bool,
+    /// The next action is a whole step.
+    pub is_step: bool,
     /// How many of the formulas around this point have not yet consulted a belief. Jason copies its bindings only
     /// when one does, so what is bound before that stays bound even if the formula fails.
     unconsulted: u32,
@@ -39,6 +43,7 @@ impl<'f> Compiler<'f> {
             findings,
             span: term.span().cloned(),
             may_block: false,
+            is_step: false,
             unconsulted: 0,
             must_settle: false,
         }
@@ -182,8 +187,16 @@ impl<'f> Compiler<'f> {
         let Some(action) = (self.builtins)(name.as_str()) else {
             self.findings
                 .push(Finding::UnknownAction(name.clone(), self.span_of(call)));
-            return Some(Op::UserAction(self.lift_inside(call)));
+            let is_step = std::mem::take(&mut self.is_step);
+            if !is_step {
+                let span = self.span_of(call);
+                self.findings
+                    .push(Finding::NeededAtOnce(name.clone(), span));
+            }
+            let call = self.lift_inside(call);
+            return Some(Op::UserAction { call, is_step });
         };
+        self.is_step = false;
         if !self.may_block && action.blocks(call) {
             self.findings
                 .push(Finding::Blocking(call.clone(), self.span_of(call)));
@@ -270,6 +283,11 @@ impl<'f> Compiler<'f> {
         });
         if !is_lifted {
             return term;
+        }
+        if let Some(name) = term.name().filter(|_| self.is_foreign(&term)) {
+            let span = self.span_of(&term);
+            self.findings
+                .push(Finding::NeededAtOnce(name.clone(), span));
         }
         let value = self.temporary();
         self.emit(Op::Function(term, value.clone()));

@@ -129,7 +129,7 @@ impl Reads {
             }
             Op::Function(..) => self.untracked = true,
             Op::Meta(_) => (self.any_belief, self.untracked) = (true, true),
-            Op::UserAction(_) => self.untracked = true,
+            Op::UserAction { .. } => self.untracked = true,
             Op::Action(action, call)
                 if let (Access::Beliefs, [pattern]) = (action.access, call.args())
                     && pattern.is_literal()

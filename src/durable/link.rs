@@ -17,7 +17,7 @@ use crate::runner::Link;
 use crate::snapshot::Post;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::{Origins, Output, World};
+use crate::world::{Bell, Origins, Output, World};
 
 /// Agents that never rest are committed this often at most, and so that commits take a fifth of the time.
 const SHORTEST_GROUP: Duration = Duration::from_millis(10);
@@ -281,6 +281,14 @@ impl Link for DurableLink {
 
     fn wait(&mut self, pause: Duration) {
         self.signals.wait(pause);
+    }
+
+    fn bell(&self) -> Bell {
+        self.signals.bell()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.signals.is_interrupted()
     }
 
     fn close(&mut self, world: &mut World) -> Fallible<bool> {

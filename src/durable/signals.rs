@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam_channel::Receiver;
 
-use crate::net::Bell;
+use crate::world::Bell;
 
 /// A signal handler cannot ring the bell, so a sleeper looks for itself this often.
 const LONGEST_SLEEP: Duration = Duration::from_millis(100);

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::background::{Call, Threaded, instance_of};
 use super::environment::{self, Environment};
 use super::error::{Error, refuse_errors};
 use super::value::Value;
@@ -120,24 +122,48 @@ impl System {
         action: impl Fn(&str, &[Value]) -> Result<Vec<Vec<Value>>, String> + Send + Sync + 'static,
     ) -> System {
         let answer = move |agent: &str, call: &Term| {
-            let instance = |args: Vec<Value>| match args.len() == call.args().len() {
-                true => {
-                    Ok(call.edited(|call| call.args = args.into_iter().map(|arg| arg.0).collect()))
-                }
-                false => Err(format!(
-                    "a solution of `{}` has {} arguments",
-                    call.brief(),
-                    args.len()
-                )),
-            };
             action(agent, &Value(call.clone()).args())?
                 .into_iter()
-                .map(instance)
+                .map(|args| instance_of(call, args))
                 .collect()
         };
         self.callbacks
             .0
             .insert((name.to_owned(), false), Box::new(answer));
+        self
+    }
+
+    /// Adds an action that makes only the calling intention wait. Its name must have a dot in it, and it must be
+    /// a step of a plan's body.
+    ///
+    /// Each call runs on a thread of its own, and gives all the arguments as its solution binds them, or `None` to fail.
+    /// An error fails the step with that message. So does the timeout, after which the call is [cancelled](Call::is_cancelled).
+    ///
+    /// ```no_run
+    /// use std::time::Duration;
+    /// use ragent::{System, Value};
+    ///
+    /// System::open("mas.toml")?
+    ///     .background_action("disk.read", Duration::from_secs(5), |call| {
+    ///         let path = call.args().first().cloned().ok_or("expected a path")?;
+    ///         let text = std::fs::read_to_string(path.as_str().ok_or("expected a string")?);
+    ///         Ok(text.ok().map(|text| vec![path, Value::from(text.as_str())]))
+    ///     })
+    ///     .run()?;
+    /// # Ok::<(), ragent::Error>(())
+    /// ```
+    pub fn background_action(
+        mut self,
+        name: &str,
+        timeout: Duration,
+        action: impl Fn(&Call) -> Result<Option<Vec<Value>>, String> + Send + Sync + 'static,
+    ) -> System {
+        let supplier = Threaded {
+            name: name.into(),
+            timeout,
+            function: Arc::new(action),
+        };
+        self.project.suppliers.insert(0, Arc::new(supplier));
         self
     }
 

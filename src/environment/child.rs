@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::json::{from_json, parse, to_json};
+use super::json::{from_json, instance_of, parse, to_json};
 use super::process::{Process, Program};
-use crate::syntax::Diagnostic;
+use crate::syntax::{Diagnostic, Severity};
 use crate::term::{Sym, Term};
-use crate::world::{Backend, Change, Stimulus, Supplier};
+use crate::world::{Backend, Bell, Change, Stimulus, Supplier};
 
 const VERSION: u32 = 1;
 /// A child that writes without pause still lets the agents run after this many bytes, and is timed.
@@ -48,13 +48,6 @@ enum Reply {
     },
 }
 
-fn nonsense(program: &Program, line: &str, why: impl std::fmt::Display) -> Diagnostic {
-    let line: String = line.trim().chars().take(100).collect();
-    program
-        .error(&format!("wrote `{line}`, which makes no sense here: {why}"))
-        .hint("its standard output is for JSON lines only; see docs/environments.md")
-}
-
 /// What a line from an environment says. `None` stands for `ready`.
 pub(crate) fn change_in(line: &str) -> Result<Option<Change>, String> {
     let percept = |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
@@ -87,6 +80,7 @@ pub(crate) struct ChildEnvironment {
     /// Stimuli that it has not yet answered with `ready`.
     unanswered: usize,
     working_since: Instant,
+    last_heard: Instant,
     is_spontaneous: bool,
 }
 
@@ -96,12 +90,14 @@ impl ChildEnvironment {
             process: Process::start(program)?,
             unanswered: 0,
             working_since: Instant::now(),
+            last_heard: Instant::now(),
             is_spontaneous,
         })
     }
 
     fn understand(&mut self, line: &str) -> Result<Option<Change>, String> {
         let change = change_in(line)?;
+        self.last_heard = Instant::now();
         if change.is_none() {
             self.unanswered = self.unanswered.checked_sub(1).ok_or("nothing was asked")?;
             self.working_since = Instant::now();
@@ -138,7 +134,7 @@ impl Backend for ChildEnvironment {
             bytes += line.len();
             changes.extend(
                 self.understand(&line)
-                    .map_err(|why| nonsense(&self.process.program, &line, why))?,
+                    .map_err(|why| self.process.program.nonsense(&line, why))?,
             );
         }
         let program = &self.process.program;
@@ -155,6 +151,23 @@ impl Backend for ChildEnvironment {
 
     fn is_spontaneous(&self) -> bool {
         self.is_spontaneous
+    }
+
+    fn may_finish_later(&self) -> Result<bool, Diagnostic> {
+        let program = &self.process.program;
+        if self.last_heard.elapsed() <= program.timeout {
+            return Ok(true);
+        }
+        let seconds = program.timeout.as_secs();
+        let what = format!("has left an action unfinished, and has been silent for {seconds} s");
+        Err(Diagnostic {
+            severity: Severity::Warning,
+            ..(program.error(&what)).hint("to wait longer, raise `timeout` beside its `command`")
+        })
+    }
+
+    fn announce_by(&mut self, bell: &Bell) {
+        self.process.announce_by(bell);
     }
 }
 
@@ -189,20 +202,9 @@ impl ChildActions {
         let line = process
             .read(self.program.timeout)?
             .ok_or_else(|| self.program.too_slow())?;
-        let instance = |answer: &Vec<Value>| match answer
-            .iter()
-            .map(from_json)
-            .collect::<Result<crate::term::Args, _>>()?
-        {
-            args if args.len() == call.args().len() => Ok(call.edited(|call| call.args = args)),
-            args => Err(format!(
-                "an answer has {} arguments, and the call {}",
-                args.len(),
-                call.args().len()
-            )),
-        };
+        let instance = |answer: &Vec<Value>| instance_of(call, answer);
         let answers = match serde_json::from_str(&line)
-            .map_err(|why| nonsense(&self.program, &line, why))?
+            .map_err(|why| self.program.nonsense(&line, why))?
         {
             Reply::Error { error } => return Ok(Err(format!("`{}`: {error}", call.brief()))),
             Reply::Value { value } if is_function => from_json(&value).map(|value| vec![value]),
@@ -214,7 +216,7 @@ impl ChildActions {
         };
         answers
             .map(Ok)
-            .map_err(|why| nonsense(&self.program, &line, why))
+            .map_err(|why| self.program.nonsense(&line, why))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::syntax::asl::{Options, loose_text, parse_term};
-use crate::term::{Bindings, Sym, Term, deep, names};
+use crate::term::{Args, Bindings, Sym, Term, deep, names};
 
 /// JSON readers and writers recurse, so deeper terms travel as text.
 const MAX_DEPTH: u32 = 40;
@@ -68,6 +68,18 @@ pub(super) fn from_json(value: &Value) -> Result<Term, String> {
         Value::Object(object) => from_object(object),
         Value::Null => Err("null is not a term".into()),
     })
+}
+
+/// A call, with the arguments of one of its solutions.
+pub(super) fn instance_of(call: &Term, answer: &[Value]) -> Result<Term, String> {
+    match answer.iter().map(from_json).collect::<Result<Args, _>>()? {
+        args if args.len() == call.args().len() => Ok(call.edited(|call| call.args = args)),
+        args => Err(format!(
+            "an answer has {} arguments, and the call {}",
+            args.len(),
+            call.args().len()
+        )),
+    }
 }
 
 fn from_object(object: &Map<String, Value>) -> Result<Term, String> {

@@ -1,9 +1,12 @@
 //! The lines of a stream, read on a thread of their own. A writer that floods is made to wait.
 
 use std::io::{ErrorKind, Read};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+
+use crate::world::Bell;
 
 const MAX_LINE: usize = 64 << 20;
 /// The thread reads ahead by at most this many pieces, of at most this many bytes.
@@ -23,16 +26,21 @@ pub(super) struct Lines {
     taken: usize,
     /// The beginning of the next line.
     line: Vec<u8>,
+    bell: Arc<OnceLock<Bell>>,
 }
 
 impl Lines {
     pub fn of(mut stream: impl Read + Send + 'static) -> Lines {
         let (sender, pieces) = bounded(PIECES);
+        let bell = Arc::<OnceLock<Bell>>::default();
+        let shared = bell.clone();
         std::thread::spawn(move || {
             let mut buffer = vec![0; PIECE];
             loop {
                 match stream.read(&mut buffer) {
-                    Ok(length @ 1..) if sender.send(buffer[..length].to_vec()).is_ok() => {}
+                    Ok(length @ 1..) if sender.send(buffer[..length].to_vec()).is_ok() => {
+                        shared.get().inspect(|bell| bell.ring());
+                    }
                     Err(why) if why.kind() == ErrorKind::Interrupted => {}
                     _ => return,
                 }
@@ -43,7 +51,13 @@ impl Lines {
             piece: Vec::new(),
             taken: 0,
             line: Vec::new(),
+            bell,
         }
+    }
+
+    /// From now on it rings when there is something to read.
+    pub fn announce_by(&self, bell: &Bell) {
+        self.bell.get_or_init(|| bell.clone());
     }
 
     /// The next line that is not blank, if one comes in time.

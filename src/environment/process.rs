@@ -11,6 +11,7 @@ use super::leash::{Leash, stall_if_killed};
 use super::lines::{Lines, Trouble};
 use crate::syntax::Diagnostic;
 use crate::term::Span;
+use crate::world::Bell;
 
 pub(crate) const PYTHON_HELPER: &str = include_str!("../../stdlib/python/ragent.py");
 
@@ -31,6 +32,12 @@ impl Program {
     pub fn error(&self, what: &str) -> Diagnostic {
         Diagnostic::error(format!("`{}` {what}", self.command.join(" ")))
             .at(&self.span, "this program")
+    }
+
+    pub(super) fn nonsense(&self, line: &str, why: impl std::fmt::Display) -> Diagnostic {
+        let line: String = line.trim().chars().take(100).collect();
+        self.error(&format!("wrote `{line}`, which makes no sense here: {why}"))
+            .hint("its standard output is for JSON lines only; see docs/environments.md")
     }
 
     pub fn too_slow(&self) -> Diagnostic {
@@ -89,6 +96,15 @@ impl Process {
         self.input
             .iter()
             .for_each(|input| drop(input.send(format!("{message}\n"))));
+    }
+
+    /// For a writer on another thread. The child's input ends when this is dropped.
+    pub fn take_input(&mut self) -> Option<Sender<String>> {
+        self.input.take()
+    }
+
+    pub fn announce_by(&self, bell: &Bell) {
+        self.output.announce_by(bell);
     }
 
     /// The next line, if one comes in time.

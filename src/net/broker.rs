@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, unbounded};
 
-use super::bell::Bell;
 use super::channel::{Command, Delivery, News, Receipt, Reporter};
 use super::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
 use crate::term::Sym;
+use crate::world::Bell;
 
 /// How long the last acknowledgments may take.
 const FAREWELL: Duration = Duration::from_secs(1);

@@ -7,9 +7,9 @@
 
 use crossbeam_channel::Sender;
 
-use super::bell::Bell;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::world::Bell;
 
 pub(super) enum News {
     /// The server has the message that was last published for this node.

@@ -2,7 +2,6 @@
 //!
 //! Nothing leaves or is acknowledged until the caller releases it, so that the caller can store it first.
 
-mod bell;
 mod border;
 mod broker;
 mod channel;
@@ -10,7 +9,6 @@ mod diagnostics;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod fuzz;
 mod intake;
-mod json;
 mod ledger;
 #[cfg(feature = "nats")]
 mod nats;
@@ -18,7 +16,6 @@ mod node;
 mod outbox;
 mod udp;
 
-pub(crate) use bell::Bell;
 pub(crate) use diagnostics::Fallible;
 pub(crate) use intake::Intake;
 pub(crate) use node::{Node, keep_own_agents};

@@ -12,6 +12,7 @@ mod open;
 )]
 mod project;
 mod roles;
+mod services;
 mod table;
 
 pub(crate) use deployment::{

@@ -72,6 +72,11 @@ impl<'t> Table<'t> {
         self.diagnostics.borrow_mut().push(diagnostic);
     }
 
+    /// Reports no key as unknown.
+    pub fn ignore_keys(&mut self) {
+        self.all_asked = true;
+    }
+
     fn span_of<T>(&self, item: &Spanned<T>) -> Span {
         self.span.source.span(item.span())
     }
@@ -177,7 +182,7 @@ impl<'t> Table<'t> {
         let Some(mut outer) = self.table(key) else {
             return Vec::new();
         };
-        outer.all_asked = true;
+        outer.ignore_keys();
         let named = |(name, value): (&Spanned<toml::de::DeString>, _)| {
             let name = Located {
                 text: name.get_ref().to_string(),

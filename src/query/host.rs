@@ -150,6 +150,7 @@ pub(crate) trait SolverHost<'p>: Knowledge {
     fn perform_user_action(
         &mut self,
         call: Term,
+        is_step: bool,
         bindings: &Bindings,
     ) -> Fallible<Outcome<Self::Cursor>>;
     /// The call is resolved.

@@ -235,8 +235,9 @@ impl<C> Solver<C> {
                 let outcome = host.perform(*action, call, (code, base), bindings, may_wait)?;
                 return Ok(stacks.follow(at, outcome, bindings));
             }
-            Op::UserAction(call) => {
-                let outcome = host.perform_user_action(bindings.resolve(call, base), bindings)?;
+            Op::UserAction { call, is_step } => {
+                let call = bindings.resolve(call, base);
+                let outcome = host.perform_user_action(call, *is_step, bindings)?;
                 return Ok(stacks.follow(at, outcome, bindings));
             }
             Op::Either(other) => {
@@ -449,7 +450,7 @@ impl<C> Solver<C> {
 
 pub(super) fn warn_of<'p>(error: &Error, code: &Code, op: u32, host: &mut impl SolverHost<'p>) {
     let written = match &code.ops[op as usize] {
-        Op::Call(term) | Op::Action(_, term) | Op::UserAction(term) => term.span(),
+        Op::Call(term) | Op::Action(_, term) | Op::UserAction { call: term, .. } => term.span(),
         _ => None,
     };
     if !error.message.is_empty() {

@@ -93,7 +93,12 @@ impl<'p> SolverHost<'p> for Database<'p> {
         unreachable!("no action is built in here")
     }
 
-    fn perform_user_action(&mut self, call: Term, _: &Bindings) -> Fallible<Outcome<Self::Cursor>> {
+    fn perform_user_action(
+        &mut self,
+        call: Term,
+        _: bool,
+        _: &Bindings,
+    ) -> Fallible<Outcome<Self::Cursor>> {
         Ok(Outcome::from_cursor(call.args()[0].clone(), 1..4, false))
     }
 

@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use crossbeam_channel::Receiver;
+
 use crate::syntax::Diagnostic;
-use crate::world::World;
+use crate::world::step::Budget;
+use crate::world::{Bell, Output, World};
 
 pub(crate) trait Link {
     /// Called in every step, after the round. It may bring mail, take outputs, and give them back once they may be seen.
@@ -16,12 +19,33 @@ pub(crate) trait Link {
     fn is_durable(&self) -> bool;
     /// Returns after the pause, or sooner if there is something to exchange.
     fn wait(&mut self, pause: Duration);
+    /// It ends a wait.
+    fn bell(&self) -> Bell;
+    /// Whether a signal has asked the run to end.
+    fn is_interrupted(&self) -> bool;
+    /// Some agent has work. `None` holds it back.
+    #[inline]
+    fn begin_round(&mut self, _world: &World) -> Option<Budget> {
+        Some(Budget::WHOLE_TURNS)
+    }
+    /// Sees each output that has been given back.
+    fn hear(&mut self, _output: &Output) {}
     /// Called at the end, until it says that it is done. By then it has given back all outputs.
     fn close(&mut self, world: &mut World) -> Result<bool, Box<Diagnostic>>;
 }
 
 /// For a run that is on its own.
-pub(super) struct Unlinked;
+pub(super) struct Unlinked {
+    bell: Bell,
+    rung: Receiver<()>,
+}
+
+impl Unlinked {
+    pub fn new() -> Unlinked {
+        let (bell, rung) = Bell::new();
+        Unlinked { bell, rung }
+    }
+}
 
 impl Link for Unlinked {
     fn exchange(&mut self, _: &mut World) -> Result<bool, Box<Diagnostic>> {
@@ -37,7 +61,15 @@ impl Link for Unlinked {
     }
 
     fn wait(&mut self, pause: Duration) {
-        std::thread::sleep(pause);
+        let _ = self.rung.recv_timeout(pause);
+    }
+
+    fn bell(&self) -> Bell {
+        self.bell.clone()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        false
     }
 
     fn close(&mut self, _: &mut World) -> Result<bool, Box<Diagnostic>> {

@@ -10,10 +10,7 @@ use crate::limits::Strikes;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::step::{self, Budget, Driver, Status};
-use crate::world::{Backend, Environment, LAST_LINES, Output, Workers, World};
-
-/// How long an environment is waited for while mail may come too.
-const TURN: Duration = Duration::from_millis(2);
+use crate::world::{Backend, Calls, Environment, LAST_LINES, Output, Workers, World};
 
 /// Where a run's text goes.
 pub(crate) trait Console {
@@ -60,12 +57,15 @@ impl Runner {
 
     /// Runs until `.stopMAS`, or until nothing more can happen. Gives the exit status.
     pub fn run(&mut self, console: &mut dyn Console) -> u8 {
-        self.run_linked(console, &mut Unlinked)
+        self.run_linked(console, &mut Unlinked::new())
     }
 
     /// A link that fails ends the run with status 1. So does the limit on memory, which the caller reports.
     pub fn run_linked(&mut self, console: &mut dyn Console, link: &mut impl Link) -> u8 {
+        let bell = link.bell();
+        (self.environment.iter_mut()).for_each(|environment| environment.announce_by(&bell));
         let mut driver = RunDriver {
+            calls: Calls::new(bell),
             console,
             link,
             failure: None,
@@ -121,6 +121,7 @@ impl Runner {
 struct RunDriver<'r, L> {
     console: &'r mut dyn Console,
     link: &'r mut L,
+    calls: Calls,
     /// Why the link has ended the run, if it has failed.
     failure: Option<Box<Diagnostic>>,
     strikes: Strikes,
@@ -135,6 +136,20 @@ impl<L: Link> RunDriver<'_, L> {
                 self.console.print(&agent, &line);
             }
         }
+    }
+
+    #[cold]
+    fn answer_calls(&mut self, world: &mut World) {
+        let is_virtual = world.clock().is_virtual();
+        self.calls.collect();
+        if is_virtual && !self.calls.is_virtually_due(world) {
+            return;
+        }
+        while is_virtual && self.calls.is_under_way() && !self.link.is_interrupted() {
+            self.link.wait(self.calls.patience());
+            self.calls.collect();
+        }
+        self.calls.answer(world);
     }
 
     fn fail(&mut self, report: &Diagnostic) {
@@ -160,19 +175,25 @@ impl<L: Link> Driver for RunDriver<'_, L> {
             return false;
         }
         self.strikes.rest();
-        let is_open = self.link.is_open();
-        match environment.filter(|environment| environment.is_live()) {
-            Some(environment) if is_open => environment.perceive(world, pause.min(TURN)),
-            Some(environment) => environment.perceive(world, pause),
-            None if due.is_some() || is_open => self.link.wait(pause),
+        let pause = pause.min(self.calls.patience());
+        let has_other_news = self.link.is_open() || self.calls.is_under_way();
+        match environment {
+            // The environment rings the link's bell too.
+            _ if has_other_news => self.link.wait(pause),
+            Some(environment) if environment.is_live() => environment.perceive(world, pause),
+            _ if due.is_some() => self.link.wait(pause),
+            Some(environment) => return environment.await_actions(world),
             None => return false,
         }
         true
     }
 
     /// After a wait, what the link and the environment have brought comes in before any agent runs.
-    fn begin_round(&mut self, _: &mut World, has_waited: bool) -> Option<Budget> {
-        (!has_waited).then_some(Budget::WHOLE_TURNS)
+    fn begin_round(&mut self, world: &mut World, has_waited: bool) -> Option<Budget> {
+        match has_waited {
+            true => None,
+            false => self.link.begin_round(world),
+        }
     }
 
     fn commit(&mut self, world: &mut World) -> bool {
@@ -182,8 +203,16 @@ impl<L: Link> Driver for RunDriver<'_, L> {
         })
     }
 
-    fn take(&mut self, _: &mut World, output: Output) {
+    fn take(&mut self, world: &mut World, output: Output) {
+        self.link.hear(&output);
         match output {
+            Output::Call {
+                agent,
+                ticket,
+                call,
+            } => self.calls.begin(world, agent, ticket, call),
+            Output::Cancel { agent, ticket } => self.calls.cancel(&agent, Some(ticket)),
+            Output::Gone(agent) => self.calls.cancel(&agent, None),
             Output::Print(agent, line) => self.console.print(&agent, &line),
             Output::Warning(warning) => self.console.report(&warning),
             Output::Failure(_, failure) => self.fail(&failure.report),
@@ -192,12 +221,19 @@ impl<L: Link> Driver for RunDriver<'_, L> {
             Output::Act { .. }
             | Output::Save { .. }
             | Output::Born(_)
-            | Output::Gone(_)
+            | Output::Resume { .. }
             | Output::Transition(..) => {}
         }
     }
 
     fn flush(&mut self) -> bool {
         self.console.flush() && !self.is_stuck
+    }
+
+    #[inline]
+    fn end_step(&mut self, world: &mut World) {
+        if self.calls.has_unanswered() {
+            self.answer_calls(world);
+        }
     }
 }

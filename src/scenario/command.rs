@@ -64,8 +64,27 @@ pub(crate) enum Change {
     Play(Vec<Sym>),
     /// A body of `+percept` and `-percept` steps.
     Percept(Term),
-    /// A plan whose trigger is the action.
-    Action(Term),
+    Action(ActionRule),
+}
+
+/// An `:action` line.
+#[derive(Clone, Hash)]
+pub(crate) struct ActionRule {
+    /// Its trigger is the action.
+    pub plan: Term,
+    /// How long the action takes.
+    pub after: Micros,
+}
+
+impl ActionRule {
+    pub fn action(&self) -> Option<&Term> {
+        Some(self.plan.as_plan()?.trigger().as_trigger()?.literal)
+    }
+
+    /// Otherwise it is for a background action.
+    pub fn is_for_environment(&self) -> bool {
+        !self.action().is_some_and(Term::is_internal_action)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -218,8 +237,8 @@ pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
     ),
     (
         ":action",
-        "[agent:] ACTION [: CONDITION] [<- +PERCEPT; -PERCEPT | false]",
-        "Say what an action on the environment does",
+        "[agent:] ACTION [after TIME] [: CONDITION] [<- +PERCEPT; -PERCEPT; X = VALUE | false]",
+        "Say what an action on the environment, or a background action, does",
     ),
     (":save", "FILE", "Write what was typed as a scenario"),
     (

@@ -1,13 +1,13 @@
 //! Reads commands.
 
-use super::command::{Breakpoint, COMMANDS, Change, Command, Line, LoadOptions, View};
+use super::command::{ActionRule, Breakpoint, COMMANDS, Change, Command, Line, LoadOptions, View};
 use super::entries::{address_length, bare};
 use super::patterns::steps;
 use super::question::Question;
 use crate::agent::Micros;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
-use crate::term::{Kind, Prefix, Span, Sym, Term, names};
+use crate::term::{Kind, Prefix, Relation, Span, Sym, Term, names};
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -198,6 +198,7 @@ impl Rest {
             (Some(Kind::Prefixed(Prefix::Add | Prefix::Delete | Prefix::Replace)), [percept]) => {
                 percept.is_literal()
             }
+            (Some(Kind::Relation(Relation::Unify)), _) => may_fail,
             _ => may_fail && step.is_atom(&names::FALSE),
         };
         match steps(body).find(|step| !is_allowed(step)) {
@@ -206,10 +207,29 @@ impl Rest {
         }
     }
 
+    /// Splits `ACTION after TIME REST` into the time and the text without it.
+    fn without_duration(&self) -> Parsed<(Micros, String)> {
+        let text = self.text();
+        let follows_action = |&(at, word): &(usize, &str)| {
+            let before = asl::parse_term(&self.part(0..at).0, &options());
+            text[..at].ends_with(|c: char| c.is_whitespace() || c == ')')
+                && !text[at + word.len()..].starts_with(|c: char| c.is_alphabetic())
+                && before.is_ok_and(|action| action.term.is_literal())
+        };
+        let Some((at, word)) = text.match_indices("after").find(follows_action) else {
+            return Ok((0, text.into()));
+        };
+        let rest = self.after(at + word.len());
+        let length = rest.text().find([':', '<']).unwrap_or(rest.text().len());
+        let time = rest.part(0..length).time()?;
+        Ok((time, format!("{} {}", &text[..at], &rest.text()[length..])))
+    }
+
     /// It is read as a plan for the action.
-    fn action(&mut self) -> Parsed<Term> {
+    fn action(&mut self) -> Parsed<ActionRule> {
         let written = Rest(self.all("an action")?);
-        let text = asl::loose_text("action", &format!("+!{} .", written.text()));
+        let (after, text) = written.without_duration()?;
+        let text = asl::loose_text("action", &format!("+!{text} ."));
         let plan = asl::parse_code(&text, &options())
             .map_err(|error| {
                 Diagnostic {
@@ -220,9 +240,10 @@ impl Rest {
             })?
             .term;
         match plan.as_plan() {
-            Some(parts) => written.percepts(parts.body(), true).map(|()| plan.clone()),
-            None => written.wrong("an action"),
+            Some(parts) => written.percepts(parts.body(), true)?,
+            None => return written.wrong("an action"),
         }
+        Ok(ActionRule { plan, after })
     }
 
     fn setting(&mut self) -> Parsed<LoadOptions> {

@@ -72,12 +72,22 @@ fn carry_out(
         Change::Release(name) => simulation.release(name.as_ref()),
         Change::Network(setting) => simulation.network_mut().set(*setting),
         Change::Play(names) => names.iter().for_each(|name| play(simulation, name)),
+        Change::Action(rule) if !rule.is_for_environment() => {
+            let (stand_in, world) = simulation.stand_in_mut();
+            let name = rule.action().and_then(Term::name).map_or("", Sym::as_str);
+            if world.settings().background_of(name).is_none() {
+                let error = Diagnostic::error(format!("there is no background action `{name}`"));
+                return Err(error.hint("its table in mas.toml needs background = true"));
+            }
+            stand_in.add_rule(named, rule.clone());
+        }
         Change::Percept(_) | Change::Action(_) if environment.is_some() => {
             let error = Diagnostic::error("the project's own environment is running already");
             return Err(error.hint(STAND_IN_HINT));
         }
         Change::Percept(body) => {
             let (stand_in, world) = simulation.stand_in_mut();
+            stand_in.replace_environment();
             let changed = stand_in.change_percepts(world, named, steps(body));
             changed.map_err(Diagnostic::error)?;
         }

@@ -281,6 +281,8 @@ impl Host for Observer<'_> {
         match call.name()?.as_str() {
             // As an argument of `.eval` or the like, it is only a term.
             HOLDS | ACTED if is_function => None,
+            // So is a background action, as in `acted(seller, prices.quote(book, _))`.
+            name if is_function && self.world.settings().background_of(name).is_some() => None,
             HOLDS => Some(self.look_inside(call).map_err(|error| {
                 error
                     .hint

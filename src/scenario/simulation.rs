@@ -418,9 +418,22 @@ impl Driver for Harness {
         self.next_arrival().into_iter().chain(self.deadline).min()
     }
 
-    /// Virtual time has passed already, and a test waits for nothing else.
-    fn wait(&mut self, _: &mut World, _: Option<&mut Environment>, due: Option<Micros>) -> bool {
-        due.is_some()
+    /// Virtual time has passed already. With no timer left, a test waits for the environment's actions.
+    fn wait(
+        &mut self,
+        world: &mut World,
+        environment: Option<&mut Environment>,
+        due: Option<Micros>,
+    ) -> bool {
+        let Some(environment) = environment.filter(|_| due.is_none()) else {
+            return due.is_some();
+        };
+        while environment.await_actions(world) {
+            if world.is_busy() || world.has_outputs() || environment.next_timer().is_some() {
+                return true;
+            }
+        }
+        false
     }
 
     fn begin_round(&mut self, world: &mut World, has_waited: bool) -> Option<Budget> {
@@ -460,8 +473,8 @@ impl Driver for Harness {
         })
     }
 
-    fn act(&mut self, world: &mut World, agent: &Sym, action: &Term) -> Result<Term, String> {
-        self.stand_in.act(world, agent, action)
+    fn act(&mut self, world: &mut World, agent: &Sym, ticket: u64, action: &Term) {
+        self.stand_in.act(world, agent, ticket, action);
     }
 
     fn take(&mut self, world: &mut World, output: Output) {
@@ -483,7 +496,20 @@ impl Driver for Harness {
                 }
                 self.note(world, || NoteKind::Acted(agent, action));
             }
-            Output::Save { .. } | Output::Born(_) | Output::Gone(_) => {}
+            Output::Call {
+                agent,
+                ticket,
+                call,
+            } => {
+                self.stand_in.act(world, &agent, ticket, &call);
+                self.note(world, || NoteKind::Acted(agent, call));
+            }
+            Output::Resume {
+                agent,
+                ticket,
+                sequel,
+            } => self.stand_in.resume(world, &agent, ticket, &sequel),
+            Output::Cancel { .. } | Output::Save { .. } | Output::Born(_) | Output::Gone(_) => {}
         }
     }
 }

@@ -1,10 +1,12 @@
-//! An environment made of script lines. Unlike a process, it can be copied.
+//! An environment and background actions made of script lines. Unlike a process, they can be copied.
 
 use std::collections::BTreeMap;
 
+use super::command::ActionRule;
 use super::patterns::{fits, steps};
 use super::question::{Acted, Observer, Question};
-use crate::agent::Input;
+use crate::agent::{Input, Micros};
+use crate::footprint::{self, Sight};
 use crate::term::{Annotations, Bindings, Kind, Prefix, Relation, Step, Sym, Term};
 use crate::world::World;
 
@@ -14,8 +16,8 @@ pub(super) const STAND_IN_HINT: &str =
 #[derive(Clone, Default, Hash)]
 pub(super) struct StandIn {
     is_used: bool,
-    /// The `:action` lines, oldest first. Each is a plan whose trigger is the action, for one agent or for all.
-    rules: Vec<(Option<Sym>, Term)>,
+    /// The `:action` lines, oldest first. Each is for one agent or for all.
+    rules: Vec<(Option<Sym>, ActionRule)>,
     percepts: BTreeMap<Sym, Vec<Term>>,
     acted: Acted,
 }
@@ -35,9 +37,13 @@ impl StandIn {
         self.acted.insert((agent.clone(), action.clone()));
     }
 
-    pub fn add_rule(&mut self, actor: Option<&Sym>, rule: Term) {
-        self.is_used = true;
+    pub fn add_rule(&mut self, actor: Option<&Sym>, rule: ActionRule) {
+        self.is_used |= rule.is_for_environment();
         self.rules.push((actor.cloned(), rule));
+    }
+
+    pub fn replace_environment(&mut self) {
+        self.is_used = true;
     }
 
     /// Carries out `+percept` and `-percept` steps, for `audience` unless a percept says `[to(Agent)]` or `[to(all)]`.
@@ -48,7 +54,6 @@ impl StandIn {
         audience: Option<&Sym>,
         steps: impl IntoIterator<Item = &'t Term>,
     ) -> Result<(), String> {
-        self.is_used = true;
         let (mut percepts, observer) = (self.percepts.clone(), Observer::new(world, &self.acted));
         for step in steps {
             let Step::Prefixed(prefix, written) = step.as_step() else {
@@ -89,49 +94,109 @@ impl StandIn {
         Ok(())
     }
 
-    pub fn act(&mut self, world: &mut World, agent: &Sym, action: &Term) -> Result<Term, String> {
-        let steps = self.steps_for(Observer::new(world, &self.acted), agent, action)?;
-        self.change_percepts(world, Some(agent), &steps)?;
-        self.record(agent, action);
-        Ok(Term::Nil)
+    /// Begins an action on the environment or a call of a background action.
+    pub fn act(&mut self, world: &mut World, agent: &Sym, ticket: u64, action: &Term) {
+        let name = action.name().map_or("", Sym::as_str);
+        let background = world.settings().background_of(name);
+        let is_scripted = |(_, rule): &(_, ActionRule)| {
+            rule.action().is_some_and(|own| own.name() == action.name())
+        };
+        if let Some(background) = background.filter(|_| !self.rules.iter().any(is_scripted)) {
+            footprint::note_sight(Sight::UserAction);
+            footprint::note_ids_in([action]);
+            let solution = background.wait_for(agent, action);
+            self.record(agent, action);
+            return world.answer_call(agent, ticket, solution);
+        }
+        let (mut after, mut sequel) =
+            match self.sequel_of(Observer::new(world, &self.acted), agent, action) {
+                Ok(found) => found,
+                Err(why) => return world.answer(agent, ticket, Err(why)),
+            };
+        if let Some(background) = background
+            && u128::from(after) > background.timeout().as_micros()
+        {
+            after = background.timeout().as_micros() as Micros;
+            sequel = Term::string(background.too_slow(action));
+        }
+        if after == 0 {
+            return self.resume(world, agent, ticket, &sequel);
+        }
+        let millis = after.div_ceil(1000);
+        let input = Input::Postpone {
+            ticket,
+            millis,
+            sequel,
+        };
+        world.notify(agent, input);
     }
 
-    /// The steps of the latest `:action` line that fits an action and whose condition holds in the agent,
-    /// with their variables bound.
-    fn steps_for(
+    /// Ends an action. Its sequel is a list of the action and its steps, or else a string that says why it fails.
+    pub fn resume(&mut self, world: &mut World, agent: &Sym, ticket: u64, sequel: &Term) {
+        let Some((action, steps)) = sequel.uncons() else {
+            return world.answer(agent, ticket, Err(sequel.to_plain()));
+        };
+        let changed = match steps {
+            Term::Nil => Ok(()),
+            _ => self.change_percepts(world, Some(agent), steps.items()),
+        };
+        if changed.is_ok() {
+            self.record(agent, action);
+        }
+        let result = match action.is_internal_action() {
+            true => action.clone(),
+            false => Term::Nil,
+        };
+        world.answer(agent, ticket, changed.map(|()| result));
+    }
+
+    /// The duration and the sequel, by the latest `:action` line that fits an action and whose condition holds
+    /// in the agent.
+    fn sequel_of(
         &self,
         observer: Observer,
         agent: &Sym,
         action: &Term,
-    ) -> Result<Vec<Term>, String> {
+    ) -> Result<(Micros, Term), String> {
         let own = self.rules.iter().rev();
         let own = own.filter(|(actor, _)| actor.as_ref().is_none_or(|actor| actor == agent));
         let mut is_known = false;
-        for rule in own.filter_map(|(_, rule)| rule.as_plan()) {
-            let Some(trigger) = rule.trigger().as_trigger() else {
+        for (_, rule) in own {
+            let (Some(plan), Some(written)) = (rule.plan.as_plan(), rule.action()) else {
                 continue;
             };
-            is_known |= trigger.literal.name() == action.name();
+            is_known |= written.name() == action.name();
+            if (written.is_internal_action() || action.is_internal_action())
+                && written.name() != action.name()
+            {
+                continue;
+            }
             let mut bindings = Bindings::default();
-            bindings.allocate(rule.term().var_count());
-            let is_it = Term::of_kind(
-                Kind::Relation(Relation::Unify),
-                [trigger.literal.clone(), bindings.import(action)],
-            );
-            let question = Question::new(Term::of_kind(Kind::And, [is_it, rule.context().clone()]));
-            let percepts = Term::list(steps(rule.body()).map(|step| match step.as_step() {
+            bindings.allocate(rule.plan.var_count());
+            let (equations, changes): (Vec<&Term>, Vec<&Term>) =
+                steps(plan.body()).partition(|step| matches!(step.as_step(), Step::Relation));
+            let imported = bindings.import(action);
+            let is_it = equation(written, &imported);
+            let conditions = [plan.context()].into_iter().chain(equations).cloned();
+            let formula = conditions.fold(is_it, |all, next| Term::of_kind(Kind::And, [all, next]));
+            let percepts = changes.iter().map(|step| match step.as_step() {
                 Step::Prefixed(_, percept) => percept.clone(),
                 _ => Term::Nil,
-            }));
-            let answers = observer.ask(Some(agent), &question, &percepts, 1);
-            if let Some(bound) = answers.map_err(|error| error.message)?.pop() {
-                let steps = steps(rule.body()).zip(bound.items());
-                return Ok(steps
-                    .map(|(step, percept)| step.map_parts(|_| percept.clone()))
-                    .collect());
+            });
+            let template = Term::cons(as_data(&imported), Term::list(percepts));
+            let answers = observer.ask(Some(agent), &Question::new(formula), &template, 1);
+            let bound = answers.map_err(|error| error.message)?.pop();
+            if let Some((args, percepts)) = bound.as_ref().and_then(Term::uncons) {
+                let solved = match action.is_internal_action() {
+                    true => action.edited(|call| call.args = args.items().cloned().collect()),
+                    false => action.clone(),
+                };
+                let steps = changes.iter().zip(percepts.items());
+                let steps = steps.map(|(step, percept)| step.map_parts(|_| percept.clone()));
+                return Ok((rule.after, Term::cons(solved, Term::list(steps))));
             }
         }
-        Err(match is_known {
+        Err(match is_known || action.is_internal_action() {
             true => format!("no `:action` line applies to `{}`", action.brief()),
             false => format!(
                 "`{}` is an action on the environment, and no `:action` line says what it does",
@@ -139,6 +204,19 @@ impl StandIn {
             ),
         })
     }
+}
+
+/// The arguments of an action. As a part of a formula, a dotted name would be called.
+fn as_data(action: &Term) -> Term {
+    Term::list(action.args().iter().cloned())
+}
+
+fn equation(written: &Term, action: &Term) -> Term {
+    let sides = match written.is_internal_action() {
+        true => [as_data(written), as_data(action)],
+        false => [written.clone(), action.clone()],
+    };
+    Term::of_kind(Kind::Relation(Relation::Unify), sides)
 }
 
 /// A percept without its `to(Name)` annotation, and that name.

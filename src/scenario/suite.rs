@@ -46,7 +46,8 @@ impl Test {
     /// Whether it would start the project's own environment, as no line stands in for that in time.
     pub(super) fn needs_environment(&self) -> bool {
         let decides = |line: &Line| match line.command {
-            Command::Change(Change::Percept(_) | Change::Action(_)) => Some(false),
+            Command::Change(Change::Percept(_)) => Some(false),
+            Command::Change(Change::Action(ref rule)) if rule.is_for_environment() => Some(false),
             Command::Run(_) | Command::Step(_) | Command::Achieve(_) => Some(true),
             _ => None,
         };

@@ -391,7 +391,9 @@ impl Trial<'_> {
             }
             (None, coverage)
         };
-        let threads = test.origin.world.settings().usable_threads(self.threads);
+        // A test calls even background actions at once, so their order must be fixed too.
+        let has_actions = !test.origin.world.settings().suppliers.is_empty();
+        let threads = if has_actions { 1 } else { self.threads };
         let inputs = || (test.clone(), self.coverage.as_ref().map(Coverage::branch));
         let results: Vec<_> = std::thread::scope(|scope| {
             let spawn = |_| {

@@ -58,6 +58,7 @@ pub(super) fn expiry_text(world: &World, timer: &HeldTimer) -> Option<String> {
             format!("{name} has waited {length} in vain for `{}`", what.brief())
         }
         Until::Answer(_) => format!("{name} has waited {length} in vain for an answer"),
+        Until::Request { .. } => format!("the action of {name} ends after {length}"),
         _ => format!("{name} has waited {length}"),
     })
 }

@@ -7,4 +7,4 @@ mod diagnostic;
 pub(crate) mod mas2j;
 
 pub(crate) use decode::decode;
-pub(crate) use diagnostic::{Diagnostic, has_errors, nearest};
+pub(crate) use diagnostic::{Diagnostic, Severity, has_errors, nearest};

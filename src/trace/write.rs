@@ -164,7 +164,7 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
             text: failure.report.message.clone(),
         },
         Effect::Request { request, .. } => match &**request {
-            Request::Act(action) => Event::Act {
+            Request::Act(action) | Request::Call(action) => Event::Act {
                 action: text(action),
             },
             _ => return None,

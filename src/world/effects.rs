@@ -79,6 +79,21 @@ impl World {
                     action,
                 });
             }
+            Request::Call(call) => {
+                return self.push_output(Output::Call {
+                    agent,
+                    ticket,
+                    call,
+                });
+            }
+            Request::Cancel => return self.push_output(Output::Cancel { agent, ticket }),
+            Request::Resume(sequel) => {
+                return self.push_output(Output::Resume {
+                    agent,
+                    ticket,
+                    sequel,
+                });
+            }
             Request::Save { path, text } => {
                 return self.push_output(Output::Save {
                     agent,

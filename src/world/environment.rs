@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::alarms::Alarms;
+use super::bell::Bell;
 use super::output::Output;
 use super::world::World;
 use crate::agent::{Effect, Input, Micros};
@@ -46,6 +47,12 @@ pub(crate) trait Backend {
     fn is_working(&self) -> bool;
     /// Whether it may change with no stimulus.
     fn is_spontaneous(&self) -> bool;
+    /// Whether it may yet finish an action with no further stimulus. The error says why it is waited for no longer.
+    fn may_finish_later(&self) -> Result<bool, Diagnostic> {
+        Ok(false)
+    }
+    /// From now on it rings when it has changes.
+    fn announce_by(&mut self, _bell: &Bell) {}
 }
 
 pub(crate) struct Environment {
@@ -128,6 +135,33 @@ impl Environment {
         self.backend
             .as_ref()
             .is_ok_and(|backend| backend.is_working() || backend.is_spontaneous())
+    }
+
+    pub fn announce_by(&mut self, bell: &Bell) {
+        if let Ok(backend) = &mut self.backend {
+            backend.announce_by(bell);
+        }
+    }
+
+    /// For when nothing else can happen: waits a little for the actions under way. False if none may end any more.
+    pub fn await_actions(&mut self, world: &mut World) -> bool {
+        self.pending.retain(|_, (agent, ticket)| {
+            let agent = world.agent(agent);
+            agent.is_some_and(|agent| agent.waits().holder_of(*ticket).is_some())
+        });
+        let backend = self.backend.as_ref().ok();
+        match backend
+            .filter(|_| !self.pending.is_empty())
+            .map(|it| it.may_finish_later())
+        {
+            Some(Ok(true)) => self.perceive(world, LONGEST_WAIT),
+            Some(Err(warning)) => {
+                self.pending.clear();
+                world.push_output(Output::Warning(Box::new(warning)));
+            }
+            _ => return false,
+        }
+        true
     }
 
     /// Wakes it if it is time, and applies what it has done, waiting at most `wait` for that.

@@ -1,6 +1,8 @@
 //! The agents of a system, their mail and the time, run round by round.
 
 mod alarms;
+mod bell;
+mod calls;
 mod census;
 mod changes;
 mod clock;
@@ -18,6 +20,7 @@ mod settings;
 mod shared;
 pub(crate) mod step;
 mod stored;
+mod supplier;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -28,12 +31,15 @@ mod workers;
 )]
 mod world;
 
+pub(crate) use bell::Bell;
+pub(crate) use calls::Calls;
 pub(crate) use census::LAST_LINES;
 pub(crate) use clock::Clock;
 pub(crate) use environment::{Backend, Change, Environment, Stimulus};
 pub(crate) use held::HeldTimer;
 pub(crate) use origins::Origins;
 pub(crate) use output::{Departure, Output};
-pub(crate) use settings::{Settings, Supplier};
+pub(crate) use settings::Settings;
+pub(crate) use supplier::{Background, Cancel, Done, Solution, Supplier};
 pub(crate) use workers::Workers;
 pub(crate) use world::World;

@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::output::Output;
+use super::settings::Settings;
 use super::stored::Migrant;
 use super::world::World;
 use crate::agent::{Agent, Program, Restorer, Workspace};
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Fit, Input, MovingAgent, Origin, Snapshot, Status, Versioned, Wait};
 use crate::syntax::Diagnostic;
-use crate::term::Sym;
+use crate::term::{Sym, Term};
 
 /// The agents of the project file, with their programs, wherever and whether they now run.
 #[derive(Default)]
@@ -136,11 +137,20 @@ fn restore_agent(
     mut stored: snapshot::Agent,
     world: &mut World,
 ) -> Result<Agent, String> {
-    fail_unanswered_requests(&mut stored);
+    let repeats = fail_unanswered_requests(&mut stored, world.settings());
     let mut workspace = Workspace::default();
     let (agent, fit) = restorer.restore(stored, &world.view(), &mut workspace)?;
     for effect in workspace.effects.drain(..) {
         world.apply(agent.name(), effect);
+    }
+    let calls = repeats.then(|| agent.unanswered_calls());
+    for (ticket, call) in calls.into_iter().flatten() {
+        let agent = agent.name().clone();
+        world.push_output(Output::Call {
+            agent,
+            ticket,
+            call,
+        });
     }
     for warning in warnings(agent.name(), fit) {
         world.push_output(Output::Warning(warning.into()));
@@ -148,20 +158,31 @@ fn restore_agent(
     Ok(agent)
 }
 
-/// Whoever was asked is gone, and may or may not have done it.
-fn fail_unanswered_requests(agent: &mut snapshot::Agent) {
+/// Whoever was asked is gone, and may or may not have done it. Says whether any call is left to be made again.
+fn fail_unanswered_requests(agent: &mut snapshot::Agent, settings: &Settings) -> bool {
     let why = "the agent was restarted or moved before it learnt the outcome of this action";
+    let is_repeatable = |call: &Term| {
+        let background = (call.name()).and_then(|name| settings.background_of(name.as_str()));
+        background.is_some_and(|it| it.is_repeatable())
+    };
+    let mut repeats = false;
     for intention in &agent.intentions {
-        // An outcome that is already among the inputs comes first, and this one is then ignored.
-        if let Status::Waiting(waiting) = &intention.status
-            && let Wait::Outcome { ticket, .. } = waiting.wait
-        {
-            agent.circumstance.inputs.push(Input::Outcome {
+        let Status::Waiting(waiting) = &intention.status else {
+            continue;
+        };
+        match &waiting.wait {
+            Wait::Outcome { result, .. } if result.as_ref().is_some_and(is_repeatable) => {
+                repeats = true
+            }
+            // An outcome that is already among the inputs comes first, and this one is then ignored.
+            &Wait::Outcome { ticket, .. } => agent.circumstance.inputs.push(Input::Outcome {
                 ticket,
                 result: Err(why.into()),
-            });
+            }),
+            _ => {}
         }
     }
+    repeats
 }
 
 fn warnings(agent: &Sym, fit: Fit) -> Vec<Diagnostic> {

@@ -15,6 +15,23 @@ pub(crate) enum Output {
         ticket: u64,
         action: Term,
     },
+    /// A call of a background action. Its intention waits for an answer with this ticket.
+    Call {
+        agent: Sym,
+        ticket: u64,
+        call: Term,
+    },
+    /// The intention that waited for this call is gone.
+    Cancel {
+        agent: Sym,
+        ticket: u64,
+    },
+    /// The time of an [`Input::Postpone`](crate::agent::Input::Postpone) is up.
+    Resume {
+        agent: Sym,
+        ticket: u64,
+        sequel: Term,
+    },
     /// A file to write. Its intention waits for an answer with this ticket.
     Save {
         agent: Sym,

@@ -2,18 +2,12 @@
 
 use std::sync::Arc;
 
+use super::supplier::{Background, Supplier};
 use crate::agent::{LoadOptions, Micros, Program, Roles};
 use crate::limits::Limits;
 use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
-use crate::term::{Source, Sym, Term};
-
-/// The user's own internal actions and functions.
-pub(crate) trait Supplier: Send + Sync {
-    fn supplies(&self, name: &str) -> bool;
-    /// See [`Host::call`](crate::agent::Host::call).
-    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String>;
-}
+use crate::term::{Source, Sym};
 
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -42,9 +36,17 @@ impl Settings {
             .find(|supplier| supplier.supplies(name))
     }
 
-    /// The user's own actions may keep state, so with any of them all runs on one thread, in a fixed order.
+    pub fn background_of(&self, name: &str) -> Option<&dyn Background> {
+        self.supplier_of(name)?.background()
+    }
+
+    /// The user's own actions may keep state, so with any that answer at once all runs on one thread, in a fixed order.
     pub fn usable_threads(&self, wanted: usize) -> usize {
-        if self.suppliers.is_empty() { wanted } else { 1 }
+        let mut suppliers = self.suppliers.iter();
+        match suppliers.all(|supplier| supplier.background().is_some()) {
+            true => wanted,
+            false => 1,
+        }
     }
 
     pub fn load_program(
@@ -58,6 +60,7 @@ impl Settings {
                 sources: &self.sources,
                 limits: self.limits(),
                 supplies: &|name| self.supplier_of(name).is_some(),
+                is_background: &|name| self.background_of(name).is_some(),
                 at_load: true,
                 roles,
             },

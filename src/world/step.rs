@@ -34,12 +34,13 @@ pub(crate) trait Driver {
         true
     }
 
-    /// Performs an action when there is no environment.
-    fn act(&mut self, _world: &mut World, _agent: &Sym, action: &Term) -> Result<Term, String> {
-        Err(format!(
+    /// Begins an action when there is no environment. The agent waits for an answer with this ticket.
+    fn act(&mut self, world: &mut World, agent: &Sym, ticket: u64, action: &Term) {
+        let why = format!(
             "`{}` is an action on the environment, and there is none",
             action.brief()
-        ))
+        );
+        world.answer(agent, ticket, Err(why));
     }
 
     /// Gets every output, in order. Actions and files to save have been dealt with already.
@@ -49,6 +50,9 @@ pub(crate) trait Driver {
     fn flush(&mut self) -> bool {
         true
     }
+
+    /// Ends a step. May give agents what they have waited for.
+    fn end_step(&mut self, _world: &mut World) {}
 }
 
 /// How much happens in a round.
@@ -139,6 +143,7 @@ pub(crate) fn exchange(
     if let Some(environment) = environment {
         environment.perceive(world, Duration::ZERO);
     }
+    driver.end_step(world);
     Status::Running
 }
 
@@ -159,10 +164,7 @@ pub(crate) fn hand_over(
                 environment,
             ) => match environment {
                 Some(environment) => environment.act(world, agent, *ticket, action),
-                None => {
-                    let result = driver.act(world, agent, action);
-                    world.answer(agent, *ticket, result);
-                }
+                None => driver.act(world, agent, *ticket, action),
             },
             (
                 Output::Save {
@@ -230,9 +232,9 @@ mod tests {
             self.commits
         }
 
-        fn act(&mut self, _: &mut World, _: &Sym, action: &Term) -> Result<Term, String> {
+        fn act(&mut self, world: &mut World, agent: &Sym, ticket: u64, action: &Term) {
             self.calls.push(format!("act {action}"));
-            Ok(Term::Nil)
+            world.answer(agent, ticket, Ok(Term::Nil));
         }
 
         fn take(&mut self, _: &mut World, output: Output) {

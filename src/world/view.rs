@@ -99,6 +99,10 @@ impl Host for View<'_> {
         directory.map_or(Vec::new(), |directory| directory.providers_of(service))
     }
 
+    fn is_background(&self, name: &Sym) -> bool {
+        self.0.settings.background_of(name.as_str()).is_some()
+    }
+
     fn call(
         &self,
         agent: &Sym,

@@ -60,10 +60,12 @@ pub(super) fn pass_turn(state: &mut State, id: Id) {
 /// Gives the event that held it, if one did.
 pub(super) fn detach(state: &mut State, cx: &mut Context, id: Id) -> Option<Event> {
     let event = state.circumstance.withdraw(id);
-    if let Some(Until::Branches { running, .. }) = state.waits.unpark(id).map(|wait| wait.until) {
-        running
+    match state.waits.unpark(id).map(|wait| wait.until) {
+        Some(Until::Branches { running, .. }) => running
             .into_iter()
-            .for_each(|branch| deep(|| discard(state, cx, branch)));
+            .for_each(|branch| deep(|| discard(state, cx, branch))),
+        Some(until) if let Some((ticket, _)) = until.call() => cx.effects.cancel(ticket),
+        _ => {}
     }
     event
 }

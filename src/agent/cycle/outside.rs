@@ -46,16 +46,19 @@ pub(in crate::agent) fn obey(
             reviser.add_plan(step, &Term::from(&names::SELF), Insert::Last)?
         }
         Step::Relation => return check(state, cx, step, template).map(Some),
-        Step::InternalAction if !blocks(step) => return check(state, cx, step, template).map(Some),
+        Step::InternalAction if !blocks(cx, step) => {
+            return check(state, cx, step, template).map(Some);
+        }
         _ => start_body(state, cx, code),
     }
     Ok(None)
 }
 
-fn blocks(call: &Term) -> bool {
-    call.name()
-        .and_then(|name| actions::builtin(name.as_str()))
-        .is_some_and(|action| action.blocks(call))
+fn blocks(cx: &Context, call: &Term) -> bool {
+    call.name().is_some_and(|name| {
+        cx.runtime.host.is_background(name)
+            || actions::builtin(name.as_str()).is_some_and(|action| action.blocks(call))
+    })
 }
 
 fn check(state: &mut State, cx: &mut Context, step: &Term, template: &Term) -> Fallible<Term> {

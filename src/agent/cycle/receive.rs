@@ -70,6 +70,11 @@ fn take_input(state: &mut State, cx: &mut Context, input: Input) {
             reviser.perceive(percepts, bindings);
         }
         Input::Done { ticket, result } => wake::request_done(state, cx, ticket, result),
+        Input::Postpone {
+            ticket,
+            millis,
+            sequel,
+        } => wake::postpone(state, cx, ticket, millis as f64, sequel),
         Input::Event(prefix, literal) => {
             events::post(state, cx.program(), Trigger::own(prefix, literal))
         }

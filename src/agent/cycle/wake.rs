@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::{elapsed, failure, frames, lifecycle, trial};
+use crate::agent::effect::Request;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Waiter};
@@ -56,6 +57,13 @@ fn time_out(state: &mut State, cx: &mut Context, id: Id) {
             // The plan goes on even if this does not unify.
             frames::bind_in_frame(state, cx, id, &pattern, &answer);
             Ok(())
+        }
+        (&Until::Request { ticket, .. }, _) => {
+            state.circumstance.touch(id);
+            if let Some(sequel) = state.waits.set_sequel(id, None) {
+                cx.effects.request(ticket, Request::Resume(sequel));
+            }
+            return;
         }
         (Until::Event(what) | Until::Condition(what), None) => Err(Error::new(
             "wait_timeout",
@@ -116,6 +124,15 @@ pub(super) fn take_answer(
     wake(state, cx, id, outcome);
 }
 
+pub(super) fn postpone(state: &mut State, cx: &Context, ticket: u64, millis: f64, sequel: Term) {
+    if let Some(id) = state.waits.holder_of(ticket) {
+        let due = cx.runtime.after(millis);
+        let timer = state.waits.set_timer(due, Timer::Timeout(id));
+        state.waits.set_sequel(id, Some((sequel, millis, timer)));
+        state.circumstance.touch(id);
+    }
+}
+
 /// The world has done what an intention asked, or says why not.
 pub(super) fn request_done(
     state: &mut State,
@@ -141,6 +158,12 @@ pub(super) fn request_done(
             },
             why,
         )),
+        (Ok(value), Some(call)) if call.is_internal_action() && value.is_atom(&names::FALSE) => {
+            Err(Error::new(
+                "ia_failed",
+                format!("`{}` failed", call.brief()),
+            ))
+        }
         (Ok(value), Some(result)) if !frames::bind_in_frame(state, cx, id, &result, &value) => {
             Err(Error::new(
                 "ia_failed",

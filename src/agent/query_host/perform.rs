@@ -3,6 +3,7 @@
 use super::knowledge::QueryHost;
 use crate::agent::actions::{self, Action, Call, Inspector, Perform, Post, describe_arities};
 use crate::agent::cursor::Outcome;
+use crate::agent::effect::Request;
 use crate::agent::events;
 use crate::agent::host::Site;
 use crate::agent::outbox::Outbox;
@@ -58,7 +59,20 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         })
     }
 
-    fn perform_user_action(&mut self, call: Term, bindings: &Bindings) -> Fallible<Outcome> {
+    fn perform_user_action(
+        &mut self,
+        call: Term,
+        is_step: bool,
+        bindings: &Bindings,
+    ) -> Fallible<Outcome> {
+        let host = self.runtime.host;
+        if is_step && call.name().is_some_and(|name| host.is_background(name)) {
+            let request = Request::Call(bindings.export(&call, 0));
+            check_faults(bindings, self.runtime.limits)?;
+            let mailbox = &mut self.state.mailbox;
+            (self.focus).request(request, Some(call), host.now(), mailbox, self.effects);
+            return Ok(Outcome::Yes);
+        }
         match self
             .runtime
             .host

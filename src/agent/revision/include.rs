@@ -33,6 +33,7 @@ impl Reviser<'_, '_> {
             sources,
             limits,
             supplies: &|_| true,
+            is_background: &|_| false,
             at_load: true,
             roles: program.roles(),
         };

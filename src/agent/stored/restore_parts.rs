@@ -53,6 +53,7 @@ pub(super) fn wait(stored: stored::Waiting, temporaries: &Temporaries, ids: &Ids
             ticket,
             result: result.map(term),
             is_action,
+            sequel: None,
         },
         stored::Wait::Branches { running, needs_all } => Until::Branches {
             running: running.iter().map(|number| ids[number]).collect(),

@@ -74,7 +74,7 @@ impl<'a> Saver<'a> {
                 .iter()
                 .filter_map(|message| message.to_stored(self.vocabularies))
                 .collect(),
-            inputs: mailbox.inputs().cloned().map(input).collect(),
+            inputs: mailbox.inputs().cloned().filter_map(input).collect(),
             events: circumstance
                 .queue()
                 .iter()
@@ -180,6 +180,7 @@ impl<'a> Saver<'a> {
                 ticket,
                 result,
                 is_action,
+                sequel: _,
             } => stored::Wait::Outcome {
                 ticket: *ticket,
                 result: result.as_ref().map(term),
@@ -365,10 +366,12 @@ pub(super) fn library(library: &PlanLibrary) -> stored::Library {
     }
 }
 
-fn input(input: Input) -> stored::Input {
-    match input {
+fn input(input: Input) -> Option<stored::Input> {
+    Some(match input {
         Input::Percepts(percepts) => stored::Input::Percepts(percepts),
         Input::Done { ticket, result } => stored::Input::Outcome { ticket, result },
         Input::Event(prefix, literal) => stored::Input::Event(prefix, literal),
-    }
+        // Only a test has it, and a test is never stored.
+        Input::Postpone { .. } => return None,
+    })
 }

@@ -319,6 +319,17 @@ impl Waits {
         self.intention_under(Key::Request(ticket))
     }
 
+    /// Gives the request that an intention waits for a sequel and a timeout, or takes those away. Gives the old sequel.
+    pub fn set_sequel(&mut self, id: Id, new: Option<(Term, f64, TimerKey)>) -> Option<Term> {
+        let parked = self.0.as_mut()?.parked.get_mut(&id)?;
+        let Until::Request { sequel, .. } = &mut parked.wait.until else {
+            return None;
+        };
+        parked.wait.timeout = new.as_ref().map(|(_, millis, _)| *millis);
+        parked.timer = new.as_ref().map(|(.., timer)| *timer);
+        std::mem::replace(sequel, new.map(|(sequel, ..)| sequel))
+    }
+
     /// The branches that an intention waits for.
     pub fn branches_of(&self, id: Id) -> &[Id] {
         match self.of(id).map(|wait| &wait.until) {

@@ -28,6 +28,8 @@ pub(crate) enum Until {
         ticket: u64,
         result: Option<Term>,
         is_action: bool,
+        /// Of a request that has been postponed until the timeout.
+        sequel: Option<Term>,
     },
     Branches {
         running: Vec<Id>,
@@ -79,5 +81,19 @@ impl Wait {
                 ..
             } | Until::Branches { .. }
         )
+    }
+}
+
+impl Until {
+    /// The ticket and the call, if it is for a background action.
+    pub fn call(&self) -> Option<(u64, &Term)> {
+        match self {
+            Until::Request {
+                ticket,
+                result: Some(call),
+                ..
+            } if call.is_internal_action() => Some((*ticket, call)),
+            _ => None,
+        }
     }
 }

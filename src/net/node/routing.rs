@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::agent::Message;
-use crate::net::bell::Bell;
 use crate::net::broker::Broker;
 use crate::net::channel::{News, Receipt};
 use crate::net::diagnostics::{Fallible, warn};
@@ -14,6 +13,7 @@ use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Parcel, VERSION};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
+use crate::world::Bell;
 use crate::world::{Origins, Output, World};
 
 /// An agent that sends to a node for which this much is unsent is paused, until half of it has left.

@@ -8,7 +8,6 @@ use serde_json::value::RawValue;
 
 use super::wire::{Fault, Format};
 use crate::agent::Message;
-use crate::net::bell::Bell;
 use crate::net::diagnostics::{Fallible, warn};
 use crate::net::intake::Intake;
 use crate::project::{Located, Project, UdpSettings};
@@ -16,6 +15,7 @@ use crate::protocol::Schema;
 use crate::snapshot::Unsent;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::world::Bell;
 use crate::world::{Origins, World};
 
 /// Messages are packed up to what one Ethernet frame holds.

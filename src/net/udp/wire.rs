@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::agent::{Agent, Message};
-use crate::net::json;
+use crate::json;
 use crate::project::{LARGEST_DATAGRAM, UdpSettings};
 use crate::protocol::adapter::{Adapter, LocalState};
 use crate::protocol::{Schema, SchemaId};

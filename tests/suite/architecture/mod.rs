@@ -16,6 +16,7 @@ const ORDER: &[&str] = &[
     "footprint",
     "snapshot",
     "syntax",
+    "json",
     "protocol",
     "compile",
     "query",

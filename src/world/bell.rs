@@ -12,7 +12,7 @@ impl Bell {
         (Bell(sender), receiver)
     }
 
-    pub(super) fn ring(&self) {
+    pub fn ring(&self) {
         // If it is full, it has been rung already.
         let _ = self.0.try_send(());
     }

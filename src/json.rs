@@ -1,7 +1,7 @@
-//! Terms as the values of a message in the Python toolkit's format.
+//! Terms as plain JSON, for HTTP and for the Python toolkit's messages.
 //!
-//! Its agents expect plain JSON, which has no atoms or structures. These go out as their text, so the
-//! mapping loses something, unlike that for environments.
+//! Their readers expect no atoms or structures. These go out as their text, so the mapping loses something,
+//! unlike that for environments.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -11,13 +11,13 @@ use serde_json::value::RawValue;
 use crate::syntax::asl::{Options, loose_text, parse_term};
 use crate::term::{Kind, Sym, Term, names};
 
-const MAX_DEPTH: u32 = 64;
+pub(crate) const MAX_DEPTH: u32 = 64;
 
-fn too_deep() -> String {
+pub(crate) fn too_deep() -> String {
     format!("it is nested more than {MAX_DEPTH} deep")
 }
 
-pub(super) fn write_text(text: &str, out: &mut Vec<u8>) {
+pub(crate) fn write_text(text: &str, out: &mut Vec<u8>) {
     // Writing to a vector cannot fail.
     let _ = serde_json::to_writer(out, text);
 }
@@ -40,7 +40,7 @@ fn members(term: &Term) -> Option<Vec<(&str, &Term)>> {
     pairs.items().map(member).collect()
 }
 
-pub(super) fn write(term: &Term, is_key: bool, out: &mut Vec<u8>) -> Result<(), String> {
+pub(crate) fn write(term: &Term, is_key: bool, out: &mut Vec<u8>) -> Result<(), String> {
     let start = out.len();
     write_nested(term, 0, out)?;
     match out[start] {
@@ -94,7 +94,7 @@ fn write_nested(term: &Term, depth: u32, out: &mut Vec<u8>) -> Result<(), String
 }
 
 /// With `read_terms`, a string that is just how an atom or a structure prints becomes that term.
-pub(super) fn read(json: &str, is_key: bool, read_terms: bool) -> Result<Term, String> {
+pub(crate) fn read(json: &str, is_key: bool, read_terms: bool) -> Result<Term, String> {
     match json.as_bytes().first() {
         Some(b'[' | b'{') if is_key => Err("a key cannot be an array or an object".into()),
         Some(b'-' | b'0'..=b'9') => number(json, is_key),
@@ -155,7 +155,7 @@ fn number(json: &str, is_key: bool) -> Result<Term, String> {
 }
 
 /// The atom or structure that goes out as this string. It is data: nothing in it is computed or run.
-pub(super) fn printed_as(text: &str) -> Option<Term> {
+pub(crate) fn printed_as(text: &str) -> Option<Term> {
     let is_name = |text: &str| {
         text.chars()
             .all(|letter| letter.is_alphanumeric() || letter == '_')
@@ -184,7 +184,7 @@ pub(super) fn printed_as(text: &str) -> Option<Term> {
 }
 
 /// Whether `own`, sent out and repeated by its receiver, would be read as `heard`.
-pub(super) fn comes_back_as(own: &Term, heard: &Term, read_terms: bool) -> bool {
+pub(crate) fn comes_back_as(own: &Term, heard: &Term, read_terms: bool) -> bool {
     let mut json = Vec::new();
     write(own, false, &mut json).is_ok()
         && read(&String::from_utf8_lossy(&json), false, read_terms).as_ref() == Ok(heard)
