@@ -331,7 +331,15 @@ impl Circumstance {
 
     /// Oldest first.
     pub fn ids(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> = self.intentions.keys().collect();
+        // The map never shrinks, so the search must stop at the last that is left.
+        let mut ids: Vec<Id> = self.intentions.keys().take(self.intentions.len()).collect();
+        ids.sort_unstable_by_key(|&id| self[id].number);
+        ids
+    }
+
+    /// Those that queued events hold, oldest first.
+    pub fn ids_in_events(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.queue.iter().filter_map(Queued::intention).collect();
         ids.sort_unstable_by_key(|&id| self[id].number);
         ids
     }

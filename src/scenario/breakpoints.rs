@@ -7,6 +7,7 @@ use super::note::{Note, NoteKind, event_of};
 use super::patterns::fits;
 use super::question::{Observer, Question};
 use super::subject::{Subject, enabled_message};
+use super::vigil::Vigil;
 use super::words::message_text;
 use crate::agent::{Agent, Transition};
 use crate::syntax::Diagnostic;
@@ -19,6 +20,7 @@ struct Entry {
     breakpoint: Breakpoint,
     /// A condition stops a run when it comes to hold, not for as long as it does.
     held: bool,
+    vigil: Vigil,
     /// The changes of belief whose events have not been taken yet.
     changed: BTreeSet<(Sym, Term)>,
 }
@@ -91,6 +93,7 @@ impl Breakpoints {
             agent,
             breakpoint,
             held,
+            vigil: Vigil::default(),
             changed: BTreeSet::new(),
         });
         Ok(self.made)
@@ -134,7 +137,10 @@ impl Entry {
         let mut notes = notes.iter().map(|note| &note.kind);
         match &self.breakpoint {
             Breakpoint::Condition(question) => {
-                let holds = observer.holds(self.agent.as_ref(), question) == Ok(true);
+                self.vigil.catch_up(&observer);
+                let verdict =
+                    (self.vigil).verdict(&observer, (0, false), self.agent.as_ref(), question);
+                let holds = verdict? == Ok(true);
                 let is_new = holds && !self.held;
                 self.held = holds;
                 is_new.then(|| format!("`{}` holds", question.formula.brief()))

@@ -61,8 +61,19 @@ pub(crate) fn starts_entry(line: &str) -> bool {
     is_command || address_length(line).is_some()
 }
 
+const OPERATORS: [&str; 7] = ["&", "|", ",", ";", "<-", ":-", " :"];
+
 /// Whether more lines belong to this text: a bracket or comment is open, it ends in an operator, or a plan lacks its period.
 pub(crate) fn is_unfinished(text: &str) -> bool {
+    let ends_in_operator = |code: &str| OPERATORS.iter().any(|end| code.ends_with(end));
+    // In a long plan the last line mostly tells, and reading all of it again for each line would be quadratic.
+    if let Some((_, last)) = text.trim_end().rsplit_once('\n')
+        && !text.trim_start().starts_with([':', '/'])
+        && !last.contains("*/")
+        && ends_in_operator(bare(last).0.trim_end())
+    {
+        return true;
+    }
     let (bare, None) = bare(text) else {
         return true;
     };
@@ -79,16 +90,14 @@ pub(crate) fn is_unfinished(text: &str) -> bool {
     let count = |brackets: [char; 3]| code.matches(brackets).count();
     !takes_words
         && (count(['(', '[', '{']) > count([')', ']', '}'])
-            || ["&", "|", ",", ";", "<-", ":-", " :"]
-                .iter()
-                .any(|end| code.ends_with(end))
+            || ends_in_operator(code)
             || is_plan && !code.ends_with('.'))
 }
 
 /// Cuts a file into commands, some of several lines.
 pub(super) fn entries(file: &Span) -> Vec<Span> {
     let (text, mut entries) = (file.text(), Vec::<std::ops::Range<usize>>::new());
-    let (mut start, mut is_open) = (0, false);
+    let (mut start, mut is_open, mut is_in_comment) = (0, false, false);
     for line in text.split_inclusive('\n') {
         let range = start..start + line.len();
         start = range.end;
@@ -96,9 +105,13 @@ pub(super) fn entries(file: &Span) -> Vec<Span> {
             .iter()
             .any(|lead| line.trim_start().starts_with(lead));
         match entries.last_mut() {
-            Some(last) if bare(&text[last.clone()]).1.is_some() => last.end = range.end,
+            Some(last) if is_in_comment => last.end = range.end,
             Some(last) if goes_on || is_open && !starts_entry(line) => last.end = range.end,
             _ => entries.push(range),
+        }
+        if line.contains("/*") || line.contains("*/") {
+            is_in_comment =
+                (entries.last()).is_some_and(|last| bare(&text[last.clone()]).1.is_some());
         }
         is_open = !line.trim().is_empty()
             && entries

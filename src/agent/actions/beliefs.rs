@@ -184,6 +184,19 @@ fn list_rules(call: &mut Call, agent: &Inspector, effects: &mut Effects, _: &[Te
 }
 
 fn namespaces(_: &mut Call, agent: &Inspector, args: &[Term]) -> Done {
+    if let wanted @ Term::Atom(name) = &args[0] {
+        // No term comes before this one.
+        let first = (name.clone(), Term::num(f64::NEG_INFINITY));
+        let property = agent
+            .state
+            .settings
+            .namespace_properties
+            .range(first..)
+            .next();
+        let has_beliefs = agent.state.beliefs.has_clause_in(wanted) && !wanted.is_local_namespace();
+        let has_property = property.is_some_and(|((owner, _), _)| owner == name);
+        return Ok((has_beliefs || has_property || *name == names::DEFAULT).into());
+    }
     let of_beliefs = agent
         .state
         .beliefs

@@ -386,6 +386,11 @@ impl BeliefBase {
         Some((literal, None))
     }
 
+    pub fn has_clause_in(&self, namespace: &Term) -> bool {
+        footprint::note_sight(Sight::Everything);
+        self.0.table.has_clause_in(namespace)
+    }
+
     /// Those that hold something, in the order of their names: the order of arrival leaves no mark.
     pub fn predicates(&self) -> Vec<&Predicate> {
         footprint::note_sight(Sight::Everything);

@@ -1,5 +1,7 @@
 //! The predicates of a belief base, found by functor.
 
+use std::collections::BTreeSet;
+
 use super::predicate::Predicate;
 use crate::compile::functor_key;
 use crate::query::Clause;
@@ -16,6 +18,8 @@ pub(super) struct Table {
     places: Box<[u32]>,
     /// How often a predicate has lost its last clause since the empty ones were dropped.
     emptied: usize,
+    /// The places of those that have a namespace, with that.
+    in_namespaces: BTreeSet<(Term, u32)>,
 }
 
 const FREE: u32 = u32::MAX;
@@ -65,11 +69,23 @@ impl Table {
         }
         self.predicates.push(Predicate::new(literal));
         let place = self.predicates.len() - 1;
+        self.file_by_namespace(place);
         match self.predicates.len() * 2 > self.places.len() {
             true => self.file_all(),
             false => self.file(place),
         }
         place
+    }
+
+    fn file_by_namespace(&mut self, place: usize) {
+        let namespace = self.predicates[place].namespace().cloned();
+        (self.in_namespaces).extend(namespace.map(|namespace| (namespace, place as u32)));
+    }
+
+    pub fn has_clause_in(&self, namespace: &Term) -> bool {
+        let [first, last] = [0, u32::MAX].map(|place| (namespace.clone(), place));
+        let mut places = self.in_namespaces.range(first..=last);
+        places.any(|(_, place)| self.predicates[*place as usize].len() > 0)
     }
 
     fn file_all(&mut self) {
@@ -114,6 +130,8 @@ impl Table {
             let mut left = Vec::with_capacity(self.predicates.len() - empty);
             left.extend(self.predicates.drain(..).filter(|it| it.len() > 0));
             self.predicates = left;
+            self.in_namespaces.clear();
+            (0..self.predicates.len()).for_each(|place| self.file_by_namespace(place));
             self.file_all();
         }
     }

@@ -131,7 +131,11 @@ fn drop_all(
     if events {
         drop_external_events(state, cx);
     }
-    for id in state.circumstance.ids() {
+    let ids = match intentions {
+        true => state.circumstance.ids(),
+        false => state.circumstance.ids_in_events(),
+    };
+    for id in ids {
         let circumstance = &state.circumstance;
         if circumstance.contains(id)
             && (intentions || circumstance[id].status == Status::InEvent)

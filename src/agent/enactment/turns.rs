@@ -195,12 +195,14 @@ impl Turns {
         }
     }
 
-    pub fn forget_failed_in(&mut self, schema: SchemaRef, enactment: &EnactmentId) {
+    pub fn failed_in(&self, schema: SchemaRef, enactment: &EnactmentId) -> Vec<FormId> {
         let forms = self.failed.range(FormId::first_in(schema, enactment)..);
-        let forms: Vec<FormId> = forms
-            .take_while(|form| form.is_in(schema, enactment))
-            .cloned()
-            .collect();
+        let own = forms.take_while(|form| form.is_in(schema, enactment));
+        own.cloned().collect()
+    }
+
+    pub fn forget_failed_in(&mut self, schema: SchemaRef, enactment: &EnactmentId) {
+        let forms = self.failed_in(schema, enactment);
         forms.iter().for_each(|form| self.forget_failed(form));
     }
 }

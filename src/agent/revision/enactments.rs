@@ -1,10 +1,19 @@
 //! Forgets enactments, and raises again the `+enabled` events that came to nothing.
 
 use super::reviser::Reviser;
-use crate::agent::enactment::{EnactmentId, FormId, Roles, annotation};
+use crate::agent::enactment::{EnactmentId, FormId, Roles, SchemaRef, annotation};
 use crate::agent::events;
 use crate::query::{Error, Fallible};
 use crate::term::{Bindings, Term, names};
+
+/// The one enactment in which a pattern can be enabled, if it gives all its keys and starts none.
+fn named_enactment(roles: &Roles, pattern: &Term) -> Option<(SchemaRef, EnactmentId)> {
+    let schema = roles.sole_schema_for(pattern)?;
+    let (protocol, adapter) = (schema.protocol, &roles.adapters[schema.protocol]);
+    let key = adapter.enactment_of(schema.schema, pattern.args())?;
+    let is_named = key.iter().all(Term::is_ground) && !adapter.has_out_keys(schema.schema);
+    is_named.then_some((schema, EnactmentId { protocol, key }))
+}
 
 fn not_a_message(term: &Term) -> Box<Error> {
     Error::expected("a message of this agent's protocols", term)
@@ -89,19 +98,21 @@ impl Reviser<'_, '_> {
             return Ok(());
         };
         let wanted = pattern.map(|pattern| Term::structure(&names::ENABLED, [pattern.clone()]));
-        let is_meant = |form: &&FormId| {
+        let is_meant = |form: &FormId| {
             let Some((pattern, wanted)) = pattern.zip(wanted.as_ref()) else {
                 return true;
             };
             let enabled = roles.fitted(form.schema, &enactments.form(roles, form), pattern, None);
             enabled.is_some_and(|enabled| bindings.matches(wanted, 0, &enabled))
         };
-        let unattended = self
-            .state
-            .waits
-            .pending()
-            .chain(enactments.turns().failed());
-        let mut forms: Vec<FormId> = unattended.filter(is_meant).cloned().collect();
+        let (waits, turns) = (&self.state.waits, enactments.turns());
+        let mut forms: Vec<FormId> = match pattern.and_then(|it| named_enactment(roles, it)) {
+            Some((schema, it)) => {
+                [waits.pending_in(schema, &it), turns.failed_in(schema, &it)].concat()
+            }
+            None => waits.pending().chain(turns.failed()).cloned().collect(),
+        };
+        forms.retain(is_meant);
         forms.sort();
         for form in forms {
             self.state.waits.drop_pending(&form);

@@ -46,6 +46,11 @@ impl Waits {
         self.0.iter().flat_map(|registry| registry.pending.forms())
     }
 
+    /// Those of one kind of message in an enactment.
+    pub fn pending_in(&self, schema: SchemaRef, enactment: &EnactmentId) -> Vec<FormId> {
+        (self.0.as_ref()).map_or(Vec::new(), |it| it.pending.forms_in(schema, enactment))
+    }
+
     pub fn pending_now(&self) -> PendingForms {
         (self.0.as_ref()).map_or_else(PendingForms::default, |registry| registry.pending.now())
     }
