@@ -21,6 +21,8 @@ mod hermes;
 pub mod internals;
 mod json;
 mod limits;
+#[cfg(feature = "http")]
+mod live;
 mod memory;
 mod net;
 mod project;

@@ -6,6 +6,7 @@ use super::intention::{Id, Intention};
 use super::mailbox::Message;
 use super::state::State;
 use crate::compile::CodeTable;
+use crate::snapshot::{Answer, Letter};
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Span, Sym, Term};
 
@@ -17,6 +18,7 @@ pub(crate) enum Effect {
     /// Something went wrong, and the agent went on.
     Warning(Box<Diagnostic>),
     Failure(Box<Failure>),
+    Notice(Box<Notice>),
     /// An intention waits for `Input::Done` with this ticket.
     Request {
         ticket: u64,
@@ -26,6 +28,15 @@ pub(crate) enum Effect {
         after: Micros,
         status: u8,
     },
+}
+
+/// News for the clients of a live system.
+#[derive(Clone)]
+pub(crate) enum Notice {
+    /// An outside agent has received this.
+    Arrived(Letter),
+    /// The intention of this number pursued a client's goal.
+    Ended(u64, Answer),
 }
 
 pub(crate) enum Request {
@@ -176,6 +187,10 @@ impl<'p> Effects<'p> {
             request: Box::new(request),
         });
         self.yield_to_world();
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        self.list.push(Effect::Notice(Box::new(notice)));
     }
 
     /// The agent goes on, as it needs no answer.

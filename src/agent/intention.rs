@@ -80,6 +80,25 @@ pub(crate) struct Asker {
     pub question: Term,
 }
 
+impl Asker {
+    /// No message has this id.
+    const CLIENT: u64 = 0;
+
+    /// Stands for a client of a live system, who waits for the end of a goal.
+    #[cfg(feature = "http")]
+    pub fn client(agent: Sym, question: Term) -> Asker {
+        Asker {
+            agent,
+            message: Asker::CLIENT,
+            question,
+        }
+    }
+
+    pub fn is_client(&self) -> bool {
+        self.message == Asker::CLIENT
+    }
+}
+
 /// A plan that is being carried out: what Jason's papers call an intended means.
 #[derive(Clone)]
 pub(crate) struct Frame {

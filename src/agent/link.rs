@@ -30,6 +30,7 @@ impl Default for Program {
             belief_events: Vec::new(),
             has_start_values: false,
             goals: Vec::new(),
+            is_outside: false,
             protocols: None,
         }
     }

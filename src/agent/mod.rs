@@ -56,7 +56,7 @@ mod waits;
 pub(crate) use believer::Believer;
 pub(crate) use circumstance::{Failure, Queued};
 pub(crate) use cycle::{Task, Workspace};
-pub(crate) use effect::{Effect, Request, Transition};
+pub(crate) use effect::{Effect, Notice, Request, Transition};
 pub(crate) use enactment::Roles;
 pub(crate) use fingerprint::{Survey, Visible};
 pub(crate) use handle::Agent;

@@ -158,3 +158,32 @@ impl Agent {
         Agent::new(self.name.clone(), Arc::new(program), &[], &[], seed)
     }
 }
+
+/// For the clients of a live system.
+#[cfg(feature = "http")]
+impl Agent {
+    /// Sends all of a list of messages or none, and gives the list with its defaults filled in.
+    pub fn attempt(
+        &mut self,
+        host: &dyn Host,
+        workspace: &mut Workspace,
+        roles: &super::enactment::Roles,
+        messages: &Term,
+    ) -> crate::query::Fallible<Term> {
+        self.within_cycle(host, workspace, |state, cx| {
+            cycle::attempt_for_client(state, cx, roles, messages)
+        })
+    }
+
+    /// Starts a goal, and gives the number of its intention. A notice tells how it ends, and what became of the template.
+    pub fn pursue_for_client(
+        &mut self,
+        host: &dyn Host,
+        workspace: &mut Workspace,
+        (goal, template): (Term, Term),
+    ) -> crate::query::Fallible<u64> {
+        self.within_cycle(host, workspace, |state, cx| {
+            cycle::pursue_for_client(state, cx, goal, template)
+        })
+    }
+}

@@ -21,6 +21,8 @@ pub(crate) struct Program {
     /// Some initial belief or goal has a function that each agent works out for itself.
     pub has_start_values: bool,
     pub goals: Vec<Trigger>,
+    /// A client plays its roles, and so is told of each message that it receives.
+    pub is_outside: bool,
     pub(super) protocols: Option<Protocols>,
 }
 

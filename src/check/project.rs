@@ -105,7 +105,7 @@ impl Reader<'_> {
             .take(self.sources.limits.agents as usize)
             .collect();
         unit.span = Some(group.name.span.clone());
-        unit.is_remote = files.is_empty();
+        unit.is_remote = files.is_empty() || group.is_outside;
         unit.is_alone = group.name.span.range().is_empty();
         let mut items = Vec::new();
         for (list, item) in [

@@ -3,6 +3,10 @@
 mod check;
 mod completions;
 mod draw;
+mod listen;
+mod log;
+#[cfg(feature = "http")]
+mod mcp;
 mod new;
 mod render;
 mod repl;
@@ -32,6 +36,8 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Repl(repl::Repl),
+    #[cfg(feature = "http")]
+    Mcp(mcp::Mcp),
     Test(test::Options),
     Verify(verify::Verify),
     Check(check::Check),
@@ -51,6 +57,8 @@ pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::parse().command {
         Command::Run(run) => run.execute(),
         Command::Repl(repl) => repl.execute(),
+        #[cfg(feature = "http")]
+        Command::Mcp(mcp) => mcp.execute(),
         Command::Test(options) => test::execute(&options),
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(crate::environment::PYTHON_HELPER),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use ariadne::{Cache, Color, Config, IndexType, Label, Report, ReportKind};
 
+use super::log;
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Source, Span};
 
@@ -27,7 +28,11 @@ pub(super) fn report_all(diagnostics: &[Diagnostic]) -> bool {
 
 pub(super) fn report(diagnostic: &Diagnostic) {
     let mut stream = std::io::stderr().lock();
-    let _ = stream.write_all(render(diagnostic, wants_colour(&stream)).as_bytes());
+    let colour = wants_colour(&stream);
+    let _ = match log::is_json() {
+        true => log::report(&mut stream, diagnostic),
+        false => stream.write_all(render(diagnostic, colour).as_bytes()),
+    };
 }
 
 /// Control characters in someone's text must not steer the terminal. Lengths stay, so spans do too.

@@ -1,27 +1,33 @@
 //! `ragent repl`.
 
+#[cfg(feature = "http")]
+mod attached;
 mod conversation;
 mod editor;
+#[cfg(feature = "http")]
+mod news;
+mod partner;
 
 use std::io::IsTerminal;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use self::conversation::Conversation;
+use self::partner::Partner;
 use super::render;
 use super::supervisor::Supervisor;
 use super::terminal::DOES_NOT_LOAD;
-use crate::scenario::{MOST_STEPS, Origin, Schedule, Session, Suite, Test, counted, select};
+use crate::scenario::{MOST_STEPS, Origin, Schedule, Session, Suite, Test, select};
 use crate::sources::disk;
 use crate::syntax::{Diagnostic, has_errors};
 
 /// Talk to agents, step them forwards and backwards, and ask why
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ragent repl\n  ragent repl auction.mas2j\n  ragent repl shop.scenario --only 'pays first' --replay s7-2.40"
+    after_help = "Examples:\n  ragent repl\n  ragent repl auction.mas2j\n  ragent repl shop.scenario --only 'pays first' --replay s7-2.40\n  ragent repl --attach http://127.0.0.1:8080"
 )]
 pub(super) struct Repl {
-    /// A project, one .asl file, or a .scenario with a test to run first [default: the project here, or one empty agent]
+    /// A project, one .asl file, a .copy, or a .scenario with a test to run first [default: the project here, or one empty agent]
     file: Option<PathBuf>,
     /// Run the test of this name first, up to its failure
     #[arg(
@@ -46,6 +52,26 @@ pub(super) struct Repl {
     /// End with an error when the run takes this much memory [default: that of mas.toml, or most of what is available]
     #[arg(long, value_name = "MEGABYTES")]
     max_memory: Option<NonZeroU32>,
+    /// Talk to the `ragent run --listen` at this address, with the token in RAGENT_TOKEN
+    #[cfg(feature = "http")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["file", "seed", "replay", "state"])]
+    attach: Option<String>,
+}
+
+fn converse(partner: &mut impl Partner) -> Result<(), Diagnostic> {
+    let ended = match std::io::stdin().is_terminal() {
+        true => editor::converse(partner),
+        false => partner::read_pipe(partner),
+    };
+    ended.map_err(|why| Diagnostic::error(format!("cannot read the input: {why}")))
+}
+
+#[cfg(feature = "http")]
+fn attach(address: &str, supervisor: Supervisor) -> Result<u8, Diagnostic> {
+    let mut attached = attached::Attached::open(address, supervisor)?;
+    let ended = converse(&mut attached);
+    let status = attached.leave();
+    ended.map(|()| status)
 }
 
 impl Repl {
@@ -53,6 +79,11 @@ impl Repl {
         let Some(supervisor) = Supervisor::start(self.max_memory, 1) else {
             return 1;
         };
+        #[cfg(feature = "http")]
+        if let Some(address) = &self.attach {
+            let status = attach(address, supervisor).inspect_err(render::report);
+            return status.unwrap_or(DOES_NOT_LOAD);
+        }
         let mut diagnostics = Vec::new();
         let opened = self
             .open(&mut diagnostics)
@@ -70,20 +101,10 @@ impl Repl {
         if !test.lines.is_empty() {
             conversation.run_test(&test, self.max_steps);
         }
-        let ended = if conversation.is_out_of_memory() {
-            Ok(())
-        } else if std::io::stdin().is_terminal() {
-            let agents = counted(conversation.session().world().population(), "agent");
-            conversation.screen().say(&format!(
-                "ragent {} with {agents}. `:help` lists the commands.",
-                env!("CARGO_PKG_VERSION")
-            ));
-            editor::converse(&mut conversation)
-        } else {
-            conversation.read_pipe()
-        };
-        if let Err(why) = ended {
-            render::report(&Diagnostic::error(format!("cannot read the input: {why}")));
+        if !conversation.is_out_of_memory()
+            && let Err(error) = converse(&mut conversation)
+        {
+            render::report(&error);
             return DOES_NOT_LOAD;
         }
         let error = supervisor.error().inspect(render::report);

@@ -5,19 +5,20 @@ use std::path::PathBuf;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::render;
+use super::listen::Listening;
 use super::supervisor::Supervisor;
-use super::terminal::{DOES_NOT_LOAD, Terminal};
+use super::terminal::{DOES_NOT_LOAD, Terminal, print_aside};
+use super::{log, render};
 use crate::durable::{DurableLink, Options};
 use crate::project::Project;
 use crate::runner::{Console, Runner};
-use crate::sources::disk;
-use crate::world::Clock;
+use crate::syntax::Diagnostic;
+use crate::world::{Clock, World};
 
 /// Run a project until `.stopMAS`, or until nothing more can happen
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ragent run\n  ragent run auction.mas2j --seed 7\n  ragent run hello.asl --virtual-time"
+    after_help = "Examples:\n  ragent run\n  ragent run auction.mas2j --seed 7\n  ragent run hello.asl --virtual-time\n  ragent run --listen 8080 --state shop.state"
 )]
 pub(super) struct Run {
     /// A mas.toml, a Jason .mas2j, one .asl file, or a folder with a project file
@@ -50,15 +51,23 @@ pub(super) struct Run {
     /// End with an error when the run takes this much memory [default: that of mas.toml, or most of what is available]
     #[arg(long, value_name = "MEGABYTES")]
     max_memory: Option<NonZeroU32>,
+    /// Serve HTTP on this port of loopback, or on HOST:PORT, until `.stopMAS` or a signal; the token is RAGENT_TOKEN
+    #[arg(long, value_name = "PORT")]
+    listen: Option<String>,
+    /// How to write what is printed and reported
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
+    log_format: log::Format,
 }
 
 impl Run {
     pub fn execute(self) -> u8 {
+        self.log_format.adopt();
         let Some(supervisor) = Supervisor::start(self.max_memory, 0) else {
             return 1;
         };
         let mut diagnostics = Vec::new();
-        let project = Project::open(&disk(), &self.file, &mut diagnostics);
+        let (listening, files) = Listening::on(self.listen.as_deref());
+        let project = Project::open(&files, &self.file, &mut diagnostics);
         supervisor.guard(&project.sources.limits);
         let clock = if self.virtual_time {
             Clock::Virtual(0)
@@ -74,55 +83,51 @@ impl Run {
             world.leak_agents();
             return 1;
         }
+        let status = self.run(&project, world, listening, &supervisor);
+        status.inspect_err(render::report).unwrap_or(DOES_NOT_LOAD)
+    }
+
+    /// The error is for a run that could not begin.
+    fn run(
+        &self,
+        project: &Project,
+        mut world: World,
+        listening: Listening,
+        supervisor: &Supervisor,
+    ) -> Result<u8, Diagnostic> {
         let options = Options {
             state: self.state.as_deref(),
             node: self.node.as_deref(),
             stats: self.stats,
+            listens: self.listen.is_some(),
             interrupted: supervisor.catch(&[SIGINT, SIGTERM]),
         };
-        let mut link = match DurableLink::open(&project, &mut world, &options) {
-            Ok(link) => link,
-            Err(error) => {
-                render::report(&error);
-                return DOES_NOT_LOAD;
-            }
-        };
+        let clients = listening.open(project, &world, options.node)?;
+        let link = DurableLink::open(project, &mut world, &options).map_err(|error| *error)?;
         let threads = self
             .threads
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
-        match project.start_environment() {
-            Ok(backend) => backend
-                .into_iter()
-                .for_each(|backend| runner.start_environment(backend)),
-            Err(error) => {
-                render::report(&error);
-                return DOES_NOT_LOAD;
-            }
+        if let Some(backend) = project.start_environment()? {
+            runner.start_environment(backend);
         }
-        if let Some(Err(error)) = self
-            .trace
-            .as_ref()
-            .map(|path| runner.world_mut().begin_trace(path))
-        {
-            render::report(&error);
-            return DOES_NOT_LOAD;
+        if let Some(path) = &self.trace {
+            runner.world_mut().begin_trace(path)?;
         }
         let profile = self.profile.then(|| runner.profile());
-        let mut status = runner.run_linked(&mut terminal, &mut link);
+        let (mut status, link) = clients.serve_during(&mut runner, &mut terminal, link)?;
         supervisor.error().inspect(|error| terminal.report(error));
-        profile.inspect(|profile| super::terminal::print_aside(&profile.report()));
+        profile.inspect(|profile| print_aside(&profile.report()));
         if let Err(error) = runner.world_mut().end_trace() {
             render::report(&error);
             status = status.max(1);
         }
         link.stats(runner.world_mut())
-            .iter()
-            .for_each(|report| super::terminal::print_aside(report));
+            .inspect(|report| print_aside(report));
         // The process is about to end, so nothing is freed. That saves up to 3% of a run.
         runner.world_mut().leak_agents();
         link.abandon();
-        terminal.finish(status)
+        Ok(terminal.finish(status))
     }
 }

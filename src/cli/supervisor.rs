@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use signal_hook::flag;
 
-use super::render;
+use super::{log, render};
 use crate::limits::Limits;
 use crate::memory::{Gauge, Watch, affordable};
 use crate::syntax::Diagnostic;
@@ -105,7 +105,10 @@ impl Supervisor {
 fn explain(gauge: &Gauge) {
     let (mut stream, mut label) = (std::io::stderr().lock(), "Error");
     gauge.explain(|line| {
-        let _ = writeln!(stream, "{label}: {line}");
+        let _ = match log::is_json() {
+            true => log::write(&mut stream, "error", line, Default::default()),
+            false => writeln!(stream, "{label}: {line}"),
+        };
         label = "  Note";
     });
 }

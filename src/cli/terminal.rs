@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufWriter, Stdout, Write};
 
+use super::log::{self, Details};
 use super::render;
 use crate::runner::Console;
 use crate::syntax::Diagnostic;
@@ -29,7 +30,16 @@ pub(super) fn print_all(text: &str) -> u8 {
 
 /// Prints to standard error. Unlike `eprint!`, it does not panic at a closed pipe.
 pub(super) fn print_aside(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
+    let mut stream = std::io::stderr().lock();
+    let _ = match log::is_json() {
+        true => log::write(
+            &mut stream,
+            "info",
+            format_args!("{}", text.trim_end()),
+            Details::default(),
+        ),
+        false => stream.write_all(text.as_bytes()),
+    };
 }
 
 pub(super) struct Terminal {
@@ -80,7 +90,16 @@ impl Terminal {
 
 impl Console for Terminal {
     fn print(&mut self, agent: &Sym, line: &str) {
-        if let Err(why) = writeln!(self.out, "[{agent}] {line}") {
+        let written = if log::is_json() {
+            let details = Details {
+                agent: Some(agent.as_str()),
+                ..Details::default()
+            };
+            log::write(&mut self.out, "info", format_args!("{line}"), details)
+        } else {
+            writeln!(self.out, "[{agent}] {line}")
+        };
+        if let Err(why) = written {
             self.failed = Some(why);
         }
     }

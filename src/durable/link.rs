@@ -1,4 +1,4 @@
-//! Joins a run to its store, to other nodes, to outside agents and to signals.
+//! Joins a run to its store, to other nodes, to agents over UDP and to signals.
 //!
 //! One rule orders everything. What agents have done becomes visible (printed, sent, acted on, or
 //! acknowledged) only at a release, and a release first commits the world, if there is a store.
@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use super::desk::Desk;
 use super::signals::Signals;
 use super::stats::Stats;
 use super::store::Store;
@@ -27,6 +28,8 @@ pub(crate) struct Options<'a> {
     pub state: Option<&'a Path>,
     pub node: Option<&'a str>,
     pub stats: bool,
+    /// The run serves clients.
+    pub listens: bool,
     /// Set by a signal.
     pub interrupted: Arc<AtomicBool>,
 }
@@ -38,6 +41,11 @@ pub(crate) struct DurableLink {
     store: Option<Store>,
     node: Option<Node>,
     udp: Option<Udp>,
+    desk: Desk,
+    /// It has a store, peers or clients.
+    is_connected: bool,
+    /// How many commits there have been, and how long they took together.
+    commits: (u64, Duration),
     signals: Signals,
     intake: Intake,
     /// Outputs that wait for the next release.
@@ -59,7 +67,18 @@ impl DurableLink {
             )
             .into());
         }
+        if options.listens && world.clock().is_virtual() {
+            let error = Diagnostic::error(
+                "clients live on real time, so --listen cannot go with --virtual-time",
+            );
+            return Err(error
+                .hint("in a scenario, the test's lines play an outside agent")
+                .into());
+        }
         let mut link = DurableLink {
+            desk: Desk::default(),
+            is_connected: has_peers || options.state.is_some() || options.listens,
+            commits: Default::default(),
             origins: Origins::default(),
             incarnation: 0,
             store: None,
@@ -73,7 +92,7 @@ impl DurableLink {
             closing_since: None,
             stats: options.stats.then(Stats::default),
         };
-        if has_peers || options.state.is_some() {
+        if link.is_connected {
             link.connect(project, world, options, has_peers)?;
         }
         Ok(link)
@@ -97,7 +116,8 @@ impl DurableLink {
         }
         if let Some(path) = options.state {
             let (store, stored) = Store::open(path, world, &self.origins)?;
-            if let Some(stored) = stored {
+            if let Some((stored, desk)) = stored {
+                self.desk = desk;
                 post = of_same_node(stored, &post, path)?;
             }
             self.store = Some(store);
@@ -160,7 +180,11 @@ impl DurableLink {
                     self.has_new_mail = true;
                     node.post(message, world);
                 }
+                (Output::Notice(agent, notice), ..) => self.desk.note(&agent, *notice),
                 (output, _, node) => {
+                    if let Output::Gone(agent) = &output {
+                        self.desk.note_death(agent);
+                    }
                     node.iter_mut().for_each(|node| node.announce(&output));
                     self.held.push(output);
                 }
@@ -178,8 +202,14 @@ impl DurableLink {
         }
         // Virtual time passes at once, so waiting for it is no rest.
         let rests = || !world.is_busy() && (!world.clock().is_virtual() || !self.held.is_empty());
-        (self.has_new_mail || !self.held.is_empty() || world.has_changed())
+        (!self.held.is_empty() || !self.is_committed(world))
             && (rests() || Instant::now() >= self.next_commit)
+    }
+
+    /// Whether a crash now would lose nothing that has happened.
+    pub fn is_committed(&self, world: &World) -> bool {
+        self.store.is_none()
+            || !(self.has_new_mail || self.desk.has_changed() || world.has_changed())
     }
 
     fn release(&mut self, world: &mut World) -> Fallible<()> {
@@ -198,7 +228,8 @@ impl DurableLink {
                     .unwrap_or_default(),
                 datagrams: self.udp.as_ref().map(Udp::unsent).unwrap_or_default(),
             };
-            let bytes = store.commit(world, &self.origins, &post)?;
+            let bytes = store.commit(world, &self.origins, &post, &mut self.desk)?;
+            self.commits = (self.commits.0 + 1, self.commits.1 + start.elapsed());
             self.next_commit =
                 Instant::now() + SHORTEST_GROUP.max(start.elapsed() * WORK_PER_COMMIT);
             if let Some(stats) = &mut self.stats {
@@ -232,6 +263,18 @@ impl DurableLink {
     }
 }
 
+#[cfg(feature = "http")]
+impl DurableLink {
+    pub fn desk(&mut self) -> &mut Desk {
+        &mut self.desk
+    }
+
+    /// How many commits there have been, and how long they took together.
+    pub fn commits(&self) -> (u64, Duration) {
+        self.commits
+    }
+}
+
 fn of_same_node(stored: Post, wanted: &Post, path: &Path) -> Fallible<Post> {
     if stored.node == wanted.node {
         return Ok(stored);
@@ -255,7 +298,7 @@ fn of_same_node(stored: Post, wanted: &Post, path: &Path) -> Fallible<Post> {
 impl Link for DurableLink {
     #[inline]
     fn exchange(&mut self, world: &mut World) -> Fallible<bool> {
-        if self.store.is_some() || self.node.is_some() || self.udp.is_some() {
+        if self.is_connected {
             if world.is_out_of_memory() {
                 return Ok(false);
             }

@@ -1,5 +1,7 @@
 //! Runs that outlast a process: the state directory, and the loop that commits before anything becomes visible.
 
+mod copy;
+mod desk;
 mod folder;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod fuzz;
@@ -11,5 +13,10 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use copy::open_copy;
+#[cfg(feature = "http")]
+pub(crate) use copy::write_copy;
+#[cfg(feature = "http")]
+pub(crate) use desk::Desk;
 pub(crate) use link::{DurableLink, Options};
 pub(crate) use store::inspect;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::desk::Desk;
 use crate::agent::{Program, Saved};
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{Post, Writer};
@@ -21,6 +22,11 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
+    /// For the next commit.
+    pub fn note_desk(&mut self, desk: &mut Desk) {
+        self.writer.change_desk(desk.take_changes(!self.has_begun));
+    }
+
     /// The first commit holds everything. The world must track its changes.
     pub fn commit(&mut self, world: &mut World, origins: &Origins, post: &Post) -> Vec<u8> {
         let mut changed = world.take_changed();

@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use super::desk::Desk;
 use super::folder::{Folder, Log};
 use super::recorder::Recorder;
 use crate::snapshot::{self, Post};
@@ -15,6 +16,9 @@ use crate::world::{Origins, World};
 const SMALL_LOG: usize = 8 << 20;
 /// What redb spends on a commit, however small.
 const COMMIT_OVERHEAD: usize = 64;
+
+/// What is stored beside the world.
+type Kept = (Post, Desk);
 
 pub(super) struct Store {
     folder: Folder,
@@ -38,35 +42,40 @@ fn restore(
     log: Log,
     world: &mut World,
     origins: &Origins,
-) -> Result<Post, Box<Diagnostic>> {
+) -> Result<Kept, Box<Diagnostic>> {
     let protocols: Vec<_> = origins
         .vocabularies()
         .iter()
         .map(|it| it.declaration().clone())
         .collect();
-    let snapshot = snapshot::read_log(log.version, &log.bytes, &protocols)
+    let mut snapshot = snapshot::read_log(log.version, &log.bytes, &protocols)
+        .map_err(|why| folder.damaged(log.version, &why))?;
+    let desk = Desk::restore(std::mem::take(&mut snapshot.desk))
         .map_err(|why| folder.damaged(log.version, &why))?;
     drop(log);
-    origins.restore(snapshot, world).map_err(|why| {
-        Diagnostic::error(format!(
-            "the state in {} does not fit this project: {why}",
-            folder.path().display()
-        ))
-        .hint("it is left as it is; undo that edit, or start anew in another directory")
-        .into()
-    })
+    origins
+        .restore(snapshot, world)
+        .map(|post| (post, desk))
+        .map_err(|why| {
+            Diagnostic::error(format!(
+                "the state in {} does not fit this project: {why}",
+                folder.path().display()
+            ))
+            .hint("it is left as it is; undo that edit, or start anew in another directory")
+            .into()
+        })
 }
 
 impl Store {
-    /// Puts what the directory holds in the world, and gives the post of its last commit, if it has one.
+    /// Puts what the directory holds in the world, and gives the post and the desk of its last commit, if it has one.
     /// Nothing is written before the first commit.
     pub fn open(
         path: &Path,
         world: &mut World,
         origins: &Origins,
-    ) -> Result<(Store, Option<Post>), Box<Diagnostic>> {
+    ) -> Result<(Store, Option<Kept>), Box<Diagnostic>> {
         let (folder, log) = Folder::open(path, true)?;
-        let post = log
+        let kept = log
             .map(|log| restore(&folder, log, world, origins))
             .transpose()?;
         world.track_changes();
@@ -76,7 +85,7 @@ impl Store {
             first_commit_bytes: 0,
             log_bytes: 0,
         };
-        Ok((store, post))
+        Ok((store, kept))
     }
 
     /// Closes the file without freeing what it shares with the agents, which may take long.
@@ -91,12 +100,14 @@ impl Store {
         world: &mut World,
         origins: &Origins,
         post: &Post,
+        desk: &mut Desk,
     ) -> Result<usize, Box<Diagnostic>> {
         let replaces =
             self.log_bytes == 0 || self.log_bytes > SMALL_LOG.max(4 * self.first_commit_bytes);
         if replaces {
             (self.recorder, self.log_bytes) = Default::default();
         }
+        self.recorder.note_desk(desk);
         let bytes = self.recorder.commit(world, origins, post);
         self.log_bytes += bytes.len() + COMMIT_OVERHEAD;
         if replaces {

@@ -84,6 +84,11 @@ impl Deployment {
         deployment
     }
 
+    /// Whether an agent starts on this node. With no node, one process runs them all.
+    pub fn is_on(&self, agent: &Sym, node: Option<&str>) -> bool {
+        node.is_none() || self.placement.get(agent).map(Sym::as_str) == node
+    }
+
     fn read_node(&mut self, name: Located, table: &mut Table, groups: &[Group], folder: &Path) {
         let node = Sym::intern(&subject_part(name, table));
         for Located { text, span } in table.strings("agents") {

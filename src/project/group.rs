@@ -8,7 +8,7 @@ use crate::term::Sym;
 #[derive(Clone)]
 pub(crate) struct Group {
     pub name: Located,
-    /// An empty list stands for `NAME.asl`.
+    /// An empty list stands for `NAME.asl`, unless the agent is played from outside.
     pub sources: Vec<Located>,
     pub count: Option<u32>,
     pub roles: Vec<Located>,
@@ -21,6 +21,10 @@ pub(crate) struct Group {
     pub address: Option<Located>,
     /// Where such agents reach this one.
     pub listen: Option<Located>,
+    /// A client plays its roles, over HTTP.
+    pub is_outside: bool,
+    /// The environment variable that holds that client's token.
+    pub token_env: Option<Located>,
 }
 
 impl Group {
@@ -36,6 +40,8 @@ impl Group {
             options: CycleOptions::default(),
             address: None,
             listen: None,
+            is_outside: false,
+            token_env: None,
         }
     }
 
@@ -52,7 +58,7 @@ impl Group {
                 span: self.name.span.clone(),
             }]
         };
-        if self.sources.is_empty() && self.address.is_none() {
+        if self.sources.is_empty() && self.address.is_none() && !self.is_outside {
             default()
         } else {
             self.sources.clone()

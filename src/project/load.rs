@@ -36,7 +36,7 @@ impl Project {
         for name in outside.flat_map(Group::agent_names) {
             world.add_elsewhere(name);
         }
-        let mut programs: HashMap<(Vec<String>, _), Arc<Program>> = HashMap::new();
+        let mut programs: HashMap<(Vec<String>, _, bool), Arc<Program>> = HashMap::new();
         for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
             if group.address.is_some() {
                 continue;
@@ -45,11 +45,15 @@ impl Project {
             let key = (
                 files.iter().map(|file| file.text.clone()).collect(),
                 roles.as_ref().map(Arc::as_ptr),
+                group.is_outside,
             );
             let program = programs
                 .entry(key)
                 .or_insert_with(|| {
-                    Arc::new(self.program(&files, roles.as_ref(), world.settings(), diagnostics))
+                    let mut program =
+                        self.program(&files, roles.as_ref(), world.settings(), diagnostics);
+                    program.is_outside = group.is_outside;
+                    Arc::new(program)
                 })
                 .clone();
             let mut beliefs = self.literals(&group.beliefs, diagnostics);

@@ -46,7 +46,7 @@ fn read_limits(table: &mut Table, limits: &mut Limits) {
 }
 
 fn read_group(name: Located, table: &mut Table) -> Group {
-    Group {
+    let group = Group {
         sources: table.strings("source"),
         count: table.whole("count"),
         roles: table.strings("roles"),
@@ -54,6 +54,45 @@ fn read_group(name: Located, table: &mut Table) -> Group {
         goals: table.strings("goals"),
         address: table.address("address"),
         listen: table.address("listen"),
+        is_outside: table.flag("outside").unwrap_or(false),
+        token_env: table.string("token_env"),
         ..Group::new(name)
-    }
+    };
+    check_outside(&group)
+        .into_iter()
+        .for_each(|error| table.report(error));
+    group
+}
+
+fn check_outside(group: &Group) -> Option<Diagnostic> {
+    let name = &group.name.text;
+    let is_variable = |text: &str| {
+        text.starts_with(|c: char| !c.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let (message, hint) = match &group.token_env {
+        // With a span, the report would show the line.
+        Some(variable) if !is_variable(&variable.text) => {
+            let error = Diagnostic::error(format!(
+                "the `token_env` of `{name}` is not the name of an environment variable"
+            ));
+            return Some(
+                error.hint("write a name such as \"CUSTOMER_TOKEN\", never the token itself"),
+            );
+        }
+        Some(_) if !group.is_outside => (
+            format!("`{name}` has a `token_env`, but is no outside agent"),
+            "add outside = true",
+        ),
+        _ if group.is_outside && group.roles.is_empty() => (
+            format!("the outside agent `{name}` plays no role"),
+            "it can only send the messages of a protocol; give it `roles`",
+        ),
+        _ if group.is_outside && group.address.is_some() => (
+            format!("`{name}` has both `outside` and an `address`"),
+            "keep `outside` for a client over HTTP, or `address` for an agent over UDP",
+        ),
+        _ => return None,
+    };
+    Some((Diagnostic::error(message).at(&group.name.span, "this agent")).hint(hint))
 }

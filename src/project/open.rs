@@ -20,6 +20,7 @@ impl Project {
             path.to_owned()
         };
         let mut project = Project::empty(files);
+        project.path = path.clone();
         project.sources.folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let source = match files.source(path) {
             Ok(source) => source,

@@ -1,5 +1,6 @@
 //! What a project file says.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::deployment::Deployment;
@@ -12,6 +13,8 @@ use crate::world::{Backend, Supplier};
 
 #[derive(Clone)]
 pub(crate) struct Project {
+    /// The project file. It is empty if there is none.
+    pub path: PathBuf,
     pub sources: ProjectSources,
     pub protocols: Vec<Located>,
     pub groups: Vec<Group>,
@@ -29,6 +32,7 @@ impl Project {
     /// A project with no agents, in the working directory.
     pub fn empty(files: &Arc<dyn Files>) -> Project {
         Project {
+            path: PathBuf::new(),
             sources: ProjectSources::new(files.clone()),
             protocols: Vec::new(),
             groups: Vec::new(),

@@ -6,7 +6,7 @@ use crossbeam_channel::Receiver;
 
 use crate::syntax::Diagnostic;
 use crate::world::step::Budget;
-use crate::world::{Bell, Output, World};
+use crate::world::{Bell, World};
 
 pub(crate) trait Link {
     /// Called in every step, after the round. It may bring mail, take outputs, and give them back once they may be seen.
@@ -28,8 +28,6 @@ pub(crate) trait Link {
     fn begin_round(&mut self, _world: &World) -> Option<Budget> {
         Some(Budget::WHOLE_TURNS)
     }
-    /// Sees each output that has been given back.
-    fn hear(&mut self, _output: &Output) {}
     /// Called at the end, until it says that it is done. By then it has given back all outputs.
     fn close(&mut self, world: &mut World) -> Result<bool, Box<Diagnostic>>;
 }

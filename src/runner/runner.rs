@@ -204,7 +204,6 @@ impl<L: Link> Driver for RunDriver<'_, L> {
     }
 
     fn take(&mut self, world: &mut World, output: Output) {
-        self.link.hear(&output);
         match output {
             Output::Call {
                 agent,
@@ -222,6 +221,7 @@ impl<L: Link> Driver for RunDriver<'_, L> {
             | Output::Save { .. }
             | Output::Born(_)
             | Output::Resume { .. }
+            | Output::Notice(..)
             | Output::Transition(..) => {}
         }
     }

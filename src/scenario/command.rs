@@ -126,7 +126,7 @@ pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
     (
         ":load",
         "FILE",
-        "Start afresh with a mas.toml, a .mas2j or one .asl file",
+        "Start afresh with a mas.toml, a .mas2j, one .asl file or a .copy",
     ),
     (
         ":reload",

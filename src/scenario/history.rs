@@ -40,6 +40,19 @@ impl History {
         }
     }
 
+    /// For a live system, of which only the present state is known.
+    #[cfg(feature = "http")]
+    pub fn recollecting(now: &Simulation, recollection: Recollection) -> History {
+        History {
+            recollection: Some(recollection),
+            ..History::new(now)
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        (self.recollection.as_ref()).is_some_and(|it| it.live_commands().is_some())
+    }
+
     /// The latest step that has been reached.
     pub fn end(&self) -> u64 {
         self.end
@@ -114,7 +127,14 @@ impl History {
     }
 
     pub fn command_at(&self, step: u64) -> Option<&str> {
-        self.commands.get(&step).map(|(_, text)| text.as_str())
+        match self
+            .recollection
+            .as_ref()
+            .and_then(Recollection::live_commands)
+        {
+            Some(commands) => commands.get(&step).map(String::as_str),
+            None => self.commands.get(&step).map(|(_, text)| text.as_str()),
+        }
     }
 
     /// How many commands came after one step, up to a later one.

@@ -315,6 +315,9 @@ fn contents(simulation: &Simulation) -> BTreeSet<(String, String)> {
     all
 }
 
+/// In a crowd, completion knows this many agents.
+pub(crate) const AGENTS_KNOWN: usize = 200;
+
 /// The names that an agent's beliefs, plans and messages use, for completion.
 pub(crate) fn vocabulary(agent: &Agent) -> BTreeSet<String> {
     let mut words: BTreeSet<String> = describe::sendable(agent)

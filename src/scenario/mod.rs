@@ -3,6 +3,8 @@
 //! A simulation is a value: a world, its mail in transit and the choices made so far. A session steps it,
 //! remembers it and goes back to it; the explorer copies it at every choice.
 
+#[cfg(feature = "http")]
+mod attached;
 mod breakpoints;
 mod command;
 mod coverage;
@@ -14,6 +16,7 @@ mod explain;
 mod explore;
 mod history;
 mod inspect;
+mod instruct;
 mod network;
 mod note;
 mod origin;
@@ -39,12 +42,14 @@ mod vigil;
 mod why;
 mod words;
 
+#[cfg(feature = "http")]
+pub(crate) use attached::{Chronicle, Errand, change_in, look_at};
 pub(crate) use command::{COMMANDS, Command};
 pub(crate) use coverage::Coverage;
 pub(crate) use discover::discover;
 pub(crate) use entries::{is_unfinished, starts_entry};
 pub(crate) use explore::{Bounds, Progress};
-pub(crate) use inspect::vocabulary;
+pub(crate) use inspect::{AGENTS_KNOWN, vocabulary};
 pub(crate) use note::Note;
 pub(crate) use origin::Origin;
 pub(crate) use parse::{parse_line, parse_time};

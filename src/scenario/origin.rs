@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::stand_in::STAND_IN_HINT;
 use crate::agent::Agent;
+use crate::durable::open_copy;
 use crate::project::Project;
-use crate::sources::Files;
+use crate::sources::{Files, has_extension};
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
 use crate::world::{Clock, Environment, World};
@@ -17,17 +18,33 @@ pub(crate) struct Origin {
     pub path: Option<PathBuf>,
     pub world: World,
     project: Project,
+    /// Where it was read from.
+    files: Arc<dyn Files>,
     /// Why the project's environment cannot run here. That matters only if no script stands in for it.
     java_environment: Option<Diagnostic>,
 }
 
 impl Origin {
-    /// With no project, one empty agent. It is of use only if no diagnostic is an error.
+    /// From a project or a `.copy`; with neither, one empty agent. It is of use only if no diagnostic is an error.
     pub fn load(
         files: &Arc<dyn Files>,
         path: Option<&Path>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Origin {
+        if let Some(path) = path.filter(|path| has_extension(path, "copy")) {
+            let opened =
+                open_copy(files, path, diagnostics).map_err(|error| diagnostics.push(error));
+            let Ok((project, world)) = opened else {
+                return Origin::load(files, None, diagnostics);
+            };
+            return Origin {
+                path: Some(path.into()),
+                world,
+                project,
+                files: files.clone(),
+                java_environment: None,
+            };
+        }
         let mut project = path.map_or_else(
             || Project::empty(files),
             |path| Project::open(files, path, diagnostics),
@@ -49,13 +66,13 @@ impl Origin {
             path: path.map(Path::to_owned),
             world,
             project,
+            files: files.clone(),
             java_environment,
         }
     }
 
-    /// Where the project was read from.
     pub(super) fn files(&self) -> &Arc<dyn Files> {
-        &self.project.sources.files
+        &self.files
     }
 
     pub(super) fn has_environment(&self) -> bool {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::command::{Change, Line};
-use super::patterns::{is_plan_for, steps, variables};
+use super::instruct::instruct;
+use super::patterns::steps;
 use super::question::Question;
 use super::simulation::Simulation;
 use super::stand_in::STAND_IN_HINT;
-use super::words::{bindings_text, counted};
-use crate::agent::{Agent, Workspace};
+use crate::agent::Agent;
 use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Step, Sym, Term};
@@ -37,18 +37,11 @@ fn carry_out(
         observer.agent(name)?;
     }
     match change {
-        Change::Code(code) => {
+        Change::Code(_) | Change::Drop(_) => {
             let name = observer.addressed(named)?;
-            run_code(simulation, environment, &name, code)?;
-        }
-        Change::Drop(what) => {
-            let name = observer.addressed(named)?;
-            match what.as_step() {
-                Step::Prefixed(Prefix::Achieve, goal) => {
-                    drop_goal(simulation, environment, &name, goal)?
-                }
-                _ => drop_plans(simulation, &name, what)?,
-            }
+            let said = instruct(simulation.world_mut(), &name, change)?;
+            simulation.hand_over(environment);
+            said.into_iter().for_each(|text| simulation.say(text));
         }
         Change::Always(question) => {
             let agent = observer.asked(named, question)?;
@@ -96,67 +89,6 @@ fn carry_out(
             stand_in.add_rule(named, rule.clone());
         }
     }
-    Ok(())
-}
-
-/// Gives an agent a plan or a rule, or makes it begin a body.
-fn run_code(
-    simulation: &mut Simulation,
-    environment: Option<&mut Environment>,
-    name: &Sym,
-    code: &Term,
-) -> Result<(), Diagnostic> {
-    if simulation.world().stopped().is_some() {
-        return Err(Diagnostic::error(
-            "the system has been ended by `.stopMAS`, so no agent acts any more",
-        ));
-    }
-    let (mut agent, mut workspace) = (simulation.agent(name)?.clone(), Workspace::default());
-    let (world, variables) = (simulation.world_mut(), variables(code));
-    workspace.is_observed = world.is_observed();
-    let values = agent.obey(&world.view(), &mut workspace, code, &variables)?;
-    world.put(agent);
-    for effect in workspace.effects {
-        world.apply(name, effect);
-    }
-    simulation.hand_over(environment);
-    let text = values.map(|values| bindings_text(&variables, &values));
-    if let Some(text) = text.filter(|text| !text.is_empty()) {
-        simulation.say(text);
-    }
-    Ok(())
-}
-
-fn drop_goal(
-    simulation: &mut Simulation,
-    environment: Option<&mut Environment>,
-    name: &Sym,
-    goal: &Term,
-) -> Result<(), Diagnostic> {
-    let about_goal = |action| Term::structure(&Sym::new(action), [goal.clone()]);
-    let desire = Question::new(about_goal(".desire"));
-    if !simulation.observer().holds(Some(name), &desire)? {
-        let goal = goal.brief();
-        return Err(Diagnostic::error(format!("{name} has no goal `{goal}`")));
-    }
-    run_code(simulation, environment, name, &about_goal(".drop_desire"))
-}
-
-/// `what` is a label or a trigger.
-fn drop_plans(simulation: &mut Simulation, name: &Sym, what: &Term) -> Result<(), Diagnostic> {
-    let mut agent = simulation.agent(name)?.clone();
-    let what = &agent.expanded(what)?;
-    let dropped = agent.drop_plans(&simulation.world().view(), |plan| {
-        plan.as_plan().is_some_and(|plan| match what.as_atom() {
-            Some(label) => plan.label().name() == Some(label),
-            None => is_plan_for(what, plan),
-        })
-    });
-    if dropped == 0 {
-        return Err(Diagnostic::error(format!("{name} has no such plan")));
-    }
-    simulation.world_mut().put(agent);
-    simulation.say(format!("removed {}", counted(dropped, "plan")));
     Ok(())
 }
 

@@ -19,9 +19,32 @@ pub(super) struct Recollection {
     states: BTreeMap<u64, Simulation>,
     /// The last step of each kind of event, by agent, prefix and name.
     latest: BTreeMap<(Sym, &'static str, Option<Sym>), u64>,
+    /// Of a live system: the commands that it was given, by their steps. Its states are not kept.
+    live_commands: Option<im::OrdMap<u64, String>>,
 }
 
 impl Recollection {
+    /// For a live system.
+    #[cfg(feature = "http")]
+    pub fn of_notes(
+        all: im::Vector<Note>,
+        commands: im::OrdMap<u64, String>,
+        forgotten: u64,
+    ) -> Recollection {
+        let all: Vec<Note> = all.into_iter().collect();
+        let steps = all.chunk_by(|a, b| a.step == b.step);
+        Recollection {
+            notes: steps.map(|notes| (notes[0].step, notes.to_vec())).collect(),
+            forgotten: Some(forgotten),
+            live_commands: Some(commands),
+            ..Recollection::default()
+        }
+    }
+
+    pub fn live_commands(&self) -> Option<&im::OrdMap<u64, String>> {
+        self.live_commands.as_ref()
+    }
+
     pub fn add(&mut self, after: &Simulation) {
         let step = after.steps();
         for note in after.notes() {

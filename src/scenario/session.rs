@@ -100,6 +100,11 @@ impl Session {
         self.interrupt.clone()
     }
 
+    #[cfg(feature = "http")]
+    pub fn share_interrupt(&mut self, interrupt: Arc<AtomicBool>) {
+        self.interrupt = interrupt;
+    }
+
     /// Says that a person will go on from where the next test ends.
     pub fn expect_questions(&mut self) {
         self.may_ask_why = true;

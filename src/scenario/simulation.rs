@@ -97,6 +97,15 @@ impl Simulation {
         Simulation { world, harness }
     }
 
+    /// For a world that has run elsewhere. Its agents keep their random numbers.
+    #[cfg(feature = "http")]
+    pub(super) fn after_steps(world: World, schedule: Schedule, steps: u64) -> Simulation {
+        let empty = World::new(world.settings().clone(), schedule.seed(), *world.clock());
+        let mut harness = Simulation::new(empty, schedule).harness;
+        (harness.steps, harness.cycles) = (steps, steps);
+        Simulation { world, harness }
+    }
+
     fn round(&mut self, workers: &mut Workers, mut environment: Option<&mut Environment>) -> bool {
         let Simulation { world, harness } = self;
         let cycles = harness.cycles;
@@ -509,7 +518,11 @@ impl Driver for Harness {
                 ticket,
                 sequel,
             } => self.stand_in.resume(world, &agent, ticket, &sequel),
-            Output::Cancel { .. } | Output::Save { .. } | Output::Born(_) | Output::Gone(_) => {}
+            Output::Cancel { .. }
+            | Output::Notice(..)
+            | Output::Save { .. }
+            | Output::Born(_)
+            | Output::Gone(_) => {}
         }
     }
 }

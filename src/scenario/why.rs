@@ -173,10 +173,16 @@ impl<'s> Why<'s> {
             [Some(first), Some(chosen)] => first.equals_but_for_label(chosen),
             [first, chosen] => first.is_none() && chosen.is_none(),
         };
-        let lines = weighed
+        let mut lines = weighed
             .iter()
             .find(is_as_then)
             .map_or(Vec::new(), |(_, lines)| lines.clone());
+        if self.history.is_live() {
+            lines.push("if it came up now:".into());
+            lines.extend(indented(
+                weigh_plans(self.simulation, name, prefix, &event).1,
+            ));
+        }
         let outcome = chosen.as_ref().map_or("no plan".into(), |plan| {
             format!("the plan {}", plan_heading(plan))
         });
@@ -287,7 +293,9 @@ impl<'s> Why<'s> {
         });
         if found.is_empty() && wants_additions {
             return vec![
-                if self
+                if self.history.is_live() {
+                    "it is older than the record, which begins when a REPL attaches"
+                } else if self
                     .history
                     .at(0)
                     .agent(name)

@@ -10,6 +10,7 @@ use minicbor::{Decode, Encode};
 use super::agent::Agent;
 use super::changes::{Changes, FRAMES_PER_BLOCK, IntentionChange, SetChanges, Sets, block_count};
 use super::delta::Delta;
+use super::desk::DeskChange;
 use super::intention::{Frame, Intention};
 use super::mail::Post;
 use super::program::{Origin, Program};
@@ -36,6 +37,8 @@ struct Commit {
     post: Option<Delta>,
     #[n(6)]
     directory: Option<Delta>,
+    #[n(7)]
+    desk: Option<Vec<DeskChange>>,
 }
 
 #[derive(Encode, Decode)]
@@ -214,6 +217,10 @@ impl Writer {
         self.next.directory = update(&mut self.directory, self.terms.write_value(directory));
     }
 
+    pub fn change_desk(&mut self, changes: Vec<DeskChange>) {
+        self.next.desk = Some(changes).filter(|changes| !changes.is_empty());
+    }
+
     /// The bytes to append to the log.
     pub fn commit(&mut self, world: &World, post: &Post) -> Vec<u8> {
         let mut commit = std::mem::take(&mut self.next);
@@ -233,6 +240,7 @@ struct Sum {
     world: Vec<u8>,
     post: Vec<u8>,
     directory: Vec<u8>,
+    desk: Vec<DeskChange>,
 }
 
 struct AgentSum {
@@ -254,6 +262,7 @@ impl Sum {
     /// `None` if the commit does not follow from those before it.
     fn add(&mut self, commit: Commit) -> Option<()> {
         self.programs.extend(commit.programs);
+        self.desk.extend(commit.desk.into_iter().flatten());
         for name in commit.gone {
             self.agents.remove(&name);
             self.gone.insert(name);
@@ -313,6 +322,7 @@ pub(super) fn read(mut log: &[u8]) -> Result<Snapshot, String> {
         agents,
         gone: sum.gone.into_iter().collect(),
         post: terms.read_value(&sum.post)?,
+        desk: sum.desk,
     })
 }
 

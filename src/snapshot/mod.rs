@@ -9,7 +9,9 @@ mod agent;
 mod body;
 mod changes;
 mod checksum;
+mod copy;
 mod delta;
+mod desk;
 mod edit;
 mod enactment;
 mod format1;
@@ -32,6 +34,8 @@ pub(crate) use changes::{
     SetChanges, block_count,
 };
 pub(crate) use checksum::{checked, with_checksum};
+pub(crate) use copy::SystemCopy;
+pub(crate) use desk::{Answer, DeskChange, Letter, Receipt};
 pub(crate) use edit::{Edit, Fit, without_made_label};
 pub(crate) use enactment::{
     Enabled, Enactment, Instance, Key, LocalState, Observation, Parameter, Protocol, RoleBinding,

@@ -3,6 +3,7 @@
 use minicbor::{Decode, Encode};
 
 use super::agent::Agent;
+use super::desk::DeskChange;
 use super::mail::Post;
 use super::program::{Origin, Program};
 use super::terms::Terms;
@@ -19,6 +20,8 @@ pub(crate) struct Snapshot {
     /// The agents that were killed or have moved. Any other agent of the project file that is not stored is new.
     pub gone: Vec<Sym>,
     pub post: Post,
+    /// In the order of their commits.
+    pub desk: Vec<DeskChange>,
 }
 
 /// What belongs to no agent. Times are microseconds since the start of 2025.

@@ -3,8 +3,9 @@
 mod builtin;
 mod disk;
 mod files;
-#[cfg(any(test, feature = "internals"))]
 mod in_memory;
+#[cfg(feature = "http")]
+mod remembering;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod text;
 
 pub(crate) use disk::disk;
 pub(crate) use files::{Files, has_extension, is_source_name};
-#[cfg(any(test, feature = "internals"))]
 pub(crate) use in_memory::in_memory;
+#[cfg(feature = "http")]
+pub(crate) use remembering::Remembering;
 pub(crate) use search::ProjectSources;

@@ -83,6 +83,10 @@ pub(crate) enum Event {
     Act {
         action: String,
     },
+    /// What a client of a live system has had the agent do, as a line of a scenario.
+    Input {
+        line: String,
+    },
     Warn {
         text: String,
     },

@@ -136,6 +136,11 @@ impl Tracer {
         }
     }
 
+    #[cfg(feature = "http")]
+    pub fn input(&self, time: Micros, agent: &Sym, line: String) {
+        self.record(time, agent, Event::Input { line });
+    }
+
     pub fn end(&self, time: Micros, agent: &Sym) {
         self.record(time, agent, Event::End);
     }

@@ -38,6 +38,7 @@ impl World {
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::Warning(warning) => Output::Warning(warning),
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
+            Effect::Notice(notice) => Output::Notice(agent.clone(), notice),
             Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
             Effect::Stop { after, status } => return self.stop_after(after, status),
         };

@@ -41,5 +41,7 @@ pub(crate) use origins::Origins;
 pub(crate) use output::{Departure, Output};
 pub(crate) use settings::Settings;
 pub(crate) use supplier::{Background, Cancel, Done, Solution, Supplier};
+#[cfg(feature = "http")]
+pub(crate) use view::Portrait;
 pub(crate) use workers::Workers;
 pub(crate) use world::World;

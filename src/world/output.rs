@@ -1,6 +1,6 @@
 //! What a round leaves for whoever drives the world.
 
-use crate::agent::{Failure, Message, Transition};
+use crate::agent::{Failure, Message, Notice, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -41,6 +41,7 @@ pub(crate) enum Output {
     },
     /// A message that the world has not delivered: it holds all mail, or the receiver is not here.
     Mail(Message),
+    Notice(Sym, Box<Notice>),
     Born(Sym),
     Gone(Sym),
     /// Only while the world is observed.

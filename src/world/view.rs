@@ -33,6 +33,28 @@ impl Common {
     }
 }
 
+/// A copy of one agent and of what it can read, to be questioned on another thread.
+#[cfg(feature = "http")]
+pub(crate) struct Portrait {
+    pub agent: crate::agent::Agent,
+    common: Common,
+}
+
+#[cfg(feature = "http")]
+impl Common {
+    pub fn portrait(&self, agent: crate::agent::Agent) -> Portrait {
+        let common = self.clone();
+        Portrait { agent, common }
+    }
+}
+
+#[cfg(feature = "http")]
+impl Portrait {
+    pub fn view(&self) -> View<'_> {
+        self.common.view()
+    }
+}
+
 impl Host for View<'_> {
     fn now(&self) -> Micros {
         self.0.clock.now()

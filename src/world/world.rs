@@ -17,7 +17,7 @@ use super::scheduler::{AgentId, Scheduler};
 use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
-use crate::agent::{Agent, Effect, Input, Message, Micros, Program};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Program, Workspace};
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
@@ -323,7 +323,7 @@ impl World {
         !self.outputs.is_empty()
     }
 
-    pub(super) fn outputs(&self) -> &[Output] {
+    pub fn outputs(&self) -> &[Output] {
         &self.outputs
     }
 
@@ -474,6 +474,55 @@ impl World {
     }
 }
 
+/// Its visitors, between rounds.
+impl World {
+    /// Does something to an agent, and carries out the effects. `None` if there is no such agent here.
+    pub fn visit<T>(
+        &mut self,
+        name: &Sym,
+        work: impl FnOnce(&mut Agent, &View, &mut Workspace) -> T,
+    ) -> Option<T> {
+        let (id, mut workspace) = (self.id_of(name)?, Workspace::default());
+        workspace.is_observed = self.is_observed;
+        let result = work(
+            self.scheduler.wake(id)?,
+            &self.common.view(),
+            &mut workspace,
+        );
+        (self.changes.iter_mut()).for_each(|changes| changes.note_run(id));
+        for effect in workspace.effects {
+            self.apply(name, effect);
+        }
+        Some(result)
+    }
+
+    /// Nothing that is done to the copy reaches a trace, a store or a driver.
+    #[cfg(feature = "http")]
+    pub fn detached_copy(&self) -> World {
+        World {
+            tracer: None,
+            changes: None,
+            is_observed: false,
+            outputs: Vec::new(),
+            departures: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    #[cfg(feature = "http")]
+    pub fn portrait(&self, name: &Sym) -> Option<super::view::Portrait> {
+        Some(self.common.portrait(self.agent(name)?.clone()))
+    }
+
+    /// Notes what a client has an agent do.
+    #[cfg(feature = "http")]
+    pub fn trace_input(&self, agent: &Sym, line: impl FnOnce() -> String) {
+        if let Some(tracer) = &self.tracer {
+            tracer.input(self.now(), agent, line());
+        }
+    }
+}
+
 /// Those who watch it: an observer, a trace, a store and the explorer.
 impl World {
     /// Whether agents report their transitions.
@@ -500,7 +549,7 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn is_traced(&self) -> bool {
+    pub fn is_traced(&self) -> bool {
         self.tracer.is_some()
     }
 

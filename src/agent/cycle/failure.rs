@@ -63,6 +63,7 @@ pub(super) fn fail(
                 .unwrap_or(frame.trigger);
             return raise_failure(state, cx, goal, Some(id), &details, failure);
         }
+        lifecycle::fail_client(state, cx, id, &details);
         let is_asked = state.circumstance[id].asker.is_some();
         intention = state.circumstance[id].parent;
         note_unattended(state, cx, id);
@@ -159,6 +160,7 @@ pub(super) fn give_up(state: &mut State, cx: &mut Context, event: Event) {
     ));
     if let Some(id) = event.intention {
         let root = state.circumstance.root_of(id);
+        lifecycle::fail_client(state, cx, root, &event.trigger.annots);
         note_unattended(state, cx, root);
         lifecycle::abandon(state, cx, root);
     }

@@ -3,11 +3,13 @@
 use super::context::Context;
 use super::{frames, report};
 use crate::agent::circumstance::Event;
+use crate::agent::effect::Notice;
 use crate::agent::intention::Id;
 use crate::agent::state::State;
 use crate::agent::waits::{Timer, Until, Wait};
 use crate::agent::{events, goal_states};
-use crate::term::{Sym, Term, deep, names};
+use crate::snapshot::Answer;
+use crate::term::{Annotations, Sym, Term, deep, names};
 
 #[inline(always)]
 pub(super) fn make_ready(state: &mut State, id: Id) {
@@ -109,6 +111,11 @@ pub(super) fn answer_asker(state: &mut State, cx: &mut Context, id: Id, answer: 
     let Some(asker) = state.circumstance.take_asker(id) else {
         return;
     };
+    if asker.is_client() {
+        let dropped = || Answer::refused("dropped", "the goal was dropped before it ended");
+        let answer = answer.map_or_else(dropped, Answer::Achieved);
+        return (cx.effects).notify(Notice::Ended(state.circumstance[id].number, answer));
+    }
     let performative = if answer.is_some() {
         &names::TELL
     } else {
@@ -120,4 +127,16 @@ pub(super) fn answer_asker(state: &mut State, cx: &mut Context, id: Id, answer: 
         answer.unwrap_or(asker.question),
         asker.message,
     );
+}
+
+/// If a client waits for this intention, tells it why its goal has failed.
+pub(super) fn fail_client(state: &mut State, cx: &mut Context, id: Id, details: &Annotations) {
+    let intention = &state.circumstance[id];
+    if intention.asker.as_ref().is_some_and(|it| it.is_client()) {
+        let detail = |name| details.value_of(name).map(Term::to_plain);
+        let error = detail(&names::ERROR).unwrap_or_else(|| "failed".into());
+        let answer = Answer::refused(&error, detail(&names::ERROR_MSG).unwrap_or_default());
+        cx.effects.notify(Notice::Ended(intention.number, answer));
+        state.circumstance.take_asker(id);
+    }
 }

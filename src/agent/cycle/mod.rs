@@ -14,6 +14,8 @@ mod adopt;
 mod at_hand;
 mod attempt;
 mod clear;
+#[cfg(feature = "http")]
+mod clients;
 mod commands;
 mod complete;
 mod context;
@@ -52,6 +54,8 @@ mod unqueued;
 mod unserved;
 mod wake;
 
+#[cfg(feature = "http")]
+pub(super) use clients::{attempt_for_client, pursue_for_client};
 pub(super) use context::Context;
 pub(crate) use context::Workspace;
 pub(super) use outside::obey;

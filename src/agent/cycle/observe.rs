@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use crate::agent::effect::Transition;
+use crate::agent::effect::{Notice, Transition};
 use crate::agent::enactment::{FormId, Interest, Roles, SchemaRef, wrap};
 use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
@@ -13,6 +13,7 @@ use crate::agent::waits;
 use crate::footprint;
 use crate::protocol::adapter::{Change, Message, Reception, Violation};
 use crate::short_cuts::ShortCut;
+use crate::snapshot::Letter;
 use crate::term::{Annotations, Prefix, Sym, Term, names};
 
 /// The mail's performative is the name of the protocol.
@@ -45,6 +46,9 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
         cx.runtime.short_cuts,
     ) {
         Reception::Accepted => {
+            if cx.program().is_outside {
+                pass_on(cx, roles, schema, &mail.from, message);
+            }
             note_activity(state, cx, roles, protocol, message);
             let has_plan = interest_in(state, cx, roles, schema).received;
             believe(state, cx, has_plan, |_| {
@@ -69,6 +73,19 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
             refuse(state, cx, violation.id(), mail.content, &mail.from, &why)
         }
     }
+}
+
+/// Tells the client that plays this agent.
+#[cold]
+fn pass_on(cx: &mut Context, roles: &Roles, schema: SchemaRef, sender: &Sym, message: &Message) {
+    let (terms, slots) = (roles.terms(schema), &roles.schema(schema).slots);
+    let names = slots.iter().map(|slot| Sym::intern(&slot.name.atom));
+    cx.effects.notify(Notice::Arrived(Letter {
+        message: terms.name.clone(),
+        protocol: roles.qualifier(schema).cloned(),
+        parameters: names.zip(message.values.iter().cloned()).collect(),
+        source: sender.clone(),
+    }));
 }
 
 /// Raises `+violation(Why, M)`. With no plan for that, it warns, so that nothing is dropped in silence.

@@ -19,6 +19,8 @@ mod written;
 pub(crate) use drafting::{Drafting, Messages, schema_of, why_not_enabled};
 pub(crate) use ids::{EnactmentId, FormId, SchemaRef};
 pub(crate) use interest::Interest;
+#[cfg(feature = "http")]
+pub(crate) use query::enabled_forms;
 pub(crate) use query::{Cursor, Topic, all_beliefs, all_enabled, changes_between, count};
 pub(crate) use roles::{Roles, annotation, is_protocol_verb, plain_parts, wrap};
 pub(crate) use state::Enactments;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::ids::{EnactmentId, SchemaRef};
 use super::roles::{Roles, plain_parts};
 use super::state::Enactments;
-use crate::protocol::adapter::{Key, Message, Record};
+use crate::protocol::adapter::{Draft, Key, Message, Record};
 use crate::term::{Annotations, Term, names};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -265,11 +265,18 @@ pub(crate) fn all_enabled<'a>(
     roles: &'a Roles,
     state: &'a Enactments,
 ) -> impl Iterator<Item = Term> {
+    enabled_forms(roles, state).map(|(target, form)| roles.open_message(target, &form))
+}
+
+pub(crate) fn enabled_forms<'a>(
+    roles: &'a Roles,
+    state: &'a Enactments,
+) -> impl Iterator<Item = (SchemaRef, Draft)> {
     roles.all().flat_map(move |target| {
         let adapter = &roles.adapters[target.protocol];
         let local = &state.locals()[target.protocol];
         let given = vec![None; roles.schema(target).slots.len()];
         let keys = local.enabled(adapter, target.schema, &given, None);
-        keys.map(move |key| roles.open_message(target, &local.form(adapter, target.schema, key)))
+        keys.map(move |key| (target, local.form(adapter, target.schema, key)))
     })
 }

@@ -116,6 +116,11 @@ impl Roles {
         &self.protocols[protocol].name
     }
 
+    /// The name of a message's protocol, if another protocol has a message of the same name.
+    pub fn qualifier(&self, target: SchemaRef) -> Option<&Sym> {
+        (self.terms(target).tag.as_ref()).map(|_| self.protocol_name(target.protocol))
+    }
+
     pub fn protocol_named(&self, name: &Sym) -> Option<usize> {
         self.protocols
             .iter()

@@ -1,13 +1,16 @@
 //! Gives a session what is typed, and shows what it says.
 
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::partner::{Partner, Printer, Words};
 use crate::cli::render;
 use crate::cli::supervisor::Supervisor;
 use crate::limits::{Alarm, Level, Strikes};
-use crate::scenario::{Command, Screen, Session, Test, is_unfinished, parse_line, starts_entry};
+use crate::scenario::{
+    AGENTS_KNOWN, Command, Screen, Session, Test, counted, parse_line, vocabulary,
+};
 use crate::syntax::{Diagnostic, asl};
 
 struct Console {
@@ -50,6 +53,7 @@ pub(super) struct Conversation {
     session: Session,
     console: Console,
     entries: usize,
+    owes_hint: bool,
     supervisor: Supervisor,
 }
 
@@ -65,6 +69,7 @@ impl Conversation {
             session,
             console,
             entries: 0,
+            owes_hint: false,
             supervisor,
         }
     }
@@ -85,10 +90,6 @@ impl Conversation {
         &self.session
     }
 
-    pub fn screen(&mut self) -> &mut dyn Screen {
-        &mut self.console
-    }
-
     /// Runs a test up to its end or its failure, and says which it was.
     pub fn run_test(&mut self, test: &Test, most_steps: u64) {
         self.prepare();
@@ -104,8 +105,19 @@ impl Conversation {
             .status(&format!("the test {verdict} at {moment}"));
     }
 
-    /// False when it is time to leave.
-    pub fn take(&mut self, text: &str) -> bool {
+    /// A newcomer may wonder why a goal that was typed does nothing.
+    fn hint_after(&mut self, text: &str) {
+        self.owes_hint &= !text.starts_with(":run") && !text.starts_with(":step");
+        let has_work = || self.session.world().agents().any(|agent| agent.has_work());
+        if self.owes_hint && !text.starts_with(':') && has_work() {
+            self.console.status("agents act at `:run` or `:step`");
+            self.owes_hint = false;
+        }
+    }
+}
+
+impl Partner for Conversation {
+    fn take(&mut self, text: &str) -> bool {
         self.entries += 1;
         self.prepare();
         if let word @ ("help" | "quit" | "exit") = text.trim() {
@@ -123,26 +135,25 @@ impl Conversation {
             Err(error) => Err(error),
         };
         outcome.unwrap_or_else(|error| self.console.report(&error));
+        self.hint_after(text);
         !self.console.is_closed && !self.is_out_of_memory()
     }
 
-    pub fn read_pipe(&mut self) -> std::io::Result<()> {
-        let mut entry = String::new();
-        for line in std::io::stdin().lock().split(b'\n') {
-            let line = String::from_utf8_lossy(&line?)
-                .trim_start_matches('\u{feff}')
-                .to_owned();
-            if !entry.is_empty() && starts_entry(&line) && !self.take(&std::mem::take(&mut entry)) {
-                return Ok(());
-            }
-            entry += &format!("{line}\n");
-            if (line.trim().is_empty() || !is_unfinished(&entry))
-                && !self.take(&std::mem::take(&mut entry))
-            {
-                return Ok(());
-            }
-        }
-        self.take(&entry);
-        Ok(())
+    fn words(&mut self) -> Words {
+        let agents = self.session.world().agents().take(AGENTS_KNOWN);
+        (agents.map(|agent| (agent.name().to_string(), vocabulary(agent)))).collect()
+    }
+
+    fn interrupt(&self) -> Arc<AtomicBool> {
+        self.session.interrupt()
+    }
+
+    fn meet_person(&mut self, _: &mut dyn FnMut() -> Option<Printer>) {
+        self.owes_hint = true;
+        self.console.say(&format!(
+            "ragent {} with {}. `:help` lists the commands.",
+            env!("CARGO_PKG_VERSION"),
+            counted(self.session.world().population(), "agent")
+        ));
     }
 }

@@ -1,6 +1,6 @@
 //! Line editing, history and completion.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
@@ -8,38 +8,30 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{
-    CompletionType, Config, Context, Editor, Helper, highlight::Highlighter, hint::Hinter,
+    CompletionType, Config, Context, Editor, ExternalPrinter, Helper, highlight::Highlighter,
+    hint::Hinter,
 };
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use super::conversation::Conversation;
+use super::partner::{Partner, Printer, Words};
 use crate::agent::actions;
-use crate::scenario::{COMMANDS, is_unfinished, vocabulary};
-use crate::world::World;
-
-/// In a crowd, completion knows this many agents.
-const AGENTS_KNOWN: usize = 200;
+use crate::scenario::{COMMANDS, is_unfinished};
 
 #[derive(Default)]
 struct Completion {
-    /// Each agent, with the names that it uses.
-    words: BTreeMap<String, BTreeSet<String>>,
+    words: Words,
+    /// Beside the usual ones.
+    commands: Vec<&'static str>,
     files: FilenameCompleter,
 }
 
 impl Completion {
-    fn learn(&mut self, world: &World) {
-        let agents = world.agents().take(AGENTS_KNOWN);
-        self.words = agents
-            .map(|agent| (agent.name().to_string(), vocabulary(agent)))
-            .collect();
-    }
-
     /// What could stand after `before`, to complete the word that has been begun.
     fn choices(&self, before: &str, word: &str) -> BTreeSet<String> {
         let (mut earlier, commands) = (before.split_whitespace(), || {
-            COMMANDS.iter().map(|(name, ..)| (*name).to_owned())
+            let usual = COMMANDS.iter().map(|(name, ..)| name);
+            usual.chain(&self.commands).map(|name| (*name).to_owned())
         });
         let internal = || actions::all().map(|action| action.name.to_owned());
         let own = before
@@ -143,29 +135,35 @@ fn history_file() -> Option<PathBuf> {
         .filter(|file| !file.as_os_str().is_empty())
 }
 
-pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
+pub(super) fn converse(partner: &mut impl Partner) -> std::io::Result<()> {
     // A step that does not end never takes the first Ctrl-C, so a second ends the process.
-    flag::register_conditional_default(SIGINT, conversation.session().interrupt())?;
-    flag::register(SIGINT, conversation.session().interrupt())?;
+    flag::register_conditional_default(SIGINT, partner.interrupt())?;
+    flag::register(SIGINT, partner.interrupt())?;
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .max_history_size(5000)
         .map_err(std::io::Error::other)?;
     let mut editor = Editor::<Completion, FileHistory>::with_config(config.build())
         .map_err(std::io::Error::other)?;
-    editor.set_helper(Some(Completion::default()));
+    editor.set_helper(Some(Completion {
+        commands: partner.commands(),
+        ..Completion::default()
+    }));
+    partner.meet_person(&mut || {
+        let mut printer = editor.create_external_printer().ok()?;
+        Some(Box::new(move |line| drop(printer.print(line))) as Printer)
+    });
     // The REPL is of use without a history, so trouble with that file is passed over.
     let history = history_file();
     history
         .iter()
         .for_each(|file| drop(editor.load_history(file)));
-    let mut has_hinted = false;
     loop {
         editor
             .helper_mut()
             .into_iter()
-            .for_each(|completion| completion.learn(conversation.session().world()));
-        let text = match editor.readline("ragent> ") {
+            .for_each(|completion| completion.words = partner.words());
+        let text = match editor.readline(partner.prompt()) {
             Ok(text) => text,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
@@ -178,22 +176,8 @@ pub(super) fn converse(conversation: &mut Conversation) -> std::io::Result<()> {
         history
             .iter()
             .for_each(|file| drop(editor.append_history(file)));
-        if !conversation.take(&text) {
+        if !partner.take(&text) {
             return Ok(());
-        }
-        has_hinted |= text.starts_with(":run") || text.starts_with(":step");
-        if !has_hinted
-            && !text.starts_with(':')
-            && conversation
-                .session()
-                .world()
-                .agents()
-                .any(|agent| agent.has_work())
-        {
-            conversation
-                .screen()
-                .status("agents act at `:run` or `:step`");
-            has_hinted = true;
         }
     }
 }

@@ -103,6 +103,7 @@ pub(in crate::snapshot) fn read_log(
         agents,
         gone: gone.into_iter().collect(),
         post: post(old::decode(&post_bytes)?, protocols)?,
+        desk: Vec::new(),
     })
 }
 

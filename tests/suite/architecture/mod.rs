@@ -32,6 +32,7 @@ const ORDER: &[&str] = &[
     "net",
     "durable",
     "scenario",
+    "live",
     "draw",
     "hermes",
     "check",

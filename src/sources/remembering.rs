@@ -1,0 +1,53 @@
+//! Keeps each file as it was first read, so that a copy of a run has the run's sources, whatever has been edited since.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::files::{Entry, Files, PathKind};
+use crate::syntax::Diagnostic;
+
+pub(crate) struct Remembering {
+    files: Arc<dyn Files>,
+    read: Mutex<BTreeMap<PathBuf, Vec<u8>>>,
+}
+
+impl Remembering {
+    pub fn new(files: Arc<dyn Files>) -> Arc<Remembering> {
+        let read = Mutex::default();
+        Arc::new(Remembering { files, read })
+    }
+
+    pub fn all_read(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        read.clone()
+    }
+}
+
+impl Files for Remembering {
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let bytes = self.files.read(path, most)?;
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        read.entry(path.into()).or_insert_with(|| bytes.clone());
+        Ok(bytes)
+    }
+
+    fn kind(&self, path: &Path) -> Option<PathKind> {
+        self.files.kind(path)
+    }
+
+    fn walk(
+        &self,
+        folder: &Path,
+        depth: usize,
+        enters: &dyn Fn(&OsStr) -> bool,
+    ) -> Vec<Result<Entry, Diagnostic>> {
+        self.files.walk(folder, depth, enters)
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        self.files.identity(path)
+    }
+}
