@@ -110,18 +110,33 @@ impl Clients {
 }
 
 #[cfg(feature = "http")]
+fn warning_about(address: std::net::SocketAddr) -> Option<Diagnostic> {
+    let message = format!("{address} is beyond loopback, and tokens travel to it in the clear");
+    let hint = "TLS is a proxy's job: put one in front, and let only that reach this port";
+    (!address.ip().is_loopback()).then(|| Diagnostic::warning(message).hint(hint))
+}
+
+#[cfg(feature = "http")]
 fn announce(opening: &Opening) {
     let address = opening.address();
-    if !address.ip().is_loopback() {
-        let warning = Diagnostic::warning(format!(
-            "{address} is beyond loopback, and tokens travel to it in the clear"
-        ));
-        render::report(
-            &warning
-                .hint("TLS is a proxy's job: put one in front, and let only that reach this port"),
-        );
-    }
+    warning_about(address).inspect(render::report);
     let token = opening.made_up_token.as_ref();
     let token = token.map_or(String::new(), |token| format!(" with RAGENT_TOKEN={token}"));
     super::terminal::print_aside(&format!("listening on http://{address}{token}\n"));
+}
+
+#[cfg(all(test, feature = "http"))]
+mod tests {
+    #[test]
+    fn only_an_address_beyond_loopback_gets_the_warning_about_tls() {
+        let addresses = [
+            "127.0.0.1:1",
+            "[::1]:1",
+            "0.0.0.0:1",
+            "[::]:1",
+            "192.0.2.1:1",
+        ];
+        let is_warned = |it: &str| super::warning_about(it.parse().unwrap()).is_some();
+        assert_eq!(addresses.map(is_warned), [false, false, true, true, true]);
+    }
 }

@@ -92,7 +92,7 @@ impl DurableLink {
             closing_since: None,
             stats: options.stats.then(Stats::default),
         };
-        if link.is_connected {
+        if has_peers || options.state.is_some() {
             link.connect(project, world, options, has_peers)?;
         }
         Ok(link)

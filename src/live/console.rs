@@ -12,7 +12,7 @@ use super::door::{Door, aside};
 use super::reply::{Reply, Served};
 use super::service::{Beginnings, Service};
 use crate::durable::write_copy;
-use crate::scenario::{AGENTS_KNOWN, Errand, change_in, look_at, parse_line, vocabulary};
+use crate::scenario::{AGENTS_KNOWN, Command, Errand, change_in, look_at, parse_line, vocabulary};
 use crate::sources::{Files, has_extension};
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::loose_text;
@@ -54,7 +54,8 @@ pub(super) async fn line(door: &Door, body: Body) -> Served {
         text,
     } = body.parse()?;
     let parsed = aside(move || parse_line(&loose_text(&name, &text))).await?;
-    let is_expectation = matches!(&parsed, Ok(Some(line)) if matches!(line.command, crate::scenario::Command::Expect(_)));
+    let is_expectation =
+        matches!(&parsed, Ok(Some(line)) if matches!(line.command, Command::Expect(_)));
     let asked = door.ask(move |office, world| {
         let audience = &mut office.audience;
         audience.greet(visitor, world);

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::reply::{Reply, Served};
-use super::values::Object;
+use super::values::{Object, comes_back_as};
 use crate::agent::Agent;
 use crate::agent::enactment::{Roles, SchemaRef, annotation, wrap};
 use crate::json;
@@ -266,7 +266,7 @@ impl Attempt {
         local.fill_known(adapter, &mut known);
         for (value, known) in values.iter_mut().zip(known.values) {
             if let (Some(given), Some(known)) = (value, known)
-                && json::comes_back_as(&known, given, false)
+                && comes_back_as(&known, given)
             {
                 *given = known;
             }

@@ -114,7 +114,13 @@ impl Link for LiveLink {
         if world.is_out_of_memory() {
             return Ok(false);
         }
-        for job in self.jobs.try_iter().take(JOBS_AT_ONCE) {
+        // No agent would act on what came now.
+        let is_ending = world.stopped().is_some() || self.is_interrupted();
+        for job in self
+            .jobs
+            .try_iter()
+            .take(if is_ending { 0 } else { JOBS_AT_ONCE })
+        {
             job(&mut self.office, world);
         }
         self.overhear(world);

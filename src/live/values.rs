@@ -14,6 +14,11 @@ fn value_of(term: &Term) -> Box<RawValue> {
     value.unwrap_or_else(|| to_raw_value(&term.to_string()).unwrap_or_default())
 }
 
+/// Whether a client that repeats what it was shown of `own` would be understood as `heard`.
+pub(super) fn comes_back_as(own: &Term, heard: &Term) -> bool {
+    json::read(value_of(own).get(), false, false).as_ref() == Ok(heard)
+}
+
 /// Its members keep their order. `None` is null.
 pub(super) struct Object(Vec<(String, Option<Box<RawValue>>)>);
 

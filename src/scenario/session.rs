@@ -428,7 +428,7 @@ impl Session {
         format!(
             "step {}, at {}",
             self.simulation.steps(),
-            time_text(self.simulation.now())
+            time_text(self.world().age())
         )
     }
 

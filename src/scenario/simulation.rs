@@ -349,7 +349,7 @@ impl Harness {
         if self.takes_notes {
             self.notes.push(Note {
                 step: self.steps,
-                time: world.now(),
+                time: world.age(),
                 kind: kind(),
             });
         }

@@ -19,6 +19,7 @@ const LONGEST_VIRTUAL_CALL: Micros = 100_000;
 
 /// Calls are numbered in the order in which they were made.
 type Number = u64;
+type Report = (Number, Solution);
 
 struct Call {
     agent: Sym,
@@ -41,7 +42,7 @@ struct Lane {
 
 pub(crate) struct Calls {
     bell: Bell,
-    reports: (Sender<(Number, Solution)>, Receiver<(Number, Solution)>),
+    reports: (Sender<Report>, Receiver<Report>),
     made: Number,
     under_way: HashMap<Number, Call>,
     by_caller: BTreeMap<(Sym, u64), Number>,

@@ -1,8 +1,9 @@
 //! Carries out what agents do to the world: they send, print, create and kill agents, and use the directory.
 
 use super::output::{Departure, Output};
+use super::view::View;
 use super::world::World;
-use crate::agent::{Agent, Effect, Input, Message, Micros, Request};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Request, Workspace};
 use crate::footprint::{self, Sight};
 use crate::limits::{Level, limit_message};
 use crate::term::{Prefix, Sym, Term, names};
@@ -10,6 +11,22 @@ use crate::term::{Prefix, Sym, Term, names};
 type Answer = Result<Term, String>;
 
 impl World {
+    /// Does something to an agent between rounds, and carries out the effects. `None` if there is no such agent here.
+    pub fn visit<T>(
+        &mut self,
+        name: &Sym,
+        work: impl FnOnce(&mut Agent, &View, &mut Workspace) -> T,
+    ) -> Option<T> {
+        let mut workspace = Workspace::default();
+        workspace.is_observed = self.is_observed();
+        let (agent, view) = self.parts_for_visit(name)?;
+        let result = work(agent, &view, &mut workspace);
+        for effect in workspace.effects {
+            self.apply(name, effect);
+        }
+        Some(result)
+    }
+
     #[inline(always)]
     pub fn apply(&mut self, agent: &Sym, effect: Effect) {
         match effect {

@@ -17,7 +17,7 @@ use super::scheduler::{AgentId, Scheduler};
 use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
-use crate::agent::{Agent, Effect, Input, Message, Micros, Program, Workspace};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Program};
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
@@ -106,6 +106,11 @@ impl World {
     #[inline]
     pub fn now(&self) -> Micros {
         self.common.clock.now()
+    }
+
+    /// The time since the run began. With a state directory, that is since its first run did.
+    pub fn age(&self) -> Micros {
+        self.now().saturating_sub(self.common.began)
     }
 
     /// Makes the clock's times mean the same in any process.
@@ -476,24 +481,11 @@ impl World {
 
 /// Its visitors, between rounds.
 impl World {
-    /// Does something to an agent, and carries out the effects. `None` if there is no such agent here.
-    pub fn visit<T>(
-        &mut self,
-        name: &Sym,
-        work: impl FnOnce(&mut Agent, &View, &mut Workspace) -> T,
-    ) -> Option<T> {
-        let (id, mut workspace) = (self.id_of(name)?, Workspace::default());
-        workspace.is_observed = self.is_observed;
-        let result = work(
-            self.scheduler.wake(id)?,
-            &self.common.view(),
-            &mut workspace,
-        );
+    /// The agent, which will run in the next round and be in the next commit, and what it reads.
+    pub(super) fn parts_for_visit(&mut self, name: &Sym) -> Option<(&mut Agent, View<'_>)> {
+        let id = self.id_of(name)?;
         (self.changes.iter_mut()).for_each(|changes| changes.note_run(id));
-        for effect in workspace.effects {
-            self.apply(name, effect);
-        }
-        Some(result)
+        Some((self.scheduler.wake(id)?, self.common.view()))
     }
 
     /// Nothing that is done to the copy reaches a trace, a store or a driver.

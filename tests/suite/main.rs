@@ -2,6 +2,7 @@
 
 mod agentspeak_cases;
 mod architecture;
+mod background;
 mod check;
 mod check_roles;
 mod command_line;

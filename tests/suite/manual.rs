@@ -5,6 +5,7 @@
 //! or for the rest of one. Lines after the prompt `ragent> ` are its input.
 //! `$ cd FOLDER` and `$ cargo run --example NAME` are understood too. `in=repository` runs a block in a copy
 //! of the repository's examples instead. A line that starts with `$ ` anywhere else fails the test.
+//! Blocks marked `needs=shell` are left to `deployment/live/clients.rs`.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,7 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-fn matches(expected: &[&str], actual: &[&str]) -> bool {
+pub fn matches(expected: &[&str], actual: &[&str]) -> bool {
     match expected {
         [] => actual.is_empty(),
         ["...", rest @ ..] => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
@@ -35,7 +36,7 @@ fn matches(expected: &[&str], actual: &[&str]) -> bool {
     }
 }
 
-fn copy(from: &Path, to: &Path) {
+pub fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
         std::fs::create_dir_all(to).unwrap();
         let names = std::fs::read_dir(from)
@@ -84,7 +85,7 @@ fn run_page(page: &Path, text: &str, with_python: bool) -> Count {
             "{}: a `console` block must start with a command:\n{body}",
             page.display()
         );
-        if marks.contains("needs=python") != with_python {
+        if marks.contains("needs=python") != with_python || marks.contains("needs=shell") {
             count.left += commands_shown(body);
             continue;
         }

@@ -8,7 +8,7 @@ use crate::agent::enactment::{Messages, Roles, SchemaRef, is_protocol_verb, plai
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::query_host::drafting;
 use crate::agent::state::State;
-use crate::protocol::adapter::{Approved, Change, Message};
+use crate::protocol::adapter::{Change, Message};
 use crate::query::Fallible;
 use crate::short_cuts::ShortCut;
 use crate::term::{Prefix, Sym, Term, names};
@@ -75,18 +75,7 @@ pub(super) fn attempt(
     roles: &Roles,
     messages: &[Term],
 ) -> Fallible<()> {
-    let approved = drafting(state, &cx.runtime, roles, cx.bindings).approve(messages)?;
-    send(state, cx, roles, approved);
-    Ok(())
-}
-
-pub(super) fn send(
-    state: &mut State,
-    cx: &mut Context,
-    roles: &Roles,
-    messages: impl IntoIterator<Item = (SchemaRef, Approved)>,
-) {
-    for (schema, approved) in messages {
+    for (schema, approved) in drafting(state, &cx.runtime, roles, cx.bindings).approve(messages)? {
         let mut changes = cx.take_spare_changes();
         let is_new = state
             .enactments_mut()
@@ -100,6 +89,7 @@ pub(super) fn send(
             changes,
         );
     }
+    Ok(())
 }
 
 /// Each pattern stands for the first sent message that it matches. If one has none, nothing is sent.

@@ -6,15 +6,12 @@ use crate::agent::circumstance::Event;
 use crate::agent::enactment::Roles;
 use crate::agent::events;
 use crate::agent::intention::Asker;
-use crate::agent::query_host::drafting;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::protocol::adapter::{Reason, Refusal};
 use crate::query::Fallible;
 use crate::term::{Prefix, Term};
 
 /// Sends all of a list of messages or none, and gives the list with its defaults filled in.
-/// Unlike a plan, a client may not repeat a message: it is no longer enabled.
 pub(in crate::agent) fn attempt_for_client(
     state: &mut State,
     cx: &mut Context,
@@ -23,21 +20,8 @@ pub(in crate::agent) fn attempt_for_client(
 ) -> Fallible<Term> {
     cx.renew_bindings(list.var_count());
     let messages: Vec<Term> = list.items().cloned().collect();
-    let mut drafting = drafting(state, &cx.runtime, roles, cx.bindings);
-    let fresh = drafting.enactments.fresh_count();
-    let approved = drafting.approve(&messages)?;
-    for (schema, message) in &approved {
-        let tag = Term::list(roles.terms(*schema).tag.clone());
-        let literal = message.message().values.literal().with_annots(tag);
-        if drafting.find_sent(&[literal]).is_ok() {
-            drafting.enactments.set_fresh_count(fresh);
-            let why = "it has been sent already";
-            return Err(Refusal::new(Reason::NotEnabled, roles.schema(*schema), why).into());
-        }
-    }
-    let filled = cx.bindings.export(list, 0);
-    attempt::send(state, cx, roles, approved);
-    Ok(filled)
+    attempt::attempt(state, cx, roles, &messages)?;
+    Ok(cx.bindings.export(list, 0))
 }
 
 /// Starts an intention, and gives its number. At its end a notice gives the template, which shares the goal's variables.

@@ -1,4 +1,4 @@
-//! Durable state, UDP and NATS: processes that are started, signalled and killed.
+//! Durable state, HTTP, UDP and NATS: processes that are started, signalled and killed.
 
 #![cfg(unix)]
 
@@ -7,6 +7,8 @@ mod edits;
 mod format1;
 mod format2;
 mod growth;
+#[cfg(feature = "http")]
+mod live;
 #[cfg(feature = "nats")]
 mod nodes;
 mod process;

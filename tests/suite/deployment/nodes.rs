@@ -585,3 +585,37 @@ fn the_stored_samples_of_a_moving_agent_arrive() {
         samples::DRIFT
     );
 }
+
+#[cfg(feature = "http")]
+#[test]
+#[ignore = "needs nats-server"]
+fn a_client_on_one_node_trades_with_an_agent_on_another_across_a_crash() {
+    use super::live::routes::inquire;
+    use super::live::served::{CUSTOMER, OPERATOR, SELLER, Served, shop, with_tokens};
+
+    let server = Server::start("");
+    let nodes = "[nats]\nsystem = 'shop'\n[nodes.front]\nagents = ['customer']\n[nodes.back]\nagents = ['seller', 'rival']";
+    let folder = shop(SELLER, nodes);
+    let mut command = with_tokens(server.command(
+        folder.path(),
+        &["--node", "front", "--state", "front", "--listen", "0"],
+    ));
+    command.env_remove("RIVAL_TOKEN");
+    let mut front = Served::by(command);
+    let first = front
+        .client(CUSTOMER)
+        .post_once("customer/attempt", "k", inquire(1, "book"));
+    front.crash();
+    let _back = server.durable_node(&folder, "back");
+    let customer = front.client(CUSTOMER);
+    let again = customer.post_once("customer/attempt", "k", inquire(1, "book"));
+    assert_eq!(again.unwrap().ok(), first.unwrap().ok());
+    assert_eq!(
+        customer.get("customer/messages?wait=100").ok()["messages"][0]["parameters"]["price"],
+        12
+    );
+    assert_eq!(
+        front.client(OPERATOR).get("seller/enabled").problem(),
+        "404 not_found"
+    );
+}
