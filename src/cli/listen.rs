@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::render;
 use super::terminal::Terminal;
 use crate::durable::DurableLink;
+use crate::memory::Watch;
 use crate::project::Project;
 use crate::runner::Runner;
 use crate::sources::{Files, disk};
@@ -25,7 +26,7 @@ pub(super) enum Listening {
 pub(super) enum Clients {
     None,
     #[cfg(feature = "http")]
-    Expected(Box<Opening>),
+    Expected(Box<Opening>, &'static Watch),
 }
 
 impl Listening {
@@ -53,6 +54,7 @@ impl Listening {
         project: &Project,
         world: &World,
         node: Option<&str>,
+        watch: &'static Watch,
     ) -> Result<Clients, Diagnostic> {
         match self {
             Listening::No => {
@@ -62,7 +64,7 @@ impl Listening {
             #[cfg(feature = "http")]
             Listening::On(address, files) => {
                 let opening = Opening::new(&address, (project, files), world, node)?;
-                Ok(Clients::Expected(Box::new(opening)))
+                Ok(Clients::Expected(Box::new(opening), watch))
             }
             #[cfg(not(feature = "http"))]
             Listening::NotBuilt => Err(Diagnostic::error(
@@ -99,10 +101,10 @@ impl Clients {
         match self {
             Clients::None => Ok((runner.run_linked(terminal, &mut link), link)),
             #[cfg(feature = "http")]
-            Clients::Expected(opening) => {
+            Clients::Expected(opening, watch) => {
                 announce(&opening);
                 let plainly = |diagnostic: &Diagnostic| render::render(diagnostic, false);
-                let mut link = opening.serve(link, runner.world_mut(), plainly)?;
+                let mut link = opening.serve(link, (runner.world_mut(), watch), plainly)?;
                 Ok((runner.run_linked(terminal, &mut link), link.finish()))
             }
         }

@@ -102,7 +102,7 @@ impl Run {
             listens: self.listen.is_some(),
             interrupted: supervisor.catch(&[SIGINT, SIGTERM]),
         };
-        let clients = listening.open(project, &world, options.node)?;
+        let clients = listening.open(project, &world, options.node, supervisor.watch())?;
         let link = DurableLink::open(project, &mut world, &options).map_err(|error| *error)?;
         let threads = self
             .threads

@@ -72,6 +72,10 @@ impl Supervisor {
         })
     }
 
+    pub fn watch(&self) -> &'static Watch {
+        self.watch
+    }
+
     /// Holds the worlds that have these limits to theirs on memory.
     pub fn guard(&self, limits: &Limits) {
         self.watch.guard(limits, self.megabytes.or(limits.memory));

@@ -265,6 +265,16 @@ impl DurableLink {
 
 #[cfg(feature = "http")]
 impl DurableLink {
+    /// Like [`Link::wait`], and says whether all is so quiet that [`DurableLink::sleep`] may follow.
+    pub fn doze(&self, pause: Duration) -> bool {
+        !self.signals.wait(pause) && self.node.is_none() && self.udp.is_none()
+    }
+
+    /// Only the bell ends it early, so someone must ring that at a signal.
+    pub fn sleep(&self, pause: Duration) {
+        self.signals.sleep(pause);
+    }
+
     pub fn desk(&mut self) -> &mut Desk {
         &mut self.desk
     }

@@ -36,9 +36,13 @@ impl Signals {
         self.interrupted.load(Ordering::Relaxed)
     }
 
-    pub fn wait(&self, pause: Duration) {
-        if !pause.is_zero() {
-            let _ = self.rung.recv_timeout(pause.min(LONGEST_SLEEP));
-        }
+    /// Says whether the bell has rung.
+    pub fn wait(&self, pause: Duration) -> bool {
+        !pause.is_zero() && self.sleep(pause.min(LONGEST_SLEEP))
+    }
+
+    /// The same, but only the bell ends it early.
+    pub fn sleep(&self, pause: Duration) -> bool {
+        self.rung.recv_timeout(pause).is_ok()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
@@ -14,6 +14,7 @@ use super::openapi;
 use super::server::{Server, Socket};
 use super::service::{Beginnings, Service};
 use crate::durable::DurableLink;
+use crate::memory::Watch;
 use crate::net::Fallible;
 use crate::project::Project;
 use crate::runner::Link;
@@ -67,7 +68,7 @@ impl Opening {
     pub fn serve(
         self,
         link: DurableLink,
-        world: &World,
+        (world, watch): (&World, &'static Watch),
         render: fn(&Diagnostic) -> String,
     ) -> Result<LiveLink, Diagnostic> {
         let (door, jobs) = Door::new(link.bell());
@@ -79,6 +80,8 @@ impl Opening {
             statuses: Default::default(),
         });
         Ok(LiveLink {
+            signals_ring: ring_at_signals(link.bell()),
+            watch,
             office: Office::new(link, Audience::new(render)),
             jobs,
             server: server
@@ -91,6 +94,25 @@ pub(crate) struct LiveLink {
     office: Office,
     jobs: Receiver<Job>,
     server: Server,
+    /// If not, the run must keep waking to look for them.
+    signals_ring: bool,
+    watch: &'static Watch,
+}
+
+/// Says whether it could be arranged.
+#[cfg(unix)]
+fn ring_at_signals(bell: Bell) -> bool {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+
+    signal_hook::iterator::Signals::new([SIGINT, SIGTERM]).is_ok_and(|mut signals| {
+        let ring = move || signals.forever().for_each(|_| bell.ring());
+        std::thread::Builder::new().spawn(ring).is_ok()
+    })
+}
+
+#[cfg(not(unix))]
+fn ring_at_signals(_: Bell) -> bool {
+    false
 }
 
 impl LiveLink {
@@ -142,9 +164,15 @@ impl Link for LiveLink {
     }
 
     fn wait(&mut self, pause: Duration) {
-        if self.jobs.is_empty() {
-            let most = self.office.holds_replies().then_some(UNTIL_COMMIT);
-            self.office.link.wait(pause.min(most.unwrap_or(pause)));
+        if !self.jobs.is_empty() {
+            return;
+        }
+        let (link, start) = (&self.office.link, Instant::now());
+        if self.office.holds_replies() {
+            link.doze(pause.min(UNTIL_COMMIT));
+        } else if link.doze(pause) && self.signals_ring && !self.office.audience.is_there() {
+            let left = pause.saturating_sub(start.elapsed());
+            self.watch.rest_during(|| link.sleep(left));
         }
     }
 

@@ -13,6 +13,8 @@ use crate::syntax::Diagnostic;
 /// No program fills memory faster, so the next look can wait until this rate would reach the limit.
 const BYTES_IN_A_MILLISECOND: u64 = 8 * MEGABYTE;
 const LONGEST_PAUSE: u64 = 100;
+/// While the run sleeps, only the queries of its clients can take memory.
+const PAUSE_AT_REST: Duration = Duration::from_secs(5);
 /// A small limit still leaves this much for a step to end in.
 const LEAST_SLACK: u64 = 64 * MEGABYTE;
 
@@ -28,6 +30,7 @@ pub(crate) struct Gauge {
     /// What was in use when the limit was found to be reached.
     reached_with: Option<u64>,
     is_far_over: bool,
+    is_at_rest: bool,
 }
 
 impl Gauge {
@@ -116,7 +119,7 @@ fn locked(gauge: &Mutex<Gauge>) -> MutexGuard<'_, Gauge> {
 }
 
 impl Watch {
-    /// The thread calls `after_look` at least ten times a second.
+    /// The thread calls `after_look` at least ten times a second, unless the run is at rest.
     pub fn start(mut after_look: impl FnMut(&Gauge) + Send + 'static) -> std::io::Result<Watch> {
         let gauge = Arc::new(Mutex::new(Gauge {
             alarm: Alarm::default(),
@@ -125,23 +128,29 @@ impl Watch {
             quarters: 0,
             reached_with: None,
             is_far_over: false,
+            is_at_rest: false,
         }));
         let shared = Arc::downgrade(&gauge);
         let pause = |left: u64| {
             Duration::from_millis((left / BYTES_IN_A_MILLISECOND).clamp(1, LONGEST_PAUSE))
         };
-        let mut left = locked(&gauge).limit().unwrap_or(u64::MAX);
+        let mut next = pause(locked(&gauge).limit().unwrap_or(u64::MAX));
         let work = move || {
             loop {
                 // Unlike a channel this allocates nothing, so a short run is spared the 2 MB of a second heap.
-                std::thread::park_timeout(pause(left));
+                std::thread::park_timeout(next);
                 let Some(shared) = shared.upgrade() else {
                     return;
                 };
                 let resident = resident();
                 let gauge = {
                     let mut gauge = locked(&shared);
-                    left = gauge.measure(resident);
+                    let left = gauge.measure(resident);
+                    next = if gauge.is_at_rest {
+                        PAUSE_AT_REST
+                    } else {
+                        pause(left)
+                    };
                     gauge.clone()
                 };
                 after_look(&gauge);
@@ -165,6 +174,15 @@ impl Watch {
         if set.is_some() {
             self.thread.unpark();
         }
+    }
+
+    /// Looks seldom while the run sleeps, so that an idle server costs nothing.
+    #[cfg(feature = "http")]
+    pub fn rest_during(&self, sleep: impl FnOnce()) {
+        locked(&self.gauge).is_at_rest = true;
+        sleep();
+        locked(&self.gauge).is_at_rest = false;
+        self.thread.unpark();
     }
 
     pub fn gauge(&self) -> Gauge {
@@ -196,6 +214,7 @@ mod tests {
             quarters: 0,
             reached_with: None,
             is_far_over: false,
+            is_at_rest: false,
         };
         let seen = [90, 110, 120, 210, 450, 451, 470, 100, 500].map(|megabytes| {
             gauge.measure((1000 + megabytes) * MEGABYTE);

@@ -12,6 +12,9 @@ use crate::term::Sym;
 use crate::world::step::{self, Budget, Driver, Status};
 use crate::world::{Backend, Calls, Environment, LAST_LINES, Output, Workers, World};
 
+/// A child that has fallen silent rings no bell, so its timeout is looked for this often.
+const WHILE_CHILD_WORKS: Duration = Duration::from_millis(20);
+
 /// Where a run's text goes.
 pub(crate) trait Console {
     fn print(&mut self, agent: &Sym, line: &str);
@@ -179,6 +182,9 @@ impl<L: Link> Driver for RunDriver<'_, L> {
         let has_other_news = self.link.is_open() || self.calls.is_under_way();
         match environment {
             // The environment rings the link's bell too.
+            Some(environment) if has_other_news && environment.is_working() => {
+                self.link.wait(pause.min(WHILE_CHILD_WORKS))
+            }
             _ if has_other_news => self.link.wait(pause),
             Some(environment) if environment.is_live() => environment.perceive(world, pause),
             _ if due.is_some() => self.link.wait(pause),

@@ -137,6 +137,13 @@ impl Environment {
             .is_ok_and(|backend| backend.is_working() || backend.is_spontaneous())
     }
 
+    /// Whether it is still dealing with a stimulus.
+    pub fn is_working(&self) -> bool {
+        self.backend
+            .as_ref()
+            .is_ok_and(|backend| backend.is_working())
+    }
+
     pub fn announce_by(&mut self, bell: &Bell) {
         if let Ok(backend) = &mut self.backend {
             backend.announce_by(bell);
@@ -180,12 +187,7 @@ impl Environment {
     }
 
     fn await_answers(&mut self, world: &mut World) {
-        while self
-            .backend
-            .as_ref()
-            .is_ok_and(|backend| backend.is_working())
-            && !world.is_out_of_memory()
-        {
+        while self.is_working() && !world.is_out_of_memory() {
             self.receive(world, LONGEST_WAIT);
         }
     }
