@@ -50,6 +50,8 @@ pub(crate) enum Request {
     Resume(Term),
     Create {
         name: Sym,
+        /// The program has written it, and not a variable.
+        is_given: bool,
         source: Option<String>,
     },
     /// A copy of the state for a new agent. The intention that asked is not copied.

@@ -112,6 +112,7 @@ fn can_both_be_sent(protocol: &Protocol, pair: [SchemaId; 2]) -> bool {
     });
     for id in pair {
         probe.schemas[id].slots.push(Slot {
+            wire_name: String::new(),
             parameter,
             name: name.clone(),
             out: true,

@@ -185,7 +185,8 @@ impl DurableLink {
                     if let Output::Gone(agent) = &output {
                         self.desk.note_death(agent);
                     }
-                    node.iter_mut().for_each(|node| node.announce(&output));
+                    node.iter_mut()
+                        .for_each(|node| node.announce(&output, world));
                     self.held.push(output);
                 }
             }

@@ -14,6 +14,10 @@ use crate::world::Bell;
 pub(super) enum News {
     /// The server has the message that was last published for this node.
     Stored(Sym),
+    /// It will not take that message, but only one of at most this many bytes.
+    TooLarge(Sym, usize),
+    /// The connection is a new one, so the server may have been restarted.
+    Reconnected,
     Trouble(Diagnostic),
     Fatal(Diagnostic),
 }
@@ -23,6 +27,8 @@ pub(super) struct Delivery {
     pub from: Sym,
     pub bytes: Vec<u8>,
     pub receipt: Receipt,
+    /// No earlier process of this node has taken any mail from the server.
+    pub is_first_run: bool,
 }
 
 pub(super) struct Receipt {

@@ -36,7 +36,11 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
     let ours = Origins::of(world).vocabularies();
     let mut theirs = Vec::new();
     let mut intake = Intake::default();
-    for bundle in Inbox::default().open(bytes).unwrap_or_default().bundles {
+    for bundle in Inbox::default()
+        .open(bytes, true)
+        .unwrap_or_default()
+        .bundles
+    {
         let mut rest = bundle.bytes.as_slice();
         while !rest.is_empty() {
             let protocols = theirs
@@ -71,5 +75,8 @@ pub(crate) fn envelope_of(letters: Vec<Message>, world: &World) -> Vec<u8> {
         outbox.add(&encode(&Parcel::Letter(letter)));
     }
     outbox.seal(Vec::new());
-    outbox.envelope(1, u64::MAX, |_| true).unwrap_or_default().0
+    outbox
+        .envelope(1, (u64::MAX, usize::MAX), |_| true)
+        .unwrap_or_default()
+        .0
 }

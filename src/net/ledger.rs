@@ -33,6 +33,7 @@ pub(super) struct Ledger {
     pub former_hosts: BTreeSet<(Sym, Sym)>,
     pub arrivals: BTreeMap<Sym, Arrival>,
     pub is_stop_known: bool,
+    pub aliases: BTreeMap<Sym, Sym>,
 }
 
 impl Ledger {
@@ -56,6 +57,7 @@ impl Ledger {
             former_hosts: stored.former_hosts.into_iter().collect(),
             arrivals: stored.arrivals.into_iter().collect(),
             is_stop_known: stored.is_stop_known,
+            aliases: stored.aliases.into_iter().flatten().collect(),
         }
     }
 
@@ -73,6 +75,7 @@ impl Ledger {
             former_hosts: self.former_hosts.iter().cloned().collect(),
             arrivals: self.arrivals.clone().into_iter().collect(),
             is_stop_known: self.is_stop_known,
+            aliases: (!self.aliases.is_empty()).then(|| self.aliases.clone().into_iter().collect()),
         }
     }
 

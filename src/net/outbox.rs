@@ -7,9 +7,13 @@ use std::collections::VecDeque;
 
 use crate::snapshot::{self, Envelope, Fence, Piece, VERSION, Versioned};
 
-const PIECE_BYTES: usize = 48 << 10;
-/// With one more piece, this is well below the megabyte that a NATS server takes by default.
-const ENVELOPE_BYTES: usize = 200 << 10;
+/// One fits in a message of 4 KiB, so a server's `max_payload` may be that low.
+const PIECE_BYTES: usize = 4000;
+/// Well below the megabyte that a NATS server takes by default.
+pub(super) const LARGEST_ENVELOPE: usize = 256 << 10;
+/// More than the encoding adds to the bytes of a piece, and to the pieces of an envelope.
+const AROUND_A_PIECE: usize = 16;
+const AROUND_PIECES: usize = 40;
 /// For the parcels of one release, among them any agent that moves.
 const LARGEST_BUNDLE: usize = 1 << 30;
 
@@ -81,23 +85,23 @@ impl Outbox {
     }
 
     /// The next message for the server, and what `confirmed` may become once it is there.
-    /// It holds only pieces below `released`.
+    /// It holds only pieces below `released`, and has at most `most_bytes`, unless one piece alone is larger.
     pub fn envelope(
         &self,
         incarnation: u64,
-        released: u64,
+        (released, most_bytes): (u64, usize),
         is_passed: impl Fn(&Fence) -> bool,
     ) -> Option<(Vec<u8>, u64)> {
-        let (mut pieces, mut bytes) = (Vec::new(), 0);
+        let (mut pieces, mut bytes) = (Vec::new(), AROUND_PIECES);
         for (piece, fence) in self
             .pieces
             .iter()
             .take(released.saturating_sub(self.confirmed) as usize)
         {
-            if bytes > ENVELOPE_BYTES || !is_passed(fence) {
+            bytes += piece.content.bytes.len() + AROUND_A_PIECE;
+            if bytes > most_bytes && !pieces.is_empty() || !is_passed(fence) {
                 break;
             }
-            bytes += piece.content.bytes.len() + 16;
             pieces.push(piece.clone());
         }
         let end = self.confirmed + pieces.len() as u64;
@@ -109,7 +113,8 @@ impl Outbox {
         (end > self.confirmed).then(|| (snapshot::write_envelope(&envelope), end))
     }
 
-    /// A message with no pieces. It shows which format this node reads, and nothing is lost if it is dropped.
+    /// A message with no pieces. It shows which format this node reads and how much it has sent.
+    /// Nothing is lost if it is dropped.
     pub fn empty_envelope(&self, incarnation: u64) -> (Vec<u8>, u64) {
         let envelope = Envelope {
             incarnation,
@@ -153,7 +158,8 @@ impl Inbox {
         self.0.clone()
     }
 
-    pub fn open(&mut self, message: &[u8]) -> Result<Opened, String> {
+    /// `has_had_all` says that no other process can have taken the beginning of the mail.
+    pub fn open(&mut self, message: &[u8], has_had_all: bool) -> Result<Opened, String> {
         let (version, envelope) = snapshot::read_envelope(message)?;
         let mut opened = Opened {
             version,
@@ -166,6 +172,7 @@ impl Inbox {
         } = &mut self.0;
         if envelope.incarnation != *incarnation {
             opened.has_forgotten = *incarnation != 0;
+            opened.has_gap = envelope.first > 0 && (has_had_all || opened.has_forgotten);
             (*incarnation, *expected, *partial) = (envelope.incarnation, envelope.first, None);
         } else if envelope.first > *expected {
             (opened.has_gap, *expected, *partial) = (true, envelope.first, None);
@@ -204,17 +211,18 @@ mod tests {
         fn bundles_arrive_once_and_in_order(steps in prop::collection::vec((0..4_u8, 1..120_000_usize), 0..24)) {
             let (mut outbox, mut inbox) = (Outbox::default(), Inbox::default());
             let (mut sent, mut received, mut stream) = (Vec::new(), Vec::new(), Vec::new());
-            for (number, (kind, size)) in steps.into_iter().chain([(1, 0); 24]).enumerate() {
+            for (number, (kind, size)) in steps.into_iter().chain([(1, 130_000); 24]).enumerate() {
                 if kind == 0 {
                     sent.push(vec![number as u8; size]);
                     outbox.add(&sent[sent.len() - 1]);
                     outbox.seal(Fence::new());
-                } else if let Some((message, end)) = outbox.envelope(1, outbox.end(), |_| true) {
+                } else if let Some((message, end)) = outbox.envelope(1, (outbox.end(), 4096 + size * 2), |_| true) {
+                    prop_assert!(message.len() <= 4096 + size * 2);
                     // The confirmation may be lost, and an old message may be delivered again.
                     stream.push(message);
                     if kind == 1 { outbox.confirm(end) }
                     for message in [&stream[stream.len() - 1], &stream[size % stream.len()]] {
-                        received.extend(inbox.open(message).unwrap().bundles.into_iter().map(|bundle| bundle.bytes));
+                        received.extend(inbox.open(message, true).unwrap().bundles.into_iter().map(|bundle| bundle.bytes));
                     }
                 }
             }

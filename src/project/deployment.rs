@@ -32,6 +32,7 @@ pub(crate) struct NatsSettings {
     pub url: Option<String>,
     pub ca: Option<PathBuf>,
     pub waiting_bytes: u32,
+    pub replicas: u32,
     pub allow_plans: bool,
     pub allow_moves: bool,
 }
@@ -50,7 +51,8 @@ pub(crate) struct NodeSettings {
 
 #[derive(Clone)]
 pub(crate) struct UdpSettings {
-    pub system: String,
+    /// A string or an integer, which the toolkit tells apart.
+    pub system: serde_json::Value,
     pub max_bytes: usize,
     pub read_terms: bool,
 }
@@ -179,8 +181,7 @@ fn subject_part(name: Located, table: &Table) -> String {
     name.text
 }
 
-fn system(table: &mut Table, what: &str) -> Option<Located> {
-    let system = table.string("system");
+fn needs_system<T>(system: Option<T>, table: &Table, what: &str) -> Option<T> {
     if system.is_none() {
         let error = Diagnostic::error("this table needs a `system`").at(&table.span, "in here");
         table.report(error.hint(format!("it is a name, such as \"shop\", {what}")));
@@ -189,7 +190,8 @@ fn system(table: &mut Table, what: &str) -> Option<Located> {
 }
 
 fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
-    let system = system(
+    let system = needs_system(
+        table.string("system"),
         table,
         "that tells this project's mail from other mail on the server",
     );
@@ -213,6 +215,7 @@ fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
             .whole("waiting_bytes")
             .unwrap_or(64 << 20)
             .max(1 << 20),
+        replicas: table.between("replicas", 1, 5).unwrap_or(1),
         allow_plans: table.flag("allow_plans").unwrap_or(false),
         allow_moves: table.flag("allow_moves").unwrap_or(false),
     }
@@ -220,9 +223,12 @@ fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
 
 fn read_udp(table: &mut Table) -> UdpSettings {
     UdpSettings {
-        system: system(table, "that the outside agents have for it")
-            .map(|name| name.text)
-            .unwrap_or_default(),
+        system: needs_system(
+            table.name_or_number("system"),
+            table,
+            "that the outside agents have for it",
+        )
+        .unwrap_or_default(),
         max_bytes: table
             .whole("max_bytes")
             .map_or(16 << 10, |bytes| LARGEST_DATAGRAM.min(bytes as usize)),

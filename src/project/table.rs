@@ -152,6 +152,23 @@ impl<'t> Table<'t> {
         self.typed(key, wanted, |value, _| whole(value))
     }
 
+    pub fn between(&mut self, key: &'static str, least: u32, most: u32) -> Option<u32> {
+        let wanted = format!("a whole number from {least} to {most}");
+        self.typed(key, &wanted, |value, _| {
+            whole(value).filter(|it| (least..=most).contains(it))
+        })
+    }
+
+    /// A string or an integer, as JSON.
+    pub fn name_or_number(&mut self, key: &'static str) -> Option<serde_json::Value> {
+        self.typed(key, "a string or an integer", |value, _| {
+            match value.as_integer() {
+                Some(it) => Some(i64::from_str_radix(it.as_str(), it.radix()).ok()?.into()),
+                None => Some(value.as_str()?.into()),
+            }
+        })
+    }
+
     pub fn megabytes(&mut self, key: &'static str) -> Option<NonZeroU32> {
         let wanted = "a whole number of megabytes, from 1 to 4294967295";
         self.typed(key, wanted, |value, _| NonZeroU32::new(whole(value)?))

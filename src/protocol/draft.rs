@@ -19,6 +19,8 @@ pub(super) struct Draft {
     /// Leaves out the private parameters of references.
     parameters: BTreeMap<String, ParameterId>,
     mentioned: BTreeSet<ParameterId>,
+    /// How often each protocol has been referred to so far.
+    uses: BTreeMap<String, u32>,
     paper_dialect: bool,
     diagnostics: Vec<Diagnostic>,
 }
@@ -37,6 +39,7 @@ impl Draft {
             roles: BTreeMap::new(),
             parameters: BTreeMap::new(),
             mentioned: BTreeSet::new(),
+            uses: BTreeMap::new(),
             paper_dialect: declaration.paper_dialect,
             diagnostics: Vec::new(),
         };
@@ -157,6 +160,7 @@ impl Draft {
                 Some(adornment @ (Adornment::In | Adornment::Out)) => slots.push(Slot {
                     parameter,
                     name: declared.name.clone(),
+                    wire_name: declared.name.written.clone(),
                     out: adornment == Adornment::Out,
                     key: written.key || declared.key,
                     span: written.span.clone(),
@@ -170,9 +174,11 @@ impl Draft {
                 ),
             }
         }
+        let wire_name = format!("{}/{}", self.protocol.name, message.name.text);
         self.add_schema(Schema {
             name: Name::new(&message.name.text),
-            wire_name: format!("{}/{}", self.protocol.name, message.name.text),
+            former_wire_name: wire_name.clone(),
+            wire_name,
             // An unknown sender has been reported, so this draft is never finished.
             sender: sender.unwrap_or_default(),
             receivers,
@@ -243,8 +249,11 @@ impl Draft {
             renamed.push(self.protocol.parameters.len());
             self.protocol.parameters.push(private.clone());
         }
-        for schema in &part.schemas {
-            let mut schema = schema.clone();
+        for (schema, wire_name) in part.schemas.iter().zip(self.wire_names_for(part)) {
+            let mut schema = Schema {
+                wire_name,
+                ..schema.clone()
+            };
             schema.sender = roles[schema.sender];
             schema
                 .receivers
@@ -265,6 +274,24 @@ impl Draft {
             }
             self.add_schema(schema);
         }
+    }
+
+    /// For each message of a part that is about to be added. A protocol that is used again gets a number.
+    fn wire_names_for(&mut self, part: &Protocol) -> Vec<String> {
+        let mut renamed = BTreeMap::new();
+        let wire_name = |schema: &Schema| {
+            let (protocol, message) = schema.wire_name.split_once('/').unwrap_or_default();
+            let protocol = renamed.entry(protocol.to_owned()).or_insert_with(|| {
+                let uses = self.uses.entry(protocol.into()).or_default();
+                *uses += 1;
+                match *uses {
+                    1 => protocol.to_owned(),
+                    number => format!("{protocol}{number}"),
+                }
+            });
+            format!("{protocol}/{message}")
+        };
+        part.schemas.iter().map(wire_name).collect()
     }
 
     fn is_too_large(&self) -> bool {
@@ -365,13 +392,12 @@ impl Draft {
         };
         number_names(protocol.roles.iter_mut().map(|role| &mut role.name));
         number_names(protocol.schemas.iter_mut().map(|schema| &mut schema.name));
-        number_repeats(
-            protocol
-                .schemas
-                .iter_mut()
-                .map(|schema| &mut schema.wire_name)
-                .collect(),
-        );
+        let schemas = protocol.schemas.iter_mut();
+        let (present, former) = schemas
+            .map(|it| (&mut it.wire_name, &mut it.former_wire_name))
+            .unzip();
+        number_repeats(present);
+        number_repeats(former);
         for schema in &mut protocol.schemas {
             number_names(schema.slots.iter_mut().map(|slot| &mut slot.name));
         }

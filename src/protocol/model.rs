@@ -43,7 +43,10 @@ pub(crate) struct Schema {
     /// Distinct within the protocol: the second `Pay` is `Pay2`.
     pub name: Name,
     /// The innermost protocol and the message, as the Python toolkit names it: `Shop/Offer`.
+    /// The second use of `Pay` is `Pay2`.
     pub wire_name: String,
+    /// As ragent 0.1 named it, which numbered the message instead.
+    pub former_wire_name: String,
     pub sender: RoleId,
     pub receivers: Vec<RoleId>,
     /// The `in` and `out` parameters, in order.
@@ -57,6 +60,8 @@ pub(crate) struct Slot {
     pub parameter: ParameterId,
     /// Distinct within the message.
     pub name: Name,
+    /// As the innermost protocol writes it.
+    pub wire_name: String,
     /// Adorned `out` rather than `in`.
     pub out: bool,
     pub key: bool,

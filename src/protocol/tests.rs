@@ -75,8 +75,8 @@ fn a_template_is_renamed_for_each_reference_even_across_files() {
             "ask Deal/Ask 0: no*#0 note#3 []",
             "ask2 Round/Ask 0: no*#0 note*#3 note2#5 [1]",
             "tell Round/Tell 1: no*#0 note#5 a#1 []",
-            "ask3 Round/Ask2 1: no*#0 round*#4 note#6 [2]",
-            "tell2 Round/Tell2 0: no*#0 note#6 b#2 []",
+            "ask3 Round2/Ask 1: no*#0 round*#4 note#6 [2]",
+            "tell2 Round2/Tell 0: no*#0 note#6 b#2 []",
         ]
     );
     assert!(!protocols[0].is_part && protocols[1].is_part);

@@ -141,6 +141,9 @@ pub(crate) struct Ledger {
     /// The others have been told that the run stops, or have said so.
     #[n(4)]
     pub is_stop_known: bool,
+    /// The names that this node has given to agents whose own were taken, each with that own name.
+    #[n(5)]
+    pub aliases: Option<Vec<(Sym, Sym)>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]

@@ -38,6 +38,9 @@ pub(crate) struct World {
     /// When each agent in its period of grace is killed.
     #[n(3)]
     pub shutdowns: Vec<(u64, Sym)>,
+    /// On a node: the last number that it has put behind each name. 0 is for the name alone.
+    #[n(4)]
+    pub names_made: Option<Vec<(Sym, u64)>>,
 }
 
 /// Pairs of a service, which is a list of its name and perhaps its type, and an agent.

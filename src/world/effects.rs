@@ -120,8 +120,12 @@ impl World {
                     text,
                 });
             }
-            Request::Create { name, source } => self.program_at(source).and_then(|program| {
-                let name = self.free_name(&name);
+            Request::Create {
+                name,
+                is_given,
+                source,
+            } => self.program_at(source).and_then(|program| {
+                let name = self.free_name(&name, is_given);
                 let admitted = self.admit(Agent::new(name, program, &[], &[], self.seed()));
                 admitted.map(|name| Term::string(name.to_plain()))
             }),
@@ -136,7 +140,7 @@ impl World {
                 else {
                     return;
                 };
-                let name = self.free_name(&name);
+                let name = self.free_name(&name, true);
                 let twin = Agent::from_clone(name, program, *state, caller, &self.view());
                 self.admit(twin)
             }
@@ -179,18 +183,23 @@ impl World {
         Ok(self.settings().node.as_ref().is_some_and(|own| own != node))
     }
 
-    fn free_name(&self, wanted: &Sym) -> Sym {
+    /// `is_given` if the program has written the name, and not a variable.
+    fn free_name(&mut self, wanted: &Sym, is_given: bool) -> Sym {
+        let node = self.settings().node.clone();
+        if !self.knows(wanted) && (is_given || node.is_none()) {
+            return wanted.clone();
+        }
         // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
-        let suffixes = (1..16).chain(self.agents_added().max(16)..);
-        // Nodes do not ask each other, so the names that they make up must differ.
-        let node = self.settings().node.as_ref();
-        let stem = node.map_or_else(|| wanted.to_string(), |node| format!("{wanted}_{node}"));
-        let may_keep = node.is_none() || wanted.as_str() != "agent";
-        let mut names = (may_keep.then(|| wanted.clone()).into_iter())
-            .chain(suffixes.map(|number| Sym::new(&format!("{stem}_{number}"))));
-        names
-            .find(|name| !self.knows(name))
-            .unwrap_or_else(|| wanted.clone())
+        let mut suffixes = (1..16).chain(self.agents_added().max(16)..);
+        loop {
+            let name = match &node {
+                Some(node) => self.made_names_mut().next(wanted, node),
+                None => Sym::new(&format!("{wanted}_{}", suffixes.next().unwrap_or(0))),
+            };
+            if !self.knows(&name) {
+                return name;
+            }
+        }
     }
 
     /// Adds a new agent, unless there are too many.

@@ -10,6 +10,7 @@ mod directory;
 mod effects;
 mod environment;
 mod held;
+mod made_names;
 mod origins;
 mod output;
 mod programs;

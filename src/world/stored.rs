@@ -1,6 +1,7 @@
 //! What is stored of a world apart from its agents, and what goes with an agent that leaves it.
 
 use super::directory::Directory;
+use super::made_names::MadeNames;
 use super::world::World;
 use crate::agent::{Agent, Host, Micros};
 use crate::snapshot;
@@ -23,6 +24,7 @@ impl World {
                 .shutdowns()
                 .map(|(due, name)| (due, name.clone()))
                 .collect(),
+            names_made: self.made_names().to_stored(),
         }
     }
 
@@ -33,6 +35,7 @@ impl World {
     ) {
         self.resume_clock(stored.began, stored.now);
         self.set_stop(stored.stop);
+        *self.made_names_mut() = MadeNames::from_stored(stored.names_made);
         self.set_shutdowns(stored.shutdowns);
         self.set_directory(directory.map(Directory::from_stored));
     }

@@ -10,6 +10,7 @@ use super::alarms::NamedAlarms;
 use super::changes::{Changed, Changes};
 use super::clock::Clock;
 use super::directory::Directory;
+use super::made_names::MadeNames;
 use super::output::{Departure, Output};
 use super::programs::Programs;
 use super::roster::Roster;
@@ -31,6 +32,7 @@ pub(crate) struct World {
     /// The agents that `.kill_agent` has given a period of grace, by the time that it ends.
     shutdowns: NamedAlarms,
     programs: Programs,
+    made_names: MadeNames,
     seed: u64,
     /// When the run ends, and with what status.
     stop: Option<(Micros, u8)>,
@@ -59,6 +61,7 @@ impl World {
             scheduler: Scheduler::default(),
             shutdowns: NamedAlarms::default(),
             programs: Programs::default(),
+            made_names: MadeNames::default(),
             seed,
             stop: None,
             holds_mail: false,
@@ -231,6 +234,14 @@ impl World {
     /// How many agents have ever been here.
     pub(super) fn agents_added(&self) -> usize {
         self.scheduler.ids_given()
+    }
+
+    pub(super) fn made_names(&self) -> &MadeNames {
+        &self.made_names
+    }
+
+    pub(super) fn made_names_mut(&mut self) -> &mut MadeNames {
+        &mut self.made_names
     }
 
     /// Whether there is such an agent, here or elsewhere.

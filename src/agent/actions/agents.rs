@@ -134,7 +134,15 @@ fn create(agent: &Inspector, args: &[Term]) -> Requested {
         Term::Var(var) => name_after(var.name().as_str()),
         given => name(given)?,
     };
-    Ok((Request::Create { name, source }, chosen))
+    let is_given = chosen.is_none();
+    Ok((
+        Request::Create {
+            name,
+            is_given,
+            source,
+        },
+        chosen,
+    ))
 }
 
 /// An agent that is created for the variable `Worker` is called `worker`.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use async_nats::{ConnectOptions, ServerAddr};
+use percent_encoding::percent_decode_str;
 
 use crate::net::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
@@ -50,7 +51,8 @@ impl Access {
                 .hint("write it as nats://host:4222 or tls://host:4222")
             })?;
         let in_url = |part: fn(&ServerAddr) -> Option<&str>| {
-            servers.first().and_then(part).map(String::from)
+            let written = servers.first().and_then(part)?;
+            Some(percent_decode_str(written).decode_utf8_lossy().into_owned())
         };
         let user = variable("NATS_USER").or_else(|| in_url(ServerAddr::username));
         let mut options = match (
@@ -89,6 +91,25 @@ impl Access {
             }
         };
         Ok(Access { servers, options })
+    }
+
+    /// Adds the other servers of a cluster, for when those that were named are gone. They are `HOST:PORT`.
+    pub fn learn_of(&mut self, others: &[String]) {
+        let scheme = self
+            .servers
+            .first()
+            .map_or("nats", ServerAddr::scheme)
+            .to_owned();
+        for other in others
+            .iter()
+            .flat_map(|other| format!("{scheme}://{other}").parse::<ServerAddr>())
+        {
+            let is_it =
+                |known: &ServerAddr| (known.host(), known.port()) == (other.host(), other.port());
+            if !self.servers.iter().any(is_it) {
+                self.servers.push(other);
+            }
+        }
     }
 
     /// Hosts and ports only.

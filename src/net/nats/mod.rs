@@ -4,19 +4,27 @@
 //! connection. The next one starts with a new consumer, so it gets all that is not acknowledged, in order.
 
 mod access;
+mod claim;
+mod end;
+mod publish;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use async_nats::jetstream::consumer::pull;
+use async_nats::jetstream::consumer::{Info, pull};
+use async_nats::jetstream::context::ConsumerInfoErrorKind;
 use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy};
 use async_nats::jetstream::{self, Context};
-use async_nats::{Client, ConnectErrorKind, Event, Request, ServerError};
+use async_nats::{Client, ConnectErrorKind, Event, ServerError};
 use futures_util::StreamExt;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
+use tokio::time::MissedTickBehavior;
 
 use self::access::Access;
+use self::claim::{Claim, Mark};
+use self::end::End;
+use self::publish::Publication;
 use super::channel::{Command, Delivery, News, Receipt, Reporter};
 use super::diagnostics::Fallible;
 use crate::project::{NatsSettings, NodeSettings};
@@ -25,23 +33,25 @@ use crate::term::Sym;
 
 const RETRY: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(5);
+/// A server that takes longer to answer counts as lost.
+const PATIENCE: Duration = Duration::from_secs(4);
+/// How often a node looks whether its consumer is still its own, and still works.
+const BETWEEN_AUDITS: Duration = Duration::from_secs(1);
+/// After so many that find mail stuck, the consumer is made anew.
+const AUDITS_OF_A_STALL: u32 = 3;
 /// How many messages a node holds without having acknowledged them.
 const WINDOW: usize = 64;
 /// Nothing need be delivered again within one connection.
 const ACK_WAIT: Duration = Duration::from_secs(24 * 3600);
 const CONSUMER: &str = "node";
 
-/// Why a connection ended.
-enum End {
-    Finished,
-    Lost(String),
-    Fatal(Diagnostic),
-}
-
-impl<E: std::error::Error> From<E> for End {
-    fn from(error: E) -> End {
-        End::Lost(error.to_string())
-    }
+/// What has passed on one connection.
+#[derive(Default)]
+struct Tally {
+    delivered: u64,
+    acknowledged: u64,
+    /// The audits in a row, with no delivery between, at which the server has had mail that the node was ready for.
+    stalls: u32,
 }
 
 struct Courier {
@@ -56,6 +66,9 @@ struct Courier {
     /// Counts the connections that got as far as a consumer.
     connection: u64,
     is_trouble_known: bool,
+    claim: Claim,
+    /// The node had no consumer when this process first looked.
+    is_first_run: Option<bool>,
 }
 
 pub(super) fn start(
@@ -75,6 +88,11 @@ pub(super) fn start(
         unconfirmed: BTreeMap::new(),
         connection: 0,
         is_trouble_known: false,
+        claim: Claim::new(
+            own.name.clone(),
+            format!("ragent.{}.{}", settings.system, own.name),
+        ),
+        is_first_run: None,
     };
     let cannot = |why| Diagnostic::error(format!("cannot start the NATS client: {why}"));
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -97,6 +115,8 @@ impl Courier {
                 .options
                 .clone()
                 .name(format!("ragent {}", self.name))
+                .no_echo()
+                .connection_timeout(PATIENCE)
                 .ping_interval(HEARTBEAT);
             let options = options
                 .custom_inbox_prefix(format!("_INBOX.{}", self.name))
@@ -164,38 +184,62 @@ impl Courier {
         format!("ragent.{}.{node}.{sender}", self.settings.system)
     }
 
-    /// Two processes for one node would each get a part of its mail.
-    async fn claim(&self, client: &Client) -> Result<async_nats::Subscriber, End> {
-        let subject = format!("ragent.{}.{}", self.settings.system, self.name);
-        let question = Request::new()
-            .payload(Vec::new().into())
-            .timeout(Some(Duration::from_secs(1)));
-        if self.connection == 0 && client.send_request(subject.clone(), question).await.is_ok() {
-            return Err(End::Fatal(Diagnostic::error(format!(
-                "the node `{}` is already running",
-                self.name
-            ))));
+    async fn make_stream(&self, context: &Context, node: &Sym) -> Result<(), End> {
+        let replicas = self.settings.replicas as usize;
+        let stream = Config {
+            name: self.stream(node),
+            subjects: vec![self.subject(node, "*")],
+            retention: RetentionPolicy::WorkQueue,
+            discard: DiscardPolicy::New,
+            max_bytes: self.settings.waiting_bytes.into(),
+            num_replicas: replicas,
+            ..Config::default()
+        };
+        let stream = context.get_or_create_stream(stream).await.map_err(|why| {
+            if !why.to_string().contains("non-clustered") {
+                return why.into();
+            }
+            let message = format!(
+                "`replicas` is {replicas}, but the NATS server at {} is in no cluster",
+                self.access.shown()
+            );
+            End::Fatal(Diagnostic::error(message))
+        })?;
+        let found = stream.cached_info().config.num_replicas;
+        if found < replicas && self.connection == 0 && *node == self.name {
+            let name = self.stream(node);
+            let warning = Diagnostic::warning(format!(
+                "`replicas` is {replicas}, but the stream {name} was made with {found}"
+            ));
+            let hint = format!("change it with `nats stream edit {name} --replicas {replicas}`");
+            self.reporter.tell(News::Trouble(warning.hint(hint)));
         }
-        Ok(client.subscribe(subject).await?)
+        Ok(())
     }
 
-    async fn consume(&self, context: &Context) -> Result<pull::Stream, End> {
-        for node in self.peers.iter().chain([&self.name]) {
-            let stream = Config {
-                name: self.stream(node),
-                subjects: vec![self.subject(node, "*")],
-                retention: RetentionPolicy::WorkQueue,
-                discard: DiscardPolicy::New,
-                max_bytes: self.settings.waiting_bytes.into(),
-                ..Config::default()
-            };
-            context.get_or_create_stream(stream).await?;
+    /// `None` if the node has no consumer.
+    async fn consumer(&self, context: &Context) -> Result<Option<Info>, End> {
+        let stream = context.get_stream_no_info(self.stream(&self.name)).await?;
+        match stream.consumer_info(CONSUMER).await {
+            Err(why) if why.kind() == ConsumerInfoErrorKind::NotFound => Ok(None),
+            found => Ok(Some(found?)),
         }
-        let own = self.stream(&self.name);
-        // If there is one and this fails, so does the check on the numbers of its deliveries.
-        let _ = context.delete_consumer_from_stream(CONSUMER, &own).await;
+    }
+
+    async fn consume(&mut self, client: &Client, context: &Context) -> Result<pull::Stream, End> {
+        for node in self.peers.iter().chain([&self.name]) {
+            self.make_stream(context, node).await?;
+        }
+        let (own, earlier) = (self.stream(&self.name), self.consumer(context).await?);
+        let mark = earlier.as_ref().map(mark_on);
+        self.is_first_run.get_or_insert(earlier.is_none());
+        let description = self.claim.take(client, mark.as_ref()).await?;
+        if earlier.is_some() {
+            context.delete_consumer_from_stream(CONSUMER, &own).await?;
+        }
         let consumer = pull::Config {
             durable_name: Some(CONSUMER.into()),
+            description: Some(description),
             ack_wait: ACK_WAIT,
             max_ack_pending: WINDOW as i64,
             ..pull::Config::default()
@@ -209,25 +253,52 @@ impl Courier {
             .await?)
     }
 
-    async fn serve(&mut self, client: Client) -> Result<std::convert::Infallible, End> {
-        let context = jetstream::new(client.clone());
-        let mut rivals = self.claim(&client).await?;
-        let mut messages = self.consume(&context).await?;
-        (self.connection, self.is_trouble_known) = (self.connection + 1, false);
-        let (mut publishing, mut delivered) = (JoinSet::new(), 0);
-        for node in self.unconfirmed.keys() {
-            publishing.spawn(self.publish(&context, node));
+    /// When a cluster changes its leader, a delivery, a request for more or an acknowledgment may be lost in silence.
+    async fn audit(&self, context: &Context, tally: &mut Tally) -> Result<(), End> {
+        let info = self.consumer(context).await?;
+        let info = info.ok_or(End::Lost("its consumer is gone".into()))?;
+        self.claim.check(Some(&mark_on(&info)))?;
+        let is_stuck = tally.acknowledged == tally.delivered
+            && (info.num_pending > 0 || info.num_ack_pending > 0);
+        tally.stalls = if is_stuck { tally.stalls + 1 } else { 0 };
+        match tally.stalls {
+            AUDITS_OF_A_STALL => Err(End::Lost("its deliveries have stalled".into())),
+            _ => Ok(()),
         }
+    }
+
+    async fn serve(&mut self, client: Client) -> Result<std::convert::Infallible, End> {
+        let mut context = jetstream::new(client.clone());
+        context.set_timeout(PATIENCE);
+        self.access.learn_of(&client.server_info().connect_urls);
+        // The task ends with this set.
+        let mut defence = JoinSet::new();
+        defence.spawn(self.claim.defend(&client).await?);
+        let mut messages = self.consume(&client, &context).await?;
+        if self.connection > 0 {
+            self.reporter.tell(News::Reconnected);
+        }
+        (self.connection, self.is_trouble_known) = (self.connection + 1, false);
+        let (mut publishing, mut tally) = (JoinSet::new(), Tally::default());
+        for node in self.unconfirmed.keys() {
+            publishing.spawn(self.publication(&client, &context, node).carry_out());
+        }
+        let mut audits = tokio::time::interval(BETWEEN_AUDITS);
+        audits.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
+                // A process that has been stopped for a while must first see whether it has been replaced.
+                biased;
+                _ = audits.tick() => self.audit(&context, &mut tally).await?,
                 command = self.commands.recv() => match command.ok_or(End::Finished)? {
                     Command::Publish(node, bytes) => {
                         self.unconfirmed.insert(node.clone(), bytes);
-                        publishing.spawn(self.publish(&context, &node));
+                        publishing.spawn(self.publication(&client, &context, &node).carry_out());
                     }
                     Command::Acknowledge(receipts) => {
                         for receipt in receipts.into_iter().filter(|receipt| receipt.connection == self.connection) {
                             client.publish(receipt.subject, Vec::new().into()).await?;
+                            tally.acknowledged += 1;
                         }
                     }
                     Command::Finish(_done) => {
@@ -237,18 +308,13 @@ impl Courier {
                     }
                 },
                 Some(published) = publishing.join_next() => {
-                    let node = published??;
+                    let (node, news) = published??;
                     self.unconfirmed.remove(&node);
-                    self.reporter.tell(News::Stored(node));
+                    self.reporter.tell(news);
                 }
                 message = messages.next() => {
-                    delivered += 1;
-                    self.deliver(message.ok_or(End::Lost("its consumer is gone".into()))??, delivered)?;
-                }
-                Some(question) = rivals.next() => {
-                    if let Some(reply) = question.reply {
-                        client.publish(reply, Vec::new().into()).await?;
-                    }
+                    (tally.delivered, tally.stalls) = (tally.delivered + 1, 0);
+                    self.deliver(message.ok_or(End::Lost("its consumer is gone".into()))??, tally.delivered)?;
                 }
             }
         }
@@ -269,46 +335,27 @@ impl Courier {
                 connection: self.connection,
                 subject,
             },
+            is_first_run: self.is_first_run == Some(true),
         });
         Ok(())
     }
 
-    /// While the receiver's stream is full, this waits, and in time so do the agents that send to it.
-    fn publish(
-        &self,
-        context: &Context,
-        node: &Sym,
-    ) -> impl Future<Output = Result<Sym, End>> + use<> {
-        let (context, node, reporter) = (context.clone(), node.clone(), self.reporter.clone());
-        let subject = self.subject(&node, self.name.as_str());
-        let bytes = self.unconfirmed[&node].clone();
-        async move {
-            for attempt in 0.. {
-                match context
-                    .publish(subject.clone(), bytes.clone().into())
-                    .await?
-                    .await
-                {
-                    Ok(_) => break,
-                    Err(error) if !error.to_string().contains("maximum bytes") => {
-                        return Err(error.into());
-                    }
-                    Err(_) if attempt == 50 => {
-                        let message = format!(
-                            "the mail that waits for the node `{node}` has reached `waiting_bytes`"
-                        );
-                        reporter.tell(News::Trouble(
-                            Diagnostic::warning(message)
-                                .note("its senders pause until it takes some"),
-                        ));
-                    }
-                    Err(_) => {}
-                }
-                tokio::time::sleep(RETRY).await;
-            }
-            Ok(node)
+    fn publication(&self, client: &Client, context: &Context, node: &Sym) -> Publication {
+        Publication {
+            context: context.clone(),
+            reporter: self.reporter.clone(),
+            node: node.clone(),
+            stream: self.stream(node),
+            subject: self.subject(node, self.name.as_str()),
+            bytes: self.unconfirmed[node].clone(),
+            senders: self.peers.len(),
+            max_payload: client.max_payload(),
         }
     }
+}
+
+fn mark_on(consumer: &Info) -> Mark {
+    Mark::read(consumer.config.description.as_deref())
 }
 
 async fn trouble(events: &mut UnboundedReceiver<Event>) -> End {

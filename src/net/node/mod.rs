@@ -1,6 +1,7 @@
 //! One node of a project, and the protocol by which nodes keep each other informed.
 
 mod moving;
+mod namesakes;
 mod receiving;
 mod routing;
 

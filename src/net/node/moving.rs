@@ -29,6 +29,9 @@ impl Node {
                 _ if self.listeners.contains(&name) => {
                     Err("an agent that listens on a UDP port cannot move".into())
                 }
+                _ if self.aliases_of(&name).next().is_some() => Err(format!(
+                    "another node has an agent `{name}` too, so neither can move"
+                )),
                 _ => Ok(Term::Nil),
             };
             let may_leave = result.is_ok();
@@ -68,6 +71,15 @@ impl Node {
         world: &mut World,
         origins: &Origins,
     ) -> Result<(), String> {
+        // One that left before it heard of its namesake cannot run here, but is kept.
+        let is_awaited = |alias: &&Sym| self.ledger.arrivals.contains_key(*alias);
+        let is_free = self.ledger.arrivals.contains_key(name);
+        let name = &self
+            .aliases_of(name)
+            .find(is_awaited)
+            .filter(|_| !is_free)
+            .unwrap_or(name)
+            .clone();
         let has_left_there = self
             .ledger
             .former_hosts
@@ -118,7 +130,10 @@ impl Node {
         }
         let moving = snapshot::read_moving_agent(packed)?;
         if moving.agent.name != *name {
-            return Err("it is another agent".into());
+            return Err(format!(
+                "it calls itself `{}`, and so does another",
+                moving.agent.name
+            ));
         }
         let read = |letter: &snapshot::Message| {
             Message::from_stored(letter.clone(), &[], &self.vocabularies)

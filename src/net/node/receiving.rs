@@ -3,6 +3,7 @@
 use super::routing::Node;
 use crate::agent::Message;
 use crate::net::border;
+use crate::net::channel::Delivery;
 use crate::net::diagnostics::{Fallible, warn};
 use crate::net::intake::Intake;
 use crate::protocol::adapter::Vocabulary;
@@ -28,12 +29,10 @@ impl Node {
         while intake.has_room(world)
             && let Some(delivery) = self.broker.delivery()
         {
-            self.receipts.push(delivery.receipt);
-            if let Err(why) =
-                self.open_message(&delivery.from, &delivery.bytes, world, origins, intake)
-            {
+            if let Err(why) = self.open_message(&delivery, world, origins, intake) {
                 self.refuse(&delivery.from, &why, world);
             }
+            self.receipts.push(delivery.receipt);
         }
         if self.is_told_to_stop && !world.is_busy() {
             world.set_stop(world.stop().map(|(_, status)| (0, status)));
@@ -53,15 +52,16 @@ impl Node {
 
     fn open_message(
         &mut self,
-        node: &Sym,
-        message: &[u8],
+        delivery: &Delivery,
         world: &mut World,
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
+        let node = &delivery.from;
         let peer = self.ledger.peers.get_mut(node);
         let peer = peer.ok_or("the project has no such other node")?;
-        let opened = peer.inbox.open(message)?;
+        let opened =
+            (peer.inbox).open(&delivery.bytes, self.is_resumed || delivery.is_first_run)?;
         peer.version = peer.version.max(opened.version);
         if opened.has_gap {
             warn(
@@ -118,6 +118,7 @@ impl Node {
         self.note_death(agent);
         world.unlist(agent);
         world.remove_elsewhere(agent);
+        self.pass_name_on(agent, world);
     }
 
     fn obey(
@@ -128,32 +129,37 @@ impl Node {
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
-        let check = |agent: &Sym| match self.locate(agent) == Some(node) {
-            true => Ok(()),
-            false => Err(format!("it speaks for `{agent}`, which does not run there")),
+        let check = |agent: &Sym| match self.name_here(agent, node) {
+            here if self.locate(&here) == Some(node) => Ok(here),
+            _ => Err(format!("it speaks for `{agent}`, which does not run there")),
         };
         match parcel {
             Parcel::Protocols(protocols) => {
                 self.ledger.peers.entry(node.clone()).or_default().protocols = protocols;
             }
-            Parcel::Letter(letter) => {
+            Parcel::Letter(mut letter) => {
                 if !self
                     .ledger
                     .former_hosts
                     .contains(&(letter.to.clone(), node.clone()))
                 {
-                    check(&letter.from)?;
+                    letter.from = check(&letter.from)?;
+                } else {
+                    letter.from = self.name_here(&letter.from, node);
                 }
                 self.take_letter(node, letter, world, intake)?;
             }
             Parcel::Born(agent) if check(&agent).is_ok() => {}
             Parcel::Born(agent)
-                if world.knows(&agent) || agent == names::SELF || agent == names::DF =>
+                if agent == names::SELF
+                    || agent == names::DF
+                    || world.knows(&agent) && self.placement.contains_key(&agent) =>
             {
                 return Err(format!(
                     "it has created an agent `{agent}`, and that name is taken"
                 ));
             }
+            Parcel::Born(agent) if world.knows(&agent) => self.note_namesake(agent, node, world),
             Parcel::Born(agent) => {
                 self.ledger
                     .whereabouts
@@ -162,19 +168,23 @@ impl Node {
             }
             Parcel::Gone(agent) => {
                 check(&agent)?;
-                self.forget(&agent, world);
+                for name in self.names_here(&agent, node) {
+                    self.forget(&name, world);
+                }
             }
             Parcel::Listing {
                 service,
                 provider,
                 is_listed,
             } => {
-                check(&provider)?;
+                let provider = check(&provider)?;
                 world.list_provider(service, provider, is_listed);
             }
             Parcel::Moved { agent, node: to } => {
                 check(&agent)?;
-                self.note_move(&agent, node.clone(), &to);
+                for name in self.names_here(&agent, node) {
+                    self.note_move(&name, node.clone(), &to);
+                }
             }
             Parcel::Agent { name, packed } => {
                 self.take_agent(&name, packed, node, world, origins)?

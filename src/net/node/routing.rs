@@ -8,13 +8,13 @@ use crate::net::broker::Broker;
 use crate::net::channel::{News, Receipt};
 use crate::net::diagnostics::{Fallible, warn};
 use crate::net::ledger::Ledger;
+use crate::net::outbox::LARGEST_ENVELOPE;
 use crate::project::{Deployment, NatsSettings, NodeSettings, Project};
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Parcel, VERSION};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-use crate::world::Bell;
-use crate::world::{Origins, Output, World};
+use crate::world::{Bell, Origins, World};
 
 /// An agent that sends to a node for which this much is unsent is paused, until half of it has left.
 const FULL_OUTBOX: usize = 1 << 20;
@@ -43,6 +43,8 @@ pub(crate) struct Node {
     listings_edits: Option<u64>,
     /// Another node has stopped the run, and this one only finishes its mail.
     pub(super) is_told_to_stop: bool,
+    /// It goes on from a stored state, which has all the mail that the node has taken.
+    pub(super) is_resumed: bool,
     sent: u64,
     pub(super) refused: u64,
 }
@@ -55,8 +57,14 @@ struct Route {
     /// The end of the envelope that the server has not confirmed yet.
     in_flight: Option<u64>,
     paused: BTreeSet<Sym>,
+    /// The size of that envelope.
+    bytes_in_flight: usize,
+    /// The size that the server has said it takes, once an envelope has been larger.
+    most_bytes: Option<usize>,
     /// Whether this run has shown its format to a peer that is behind.
     has_shown_version: bool,
+    /// The server may have lost the last envelopes. Only a later one lets the peer see that.
+    owes_count: bool,
 }
 
 fn settings_of<'d>(
@@ -119,6 +127,7 @@ impl Node {
             placement: deployment.placement.clone(),
             listeners: listeners.map(|group| Sym::new(&group.name.text)).collect(),
             vocabularies: origins.vocabularies(),
+            is_resumed: !ledger.peers.is_empty(),
             ledger: Ledger::from_stored(ledger),
             broker: Broker::start(settings, own, &peers, bell)?,
             routes: peers
@@ -232,6 +241,7 @@ impl Node {
     }
 
     pub(super) fn note_death(&mut self, agent: &Sym) {
+        self.ledger.aliases.remove(agent);
         self.ledger.former_hosts.retain(|(other, _)| other != agent);
         match self.placement.contains_key(agent) {
             true => self.ledger.whereabouts.insert(agent.clone(), None),
@@ -267,7 +277,7 @@ impl Node {
             return;
         };
         // Its protocol is one of the project's, so it always has a stored form.
-        let Some(letter) = letter.to_stored(&self.vocabularies) else {
+        let Some(mut letter) = letter.to_stored(&self.vocabularies) else {
             return;
         };
         if let Some(arrival) = self.ledger.arrivals.get_mut(&letter.to) {
@@ -283,24 +293,11 @@ impl Node {
             route.paused.insert(letter.from.clone());
             world.pause(&letter.from);
         }
+        if let Some(own_name) = self.ledger.aliases.get(&letter.to) {
+            letter.to = own_name.clone();
+        }
         self.sent += 1;
         self.ledger.send(&node, &Parcel::Letter(letter));
-    }
-
-    pub fn announce(&mut self, output: &Output) {
-        match output {
-            Output::Born(agent) => {
-                self.ledger
-                    .whereabouts
-                    .insert(agent.clone(), Some(self.name.clone()));
-                self.ledger.broadcast(&Parcel::Born(agent.clone()));
-            }
-            Output::Gone(agent) => {
-                self.note_death(agent);
-                self.ledger.broadcast(&Parcel::Gone(agent.clone()));
-            }
-            _ => {}
-        }
     }
 
     pub fn announce_listings(&mut self, world: &World) {
@@ -351,16 +348,36 @@ impl Node {
                 let is_first = !std::mem::replace(&mut route.has_shown_version, true);
                 is_first.then(|| peer.outbox.empty_envelope(self.incarnation))
             } else {
-                peer.outbox
-                    .envelope(self.incarnation, route.released, |fence| {
-                        self.ledger.is_passed(fence)
-                    })
+                let bounds = (route.released, route.most_bytes.unwrap_or(LARGEST_ENVELOPE));
+                let envelope = (peer.outbox)
+                    .envelope(self.incarnation, bounds, |it| self.ledger.is_passed(it));
+                let owes_count = std::mem::take(&mut route.owes_count);
+                envelope
+                    .or_else(|| owes_count.then(|| peer.outbox.empty_envelope(self.incarnation)))
             };
             if let Some((bytes, end)) = envelope {
-                route.in_flight = Some(end);
+                (route.in_flight, route.bytes_in_flight) = (Some(end), bytes.len());
                 self.broker.publish(node, bytes);
             }
         }
+    }
+
+    fn send_less(&mut self, node: &Sym, most_bytes: usize) -> Fallible<()> {
+        let Some(route) = self.routes.get_mut(node) else {
+            return Ok(());
+        };
+        if route.most_bytes.replace(most_bytes) == Some(most_bytes) {
+            let message = format!(
+                "mail for the node `{node}` needs a message of {} bytes, and the NATS server takes only {most_bytes}",
+                route.bytes_in_flight
+            );
+            let hint =
+                "raise the server's `max_payload`; with `--state`, the mail is kept until then";
+            return Err(Diagnostic::error(message).hint(hint).into());
+        }
+        route.in_flight = None;
+        self.send();
+        Ok(())
     }
 
     pub fn hear_server(&mut self, world: &mut World) -> Fallible<()> {
@@ -382,6 +399,13 @@ impl Node {
                             .iter()
                             .for_each(|agent| world.resume(agent));
                     }
+                    self.send();
+                }
+                News::TooLarge(node, most_bytes) => self.send_less(&node, most_bytes)?,
+                News::Reconnected => {
+                    self.routes
+                        .values_mut()
+                        .for_each(|route| route.owes_count = true);
                     self.send();
                 }
                 News::Trouble(warning) => warn(world, warning),

@@ -15,8 +15,7 @@ use crate::protocol::Schema;
 use crate::snapshot::Unsent;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::Bell;
-use crate::world::{Origins, World};
+use crate::world::{Bell, Origins, World};
 
 /// Messages are packed up to what one Ethernet frame holds.
 const PACKED_BYTES: usize = 1452;

@@ -6,13 +6,15 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::agent::{Agent, Message};
+use crate::environment::parse_value;
 use crate::json;
 use crate::project::{LARGEST_DATAGRAM, UdpSettings};
 use crate::protocol::adapter::{Adapter, LocalState};
-use crate::protocol::{Schema, SchemaId};
+use crate::protocol::{Schema, SchemaId, Slot};
 use crate::term::{Sym, Term};
 use crate::world::Origins;
 
@@ -31,8 +33,10 @@ struct Wire<'j> {
 
 #[derive(Deserialize)]
 struct Meta<'j> {
+    system: Value,
+    /// From another ragent: the AgentSpeak text of each value that its JSON would not give back.
     #[serde(borrow)]
-    system: Cow<'j, str>,
+    terms: Option<&'j RawValue>,
 }
 
 /// Unlike a map, it keeps a repeated name, so that this can be refused.
@@ -81,7 +85,7 @@ impl Format<'_> {
         let wire: Wire = serde_json::from_str(text).map_err(|why| malformed(why.to_string()))?;
         if wire.meta.system != self.settings.system {
             return Err(malformed(format!(
-                "the system is `{}`, not `{}`",
+                "the system is {}, not {}",
                 self.settings.system, wire.meta.system
             )));
         }
@@ -94,8 +98,10 @@ impl Format<'_> {
                 .enumerate()
                 .map(move |(id, schema)| (part, id, schema))
         });
-        let mut named = schemas
-            .filter(|(.., schema)| schema.wire_name == wire.schema)
+        let is_present = |(.., schema): &(_, _, &Schema)| schema.wire_name == wire.schema;
+        let is_former = |(.., schema): &(_, _, &Schema)| schema.former_wire_name == wire.schema;
+        let mut named = (schemas.clone().filter(is_present))
+            .chain(schemas.filter(is_former))
             .peekable();
         named
             .peek()
@@ -122,6 +128,7 @@ impl Format<'_> {
         let mut values = self
             .values(schema, &wire.payload)
             .map_err(|why| malformed(format!("in `{}`, {why}", wire.schema)))?;
+        self.restore_terms(&mut values, schema, wire.meta.terms);
         self.recognise(
             &mut values,
             &adapters[part],
@@ -145,8 +152,17 @@ impl Format<'_> {
 
     fn values(&self, schema: &Schema, Payload(members): &Payload) -> Result<Vec<Term>, String> {
         let mut values = Vec::with_capacity(schema.slots.len());
+        let has_all = |name: fn(&Slot) -> &String| {
+            (schema.slots.iter()).all(|slot| members.iter().any(|(given, _)| given == name(slot)))
+        };
+        // ragent 0.1 wrote the names of the outermost protocol.
+        let is_former = !has_all(|slot| &slot.wire_name) && has_all(|slot| &slot.name.written);
         for slot in &schema.slots {
-            let name = &slot.name.written;
+            let name = if is_former {
+                &slot.name.written
+            } else {
+                &slot.wire_name
+            };
             let (_, text) = members
                 .iter()
                 .find(|(other, _)| other == name)
@@ -164,6 +180,20 @@ impl Format<'_> {
             ));
         }
         Ok(values)
+    }
+
+    /// A text counts only if it agrees with the payload, as a peer may pass on the `meta` of another message.
+    fn restore_terms(&self, values: &mut [Term], schema: &Schema, terms: Option<&RawValue>) {
+        let terms = terms.and_then(|terms| serde_json::from_str(terms.get()).ok());
+        let terms: HashMap<String, String> = terms.unwrap_or_default();
+        for (slot, value) in schema.slots.iter().zip(values) {
+            if let Some(Ok(term)) = terms.get(&slot.wire_name).map(|text| parse_value(text))
+                && term.is_ground()
+                && json::comes_back_as(&term, value, self.settings.read_terms)
+            {
+                *value = term;
+            }
+        }
     }
 
     /// The atom `book` goes out as "book". Where a value is only an echo of a known one, it becomes that one.
@@ -239,13 +269,25 @@ impl Format<'_> {
         text.extend(b",\"payload\":");
         for (at, (slot, value)) in schema.slots.iter().zip(&instance.values).enumerate() {
             text.push(if at == 0 { b'{' } else { b',' });
-            json::write_text(&slot.name.written, &mut text);
+            json::write_text(&slot.wire_name, &mut text);
             text.push(b':');
             json::write(value, slot.key, &mut text)
                 .map_err(|why| format!("`{}`: {why}", slot.name.atom))?;
         }
         text.extend(b"},\"meta\":{\"system\":");
-        json::write_text(&self.settings.system, &mut text);
+        text.extend(self.settings.system.to_string().bytes());
+        let is_changed = |(_, value): &(_, &Term)| {
+            let is_plain = value.as_number().is_some()
+                || value.as_str().is_some() && !self.settings.read_terms;
+            !is_plain && !json::comes_back_as(value, value, self.settings.read_terms)
+        };
+        let changed = schema.slots.iter().zip(&instance.values).filter(is_changed);
+        let terms = changed
+            .map(|(slot, value)| (slot.wire_name.clone(), value.readable().to_string().into()));
+        let terms = serde_json::Map::from_iter(terms);
+        if !terms.is_empty() {
+            text.extend(format!(",\"terms\":{}", Value::Object(terms)).bytes());
+        }
         text.extend(b"}}");
         if text.len() + 2 > LARGEST_DATAGRAM {
             return Err(format!("a datagram holds {LARGEST_DATAGRAM} bytes at most"));

@@ -123,6 +123,7 @@ fn world(old: old::World) -> (World, Option<Directory>) {
             .into_iter()
             .map(|(due, agent)| (due, agent.0))
             .collect(),
+        names_made: None,
     };
     let directory = old.directory.map(|directory| Directory {
         providers: listings(directory.providers),

@@ -168,6 +168,7 @@ pub(super) fn post(old: old::Post, protocols: &[Protocol]) -> Result<Post, Strin
                 .collect(),
             arrivals,
             is_stop_known: ledger.is_stop_known,
+            aliases: None,
         },
         datagrams: old
             .datagrams

@@ -10,8 +10,16 @@ mod growth;
 #[cfg(feature = "http")]
 mod live;
 #[cfg(feature = "nats")]
+mod names;
+#[cfg(feature = "nats")]
+mod nats;
+#[cfg(feature = "nats")]
 mod nodes;
 mod process;
 mod samples;
+#[cfg(feature = "nats")]
+mod servers;
 mod signals;
+#[cfg(feature = "nats")]
+mod soak;
 mod udp;

@@ -1,86 +1,15 @@
 //! `ragent run --node`, against a real NATS server on loopback.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
+use super::nats::{Server, free_port, printed, spread};
 use super::process::{Dice, Process, purchases, ragent_command, stat};
 use super::{format1, format2, samples};
 use crate::support::{fragment, project};
-
-struct Server {
-    process: Process,
-    url: String,
-    _folder: TempDir,
-}
-
-impl Server {
-    fn start(configuration: &str) -> Server {
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
-        let folder = project(&[(
-            "server.conf",
-            &format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: mail }}\n{configuration}"),
-        )]);
-        let mut command = Command::new("nats-server");
-        command
-            .current_dir(folder.path())
-            .args(["-c", "server.conf"]);
-        let mut process = Process::start(command);
-        process.expect("Server is ready");
-        Server {
-            process,
-            url: format!("nats://127.0.0.1:{port}"),
-            _folder: folder,
-        }
-    }
-
-    fn command(&self, folder: &Path, args: &[&str]) -> Command {
-        let mut command = ragent_command(folder, &["run", "--stats"]);
-        command.args(args).env("NATS_URL", &self.url);
-        command
-    }
-
-    fn node(&self, folder: &TempDir, name: &str) -> Process {
-        Process::start(self.command(folder.path(), &["--node", name]))
-    }
-
-    fn durable_node(&self, folder: &TempDir, name: &str) -> Process {
-        Process::start(self.command(folder.path(), &["--node", name, "--state", name]))
-    }
-}
-
-/// Each agent on a node of its own: `a` on `at_a`.
-fn spread(agents: &[(&str, &str)], settings: &str) -> TempDir {
-    let tables = agents
-        .iter()
-        .map(|(name, _)| format!("[agents.{name}]\n[nodes.at_{name}]\nagents = ['{name}']\n"));
-    let folder = project(&[(
-        "mas.toml",
-        &format!(
-            "[nats]\nsystem = 'test'\n{settings}\n{}",
-            String::from_iter(tables)
-        ),
-    )]);
-    agents.iter().for_each(|(name, source)| {
-        fs::write(folder.path().join(format!("{name}.asl")), source).unwrap()
-    });
-    folder
-}
-
-fn printed(output: &str) -> Vec<&str> {
-    output
-        .lines()
-        .filter(|line| line.starts_with('['))
-        .collect()
-}
 
 /// Kills one process at a time, and starts it again a little later.
 fn wreak_havoc(processes: &mut [&mut Process], kills: u32, most_millis: u64) {
@@ -126,12 +55,7 @@ fn three_nodes_complete_a_thousand_purchases_once_through_thirty_kills() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_commands_of_the_manual_start_two_nodes() {
-    let port = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
-        .to_string();
+    let port = free_port().to_string();
     let url = format!("nats://127.0.0.1:{port}");
     let tables = fragment("deployment", "[nats]");
     let tables = tables
@@ -466,46 +390,6 @@ fn mail_and_an_agent_in_an_outbox_of_format_1_arrive() {
     let expected = format1::expected(&folder);
     assert_eq!(printed(&home.end(0)), printed(&expected));
     assert!(!shop.end(0).contains("refused what"));
-}
-
-impl Server {
-    /// Returns once a stream holds the message. Until a node has created one, there is no answer.
-    fn publish(&self, subject: &str, message: &[u8]) {
-        for _ in 0..1000 {
-            let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
-            let head = format!(
-                "CONNECT {{\"headers\":true,\"no_responders\":true}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n",
-                message.len()
-            );
-            stream
-                .write_all(&[head.as_bytes(), message, b"\r\n"].concat())
-                .unwrap();
-            let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
-            let answer = lines.find(|line| line.contains("MSG answer")).unwrap();
-            if answer.starts_with("MSG") {
-                return;
-            }
-            std::thread::sleep(std::time::Duration::from_millis(100));
-        }
-        panic!("no stream takes {subject}");
-    }
-
-    /// The first message on a subject once `start` has been called.
-    fn overhear(&self, subject: &str, start: impl FnOnce()) -> Vec<u8> {
-        let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
-        write!(stream, "CONNECT {{}}\r\nSUB {subject} 1\r\nPING\r\n").unwrap();
-        let mut reader = BufReader::new(stream);
-        let mut line_with = |start: &str| {
-            let mut lines = (&mut reader).lines().map(Result::unwrap);
-            lines.find(|line| line.starts_with(start)).unwrap()
-        };
-        line_with("PONG");
-        start();
-        let length = line_with("MSG").rsplit(' ').next().unwrap().parse();
-        let mut message = vec![0; length.unwrap()];
-        reader.read_exact(&mut message).unwrap();
-        message
-    }
 }
 
 #[test]

@@ -75,14 +75,19 @@ impl Process {
     }
 
     pub fn expect(&mut self, text: &str) {
+        self.expect_times(text, 1);
+    }
+
+    pub fn expect_times(&mut self, text: &str, times: usize) {
         self.until(text, |process| {
             let has_ended = process.child.try_wait().unwrap().is_some();
             let output = process.output();
+            let is_there = output.matches(text).count() >= times;
             assert!(
-                output.contains(text) || !has_ended,
+                is_there || !has_ended,
                 "it ended without `{text}`:\n{output}"
             );
-            output.contains(text).then_some(())
+            is_there.then_some(())
         });
     }
 
@@ -97,7 +102,13 @@ impl Process {
         self.output()
     }
 
+    /// Sends a signal that ends it.
     pub fn signal(&mut self, name: &str) -> String {
+        self.send(name);
+        self.end(0)
+    }
+
+    pub fn send(&mut self, name: &str) {
         let kill = format!("kill -{name} {}", self.child.id());
         assert!(
             Command::new("sh")
@@ -106,7 +117,6 @@ impl Process {
                 .unwrap()
                 .success()
         );
-        self.end(0)
     }
 
     /// `kill -9`.

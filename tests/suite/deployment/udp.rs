@@ -47,6 +47,78 @@ fn receive(socket: &UdpSocket) -> String {
     String::from_utf8_lossy(&buffer[..length]).into()
 }
 
+/// What is left of a datagram with one message for a reader that is not ragent.
+fn without_terms(datagram: &str) -> String {
+    match datagram.split_once(r#","terms":"#) {
+        Some((rest, _)) => format!("{rest}}}}}]"),
+        None => datagram.into(),
+    }
+}
+
+#[test]
+fn a_term_arrives_at_another_ragent_as_it_left() {
+    let values = r#"[book, "book", item(3, "a", b), [tea, "tea", [f(g)]], ~rare(x)[seen], 2.5, true, "true", "f(x)"]"#;
+    for setting in ["", "read_terms = true"] {
+        let [seller, buyer] = [("seller", socket().1), ("buyer", socket().1)];
+        let offers = format!(
+            "!go. +!go <- for (.nth(N, {values}, V)) {{ !attempt(offer(order(N), V, 1)); }} .stopMAS."
+        );
+        let checks = format!(
+            "!go. +!go <- .print(ready).
+            +offer(order(N), V, _) <- .nth(N, {values}, Sent); if (V \\== Sent) {{ .print(V); }} if (N == 8) {{ .stopMAS; }}."
+        );
+        let folders = [
+            trader(buyer, seller, &checks, setting),
+            trader(seller, buyer, &offers, setting),
+        ];
+        let mut buyer = Process::ragent(folders[0].path(), &["run"]);
+        buyer.expect("ready");
+        Process::ragent(folders[1].path(), &["run"]).end(0);
+        assert_eq!(buyer.end(0), "[buyer] ready\n");
+    }
+}
+
+#[test]
+fn a_message_of_a_part_has_the_names_of_that_part_and_a_system_may_be_a_number() {
+    let protocol = "Twice { roles A, B  parameters out no key, out start, out first, out second
+          A -> B: begin[out no key, out start]
+          Pay(B, A, in no key, out first)
+          Pay(A, B, in no key, out second) }
+        Pay { roles Payer, Payee  parameters in ID key, out sum
+          Payer -> Payee: transfer[in ID key, out sum] }";
+    let ((outside, address), port) = (socket(), socket().1);
+    let manifest = format!(
+        "protocols = ['p.bspl']\n[udp]\nsystem = 0\n[agents.b]\nroles = ['B']\nlisten = {port}\n\
+         [agents.a]\nroles = ['A']\naddress = '127.0.0.1:{address}'"
+    );
+    let source = "!go. +!go <- .print(ready). +begin(No, _) <- !attempt(transfer(No, 5)).
+        +transfer2(No, Sum) <- .print(No, \" \", Sum); if (No == 2) { .stopMAS; }.";
+    let folder = project(&[
+        ("mas.toml", &manifest),
+        ("p.bspl", protocol),
+        ("b.asl", source),
+    ]);
+    let mut b = Process::ragent(folder.path(), &["run"]);
+    b.expect("ready");
+    let datagram = |schema: &str, payload: &str| {
+        format!(r#"[{{"schema":"{schema}","payload":{{{payload}}},"meta":{{"system":0}}}}]"#)
+    };
+    let send = |text: String| {
+        outside
+            .send_to(text.as_bytes(), ("127.0.0.1", port))
+            .unwrap()
+    };
+    send(datagram("Twice/begin", r#""no":1,"start":1"#));
+    assert_eq!(
+        receive(&outside),
+        datagram("Pay/transfer", r#""ID":1,"sum":5"#)
+    );
+    send(datagram("Pay2/transfer", r#""ID":1,"sum":6"#));
+    // As ragent 0.1 wrote it.
+    send(datagram("Pay/transfer2", r#""no":2,"second":7"#));
+    assert_eq!(b.end(0), "[b] ready\n[b] 1 6\n[b] 2 7\n");
+}
+
 #[test]
 fn atoms_go_out_as_strings_and_are_recognised_when_they_come_back() {
     let ((buyer, address), port) = (socket(), socket().1);
@@ -56,7 +128,10 @@ fn atoms_go_out_as_strings_and_are_recognised_when_they_come_back() {
         let folder = trader(("seller", port), ("buyer", address), source, setting);
         let mut seller = Process::ragent(folder.path(), &["run"]);
         let known = r#""ID":"order(7)","item":"book","price":2.5"#;
-        assert_eq!(receive(&buyer), format!("[{}]", message("offer", known)));
+        assert_eq!(
+            without_terms(&receive(&buyer)),
+            format!("[{}]", message("offer", known))
+        );
         let known = format!(r#"{known},"decision":"yes""#);
         buyer
             .send_to(
@@ -65,7 +140,7 @@ fn atoms_go_out_as_strings_and_are_recognised_when_they_come_back() {
             )
             .unwrap();
         assert_eq!(
-            receive(&buyer),
+            without_terms(&receive(&buyer)),
             format!(
                 "[{}]",
                 message("shipment", &format!(r#"{known},"status":[true,"yes"]"#))
