@@ -167,7 +167,7 @@ fn one_in_a_condition_is_a_load_error() {
 #[test]
 fn a_scenario_stands_in_with_results_and_durations() {
     let program = "+!ask(X) <- my.slow(X, Y); +got(X, Y).  -!ask(X)[error_msg(M)] <- +failed(X, M).
-        +!walk <- go(after); +walked.  +!race <- !ask(head) ||| .wait(100).";
+        +!walk <- go(after); +walked.  +!race <- !ask(head) ||| (.wait(50); .wait(50)).";
     let tests = r#":action my.slow(head, 1) after 100ms
         :action my.slow(context, Y) after 2 s : Y = 1 + 1
         :action my.slow(body, Y) <- Y = "a after 1s: b"
