@@ -1,5 +1,5 @@
 // The design of the interaction, which all four agents share.
-{ include("std/hermes.asl") }
+{ include("std/hermes_direct.asl") }
 { begin namespace(hermes) }
 
 interaction(order_book(customer, book)).

@@ -1,12 +1,12 @@
 //! Works out the next answer of a cursor. An agent's state holds cursors, so they cannot know it themselves.
 
 use super::cursor::Cursor;
-use super::program::Program;
+use super::runtime::Runtime;
 use super::state::State;
 use crate::term::Term;
 
 impl Cursor {
-    pub fn advance(&mut self, state: &mut State, program: &Program) -> Option<Term> {
+    pub fn advance(&mut self, state: &mut State, runtime: &Runtime) -> Option<Term> {
         match self {
             Cursor::Random { items, left } => {
                 *left = left.checked_sub(1)?;
@@ -15,7 +15,11 @@ impl Cursor {
                     None => Some(Term::num(state.random.fraction())),
                 }
             }
-            Cursor::Protocol(cursor) => cursor.next(program.roles()?, state.enactments.as_ref()?),
+            Cursor::Protocol(cursor) => cursor.next(
+                runtime.program.roles()?,
+                state.enactments.as_ref()?,
+                runtime.host.membership(),
+            ),
         }
     }
 }

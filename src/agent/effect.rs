@@ -53,6 +53,15 @@ pub(crate) enum Request {
         /// The program has written it, and not a variable.
         is_given: bool,
         source: Option<String>,
+        /// As they are written.
+        roles: Vec<String>,
+        /// The options that mean nothing.
+        unknown: Vec<Term>,
+    },
+    /// Takes up or leaves a role.
+    Play {
+        role: String,
+        is_playing: bool,
     },
     /// A copy of the state for a new agent. The intention that asked is not copied.
     Clone {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::beliefs::{BeliefBase, Insert};
 use super::circumstance::{Circumstance, Event};
 use super::cycle::{self, Context, Workspace};
-use super::enactment::Enactments;
+use super::enactment::{Believed, Enactments};
 use super::focus::Command;
 use super::host::{Host, Micros};
 use super::initial::has_start_value;
@@ -21,7 +21,7 @@ use super::state::State;
 use super::trigger::Trigger;
 use super::waits::Waits;
 use super::{events, goal_states};
-use crate::protocol::adapter::LocalState;
+use crate::protocol::adapter::{LocalState, Membership};
 use crate::term::{Annotations, Prefix, Sym, Term};
 
 #[derive(Clone)]
@@ -43,6 +43,27 @@ impl Agent {
         beliefs: &[Term],
         goals: &[Term],
         seed: u64,
+    ) -> Agent {
+        Agent::starting(
+            name,
+            program,
+            (beliefs, goals),
+            seed,
+            &Membership::default(),
+        )
+    }
+
+    /// One that another creates. It does not inherit the roles of a dead namesake.
+    pub fn created(name: Sym, program: Arc<Program>, seed: u64, membership: &Membership) -> Agent {
+        Agent::starting(name, program, (&[], &[]), seed, membership)
+    }
+
+    fn starting(
+        name: Sym,
+        program: Arc<Program>,
+        (beliefs, goals): (&[Term], &[Term]),
+        seed: u64,
+        membership: &Membership,
     ) -> Agent {
         let mut state = State::new(
             program.beliefs.clone(),
@@ -78,7 +99,7 @@ impl Agent {
         }
         let mut agent = Agent::with_state(name, program, state);
         agent.lacks_start_values |= has_start_values;
-        agent.take_roles();
+        agent.take_roles(membership);
         agent
     }
 
@@ -106,7 +127,10 @@ impl Agent {
         state.circumstance.drop_turns();
         state.waits.drop_all_pending();
         let mut agent = Agent::with_state(name, program, state);
-        agent.take_roles();
+        agent.take_roles(host.membership());
+        if let Some(enactments) = &mut agent.state.enactments {
+            *enactments.believed_mut() = Believed::unsure();
+        }
         agent.within_cycle(host, &mut Workspace::default(), |_, cx| {
             caller
                 .into_iter()
@@ -116,11 +140,11 @@ impl Agent {
     }
 
     /// Gives the agent empty local states, and announces the messages that start an enactment.
-    fn take_roles(&mut self) {
+    fn take_roles(&mut self, membership: &Membership) {
         let Some(roles) = self.program.roles() else {
             return;
         };
-        let (enactments, forms) = Enactments::new(roles, &self.name);
+        let (enactments, forms) = Enactments::new(roles, &self.name, membership);
         self.state.enactments = Some(Box::new(enactments));
         forms
             .into_iter()

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::footprint::{self, Sight};
 use crate::limits::Limits;
+use crate::protocol::adapter::Membership;
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Sym, Term};
 
@@ -58,6 +59,8 @@ pub(crate) trait Host {
     fn population(&self) -> usize;
     /// In order of creation.
     fn agents(&self) -> Vec<Sym>;
+    /// Who plays which role now.
+    fn membership(&self) -> &Membership;
     /// Whether anyone has used the directory, which then counts as the agent `df`.
     fn has_directory(&self) -> bool;
     /// The agents registered for a service, in order of name.

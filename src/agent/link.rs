@@ -31,6 +31,7 @@ impl Default for Program {
             has_start_values: false,
             goals: Vec::new(),
             is_outside: false,
+            sources: Vec::new(),
             protocols: None,
         }
     }
@@ -43,6 +44,7 @@ impl Program {
             items,
             functions,
             mut diagnostics,
+            roles,
         } = load(sources, None, options);
         let (mut program, mut findings) = (Program::default(), Vec::new());
         functions
@@ -73,10 +75,8 @@ impl Program {
         for clause in clauses.into_iter().rev() {
             program.add_first(clause);
         }
-        options
-            .roles
-            .into_iter()
-            .for_each(|roles| program.add_roles(roles));
+        roles.iter().for_each(|roles| program.add_roles(roles));
+        program.sources = sources.to_vec();
         program.has_start_values |= program
             .goals
             .iter()

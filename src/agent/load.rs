@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::enactment::Roles;
+use super::enactment::{Repertoire, Roles};
 use super::host::Sources;
 use super::plans::RuleFunction;
 use super::trigger::Trigger;
@@ -24,6 +24,8 @@ pub(crate) struct LoadOptions<'a> {
     /// False for files read while agents run.
     pub at_load: bool,
     pub roles: Option<&'a Arc<Roles>>,
+    /// Where the roles come from that the sources adopt. `None` if they cannot get more.
+    pub repertoire: Option<&'a Repertoire>,
 }
 
 /// Beliefs, rules, goals and plans, with includes in place.
@@ -32,6 +34,8 @@ pub(crate) struct Loaded {
     pub items: Vec<Item>,
     pub functions: Vec<RuleFunction>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Those that were given, and those that the code may adopt.
+    pub roles: Option<Arc<Roles>>,
 }
 
 pub(crate) fn load(
@@ -48,11 +52,23 @@ pub(crate) fn load(
     for source in sources {
         loader.file(source, namespace.cloned());
     }
-    loader.loaded.dot_function_names();
-    if let Some(roles) = options.roles {
-        roles.expand_items(&mut loader.loaded.items, &mut loader.loaded.diagnostics);
+    let mut loaded = loader.loaded;
+    loaded.dot_function_names();
+    loaded.roles = options.roles.cloned();
+    if let Some(repertoire) = options.repertoire.filter(|it| !it.is_empty()) {
+        let mut parts = repertoire.adopted_in(&loaded.items, &mut loaded.diagnostics);
+        let given = BTreeSet::from_iter(options.roles.iter().flat_map(|roles| roles.parts()));
+        if !parts.is_subset(&given) {
+            parts.extend(given);
+            loaded.roles = repertoire.roles(&parts);
+        }
     }
-    loader.loaded
+    if let Some(roles) = &loaded.roles {
+        roles.fit_libraries(&mut loaded.items);
+        roles.expand_items(&mut loaded.items, &mut loaded.diagnostics);
+        roles.warn_of_plays_by_hand(&loaded.items, &mut loaded.diagnostics);
+    }
+    loaded
 }
 
 struct Loader<'a> {

@@ -153,9 +153,14 @@ impl Agent {
     }
 
     /// An agent of the same name and roles that does nothing by itself.
-    pub fn puppet(&self, seed: u64) -> Agent {
+    pub fn puppet(&self, seed: u64, host: &dyn Host) -> Agent {
         let program = Program::only_playing(self.program.roles());
-        Agent::new(self.name.clone(), Arc::new(program), &[], &[], seed)
+        Agent::created(
+            self.name.clone(),
+            Arc::new(program),
+            seed,
+            host.membership(),
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use super::plans::PlanLibrary;
 use super::trigger::Trigger;
 use crate::compile::{CodeRef, CodeTable};
 use crate::protocol::adapter::Adapter;
-use crate::term::Span;
+use crate::term::{Source, Span};
 
 /// It never changes once it is loaded.
 pub(crate) struct Program {
@@ -23,6 +23,8 @@ pub(crate) struct Program {
     pub goals: Vec<Trigger>,
     /// A client plays its roles, and so is told of each message that it receives.
     pub is_outside: bool,
+    /// To compile it again for more roles.
+    pub sources: Vec<Arc<Source>>,
     pub(super) protocols: Option<Protocols>,
 }
 

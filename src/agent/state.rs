@@ -6,7 +6,7 @@ use super::analysis::Analysis;
 use super::beliefs::BeliefBase;
 use super::circumstance::Circumstance;
 use super::collections::Collections;
-use super::enactment::{self, Enactments};
+use super::enactment::{self, Enactments, Roles};
 use super::intention::Id;
 use super::mailbox::Mailbox;
 use super::plans::{OwnPlans, PlanLibrary};
@@ -14,7 +14,8 @@ use super::program::Program;
 use super::random::Random;
 use super::settings::Settings;
 use super::waits::Waits;
-use crate::term::{Span, Term, names};
+use crate::protocol::adapter::Membership;
+use crate::term::{Span, Sym, Term, names};
 
 #[derive(Clone)]
 pub(crate) struct State {
@@ -102,6 +103,18 @@ impl State {
         both.map_or(Vec::new(), |(roles, enactments)| {
             enactment::all_beliefs(roles, enactments)
         })
+    }
+
+    /// Brings the `plays` beliefs up to date, for the role of this name or else for all.
+    pub(super) fn catch_up_on_players(
+        &mut self,
+        roles: &Roles,
+        membership: &Membership,
+        only: Option<&Sym>,
+    ) {
+        if let Some(enactments) = &mut self.enactments {
+            (enactments.believed_mut()).catch_up(&mut self.beliefs, (roles, membership), only);
+        }
     }
 
     /// Where an intention's latest step is written.

@@ -13,7 +13,11 @@ type Keys = BTreeSet<ParameterId>;
 /// Finding out whether two messages exclude each other takes a run of the verifier.
 const PAIRS_TRIED: usize = 32;
 
-pub(super) fn check(adapter: &Adapter, findings: &mut Vec<Finding>) {
+pub(super) fn check(
+    adapter: &Adapter,
+    may_join: impl Fn(RoleId) -> bool,
+    findings: &mut Vec<Finding>,
+) {
     let protocol = &*adapter.protocol;
     let keys: Vec<Keys> = protocol
         .schemas
@@ -21,7 +25,8 @@ pub(super) fn check(adapter: &Adapter, findings: &mut Vec<Finding>) {
         .map(|schema| schema.keys().map(|slot| slot.parameter).collect())
         .collect();
     let mut known = BTreeMap::new();
-    for role in (0..protocol.roles.len()).filter(|&role| adapter.players.of(role).len() > 1) {
+    let has_several = |&role: &RoleId| adapter.players.declared(role).len() > 1 || may_join(role);
+    for role in (0..protocol.roles.len()).filter(has_several) {
         let mut chooses = |id: &SchemaId| {
             let known = known
                 .entry(&keys[*id])

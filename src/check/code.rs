@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::agent::Roles;
+use crate::agent::{Part, Roles};
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{self, Kind, Prefix, Rule, Span, Step, Sym, Term, Trigger, deep};
 
@@ -13,6 +13,8 @@ pub(super) struct Unit {
     pub agents: Vec<Sym>,
     pub items: Vec<Item>,
     pub roles: Option<Arc<Roles>>,
+    /// Those of its roles that agents take up as they run.
+    pub joins: Vec<Part>,
     /// Its name in the project file.
     pub span: Option<Span>,
     /// Another program plays its roles, so nothing is known of what it does.

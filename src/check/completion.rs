@@ -5,7 +5,7 @@ use super::sending::attempts;
 use super::{Finding, Lint};
 use crate::protocol::adapter::Adapter;
 use crate::protocol::verify::verify;
-use crate::protocol::{Protocol, SchemaId};
+use crate::protocol::{Protocol, RoleId, SchemaId};
 use crate::syntax::Diagnostic;
 
 /// Finding out whether a message is needed takes a run of the verifier.
@@ -14,6 +14,7 @@ const MESSAGES_TRIED: usize = 32;
 pub(super) fn unplayed_roles(
     protocol: &Protocol,
     adapter: Option<&Adapter>,
+    may_join: impl Fn(RoleId) -> bool,
     findings: &mut Vec<Finding>,
 ) {
     for (id, role) in protocol.roles.iter().enumerate() {
@@ -21,7 +22,10 @@ pub(super) fn unplayed_roles(
             .schemas
             .iter()
             .any(|schema| schema.sender == id || schema.receivers.contains(&id));
-        if takes_part && adapter.is_none_or(|adapter| adapter.players.of(id).is_empty()) {
+        if takes_part
+            && !may_join(id)
+            && adapter.is_none_or(|adapter| adapter.players.declared(id).is_empty())
+        {
             let warning = Diagnostic::warning(format!(
                 "nobody plays the role {} of {}",
                 role.name, protocol.name

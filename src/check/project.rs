@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::code::{Unit, name_of};
 use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
-use crate::agent::{LoadOptions, Roles, Sources, load};
+use crate::agent::enactment::{find_role, roles_in_option};
+use crate::agent::{LoadOptions, Part, Repertoire, Roles, Sources, load};
 use crate::project::{Group, Project};
 use crate::protocol::Protocol;
 use crate::sources::{Files, ProjectSources};
@@ -24,13 +25,14 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
     let mut diagnostics = Vec::new();
     let project = Project::open(files, path, &mut diagnostics);
     let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
+    let (repertoire, roles) = project.roles(&mut Vec::new());
     let mut reader = Reader {
+        repertoire: &repertoire,
         sources: &project.sources,
         files: BTreeSet::new(),
         is_whole: true,
     };
     let protocols = project.load_protocols(&mut Vec::new());
-    let roles = project.roles(&mut Vec::new());
     reader.files.extend(
         project
             .protocols
@@ -58,7 +60,13 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         }));
     }
     messages::check(&units, &mut findings);
-    check_protocols(&protocols, &units, reader.is_whole, &mut findings);
+    let is_open = (project.deployment.nats.as_ref()).is_some_and(|nats| nats.is_open);
+    check_protocols(
+        &protocols,
+        &units,
+        (reader.is_whole, is_open),
+        &mut findings,
+    );
     for unit in &units {
         variables::check(unit, &mut findings);
         hidden::check(unit, &mut findings);
@@ -86,6 +94,7 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
 /// Reads sources again, as written. The loader has already reported what is wrong with them.
 struct Reader<'s> {
     sources: &'s ProjectSources,
+    repertoire: &'s Repertoire,
     files: BTreeSet<String>,
     is_whole: bool,
 }
@@ -144,12 +153,14 @@ impl Reader<'_> {
                 is_background: &|_| false,
                 at_load: true,
                 roles: roles.as_ref(),
+                repertoire: Some(self.repertoire),
             },
         );
         self.is_whole &= !crate::syntax::has_errors(&loaded.diagnostics);
         let unit = Unit {
+            joins: Vec::from_iter(self.repertoire.adopted_in(&loaded.items, &mut Vec::new())),
             items: loaded.items,
-            roles,
+            roles: loaded.roles,
             ..Unit::default()
         };
         self.files
@@ -161,25 +172,38 @@ impl Reader<'_> {
 
     /// Adds the programs that `.create_agent` names.
     fn add_created(&mut self, units: &mut Vec<Unit>) {
+        let mut seen = BTreeSet::new();
         for at in 0.. {
             let Some(unit) = units.get(at) else { break };
             let (mut created, mut included) = (Vec::new(), Vec::new());
             for (call, _) in unit.calls() {
                 let read = |at: usize| self.sources.read(call.args().get(at)?.as_str()?, None).ok();
                 match name_of(call) {
-                    ".create_agent" => created.extend(read(1)),
+                    ".create_agent" => created.extend(read(1).zip(Some(self.parts_given(call)))),
                     ".include" => included.extend(read(0)),
                     _ => {}
                 }
             }
             // What is included at run time is no program by itself, so it is only noted as in use.
             self.unit(&included, None);
-            for source in created {
-                if !self.files.contains(&source.name) {
-                    units.push(self.unit(&[source], None));
+            for (source, parts) in created {
+                let is_new = seen.insert((source.name.clone(), parts.clone()));
+                if is_new && (!parts.is_empty() || !self.files.contains(&source.name)) {
+                    let mut unit = self.unit(&[source], self.repertoire.roles(&parts));
+                    unit.joins.extend(parts);
+                    units.push(unit);
                 }
             }
         }
+    }
+
+    /// The roles that a call of `.create_agent` names.
+    fn parts_given(&self, call: &Term) -> BTreeSet<Part> {
+        let options = call.args().iter().skip(2).flat_map(Term::one_or_many);
+        let roles = options.filter_map(roles_in_option).flatten();
+        let find =
+            |role: &Term| find_role(role.to_name()?.as_str(), &self.repertoire.protocols).ok();
+        roles.filter_map(find).collect()
     }
 }
 
@@ -195,7 +219,7 @@ fn without_spans(term: &Term) -> Term {
 fn check_protocols(
     protocols: &[Arc<Protocol>],
     units: &[Unit],
-    is_whole: bool,
+    (is_whole, is_open): (bool, bool),
     findings: &mut Vec<Finding>,
 ) {
     let adapters = || {
@@ -204,15 +228,16 @@ fn check_protocols(
             .filter_map(|unit| unit.roles.as_ref())
             .flat_map(|roles| &roles.adapters)
     };
-    for protocol in protocols {
+    for (index, protocol) in protocols.iter().enumerate() {
+        let may_join = |role| is_open || units.iter().any(|it| it.joins.contains(&(index, role)));
         let adapter = adapters().find(|adapter| adapter.protocol.name == protocol.name);
         // A file may hold more protocols than a project uses.
         if is_whole && (adapter.is_some() || adapters().next().is_none() && !protocol.is_part) {
-            completion::unplayed_roles(protocol, adapter, findings);
+            completion::unplayed_roles(protocol, adapter, may_join, findings);
             completion::unsent_messages(protocol, units, findings);
         }
         adapter
             .into_iter()
-            .for_each(|adapter| casting::check(adapter, findings));
+            .for_each(|adapter| casting::check(adapter, may_join, findings));
     }
 }

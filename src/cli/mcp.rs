@@ -5,7 +5,7 @@ use super::terminal::DOES_NOT_LOAD;
 use crate::live::{Client, serve_mcp};
 use crate::syntax::Diagnostic;
 
-/// Let a language model play an outside agent, as a Model Context Protocol server on standard input and output
+/// Let a language model play an outside agent, over the Model Context Protocol
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ragent mcp --attach http://127.0.0.1:8080 --agent customer --token-env CUSTOMER_TOKEN"

@@ -23,14 +23,10 @@ fn schema_named(roles: &Roles, message: &Term) -> Option<SchemaRef> {
 
 /// Such as `EBusiness.Seller`.
 pub(crate) fn role_names(agent: &Agent) -> Vec<String> {
-    let adapters = agent.program().adapters().iter();
-    let named = adapters.flat_map(|adapter| {
-        let played = adapter
-            .protocol
-            .roles
-            .iter()
-            .enumerate()
-            .filter(|(role, _)| adapter.plays(*role));
+    let adapters = agent.program().adapters().iter().zip(agent.local_states());
+    let named = adapters.flat_map(|(adapter, local)| {
+        let roles = adapter.protocol.roles.iter().enumerate();
+        let played = roles.filter(|(role, _)| local.plays(*role));
         played.map(|(_, role)| format!("{}.{}", adapter.protocol.name, role.name))
     });
     named.collect()

@@ -140,7 +140,7 @@ impl DurableLink {
                 self.incarnation,
                 post.ledger,
                 project,
-                &self.origins,
+                world,
                 self.signals.bell(),
             )?;
             node.greet_peers(world)?;

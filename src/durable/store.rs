@@ -43,7 +43,7 @@ fn restore(
     world: &mut World,
     origins: &Origins,
 ) -> Result<Kept, Box<Diagnostic>> {
-    let protocols: Vec<_> = origins
+    let protocols: Vec<_> = (world.settings().repertoire)
         .vocabularies()
         .iter()
         .map(|it| it.declaration().clone())

@@ -286,6 +286,13 @@ impl Finished {
     /// The facts that an agent holds, with their annotations. `None` if there is no such agent.
     pub fn beliefs(&self, agent: &str) -> Option<Vec<Value>> {
         let agent = self.world.agent(&Sym::new(agent))?;
-        Some(agent.beliefs().facts().map(Value).collect())
+        Some(
+            self.world
+                .up_to_date(agent)
+                .beliefs()
+                .facts()
+                .map(Value)
+                .collect(),
+        )
     }
 }

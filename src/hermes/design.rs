@@ -26,6 +26,7 @@ const FORMS: &[(&str, &str)] = &[
     ),
     ("on_failure", "on_failure(charge, declined, retry(2))"),
     ("timeout", "timeout(charge, 5000)"),
+    ("patience", "patience(60000)"),
     ("store", "store(stock_db, stock_manager)"),
     ("reads", "reads(check_stock, stock_db)"),
     ("writes", "writes(log_books, stock_db)"),
@@ -179,6 +180,7 @@ impl Design {
                     span,
                 })
             }
+            ("patience", [Term::Num(millis)]) if millis.get() > 0.0 => {}
             ("store", [store, role]) => self.stores.push(link(store, role)?),
             ("reads", [action, store]) => self.reads.push(link(action, store)?),
             ("writes", [action, store]) => self.writes.push(link(action, store)?),

@@ -12,7 +12,7 @@ use crate::agent::Agent;
 use crate::agent::enactment::{Roles, SchemaRef, annotation, wrap};
 use crate::json;
 use crate::protocol::Slot;
-use crate::protocol::adapter::Draft;
+use crate::protocol::adapter::{Draft, Membership};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term, names};
 
@@ -45,9 +45,15 @@ pub(super) struct Form<'r> {
 }
 
 impl<'r> Form<'r> {
-    pub fn of(roles: &'r Roles, target: SchemaRef, mut draft: Draft) -> Form<'r> {
+    pub fn of(
+        roles: &'r Roles,
+        membership: &'r Membership,
+        target: SchemaRef,
+        mut draft: Draft,
+    ) -> Form<'r> {
         let (adapter, schema) = (&roles.adapters[target.protocol], roles.schema(target));
-        adapter.fill_sole_players(&mut draft);
+        let current = membership.now(&adapter.players);
+        adapter.fill_sole_players(current, &mut draft);
         let name = |slot: &'r Slot| slot.name.atom.as_str();
         let known = schema
             .slots
@@ -59,7 +65,7 @@ impl<'r> Form<'r> {
             .iter()
             .map(|it| json!(it.as_ref().map(Sym::as_str)));
         let players = |&role: &usize| {
-            let some = adapter.players.of(role).iter().take(CANDIDATES_SHOWN);
+            let some = current.current(role).take(CANDIDATES_SHOWN);
             some.map(Sym::as_str).collect()
         };
         Form {
@@ -80,7 +86,7 @@ impl<'r> Form<'r> {
     }
 
     /// Each kind of message that these roles send, with no values.
-    pub fn kinds(roles: &'r Roles) -> Vec<Form<'r>> {
+    pub fn kinds(roles: &'r Roles, membership: &'r Membership) -> Vec<Form<'r>> {
         let own = roles
             .all()
             .filter(|it| roles.adapters[it.protocol].sends(it.schema));
@@ -92,7 +98,7 @@ impl<'r> Form<'r> {
                 .map(|slot| slot.name.atom.as_str());
             Form {
                 keys: Some(keys.collect()),
-                ..Form::of(roles, target, blank)
+                ..Form::of(roles, membership, target, blank)
             }
         };
         own.map(kind).collect()

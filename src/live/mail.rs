@@ -13,7 +13,7 @@ use super::office::{Office, Page};
 use super::reply::{Reply, Served, json_text};
 use super::values::Object;
 use crate::agent::enactment::enabled_forms;
-use crate::agent::{Agent, Roles};
+use crate::agent::{Agent, Host, Roles};
 use crate::snapshot::{Answer, Letter};
 use crate::term::{Sym, Term, names};
 use crate::world::World;
@@ -32,12 +32,14 @@ pub(super) async fn enabled(door: &Door, name: Sym, lists_all: bool) -> Served {
     let portrait = portrait.await?;
     let list = move || {
         let roles = roles_of(&portrait.agent)?;
+        let view = portrait.view();
+        let membership = view.membership();
         if lists_all {
-            return Ok(Reply::json(&Form::kinds(roles)));
+            return Ok(Reply::json(&Form::kinds(roles, membership)));
         }
         let forms =
             (portrait.agent.enactments().into_iter()).flat_map(|all| enabled_forms(roles, all));
-        let forms = forms.map(|(target, draft)| Form::of(roles, target, draft));
+        let forms = forms.map(|(target, draft)| Form::of(roles, membership, target, draft));
         Ok(Reply::json(&Vec::from_iter(forms)))
     };
     aside(list).await?

@@ -153,7 +153,8 @@ fn role_routes(message: Value) -> [(&'static str, Value); 3] {
 
 fn messages_sent_by(roles: &Roles) -> Value {
     let kinds: Vec<Kind> =
-        serde_json::from_str(&json_text(&Form::kinds(roles))).unwrap_or_default();
+        serde_json::from_str(&json_text(&Form::kinds(roles, &Default::default())))
+            .unwrap_or_default();
     let schema = |kind: &Kind| {
         let parameters = kind.schema();
         let mut required = vec!["message"];

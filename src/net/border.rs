@@ -1,9 +1,11 @@
 //! What a letter from another process may not bring in.
 
+use std::sync::Arc;
+
 use crate::agent::Message;
 use crate::limits::Limits;
-use crate::snapshot;
-use crate::term::{Kind, Term, names};
+use crate::snapshot::{self, RoleBinding};
+use crate::term::{Kind, Sym, Term, names};
 
 /// Terms share their parts on the wire, so a short letter can hold one that takes too long to look through.
 pub(super) fn check_size(letter: &snapshot::Message, limits: &Limits) -> Result<(), String> {
@@ -17,6 +19,18 @@ pub(super) fn check_size(letter: &snapshot::Message, limits: &Limits) -> Result<
         "a message from {} to {} is far beyond the limit `term_size`",
         letter.from, letter.to
     ))
+}
+
+/// In a protocol message, binds the roles that are picked to another agent.
+pub(super) fn rebind(
+    letter: &mut snapshot::Message,
+    picks: impl Fn(&RoleBinding) -> bool,
+    agent: &Sym,
+) {
+    if let Some(instance) = &mut letter.instance {
+        let bindings = Arc::make_mut(&mut instance.roles).iter_mut();
+        (bindings.filter(|it| picks(it))).for_each(|it| it.agent = agent.clone());
+    }
 }
 
 /// Whether obeying it could change the receiver's plans or rules, or run code of the sender's choosing:
@@ -45,7 +59,6 @@ pub(super) fn brings_code(letter: &Message) -> bool {
 mod tests {
     use super::*;
     use crate::snapshot::{Parcel, VERSION, encode, read_parcel};
-    use crate::term::Sym;
 
     /// Sends a term that doubles this many times.
     fn send_doubled(times: u32) -> Result<(), String> {

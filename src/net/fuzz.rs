@@ -9,7 +9,7 @@ use crate::project::UdpSettings;
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Parcel, encode};
 use crate::term::Sym;
-use crate::world::{Origins, World};
+use crate::world::World;
 
 /// As if the outside agent `from` had sent it to `to`. Says whether a message was delivered.
 pub(crate) fn take_datagram(
@@ -33,14 +33,11 @@ pub(crate) fn take_datagram(
 /// Says whether one was delivered, or an agent was read.
 pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
     let mut has_agent = false;
-    let ours = Origins::of(world).vocabularies();
+    let ours = world.settings().repertoire.vocabularies();
     let mut theirs = Vec::new();
     let mut intake = Intake::default();
-    for bundle in Inbox::default()
-        .open(bytes, true)
-        .unwrap_or_default()
-        .bundles
-    {
+    let opened = snapshot::read_envelope(bytes).map(|it| Inbox::default().open(it, true));
+    for bundle in opened.unwrap_or_default().bundles {
         let mut rest = bundle.bytes.as_slice();
         while !rest.is_empty() {
             let protocols = theirs
@@ -68,7 +65,10 @@ pub(crate) fn take_envelope(bytes: &[u8], world: &mut World) -> bool {
 
 /// What a node with this world would publish for these letters.
 pub(crate) fn envelope_of(letters: Vec<Message>, world: &World) -> Vec<u8> {
-    let (vocabularies, mut outbox) = (Origins::of(world).vocabularies(), Outbox::default());
+    let (vocabularies, mut outbox) = (
+        world.settings().repertoire.vocabularies(),
+        Outbox::default(),
+    );
     let declarations = vocabularies.iter().map(|it| it.declaration().clone());
     outbox.add(&encode(&Parcel::Protocols(declarations.collect())));
     for letter in letters.iter().filter_map(|it| it.to_stored(&vocabularies)) {

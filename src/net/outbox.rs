@@ -26,6 +26,8 @@ pub(super) struct Outbox {
     sealed_bytes: usize,
     /// Parcels that have not been committed yet.
     open: Vec<u8>,
+    /// See [`snapshot::Outbox::copies`].
+    copies: Vec<Piece>,
 }
 
 impl Outbox {
@@ -39,6 +41,7 @@ impl Outbox {
                 .sum(),
             pieces: stored.pieces.into(),
             open: Vec::new(),
+            copies: stored.copies.unwrap_or_default(),
         }
     }
 
@@ -47,6 +50,7 @@ impl Outbox {
         snapshot::Outbox {
             confirmed: self.confirmed,
             pieces: self.pieces.iter().cloned().collect(),
+            copies: (!self.copies.is_empty()).then(|| self.copies.clone()),
         }
     }
 
@@ -108,6 +112,7 @@ impl Outbox {
         let envelope = Envelope {
             incarnation,
             first: self.confirmed,
+            has_copies: (!self.copies.is_empty()).then_some(true),
             pieces,
         };
         (end > self.confirmed).then(|| (snapshot::write_envelope(&envelope), end))
@@ -119,17 +124,34 @@ impl Outbox {
         let envelope = Envelope {
             incarnation,
             first: self.confirmed,
+            has_copies: (!self.copies.is_empty()).then_some(true),
             pieces: Vec::new(),
         };
         (snapshot::write_envelope(&envelope), self.confirmed)
     }
 
-    pub fn confirm(&mut self, end: u64) {
+    pub fn confirm(&mut self, end: u64, keeps_copies: bool) {
         while self.confirmed < end
             && let Some((piece, _)) = self.pieces.pop_front()
         {
             self.sealed_bytes -= piece.content.bytes.len();
             self.confirmed += 1;
+            self.copies.extend(keeps_copies.then_some(piece));
+        }
+    }
+
+    pub fn drop_copies(&mut self) {
+        self.copies = Vec::new();
+    }
+
+    /// Takes the pieces that it has copies of for unsent.
+    pub fn take_back(&mut self) {
+        while self.confirmed > 0
+            && let Some(piece) = self.copies.pop()
+        {
+            self.sealed_bytes += piece.content.bytes.len();
+            self.confirmed -= 1;
+            self.pieces.push_front((piece, Fence::new()));
         }
     }
 }
@@ -142,6 +164,8 @@ pub(super) struct Inbox(snapshot::Inbox);
 pub(super) struct Opened {
     /// The format of the envelope.
     pub version: u32,
+    /// It is the first of its sender's run.
+    pub is_beginning: bool,
     pub bundles: Vec<Versioned>,
     /// The sender has started again, with nothing of what it knew.
     pub has_forgotten: bool,
@@ -158,11 +182,15 @@ impl Inbox {
         self.0.clone()
     }
 
+    pub fn has_heard(&self) -> bool {
+        self.0.incarnation != 0
+    }
+
     /// `has_had_all` says that no other process can have taken the beginning of the mail.
-    pub fn open(&mut self, message: &[u8], has_had_all: bool) -> Result<Opened, String> {
-        let (version, envelope) = snapshot::read_envelope(message)?;
+    pub fn open(&mut self, (version, envelope): (u32, Envelope), has_had_all: bool) -> Opened {
         let mut opened = Opened {
             version,
+            is_beginning: envelope.first == 0,
             ..Opened::default()
         };
         let snapshot::Inbox {
@@ -193,7 +221,7 @@ impl Inbox {
                 .is_some();
             opened.bundles.extend(partial.take_if(|_| piece.is_last));
         }
-        Ok(opened)
+        opened
     }
 }
 
@@ -220,9 +248,9 @@ mod tests {
                     prop_assert!(message.len() <= 4096 + size * 2);
                     // The confirmation may be lost, and an old message may be delivered again.
                     stream.push(message);
-                    if kind == 1 { outbox.confirm(end) }
+                    if kind == 1 { outbox.confirm(end, false) }
                     for message in [&stream[stream.len() - 1], &stream[size % stream.len()]] {
-                        received.extend(inbox.open(message, true).unwrap().bundles.into_iter().map(|bundle| bundle.bytes));
+                        received.extend(inbox.open(snapshot::read_envelope(message).unwrap(), true).bundles.into_iter().map(|bundle| bundle.bytes));
                     }
                 }
             }

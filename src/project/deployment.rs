@@ -35,6 +35,8 @@ pub(crate) struct NatsSettings {
     pub replicas: u32,
     pub allow_plans: bool,
     pub allow_moves: bool,
+    /// It admits nodes and players that the project file does not list.
+    pub is_open: bool,
 }
 
 #[derive(Clone)]
@@ -168,9 +170,13 @@ impl Deployment {
 }
 
 /// The name goes into NATS subjects and stream names, where most signs mean something.
-fn subject_part(name: Located, table: &Table) -> String {
+pub(crate) fn is_node_name(name: &str) -> bool {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    if !(1..=64).contains(&name.text.len()) || !name.text.chars().all(is_plain) {
+    (1..=64).contains(&name.len()) && name.chars().all(is_plain)
+}
+
+fn subject_part(name: Located, table: &Table) -> String {
+    if !is_node_name(&name.text) {
         let error = Diagnostic::error(format!("`{}` cannot name a system or a node", name.text));
         table.report(
             error
@@ -218,6 +224,7 @@ fn read_nats(table: &mut Table, folder: &Path) -> NatsSettings {
         replicas: table.between("replicas", 1, 5).unwrap_or(1),
         allow_plans: table.flag("allow_plans").unwrap_or(false),
         allow_moves: table.flag("allow_moves").unwrap_or(false),
+        is_open: table.flag("open").unwrap_or(false),
     }
 }
 

@@ -17,7 +17,9 @@ impl Project {
     /// Loads every source and creates the agents. The world is of use only if no diagnostic is an error.
     pub fn world(&self, seed: u64, clock: Clock, diagnostics: &mut Vec<Diagnostic>) -> World {
         diagnostics.extend(self.java_environment.iter().cloned());
+        let (repertoire, roles) = self.roles(diagnostics);
         let settings = Settings {
+            repertoire: Arc::new(repertoire),
             sources: self.sources.clone(),
             suppliers: self.suppliers.clone(),
             nodes: self
@@ -37,7 +39,7 @@ impl Project {
             world.add_elsewhere(name);
         }
         let mut programs: HashMap<(Vec<String>, _, bool), Arc<Program>> = HashMap::new();
-        for (group, roles) in self.groups.iter().zip(&self.roles(diagnostics)) {
+        for (group, roles) in self.groups.iter().zip(&roles) {
             if group.address.is_some() {
                 continue;
             }
@@ -58,7 +60,7 @@ impl Project {
                 .clone();
             let mut beliefs = self.literals(&group.beliefs, diagnostics);
             let mut goals = self.literals(&group.goals, diagnostics);
-            if let Some(roles) = roles {
+            if let Some(roles) = program.roles() {
                 group.expand_literals(roles, &mut beliefs, &mut goals, diagnostics);
             }
             if world.population() + group.count.unwrap_or(1) as usize

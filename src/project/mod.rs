@@ -16,7 +16,7 @@ mod services;
 mod table;
 
 pub(crate) use deployment::{
-    Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings,
+    Deployment, LARGEST_DATAGRAM, NatsSettings, NodeSettings, UdpSettings, is_node_name,
 };
 pub(crate) use group::Group;
 pub(crate) use open::project_file_in;

@@ -5,16 +5,12 @@ use std::sync::Arc;
 
 use super::group::Group;
 use super::project::Project;
-use super::table::Located;
-use crate::agent::{Roles, Sources};
-use crate::protocol::adapter::{Adapter, Players};
-use crate::protocol::{self, Name, Protocol, RoleId, library};
-use crate::syntax::bspl::Adornment;
+use crate::agent::enactment::find_role;
+use crate::agent::{Part, Repertoire, Roles, Sources};
+use crate::protocol::adapter::Players;
+use crate::protocol::{self, Protocol, library};
 use crate::syntax::{Diagnostic, has_errors};
 use crate::term::{Source, Term};
-
-/// The index of a protocol in the project, and one of its roles.
-pub(crate) type Part = (usize, RoleId);
 
 impl Project {
     /// The protocols of all the files under `protocols`, in order.
@@ -48,8 +44,12 @@ impl Project {
         protocols
     }
 
-    /// For each group, the roles that its agents play. Groups with the same roles share one value.
-    pub fn roles(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<Option<Arc<Roles>>> {
+    /// The protocols with their players, and for each group the roles that its agents play at the start.
+    /// Groups with the same roles share one value.
+    pub fn roles(
+        &self,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> (Repertoire, Vec<Option<Arc<Roles>>>) {
         let before = diagnostics.len();
         let protocols = self.load_protocols(diagnostics);
         let population: u64 = self
@@ -59,7 +59,7 @@ impl Project {
             .sum();
         if has_errors(&diagnostics[before..]) || population > u64::from(self.sources.limits.agents)
         {
-            return vec![None; self.groups.len()];
+            return (Repertoire::default(), vec![None; self.groups.len()]);
         }
         let parts: Vec<_> = self
             .groups
@@ -78,27 +78,22 @@ impl Project {
                     .flat_map(|(group, _)| group.agent_names())
                     .collect()
             };
-            Arc::new(Players::new(
-                (0..protocol.roles.len()).map(agents).collect(),
-            ))
+            let by_role = (0..protocol.roles.len()).map(agents).collect();
+            Arc::new(Players::new(index, by_role))
         };
-        let players: Vec<_> = protocols.iter().enumerate().map(players).collect();
-        let roles = |parts: &BTreeSet<Part>| {
-            let parts: Vec<_> = parts.iter().copied().collect();
-            let adapters = parts.chunk_by(|a, b| a.0 == b.0).map(|same| {
-                let (index, roles) = (same[0].0, same.iter().map(|(_, role)| *role).collect());
-                Adapter::new(protocols[index].clone(), roles, players[index].clone())
-            });
-            Arc::new(Roles::new(adapters.collect()))
+        let repertoire = Repertoire {
+            players: protocols.iter().enumerate().map(players).collect(),
+            protocols,
         };
         let mut shared = BTreeMap::new();
-        parts
-            .iter()
-            .map(|parts| {
-                (!parts.is_empty())
-                    .then(|| shared.entry(parts).or_insert_with(|| roles(parts)).clone())
-            })
-            .collect()
+        let roles = |parts| {
+            (shared
+                .entry(parts)
+                .or_insert_with(|| repertoire.roles(parts)))
+            .clone()
+        };
+        let roles = parts.iter().map(roles).collect();
+        (repertoire, roles)
     }
 }
 
@@ -111,8 +106,8 @@ impl Group {
         self.roles
             .iter()
             .filter_map(|role| {
-                find_role(role, protocols)
-                    .map_err(|error| diagnostics.push(*error))
+                find_role(&role.text, protocols)
+                    .map_err(|error| diagnostics.push(error.at(&role.span, "this role")))
                     .ok()
             })
             .collect()
@@ -139,74 +134,4 @@ impl Group {
             .iter_mut()
             .for_each(|goal| *goal = roles.expand_goal(goal, Some(span), diagnostics));
     }
-}
-
-/// `Role` or `Protocol.Role`, spelt as in BSPL or as in AgentSpeak. A protocol that is part of another
-/// is meant only when it is named.
-fn find_role(written: &Located, protocols: &[Arc<Protocol>]) -> Result<Part, Box<Diagnostic>> {
-    let (qualifier, role) = written
-        .text
-        .rsplit_once('.')
-        .map_or((None, &*written.text), |(protocol, role)| {
-            (Some(protocol), role)
-        });
-    let is = |name: &Name, text: &str| name.written == text || name.atom == text;
-    let all = || {
-        protocols
-            .iter()
-            .enumerate()
-            .flat_map(|(index, protocol)| (0..protocol.roles.len()).map(move |role| (index, role)))
-    };
-    let full_name = |(index, role): Part| {
-        format!(
-            "{}.{}",
-            protocols[index].name, protocols[index].roles[role].name
-        )
-    };
-    let mut found: Vec<Part> = all()
-        .filter(|&(index, id)| {
-            is(&protocols[index].roles[id].name, role)
-                && qualifier.is_none_or(|name| is(&protocols[index].name, name))
-        })
-        .collect();
-    if found.iter().any(|(index, _)| !protocols[*index].is_part) {
-        found.retain(|(index, _)| !protocols[*index].is_part);
-    }
-    let error = match found[..] {
-        [(index, role)] => {
-            let protocol = &protocols[index];
-            let Some(open) = protocol.adorned(Adornment::In).next() else {
-                return Ok((index, role));
-            };
-            let open = &protocol.parameters[open].name;
-            Diagnostic::error(format!(
-                "`{}` cannot be enacted alone: nothing supplies its `in` parameter `{open}`",
-                protocol.name
-            ))
-            .hint("play a role of a protocol that refers to it")
-        }
-        [] if protocols.is_empty() => Diagnostic::error(format!(
-            "there is no role `{}`, as the project has no protocol",
-            written.text
-        ))
-        .hint("add a line such as protocols = [\"shop.bspl\"] above the first table"),
-        [] => {
-            let full: Vec<_> = all().map(full_name).collect();
-            let short =
-                all().map(|(index, role)| protocols[index].roles[role].name.written.as_str());
-            Diagnostic::error(format!("there is no role `{}`", written.text))
-                .hint(format!("the roles are {}", full.join(", ")))
-                .suggest(&written.text, short.chain(full.iter().map(String::as_str)))
-        }
-        _ => Diagnostic::error(format!("several protocols have a role `{role}`")).hint(format!(
-            "write one of {}",
-            found
-                .iter()
-                .copied()
-                .map(full_name)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )),
-    };
-    Err(error.at(&written.span, "this role").into())
 }

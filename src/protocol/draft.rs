@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, Slot};
+use super::{Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot, uses};
 use crate::syntax::bspl::{self, Adornment, Declaration, Word};
 use crate::syntax::{Diagnostic, has_errors};
 
@@ -21,6 +21,8 @@ pub(super) struct Draft {
     mentioned: BTreeSet<ParameterId>,
     /// How often each protocol has been referred to so far.
     uses: BTreeMap<String, u32>,
+    /// The messages that its own references have renamed.
+    chosen: Vec<(SchemaId, Word)>,
     paper_dialect: bool,
     diagnostics: Vec<Diagnostic>,
 }
@@ -33,6 +35,7 @@ impl Draft {
                 roles: Vec::new(),
                 parameters: Vec::new(),
                 schemas: Vec::new(),
+                uses: Vec::new(),
                 is_part: false,
                 span: declaration.name.span.clone(),
             },
@@ -40,6 +43,7 @@ impl Draft {
             parameters: BTreeMap::new(),
             mentioned: BTreeSet::new(),
             uses: BTreeMap::new(),
+            chosen: Vec::new(),
             paper_dialect: declaration.paper_dialect,
             diagnostics: Vec::new(),
         };
@@ -249,6 +253,8 @@ impl Draft {
             renamed.push(self.protocol.parameters.len());
             self.protocol.parameters.push(private.clone());
         }
+        let first = self.protocol.schemas.len();
+        (self.protocol.uses).extend(part.uses_through(reference, &roles, first));
         for (schema, wire_name) in part.schemas.iter().zip(self.wire_names_for(part)) {
             let mut schema = Schema {
                 wire_name,
@@ -273,6 +279,33 @@ impl Draft {
                 slot.parameter = renamed[slot.parameter];
             }
             self.add_schema(schema);
+        }
+        self.rename_messages(reference, first);
+    }
+
+    /// The messages of the reference are those from `first` on.
+    fn rename_messages(&mut self, reference: &bspl::Reference, first: SchemaId) {
+        let schemas = &mut self.protocol.schemas;
+        let mut names = Vec::from_iter(schemas[first..].iter().map(|it| it.name.clone()));
+        number_names(names.iter_mut());
+        for (id, word) in uses::renamed(reference, &names, &mut self.diagnostics) {
+            schemas[first + id].name = Name::new(&word.text);
+            self.chosen.push((first + id, word.clone()));
+        }
+    }
+
+    /// A name that has been chosen must not get a number.
+    fn check_chosen_names(&mut self) {
+        let mut counts = BTreeMap::new();
+        for schema in &self.protocol.schemas {
+            *counts.entry(&schema.name.atom).or_insert(0) += 1;
+        }
+        for (id, word) in &self.chosen {
+            if counts[&self.protocol.schemas[*id].name.atom] > 1 {
+                let error = Diagnostic::error(format!("two messages are called `{}`", word.text));
+                self.diagnostics
+                    .push(error.at(&word.span, "choose another name"));
+            }
         }
     }
 
@@ -301,6 +334,7 @@ impl Draft {
 
     /// The checks that need the whole protocol.
     pub fn check(&mut self) {
+        self.check_chosen_names();
         let protocol = &self.protocol;
         if self.is_too_large() {
             let limits =
@@ -401,6 +435,7 @@ impl Draft {
         for schema in &mut protocol.schemas {
             number_names(schema.slots.iter_mut().map(|slot| &mut slot.name));
         }
+        protocol.uses.insert(0, protocol.own_use());
         protocol
     }
 }

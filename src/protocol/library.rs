@@ -16,7 +16,7 @@ const FILES: &[(&str, &str)] = built_in! {
     "protocols": [
         "fipa/request.bspl", "fipa/query.bspl", "fipa/request_when.bspl", "fipa/contract_net.bspl",
         "fipa/iterated_contract_net.bspl", "fipa/english_auction.bspl", "fipa/dutch_auction.bspl",
-        "hermes.bspl",
+        "hermes.bspl", "hermes_direct.bspl",
     ],
 };
 

@@ -9,9 +9,10 @@ mod model;
 mod random;
 #[cfg(test)]
 mod tests;
+mod uses;
 pub(crate) mod verify;
 
 pub(crate) use compose::load;
 pub(crate) use model::{
-    Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot,
+    Name, Parameter, ParameterId, Protocol, Role, RoleId, Schema, SchemaId, Slot, Use,
 };

@@ -15,9 +15,23 @@ pub(crate) struct Protocol {
     /// The public ones come first, in their declared order.
     pub parameters: Vec<Parameter>,
     pub schemas: Vec<Schema>,
+    /// The protocol itself, and then each that it refers to, at any depth.
+    pub uses: Vec<Use>,
     /// Another protocol of the same set refers to this one.
     pub is_part: bool,
     pub span: Span,
+}
+
+/// Where the roles and messages of a template are in a protocol that uses it.
+#[derive(Clone, Debug)]
+pub(crate) struct Use {
+    pub template: String,
+    /// The atom after `as`, in this reference or the nearest around it.
+    pub alias: Option<String>,
+    /// In the template's order.
+    pub roles: Vec<RoleId>,
+    /// Each with the atom that the template has for it.
+    pub messages: Vec<(String, SchemaId)>,
 }
 
 #[derive(Clone, Debug)]

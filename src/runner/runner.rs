@@ -226,6 +226,7 @@ impl<L: Link> Driver for RunDriver<'_, L> {
             Output::Act { .. }
             | Output::Save { .. }
             | Output::Born(_)
+            | Output::Plays { .. }
             | Output::Resume { .. }
             | Output::Notice(..)
             | Output::Transition(..) => {}

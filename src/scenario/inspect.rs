@@ -99,7 +99,9 @@ impl Inspector<'_> {
             {
                 self.show(None, &View::Beliefs(named.map(Term::from)))
             }
-            View::Beliefs(pattern) => each("no beliefs", &|agent| beliefs(agent, pattern.as_ref())),
+            View::Beliefs(pattern) => each("no beliefs", &|agent| {
+                beliefs(&simulation.world().up_to_date(agent), pattern.as_ref())
+            }),
             View::Plans(trigger) => each("no plans", &|agent| plans(agent, trigger.as_ref())),
             View::Intentions => each("no intentions", &|agent| Ok(describe::stacks(agent))),
             View::Events => each("no events", &|agent| Ok(describe::pending(agent))),

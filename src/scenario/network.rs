@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::LoadOptions;
 use super::schedule::{Grain, Schedule};
-use crate::agent::{Message, Micros};
+use crate::agent::{Message, Micros, RoleNews};
 use crate::term::Sym;
 
 /// What may happen to a message. It keeps the conditions under which it was sent.
@@ -105,7 +105,11 @@ impl Network {
         step: u64,
         schedule: &mut Schedule,
     ) -> Fate {
-        let conditions = self.conditions;
+        let mut conditions = self.conditions;
+        // It stands for what the world tells, so it takes time but is neither lost nor doubled.
+        if RoleNews::of(&message).is_some() {
+            (conditions.drop, conditions.duplicate) = (0.0, 0.0);
+        }
         let mut parcel = Parcel {
             message,
             delay: conditions.delay,

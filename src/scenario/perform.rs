@@ -96,7 +96,7 @@ fn carry_out(
 fn play(simulation: &mut Simulation, name: &Sym) {
     let world = simulation.world();
     let puppet = match world.agent(name) {
-        Some(agent) => agent.puppet(world.seed()),
+        Some(agent) => agent.puppet(world.seed(), &world.view()),
         None => Agent::new(name.clone(), Arc::default(), &[], &[], world.seed()),
     };
     simulation.add_puppet(puppet);
@@ -108,8 +108,11 @@ pub(super) fn reload(simulation: &mut Simulation, fresh: &World) -> Result<(), D
     for loaded in fresh.agents() {
         let world = simulation.world();
         let mut agent = world.agent(loaded.name()).unwrap_or(loaded).clone();
+        let parts = |agent: &Agent| {
+            Vec::from_iter(agent.program().roles().iter().flat_map(|it| it.parts()))
+        };
         if describe::protocol_texts(&agent) != describe::protocol_texts(loaded)
-            || describe::role_names(&agent) != describe::role_names(loaded)
+            || parts(&agent) != parts(loaded)
         {
             return Err(Diagnostic::error(format!(
                 "the protocols or roles of {} have changed",

@@ -7,6 +7,7 @@ use super::patterns::{fits, pair_of, variables};
 use crate::agent::{Agent, Believer, Epoch, Host, Micros, Sources};
 use crate::footprint;
 use crate::limits::Limits;
+use crate::protocol::adapter::Membership;
 use crate::syntax::Diagnostic;
 use crate::term::{Kind, Sym, Term};
 use crate::world::World;
@@ -262,6 +263,10 @@ impl Host for Observer<'_> {
 
     fn agents(&self) -> Vec<Sym> {
         self.world.view().agents()
+    }
+
+    fn membership(&self) -> &Membership {
+        self.world.membership()
     }
 
     fn has_directory(&self) -> bool {

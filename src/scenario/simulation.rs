@@ -522,6 +522,7 @@ impl Driver for Harness {
             | Output::Notice(..)
             | Output::Save { .. }
             | Output::Born(_)
+            | Output::Plays { .. }
             | Output::Gone(_) => {}
         }
     }

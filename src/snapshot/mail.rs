@@ -19,6 +19,9 @@ pub(crate) struct Envelope {
     pub first: u64,
     #[n(2)]
     pub pieces: Vec<Piece>,
+    /// The sender has copies of all its pieces so far, and sends them again if the receiver has been ragent 0.1.
+    #[n(3)]
+    pub has_copies: Option<bool>,
 }
 
 /// Part of a bundle, which is a whole number of parcels.
@@ -79,6 +82,29 @@ pub(crate) enum Parcel {
     },
     #[n(7)]
     Stop(#[n(0)] u8),
+    /// An agent of the sender has taken up or left a role.
+    #[n(8)]
+    Plays {
+        #[n(0)]
+        agent: Sym,
+        #[n(1)]
+        protocol: Sym,
+        #[n(2)]
+        role: Sym,
+        #[n(3)]
+        is_playing: bool,
+    },
+    /// The sender's agents, each with the protocols and roles that it plays. Only an open node reads it.
+    #[n(9)]
+    Roster(#[n(0)] Vec<(Sym, Vec<(Sym, Sym)>)>),
+    /// Another node that the sender knows, and some of its agents. Only an open node reads it.
+    #[n(10)]
+    Node {
+        #[n(0)]
+        name: Sym,
+        #[n(1)]
+        agents: Vec<Sym>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -171,6 +197,9 @@ pub(crate) struct Outbox {
     pub confirmed: u64,
     #[n(1)]
     pub pieces: Vec<(Piece, Fence)>,
+    /// The last of the pieces that the server has, while it is not known that the receiver can read them.
+    #[n(2)]
+    pub copies: Option<Vec<Piece>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]

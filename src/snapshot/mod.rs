@@ -58,4 +58,4 @@ pub(crate) use versions::{
     VERSION, read_envelope, read_log, read_moving_agent, read_parcel, write_envelope,
     write_moving_agent,
 };
-pub(crate) use world::{Directory, Snapshot, World};
+pub(crate) use world::{Directory, Snapshot, Standing, Turnover, World};

@@ -34,6 +34,17 @@ pub(crate) enum Origin {
     File(#[n(0)] String),
     #[n(2)]
     Empty,
+    /// One of the above with more roles. With neither an agent nor a path, that is the empty program.
+    #[n(3)]
+    Recast {
+        #[n(0)]
+        declared: Option<Sym>,
+        #[n(1)]
+        file: Option<String>,
+        /// Each is a protocol and a role.
+        #[n(2)]
+        roles: Vec<(Sym, Sym)>,
+    },
 }
 
 /// A plan or a rule.

@@ -38,9 +38,37 @@ pub(crate) struct World {
     /// When each agent in its period of grace is killed.
     #[n(3)]
     pub shutdowns: Vec<(u64, Sym)>,
-    /// On a node: the last number that it has put behind each name. 0 is for the name alone.
+    /// For the names that are never given twice: the last number put behind each. 0 is for the name alone.
     #[n(4)]
     pub names_made: Option<Vec<(Sym, u64)>>,
+    /// For each protocol whose players have ever been others than those of the project file.
+    #[n(5)]
+    pub players: Option<Vec<Turnover>>,
+    /// The most fresh keys that an agent had made when it died or moved away.
+    #[n(6)]
+    pub keys_made: Option<u64>,
+}
+
+/// How the players of a protocol differ from those of the project file.
+#[derive(Clone, Debug, PartialEq, Encode, Decode)]
+pub(crate) struct Turnover {
+    #[n(0)]
+    pub protocol: Sym,
+    /// Each is a role, an agent and its standing.
+    #[n(1)]
+    pub standings: Vec<(Sym, Sym, Standing)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub(crate) enum Standing {
+    /// The numbers give the order of joining.
+    #[n(0)]
+    Joined(#[n(0)] u64),
+    /// It may still finish its enactments.
+    #[n(1)]
+    Left,
+    #[n(2)]
+    Dead,
 }
 
 /// Pairs of a service, which is a list of its name and perhaps its type, and an agent.

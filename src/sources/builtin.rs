@@ -13,7 +13,8 @@ pub(crate) const FILES: &[(&str, &str)] = built_in! {
         "fipa/client.asl", "fipa/contractor.asl", "fipa/informer.asl", "fipa/initiator.asl",
         "fipa/iterated_manager.asl", "fipa/manager.asl", "fipa/performer.asl", "fipa/requester.asl",
         "fipa/responder.asl", "fipa/taker.asl", "fipa/vendor.asl", "fipa/watcher.asl", "hermes.asl",
-        "hermes/coordinator.asl", "hermes/design.asl", "hermes/member.asl", "reminders.asl",
+        "hermes/acting.asl", "hermes/coordinator.asl", "hermes/design.asl", "hermes/direct_coordinator.asl",
+        "hermes/direct_member.asl", "hermes/member.asl", "hermes/progress.asl", "hermes_direct.asl", "reminders.asl",
         "test/assert.asl", "test/tester_agent.asl",
     ],
 };

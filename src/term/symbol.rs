@@ -169,6 +169,7 @@ well_known! {
     CODE_SRC "code_src" DF "df" PROVIDER "provider"
     ENABLED "enabled" SENT "sent" COMPLETED "completed" CONSISTENT "consistent" PLAYS "plays" OUT "out"
     ATTEMPT "attempt" COMPLETE "complete" ENACT "enact" RESEND "resend" RECEIVER "receiver"
-    PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation"
+    PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation" PLAYER_DIED "player_died"
+    JOINED "#joined" LEFT "#left" DIED "#died"
     RANGE ".range" SELECT_OPTION "select__option"
 }

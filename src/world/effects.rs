@@ -5,7 +5,7 @@ use super::view::View;
 use super::world::World;
 use crate::agent::{Agent, Effect, Input, Message, Micros, Request, Workspace};
 use crate::footprint::{self, Sight};
-use crate::limits::{Level, limit_message};
+use crate::limits::Level;
 use crate::term::{Prefix, Sym, Term, names};
 
 type Answer = Result<Term, String>;
@@ -17,14 +17,23 @@ impl World {
         name: &Sym,
         work: impl FnOnce(&mut Agent, &View, &mut Workspace) -> T,
     ) -> Option<T> {
-        let mut workspace = Workspace::default();
-        workspace.is_observed = self.is_observed();
+        let mut workspace = self.workspace();
         let (agent, view) = self.parts_for_visit(name)?;
         let result = work(agent, &view, &mut workspace);
-        for effect in workspace.effects {
-            self.apply(name, effect);
-        }
+        self.apply_all(name, workspace);
         Some(result)
+    }
+
+    fn workspace(&self) -> Workspace {
+        let mut workspace = Workspace::default();
+        workspace.is_observed = self.is_observed();
+        workspace
+    }
+
+    fn apply_all(&mut self, agent: &Sym, workspace: Workspace) {
+        for effect in workspace.effects {
+            self.apply(agent, effect);
+        }
     }
 
     #[inline(always)]
@@ -32,17 +41,6 @@ impl World {
         match effect {
             Effect::Send(message) if !self.is_traced() => self.post(message),
             other => self.apply_other(agent, other),
-        }
-    }
-
-    #[inline(always)]
-    fn post(&mut self, message: Message) {
-        let undelivered = match self.holds_mail() {
-            true => Some(message),
-            false => self.deliver(message),
-        };
-        if let Some(message) = undelivered {
-            self.push_output(Output::Mail(message));
         }
     }
 
@@ -124,11 +122,22 @@ impl World {
                 name,
                 is_given,
                 source,
-            } => self.program_at(source).and_then(|program| {
-                let name = self.free_name(&name, is_given);
-                let admitted = self.admit(Agent::new(name, program, &[], &[], self.seed()));
-                admitted.map(|name| Term::string(name.to_plain()))
-            }),
+                roles,
+                ..
+            } => {
+                let mut workspace = self.workspace();
+                let created = self.create((&name, is_given), source, roles, &mut workspace);
+                created.map(|name| {
+                    self.apply_all(&name, workspace);
+                    Term::string(name.as_str())
+                })
+            }
+            Request::Play { role, is_playing } => {
+                let (part, mut workspace) = (self.part_written(&role), self.workspace());
+                let played = part.and_then(|it| self.play(asker, it, is_playing, &mut workspace));
+                self.apply_all(asker, workspace);
+                played.map(|()| Term::Nil)
+            }
             Request::Clone {
                 name,
                 state,
@@ -142,7 +151,7 @@ impl World {
                 };
                 let name = self.free_name(&name, true);
                 let twin = Agent::from_clone(name, program, *state, caller, &self.view());
-                self.admit(twin)
+                self.admit(twin).map(Term::Atom)
             }
             Request::Kill { name, grace } => self.kill_after(name, grace),
             Request::Move(node) => match self.is_another_node(&node) {
@@ -183,36 +192,6 @@ impl World {
         Ok(self.settings().node.as_ref().is_some_and(|own| own != node))
     }
 
-    /// `is_given` if the program has written the name, and not a variable.
-    fn free_name(&mut self, wanted: &Sym, is_given: bool) -> Sym {
-        let node = self.settings().node.clone();
-        if !self.knows(wanted) && (is_given || node.is_none()) {
-            return wanted.clone();
-        }
-        // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
-        let mut suffixes = (1..16).chain(self.agents_added().max(16)..);
-        loop {
-            let name = match &node {
-                Some(node) => self.made_names_mut().next(wanted, node),
-                None => Sym::new(&format!("{wanted}_{}", suffixes.next().unwrap_or(0))),
-            };
-            if !self.knows(&name) {
-                return name;
-            }
-        }
-    }
-
-    /// Adds a new agent, unless there are too many.
-    fn admit(&mut self, agent: Agent) -> Answer {
-        let (name, most) = (agent.name().clone(), self.limits().agents);
-        if self.population() >= most as usize {
-            return Err(limit_message("there are too many agents", "agents", most));
-        }
-        self.add(agent);
-        self.push_output(Output::Born(name.clone()));
-        Ok(Term::Atom(name))
-    }
-
     fn kill_after(&mut self, name: Sym, grace: Micros) -> Answer {
         if self.is_elsewhere(&name) {
             return Err(format!(
@@ -223,7 +202,9 @@ impl World {
             return Err(format!("there is no agent `{name}`"));
         }
         if grace == 0 {
-            self.kill(&name);
+            if !self.put_off_death(&name) {
+                self.kill(&name);
+            }
         } else {
             self.warn_of_shutdown(&name, grace);
             self.schedule_shutdown(self.now().saturating_add(grace), name);
@@ -241,6 +222,7 @@ impl World {
             self.cancel_shutdown(name);
             self.push_output(Output::Gone(name.clone()));
             self.unlist(name);
+            self.note_death_of_player(name);
         }
     }
 

@@ -1,7 +1,9 @@
 //! The agents of a system, their mail and the time, run round by round.
 
 mod alarms;
+mod audience;
 mod bell;
+mod births;
 mod calls;
 mod census;
 mod changes;
@@ -13,6 +15,8 @@ mod held;
 mod made_names;
 mod origins;
 mod output;
+mod players;
+mod post;
 mod programs;
 mod roster;
 mod round;

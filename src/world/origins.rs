@@ -1,6 +1,6 @@
 //! Where each agent's program comes from, which is what it takes to bring back a stored or moving agent.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::output::Output;
@@ -8,7 +8,6 @@ use super::settings::Settings;
 use super::stored::Migrant;
 use super::world::World;
 use crate::agent::{Agent, Program, Restorer, Workspace};
-use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Fit, Input, MovingAgent, Origin, Snapshot, Status, Versioned, Wait};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
@@ -40,28 +39,29 @@ impl Origins {
         self.programs.get(agent)
     }
 
-    /// One for each protocol in which some agent plays a role.
-    pub fn vocabularies(&self) -> Vec<Vocabulary> {
-        let mut seen = BTreeSet::new();
-        let adapters = self
-            .declared
-            .iter()
-            .flat_map(|name| self.programs[name].adapters());
-        adapters
-            .filter(|adapter| seen.insert(&adapter.protocol.name.atom))
-            .map(Vocabulary::of)
-            .collect()
+    pub fn origin(&self, agent: &Agent, world: &World) -> Origin {
+        let Some(recast) = world.recast_of(agent.program()) else {
+            return self.origin_of(agent.name(), agent.program(), world);
+        };
+        let (declared, file) = match self.origin_of(agent.name(), &recast.original, world) {
+            Origin::Declared(name) => (Some(name), None),
+            Origin::File(path) => (None, Some(path)),
+            _ => (None, None),
+        };
+        let names = |&part| world.settings().repertoire.names_of(part);
+        Origin::Recast {
+            declared,
+            file,
+            roles: recast.added.iter().map(names).collect(),
+        }
     }
 
-    pub fn origin(&self, agent: &Agent, world: &World) -> Origin {
-        let shares = |name: &Sym| {
-            self.programs
-                .get(name)
-                .is_some_and(|other| Arc::ptr_eq(other, agent.program()))
-        };
-        if shares(agent.name()) {
-            Origin::Declared(agent.name().clone())
-        } else if let Some(path) = world.file_of(agent.program()) {
+    fn origin_of(&self, agent: &Sym, program: &Arc<Program>, world: &World) -> Origin {
+        let shares =
+            |name: &Sym| (self.programs.get(name)).is_some_and(|it| Arc::ptr_eq(it, program));
+        if shares(agent) {
+            Origin::Declared(agent.clone())
+        } else if let Some(path) = world.file_of(program) {
             Origin::File(path.into())
         } else {
             let original = self.declared.iter().find(|name| shares(name));
@@ -78,6 +78,22 @@ impl Origins {
                 .ok_or_else(|| format!("the project has no agent `{name}`")),
             Origin::File(path) => world.program_at(Some(path.clone())),
             Origin::Empty => world.program_at(None),
+            Origin::Recast {
+                declared,
+                file,
+                roles,
+            } => {
+                let original = match declared {
+                    Some(name) => self.program(&Origin::Declared(name.clone()), world)?,
+                    None => world.program_at(file.clone())?,
+                };
+                let part = |(protocol, role): &(Sym, Sym)| {
+                    let part = world.settings().repertoire.part_named(protocol, role);
+                    part.ok_or_else(|| format!("the project has no role `{role}` in `{protocol}`"))
+                };
+                let parts = roles.iter().map(part).collect::<Result<Vec<_>, _>>()?;
+                world.program_with(&original, &parts)
+            }
         }
     }
 
@@ -100,6 +116,7 @@ impl Origins {
             let agent = restore_agent(restorer, stored, world).map_err(misfit)?;
             world.put(agent);
         }
+        world.catch_up_on_players();
         Ok(snapshot.post)
     }
 

@@ -1,6 +1,6 @@
 //! What a round leaves for whoever drives the world.
 
-use crate::agent::{Failure, Message, Notice, Transition};
+use crate::agent::{Failure, Message, Notice, Part, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -44,6 +44,12 @@ pub(crate) enum Output {
     Notice(Sym, Box<Notice>),
     Born(Sym),
     Gone(Sym),
+    /// An agent here has taken up or left a role.
+    Plays {
+        agent: Sym,
+        part: Part,
+        is_playing: bool,
+    },
     /// Only while the world is observed.
     Transition(Sym, Transition),
 }

@@ -77,6 +77,10 @@ impl World {
         if self.is_out_of_memory() {
             return self.abandon_round(workers);
         }
-        workers.drain_effects(|agent, effect| self.apply(agent, effect))
+        // What an agent did in its last turn comes before its death, wherever its killer is in the round.
+        self.put_off_deaths();
+        let longest = workers.drain_effects(|agent, effect| self.apply(agent, effect));
+        self.take_doomed().iter().for_each(|name| self.kill(name));
+        longest
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::supplier::{Background, Supplier};
-use crate::agent::{LoadOptions, Micros, Program, Roles};
+use crate::agent::{LoadOptions, Micros, Program, Repertoire, Roles};
 use crate::limits::Limits;
 use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
@@ -13,7 +13,8 @@ use crate::term::{Source, Sym};
 pub(crate) struct Settings {
     pub sources: ProjectSources,
     pub suppliers: Vec<Arc<dyn Supplier>>,
-    /// The nodes of the project.
+    pub repertoire: Arc<Repertoire>,
+    /// The nodes of the project, and those that it has admitted.
     pub nodes: Vec<Sym>,
     /// The node that this world is. `None` if it runs the agents of all nodes.
     pub node: Option<Sym>,
@@ -63,6 +64,7 @@ impl Settings {
                 is_background: &|name| self.background_of(name).is_some(),
                 at_load: true,
                 roles,
+                repertoire: Some(&self.repertoire),
             },
         )
     }

@@ -25,6 +25,8 @@ impl World {
                 .map(|(due, name)| (due, name.clone()))
                 .collect(),
             names_made: self.made_names().to_stored(),
+            players: self.stored_players(),
+            keys_made: Some(self.keys_made()).filter(|&count| count > 0),
         }
     }
 
@@ -36,6 +38,8 @@ impl World {
         self.resume_clock(stored.began, stored.now);
         self.set_stop(stored.stop);
         *self.made_names_mut() = MadeNames::from_stored(stored.names_made);
+        self.restore_players(stored.players.unwrap_or_default());
+        self.note_keys_made(stored.keys_made.unwrap_or(0));
         self.set_shutdowns(stored.shutdowns);
         self.set_directory(directory.map(Directory::from_stored));
     }

@@ -8,6 +8,7 @@ use super::shared::Shared;
 use crate::agent::{Epoch, Host, Micros, Sources};
 use crate::footprint::{self, Sight};
 use crate::limits::Limits;
+use crate::protocol::adapter::Membership;
 use crate::term::{Sym, Term};
 
 /// The parts of a world that agents read. A copy is cheap, so each thread of a round gets one.
@@ -20,6 +21,7 @@ pub(super) struct Common {
     pub holds_timers: bool,
     pub settings: Shared<Settings>,
     pub roster: Shared<Roster>,
+    pub membership: Shared<Membership>,
     /// `None` until an agent uses it.
     pub directory: Shared<Option<Directory>>,
 }
@@ -110,6 +112,10 @@ impl Host for View<'_> {
 
     fn agents(&self) -> Vec<Sym> {
         self.0.roster.names()
+    }
+
+    fn membership(&self) -> &Membership {
+        &self.0.membership
     }
 
     fn has_directory(&self) -> bool {

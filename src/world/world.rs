@@ -7,20 +7,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::alarms::NamedAlarms;
+use super::audience::Audience;
 use super::changes::{Changed, Changes};
 use super::clock::Clock;
 use super::directory::Directory;
 use super::made_names::MadeNames;
 use super::output::{Departure, Output};
-use super::programs::Programs;
+use super::programs::{Programs, Recast};
 use super::roster::Roster;
 use super::scheduler::{AgentId, Scheduler};
 use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
-use crate::agent::{Agent, Effect, Input, Message, Micros, Program};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Part, Program};
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
+use crate::protocol::adapter::{Membership, Players};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::trace::Tracer;
@@ -33,6 +35,12 @@ pub(crate) struct World {
     shutdowns: NamedAlarms,
     programs: Programs,
     made_names: MadeNames,
+    /// The most fresh keys that an agent had made when it left this world.
+    keys_made: u64,
+    /// Kept only in a crowd, once its players have changed.
+    audience: Option<Audience>,
+    /// While a round's effects are merged: the agents that have been killed.
+    doomed: Option<Vec<Sym>>,
     seed: u64,
     /// When the run ends, and with what status.
     stop: Option<(Micros, u8)>,
@@ -56,12 +64,16 @@ impl World {
                 holds_timers: false,
                 settings: Shared::new(settings),
                 roster: Shared::<Roster>::default(),
+                membership: Shared::default(),
                 directory: Shared::default(),
             },
             scheduler: Scheduler::default(),
             shutdowns: NamedAlarms::default(),
             programs: Programs::default(),
             made_names: MadeNames::default(),
+            keys_made: 0,
+            audience: None,
+            doomed: None,
             seed,
             stop: None,
             holds_mail: false,
@@ -88,6 +100,10 @@ impl World {
 
     pub fn set_node(&mut self, node: Sym) {
         self.common.settings.edit().node = Some(node);
+    }
+
+    pub fn add_node(&mut self, node: Sym) {
+        self.common.settings.edit().nodes.push(node);
     }
 
     pub fn set_incarnation(&mut self, incarnation: u64) {
@@ -140,11 +156,30 @@ impl World {
         let Some(path) = path else {
             return Ok(Arc::default());
         };
-        let (program, warnings) = self.programs.load(path, &self.common.settings)?;
+        let loaded = self.programs.load(path, &self.common.settings)?;
+        Ok(self.warn_of(loaded))
+    }
+
+    /// The program as it is compiled to play these roles too.
+    pub(super) fn program_with(
+        &mut self,
+        program: &Arc<Program>,
+        parts: &[Part],
+    ) -> Result<Arc<Program>, String> {
+        let loaded = (self.programs).with_parts(program, parts, &self.common.settings)?;
+        Ok(self.warn_of(loaded))
+    }
+
+    fn warn_of(&mut self, (program, warnings): (Arc<Program>, Vec<Diagnostic>)) -> Arc<Program> {
         for warning in warnings {
             self.push_output(Output::Warning(Box::new(warning)));
         }
-        Ok(program)
+        program
+    }
+
+    /// What [`World::program_with`] made this program of.
+    pub(super) fn recast_of(&self, program: &Arc<Program>) -> Option<&Recast> {
+        self.programs.recast_of(program)
     }
 
     /// The path that [`World::program_at`] loaded this program from.
@@ -156,7 +191,10 @@ impl World {
 /// Its agents.
 impl World {
     /// Its name must be free.
-    pub fn add(&mut self, agent: Agent) {
+    pub fn add(&mut self, mut agent: Agent) {
+        if self.membership().has_changed() && !self.is_crowd() {
+            agent.catch_up_on_players(self.membership());
+        }
         if let Some(tracer) = &self.tracer {
             tracer.start(self.now(), &agent);
         }
@@ -176,17 +214,17 @@ impl World {
     /// Its entries in the directory and its shutdown stay.
     pub fn remove(&mut self, name: &Sym) -> Option<Box<Agent>> {
         let id = self.common.roster.edit().remove(name)?;
-        if let Some(changes) = &mut self.changes {
-            changes.note_gone(name.clone());
-        }
+        self.trackers().for_each(|it| it.note_gone(name.clone()));
         if let Some(tracer) = &self.tracer {
             tracer.end(self.now(), name);
         }
         let agent = self.scheduler.remove(id);
         if let Some(new) = self.scheduler.close_gaps(self.population()) {
             self.common.roster.edit().renumber(&new);
-            (self.changes.iter_mut()).for_each(|changes| changes.renumber(&new));
+            self.trackers().for_each(|it| it.renumber(&new));
         }
+        let enactments = agent.as_ref().and_then(|agent| agent.enactments());
+        self.note_keys_made(enactments.map_or(0, |it| it.fresh_count()));
         agent
     }
 
@@ -286,6 +324,59 @@ impl World {
         if let Some(id) = self.id_of(name) {
             self.scheduler.resume(id);
         }
+    }
+}
+
+/// With more agents than this, `plays` beliefs are brought up to date only as they are read.
+const CROWD: usize = 200;
+
+/// Who plays which role.
+impl World {
+    #[inline]
+    pub fn membership(&self) -> &Membership {
+        &self.common.membership
+    }
+
+    pub(super) fn players_mut(&mut self, protocol: usize) -> &mut Players {
+        (self.common.membership.edit()).edit(&self.common.settings.repertoire.players[protocol])
+    }
+
+    /// The agents, what they read, and those among them that care about players.
+    pub(super) fn parts_for_news(&mut self) -> (&mut Scheduler, &Common, &mut Option<Audience>) {
+        (&mut self.scheduler, &self.common, &mut self.audience)
+    }
+
+    /// The explorer runs agents outside of rounds, and so must look at each.
+    pub(super) fn is_crowd(&self) -> bool {
+        self.population() > CROWD && !self.common.holds_timers
+    }
+
+    /// To a store, an agent with another program is a new one.
+    pub(super) fn note_new_program(&mut self, name: &Sym) {
+        (self.changes.iter_mut()).for_each(|changes| changes.note_gone(name.clone()));
+    }
+
+    pub(super) fn keys_made(&self) -> u64 {
+        self.keys_made
+    }
+
+    pub(super) fn note_keys_made(&mut self, count: u64) {
+        self.keys_made = self.keys_made.max(count);
+    }
+
+    #[inline]
+    pub(super) fn put_off_deaths(&mut self) {
+        self.doomed = Some(Vec::new());
+    }
+
+    /// False if the agent is to die at once.
+    pub(super) fn put_off_death(&mut self, name: &Sym) -> bool {
+        (self.doomed.as_mut().map(|doomed| doomed.push(name.clone()))).is_some()
+    }
+
+    #[inline]
+    pub(super) fn take_doomed(&mut self) -> Vec<Sym> {
+        self.doomed.take().unwrap_or_default()
     }
 }
 
@@ -478,8 +569,8 @@ impl World {
     #[inline(always)]
     pub(super) fn end_turn(&mut self, id: AgentId) {
         self.scheduler.reschedule(id);
-        if let Some(changes) = &mut self.changes {
-            changes.note_run(id);
+        if self.changes.is_some() || self.audience.is_some() {
+            self.trackers().for_each(|it| it.note_run(id));
         }
         if self.common.roster.has_flooded()
             && let Some(agent) = self.scheduler.agent(id)
@@ -573,6 +664,11 @@ impl World {
         }
     }
 
+    fn trackers(&mut self) -> impl Iterator<Item = &mut Changes> {
+        let audience = self.audience.as_mut().map(|it| &mut it.since);
+        self.changes.iter_mut().chain(audience)
+    }
+
     pub fn track_changes(&mut self) {
         self.changes = Some(Changes::default());
     }
@@ -590,13 +686,14 @@ impl World {
 
     /// Rises whenever something that all agents can read may have changed, the time aside.
     pub fn common_edits(&self) -> u64 {
-        self.common.roster.edits() + self.common.directory.edits()
+        self.common.roster.edits() + self.common.directory.edits() + self.common.membership.edits()
     }
 
     /// Hashes what belongs to no agent, but for times.
     pub fn hash_common(&self, counts_order: bool, hasher: &mut impl Hasher) {
         let stop = self.stop.map(|(time, status)| (time == 0, status));
         (self.directory(), stop, self.agents_added()).hash(hasher);
+        (self.membership(), &self.made_names).hash(hasher);
         // Agents that act on the world in one round do so in this order.
         if counts_order {
             let name = |&id| self.scheduler.agent(id).map(Agent::name);

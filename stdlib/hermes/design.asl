@@ -26,3 +26,6 @@ ig::allows(try(_), _).
 ig::allows(try(_, Limit), Used) :- Used < Limit.
 ig::allows(rollback(_, Limit), Used) :- Used < Limit.
 ig::allows(terminate, _).
+
+ig::player(Role, Cast, Agent) :- .member(cast(Role, Agent), Cast).
+ig::player(Role, Cast, Role) :- not .member(cast(Role, _), Cast).

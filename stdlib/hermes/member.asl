@@ -1,6 +1,5 @@
-// The Member of Hermes: performs, aborts and compensates the steps that it is assigned.
-{ include("std/common.asl") }
-{ include("std/hermes/design.asl") }
+// The Member of std/hermes.asl: performs and aborts the steps that it is assigned.
+{ include("std/hermes/acting.asl") }
 
 // An action travels with the atom `out` where it has a result to give.
 ig::opened([], [], []).
@@ -19,10 +18,6 @@ ig::goal_for(Action, Role, Goal)
 +!ig::perform(Id, Role, Step, Goal)
    <- !std::try(ig::act(Id, Goal), Result);
       !ig::report(Id, Role, Step, Goal, Result).
-
-+!ig::act(Id, Goal) : Goal =.. [Name, _, _] & hermes::timeout(Name, Ms)
-   <- !Goal[interaction(Id), hard_deadline(Ms)].
-+!ig::act(Id, Goal) <- !Goal[interaction(Id)].
 
 +!ig::report(Id, Role, Step, Goal, done) <- !attempt(hermes_done(Id, Role, Step, _, done, Goal)).
 +!ig::report(Id, Role, Step, _, failed(Why)) <- !attempt(hermes_failed(Id, Role, Step, _, Why)).
@@ -43,14 +38,3 @@ ig::goal_for(Action, Role, Goal)
          .drop_desire(Work);
          !std::send_if_enabled(hermes_aborted(Id, Role, Step, _, aborted));
       }.
-
-+enabled(hermes_compensated(Id, Role, Step, Performed, _, _))
-   <- if (std::has_plan(undo(Performed))) {
-         !std::try(undo(Performed)[interaction(Id)], Result);
-      } else {
-         Result = done;
-      };
-      !attempt(hermes_compensated(Id, Role, Step, _, _, Result)).
-
-+!hermes::terminate(Id, Why)
-   <- if (enabled(hermes_object(Id, Role, _))) { !std::send_if_enabled(hermes_object(Id, Role, Why)); }.

@@ -94,12 +94,14 @@ fn every_protocol_is_safe_and_live() {
         "protocols/fipa",
         "protocols/ebusiness",
         "agents/fipa-supply-chain",
+        "agents/fipa-broker",
+        "agents/workers",
     ];
     let files: Vec<_> = folders
         .iter()
         .flat_map(|folder| files_in(&repository(folder), "bspl"))
         .collect();
-    assert_eq!(files.len(), 13);
+    assert_eq!(files.len(), 16);
     for file in files {
         let ran = succeed(
             &repository(""),
@@ -354,4 +356,34 @@ fn a_wait_on_a_rule_wakes_whichever_way_the_rule_is_reached() {
         ran.out,
         "[a] paid(order(1))\n[a] both(1,2)\n[a] both(2,1)\n[a] linked(a,c)\n"
     );
+}
+
+#[test]
+fn a_wrong_renaming_is_an_error_with_its_place_and_a_role_may_be_called_as() {
+    let verify = |tail: &str| {
+        let text = format!(
+            "P {{ roles A, as\n parameters out ID key, out task, out outcome\n private note\n\
+             FipaRequest(A, as, ID, task, outcome) {tail}\n as -> A: remark[in ID key, out note] }}"
+        );
+        ragent(project(&[("p.bspl", &text)]).path(), &["verify", "p.bspl"])
+    };
+    for tail in [
+        "",
+        "as errand",
+        "[request: order,]",
+        "as errand\n[request: agree_request, agree_request: request]",
+    ] {
+        assert_eq!(verify(tail).out, "P: safe, live\n", "{tail}");
+    }
+    for (tail, wanted) in [
+        ("[reqest: order]", "did you mean `request`"),
+        ("[request: a, request: b]", "is renamed twice"),
+        ("[request: remark]", "two messages are called `remark`"),
+        ("[request order]", "expected `:` and the message's new name"),
+        ("as [request: order]", "expected a name for this use"),
+    ] {
+        let ran = verify(tail);
+        let is_named = ran.err.contains(wanted) && ran.err.contains("p.bspl:4");
+        assert!(ran.status == 2 && is_named, "{ran:?}");
+    }
 }

@@ -12,6 +12,7 @@ mod environments;
 mod errors;
 mod exploring;
 mod growth;
+mod joining;
 mod language;
 mod library;
 mod limits;

@@ -8,6 +8,7 @@ use super::context::{Call, Inspector};
 use super::java_order;
 use super::text::Text;
 use crate::agent::effect::{Effects, Request};
+use crate::agent::enactment::roles_in_option;
 use crate::agent::host::Micros;
 use crate::compile::Access;
 use crate::query::{Error, Fallible};
@@ -31,7 +32,7 @@ pub(super) const ACTIONS: &[Action] = &[
     action(
         ".create_agent Name [, File [, Options]]",
         1..=3,
-        "Starts an agent. An unbound name gets a string made of the variable's name; a name that is taken gets a suffix.",
+        "Starts an agent. An unbound name gets a string made of the variable's name; a name that is taken gets a suffix. With the option `roles([\"Worker\"])` it plays those roles.",
         ".create_agent(kid, \"helper.asl\"); .send(kid, askOne, helpful, helpful)",
         Perform::Requests(create),
     ),
@@ -48,6 +49,20 @@ pub(super) const ACTIONS: &[Action] = &[
         "Starts a copy of this agent, with its beliefs, plans and other intentions.",
         "+memory; .clone(twin); .send(twin, askOne, memory, memory)",
         Perform::Requests(clone),
+    ),
+    action(
+        ".adopt_role Role",
+        1..=1,
+        "Makes the agent a player of a role of one of the project's protocols.",
+        "if (plays(_, boss)) { .adopt_role(\"Worker\") }",
+        Perform::Requests(|_, args| play(&args[0], true)),
+    ),
+    action(
+        ".leave_role Role",
+        1..=1,
+        "Ends that. The agent starts no new enactment in the role, and may finish its open ones.",
+        "if (plays(_, boss)) { .leave_role(\"Worker\") }",
+        Perform::Requests(|_, args| play(&args[0], false)),
     ),
     action(
         ".move_to Node",
@@ -129,6 +144,13 @@ fn create(agent: &Inspector, args: &[Term]) -> Requested {
             class.brief()
         )));
     }
+    let (mut roles, mut unknown) = (Vec::new(), Vec::new());
+    for option in args.iter().skip(2).flat_map(Term::one_or_many) {
+        match roles_in_option(option) {
+            Some(named) => roles.extend(named.map(Term::to_plain)),
+            None => unknown.push(option.clone()),
+        }
+    }
     let chosen = args[0].is_var().then(|| args[0].clone());
     let name = match &args[0] {
         Term::Var(var) => name_after(var.name().as_str()),
@@ -140,9 +162,23 @@ fn create(agent: &Inspector, args: &[Term]) -> Requested {
             name,
             is_given,
             source,
+            roles,
+            unknown,
         },
         chosen,
     ))
+}
+
+pub(crate) fn unknown_option(option: &Term) -> String {
+    format!(
+        "`.create_agent` ignores `{}`; its only option is `roles([\"Role\"])`",
+        option.brief()
+    )
+}
+
+fn play(role: &Term, is_playing: bool) -> Requested {
+    let role = name(role)?.to_string();
+    Ok((Request::Play { role, is_playing }, None))
 }
 
 /// An agent that is created for the variable `Worker` is called `worker`.

@@ -30,6 +30,7 @@ mod time;
 pub(super) use accesses::note_use;
 pub(super) use action::Perform;
 pub(crate) use action::{Action, describe_arities};
+pub(crate) use agents::unknown_option;
 pub(super) use arguments::source_url;
 pub(super) use context::{Call, Inspector, Post, heed_alarm};
 pub(crate) use families::{FAMILIES, all, find};

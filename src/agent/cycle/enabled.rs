@@ -113,7 +113,7 @@ pub(super) fn first_option(
     }
     let library = state.plans.hold(&cx.program().plans);
     for entry in library.candidates(prefix, &roles.terms(schema).enabled) {
-        if let Some(trigger) = as_seen_by(state, roles, entry, (schema, draft))
+        if let Some(trigger) = as_seen_by(state, cx, roles, entry, (schema, draft))
             && options::is_applicable(state, cx, &entry.code, &trigger)?
         {
             return Ok(Some((entry.code.clone(), trigger)));
@@ -125,6 +125,7 @@ pub(super) fn first_option(
 /// The event with its gaps written as the plan's head has them.
 fn as_seen_by(
     state: &State,
+    cx: &Context,
     roles: &Roles,
     plan: &Entry,
     (schema, draft): (SchemaRef, &Draft),
@@ -142,7 +143,7 @@ fn as_seen_by(
         .map(|all| &all.locals()[schema.protocol]);
     Some(Trigger::new(
         head.prefix,
-        roles.fitted(schema, draft, pattern, local)?,
+        roles.fitted(schema, draft, pattern, local, cx.runtime.host.membership())?,
         Annotations::own(),
     ))
 }
@@ -156,7 +157,7 @@ fn keep_pending(state: &mut State, cx: &mut Context, roles: &Roles, form: FormId
     {
         let (Some(plan), Some(trigger)) = (
             entry.term.as_plan(),
-            as_seen_by(state, roles, entry, (form.schema, draft)),
+            as_seen_by(state, cx, roles, entry, (form.schema, draft)),
         ) else {
             continue;
         };

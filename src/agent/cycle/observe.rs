@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::context::Context;
+use super::players;
 use crate::agent::effect::{Notice, Transition};
-use crate::agent::enactment::{FormId, Interest, Roles, SchemaRef, wrap};
+use crate::agent::enactment::{FormId, Interest, Part, Roles, SchemaRef, wrap};
 use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::state::State;
@@ -50,13 +51,14 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
                 pass_on(cx, roles, schema, &mail.from, message);
             }
             note_activity(state, cx, roles, protocol, message);
-            let has_plan = interest_in(state, cx, roles, schema).received;
-            believe(state, cx, has_plan, |_| {
+            let interest = interest_in(state, cx, roles, schema);
+            believe(state, cx, interest.received, |_| {
                 (
                     message.values.literal().clone(),
                     roles.provenance(schema, &mail.from),
                 )
             });
+            note_partners(state, cx, (roles, protocol), message, interest);
             note_changes(state, cx, roles, protocol, changes);
         }
         Reception::Duplicate => {
@@ -128,10 +130,41 @@ pub(super) fn note_sent(
     message: &Message,
 ) {
     note_activity(state, cx, roles, schema.protocol, message);
-    let has_plan = interest_in(state, cx, roles, schema).sent;
-    believe(state, cx, has_plan, |_| {
+    let interest = interest_in(state, cx, roles, schema);
+    believe(state, cx, interest.sent, |_| {
         (roles.as_sent(schema, message), Annotations::own())
     });
+    note_partners(state, cx, (roles, schema.protocol), message, interest);
+}
+
+#[inline(always)]
+fn note_partners(
+    state: &mut State,
+    cx: &Context,
+    (roles, protocol): (&Roles, usize),
+    message: &Message,
+    interest: Interest,
+) {
+    if interest.died || state.enactments_mut().locals()[protocol].lists_partners() {
+        players::note_partners(state, cx, (roles, protocol), message);
+    }
+}
+
+/// The agent itself takes up a role or leaves it.
+pub(in crate::agent) fn set_playing(
+    state: &mut State,
+    cx: &mut Context,
+    (in_project, role): Part,
+    is_playing: bool,
+) {
+    if let Some(roles) = cx.program().roles()
+        && let Some(protocol) = roles.protocol_numbered(in_project)
+    {
+        let mut changes = Vec::new();
+        let local = state.enactments_mut().local_mut(protocol);
+        local.set_playing(&roles.adapters[protocol], role, is_playing, &mut changes);
+        note_changes(state, cx, roles, protocol, changes);
+    }
 }
 
 pub(super) fn note_changes(

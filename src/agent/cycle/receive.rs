@@ -2,6 +2,7 @@
 
 use super::at_hand::AtHand;
 use super::context::Context;
+use super::players::{self, RoleNews};
 use super::{kqml, observe, unqueued, wake};
 use crate::agent::effect::Transition;
 use crate::agent::events;
@@ -51,7 +52,10 @@ fn take_other_message(state: &mut State, cx: &mut Context) {
     if let Some(mut message) = state.mailbox.take_message() {
         match message.instance.take() {
             Some(instance) => observe::receive(state, cx, message, &instance),
-            None => kqml::receive(state, cx, message),
+            None => match RoleNews::of(&message) {
+                Some(news) => players::receive(state, cx, news, &message),
+                None => kqml::receive(state, cx, message),
+            },
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::agent::collections::Collections;
 use crate::agent::host::Host;
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
-use crate::protocol::adapter::{Approved, Draft, Message, Reason, Refusal};
+use crate::protocol::adapter::{Approved, Draft, Message, Players, Reason, Refusal};
 use crate::query::{Error, Fallible, check_faults};
 use crate::term::{Bindings, Sym, Term, names};
 
@@ -92,7 +92,12 @@ pub(crate) fn why_not_enabled(
     )
 }
 
-impl Drafting<'_> {
+impl<'a> Drafting<'a> {
+    #[inline]
+    pub(super) fn players(&self, protocol: usize) -> &'a Players {
+        (self.host.membership()).now(&self.roles.adapters[protocol].players)
+    }
+
     fn schema_of(&self, message: &Term) -> Result<SchemaRef, Refusal> {
         schema_of(self.roles, self.enactments, self.agent, message)
     }
@@ -152,7 +157,7 @@ impl Drafting<'_> {
         }
         self.enactments.locals()[target.protocol].fill_known(adapter, &mut draft);
         if with_defaults {
-            adapter.fill_sole_players(&mut draft);
+            adapter.fill_sole_players(self.players(target.protocol), &mut draft);
         }
         for ((slot, arg), value) in schema.slots.iter().zip(message.args()).zip(&draft.values) {
             if let Some(value) = value.as_ref().filter(|_| !arg.is_ground())
@@ -235,8 +240,11 @@ impl Drafting<'_> {
         self.prepare_values(&mut draft)?;
         Ok((
             target,
-            self.enactments.locals()[target.protocol]
-                .approve_one(&roles.adapters[target.protocol], &draft)?,
+            self.enactments.locals()[target.protocol].approve_one(
+                &roles.adapters[target.protocol],
+                self.players(target.protocol),
+                &draft,
+            )?,
         ))
     }
 
@@ -265,7 +273,11 @@ impl Drafting<'_> {
                 .iter()
                 .enumerate()
                 .filter(|(_, (target, _))| target.protocol == protocol);
-            match local.approve(adapter, own.clone().map(|(_, (_, draft))| draft)) {
+            match local.approve(
+                adapter,
+                self.players(protocol),
+                own.clone().map(|(_, (_, draft))| draft),
+            ) {
                 Ok(messages) => approved.extend(
                     own.zip(messages)
                         .map(|((at, (target, _)), message)| (at, *target, message)),
@@ -373,7 +385,8 @@ impl Drafting<'_> {
             return false;
         };
         let mut draft = roles.draft(target, message, self.agent);
-        roles.adapters[target.protocol].fill_sole_players(&mut draft);
+        roles.adapters[target.protocol]
+            .fill_sole_players(self.players(target.protocol), &mut draft);
         let mut slots = roles.schema(target).slots.iter().zip(message.args());
         slots.any(|(slot, arg)| slot.out && (counts_keys || !slot.key) && !arg.is_ground())
             || draft.receivers.contains(&None)

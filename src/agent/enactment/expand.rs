@@ -93,18 +93,14 @@ impl Roles {
 impl Expander<'_> {
     fn term(&mut self, term: &Term) -> Option<Term> {
         let inner = self.parts(term);
-        if let Some((name, [outcome])) = plain_parts(inner.as_ref().unwrap_or(term))
-            && *name == names::COMPLETED
+        let whole = inner.as_ref().unwrap_or(term);
+        if let Some((name, args @ [.., outcome])) = plain_parts(whole)
+            && [(&names::COMPLETED, 1), (&names::PLAYER_DIED, 2)].contains(&(name, args.len()))
             && let Some(outcome) = self.outcome_by_name(outcome)
         {
-            return Some(
-                inner
-                    .as_ref()
-                    .unwrap_or(term)
-                    .edited(|completed| completed.args = [outcome].into_iter().collect()),
-            );
+            return Some(whole.edited(|it| it.args[args.len() - 1] = outcome));
         }
-        self.by_name(inner.as_ref().unwrap_or(term)).or(inner)
+        self.by_name(whole).or(inner)
     }
 
     fn parts(&mut self, term: &Term) -> Option<Term> {
@@ -196,7 +192,7 @@ impl Expander<'_> {
         Some(self.written_out(term, slots, kept))
     }
 
-    /// `sale[price(P)]` as the argument of `completed`.
+    /// `sale[price(P)]` as the last argument of `completed` or `player_died`.
     fn outcome_by_name(&mut self, term: &Term) -> Option<Term> {
         let (name, []) = plain_parts(term).filter(|_| matches!(term.annots(), Term::Cons(_)))?
         else {

@@ -86,9 +86,10 @@ impl Drafting<'_> {
             let is_whole = literal.is_ground() && !literal.args().iter().any(is_out);
             (is_whole && literal.size() <= most && !bindings.is_faulted()).then_some(literal)
         };
+        let players = self.players(target.protocol);
         let local = self.enactments.local_mut(target.protocol);
         local.send_at_once(
-            adapter,
+            (adapter, players),
             (target.schema, &key, receiver.as_ref()),
             changes,
             fill,

@@ -4,7 +4,7 @@ use super::ids::SchemaRef;
 use super::roles::Roles;
 use crate::term::{Prefix, Term};
 
-/// For each event of a message, and for the completion of its protocol, whether there is a plan.
+/// For each event of a message, and for those of its enactment, whether there is a plan.
 #[derive(Clone, Copy)]
 pub(crate) struct Interest {
     pub received: bool,
@@ -12,6 +12,7 @@ pub(crate) struct Interest {
     pub enabled: bool,
     pub disabled: bool,
     pub completed: bool,
+    pub died: bool,
 }
 
 impl Interest {
@@ -27,6 +28,7 @@ impl Interest {
             enabled: has_plan(Prefix::Add, &terms.enabled),
             disabled: has_plan(Prefix::Delete, &terms.enabled),
             completed: has_plan(Prefix::Add, &roles.protocols[schema.protocol].completed),
+            died: has_plan(Prefix::Add, roles.any_death(schema.protocol)),
         }
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::ids::{EnactmentId, SchemaRef};
 use super::roles::{Roles, plain_parts};
 use super::state::Enactments;
-use crate::protocol::adapter::{Draft, Key, Message, Record};
+use crate::protocol::adapter::{Draft, Key, Membership, Message, Record};
 use crate::term::{Annotations, Term, names};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +89,12 @@ impl Cursor {
     }
 
     /// The next free-standing belief that may match.
-    pub fn next(&mut self, roles: &Roles, state: &Enactments) -> Option<Term> {
+    pub fn next(
+        &mut self,
+        roles: &Roles,
+        state: &Enactments,
+        membership: &Membership,
+    ) -> Option<Term> {
         let own = Annotations::own();
         match self.topic {
             Topic::Received => {
@@ -113,10 +118,9 @@ impl Cursor {
                     .enabled(adapter, target.schema, &given, cursor.after.as_ref())
                     .find_map(|key| {
                         let form = local.form(adapter, target.schema, key);
-                        Some((
-                            key,
-                            own.on(&roles.fitted(target, &form, &cursor.pattern, Some(local))?),
-                        ))
+                        let fitted =
+                            roles.fitted(target, &form, &cursor.pattern, Some(local), membership);
+                        Some((key, own.on(&fitted?)))
                     })
             }),
             Topic::Completed => self.advance(|cursor, SchemaRef { protocol, .. }| {
@@ -251,12 +255,14 @@ pub(crate) fn changes_between(
 
 /// The messages received and sent, and the complete enactments.
 pub(crate) fn all_beliefs(roles: &Roles, state: &Enactments) -> Vec<Term> {
+    // Only what is enabled depends on the players.
+    let unread = &Membership::default();
     let cursors = [Topic::Received, Topic::Sent, Topic::Completed]
         .map(|topic| Cursor::new(roles, topic, Term::var(0)));
     cursors
         .into_iter()
         .flatten()
-        .flat_map(|mut cursor| std::iter::from_fn(move || cursor.next(roles, state)))
+        .flat_map(|mut cursor| std::iter::from_fn(move || cursor.next(roles, state, unread)))
         .collect()
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::ids::{EnactmentId, FormId, SchemaRef};
 use crate::compile::{functor_key, same_functor};
 use crate::protocol::adapter::{Adapter, Message};
-use crate::protocol::{ParameterId, Protocol, Schema};
+use crate::protocol::{ParameterId, Protocol, RoleId, Schema};
 use crate::query::{Error, Fallible};
 use crate::term::{Annotations, Sym, Term, names};
 
@@ -24,6 +24,7 @@ pub(super) struct ProtocolTerms {
     /// Such as `sale(_, _, _)`.
     pub outcome: Term,
     pub completed: Term,
+    player_died: Term,
     pub messages: Vec<MessageTerms>,
 }
 
@@ -79,7 +80,9 @@ impl Roles {
             let name = Sym::intern(&protocol.name.atom);
             let outcome = sample(&name, protocol.public().count());
             let completed = wrap(&names::COMPLETED, outcome.clone());
+            let anyone = Term::var(outcome.var_count());
             ProtocolTerms {
+                player_died: Term::structure(&names::PLAYER_DIED, [anyone, outcome.clone()]),
                 name,
                 outcome,
                 completed,
@@ -333,30 +336,35 @@ impl Roles {
         )
     }
 
-    /// `plays(Agent, Role)` for each protocol, role and agent, in order.
+    /// Each role of each of its protocols, whoever plays it.
+    pub fn every_role(&self) -> impl Iterator<Item = (usize, RoleId)> {
+        (self.adapters.iter().enumerate())
+            .flat_map(|(at, it)| (0..it.protocol.roles.len()).map(move |role| (at, role)))
+    }
+
+    /// The belief that an agent plays a role.
+    pub fn plays(&self, agent: Term, (protocol, role): (usize, RoleId)) -> Term {
+        let protocol = &self.adapters[protocol].protocol;
+        let name = &protocol.roles[role].name.atom;
+        let has_name = |other: &Protocol| other.roles.iter().any(|it| it.name.atom == *name);
+        Term::structure(&names::PLAYS, [agent, Term::atom(name)]).with_annots(Term::list(tag(
+            &self.adapters,
+            protocol,
+            has_name,
+        )))
+    }
+
+    /// Those beliefs at the start, for each protocol, role and agent, in order.
     pub fn casting(&self) -> impl Iterator<Item = Term> {
-        self.adapters.iter().flat_map(|adapter| {
-            adapter
-                .protocol
-                .roles
-                .iter()
-                .enumerate()
-                .flat_map(|(id, role)| {
-                    let has_name = |other: &Protocol| {
-                        other
-                            .roles
-                            .iter()
-                            .any(|other| other.name.atom == role.name.atom)
-                    };
-                    let annots = Term::list(tag(&self.adapters, &adapter.protocol, has_name));
-                    let role = Term::atom(&role.name.atom);
-                    let plays = move |agent| {
-                        Term::structure(&names::PLAYS, [Term::from(agent), role.clone()])
-                            .with_annots(annots.clone())
-                    };
-                    adapter.players.of(id).iter().map(plays)
-                })
+        self.every_role().flat_map(move |(protocol, role)| {
+            let agents = self.adapters[protocol].players.declared(role).iter();
+            agents.map(move |agent| self.plays(agent.into(), (protocol, role)))
         })
+    }
+
+    /// `player_died(Agent, Outcome)`, for any agent and enactment of a protocol.
+    pub fn any_death(&self, protocol: usize) -> &Term {
+        &self.protocols[protocol].player_died
     }
 }
 

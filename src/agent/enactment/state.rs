@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use super::believed::Believed;
 use super::ids::{EnactmentId, FormId, SchemaRef};
 use super::roles::{Roles, wrap};
 use super::turns::Turns;
 use crate::agent::host::Micros;
 use crate::protocol::SchemaId;
-use crate::protocol::adapter::{Approved, Change, Draft, Key, LocalState, Message, Reception};
+use crate::protocol::adapter::{
+    Approved, Change, Draft, Key, LocalState, Membership, Message, Reception,
+};
 use crate::short_cuts::ShortCuts;
 use crate::term::{Sym, Term, names};
 
@@ -20,17 +23,21 @@ pub(crate) struct Enactments {
     /// How many messages have been refused.
     violations: u64,
     turns: Turns,
+    believed: Believed,
 }
 
 impl Enactments {
     /// Also gives the forms that start an enactment.
-    pub fn new(roles: &Roles, agent: &Sym) -> (Enactments, Vec<FormId>) {
+    pub fn new(roles: &Roles, agent: &Sym, membership: &Membership) -> (Enactments, Vec<FormId>) {
         let (mut enactments, mut forms) = (Enactments::default(), Vec::new());
         for (protocol, adapter) in roles.adapters.iter().enumerate() {
             let mut changes = Vec::new();
-            enactments
-                .locals
-                .push(LocalState::new(adapter, agent.clone(), &mut changes));
+            enactments.locals.push(LocalState::new(
+                adapter,
+                agent.clone(),
+                membership.now(&adapter.players),
+                &mut changes,
+            ));
             for change in changes {
                 if let Change::Enabled(schema, key) = change {
                     forms.push(FormId {
@@ -50,17 +57,26 @@ impl Enactments {
             fresh,
             violations,
             turns: Turns::default(),
+            believed: Believed::unsure(),
         }
     }
 
     /// A copy that serves to answer queries.
     pub fn without_turns(&self) -> Enactments {
-        Enactments::restored(self.locals.clone(), self.fresh, self.violations)
+        Enactments {
+            believed: self.believed.clone(),
+            ..Enactments::restored(self.locals.clone(), self.fresh, self.violations)
+        }
     }
 
     /// Keeps up the lists that searches have made in a copy, which must have observed the same.
     pub fn take_lists_of(&mut self, copy: &Enactments) {
         self.locals.clone_from(&copy.locals);
+        self.believed.clone_from(&copy.believed);
+    }
+
+    pub fn believed_mut(&mut self) -> &mut Believed {
+        &mut self.believed
     }
 
     #[inline]
@@ -92,11 +108,13 @@ impl Enactments {
 
     /// The belief `completed(Outcome)` of a complete enactment.
     pub fn completed(&self, roles: &Roles, protocol: usize, key: &Key) -> Term {
-        let outcome = self.locals[protocol].outcome(&roles.adapters[protocol], key);
-        wrap(
-            &names::COMPLETED,
-            Term::structure(roles.protocol_name(protocol), outcome),
-        )
+        wrap(&names::COMPLETED, self.outcome(roles, protocol, key))
+    }
+
+    /// The public parameters of an enactment, under the name of its protocol.
+    pub fn outcome(&self, roles: &Roles, protocol: usize, key: &Key) -> Term {
+        let values = self.locals[protocol].outcome(&roles.adapters[protocol], key);
+        Term::structure(roles.protocol_name(protocol), values)
     }
 
     #[inline]
@@ -130,7 +148,7 @@ impl Enactments {
     }
 
     #[inline]
-    pub(super) fn local_mut(&mut self, protocol: usize) -> &mut LocalState {
+    pub(in crate::agent) fn local_mut(&mut self, protocol: usize) -> &mut LocalState {
         &mut self.locals[protocol]
     }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::ids::SchemaRef;
 use super::roles::{Roles, annotation, wrap};
-use crate::protocol::adapter::{Draft, LocalState};
+use crate::protocol::adapter::{Draft, LocalState, Membership};
 use crate::term::{Sym, Term, names};
 
 #[inline]
@@ -107,6 +107,7 @@ impl Roles {
         form: &Draft,
         pattern: &Term,
         local: Option<&LocalState>,
+        membership: &Membership,
     ) -> Option<Term> {
         if !pattern.is_literal() {
             return Some(self.as_enabled(target, form));
@@ -148,9 +149,8 @@ impl Roles {
                 match (bound, written.filter(|term| !is_open(term))) {
                     (Some(agent), _) => Some(Term::from(agent)),
                     (None, None) => Some(gap(written)),
-                    (None, Some(chosen)) => adapter
-                        .players
-                        .includes(role, &chosen.to_name()?)
+                    (None, Some(chosen)) => (membership.now(&adapter.players))
+                        .may_receive(role, &chosen.to_name()?)
                         .then(|| chosen.clone()),
                 }
             });

@@ -58,7 +58,12 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         self.runtime
             .program
             .roles()
-            .is_some_and(|roles| roles.may_answer(literal))
+            .is_some_and(|roles| roles.may_answer(literal) || self.may_be_outdated(literal))
+    }
+
+    #[inline]
+    fn may_be_outdated(&self, literal: &Term) -> bool {
+        literal.name() == Some(&names::PLAYS) && self.runtime.host.membership().has_changed()
     }
 
     #[inline(never)]
@@ -70,6 +75,13 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         bindings: &mut Bindings,
     ) -> Fallible<Option<(Outcome, bool)>> {
         let Some(topic) = Topic::of(roles, literal) else {
+            if let [_, role] = literal.args()
+                && self.may_be_outdated(literal)
+            {
+                let (role, membership) =
+                    (bindings.resolve(role, base), self.runtime.host.membership());
+                (self.state).catch_up_on_players(roles, membership, role.as_atom());
+            }
             let Some((_, args)) =
                 plain_parts(literal).filter(|(name, _)| **name == names::CONSISTENT)
             else {
@@ -129,7 +141,7 @@ impl Knowledge for QueryHost<'_, '_> {
     }
 
     fn advance(&mut self, cursor: &mut Cursor) -> Option<Term> {
-        cursor.advance(self.state, self.runtime.program)
+        cursor.advance(self.state, self.runtime)
     }
 
     fn samples(&self) -> Vec<Term> {

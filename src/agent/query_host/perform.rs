@@ -13,7 +13,7 @@ use crate::compile::{Access, Builtin, Code, CodeTable};
 use crate::footprint;
 use crate::limits::{Level, Limits};
 use crate::query::{Error, Fallible, FunctionValue, Solver, SolverHost, check_faults};
-use crate::term::{Bindings, Function, Kind, Span, Sym, Term, deep};
+use crate::term::{Bindings, Function, Kind, Span, Sym, Term, deep, names};
 
 impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
     #[inline]
@@ -165,6 +165,11 @@ impl QueryHost<'_, '_> {
             (&action.perform, args.first())
             && pattern.is_literal()
         {
+            if let Some(roles) = runtime.program.roles()
+                && pattern.name() == Some(&names::PLAYS)
+            {
+                state.catch_up_on_players(roles, runtime.host.membership(), None);
+            }
             state.beliefs.prepare_for(pattern);
         }
         let agent = Inspector {
@@ -226,6 +231,12 @@ impl QueryHost<'_, '_> {
             }
             Perform::Requests(perform) => {
                 let (request, result) = perform(&agent, args)?;
+                if let Request::Create { unknown, .. } = &request {
+                    let span = state.span_of(self.focus.intention(), runtime.program);
+                    for option in unknown {
+                        effects.warn(actions::unknown_option(option), span.as_ref());
+                    }
+                }
                 self.focus.request(
                     request,
                     result,

@@ -102,7 +102,9 @@ impl Reviser<'_, '_> {
             let Some((pattern, wanted)) = pattern.zip(wanted.as_ref()) else {
                 return true;
             };
-            let enabled = roles.fitted(form.schema, &enactments.form(roles, form), pattern, None);
+            let (draft, membership) =
+                (enactments.form(roles, form), self.runtime.host.membership());
+            let enabled = roles.fitted(form.schema, &draft, pattern, None, membership);
             enabled.is_some_and(|enabled| bindings.matches(wanted, 0, &enabled))
         };
         let (waits, turns) = (&self.state.waits, enactments.turns());

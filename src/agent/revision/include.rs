@@ -36,6 +36,7 @@ impl Reviser<'_, '_> {
             is_background: &|_| false,
             at_load: true,
             roles: program.roles(),
+            repertoire: None,
         };
         let loaded = load(&[source], namespace, options);
         if let Some(error) = loaded

@@ -55,6 +55,19 @@ impl Agent {
         (*self, _) = restorer.restore(agent, host, &mut Workspace::default())?;
         Ok(())
     }
+
+    /// Goes on with its own program as that is compiled for more roles.
+    pub fn recast(
+        &mut self,
+        program: Arc<Program>,
+        host: &dyn Host,
+        workspace: &mut Workspace,
+    ) -> Result<(), String> {
+        let old = self.program.to_stored();
+        let agent = self.to_stored(&self.program.vocabularies());
+        (*self, _) = Restorer::new(&old, program).restore(agent, host, workspace)?;
+        Ok(())
+    }
 }
 
 impl<'s> Restorer<'s> {

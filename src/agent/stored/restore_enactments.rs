@@ -10,7 +10,7 @@ use crate::agent::intention::Id;
 use crate::agent::mailbox::Message;
 use crate::agent::program::Program;
 use crate::agent::state::State;
-use crate::protocol::adapter::{LocalState, Observation, Record, Vocabulary};
+use crate::protocol::adapter::{Adapter, LocalState, Observation, Record, Vocabulary};
 use crate::snapshot as stored;
 use crate::term::Sym;
 
@@ -71,7 +71,10 @@ impl<'s> Protocols<'s> {
         host: &dyn Host,
     ) -> Result<Option<Box<Enactments>>, String> {
         let (adapters, is_retired) = (self.program.adapters(), self.retired(local_states));
-        let empty = |adapter| LocalState::new(adapter, agent.clone(), &mut Vec::new());
+        let empty = |adapter: &Adapter| {
+            let players = host.membership().now(&adapter.players);
+            LocalState::new(adapter, agent.clone(), players, &mut Vec::new())
+        };
         let mut locals: Vec<LocalState> = adapters.iter().map(empty).collect();
         for local in local_states {
             let open = local

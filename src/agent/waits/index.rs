@@ -107,6 +107,17 @@ impl Index {
         (entries.into_iter().flatten()).map(|(&(_, arrival), &waiter)| (arrival, waiter))
     }
 
+    /// A look at the literal's name and arity alone.
+    pub fn may_concern(&self, literal: &Term) -> bool {
+        let has_root =
+            |event, shelf| (self.by_literal).has_root(outlines::root(event, shelf, literal));
+        let mut broad = self.under(Key::AnyBelief).chain(self.under(Key::AnyEvent));
+        broad.next().is_some()
+            || [None, Some(Prefix::Add), Some(Prefix::Delete)]
+                .into_iter()
+                .any(|event| has_root(event, Shelf::Plain) || has_root(event, Shelf::Whole))
+    }
+
     /// Those that may wait for this event.
     pub fn awaiting_event(
         &mut self,

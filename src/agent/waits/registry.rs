@@ -445,6 +445,11 @@ impl Waits {
             .is_some_and(|registry| registry.index.has_broad())
     }
 
+    /// Whether anyone may wait for a belief or an event with the name and arity of this literal.
+    pub fn may_watch(&self, literal: &Term) -> bool {
+        (self.0.as_ref()).is_some_and(|registry| registry.index.may_concern(literal))
+    }
+
     /// A belief that unifies with this literal may have come or gone, with any annotations.
     pub fn belief_changed(&mut self, literal: &Term) {
         let Some(registry) = &mut self.0 else { return };

@@ -148,12 +148,20 @@ impl Courier {
             tokio::time::sleep(RETRY).await;
             while let Ok(command) = self.commands.try_recv() {
                 match command {
-                    Command::Publish(node, bytes) => drop(self.unconfirmed.insert(node, bytes)),
+                    Command::Publish(node, bytes) => _ = self.hold(node, bytes),
                     Command::Acknowledge(_) => {}
                     Command::Finish(_) => return,
                 }
             }
         }
+    }
+
+    /// Keeps a message until the server has it. True if its node is a new peer.
+    fn hold(&mut self, node: Sym, bytes: Vec<u8>) -> bool {
+        let is_new = !self.peers.contains(&node);
+        self.peers.extend(is_new.then(|| node.clone()));
+        self.unconfirmed.insert(node, bytes);
+        is_new
     }
 
     /// Wrong credentials or certificates do not mend themselves, unless they have worked before.
@@ -292,7 +300,9 @@ impl Courier {
                 _ = audits.tick() => self.audit(&context, &mut tally).await?,
                 command = self.commands.recv() => match command.ok_or(End::Finished)? {
                     Command::Publish(node, bytes) => {
-                        self.unconfirmed.insert(node.clone(), bytes);
+                        if self.hold(node.clone(), bytes) {
+                            self.make_stream(&context, &node).await?;
+                        }
                         publishing.spawn(self.publication(&client, &context, &node).carry_out());
                     }
                     Command::Acknowledge(receipts) => {

@@ -1,32 +1,15 @@
-//! Births and deaths. Two nodes may each create an agent of one name before they hear of the other's.
+//! Two nodes may each create an agent of one name before they hear of the other's.
 //!
 //! Each node leaves the name with the first that it knew of, and knows the other under an alias. So mail from both
 //! arrives, an answer goes to the one that asked, and neither can pass for the other.
 
 use super::routing::Node;
 use crate::net::diagnostics::warn;
-use crate::snapshot::Parcel;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::{Output, World};
+use crate::world::World;
 
 impl Node {
-    /// Tells the others of a birth or a death here.
-    pub fn announce(&mut self, output: &Output, world: &mut World) {
-        match output {
-            Output::Born(agent) => {
-                (self.ledger.whereabouts).insert(agent.clone(), Some(self.name.clone()));
-                self.ledger.broadcast(&Parcel::Born(agent.clone()));
-            }
-            Output::Gone(agent) => {
-                self.note_death(agent);
-                self.pass_name_on(agent, world);
-                self.ledger.broadcast(&Parcel::Gone(agent.clone()));
-            }
-            _ => {}
-        }
-    }
-
     /// The name here of the agent that another node calls so.
     pub(super) fn name_here(&self, name: &Sym, node: &Sym) -> Sym {
         let is_it = |alias: &&Sym| self.locate(alias) == Some(node);
@@ -40,7 +23,15 @@ impl Node {
             .map(|(alias, _)| alias)
     }
 
-    pub(super) fn note_namesake(&mut self, name: Sym, node: &Sym, world: &mut World) {
+    pub(super) fn note_birth(&mut self, name: Sym, node: &Sym, world: &mut World) {
+        if world.knows(&name) {
+            return self.note_namesake(name, node, world);
+        }
+        (self.ledger.whereabouts).insert(name.clone(), Some(node.clone()));
+        world.add_elsewhere(name);
+    }
+
+    fn note_namesake(&mut self, name: Sym, node: &Sym, world: &mut World) {
         let mut alias = Sym::new(&format!("{name}_at_{node}"));
         while world.knows(&alias) {
             alias = Sym::new(&format!("{alias}_"));

@@ -7,7 +7,7 @@ use crate::net::channel::Delivery;
 use crate::net::diagnostics::{Fallible, warn};
 use crate::net::intake::Intake;
 use crate::protocol::adapter::Vocabulary;
-use crate::snapshot::{self, Parcel};
+use crate::snapshot::{self, Parcel, VERSION};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term, names};
 use crate::world::{Origins, World};
@@ -58,11 +58,26 @@ impl Node {
         intake: &mut Intake,
     ) -> Result<(), String> {
         let node = &delivery.from;
-        let peer = self.ledger.peers.get_mut(node);
-        let peer = peer.ok_or("the project has no such other node")?;
-        let opened =
-            (peer.inbox).open(&delivery.bytes, self.is_resumed || delivery.is_first_run)?;
+        self.meet(node, world)?;
+        let Some(peer) = self.ledger.peers.get_mut(node) else {
+            return Ok(());
+        };
+        let (is_first, (version, envelope)) = (
+            !peer.inbox.has_heard(),
+            snapshot::read_envelope(&delivery.bytes)?,
+        );
+        // As ragent 0.1, this node has dropped what came before. All of it will come again, in order.
+        if is_first && peer.version < VERSION && envelope.has_copies == Some(true) {
+            return Ok(());
+        }
+        let opened = (peer.inbox).open(
+            (version, envelope),
+            self.is_resumed || delivery.is_first_run,
+        );
         peer.version = peer.version.max(opened.version);
+        if is_first {
+            self.hear_first(node, &opened, world);
+        }
         if opened.has_gap {
             warn(
                 world,
@@ -109,8 +124,10 @@ impl Node {
                 self.ledger.whereabouts.remove(agent);
                 world.add_elsewhere(agent.clone());
             }
+            if self.locate(agent) == Some(node) {
+                self.reset_roles(agent, world);
+            }
         }
-        self.ledger.send(node, &self.declarations());
         self.introduce(node, world);
     }
 
@@ -118,6 +135,7 @@ impl Node {
         self.note_death(agent);
         world.unlist(agent);
         world.remove_elsewhere(agent);
+        world.note_death_of_player(agent);
         self.pass_name_on(agent, world);
     }
 
@@ -143,7 +161,9 @@ impl Node {
                     .former_hosts
                     .contains(&(letter.to.clone(), node.clone()))
                 {
-                    letter.from = check(&letter.from)?;
+                    let written = letter.from.clone();
+                    letter.from = check(&written)?;
+                    self.vouch_for_sender(&mut letter, &written, world);
                 } else {
                     letter.from = self.name_here(&letter.from, node);
                 }
@@ -159,13 +179,16 @@ impl Node {
                     "it has created an agent `{agent}`, and that name is taken"
                 ));
             }
-            Parcel::Born(agent) if world.knows(&agent) => self.note_namesake(agent, node, world),
-            Parcel::Born(agent) => {
-                self.ledger
-                    .whereabouts
-                    .insert(agent.clone(), Some(node.clone()));
-                world.add_elsewhere(agent);
-            }
+            Parcel::Born(agent) => self.note_birth(agent, node, world),
+            Parcel::Plays {
+                agent,
+                protocol,
+                role,
+                is_playing,
+            } => self.take_role(&check(&agent)?, (&protocol, &role), is_playing, world)?,
+            Parcel::Roster(_) | Parcel::Node { .. } if !self.settings.is_open => {}
+            Parcel::Roster(roster) => self.take_roster(node, roster, world),
+            Parcel::Node { name, agents } => self.take_hearsay(&name, agents, world),
             Parcel::Gone(agent) => {
                 check(&agent)?;
                 for name in self.names_here(&agent, node) {

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::agent::Message;
+use crate::net::border;
 use crate::net::broker::Broker;
 use crate::net::channel::{News, Receipt};
 use crate::net::diagnostics::{Fallible, warn};
 use crate::net::ledger::Ledger;
-use crate::net::outbox::LARGEST_ENVELOPE;
+use crate::net::outbox::{LARGEST_ENVELOPE, Opened};
 use crate::project::{Deployment, NatsSettings, NodeSettings, Project};
 use crate::protocol::adapter::Vocabulary;
 use crate::snapshot::{self, Parcel, VERSION};
@@ -29,6 +30,8 @@ pub(crate) struct Node {
     pub(super) settings: NatsSettings,
     /// The node on which the project file puts each agent.
     pub(super) placement: BTreeMap<Sym, Sym>,
+    /// The nodes of the project file.
+    pub(super) listed: Vec<Sym>,
     /// Agents with a UDP port, which ties them to this machine.
     pub(super) listeners: Vec<Sym>,
     pub(super) vocabularies: Vec<Vocabulary>,
@@ -38,7 +41,7 @@ pub(crate) struct Node {
     /// For the messages that have been taken in since the last release.
     pub(super) receipts: Vec<Receipt>,
     /// This node's entries in the directory, as the others know them.
-    listings: BTreeSet<(Term, Sym)>,
+    pub(super) listings: BTreeSet<(Term, Sym)>,
     /// [`World::common_edits`] when `listings` was last compared with the directory.
     listings_edits: Option<u64>,
     /// Another node has stopped the run, and this one only finishes its mail.
@@ -112,21 +115,24 @@ impl Node {
         incarnation: u64,
         ledger: snapshot::Ledger,
         project: &Project,
-        origins: &Origins,
+        world: &World,
         bell: Bell,
     ) -> Fallible<Node> {
         let deployment = &project.deployment;
         let (settings, own) = settings_of(&name, deployment)?;
         let nodes = deployment.nodes.iter().map(|node| node.name.clone());
-        let peers: Vec<Sym> = nodes.filter(|node| *node != name).collect();
+        let admitted = ledger.peers.iter().filter(|_| settings.is_open);
+        let nodes = BTreeSet::from_iter(nodes.chain(admitted.map(|peer| peer.name.clone())));
+        let peers: Vec<Sym> = nodes.into_iter().filter(|node| *node != name).collect();
         let listeners = project.groups.iter().filter(|group| group.listen.is_some());
         Ok(Node {
             name,
             incarnation,
             settings: settings.clone(),
             placement: deployment.placement.clone(),
+            listed: world.settings().nodes.clone(),
             listeners: listeners.map(|group| Sym::new(&group.name.text)).collect(),
-            vocabularies: origins.vocabularies(),
+            vocabularies: world.settings().repertoire.vocabularies(),
             is_resumed: !ledger.peers.is_empty(),
             ledger: Ledger::from_stored(ledger),
             broker: Broker::start(settings, own, &peers, bell)?,
@@ -143,27 +149,27 @@ impl Node {
         })
     }
 
-    /// Must follow [`Node::open`].
-    pub fn greet_peers(&mut self, world: &mut World) -> Fallible<()> {
-        self.check_placement(world)?;
-        self.ledger
-            .peers
-            .retain(|peer, _| self.routes.contains_key(peer));
-        for peer in self.peers() {
-            if !self.ledger.peers.contains_key(&peer) {
-                self.ledger.peers.insert(peer.clone(), Default::default());
-                self.introduce(&peer, world);
-            }
-            if self.ledger.peers[&peer].version < VERSION {
-                let message = format!(
-                    "mail for the node `{peer}` is kept here until that node is upgraded and running"
-                );
-                warn(world, Diagnostic::warning(message));
-            }
+    pub(super) fn add_peer(&mut self, node: &Sym) {
+        self.routes.insert(node.clone(), Route::default());
+        self.ledger.peers.insert(node.clone(), Default::default());
+    }
+
+    /// Until a peer is heard, it may be ragent 0.1, which drops what it cannot read. So what it was sent is kept till then.
+    pub(super) fn hear_first(&mut self, node: &Sym, opened: &Opened, world: &mut World) {
+        let (Some(route), Some(peer)) =
+            (self.routes.get_mut(node), self.ledger.peers.get_mut(node))
+        else {
+            return;
+        };
+        if opened.version == VERSION && opened.is_beginning {
+            return peer.outbox.drop_copies();
         }
-        self.ledger.broadcast(&self.declarations());
-        self.listings = own_listings(world);
-        Ok(())
+        // If it has run before, that may have been as 0.1. It skips what it has had.
+        peer.outbox.take_back();
+        route.in_flight = route.in_flight.map(|_| 0);
+        if opened.version < std::mem::replace(&mut peer.version, opened.version) {
+            warn_of_old_peer(node, world);
+        }
     }
 
     /// For a first run: an answer to a question of an earlier run that left no state must not pass for one of its own.
@@ -213,26 +219,6 @@ impl Node {
         self.ledger.to_stored()
     }
 
-    /// Also tells the world who runs elsewhere.
-    fn check_placement(&self, world: &mut World) -> Fallible<()> {
-        let is_misplaced = |agent: &&Sym| self.locate(agent) != Some(&self.name);
-        if let Some(agent) = world.agents().map(|agent| agent.name()).find(is_misplaced) {
-            let error = Diagnostic::error(format!(
-                "this node holds `{agent}`, which mas.toml now places on another"
-            ));
-            return Err(error
-                .hint("undo that edit, and let the agent go there with `.move_to`")
-                .into());
-        }
-        for (agent, node) in &self.ledger.whereabouts {
-            match node {
-                Some(_) if !world.is_here(agent) => world.add_elsewhere(agent.clone()),
-                _ => world.remove_elsewhere(agent),
-            };
-        }
-        Ok(())
-    }
-
     pub(super) fn locate(&self, agent: &Sym) -> Option<&Sym> {
         self.ledger
             .whereabouts
@@ -247,27 +233,6 @@ impl Node {
             true => self.ledger.whereabouts.insert(agent.clone(), None),
             false => self.ledger.whereabouts.remove(agent),
         };
-    }
-
-    /// Tells a node that knows only the project file what else there is here.
-    pub(super) fn introduce(&mut self, peer: &Sym, world: &World) {
-        for agent in world
-            .agents()
-            .map(|agent| agent.name())
-            .filter(|agent| !self.placement.contains_key(agent))
-        {
-            self.ledger.send(peer, &Parcel::Born(agent.clone()));
-        }
-        for (service, provider) in own_listings(world) {
-            self.ledger.send(
-                peer,
-                &Parcel::Listing {
-                    service,
-                    provider,
-                    is_listed: true,
-                },
-            );
-        }
     }
 
     /// For a message whose receiver is not in this world.
@@ -294,7 +259,8 @@ impl Node {
             world.pause(&letter.from);
         }
         if let Some(own_name) = self.ledger.aliases.get(&letter.to) {
-            letter.to = own_name.clone();
+            let alias = std::mem::replace(&mut letter.to, own_name.clone());
+            border::rebind(&mut letter, |it| it.agent == alias, own_name);
         }
         self.sent += 1;
         self.ledger.send(&node, &Parcel::Letter(letter));
@@ -393,7 +359,7 @@ impl Node {
                         .in_flight
                         .take()
                         .into_iter()
-                        .for_each(|end| peer.outbox.confirm(end));
+                        .for_each(|end| peer.outbox.confirm(end, !peer.inbox.has_heard()));
                     if peer.outbox.bytes() < FULL_OUTBOX / 2 {
                         std::mem::take(&mut route.paused)
                             .iter()
@@ -440,7 +406,14 @@ impl Node {
     }
 }
 
-fn own_listings(world: &World) -> BTreeSet<(Term, Sym)> {
+pub(super) fn warn_of_old_peer(peer: &Sym, world: &mut World) {
+    let message =
+        format!("mail for the node `{peer}` is kept here until that node is upgraded and running");
+    let hint = "it runs ragent 0.1: stop it, and start this release on its state directory";
+    warn(world, Diagnostic::warning(message).hint(hint));
+}
+
+pub(super) fn own_listings(world: &World) -> BTreeSet<(Term, Sym)> {
     let all = world
         .directory()
         .into_iter()

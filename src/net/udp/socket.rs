@@ -192,14 +192,19 @@ impl Udp {
                 .and_then(|name| origins.declared_program(&name));
             for adapter in program.iter().flat_map(|program| program.adapters()) {
                 let (protocol, players) = (&adapter.protocol, &adapter.players);
-                let is_outside = |role| players.of(role).iter().any(|agent| self.reaches(agent));
+                let is_outside = |role| {
+                    players
+                        .declared(role)
+                        .iter()
+                        .any(|agent| self.reaches(agent))
+                };
                 let mut roles = 0..protocol.roles.len();
                 let is_needed = |schema: &&Schema| {
                     is_outside(schema.sender)
                         && schema.receivers.iter().any(|&role| adapter.plays(role))
                 };
                 let error = if roles.clone().any(is_outside)
-                    && let Some(role) = roles.find(|&role| players.of(role).len() > 1)
+                    && let Some(role) = roles.find(|&role| players.declared(role).len() > 1)
                 {
                     let (role, protocol) = (&protocol.roles[role].name, &protocol.name);
                     Diagnostic::error(format!(

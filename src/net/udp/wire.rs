@@ -109,7 +109,7 @@ impl Format<'_> {
         let fitting = named.find_map(|(part, id, schema)| {
             let from = adapters[part]
                 .players
-                .of(schema.sender)
+                .declared(schema.sender)
                 .first()
                 .filter(|sender| self.outside.contains_key(sender))?;
             schema

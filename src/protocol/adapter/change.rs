@@ -1,10 +1,10 @@
 //! The changes to what is enabled or complete that follow from an observation.
 
 use super::layout::ViewId;
+use super::owner::Owner;
 use super::table::Row;
 use super::{Adapter, Key};
 use crate::protocol::SchemaId;
-use crate::term::Sym;
 
 /// The key of a message that is not sent yet binds its `in` keys.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,13 +32,12 @@ impl Adapter {
         &self,
         view: ViewId,
         (key, row): (&Key, &mut Row),
-        (owner, meeting): (&Sym, &mut [usize]),
+        (owner, meeting): (&Owner, &mut [usize]),
         changes: &mut Vec<Change>,
     ) {
         let (tests, mut met) = (&self.row_tests[view][..], 0);
         for test in tests.iter().rev() {
-            let may_send =
-                || (test.sender.and_then(|it| row.agent(it))).is_none_or(|it| it == owner);
+            let may_send = || (test.sender).is_none_or(|it| owner.may_send(it, row.agent(it)));
             met = met << 1 | u64::from(test.accepts(row.known) && may_send());
         }
         let before = std::mem::replace(&mut row.met, met);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Adapter, Key};
+use super::{Adapter, Key, Players};
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
@@ -55,14 +55,14 @@ impl Adapter {
     }
 
     /// Gives each open receiver the agent that plays its role, where only one does.
-    pub fn fill_sole_players(&self, draft: &mut Draft) {
+    pub fn fill_sole_players(&self, players: &Players, draft: &mut Draft) {
         for (receiver, &role) in draft
             .receivers
             .iter_mut()
             .zip(&self.protocol.schemas[draft.schema].receivers)
         {
-            if let (None, [only]) = (&receiver, self.players.of(role)) {
-                *receiver = Some(only.clone());
+            if receiver.is_none() {
+                *receiver = players.default_receiver(role).cloned();
             }
         }
     }

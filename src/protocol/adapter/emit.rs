@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::facts::{Facts, Known};
 use super::message::{Casting, Message, Observation, Values, agent_in};
-use super::{Adapter, Change, Draft, LocalState};
+use super::{Adapter, Change, Draft, LocalState, Players};
 use crate::footprint::Use;
 use crate::protocol::{ParameterId, RoleId, Schema, SchemaId};
 use crate::term::Sym;
@@ -99,11 +99,14 @@ impl LocalState {
     fn obstacle(&self, adapter: &Adapter, draft: &Draft, facts: Option<&Facts>) -> Option<String> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let role = || adapter.role_name(schema.sender);
-        if !adapter.plays(schema.sender) || !adapter.players.includes(schema.sender, &self.owner) {
+        let is_unbound = |facts: &Facts| facts.agent(schema.sender).is_none();
+        if !adapter.plays(schema.sender)
+            || !self.plays(schema.sender) && facts.is_some_and(is_unbound)
+        {
             return Some(format!(
                 "it is sent by the role {}, which {} does not play",
                 role(),
-                self.owner.as_str()
+                self.owner.name
             ));
         }
         let Some(facts) = facts else {
@@ -114,7 +117,7 @@ impl LocalState {
         }
         if let Some(agent) = facts
             .agent(schema.sender)
-            .filter(|agent| **agent != self.owner)
+            .filter(|agent| **agent != self.owner.name)
         {
             return Some(format!(
                 "the role {} is bound to {} in this enactment",
@@ -188,13 +191,14 @@ impl LocalState {
     pub fn approve<'a>(
         &self,
         adapter: &Adapter,
+        players: &Players,
         drafts: impl IntoIterator<Item = &'a Draft>,
     ) -> Result<Vec<Approved>, Refusal> {
         let drafts: Vec<&Draft> = drafts.into_iter().collect();
         let mut messages = Vec::new();
         let mut refusal: Option<Refusal> = None;
         for draft in &drafts {
-            match self.approve_one(adapter, draft) {
+            match self.approve_one(adapter, players, draft) {
                 Ok(message) => messages.push(message),
                 Err(new) if refusal.as_ref().is_none_or(|old| new.reason < old.reason) => {
                     refusal = Some(new)
@@ -213,7 +217,12 @@ impl LocalState {
     }
 
     /// Checks an attempt of one message.
-    pub fn approve_one(&self, adapter: &Adapter, draft: &Draft) -> Result<Approved, Refusal> {
+    pub fn approve_one(
+        &self,
+        adapter: &Adapter,
+        players: &Players,
+        draft: &Draft,
+    ) -> Result<Approved, Refusal> {
         let schema = &adapter.protocol.schemas[draft.schema];
         let facts = self.facts_for(adapter, draft);
         if let Some(why) = self.obstacle(adapter, draft, facts.as_ref()) {
@@ -235,7 +244,7 @@ impl LocalState {
             ));
         };
         let cast = self
-            .cast(adapter, draft, &facts)
+            .cast(adapter, players, draft, &facts)
             .map_err(|why| Refusal::new(Reason::UnknownReceiver, schema, why))?;
         let values = draft.values.iter().map(|it| it.clone().unwrap_or_default());
         let values = Values::new(&adapter.names[draft.schema], values);
@@ -249,6 +258,7 @@ impl LocalState {
     fn cast(
         &self,
         adapter: &Adapter,
+        players: &Players,
         draft: &Draft,
         facts: &Facts,
     ) -> Result<Arc<[Casting]>, String> {
@@ -268,7 +278,7 @@ impl LocalState {
             cast.push(Casting {
                 role: schema.sender,
                 table,
-                agent: self.owner.clone(),
+                agent: self.owner.name.clone(),
             });
         }
         for (&role, receiver) in schema.receivers.iter().zip(&draft.receivers) {
@@ -282,7 +292,7 @@ impl LocalState {
                     ));
                 }
                 (_, Some(_)) => {}
-                (Some(agent), None) if adapter.players.includes(role, agent) => {
+                (Some(agent), None) if players.may_receive(role, agent) => {
                     cast.push(Casting {
                         role,
                         table,
@@ -292,7 +302,7 @@ impl LocalState {
                 (Some(agent), None) => {
                     return Err(format!("{} does not play the role {name}", agent.as_str()));
                 }
-                (None, None) if adapter.players.of(role).is_empty() => {
+                (None, None) if players.count(role) == 0 => {
                     return Err(format!("nobody plays the role {name}"));
                 }
                 (None, None) => {
@@ -314,7 +324,8 @@ impl LocalState {
         batch: impl Iterator<Item = (&'a Draft, &'a Approved)>,
     ) -> Option<Refusal> {
         let mut changes = Vec::new();
-        let mut alone = LocalState::new(adapter, self.owner.clone(), &mut changes);
+        let owner = self.owner.name.clone();
+        let mut alone = LocalState::new(adapter, owner, &adapter.players, &mut changes);
         for (draft, approved) in batch {
             let facts = alone.facts_for(adapter, draft)?;
             let why = already_bound(adapter, draft, &facts).or_else(|| {

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::layout::{Layout, View, ViewId};
 use super::message::{Casting, Message, agent_in};
+use super::owner::Owner;
 use super::setup::Condition;
 use super::table::{Row, Table};
 use super::{Adapter, Draft, Key};
@@ -172,7 +173,7 @@ impl<'a> Facts<'a> {
     }
 
     #[inline]
-    pub fn satisfy(&self, condition: &Condition, owner: &Sym) -> bool {
+    pub fn satisfy(&self, condition: &Condition, owner: &Owner) -> bool {
         let Some(sender) = condition.sender else {
             return condition
                 .known
@@ -189,6 +190,6 @@ impl<'a> Facts<'a> {
                 .iter()
                 .rev()
                 .all(|&parameter| matches!(self.known(parameter), Known::As(_)))
-            && self.agent(sender).is_none_or(|agent| agent == owner)
+            && owner.may_send(sender, self.agent(sender))
     }
 }

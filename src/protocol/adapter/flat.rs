@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::message::{Casting, Message, Observation, Values, agent_in};
 use super::table::Row;
-use super::{Adapter, Change, Key, LocalState};
+use super::{Adapter, Change, Key, LocalState, Players};
 use crate::protocol::{ParameterId, RoleId, SchemaId};
 use crate::term::{Sym, Term};
 
@@ -45,7 +45,7 @@ impl Adapter {
         &self,
         row: &Row,
         id: SchemaId,
-        named: Option<&Sym>,
+        (named, players): (Option<&Sym>, &Players),
         owner: &Sym,
     ) -> Option<Arc<[Casting]>> {
         let schema = &self.protocol.schemas[id];
@@ -60,10 +60,9 @@ impl Adapter {
         let &[role] = &schema.receivers[..] else {
             return None;
         };
-        let agent = match (named, self.players.of(role)) {
-            (Some(named), _) if self.players.includes(role, named) => named,
-            (None, [only]) => only,
-            _ => return None,
+        let agent = match named {
+            Some(named) => Some(named).filter(|it| players.may_receive(role, it))?,
+            None => players.default_receiver(role)?,
         };
         let table = self.layout.shapes[id].home.table;
         let [own, other] = [(schema.sender, owner), (role, agent)].map(|(role, agent)| Casting {
@@ -88,14 +87,14 @@ impl LocalState {
     #[inline(always)]
     pub fn send_at_once(
         &mut self,
-        adapter: &Adapter,
+        (adapter, players): (&Adapter, &Players),
         (schema, key, receiver): (SchemaId, &Key, Option<&Sym>),
         changes: &mut Vec<Change>,
         fill: impl FnOnce(KnownValues) -> Option<Term>,
     ) -> Option<Arc<Message>> {
         adapter.note_new_key(key);
         let (condition, mut sent) = (&adapter.conditions[schema], None);
-        let is_player = adapter.players.includes(condition.sender?, &self.owner);
+        let is_player = self.plays(condition.sender?);
         let is_enabled = |row: &Row| match condition.in_rows {
             _ if !condition.fresh.is_empty() => {
                 row.known == 0 && condition.known.is_empty() && adapter.sends(schema)
@@ -105,7 +104,7 @@ impl LocalState {
         };
         self.add_to_row(adapter, schema, key, changes, |row, owner| {
             let cast = (is_player && is_enabled(row))
-                .then(|| adapter.cast_in(row, schema, receiver, owner))??;
+                .then(|| adapter.cast_in(row, schema, (receiver, players), owner))??;
             let values = Values(fill(KnownValues(row, &adapter.layout))?);
             let message = sent.insert(Arc::new(Message {
                 schema,
@@ -179,7 +178,7 @@ impl LocalState {
             let Some(observation) = Some(&*row)
                 .filter(|row| !row.has_message(schema, shape.slots.bits))
                 .filter(|row| row.known != 0 || self.retired.is_empty() || !is_retired())
-                .and_then(|row| observation_for(row, &self.owner))
+                .and_then(|row| observation_for(row, &self.owner.name))
             else {
                 return false;
             };

@@ -62,6 +62,11 @@ impl Message {
     pub fn agent(&self, role: RoleId) -> Option<&Sym> {
         agent_in(&self.cast, role)
     }
+
+    /// All whom it names for a role.
+    pub fn agents(&self) -> impl Iterator<Item = &Sym> {
+        self.cast.iter().map(|casting| &casting.agent)
+    }
 }
 
 /// The agent that a cast binds to a role.

@@ -14,6 +14,8 @@ mod key;
 mod layout;
 mod message;
 mod outside;
+mod owner;
+mod partners;
 mod players;
 mod receive;
 mod retire;
@@ -24,6 +26,7 @@ mod state;
 mod table;
 #[cfg(test)]
 mod tests;
+mod turnover;
 mod vocabulary;
 
 pub(crate) use change::Change;
@@ -33,7 +36,7 @@ pub(crate) use flat::KnownValues;
 pub(crate) use journal::Record;
 pub(crate) use key::Key;
 pub(crate) use message::{Message, Observation};
-pub(crate) use players::Players;
+pub(crate) use players::{Membership, Players, Standings};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use retire::Census;
 pub(crate) use setup::Adapter;

@@ -19,7 +19,7 @@ impl Adapter {
             Some(Casting {
                 role,
                 table,
-                agent: self.players.of(role).first()?.clone(),
+                agent: self.players.declared(role).first()?.clone(),
             })
         };
         let cast: Option<Arc<[Casting]>> = (0..self.protocol.roles.len())

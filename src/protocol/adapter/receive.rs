@@ -89,13 +89,13 @@ impl LocalState {
         if !schema
             .receivers
             .iter()
-            .any(|&role| adapter.plays(role) && message.agent(role) == Some(&self.owner))
+            .any(|&role| adapter.plays(role) && message.agent(role) == Some(&self.owner.name))
         {
-            return malformed(format!("it is not meant for {}", self.owner.as_str()));
+            return malformed(format!("it is not meant for {}", self.owner.name));
         }
-        (!adapter.players.includes(schema.sender, from)
-            || message.agent(schema.sender) != Some(from))
-        .then(|| adapter.wrong_sender(from, schema.sender))
+        // Whether it plays the role was checked as it sent this, or as this came from its node. It may have left since.
+        (message.agent(schema.sender) != Some(from))
+            .then(|| adapter.wrong_sender(from, schema.sender))
     }
 
     fn check_integrity(&self, adapter: &Adapter, from: &Sym, message: &Message) -> Reception {

@@ -32,6 +32,11 @@ impl LocalState {
             for row in keys.iter().filter_map(|key| table.remove(key, layout)) {
                 row.at_home()
                     .for_each(|observation| self.counts[observation.message.schema] -= 1);
+                if let Some(partners) = &mut self.partners {
+                    for agent in row.at_home().flat_map(|it| it.message.agents()) {
+                        partners.remove(&(agent.clone(), enactment.clone()));
+                    }
+                }
                 let conditions = reader.iter().flat_map(|&view| &adapter.watched[view]);
                 for (bit, &condition) in conditions.enumerate() {
                     self.rows_meeting[condition] -= (row.met >> bit & 1) as usize;

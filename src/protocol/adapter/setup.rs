@@ -12,7 +12,9 @@ use crate::term::{Sym, Term};
 /// A protocol as seen from some of its roles.
 pub(crate) struct Adapter {
     pub protocol: Arc<Protocol>,
+    /// As they are at the start.
     pub players: Arc<Players>,
+    /// Those that its agents play, or may come to play.
     pub(super) roles: Vec<RoleId>,
     /// Of each schema.
     pub(super) names: Vec<Sym>,
@@ -159,6 +161,7 @@ impl Adapter {
         }
     }
 
+    /// Whether the role is one that its agents can play. A local state says whether one does.
     pub fn plays(&self, role: RoleId) -> bool {
         self.roles.contains(&role)
     }

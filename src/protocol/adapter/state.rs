@@ -8,9 +8,10 @@ use smallvec::{SmallVec, smallvec};
 use super::ages::Ages;
 use super::facts::Facts;
 use super::layout::{Projection, TableId, View, ViewId};
+use super::owner::Owner;
 use super::retired::Retired;
 use super::table::{self, Pattern, Table};
-use super::{Adapter, Change, Draft, Key, Observation};
+use super::{Adapter, Change, Draft, Key, Observation, Players};
 use crate::footprint::Use;
 use crate::protocol::{ParameterId, SchemaId};
 use crate::term::{Sym, Term};
@@ -18,7 +19,7 @@ use crate::term::{Sym, Term};
 /// Every method takes the [`Adapter`] that the state was made with.
 #[derive(Clone)]
 pub(crate) struct LocalState {
-    pub(super) owner: Sym,
+    pub(super) owner: Owner,
     pub(super) tables: Vec<Table>,
     /// For each condition, the key bindings that meet it.
     pub(super) met: Vec<OrdSet<Key>>,
@@ -30,6 +31,8 @@ pub(crate) struct LocalState {
     pub(super) rows_meeting: Vec<usize>,
     pub(super) retired: Retired,
     pub(super) ages: Ages,
+    /// Each agent with each enactment that names it. It is made when it is first needed.
+    pub(super) partners: Option<OrdSet<(Sym, Key)>>,
 }
 
 fn pattern(given: &[Option<Term>], positions: &[usize]) -> Pattern {
@@ -38,9 +41,17 @@ fn pattern(given: &[Option<Term>], positions: &[usize]) -> Pattern {
 
 impl LocalState {
     /// `changes` gets the messages that can start an enactment.
-    pub fn new(adapter: &Adapter, owner: Sym, changes: &mut Vec<Change>) -> LocalState {
+    pub fn new(
+        adapter: &Adapter,
+        name: Sym,
+        players: &Players,
+        changes: &mut Vec<Change>,
+    ) -> LocalState {
+        let roles = adapter.roles.iter().copied();
+        let roles = roles.filter(|&role| players.plays(role, &name)).collect();
         let mut state = LocalState {
-            owner,
+            owner: Owner { name, roles },
+            partners: None,
             tables: vec![Table::default(); adapter.layout.tables.len()],
             met: vec![OrdSet::new(); adapter.conditions.len()],
             lists_all: false,
@@ -49,18 +60,8 @@ impl LocalState {
             retired: Retired::default(),
             ages: Default::default(),
         };
-        // The copy of an agent has its adapter, but not its roles.
-        let is_player = adapter
-            .roles
-            .iter()
-            .any(|&role| adapter.players.includes(role, &state.owner));
-        if is_player
-            && let Some(keyless) = adapter
-                .layout
-                .views
-                .iter()
-                .position(|view| view.keys.is_empty())
-        {
+        let mut views = adapter.layout.views.iter();
+        if let Some(keyless) = views.position(|view| view.keys.is_empty()) {
             state.review(adapter, keyless, &Key::default(), changes);
         }
         state
@@ -373,7 +374,13 @@ impl LocalState {
     }
 
     /// Finds every way to complete `partial` from observed bindings. The depth is at most the number of keys.
-    fn join(&self, adapter: &Adapter, view: &View, partial: &Pattern, found: &mut Vec<Key>) {
+    pub(super) fn join(
+        &self,
+        adapter: &Adapter,
+        view: &View,
+        partial: &Pattern,
+        found: &mut Vec<Key>,
+    ) {
         let Some(open) = partial.iter().position(Option::is_none) else {
             return found.push(partial.iter().flatten().cloned().collect());
         };
@@ -393,7 +400,13 @@ impl LocalState {
         }
     }
 
-    fn review(&mut self, adapter: &Adapter, view: ViewId, key: &Key, changes: &mut Vec<Change>) {
+    pub(super) fn review(
+        &mut self,
+        adapter: &Adapter,
+        view: ViewId,
+        key: &Key,
+        changes: &mut Vec<Change>,
+    ) {
         let facts = self.facts(adapter, view, key, &[]);
         let verdict = |&index: &usize| {
             let condition = &adapter.conditions[index];
@@ -428,7 +441,7 @@ fn extend(partial: &mut Pattern, source: &Projection, key: &Key) {
 /// Equal for equal sets of observations, in whatever order they were made.
 impl Hash for LocalState {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.counts.hash(state);
+        (&self.counts, &self.owner.roles).hash(state);
         for (_, row) in self.tables.iter().flat_map(|table| table.rows.iter()) {
             row.cast.hash(state);
             for Observation {

@@ -124,6 +124,8 @@ fn world(old: old::World) -> (World, Option<Directory>) {
             .map(|(due, agent)| (due, agent.0))
             .collect(),
         names_made: None,
+        players: None,
+        keys_made: None,
     };
     let directory = old.directory.map(|directory| Directory {
         providers: listings(directory.providers),

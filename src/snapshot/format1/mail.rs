@@ -43,6 +43,7 @@ fn letter<'p>(
 pub(in crate::snapshot) fn read_envelope(bytes: &[u8]) -> Result<Envelope, String> {
     let old: old::Envelope = old::decode(bytes)?;
     Ok(Envelope {
+        has_copies: None,
         incarnation: old.incarnation,
         first: old.first,
         pieces: old.pieces.into_iter().map(piece).collect(),
@@ -128,6 +129,7 @@ pub(super) fn post(old: old::Post, protocols: &[Protocol]) -> Result<Post, Strin
             outbox: Outbox {
                 confirmed: outbox.confirmed,
                 pieces: pieces.collect(),
+                copies: None,
             },
             inbox: Inbox {
                 incarnation: inbox.incarnation,

@@ -191,14 +191,32 @@ fn reference(input: Input) -> Parsed<Reference> {
     let (rest, after_bar) = opt(preceded(sign("|"), parameter_list)).parse(rest)?;
     arguments.extend(after_bar.unwrap_or_default());
     let (rest, ()) = expect("`,` or `)`", sign(")"))(rest)?;
+    // A role may be called `as`.
+    let (rest, alias) = opt(preceded(
+        (not(item_start), keyword("as")),
+        expect("a name for this use", word),
+    ))
+    .parse(rest)?;
+    let (rest, renamed) = opt(preceded(sign("["), renamings)).parse(rest)?;
     Ok((
         rest,
         Reference {
             name,
             arguments,
+            alias,
+            renamed: renamed.unwrap_or_default(),
             span: span_between(input, rest),
         },
     ))
+}
+
+fn renamings(input: Input) -> Parsed<Vec<(Word, Word)>> {
+    let new_name = preceded(
+        expect("`:` and the message's new name", sign(":")),
+        expect("the message's new name", word),
+    );
+    let list = terminated(separated_list0(sign(","), (word, new_name)), opt(sign(",")));
+    terminated(list, expect("`,` or `]`", sign("]"))).parse(input)
 }
 
 fn parameter_list(input: Input) -> Parsed<Vec<Parameter>> {

@@ -44,6 +44,10 @@ pub(crate) struct Reference {
     pub name: Word,
     /// Roles first, then parameters.
     pub arguments: Vec<Parameter>,
+    /// The name of this use of the protocol.
+    pub alias: Option<Word>,
+    /// Messages of the protocol, each with the name that it has in this use.
+    pub renamed: Vec<(Word, Word)>,
     pub span: Span,
 }
 

@@ -1,5 +1,4 @@
 // Some of these designs are faulty on purpose: a run must end even where nobody ran `ragent check`.
-{ include("std/hermes.asl") }
 { begin namespace(hermes) }
 
 // `left` and `right` both follow `base`. `apart` is ordered with nothing.

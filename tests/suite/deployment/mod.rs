@@ -15,6 +15,9 @@ mod names;
 mod nats;
 #[cfg(feature = "nats")]
 mod nodes;
+#[cfg(feature = "nats")]
+mod open;
+mod players;
 mod process;
 mod samples;
 #[cfg(feature = "nats")]

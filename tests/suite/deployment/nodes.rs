@@ -400,7 +400,10 @@ fn mail_and_an_agent_that_format_1_left_on_the_server_arrive() {
     let mail = fs::read(folder.path().join("mail.bin")).unwrap();
     server.publish("ragent.moving.home.shop", &mail);
     let expected = format1::expected(&folder);
-    assert_eq!(printed(&home.end(0)), printed(&expected));
+    // Its stop waits for the other node to be upgraded.
+    home.expect("mail for the node `shop` is kept here");
+    home.expect(printed(&expected).last().unwrap());
+    assert_eq!(printed(&home.signal("TERM")), printed(&expected));
 }
 
 #[test]

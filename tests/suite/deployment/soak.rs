@@ -51,18 +51,24 @@ fn pump(from: &TcpStream, to: &TcpStream) {
 }
 
 fn manifest() -> String {
+    let folder = repository("tests/cases/deployment/soak");
     let mut text = format!(
-        "source_path = [{:?}]\n[nats]\nsystem = 'soak'\nreplicas = 3\nwaiting_bytes = 1048576\nallow_moves = true\n\
+        "source_path = [{folder:?}]\nprotocols = [{:?}]\n[nats]\nsystem = 'soak'\nreplicas = 3\nwaiting_bytes = 1048576\nallow_moves = true\nopen = true\n\
          [agents.judge]\n[nodes.bench]\nagents = ['judge']\n\
          [nodes.at_a]\nagents = ['a', 'rover']\n[nodes.at_b]\nagents = ['b']\n[nodes.at_c]\nagents = ['c']\n\
-         [agents.rover]\nsource = ['peer.asl', 'rover.asl']\nbeliefs = ['padding(0)']\n",
-        repository("tests/cases/deployment/soak")
+         [agents.rover]\nsource = ['peer.asl', 'rover.asl', 'sponsor.asl']\nbeliefs = ['padding(0)']\n",
+        folder.join("visit.bspl")
     );
     // At this size a stream is full after two seconds.
     let padding = "x".repeat(3000);
-    for name in ["a", "b", "c"] {
+    let sponsor = "'sponsor.asl']";
+    for (name, more) in [
+        ("a", "'host.asl']\nroles = ['Host']"),
+        ("b", sponsor),
+        ("c", sponsor),
+    ] {
         text += &format!(
-            "[agents.{name}]\nsource = 'peer.asl'\nbeliefs = ['padding(\"{padding}\")']\n"
+            "[agents.{name}]\nsource = ['peer.asl', {more}\nbeliefs = ['padding(\"{padding}\")']\n"
         );
     }
     text

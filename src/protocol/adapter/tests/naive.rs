@@ -343,18 +343,23 @@ fn send_at_once(
         [only] => only.as_ref(),
         several => several.iter().all(Option::is_none).then_some(None)?,
     };
-    state.send_at_once(adapter, (draft.schema, &key, receiver), changes, |known| {
-        let slots = adapter.protocol.schemas[draft.schema].slots.iter();
-        let values = slots
-            .zip(&draft.values)
-            .map(|(slot, given)| match slot.out {
-                true => given.clone(),
-                false => (known.of(slot.parameter).cloned())
-                    .filter(|it| given.as_ref().is_none_or(|given| given == it)),
-            });
-        Some(Term::structure(
-            &adapter.names[draft.schema],
-            values.collect::<Option<Vec<_>>>()?,
-        ))
-    })
+    state.send_at_once(
+        (adapter, &adapter.players),
+        (draft.schema, &key, receiver),
+        changes,
+        |known| {
+            let slots = adapter.protocol.schemas[draft.schema].slots.iter();
+            let values = slots
+                .zip(&draft.values)
+                .map(|(slot, given)| match slot.out {
+                    true => given.clone(),
+                    false => (known.of(slot.parameter).cloned())
+                        .filter(|it| given.as_ref().is_none_or(|given| given == it)),
+                });
+            Some(Term::structure(
+                &adapter.names[draft.schema],
+                values.collect::<Option<Vec<_>>>()?,
+            ))
+        },
+    )
 }

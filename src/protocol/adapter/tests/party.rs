@@ -18,6 +18,7 @@ pub(super) fn parties(protocol: &Arc<Protocol>) -> Vec<Party> {
     let name = |role| Sym::new(&format!("a{role}"));
     let roles = 0..protocol.roles.len();
     let players = Arc::new(Players::new(
+        0,
         roles
             .clone()
             .map(|role| vec![name(role), Sym::new("extra")])
@@ -27,7 +28,7 @@ pub(super) fn parties(protocol: &Arc<Protocol>) -> Vec<Party> {
         let adapter = Adapter::new(protocol.clone(), roles, players.clone());
         let mut changes = Vec::new();
         Party {
-            state: LocalState::new(&adapter, name, &mut changes),
+            state: LocalState::new(&adapter, name, &players, &mut changes),
             adapter,
             changes,
         }
@@ -71,7 +72,9 @@ impl Party {
     }
 
     pub(super) fn attempt(&mut self, drafts: &[Draft]) -> Result<Vec<Arc<Message>>, Refusal> {
-        let approved = self.state.approve(&self.adapter, drafts)?;
+        let approved = self
+            .state
+            .approve(&self.adapter, &self.adapter.players, drafts)?;
         for message in &approved {
             self.state.send(&self.adapter, message, &mut self.changes);
         }

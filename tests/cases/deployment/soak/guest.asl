@@ -1,2 +1,6 @@
-+!sign(N) <- .send(a, achieve, sign(N)).
-+!leave(N) <- .send(rover, tell, signed(N)); .my_name(Me); .kill_agent(Me).
+// Every other guest dies in the middle of its visit. The others leave their role, finish, and then die.
++!visit(Ticket) <- !attempt(arrive[ticket(Ticket)]).
+
++enabled(depart[id(Id), ticket(ticket(_, N))]) : .my_name(Me)
+   <- if (N mod 2 == 0) { .leave_role("Guest"); !attempt(depart[id(Id), farewell(bye)]); }
+      .kill_agent(Me).

@@ -23,10 +23,4 @@ next(1).
 
 +!expect(Last)[source(S)]
    <- .wait(upto(S, Last));
-      .findall(What, wrong(What), Wrong);
-      .send(judge, tell, heard(S, Last, Wrong)).
-
-@sign[atomic]
-+!sign(N)[source(Guest)] : guest(Guest, _) | guest(_, N) <- +wrong(guest(Guest, N)).
-@signs[atomic]
-+!sign(N)[source(Guest)] <- +guest(Guest, N); .send(Guest, achieve, leave(N)).
+      .send(judge, tell, heard(S, Last)).
