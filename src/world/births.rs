@@ -28,7 +28,7 @@ impl World {
         let name = match is_given || program.roles().is_none() {
             true => self.free_name(wanted, is_given),
             // Enactments outlast their players, so a new player must not pass for an earlier one.
-            false => self.unused_name(wanted),
+            false => self.unused_name(wanted, self.settings().node.is_none()),
         };
         let agent = Agent::created(name, program, self.seed(), self.membership());
         let name = self.admit(agent)?;
@@ -44,7 +44,8 @@ impl World {
             return wanted.clone();
         }
         if is_node {
-            return self.unused_name(wanted);
+            // Any node may want `agent`, which is the name for `_`.
+            return self.unused_name(wanted, wanted.as_str() != "agent");
         }
         // A long run of taken suffixes is jumped over, or creating many agents of one name would be quadratic.
         let suffixes = (1..16).chain(self.agents_added().max(16)..);
@@ -53,10 +54,12 @@ impl World {
     }
 
     /// One that this world has never made before.
-    fn unused_name(&mut self, wanted: &Sym) -> Sym {
+    fn unused_name(&mut self, wanted: &Sym, may_be_bare: bool) -> Sym {
         let node = self.settings().node.clone();
         loop {
-            let name = self.made_names_mut().next(wanted, node.as_ref());
+            let name = self
+                .made_names_mut()
+                .next(wanted, node.as_ref(), may_be_bare);
             if !self.knows(&name) {
                 return name;
             }

@@ -18,14 +18,13 @@ impl MadeNames {
         (!self.0.is_empty()).then(|| self.0.clone().into_iter().collect())
     }
 
-    /// The next name after `wanted`. Nodes do not ask each other, so all but the first have the node's own name in them.
-    pub fn next(&mut self, wanted: &Sym, node: Option<&Sym>) -> Sym {
+    /// The next name after `wanted`. Nodes do not ask each other, so all but a bare first one have the node's name in them.
+    pub fn next(&mut self, wanted: &Sym, node: Option<&Sym>, may_be_bare: bool) -> Sym {
         let last = self
             .0
             .entry(wanted.clone())
             .and_modify(|last| *last = last.wrapping_add(1));
-        // Any node may want `agent`, which is the name for `_`.
-        match (*last.or_insert((wanted.as_str() == "agent").into()), node) {
+        match (*last.or_insert((!may_be_bare).into()), node) {
             (0, _) => wanted.clone(),
             (number, Some(node)) => Sym::new(&format!("{wanted}_{node}_{number}")),
             (number, None) => Sym::new(&format!("{wanted}_{number}")),

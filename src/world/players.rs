@@ -92,12 +92,16 @@ impl World {
         }
     }
 
+    /// The roles that an agent plays or has left.
+    pub fn parts_played(&self, agent: &Sym) -> Vec<Part> {
+        let has_played = |&(protocol, role): &Part| self.players(protocol).has_played(role, agent);
+        let parts = self.settings().repertoire.parts();
+        parts.filter(has_played).collect()
+    }
+
     /// For an agent here or elsewhere.
     pub fn note_death_of_player(&mut self, agent: &Sym) {
-        let parts = self.settings().repertoire.parts();
-        let played =
-            parts.filter(|&(protocol, role)| self.players(protocol).has_played(role, agent));
-        let played = Vec::from_iter(played);
+        let played = self.parts_played(agent);
         for &(protocol, role) in &played {
             let was_playing = self.players(protocol).plays(role, agent);
             self.players_mut(protocol).set(role, agent, Standing::Dead);

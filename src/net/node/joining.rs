@@ -69,7 +69,7 @@ impl Node {
 
     /// What one node says of another only tells where to send mail, until that node speaks for itself.
     pub(super) fn take_hearsay(&mut self, node: &Sym, agents: Vec<Sym>, world: &mut World) {
-        if self.meet(node, world).is_ok() {
+        if self.meet(node, world).is_ok() && !self.ledger.peers[node].inbox.has_heard() {
             for agent in agents {
                 if !world.knows(&agent) && agent != names::SELF && agent != names::DF {
                     self.note_birth(agent, node, world);

@@ -49,9 +49,11 @@ impl Node {
     }
 
     /// A name that has become free goes to a namesake, which keeps its alias too.
+    /// A player does not get it, as its enactments know it by its alias.
     pub(super) fn pass_name_on(&mut self, name: &Sym, world: &mut World) {
         let heir = self
             .aliases_of(name)
+            .filter(|alias| world.parts_played(alias).is_empty())
             .find_map(|alias| self.locate(alias))
             .cloned();
         if heir.is_some() && !world.knows(name) {

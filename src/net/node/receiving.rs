@@ -156,16 +156,15 @@ impl Node {
                 self.ledger.peers.entry(node.clone()).or_default().protocols = protocols;
             }
             Parcel::Letter(mut letter) => {
-                if !self
-                    .ledger
-                    .former_hosts
-                    .contains(&(letter.to.clone(), node.clone()))
-                {
-                    let written = letter.from.clone();
-                    letter.from = check(&written)?;
-                    self.vouch_for_sender(&mut letter, &written, world);
-                } else {
-                    letter.from = self.name_here(&letter.from, node);
+                let written = letter.from.clone();
+                let is_passed_on =
+                    (self.ledger.former_hosts).contains(&(letter.to.clone(), node.clone()));
+                letter.from = self.name_here(&written, node);
+                match check(&written) {
+                    Ok(_) => self.vouch_for_sender(&mut letter, &written, world),
+                    // The node that the receiver has left checked it.
+                    Err(_) if is_passed_on => {}
+                    Err(why) => return Err(why),
                 }
                 self.take_letter(node, letter, world, intake)?;
             }

@@ -12,7 +12,8 @@ use crate::support::{project, repository};
 
 const BOSS: &str = r#"+plays(W, worker) <- !attempt(ask[task(W), receiver(W)]).
     +answer[source(W)] <- .print(W, " answers").
-    -plays(W, worker) <- .print(W, " is gone").
+    -plays(W, worker) <- .print(W, " is gone");
+        if (plays(ann_at_two, worker)) { !attempt(ask[task(again), receiver(ann_at_two)]) }.
     +violation(Why, _)[source(W)] <- .print(Why, " from ", W)."#;
 
 /// A project that lists the hub, and perhaps one more node with one agent.
@@ -124,10 +125,16 @@ fn two_players_of_one_name_on_two_nodes_both_work() {
         .unwrap();
         folder
     });
-    let _one = server.node(&folders[0], "one");
+    let mut one = server.node(&folders[0], "one");
     hub.expect("[boss] ann answers");
     let _two = server.node(&folders[1], "two");
     hub.expect("[boss] ann_at_two answers");
+    // The name becomes free, and the second stays who it was.
+    one.kill();
+    let quitter = "!go. +!go <- .kill_agent(ann).";
+    fs::write(folders[0].path().join("worker.asl"), quitter).unwrap();
+    one.restart();
+    hub.expect_times("[boss] ann_at_two answers", 2);
 }
 
 #[test]
