@@ -409,7 +409,7 @@ impl Node {
 pub(super) fn warn_of_old_peer(peer: &Sym, world: &mut World) {
     let message =
         format!("mail for the node `{peer}` is kept here until that node is upgraded and running");
-    let hint = "it runs ragent 0.1: stop it, and start this release on its state directory";
+    let hint = "if it runs ragent 0.1, stop it, and start this release on its state directory";
     warn(world, Diagnostic::warning(message).hint(hint));
 }
 

@@ -176,6 +176,6 @@ fn mail_that_a_node_of_0_1_has_dropped_comes_again_after_its_upgrade() {
     // As ragent 0.1 does: it takes the mail off the server unread, and sends its own in format 1.
     server.publish("$JS.API.STREAM.PURGE.ragent-test-at_b", b"");
     server.publish("ragent.test.at_a.at_b", &greeting);
-    sender.expect("it runs ragent 0.1: stop it, and start this release on its state directory");
+    sender.expect("if it runs ragent 0.1, stop it, and start this release on its state directory");
     assert_eq!(printed(&server.node(&folder, "at_b").end(0))[0], "[b] all");
 }
