@@ -1,7 +1,14 @@
 //! The actions and functions that both systems have, from the generated reference.
 
 const REFERENCE: &str = include_str!("../../docs/actions.md");
-const RAGENT_ONLY: [&str; 4] = [".retire", ".retry_enabled", ".move_to", ".fail_test"];
+const RAGENT_ONLY: [&str; 6] = [
+    ".adopt_role",
+    ".fail_test",
+    ".leave_role",
+    ".move_to",
+    ".retire",
+    ".retry_enabled",
+];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     let rows = REFERENCE.lines().filter_map(|row| row.strip_prefix("| `"));
