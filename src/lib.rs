@@ -8,6 +8,7 @@
 mod agent;
 mod check;
 mod cli;
+mod commitment;
 mod compile;
 mod describe;
 mod draw;

@@ -20,6 +20,9 @@ impl Cursor {
                 state.enactments.as_ref()?,
                 runtime.host.membership(),
             ),
+            Cursor::Verdicts(cursor) => {
+                cursor.next(runtime.program.roles()?, state.enactments.as_ref()?)
+            }
         }
     }
 }

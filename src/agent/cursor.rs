@@ -13,6 +13,7 @@ pub(super) enum Cursor {
         left: u64,
     },
     Protocol(enactment::Cursor),
+    Verdicts(Box<enactment::VerdictCursor>),
 }
 
 impl Cursor {

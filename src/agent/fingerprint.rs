@@ -10,7 +10,7 @@ use foldhash::quality::{FixedState, FoldHasher};
 
 use super::circumstance::{Event, Queued};
 use super::cycle::{self, Task};
-use super::enactment::EnactmentId;
+use super::enactment::{EnactmentId, TimeUse};
 use super::handle::Agent;
 use super::intention::{Frame, FrameExtra, Id, Intention, Loop, TimerKey};
 use super::state::State;
@@ -30,7 +30,7 @@ pub(crate) struct Visible {
     pub queues: bool,
     /// The numbers of intentions and messages, the next ones too.
     pub numbers: bool,
-    /// When waits began.
+    /// When waits began, and when messages were observed.
     pub times: bool,
 }
 
@@ -139,6 +139,12 @@ impl Surveyor<'_> {
         if let Some(enactments) = enactments {
             let counts = (enactments.fresh_count(), enactments.violations());
             (enactments.locals(), counts, enactments.turns().failed()).hash(hasher);
+            enactments.records().hash(hasher);
+            let reads_times =
+                !enactments.records().is_empty() || self.agent.program.time_use == TimeUse::Asks;
+            if self.visible.times && reads_times {
+                (enactments.locals().iter()).for_each(|local| local.hash_times(hasher));
+            }
         }
         (
             self.beliefs(),
@@ -377,6 +383,7 @@ impl Surveyor<'_> {
         let (id, label) = match timer {
             Timer::Timeout(id) => (Some(*id), self.label_of(*id)),
             Timer::Post(trigger) => (None, hash_of(trigger)),
+            Timer::Commitments(_) => (None, hash_of("commitments")),
             Timer::Deadline { intention, depth } => {
                 let frame = self.agent.circumstance()[*intention].frames.get(*depth);
                 (

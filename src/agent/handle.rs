@@ -126,6 +126,13 @@ impl Agent {
         state.circumstance.stop_tracking();
         state.circumstance.drop_turns();
         state.waits.drop_all_pending();
+        if let Some(timer) = state
+            .enactments
+            .as_mut()
+            .and_then(|it| it.timer_mut().take())
+        {
+            state.waits.cancel_timer(timer);
+        }
         let mut agent = Agent::with_state(name, program, state);
         agent.take_roles(host.membership());
         if let Some(enactments) = &mut agent.state.enactments {
@@ -178,6 +185,11 @@ impl Agent {
     #[inline]
     pub fn deliver(&mut self, message: Message) {
         self.state.mailbox.deliver(message);
+    }
+
+    /// Notes that its mail has waited since this time at least, in milliseconds since 1970.
+    pub fn date_mail(&mut self, millis: u64) {
+        self.state.mailbox.date_messages(millis);
     }
 
     pub fn notify(&mut self, input: Input) {
@@ -292,7 +304,7 @@ impl Agent {
         self.enactments().map_or(&[], Enactments::locals)
     }
 
-    /// The messages that it has received and sent, and its complete enactments, as beliefs.
+    /// The messages that it has received and sent, its complete enactments and its commitments, as beliefs.
     pub fn protocol_facts(&self) -> Vec<Term> {
         self.state.protocol_beliefs(&self.program)
     }

@@ -22,9 +22,17 @@ pub(crate) struct Epoch {
 pub(crate) trait Host {
     fn now(&self) -> Micros;
     fn epoch(&self) -> Epoch;
+    /// [`Epoch::unix_millis`], without the cost of finding the time zone.
+    fn start_millis(&self) -> i64 {
+        self.epoch().unix_millis
+    }
+    /// Milliseconds since 1970, for a record that the program may never read.
+    fn timestamp(&self) -> u64 {
+        (self.now() / 1000).saturating_add_signed(self.start_millis())
+    }
     fn unix_millis(&self) -> i64 {
         footprint::note_sight(Sight::Clock);
-        self.epoch().unix_millis + (self.now() / 1000) as i64
+        self.timestamp() as i64
     }
     /// When the run began. With a state directory, that is when its first run did.
     fn began(&self) -> Micros {
@@ -40,6 +48,10 @@ pub(crate) trait Host {
     }
     /// Whether a timer expires only when the driver releases it, whatever the time.
     fn holds_timers(&self) -> bool {
+        false
+    }
+    /// Whether mail that has waited for this process is still unread. Until it is read, no timer expires.
+    fn is_catching_up(&self) -> bool {
         false
     }
     /// Whether `.all_names` and `.df_search` keep the order of a Java hash table, which may settle a program's ties.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::actions::{self, describe_arities};
 use super::beliefs::Insert;
-use super::enactment::{Interest, Roles, wrap};
+use super::enactment::{Interest, Roles, TimeUse, wrap};
 use super::initial::{has_start_value, is_fact, with_plain_head};
 use super::load::{LoadOptions, Loaded, fact_as_rule, load, supply_hint};
 use super::plans::{Entry, label_key};
@@ -31,6 +31,7 @@ impl Default for Program {
             has_start_values: false,
             goals: Vec::new(),
             is_outside: false,
+            time_use: TimeUse::None,
             sources: Vec::new(),
             protocols: None,
         }
@@ -50,6 +51,9 @@ impl Program {
         functions
             .into_iter()
             .for_each(|function| program.plans.register_function(function));
+        if roles.is_some() {
+            program.time_use = TimeUse::of(&items);
+        }
         let mut clauses = Vec::new();
         for item in items {
             let mut rule = |term: &Term| {

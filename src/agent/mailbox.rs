@@ -1,6 +1,7 @@
 //! What has reached an agent and is still unread: messages, and inputs from its environment.
 
 use std::collections::VecDeque;
+use std::num::NonZeroU64;
 
 use crate::footprint::hash_of;
 use crate::term::{Prefix, Sym, Term};
@@ -16,6 +17,8 @@ pub(crate) struct Message {
     pub id: u64,
     /// The `id` that this answers, or 0.
     pub reply_to: u64,
+    /// When it came, in milliseconds since 1970, if it has waited for a process that was down.
+    pub waited_since: Option<NonZeroU64>,
     /// Of a protocol message, whose performative is the name of the protocol.
     pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
 }
@@ -103,6 +106,12 @@ impl Mailbox {
     #[inline]
     pub fn take_inputs(&mut self) -> Option<VecDeque<Input>> {
         self.inputs.take().map(|inputs| *inputs)
+    }
+
+    pub fn date_messages(&mut self, millis: u64) {
+        for message in &mut self.messages {
+            message.waited_since = message.waited_since.or(NonZeroU64::new(millis));
+        }
     }
 
     pub fn drop_messages(&mut self) {

@@ -45,6 +45,7 @@ impl<'a, 'p> Outbox<'a, 'p> {
             content,
             id,
             reply_to,
+            waited_since: None,
             instance: None,
         });
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::beliefs::BeliefBase;
-use super::enactment::{Interest, Roles};
+use super::enactment::{Interest, Roles, TimeUse};
 use super::intention::Frame;
 use super::plans::PlanLibrary;
 use super::trigger::Trigger;
@@ -23,6 +23,7 @@ pub(crate) struct Program {
     pub goals: Vec<Trigger>,
     /// A client plays its roles, and so is told of each message that it receives.
     pub is_outside: bool,
+    pub time_use: TimeUse,
     /// To compile it again for more roles.
     pub sources: Vec<Arc<Source>>,
     pub(super) protocols: Option<Protocols>,

@@ -97,7 +97,7 @@ impl State {
         )
     }
 
-    /// The messages received and sent, and the complete enactments.
+    /// The messages received and sent, the complete enactments, and the stages of commitments.
     pub(super) fn protocol_beliefs(&self, program: &Program) -> Vec<Term> {
         let both = program.roles().zip(self.enactments.as_ref());
         both.map_or(Vec::new(), |(roles, enactments)| {

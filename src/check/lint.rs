@@ -18,6 +18,9 @@ pub(crate) enum Lint {
     UnplayedRole,
     RoleRace,
     SubKeyRole,
+    BlindParty,
+    NeverViolated,
+    NeverDischarged,
 }
 
 impl Lint {
@@ -36,6 +39,9 @@ impl Lint {
             Lint::UnplayedRole => "unplayed-role",
             Lint::RoleRace => "role-race",
             Lint::SubKeyRole => "sub-key-role",
+            Lint::BlindParty => "blind-party",
+            Lint::NeverViolated => "never-violated",
+            Lint::NeverDischarged => "never-discharged",
         }
     }
 

@@ -6,6 +6,7 @@
 mod arity;
 mod casting;
 mod code;
+mod commitments;
 mod completion;
 mod goals;
 mod heads;

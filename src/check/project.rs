@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{Unit, name_of};
-use super::{Finding, arity, casting, completion, goals, hidden, messages, variables};
+use super::{Finding, arity, casting, commitments, completion, goals, hidden, messages, variables};
 use crate::agent::enactment::{find_role, roles_in_option};
 use crate::agent::{LoadOptions, Part, Repertoire, Roles, Sources, load};
 use crate::project::{Group, Project};
@@ -34,9 +34,7 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
     };
     let protocols = project.load_protocols(&mut Vec::new());
     reader.files.extend(
-        project
-            .protocols
-            .iter()
+        (project.protocols.iter().chain(&project.commitments))
             .filter_map(|file| Some(project.sources.read(&file.text, None).ok()?.name.clone())),
     );
     let mut units: Vec<Unit> = project
@@ -67,6 +65,10 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         (reader.is_whole, is_open),
         &mut findings,
     );
+    for (protocol, contract) in repertoire.protocols.iter().zip(&repertoire.contracts) {
+        (contract.iter())
+            .for_each(|contract| commitments::check(protocol, contract, &mut findings));
+    }
     for unit in &units {
         variables::check(unit, &mut findings);
         hidden::check(unit, &mut findings);

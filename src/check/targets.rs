@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::scenario::Suite;
 use crate::sources::Files;
 use crate::syntax::asl::{self, Options};
-use crate::syntax::{Diagnostic, bspl, mas2j};
+use crate::syntax::{Diagnostic, bspl, cupid, mas2j};
 
 /// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
 const PROJECT_REACH: usize = 4;
@@ -28,6 +28,7 @@ enum FileKind {
     Manifest,
     Mas2j,
     Protocol,
+    Commitments,
     Agent,
     Scenario,
 }
@@ -52,7 +53,7 @@ pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
                 FileKind::Agent if homes.iter().any(|home| file.starts_with(home)) => {
                     report.syntax(*kind, file)
                 }
-                FileKind::Agent => report.agent(file),
+                FileKind::Agent | FileKind::Commitments => report.within_project(*kind, file),
                 FileKind::Scenario => report.syntax(*kind, file),
             }
         }
@@ -112,7 +113,7 @@ impl Report {
             };
             self.add([error.unwrap_or_else(|| {
                 Diagnostic::error(format!("there is nothing to check in {}", path.display())).hint(
-                    "give a mas.toml, a .mas2j, .asl, .bspl or .scenario file, or a folder that holds some",
+                    "give a mas.toml, a .mas2j, .asl, .bspl, .cupid or .scenario file, or a folder that holds some",
                 )
             })]);
         }
@@ -134,12 +135,16 @@ impl Report {
         self.add(checked.findings);
     }
 
-    fn agent(&mut self, path: &Path) {
+    fn within_project(&mut self, kind: FileKind, path: &Path) {
         let file_system = self.file_system.clone();
         let own = file_system.identity(path);
         let is_own = |name: &String| file_system.identity(Path::new(name)) == own;
         let Some(project) = self.project_with(path, &own) else {
-            return self.project(path);
+            // An agent can run alone, but commitments mean nothing without their protocols.
+            return match kind {
+                FileKind::Agent => self.project(path),
+                _ => self.syntax(kind, path),
+            };
         };
         let checked = project::check(&file_system, &project);
         let is_here = |finding: &Finding| {
@@ -201,6 +206,7 @@ impl Report {
             (Err(error), _) => vec![error],
             (Ok(source), FileKind::Agent) => asl::parse_program(&source, &Options::default()).1,
             (Ok(source), FileKind::Protocol) => bspl::parse(&source).1,
+            (Ok(source), FileKind::Commitments) => cupid::parse(&source).1,
             (Ok(source), FileKind::Mas2j) => mas2j::parse_mas2j(&source).1,
             (Ok(source), FileKind::Scenario) => {
                 let mut diagnostics = Vec::new();
@@ -229,6 +235,7 @@ impl FileKind {
             "toml" => Some(FileKind::Manifest),
             "mas2j" => Some(FileKind::Mas2j),
             "bspl" => Some(FileKind::Protocol),
+            "cupid" => Some(FileKind::Commitments),
             "asl" => Some(FileKind::Agent),
             "scenario" => Some(FileKind::Scenario),
             _ => None,

@@ -1,6 +1,7 @@
 //! What is in an agent, as text for people. It only reads.
 
 mod actions;
+mod commitments;
 mod enactments;
 mod holdings;
 mod intentions;
@@ -8,6 +9,9 @@ mod plans;
 mod unfinished;
 
 pub(crate) use actions::reference_page;
+#[cfg(feature = "http")]
+pub(crate) use commitments::commitment_instances;
+pub(crate) use commitments::{commitments, why_commitment};
 pub(crate) use enactments::{
     enactments, message_pattern, protocol_texts, role_names, sendable, why_not_enabled,
 };

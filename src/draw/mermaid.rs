@@ -1,7 +1,7 @@
 //! The same diagrams as Mermaid text.
 
 use super::graph::{Course, Graph, Node, Shape};
-use super::sequence::{MarkKind, Sequence};
+use super::sequence::{MarkKind, Note, Sequence};
 use super::svg::{Dash, printable, shortened};
 
 /// Anything that could mean something to Mermaid, Markdown or HTML becomes a character code.
@@ -69,7 +69,7 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
             label(*id),
             arrival.remark()?
         )),
-        MarkKind::Note(text) => Some(format!(
+        MarkKind::Note(Note { text, .. }) => Some(format!(
             "Note over a{}: {}",
             mark.lifeline,
             quoted(&shortened(text))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Picture;
 use super::graph::{Course, Graph, Node, Shape};
-use super::sequence::{Message, Sequence};
+use super::sequence::{Message, Note, Sequence};
 use super::svg::{ALARM, Dash, FAINT, INK, Pen, tone, wrapped};
 use crate::protocol::verify::{Answer, Step, verify};
 use crate::protocol::{ParameterId, Protocol, Schema};
@@ -226,7 +226,11 @@ pub(crate) fn counterexample(protocol: &Protocol) -> Option<Picture> {
     );
     let mut sequence = sequence.finished();
     for ((schema, _), (_, text)) in fault.causes.iter().zip(report.labels) {
-        sequence.note(fault.trace.len(), protocol.schemas[*schema].sender, text);
+        sequence.note(
+            fault.trace.len(),
+            protocol.schemas[*schema].sender,
+            Note::fault(text),
+        );
     }
     Some(Picture::Sequence(sequence))
 }

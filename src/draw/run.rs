@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::sequence::{Mark, MarkKind, Message, Sequence};
+use super::sequence::{Mark, MarkKind, Message, Note, Sequence};
 use super::{Picture, no_such};
 use crate::syntax::Diagnostic;
 use crate::trace::{Event, Letter, Record};
@@ -95,7 +95,20 @@ impl Run {
                 let text = text
                     .strip_prefix(&format!("[{}] ", record.agent))
                     .unwrap_or(text);
-                self.sequence.note(step, agent, text.into());
+                self.sequence.note(step, agent, Note::fault(text.into()));
+            }
+            // That it is created or detached shows in the messages, and in its being pending.
+            Event::Believe {
+                belief,
+                commitment_in: Some(enactment),
+                ..
+            } if !belief.starts_with("created(") && !belief.starts_with("detached(") => {
+                let note = Note {
+                    text: belief.clone(),
+                    is_fault: belief.starts_with("violated("),
+                    enactment: Some(self.enactments.number(enactment)),
+                };
+                self.sequence.note(step, agent, note);
             }
             _ => {}
         }
@@ -217,13 +230,29 @@ impl Run {
             .map(|&lifeline| whole.lifelines[lifeline].clone())
             .collect();
         let column = |lifeline: usize| shown.binary_search(&lifeline).ok();
-        // A failure belongs to no enactment, and one after the cut would seem to come too early.
-        let mut notes =
-            if part.caption.len() > usize::from(ids.is_empty()) || selection.enactment.is_some() {
-                0
-            } else {
-                limit
-            };
+        // A note after the cut would seem to come too early.
+        let is_cut = part.caption.len() > usize::from(ids.is_empty());
+        let is_last =
+            |mark: &&Mark| Some(&mark.kind) == ids.last().map(|&id| MarkKind::Send(id)).as_ref();
+        let cut = whole
+            .marks
+            .iter()
+            .filter(|_| is_cut)
+            .find(is_last)
+            .map(|mark| mark.step);
+        let wanted = selection
+            .enactment
+            .map(|name| self.enactments_called(name))
+            .transpose()?;
+        let is_shown = |note: &Note, step: usize| match note.enactment {
+            Some(own) => {
+                cut.is_none_or(|cut| step < cut)
+                    && wanted.as_ref().is_none_or(|it| it.contains(&own))
+            }
+            None => !is_cut && wanted.is_none(),
+        };
+        // Each message may change a commitment for both parties.
+        let mut notes = limit.saturating_mul(2);
         for Mark {
             lifeline,
             step,
@@ -246,9 +275,9 @@ impl Run {
                     .binary_search(id)
                     .into_iter()
                     .for_each(|id| part.receive(*step, id)),
-                (MarkKind::Note(text), Some(lifeline)) if notes > 0 => {
+                (MarkKind::Note(note), Some(lifeline)) if notes > 0 && is_shown(note, *step) => {
                     notes -= 1;
-                    part.note(*step, lifeline, text.clone());
+                    part.note(*step, lifeline, note.clone());
                 }
                 _ => {}
             }

@@ -35,7 +35,25 @@ pub(super) enum MarkKind {
     Send(usize),
     /// Comes after the message's one `Send`.
     Receive(usize, Arrival),
-    Note(String),
+    Note(Note),
+}
+
+/// A failure, or the stage of a commitment.
+#[derive(Clone, PartialEq)]
+pub(super) struct Note {
+    pub text: String,
+    pub is_fault: bool,
+    pub enactment: Option<usize>,
+}
+
+impl Note {
+    pub fn fault(text: String) -> Note {
+        Note {
+            text,
+            is_fault: true,
+            enactment: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,11 +94,11 @@ impl Sequence {
         });
     }
 
-    pub(super) fn note(&mut self, step: usize, lifeline: usize, text: String) {
+    pub(super) fn note(&mut self, step: usize, lifeline: usize, note: Note) {
         self.marks.push(Mark {
             lifeline,
             step,
-            kind: MarkKind::Note(text),
+            kind: MarkKind::Note(note),
         });
     }
 

@@ -2,7 +2,7 @@
 //!
 //! An arrow runs level under its label. If it arrives later, it then slopes down, across any arrow that overtakes it.
 
-use super::sequence::{Arrival, MarkKind, Message, Sequence};
+use super::sequence::{Arrival, MarkKind, Message, Note, Sequence};
 use super::svg::{ALARM, Anchor, Dash, FAINT, INK, Panel, Pen, Point, tone, width};
 
 const HEADING: f64 = 30.0;
@@ -64,15 +64,20 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
                     *arrival,
                 );
             }
-            MarkKind::Note(text) => {
+            MarkKind::Note(Note { text, is_fault, .. }) => {
+                let (ink, paper) = if *is_fault {
+                    (ALARM, "#fdecec")
+                } else {
+                    (INK, "#f3f4f6")
+                };
                 panel.rectangle(
                     (x - 6.0, y - 14.0),
                     (width(text) + 12.0, 20.0),
                     2.0,
-                    Pen::new(ALARM),
-                    "#fdecec",
+                    Pen::new(ink),
+                    paper,
                 );
-                panel.text((x, y - 4.0), Anchor::Start, ALARM, "note", text);
+                panel.text((x, y - 4.0), Anchor::Start, ink, "note", text);
             }
         }
     }
@@ -184,7 +189,9 @@ fn columns(sequence: &Sequence) -> (Vec<f64>, f64) {
         })
         .collect();
     needs.extend(sequence.marks.iter().filter_map(|mark| match &mark.kind {
-        MarkKind::Note(text) => Some((mark.lifeline..gaps.len(), width(text) + PADDING)),
+        MarkKind::Note(Note { text, .. }) => {
+            Some((mark.lifeline..gaps.len(), width(text) + PADDING))
+        }
         _ => None,
     }));
     needs.sort_by_key(|(span, _)| span.len());

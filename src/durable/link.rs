@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use super::backlog::Backlog;
 use super::desk::Desk;
 use super::signals::Signals;
 use super::stats::Stats;
@@ -48,6 +49,7 @@ pub(crate) struct DurableLink {
     commits: (u64, Duration),
     signals: Signals,
     intake: Intake,
+    backlog: Option<Backlog>,
     /// Outputs that wait for the next release.
     held: Vec<Output>,
     /// Whether mail has come or gone that must be committed.
@@ -86,6 +88,7 @@ impl DurableLink {
             udp: None,
             signals: Signals::new(options.interrupted.clone()),
             intake: Intake::default(),
+            backlog: None,
             held: Vec::new(),
             has_new_mail: false,
             next_commit: Instant::now(),
@@ -114,8 +117,10 @@ impl DurableLink {
         if let Some(name) = &post.node {
             keep_own_agents(name, &project.deployment, world)?;
         }
+        let mut is_resumed = false;
         if let Some(path) = options.state {
             let (store, stored) = Store::open(path, world, &self.origins)?;
+            is_resumed = stored.is_some();
             if let Some((stored, desk)) = stored {
                 self.desk = desk;
                 post = of_same_node(stored, &post, path)?;
@@ -150,6 +155,7 @@ impl DurableLink {
             node.admit_arrivals(world, &self.origins);
             self.node = Some(node);
         }
+        self.backlog = Backlog::begin(world, self.node.is_some(), is_resumed);
         if world.is_out_of_memory() {
             return Ok(());
         }
@@ -314,6 +320,9 @@ impl Link for DurableLink {
                 return Ok(false);
             }
             self.take_in(world)?;
+            if let Some(backlog) = self.backlog.take() {
+                self.backlog = backlog.check(world, self.node.as_ref());
+            }
             self.take_out(world);
             if self.is_release_due(world) {
                 self.release(world)?;

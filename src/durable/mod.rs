@@ -1,5 +1,6 @@
 //! Runs that outlast a process: the state directory, and the loop that commits before anything becomes visible.
 
+mod backlog;
 mod copy;
 mod desk;
 mod folder;

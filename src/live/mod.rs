@@ -7,6 +7,7 @@ mod access;
 mod audience;
 mod body;
 mod client;
+mod commitments;
 mod console;
 mod door;
 mod forms;

@@ -50,6 +50,10 @@ fn schemas() -> Value {
             }))),
             "next": { "type": "integer" },
         })),
+        "Commitment": object(&["commitment", "debtor", "creditor", "keys", "stages", "deadline"], json!({
+            "commitment": text, "debtor": { "type": ["string", "null"] }, "creditor": { "type": ["string", "null"] }, "keys": values,
+            "stages": { "type": "object", "additionalProperties": { "type": "integer" } }, "deadline": { "type": ["integer", "null"] },
+        })),
         "Query": object(&["formula"], json!({ "formula": { "type": "string", "examples": [".my_name(Name)"] }, "with": with })),
         "Answers": object(&["answers"], json!({ "answers": array(values.clone()) })),
         "Goal": object(&["goal"], json!({ "goal": text, "with": with })),
@@ -95,7 +99,7 @@ fn post(summary: &str, body: Value, success: Value) -> Value {
     json!({ "post": operation })
 }
 
-fn role_routes(message: Value) -> [(&'static str, Value); 3] {
+fn role_routes(message: Value) -> [(&'static str, Value); 4] {
     let query = |name, description, schema| json!({ "name": name, "in": "query", "description": description, "schema": schema });
     let all = query(
         "all",
@@ -113,6 +117,10 @@ fn role_routes(message: Value) -> [(&'static str, Value); 3] {
         json!({ "type": "number", "minimum": 0 }),
     );
     let enabled = content("The enabled messages", array(named("Form")));
+    let judged = content(
+        "Times are milliseconds since 1970",
+        array(named("Commitment")),
+    );
     let sent = content(
         "What was sent, with the defaults filled in",
         one_or_several(named("Message")),
@@ -146,6 +154,15 @@ fn role_routes(message: Value) -> [(&'static str, Value); 3] {
                 received,
                 &[409, 410],
                 json!([after, wait]),
+            ),
+        ),
+        (
+            "commitments",
+            get(
+                "List how the agent's commitments stand",
+                judged,
+                &[],
+                json!([]),
             ),
         ),
     ]

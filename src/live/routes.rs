@@ -12,7 +12,7 @@ use serde_json::json;
 use super::body::Body;
 use super::reply::{Reply, Served};
 use super::service::Service;
-use super::{console, mail, metrics, questions};
+use super::{commitments, console, mail, metrics, questions};
 use crate::term::Sym;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -21,6 +21,7 @@ enum Route {
     Enabled(Sym),
     Attempt(Sym),
     Messages(Sym),
+    Commitments(Sym),
     Query(Sym),
     Goals(Sym),
     OpenApi,
@@ -45,6 +46,7 @@ impl Route {
                 "enabled" => ("GET", Route::Enabled(name)),
                 "attempt" => ("POST", Route::Attempt(name)),
                 "messages" => ("GET", Route::Messages(name)),
+                "commitments" => ("GET", Route::Commitments(name)),
                 "query" => ("POST", Route::Query(name)),
                 "goals" => ("POST", Route::Goals(name)),
                 _ => return None,
@@ -66,7 +68,10 @@ impl Route {
     /// The agent whose own token reaches it.
     fn player(&self) -> Option<&Sym> {
         match self {
-            Route::Enabled(name) | Route::Attempt(name) | Route::Messages(name) => Some(name),
+            Route::Enabled(name)
+            | Route::Attempt(name)
+            | Route::Messages(name)
+            | Route::Commitments(name) => Some(name),
             _ => None,
         }
     }
@@ -136,7 +141,7 @@ pub(super) async fn respond(service: &Service, request: Request<Incoming>) -> Se
         })?;
     let found = Route::of(request.uri().path());
     if !caller.may_reach(found.as_ref().and_then(|(_, route)| route.player())) {
-        let why = "this token reaches only /enabled, /attempt and /messages of its own agent";
+        let why = "this token reaches only /enabled, /attempt, /messages and /commitments of its own agent";
         return Err(Reply::problem(StatusCode::FORBIDDEN, "forbidden", why));
     }
     let (method, route) =
@@ -165,6 +170,7 @@ pub(super) async fn respond(service: &Service, request: Request<Incoming>) -> Se
             let wait = query.value("wait", "a number of seconds", seconds)?;
             mail::messages(door, name, after, wait).await
         }
+        Route::Commitments(name) => commitments::commitments(door, name).await,
         Route::Query(name) => questions::query(door, name, body("query").await?).await,
         Route::Goals(name) => questions::goal(door, name, body("goals").await?).await,
         Route::OpenApi => Ok(Reply::ok("application/json", service.openapi.clone())),

@@ -71,6 +71,7 @@ mod tests {
             content: (0..times).fold(Term::Nil, double),
             id: 2,
             reply_to: 0,
+            waited_since: None,
             instance: None,
         }));
         assert!(bytes.len() < 1000);

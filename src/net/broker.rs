@@ -64,6 +64,10 @@ impl Broker {
         self.deliveries.try_recv().ok()
     }
 
+    pub fn has_deliveries(&self) -> bool {
+        !self.deliveries.is_empty()
+    }
+
     pub fn publish(&self, node: &Sym, bytes: Vec<u8>) {
         (self.command)(Command::Publish(node.clone(), bytes));
     }

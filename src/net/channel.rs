@@ -18,6 +18,8 @@ pub(super) enum News {
     TooLarge(Sym, usize),
     /// The connection is a new one, so the server may have been restarted.
     Reconnected,
+    /// All that waited for this process when it started has been delivered.
+    CaughtUp,
     Trouble(Diagnostic),
     Fatal(Diagnostic),
 }
@@ -29,6 +31,8 @@ pub(super) struct Delivery {
     pub receipt: Receipt,
     /// No earlier process of this node has taken any mail from the server.
     pub is_first_run: bool,
+    /// When the server stored it, in milliseconds since 1970, if it has waited for this process.
+    pub waited_since: Option<u64>,
 }
 
 pub(super) struct Receipt {

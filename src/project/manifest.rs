@@ -21,6 +21,7 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
             .map(|folder| folder.text.into())
             .collect();
         project.protocols = top.strings("protocols");
+        project.commitments = top.strings("commitments");
         if let Some(import) = top.string("import") {
             let mut found = Vec::new();
             super::jason::import(&import, project, &mut found);

@@ -17,6 +17,7 @@ pub(crate) struct Project {
     pub path: PathBuf,
     pub sources: ProjectSources,
     pub protocols: Vec<Located>,
+    pub commitments: Vec<Located>,
     pub groups: Vec<Group>,
     pub deployment: Deployment,
     /// The program, and whether the run goes on for as long as it lives.
@@ -35,6 +36,7 @@ impl Project {
             path: PathBuf::new(),
             sources: ProjectSources::new(files.clone()),
             protocols: Vec::new(),
+            commitments: Vec::new(),
             groups: Vec::new(),
             deployment: Deployment::default(),
             environment: None,

@@ -1,4 +1,4 @@
-//! The protocols of a project, and who plays their roles.
+//! The protocols and commitments of a project, and who plays their roles.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use super::group::Group;
 use super::project::Project;
 use crate::agent::enactment::find_role;
 use crate::agent::{Part, Repertoire, Roles, Sources};
+use crate::commitment::{self, Contract};
 use crate::protocol::adapter::Players;
 use crate::protocol::{self, Protocol, library};
 use crate::syntax::{Diagnostic, has_errors};
@@ -42,6 +43,23 @@ impl Project {
             }
         }
         protocols
+    }
+
+    /// For each protocol, its commitments in the files under `commitments`.
+    pub fn load_contracts(
+        &self,
+        protocols: &[Arc<Protocol>],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<Option<Arc<Contract>>> {
+        let mut sources: Vec<Arc<Source>> = Vec::new();
+        for file in &self.commitments {
+            match self.sources.read(&file.text, None) {
+                Ok(source) if sources.iter().any(|other| other.name == source.name) => {}
+                Ok(source) => sources.push(source),
+                Err(error) => diagnostics.push(error.at(&file.span, "a file of commitments")),
+            }
+        }
+        commitment::load(&sources, protocols, diagnostics)
     }
 
     /// The protocols with their players, and for each group the roles that its agents play at the start.
@@ -83,6 +101,7 @@ impl Project {
         };
         let repertoire = Repertoire {
             players: protocols.iter().enumerate().map(players).collect(),
+            contracts: self.load_contracts(&protocols, diagnostics),
             protocols,
         };
         let mut shared = BTreeMap::new();

@@ -107,6 +107,7 @@ pub(crate) enum View {
     Events,
     Mail,
     Enactments,
+    Commitments,
     Enabled,
     Why(Term),
     Diff(Option<u64>, Option<u64>),
@@ -187,6 +188,7 @@ pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
         "[agent]",
         "Show the bindings of each enactment",
     ),
+    (":commitments", "[agent]", "Show how each commitment stands"),
     (
         ":enabled",
         "[agent]",

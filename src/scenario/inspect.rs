@@ -9,6 +9,7 @@ use super::patterns::{fits, is_plan_for, variables};
 use super::question::Question;
 use super::simulation::Simulation;
 use super::why::Why;
+use super::words::moment_text;
 use super::words::{bindings_text, counted, message_text};
 use crate::agent::{Agent, actions};
 use crate::describe;
@@ -107,6 +108,11 @@ impl Inspector<'_> {
             View::Events => each("no events", &|agent| Ok(describe::pending(agent))),
             View::Mail => Ok(or_else(mail(simulation), "no mail in transit")),
             View::Enactments => each("no enactments", &|agent| Ok(describe::enactments(agent))),
+            View::Commitments => each("no commitments", &|agent| {
+                Ok(describe::commitments(agent, &|millis| {
+                    moment_text(simulation.world(), millis)
+                }))
+            }),
             View::Enabled => each("nothing is enabled", &|agent| {
                 Ok(enabled(simulation, agent))
             }),

@@ -52,7 +52,7 @@ pub(crate) use explore::{Bounds, Progress};
 pub(crate) use inspect::{AGENTS_KNOWN, vocabulary};
 pub(crate) use note::Note;
 pub(crate) use origin::Origin;
-pub(crate) use parse::{parse_line, parse_time};
+pub(crate) use parse::parse_line;
 pub(crate) use schedule::Schedule;
 pub(crate) use session::{Screen, Session};
 pub(crate) use simulation::MOST_STEPS;

@@ -7,6 +7,7 @@ use super::question::Question;
 use crate::agent::Micros;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options};
+use crate::syntax::parse_time;
 use crate::term::{Kind, Prefix, Relation, Span, Sym, Term, names};
 
 type Parsed<T> = Result<T, Diagnostic>;
@@ -280,9 +281,8 @@ impl Rest {
 
     fn command(&mut self, name: &Rest, agent: &mut Option<Sym>) -> Parsed<Command> {
         *agent = match name.text() {
-            ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled" => {
-                self.agent()
-            }
+            ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":commitments"
+            | ":enabled" => self.agent(),
             ":expect" | ":always" | ":expect-failure" | ":why" | ":drop" | ":percept"
             | ":action" => self.address(),
             _ => None,
@@ -347,6 +347,7 @@ impl Rest {
             ":events" => show(View::Events),
             ":mail" => show(View::Mail),
             ":enactments" => show(View::Enactments),
+            ":commitments" => show(View::Commitments),
             ":enabled" => show(View::Enabled),
             ":why" => show(View::Why(self.subject("a message, an event or a belief")?)),
             ":diff" => show(View::Diff(self.count()?, self.count()?)),
@@ -406,34 +407,4 @@ pub(crate) fn parse_line(entry: &Span) -> Parsed<Option<Line>> {
         agent,
         command,
     }))
-}
-
-/// A bare number counts milliseconds, as in `.wait`.
-pub(crate) fn parse_time(text: &str) -> Option<Micros> {
-    const UNITS: [(&str, f64); 8] = [
-        ("us", 1.0),
-        ("", 1e3),
-        ("ms", 1e3),
-        ("s", 1e6),
-        ("m", 6e7),
-        ("min", 6e7),
-        ("h", 3.6e9),
-        ("d", 8.64e10),
-    ];
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(text.len()),
-    );
-    let scale = UNITS
-        .iter()
-        .find(|(name, _)| *name == unit.trim())
-        .map(|(_, scale)| scale);
-    let micros = number
-        .parse::<f64>()
-        .ok()
-        .zip(scale)
-        .map(|(number, scale)| number * scale);
-    micros
-        .filter(|micros| *micros < 1e18)
-        .map(|micros| micros.round() as Micros)
 }

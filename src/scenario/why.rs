@@ -1,4 +1,5 @@
-//! `:why`: a message that is not enabled, the plan that an event gets, and where a belief came from.
+//! `:why`: a message that is not enabled, the plan that an event gets, where a belief came from, and how
+//! a commitment stands.
 
 use super::history::History;
 use super::note::{Note, NoteKind, event_of};
@@ -6,7 +7,7 @@ use super::patterns::fits;
 use super::question::Question;
 use super::simulation::Simulation;
 use super::subject::{Subject, enabled_message};
-use super::words::message_text;
+use super::words::{message_text, moment_text};
 use crate::agent::Transition;
 use crate::describe;
 use crate::syntax::Diagnostic;
@@ -194,6 +195,10 @@ impl<'s> Why<'s> {
 
     fn why_belief(&self, name: &Sym, formula: &Term) -> Result<Vec<String>, Diagnostic> {
         let (simulation, agent) = (self.simulation, self.simulation.agent(name)?);
+        let when = |millis| moment_text(simulation.world(), millis);
+        if let Some(lines) = describe::why_commitment(agent, formula, &when) {
+            return Ok(lines);
+        }
         let facts: Vec<Term> = agent
             .facts()
             .into_iter()

@@ -1,6 +1,6 @@
 //! Small pieces of text for people.
 
-use crate::agent::{Message, Micros, Timer, Until};
+use crate::agent::{Host, Message, Micros, Timer, Until};
 use crate::term::{Term, names};
 use crate::world::{HeldTimer, World};
 
@@ -33,6 +33,13 @@ pub(super) fn time_text(time: Micros) -> String {
     }
 }
 
+/// Milliseconds since 1970, as the time since the run began.
+pub(super) fn moment_text(world: &World, millis: u64) -> String {
+    let since_start = millis.saturating_add_signed(-world.clock().start_millis());
+    let began = world.view().began() / 1000;
+    time_text(since_start.saturating_sub(began).saturating_mul(1000))
+}
+
 /// What it means that this timer expires.
 pub(super) fn expiry_text(world: &World, timer: &HeldTimer) -> Option<String> {
     let (name, key) = match timer {
@@ -48,6 +55,9 @@ pub(super) fn expiry_text(world: &World, timer: &HeldTimer) -> Option<String> {
                 "{name} gets `{}` from `.at`",
                 event.literal.brief()
             ));
+        }
+        Timer::Commitments(_) => {
+            return Some(format!("{name} sees the deadline of a commitment pass"));
         }
         Timer::Deadline { .. } => return Some(format!("{name} misses the deadline of a goal")),
     };

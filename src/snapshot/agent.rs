@@ -119,6 +119,9 @@ pub(crate) struct Counters {
     pub fresh_keys: u64,
     #[n(3)]
     pub violations: u64,
+    /// The time up to which its commitments have been judged, in milliseconds since 1970.
+    #[n(4)]
+    pub judged_until: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -184,6 +187,9 @@ pub(crate) struct Message {
     pub reply_to: u64,
     #[n(6)]
     pub instance: Option<Instance>,
+    /// When it came, in milliseconds since 1970, if it has waited for a process that was down.
+    #[n(7)]
+    pub waited_since: Option<u64>,
 }
 
 /// What has reached an agent other than mail.

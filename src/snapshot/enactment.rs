@@ -75,6 +75,8 @@ pub(crate) struct Observation {
     pub instance: Instance,
     pub is_sent: bool,
     pub is_received: bool,
+    /// In milliseconds since 1970. ragent 0.1 kept none.
+    pub time: Option<u64>,
 }
 
 /// What an agent knows of one protocol, or what a commit adds to that.
@@ -202,17 +204,30 @@ mod observations {
         is_received: bool,
     }
 
+    #[derive(Decode)]
+    #[cbor(context_bound = "AsMut<Terms>")]
+    struct Written {
+        #[n(0)]
+        rows: Vec<(usize, Vec<Term>)>,
+        #[n(1)]
+        headers: Vec<Header>,
+        #[n(2)]
+        times: Option<Vec<i64>>,
+    }
+
     pub fn encode<C: AsMut<Terms>, W: Write>(
         observations: &[Observation],
         encoder: &mut Encoder<W>,
         context: &mut C,
     ) -> Result<(), WriteError<W::Error>> {
         let (mut headers, mut indexes) = (Vec::new(), FxHashMap::default());
-        encoder.array(2)?.array(observations.len() as u64)?;
+        let times: Option<Vec<u64>> = observations.iter().map(|it| it.time).collect();
+        encoder.array(3)?.array(observations.len() as u64)?;
         for &Observation {
             ref instance,
             is_sent,
             is_received,
+            time: _,
         } in observations
         {
             let Instance {
@@ -234,15 +249,34 @@ mod observations {
                 });
             (index, values).encode(encoder, context)?;
         }
-        headers.encode(encoder, context)
+        headers.encode(encoder, context)?;
+        // Each as its difference from the one before, which mostly takes a byte.
+        let mut last = 0;
+        let step = |time: u64| time.wrapping_sub(std::mem::replace(&mut last, time)) as i64;
+        (times.map(|times| Vec::from_iter(times.into_iter().map(step)))).encode(encoder, context)
     }
 
     pub fn decode<C: AsMut<Terms>>(
         decoder: &mut Decoder,
         context: &mut C,
     ) -> Result<Vec<Observation>, ReadError> {
-        let (rows, headers): (Vec<(usize, Vec<Term>)>, Vec<Header>) =
-            decoder.decode_with(context)?;
+        let Written {
+            rows,
+            headers,
+            times,
+        } = decoder.decode_with(context)?;
+        if times
+            .as_ref()
+            .is_some_and(|times| times.len() != rows.len())
+        {
+            return Err(ReadError::message(
+                "messages and their times differ in number",
+            ));
+        }
+        let mut times = times.into_iter().flatten().scan(0_u64, |time, step| {
+            *time = time.wrapping_add(step as u64);
+            Some(*time)
+        });
         let observation = |(index, values): (usize, Vec<Term>)| {
             let header = headers
                 .get(index)
@@ -256,6 +290,7 @@ mod observations {
                 },
                 is_sent: header.is_sent,
                 is_received: header.is_received,
+                time: times.next(),
             })
         };
         rows.into_iter().map(observation).collect()

@@ -69,7 +69,7 @@ pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
 
 /// An output file must not have such a name, or a slip would overwrite a source.
 pub(crate) fn is_source_name(path: &Path) -> bool {
-    ["asl", "bspl", "toml", "mas2j", "scenario"]
+    ["asl", "bspl", "cupid", "toml", "mas2j", "scenario"]
         .iter()
         .any(|source| has_extension(path, source))
 }

@@ -1,10 +1,13 @@
-//! Parsers for AgentSpeak, BSPL and `.mas2j`, and the one diagnostic type.
+//! Parsers for AgentSpeak, BSPL, commitments and `.mas2j`, and the one diagnostic type.
 
 pub(crate) mod asl;
 pub(crate) mod bspl;
+pub(crate) mod cupid;
 mod decode;
 mod diagnostic;
+mod duration;
 pub(crate) mod mas2j;
 
 pub(crate) use decode::decode;
 pub(crate) use diagnostic::{Diagnostic, Severity, has_errors, nearest};
+pub(crate) use duration::parse_time;

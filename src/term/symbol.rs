@@ -170,6 +170,7 @@ well_known! {
     ENABLED "enabled" SENT "sent" COMPLETED "completed" CONSISTENT "consistent" PLAYS "plays" OUT "out"
     ATTEMPT "attempt" COMPLETE "complete" ENACT "enact" RESEND "resend" RECEIVER "receiver"
     PROTOCOL "protocol" DUPLICATE "duplicate" VIOLATION "violation" PLAYER_DIED "player_died"
+    OBSERVED_AT "observed_at"
     JOINED "#joined" LEFT "#left" DIED "#died"
     RANGE ".range" SELECT_OPTION "select__option"
 }

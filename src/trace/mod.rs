@@ -44,6 +44,9 @@ pub(crate) enum Event {
     Believe {
         belief: String,
         annotations: Vec<String>,
+        /// Only of the stage of a commitment: the enactment, as a message names it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        commitment_in: Option<String>,
     },
     Forget {
         belief: String,

@@ -9,6 +9,7 @@ use super::recap::recap;
 use super::{Event, FORMAT, Header, Letter, Record, VERSION};
 use crate::agent::{Agent, Effect, Message, Micros, Request, Transition};
 use crate::describe;
+use crate::protocol::{ParameterId, Protocol};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
@@ -70,13 +71,14 @@ fn text(term: &Term) -> String {
     }
 }
 
-fn belief(is_added: bool, literal: &Term) -> Event {
+fn belief(agent: Option<&Agent>, is_added: bool, literal: &Term) -> Event {
     let belief = text(&literal.without_annots());
     let annotations = literal.annots().items().map(text).collect();
     if is_added {
         Event::Believe {
             belief,
             annotations,
+            commitment_in: agent.and_then(|agent| enactment_of_commitment(agent, literal)),
         }
     } else {
         Event::Forget {
@@ -181,7 +183,7 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
 
 fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Event> {
     let event = match transition {
-        Transition::Belief { added, literal, .. } => belief(*added, literal),
+        Transition::Belief { added, literal, .. } => belief(agent, *added, literal),
         Transition::Enabled {
             added: true,
             message,
@@ -245,10 +247,31 @@ fn enactment(witness: Option<&Agent>, message: &Message) -> Option<String> {
     let protocol =
         protocols.find(|protocol| protocol.name.atom == message.performative.as_str())?;
     let schema = protocol.schemas.get(instance.schema)?;
+    Some(enactment_name(protocol, |key| {
+        instance.values.get(schema.position(key)?)
+    }))
+}
+
+fn enactment_of_commitment(agent: &Agent, belief: &Term) -> Option<String> {
+    let roles = agent.program().roles()?;
+    let (_, instance) = roles.stage_of(belief)?;
+    roles.contracts.iter().find_map(|terms| {
+        let keys = terms.keys_in(terms.place_of(instance)?, instance);
+        let protocol = &roles.adapters[terms.protocol].protocol;
+        Some(enactment_name(protocol, |key| {
+            terms.contract.value_in(&keys, key)
+        }))
+    })
+}
+
+fn enactment_name<'t>(
+    protocol: &Protocol,
+    value_of: impl Fn(ParameterId) -> Option<&'t Term>,
+) -> String {
     // A key that some message lacks tells parts of one enactment apart.
     let is_shared = |key: &usize| protocol.schemas.iter().all(|schema| schema.carries(*key));
     let has_shared = protocol.keys().any(|key| is_shared(&key));
     let keys = protocol.keys().filter(|key| !has_shared || is_shared(key));
-    let values = keys.filter_map(|key| instance.values.get(schema.position(key)?).cloned());
-    Some(text(&Term::structure(&message.performative, values)))
+    let values = keys.filter_map(|key| value_of(key).cloned());
+    text(&Term::structure(&Sym::new(&protocol.name.atom), values))
 }

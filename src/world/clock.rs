@@ -40,6 +40,14 @@ impl Clock {
         }
     }
 
+    #[inline]
+    pub fn start_millis(&self) -> i64 {
+        match *self {
+            Clock::Real { unix_millis, .. } => unix_millis,
+            Clock::Virtual(_) => VIRTUAL_EPOCH.unix_millis,
+        }
+    }
+
     pub fn epoch(&self) -> Epoch {
         match *self {
             Clock::Real { unix_millis, .. } => Epoch {

@@ -157,6 +157,7 @@ fn announcement(to: &Sym, (service, provider): &Listing, is_listed: bool) -> Mes
         content: Term::structure(&names::PROVIDER, arguments),
         id: 0,
         reply_to: 0,
+        waited_since: None,
         instance: None,
     }
 }

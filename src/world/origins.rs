@@ -99,7 +99,9 @@ impl Origins {
 
     /// Puts a snapshot in a fresh world, and gives its post. Agents of the project file that it lacks stay new.
     pub fn restore(&self, snapshot: Snapshot, world: &mut World) -> Result<snapshot::Post, String> {
+        let stored_at = snapshot.world.now / 1000;
         world.resume_from(snapshot.world, snapshot.directory);
+        let stored_at = stored_at.saturating_add_signed(world.clock().start_millis());
         for name in &snapshot.gone {
             world.remove(name);
         }
@@ -113,7 +115,11 @@ impl Origins {
             let restorer = restorers
                 .entry((old, shared))
                 .or_insert_with(|| Restorer::new(&snapshot.programs[old], program));
-            let agent = restore_agent(restorer, stored, world).map_err(misfit)?;
+            let mut agent = restore_agent(restorer, stored, world).map_err(misfit)?;
+            // No virtual time passes while a process is down.
+            if !world.clock().is_virtual() {
+                agent.date_mail(stored_at);
+            }
             world.put(agent);
         }
         world.catch_up_on_players();

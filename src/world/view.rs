@@ -19,6 +19,8 @@ pub(super) struct Common {
     pub began: Micros,
     /// See [`Host::holds_timers`].
     pub holds_timers: bool,
+    /// See [`Host::is_catching_up`].
+    pub is_catching_up: bool,
     pub settings: Shared<Settings>,
     pub roster: Shared<Roster>,
     pub membership: Shared<Membership>,
@@ -64,6 +66,14 @@ impl Host for View<'_> {
 
     fn epoch(&self) -> Epoch {
         self.0.clock.epoch()
+    }
+
+    fn start_millis(&self) -> i64 {
+        self.0.clock.start_millis()
+    }
+
+    fn is_catching_up(&self) -> bool {
+        self.0.is_catching_up
     }
 
     fn began(&self) -> Micros {

@@ -62,6 +62,7 @@ impl World {
                 clock,
                 began: 0,
                 holds_timers: false,
+                is_catching_up: false,
                 settings: Shared::new(settings),
                 roster: Shared::<Roster>::default(),
                 membership: Shared::default(),
@@ -477,6 +478,11 @@ impl World {
         self.common.holds_timers = true;
     }
 
+    /// See [`Host::is_catching_up`](crate::agent::Host::is_catching_up).
+    pub fn set_catching_up(&mut self, is_catching_up: bool) {
+        self.common.is_catching_up = is_catching_up;
+    }
+
     /// Timers expire by themselves if they are due by this time.
     #[inline]
     pub(super) fn alarm_time(&self) -> Micros {
@@ -528,16 +534,19 @@ impl World {
         self.shutdowns.pop_due(now)
     }
 
-    /// Whether an agent has a timer or is in its period of grace.
+    /// Whether an agent has a timer or is in its period of grace, and that may end.
     #[inline]
     pub(super) fn has_alarms(&self) -> bool {
-        self.scheduler.has_alarms() || !self.shutdowns.is_empty()
+        (self.scheduler.has_alarms() || !self.shutdowns.is_empty()) && !self.common.is_catching_up
     }
 
     /// When something next happens by itself.
     #[inline]
     pub fn next_timer(&self) -> Option<Micros> {
         let stop = self.stop.map(|(time, _)| time);
+        if self.common.is_catching_up {
+            return stop;
+        }
         [self.scheduler.next_alarm(), self.shutdowns.earliest(), stop]
             .into_iter()
             .flatten()

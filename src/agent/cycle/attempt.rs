@@ -62,6 +62,7 @@ pub(super) fn attempt_flat(
     if !cx.allows(ShortCut::FlatSend) {
         return false;
     }
+    observe::set_time(state, cx, roles, None);
     let mut changes = cx.take_spare_changes();
     let sent = drafting(state, &cx.runtime, roles, cx.bindings).send_flat(goal, base, &mut changes);
     sent.map(|(schema, message)| emit(state, cx, roles, (schema, &message), true, changes))
@@ -75,6 +76,7 @@ pub(super) fn attempt(
     roles: &Roles,
     messages: &[Term],
 ) -> Fallible<()> {
+    observe::set_time(state, cx, roles, None);
     for (schema, approved) in drafting(state, &cx.runtime, roles, cx.bindings).approve(messages)? {
         let mut changes = cx.take_spare_changes();
         let is_new = state
@@ -148,6 +150,7 @@ fn transmit(
             content: message.values.literal().clone(),
             id,
             reply_to: 0,
+            waited_since: None,
             instance: Some(message.clone()),
         });
     }

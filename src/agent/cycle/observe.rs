@@ -1,11 +1,14 @@
 //! Raises the events that follow when the agent observes a protocol message, by receiving or by sending it.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::context::Context;
 use super::players;
 use crate::agent::effect::{Notice, Transition};
-use crate::agent::enactment::{FormId, Interest, Part, Roles, SchemaRef, wrap};
+use crate::agent::enactment::{
+    FormId, Interest, Part, Roles, SchemaRef, TimeUse, observed_at_any_time, wrap,
+};
 use crate::agent::events;
 use crate::agent::mailbox::Message as Mail;
 use crate::agent::state::State;
@@ -38,6 +41,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
         protocol,
         schema: message.schema,
     };
+    set_time(state, cx, roles, mail.waited_since);
     let mut changes = cx.take_spare_changes();
     match state.enactments_mut().receive(
         roles,
@@ -59,6 +63,7 @@ pub(super) fn receive(state: &mut State, cx: &mut Context, mail: Mail, message: 
                 )
             });
             note_partners(state, cx, (roles, protocol), message, interest);
+            note_time(state, cx, (roles, protocol), message);
             note_changes(state, cx, roles, protocol, changes);
         }
         Reception::Duplicate => {
@@ -135,6 +140,45 @@ pub(super) fn note_sent(
         (roles.as_sent(schema, message), Annotations::own())
     });
     note_partners(state, cx, (roles, schema.protocol), message, interest);
+    note_time(state, cx, (roles, schema.protocol), message);
+}
+
+/// Before a message is observed. Reading the clock costs as much as a cycle, so unless the program can tell,
+/// that is done once in a turn.
+#[inline(always)]
+pub(super) fn set_time(
+    state: &mut State,
+    cx: &mut Context,
+    roles: &Roles,
+    waited_since: Option<NonZeroU64>,
+) {
+    if !cx.turn.has_set_time || waited_since.is_some() {
+        cx.turn.has_set_time = waited_since.is_none()
+            && roles.contracts.is_empty()
+            && cx.program().time_use != TimeUse::Asks;
+        cx.reviser(state).0.set_message_time(roles, waited_since);
+    }
+}
+
+/// What follows from the time of a message: `observed_at`, and the verdicts on commitments.
+#[inline(always)]
+fn note_time(
+    state: &mut State,
+    cx: &mut Context,
+    (roles, protocol): (&Roles, usize),
+    message: &Message,
+) {
+    if cx.turn.has_set_time {
+        return;
+    }
+    if cx.program().time_use == TimeUse::Asks {
+        let pattern = observed_at_any_time(message.values.literal());
+        waits::note_change(Prefix::Add, &pattern);
+        events::belief_changed(state, cx.program(), &pattern);
+    }
+    if let Some((contract, _)) = roles.contract_over(protocol) {
+        cx.reviser(state).0.judge_message(roles, contract, message);
+    }
 }
 
 #[inline(always)]

@@ -43,6 +43,7 @@ impl RoleNews {
             content: wrap(protocol, role.into()),
             id: 0,
             reply_to: 0,
+            waited_since: None,
             instance: None,
         }
     }

@@ -17,7 +17,7 @@ pub(in crate::agent) fn run(state: &mut State, cx: &mut Context, budget: u32) ->
     cx.turn.now = state
         .waits
         .next_timer()
-        .filter(|_| !cx.runtime.host.holds_timers())
+        .filter(|_| !cx.runtime.host.holds_timers() && !cx.runtime.host.is_catching_up())
         .map_or(0, |_| cx.runtime.host.now());
     if let Some(roles) = cx.program().roles() {
         cx.reviser(state).0.retire_by_age(roles);

@@ -8,4 +8,6 @@ pub(super) struct Turn {
     pub cycles_left: u32,
     /// Reading the clock costs as much as a cycle, so timers go by the time at which the turn began.
     pub now: Micros,
+    /// The local states have a time that will do for all further messages of this turn.
+    pub has_set_time: bool,
 }

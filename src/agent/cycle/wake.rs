@@ -34,6 +34,7 @@ fn wake(state: &mut State, cx: &mut Context, id: Id, outcome: Fallible<()>) {
 pub(super) fn fire(state: &mut State, cx: &mut Context, timer: Timer) {
     match timer {
         Timer::Post(event) => events::post(state, cx.program(), event),
+        Timer::Commitments(deadline) => cx.reviser(state).0.meet_deadline(deadline),
         Timer::Timeout(id) => time_out(state, cx, id),
         Timer::Deadline { intention, depth } => {
             let error = Error::new("deadline_reached", "the goal's deadline has passed");

@@ -13,7 +13,7 @@ use crate::agent::collections::Collections;
 use crate::agent::host::Host;
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
-use crate::protocol::adapter::{Approved, Draft, Message, Players, Reason, Refusal};
+use crate::protocol::adapter::{Approved, Draft, Message, Observation, Players, Reason, Refusal};
 use crate::query::{Error, Fallible, check_faults};
 use crate::term::{Bindings, Sym, Term, names};
 
@@ -417,7 +417,8 @@ impl<'a> Drafting<'a> {
         let mut cursor = Cursor::new(roles, Topic::Sent, pattern.clone())?;
         let wanted = wrap(&names::SENT, pattern.clone());
         loop {
-            let (target, message) = cursor.next_message(roles, self.enactments)?;
+            let (target, Observation { message, .. }) =
+                cursor.next_message(roles, self.enactments)?;
             if self
                 .bindings
                 .try_unify(&wanted, 0, &roles.as_sent(target, message), 0)

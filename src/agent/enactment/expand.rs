@@ -1,5 +1,5 @@
-//! At load: turns `payment[id(I)]` into `payment(I, _, _, _)`, likewise for the outcome in `completed(..)`, and
-//! refuses code that could never run.
+//! At load: turns `payment[id(I)]` into `payment(I, _, _, _)`, likewise for the outcome in `completed(..)` and
+//! for commitments, and refuses code that could never run.
 
 use super::roles::{Roles, annotation, plain_parts};
 use crate::syntax::asl::Item;
@@ -90,8 +90,16 @@ impl Roles {
 }
 
 /// Each method gives `None` if nothing changes, so that the rest keeps its spans.
-impl Expander<'_> {
+impl<'a> Expander<'a> {
     fn term(&mut self, term: &Term) -> Option<Term> {
+        // Under a stage, a name is a commitment's even if a message has it too.
+        if let Some((_, instance)) = self.roles.stage_of(term)
+            && self.commitment_named(instance).is_some()
+        {
+            let inner = self.parts(instance);
+            let instance = self.instance_by_name(inner.as_ref().unwrap_or(instance), true)?;
+            return Some(term.edited(|it| it.args[0] = instance));
+        }
         let inner = self.parts(term);
         let whole = inner.as_ref().unwrap_or(term);
         if let Some((name, args @ [.., outcome])) = plain_parts(whole)
@@ -100,7 +108,10 @@ impl Expander<'_> {
         {
             return Some(whole.edited(|it| it.args[args.len() - 1] = outcome));
         }
-        self.by_name(whole).or(inner)
+        (self
+            .by_name(whole)
+            .or_else(|| self.instance_by_name(whole, false)))
+        .or(inner)
     }
 
     fn parts(&mut self, term: &Term) -> Option<Term> {
@@ -203,19 +214,42 @@ impl Expander<'_> {
             .public()
             .map(|(_, parameter)| parameter.name.atom.as_str())
             .collect();
-        // With nothing like a parameter's name, it is a belief of the program's own.
-        let is_parameter = |annot: &Term| {
-            let name = annot.name().filter(|_| annot.args().len() == 1);
-            name.is_some_and(|name| nearest(name.as_str(), parameters.iter().copied()).is_some())
-        };
-        if !term.annots().items().any(is_parameter) {
+        if !names_any(term, &parameters) {
             return None;
         }
-        match values_by_name(
-            ("protocol", name),
-            &parameters,
-            &term.annots().items().collect::<Vec<_>>(),
-        ) {
+        self.with_named_values(term, ("protocol", name), &parameters)
+    }
+
+    /// The label and the parameters, for `delivery[id(I)]`.
+    fn commitment_named<'t>(&self, term: &'t Term) -> Option<(&'t Sym, Vec<&'a str>)> {
+        let (name, []) = plain_parts(term).filter(|_| matches!(term.annots(), Term::Cons(_)))?
+        else {
+            return None;
+        };
+        let roles = self.roles;
+        roles.contracts.iter().find_map(|terms| {
+            let place = (terms.contract.commitments.iter())
+                .position(|it| it.label.atom == name.as_str())?;
+            Some((
+                name,
+                terms.parameters(&roles.adapters[terms.protocol], place),
+            ))
+        })
+    }
+
+    fn instance_by_name(&mut self, term: &Term, is_sure: bool) -> Option<Term> {
+        let (name, parameters) = self.commitment_named(term)?;
+        (is_sure || names_any(term, &parameters))
+            .then(|| self.with_named_values(term, ("commitment", name), &parameters))?
+    }
+
+    fn with_named_values(
+        &mut self,
+        term: &Term,
+        owner: (&str, &Sym),
+        parameters: &[&str],
+    ) -> Option<Term> {
+        match values_by_name(owner, parameters, &Vec::from_iter(term.annots().items())) {
             Ok(values) => Some(self.written_out(term, &values, Vec::new())),
             Err(error) => self.refuse(term, *error),
         }
@@ -245,6 +279,14 @@ impl Expander<'_> {
             .push(error.near(term.span().or(self.span), "in this message"));
         None
     }
+}
+
+/// With nothing like a parameter's name among its annotations, a term is the program's own.
+fn names_any(term: &Term, parameters: &[&str]) -> bool {
+    term.annots().items().any(|annot| {
+        let name = annot.name().filter(|_| annot.args().len() == 1);
+        name.is_some_and(|name| nearest(name.as_str(), parameters.iter().copied()).is_some())
+    })
 }
 
 /// These annotations of a message are not parameters.

@@ -7,6 +7,7 @@
 
 mod adoption;
 mod believed;
+mod contracts;
 mod drafting;
 mod expand;
 mod flat;
@@ -17,11 +18,14 @@ mod repertoire;
 mod roles;
 mod state;
 mod templates;
+mod times;
 mod turns;
+mod verdicts;
 mod written;
 
 pub(crate) use adoption::roles_in_option;
 pub(crate) use believed::Believed;
+pub(crate) use contracts::ContractTerms;
 pub(crate) use drafting::{Drafting, Messages, schema_of, why_not_enabled};
 pub(crate) use ids::{EnactmentId, FormId, SchemaRef};
 pub(crate) use interest::Interest;
@@ -29,6 +33,10 @@ pub(crate) use interest::Interest;
 pub(crate) use query::enabled_forms;
 pub(crate) use query::{Cursor, Topic, all_beliefs, all_enabled, changes_between, count};
 pub(crate) use repertoire::{Part, Repertoire, find_role};
-pub(crate) use roles::{Roles, annotation, is_protocol_verb, plain_parts, wrap};
+pub(crate) use roles::{
+    Roles, annotation, is_protocol_verb, observed_at_any_time, plain_parts, wrap,
+};
 pub(crate) use state::Enactments;
+pub(crate) use times::TimeUse;
 pub(crate) use turns::Attendance;
+pub(crate) use verdicts::VerdictCursor;

@@ -1,19 +1,20 @@
-//! Answers queries for messages, `sent`, `enabled` and `completed` from the local states.
-
-use std::sync::Arc;
+//! Answers queries for messages, `sent`, `enabled`, `completed` and `observed_at` from the local states.
 
 use smallvec::SmallVec;
 
 use super::ids::{EnactmentId, SchemaRef};
-use super::roles::{Roles, plain_parts};
+use super::roles::{Roles, observed_at_any_time, plain_parts};
 use super::state::Enactments;
-use crate::protocol::adapter::{Draft, Key, Membership, Message, Record};
+use super::verdicts::{all_verdicts, changed_verdicts};
+use crate::protocol::adapter::{Draft, Key, Membership, Observation, Record};
 use crate::term::{Annotations, Term, names};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Topic {
     Received,
     Sent,
+    /// Sent or received, with its time.
+    Observed,
     Enabled,
     /// The schema of its targets means nothing.
     Completed,
@@ -82,7 +83,7 @@ impl Cursor {
             let (schema, arity) = match self.topic {
                 Topic::Enabled => (Some(target.schema), roles.schema(target).slots.len()),
                 Topic::Completed => (None, adapter.protocol.public().count()),
-                Topic::Received | Topic::Sent => return,
+                Topic::Received | Topic::Sent | Topic::Observed => return,
             };
             state.prepare_search(roles, target.protocol, schema, &self.given(arity));
         }
@@ -98,17 +99,21 @@ impl Cursor {
         let own = Annotations::own();
         match self.topic {
             Topic::Received => {
-                let (target, message) = self.next_message(roles, state)?;
-                let sender = message.agent(roles.schema(target).sender)?;
-                Some(
-                    roles
-                        .provenance(target, sender)
-                        .on(message.values.literal()),
-                )
+                let (target, seen) = self.next_message(roles, state)?;
+                roles.as_received(target, &seen.message)
             }
             Topic::Sent => {
-                let (target, message) = self.next_message(roles, state)?;
-                Some(own.on(&roles.as_sent(target, message)))
+                let (target, seen) = self.next_message(roles, state)?;
+                Some(own.on(&roles.as_sent(target, &seen.message)))
+            }
+            Topic::Observed => {
+                let (target, seen) = self.next_message(roles, state)?;
+                let message = match seen.sent {
+                    true => roles.as_sent(target, &seen.message).args()[0].clone(),
+                    false => roles.as_received(target, &seen.message)?,
+                };
+                let time = Term::num(seen.time.millis() as f64);
+                Some(own.on(&Term::structure(&names::OBSERVED_AT, [message, time])))
             }
             Topic::Enabled => self.advance(|cursor, target| {
                 let adapter = &roles.adapters[target.protocol];
@@ -138,17 +143,17 @@ impl Cursor {
         &mut self,
         roles: &Roles,
         state: &'s Enactments,
-    ) -> Option<(SchemaRef, &'s Arc<Message>)> {
+    ) -> Option<(SchemaRef, &'s Observation)> {
         self.advance(|cursor, target| {
             let adapter = &roles.adapters[target.protocol];
             let local = &state.locals()[target.protocol];
             let schema = roles.schema(target);
-            let is_sent = cursor.topic == Topic::Sent;
-            if !if is_sent {
-                adapter.plays(schema.sender)
-            } else {
-                schema.receivers.iter().any(|&role| adapter.plays(role))
-            } {
+            let is_wanted = |is_sent: bool, is_received: bool| {
+                is_sent && cursor.topic != Topic::Received
+                    || is_received && cursor.topic != Topic::Sent
+            };
+            let receives = schema.receivers.iter().any(|&role| adapter.plays(role));
+            if !is_wanted(adapter.plays(schema.sender), receives) {
                 return None;
             }
             let mut observed = local.observed(
@@ -157,9 +162,8 @@ impl Cursor {
                 &cursor.given(schema.slots.len()),
                 cursor.after.as_ref(),
             );
-            let (key, found) =
-                observed.find(|(_, seen)| if is_sent { seen.sent } else { seen.received })?;
-            Some((key, (target, &found.message)))
+            let (key, found) = observed.find(|(_, seen)| is_wanted(seen.sent, seen.received))?;
+            Some((key, (target, found)))
         })
     }
 
@@ -208,6 +212,7 @@ pub(crate) fn count(roles: &Roles, state: &Enactments, query: &Term) -> Option<u
         match topic {
             Topic::Completed => Some(local.count_completed(adapter)),
             Topic::Enabled => Some(local.count_enabled(adapter, schema)),
+            Topic::Observed => None,
             Topic::Received | Topic::Sent => {
                 local.count_observed(adapter, schema, topic == Topic::Sent)
             }
@@ -223,7 +228,7 @@ pub(crate) fn changes_between(
     earlier: &Enactments,
     later: &Enactments,
 ) -> Vec<Term> {
-    let mut patterns = Vec::new();
+    let mut patterns = changed_verdicts(roles, earlier, later);
     for (protocol, (old, new)) in earlier.locals().iter().zip(later.locals()).enumerate() {
         for record in new.records_since(old) {
             match record {
@@ -241,7 +246,7 @@ pub(crate) fn changes_between(
                     patterns.extend(all.filter(is_derived));
                     let literal = seen.message.values.literal().clone();
                     let sent = roles.as_sent(SchemaRef { protocol, schema }, &seen.message);
-                    patterns.extend([literal, sent]);
+                    patterns.extend([observed_at_any_time(&literal), literal, sent]);
                 }
                 Record::Retired(key) => {
                     patterns.extend(roles.beliefs_in(&EnactmentId { protocol, key }))
@@ -253,7 +258,7 @@ pub(crate) fn changes_between(
     patterns
 }
 
-/// The messages received and sent, and the complete enactments.
+/// The messages received and sent, the complete enactments, and the stages of commitments.
 pub(crate) fn all_beliefs(roles: &Roles, state: &Enactments) -> Vec<Term> {
     // Only what is enabled depends on the players.
     let unread = &Membership::default();
@@ -263,6 +268,7 @@ pub(crate) fn all_beliefs(roles: &Roles, state: &Enactments) -> Vec<Term> {
         .into_iter()
         .flatten()
         .flat_map(|mut cursor| std::iter::from_fn(move || cursor.next(roles, state, unread)))
+        .chain(all_verdicts(roles, state))
         .collect()
 }
 

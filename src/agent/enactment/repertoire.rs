@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::contracts::ContractTerms;
 use super::roles::Roles;
+use crate::commitment::Contract;
 use crate::protocol::adapter::{Adapter, Players, Vocabulary};
 use crate::protocol::{Name, Protocol, RoleId};
 use crate::syntax::Diagnostic;
@@ -18,6 +20,8 @@ pub(crate) struct Repertoire {
     pub protocols: Vec<Arc<Protocol>>,
     /// For each protocol, as the project file lists them.
     pub players: Vec<Arc<Players>>,
+    /// For each protocol, its commitments if it has any.
+    pub contracts: Vec<Option<Arc<Contract>>>,
 }
 
 impl Repertoire {
@@ -56,7 +60,13 @@ impl Repertoire {
         let parts = Vec::from_iter(parts.iter().copied());
         let adapters = (parts.chunk_by(|a, b| a.0 == b.0))
             .map(|same| self.adapter(same[0].0, same.iter().map(|(_, role)| *role).collect()));
-        (!parts.is_empty()).then(|| Arc::new(Roles::new(adapters.collect())))
+        let adapters = Vec::from_iter(adapters);
+        let contracts = adapters.iter().enumerate().filter_map(|(at, adapter)| {
+            let contract = self.contracts[adapter.players.protocol()].clone()?;
+            Some(ContractTerms::new(at, adapter, contract))
+        });
+        let contracts = contracts.collect();
+        (!parts.is_empty()).then(|| Arc::new(Roles::new(adapters, contracts)))
     }
 
     /// One for each protocol that can be enacted.

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::contracts::ContractTerms;
 use super::ids::{EnactmentId, FormId, SchemaRef};
+use crate::commitment::Stage;
 use crate::compile::{functor_key, same_functor};
 use crate::protocol::adapter::{Adapter, Message};
 use crate::protocol::{ParameterId, Protocol, RoleId, Schema};
@@ -15,6 +17,8 @@ pub(crate) struct Roles {
     /// One for each protocol, in the project's order.
     pub adapters: Vec<Adapter>,
     pub(super) protocols: Vec<ProtocolTerms>,
+    /// Only for the protocols that have commitments.
+    pub contracts: Vec<ContractTerms>,
     by_functor: FxHashMap<u64, SmallVec<[SchemaRef; 1]>>,
 }
 
@@ -41,6 +45,13 @@ pub(crate) fn wrap(name: &Sym, inner: Term) -> Term {
     Term::structure(name, [inner])
 }
 
+pub(crate) fn observed_at_any_time(message: &Term) -> Term {
+    Term::structure(
+        &names::OBSERVED_AT,
+        [message.clone(), Term::var(message.var_count())],
+    )
+}
+
 fn sample(name: &Sym, arity: usize) -> Term {
     Term::structure(name, (0..arity as u32).map(Term::var))
 }
@@ -57,7 +68,7 @@ fn tag(adapters: &[Adapter], own: &Protocol, has_name: impl Fn(&Protocol) -> boo
 }
 
 impl Roles {
-    pub fn new(adapters: Vec<Adapter>) -> Roles {
+    pub fn new(adapters: Vec<Adapter>, contracts: Vec<ContractTerms>) -> Roles {
         let terms = |adapter: &Adapter| {
             let protocol = &adapter.protocol;
             let message = |schema: &Schema| {
@@ -93,6 +104,7 @@ impl Roles {
         let mut roles = Roles {
             adapters,
             protocols,
+            contracts,
             by_functor: FxHashMap::default(),
         };
         for target in roles.all().collect::<Vec<_>>() {
@@ -141,7 +153,8 @@ impl Roles {
         }
     }
 
-    /// Literals that unify with each belief of an enactment: its messages, `sent`, `enabled` and `completed`.
+    /// Literals that unify with each belief of an enactment: its messages, `sent`, `enabled`, `completed`,
+    /// `observed_at` and its commitments.
     pub fn beliefs_in(&self, enactment: &EnactmentId) -> Vec<Term> {
         let (adapter, mut patterns, mut keys) =
             (&self.adapters[enactment.protocol], Vec::new(), Vec::new());
@@ -178,6 +191,7 @@ impl Roles {
             patterns.extend([
                 wrap(&names::SENT, message.clone()),
                 wrap(&names::ENABLED, message.clone()),
+                observed_at_any_time(&message),
                 message,
             ]);
         }
@@ -190,7 +204,22 @@ impl Roles {
             &names::COMPLETED,
             with_keys(&self.protocols[enactment.protocol].outcome, &keys, public),
         ));
+        if let Some((_, terms)) = self.contract_over(enactment.protocol) {
+            patterns.extend(terms.beliefs_under(&terms.keys_of(adapter, &enactment.key)));
+        }
         patterns
+    }
+
+    /// With its place among the contracts.
+    #[inline]
+    pub fn contract_over(&self, protocol: usize) -> Option<(usize, &ContractTerms)> {
+        (self.contracts.iter().enumerate()).find(|(_, it)| it.protocol == protocol)
+    }
+
+    /// The stage and the instance, if this is a literal such as `violated(X)` and there are commitments.
+    #[inline]
+    pub fn stage_of<'t>(&self, literal: &'t Term) -> Option<(Stage, &'t Term)> {
+        self.contracts.first()?.stage_of(literal)
     }
 
     #[inline]
@@ -252,7 +281,9 @@ impl Roles {
                 Some((name, [inner])) if *name == names::COMPLETED => {
                     self.protocol_of_outcome(inner).is_some()
                 }
-                _ => false,
+                _ => self.stage_of(literal).is_some_and(|(_, instance)| {
+                    (self.contracts.iter()).any(|it| it.place_of(instance).is_some())
+                }),
             }
     }
 
@@ -262,6 +293,7 @@ impl Roles {
             || [&names::SENT, &names::COMPLETED]
                 .iter()
                 .any(|name| pattern.args_of(name, 1).is_some())
+            || self.stage_of(pattern).is_some()
     }
 
     /// False for a query that only the belief base can answer.
@@ -271,8 +303,11 @@ impl Roles {
             &names::CONSISTENT,
             &names::SENT,
             &names::COMPLETED,
+            &names::OBSERVED_AT,
         ];
-        query.name().is_some_and(|name| reserved.contains(&name)) || self.is_message(query)
+        query.name().is_some_and(|name| reserved.contains(&name))
+            || self.is_message(query)
+            || self.stage_of(query).is_some()
     }
 
     /// Whether this is `attempt`, `complete`, `enact` or `resend` of a message.
@@ -321,6 +356,13 @@ impl Roles {
         literal.with_annots(Term::list(
             self.terms(target).tag.clone().into_iter().chain([receiver]),
         ))
+    }
+
+    /// `M[source(A)]`.
+    #[inline]
+    pub(super) fn as_received(&self, target: SchemaRef, message: &Message) -> Option<Term> {
+        let sender = message.agent(self.schema(target).sender)?;
+        Some(self.provenance(target, sender).on(message.values.literal()))
     }
 
     /// `sent(M[receiver(A)])`.

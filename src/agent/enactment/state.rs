@@ -7,6 +7,8 @@ use super::ids::{EnactmentId, FormId, SchemaRef};
 use super::roles::{Roles, wrap};
 use super::turns::Turns;
 use crate::agent::host::Micros;
+use crate::agent::intention::TimerKey;
+use crate::commitment::{Evidence, News, Record};
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{
     Approved, Change, Draft, Key, LocalState, Membership, Message, Reception,
@@ -24,6 +26,19 @@ pub(crate) struct Enactments {
     violations: u64,
     turns: Turns,
     believed: Believed,
+    /// One for each contract.
+    records: Vec<Record>,
+    /// The timer for the next deadline of any commitment.
+    timer: Option<TimerKey>,
+}
+
+fn evidence<'a>(roles: &'a Roles, locals: &'a [LocalState], contract: usize) -> Evidence<'a> {
+    let terms = &roles.contracts[contract];
+    Evidence {
+        contract: &terms.contract,
+        adapter: &roles.adapters[terms.protocol],
+        local: &locals[terms.protocol],
+    }
 }
 
 impl Enactments {
@@ -47,6 +62,7 @@ impl Enactments {
                 }
             }
         }
+        enactments.judge_anew(roles, 0);
         (enactments, forms)
     }
 
@@ -56,8 +72,8 @@ impl Enactments {
             locals,
             fresh,
             violations,
-            turns: Turns::default(),
             believed: Believed::unsure(),
+            ..Enactments::default()
         }
     }
 
@@ -65,6 +81,7 @@ impl Enactments {
     pub fn without_turns(&self) -> Enactments {
         Enactments {
             believed: self.believed.clone(),
+            records: self.records.clone(),
             ..Enactments::restored(self.locals.clone(), self.fresh, self.violations)
         }
     }
@@ -190,6 +207,10 @@ impl Enactments {
 
     pub fn retire(&mut self, roles: &Roles, enactment: &EnactmentId) {
         self.locals[enactment.protocol].retire(&roles.adapters[enactment.protocol], &enactment.key);
+        if let Some((at, terms)) = roles.contract_over(enactment.protocol) {
+            let keys = terms.keys_of(&roles.adapters[terms.protocol], &enactment.key);
+            self.records[at].forget(&terms.contract, &keys);
+        }
         roles
             .schemas_of(enactment.protocol)
             .for_each(|schema| self.turns.forget_failed_in(schema, enactment));
@@ -217,5 +238,83 @@ impl Enactments {
 
     pub fn count_violation(&mut self) {
         self.violations += 1;
+    }
+}
+
+/// Its commitments. Times are milliseconds since 1970, and each piece of news comes with its contract.
+impl Enactments {
+    /// For the messages that are observed from now on.
+    #[inline]
+    pub fn set_time(&mut self, time: u64) {
+        (self.locals.iter_mut()).for_each(|local| local.set_time(time));
+    }
+
+    /// Finds how all commitments stood at a time, with no news.
+    pub fn judge_anew(&mut self, roles: &Roles, time: u64) {
+        let record = |at| {
+            Record::new(
+                evidence(roles, &self.locals, at),
+                roles.contracts[at].judged.clone(),
+                time,
+            )
+        };
+        self.records = (0..roles.contracts.len()).map(record).collect();
+    }
+
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    pub fn record<'a>(&'a self, roles: &'a Roles, contract: usize) -> (&'a Record, Evidence<'a>) {
+        (
+            &self.records[contract],
+            evidence(roles, &self.locals, contract),
+        )
+    }
+
+    pub fn judged_until(&self) -> Option<u64> {
+        self.records.first().map(Record::horizon)
+    }
+
+    pub fn pass_deadlines(&mut self, roles: &Roles, contract: usize, time: u64) -> Vec<News> {
+        let mut news = Vec::new();
+        self.records[contract].advance(evidence(roles, &self.locals, contract), time, &mut news);
+        news
+    }
+
+    /// For one that has just been observed.
+    pub fn judge_message(
+        &mut self,
+        roles: &Roles,
+        contract: usize,
+        message: &Message,
+    ) -> Vec<News> {
+        let mut news = Vec::new();
+        self.records[contract].note_message(
+            evidence(roles, &self.locals, contract),
+            message,
+            &mut news,
+        );
+        news
+    }
+
+    pub fn next_deadline(&self) -> Option<u64> {
+        self.records.iter().filter_map(Record::next_due).min()
+    }
+
+    pub fn timer_mut(&mut self) -> &mut Option<TimerKey> {
+        &mut self.timer
+    }
+
+    /// Whether a commitment in it is pending, or waits for a deadline. It then counts as active at this time.
+    pub fn keep_if_open(&mut self, roles: &Roles, enactment: &EnactmentId, now: Micros) -> bool {
+        let adapter = &roles.adapters[enactment.protocol];
+        let is_open = (roles.contract_over(enactment.protocol)).is_some_and(|(at, terms)| {
+            self.records[at].is_open(&terms.contract, &terms.keys_of(adapter, &enactment.key))
+        });
+        if is_open {
+            self.locals[enactment.protocol].set_age(enactment.key.clone(), now);
+        }
+        is_open
     }
 }

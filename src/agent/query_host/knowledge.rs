@@ -3,11 +3,11 @@
 use crate::agent::beliefs::sample_of;
 use crate::agent::cursor::{Cursor, Outcome};
 use crate::agent::effect::Effects;
-use crate::agent::enactment::{self, Drafting, Roles, Topic, plain_parts};
+use crate::agent::enactment::{self, Drafting, Roles, TimeUse, Topic, VerdictCursor, plain_parts};
 use crate::agent::focus::Focus;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
-use crate::footprint;
+use crate::footprint::{self, Sight};
 use crate::query::{Call, Clause, Fallible, Knowledge};
 use crate::term::{Bindings, Term, names};
 
@@ -66,6 +66,18 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         literal.name() == Some(&names::PLAYS) && self.runtime.host.membership().has_changed()
     }
 
+    /// A program that has an `observed_at` of its own keeps it.
+    fn asks_time(&self, literal: &Term) -> Option<Topic> {
+        plain_parts(literal)
+            .filter(|(name, args)| **name == names::OBSERVED_AT && args.len() == 2)?;
+        let is_taken = self.runtime.program.time_use == TimeUse::Defines
+            || (self.state.beliefs.predicate(literal)).is_some_and(|it| it.len() > 0);
+        (!is_taken).then(|| {
+            footprint::note_sight(Sight::Clock);
+            Topic::Observed
+        })
+    }
+
     #[inline(never)]
     fn ask_protocols(
         &mut self,
@@ -74,7 +86,16 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         base: u32,
         bindings: &mut Bindings,
     ) -> Fallible<Option<(Outcome, bool)>> {
-        let Some(topic) = Topic::of(roles, literal) else {
+        let Some(topic) = Topic::of(roles, literal).or_else(|| self.asks_time(literal)) else {
+            if let Some((stage, _)) = roles.stage_of(literal) {
+                let pattern = bindings.resolve(literal, base);
+                let (instance, cursor) = (&pattern.args()[0], |it| Cursor::Verdicts(Box::new(it)));
+                let (has_more, cursor) = (
+                    instance.is_open(),
+                    VerdictCursor::new(roles, stage, instance).map(cursor),
+                );
+                return Ok(cursor.map(|it| (Outcome::from_cursor(pattern, it, true), has_more)));
+            }
             if let [_, role] = literal.args()
                 && self.may_be_outdated(literal)
             {
@@ -98,7 +119,7 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         };
         let pattern = bindings.resolve(literal, base);
         let subject = match pattern.args() {
-            [inner] if topic != Topic::Received => inner,
+            [inner, ..] if topic != Topic::Received => inner,
             _ => &pattern,
         };
         Ok(

@@ -3,6 +3,7 @@
 use super::reviser::Reviser;
 use crate::agent::enactment::{EnactmentId, FormId, Roles, SchemaRef, annotation};
 use crate::agent::events;
+use crate::footprint::{self, Place, Region, Use};
 use crate::query::{Error, Fallible};
 use crate::term::{Bindings, Term, names};
 
@@ -66,12 +67,19 @@ impl Reviser<'_, '_> {
             return;
         };
         while let Some(enactment) = self.state.enactments_mut().quiet_since(limit) {
-            self.forget(roles, &enactment);
+            let now = host.now().max(limit + 1);
+            if !(self.state.enactments_mut()).keep_if_open(roles, &enactment, now) {
+                self.forget(roles, &enactment);
+            }
         }
     }
 
     fn forget(&mut self, roles: &Roles, enactment: &EnactmentId) {
         self.state.enactments_mut().retire(roles, enactment);
+        if !roles.contracts.is_empty() {
+            footprint::note(Use::Write, || Place::whole(Region::Agent));
+            self.set_deadline_timer();
+        }
         roles
             .schemas_of(enactment.protocol)
             .for_each(|schema| self.state.waits.drop_pending_in(schema, enactment));

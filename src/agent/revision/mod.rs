@@ -1,6 +1,7 @@
 //! Changes an agent's beliefs, rules and plans, and raises the events that follow.
 
 mod code;
+mod commitments;
 mod enactments;
 mod facts;
 mod include;

@@ -8,7 +8,7 @@ use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits;
 use crate::query::Fallible;
-use crate::term::{Annotations, Prefix, Term};
+use crate::term::{Annotations, Prefix, Span, Term};
 
 /// Whoever holds one can use only its methods, and cannot reach the state behind it.
 pub(in crate::agent) struct Reviser<'a, 'p> {
@@ -64,6 +64,10 @@ impl<'a, 'p> Reviser<'a, 'p> {
         waits::note_change(prefix, &literal);
         events::fact_changed(self.state, program, &literal, gone.unwrap_or(&annots));
         Trigger::new(prefix, literal, annots)
+    }
+
+    pub(super) fn warn(&mut self, message: String, span: &Span) {
+        self.effects.warn(message, Some(span));
     }
 
     #[inline]

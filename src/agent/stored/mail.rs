@@ -1,5 +1,6 @@
 //! Messages, for a stored mailbox and for other nodes.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use crate::agent::mailbox::Message;
@@ -25,6 +26,7 @@ impl Message {
             content: self.content.clone(),
             id: self.id,
             reply_to: self.reply_to,
+            waited_since: self.waited_since.map(NonZeroU64::get),
         })
     }
 
@@ -52,6 +54,7 @@ impl Message {
             content: stored.content,
             id: stored.id,
             reply_to: stored.reply_to,
+            waited_since: stored.waited_since.and_then(NonZeroU64::new),
         })
     }
 }

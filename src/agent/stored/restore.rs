@@ -136,7 +136,8 @@ impl<'s> Restorer<'s> {
             .collect();
 
         let mut agent = Agent::with_state(stored.name, program.clone(), state);
-        agent.within_cycle(host, workspace, |state, _| {
+        agent.within_cycle(host, workspace, |state, cx| {
+            cx.reviser(state).0.set_deadline_timer();
             events::code_changed(state, &program)
         });
         Ok((agent, fit))

@@ -10,7 +10,7 @@ use crate::agent::intention::Id;
 use crate::agent::mailbox::Message;
 use crate::agent::program::Program;
 use crate::agent::state::State;
-use crate::protocol::adapter::{Adapter, LocalState, Observation, Record, Vocabulary};
+use crate::protocol::adapter::{Adapter, LocalState, Observation, Record, Stamp, Vocabulary};
 use crate::snapshot as stored;
 use crate::term::Sym;
 
@@ -81,7 +81,7 @@ impl<'s> Protocols<'s> {
                 .observations
                 .iter()
                 .filter(|it| !is_retired(&local.protocol, &it.instance));
-            self.replay(local, open.collect(), &mut locals)?;
+            self.replay(local, open.collect(), host.timestamp(), &mut locals)?;
         }
         if host.retire_after().is_some() {
             locals
@@ -89,8 +89,14 @@ impl<'s> Protocols<'s> {
                 .zip(adapters)
                 .for_each(|(local, adapter)| local.start_ages(adapter, host.now()));
         }
-        let enactments = Enactments::restored(locals, counters.fresh_keys, counters.violations);
-        Ok(self.program.roles().map(|_| Box::new(enactments)))
+        let mut enactments = Enactments::restored(locals, counters.fresh_keys, counters.violations);
+        Ok(self.program.roles().map(|roles| {
+            // Commitments that are new to the project raise no events for the past.
+            let has_past = local_states.iter().any(|it| !it.observations.is_empty());
+            let first = if has_past { host.timestamp() } else { 0 };
+            enactments.judge_anew(roles, counters.judged_until.unwrap_or(first));
+            Box::new(enactments)
+        }))
     }
 
     /// A message that no longer fits its protocol is dropped if its enactment is retired, and an error otherwise.
@@ -114,10 +120,12 @@ impl<'s> Protocols<'s> {
         Ok(mail)
     }
 
+    /// A message that was stored without a time counts from `now`.
     fn replay(
         &self,
         local: &stored::LocalState,
         open: Vec<&stored::Observation>,
+        now: u64,
         locals: &mut [LocalState],
     ) -> Result<(), String> {
         let name = &local.protocol;
@@ -144,6 +152,7 @@ impl<'s> Protocols<'s> {
                 message,
                 sent: seen.is_sent,
                 received: seen.is_received,
+                time: Stamp::of(seen.time.unwrap_or(now)),
             })) {
                 return Err(format!(
                     "a stored `{}` lacks a value or a role of `{name}`",

@@ -67,6 +67,7 @@ impl<'a> Saver<'a> {
                 messages: mailbox.counter(),
                 fresh_keys: enactments.map_or(0, Enactments::fresh_count),
                 violations: enactments.map_or(0, Enactments::violations),
+                judged_until: enactments.and_then(Enactments::judged_until),
             },
             random: state.random.state(),
             mailbox: mailbox

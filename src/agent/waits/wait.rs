@@ -55,6 +55,8 @@ pub(crate) enum Timer {
     Timeout(Id),
     /// Set by `.at`.
     Post(Trigger),
+    /// The next deadline of any commitment, in milliseconds since 1970.
+    Commitments(u64),
     /// The `hard_deadline` of the goal at this depth.
     Deadline {
         intention: Id,

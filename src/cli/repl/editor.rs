@@ -56,7 +56,8 @@ impl Completion {
                 .into(),
             (
                 Some(
-                    ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments" | ":enabled",
+                    ":beliefs" | ":plans" | ":intentions" | ":events" | ":enactments"
+                    | ":commitments" | ":enabled",
                 ),
                 None,
             )

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::memory;
-use crate::scenario::{Bounds, MOST_STEPS, Mode, Schedule, parse_time};
+use crate::scenario::{Bounds, MOST_STEPS, Mode, Schedule};
+use crate::syntax::parse_time;
 
 /// Run *.scenario files and @[test] plans, once or under many schedules
 #[derive(clap::Args)]

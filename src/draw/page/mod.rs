@@ -67,6 +67,7 @@ impl Page {
             Event::Believe {
                 belief,
                 annotations,
+                ..
             }
             | Event::Forget {
                 belief,
@@ -183,7 +184,9 @@ impl Page {
                     MarkKind::Receive(id, Arrival::InOrder) => (1, *id),
                     MarkKind::Receive(id, Arrival::Overtaken) => (2, *id),
                     MarkKind::Receive(id, Arrival::Duplicate) => (3, *id),
-                    MarkKind::Note(text) => (4, texts.number(text)),
+                    MarkKind::Note(note) => {
+                        (if note.is_fault { 4 } else { 5 }, texts.number(&note.text))
+                    }
                 };
                 [kind, subject, mark.lifeline, mark.step]
             })

@@ -6,7 +6,7 @@
   const data = JSON.parse(byId("data").textContent);
   byId("data").remove();
 
-  const [SEND, RECEIVE, OVERTAKEN, DUPLICATE, NOTE] = [0, 1, 2, 3, 4];
+  const [SEND, RECEIVE, OVERTAKEN, DUPLICATE, FAULT] = [0, 1, 2, 3, 4];
   const [ROW, HEADING, DIVE, LOOP, CHARACTER] = [26, 44, 50, 28, 7.25];
   const [INK, FAINT, ALARM] = ["#1f2933", "#8793a0", "#c62828"];
   // Browsers cannot scroll over much more than this many pixels.
@@ -58,10 +58,10 @@
     const [items, points, sent] = [[], [], new Map()];
     let [y, above, longest] = [HEADING + 8, null, 0];
     for (const { kind, subject, lifeline, step } of marks) {
-      const message = kind === NOTE ? null : messages[subject];
+      const message = kind >= FAULT ? null : messages[subject];
       if (message ? !isShown(message) : enactments || agents && !agents.has(lifeline)) continue;
-      if (kind === SEND || kind === NOTE) {
-        above = { message, lifeline, step, y: y += ROW, end: y, arrivals: [], note: message ? null : data.texts[subject] };
+      if (kind === SEND || !message) {
+        above = { kind, message, lifeline, step, y: y += ROW, end: y, arrivals: [], note: message ? null : data.texts[subject] };
         items.push(above);
         if (message) {
           sent.set(subject, above);
@@ -103,13 +103,14 @@
   const latestPoint = () => view.points[countWhile(view.points, point => point.step <= slider.valueAsNumber) - 1];
   const cut = (text, room) => text.length > room ? `${text.slice(0, Math.max(Math.floor(room), 4) - 1)}…` : text;
 
-  function drawItem({ message, lifeline, step, y, arrivals, note }, top, left) {
+  function drawItem({ kind, message, lifeline, step, y, arrivals, note }, top, left) {
     const now = slider.valueAsNumber;
     const group = add(canvas, "g", { class: step > now ? "message future" : "message" });
     group.onclick = () => goTo(now === step && arrivals.length ? arrivals[0].step : step, false);
     add(group, "title", {}, note ?? message.label);
     const [x1, y1] = [xOf(lifeline) - left, y - top];
-    if (!message) return add(group, "text", { x: x1 + 8, y: y1, fill: ALARM, class: "label" }, cut(`⚠ ${note}`, 90));
+    const [fill, sign] = kind === FAULT ? [ALARM, "⚠"] : [INK, "§"];
+    if (!message) return add(group, "text", { x: x1 + 8, y: y1, fill, class: "label" }, cut(`${sign} ${note}`, 90));
     const [x2, isLoop] = [xOf(message.to) - left, message.from === message.to];
     const side = x2 < x1 ? -1 : 1;
     const stroke = message.enactment < 0 ? INK : data.colours[message.enactment % data.colours.length];

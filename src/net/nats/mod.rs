@@ -69,6 +69,8 @@ struct Courier {
     claim: Claim,
     /// The node had no consumer when this process first looked.
     is_first_run: Option<bool>,
+    /// How many messages that waited for this process are still to come. `None` once all have come.
+    backlog: Option<u64>,
 }
 
 pub(super) fn start(
@@ -93,6 +95,7 @@ pub(super) fn start(
             format!("ragent.{}.{}", settings.system, own.name),
         ),
         is_first_run: None,
+        backlog: Some(0),
     };
     let cannot = |why| Diagnostic::error(format!("cannot start the NATS client: {why}"));
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -253,6 +256,7 @@ impl Courier {
             ..pull::Config::default()
         };
         let consumer = context.create_consumer_on_stream(consumer, &own).await?;
+        self.set_backlog(self.backlog.map(|_| consumer.cached_info().num_pending));
         Ok(consumer
             .stream()
             .max_messages_per_batch(WINDOW)
@@ -330,13 +334,20 @@ impl Courier {
         }
     }
 
-    fn deliver(&self, message: jetstream::Message, number: u64) -> Result<(), End> {
-        if !message
-            .info()
-            .is_ok_and(|info| info.consumer_sequence == number)
-        {
-            return Err(End::Lost("a delivery went missing".into()));
+    fn set_backlog(&mut self, left: Option<u64>) {
+        self.backlog = left.filter(|&left| left > 0);
+        if left == Some(0) {
+            self.reporter.tell(News::CaughtUp);
         }
+    }
+
+    fn deliver(&mut self, message: jetstream::Message, number: u64) -> Result<(), End> {
+        let info = message
+            .info()
+            .ok()
+            .filter(|info| info.consumer_sequence == number);
+        let info = info.ok_or(End::Lost("a delivery went missing".into()))?;
+        let stored_at = (info.published.unix_timestamp_nanos() / 1_000_000) as u64;
         let subject = message.reply.as_deref().unwrap_or_default().into();
         self.reporter.deliver(Delivery {
             from: Sym::new(message.subject.rsplit('.').next().unwrap_or_default()),
@@ -346,7 +357,9 @@ impl Courier {
                 subject,
             },
             is_first_run: self.is_first_run == Some(true),
+            waited_since: self.backlog.map(|_| stored_at),
         });
+        self.set_backlog(self.backlog.map(|left| left.saturating_sub(1)));
         Ok(())
     }
 

@@ -96,7 +96,7 @@ impl Node {
                 let protocols = self.ledger.peers[node].protocols.iter().chain(ours);
                 let parcel = snapshot::read_parcel(bundle.version, &mut rest, protocols);
                 if let Err(why) =
-                    parcel.and_then(|parcel| self.obey(node, parcel, world, origins, intake))
+                    parcel.and_then(|parcel| self.obey(delivery, parcel, world, origins, intake))
                 {
                     self.refuse(node, &why, world);
                 }
@@ -141,12 +141,13 @@ impl Node {
 
     fn obey(
         &mut self,
-        node: &Sym,
+        delivery: &Delivery,
         parcel: Parcel,
         world: &mut World,
         origins: &Origins,
         intake: &mut Intake,
     ) -> Result<(), String> {
+        let node = &delivery.from;
         let check = |agent: &Sym| match self.name_here(agent, node) {
             here if self.locate(&here) == Some(node) => Ok(here),
             _ => Err(format!("it speaks for `{agent}`, which does not run there")),
@@ -161,11 +162,16 @@ impl Node {
                     (self.ledger.former_hosts).contains(&(letter.to.clone(), node.clone()));
                 letter.from = self.name_here(&written, node);
                 match check(&written) {
-                    Ok(_) => self.vouch_for_sender(&mut letter, &written, world),
+                    Ok(_) => {
+                        // A node may not date its own mail back.
+                        letter.waited_since = None;
+                        self.vouch_for_sender(&mut letter, &written, world)
+                    }
                     // The node that the receiver has left checked it.
                     Err(_) if is_passed_on => {}
                     Err(why) => return Err(why),
                 }
+                letter.waited_since = letter.waited_since.or(delivery.waited_since);
                 self.take_letter(node, letter, world, intake)?;
             }
             Parcel::Born(agent) if check(&agent).is_ok() => {}
@@ -209,7 +215,11 @@ impl Node {
                 }
             }
             Parcel::Agent { name, packed } => {
-                self.take_agent(&name, packed, node, world, origins)?
+                self.take_agent(&name, packed, node, world, origins)?;
+                if let (Some(since), Some(agent)) = (delivery.waited_since, world.agent_mut(&name))
+                {
+                    agent.date_mail(since);
+                }
             }
             Parcel::Stop(_) if world.stopped().is_some() || self.is_told_to_stop => {}
             Parcel::Stop(status) => {
@@ -259,6 +269,7 @@ impl Node {
                 content: Term::Nil,
                 id: 0,
                 reply_to,
+                waited_since: None,
                 instance: None,
             };
         }

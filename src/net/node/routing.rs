@@ -48,6 +48,8 @@ pub(crate) struct Node {
     pub(super) is_told_to_stop: bool,
     /// It goes on from a stored state, which has all the mail that the node has taken.
     pub(super) is_resumed: bool,
+    /// The server has handed over all that waited for this process.
+    has_caught_up: bool,
     sent: u64,
     pub(super) refused: u64,
 }
@@ -144,6 +146,7 @@ impl Node {
             listings: BTreeSet::new(),
             listings_edits: None,
             is_told_to_stop: false,
+            has_caught_up: false,
             sent: 0,
             refused: 0,
         })
@@ -374,11 +377,17 @@ impl Node {
                         .for_each(|route| route.owes_count = true);
                     self.send();
                 }
+                News::CaughtUp => self.has_caught_up = true,
                 News::Trouble(warning) => warn(world, warning),
                 News::Fatal(error) => return Err(error.into()),
             }
         }
         Ok(())
+    }
+
+    /// Whether some mail that waited for this process may not have reached a mailbox yet.
+    pub fn has_backlog(&self) -> bool {
+        !self.has_caught_up || self.broker.has_deliveries()
     }
 
     pub fn may_end(&self, waited: Duration, is_interrupted: bool) -> bool {

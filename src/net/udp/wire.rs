@@ -147,6 +147,7 @@ impl Format<'_> {
             content: Term::structure(&Sym::new(&schema.name.atom), values),
             id: 0,
             reply_to: 0,
+            waited_since: None,
         })
     }
 

@@ -361,6 +361,7 @@ impl LocalState {
                 message: approved.0.clone(),
                 sent: true,
                 received: false,
+                time: self.now,
             },
             changes,
         )

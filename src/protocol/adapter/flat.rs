@@ -93,7 +93,7 @@ impl LocalState {
         fill: impl FnOnce(KnownValues) -> Option<Term>,
     ) -> Option<Arc<Message>> {
         adapter.note_new_key(key);
-        let (condition, mut sent) = (&adapter.conditions[schema], None);
+        let (condition, time, mut sent) = (&adapter.conditions[schema], self.now, None);
         let is_player = self.plays(condition.sender?);
         let is_enabled = |row: &Row| match condition.in_rows {
             _ if !condition.fresh.is_empty() => {
@@ -115,6 +115,7 @@ impl LocalState {
                 message: message.clone(),
                 sent: true,
                 received: false,
+                time,
             })
         });
         sent
@@ -129,7 +130,10 @@ impl LocalState {
         changes: &mut Vec<Change>,
     ) -> bool {
         let shape = &adapter.layout.shapes[message.schema];
-        let key = Key::project(&message.values, &shape.home.positions);
+        let (key, time) = (
+            Key::project(&message.values, &shape.home.positions),
+            self.now,
+        );
         self.add_to_row(adapter, message.schema, &key, changes, |row, _| {
             // The row is that of the message's keys.
             let unchecked = row.known & !shape.key_bits;
@@ -148,6 +152,7 @@ impl LocalState {
                     message: message.clone(),
                     sent: false,
                     received: true,
+                    time,
                 }
             })
         })

@@ -82,6 +82,26 @@ pub(crate) struct Observation {
     pub message: Arc<Message>,
     pub sent: bool,
     pub received: bool,
+    /// When it was sent, or else first received.
+    pub time: Stamp,
+}
+
+/// Milliseconds since 1970, in the six bytes that an observation has to spare.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
+pub(crate) struct Stamp([u16; 3]);
+
+impl Stamp {
+    #[inline]
+    pub fn of(millis: u64) -> Stamp {
+        let millis = millis.min((1 << 48) - 1);
+        Stamp([millis as u16, (millis >> 16) as u16, (millis >> 32) as u16])
+    }
+
+    #[inline]
+    pub fn millis(self) -> u64 {
+        let [low, middle, high] = self.0.map(u64::from);
+        low | middle << 16 | high << 32
+    }
 }
 
 impl Observation {
@@ -91,6 +111,7 @@ impl Observation {
             message: message.clone(),
             sent: false,
             received: false,
+            time: Stamp::default(),
         }
     }
 

@@ -26,6 +26,7 @@ mod state;
 mod table;
 #[cfg(test)]
 mod tests;
+mod times;
 mod turnover;
 mod vocabulary;
 
@@ -35,7 +36,7 @@ pub(crate) use emit::{Approved, Reason, Refusal};
 pub(crate) use flat::KnownValues;
 pub(crate) use journal::Record;
 pub(crate) use key::Key;
-pub(crate) use message::{Message, Observation};
+pub(crate) use message::{Message, Observation, Stamp};
 pub(crate) use players::{Membership, Players, Standings};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use retire::Census;

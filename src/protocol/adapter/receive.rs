@@ -72,6 +72,7 @@ impl LocalState {
                     message: message.clone(),
                     sent: false,
                     received: true,
+                    time: self.now,
                 },
                 changes,
             );

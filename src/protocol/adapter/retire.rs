@@ -61,6 +61,10 @@ impl LocalState {
         }
     }
 
+    pub fn set_age(&mut self, enactment: Key, now: u64) {
+        self.ages.set(enactment, now);
+    }
+
     /// Starts the age of the enactments that have none, as they began before ages were kept.
     pub fn start_ages(&mut self, adapter: &Adapter, now: u64) {
         for enactment in self.enactments(adapter) {

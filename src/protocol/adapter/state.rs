@@ -11,7 +11,7 @@ use super::layout::{Projection, TableId, View, ViewId};
 use super::owner::Owner;
 use super::retired::Retired;
 use super::table::{self, Pattern, Table};
-use super::{Adapter, Change, Draft, Key, Observation, Players};
+use super::{Adapter, Change, Draft, Key, Observation, Players, Stamp};
 use crate::footprint::Use;
 use crate::protocol::{ParameterId, SchemaId};
 use crate::term::{Sym, Term};
@@ -31,6 +31,8 @@ pub(crate) struct LocalState {
     pub(super) rows_meeting: Vec<usize>,
     pub(super) retired: Retired,
     pub(super) ages: Ages,
+    /// The time of what is observed next.
+    pub(super) now: Stamp,
     /// Each agent with each enactment that names it. It is made when it is first needed.
     pub(super) partners: Option<OrdSet<(Sym, Key)>>,
 }
@@ -52,6 +54,7 @@ impl LocalState {
         let mut state = LocalState {
             owner: Owner { name, roles },
             partners: None,
+            now: Stamp::default(),
             tables: vec![Table::default(); adapter.layout.tables.len()],
             met: vec![OrdSet::new(); adapter.conditions.len()],
             lists_all: false,
@@ -448,6 +451,7 @@ impl Hash for LocalState {
                 message,
                 sent,
                 received,
+                time: _,
             } in row.at_home()
             {
                 (message.schema, &message.values, sent, received).hash(state);

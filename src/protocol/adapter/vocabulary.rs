@@ -252,6 +252,7 @@ impl Vocabulary {
                         instance: self.instance(message, roles),
                         is_sent: seen.sent,
                         is_received: seen.received,
+                        time: Some(seen.time.millis()),
                     }));
                 }
                 Record::Retired(key) => retired.push(named(&self.enactment_keys, key)),

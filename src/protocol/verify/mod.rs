@@ -18,11 +18,13 @@ mod search;
 mod tests;
 mod verdict;
 
+use std::collections::BTreeSet;
+
 use ground::{Ground, Reading};
 use search::Search;
 pub(crate) use verdict::{Answer, Cause, Fault, Step, Verdict};
 
-use super::Protocol;
+use super::{Protocol, SchemaId};
 
 pub(crate) fn verify(protocol: &Protocol) -> Verdict {
     let mut verdict = verify_as(protocol, Reading::ByKeys);
@@ -42,6 +44,18 @@ pub(crate) fn verify(protocol: &Protocol) -> Verdict {
         }
     }
     verdict
+}
+
+/// For each set of messages, whether one enactment can have them all. `None` where that cannot be decided.
+pub(crate) fn may_happen_together<'s>(
+    protocol: &Protocol,
+    sets: impl Iterator<Item = &'s BTreeSet<SchemaId>>,
+) -> Vec<Option<bool>> {
+    let ground =
+        Ground::new(protocol, 2, Reading::ByKeys).filter(|_| !ground::has_foreign_key(protocol));
+    let mut search = ground.as_ref().map(Search::new);
+    sets.map(|set| search.as_mut()?.sends_all(set.iter().copied()).ok())
+        .collect()
 }
 
 fn verify_as(protocol: &Protocol, reading: Reading) -> Verdict {

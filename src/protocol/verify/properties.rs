@@ -183,6 +183,23 @@ impl Search<'_> {
         self.sat.some(missing)
     }
 
+    /// Whether one enactment can have a message of each of these schemas.
+    pub fn sends_all(
+        &mut self,
+        schemas: impl Iterator<Item = SchemaId>,
+    ) -> Result<bool, Exhausted> {
+        let goal = Vec::from_iter(schemas.map(|schema| self.some_instance(schema, true)));
+        Ok(self.find(&goal)?.is_some())
+    }
+
+    fn some_instance(&mut self, schema: SchemaId, is_in_first: bool) -> Lit {
+        let ground = self.ground;
+        let instances = (ground.events.iter().zip(&self.happens)).filter(|(event, _)| {
+            event.schema == schema && (!is_in_first || ground.is_of_first_enactment(event))
+        });
+        self.sat.some(instances.map(|(_, &event)| event))
+    }
+
     pub fn dead_messages(mut self) -> Result<Vec<SchemaId>, Exhausted> {
         let events = &self.ground.events;
         let mut is_sent = vec![false; self.ground.protocol.schemas.len()];
@@ -191,11 +208,7 @@ impl Search<'_> {
             if is_sent[schema] {
                 continue;
             }
-            let instances = events
-                .iter()
-                .zip(&self.happens)
-                .filter(|(event, _)| event.schema == schema);
-            let goal = self.sat.some(instances.map(|(_, &event)| event));
+            let goal = self.some_instance(schema, false);
             for node in self.find(&[goal])?.into_iter().flat_map(|run| run.order) {
                 if let Some(event) = events.get(node) {
                     is_sent[event.schema] = true;

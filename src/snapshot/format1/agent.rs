@@ -135,6 +135,7 @@ impl Converter<'_> {
         let properties = extras.namespace_properties.into_iter();
         let mut circumstance = Circumstance {
             counters: Counters {
+                judged_until: None,
                 intentions: state.intentions.started,
                 messages: state.counter,
                 fresh_keys: enacting.fresh,

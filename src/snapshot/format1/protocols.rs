@@ -138,6 +138,7 @@ impl Numbering {
                     sent,
                     received,
                 } => observations.push(new::Observation {
+                    time: None,
                     instance: self.instance(message)?,
                     is_sent: sent,
                     is_received: received,
@@ -180,5 +181,6 @@ pub(super) fn message(
         content: old.content.0,
         id: old.id,
         reply_to: old.reply_to,
+        waited_since: None,
     })
 }

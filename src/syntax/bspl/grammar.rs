@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{eof, map_opt, not, opt, peek, value};
 use nom::multi::{many1, separated_list0, separated_list1};
 use nom::sequence::{preceded, terminated};
-use nom::{Input as _, Parser};
 
 use super::tokens::{
-    Input, Parsed, Stop, arrow, expect, keyword, name, same_line, sign, skip_blanks, span_between,
-    word,
+    Input, Parsed, Stop, after_token, arrow, expect, explain, keyword, name, same_line, sign,
+    skip_blanks, span_between, word,
 };
 use super::{Adornment, Declaration, Item, Message, Parameter, Reference, Word};
 use crate::syntax::Diagnostic;
@@ -264,33 +264,4 @@ fn skip_until<'a>(mut input: Input<'a>, resumes: impl Fn(Input<'a>) -> bool) -> 
             return input;
         }
     }
-}
-
-fn after_token(input: Input) -> Input {
-    match alt((word.map(drop), arrow)).parse(input) {
-        Ok((rest, ())) => rest,
-        Err(_) => input.take_from(input.chars().next().map_or(0, char::len_utf8)),
-    }
-}
-
-fn explain<'a>(error: nom::Err<Stop<'a>>, start: Input<'a>) -> Diagnostic {
-    let Stop { at, expected } = match error {
-        nom::Err::Error(stop) | nom::Err::Failure(stop) => stop,
-        nom::Err::Incomplete(_) => Stop {
-            at: start,
-            expected: "more text",
-        },
-    };
-    let next = skip_blanks(at);
-    if next.is_empty() {
-        return Diagnostic::error(format!("expected {expected}, found the end of the file"))
-            .at(&span_between(at, at), "the text ends here");
-    }
-    let found = span_between(next, after_token(next));
-    let error = Diagnostic::error(format!("expected {expected}, found `{}`", found.text()))
-        .at(&found, format!("expected {expected}"));
-    if next.starts_with("/*") {
-        return error.hint("BSPL has no block comments; start each line with `//`");
-    }
-    error.hint_look_alike()
 }

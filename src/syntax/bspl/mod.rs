@@ -3,7 +3,7 @@
 mod grammar;
 #[cfg(test)]
 mod tests;
-mod tokens;
+pub(super) mod tokens;
 
 use std::fmt;
 

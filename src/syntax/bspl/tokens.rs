@@ -9,17 +9,18 @@ use nom::combinator::{not, recognize, verify};
 use nom::error::{ErrorKind, ParseError};
 use nom::multi::{many0_count, many1_count};
 use nom::sequence::{delimited, preceded};
-use nom::{IResult, Parser};
+use nom::{IResult, Input as _, Parser};
 use nom_locate::LocatedSpan;
 
 use super::Word;
+use crate::syntax::Diagnostic;
 use crate::term::{Source, Span};
 
-pub(super) type Input<'a> = LocatedSpan<&'a str, &'a Arc<Source>>;
-pub(super) type Parsed<'a, T> = IResult<Input<'a>, T, Stop<'a>>;
+pub(in crate::syntax) type Input<'a> = LocatedSpan<&'a str, &'a Arc<Source>>;
+pub(in crate::syntax) type Parsed<'a, T> = IResult<Input<'a>, T, Stop<'a>>;
 
 /// Where parsing stopped, and what should have been there.
-pub(super) struct Stop<'a> {
+pub(in crate::syntax) struct Stop<'a> {
     pub at: Input<'a>,
     pub expected: &'static str,
 }
@@ -38,7 +39,7 @@ impl<'a> ParseError<Input<'a>> for Stop<'a> {
 }
 
 /// Commits to `parser`: if it does not match here, that is the syntax error.
-pub(super) fn expect<'a, T>(
+pub(in crate::syntax) fn expect<'a, T>(
     expected: &'static str,
     mut parser: impl Parser<Input<'a>, Output = T, Error = Stop<'a>>,
 ) -> impl FnMut(Input<'a>) -> Parsed<'a, T> {
@@ -48,7 +49,7 @@ pub(super) fn expect<'a, T>(
     }
 }
 
-pub(super) fn skip_blanks(input: Input) -> Input {
+pub(in crate::syntax) fn skip_blanks(input: Input) -> Input {
     let comment = preceded(alt((tag("//"), tag("#"))), take_till(|c| c == '\n'));
     let skipped: Parsed<usize> =
         many0_count(alt((take_while1(char::is_whitespace), comment))).parse(input);
@@ -56,14 +57,14 @@ pub(super) fn skip_blanks(input: Input) -> Input {
 }
 
 /// From the first token of `start` up to `rest`.
-pub(super) fn span_between(start: Input, rest: Input) -> Span {
+pub(in crate::syntax) fn span_between(start: Input, rest: Input) -> Span {
     let end = rest.location_offset();
     start
         .extra
         .span(skip_blanks(start).location_offset().min(end)..end)
 }
 
-pub(super) fn same_line(input: Input) -> Parsed<()> {
+pub(in crate::syntax) fn same_line(input: Input) -> Parsed<()> {
     let (rest, _) = spaces(input)?;
     not(alt((tag("\n"), tag("//"), tag("#")))).parse(rest)
 }
@@ -72,11 +73,11 @@ fn spaces(input: Input) -> Parsed<Input> {
     take_while(|c: char| c.is_whitespace() && c != '\n')(input)
 }
 
-pub(super) fn sign<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
+pub(in crate::syntax) fn sign<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
     move |input| tag(text).map(drop).parse(skip_blanks(input))
 }
 
-pub(super) fn arrow(input: Input) -> Parsed<()> {
+pub(in crate::syntax) fn arrow(input: Input) -> Parsed<()> {
     alt((
         sign("->"),
         sign("→"),
@@ -87,7 +88,7 @@ pub(super) fn arrow(input: Input) -> Parsed<()> {
     .parse(input)
 }
 
-pub(super) fn keyword<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
+pub(in crate::syntax) fn keyword<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, ()> {
     move |input| {
         verify(letters, |found: &Input| **found == text)
             .map(drop)
@@ -101,7 +102,7 @@ fn letters(input: Input) -> Parsed<Input> {
     recognize(many1_count(preceded(not(tag("->")), letter))).parse(input)
 }
 
-pub(super) fn word(input: Input) -> Parsed<Word> {
+pub(in crate::syntax) fn word(input: Input) -> Parsed<Word> {
     let typeset = delimited(tag(r"$\msf{"), letters, tag("}$"));
     let (rest, text) = alt((letters, typeset)).parse(skip_blanks(input))?;
     Ok((
@@ -114,7 +115,7 @@ pub(super) fn word(input: Input) -> Parsed<Word> {
 }
 
 /// The name of a protocol: the words up to the end of the line.
-pub(super) fn name(input: Input) -> Parsed<Word> {
+pub(in crate::syntax) fn name(input: Input) -> Parsed<Word> {
     let (mut rest, mut name) = word(input)?;
     while let Ok((after, next)) = preceded(same_line, word).parse(rest) {
         name.text.push(' ');
@@ -128,4 +129,33 @@ pub(super) fn name(input: Input) -> Parsed<Word> {
             ..name
         },
     ))
+}
+
+pub(in crate::syntax) fn after_token(input: Input) -> Input {
+    match alt((word.map(drop), arrow)).parse(input) {
+        Ok((rest, ())) => rest,
+        Err(_) => input.take_from(input.chars().next().map_or(0, char::len_utf8)),
+    }
+}
+
+pub(in crate::syntax) fn explain<'a>(error: nom::Err<Stop<'a>>, start: Input<'a>) -> Diagnostic {
+    let Stop { at, expected } = match error {
+        nom::Err::Error(stop) | nom::Err::Failure(stop) => stop,
+        nom::Err::Incomplete(_) => Stop {
+            at: start,
+            expected: "more text",
+        },
+    };
+    let next = skip_blanks(at);
+    if next.is_empty() {
+        return Diagnostic::error(format!("expected {expected}, found the end of the file"))
+            .at(&span_between(at, at), "the text ends here");
+    }
+    let found = span_between(next, after_token(next));
+    let error = Diagnostic::error(format!("expected {expected}, found `{}`", found.text()))
+        .at(&found, format!("expected {expected}"));
+    if next.starts_with("/*") {
+        return error.hint("BSPL has no block comments; start each line with `//`");
+    }
+    error.hint_look_alike()
 }
