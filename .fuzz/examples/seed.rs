@@ -38,6 +38,7 @@ fn add_folder(folder: &Path, count: &mut usize) {
         let targets: &[&str] = match path.extension().and_then(|extension| extension.to_str()) {
             Some("asl") => &["agentspeak", "agentspeak_run", "check"],
             Some("bspl") => &["bspl"],
+            Some("cupid") => &["cupid"],
             Some("mas2j") => &["mas2j"],
             Some("toml") => &["mas_toml"],
             Some("scenario") => &["scenario"],

@@ -121,6 +121,13 @@ impl Program {
             interests: Interest::table(roles, |prefix, sample| {
                 self.plans.has_candidate(prefix, sample)
             }),
+            stage_interests: Vec::from_iter(roles.contracts.iter().map(|terms| {
+                terms.table(|sample| {
+                    [Prefix::Add, Prefix::Delete]
+                        .iter()
+                        .any(|&it| self.plans.has_candidate(it, sample))
+                })
+            })),
         });
     }
 

@@ -36,6 +36,8 @@ pub(super) struct Protocols {
     pub completing: CodeRef,
     /// By protocol and message.
     pub interests: Vec<Vec<Interest>>,
+    /// By contract, commitment and stage: whether a plan is about its coming or going.
+    pub stage_interests: Vec<Vec<[bool; 6]>>,
 }
 
 impl Program {

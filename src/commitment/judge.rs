@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
-use super::keys::{Binding, is_within};
+use super::keys::{Binding, KeySet, is_within};
 use super::model::{
     Bound, Contract, Event, Expression, Form, Offset, Parameter, Source, Value, Window,
 };
-use super::verdicts::{Verdicts, instances_under};
+use super::verdicts::Verdicts;
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{Adapter, LocalState, Observation};
 use crate::syntax::cupid::{Arithmetic, Operator, Relation};
@@ -24,6 +24,7 @@ pub(super) struct Row {
 pub(super) type Rows = SmallVec<[Row; 1]>;
 
 impl Row {
+    #[inline]
     pub fn with(&self, other: &Row) -> Row {
         Row {
             keys: self.keys.merged(&other.keys),
@@ -55,7 +56,7 @@ pub(super) struct Judge<'a> {
 
 /// Of two moments that may never come.
 fn earlier(one: Option<u64>, other: Option<u64>) -> Option<u64> {
-    one.into_iter().chain(other).min()
+    one.zip(other).map(|(a, b)| a.min(b)).or(one).or(other)
 }
 
 impl<'a> Judge<'a> {
@@ -127,6 +128,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The row from a moment on, if that has come. One that is still to come is noted.
+    #[inline]
     pub fn once(&self, moment: Option<u64>, row: &Row) -> Option<Row> {
         let moment = moment?;
         if moment > self.horizon {
@@ -182,34 +184,59 @@ impl<'a> Judge<'a> {
 
     /// An event or a bound with further keys could always come again, so it closes nothing.
     fn window_closing(&self, window: &Window, keys: &Binding) -> Option<u64> {
-        let only = |event: Event| {
-            is_within(event.keys, keys.keys()).then(|| self.occurrences(event, keys).pop())?
-        };
+        let only =
+            |event: Event| is_within(event.keys, keys.keys()).then(|| self.time_of(event, keys))?;
         let limit = |bound: &Option<Bound>| {
             let bound = bound.as_ref()?;
-            let row = only(bound.event)?;
-            Some((row.time, self.limit(bound, &row)?))
+            let since = only(bound.event)?;
+            Some((since, self.limit(bound, keys, since)?))
         };
         let too_early = limit(&window.from).and_then(|(known, start)| {
-            let time = only(window.event)?.time;
+            let time = only(window.event)?;
             (time < start).then_some(time.max(known))
         });
         earlier(too_early, limit(&window.until).map(|(_, end)| end))
     }
 
     fn in_window(&self, window: &Window, given: &Binding) -> Rows {
-        let events = self.occurrences(window.event, given);
-        if window.from.is_none() && window.until.is_none() {
-            return events;
-        }
+        let bounds = [&window.from, &window.until].into_iter().flatten();
         let mut found = Rows::new();
-        for event in events {
+        if is_within(
+            bounds.fold(window.event.keys, |all, it| all | it.event.keys),
+            given.keys(),
+        ) {
+            if let Some((keys, time)) = self.sole_in_window(window, given) {
+                found.push(Row {
+                    keys: given.only(keys),
+                    time,
+                });
+            }
+            return found;
+        }
+        for event in self.occurrences(window.event, given) {
             let is_after = |start| event.time >= start;
             for row in self.bounded(&window.from, event.clone(), given, is_after) {
                 found.extend(self.bounded(&window.until, row, given, |end| event.time < end));
             }
         }
         found
+    }
+
+    /// The keys and the time of the one row that there can be, as all keys are given.
+    #[inline]
+    fn sole_in_window(&self, window: &Window, given: &Binding) -> Option<(KeySet, u64)> {
+        let time = self.time_of(window.event, given)?;
+        let (mut keys, mut latest) = (window.event.keys, time);
+        for (bound, is_start) in [(&window.from, true), (&window.until, false)] {
+            if let Some(bound) = bound {
+                let since = self.time_of(bound.event, given)?;
+                (keys, latest) = (keys | bound.event.keys, latest.max(since));
+                let is_met = |limit| (time >= limit) == is_start;
+                (self.is_lenient || self.limit(bound, given, since).is_none_or(is_met))
+                    .then_some(())?;
+            }
+        }
+        Some((keys, latest))
     }
 
     /// The row with each of a bound's rows whose limit it meets.
@@ -224,16 +251,22 @@ impl<'a> Judge<'a> {
             return Rows::from_buf([row]);
         };
         let mut others = self.occurrences(bound.event, &given.merged(&row.keys));
-        others.retain(|other| self.is_lenient || self.limit(bound, other).is_none_or(&meets));
+        others.retain(|other| {
+            self.is_lenient
+                || self
+                    .limit(bound, &other.keys, other.time)
+                    .is_none_or(&meets)
+        });
         others.iter().map(|other| row.with(other)).collect()
     }
 
     /// `None` if it is negotiated, and no number. It then limits nothing.
-    fn limit(&self, bound: &Bound, row: &Row) -> Option<u64> {
+    #[inline]
+    fn limit(&self, bound: &Bound, keys: &Binding, since: u64) -> Option<u64> {
         let millis = match &bound.offset {
             Offset::Millis(millis) => *millis,
             Offset::Parameter(parameter) => {
-                let value = self.value_of(parameter, &row.keys)?;
+                let value = self.value_of(parameter, keys)?;
                 let millis = value.as_number().filter(|it| !it.is_nan());
                 if millis.is_none() {
                     self.unreadable
@@ -242,7 +275,28 @@ impl<'a> Judge<'a> {
                 millis?.ceil() as u64
             }
         };
-        row.time.checked_add(millis).filter(|&time| time < 1 << 48)
+        since.checked_add(millis).filter(|&time| time < 1 << 48)
+    }
+
+    /// For an event whose keys are all given.
+    #[inline]
+    fn time_of(&self, event: Event, given: &Binding) -> Option<u64> {
+        match event.source {
+            Source::Message(schema) => Some(self.message(schema, given)?.time.millis()),
+            Source::Commitment(..) => Some(self.occurrences(event, given).first()?.time),
+        }
+    }
+
+    /// `None` too if some key of the message is not given.
+    fn message(&self, schema: SchemaId, given: &Binding) -> Option<&'a Observation> {
+        let Evidence {
+            contract,
+            adapter,
+            local,
+        } = self.evidence;
+        local.observed_under(adapter, schema, |slot| {
+            contract.value_for_slot(schema, slot, given)
+        })
     }
 
     fn occurrences(&self, event: Event, given: &Binding) -> Rows {
@@ -253,10 +307,11 @@ impl<'a> Judge<'a> {
                 rows.push(Row { keys, time });
             }),
             Source::Commitment(stage, place) => {
-                let keys = self.evidence.contract.commitments[place].create.keys;
-                for (_, instance) in instances_under(&self.verdicts[place], keys, given, None) {
-                    let facts = instance.facts.iter();
-                    let facts = facts.filter(|it| it.stage == stage && it.keys.matches(given));
+                for (_, instance) in self.verdicts[place].under(given) {
+                    let facts = instance
+                        .at(stage)
+                        .iter()
+                        .filter(|it| it.keys.matches(given));
                     rows.extend(facts.map(|it| Row {
                         keys: it.keys.clone(),
                         time: it.time,
@@ -278,8 +333,7 @@ impl<'a> Judge<'a> {
             adapter,
             local,
         } = self.evidence;
-        let slots = &contract.key_slots[schema];
-        let value_in = |slot| given.get(slots.iter().find(|(own, _)| *own == slot)?.1);
+        let value_in = |slot| contract.value_for_slot(schema, slot, given);
         local.each_observed(adapter, schema, value_in, |seen| {
             let keys = contract.keys_of(schema, &seen.message.values);
             if keys.matches(given) {
@@ -291,7 +345,12 @@ impl<'a> Judge<'a> {
     fn value_of(&self, parameter: &Parameter, keys: &Binding) -> Option<&'a Term> {
         let keys = keys.merged(self.instance);
         parameter.carriers.iter().find_map(|&(schema, slot)| {
-            let mut found = None;
+            let mut found = self
+                .message(schema, &keys)
+                .and_then(|seen| seen.message.values.get(slot));
+            if found.is_some() {
+                return found;
+            }
             self.each_message(schema, &keys, |_, seen| {
                 found = seen.message.values.get(slot)
             });

@@ -3,8 +3,6 @@
 //! Under one binding of its keys a parameter has one value. So a row need hold only keys, and two rows that agree on
 //! those agree on all.
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::protocol::adapter::Key;
 use crate::term::Term;
 
@@ -24,50 +22,88 @@ pub(super) fn members(mut set: KeySet) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-/// A place for each of the contract's keys.
+/// A place for each of the contract's keys. Most contracts have one, and copying these is much of the work.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Binding(SmallVec<[Option<Term>; 1]>);
+pub(crate) enum Binding {
+    One(Option<Term>),
+    Other(Box<[Option<Term>]>),
+}
 
 impl Binding {
     #[inline]
     pub(super) fn empty(length: usize) -> Binding {
-        Binding(smallvec![None; length])
+        match length {
+            1 => Binding::One(None),
+            _ => Binding::Other(vec![None; length].into()),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn places(&self) -> &[Option<Term>] {
+        match self {
+            Binding::One(value) => std::slice::from_ref(value),
+            Binding::Other(values) => values,
+        }
+    }
+
+    /// With the value that is given for each place.
+    #[inline(always)]
+    fn like<'t>(&self, value: impl Fn(usize) -> Option<&'t Term>) -> Binding {
+        match self {
+            Binding::One(_) => Binding::One(value(0).cloned()),
+            Binding::Other(values) => {
+                Binding::Other((0..values.len()).map(|at| value(at).cloned()).collect())
+            }
+        }
+    }
+
+    #[inline(always)]
     pub fn get(&self, key: usize) -> Option<&Term> {
-        self.0[key].as_ref()
+        self.places()[key].as_ref()
     }
 
     #[inline]
     pub fn set(&mut self, key: usize, value: Term) {
-        self.0[key] = Some(value);
+        match self {
+            Binding::One(only) => *only = Some(value),
+            Binding::Other(values) => values[key] = Some(value),
+        }
     }
 
+    #[inline(always)]
     pub(super) fn keys(&self) -> KeySet {
-        (self.0.iter().rev()).fold(0, |set, value| set << 1 | u64::from(value.is_some()))
+        match self {
+            Binding::One(value) => value.is_some().into(),
+            Binding::Other(values) => {
+                (values.iter().rev()).fold(0, |set, value| set << 1 | u64::from(value.is_some()))
+            }
+        }
     }
 
     #[inline]
     pub(super) fn matches(&self, other: &Binding) -> bool {
-        (self.0.iter().zip(&other.0)).all(|pair| !matches!(pair, (Some(a), Some(b)) if a != b))
+        (self.places().iter().zip(other.places()))
+            .all(|pair| !matches!(pair, (Some(a), Some(b)) if a != b))
     }
 
     #[inline]
     pub(super) fn merged(&self, other: &Binding) -> Binding {
-        let either = |(a, b): (&Option<Term>, &Option<Term>)| a.as_ref().or(b.as_ref()).cloned();
-        Binding(self.0.iter().zip(&other.0).map(either).collect())
+        self.like(|at| self.get(at).or(other.get(at)))
     }
 
+    #[inline]
     pub(super) fn only(&self, keys: KeySet) -> Binding {
-        let kept =
-            |(at, value): (usize, &Option<Term>)| value.clone().filter(|_| keys >> at & 1 == 1);
-        Binding(self.0.iter().enumerate().map(kept).collect())
+        self.like(|at| self.get(at).filter(|_| keys >> at & 1 == 1))
     }
 
     /// The values of these keys, up to the first that has none.
     #[inline]
     pub(super) fn prefix(&self, keys: KeySet) -> Key {
-        members(keys).map_while(|at| self.0[at].clone()).collect()
+        match self {
+            Binding::One(Some(value)) if keys == 1 => Key::One(value.clone()),
+            _ => members(keys)
+                .map_while(|at| self.get(at).cloned())
+                .collect(),
+        }
     }
 }

@@ -9,6 +9,7 @@ mod model;
 mod prospects;
 mod record;
 mod resolve;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod verdicts;

@@ -14,6 +14,8 @@ pub(crate) struct Contract {
     pub commitments: Vec<Commitment>,
     /// For each schema, the slots that hold keys, each with the place of its key.
     pub(super) key_slots: Vec<Vec<(usize, usize)>>,
+    /// For each schema, the commitments that name it, in their windows too.
+    pub(super) readers: Vec<Vec<usize>>,
 }
 
 pub(crate) struct Commitment {
@@ -24,10 +26,10 @@ pub(crate) struct Commitment {
     pub(super) create: Expression,
     pub(super) detach: Option<Expression>,
     pub(super) discharge: Expression,
-    /// The messages that it names, in its windows too.
-    pub(super) messages: BTreeSet<SchemaId>,
     /// The commitments that it names, each with a stage.
     pub(super) uses: BTreeSet<(usize, Stage)>,
+    /// The commitments that name it, each after a stage.
+    pub(super) users: Vec<(Stage, usize)>,
     /// The keys of `create` by which an event tells the instances that it bears on. The right side of an `except`
     /// is matched only by the keys of the left, and so bears on an instance whatever its other keys are.
     pub(super) narrowing: KeySet,
@@ -100,6 +102,7 @@ impl Expression {
 }
 
 impl Contract {
+    #[inline]
     pub fn no_keys(&self) -> Binding {
         Binding::empty(self.keys.len())
     }
@@ -110,6 +113,21 @@ impl Contract {
         (self.key_slots[schema].iter())
             .for_each(|&(slot, key)| binding.set(key, values[slot].clone()));
         binding
+    }
+
+    #[inline]
+    pub(super) fn value_for_slot<'b>(
+        &self,
+        schema: SchemaId,
+        slot: usize,
+        keys: &'b Binding,
+    ) -> Option<&'b Term> {
+        keys.get(
+            self.key_slots[schema]
+                .iter()
+                .find(|(own, _)| *own == slot)?
+                .1,
+        )
     }
 
     pub fn value_in<'b>(&self, keys: &'b Binding, parameter: ParameterId) -> Option<&'b Term> {

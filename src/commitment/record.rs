@@ -1,16 +1,15 @@
 //! One agent's verdicts, kept up to date: a message or a deadline has only its own instances judged again.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
-use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::judge::{Evidence, Judge, Row};
+use super::judge::{Evidence, Judge};
 use super::keys::{Binding, is_within, members};
 use super::model::{Commitment, Contract, Expression};
-use super::verdicts::{Fact, Instance, Verdicts, instances_under};
+use super::stages::facts_of;
+use super::verdicts::{Fact, Instance, Verdicts};
 use crate::protocol::adapter::{Key, Message};
 use crate::syntax::cupid::Stage;
 use crate::term::{Span, Term};
@@ -31,16 +30,10 @@ pub(crate) struct Record {
     verdicts: Vec<Verdicts>,
     /// Which commitments this agent judges.
     judged: Arc<[bool]>,
-    /// The instances that time alone may change: when, of which commitment, and under which keys.
-    dues: im::OrdSet<(u64, usize, Key)>,
-    /// The instances that are at a stage which few may be at, so that a search for it skips the others.
-    rare: im::OrdSet<(usize, Stage, Key)>,
     horizon: u64,
 }
 
-const RARE: [Stage; 3] = [Stage::Expired, Stage::Violated, Stage::Pending];
-
-/// The instances to judge again. Taken in order, each comes after those that it may use.
+/// The instances to judge again, each after its commitment. Taken in order, each comes after those that it may use.
 type Agenda = BTreeSet<(usize, Key)>;
 
 /// How one clause stands for an instance.
@@ -57,17 +50,15 @@ impl Record {
     /// As it stands at a time, whatever has been observed.
     pub fn new(evidence: Evidence, judged: Arc<[bool]>, horizon: u64) -> Record {
         let mut record = Record {
-            verdicts: vec![Verdicts::new(); judged.len()],
+            verdicts: Vec::from_iter(
+                (evidence.contract.commitments.iter()).map(|it| Verdicts::new(it.create.keys)),
+            ),
             judged,
-            dues: im::OrdSet::new(),
-            rare: im::OrdSet::new(),
             horizon,
         };
         for place in 0..record.verdicts.len() {
-            let mut agenda = Agenda::new();
-            record.find_instances(evidence, place, &evidence.contract.no_keys(), &mut agenda);
-            for (_, key) in agenda {
-                record.judge(evidence, place, key, &mut Vec::new());
+            for key in record.instances_for(evidence, place, &evidence.contract.no_keys()) {
+                record.judge(evidence, place, &key, &mut Vec::new());
             }
         }
         record
@@ -78,15 +69,23 @@ impl Record {
         self.horizon
     }
 
+    #[inline]
     pub fn next_due(&self) -> Option<u64> {
-        self.dues.get_min().map(|(time, ..)| *time)
+        self.verdicts.iter().filter_map(Verdicts::next_due).min()
     }
 
     /// Lets the deadlines up to this time pass, each in its turn.
+    #[inline]
     pub fn advance(&mut self, evidence: Evidence, time: u64, news: &mut Vec<News>) {
-        while let Some((due, place, key)) = self.dues.get_min().filter(|it| it.0 <= time).cloned() {
+        while let Some(due) = self.next_due().filter(|&due| due <= time) {
             self.horizon = self.horizon.max(due);
-            self.work_off(evidence, [(place, key)].into(), news);
+            let mut all = self
+                .verdicts
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.next_due() == Some(due));
+            let first = all.find_map(|(place, it)| Some((place, it.first_due()?.clone())));
+            self.work_off(evidence, first.into_iter().collect(), news);
         }
         self.horizon = self.horizon.max(time);
     }
@@ -95,134 +94,110 @@ impl Record {
     pub fn note_message(&mut self, evidence: Evidence, message: &Message, news: &mut Vec<News>) {
         let (contract, mut agenda) = (evidence.contract, Agenda::new());
         let keys = contract.keys_of(message.schema, &message.values);
-        for (place, commitment) in contract.commitments.iter().enumerate() {
-            if commitment.messages.contains(&message.schema) {
-                self.find_instances(evidence, place, &keys, &mut agenda);
+        for &place in &contract.readers[message.schema] {
+            for key in self.instances_for(evidence, place, &keys) {
+                // One that uses another must wait for whatever that may yet change.
+                if contract.commitments[place].uses.is_empty() {
+                    self.judge_and_pass_on(evidence, (place, &key), &mut agenda, news);
+                } else {
+                    agenda.insert((place, key));
+                }
             }
         }
         self.work_off(evidence, agenda, news);
     }
 
+    #[inline]
     fn work_off(&mut self, evidence: Evidence, mut agenda: Agenda, news: &mut Vec<News>) {
         while let Some((place, key)) = agenda.pop_first() {
-            let first = news.len();
-            self.judge(evidence, place, key, news);
-            let later = evidence
-                .contract
-                .commitments
-                .iter()
-                .enumerate()
-                .skip(place + 1);
-            for (user, commitment) in later.filter(|(_, it)| !it.uses.is_empty()) {
-                for news in &news[first..] {
-                    if let News::Came(_, fact) = news
-                        && commitment.uses.contains(&(place, fact.stage))
-                    {
-                        self.find_instances(evidence, user, &fact.keys, &mut agenda);
-                    }
+            self.judge_and_pass_on(evidence, (place, &key), &mut agenda, news);
+        }
+    }
+
+    /// Adds the instances that use what has come of this one.
+    fn judge_and_pass_on(
+        &mut self,
+        evidence: Evidence,
+        (place, key): (usize, &Key),
+        agenda: &mut Agenda,
+        news: &mut Vec<News>,
+    ) {
+        let first = news.len();
+        self.judge(evidence, place, key, news);
+        for &(stage, user) in &evidence.contract.commitments[place].users {
+            for news in &news[first..] {
+                if let News::Came(_, fact) = news
+                    && fact.stage == stage
+                {
+                    let found = self.instances_for(evidence, user, &fact.keys);
+                    agenda.extend(found.map(|key| (user, key)));
                 }
             }
         }
     }
 
-    /// Adds those of a commitment that a row with these keys may bear on.
-    fn find_instances(
+    /// Those of a commitment that a row with these keys may bear on.
+    #[inline]
+    fn instances_for(
         &self,
         evidence: Evidence,
         place: usize,
         keys: &Binding,
-        agenda: &mut Agenda,
-    ) {
+    ) -> impl Iterator<Item = Key> + use<> {
         let commitment = &evidence.contract.commitments[place];
-        let (create, keys) = (&commitment.create, keys.only(commitment.narrowing));
-        if !self.judged[place] {
-            return;
+        let (create, mut only, mut several) = (&commitment.create, None, Vec::new());
+        if self.judged[place] && is_within(create.keys, keys.keys() & commitment.narrowing) {
+            only = Some(keys.prefix(create.keys));
+        } else if self.judged[place] {
+            let keys = keys.only(commitment.narrowing);
+            let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys).lenient();
+            several.extend(
+                judge
+                    .rows(create, &keys)
+                    .iter()
+                    .map(|row| row.keys.prefix(create.keys)),
+            );
+            several.sort();
+            several.dedup();
         }
-        if is_within(create.keys, keys.keys()) {
-            agenda.insert((place, keys.prefix(create.keys)));
-            return;
-        }
-        let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys).lenient();
-        let rows = judge.rows(create, &keys).into_iter();
-        agenda.extend(rows.map(|row| (place, row.keys.prefix(create.keys))));
+        only.into_iter().chain(several)
     }
 
-    fn judge(&mut self, evidence: Evidence, place: usize, key: Key, news: &mut Vec<News>) {
+    fn judge(&mut self, evidence: Evidence, place: usize, key: &Key, news: &mut Vec<News>) {
         let commitment = &evidence.contract.commitments[place];
-        let keys = binding_of(evidence.contract, commitment, &key);
+        let keys = binding_of(evidence.contract, commitment, key);
         let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys);
         let facts = facts_of(&judge, commitment, &keys);
         let (due, unreadable) = judge.finish();
-        let nothing = Instance::default();
-        let old = self.verdicts[place].get(&key).map_or(&nothing, Arc::as_ref);
-        compare(place, &old.facts, &facts, news);
-        let has_warned = old.has_warned || unreadable.is_some();
-        let unreadable = unreadable.filter(|_| !old.has_warned);
-        news.extend(unreadable.map(|(span, value)| News::Unreadable(span, value)));
-        if due != old.due {
-            (old.due.iter()).for_each(|&due| _ = self.dues.remove(&(due, place, key.clone())));
-            self.dues.extend(due.map(|due| (due, place, key.clone())));
-        }
-        for stage in RARE {
-            let has = |facts: &[Fact]| facts.iter().any(|it| it.stage == stage);
-            match (has(&old.facts), has(&facts)) {
-                (false, true) => _ = self.rare.insert((place, stage, key.clone())),
-                (true, false) => _ = self.rare.remove(&(place, stage, key.clone())),
-                _ => {}
+        self.verdicts[place].edit(key, |instance| {
+            compare(place, &instance.facts, &facts, news);
+            (instance.facts, instance.due) = (facts, due);
+            if let Some((span, value)) = unreadable.filter(|_| !instance.has_warned) {
+                instance.has_warned = true;
+                news.push(News::Unreadable(span, value));
             }
-        }
-        if (&facts[..], due, has_warned) != (&old.facts[..], old.due, old.has_warned) {
-            let facts = facts.into_iter().collect();
-            self.verdicts[place].insert(
-                key,
-                Arc::new(Instance {
-                    facts,
-                    due,
-                    has_warned,
-                }),
-            );
-        }
+        });
     }
 
-    /// The facts of each instance of a commitment that may match, in order, going on after a key.
+    /// The facts of each instance of a commitment that may match, in order.
     pub fn facts<'r>(
         &'r self,
-        contract: &Contract,
         place: usize,
-        (given, after): (&Binding, Option<&Key>),
-    ) -> impl Iterator<Item = (&'r Key, &'r [Fact])> + use<'r> {
-        let keys = contract.commitments[place].create.keys;
-        instances_under(&self.verdicts[place], keys, given, after)
-            .map(|(key, it)| (key, &it.facts[..]))
+        given: &Binding,
+    ) -> impl Iterator<Item = &'r [Fact]> + use<'r> {
+        self.verdicts[place]
+            .under(given)
+            .map(|(_, it)| &it.facts[..])
     }
 
-    /// The same for the first such instance that is at a stage, with its facts of that stage.
+    /// The first of those instances that is at a stage, going on after a key, with its facts of that stage.
     pub fn next_at(
         &self,
-        contract: &Contract,
         (place, stage): (usize, Stage),
         given: &Binding,
         after: Option<&Key>,
     ) -> Option<(&Key, &[Fact])> {
-        let at_stage = |facts: &[Fact]| {
-            facts.partition_point(|it| it.stage < stage)
-                ..facts.partition_point(|it| it.stage <= stage)
-        };
-        let keys = contract.commitments[place].create.keys;
-        let (key, facts) = if RARE.contains(&stage) && !is_within(keys, given.keys()) {
-            let prefix = given.prefix(keys);
-            let from = after.map_or(Included((place, stage, prefix.clone())), |it| {
-                Excluded((place, stage, it.clone()))
-            });
-            let next = self.rare.range((from, Unbounded)).next();
-            let (.., key) =
-                next.filter(|it| (it.0, it.1) == (place, stage) && it.2.starts_with(&prefix))?;
-            (key, &self.verdicts[place].get(key)?.facts[..])
-        } else {
-            (self.facts(contract, place, (given, after)))
-                .find(|(_, facts)| !at_stage(facts).is_empty())?
-        };
-        Some((key, &facts[at_stage(facts)]))
+        self.verdicts[place].next_at(stage, given, after)
     }
 
     fn matching<'r>(
@@ -235,49 +210,39 @@ impl Record {
             .iter()
             .enumerate()
             .flat_map(move |(place, commitment)| {
-                let all =
-                    instances_under(&self.verdicts[place], commitment.create.keys, given, None);
+                let all = self.verdicts[place].under(given);
                 all.filter(move |(key, _)| binding_of(contract, commitment, key).matches(given))
-                    .map(move |(key, instance)| (place, key, &**instance))
+                    .map(move |(key, instance)| (place, key, instance))
             })
     }
 
     /// Whether something under these keys is pending, or waits for a deadline.
     pub fn is_open(&self, contract: &Contract, given: &Binding) -> bool {
-        self.matching(contract, given).any(|(.., instance)| {
-            instance.due.is_some() || instance.facts.iter().any(|it| it.stage == Stage::Pending)
-        })
+        self.matching(contract, given)
+            .any(|(.., instance)| instance.due.is_some() || !instance.at(Stage::Pending).is_empty())
     }
 
     /// For the keys of an enactment that is retired.
     pub fn forget(&mut self, contract: &Contract, given: &Binding) {
         let found = self
             .matching(contract, given)
-            .map(|(place, key, it)| (place, key.clone(), it.due));
-        for (place, key, due) in Vec::from_iter(found) {
+            .map(|(place, key, _)| (place, key.clone()));
+        for (place, key) in Vec::from_iter(found) {
             self.verdicts[place].remove(&key);
-            RARE.iter()
-                .for_each(|&stage| _ = self.rare.remove(&(place, stage, key.clone())));
-            due.into_iter()
-                .for_each(|due| _ = self.dues.remove(&(due, place, key.clone())));
         }
     }
 
     /// The facts of the instances that differ from those of an earlier copy, as they were and as they are.
-    pub fn changes_since(&self, earlier: &Record) -> Vec<(usize, Fact)> {
-        use im::ordmap::DiffItem::{Add, Remove, Update};
-        let mut changed = Vec::new();
-        for (place, (old, new)) in earlier.verdicts.iter().zip(&self.verdicts).enumerate() {
-            for difference in old.diff(new) {
-                let (one, other) = match difference {
-                    Add(_, only) | Remove(_, only) => (only, None),
-                    Update { old, new } => (old.1, Some(new.1)),
-                };
-                let facts = [one].into_iter().chain(other).flat_map(|it| &it.facts);
-                changed.extend(facts.map(|fact| (place, fact.clone())));
-            }
-        }
-        changed
+    pub fn changes_since<'r>(
+        &'r self,
+        earlier: &'r Record,
+    ) -> impl Iterator<Item = (usize, &'r Fact)> {
+        let pairs = self.verdicts.iter().zip(&earlier.verdicts).enumerate();
+        pairs.flat_map(|(place, (new, old))| {
+            new.unlike(old)
+                .chain(old.unlike(new))
+                .map(move |fact| (place, fact))
+        })
     }
 
     /// For each clause of an instance.
@@ -331,6 +296,7 @@ impl Hash for Record {
     }
 }
 
+#[inline]
 fn binding_of(contract: &Contract, commitment: &Commitment, key: &Key) -> Binding {
     let mut keys = contract.no_keys();
     (members(commitment.create.keys).zip(key.iter()))
@@ -338,74 +304,34 @@ fn binding_of(contract: &Contract, commitment: &Commitment, key: &Key) -> Bindin
     keys
 }
 
-type Facts = SmallVec<[Fact; 4]>;
-
-/// By stage, and then by keys.
-fn facts_of(judge: &Judge, commitment: &Commitment, keys: &Binding) -> Facts {
-    let mut facts = Facts::new();
-    let Some(created) = judge.rows(&commitment.create, keys).pop() else {
-        return facts;
-    };
-    let mut note = |stage, Row { keys, time }, deadline| {
-        facts.push(Fact {
-            stage,
-            keys,
-            time,
-            deadline,
-        })
-    };
-    note(Stage::Created, created.clone(), None);
-    let discharges = judge.rows(&commitment.discharge, keys);
-    for row in &discharges {
-        let mut row = created.with(row);
-        row.keys = row.keys.only(commitment.keys_at(Stage::Discharged));
-        note(Stage::Discharged, row, None);
-    }
-    let detachments = match &commitment.detach {
-        Some(detach) => judge.rows(detach, keys),
-        None => [created.clone()].into(),
-    };
-    if let Some(detach) = commitment
-        .detach
-        .as_ref()
-        .filter(|_| detachments.is_empty())
-    {
-        let expired = judge.once(judge.closing(detach, keys), &created);
-        expired
-            .into_iter()
-            .for_each(|row| note(Stage::Expired, row, None));
-    }
-    for row in detachments.iter().map(|row| created.with(row)) {
-        note(Stage::Detached, row.clone(), None);
-        if !discharges.iter().any(|it| it.keys.matches(&row.keys)) {
-            let deadline = judge.closing(&commitment.discharge, &row.keys);
-            match judge.once(deadline, &row) {
-                Some(violated) => note(Stage::Violated, violated, None),
-                None => note(Stage::Pending, row, deadline),
+/// Reports how an instance has changed. What has ceased to be pending comes first.
+#[inline]
+fn compare(place: usize, old: &[Fact], new: &[Fact], news: &mut Vec<News>) {
+    // Both are in order, so each search goes on where the last has ended.
+    fn find<'f>(rest: &mut &'f [Fact], fact: &Fact) -> Option<&'f Fact> {
+        while let [first, later @ ..] = *rest {
+            match first.order(fact) {
+                Ordering::Less => *rest = later,
+                Ordering::Equal => return rest.split_off_first(),
+                Ordering::Greater => break,
             }
         }
+        None
     }
-    facts.sort_by(|a, b| (a.stage, &a.keys, a.time).cmp(&(b.stage, &b.keys, b.time)));
-    facts.dedup_by(|later, first| (later.stage, &later.keys) == (first.stage, &first.keys));
-    facts
-}
-
-/// Reports how an instance has changed. What has ceased to be pending comes first.
-fn compare(place: usize, old: &[Fact], new: &[Fact], news: &mut Vec<News>) {
-    let find = |all: &[Fact], fact: &Fact| {
-        all.binary_search_by(|it| (it.stage, &it.keys).cmp(&(fact.stage, &fact.keys)))
-    };
-    let gone = old
-        .iter()
-        .filter(|it| it.stage == Stage::Pending && find(new, it).is_err());
-    news.extend(gone.map(|fact| News::Went(place, fact.clone())));
-    for fact in new.iter() {
-        match find(old, fact) {
-            Err(_) => news.push(News::Came(place, fact.clone())),
-            Ok(at) if old[at] != *fact => {
-                news.push(News::Changed(place, old[at].clone(), fact.clone()))
+    let mut rest = new;
+    for fact in old.iter().filter(|it| it.stage == Stage::Pending) {
+        if find(&mut rest, fact).is_none() {
+            news.push(News::Went(place, fact.clone()));
+        }
+    }
+    rest = old;
+    for fact in new {
+        match find(&mut rest, fact) {
+            None => news.push(News::Came(place, fact.clone())),
+            Some(old) if (old.time, old.deadline) != (fact.time, fact.deadline) => {
+                news.push(News::Changed(place, old.clone(), fact.clone()))
             }
-            Ok(_) => {}
+            Some(_) => {}
         }
     }
 }

@@ -200,6 +200,7 @@ impl<'p> Draft<'p> {
         });
         let contract = Contract {
             key_slots: key_slots.collect(),
+            readers: vec![Vec::new(); protocol.schemas.len()],
             keys,
             commitments: Vec::new(),
         };
@@ -244,6 +245,10 @@ impl<'p> Draft<'p> {
             unmatched,
             ..
         } = reader;
+        let place = self.contract.commitments.len();
+        (messages.iter()).for_each(|&schema| self.contract.readers[schema].push(place));
+        (uses.iter())
+            .for_each(|&(used, stage)| self.contract.commitments[used].users.push((stage, place)));
         let used = uses
             .iter()
             .flat_map(|&(it, _)| &self.contract.commitments[it].evidence);
@@ -258,14 +263,14 @@ impl<'p> Draft<'p> {
             create,
             detach,
             discharge,
-            messages,
             uses,
+            users: Vec::new(),
         });
         (self.known).push([
             once_created.clone(),
             both(once_created, more.unwrap_or_default()),
         ]);
-        Ok(self.known.len() - 1)
+        Ok(place)
     }
 
     fn key_names(&self, keys: KeySet) -> String {

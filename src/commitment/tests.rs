@@ -387,12 +387,16 @@ fn values_of(schema: usize, (id, item): (u64, u64), salt: u64) -> Values {
 fn facts_in(record: &Record, evidence: Evidence) -> Facts {
     let (contract, mut all) = (evidence.contract, Facts::new());
     for place in 0..contract.commitments.len() {
-        let facts = record.facts(contract, place, (&contract.no_keys(), None));
-        all.extend(
-            facts
-                .flat_map(|(_, facts)| facts)
-                .map(|fact| named(evidence, place, fact)),
-        );
+        let (any, mut by_stage) = (contract.no_keys(), Vec::new());
+        for stage in Stage::ALL {
+            let next = |after| record.next_at((place, stage), &any, after);
+            let found = std::iter::successors(next(None), |(key, _)| next(Some(*key)));
+            by_stage.extend(found.flat_map(|(_, facts)| facts));
+        }
+        let mut facts = Vec::from_iter(record.facts(place, &any).flatten());
+        facts.sort_by_key(|fact| fact.stage);
+        assert_eq!(facts, by_stage);
+        all.extend(facts.iter().map(|fact| named(evidence, place, fact)));
     }
     all
 }

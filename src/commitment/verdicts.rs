@@ -1,11 +1,12 @@
 //! What has been found of each instance of a contract's commitments.
 
-use std::ops::Bound;
-use std::sync::Arc;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
-use super::keys::{Binding, KeySet};
-use crate::protocol::adapter::Key;
+use super::keys::{Binding, KeySet, is_within};
+use crate::protocol::adapter::{Key, Rows};
 use crate::syntax::cupid::Stage;
+use crate::term::Term;
 
 /// Times are milliseconds since 1970.
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -15,6 +16,20 @@ pub(crate) struct Fact {
     pub time: u64,
     /// Of what is pending: when it will be violated, unless a message comes.
     pub deadline: Option<u64>,
+}
+
+impl Fact {
+    /// By stage, and then by keys.
+    #[inline]
+    pub(super) fn order(&self, other: &Fact) -> Ordering {
+        (self.stage.cmp(&other.stage)).then_with(|| {
+            if self.keys == other.keys {
+                Ordering::Equal
+            } else {
+                self.keys.cmp(&other.keys)
+            }
+        })
+    }
 }
 
 /// All under one binding of the keys of `create`.
@@ -28,27 +43,176 @@ pub(super) struct Instance {
     pub has_warned: bool,
 }
 
-/// Of one commitment.
-pub(super) type Verdicts = im::OrdMap<Key, Arc<Instance>>;
+impl Instance {
+    pub fn at(&self, stage: Stage) -> &[Fact] {
+        let end = self.facts.partition_point(|it| it.stage <= stage);
+        &self.facts[self.facts.partition_point(|it| it.stage < stage)..end]
+    }
+}
 
-/// The instances that may match, in order. `keys` are those of `create`.
-pub(super) fn instances_under<'v>(
-    verdicts: &'v Verdicts,
+/// The stages that few of the instances may be at, so that a search must be able to skip the others.
+const RARE: [Stage; 3] = [Stage::Expired, Stage::Violated, Stage::Pending];
+
+/// A bit for each stage.
+#[inline]
+fn stages(facts: &[Fact]) -> u8 {
+    facts.iter().fold(0, |all, it| all | 1 << it.stage as u8)
+}
+
+/// Of one commitment. A copy is cheap.
+#[derive(Clone, Default)]
+pub(super) struct Verdicts {
+    /// Those of `create`, whose values are the key of an instance.
     keys: KeySet,
-    given: &Binding,
+    instances: Rows<Instance>,
+    rare: [Rows<()>; 3],
+    /// By time, the instances that are due then.
+    dues: Rows<Rows<()>>,
+    next_due: Option<u64>,
+}
+
+fn time_key(time: u64) -> Key {
+    Key::One(Term::num(time as f64))
+}
+
+/// In order: the rows whose keys begin with `prefix`, going on after a key.
+fn scan<'r, R: Clone>(
+    rows: &'r Rows<R>,
+    prefix: Key,
     after: Option<&Key>,
-) -> impl Iterator<Item = (&'v Key, &'v Arc<Instance>)> + use<'v> {
-    let prefix = given.prefix(keys);
-    let is_whole = prefix.len() == keys.count_ones() as usize;
-    let only = (is_whole && after.is_none()).then(|| verdicts.get_key_value(&prefix));
-    let several = (!is_whole).then(|| {
-        let from = after.map_or(Bound::Included(prefix.clone()), |it| {
-            Bound::Excluded(it.clone())
-        });
-        let later = verdicts.range((from, Bound::Unbounded));
-        Box::new(later.take_while(move |(key, _)| key.starts_with(&prefix)))
-    });
-    only.flatten()
-        .into_iter()
-        .chain(several.into_iter().flatten())
+) -> impl Iterator<Item = (&'r Key, &'r R)> + use<'r, R> {
+    let (from, after) = (rows.from(after.unwrap_or(&prefix)), after.cloned());
+    from.skip_while(move |(key, _)| Some(*key) == after.as_ref())
+        .take_while(move |(key, _)| key.starts_with(&prefix))
+}
+
+impl Verdicts {
+    pub fn new(keys: KeySet) -> Verdicts {
+        Verdicts {
+            keys,
+            ..Verdicts::default()
+        }
+    }
+
+    /// The instances that may match, in order.
+    pub fn under<'v>(
+        &'v self,
+        given: &Binding,
+    ) -> impl Iterator<Item = (&'v Key, &'v Instance)> + use<'v> {
+        let (prefix, is_whole) = (given.prefix(self.keys), is_within(self.keys, given.keys()));
+        let only = is_whole.then(|| self.instances.get_key_value(&prefix));
+        let several = (!is_whole).then(|| Box::new(scan(&self.instances, prefix, None)));
+        only.flatten()
+            .into_iter()
+            .chain(several.into_iter().flatten())
+    }
+
+    /// The first of those that is at a stage, going on after a key, with its facts of that stage.
+    pub fn next_at(
+        &self,
+        stage: Stage,
+        given: &Binding,
+        after: Option<&Key>,
+    ) -> Option<(&Key, &[Fact])> {
+        let prefix = given.prefix(self.keys);
+        let (key, instance) = match RARE.iter().position(|&it| it == stage) {
+            Some(at) => self
+                .instances
+                .get_key_value(scan(&self.rare[at], prefix, after).next()?.0)?,
+            None => {
+                scan(&self.instances, prefix, after).find(|(_, it)| !it.at(stage).is_empty())?
+            }
+        };
+        Some((key, instance.at(stage)))
+    }
+
+    #[inline]
+    pub fn next_due(&self) -> Option<u64> {
+        self.next_due
+    }
+
+    /// An instance that is due then.
+    pub fn first_due(&self) -> Option<&Key> {
+        self.dues.get(self.dues.first_key()?)?.first_key()
+    }
+
+    /// Changes an instance, which starts with no facts.
+    #[inline]
+    pub fn edit(&mut self, key: &Key, edit: impl FnOnce(&mut Instance)) {
+        let (mut new, old) = (Instance::default(), self.instances.get_mut(key));
+        let is_new = old.is_none();
+        let instance = old.unwrap_or(&mut new);
+        let before = (stages(&instance.facts), instance.due);
+        edit(instance);
+        let after = (stages(&instance.facts), instance.due);
+        if is_new && new != Instance::default() {
+            self.instances.insert(key.clone(), new);
+        }
+        self.refile(key, before, after);
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        if let Some(old) = self.instances.remove(key) {
+            self.refile(key, (stages(&old.facts), old.due), (0, None));
+        }
+    }
+
+    fn refile(
+        &mut self,
+        key: &Key,
+        (were, was_due): (u8, Option<u64>),
+        (are, due): (u8, Option<u64>),
+    ) {
+        for (index, stage) in self.rare.iter_mut().zip(RARE) {
+            match [were, are].map(|stages| stages >> stage as u8 & 1) {
+                [0, 1] => index.insert(key.clone(), ()),
+                [1, 0] => _ = index.remove(key),
+                _ => {}
+            }
+        }
+        if was_due != due {
+            was_due.into_iter().for_each(|time| self.cancel(time, key));
+            due.into_iter().for_each(|time| self.schedule(time, key));
+        }
+    }
+
+    fn schedule(&mut self, time: u64, key: &Key) {
+        let when = time_key(time);
+        if let Some(same) = self.dues.get_mut(&when) {
+            return same.insert(key.clone(), ());
+        }
+        let mut same = Rows::default();
+        same.insert(key.clone(), ());
+        self.dues.insert(when, same);
+        self.next_due = Some(self.next_due.map_or(time, |next| next.min(time)));
+    }
+
+    fn cancel(&mut self, time: u64, key: &Key) {
+        let when = time_key(time);
+        let Some(same) = self.dues.get_mut(&when) else {
+            return;
+        };
+        same.remove(key);
+        if same.is_empty() {
+            self.dues.remove(&when);
+            self.next_due =
+                (self.dues.first_key()).and_then(|next| Some(next[0].as_number()? as u64));
+        }
+    }
+
+    /// The facts of its instances that another copy lacks, or has otherwise.
+    pub fn unlike<'v>(&'v self, other: &'v Verdicts) -> impl Iterator<Item = &'v Fact> {
+        let unshared = self.instances.unshared_with(&other.instances);
+        unshared
+            .filter(|(key, own)| other.instances.get(key) != Some(own))
+            .flat_map(|(_, own)| &own.facts)
+    }
+}
+
+impl Hash for Verdicts {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.instances
+            .iter()
+            .for_each(|(_, instance)| instance.hash(state));
+    }
 }

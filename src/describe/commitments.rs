@@ -45,10 +45,8 @@ fn all_judged(agent: &Agent) -> impl Iterator<Item = Judged<'_>> {
 
 impl<'a> Judged<'a> {
     fn instances(self, given: &Binding) -> impl Iterator<Item = Instance<'a>> + use<'a> {
-        let found = self
-            .record
-            .facts(self.evidence.contract, self.place, (given, None));
-        found.flat_map(move |(_, facts)| {
+        let found = self.record.facts(self.place, given);
+        found.flat_map(move |facts| {
             let mut facts = Vec::from_iter(facts);
             facts.sort_by_key(|it| (&it.keys, it.time));
             Vec::from_iter(facts.chunk_by(|a, b| a.keys == b.keys).map(|same| {
@@ -164,17 +162,8 @@ pub(crate) fn why_commitment(agent: &Agent, subject: &Term, when: When) -> Optio
     };
     let (with, without): (Vec<_>, Vec<_>) =
         judged.instances(&given).filter(fits).partition(has_stage);
-    let heading = stage.map(|_| {
-        format!(
-            "{} {}",
-            subject.brief(),
-            if with.is_empty() {
-                "does not hold"
-            } else {
-                "holds"
-            }
-        )
-    });
+    let negation = if with.is_empty() { "not " } else { "" };
+    let heading = stage.map(|stage| format!("it is {negation}{}", stage.name()));
     let (mut lines, shown) = (
         Vec::from_iter(heading),
         if with.is_empty() { without } else { with },

@@ -137,6 +137,39 @@ pub fn bspl(bytes: &[u8]) -> bool {
     loads
 }
 
+/// Loads commitments over a purchase, applies their lints, and runs that purchase.
+pub fn cupid(bytes: &[u8]) -> bool {
+    let manifest = "protocols = ['p.bspl']\ncommitments = ['c.cupid']\nagents.a.roles = ['Seller', 'Buyer', 'Bank']";
+    let agent = "!attempt(offer(1, pen, 2)). +offer(I, _, _) <- !attempt(accept(I, _, _, yes), payment(I, _, yes, 2, cash)).
+        +payment(I, _, _, _, _) <- .wait(10); !attempt(shipment(I, _, _, _, sent)).";
+    let files = in_memory(&[
+        ("p.toml", manifest.as_bytes()),
+        (
+            "p.bspl",
+            include_bytes!("../../protocols/ebusiness/iteration3.bspl"),
+        ),
+        ("c.cupid", bytes),
+        ("a.asl", agent.as_bytes()),
+    ]);
+    let findings = crate::check::check(&files, &["p.toml".into()]).findings;
+    if !is_accepted(&Vec::from_iter(
+        findings.into_iter().map(|it| it.diagnostic),
+    )) {
+        return false;
+    }
+    let project = Project::open(&files, Path::new("p.toml"), &mut Vec::new());
+    let (mut world, mut workers) = (
+        project.world(0, Clock::Virtual(0), &mut Vec::new()),
+        Workers::new(1),
+    );
+    for _ in 0..20 {
+        let due = world.next_timer().filter(|_| !world.is_busy());
+        world.clock_mut().advance_to(due.unwrap_or(0));
+        world.round(&mut workers, 100);
+    }
+    true
+}
+
 /// Loads a Jason project.
 pub fn mas2j(bytes: &[u8]) -> bool {
     project("p.mas2j", bytes)

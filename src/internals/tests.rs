@@ -59,6 +59,14 @@ fn damaged_protocols() {
 }
 
 #[test]
+fn damaged_commitments() {
+    withstands(
+        fuzz::cupid,
+        include_str!("../../agents/ebusiness-commitments/sale.cupid"),
+    );
+}
+
+#[test]
 fn damaged_projects() {
     let jason = "MAS m { infrastructure: Local agents: a a.asl [beliefs=\"b(1), c\", verbose=2] #3; b; aslSourcePath: \"s\"; }";
     withstands(fuzz::mas2j, jason);

@@ -603,6 +603,10 @@ impl World {
     #[cfg(feature = "http")]
     pub fn detached_copy(&self) -> World {
         World {
+            common: Common {
+                is_catching_up: false,
+                ..self.common.clone()
+            },
             tracer: None,
             changes: None,
             is_observed: false,

@@ -6,6 +6,7 @@ mod background;
 mod check;
 mod check_roles;
 mod command_line;
+mod commitments;
 mod crowds;
 mod deployment;
 mod environments;

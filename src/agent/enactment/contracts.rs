@@ -64,6 +64,14 @@ impl ContractTerms {
         &self.samples[place][stage as usize]
     }
 
+    /// By commitment and stage.
+    pub fn table(&self, entry: impl Fn(&Term) -> bool) -> Vec<[bool; 6]> {
+        self.samples
+            .iter()
+            .map(|samples| samples.each_ref().map(&entry))
+            .collect()
+    }
+
     fn any_instance(&self, place: usize) -> &Term {
         &self.samples[place][0].args()[0]
     }

@@ -7,7 +7,6 @@ use super::ids::{EnactmentId, FormId, SchemaRef};
 use super::roles::{Roles, wrap};
 use super::turns::Turns;
 use crate::agent::host::Micros;
-use crate::agent::intention::TimerKey;
 use crate::commitment::{Evidence, News, Record};
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{
@@ -28,8 +27,8 @@ pub(crate) struct Enactments {
     believed: Believed,
     /// One for each contract.
     records: Vec<Record>,
-    /// The timer for the next deadline of any commitment.
-    timer: Option<TimerKey>,
+    /// The key of the timer for the next deadline of any commitment.
+    timer: Option<(Micros, u64)>,
 }
 
 fn evidence<'a>(roles: &'a Roles, locals: &'a [LocalState], contract: usize) -> Evidence<'a> {
@@ -276,6 +275,7 @@ impl Enactments {
         self.records.first().map(Record::horizon)
     }
 
+    #[inline]
     pub fn pass_deadlines(&mut self, roles: &Roles, contract: usize, time: u64) -> Vec<News> {
         let mut news = Vec::new();
         self.records[contract].advance(evidence(roles, &self.locals, contract), time, &mut news);
@@ -283,6 +283,7 @@ impl Enactments {
     }
 
     /// For one that has just been observed.
+    #[inline]
     pub fn judge_message(
         &mut self,
         roles: &Roles,
@@ -298,11 +299,12 @@ impl Enactments {
         news
     }
 
+    #[inline]
     pub fn next_deadline(&self) -> Option<u64> {
         self.records.iter().filter_map(Record::next_due).min()
     }
 
-    pub fn timer_mut(&mut self) -> &mut Option<TimerKey> {
+    pub fn timer_mut(&mut self) -> &mut Option<(Micros, u64)> {
         &mut self.timer
     }
 

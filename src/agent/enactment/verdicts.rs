@@ -47,12 +47,7 @@ impl VerdictCursor {
             let &(at, place) = self.targets.last()?;
             let (terms, (record, evidence)) = (&roles.contracts[at], state.record(roles, at));
             let given = terms.keys_in(place, &self.pattern);
-            let next = record.next_at(
-                &terms.contract,
-                (place, self.stage),
-                &given,
-                self.after.as_ref(),
-            );
+            let next = record.next_at((place, self.stage), &given, self.after.as_ref());
             self.after = next.map(|(key, _)| key.clone());
             let Some((_, facts)) = next else {
                 self.targets.pop();
@@ -90,11 +85,7 @@ pub(super) fn changed_verdicts(
     let mut patterns = Vec::new();
     for (at, terms) in roles.contracts.iter().enumerate() {
         let changes = (later.record(roles, at).0).changes_since(earlier.record(roles, at).0);
-        patterns.extend(
-            changes
-                .iter()
-                .map(|(place, fact)| terms.pattern(*place, fact.stage, &fact.keys)),
-        );
+        patterns.extend(changes.map(|(place, fact)| terms.pattern(place, fact.stage, &fact.keys)));
     }
     patterns
 }

@@ -106,6 +106,7 @@ impl Reviser<'_, '_> {
     }
 
     /// Makes the fact into a term only if someone may care.
+    #[inline]
     fn announce(
         &mut self,
         roles: &Roles,
@@ -115,10 +116,14 @@ impl Reviser<'_, '_> {
         is_event: bool,
     ) {
         let terms = &roles.contracts[contract];
-        let is_noticed = self.state.waits.is_watching()
-            || self.state.circumstance.has_scopes()
-            || (self.state.library(self.runtime.program))
-                .has_candidate(prefix, terms.sample(place, fact.stage));
+        let has_plan = match (self.state.plans.changed(), &self.runtime.program.protocols) {
+            (Some(plans), _) => plans.has_candidate(prefix, terms.sample(place, fact.stage)),
+            (None, fixed) => fixed
+                .as_ref()
+                .is_some_and(|it| it.stage_interests[contract][place][fact.stage as usize]),
+        };
+        let is_noticed =
+            has_plan || self.state.waits.is_watching() || self.state.circumstance.has_scopes();
         if is_noticed || self.is_observed() || footprint::is_recording() {
             let (_, evidence) = self.state.enactments_mut().record(roles, contract);
             let (literal, annots) = terms.belief(evidence, place, fact);

@@ -40,6 +40,7 @@ pub(crate) use message::{Message, Observation, Stamp};
 pub(crate) use players::{Membership, Players, Standings};
 pub(crate) use receive::{Reception, Violation};
 pub(crate) use retire::Census;
+pub(crate) use rows::Rows;
 pub(crate) use setup::Adapter;
 pub(crate) use state::LocalState;
 pub(crate) use vocabulary::Vocabulary;

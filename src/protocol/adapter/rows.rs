@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 16;
 const MOST_CHILDREN: usize = 32;
 
 #[derive(Clone)]
-pub(super) struct Rows<R>(Option<Arc<Node<R>>>);
+pub(crate) struct Rows<R>(Option<Arc<Node<R>>>);
 
 /// It is never empty. Nodes that lose entries are not merged.
 struct Node<R> {
@@ -238,6 +238,15 @@ impl<R: Clone> Rows<R> {
         }
         self.0.take_if(|root| root.is_empty());
         row
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn first_key(&self) -> Option<&Key> {
+        self.0.as_deref().map(Node::first_key)
     }
 
     /// In order, from this key on.

@@ -22,6 +22,26 @@ impl LocalState {
         self.now = Stamp::of(millis);
     }
 
+    /// The message of a schema with these keys. `value_in` gives what is wanted for a slot, and must for each key.
+    #[inline]
+    pub fn observed_under<'t>(
+        &self,
+        adapter: &Adapter,
+        schema: SchemaId,
+        value_in: impl Fn(usize) -> Option<&'t Term>,
+    ) -> Option<&Observation> {
+        let home = &adapter.layout.shapes[schema].home;
+        let key = match home.positions[..] {
+            [only] => Key::One(value_in(only)?.clone()),
+            ref all => all
+                .iter()
+                .map(|&slot| value_in(slot).cloned())
+                .collect::<Option<_>>()?,
+        };
+        let row = self.tables[home.table].rows.get(&key)?;
+        row.at_home().find(|seen| seen.message.schema == schema)
+    }
+
     /// Visits the messages of a schema whose keys fit. `value_in` gives what is wanted for a slot.
     #[inline]
     pub fn each_observed<'a, 't>(
@@ -31,22 +51,21 @@ impl LocalState {
         value_in: impl Fn(usize) -> Option<&'t Term>,
         mut visit: impl FnMut(&'a Observation),
     ) {
-        if self.counts[schema] == 0 {
-            return;
-        }
         let home = &adapter.layout.shapes[schema].home;
-        let is_it = |seen: &&Observation| seen.message.schema == schema;
-        let (table, values) = (&self.tables[home.table], home.positions.iter());
-        let values = values.map(|&slot| value_in(slot).cloned());
-        if let Some(key) = values.clone().collect::<Option<Key>>() {
-            let row = table.rows.get(&key);
-            return row
-                .and_then(|row| row.at_home().find(is_it))
+        if home.positions.iter().all(|&slot| value_in(slot).is_some()) {
+            return self
+                .observed_under(adapter, schema, value_in)
                 .into_iter()
                 .for_each(visit);
         }
-        for (_, row) in table.scan(values.collect(), None, &adapter.layout.tables[home.table]) {
-            row.at_home().find(is_it).into_iter().for_each(&mut visit);
+        let values = home.positions.iter().map(|&slot| value_in(slot).cloned());
+        for (_, row) in
+            self.tables[home.table].scan(values.collect(), None, &adapter.layout.tables[home.table])
+        {
+            row.at_home()
+                .find(|seen| seen.message.schema == schema)
+                .into_iter()
+                .for_each(&mut visit);
         }
     }
 

@@ -155,7 +155,7 @@ pub(in crate::syntax) fn explain<'a>(error: nom::Err<Stop<'a>>, start: Input<'a>
     let error = Diagnostic::error(format!("expected {expected}, found `{}`", found.text()))
         .at(&found, format!("expected {expected}"));
     if next.starts_with("/*") {
-        return error.hint("BSPL has no block comments; start each line with `//`");
+        return error.hint("there are no block comments here; start each line with `//`");
     }
     error.hint_look_alike()
 }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod deadlines;
 mod durable;
 mod edits;
 mod format1;

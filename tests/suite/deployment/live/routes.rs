@@ -11,6 +11,38 @@ pub fn inquire(id: impl Into<Value>, item: impl Into<Value>) -> Value {
 }
 
 #[test]
+fn a_client_reads_its_own_commitments() {
+    let folder = shop(SELLER, "commitments = ['shop.cupid']");
+    let commitment =
+        "commitment Answer Buyer to Seller create offer discharge accept[, offer + 1h]";
+    std::fs::write(folder.path().join("shop.cupid"), commitment).unwrap();
+    let served = Served::start(&folder, &[]);
+    let customer = served.client(CUSTOMER);
+    customer.post("customer/attempt", inquire(1, "book")).ok();
+    customer.get("customer/messages?wait=100").ok();
+    let found = customer.get("customer/commitments").ok();
+    let time = found[0]["stages"]["created"].as_u64().unwrap();
+    let mut wanted = json!({
+        "commitment": "answer", "debtor": "customer", "creditor": "seller", "keys": { "id": 1 },
+        "stages": { "created": time, "detached": time, "pending": time }, "deadline": time + 3_600_000,
+    });
+    assert_eq!(found, json!([wanted]));
+    customer
+        .post(
+            "customer/attempt",
+            json!({ "message": "accept", "parameters": { "id": 1, "decision": "yes" } }),
+        )
+        .ok();
+    let found = customer.get("customer/commitments").ok();
+    wanted["stages"] = json!({ "created": time, "detached": time, "discharged": found[0]["stages"]["discharged"].as_u64().unwrap() });
+    wanted["deadline"] = Value::Null;
+    assert_eq!(found, json!([wanted]));
+    let rival = served.client(RIVAL);
+    assert_eq!(rival.get("rival/commitments").ok(), json!([]));
+    assert_eq!(rival.get("customer/commitments").problem(), "403 forbidden");
+}
+
+#[test]
 fn a_client_plays_its_role_and_can_say_only_what_is_enabled() {
     let folder = shop(SELLER, "");
     let mut served = Served::start(&folder, &[]);
