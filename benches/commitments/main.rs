@@ -33,7 +33,7 @@ fn run(purchases: u32, has_commitments: bool) -> Figures {
         ("seller.asl", seller),
         (
             "buyer.asl",
-            read("benches/workloads/ebusiness-bspl/buyer.asl"),
+            read("benches/workloads/ebusiness-bspl/buyer.asl") + "+violated(C) <- .print(C).",
         ),
     ] {
         fs::write(folder.path().join(name), text).expect("the folder is writable");

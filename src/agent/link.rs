@@ -121,12 +121,8 @@ impl Program {
             interests: Interest::table(roles, |prefix, sample| {
                 self.plans.has_candidate(prefix, sample)
             }),
-            stage_interests: Vec::from_iter(roles.contracts.iter().map(|terms| {
-                terms.table(|sample| {
-                    [Prefix::Add, Prefix::Delete]
-                        .iter()
-                        .any(|&it| self.plans.has_candidate(it, sample))
-                })
+            stage_interests: Vec::from_iter((roles.contracts.iter()).map(|terms| {
+                terms.stages_of_interest(|prefix, sample| self.plans.has_candidate(prefix, sample))
             })),
         });
     }

@@ -36,8 +36,8 @@ pub(super) struct Protocols {
     pub completing: CodeRef,
     /// By protocol and message.
     pub interests: Vec<Vec<Interest>>,
-    /// By contract, commitment and stage: whether a plan is about its coming or going.
-    pub stage_interests: Vec<Vec<[bool; 6]>>,
+    /// For each contract, a bit for each stage that some plan is about.
+    pub stage_interests: Vec<u8>,
 }
 
 impl Program {

@@ -50,6 +50,8 @@ pub(super) struct Judge<'a> {
     instance: &'a Binding,
     /// Times, conditions and exceptions are ignored, to find every binding that may come to have a row.
     is_lenient: bool,
+    /// What is filed under just those keys, once it has been looked up. Most clauses name nothing else.
+    own_messages: Cell<Option<&'a [Observation]>>,
     due: Cell<Option<u64>>,
     unreadable: RefCell<Option<(Span, Term)>>,
 }
@@ -72,6 +74,7 @@ impl<'a> Judge<'a> {
             horizon,
             instance,
             is_lenient: false,
+            own_messages: Cell::new(None),
             due: Cell::new(None),
             unreadable: RefCell::new(None),
         }
@@ -89,6 +92,7 @@ impl<'a> Judge<'a> {
         (self.due.get(), self.unreadable.into_inner())
     }
 
+    #[inline]
     pub fn rows(&self, expression: &Expression, given: &Binding) -> Rows {
         match &expression.form {
             Form::Window(window) => self.in_window(window, given),
@@ -288,15 +292,29 @@ impl<'a> Judge<'a> {
     }
 
     /// `None` too if some key of the message is not given.
+    #[inline]
     fn message(&self, schema: SchemaId, given: &Binding) -> Option<&'a Observation> {
+        let is_own = self.evidence.contract.key_sets[schema] == self.instance.keys()
+            && (std::ptr::eq(given, self.instance) || given == self.instance);
+        let filed = match self.own_messages.get() {
+            Some(filed) if is_own => filed,
+            _ => self.filed_under(schema, given),
+        };
+        self.own_messages
+            .set(is_own.then_some(filed).or(self.own_messages.get()));
+        filed.iter().find(|seen| seen.message.schema == schema)
+    }
+
+    fn filed_under(&self, schema: SchemaId, given: &Binding) -> &'a [Observation] {
         let Evidence {
             contract,
             adapter,
             local,
         } = self.evidence;
-        local.observed_under(adapter, schema, |slot| {
+        let filed = local.filed_under(adapter, schema, |slot| {
             contract.value_for_slot(schema, slot, given)
-        })
+        });
+        filed.unwrap_or_default()
     }
 
     fn occurrences(&self, event: Event, given: &Binding) -> Rows {

@@ -17,7 +17,7 @@ mod verdicts;
 pub(crate) use judge::Evidence;
 pub(crate) use keys::Binding;
 pub(crate) use model::{Commitment, Contract};
-pub(crate) use record::{News, Record, Standing};
+pub(crate) use record::{Bulletin, News, Record, Standing};
 pub(crate) use resolve::load;
 pub(crate) use verdicts::Fact;
 

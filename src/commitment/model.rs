@@ -14,6 +14,8 @@ pub(crate) struct Contract {
     pub commitments: Vec<Commitment>,
     /// For each schema, the slots that hold keys, each with the place of its key.
     pub(super) key_slots: Vec<Vec<(usize, usize)>>,
+    /// For each schema, those keys.
+    pub(super) key_sets: Vec<KeySet>,
     /// For each schema, the commitments that name it, in their windows too.
     pub(super) readers: Vec<Vec<usize>>,
 }

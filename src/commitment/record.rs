@@ -24,6 +24,22 @@ pub(crate) enum News {
     Unreadable(Span, Term),
 }
 
+/// Gathers the news of some stages.
+pub(crate) struct Bulletin {
+    /// A bit for each stage.
+    wanted: u8,
+    pub news: Vec<News>,
+}
+
+impl Bulletin {
+    pub fn of(wanted: u8) -> Bulletin {
+        Bulletin {
+            wanted,
+            news: Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Record {
     /// One for each commitment.
@@ -58,7 +74,7 @@ impl Record {
         };
         for place in 0..record.verdicts.len() {
             for key in record.instances_for(evidence, place, &evidence.contract.no_keys()) {
-                record.judge(evidence, place, &key, &mut Vec::new());
+                record.judge(evidence, place, &key, &mut Bulletin::of(0));
             }
         }
         record
@@ -74,43 +90,45 @@ impl Record {
         self.verdicts.iter().filter_map(Verdicts::next_due).min()
     }
 
-    /// Lets the deadlines up to this time pass, each in its turn.
+    /// Lets the deadlines up to this time pass, each in its turn. Says whether any has.
     #[inline]
-    pub fn advance(&mut self, evidence: Evidence, time: u64, news: &mut Vec<News>) {
+    pub fn advance(&mut self, evidence: Evidence, time: u64, bulletin: &mut Bulletin) -> bool {
+        let mut has_passed = false;
         while let Some(due) = self.next_due().filter(|&due| due <= time) {
-            self.horizon = self.horizon.max(due);
+            (self.horizon, has_passed) = (self.horizon.max(due), true);
             let mut all = self
                 .verdicts
                 .iter()
                 .enumerate()
                 .filter(|(_, it)| it.next_due() == Some(due));
             let first = all.find_map(|(place, it)| Some((place, it.first_due()?.clone())));
-            self.work_off(evidence, first.into_iter().collect(), news);
+            self.work_off(evidence, first.into_iter().collect(), bulletin);
         }
         self.horizon = self.horizon.max(time);
+        has_passed
     }
 
     /// For a message that has just been observed.
-    pub fn note_message(&mut self, evidence: Evidence, message: &Message, news: &mut Vec<News>) {
+    pub fn note_message(&mut self, evidence: Evidence, message: &Message, bulletin: &mut Bulletin) {
         let (contract, mut agenda) = (evidence.contract, Agenda::new());
         let keys = contract.keys_of(message.schema, &message.values);
         for &place in &contract.readers[message.schema] {
             for key in self.instances_for(evidence, place, &keys) {
                 // One that uses another must wait for whatever that may yet change.
                 if contract.commitments[place].uses.is_empty() {
-                    self.judge_and_pass_on(evidence, (place, &key), &mut agenda, news);
+                    self.judge_and_pass_on(evidence, (place, &key), &mut agenda, bulletin);
                 } else {
                     agenda.insert((place, key));
                 }
             }
         }
-        self.work_off(evidence, agenda, news);
+        self.work_off(evidence, agenda, bulletin);
     }
 
     #[inline]
-    fn work_off(&mut self, evidence: Evidence, mut agenda: Agenda, news: &mut Vec<News>) {
+    fn work_off(&mut self, evidence: Evidence, mut agenda: Agenda, bulletin: &mut Bulletin) {
         while let Some((place, key)) = agenda.pop_first() {
-            self.judge_and_pass_on(evidence, (place, &key), &mut agenda, news);
+            self.judge_and_pass_on(evidence, (place, &key), &mut agenda, bulletin);
         }
     }
 
@@ -120,12 +138,12 @@ impl Record {
         evidence: Evidence,
         (place, key): (usize, &Key),
         agenda: &mut Agenda,
-        news: &mut Vec<News>,
+        bulletin: &mut Bulletin,
     ) {
-        let first = news.len();
-        self.judge(evidence, place, key, news);
+        let first = bulletin.news.len();
+        self.judge(evidence, place, key, bulletin);
         for &(stage, user) in &evidence.contract.commitments[place].users {
-            for news in &news[first..] {
+            for news in &bulletin.news[first..] {
                 if let News::Came(_, fact) = news
                     && fact.stage == stage
                 {
@@ -163,18 +181,20 @@ impl Record {
         only.into_iter().chain(several)
     }
 
-    fn judge(&mut self, evidence: Evidence, place: usize, key: &Key, news: &mut Vec<News>) {
+    fn judge(&mut self, evidence: Evidence, place: usize, key: &Key, bulletin: &mut Bulletin) {
         let commitment = &evidence.contract.commitments[place];
         let keys = binding_of(evidence.contract, commitment, key);
         let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys);
         let facts = facts_of(&judge, commitment, &keys);
         let (due, unreadable) = judge.finish();
+        let wanted =
+            (commitment.users.iter()).fold(bulletin.wanted, |all, (stage, _)| all | stage.bit());
         self.verdicts[place].edit(key, |instance| {
-            compare(place, &instance.facts, &facts, news);
+            compare(place, wanted, (&instance.facts, &facts), &mut bulletin.news);
             (instance.facts, instance.due) = (facts, due);
             if let Some((span, value)) = unreadable.filter(|_| !instance.has_warned) {
                 instance.has_warned = true;
-                news.push(News::Unreadable(span, value));
+                bulletin.news.push(News::Unreadable(span, value));
             }
         });
     }
@@ -188,6 +208,11 @@ impl Record {
         self.verdicts[place]
             .under(given)
             .map(|(_, it)| &it.facts[..])
+    }
+
+    /// Keeps up the lists by which a search that does not give all keys skips the instances at other stages.
+    pub fn prepare_search(&mut self, place: usize, given: &Binding) {
+        self.verdicts[place].prepare_search(given);
     }
 
     /// The first of those instances that is at a stage, going on after a key, with its facts of that stage.
@@ -306,7 +331,7 @@ fn binding_of(contract: &Contract, commitment: &Commitment, key: &Key) -> Bindin
 
 /// Reports how an instance has changed. What has ceased to be pending comes first.
 #[inline]
-fn compare(place: usize, old: &[Fact], new: &[Fact], news: &mut Vec<News>) {
+fn compare(place: usize, wanted: u8, (old, new): (&[Fact], &[Fact]), news: &mut Vec<News>) {
     // Both are in order, so each search goes on where the last has ended.
     fn find<'f>(rest: &mut &'f [Fact], fact: &Fact) -> Option<&'f Fact> {
         while let [first, later @ ..] = *rest {
@@ -318,14 +343,14 @@ fn compare(place: usize, old: &[Fact], new: &[Fact], news: &mut Vec<News>) {
         }
         None
     }
-    let mut rest = new;
-    for fact in old.iter().filter(|it| it.stage == Stage::Pending) {
+    let (mut rest, is_wanted) = (new, |fact: &&Fact| wanted & fact.stage.bit() != 0);
+    for fact in (old.iter().filter(is_wanted)).filter(|it| it.stage == Stage::Pending) {
         if find(&mut rest, fact).is_none() {
             news.push(News::Went(place, fact.clone()));
         }
     }
     rest = old;
-    for fact in new {
+    for fact in new.iter().filter(is_wanted) {
         match find(&mut rest, fact) {
             None => news.push(News::Came(place, fact.clone())),
             Some(old) if (old.time, old.deadline) != (fact.time, fact.deadline) => {

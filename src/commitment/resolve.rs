@@ -198,8 +198,15 @@ impl<'p> Draft<'p> {
             };
             schema.slots.iter().enumerate().filter_map(place).collect()
         });
+        let key_slots: Vec<Vec<_>> = key_slots.collect();
+        let key_set = |slots: &Vec<(usize, usize)>| {
+            slots
+                .iter()
+                .fold(0, |all, &(_, key)| all | 1_u64.unbounded_shl(key as u32))
+        };
         let contract = Contract {
-            key_slots: key_slots.collect(),
+            key_sets: key_slots.iter().map(key_set).collect(),
+            key_slots,
             readers: vec![Vec::new(); protocol.schemas.len()],
             keys,
             commitments: Vec::new(),
@@ -402,14 +409,10 @@ impl Reader<'_> {
                     .into());
                 };
                 self.messages.insert(schema);
-                let keys = self.draft.contract.key_slots[schema].iter();
+                let keys = self.draft.contract.key_sets[schema];
                 let slots = protocol.schemas[schema].slots.iter().enumerate();
                 let known = slots.map(|(at, slot)| (slot.name.atom.clone(), [(schema, at)].into()));
-                (
-                    Source::Message(schema),
-                    keys.fold(0, |all, (_, key)| all | 1 << key),
-                    known.collect(),
-                )
+                (Source::Message(schema), keys, known.collect())
             }
             Some(Stage::Pending) => {
                 let message = "`pending` comes and goes, so it is no event".into();

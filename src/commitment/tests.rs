@@ -8,7 +8,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Evidence, News, Record, Stage};
+use super::{Bulletin, Evidence, News, Record, Stage};
 use crate::protocol::adapter::{self, Adapter, LocalState, Observation, Players, Stamp};
 use crate::syntax::cupid::{
     self, Arithmetic, Bound, Comparison, Event, Expression, Form, Offset, Operator, Relation, Value,
@@ -384,6 +384,45 @@ fn values_of(schema: usize, (id, item): (u64, u64), salt: u64) -> Values {
         .collect()
 }
 
+/// A message, its keys, and the time before it.
+type Step = (usize, u64, u64, u64);
+
+/// The same case over a protocol with one key, which is kept in another way.
+fn without_items(text: &str, mut steps: Vec<Step>) -> (String, String, Vec<Step>) {
+    let start = PROTOCOL.split_once("X -> Y: d").unwrap().0;
+    let protocol = start
+        .replace(" out item key,", "")
+        .replace(", out s, out t", "")
+        + "}";
+    let swap = |word: &str| {
+        let (name, rest) = word.split_at(
+            word.find(|c: char| !c.is_alphanumeric())
+                .unwrap_or(word.len()),
+        );
+        let swaps = [
+            ("d", "b"),
+            ("e", "c"),
+            ("s", "q"),
+            ("t", "r"),
+            ("item", "id"),
+        ];
+        swaps
+            .iter()
+            .find(|it| it.0 == name)
+            .map_or(name, |it| it.1)
+            .to_owned()
+            + rest
+    };
+    steps.retain(|(schema, ..)| ![3, 4].contains(schema));
+    (
+        protocol,
+        text.split_inclusive(|c: char| !c.is_alphanumeric())
+            .map(swap)
+            .collect(),
+        steps,
+    )
+}
+
 fn facts_in(record: &Record, evidence: Evidence) -> Facts {
     let (contract, mut all) = (evidence.contract, Facts::new());
     for place in 0..contract.commitments.len() {
@@ -405,6 +444,7 @@ fn named(evidence: Evidence, place: usize, fact: &super::Fact) -> (String, Stage
     let value = |(at, name)| Some((name, fact.keys.get(at)?.as_number()? as u64));
     let keys = ["id", "item"]
         .into_iter()
+        .take(evidence.contract.keys.len())
         .enumerate()
         .filter_map(value)
         .collect();
@@ -424,8 +464,13 @@ proptest! {
         text in contract(),
         steps in prop::collection::vec((0..6_usize, 0..2_u64, 0..2_u64, 0..4_u64), 1..20),
         salt in 0..10_000_u64,
+        has_items in prop::bool::weighted(0.7),
     ) {
-        let protocols = crate::protocol::load(&[Source::new("p.bspl", PROTOCOL)]).0;
+        let (protocol, text, steps) = match has_items {
+            true => (PROTOCOL.into(), text, steps),
+            false => without_items(&text, steps),
+        };
+        let protocols = crate::protocol::load(&[Source::new("p.bspl", protocol)]).0;
         let mut errors = Vec::new();
         let contracts = super::load(&[Source::new("c.cupid", &*text)], &protocols, &mut errors);
         prop_assert_eq!(errors, []);
@@ -436,23 +481,26 @@ proptest! {
         let mut record = Record::new(Evidence { contract, adapter, local: &local }, judged.clone(), 0);
         let (mut history, mut now, mut told) = (Vec::new(), 1, BTreeSet::new());
         for (schema, id, item, pause) in steps.into_iter().chain([(5, 0, 0, 100)]) {
-            let mut news = Vec::new();
+            let mut bulletin = Bulletin::of(u8::MAX);
             now += pause;
+            if (salt + now) % 7 == 0 {
+                (0..contract.commitments.len()).for_each(|place| record.prepare_search(place, &contract.no_keys()));
+            }
             let due = record.next_due();
-            record.advance(Evidence { contract, adapter, local: &local }, now, &mut news);
-            prop_assert!(news.is_empty() || due <= Some(now));
+            record.advance(Evidence { contract, adapter, local: &local }, now, &mut bulletin);
+            prop_assert!(bulletin.news.is_empty() || due <= Some(now));
             let values = (schema < 5).then(|| values_of(schema, (id, item), salt));
             if let Some(values) = values.filter(|it| history.iter().all(|(own, old, _)| (*own, old) != (schema, it))) {
                 let terms = Vec::from_iter(MESSAGES[schema].1.iter().map(|it| Term::num(values[it] as f64)));
                 let message = Arc::new(adapter.among_sole_players(schema, &terms).unwrap());
                 let seen = Observation { message: message.clone(), sent: false, received: true, time: Stamp::of(now) };
                 prop_assert!(local.replay(adapter, adapter::Record::Observed(seen), &mut Vec::new()));
-                record.note_message(Evidence { contract, adapter, local: &local }, &message, &mut news);
+                record.note_message(Evidence { contract, adapter, local: &local }, &message, &mut bulletin);
                 history.push((schema, values, now));
             }
             let evidence = Evidence { contract, adapter, local: &local };
             let without_time = |(label, stage, keys, _)| (label, stage, keys);
-            for news in news {
+            for news in bulletin.news {
                 match news {
                     News::Came(place, fact) => prop_assert!(told.insert(without_time(named(evidence, place, &fact)))),
                     News::Went(place, fact) => prop_assert!(told.remove(&without_time(named(evidence, place, &fact)))),

@@ -56,7 +56,7 @@ const RARE: [Stage; 3] = [Stage::Expired, Stage::Violated, Stage::Pending];
 /// A bit for each stage.
 #[inline]
 fn stages(facts: &[Fact]) -> u8 {
-    facts.iter().fold(0, |all, it| all | 1 << it.stage as u8)
+    facts.iter().fold(0, |all, it| all | it.stage.bit())
 }
 
 /// Of one commitment. A copy is cheap.
@@ -65,7 +65,8 @@ pub(super) struct Verdicts {
     /// Those of `create`, whose values are the key of an instance.
     keys: KeySet,
     instances: Rows<Instance>,
-    rare: [Rows<()>; 3],
+    /// The instances at each of those stages, from the first search that needs them.
+    rare: Option<[Rows<()>; 3]>,
     /// By time, the instances that are due then.
     dues: Rows<Rows<()>>,
     next_due: Option<u64>,
@@ -115,15 +116,28 @@ impl Verdicts {
         after: Option<&Key>,
     ) -> Option<(&Key, &[Fact])> {
         let prefix = given.prefix(self.keys);
-        let (key, instance) = match RARE.iter().position(|&it| it == stage) {
-            Some(at) => self
+        let (key, instance) = match self
+            .rare
+            .as_ref()
+            .zip(RARE.iter().position(|&it| it == stage))
+        {
+            Some((rare, at)) => self
                 .instances
-                .get_key_value(scan(&self.rare[at], prefix, after).next()?.0)?,
+                .get_key_value(scan(&rare[at], prefix, after).next()?.0)?,
             None => {
                 scan(&self.instances, prefix, after).find(|(_, it)| !it.at(stage).is_empty())?
             }
         };
         Some((key, instance.at(stage)))
+    }
+
+    pub fn prepare_search(&mut self, given: &Binding) {
+        if self.rare.is_none() && !is_within(self.keys, given.keys()) {
+            self.rare = Some(Default::default());
+            for (key, instance) in self.instances.clone().iter() {
+                self.refile(key, (0, None), (stages(&instance.facts), None));
+            }
+        }
     }
 
     #[inline]
@@ -157,13 +171,18 @@ impl Verdicts {
         }
     }
 
+    #[inline]
     fn refile(
         &mut self,
         key: &Key,
         (were, was_due): (u8, Option<u64>),
         (are, due): (u8, Option<u64>),
     ) {
-        for (index, stage) in self.rare.iter_mut().zip(RARE) {
+        for (index, stage) in self
+            .rare
+            .iter_mut()
+            .flat_map(|rare| rare.iter_mut().zip(RARE))
+        {
             match [were, are].map(|stages| stages >> stage as u8 & 1) {
                 [0, 1] => index.insert(key.clone(), ()),
                 [1, 0] => _ = index.remove(key),

@@ -6,7 +6,7 @@ use crate::commitment::{Binding, Commitment, Contract, Evidence, Fact, Stage};
 use crate::compile::same_functor;
 use crate::protocol::adapter::{Adapter, Key};
 use crate::protocol::{RoleId, SchemaId};
-use crate::term::{Annotations, Sym, Term};
+use crate::term::{Annotations, Prefix, Sym, Term};
 
 /// Fixed at load, for the agents that play the same roles.
 pub(crate) struct ContractTerms {
@@ -64,12 +64,16 @@ impl ContractTerms {
         &self.samples[place][stage as usize]
     }
 
-    /// By commitment and stage.
-    pub fn table(&self, entry: impl Fn(&Term) -> bool) -> Vec<[bool; 6]> {
-        self.samples
+    /// A bit for each stage that some plan is about.
+    pub fn stages_of_interest(&self, has_plan: impl Fn(Prefix, &Term) -> bool) -> u8 {
+        let all = self
+            .samples
             .iter()
-            .map(|samples| samples.each_ref().map(&entry))
-            .collect()
+            .flat_map(|samples| samples.iter().zip(Stage::ALL));
+        let wanted = all.filter(|(sample, _)| {
+            has_plan(Prefix::Add, sample) || has_plan(Prefix::Delete, sample)
+        });
+        wanted.fold(0, |all, (_, stage)| all | stage.bit())
     }
 
     fn any_instance(&self, place: usize) -> &Term {

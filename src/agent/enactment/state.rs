@@ -7,7 +7,7 @@ use super::ids::{EnactmentId, FormId, SchemaRef};
 use super::roles::{Roles, wrap};
 use super::turns::Turns;
 use crate::agent::host::Micros;
-use crate::commitment::{Evidence, News, Record};
+use crate::commitment::{Evidence, Record};
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{
     Approved, Change, Draft, Key, LocalState, Membership, Message, Reception,
@@ -89,6 +89,7 @@ impl Enactments {
     pub fn take_lists_of(&mut self, copy: &Enactments) {
         self.locals.clone_from(&copy.locals);
         self.believed.clone_from(&copy.believed);
+        self.records.clone_from(&copy.records);
     }
 
     pub fn believed_mut(&mut self) -> &mut Believed {
@@ -240,7 +241,7 @@ impl Enactments {
     }
 }
 
-/// Its commitments. Times are milliseconds since 1970, and each piece of news comes with its contract.
+/// Its commitments. Times are milliseconds since 1970.
 impl Enactments {
     /// For the messages that are observed from now on.
     #[inline]
@@ -276,27 +277,15 @@ impl Enactments {
     }
 
     #[inline]
-    pub fn pass_deadlines(&mut self, roles: &Roles, contract: usize, time: u64) -> Vec<News> {
-        let mut news = Vec::new();
-        self.records[contract].advance(evidence(roles, &self.locals, contract), time, &mut news);
-        news
-    }
-
-    /// For one that has just been observed.
-    #[inline]
-    pub fn judge_message(
-        &mut self,
-        roles: &Roles,
+    pub fn record_mut<'a>(
+        &'a mut self,
+        roles: &'a Roles,
         contract: usize,
-        message: &Message,
-    ) -> Vec<News> {
-        let mut news = Vec::new();
-        self.records[contract].note_message(
+    ) -> (&'a mut Record, Evidence<'a>) {
+        (
+            &mut self.records[contract],
             evidence(roles, &self.locals, contract),
-            message,
-            &mut news,
-        );
-        news
+        )
     }
 
     #[inline]

@@ -41,6 +41,14 @@ impl VerdictCursor {
         })
     }
 
+    /// Has the records keep the lists that this search needs.
+    pub fn prepare(&self, roles: &Roles, state: &mut Enactments) {
+        for &(at, place) in &self.targets {
+            let given = roles.contracts[at].keys_in(place, &self.pattern);
+            state.record_mut(roles, at).0.prepare_search(place, &given);
+        }
+    }
+
     /// The next belief that may match.
     pub fn next(&mut self, roles: &Roles, state: &Enactments) -> Option<Term> {
         while self.found.is_empty() {

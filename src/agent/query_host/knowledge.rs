@@ -89,12 +89,14 @@ impl<'a, 'p> QueryHost<'a, 'p> {
         let Some(topic) = Topic::of(roles, literal).or_else(|| self.asks_time(literal)) else {
             if let Some((stage, _)) = roles.stage_of(literal) {
                 let pattern = bindings.resolve(literal, base);
-                let (instance, cursor) = (&pattern.args()[0], |it| Cursor::Verdicts(Box::new(it)));
-                let (has_more, cursor) = (
-                    instance.is_open(),
-                    VerdictCursor::new(roles, stage, instance).map(cursor),
+                let has_more = pattern.args()[0].is_open();
+                return Ok(
+                    VerdictCursor::new(roles, stage, &pattern.args()[0]).map(|cursor| {
+                        cursor.prepare(roles, self.state.enactments_mut());
+                        let cursor = Cursor::Verdicts(cursor.into());
+                        (Outcome::from_cursor(pattern, cursor, true), has_more)
+                    }),
                 );
-                return Ok(cursor.map(|it| (Outcome::from_cursor(pattern, it, true), has_more)));
             }
             if let [_, role] = literal.args()
                 && self.may_be_outdated(literal)

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use super::reviser::Reviser;
 use crate::agent::enactment::Roles;
 use crate::agent::waits::Timer;
-use crate::commitment::{Fact, News};
+use crate::commitment::{Bulletin, Fact, News};
 use crate::footprint::{self, Place, Region, Sight, Use};
 use crate::protocol::adapter::Message;
 use crate::term::Prefix;
@@ -29,11 +29,10 @@ impl Reviser<'_, '_> {
 
     /// After one has been observed.
     pub fn judge_message(&mut self, roles: &Roles, contract: usize, message: &Message) {
-        let news = self
-            .state
-            .enactments_mut()
-            .judge_message(roles, contract, message);
-        self.report(roles, contract, news);
+        let mut bulletin = self.bulletin(contract);
+        let (record, evidence) = self.state.enactments_mut().record_mut(roles, contract);
+        record.note_message(evidence, message, &mut bulletin);
+        self.report(roles, contract, bulletin.news);
         self.set_deadline_timer();
     }
 
@@ -49,16 +48,36 @@ impl Reviser<'_, '_> {
     fn pass_deadlines(&mut self, roles: &Roles, time: u64) {
         footprint::note(Use::Write, || Place::whole(Region::Agent));
         footprint::note_sight(Sight::Clock);
-        let mut has_passed = false;
         for contract in 0..roles.contracts.len() {
-            let enactments = self.state.enactments_mut();
-            has_passed |= enactments.next_deadline().is_some_and(|due| due <= time);
-            let news = enactments.pass_deadlines(roles, contract, time);
-            self.report(roles, contract, news);
+            let mut bulletin = self.bulletin(contract);
+            let (record, evidence) = self.state.enactments_mut().record_mut(roles, contract);
+            if record.advance(evidence, time, &mut bulletin) {
+                self.report(roles, contract, bulletin.news);
+                self.set_deadline_timer();
+            }
         }
-        if has_passed {
-            self.set_deadline_timer();
-        }
+    }
+
+    /// Whether more than the plans for its event may care about a change.
+    #[inline]
+    fn is_awaited(&self) -> bool {
+        self.state.waits.is_watching() || self.state.circumstance.has_scopes()
+    }
+
+    /// For the stages that someone may care about.
+    #[inline]
+    fn bulletin(&self, contract: usize) -> Bulletin {
+        let wants_all = self.is_awaited()
+            || self.is_observed()
+            || footprint::is_recording()
+            || self.state.plans.changed().is_some();
+        let protocols = self
+            .runtime
+            .program
+            .protocols
+            .as_ref()
+            .filter(|_| !wants_all);
+        Bulletin::of(protocols.map_or(u8::MAX, |it| it.stage_interests[contract]))
     }
 
     /// One timer serves all deadlines. It keeps the run alive, and so must go with the last of them.
@@ -106,7 +125,6 @@ impl Reviser<'_, '_> {
     }
 
     /// Makes the fact into a term only if someone may care.
-    #[inline]
     fn announce(
         &mut self,
         roles: &Roles,
@@ -116,14 +134,9 @@ impl Reviser<'_, '_> {
         is_event: bool,
     ) {
         let terms = &roles.contracts[contract];
-        let has_plan = match (self.state.plans.changed(), &self.runtime.program.protocols) {
-            (Some(plans), _) => plans.has_candidate(prefix, terms.sample(place, fact.stage)),
-            (None, fixed) => fixed
-                .as_ref()
-                .is_some_and(|it| it.stage_interests[contract][place][fact.stage as usize]),
-        };
-        let is_noticed =
-            has_plan || self.state.waits.is_watching() || self.state.circumstance.has_scopes();
+        let is_noticed = self.is_awaited()
+            || (self.state.library(self.runtime.program))
+                .has_candidate(prefix, terms.sample(place, fact.stage));
         if is_noticed || self.is_observed() || footprint::is_recording() {
             let (_, evidence) = self.state.enactments_mut().record(roles, contract);
             let (literal, annots) = terms.belief(evidence, place, fact);

@@ -22,14 +22,15 @@ impl LocalState {
         self.now = Stamp::of(millis);
     }
 
-    /// The message of a schema with these keys. `value_in` gives what is wanted for a slot, and must for each key.
+    /// What is filed under the keys of a schema, with the message of that schema if it has been observed.
+    /// `value_in` gives what is wanted for a slot, and must for each key.
     #[inline]
-    pub fn observed_under<'t>(
+    pub fn filed_under<'t>(
         &self,
         adapter: &Adapter,
         schema: SchemaId,
         value_in: impl Fn(usize) -> Option<&'t Term>,
-    ) -> Option<&Observation> {
+    ) -> Option<&[Observation]> {
         let home = &adapter.layout.shapes[schema].home;
         let key = match home.positions[..] {
             [only] => Key::One(value_in(only)?.clone()),
@@ -38,8 +39,7 @@ impl LocalState {
                 .map(|&slot| value_in(slot).cloned())
                 .collect::<Option<_>>()?,
         };
-        let row = self.tables[home.table].rows.get(&key)?;
-        row.at_home().find(|seen| seen.message.schema == schema)
+        Some(&self.tables[home.table].rows.get(&key)?.observations)
     }
 
     /// Visits the messages of a schema whose keys fit. `value_in` gives what is wanted for a slot.
@@ -53,9 +53,12 @@ impl LocalState {
     ) {
         let home = &adapter.layout.shapes[schema].home;
         if home.positions.iter().all(|&slot| value_in(slot).is_some()) {
-            return self
-                .observed_under(adapter, schema, value_in)
-                .into_iter()
+            let filed = self
+                .filed_under(adapter, schema, value_in)
+                .unwrap_or_default();
+            return filed
+                .iter()
+                .filter(|seen| seen.message.schema == schema)
                 .for_each(visit);
         }
         let values = home.positions.iter().map(|&slot| value_in(slot).cloned());

@@ -105,6 +105,12 @@ impl Stage {
         Stage::Pending,
     ];
 
+    /// For a set of stages.
+    #[inline]
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Stage::Created => "created",
