@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
+use super::facts::Fact;
 use super::keys::{Binding, KeySet, is_within};
 use super::model::{
     Bound, Contract, Event, Expression, Form, Offset, Parameter, Source, Value, Window,
@@ -114,7 +115,13 @@ impl<'a> Judge<'a> {
                     }
                     Operator::Except if self.is_lenient => rows,
                     Operator::Except => {
-                        let beyond = |row: &Row| self.once(self.exclusion(right, &row.keys), row);
+                        let beyond = |row: &Row| {
+                            let time = row.time.max(self.passed(self.exclusion(right, &row.keys))?);
+                            Some(Row {
+                                time,
+                                ..row.clone()
+                            })
+                        };
                         rows.iter().filter_map(beyond).collect()
                     }
                 }
@@ -131,18 +138,14 @@ impl<'a> Judge<'a> {
         found
     }
 
-    /// The row from a moment on, if that has come. One that is still to come is noted.
+    /// The moment, if it has come. One that is still to come is noted.
     #[inline]
-    pub fn once(&self, moment: Option<u64>, row: &Row) -> Option<Row> {
-        let moment = moment?;
-        if moment > self.horizon {
-            self.due.set(earlier(self.due.get(), Some(moment)));
+    pub fn passed(&self, moment: Option<u64>) -> Option<u64> {
+        if moment? > self.horizon {
+            self.due.set(earlier(self.due.get(), moment));
             return None;
         }
-        Some(Row {
-            keys: row.keys.clone(),
-            time: row.time.max(moment),
-        })
+        moment
     }
 
     /// From when it is sure that no row matches these keys, unless a message comes before that.
@@ -325,15 +328,11 @@ impl<'a> Judge<'a> {
                 rows.push(Row { keys, time });
             }),
             Source::Commitment(stage, place) => {
-                for (_, instance) in self.verdicts[place].under(given) {
-                    let facts = instance
-                        .at(stage)
-                        .iter()
-                        .filter(|it| it.keys.matches(given));
-                    rows.extend(facts.map(|it| Row {
-                        keys: it.keys.clone(),
-                        time: it.time,
-                    }));
+                let verdicts = &self.verdicts[place];
+                for (key, instance) in verdicts.under(given) {
+                    let facts = instance.facts.at(stage, &verdicts.binding_of(key));
+                    let facts = facts.filter(|it| it.keys.matches(given));
+                    rows.extend(facts.map(|Fact { keys, time, .. }| Row { keys, time }));
                 }
             }
         }

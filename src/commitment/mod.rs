@@ -3,6 +3,7 @@
 //! A [`Contract`] is fixed at load. A [`Record`] holds what one agent has made of it, and follows from that agent's
 //! messages, their times, and the time up to which it has judged. So it is never stored.
 
+mod facts;
 mod judge;
 mod keys;
 mod model;
@@ -14,11 +15,11 @@ mod stages;
 mod tests;
 mod verdicts;
 
+pub(crate) use facts::{Fact, News};
 pub(crate) use judge::Evidence;
 pub(crate) use keys::Binding;
 pub(crate) use model::{Commitment, Contract};
-pub(crate) use record::{Bulletin, News, Record, Standing};
+pub(crate) use record::{Bulletin, Record, Standing};
 pub(crate) use resolve::load;
-pub(crate) use verdicts::Fact;
 
 pub(crate) use crate::syntax::cupid::Stage;

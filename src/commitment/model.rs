@@ -168,6 +168,7 @@ impl Commitment {
     }
 
     /// The keys that an instance has values for at a stage.
+    #[inline]
     pub(super) fn keys_at(&self, stage: Stage) -> KeySet {
         match stage {
             Stage::Created | Stage::Expired => self.create.keys,

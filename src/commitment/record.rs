@@ -1,28 +1,18 @@
 //! One agent's verdicts, kept up to date: a message or a deadline has only its own instances judged again.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::facts::{Fact, News};
 use super::judge::{Evidence, Judge};
-use super::keys::{Binding, is_within, members};
-use super::model::{Commitment, Contract, Expression};
+use super::keys::{Binding, is_within};
+use super::model::Expression;
 use super::stages::facts_of;
-use super::verdicts::{Fact, Instance, Verdicts};
+use super::verdicts::{Instance, Verdicts};
 use crate::protocol::adapter::{Key, Message};
 use crate::syntax::cupid::Stage;
-use crate::term::{Span, Term};
-
-/// Each but the last is about the commitment at some place in the contract.
-pub(crate) enum News {
-    Came(usize, Fact),
-    Went(usize, Fact),
-    /// What is pending has another deadline: as it was, and as it is.
-    Changed(usize, Fact, Fact),
-    /// The parameter that is written here has this value, and should count milliseconds.
-    Unreadable(Span, Term),
-}
+use crate::term::Term;
 
 /// Gathers the news of some stages.
 pub(crate) struct Bulletin {
@@ -67,7 +57,8 @@ impl Record {
     pub fn new(evidence: Evidence, judged: Arc<[bool]>, horizon: u64) -> Record {
         let mut record = Record {
             verdicts: Vec::from_iter(
-                (evidence.contract.commitments.iter()).map(|it| Verdicts::new(it.create.keys)),
+                (evidence.contract.commitments.iter())
+                    .map(|it| Verdicts::new(it.create.keys, evidence.contract.no_keys())),
             ),
             judged,
             horizon,
@@ -90,12 +81,20 @@ impl Record {
         self.verdicts.iter().filter_map(Verdicts::next_due).min()
     }
 
-    /// Lets the deadlines up to this time pass, each in its turn. Says whether any has.
+    /// Goes on to this time, unless a deadline comes by then. Says whether it did.
     #[inline]
-    pub fn advance(&mut self, evidence: Evidence, time: u64, bulletin: &mut Bulletin) -> bool {
-        let mut has_passed = false;
+    pub fn advance_quietly(&mut self, time: u64) -> bool {
+        let is_quiet = self.next_due().is_none_or(|due| due > time);
+        if is_quiet {
+            self.horizon = self.horizon.max(time);
+        }
+        is_quiet
+    }
+
+    /// Lets the deadlines up to this time pass, each in its turn.
+    pub fn advance(&mut self, evidence: Evidence, time: u64, bulletin: &mut Bulletin) {
         while let Some(due) = self.next_due().filter(|&due| due <= time) {
-            (self.horizon, has_passed) = (self.horizon.max(due), true);
+            self.horizon = self.horizon.max(due);
             let mut all = self
                 .verdicts
                 .iter()
@@ -105,7 +104,6 @@ impl Record {
             self.work_off(evidence, first.into_iter().collect(), bulletin);
         }
         self.horizon = self.horizon.max(time);
-        has_passed
     }
 
     /// For a message that has just been observed.
@@ -122,7 +120,9 @@ impl Record {
                 }
             }
         }
-        self.work_off(evidence, agenda, bulletin);
+        if !agenda.is_empty() {
+            self.work_off(evidence, agenda, bulletin);
+        }
     }
 
     #[inline]
@@ -183,14 +183,14 @@ impl Record {
 
     fn judge(&mut self, evidence: Evidence, place: usize, key: &Key, bulletin: &mut Bulletin) {
         let commitment = &evidence.contract.commitments[place];
-        let keys = binding_of(evidence.contract, commitment, key);
+        let keys = self.verdicts[place].binding_of(key);
         let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys);
         let facts = facts_of(&judge, commitment, &keys);
         let (due, unreadable) = judge.finish();
         let wanted =
             (commitment.users.iter()).fold(bulletin.wanted, |all, (stage, _)| all | stage.bit());
         self.verdicts[place].edit(key, |instance| {
-            compare(place, wanted, (&instance.facts, &facts), &mut bulletin.news);
+            facts.report_since(&instance.facts, (place, &keys), wanted, &mut bulletin.news);
             (instance.facts, instance.due) = (facts, due);
             if let Some((span, value)) = unreadable.filter(|_| !instance.has_warned) {
                 instance.has_warned = true;
@@ -204,10 +204,10 @@ impl Record {
         &'r self,
         place: usize,
         given: &Binding,
-    ) -> impl Iterator<Item = &'r [Fact]> + use<'r> {
+    ) -> impl Iterator<Item = Vec<Fact>> + use<'r> {
         self.verdicts[place]
             .under(given)
-            .map(|(_, it)| &it.facts[..])
+            .map(move |(key, it)| it.facts.all(&self.verdicts[place].binding_of(key)))
     }
 
     /// Keeps up the lists by which a search that does not give all keys skips the instances at other stages.
@@ -221,36 +221,35 @@ impl Record {
         (place, stage): (usize, Stage),
         given: &Binding,
         after: Option<&Key>,
-    ) -> Option<(&Key, &[Fact])> {
+    ) -> Option<(&Key, Vec<Fact>)> {
         self.verdicts[place].next_at(stage, given, after)
     }
 
     fn matching<'r>(
         &'r self,
-        contract: &'r Contract,
         given: &'r Binding,
     ) -> impl Iterator<Item = (usize, &'r Key, &'r Instance)> {
-        contract
-            .commitments
+        self.verdicts
             .iter()
             .enumerate()
-            .flat_map(move |(place, commitment)| {
-                let all = self.verdicts[place].under(given);
-                all.filter(move |(key, _)| binding_of(contract, commitment, key).matches(given))
-                    .map(move |(key, instance)| (place, key, instance))
+            .flat_map(move |(place, verdicts)| {
+                let all = verdicts
+                    .under(given)
+                    .filter(move |(key, _)| verdicts.binding_of(key).matches(given));
+                all.map(move |(key, instance)| (place, key, instance))
             })
     }
 
     /// Whether something under these keys is pending, or waits for a deadline.
-    pub fn is_open(&self, contract: &Contract, given: &Binding) -> bool {
-        self.matching(contract, given)
-            .any(|(.., instance)| instance.due.is_some() || !instance.at(Stage::Pending).is_empty())
+    pub fn is_open(&self, given: &Binding) -> bool {
+        self.matching(given)
+            .any(|(.., it)| it.due.is_some() || it.facts.stages() & Stage::Pending.bit() != 0)
     }
 
     /// For the keys of an enactment that is retired.
-    pub fn forget(&mut self, contract: &Contract, given: &Binding) {
+    pub fn forget(&mut self, given: &Binding) {
         let found = self
-            .matching(contract, given)
+            .matching(given)
             .map(|(place, key, _)| (place, key.clone()));
         for (place, key) in Vec::from_iter(found) {
             self.verdicts[place].remove(&key);
@@ -258,10 +257,7 @@ impl Record {
     }
 
     /// The facts of the instances that differ from those of an earlier copy, as they were and as they are.
-    pub fn changes_since<'r>(
-        &'r self,
-        earlier: &'r Record,
-    ) -> impl Iterator<Item = (usize, &'r Fact)> {
+    pub fn changes_since<'r>(&'r self, earlier: &'r Record) -> impl Iterator<Item = (usize, Fact)> {
         let pairs = self.verdicts.iter().zip(&earlier.verdicts).enumerate();
         pairs.flat_map(|(place, (new, old))| {
             new.unlike(old)
@@ -318,45 +314,5 @@ impl Record {
 impl Hash for Record {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.verdicts.hash(state);
-    }
-}
-
-#[inline]
-fn binding_of(contract: &Contract, commitment: &Commitment, key: &Key) -> Binding {
-    let mut keys = contract.no_keys();
-    (members(commitment.create.keys).zip(key.iter()))
-        .for_each(|(at, value)| keys.set(at, value.clone()));
-    keys
-}
-
-/// Reports how an instance has changed. What has ceased to be pending comes first.
-#[inline]
-fn compare(place: usize, wanted: u8, (old, new): (&[Fact], &[Fact]), news: &mut Vec<News>) {
-    // Both are in order, so each search goes on where the last has ended.
-    fn find<'f>(rest: &mut &'f [Fact], fact: &Fact) -> Option<&'f Fact> {
-        while let [first, later @ ..] = *rest {
-            match first.order(fact) {
-                Ordering::Less => *rest = later,
-                Ordering::Equal => return rest.split_off_first(),
-                Ordering::Greater => break,
-            }
-        }
-        None
-    }
-    let (mut rest, is_wanted) = (new, |fact: &&Fact| wanted & fact.stage.bit() != 0);
-    for fact in (old.iter().filter(is_wanted)).filter(|it| it.stage == Stage::Pending) {
-        if find(&mut rest, fact).is_none() {
-            news.push(News::Went(place, fact.clone()));
-        }
-    }
-    rest = old;
-    for fact in new.iter().filter(is_wanted) {
-        match find(&mut rest, fact) {
-            None => news.push(News::Came(place, fact.clone())),
-            Some(old) if (old.time, old.deadline) != (fact.time, fact.deadline) => {
-                news.push(News::Changed(place, old.clone(), fact.clone()))
-            }
-            Some(_) => {}
-        }
     }
 }

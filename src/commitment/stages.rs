@@ -1,73 +1,60 @@
-//! The stages that one instance is at, from the rows of its three clauses.
+//! Finds the stages that one instance is at, from the rows of its three clauses.
 
-use std::cmp::Ordering;
-
-use super::judge::{Judge, Row};
+use super::facts::Facts;
+use super::judge::Judge;
 use super::keys::{Binding, is_within};
 use super::model::Commitment;
-use super::verdicts::Fact;
 use crate::syntax::cupid::Stage;
 
-/// By stage, and then by keys. `keys` are those of `create`.
-pub(super) fn facts_of(judge: &Judge, commitment: &Commitment, keys: &Binding) -> Vec<Fact> {
-    let Some(created) = judge.rows(&commitment.create, keys).pop() else {
-        return Vec::new();
+/// `own` has the keys of `create`.
+#[inline]
+pub(super) fn facts_of(judge: &Judge, commitment: &Commitment, own: &Binding) -> Facts {
+    let mut facts = Facts::default();
+    let created = judge.rows(&commitment.create, own);
+    let Some(since) = created.first().map(|row| row.time) else {
+        return facts;
     };
-    let mut facts = Vec::with_capacity(3);
-    let mut note = |stage, Row { keys, time }, deadline| {
-        facts.push(Fact {
-            stage,
-            keys,
-            time,
-            deadline,
-        })
+    let part = |stage, keys: &Binding| {
+        let wanted = commitment.keys_at(stage);
+        (wanted != commitment.create.keys).then(|| own.merged(keys).only(wanted))
     };
-    note(Stage::Created, created.clone(), None);
-    let detachments = commitment.detach.as_ref().map(|it| judge.rows(it, keys));
-    let detachments = detachments
-        .as_deref()
-        .unwrap_or(std::slice::from_ref(&created));
-    detachments
-        .iter()
-        .for_each(|row| note(Stage::Detached, created.with(row), None));
+    facts.add(Stage::Created, None, since, None);
     let (discharge, discharges) = (
         &commitment.discharge,
-        judge.rows(&commitment.discharge, keys),
+        judge.rows(&commitment.discharge, own),
     );
     for row in discharges.iter() {
-        let (keys, time) = (
-            keys.merged(&row.keys)
-                .only(commitment.keys_at(Stage::Discharged)),
-            row.time.max(created.time),
+        facts.add(
+            Stage::Discharged,
+            part(Stage::Discharged, &row.keys),
+            row.time.max(since),
+            None,
         );
-        note(Stage::Discharged, Row { keys, time }, None);
     }
+    let detachments = commitment.detach.as_ref().map(|it| judge.rows(it, own));
+    let detachments = detachments.as_deref().unwrap_or(&created);
     if let Some(detach) = commitment
         .detach
         .as_ref()
         .filter(|_| detachments.is_empty())
-        && let Some(expired) = judge.once(judge.closing(detach, keys), &created)
+        && let Some(time) = judge.passed(judge.closing(detach, own))
     {
-        note(Stage::Expired, expired, None);
+        facts.add(Stage::Expired, None, time.max(since), None);
     }
     // With no keys of its own, one discharge serves every detachment.
     let serves_all = is_within(discharge.keys, commitment.create.keys);
-    for row in detachments
-        .iter()
-        .filter(|_| discharges.is_empty() || !serves_all)
-    {
-        let row = created.with(row);
-        if discharges.is_empty() || judge.rows(discharge, &row.keys).is_empty() {
-            let deadline = judge.closing(discharge, &row.keys);
-            match judge.once(deadline, &row) {
-                Some(violated) => note(Stage::Violated, violated, None),
-                None => note(Stage::Pending, row, deadline),
+    for row in detachments {
+        let (part, since) = (part(Stage::Detached, &row.keys), row.time.max(since));
+        let keys = part.as_ref().unwrap_or(own);
+        if discharges.is_empty() || !serves_all && judge.rows(discharge, keys).is_empty() {
+            let deadline = judge.closing(discharge, keys);
+            match judge.passed(deadline) {
+                Some(time) => facts.add(Stage::Violated, part.clone(), time.max(since), None),
+                None => facts.add(Stage::Pending, part.clone(), since, deadline),
             }
         }
+        facts.add(Stage::Detached, part, since, None);
     }
-    if !facts.is_sorted_by(|a, b| a.stage < b.stage) {
-        facts.sort_by(|a, b| a.order(b).then(a.time.cmp(&b.time)));
-        facts.dedup_by(|later, first| later.order(first) == Ordering::Equal);
-    }
+    facts.finish();
     facts
 }

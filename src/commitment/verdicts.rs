@@ -1,69 +1,31 @@
 //! What has been found of each instance of a contract's commitments.
 
-use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-use super::keys::{Binding, KeySet, is_within};
+use super::facts::{Fact, Facts};
+use super::keys::{Binding, KeySet, is_within, members};
 use crate::protocol::adapter::{Key, Rows};
 use crate::syntax::cupid::Stage;
 use crate::term::Term;
 
-/// Times are milliseconds since 1970.
-#[derive(Clone, Debug, PartialEq, Hash)]
-pub(crate) struct Fact {
-    pub stage: Stage,
-    pub keys: Binding,
-    pub time: u64,
-    /// Of what is pending: when it will be violated, unless a message comes.
-    pub deadline: Option<u64>,
-}
-
-impl Fact {
-    /// By stage, and then by keys.
-    #[inline]
-    pub(super) fn order(&self, other: &Fact) -> Ordering {
-        (self.stage.cmp(&other.stage)).then_with(|| {
-            if self.keys == other.keys {
-                Ordering::Equal
-            } else {
-                self.keys.cmp(&other.keys)
-            }
-        })
-    }
-}
-
-/// All under one binding of the keys of `create`.
 #[derive(Clone, Default, PartialEq, Hash)]
 pub(super) struct Instance {
-    /// By stage, and then by keys.
-    pub facts: Vec<Fact>,
+    pub facts: Facts,
     /// When time alone may change it.
     pub due: Option<u64>,
     /// A deadline that is no number has been reported.
     pub has_warned: bool,
 }
 
-impl Instance {
-    pub fn at(&self, stage: Stage) -> &[Fact] {
-        let end = self.facts.partition_point(|it| it.stage <= stage);
-        &self.facts[self.facts.partition_point(|it| it.stage < stage)..end]
-    }
-}
-
 /// The stages that few of the instances may be at, so that a search must be able to skip the others.
 const RARE: [Stage; 3] = [Stage::Expired, Stage::Violated, Stage::Pending];
 
-/// A bit for each stage.
-#[inline]
-fn stages(facts: &[Fact]) -> u8 {
-    facts.iter().fold(0, |all, it| all | it.stage.bit())
-}
-
 /// Of one commitment. A copy is cheap.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Verdicts {
     /// Those of `create`, whose values are the key of an instance.
     keys: KeySet,
+    blank: Binding,
     instances: Rows<Instance>,
     /// The instances at each of those stages, from the first search that needs them.
     rare: Option<[Rows<()>; 3]>,
@@ -88,11 +50,22 @@ fn scan<'r, R: Clone>(
 }
 
 impl Verdicts {
-    pub fn new(keys: KeySet) -> Verdicts {
+    pub fn new(keys: KeySet, blank: Binding) -> Verdicts {
         Verdicts {
             keys,
-            ..Verdicts::default()
+            blank,
+            instances: Rows::default(),
+            rare: None,
+            dues: Rows::default(),
+            next_due: None,
         }
+    }
+
+    #[inline]
+    pub fn binding_of(&self, key: &Key) -> Binding {
+        let mut binding = self.blank.clone();
+        (members(self.keys).zip(key.iter())).for_each(|(at, value)| binding.set(at, value.clone()));
+        binding
     }
 
     /// The instances that may match, in order.
@@ -108,13 +81,13 @@ impl Verdicts {
             .chain(several.into_iter().flatten())
     }
 
-    /// The first of those that is at a stage, going on after a key, with its facts of that stage.
+    /// The first of those that is at a stage, going on after a key, with its facts of that stage that match.
     pub fn next_at(
         &self,
         stage: Stage,
         given: &Binding,
         after: Option<&Key>,
-    ) -> Option<(&Key, &[Fact])> {
+    ) -> Option<(&Key, Vec<Fact>)> {
         let prefix = given.prefix(self.keys);
         let (key, instance) = match self
             .rare
@@ -124,18 +97,18 @@ impl Verdicts {
             Some((rare, at)) => self
                 .instances
                 .get_key_value(scan(&rare[at], prefix, after).next()?.0)?,
-            None => {
-                scan(&self.instances, prefix, after).find(|(_, it)| !it.at(stage).is_empty())?
-            }
+            None => scan(&self.instances, prefix, after)
+                .find(|(_, it)| it.facts.stages() & stage.bit() != 0)?,
         };
-        Some((key, instance.at(stage)))
+        let facts = instance.facts.at(stage, &self.binding_of(key));
+        Some((key, facts.filter(|it| it.keys.matches(given)).collect()))
     }
 
     pub fn prepare_search(&mut self, given: &Binding) {
         if self.rare.is_none() && !is_within(self.keys, given.keys()) {
             self.rare = Some(Default::default());
             for (key, instance) in self.instances.clone().iter() {
-                self.refile(key, (0, None), (stages(&instance.facts), None));
+                self.refile(key, (0, None), (instance.facts.stages(), None));
             }
         }
     }
@@ -156,10 +129,10 @@ impl Verdicts {
         let (mut new, old) = (Instance::default(), self.instances.get_mut(key));
         let is_new = old.is_none();
         let instance = old.unwrap_or(&mut new);
-        let before = (stages(&instance.facts), instance.due);
+        let before = (instance.facts.stages(), instance.due);
         edit(instance);
-        let after = (stages(&instance.facts), instance.due);
-        if is_new && new != Instance::default() {
+        let after = (instance.facts.stages(), instance.due);
+        if is_new && (after != before || new.has_warned) {
             self.instances.insert(key.clone(), new);
         }
         self.refile(key, before, after);
@@ -167,7 +140,7 @@ impl Verdicts {
 
     pub fn remove(&mut self, key: &Key) {
         if let Some(old) = self.instances.remove(key) {
-            self.refile(key, (stages(&old.facts), old.due), (0, None));
+            self.refile(key, (old.facts.stages(), old.due), (0, None));
         }
     }
 
@@ -220,18 +193,16 @@ impl Verdicts {
     }
 
     /// The facts of its instances that another copy lacks, or has otherwise.
-    pub fn unlike<'v>(&'v self, other: &'v Verdicts) -> impl Iterator<Item = &'v Fact> {
+    pub fn unlike<'v>(&'v self, other: &'v Verdicts) -> impl Iterator<Item = Fact> {
         let unshared = self.instances.unshared_with(&other.instances);
         unshared
             .filter(|(key, own)| other.instances.get(key) != Some(own))
-            .flat_map(|(_, own)| &own.facts)
+            .flat_map(|(key, own)| own.facts.all(&self.binding_of(key)))
     }
 }
 
 impl Hash for Verdicts {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.instances
-            .iter()
-            .for_each(|(_, instance)| instance.hash(state));
+        self.instances.iter().for_each(|entry| entry.hash(state));
     }
 }

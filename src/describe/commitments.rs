@@ -25,7 +25,7 @@ pub(crate) struct Instance<'a> {
     /// The names of its arguments.
     pub parameters: Vec<&'a str>,
     /// In the order of their times.
-    pub facts: Vec<&'a Fact>,
+    pub facts: Vec<Fact>,
 }
 
 fn all_judged(agent: &Agent) -> impl Iterator<Item = Judged<'_>> {
@@ -46,9 +46,8 @@ fn all_judged(agent: &Agent) -> impl Iterator<Item = Judged<'_>> {
 impl<'a> Judged<'a> {
     fn instances(self, given: &Binding) -> impl Iterator<Item = Instance<'a>> + use<'a> {
         let found = self.record.facts(self.place, given);
-        found.flat_map(move |facts| {
-            let mut facts = Vec::from_iter(facts);
-            facts.sort_by_key(|it| (&it.keys, it.time));
+        found.flat_map(move |mut facts| {
+            facts.sort_by(|a, b| (&a.keys, a.time).cmp(&(&b.keys, b.time)));
             Vec::from_iter(facts.chunk_by(|a, b| a.keys == b.keys).map(|same| {
                 Instance {
                     term: self
@@ -98,7 +97,7 @@ impl<'a> Judged<'a> {
 
 impl Instance<'_> {
     fn summary(&self, when: When) -> String {
-        let stage = |fact: &&Fact| match (fact.stage, fact.deadline) {
+        let stage = |fact: &Fact| match (fact.stage, fact.deadline) {
             (Stage::Pending, Some(deadline)) => format!("pending until {}", when(deadline)),
             (Stage::Pending, None) => "pending".into(),
             (stage, _) => format!("{} at {}", stage.name(), when(fact.time)),

@@ -209,7 +209,7 @@ impl Enactments {
         self.locals[enactment.protocol].retire(&roles.adapters[enactment.protocol], &enactment.key);
         if let Some((at, terms)) = roles.contract_over(enactment.protocol) {
             let keys = terms.keys_of(&roles.adapters[terms.protocol], &enactment.key);
-            self.records[at].forget(&terms.contract, &keys);
+            self.records[at].forget(&keys);
         }
         roles
             .schemas_of(enactment.protocol)
@@ -301,7 +301,7 @@ impl Enactments {
     pub fn keep_if_open(&mut self, roles: &Roles, enactment: &EnactmentId, now: Micros) -> bool {
         let adapter = &roles.adapters[enactment.protocol];
         let is_open = (roles.contract_over(enactment.protocol)).is_some_and(|(at, terms)| {
-            self.records[at].is_open(&terms.contract, &terms.keys_of(adapter, &enactment.key))
+            self.records[at].is_open(&terms.keys_of(adapter, &enactment.key))
         });
         if is_open {
             self.locals[enactment.protocol].set_age(enactment.key.clone(), now);

@@ -56,7 +56,7 @@ impl VerdictCursor {
             let (terms, (record, evidence)) = (&roles.contracts[at], state.record(roles, at));
             let given = terms.keys_in(place, &self.pattern);
             let next = record.next_at((place, self.stage), &given, self.after.as_ref());
-            self.after = next.map(|(key, _)| key.clone());
+            self.after = next.as_ref().map(|(key, _)| Key::clone(key));
             let Some((_, facts)) = next else {
                 self.targets.pop();
                 continue;

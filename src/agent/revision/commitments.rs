@@ -31,9 +31,15 @@ impl Reviser<'_, '_> {
     pub fn judge_message(&mut self, roles: &Roles, contract: usize, message: &Message) {
         let mut bulletin = self.bulletin(contract);
         let (record, evidence) = self.state.enactments_mut().record_mut(roles, contract);
+        let was_due = record.next_due();
         record.note_message(evidence, message, &mut bulletin);
-        self.report(roles, contract, bulletin.news);
-        self.set_deadline_timer();
+        let has_new_deadline = record.next_due() != was_due;
+        if !bulletin.news.is_empty() {
+            self.report(roles, contract, bulletin.news);
+        }
+        if has_new_deadline {
+            self.set_deadline_timer();
+        }
     }
 
     /// The timer has expired. Under the explorer the clock may not show that.
@@ -49,9 +55,11 @@ impl Reviser<'_, '_> {
         footprint::note(Use::Write, || Place::whole(Region::Agent));
         footprint::note_sight(Sight::Clock);
         for contract in 0..roles.contracts.len() {
-            let mut bulletin = self.bulletin(contract);
-            let (record, evidence) = self.state.enactments_mut().record_mut(roles, contract);
-            if record.advance(evidence, time, &mut bulletin) {
+            let (record, _) = self.state.enactments_mut().record_mut(roles, contract);
+            if !record.advance_quietly(time) {
+                let mut bulletin = self.bulletin(contract);
+                let (record, evidence) = self.state.enactments_mut().record_mut(roles, contract);
+                record.advance(evidence, time, &mut bulletin);
                 self.report(roles, contract, bulletin.news);
                 self.set_deadline_timer();
             }
