@@ -1,11 +1,11 @@
 //! Works out the rows of an expression that match some keys, from what one agent has observed.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use smallvec::SmallVec;
 
 use super::facts::Fact;
-use super::keys::{Binding, KeySet, is_within};
+use super::keys::{Binding, is_within};
 use super::model::{
     Bound, Contract, Event, Expression, Form, Offset, Parameter, Source, Value, Window,
 };
@@ -52,7 +52,7 @@ pub(super) struct Judge<'a> {
     /// Times, conditions and exceptions are ignored, to find every binding that may come to have a row.
     is_lenient: bool,
     /// What is filed under just those keys, once it has been looked up. Most clauses name nothing else.
-    own_messages: Cell<Option<&'a [Observation]>>,
+    own_messages: OnceCell<&'a [Observation]>,
     due: Cell<Option<u64>>,
     unreadable: RefCell<Option<(Span, Term)>>,
 }
@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
             horizon,
             instance,
             is_lenient: false,
-            own_messages: Cell::new(None),
+            own_messages: OnceCell::new(),
             due: Cell::new(None),
             unreadable: RefCell::new(None),
         }
@@ -96,6 +96,15 @@ impl<'a> Judge<'a> {
     #[inline]
     pub fn rows(&self, expression: &Expression, given: &Binding) -> Rows {
         match &expression.form {
+            Form::Window(window) if is_within(expression.keys, given.keys()) => {
+                match self.time_in_window(window, given) {
+                    Some(time) => Rows::from_buf([Row {
+                        keys: given.only(expression.keys),
+                        time,
+                    }]),
+                    None => Rows::new(),
+                }
+            }
             Form::Window(window) => self.in_window(window, given),
             Form::Where(inner, relation, sides) => {
                 let mut rows = self.rows(inner, given);
@@ -206,20 +215,7 @@ impl<'a> Judge<'a> {
     }
 
     fn in_window(&self, window: &Window, given: &Binding) -> Rows {
-        let bounds = [&window.from, &window.until].into_iter().flatten();
         let mut found = Rows::new();
-        if is_within(
-            bounds.fold(window.event.keys, |all, it| all | it.event.keys),
-            given.keys(),
-        ) {
-            if let Some((keys, time)) = self.sole_in_window(window, given) {
-                found.push(Row {
-                    keys: given.only(keys),
-                    time,
-                });
-            }
-            return found;
-        }
         for event in self.occurrences(window.event, given) {
             let is_after = |start| event.time >= start;
             for row in self.bounded(&window.from, event.clone(), given, is_after) {
@@ -229,21 +225,21 @@ impl<'a> Judge<'a> {
         found
     }
 
-    /// The keys and the time of the one row that there can be, as all keys are given.
+    /// The time of the one row that there can be, as all keys are given.
     #[inline]
-    fn sole_in_window(&self, window: &Window, given: &Binding) -> Option<(KeySet, u64)> {
+    fn time_in_window(&self, window: &Window, given: &Binding) -> Option<u64> {
         let time = self.time_of(window.event, given)?;
-        let (mut keys, mut latest) = (window.event.keys, time);
+        let mut latest = time;
         for (bound, is_start) in [(&window.from, true), (&window.until, false)] {
             if let Some(bound) = bound {
                 let since = self.time_of(bound.event, given)?;
-                (keys, latest) = (keys | bound.event.keys, latest.max(since));
+                latest = latest.max(since);
                 let is_met = |limit| (time >= limit) == is_start;
                 (self.is_lenient || self.limit(bound, given, since).is_none_or(is_met))
                     .then_some(())?;
             }
         }
-        Some((keys, latest))
+        Some(latest)
     }
 
     /// The row with each of a bound's rows whose limit it meets.
@@ -295,19 +291,20 @@ impl<'a> Judge<'a> {
     }
 
     /// `None` too if some key of the message is not given.
-    #[inline]
+    #[inline(always)]
     fn message(&self, schema: SchemaId, given: &Binding) -> Option<&'a Observation> {
         let is_own = self.evidence.contract.key_sets[schema] == self.instance.keys()
             && (std::ptr::eq(given, self.instance) || given == self.instance);
-        let filed = match self.own_messages.get() {
-            Some(filed) if is_own => filed,
-            _ => self.filed_under(schema, given),
+        let filed = match is_own {
+            true => self
+                .own_messages
+                .get_or_init(|| self.filed_under(schema, given)),
+            false => self.filed_under(schema, given),
         };
-        self.own_messages
-            .set(is_own.then_some(filed).or(self.own_messages.get()));
         filed.iter().find(|seen| seen.message.schema == schema)
     }
 
+    #[inline(never)]
     fn filed_under(&self, schema: SchemaId, given: &Binding) -> &'a [Observation] {
         let Evidence {
             contract,

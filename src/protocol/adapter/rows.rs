@@ -87,6 +87,15 @@ impl<R: Clone> Node<R> {
     fn search(&self, key: &Key, hint: usize) -> usize {
         let rank = match self.keys.get(hint) {
             Some(next) if next == key => hint + 1,
+            // A queue is used at both ends in turn.
+            _ if self.keys.last().is_some_and(|last| last.is_at_most(key)) => self.keys.len(),
+            _ if self
+                .keys
+                .get(1)
+                .is_some_and(|second| !second.is_at_most(key)) =>
+            {
+                self.keys[0].is_at_most(key).into()
+            }
             _ => self.keys.partition_point(|own| own.is_at_most(key)),
         };
         self.hint.store(rank, Relaxed);
