@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use smallvec::SmallVec;
 
-use super::facts::Fact;
 use super::keys::{Binding, is_within};
 use super::model::{
     Bound, Contract, Event, Expression, Form, Offset, Parameter, Source, Value, Window,
@@ -12,7 +11,7 @@ use super::model::{
 use super::verdicts::Verdicts;
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{Adapter, LocalState, Observation};
-use crate::syntax::cupid::{Arithmetic, Operator, Relation};
+use crate::syntax::cupid::{Arithmetic, Operator, Relation, Stage};
 use crate::term::{Span, Term};
 
 /// It has values for just the keys of its expression.
@@ -44,10 +43,11 @@ pub(crate) struct Evidence<'a> {
 
 pub(super) struct Judge<'a> {
     evidence: Evidence<'a>,
+    /// For each level.
     verdicts: &'a [Verdicts],
     /// No message will be observed with an earlier time.
     horizon: u64,
-    /// The keys of `create`, under which any clause may read that one's parameters.
+    /// The keys that are being judged. Under them any clause may read the parameters of `create`.
     instance: &'a Binding,
     /// Times, conditions and exceptions are ignored, to find every binding that may come to have a row.
     is_lenient: bool,
@@ -136,6 +136,41 @@ impl<'a> Judge<'a> {
                 }
             }
         }
+    }
+
+    /// The time of the first row. Once there is one, it no longer matters when others may come.
+    #[inline]
+    pub fn earliest(&self, expression: &Expression, given: &Binding) -> Option<u64> {
+        let due = self.due.get();
+        let time = match &expression.form {
+            Form::Window(window) if is_within(expression.keys, given.keys()) => {
+                self.time_in_window(window, given)
+            }
+            _ => self
+                .rows(expression, given)
+                .iter()
+                .map(|row| row.time)
+                .min(),
+        };
+        time.inspect(|_| self.due.set(due))
+    }
+
+    /// The time of some instance that has already been found to be at a stage.
+    pub fn known(&self, level: usize, stage: Stage, given: &Binding) -> Option<u64> {
+        Some(self.verdict_rows(level, stage, given).next()?.time)
+    }
+
+    fn verdict_rows<'g>(
+        &self,
+        level: usize,
+        stage: Stage,
+        given: &'g Binding,
+    ) -> impl Iterator<Item = Row> + use<'a, 'g> {
+        let verdicts = &self.verdicts[level];
+        verdicts.under(given).filter_map(move |(key, instance)| {
+            let (time, keys) = (instance.facts.time(stage)?, verdicts.binding_of(key));
+            keys.matches(given).then_some(Row { keys, time })
+        })
     }
 
     fn and(&self, rows: &[Row], right: &Expression, given: &Binding) -> Rows {
@@ -325,12 +360,8 @@ impl<'a> Judge<'a> {
                 rows.push(Row { keys, time });
             }),
             Source::Commitment(stage, place) => {
-                let verdicts = &self.verdicts[place];
-                for (key, instance) in verdicts.under(given) {
-                    let facts = instance.facts.at(stage, &verdicts.binding_of(key));
-                    let facts = facts.filter(|it| it.keys.matches(given));
-                    rows.extend(facts.map(|Fact { keys, time, .. }| Row { keys, time }));
-                }
+                let level = self.evidence.contract.commitments[place].levels[stage as usize];
+                rows.extend(self.verdict_rows(level, stage, given));
             }
         }
         rows

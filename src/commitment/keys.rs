@@ -96,12 +96,13 @@ impl Binding {
         self.like(|at| self.get(at).filter(|_| keys >> at & 1 == 1))
     }
 
-    /// The values of these keys, up to the first that has none.
+    /// The values of some keys and then of others, up to the first that has none.
     #[inline]
-    pub(super) fn prefix(&self, keys: KeySet) -> Key {
+    pub(super) fn prefix(&self, [first, then]: [KeySet; 2]) -> Key {
         match self {
-            Binding::One(Some(value)) if keys == 1 => Key::One(value.clone()),
-            _ => members(keys)
+            Binding::One(Some(value)) if first == 1 => Key::One(value.clone()),
+            _ => members(first)
+                .chain(members(then))
                 .map_while(|at| self.get(at).cloned())
                 .collect(),
         }

@@ -12,11 +12,13 @@ pub(crate) struct Contract {
     pub keys: Vec<ParameterId>,
     /// One uses only those before it.
     pub commitments: Vec<Commitment>,
+    /// In the order of the commitments.
+    pub(super) levels: Vec<Level>,
     /// For each schema, the slots that hold keys, each with the place of its key.
     pub(super) key_slots: Vec<Vec<(usize, usize)>>,
     /// For each schema, those keys.
     pub(super) key_sets: Vec<KeySet>,
-    /// For each schema, the commitments that name it, in their windows too.
+    /// For each schema, the levels of the commitments that name it, in their windows too.
     pub(super) readers: Vec<Vec<usize>>,
 }
 
@@ -30,13 +32,32 @@ pub(crate) struct Commitment {
     pub(super) discharge: Expression,
     /// The commitments that it names, each with a stage.
     pub(super) uses: BTreeSet<(usize, Stage)>,
-    /// The commitments that name it, each after a stage.
+    /// The levels of the commitments that name it, each after a stage.
     pub(super) users: Vec<(Stage, usize)>,
-    /// The keys of `create` by which an event tells the instances that it bears on. The right side of an `except`
-    /// is matched only by the keys of the left, and so bears on an instance whatever its other keys are.
-    pub(super) narrowing: KeySet,
+    /// For each stage.
+    pub(super) levels: [usize; 6],
     /// The messages that it depends on, through those too.
     pub evidence: BTreeSet<SchemaId>,
+}
+
+/// The stages of a commitment that have the same keys. An order is created once, and detached for each of its parts;
+/// a message about one part must not have all the others judged again.
+pub(super) struct Level {
+    /// Of the commitment.
+    pub place: usize,
+    /// A bit for each.
+    pub stages: u8,
+    pub keys: KeySet,
+    /// Those of them by which an event tells the instances that it bears on. The right side of an `except`
+    /// is matched only by the keys of the left, and so bears on an instance whatever its other keys are.
+    pub narrowing: KeySet,
+}
+
+impl Level {
+    #[inline]
+    pub fn has(&self, stage: Stage) -> bool {
+        self.stages & stage.bit() != 0
+    }
 }
 
 pub(super) struct Expression {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::facts::{Fact, News};
 use super::judge::{Evidence, Judge};
 use super::keys::{Binding, is_within};
-use super::model::Expression;
+use super::model::{Commitment, Contract, Expression};
 use super::stages::facts_of;
 use super::verdicts::{Instance, Verdicts};
 use crate::protocol::adapter::{Key, Message};
@@ -32,14 +32,14 @@ impl Bulletin {
 
 #[derive(Clone)]
 pub(crate) struct Record {
-    /// One for each commitment.
+    /// One for each level of each commitment.
     verdicts: Vec<Verdicts>,
     /// Which commitments this agent judges.
     judged: Arc<[bool]>,
     horizon: u64,
 }
 
-/// The instances to judge again, each after its commitment. Taken in order, each comes after those that it may use.
+/// The instances to judge again, each after its level. Taken in order, each comes after those that it may use.
 type Agenda = BTreeSet<(usize, Key)>;
 
 /// How one clause stands for an instance.
@@ -55,17 +55,19 @@ pub(crate) struct Standing<'c> {
 impl Record {
     /// As it stands at a time, whatever has been observed.
     pub fn new(evidence: Evidence, judged: Arc<[bool]>, horizon: u64) -> Record {
+        let contract = evidence.contract;
+        let verdicts = contract.levels.iter().map(|level| {
+            let first = contract.commitments[level.place].create.keys;
+            Verdicts::new([first, level.keys & !first], contract.no_keys())
+        });
         let mut record = Record {
-            verdicts: Vec::from_iter(
-                (evidence.contract.commitments.iter())
-                    .map(|it| Verdicts::new(it.create.keys, evidence.contract.no_keys())),
-            ),
+            verdicts: verdicts.collect(),
             judged,
             horizon,
         };
-        for place in 0..record.verdicts.len() {
-            for key in record.instances_for(evidence, place, &evidence.contract.no_keys()) {
-                record.judge(evidence, place, &key, &mut Bulletin::of(0));
+        for level in 0..record.verdicts.len() {
+            for key in record.instances_for(evidence, level, &contract.no_keys()) {
+                record.judge(evidence, level, &key, &mut Bulletin::of(0));
             }
         }
         record
@@ -100,7 +102,7 @@ impl Record {
                 .iter()
                 .enumerate()
                 .filter(|(_, it)| it.next_due() == Some(due));
-            let first = all.find_map(|(place, it)| Some((place, it.first_due()?.clone())));
+            let first = all.find_map(|(level, it)| Some((level, it.first_due()?.clone())));
             self.work_off(evidence, first.into_iter().collect(), bulletin);
         }
         self.horizon = self.horizon.max(time);
@@ -110,13 +112,16 @@ impl Record {
     pub fn note_message(&mut self, evidence: Evidence, message: &Message, bulletin: &mut Bulletin) {
         let (contract, mut agenda) = (evidence.contract, Agenda::new());
         let keys = contract.keys_of(message.schema, &message.values);
-        for &place in &contract.readers[message.schema] {
-            for key in self.instances_for(evidence, place, &keys) {
+        for &level in &contract.readers[message.schema] {
+            for key in self.instances_for(evidence, level, &keys) {
                 // One that uses another must wait for whatever that may yet change.
-                if contract.commitments[place].uses.is_empty() {
-                    self.judge_and_pass_on(evidence, (place, &key), &mut agenda, bulletin);
+                if contract.commitments[contract.levels[level].place]
+                    .uses
+                    .is_empty()
+                {
+                    self.judge_and_pass_on(evidence, (level, &key), &mut agenda, bulletin);
                 } else {
-                    agenda.insert((place, key));
+                    agenda.insert((level, key));
                 }
             }
         }
@@ -125,72 +130,106 @@ impl Record {
         }
     }
 
-    #[inline]
     fn work_off(&mut self, evidence: Evidence, mut agenda: Agenda, bulletin: &mut Bulletin) {
-        while let Some((place, key)) = agenda.pop_first() {
-            self.judge_and_pass_on(evidence, (place, &key), &mut agenda, bulletin);
+        while let Some((level, key)) = agenda.pop_first() {
+            self.judge_and_pass_on(evidence, (level, &key), &mut agenda, bulletin);
         }
     }
 
     /// Adds the instances that use what has come of this one.
+    #[inline]
     fn judge_and_pass_on(
         &mut self,
         evidence: Evidence,
-        (place, key): (usize, &Key),
+        (level, key): (usize, &Key),
         agenda: &mut Agenda,
         bulletin: &mut Bulletin,
     ) {
         let first = bulletin.news.len();
-        self.judge(evidence, place, key, bulletin);
-        for &(stage, user) in &evidence.contract.commitments[place].users {
-            for news in &bulletin.news[first..] {
-                if let News::Came(_, fact) = news
-                    && fact.stage == stage
-                {
-                    let found = self.instances_for(evidence, user, &fact.keys);
-                    agenda.extend(found.map(|key| (user, key)));
-                }
+        self.judge(evidence, level, key, bulletin);
+        for news in &bulletin.news[first..] {
+            let News::Came(place, fact) = news else {
+                continue;
+            };
+            let users = evidence.contract.commitments[*place].users.iter();
+            for &(_, user) in users.filter(|(stage, _)| *stage == fact.stage) {
+                agenda.extend(
+                    self.instances_for(evidence, user, &fact.keys)
+                        .map(|key| (user, key)),
+                );
             }
         }
     }
 
-    /// Those of a commitment that a row with these keys may bear on.
+    /// Those of a level that a row with these keys may bear on.
     #[inline]
     fn instances_for(
         &self,
         evidence: Evidence,
-        place: usize,
+        at: usize,
         keys: &Binding,
     ) -> impl Iterator<Item = Key> + use<> {
-        let commitment = &evidence.contract.commitments[place];
-        let (create, mut only, mut several) = (&commitment.create, None, Vec::new());
-        if self.judged[place] && is_within(create.keys, keys.keys() & commitment.narrowing) {
-            only = Some(keys.prefix(create.keys));
-        } else if self.judged[place] {
-            let keys = keys.only(commitment.narrowing);
-            let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys).lenient();
-            several.extend(
-                judge
-                    .rows(create, &keys)
-                    .iter()
-                    .map(|row| row.keys.prefix(create.keys)),
-            );
-            several.sort();
-            several.dedup();
+        let (level, mut only, mut several) = (&evidence.contract.levels[at], None, Vec::new());
+        if self.judged[level.place] && is_within(level.keys, keys.keys() & level.narrowing) {
+            only = Some(self.verdicts[at].key_of(keys));
+        } else if self.judged[level.place] {
+            several = self.search_instances(evidence, at, &keys.only(level.narrowing));
         }
         only.into_iter().chain(several)
     }
 
-    fn judge(&mut self, evidence: Evidence, place: usize, key: &Key, bulletin: &mut Bulletin) {
-        let commitment = &evidence.contract.commitments[place];
-        let keys = self.verdicts[place].binding_of(key);
+    fn search_instances(&self, evidence: Evidence, at: usize, given: &Binding) -> Vec<Key> {
+        let level = &evidence.contract.levels[at];
+        let commitment = &evidence.contract.commitments[level.place];
+        let (judge, mut found) = (
+            Judge::new(evidence, &self.verdicts, self.horizon, given).lenient(),
+            Vec::new(),
+        );
+        let detach = commitment
+            .detach
+            .iter()
+            .filter(|_| level.has(Stage::Detached));
+        let clauses = detach.chain(
+            level
+                .has(Stage::Discharged)
+                .then_some(&commitment.discharge),
+        );
+        for created in judge.rows(&commitment.create, given) {
+            let given = given.merged(&created.keys);
+            if level.has(Stage::Created) {
+                found.push(self.verdicts[at].key_of(&given));
+                continue;
+            }
+            let rows = clauses
+                .clone()
+                .flat_map(|clause| judge.rows(clause, &given));
+            found.extend(rows.map(|row| self.verdicts[at].key_of(&given.merged(&row.keys))));
+        }
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    fn judge(&mut self, evidence: Evidence, at: usize, key: &Key, bulletin: &mut Bulletin) {
+        let level = &evidence.contract.levels[at];
+        let (commitment, keys) = (
+            &evidence.contract.commitments[level.place],
+            self.verdicts[at].binding_of(key),
+        );
         let judge = Judge::new(evidence, &self.verdicts, self.horizon, &keys);
-        let facts = facts_of(&judge, commitment, &keys);
+        let facts = facts_of(&judge, commitment, level, &keys);
         let (due, unreadable) = judge.finish();
         let wanted =
             (commitment.users.iter()).fold(bulletin.wanted, |all, (stage, _)| all | stage.bit());
-        self.verdicts[place].edit(key, |instance| {
-            facts.report_since(&instance.facts, (place, &keys), wanted, &mut bulletin.news);
+        self.verdicts[at].edit(key, |instance| {
+            if wanted & (facts.stages() | instance.facts.stages()) != 0 {
+                facts.report_since(
+                    &instance.facts,
+                    (level.place, &keys),
+                    wanted,
+                    &mut bulletin.news,
+                );
+            }
             (instance.facts, instance.due) = (facts, due);
             if let Some((span, value)) = unreadable.filter(|_| !instance.has_warned) {
                 instance.has_warned = true;
@@ -199,32 +238,38 @@ impl Record {
         });
     }
 
-    /// The facts of each instance of a commitment that may match, in order.
-    pub fn facts<'r>(
-        &'r self,
-        place: usize,
-        given: &Binding,
-    ) -> impl Iterator<Item = Vec<Fact>> + use<'r> {
-        self.verdicts[place]
-            .under(given)
-            .map(move |(key, it)| it.facts.all(&self.verdicts[place].binding_of(key)))
+    /// The facts of each instance of a commitment that may match, in the order of their keys.
+    pub fn facts(&self, contract: &Contract, place: usize, given: &Binding) -> Vec<Vec<Fact>> {
+        let own =
+            (self.verdicts.iter().zip(&contract.levels)).filter(|(_, level)| level.place == place);
+        let mut found = Vec::from_iter(own.flat_map(|(verdicts, _)| {
+            (verdicts.under(given)).map(|(key, it)| (key, it.facts.all(&verdicts.binding_of(key))))
+        }));
+        found.sort_by_key(|(key, _)| *key);
+        Vec::from_iter(
+            found
+                .into_iter()
+                .map(|(_, facts)| facts)
+                .filter(|it| !it.is_empty()),
+        )
     }
 
     /// Keeps up the lists by which a search that does not give all keys skips the instances at other stages.
-    pub fn prepare_search(&mut self, place: usize, given: &Binding) {
-        self.verdicts[place].prepare_search(given);
+    pub fn prepare_search(&mut self, (commitment, stage): (&Commitment, Stage), given: &Binding) {
+        self.verdicts[commitment.levels[stage as usize]].prepare_search(given);
     }
 
-    /// The first of those instances that is at a stage, going on after a key, with its facts of that stage.
+    /// The first of those instances that is at a stage, going on after a key, with that fact.
     pub fn next_at(
         &self,
-        (place, stage): (usize, Stage),
+        (commitment, stage): (&Commitment, Stage),
         given: &Binding,
         after: Option<&Key>,
-    ) -> Option<(&Key, Vec<Fact>)> {
-        self.verdicts[place].next_at(stage, given, after)
+    ) -> Option<(&Key, Fact)> {
+        self.verdicts[commitment.levels[stage as usize]].next_at(stage, given, after)
     }
 
+    /// Each after its level.
     fn matching<'r>(
         &'r self,
         given: &'r Binding,
@@ -232,11 +277,11 @@ impl Record {
         self.verdicts
             .iter()
             .enumerate()
-            .flat_map(move |(place, verdicts)| {
+            .flat_map(move |(level, verdicts)| {
                 let all = verdicts
                     .under(given)
                     .filter(move |(key, _)| verdicts.binding_of(key).matches(given));
-                all.map(move |(key, instance)| (place, key, instance))
+                all.map(move |(key, instance)| (level, key, instance))
             })
     }
 
@@ -250,19 +295,27 @@ impl Record {
     pub fn forget(&mut self, given: &Binding) {
         let found = self
             .matching(given)
-            .map(|(place, key, _)| (place, key.clone()));
-        for (place, key) in Vec::from_iter(found) {
-            self.verdicts[place].remove(&key);
+            .map(|(level, key, _)| (level, key.clone()));
+        for (level, key) in Vec::from_iter(found) {
+            self.verdicts[level].remove(&key);
         }
     }
 
     /// The facts of the instances that differ from those of an earlier copy, as they were and as they are.
-    pub fn changes_since<'r>(&'r self, earlier: &'r Record) -> impl Iterator<Item = (usize, Fact)> {
-        let pairs = self.verdicts.iter().zip(&earlier.verdicts).enumerate();
-        pairs.flat_map(|(place, (new, old))| {
+    pub fn changes_since<'r>(
+        &'r self,
+        contract: &'r Contract,
+        earlier: &'r Record,
+    ) -> impl Iterator<Item = (usize, Fact)> {
+        let pairs = self
+            .verdicts
+            .iter()
+            .zip(&earlier.verdicts)
+            .zip(&contract.levels);
+        pairs.flat_map(|((new, old), level)| {
             new.unlike(old)
                 .chain(old.unlike(new))
-                .map(move |fact| (place, fact))
+                .map(|fact| (level.place, fact))
         })
     }
 
@@ -278,7 +331,7 @@ impl Record {
         let standing = |(keyword, clause): (&'static str, &'c Expression)| Standing {
             keyword,
             text: clause.span.text(),
-            since: judge.rows(clause, keys).iter().map(|row| row.time).min(),
+            since: judge.earliest(clause, keys),
             closing: judge.exclusion(clause, keys),
         };
         let detach = commitment.detach.iter().map(|it| ("detach", it));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::keys::{KeySet, members};
 use super::model::{
-    Bound, Commitment, Contract, Event, Expression, Form, Offset, Parameter, Source, Value, Window,
+    Bound, Commitment, Contract, Event, Expression, Form, Level, Offset, Parameter, Source, Value,
+    Window,
 };
 use crate::protocol::{Name, Protocol, RoleId, SchemaId};
 use crate::syntax::Diagnostic;
@@ -210,6 +211,7 @@ impl<'p> Draft<'p> {
             readers: vec![Vec::new(); protocol.schemas.len()],
             keys,
             commitments: Vec::new(),
+            levels: Vec::new(),
         };
         Draft {
             protocol,
@@ -252,10 +254,6 @@ impl<'p> Draft<'p> {
             unmatched,
             ..
         } = reader;
-        let place = self.contract.commitments.len();
-        (messages.iter()).for_each(|&schema| self.contract.readers[schema].push(place));
-        (uses.iter())
-            .for_each(|&(used, stage)| self.contract.commitments[used].users.push((stage, place)));
         let used = uses
             .iter()
             .flat_map(|&(it, _)| &self.contract.commitments[it].evidence);
@@ -266,7 +264,7 @@ impl<'p> Draft<'p> {
             debtor: role(&declaration.debtor),
             creditor: role(&declaration.creditor),
             evidence: used.chain(&messages).copied().collect(),
-            narrowing: create.keys & !unmatched,
+            levels: [0; 6],
             create,
             detach,
             discharge,
@@ -277,7 +275,43 @@ impl<'p> Draft<'p> {
             once_created.clone(),
             both(once_created, more.unwrap_or_default()),
         ]);
-        Ok(place)
+        self.add_levels(&messages, unmatched);
+        Ok(self.known.len() - 1)
+    }
+
+    /// For the last commitment, given the messages that it names.
+    fn add_levels(&mut self, messages: &BTreeSet<SchemaId>, unmatched: KeySet) {
+        let Contract {
+            commitments,
+            levels,
+            readers,
+            ..
+        } = &mut self.contract;
+        let Some((own, earlier)) = commitments.split_last_mut() else {
+            return;
+        };
+        let (place, first) = (earlier.len(), levels.len());
+        for stage in Stage::ALL {
+            let keys = own.keys_at(stage);
+            let at = (first..levels.len())
+                .find(|&at| levels[at].keys == keys)
+                .unwrap_or(levels.len());
+            let narrowing = keys & !unmatched;
+            levels.extend((at == levels.len()).then_some(Level {
+                place,
+                stages: 0,
+                keys,
+                narrowing,
+            }));
+            levels[at].stages |= stage.bit();
+            own.levels[stage as usize] = at;
+        }
+        for level in first..levels.len() {
+            messages
+                .iter()
+                .for_each(|&schema| readers[schema].push(level));
+            (own.uses.iter()).for_each(|&(used, stage)| earlier[used].users.push((stage, level)));
+        }
     }
 
     fn key_names(&self, keys: KeySet) -> String {

@@ -1,60 +1,69 @@
-//! Finds the stages that one instance is at, from the rows of its three clauses.
+//! Finds the stages of one level of a commitment, from the rows of its three clauses.
 
 use super::facts::Facts;
 use super::judge::Judge;
 use super::keys::{Binding, is_within};
-use super::model::Commitment;
+use super::model::{Commitment, Expression, Level};
 use crate::syntax::cupid::Stage;
 
-/// `own` has the keys of `create`.
+/// `keys` are those of the level.
 #[inline]
-pub(super) fn facts_of(judge: &Judge, commitment: &Commitment, own: &Binding) -> Facts {
+pub(super) fn facts_of(
+    judge: &Judge,
+    commitment: &Commitment,
+    level: &Level,
+    keys: &Binding,
+) -> Facts {
     let mut facts = Facts::default();
-    let created = judge.rows(&commitment.create, own);
-    let Some(since) = created.first().map(|row| row.time) else {
+    let Some(created) = judge.earliest(&commitment.create, keys) else {
         return facts;
     };
-    let part = |stage, keys: &Binding| {
-        let wanted = commitment.keys_at(stage);
-        (wanted != commitment.create.keys).then(|| own.merged(keys).only(wanted))
+    // A clause with further keys may have any number of rows. Once one has met it, they need not be read again.
+    let met = |clause: &Expression, stage| {
+        let has_many = !is_within(clause.keys, level.keys);
+        let known = has_many.then(|| judge.known(commitment.levels[stage as usize], stage, keys));
+        (known.flatten().or_else(|| judge.earliest(clause, keys))).map(|time| time.max(created))
     };
-    facts.add(Stage::Created, None, since, None);
-    let (discharge, discharges) = (
-        &commitment.discharge,
-        judge.rows(&commitment.discharge, own),
-    );
-    for row in discharges.iter() {
-        facts.add(
-            Stage::Discharged,
-            part(Stage::Discharged, &row.keys),
-            row.time.max(since),
-            None,
-        );
-    }
-    let detachments = commitment.detach.as_ref().map(|it| judge.rows(it, own));
-    let detachments = detachments.as_deref().unwrap_or(&created);
-    if let Some(detach) = commitment
-        .detach
-        .as_ref()
-        .filter(|_| detachments.is_empty())
-        && let Some(time) = judge.passed(judge.closing(detach, own))
-    {
-        facts.add(Stage::Expired, None, time.max(since), None);
-    }
-    // With no keys of its own, one discharge serves every detachment.
-    let serves_all = is_within(discharge.keys, commitment.create.keys);
-    for row in detachments {
-        let (part, since) = (part(Stage::Detached, &row.keys), row.time.max(since));
-        let keys = part.as_ref().unwrap_or(own);
-        if discharges.is_empty() || !serves_all && judge.rows(discharge, keys).is_empty() {
-            let deadline = judge.closing(discharge, keys);
-            match judge.passed(deadline) {
-                Some(time) => facts.add(Stage::Violated, part.clone(), time.max(since), None),
-                None => facts.add(Stage::Pending, part.clone(), since, deadline),
+    let mut note = |stage, time| {
+        if level.has(stage) {
+            facts.add(stage, time);
+        }
+    };
+    note(Stage::Created, created);
+    let is_asked = level.has(Stage::Discharged) || level.has(Stage::Pending);
+    let discharged = is_asked
+        .then(|| met(&commitment.discharge, Stage::Discharged))
+        .flatten();
+    discharged
+        .into_iter()
+        .for_each(|time| note(Stage::Discharged, time));
+    let detached = match &commitment.detach {
+        Some(detach) if level.has(Stage::Detached) || level.has(Stage::Expired) => {
+            met(detach, Stage::Detached)
+        }
+        _ => Some(created),
+    };
+    match (detached, &commitment.detach) {
+        (None, Some(detach)) if level.has(Stage::Expired) => {
+            let expired = judge.passed(judge.closing(detach, keys));
+            expired
+                .into_iter()
+                .for_each(|time| note(Stage::Expired, time.max(created)));
+        }
+        (Some(since), _) if level.has(Stage::Detached) => {
+            note(Stage::Detached, since);
+            if discharged.is_none() {
+                let deadline = judge.closing(&commitment.discharge, keys);
+                match judge.passed(deadline) {
+                    Some(time) => note(Stage::Violated, time.max(since)),
+                    None => {
+                        note(Stage::Pending, since);
+                        facts.deadline = deadline;
+                    }
+                }
             }
         }
-        facts.add(Stage::Detached, part, since, None);
+        _ => {}
     }
-    facts.finish();
     facts
 }

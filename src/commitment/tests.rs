@@ -425,14 +425,14 @@ fn without_items(text: &str, mut steps: Vec<Step>) -> (String, String, Vec<Step>
 
 fn facts_in(record: &Record, evidence: Evidence) -> Facts {
     let (contract, mut all) = (evidence.contract, Facts::new());
-    for place in 0..contract.commitments.len() {
+    for (place, commitment) in contract.commitments.iter().enumerate() {
         let (any, mut by_stage) = (contract.no_keys(), Vec::new());
         for stage in Stage::ALL {
-            let next = |after| record.next_at((place, stage), &any, after);
+            let next = |after| record.next_at((commitment, stage), &any, after);
             let found = std::iter::successors(next(None), |(key, _)| next(Some(*key)));
-            by_stage.extend(found.flat_map(|(_, facts)| facts));
+            by_stage.extend(found.map(|(_, fact)| fact));
         }
-        let mut facts = Vec::from_iter(record.facts(place, &any).flatten());
+        let mut facts = record.facts(contract, place, &any).concat();
         facts.sort_by_key(|fact| fact.stage);
         assert_eq!(facts, by_stage);
         all.extend(facts.iter().map(|fact| named(evidence, place, fact)));
@@ -484,7 +484,7 @@ proptest! {
             let mut bulletin = Bulletin::of(u8::MAX);
             now += pause;
             if (salt + now) % 7 == 0 {
-                (0..contract.commitments.len()).for_each(|place| record.prepare_search(place, &contract.no_keys()));
+                contract.commitments.iter().for_each(|it| record.prepare_search((it, Stage::Pending), &contract.no_keys()));
             }
             let due = record.next_due();
             record.advance(Evidence { contract, adapter, local: &local }, now, &mut bulletin);
@@ -511,7 +511,10 @@ proptest! {
             prop_assert_eq!(&facts, &naive_facts(&text, &history, now), "{} {:?} at {}", text, history, now);
             prop_assert_eq!(&told, &facts.iter().cloned().map(without_time).collect());
             let restored = Record::new(evidence, judged.clone(), now);
-            prop_assert_eq!((facts_in(&restored, evidence), restored.next_due()), (facts, record.next_due()));
+            prop_assert_eq!(facts_in(&restored, evidence), facts);
+            if (salt + now) % 5 == 0 {
+                record = restored;
+            }
         }
     }
 }

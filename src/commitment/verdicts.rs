@@ -1,4 +1,4 @@
-//! What has been found of each instance of a contract's commitments.
+//! What has been found of each instance of one level of a commitment.
 
 use std::hash::{Hash, Hasher};
 
@@ -20,11 +20,11 @@ pub(super) struct Instance {
 /// The stages that few of the instances may be at, so that a search must be able to skip the others.
 const RARE: [Stage; 3] = [Stage::Expired, Stage::Violated, Stage::Pending];
 
-/// Of one commitment. A copy is cheap.
+/// A copy is cheap.
 #[derive(Clone)]
 pub(super) struct Verdicts {
-    /// Those of `create`, whose values are the key of an instance.
-    keys: KeySet,
+    /// Those of `create`, and the others of the level. Their values are the key of an instance.
+    keys: [KeySet; 2],
     blank: Binding,
     instances: Rows<Instance>,
     /// The instances at each of those stages, from the first search that needs them.
@@ -50,7 +50,7 @@ fn scan<'r, R: Clone>(
 }
 
 impl Verdicts {
-    pub fn new(keys: KeySet, blank: Binding) -> Verdicts {
+    pub fn new(keys: [KeySet; 2], blank: Binding) -> Verdicts {
         Verdicts {
             keys,
             blank,
@@ -64,8 +64,20 @@ impl Verdicts {
     #[inline]
     pub fn binding_of(&self, key: &Key) -> Binding {
         let mut binding = self.blank.clone();
-        (members(self.keys).zip(key.iter())).for_each(|(at, value)| binding.set(at, value.clone()));
+        (members(self.keys[0])
+            .chain(members(self.keys[1]))
+            .zip(key.iter()))
+        .for_each(|(at, value)| binding.set(at, value.clone()));
         binding
+    }
+
+    #[inline]
+    pub fn key_of(&self, binding: &Binding) -> Key {
+        binding.prefix(self.keys)
+    }
+
+    fn is_whole(&self, given: &Binding) -> bool {
+        is_within(self.keys[0] | self.keys[1], given.keys())
     }
 
     /// The instances that may match, in order.
@@ -73,7 +85,7 @@ impl Verdicts {
         &'v self,
         given: &Binding,
     ) -> impl Iterator<Item = (&'v Key, &'v Instance)> + use<'v> {
-        let (prefix, is_whole) = (given.prefix(self.keys), is_within(self.keys, given.keys()));
+        let (prefix, is_whole) = (given.prefix(self.keys), self.is_whole(given));
         let only = is_whole.then(|| self.instances.get_key_value(&prefix));
         let several = (!is_whole).then(|| Box::new(scan(&self.instances, prefix, None)));
         only.flatten()
@@ -81,13 +93,13 @@ impl Verdicts {
             .chain(several.into_iter().flatten())
     }
 
-    /// The first of those that is at a stage, going on after a key, with its facts of that stage that match.
+    /// The first of those that is at a stage, going on after a key, with that fact.
     pub fn next_at(
         &self,
         stage: Stage,
         given: &Binding,
         after: Option<&Key>,
-    ) -> Option<(&Key, Vec<Fact>)> {
+    ) -> Option<(&Key, Fact)> {
         let prefix = given.prefix(self.keys);
         let (key, instance) = match self
             .rare
@@ -100,12 +112,11 @@ impl Verdicts {
             None => scan(&self.instances, prefix, after)
                 .find(|(_, it)| it.facts.stages() & stage.bit() != 0)?,
         };
-        let facts = instance.facts.at(stage, &self.binding_of(key));
-        Some((key, facts.filter(|it| it.keys.matches(given)).collect()))
+        Some((key, instance.facts.at(stage, &self.binding_of(key))?))
     }
 
     pub fn prepare_search(&mut self, given: &Binding) {
-        if self.rare.is_none() && !is_within(self.keys, given.keys()) {
+        if self.rare.is_none() && !self.is_whole(given) {
             self.rare = Some(Default::default());
             for (key, instance) in self.instances.clone().iter() {
                 self.refile(key, (0, None), (instance.facts.stages(), None));

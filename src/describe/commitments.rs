@@ -45,18 +45,14 @@ fn all_judged(agent: &Agent) -> impl Iterator<Item = Judged<'_>> {
 
 impl<'a> Judged<'a> {
     fn instances(self, given: &Binding) -> impl Iterator<Item = Instance<'a>> + use<'a> {
-        let found = self.record.facts(self.place, given);
-        found.flat_map(move |mut facts| {
-            facts.sort_by(|a, b| (&a.keys, a.time).cmp(&(&b.keys, b.time)));
-            Vec::from_iter(facts.chunk_by(|a, b| a.keys == b.keys).map(|same| {
-                Instance {
-                    term: self
-                        .terms
-                        .instance(self.evidence, self.place, &same[0].keys),
-                    parameters: self.terms.parameters(self.evidence.adapter, self.place),
-                    facts: same.to_vec(),
-                }
-            }))
+        let found = self.record.facts(self.evidence.contract, self.place, given);
+        found.into_iter().map(move |mut facts| {
+            facts.sort_by_key(|it| it.time);
+            Instance {
+                term: (self.terms).instance(self.evidence, self.place, &facts[0].keys),
+                parameters: self.terms.parameters(self.evidence.adapter, self.place),
+                facts,
+            }
         })
     }
 

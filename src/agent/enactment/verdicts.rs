@@ -16,8 +16,6 @@ pub(crate) struct VerdictCursor {
     /// Contracts, each with one of its commitments. In reverse, so that `pop` drops the one that has been searched.
     targets: Vec<(usize, usize)>,
     after: Option<Key>,
-    /// The rest of the last instance's beliefs, in reverse.
-    found: Vec<Term>,
 }
 
 impl VerdictCursor {
@@ -37,38 +35,35 @@ impl VerdictCursor {
             pattern: pattern.clone(),
             targets,
             after: None,
-            found: Vec::new(),
         })
     }
 
     /// Has the records keep the lists that this search needs.
     pub fn prepare(&self, roles: &Roles, state: &mut Enactments) {
         for &(at, place) in &self.targets {
-            let given = roles.contracts[at].keys_in(place, &self.pattern);
-            state.record_mut(roles, at).0.prepare_search(place, &given);
+            let terms = &roles.contracts[at];
+            let wanted = (&terms.contract.commitments[place], self.stage);
+            (state.record_mut(roles, at).0)
+                .prepare_search(wanted, &terms.keys_in(place, &self.pattern));
         }
     }
 
     /// The next belief that may match.
     pub fn next(&mut self, roles: &Roles, state: &Enactments) -> Option<Term> {
-        while self.found.is_empty() {
+        loop {
             let &(at, place) = self.targets.last()?;
             let (terms, (record, evidence)) = (&roles.contracts[at], state.record(roles, at));
-            let given = terms.keys_in(place, &self.pattern);
-            let next = record.next_at((place, self.stage), &given, self.after.as_ref());
-            self.after = next.as_ref().map(|(key, _)| Key::clone(key));
-            let Some((_, facts)) = next else {
-                self.targets.pop();
-                continue;
-            };
-            let beliefs = facts
-                .iter()
-                .rev()
-                .map(|fact| terms.belief(evidence, place, fact));
-            self.found
-                .extend(beliefs.map(|(literal, annots)| annots.on(&literal)));
+            let (wanted, given) = (
+                (&terms.contract.commitments[place], self.stage),
+                terms.keys_in(place, &self.pattern),
+            );
+            if let Some((key, fact)) = record.next_at(wanted, &given, self.after.take().as_ref()) {
+                self.after = Some(key.clone());
+                let (literal, annots) = terms.belief(evidence, place, &fact);
+                return Some(annots.on(&literal));
+            }
+            self.targets.pop();
         }
-        self.found.pop()
     }
 }
 
@@ -92,7 +87,8 @@ pub(super) fn changed_verdicts(
 ) -> Vec<Term> {
     let mut patterns = Vec::new();
     for (at, terms) in roles.contracts.iter().enumerate() {
-        let changes = (later.record(roles, at).0).changes_since(earlier.record(roles, at).0);
+        let changes =
+            (later.record(roles, at).0).changes_since(&terms.contract, earlier.record(roles, at).0);
         patterns.extend(changes.map(|(place, fact)| terms.pattern(place, fact.stage, &fact.keys)));
     }
     patterns
