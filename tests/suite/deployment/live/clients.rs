@@ -90,7 +90,7 @@ fn the_server_does_what_its_description_says() {
         "1",
     ];
     let output = Process::start(python(folder.path(), &args)).end(0);
-    assert!(output.contains("Tested: 13"), "{output}");
+    assert!(output.contains("Tested: 16"), "{output}");
 
     std::fs::write(
         folder.path().join("metrics"),
