@@ -24,7 +24,7 @@ const BETWEEN_QUESTIONS: Duration = Duration::from_millis(200);
 /// Says which process holds a node.
 #[derive(Default)]
 pub(super) struct Mark {
-    /// One more than that of the process before.
+    /// Higher than that of the process before.
     generation: u64,
     process: u64,
     /// The id of the server that it was connected to. A server gets a new one at each start.
@@ -44,6 +44,13 @@ impl Mark {
         };
         read().unwrap_or_default()
     }
+}
+
+/// A process that was killed while it made its consumer anew shows no mark, and its mark may still come.
+/// So the time keeps generations rising too.
+fn generation_after(mark: Option<&Mark>) -> u64 {
+    let next = mark.map_or(0, |mark| mark.generation).saturating_add(1);
+    next.max(chrono::Utc::now().timestamp_millis().max(0) as u64)
 }
 
 pub(super) struct Claim {
@@ -104,7 +111,7 @@ impl Claim {
         if self.generation == 0 {
             self.ask(client, mark.is_some_and(|mark| mark.server != server))
                 .await?;
-            self.generation = mark.map_or(0, |mark| mark.generation).saturating_add(1);
+            self.generation = generation_after(mark);
             self.is_held.store(true, Ordering::Relaxed);
         }
         self.check(mark)?;
@@ -134,5 +141,22 @@ impl Claim {
             }
             tokio::time::sleep(BETWEEN_QUESTIONS).await;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_late_mark_of_an_earlier_process_ends_nobody_and_that_of_a_later_one_does() {
+        let mark_of = |generation| Mark::read(Some(&format!("ragent {generation} 1 server")));
+        let earlier = mark_of(generation_after(Some(&mark_of(7))));
+        std::thread::sleep(Duration::from_millis(2));
+        let mut claim = Claim::new(Sym::new("node"), String::new());
+        claim.generation = generation_after(None);
+        assert!(claim.check(Some(&earlier)).is_ok());
+        let later = mark_of(generation_after(Some(&mark_of(claim.generation))));
+        assert!(claim.check(Some(&later)).is_err());
     }
 }

@@ -119,6 +119,12 @@ impl Process {
         );
     }
 
+    /// Its output, after how it has ended if it has.
+    #[cfg(feature = "nats")]
+    pub fn report(&mut self) -> String {
+        format!("{:?}\n{}", self.child.try_wait().unwrap(), self.output())
+    }
+
     /// `kill -9`.
     pub fn kill(&mut self) {
         assert!(

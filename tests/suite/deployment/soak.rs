@@ -119,7 +119,7 @@ fn no_fault_loses_or_repeats_a_message() {
     }
     let mut judge = node(&servers[0], "bench");
     let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| judge.end(0)));
-    let outputs = nodes.each_ref().map(Process::output).concat();
+    let outputs = nodes.each_mut().map(Process::report).concat();
     let verdict = ended.unwrap_or_else(|_| panic!("{outputs}"));
     println!("{}", printed(&verdict)[0]);
     assert!(printed(&verdict)[0].ends_with("wrong: []"), "{verdict}");
