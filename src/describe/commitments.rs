@@ -23,6 +23,10 @@ pub(crate) struct Instance<'a> {
     /// `label(Debtor, Creditor, Key, ..)`.
     pub term: Term,
     /// The names of its arguments.
+    #[cfg_attr(
+        not(feature = "http"),
+        expect(dead_code, reason = "only a client is told")
+    )]
     pub parameters: Vec<&'a str>,
     /// In the order of their times.
     pub facts: Vec<Fact>,
