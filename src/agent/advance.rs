@@ -20,6 +20,7 @@ impl Cursor {
                 state.enactments.as_ref()?,
                 runtime.host.membership(),
             ),
+            Cursor::Supplied(supply) => supply.fetched.next(),
             Cursor::Verdicts(cursor) => {
                 cursor.next(runtime.program.roles()?, state.enactments.as_ref()?)
             }

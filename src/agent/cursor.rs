@@ -1,6 +1,9 @@
 //! Answers that the agent works out one at a time, as a query asks for them.
 
+use std::sync::Arc;
+
 use super::enactment;
+use super::supplied::MoreSolutions;
 use crate::term::{Sym, Term};
 
 pub(super) type Outcome = crate::query::Outcome<Cursor>;
@@ -14,11 +17,23 @@ pub(super) enum Cursor {
     },
     Protocol(enactment::Cursor),
     Verdicts(Box<enactment::VerdictCursor>),
+    Supplied(Box<Supply>),
+}
+
+/// The solutions of one of the user's own actions.
+#[derive(Clone)]
+pub(super) struct Supply {
+    pub fetched: std::vec::IntoIter<Term>,
+    pub more: Arc<dyn MoreSolutions>,
 }
 
 impl Cursor {
     /// A formula that has the answers which are left. A search that is kept has none left in a protocol's cursor.
     pub fn to_formula(&self, pattern: &Term) -> Term {
+        // The process that held the rest does not outlast the run, so the action is called anew.
+        if let Cursor::Supplied(_) = self {
+            return pattern.clone();
+        }
         let Cursor::Random {
             items,
             left: left @ 1..,

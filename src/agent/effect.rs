@@ -14,6 +14,8 @@ pub(crate) enum Effect {
     /// Only for an observer.
     Transition(Box<Transition>),
     Print(String),
+    /// A line under another name, or under none if the name is empty.
+    PrintAs(Sym, String),
     Send(Message),
     /// Something went wrong, and the agent went on.
     Warning(Box<Diagnostic>),
@@ -179,6 +181,15 @@ impl<'p> Effects<'p> {
 
     pub fn print(&mut self, line: String) {
         self.list.push(Effect::Print(line));
+        self.count_line();
+    }
+
+    pub fn print_as(&mut self, speaker: Sym, line: String) {
+        self.list.push(Effect::PrintAs(speaker, line));
+        self.count_line();
+    }
+
+    fn count_line(&mut self) {
         self.lines += 1;
         self.must_yield |= self.lines >= LINES_IN_A_TURN;
     }

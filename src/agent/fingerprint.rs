@@ -103,6 +103,8 @@ impl Surveyor<'_> {
             settings,
             random,
             percepts,
+            // Only an environment that sends changes asks for it, and a search has none.
+            has_lost_percept: _,
             asleep,
             has_own_choices: _,
         } = &self.agent.state;
@@ -112,7 +114,7 @@ impl Surveyor<'_> {
             .filter_map(|code| Some(code.term.span()?.source.name.as_str()))
             .collect();
         files.dedup();
-        let percepts = percepts.as_deref().map_or(&[][..], Vec::as_slice);
+        let percepts = Vec::from_iter(percepts.iter().flat_map(|all| all.iter()));
         (
             &self.agent.name,
             files,

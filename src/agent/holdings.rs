@@ -65,7 +65,9 @@ impl Holding {
     pub fn of_effect(effect: &Effect) -> Holding {
         match effect {
             Effect::Send(message) => Holding::of(Stock::Sent, 1, 80, [&message.content]),
-            Effect::Print(line) => Holding::of(Stock::Printed, 1, 80 + line.len() as u64, []),
+            Effect::Print(line) | Effect::PrintAs(_, line) => {
+                Holding::of(Stock::Printed, 1, 80 + line.len() as u64, [])
+            }
             _ => Holding::of(Stock::Reports, 1, 300, []),
         }
     }
@@ -126,6 +128,7 @@ impl Agent {
         let mail = self.mailbox().messages();
         let percepts = self.mailbox().inputs().map(|input| match input {
             Input::Percepts(percepts) => percepts.len().max(1),
+            Input::PerceptChange(change) => (change.removed.len() + change.added.len()).max(1),
             _ => 1,
         });
         let events = circumstance.events().map(|event| &event.trigger.literal);

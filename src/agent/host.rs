@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::supplied::{Caller, Supplied};
 use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::protocol::adapter::Membership;
@@ -81,14 +82,13 @@ pub(crate) trait Host {
     fn is_background(&self, _name: &Sym) -> bool {
         false
     }
-    /// Calls one of the user's own internal actions: its answers are instances of `call`.
-    /// For a function there is one answer, its value. `None` if nobody supplies it.
+    /// Calls one of the user's own internal actions or functions. `None` if nobody supplies it.
     fn call(
         &self,
-        agent: &Sym,
+        caller: &mut dyn Caller,
         call: &Term,
         is_function: bool,
-    ) -> Option<Result<Vec<Term>, String>>;
+    ) -> Option<Result<Supplied, String>>;
 }
 
 /// Where the text of programs comes from.

@@ -197,7 +197,7 @@ pub(super) fn supply_hint(name: &str) -> String {
             .into();
     }
     format!(
-        "write it in any language, and name the program in mas.toml under [actions.{package}]; see docs/environments.md"
+        "put its Java source beside a .mas2j, or write it in any language and name the program in mas.toml under [actions.{package}]; see docs/environments.md"
     )
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
+use super::percepts::PerceptChange;
 use crate::footprint::hash_of;
 use crate::term::{Prefix, Sym, Term};
 
@@ -20,7 +22,7 @@ pub(crate) struct Message {
     /// When it came, in milliseconds since 1970, if it has waited for a process that was down.
     pub waited_since: Option<NonZeroU64>,
     /// Of a protocol message, whose performative is the name of the protocol.
-    pub instance: Option<std::sync::Arc<crate::protocol::adapter::Message>>,
+    pub instance: Option<Arc<crate::protocol::adapter::Message>>,
 }
 
 impl Message {
@@ -39,6 +41,8 @@ impl Message {
 pub(crate) enum Input {
     /// All that the agent now perceives.
     Percepts(Vec<Term>),
+    /// Many agents may share it.
+    PerceptChange(Arc<PerceptChange>),
     /// The end of a request to the world: its value, or why it failed.
     Done {
         ticket: u64,

@@ -12,6 +12,7 @@ use super::intention::TimerKey;
 use super::mailbox::Input;
 use super::program::Program;
 use super::state::State;
+use super::supplied::Deed;
 use super::trigger::Trigger;
 use crate::footprint;
 use crate::syntax::Diagnostic;
@@ -190,5 +191,26 @@ impl Agent {
         self.within_cycle(host, workspace, |state, cx| {
             cycle::pursue_for_client(state, cx, goal, template)
         })
+    }
+}
+
+/// For its environment.
+impl Agent {
+    pub fn has_percepts(&self) -> bool {
+        (self.state.percepts.as_ref()).is_some_and(|percepts| !percepts.is_empty())
+    }
+
+    /// Whether it has deleted a belief that it still perceives.
+    pub fn has_lost_percept(&self) -> bool {
+        self.state.has_lost_percept
+    }
+
+    /// See [`Caller::clauses`](super::supplied::Caller::clauses).
+    pub fn clauses(&self, like: Option<&Term>) -> Vec<Term> {
+        self.state.clauses(&self.program, like)
+    }
+
+    pub fn undergo(&mut self, host: &dyn Host, workspace: &mut Workspace, deed: Deed) {
+        self.within_cycle(host, workspace, |state, cx| cycle::undergo(state, cx, deed));
     }
 }

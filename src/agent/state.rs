@@ -9,12 +9,14 @@ use super::collections::Collections;
 use super::enactment::{self, Enactments, Roles};
 use super::intention::Id;
 use super::mailbox::Mailbox;
+use super::percepts::Percepts;
 use super::plans::{OwnPlans, PlanLibrary};
 use super::program::Program;
 use super::random::Random;
 use super::settings::Settings;
 use super::waits::Waits;
 use crate::protocol::adapter::Membership;
+use crate::query::Clause;
 use crate::term::{Span, Sym, Term, names};
 
 #[derive(Clone)]
@@ -30,7 +32,9 @@ pub(crate) struct State {
     pub(super) settings: Settings,
     pub(super) random: Random,
     /// What the environment showed last.
-    pub(super) percepts: Option<Arc<Vec<Term>>>,
+    pub(super) percepts: Option<Arc<Percepts>>,
+    /// It has deleted a belief that it perceives. As in Jason, that comes back with its next percepts.
+    pub(super) has_lost_percept: bool,
     /// `+jag_sleeping` has been posted, and `+jag_awaking` not yet.
     pub(super) asleep: bool,
     /// Choosing a plan may take more than the library: the agent has had sub-plans, or a `select__option` rule.
@@ -50,6 +54,7 @@ impl State {
             settings: Settings::default(),
             random,
             percepts: None,
+            has_lost_percept: false,
             asleep: false,
             has_own_choices: false,
         }
@@ -103,6 +108,18 @@ impl State {
         both.map_or(Vec::new(), |(roles, enactments)| {
             enactment::all_beliefs(roles, enactments)
         })
+    }
+
+    /// Its facts with their annotations, and its rules: all, or those of one predicate.
+    pub(super) fn clauses(&self, program: &Program, like: Option<&Term>) -> Vec<Term> {
+        let as_term = |clause: &Clause| match &clause.rule {
+            Some(rule) => program.code.get(rule).term.clone(),
+            None => clause.annotated(),
+        };
+        match like {
+            Some(literal) => self.beliefs.clauses_like(literal).map(as_term).collect(),
+            None => self.beliefs.clauses().map(as_term).collect(),
+        }
     }
 
     /// Brings the `plays` beliefs up to date, for the role of this name or else for all.

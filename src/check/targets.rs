@@ -9,7 +9,7 @@ use crate::project::Project;
 use crate::scenario::Suite;
 use crate::sources::Files;
 use crate::syntax::asl::{self, Options};
-use crate::syntax::{Diagnostic, bspl, cupid, mas2j};
+use crate::syntax::{Diagnostic, bspl, cupid, jcm, mas2j};
 
 /// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
 const PROJECT_REACH: usize = 4;
@@ -27,6 +27,7 @@ pub(crate) struct Report {
 enum FileKind {
     Manifest,
     Mas2j,
+    Jcm,
     Protocol,
     Commitments,
     Agent,
@@ -47,7 +48,7 @@ pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
             .collect();
         for (kind, file) in &files {
             match kind {
-                FileKind::Manifest | FileKind::Mas2j => report.project(file),
+                FileKind::Manifest | FileKind::Mas2j | FileKind::Jcm => report.project(file),
                 _ if report.files.contains(&file_system.identity(file)) => {}
                 FileKind::Protocol => protocols.push(file.clone()),
                 FileKind::Agent if homes.iter().any(|home| file.starts_with(home)) => {
@@ -113,7 +114,7 @@ impl Report {
             };
             self.add([error.unwrap_or_else(|| {
                 Diagnostic::error(format!("there is nothing to check in {}", path.display())).hint(
-                    "give a mas.toml, a .mas2j, .asl, .bspl, .cupid or .scenario file, or a folder that holds some",
+                    "give a mas.toml, a .mas2j, .jcm, .asl, .bspl, .cupid or .scenario file, or a folder that holds some",
                 )
             })]);
         }
@@ -208,6 +209,7 @@ impl Report {
             (Ok(source), FileKind::Protocol) => bspl::parse(&source).1,
             (Ok(source), FileKind::Commitments) => cupid::parse(&source).1,
             (Ok(source), FileKind::Mas2j) => mas2j::parse_mas2j(&source).1,
+            (Ok(source), FileKind::Jcm) => Vec::from_iter(jcm::parse_jcm(&source).err()),
             (Ok(source), FileKind::Scenario) => {
                 let mut diagnostics = Vec::new();
                 Suite::open(&self.file_system, path, &mut diagnostics);
@@ -234,6 +236,7 @@ impl FileKind {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "toml" => Some(FileKind::Manifest),
             "mas2j" => Some(FileKind::Mas2j),
+            "jcm" => Some(FileKind::Jcm),
             "bspl" => Some(FileKind::Protocol),
             "cupid" => Some(FileKind::Commitments),
             "asl" => Some(FileKind::Agent),
@@ -243,7 +246,7 @@ impl FileKind {
     }
 
     fn is_project(self) -> bool {
-        self <= FileKind::Mas2j
+        self <= FileKind::Jcm
     }
 }
 

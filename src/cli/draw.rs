@@ -190,7 +190,7 @@ impl Draw {
 
     fn input(&self) -> Input {
         match extension(&self.path).as_str() {
-            "toml" | "mas2j" | "asl" => Input::Project,
+            "toml" | "mas2j" | "jcm" | "asl" => Input::Project,
             _ if self.path.is_dir() => Input::Project,
             "bspl" => Input::Protocols,
             _ if !self.path.exists() && library::source(&self.path.to_string_lossy()).is_some() => {

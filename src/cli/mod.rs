@@ -61,7 +61,7 @@ pub fn main() -> ExitCode {
         Command::Mcp(mcp) => mcp.execute(),
         Command::Test(options) => test::execute(&options),
         Command::Verify(verify) => verify.execute(),
-        Command::Python => terminal::print_all(crate::environment::PYTHON_HELPER),
+        Command::Python => terminal::print_all(&crate::environment::python_module()),
         Command::Check(check) => check.execute(),
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),

@@ -21,7 +21,7 @@ use crate::world::{Clock, World};
     after_help = "Examples:\n  ragent run\n  ragent run auction.mas2j --seed 7\n  ragent run hello.asl --virtual-time\n  ragent run --listen 8080 --state shop.state"
 )]
 pub(super) struct Run {
-    /// A mas.toml, a Jason .mas2j, one .asl file, or a folder with a project file
+    /// A mas.toml, a Jason .mas2j, a JaCaMo .jcm, one .asl file, or a folder with a project file
     #[arg(default_value = ".", hide_default_value = true)]
     file: PathBuf,
     /// Fixes every random draw
@@ -109,11 +109,12 @@ impl Run {
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
-        if let Some(backend) = project.start_environment()? {
-            runner.start_environment(backend);
-        }
+        let backend = project.start_environment()?;
         if let Some(path) = &self.trace {
             runner.world_mut().begin_trace(path)?;
+        }
+        if let Some(backend) = backend {
+            runner.start_environment(backend);
         }
         let profile = self.profile.then(|| runner.profile());
         let (mut status, link) = clients.serve_during(&mut runner, &mut terminal, link)?;

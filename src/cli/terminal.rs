@@ -8,6 +8,7 @@ use super::render;
 use crate::runner::Console;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::world::spoken;
 
 /// The exit status for bad usage, or for input that does not load.
 pub(super) const DOES_NOT_LOAD: u8 = 2;
@@ -92,12 +93,12 @@ impl Console for Terminal {
     fn print(&mut self, agent: &Sym, line: &str) {
         let written = if log::is_json() {
             let details = Details {
-                agent: Some(agent.as_str()),
+                agent: Some(agent.as_str()).filter(|name| !name.is_empty()),
                 ..Details::default()
             };
             log::write(&mut self.out, "info", format_args!("{line}"), details)
         } else {
-            writeln!(self.out, "[{agent}] {line}")
+            writeln!(self.out, "{}", spoken(agent, line))
         };
         if let Err(why) = written {
             self.failed = Some(why);

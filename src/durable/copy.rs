@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::agent::{Caller, Supplied};
 use crate::project::Project;
 use crate::snapshot::{self, SystemCopy};
 use crate::sources::{Files, in_memory};
@@ -26,7 +27,7 @@ impl Supplier for Absent {
         self.0.supplies(name)
     }
 
-    fn call(&self, _: &Sym, call: &Term, _: bool) -> Result<Vec<Term>, String> {
+    fn call(&self, _: &mut dyn Caller, call: &Term, _: bool) -> Result<Supplied, String> {
         Err(absence(call))
     }
 
@@ -88,7 +89,8 @@ pub(crate) fn open_copy(
     let sources =
         Vec::from_iter((copy.files.iter()).map(|(path, bytes)| (path.as_str(), &bytes[..])));
     let mut project = Project::open(&in_memory(&sources), copy.project.as_ref(), diagnostics);
-    project.environment = None;
+    (project.environment, project.java) = (None, None);
+    project.unless_replaced.clear();
     for supplier in &mut project.suppliers {
         *supplier = Arc::new(Absent(supplier.clone()));
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::value::Value;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::world::{Backend, Change, Stimulus};
+use crate::world::{Backend, Change, Edit, Moment, Stimulus, When};
 
 /// What agents perceive and act on. Its methods run between the agents' rounds, so they should be quick.
 pub trait Environment {
@@ -55,30 +55,29 @@ impl Scene {
 
     /// Replaces what one agent perceives, beside the common percepts. Percepts are literals.
     pub fn set_percepts(&mut self, agent: &str, percepts: impl IntoIterator<Item = Value>) {
-        self.changes.push(Change::Percepts(
-            Some(Sym::new(agent)),
-            percepts.into_iter().map(|percept| percept.0).collect(),
-        ));
+        self.replace(Some(vec![Sym::new(agent)]), percepts);
     }
 
     /// Replaces what every agent perceives.
     pub fn set_common_percepts(&mut self, percepts: impl IntoIterator<Item = Value>) {
-        self.changes.push(Change::Percepts(
-            None,
-            percepts.into_iter().map(|percept| percept.0).collect(),
-        ));
+        self.replace(None, percepts);
+    }
+
+    fn replace(&mut self, agents: Option<Vec<Sym>>, percepts: impl IntoIterator<Item = Value>) {
+        let edit = Edit::Replace(percepts.into_iter().map(|percept| percept.0).collect());
+        self.changes.push(Change::Percepts(agents, edit));
     }
 
     /// Ends an action. An error fails its step with `error(action_failed)` and that message.
     pub fn finish(&mut self, action: Action, outcome: Result<(), String>) {
-        self.changes.push(Change::Done(action.id, outcome));
+        self.changes
+            .push(Change::Done(action.id, outcome.map(|()| Vec::new())));
     }
 
     /// Asks for one call of [`Environment::wake`], on the run's clock.
     pub fn wake_after(&mut self, delay: Duration) {
-        self.changes.push(Change::WakeAfter(
-            delay.as_micros().try_into().unwrap_or(u64::MAX),
-        ));
+        let delay = delay.as_micros().try_into().unwrap_or(u64::MAX);
+        self.changes.push(Change::Wake(When::After(delay), None));
     }
 
     /// Ends the run with this status.
@@ -118,13 +117,19 @@ impl<E: Environment> Backend for InProcess<E> {
                 },
                 scene,
             ),
-            Stimulus::Wake => self.environment.wake(scene),
+            Stimulus::Clauses(..) | Stimulus::End => {}
+            Stimulus::Wake(_) => self.environment.wake(scene),
             Stimulus::Born(agent) => scene.agents.push(agent.to_string()),
             Stimulus::Gone(agent) => scene.agents.retain(|other| other != agent.as_str()),
         }
     }
 
-    fn receive(&mut self, _: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
+    fn receive(
+        &mut self,
+        _: Moment,
+        _: Duration,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Diagnostic> {
         changes.append(&mut self.scene.changes);
         Ok(())
     }

@@ -10,6 +10,7 @@ use super::background::{Call, Threaded, instance_of};
 use super::environment::{self, Environment};
 use super::error::{Error, refuse_errors};
 use super::value::Value;
+use crate::agent::{Caller, Supplied};
 use crate::memory::Watch;
 use crate::project::Project;
 use crate::runner::{Console, Runner};
@@ -30,7 +31,12 @@ impl Supplier for Callbacks {
         self.0.keys().any(|(known, _)| known == name)
     }
 
-    fn call(&self, agent: &Sym, call: &Term, is_function: bool) -> Result<Vec<Term>, String> {
+    fn call(
+        &self,
+        caller: &mut dyn Caller,
+        call: &Term,
+        is_function: bool,
+    ) -> Result<Supplied, String> {
         let name = call.name().map_or("", Sym::as_str);
         let wrong_use = || {
             format!(
@@ -44,7 +50,8 @@ impl Supplier for Callbacks {
         };
         self.0
             .get(&(name.to_owned(), is_function))
-            .ok_or_else(wrong_use)?(agent.as_str(), call)
+            .ok_or_else(wrong_use)?(caller.name().as_str(), call)
+        .map(Supplied::from)
     }
 }
 
@@ -71,7 +78,7 @@ pub struct System {
 }
 
 impl System {
-    /// Reads a `mas.toml`, a Jason `.mas2j` or one `.asl` file. The agents' sources load in [`System::run`].
+    /// Reads a `mas.toml`, a Jason `.mas2j`, a JaCaMo `.jcm` or one `.asl` file. The agents' sources load in [`System::run`].
     pub fn open(path: impl AsRef<Path>) -> Result<System, Error> {
         let mut warnings = Vec::new();
         let project = Project::open(&disk(), path.as_ref(), &mut warnings);
@@ -105,7 +112,7 @@ impl System {
 
     /// Gives the agents an environment, in place of any that the project file names.
     pub fn environment(mut self, environment: impl Environment + 'static) -> System {
-        self.project.java_environment.clear();
+        self.project.unless_replaced.clear();
         System {
             environment: Some(environment::backend(environment)),
             ..self

@@ -8,7 +8,7 @@ use crate::term::{Args, Bindings, Sym, Term, deep, names};
 /// JSON readers and writers recurse, so deeper terms travel as text.
 const MAX_DEPTH: u32 = 40;
 
-pub(super) fn to_json(term: &Term) -> Value {
+pub(crate) fn to_json(term: &Term) -> Value {
     convert(term, 0)
 }
 
@@ -106,9 +106,8 @@ fn from_object(object: &Map<String, Value>) -> Result<Term, String> {
         .get("name")
         .and_then(Value::as_str)
         .ok_or("an object needs `name`, `var` or `text` to be a term")?;
-    let head = parse(written)
-        .ok()
-        .filter(|head| head.is_literal() && head.args().is_empty());
+    let head = plain_atom(written).or_else(|| parse(written).ok());
+    let head = head.filter(|head| head.is_literal() && head.args().is_empty());
     let head = head.ok_or_else(|| {
         format!("`{written}` is not a name; names start with a lower-case letter, or are in single quotes")
     })?;
@@ -117,6 +116,15 @@ fn from_object(object: &Map<String, Value>) -> Result<Term, String> {
         literal.args = args.items().cloned().collect();
         literal.set_annots(annots);
     }))
+}
+
+/// Most names need no parser.
+fn plain_atom(name: &str) -> Option<Term> {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_plain.then(|| Term::Atom(Sym::new(name)))
 }
 
 /// AgentSpeak text, with its arithmetic worked out.

@@ -58,6 +58,17 @@ impl Leash {
         let mut held = locked(&self.0);
         held.as_mut()?.child.as_mut()?.try_wait().ok()?
     }
+
+    /// For a child whose output has ended. It kills whatever is left of the group.
+    pub fn was_killed_for_terminal(&self) -> bool {
+        let mut held = locked(&self.0);
+        let guard = held.as_mut().and_then(|held| held.guard.take());
+        guard.is_some_and(|guard| {
+            guard
+                .wait_with_output()
+                .is_ok_and(|it| !it.stdout.is_empty())
+        })
+    }
 }
 
 /// For a process that is about to end without dropping anything.
@@ -76,17 +87,23 @@ pub(super) fn stall_if_killed() {
 
 /// Puts the child in a process group with a shell that kills the group when its input closes,
 /// which happens however ragent ends, even by `kill -9`.
+///
+/// The terminal stops such a group, guard and all, when one of it reads a key. So the guard kills it then, and says so.
+/// It writes one byte when it is ready for that.
 #[cfg(unix)]
 fn guard(command: &mut Command) -> Option<Child> {
+    use std::io::Read;
     use std::os::unix::process::CommandExt;
+    let script = "trap 'echo; kill -s KILL 0' TTIN TTOU; trap '' HUP INT PIPE TERM TSTP; echo; read line; kill -s KILL 0";
     let mut shell = Command::new("/bin/sh");
     shell
-        .args(["-c", "read line; kill -s KILL 0"])
+        .args(["-c", script])
         .process_group(0)
         .stdin(Stdio::piped())
-        .stdout(Stdio::null())
+        .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    let guard = shell.spawn().ok()?;
+    let mut guard = shell.spawn().ok()?;
+    guard.stdout.as_mut()?.read_exact(&mut [0]).ok()?;
     command.process_group(guard.id() as i32);
     Some(guard)
 }

@@ -2,20 +2,30 @@
 //! call HTTP services.
 
 mod background;
+mod bridge_lines;
+mod calls;
 mod child;
+mod conversation;
 #[cfg(feature = "http")]
 mod http;
+mod java;
 mod json;
 mod leash;
 mod lines;
 mod process;
+mod python;
+mod replies;
+mod requests;
 
 pub(crate) use background::BackgroundChild;
-#[cfg(any(test, feature = "internals"))]
-pub(crate) use child::change_in;
-pub(crate) use child::{ChildActions, ChildEnvironment};
+pub(crate) use child::{Child, Command};
 #[cfg(feature = "http")]
 pub(crate) use http::{Host, HttpActions, HttpSettings, with_causes};
-pub(crate) use json::parse as parse_value;
+pub(crate) use java::{JavaCode, JavaEnvironment, JavaSettings};
+pub(crate) use json::{parse as parse_value, to_json};
 pub(crate) use leash::kill_children;
-pub(crate) use process::{PYTHON_HELPER, Program};
+pub(crate) use process::Program;
+pub(crate) use python::python_module;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) use replies::changes_in;
+pub(crate) use requests::Setup;

@@ -10,7 +10,7 @@ use crate::draw::page::Page;
 use crate::draw::run::{Run, Selection};
 use crate::draw::{self, Picture};
 use crate::durable::fuzz as durable;
-use crate::environment::change_in;
+use crate::environment::changes_in;
 use crate::hermes::Design;
 use crate::net::fuzz as net;
 use crate::project::Project;
@@ -21,7 +21,7 @@ use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, decode, has_errors};
 use crate::term::{Sym, plan_text};
 use crate::world::{
-    Backend, Change, Clock, Environment, Origins, Output, Stimulus, Workers, World,
+    Backend, Change, Clock, Environment, Moment, Origins, Output, Stimulus, Workers, World,
 };
 
 /// Every diagnostic must point at whole characters inside its source.
@@ -343,7 +343,12 @@ struct Spoken(Vec<Change>);
 impl Backend for Spoken {
     fn send(&mut self, _: Stimulus) {}
 
-    fn receive(&mut self, _: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic> {
+    fn receive(
+        &mut self,
+        _: Moment,
+        _: Duration,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Diagnostic> {
         changes.append(&mut self.0);
         Ok(())
     }
@@ -361,7 +366,7 @@ impl Backend for Spoken {
 pub fn child(bytes: &[u8]) -> bool {
     let changes: Result<Vec<_>, _> = String::from_utf8_lossy(bytes)
         .lines()
-        .map(change_in)
+        .map(changes_in)
         .collect();
     let Ok(changes) = changes else { return false };
     let mut world = shop();
@@ -379,6 +384,9 @@ pub const SAMPLE_CHILD: &str = r#"{"type":"percepts","agent":"seller","percepts"
 {"type":"done","id":1,"error":"no"}
 {"type":"wake_after","ms":2.5}
 {"type":"print","text":"hi"}
+{"type":"batch","lines":[{"type":"change","agents":["seller"],"add":["a(1)"],"remove":["note(3)"]},{"type":"done","ids":[2],"values":[1]}]}
+{"type":"wake_at","ms":9,"token":1}
+{"type":"bridge","line":{"does":{"believe":{"agent":"seller","belief":{"text":"b(X)[k]"}}}}}
 {"type":"ready"}
 {"type":"stop","status":3}
 "#;

@@ -11,7 +11,7 @@ use tokio::sync::oneshot::{Receiver, Sender, channel};
 use crate::scenario::Chronicle;
 use crate::syntax::Diagnostic;
 use crate::world::step::Budget;
-use crate::world::{Output, World};
+use crate::world::{Output, World, spoken};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 const MOST_ENTRIES: usize = 10_000;
@@ -125,7 +125,7 @@ impl Audience {
         }
         for output in world.outputs().iter().skip(noted) {
             let (kind, mut text) = match output {
-                Output::Print(agent, line) => (Kind::Print, format!("[{agent}] {line}")),
+                Output::Print(agent, line) => (Kind::Print, spoken(agent, line).to_string()),
                 Output::Warning(warning) => (Kind::Report, (self.render)(warning)),
                 Output::Failure(_, failure) => (Kind::Report, (self.render)(&failure.report)),
                 Output::Transition(agent, transition)

@@ -2,7 +2,7 @@
 
 use super::table::Located;
 use crate::agent::CycleOptions;
-use crate::term::Sym;
+use crate::term::{Span, Sym};
 
 /// An agent, or several alike.
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub(crate) struct Group {
     pub goals: Vec<Located>,
     pub verbosity: Option<u8>,
     pub options: CycleOptions,
+    /// The options of a Jason project that only its Java code can read.
+    pub other_options: Vec<(Span, String)>,
     /// Where an agent that runs outside the project is reached over UDP.
     pub address: Option<Located>,
     /// Where such agents reach this one.
@@ -38,6 +40,7 @@ impl Group {
             goals: Vec::new(),
             verbosity: None,
             options: CycleOptions::default(),
+            other_options: Vec::new(),
             address: None,
             listen: None,
             is_outside: false,

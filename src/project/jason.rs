@@ -1,15 +1,15 @@
 //! A Jason `.mas2j` as a project.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::group::Group;
 use super::project::Project;
 use super::table::Located;
-use crate::sources::ProjectSources;
-use crate::syntax::Diagnostic;
-use crate::syntax::mas2j::{Mas2jAgent, parse_mas2j};
+use crate::environment::{JavaEnvironment, parse_value, to_json};
+use crate::syntax::mas2j::parse_mas2j;
+use crate::syntax::{Diagnostic, unquoted};
 use crate::term::{Source, Span};
 
 /// Options that only concern Jason's own runtime.
@@ -20,6 +20,8 @@ const IGNORED_OPTIONS: &[&str] = &[
     "qcache",
     "qprofiling",
     "cycles",
+    "debug",
+    "node",
     "cycles_sense",
     "cycles_deliberate",
     "cycles_act",
@@ -28,33 +30,113 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     let (parsed, errors) = parse_mas2j(source);
     diagnostics.extend(errors);
-    project.is_jasons = true;
+    let home = begin(source, project);
     for (key, class) in &parsed.classes {
-        let is_replaceable = matches!(key.text(), "environment" | "agentArchClass");
-        if is_replaceable {
-            &mut project.java_environment
-        } else {
-            &mut *diagnostics
+        let refusal = explain_class(key.text(), class);
+        match key.text() {
+            "agentArchClass" => project.unless_replaced.extend(refusal),
+            _ => diagnostics.extend(refusal),
         }
-        .extend(explain_class(key, class));
     }
-    let home = Path::new(&source.name)
-        .parent()
-        .and_then(|home| home.strip_prefix(&project.sources.folder).ok());
-    let home = home.unwrap_or(Path::new(""));
-    project.sources.source_path.extend(
-        [""].into_iter()
-            .chain(parsed.source_path.iter().map(Span::text))
-            .map(|folder| home.join(folder)),
-    );
+    if let Some((class, arguments)) = &parsed.environment {
+        read_environment(class, arguments, project);
+    }
+    project
+        .java_settings(source)
+        .class_path
+        .extend(paths(&folder_of(source), &parsed.class_path));
+    project
+        .sources
+        .source_path
+        .extend(paths(&home, &parsed.source_path));
     let mut taken = HashSet::new();
     for agent in &parsed.agents {
-        let mut group = group(agent, diagnostics);
-        if group.count.is_none() && !taken.insert(group.name.text.clone()) {
-            rename(&mut group, &mut taken, diagnostics);
+        let mut group = Group::new(Located::from(&agent.name));
+        group.sources = agent.sources.iter().map(source_file).collect();
+        set_count(
+            &mut group,
+            agent.count.as_ref().map_or(1, |(count, _)| *count),
+        );
+        for (key, value) in &agent.options {
+            set_option(&mut group, key, value, diagnostics);
         }
-        project.groups.push(group);
+        add_group(group, &mut taken, project, diagnostics);
     }
+}
+
+pub(super) fn folder_of(source: &Source) -> PathBuf {
+    Path::new(&source.name)
+        .parent()
+        .unwrap_or(Path::new(""))
+        .into()
+}
+
+/// Gives the folder of the file, from that of the project.
+pub(super) fn begin(source: &Arc<Source>, project: &mut Project) -> PathBuf {
+    project.is_jasons = true;
+    project.java_settings(source);
+    let folder = folder_of(source);
+    let home = folder
+        .strip_prefix(&project.sources.folder)
+        .unwrap_or(Path::new(""));
+    project.sources.source_path.push(home.into());
+    home.into()
+}
+
+pub(super) fn paths(home: &Path, written: &[Span]) -> Vec<PathBuf> {
+    let path = |path: &Span| home.join(unquoted(path).text().replace('\\', "/"));
+    written.iter().map(path).collect()
+}
+
+fn read_environment(class: &Span, arguments: &[Span], project: &mut Project) {
+    // Jason hands `init` the text of each, without quotes or blanks.
+    let as_text = |argument: &Span| match argument.text() {
+        text if text.starts_with('"') => unquoted(argument).text().to_owned(),
+        text if text.contains('"') => text.into(),
+        text if text.starts_with('[') => text
+            .split_whitespace()
+            .collect::<String>()
+            .replace(',', ", "),
+        text => text.split_whitespace().collect(),
+    };
+    let as_term = |argument: &Span| match parse_value(argument.text()) {
+        Ok(term) if term.is_ground() => to_json(&term),
+        _ => as_text(argument).into(),
+    };
+    project.setup.arguments = arguments.iter().map(as_term).collect();
+    if class.text().ends_with(".CartagoEnvironment") {
+        project
+            .unless_replaced
+            .push(refuse_cartago(class, "environment"));
+    } else if class.text() != "jason.environment.Environment" {
+        project.java_settings(&class.source).environment = Some(JavaEnvironment {
+            class: class.clone(),
+            arguments: arguments.iter().map(as_text).collect(),
+        });
+    }
+}
+
+pub(super) fn refuse_cartago(name: &Span, what: &str) -> Diagnostic {
+    Diagnostic::error(format!("the {what} `{}` needs CArtAgO, which cannot run here", name.text()))
+        .at(name, format!("the {what}"))
+        .hint("write the artifacts as one environment, in Java or any other language; see docs/environments.md")
+}
+
+/// Jason numbers agents only when there are several.
+pub(super) fn set_count(group: &mut Group, count: usize) {
+    group.count = (count != 1).then(|| u32::try_from(count).unwrap_or(u32::MAX));
+}
+
+pub(super) fn add_group(
+    mut group: Group,
+    taken: &mut HashSet<String>,
+    project: &mut Project,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    if group.count.is_none() && !taken.insert(group.name.text.clone()) {
+        rename(&mut group, taken, diagnostics);
+    }
+    project.groups.push(group);
 }
 
 /// As in Jason, a second agent `a` is called `a_1`.
@@ -71,7 +153,7 @@ fn rename(group: &mut Group, taken: &mut HashSet<String>, diagnostics: &mut Vec<
 }
 
 /// A name without an extension stands for an `.asl` file, and Windows paths work everywhere.
-fn source(written: &Span) -> Located {
+pub(super) fn source_file(written: &Span) -> Located {
     let mut text = written.text().replace('\\', "/");
     let is_quoted = written.source.text[..written.range().start].ends_with('"');
     if !is_quoted && Path::new(&text).extension().is_none() {
@@ -83,57 +165,52 @@ fn source(written: &Span) -> Located {
     }
 }
 
-/// Takes the agents of a `.mas2j` into a `mas.toml`.
-pub(super) fn import(file: &Located, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
-    let ProjectSources {
-        files,
-        folder,
-        limits,
-        ..
-    } = &project.sources;
-    match files.source_within(&folder.join(&file.text), limits) {
-        Ok(source) => read(&source, project, diagnostics),
-        Err(error) => diagnostics.push(error.at(&file.span, "imported here")),
+/// `value` is without its quotes.
+pub(super) fn set_option(
+    group: &mut Group,
+    key: &Span,
+    value: &Span,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let unescaped = Located {
+        text: value.text().replace("\\\"", "\""),
+        span: value.clone(),
+    };
+    match key.text() {
+        "beliefs" => group.beliefs.push(unescaped),
+        "goals" => group.goals.push(unescaped),
+        "verbose" => group.verbosity = value.text().parse().ok(),
+        "intBels" => {
+            group.options.new_focus =
+                choice(value, &["sameFocus", "newFocus"], diagnostics) == "newFocus"
+        }
+        // `retrieve` differs from `discard` only for an agent class written in Java.
+        "events" => {
+            group.options.requeues =
+                choice(value, &["discard", "requeue", "retrieve"], diagnostics) == "requeue"
+        }
+        "tro" => group.options.keeps_recursion = value.text() != "true",
+        known if IGNORED_OPTIONS.contains(&known) => {}
+        _ => group.other_options.push((key.clone(), unescaped.text)),
     }
 }
 
-fn group(agent: &Mas2jAgent, diagnostics: &mut Vec<Diagnostic>) -> Group {
-    let mut group = Group::new(Located::from(&agent.name));
-    group.sources = agent.sources.iter().map(source).collect();
-    // Jason numbers agents only when there are several.
-    group.count = agent
-        .count
-        .as_ref()
-        .map(|(count, _)| u32::try_from(*count).unwrap_or(u32::MAX))
-        .filter(|&count| count != 1);
-    for (key, value) in &agent.options {
-        let unescaped = Located {
-            text: value.text().replace("\\\"", "\""),
-            span: value.clone(),
-        };
-        match key.text() {
-            "beliefs" => group.beliefs.push(unescaped),
-            "goals" => group.goals.push(unescaped),
-            "verbose" => group.verbosity = value.text().parse().ok(),
-            "intBels" => {
-                group.options.new_focus =
-                    choice(value, &["sameFocus", "newFocus"], diagnostics) == "newFocus"
-            }
-            // `retrieve` differs from `discard` only for an agent class written in Java.
-            "events" => {
-                group.options.requeues =
-                    choice(value, &["discard", "requeue", "retrieve"], diagnostics) == "requeue"
-            }
-            "tro" => group.options.keeps_recursion = value.text() != "true",
-            known if IGNORED_OPTIONS.contains(&known) => {}
-            other => diagnostics.push(
-                Diagnostic::warning(format!("the option `{other}` has no effect here"))
-                    .at(key, "ignored")
-                    .suggest(other, ["beliefs", "goals", "verbose", "intBels", "events"]),
-            ),
-        }
-    }
-    group
+/// For an option that no Java code reads.
+pub(super) fn unknown_option(key: &Span) -> Diagnostic {
+    let known = [
+        "beliefs",
+        "goals",
+        "instances",
+        "verbose",
+        "intBels",
+        "events",
+    ];
+    Diagnostic::warning(format!("the option `{}` has no effect here", key.text()))
+        .at(key, "ignored")
+        .suggest(
+            key.text(),
+            known.into_iter().filter(|known| *known != key.text()),
+        )
 }
 
 fn choice<'v>(
@@ -153,19 +230,19 @@ fn choice<'v>(
 }
 
 /// `None` for the classes that are Jason's defaults.
-fn explain_class(key: &Span, class: &Span) -> Option<Diagnostic> {
-    let instead = match (key.text(), class.text()) {
-        (
-            _,
-            "jason.environment.Environment"
-            | "jason.asSemantics.Agent"
-            | "jason.architecture.AgArch",
-        ) => {
-            return None;
-        }
+pub(super) fn explain_class(key: &str, class: &Span) -> Option<Diagnostic> {
+    let instead = match (key, class.text()) {
+        (_, "jason.asSemantics.Agent" | "jason.architecture.AgArch") => return None,
         (_, "jason.bb.DefaultBeliefBase" | "jason.bb.IndexedBB") => return None,
-        ("environment" | "agentArchClass", _) => {
-            "write the environment in any language, and name it in a mas.toml under [environment], beside `import = \"this.mas2j\"`; see docs/environments.md"
+        (_, "jaca.CAgentArch" | "c4jason.CAgentArch") => {
+            return Some(refuse_cartago(class, "architecture"));
+        }
+        (_, "jason.control.ExecutionControl") => {
+            let warning = Diagnostic::warning("agents do not take their cycles in lockstep here");
+            return Some(warning.at(class, "this has no effect"));
+        }
+        ("agentArchClass", _) => {
+            "move what it perceives and does into the environment, which may be in Java or any other language; see docs/environments.md"
         }
         ("beliefBaseClass", _) => {
             "remove it: beliefs are always indexed, and `ragent run --state DIR` keeps them on disk"
@@ -180,10 +257,10 @@ fn explain_class(key: &Span, class: &Span) -> Option<Diagnostic> {
     };
     Some(
         Diagnostic::error(format!(
-            "`{}` is a Java class, which cannot run here",
+            "`{}` is a Java class of a kind that cannot run here",
             class.text()
         ))
-        .at(class, format!("the {}", key.text()))
+        .at(class, format!("the {key}"))
         .hint(instead),
     )
 }

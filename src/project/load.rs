@@ -16,7 +16,7 @@ use crate::world::{Clock, Settings, World};
 impl Project {
     /// Loads every source and creates the agents. The world is of use only if no diagnostic is an error.
     pub fn world(&self, seed: u64, clock: Clock, diagnostics: &mut Vec<Diagnostic>) -> World {
-        diagnostics.extend(self.java_environment.iter().cloned());
+        diagnostics.extend(self.unless_replaced.iter().cloned());
         let (repertoire, roles) = self.roles(diagnostics);
         let settings = Settings {
             repertoire: Arc::new(repertoire),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::group::Group;
 use super::project::Project;
-use super::services;
 use super::table::{Located, Table, read_toml};
+use super::{jacamo, jason, services};
 use crate::limits::Limits;
+use crate::sources::has_extension;
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 
@@ -24,7 +25,7 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         project.commitments = top.strings("commitments");
         if let Some(import) = top.string("import") {
             let mut found = Vec::new();
-            super::jason::import(&import, project, &mut found);
+            read_import(&import, project, &mut found);
             found
                 .into_iter()
                 .for_each(|diagnostic| top.report(diagnostic));
@@ -35,6 +36,17 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         }
         project.deployment = super::Deployment::read(top, &project.groups, &project.sources.folder);
     });
+}
+
+/// Takes in the agents of a `.mas2j` or a `.jcm`.
+fn read_import(file: &Located, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
+    let sources = &project.sources;
+    let path = sources.folder.join(&file.text);
+    match sources.files.source_within(&path, &sources.limits) {
+        Ok(source) if has_extension(&path, "jcm") => jacamo::read(&source, project, diagnostics),
+        Ok(source) => jason::read(&source, project, diagnostics),
+        Err(error) => diagnostics.push(error.at(&file.span, "imported here")),
+    }
 }
 
 fn read_limits(table: &mut Table, limits: &mut Limits) {

@@ -1,8 +1,10 @@
-//! What a `mas.toml` or a `.mas2j` says, and how that becomes a world.
+//! What a `mas.toml`, a `.mas2j` or a `.jcm` says, and how that becomes a world.
 
 mod deployment;
 mod group;
+mod jacamo;
 mod jason;
+mod java;
 mod load;
 mod manifest;
 mod open;

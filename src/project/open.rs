@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::group::Group;
 use super::project::Project;
 use super::table::Located;
-use super::{jason, manifest};
+use super::{jacamo, jason, java, manifest};
 use crate::sources::{Files, has_extension};
 use crate::syntax::{Diagnostic, has_errors};
 
 impl Project {
-    /// Opens a `mas.toml`, a `.mas2j`, one `.asl`, or a folder with a project file in it.
+    /// Opens a `mas.toml`, a `.mas2j`, a `.jcm`, one `.asl`, or a folder with a project file in it.
     /// The project is of use only if no diagnostic is an error.
     pub fn open(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Project {
         let path = &if files.is_folder(path) {
@@ -45,6 +45,7 @@ impl Project {
         {
             Some("toml") => manifest::read(&source, &mut project, diagnostics),
             Some("mas2j") => jason::read(&source, &mut project, diagnostics),
+            Some("jcm") => jacamo::read(&source, &mut project, diagnostics),
             Some("asl") => {
                 let located = |text: Option<&std::ffi::OsStr>| Located {
                     text: text.unwrap_or_default().to_string_lossy().into(),
@@ -57,9 +58,10 @@ impl Project {
             }
             _ => diagnostics.push(
                 Diagnostic::error(format!("{} is not a project", source.name))
-                    .hint("give a mas.toml, a Jason .mas2j or one .asl file"),
+                    .hint("give a mas.toml, a Jason .mas2j, a JaCaMo .jcm or one .asl file"),
             ),
         }
+        java::attach(&mut project, diagnostics);
         if project.groups.is_empty() && !has_errors(diagnostics) {
             diagnostics.push(
                 Diagnostic::error(format!("{} names no agent", source.name))
@@ -70,10 +72,14 @@ impl Project {
     }
 }
 
-/// `mas.toml`, or else the folder's only `.mas2j`.
+/// `mas.toml`, or else the folder's only `.mas2j`, or else its only `.jcm`.
 pub(crate) fn project_file_in(files: &Arc<dyn Files>, folder: &Path) -> PathBuf {
-    let mut jason = files.names_in(folder);
-    jason.retain(|name| has_extension(name, "mas2j"));
+    let names = files.names_in(folder);
+    let with =
+        |extension| Vec::from_iter(names.iter().filter(|name| has_extension(name, extension)));
+    let jason = Some(with("mas2j"))
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| with("jcm"));
     let folder = if folder == Path::new(".") {
         Path::new("")
     } else {

@@ -1,14 +1,15 @@
 //! What a project file says.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::deployment::Deployment;
 use super::group::Group;
 use super::table::Located;
-use crate::environment::{self, ChildEnvironment};
+use crate::environment::{Child, JavaCode, JavaSettings, Setup};
 use crate::sources::{Files, ProjectSources};
 use crate::syntax::Diagnostic;
+use crate::term::Source;
 use crate::world::{Backend, Supplier};
 
 #[derive(Clone)]
@@ -20,12 +21,16 @@ pub(crate) struct Project {
     pub commitments: Vec<Located>,
     pub groups: Vec<Group>,
     pub deployment: Deployment,
-    /// The program, and whether the run goes on for as long as it lives.
-    pub environment: Option<(environment::Program, bool)>,
-    /// Errors about the Java environment of a `.mas2j`, which stand unless something replaces it.
-    pub java_environment: Vec<Diagnostic>,
+    /// The program of `[environment]`.
+    pub environment: Option<Arc<Child>>,
+    pub setup: Setup,
+    /// Errors about the environment and the architectures of a `.mas2j`. They stand unless another environment replaces those.
+    pub unless_replaced: Vec<Diagnostic>,
+    /// Only while the files are read.
+    pub(super) java_settings: Option<JavaSettings>,
+    pub java: Option<(Arc<Child>, Arc<JavaCode>)>,
     pub suppliers: Vec<Arc<dyn Supplier>>,
-    /// It is a `.mas2j`, so names and its own beliefs come in the odd orders that Jason has for them.
+    /// It is a `.mas2j` or a `.jcm`, so names and its own beliefs come in the odd orders that Jason has for them.
     pub is_jasons: bool,
 }
 
@@ -40,20 +45,34 @@ impl Project {
             groups: Vec::new(),
             deployment: Deployment::default(),
             environment: None,
-            java_environment: Vec::new(),
+            setup: Setup::default(),
+            unless_replaced: Vec::new(),
+            java_settings: None,
+            java: None,
             suppliers: Vec::new(),
             is_jasons: false,
         }
     }
 
-    /// Starts the environment's process, if the project has one.
+    /// The first file that asks says where the Java code is.
+    pub(super) fn java_settings(&mut self, file: &Arc<Source>) -> &mut JavaSettings {
+        let folder = Path::new(&file.name).parent().unwrap_or(Path::new(""));
+        (self.java_settings).get_or_insert_with(|| JavaSettings::new(folder, file.span(0..0)))
+    }
+
+    pub fn has_environment(&self) -> bool {
+        self.environment.is_some()
+            || (self.java.as_ref()).is_some_and(|(_, code)| code.has_environment())
+    }
+
+    /// Starts the environment's process, if the project has one. Java actions get one too, as their threads and
+    /// windows may act at any time; so the agents' programs must have been loaded.
     pub fn start_environment(&self) -> Result<Option<Box<dyn Backend>>, Diagnostic> {
-        let Some((program, keep_alive)) = &self.environment else {
-            return Ok(None);
-        };
-        Ok(Some(Box::new(ChildEnvironment::start(
-            program,
-            *keep_alive,
-        )?)))
+        let is_needed = |code: &JavaCode| code.has_environment() || code.is_called();
+        let java = self.java.as_ref().filter(|(_, code)| is_needed(code));
+        let child = self.environment.as_ref().or(java.map(|(child, _)| child));
+        child
+            .map(|child| child.start(self.setup.clone()))
+            .transpose()
     }
 }

@@ -1,4 +1,4 @@
-//! The tables of `mas.toml` that name what agents act on: `[environment]`, `[actions.NAME]` and `[http]`.
+//! The tables of `mas.toml` that name what agents act on: `[environment]`, `[java]`, `[actions.NAME]` and `[http]`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use super::project::Project;
 use super::table::{Located, Table};
-use crate::environment::{BackgroundChild, ChildActions, Program};
+use crate::environment::{BackgroundChild, Child, Command, Program};
 use crate::syntax::Diagnostic;
 use crate::world::Supplier;
 
 pub(super) fn read(top: &mut Table, project: &mut Project) {
     if let Some(mut table) = top.table("environment") {
-        let program = read_program(&mut table, &project.sources.folder);
-        let keep_alive = table.flag("keep_alive");
-        project.environment = program.map(|program| (program, keep_alive.unwrap_or(false)));
-        project.java_environment.clear();
+        read_environment(&mut table, project);
+    }
+    if let Some(mut table) = top.table("java") {
+        read_java(&mut table, project);
     }
     for (package, mut table) in top.named_tables("actions") {
         let supplier = read_actions(&package.text, &mut table, &project.sources.folder);
@@ -23,6 +23,37 @@ pub(super) fn read(top: &mut Table, project: &mut Project) {
     }
     if let Some(mut table) = top.table("http") {
         project.suppliers.extend(read_http(&mut table));
+    }
+}
+
+fn read_environment(table: &mut Table, project: &mut Project) {
+    let program = read_program(table, &project.sources.folder);
+    project.setup.keeps_alive = table.flag("keep_alive").unwrap_or(false);
+    if let Some(arguments) = table.values("arguments") {
+        project.setup.arguments = arguments;
+    }
+    let packages = Vec::from_iter(table.strings("actions").into_iter().map(|it| it.text));
+    project.unless_replaced.clear();
+    let Some(program) = program else { return };
+    let has_actions = !packages.is_empty();
+    let child = Child::new(Arc::new(Command { program, packages }));
+    if has_actions {
+        project.suppliers.push(child.clone());
+    }
+    project.environment = Some(child);
+}
+
+fn read_java(table: &mut Table, project: &mut Project) {
+    let folder = project.sources.folder.clone();
+    let settings = project.java_settings(&table.span.source);
+    // They go before those of an imported file.
+    let entries = table
+        .strings("classpath")
+        .into_iter()
+        .map(|it| folder.join(it.text));
+    settings.class_path.splice(0..0, entries);
+    if let Some(seconds) = table.whole("timeout") {
+        settings.timeout = Duration::from_secs(seconds.into());
     }
 }
 
@@ -46,6 +77,7 @@ fn read_program(table: &mut Table, folder: &Path) -> Option<Program> {
         folder: Path::new(".").join(folder),
         timeout,
         span,
+        is_bridge: false,
     })
 }
 
@@ -59,7 +91,10 @@ fn read_actions(package: &str, table: &mut Table, folder: &Path) -> Option<Arc<d
     }
     Some(match is_background {
         true => Arc::new(BackgroundChild::new(package, &program?, is_repeatable)),
-        false => Arc::new(ChildActions::new(package, &program?)),
+        false => Child::new(Arc::new(Command {
+            program: program?,
+            packages: vec![package.into()],
+        })),
     })
 }
 

@@ -169,6 +169,14 @@ impl<'t> Table<'t> {
         })
     }
 
+    /// A list of what [`value`] takes.
+    pub fn values(&mut self, key: &'static str) -> Option<Vec<serde_json::Value>> {
+        let wanted = "a list of numbers, strings, booleans and lists";
+        self.typed(key, wanted, |list, _| {
+            (list.as_array()?.iter().map(|item| value(item.get_ref()))).collect()
+        })
+    }
+
     pub fn megabytes(&mut self, key: &'static str) -> Option<NonZeroU32> {
         let wanted = "a whole number of megabytes, from 1 to 4294967295";
         self.typed(key, wanted, |value, _| NonZeroU32::new(whole(value)?))
@@ -212,6 +220,20 @@ impl<'t> Table<'t> {
         tables.sort_by_key(|(name, _)| name.span.range().start);
         tables
     }
+}
+
+/// A finite number, a string, a boolean, or a list of such, as JSON.
+fn value(written: &DeValue) -> Option<serde_json::Value> {
+    Some(match written {
+        DeValue::String(text) => text.as_ref().into(),
+        DeValue::Boolean(truth) => (*truth).into(),
+        DeValue::Integer(it) => i64::from_str_radix(it.as_str(), it.radix()).ok()?.into(),
+        DeValue::Float(it) => serde_json::Number::from_f64(it.as_str().parse().ok()?)?.into(),
+        DeValue::Array(items) => {
+            (items.iter().map(|item| value(item.get_ref()))).collect::<Option<_>>()?
+        }
+        DeValue::Datetime(_) | DeValue::Table(_) => return None,
+    })
 }
 
 fn whole(value: &DeValue) -> Option<u32> {

@@ -108,6 +108,9 @@ impl Runner {
                 .flatten()
                 .for_each(|warning| driver.console.report(warning));
         }
+        if let Some(environment) = environment {
+            environment.end(world);
+        }
         let mut is_closed = false;
         while !is_closed {
             is_closed = driver.link.close(world)?;

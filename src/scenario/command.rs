@@ -127,7 +127,7 @@ pub(crate) const COMMANDS: &[(&str, &str, &str)] = &[
     (
         ":load",
         "FILE",
-        "Start afresh with a mas.toml, a .mas2j, one .asl file or a .copy",
+        "Start afresh with a mas.toml, a .mas2j, a .jcm, one .asl file or a .copy",
     ),
     (
         ":reload",

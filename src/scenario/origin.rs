@@ -21,7 +21,7 @@ pub(crate) struct Origin {
     /// Where it was read from.
     files: Arc<dyn Files>,
     /// Why the project's environment cannot run here. That matters only if no script stands in for it.
-    java_environment: Option<Diagnostic>,
+    refusal: Option<Diagnostic>,
 }
 
 impl Origin {
@@ -42,14 +42,14 @@ impl Origin {
                 world,
                 project,
                 files: files.clone(),
-                java_environment: None,
+                refusal: None,
             };
         }
         let mut project = path.map_or_else(
             || Project::empty(files),
             |path| Project::open(files, path, diagnostics),
         );
-        let java_environment = std::mem::take(&mut project.java_environment)
+        let refusal = std::mem::take(&mut project.unless_replaced)
             .into_iter()
             .next();
         let mut world = project.world(0, Clock::Virtual(0), diagnostics);
@@ -67,7 +67,7 @@ impl Origin {
             world,
             project,
             files: files.clone(),
-            java_environment,
+            refusal,
         }
     }
 
@@ -76,7 +76,7 @@ impl Origin {
     }
 
     pub(super) fn has_environment(&self) -> bool {
-        self.project.environment.is_some() || self.java_environment.is_some()
+        self.project.has_environment() || self.refusal.is_some()
     }
 
     /// Starts the project's own environment for a world.
@@ -84,14 +84,15 @@ impl Origin {
         &self,
         world: &mut World,
     ) -> Result<Option<Environment>, Diagnostic> {
-        match &self.java_environment {
-            Some(error) => Err(error
-                .clone()
-                .note(format!("in a test or the REPL, {STAND_IN_HINT}"))),
-            None => Ok(self
-                .project
-                .start_environment()?
-                .map(|backend| Environment::start(backend, world))),
+        if !self.has_environment() {
+            return Ok(None);
         }
+        let started = (self.refusal.clone()).map_or_else(|| self.project.start_environment(), Err);
+        let is_java = self.project.environment.is_none();
+        let backend = started.map_err(|error| match is_java {
+            true => error.note(format!("in a test or the REPL, {STAND_IN_HINT}")),
+            false => error,
+        })?;
+        Ok(backend.map(|backend| Environment::start(backend, world)))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::patterns::{fits, pair_of, variables};
-use crate::agent::{Agent, Believer, Epoch, Host, Micros, Sources};
+use crate::agent::{Agent, Believer, Caller, Epoch, Host, Micros, Sources, Supplied};
 use crate::footprint;
 use crate::limits::Limits;
 use crate::protocol::adapter::Membership;
@@ -279,16 +279,16 @@ impl Host for Observer<'_> {
 
     fn call(
         &self,
-        agent: &Sym,
+        caller: &mut dyn Caller,
         call: &Term,
         is_function: bool,
-    ) -> Option<Result<Vec<Term>, String>> {
+    ) -> Option<Result<Supplied, String>> {
         match call.name()?.as_str() {
             // As an argument of `.eval` or the like, it is only a term.
             HOLDS | ACTED if is_function => None,
             // So is a background action, as in `acted(seller, prices.quote(book, _))`.
             name if is_function && self.world.settings().background_of(name).is_some() => None,
-            HOLDS => Some(self.look_inside(call).map_err(|error| {
+            HOLDS => Some(self.look_inside(call).map(Supplied::from).map_err(|error| {
                 error
                     .hint
                     .iter()
@@ -302,9 +302,10 @@ impl Host for Observer<'_> {
                     .map(|(agent, action)| {
                         Term::structure(&Sym::new(ACTED), [agent.into(), action.clone()])
                     })
-                    .collect()))
+                    .collect::<Vec<_>>()
+                    .into()))
             }
-            _ => self.world.view().call(agent, call, is_function),
+            _ => self.world.view().call(caller, call, is_function),
         }
     }
 }

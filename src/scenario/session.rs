@@ -19,7 +19,7 @@ use super::until::{Until, check_cycles};
 use super::words::{counted, time_text};
 use crate::describe;
 use crate::syntax::Diagnostic;
-use crate::world::{Environment, Workers, World};
+use crate::world::{Environment, Workers, World, spoken};
 
 /// Where a session's text goes.
 pub(crate) trait Screen {
@@ -301,7 +301,7 @@ impl Session {
         for note in self.simulation.take_notes() {
             screen.hear(&note);
             match &note.kind {
-                NoteKind::Print(agent, text) => screen.say(&format!("[{agent}] {text}")),
+                NoteKind::Print(agent, text) => screen.say(&spoken(&agent, &text).to_string()),
                 NoteKind::Said(text) => screen.say(text),
                 NoteKind::Warning(warning) => screen.report(warning),
                 _ if self.shows_deliveries => note.story().iter().for_each(|text| screen.say(text)),

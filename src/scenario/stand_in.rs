@@ -143,11 +143,7 @@ impl StandIn {
         if changed.is_ok() {
             self.record(agent, action);
         }
-        let result = match action.is_internal_action() {
-            true => action.clone(),
-            false => Term::Nil,
-        };
-        world.answer(agent, ticket, changed.map(|()| result));
+        world.answer(agent, ticket, changed.map(|()| action.clone()));
     }
 
     /// The duration and the sequel, by the latest `:action` line that fits an action and whose condition holds

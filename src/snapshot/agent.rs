@@ -208,6 +208,13 @@ pub(crate) enum Input {
     },
     #[n(2)]
     Event(#[n(0)] Prefix, #[n(1)] Term),
+    #[n(3)]
+    PerceptChange {
+        #[n(0)]
+        removed: Vec<Term>,
+        #[n(1)]
+        added: Vec<Term>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]

@@ -148,6 +148,7 @@ fn circumstance(circumstance: &Circumstance, program: &Program) -> Verdict {
     for input in &circumstance.inputs {
         match input {
             Input::Percepts(stored) => percepts(stored)?,
+            Input::PerceptChange { removed, added } => percepts(removed).and(percepts(added))?,
             Input::Event(prefix, _) => {
                 require(prefix.is_trigger(), "an event has the prefix of a step")?
             }

@@ -69,7 +69,9 @@ pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
 
 /// An output file must not have such a name, or a slip would overwrite a source.
 pub(crate) fn is_source_name(path: &Path) -> bool {
-    ["asl", "bspl", "cupid", "toml", "mas2j", "scenario"]
-        .iter()
-        .any(|source| has_extension(path, source))
+    [
+        "asl", "bspl", "cupid", "toml", "mas2j", "jcm", "scenario", "java", "py",
+    ]
+    .iter()
+    .any(|source| has_extension(path, source))
 }

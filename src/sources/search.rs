@@ -24,6 +24,18 @@ fn is_test_harness(path: &str) -> bool {
     .contains(&name)
 }
 
+/// These have plans only for artifacts and organisations.
+fn is_jacamo_template(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    [
+        "common-cartago.asl",
+        "common-moise.asl",
+        "org-obedient.asl",
+        "org-rules.asl",
+    ]
+    .contains(&name)
+}
+
 #[derive(Clone)]
 pub(crate) struct ProjectSources {
     pub files: Arc<dyn Files>,
@@ -32,6 +44,8 @@ pub(crate) struct ProjectSources {
     /// Further folders to look in, relative to the first.
     pub source_path: Vec<PathBuf>,
     pub limits: Limits,
+    /// It is a `.jcm`, whose agents include JaCaMo's templates whether they need them or not.
+    pub is_jacamos: bool,
 }
 
 impl ProjectSources {
@@ -41,6 +55,7 @@ impl ProjectSources {
             folder: PathBuf::new(),
             source_path: Vec::new(),
             limits: Limits::default(),
+            is_jacamos: false,
         }
     }
 
@@ -112,6 +127,7 @@ impl Sources for ProjectSources {
             None if path.starts_with("$jason") && path.ends_with("/kqmlPlans.asl") => {
                 Ok(Source::new(path, ""))
             }
+            None if self.is_jacamos && is_jacamo_template(path) => Ok(Source::new(path, "")),
             None if path.starts_with('$') => Err(self
                 .files
                 .not_found(path, &candidates[0])

@@ -96,6 +96,8 @@ pub(crate) enum Event {
     Fail {
         text: String,
     },
+    /// What the environment looks like from now on.
+    Draw(Picture),
     /// From a later release.
     #[serde(other)]
     Unknown,
@@ -113,4 +115,22 @@ pub(crate) struct Letter {
     /// Of a protocol message: the protocol with the values of its keys.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub enactment: Option<String>,
+}
+
+/// A grid. Later layers lie on top.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Picture {
+    pub width: u32,
+    pub height: u32,
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Layer {
+    pub name: String,
+    /// Column and row, from the top left.
+    pub cells: Vec<(u32, u32)>,
+    /// What is in each of those cells, if the things have names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
 }

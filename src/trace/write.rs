@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::recap::recap;
-use super::{Event, FORMAT, Header, Letter, Record, VERSION};
+use super::{Event, FORMAT, Header, Letter, Picture, Record, VERSION};
 use crate::agent::{Agent, Effect, Message, Micros, Request, Transition};
 use crate::describe;
 use crate::protocol::{ParameterId, Protocol};
@@ -143,6 +143,10 @@ impl Tracer {
         self.record(time, agent, Event::Input { line });
     }
 
+    pub fn picture(&self, time: Micros, painter: &Sym, picture: Picture) {
+        self.record(time, painter, Event::Draw(picture));
+    }
+
     pub fn end(&self, time: Micros, agent: &Sym) {
         self.record(time, agent, Event::End);
     }
@@ -163,7 +167,7 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
             to: message.to.as_str().into(),
             letter: letter(agent, message),
         },
-        Effect::Print(line) => Event::Print { text: line.clone() },
+        Effect::Print(line) | Effect::PrintAs(_, line) => Event::Print { text: line.clone() },
         Effect::Warning(warning) => Event::Warn {
             text: warning.message.clone(),
         },

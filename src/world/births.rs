@@ -38,6 +38,15 @@ impl World {
         Ok(name)
     }
 
+    /// An agent that plays no role.
+    pub(super) fn create_plain(
+        &mut self,
+        name: &Sym,
+        source: Option<String>,
+    ) -> Result<Sym, String> {
+        self.create((name, true), source, Vec::new(), &mut Workspace::default())
+    }
+
     pub(super) fn free_name(&mut self, wanted: &Sym, is_given: bool) -> Sym {
         let is_node = self.settings().node.is_some();
         if !self.knows(wanted) && (is_given || !is_node) {

@@ -51,6 +51,7 @@ impl World {
             Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
             Effect::Send(message) => return self.post(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
+            Effect::PrintAs(speaker, line) => Output::Print(speaker, line),
             Effect::Warning(warning) => Output::Warning(warning),
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
             Effect::Notice(notice) => Output::Notice(agent.clone(), notice),

@@ -1,72 +1,32 @@
-//! The environment as a world sees it: what each agent perceives, and the actions under way.
+//! The environment as a world sees it: the actions under way, and the changes that it makes.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::alarms::Alarms;
+use super::backend::{Backend, Change, Moment, Stimulus, When};
 use super::bell::Bell;
 use super::output::Output;
+use super::perception::Perception;
+use super::wakes::Wakes;
 use super::world::World;
-use crate::agent::{Effect, Input, Micros};
+use crate::agent::{Effect, Micros};
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term};
-
-/// What an environment is told.
-pub(crate) enum Stimulus {
-    Start {
-        agents: Vec<Sym>,
-        seed: u64,
-    },
-    Act {
-        id: u64,
-        agent: Sym,
-        action: Term,
-    },
-    /// A time that it asked for has come.
-    Wake,
-    Born(Sym),
-    Gone(Sym),
-}
-
-/// What an environment does.
-pub(crate) enum Change {
-    /// Replaces the percepts of one agent, or those common to all.
-    Percepts(Option<Sym>, Vec<Term>),
-    Done(u64, Result<(), String>),
-    WakeAfter(Micros),
-    Print(String),
-    Stop(u8),
-}
-
-/// The user's environment, in this process or another: it is sent stimuli, and gives back changes.
-pub(crate) trait Backend {
-    fn send(&mut self, stimulus: Stimulus);
-    /// The changes so far, waiting at most this long for the first. After an error nothing more is asked.
-    fn receive(&mut self, wait: Duration, changes: &mut Vec<Change>) -> Result<(), Diagnostic>;
-    /// Whether it is still dealing with a stimulus.
-    fn is_working(&self) -> bool;
-    /// Whether it may change with no stimulus.
-    fn is_spontaneous(&self) -> bool;
-    /// Whether it may yet finish an action with no further stimulus. The error says why it is waited for no longer.
-    fn may_finish_later(&self) -> Result<bool, Diagnostic> {
-        Ok(false)
-    }
-    /// From now on it rings when it has changes.
-    fn announce_by(&mut self, _bell: &Bell) {}
-}
+use crate::term::{Bindings, Sym, Term};
 
 pub(crate) struct Environment {
     /// After it has failed, the reason.
     backend: Result<Box<dyn Backend>, String>,
-    /// What every agent perceives, and what each one perceives beside that.
-    common: Vec<Term>,
-    own: BTreeMap<Sym, Vec<Term>>,
-    /// Unfinished actions: the agent and its ticket.
-    pending: BTreeMap<u64, (Sym, u64)>,
+    perception: Perception,
+    pending: BTreeMap<u64, Pending>,
     actions_begun: u64,
-    /// The times at which it has asked to be woken.
-    wakes: Alarms<u64>,
-    wakes_asked: u64,
+    wakes: Wakes,
+}
+
+/// An unfinished action.
+struct Pending {
+    agent: Sym,
+    ticket: u64,
+    action: Term,
 }
 
 /// A wait for an environment ends after this, so that the caller can look at other things.
@@ -79,19 +39,29 @@ impl Environment {
             agents: world.agents().map(|agent| agent.name().clone()).collect(),
             seed: world.seed(),
         });
-        let (own, pending, wakes) = Default::default();
         let mut environment = Environment {
             backend: Ok(backend),
-            common: Vec::new(),
-            own,
-            pending,
+            perception: Perception::default(),
+            pending: BTreeMap::new(),
             actions_begun: 0,
-            wakes,
-            wakes_asked: 0,
+            wakes: Wakes::default(),
         };
         environment.perceive(world, Duration::ZERO);
         environment.await_answers(world);
+        environment.perception.clear_leftovers(world);
         environment
+    }
+
+    /// Tells it that the run is over, and lets in its last words.
+    pub fn end(&mut self, world: &mut World) {
+        let Ok(backend) = &mut self.backend else {
+            return;
+        };
+        backend.send(Stimulus::End);
+        let deadline = Instant::now() + backend.time_to_end();
+        while self.is_working() && Instant::now() < deadline {
+            self.receive(world, LONGEST_WAIT);
+        }
     }
 
     /// Begins an action. The agent gets its answer when the backend has finished it.
@@ -100,7 +70,12 @@ impl Environment {
             Ok(backend) => {
                 self.actions_begun += 1;
                 let id = self.actions_begun;
-                self.pending.insert(id, (agent.clone(), ticket));
+                let pending = Pending {
+                    agent: agent.clone(),
+                    ticket,
+                    action: action.clone(),
+                };
+                self.pending.insert(id, pending);
                 backend.send(Stimulus::Act {
                     id,
                     agent: agent.clone(),
@@ -114,14 +89,14 @@ impl Environment {
     pub(super) fn add_agent(&mut self, world: &mut World, agent: &Sym) {
         if let Ok(backend) = &mut self.backend {
             backend.send(Stimulus::Born(agent.clone()));
-            self.show(agent, world);
+            self.perception.show(agent, world);
         }
     }
 
     pub(super) fn remove_agent(&mut self, agent: &Sym) {
         if let Ok(backend) = &mut self.backend {
             backend.send(Stimulus::Gone(agent.clone()));
-            self.own.remove(agent);
+            self.perception.forget(agent);
         }
     }
 
@@ -152,7 +127,7 @@ impl Environment {
 
     /// For when nothing else can happen: waits a little for the actions under way. False if none may end any more.
     pub fn await_actions(&mut self, world: &mut World) -> bool {
-        self.pending.retain(|_, (agent, ticket)| {
+        self.pending.retain(|_, Pending { agent, ticket, .. }| {
             let agent = world.agent(agent);
             agent.is_some_and(|agent| agent.waits().holder_of(*ticket).is_some())
         });
@@ -176,9 +151,9 @@ impl Environment {
     pub fn perceive(&mut self, world: &mut World, wait: Duration) {
         let now = world.now();
         while let Ok(backend) = &mut self.backend
-            && self.wakes.pop_due(now).is_some()
+            && let Some(token) = self.wakes.pop_due(now)
         {
-            backend.send(Stimulus::Wake);
+            backend.send(Stimulus::Wake(token));
         }
         self.receive(world, wait.min(LONGEST_WAIT));
         if world.clock().is_virtual() {
@@ -197,53 +172,103 @@ impl Environment {
             return;
         };
         let mut changes = Vec::new();
-        let outcome = backend.receive(wait, &mut changes);
+        let moment = Moment {
+            time: world.age(),
+            is_virtual: world.clock().is_virtual(),
+            is_traced: world.is_traced(),
+        };
+        let outcome = backend.receive(moment, wait, &mut changes);
         changes
             .into_iter()
             .for_each(|change| self.apply(change, world));
         if let Err(error) = outcome {
-            for (agent, ticket) in std::mem::take(&mut self.pending).into_values() {
+            for Pending { agent, ticket, .. } in std::mem::take(&mut self.pending).into_values() {
                 world.answer(&agent, ticket, Err(error.message.clone()));
             }
             self.backend = Err(error.message.clone());
-            self.wakes = Alarms::default();
+            self.wakes = Wakes::default();
             world.push_output(Output::Warning(Box::new(error)));
         }
     }
 
     fn apply(&mut self, change: Change, world: &mut World) {
-        let speaker = || Sym::new("environment");
+        let own_name = || Sym::new("environment");
         match change {
-            Change::Percepts(Some(agent), percepts) => {
-                self.own.insert(agent.clone(), percepts);
-                self.show(&agent, world);
-            }
-            Change::Percepts(None, percepts) => {
-                self.common = percepts;
-                let everyone: Vec<Sym> = world.agents().map(|agent| agent.name().clone()).collect();
-                everyone.iter().for_each(|agent| self.show(agent, world));
-            }
-            Change::Done(id, result) => {
-                if let Some((agent, ticket)) = self.pending.remove(&id) {
-                    world.answer(&agent, ticket, result.map(|()| Term::Nil));
+            Change::Percepts(Some(agents), edit) => self.perception.edit_own(&agents, &edit, world),
+            Change::Percepts(None, edit) => self.perception.edit_common(&edit, world),
+            Change::Done(id, outcome) => {
+                if let Some(pending) = self.pending.remove(&id) {
+                    let result = outcome.and_then(|values| with_values(&pending.action, &values));
+                    world.answer(&pending.agent, pending.ticket, result);
                 }
             }
-            Change::WakeAfter(delay) => {
-                // A delay of 0 would freeze a virtual clock. Two requests for one time must both wake it.
+            Change::Wake(when, token) => {
+                let delay = match when {
+                    When::After(delay) => delay,
+                    When::At(time) => time.saturating_sub(world.age()),
+                };
+                // A delay of 0 would freeze a virtual clock.
                 let due = world.now().saturating_add(delay.max(1));
-                self.wakes_asked += 1;
-                self.wakes.set(due.min(Micros::MAX / 2), self.wakes_asked);
+                self.wakes.set(due.min(Micros::MAX / 2), token);
             }
-            Change::Print(line) => world.apply(&speaker(), Effect::Print(line)),
-            Change::Stop(status) => world.apply(&speaker(), Effect::Stop { after: 0, status }),
+            Change::CancelWake(token) => self.wakes.cancel(token),
+            Change::Print(None, line) => world.apply(&own_name(), Effect::Print(line)),
+            Change::Print(Some(name), line) => {
+                world.apply(&own_name(), Effect::PrintAs(name, line))
+            }
+            Change::Draw(picture) => world.trace_picture(&own_name(), picture),
+            Change::Report(diagnostic) => world.apply(&own_name(), Effect::Warning(diagnostic)),
+            Change::Stop(status) => world.apply(&own_name(), Effect::Stop { after: 0, status }),
+            Change::Deed(name, deed) => {
+                world.visit(&name, |agent, host, work| agent.undergo(host, work, deed));
+            }
+            Change::Obey(name, step) => {
+                let obeyed = world.visit(&name, |it, host, work| {
+                    it.obey(host, work, &step, &Term::Nil)
+                });
+                if let Some(Err(error)) = obeyed {
+                    warn(world, format!("[{name}] {}", error.message));
+                }
+            }
+            Change::Create(name, source) => {
+                if let Err(why) = world.create_plain(&name, source) {
+                    warn(
+                        world,
+                        format!("the agent `{name}` cannot be created: {why}"),
+                    );
+                }
+            }
+            Change::Kill(name) => world.kill(&name),
+            Change::AskClauses(id, name, like) => {
+                let clauses = world.agent(&name).map(|agent| agent.clauses(like.as_ref()));
+                if let Ok(backend) = &mut self.backend {
+                    backend.send(Stimulus::Clauses(id, clauses));
+                }
+            }
         }
     }
+}
 
-    fn show(&self, agent: &Sym, world: &mut World) {
-        let percepts = self
-            .common
-            .iter()
-            .chain(self.own.get(agent).into_iter().flatten());
-        world.notify(agent, Input::Percepts(percepts.cloned().collect()));
+fn warn(world: &mut World, message: String) {
+    world.push_output(Output::Warning(Box::new(Diagnostic::warning(message))));
+}
+
+/// The action with these values for its variables. With no values, an answer that binds nothing.
+fn with_values(action: &Term, values: &[Term]) -> Result<Term, String> {
+    let count = action.var_count();
+    if values.is_empty() {
+        return Ok(Term::Nil);
     }
+    if values.len() != count as usize {
+        return Err(format!(
+            "the environment has given {} values for the {count} unbound variables of `{}`",
+            values.len(),
+            action.brief()
+        ));
+    }
+    let mut bindings = Bindings::default();
+    bindings.allocate(count);
+    let values = bindings.import(&Term::list(values.iter().cloned()));
+    bindings.unify(&Term::list((0..count).map(Term::var)), 0, &values, 0);
+    Ok(bindings.export(action, 0))
 }

@@ -2,6 +2,7 @@
 
 mod alarms;
 mod audience;
+mod backend;
 mod bell;
 mod births;
 mod calls;
@@ -15,6 +16,7 @@ mod held;
 mod made_names;
 mod origins;
 mod output;
+mod perception;
 mod players;
 mod post;
 mod programs;
@@ -29,6 +31,7 @@ mod supplier;
 #[cfg(test)]
 mod tests;
 mod view;
+mod wakes;
 mod workers;
 #[expect(
     clippy::module_inception,
@@ -36,14 +39,16 @@ mod workers;
 )]
 mod world;
 
+pub(crate) use backend::{Backend, Change, Moment, Stimulus, When};
 pub(crate) use bell::Bell;
 pub(crate) use calls::Calls;
 pub(crate) use census::LAST_LINES;
 pub(crate) use clock::Clock;
-pub(crate) use environment::{Backend, Change, Environment, Stimulus};
+pub(crate) use environment::Environment;
 pub(crate) use held::HeldTimer;
 pub(crate) use origins::Origins;
-pub(crate) use output::{Departure, Output};
+pub(crate) use output::{Departure, Output, spoken};
+pub(crate) use perception::Edit;
 pub(crate) use settings::Settings;
 pub(crate) use supplier::{Background, Cancel, Done, Solution, Supplier};
 #[cfg(feature = "http")]

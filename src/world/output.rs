@@ -61,3 +61,11 @@ pub(crate) struct Departure {
     pub ticket: u64,
     pub node: Sym,
 }
+
+/// A printed line as it is shown. What Java writes to `System.out` has no speaker.
+pub(crate) fn spoken<'a>(speaker: &'a Sym, line: &'a str) -> impl std::fmt::Display + 'a {
+    std::fmt::from_fn(move |out| match speaker.as_str() {
+        "" => out.write_str(line),
+        _ => write!(out, "[{speaker}] {line}"),
+    })
+}

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::agent::{Caller, Supplied};
 use crate::term::{Sym, Term};
 
 /// The call as its first solution binds it, `None` if it has none, or an error.
@@ -15,7 +16,12 @@ pub(crate) trait Supplier: Send + Sync {
     fn supplies(&self, name: &str) -> bool;
 
     /// See [`Host::call`](crate::agent::Host::call). The default is for actions that run in the background.
-    fn call(&self, _agent: &Sym, call: &Term, _is_function: bool) -> Result<Vec<Term>, String> {
+    fn call(
+        &self,
+        _: &mut dyn Caller,
+        call: &Term,
+        _is_function: bool,
+    ) -> Result<Supplied, String> {
         Err(format!(
             "`{}` runs in the background, so it can only be a step of a plan's body",
             call.name().map_or("", Sym::as_str)

@@ -5,7 +5,7 @@ use super::directory::Directory;
 use super::roster::Roster;
 use super::settings::Settings;
 use super::shared::Shared;
-use crate::agent::{Epoch, Host, Micros, Sources};
+use crate::agent::{Caller, Epoch, Host, Micros, Sources, Supplied};
 use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::protocol::adapter::Membership;
@@ -143,13 +143,13 @@ impl Host for View<'_> {
 
     fn call(
         &self,
-        agent: &Sym,
+        caller: &mut dyn Caller,
         call: &Term,
         is_function: bool,
-    ) -> Option<Result<Vec<Term>, String>> {
+    ) -> Option<Result<Supplied, String>> {
         let supplier = self.0.settings.supplier_of(call.name()?.as_str())?;
         footprint::note_sight(Sight::UserAction);
         footprint::note_ids_in([call]);
-        Some(supplier.call(agent, call, is_function))
+        Some(supplier.call(caller, call, is_function))
     }
 }

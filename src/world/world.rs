@@ -25,7 +25,7 @@ use crate::limits::Limits;
 use crate::protocol::adapter::{Membership, Players};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-use crate::trace::Tracer;
+use crate::trace::{Picture, Tracer};
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -664,6 +664,12 @@ impl World {
     pub(super) fn trace(&self, name: &Sym, effect: &Effect) {
         if let Some(tracer) = &self.tracer {
             tracer.effect(self.now(), name, self.agent(name), effect);
+        }
+    }
+
+    pub(super) fn trace_picture(&self, painter: &Sym, picture: Picture) {
+        if let Some(tracer) = &self.tracer {
+            tracer.picture(self.now(), painter, picture);
         }
     }
 

@@ -186,7 +186,9 @@ impl<'p> Context<'p> {
         let found = search.bind_next(&mut host, bindings, unbound);
         // A loop over messages does not see those that its own rounds send or enable.
         if has_roles {
-            search.drain_cursors(&mut host, |cursor| !matches!(cursor, Cursor::Random { .. }));
+            search.drain_cursors(&mut host, |cursor| {
+                matches!(cursor, Cursor::Protocol(_) | Cursor::Verdicts(_))
+            });
         }
         found
     }

@@ -60,7 +60,7 @@ pub(super) use clients::{attempt_for_client, pursue_for_client};
 pub(super) use context::Context;
 pub(crate) use context::Workspace;
 pub(super) use observe::set_playing;
-pub(super) use outside::obey;
+pub(super) use outside::{obey, undergo};
 pub(crate) use players::RoleNews;
 pub(super) use run::{finish_put_off, run};
 pub(super) use start::compute_start_values;

@@ -6,6 +6,7 @@ use crate::agent::actions;
 use crate::agent::beliefs::Insert;
 use crate::agent::events;
 use crate::agent::state::State;
+use crate::agent::supplied::Deed;
 use crate::agent::trigger::Trigger;
 use crate::compile::{CodeRef, Held};
 use crate::query::{Error, Fallible, OnError, compile_here};
@@ -80,4 +81,8 @@ fn start_body(state: &mut State, cx: &mut Context, body: &Term) {
         .compile(&Term::plan(goal.to_term(), body.clone()));
     cx.renew_bindings(code.vars);
     adopt::adopt(state, cx, CodeRef::Made(code), goal, None);
+}
+
+pub(in crate::agent) fn undergo(state: &mut State, cx: &mut Context, deed: Deed) {
+    cx.reviser(state).0.undergo(deed);
 }

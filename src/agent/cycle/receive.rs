@@ -71,7 +71,11 @@ fn take_input(state: &mut State, cx: &mut Context, input: Input) {
     match input {
         Input::Percepts(percepts) => {
             let (mut reviser, bindings) = cx.reviser(state);
-            reviser.perceive(percepts, bindings);
+            reviser.perceive(&percepts, bindings);
+        }
+        Input::PerceptChange(change) => {
+            let (mut reviser, bindings) = cx.reviser(state);
+            reviser.perceive_change(&change, bindings);
         }
         Input::Done { ticket, result } => wake::request_done(state, cx, ticket, result),
         Input::Postpone {

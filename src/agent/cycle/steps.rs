@@ -159,6 +159,7 @@ fn check_failed(cx: &Context, code: &Code, query: u32, step: &Step, base: u32) -
 
 #[inline(never)]
 fn act(state: &mut State, cx: &mut Context, action: &Term, base: u32) -> Fallible<()> {
+    let written = action;
     let action = cx.checked(cx.bindings.export(action, base))?;
     if !action.is_literal() {
         return Err(Error::new(
@@ -169,9 +170,11 @@ fn act(state: &mut State, cx: &mut Context, action: &Term, base: u32) -> Fallibl
             ),
         ));
     }
+    // The environment may give values to the variables.
+    let result = (!action.is_ground()).then(|| cx.bindings.resolve(written, base));
     cx.focus.request(
         Request::Act(action),
-        None,
+        result,
         cx.runtime.host.now(),
         &mut state.mailbox,
         &mut cx.effects,

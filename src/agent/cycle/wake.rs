@@ -159,6 +159,8 @@ pub(super) fn request_done(
             },
             why,
         )),
+        // An action that has no result leaves its variables as they are.
+        (Ok(Term::Nil), _) if is_action => Ok(()),
         (Ok(value), Some(call)) if call.is_internal_action() && value.is_atom(&names::FALSE) => {
             Err(Error::new(
                 "ia_failed",

@@ -1,15 +1,17 @@
 //! What a query reads: the belief base, and the local states of the agent's protocols.
 
 use crate::agent::beliefs::sample_of;
-use crate::agent::cursor::{Cursor, Outcome};
+use crate::agent::cursor::{Cursor, Outcome, Supply};
 use crate::agent::effect::Effects;
 use crate::agent::enactment::{self, Drafting, Roles, TimeUse, Topic, VerdictCursor, plain_parts};
 use crate::agent::focus::Focus;
+use crate::agent::revision::Reviser;
 use crate::agent::runtime::Runtime;
 use crate::agent::state::State;
+use crate::agent::supplied::{Caller, Deed};
 use crate::footprint::{self, Sight};
 use crate::query::{Call, Clause, Fallible, Knowledge};
-use crate::term::{Bindings, Term, names};
+use crate::term::{Bindings, Sym, Term, names};
 
 pub(in crate::agent) struct QueryHost<'a, 'p> {
     pub(super) state: &'a mut State,
@@ -64,6 +66,16 @@ impl<'a, 'p> QueryHost<'a, 'p> {
     #[inline]
     fn may_be_outdated(&self, literal: &Term) -> bool {
         literal.name() == Some(&names::PLAYS) && self.runtime.host.membership().has_changed()
+    }
+
+    #[cold]
+    fn replenish(&mut self, supply: &mut Supply) {
+        if supply.fetched.as_slice().is_empty() {
+            match supply.more.fetch(self) {
+                Ok(solutions) => supply.fetched = solutions.into_iter(),
+                Err(why) => self.effects.warn(why, None),
+            }
+        }
     }
 
     /// A program that has an `observed_at` of its own keeps it.
@@ -137,6 +149,22 @@ impl<'a, 'p> QueryHost<'a, 'p> {
     }
 }
 
+impl Caller for QueryHost<'_, '_> {
+    fn name(&self) -> &Sym {
+        self.runtime.name
+    }
+
+    fn clauses(&mut self, like: Option<&Term>) -> Vec<Term> {
+        like.inspect(|literal| self.focus.note_asked(literal, None));
+        self.state.clauses(self.runtime.program, like)
+    }
+
+    fn undergo(&mut self, deed: Deed) {
+        let intention = self.focus.intention();
+        Reviser::new(self.state, self.runtime, self.effects, intention).undergo(deed);
+    }
+}
+
 impl Knowledge for QueryHost<'_, '_> {
     type Cursor = Cursor;
 
@@ -164,6 +192,9 @@ impl Knowledge for QueryHost<'_, '_> {
     }
 
     fn advance(&mut self, cursor: &mut Cursor) -> Option<Term> {
+        if let Cursor::Supplied(supply) = cursor {
+            self.replenish(supply);
+        }
         cursor.advance(self.state, self.runtime)
     }
 

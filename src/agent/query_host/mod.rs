@@ -2,5 +2,6 @@
 
 mod knowledge;
 mod perform;
+mod user_code;
 
 pub(super) use knowledge::{QueryHost, drafting};

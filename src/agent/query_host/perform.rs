@@ -13,7 +13,7 @@ use crate::compile::{Access, Builtin, Code, CodeTable};
 use crate::footprint;
 use crate::limits::{Level, Limits};
 use crate::query::{Error, Fallible, FunctionValue, Solver, SolverHost, check_faults};
-use crate::term::{Bindings, Function, Kind, Span, Sym, Term, deep, names};
+use crate::term::{Bindings, Function, Kind, Span, Term, deep, names};
 
 impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
     #[inline]
@@ -65,29 +65,7 @@ impl<'p> SolverHost<'p> for QueryHost<'_, 'p> {
         is_step: bool,
         bindings: &Bindings,
     ) -> Fallible<Outcome> {
-        let host = self.runtime.host;
-        if is_step && call.name().is_some_and(|name| host.is_background(name)) {
-            let request = Request::Call(bindings.export(&call, 0));
-            check_faults(bindings, self.runtime.limits)?;
-            let mailbox = &mut self.state.mailbox;
-            (self.focus).request(request, Some(call), host.now(), mailbox, self.effects);
-            return Ok(Outcome::Yes);
-        }
-        match self
-            .runtime
-            .host
-            .call(self.runtime.name, &bindings.export(&call, 0), false)
-        {
-            Some(Ok(answers)) => Ok(Outcome::fresh(call, answers)),
-            Some(Err(why)) => Err(Error::new("internal_action", why)),
-            None => {
-                let name = call.name().map_or("", Sym::as_str);
-                Err(Error::new(
-                    "action_failed",
-                    format!("there is no internal action `{name}`"),
-                ))
-            }
-        }
+        self.call_user_action(call, is_step, bindings)
     }
 
     fn evaluate(&mut self, call: &Term, bindings: &mut Bindings) -> Fallible<FunctionValue> {
@@ -282,19 +260,6 @@ impl QueryHost<'_, '_> {
         self.focus
             .wait_after_step(wait, may_wait)
             .map(|()| Outcome::Yes)
-    }
-
-    /// A dotted name that nobody supplies is just a term.
-    fn user_function(&self, call: &Term, bindings: &mut Bindings) -> Fallible<Term> {
-        match self
-            .runtime
-            .host
-            .call(self.runtime.name, &bindings.export(call, 0), true)
-        {
-            None => Ok(call.clone()),
-            Some(Ok(values)) => Ok(bindings.import(values.first().unwrap_or(&Term::Nil))),
-            Some(Err(why)) => Err(Error::new("internal_action", why)),
-        }
     }
 }
 

@@ -1,8 +1,5 @@
 //! Adds and deletes beliefs.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::reviser::Reviser;
@@ -12,7 +9,7 @@ use crate::agent::{events, parse};
 use crate::footprint;
 use crate::query::{Error, Fallible, check_faults};
 use crate::short_cuts::ShortCut;
-use crate::term::{Annotations, Bindings, Kind, Prefix, Renaming, Term, names};
+use crate::term::{Annotations, Bindings, Kind, Prefix, Renaming, Term};
 
 /// What the intention that made a change must wait for.
 pub(in crate::agent) enum Changed {
@@ -249,39 +246,6 @@ impl Reviser<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    /// Believes what is perceived now, and no longer what was only perceived before.
-    pub fn perceive(&mut self, percepts: Vec<Term>, bindings: &mut Bindings) {
-        let percepts = Arc::new(percepts);
-        let before = self
-            .state
-            .percepts
-            .replace(percepts.clone())
-            .unwrap_or_default();
-        let now: HashSet<&Term> = percepts.iter().collect();
-        let as_perceived = |percept: &Term| {
-            let (literal, annots) = Annotations::split(percept.clone());
-            (literal, annots.union(&Annotations::source(&names::PERCEPT)))
-        };
-        for (literal, annots) in before
-            .iter()
-            .filter(|percept| !now.contains(percept))
-            .map(as_perceived)
-        {
-            self.retract(&literal, &annots, bindings)
-                .into_iter()
-                .for_each(|event| self.post(event));
-        }
-        for (literal, annots) in percepts
-            .iter()
-            .filter(|percept| percept.is_literal())
-            .map(as_perceived)
-        {
-            self.add_belief(literal, annots, Insert::First)
-                .into_iter()
-                .for_each(|event| self.post(event));
-        }
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod code;
 mod commitments;
+mod deeds;
 mod enactments;
 mod facts;
 mod include;
+mod perception;
 mod reviser;
 
 pub(super) use facts::Changed;

@@ -8,13 +8,13 @@ use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits;
 use crate::query::Fallible;
-use crate::term::{Annotations, Prefix, Span, Term};
+use crate::term::{Annotations, Prefix, Span, Term, names};
 
 /// Whoever holds one can use only its methods, and cannot reach the state behind it.
 pub(in crate::agent) struct Reviser<'a, 'p> {
     pub(super) state: &'a mut State,
     pub(super) runtime: &'a Runtime<'p>,
-    effects: &'a mut Effects<'p>,
+    pub(super) effects: &'a mut Effects<'p>,
     /// The intention whose step makes the change.
     pub(super) intention: Option<Id>,
 }
@@ -61,6 +61,10 @@ impl<'a, 'p> Reviser<'a, 'p> {
             literal: annots.on(&literal),
             span: self.state.span_of(self.intention, program),
         });
+        if self.state.percepts.is_some() && prefix == Prefix::Delete {
+            let perceived = Annotations::source(&names::PERCEPT);
+            self.state.has_lost_percept |= gone.unwrap_or(&annots).include(&perceived);
+        }
         waits::note_change(prefix, &literal);
         events::fact_changed(self.state, program, &literal, gone.unwrap_or(&annots));
         Trigger::new(prefix, literal, annots)

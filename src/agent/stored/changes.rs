@@ -14,11 +14,11 @@ use crate::agent::collections::Collections;
 use crate::agent::enactment::FormId;
 use crate::agent::handle::Agent;
 use crate::agent::intention::{Frame, Id, Loop, TimerKey};
+use crate::agent::percepts::Percepts;
 use crate::agent::plans::PlanLibrary;
 use crate::agent::waits::PendingForms;
 use crate::protocol::adapter::{LocalState, Vocabulary};
 use crate::snapshot::{self as stored, Changes, Difference, FRAMES_PER_BLOCK, SetChanges};
-use crate::term::Term;
 
 /// An agent as it was when it was last stored.
 #[derive(Default)]
@@ -38,7 +38,7 @@ struct LargeParts {
     beliefs: BeliefBase,
     library: Option<Arc<PlanLibrary>>,
     collections: Collections,
-    percepts: Option<Arc<Vec<Term>>>,
+    percepts: Option<Arc<Percepts>>,
     scheduled: im::OrdSet<TimerKey>,
     local_states: Vec<LocalState>,
     pending: PendingForms,
@@ -122,7 +122,7 @@ impl Saved {
             intentions,
             ended,
             scheduled: (new.scheduled != old.scheduled).then(|| saver.scheduled()),
-            percepts: replaced(&old.percepts, &new.percepts).cloned(),
+            percepts: replaced(&old.percepts, &new.percepts).map(Percepts::to_vec),
             library: replaced(&old.library, &new.library).map(save::library),
             queues: Vec::new(),
             sets: new.sets_since(&old, &saver, vocabularies),

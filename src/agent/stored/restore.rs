@@ -129,7 +129,8 @@ impl<'s> Restorer<'s> {
         for (key, event) in stored.scheduled {
             state.waits.put_timer(timer(key), Timer::Post(goal(event)));
         }
-        state.percepts = (!stored.percepts.is_empty()).then(|| stored.percepts.into());
+        state.percepts =
+            (!stored.percepts.is_empty()).then(|| Arc::new(stored.percepts.iter().collect()));
         let collections = stored.collections.into_iter();
         state.collections = collections
             .map(|(handle, stored)| (handle, collection(stored)))

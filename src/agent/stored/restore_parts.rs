@@ -9,6 +9,7 @@ use crate::agent::beliefs::BeliefBase;
 use crate::agent::collections::Contents;
 use crate::agent::intention::{Asker, Completing, Id, Loop, TimerKey};
 use crate::agent::mailbox::Input;
+use crate::agent::percepts::PerceptChange;
 use crate::agent::trigger::Trigger;
 use crate::agent::waits::{Ask, Until, Wait};
 use crate::compile::CodeTable;
@@ -137,6 +138,9 @@ pub(super) fn goal(stored: stored::Goal) -> Trigger {
 pub(super) fn input(stored: stored::Input) -> Input {
     match stored {
         stored::Input::Percepts(percepts) => Input::Percepts(percepts),
+        stored::Input::PerceptChange { removed, added } => {
+            Input::PerceptChange(PerceptChange { removed, added }.into())
+        }
         stored::Input::Outcome { ticket, result } => Input::Done { ticket, result },
         stored::Input::Event(prefix, literal) => Input::Event(prefix, literal),
     }

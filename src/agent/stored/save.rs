@@ -370,6 +370,10 @@ pub(super) fn library(library: &PlanLibrary) -> stored::Library {
 fn input(input: Input) -> Option<stored::Input> {
     Some(match input {
         Input::Percepts(percepts) => stored::Input::Percepts(percepts),
+        Input::PerceptChange(change) => stored::Input::PerceptChange {
+            removed: change.removed.clone(),
+            added: change.added.clone(),
+        },
         Input::Done { ticket, result } => stored::Input::Outcome { ticket, result },
         Input::Event(prefix, literal) => stored::Input::Event(prefix, literal),
         // Only a test has it, and a test is never stored.

@@ -1,0 +1,120 @@
+//! Calls a child's internal actions and functions.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+use super::conversation::Conversation;
+use super::json::{instance_of, to_json};
+use super::replies::Answer;
+use crate::agent::{Caller, MoreSolutions, Rest, Supplied};
+use crate::term::{Sym, Term};
+
+/// A conversation that the environment and the callers share.
+pub(super) struct Running {
+    conversation: Mutex<Conversation>,
+    /// The numbers of the solutions that the child keeps, and that nobody wants any more.
+    unwanted: Mutex<Vec<u64>>,
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Running {
+    pub fn new(conversation: Conversation) -> Arc<Running> {
+        Arc::new(Running {
+            conversation: Mutex::new(conversation),
+            unwanted: Mutex::default(),
+        })
+    }
+
+    pub fn conversation(&self) -> MutexGuard<'_, Conversation> {
+        locked(&self.conversation)
+    }
+
+    pub fn call(
+        self: &Arc<Self>,
+        caller: &mut dyn Caller,
+        call: &Term,
+        is_function: bool,
+    ) -> Result<Supplied, String> {
+        let request = json!({
+            "type": if is_function { "function" } else { "call" },
+            "agent": caller.name().as_str(),
+            "name": call.name().map(Sym::as_str),
+            "args": Vec::from_iter(call.args().iter().map(to_json)),
+        });
+        let (mut supplied, more) = self.exchange(caller, request, call, is_function)?;
+        if let Some(number) = more {
+            supplied.rest = Rest::More(Arc::new(Kept {
+                running: Arc::downgrade(self),
+                number,
+                call: call.clone(),
+            }));
+        }
+        Ok(supplied)
+    }
+
+    /// With the number under which the child keeps further solutions.
+    fn exchange(
+        &self,
+        caller: &mut dyn Caller,
+        mut request: Value,
+        call: &Term,
+        is_function: bool,
+    ) -> Result<(Supplied, Option<u64>), String> {
+        let unwanted = std::mem::take(&mut *locked(&self.unwanted));
+        if !unwanted.is_empty() {
+            request["unwanted"] = unwanted.into();
+        }
+        let mut conversation = self.conversation();
+        let (answer, line) =
+            (conversation.call(caller, &request)).map_err(|error| error.message)?;
+        let only = |solutions: Vec<Term>| (solutions.into(), None);
+        let understood = match (answer, is_function) {
+            (Answer::Error(error), _) => return Err(format!("`{}`: {error}", call.brief())),
+            (Answer::Ended, true) => Ok(only(Vec::new())),
+            (Answer::Ended, false) => Ok(only(vec![call.clone()])),
+            (Answer::Value(value), true) => Ok(only(Vec::from_iter(value))),
+            (Answer::Solutions(answers, more), false) => {
+                let instances = answers.iter().map(|answer| instance_of(call, answer));
+                (instances.collect::<Result<Vec<_>, _>>()).map(|all| (all.into(), more))
+            }
+            (Answer::AsAction, false) => {
+                let (solutions, rest) = (Vec::new(), Rest::AsAction);
+                Ok((Supplied { solutions, rest }, None))
+            }
+            (_, true) => Err("expected `value` or `error`".into()),
+            (_, false) => Err("expected `answers` or `error`".into()),
+        };
+        let understood = understood.map_err(|why| conversation.program.nonsense(&line, why));
+        (conversation.fail_on(understood)).map_err(|error| error.message)
+    }
+}
+
+/// The further solutions of a call.
+struct Kept {
+    /// A search that an agent keeps must not keep the process alive.
+    running: std::sync::Weak<Running>,
+    number: u64,
+    call: Term,
+}
+
+impl MoreSolutions for Kept {
+    fn fetch(&self, caller: &mut dyn Caller) -> Result<Vec<Term>, String> {
+        let gone = || format!("`{}` has lost its further solutions", self.call.brief());
+        let running = self.running.upgrade().ok_or_else(gone)?;
+        let request = json!({ "type": "more", "number": self.number });
+        let (supplied, _) = running.exchange(caller, request, &self.call, false)?;
+        Ok(supplied.solutions)
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if let Some(running) = self.running.upgrade() {
+            locked(&running.unwanted).push(self.number);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Finds a project's Java sources and its jars, in whatever layout it has.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use fancy_regex::Regex;
+
+use crate::sources::{Files, has_extension};
+use crate::syntax::Diagnostic;
+use crate::term::Source;
+
+/// A project file may lie in a home folder, which must not be searched whole.
+const MOST_FOLDERS: usize = 2000;
+/// Tools keep their output and their own jars in these.
+const SKIPPED: [&str; 4] = ["target", "node_modules", "gradle", "venv"];
+/// The output of a build, unless it is a package further down.
+const OUTPUT: [&str; 3] = ["bin", "build", "out"];
+const BUILD_FILES: [&str; 3] = ["build.gradle", "build.gradle.kts", "pom.xml"];
+
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)/\*.*?\*/|//[^\n]*"));
+static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*package\s+([\w.\s]+);"));
+static OWN_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"getName\s*\(\s*\)\s*\{\s*return\s*"([\w.]+)""#));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("it is a constant")
+}
+
+fn first_group(pattern: &Regex, text: &str) -> Option<String> {
+    Some(pattern.captures(text).ok()??.get(1)?.as_str().into())
+}
+
+#[derive(Default)]
+pub(super) struct Classes {
+    pub root: PathBuf,
+    /// By the name of the class, with its package.
+    pub sources: BTreeMap<String, Arc<Source>>,
+    /// The sources that could not be read.
+    pub unreadable: Vec<Diagnostic>,
+    /// The classes of the functions that give themselves a name, by that name.
+    pub functions: BTreeMap<String, String>,
+    pub jars: Vec<PathBuf>,
+    /// Where Java looks for pictures and other resources.
+    pub resource_folders: BTreeSet<PathBuf>,
+}
+
+impl Classes {
+    /// `folder` is that of the project file.
+    pub fn find(files: &Arc<dyn Files>, folder: &Path) -> Classes {
+        let root = root_of(files, folder);
+        let entered = Cell::new(0);
+        let enters = |name: &OsStr| {
+            entered.set(entered.get() + 1);
+            entered.get() <= MOST_FOLDERS
+                && !name.as_encoded_bytes().starts_with(b".")
+                && !SKIPPED.iter().any(|skipped| name == *skipped)
+        };
+        let entries = files.walk(&root, usize::MAX, &enters).into_iter().flatten();
+        let mut paths = Vec::from_iter(entries.filter(|it| !it.is_folder).map(|it| it.path));
+        // Of two files for one class, the nearer counts.
+        paths.sort_by_key(|path| path.components().count());
+        let mut classes = Classes {
+            resource_folders: [root.clone(), root.join("src/main/resources")].into(),
+            root,
+            ..Classes::default()
+        };
+        for path in paths {
+            let is_output = OUTPUT.iter().any(|output| path.starts_with(output));
+            if has_extension(&path, "jar") && !is_output {
+                classes.jars.push(classes.root.join(path));
+            } else if has_extension(&path, "java") && !path.starts_with("src/test") {
+                classes.read(files, &classes.root.join(path));
+            }
+        }
+        classes
+    }
+
+    fn read(&mut self, files: &Arc<dyn Files>, path: &Path) {
+        let source = match files.source(path) {
+            Ok(source) => source,
+            Err(error) => return self.unreadable.push(error),
+        };
+        let code = COMMENT
+            .try_replacen(&source.text, 0, " ")
+            .unwrap_or_default();
+        let package = first_group(&PACKAGE, &code).unwrap_or_default();
+        let mut parts = Vec::from_iter(
+            package
+                .split('.')
+                .map(str::trim)
+                .filter(|it| !it.is_empty()),
+        );
+        self.resource_folders
+            .extend(path.ancestors().nth(parts.len() + 1).map(Path::to_owned));
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        parts.push(&stem);
+        let class = parts.join(".");
+        if code.contains("ArithFunction") {
+            (self.functions)
+                .extend(first_group(&OWN_NAME, &code).map(|name| (name, class.clone())));
+        }
+        self.sources.entry(class).or_insert(source.clone());
+    }
+
+    /// The class whose file declares this one, which may be nested in it.
+    pub fn declaring(&self, class: &str) -> Option<&str> {
+        let outer = class.split('$').next().unwrap_or(class);
+        Some(self.sources.get_key_value(outer)?.0)
+    }
+}
+
+/// Gradle and Maven keep the classes beside the folder of the agents, so a project file may lie below their root.
+fn root_of(files: &Arc<dyn Files>, folder: &Path) -> PathBuf {
+    let whole = files.identity(&Path::new(".").join(folder));
+    let depth = whole.iter().rev().take(4).position(|name| name == "src");
+    let above = depth.map(|depth| (0..=depth).fold(folder.to_owned(), |path, _| parent(&path)));
+    let is_root = |path: &PathBuf| {
+        BUILD_FILES
+            .iter()
+            .any(|name| files.is_file(&path.join(name)))
+    };
+    above.filter(is_root).unwrap_or_else(|| folder.into())
+}
+
+fn parent(path: &Path) -> PathBuf {
+    match (path.file_name(), path.parent()) {
+        (Some(_), Some(parent)) => parent.into(),
+        _ => path.join(".."),
+    }
+}

@@ -1,0 +1,200 @@
+package ragent.bridge;
+
+import jason.asSyntax.ASSyntax;
+import jason.asSyntax.Atom;
+import jason.asSyntax.ListTerm;
+import jason.asSyntax.ListTermImpl;
+import jason.asSyntax.Literal;
+import jason.asSyntax.LiteralImpl;
+import jason.asSyntax.NumberTerm;
+import jason.asSyntax.NumberTermImpl;
+import jason.asSyntax.ObjectTerm;
+import jason.asSyntax.StringTerm;
+import jason.asSyntax.StringTermImpl;
+import jason.asSyntax.Structure;
+import jason.asSyntax.Term;
+import jason.asSyntax.VarTerm;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+
+/** Jason's terms as JSON, and back. */
+final class Terms {
+    /** ragent reads JSON to a limited depth, so deeper terms travel as text. */
+    private static final int MAX_DEPTH = 40;
+    private static final Pattern NAME = Pattern.compile("\\.?[a-z]\\w*(\\.\\w+)*|'.*'", Pattern.DOTALL);
+    /** An agent holds a Java object as a string, which is its text. These are the objects, by that string. */
+    private static final Map<String, Term> OBJECTS = new ConcurrentHashMap<>();
+
+    private final StringBuilder out = new StringBuilder();
+    private Map<String, Integer> variables;
+
+    private Terms() {}
+
+    static Json.Raw json(Term term) {
+        Terms writer = new Terms();
+        writer.write(term, 0);
+        return new Json.Raw(writer.out.toString());
+    }
+
+    /** As one list, so that they share their variables. */
+    static Json.Raw json(List<Term> terms) {
+        Terms writer = new Terms();
+        writer.writeAll(terms, 0);
+        return new Json.Raw(writer.out.toString());
+    }
+
+    static VarTerm variable(long number) {
+        return new VarTerm("V" + number);
+    }
+
+    static Term term(Object json) {
+        if (json instanceof Double) {
+            return new NumberTermImpl((Double) json);
+        } else if (json instanceof String) {
+            Term object = OBJECTS.get(json);
+            return object == null ? new StringTermImpl((String) json) : object;
+        } else if (json instanceof Boolean) {
+            return (Boolean) json ? Literal.LTrue : Literal.LFalse;
+        } else if (json instanceof List) {
+            ListTerm list = new ListTermImpl();
+            ListTerm last = list;
+            for (Object item : Json.list(json)) {
+                last = last.append(term(item));
+            }
+            return list;
+        }
+        Map<String, Object> object = Json.map(json);
+        if (object.containsKey("var")) {
+            return variable(Json.whole(object.get("var")));
+        } else if (object.containsKey("text")) {
+            return parse((String) object.get("text"));
+        }
+        String name = (String) object.get("name");
+        boolean isNegated = name.startsWith("~");
+        List<Object> args = Json.list(object.get("args"));
+        if (!isNegated && args.isEmpty() && !object.containsKey("annots")) {
+            return new Atom(name);
+        }
+        Literal literal = new LiteralImpl(!isNegated, isNegated ? name.substring(1) : name);
+        for (Object arg : args) {
+            literal.addTerm(term(arg));
+        }
+        for (Object annotation : Json.list(object.get("annots"))) {
+            literal.addAnnot(term(annotation));
+        }
+        return literal;
+    }
+
+    /** An action or a belief, which Jason's classes take only in their fullest form. */
+    static Structure structure(Object json) {
+        Term term = term(json);
+        return term instanceof Structure ? (Structure) term : new LiteralImpl((Literal) term);
+    }
+
+    static Term parseOrString(String text) {
+        try {
+            return parse(text);
+        } catch (IllegalArgumentException noTerm) {
+            return new StringTermImpl(text);
+        }
+    }
+
+    private static Term parse(String text) {
+        try {
+            return ASSyntax.parseTerm(text);
+        } catch (Exception | jason.asSyntax.parser.TokenMgrError error) {
+            throw new IllegalArgumentException("Jason cannot read the term " + text, error);
+        }
+    }
+
+    private void write(Term term, int depth) {
+        if (term == null) {
+            throw new IllegalArgumentException("a term has null in it");
+        } else if (term instanceof ObjectTerm) {
+            Json.quote(keep(term), out);
+        } else if (term.isVar()) {
+            variables = variables == null ? new HashMap<>() : variables;
+            variables.putIfAbsent(((VarTerm) term).getFunctor(), variables.size());
+            out.append("{\"var\":").append(variables.get(((VarTerm) term).getFunctor())).append('}');
+        } else if (term instanceof NumberTermImpl) {
+            writeNumber(((NumberTermImpl) term).solve());
+        } else if (term.isString()) {
+            Json.quote(String.valueOf(((StringTerm) term).getString()), out);
+        } else if (depth < MAX_DEPTH && term.isList() && ((ListTerm) term).getTail() == null) {
+            writeAll((ListTerm) term, depth + 1);
+        } else if (depth < MAX_DEPTH && isPlain(term)) {
+            writeLiteral((Literal) term, depth + 1);
+        } else {
+            boolean isCode = term.isRule() || term.isPlanBody() || term instanceof jason.asSyntax.Trigger;
+            String text = term.toString().trim();
+            Json.write(Json.object("text", isCode && !text.startsWith("{") ? "{ " + text + " }" : text), out);
+        }
+    }
+
+    private static boolean isPlain(Term term) {
+        Class<?> kind = term.getClass();
+        boolean isLiteral = term == Literal.LTrue || term == Literal.LFalse || kind == Atom.class
+                || kind == LiteralImpl.class || kind == Structure.class || kind == jason.asSyntax.Pred.class;
+        return isLiteral && !(term instanceof NumberTerm) && ((Literal) term).getNS().equals(Literal.DefaultNS);
+    }
+
+    private void writeNumber(double number) {
+        if (Double.isNaN(number) || Double.isInfinite(number)) {
+            out.append("{\"text\":\"").append(Double.isNaN(number) ? 0 : (int) Math.signum(number)).append("/0\"}");
+        } else if (number == (int) number) {
+            out.append((int) number);
+        } else {
+            out.append(number);
+        }
+    }
+
+    private void writeLiteral(Literal literal, int depth) {
+        String name = literal.getFunctor();
+        // Java may make an atom of any text.
+        name = isName(name) ? name : "'" + name.replace("'", "") + "'";
+        Json.quote(literal.negated() ? "~" + name : name, out.append("{\"name\":"));
+        if (literal.getArity() > 0) {
+            out.append(",\"args\":");
+            writeAll(literal.getTerms(), depth);
+        }
+        if (literal.hasAnnot()) {
+            out.append(",\"annots\":");
+            writeAll(literal.getAnnots(), depth);
+        }
+        out.append('}');
+    }
+
+    private static boolean isName(String name) {
+        for (int i = 0; i < name.length(); i++) {
+            if ((name.charAt(i) < 'a' || name.charAt(i) > 'z') && (i == 0 || name.charAt(i) != '_')) {
+                return NAME.matcher(name).matches();
+            }
+        }
+        return !name.isEmpty();
+    }
+
+    private void writeAll(List<Term> terms, int depth) {
+        String comma = "";
+        out.append('[');
+        for (Term term : terms) {
+            out.append(comma);
+            write(term, depth);
+            comma = ",";
+        }
+        out.append(']');
+    }
+
+    /** Of different objects with one text, the later ones get a mark after it. */
+    private static String keep(Term object) {
+        String mark = "#" + Integer.toHexString(System.identityHashCode(((ObjectTerm) object).getObject()));
+        for (String key = object.toString(); ; key += mark) {
+            Term known = OBJECTS.putIfAbsent(key, object);
+            if (known == null || known.equals(object)) {
+                return key;
+            }
+        }
+    }
+}
