@@ -28,6 +28,24 @@ impl Contents {
         queue
     }
 
+    /// The items of a map are its keys and values in turn.
+    pub fn of(kind: Collection, items: Vec<Term>, by_priority: bool) -> Contents {
+        let entry = |pair: &[Term]| (pair[0].clone(), pair[1].clone());
+        match kind {
+            Collection::Set => Contents::Set(items.into_iter().collect()),
+            Collection::Queue => Contents::queue(items, by_priority),
+            Collection::Map => Contents::Map(items.chunks_exact(2).map(entry).collect()),
+        }
+    }
+
+    pub fn kind(&self) -> Collection {
+        match self {
+            Contents::Set(_) => Collection::Set,
+            Contents::Queue(_) | Contents::Ranked(..) => Collection::Queue,
+            Contents::Map(_) => Collection::Map,
+        }
+    }
+
     /// False for a map.
     pub fn add(&mut self, item: Term) -> bool {
         match self {
@@ -173,11 +191,7 @@ impl Collections {
     }
 
     pub fn create(&mut self, contents: Contents) -> Term {
-        let kind = match contents {
-            Contents::Set(_) => Collection::Set,
-            Contents::Queue(_) | Contents::Ranked(..) => Collection::Queue,
-            Contents::Map(_) => Collection::Map,
-        };
+        let kind = contents.kind();
         let number = self.0.get_max().map_or(1, |(last, _)| last + 1);
         self.0.insert(number, contents);
         Term::of_kind(Kind::Handle(kind), [Term::num(number as f64)])

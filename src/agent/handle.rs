@@ -225,6 +225,10 @@ impl Agent {
 
     /// Frees the storage of the queues and predicates that are empty.
     pub fn shed_spare_room(&mut self) {
+        // It is most likely in the middle of an action, and about to need that storage again.
+        if self.state.percepts.is_some() && self.circumstance().intention_count() > 0 {
+            return;
+        }
         self.state.beliefs.shed_spare_room();
         self.state.mailbox.shed_spare_room();
         self.state.circumstance.shed_spare_room();

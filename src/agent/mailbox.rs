@@ -62,7 +62,6 @@ pub(crate) enum Input {
 #[derive(Clone, Default)]
 pub(crate) struct Mailbox {
     messages: VecDeque<Message>,
-    /// Never empty if it is there.
     #[expect(
         clippy::box_collection,
         reason = "most agents have none, and there may be a million agents"
@@ -94,7 +93,9 @@ impl Mailbox {
 
     #[inline]
     pub fn has_inputs(&self) -> bool {
-        self.inputs.is_some()
+        self.inputs
+            .as_ref()
+            .is_some_and(|inputs| !inputs.is_empty())
     }
 
     #[inline]
@@ -108,8 +109,8 @@ impl Mailbox {
     }
 
     #[inline]
-    pub fn take_inputs(&mut self) -> Option<VecDeque<Input>> {
-        self.inputs.take().map(|inputs| *inputs)
+    pub fn take_input(&mut self) -> Option<Input> {
+        self.inputs.as_mut()?.pop_front()
     }
 
     pub fn date_messages(&mut self, millis: u64) {
@@ -146,6 +147,7 @@ impl Mailbox {
         if self.messages.is_empty() {
             self.messages = VecDeque::new();
         }
+        self.inputs.take_if(|inputs| inputs.is_empty());
     }
 }
 

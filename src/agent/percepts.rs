@@ -1,14 +1,20 @@
 //! What an agent perceives, and how that changes.
 
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use crate::term::Term;
 
-/// In the order in which they came, but for the gaps that removals leave to be filled.
+/// Up to this many are searched one by one. A crowd's agents have few, and a table costs two more cache misses.
+const FEW: usize = 8;
+
+/// In the order in which they came, but that the last fills the gap that a removal leaves.
 #[derive(Clone, Default)]
 pub(crate) struct Percepts {
-    all: IndexSet<Term, foldhash::fast::RandomState>,
-    annotated: usize,
+    /// Empty once there are `many`.
+    few: SmallVec<[Term; 3]>,
+    many: Option<Box<IndexSet<Term, foldhash::fast::RandomState>>>,
+    annotated: u32,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -29,7 +35,7 @@ fn is_annotated(percept: &Term) -> bool {
 
 impl Percepts {
     pub fn iter(&self) -> impl Iterator<Item = &Term> {
-        self.all.iter()
+        (self.few.iter()).chain(self.many.iter().flat_map(|many| many.iter()))
     }
 
     pub fn to_vec(&self) -> Vec<Term> {
@@ -37,11 +43,14 @@ impl Percepts {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.iter().next().is_none()
     }
 
     pub fn contains(&self, percept: &Term) -> bool {
-        self.all.contains(percept)
+        match &self.many {
+            Some(many) => many.contains(percept),
+            None => self.few.contains(percept),
+        }
     }
 
     /// If so, two percepts may be one belief.
@@ -51,15 +60,33 @@ impl Percepts {
 
     /// False if it was there.
     pub fn add(&mut self, percept: &Term) -> bool {
-        let is_new = self.all.insert(percept.clone());
-        self.annotated += usize::from(is_new && is_annotated(percept));
+        if self.few.len() == FEW {
+            self.many = Some(Box::new(
+                std::mem::take(&mut self.few).into_iter().collect(),
+            ));
+        }
+        let is_new = match &mut self.many {
+            Some(many) => many.insert(percept.clone()),
+            None if self.few.contains(percept) => false,
+            None => {
+                self.few.push(percept.clone());
+                true
+            }
+        };
+        self.annotated += u32::from(is_new && is_annotated(percept));
         is_new
     }
 
     /// False if it was not there.
     pub fn remove(&mut self, percept: &Term) -> bool {
-        let was_there = self.all.swap_remove(percept);
-        self.annotated -= usize::from(was_there && is_annotated(percept));
+        let was_there = match &mut self.many {
+            Some(many) => many.swap_remove(percept),
+            None => {
+                let place = self.few.iter().position(|own| own == percept);
+                place.map(|place| self.few.swap_remove(place)).is_some()
+            }
+        };
+        self.annotated -= u32::from(was_there && is_annotated(percept));
         was_there
     }
 
@@ -76,8 +103,9 @@ impl Percepts {
     }
 
     pub fn change_to(&self, new: &Percepts) -> PerceptChange {
-        let only_in =
-            |one: &Percepts, other: &Percepts| (one.all.difference(&other.all).cloned()).collect();
+        let only_in = |one: &Percepts, other: &Percepts| {
+            Vec::from_iter(one.iter().filter(|it| !other.contains(it)).cloned())
+        };
         PerceptChange {
             removed: only_in(self, new),
             added: only_in(new, self),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::term::{Prefix, Sym, Term};
+use crate::term::{Collection, Prefix, Sym, Term};
 
 /// The agent that calls.
 pub(crate) trait Caller {
@@ -10,6 +10,10 @@ pub(crate) trait Caller {
     /// Its facts with their annotations, and its rules: all, or those of this literal's predicate.
     fn clauses(&mut self, like: Option<&Term>) -> Vec<Term>;
     fn undergo(&mut self, deed: Deed);
+    /// What a set, a queue or a map holds, if this is the handle of one. A map has its keys and values in turn.
+    fn collection(&self, handle: &Term) -> Option<(Collection, Vec<Term>)>;
+    /// Makes these the contents of the collection with this handle, or else of a new one. Gives the handle.
+    fn fill(&mut self, handle: &Term, kind: Collection, items: Vec<Term>) -> Term;
 }
 
 /// What the user's code does to an agent, or in its name. Terms are free-standing.

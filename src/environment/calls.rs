@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Value, json};
 
 use super::conversation::Conversation;
-use super::json::{instance_of, to_json};
+use super::json::{check_arity, from_json, to_json};
 use super::replies::Answer;
 use crate::agent::{Caller, MoreSolutions, Rest, Supplied};
-use crate::term::{Sym, Term};
+use crate::term::{Collection, Sym, Term};
 
 /// A conversation that the environment and the callers share.
 pub(super) struct Running {
@@ -39,11 +39,18 @@ impl Running {
         call: &Term,
         is_function: bool,
     ) -> Result<Supplied, String> {
+        let is_lent = self.conversation().program.is_bridge;
+        let argument = |arg| {
+            is_lent
+                .then(|| lend(caller, arg))
+                .flatten()
+                .unwrap_or_else(|| to_json(arg))
+        };
         let request = json!({
             "type": if is_function { "function" } else { "call" },
             "agent": caller.name().as_str(),
             "name": call.name().map(Sym::as_str),
-            "args": Vec::from_iter(call.args().iter().map(to_json)),
+            "args": Vec::from_iter(call.args().iter().map(argument)),
         });
         let (mut supplied, more) = self.exchange(caller, request, call, is_function)?;
         if let Some(number) = more {
@@ -78,7 +85,7 @@ impl Running {
             (Answer::Ended, false) => Ok(only(vec![call.clone()])),
             (Answer::Value(value), true) => Ok(only(Vec::from_iter(value))),
             (Answer::Solutions(answers, more), false) => {
-                let instances = answers.iter().map(|answer| instance_of(call, answer));
+                let instances = answers.iter().map(|answer| instance(caller, call, answer));
                 (instances.collect::<Result<Vec<_>, _>>()).map(|all| (all.into(), more))
             }
             (Answer::AsAction, false) => {
@@ -88,9 +95,46 @@ impl Running {
             (_, true) => Err("expected `value` or `error`".into()),
             (_, false) => Err("expected `answers` or `error`".into()),
         };
+        // The bridge is in step, whatever term the user's code has made.
+        if conversation.program.is_bridge {
+            return understood.map_err(|why| format!("`{}`: {why}", call.brief()));
+        }
         let understood = understood.map_err(|why| conversation.program.nonsense(&line, why));
         (conversation.fail_on(understood)).map_err(|error| error.message)
     }
+}
+
+const COLLECTIONS: [(Collection, &str); 3] = [
+    (Collection::Set, "set"),
+    (Collection::Queue, "queue"),
+    (Collection::Map, "map"),
+];
+
+/// Java gets the contents of a set, a queue or a map, and gives them back.
+fn lend(caller: &dyn Caller, handle: &Term) -> Option<Value> {
+    let (kind, items) = caller.collection(handle)?;
+    let (_, name) = COLLECTIONS.iter().find(|(known, _)| *known == kind)?;
+    Some(json!({ "collection": name, "items": Vec::from_iter(items.iter().map(to_json)) }))
+}
+
+fn instance(caller: &mut dyn Caller, call: &Term, answer: &[Value]) -> Result<Term, String> {
+    check_arity(call, answer)?;
+    let mut argument = |(given, value): (&Term, &Value)| {
+        let Some((kind, _)) = COLLECTIONS
+            .iter()
+            .find(|(_, name)| value["collection"] == *name)
+        else {
+            return from_json(value);
+        };
+        Ok(caller.fill(
+            given,
+            *kind,
+            from_json(&value["items"])?.items().cloned().collect(),
+        ))
+    };
+    let args = call.args().iter().zip(answer).map(&mut argument);
+    args.collect::<Result<_, _>>()
+        .map(|args| call.edited(|call| call.args = args))
 }
 
 /// The further solutions of a call.

@@ -201,7 +201,12 @@ impl Conversation {
             && self.unanswered == 0
             && self.has_batch()
         {
-            self.ask(requests::batch(&self.held, moment, setup));
+            self.ask(requests::batch(
+                &self.held,
+                moment,
+                setup,
+                self.program.is_bridge,
+            ));
             self.held.clear();
             self.was_called = false;
         }

@@ -9,12 +9,21 @@ use crate::term::{Args, Bindings, Sym, Term, deep, names};
 const MAX_DEPTH: u32 = 40;
 
 pub(crate) fn to_json(term: &Term) -> Value {
-    convert(term, 0)
+    convert(term, 0, false)
 }
 
-fn convert(term: &Term, depth: u32) -> Value {
+/// Java environments compare actions with terms that they have parsed, variables and all.
+pub(super) fn to_json_with_names(term: &Term) -> Value {
+    convert(term, 0, true)
+}
+
+fn convert(term: &Term, depth: u32, has_names: bool) -> Value {
     let all = |terms: &mut dyn Iterator<Item = &Term>| {
-        Value::Array(terms.map(|term| convert(term, depth + 1)).collect())
+        Value::Array(
+            terms
+                .map(|term| convert(term, depth + 1, has_names))
+                .collect(),
+        )
     };
     match term {
         _ if let Some(number) = term.as_number().filter(|number| number.is_finite()) => {
@@ -25,6 +34,9 @@ fn convert(term: &Term, depth: u32) -> Value {
             }
         }
         Term::Str(text) => json!(text.as_str()),
+        Term::Var(var) if has_names && var.name().as_str().starts_with(char::is_uppercase) => {
+            json!({ "var": var.index(), "as": var.name().as_str() })
+        }
         Term::Var(var) => json!({ "var": var.index() }),
         Term::Atom(name) if *name == names::TRUE || *name == names::FALSE => {
             json!(*name == names::TRUE)
@@ -72,12 +84,17 @@ pub(super) fn from_json(value: &Value) -> Result<Term, String> {
 
 /// A call, with the arguments of one of its solutions.
 pub(super) fn instance_of(call: &Term, answer: &[Value]) -> Result<Term, String> {
-    match answer.iter().map(from_json).collect::<Result<Args, _>>()? {
-        args if args.len() == call.args().len() => Ok(call.edited(|call| call.args = args)),
-        args => Err(format!(
-            "an answer has {} arguments, and the call {}",
-            args.len(),
-            call.args().len()
+    check_arity(call, answer)?;
+    let args = answer.iter().map(from_json).collect::<Result<Args, _>>()?;
+    Ok(call.edited(|call| call.args = args))
+}
+
+pub(super) fn check_arity(call: &Term, answer: &[Value]) -> Result<(), String> {
+    let (given, wanted) = (answer.len(), call.args().len());
+    match given == wanted {
+        true => Ok(()),
+        false => Err(format!(
+            "an answer has {given} arguments, and the call {wanted}"
         )),
     }
 }

@@ -43,7 +43,7 @@ impl Program {
     pub(super) fn nonsense(&self, line: &str, why: impl std::fmt::Display) -> Diagnostic {
         let line: String = line.trim().chars().take(100).collect();
         self.error(&format!("wrote `{line}`, which makes no sense here: {why}"))
-            .hint("its standard output is for JSON lines only; see docs/environments.md")
+            .hint("its standard output is for JSON lines only; see docs/children.md")
     }
 
     pub(super) fn how_to_wait_longer(&self) -> &'static str {

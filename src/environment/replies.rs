@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::bridge_lines::BridgeLine;
 use super::json::{from_json, parse};
 use crate::agent::PerceptChange;
+use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 use crate::trace::Picture;
 use crate::world::{Change, Edit, When};
@@ -204,19 +205,25 @@ impl Reader {
         Ok(())
     }
 
-    /// Jason lets a percept have variables.
-    fn percepts(&self, values: &[Value]) -> Result<Vec<Term>, String> {
-        let percept =
-            |value: &Value| match value.as_str().map_or_else(|| from_json(value), parse)? {
-                literal if literal.is_literal() && (literal.is_ground() || self.is_bridge) => {
-                    Ok(literal)
+    /// Jason lets a percept have variables. One of Java's that is no term here is left out, with a warning.
+    fn percepts(&mut self, values: &[Value]) -> Result<Vec<Term>, String> {
+        let mut percepts = Vec::with_capacity(values.len());
+        for value in values {
+            let why = match value.as_str().map_or_else(|| from_json(value), parse) {
+                Ok(literal) if literal.is_literal() && (literal.is_ground() || self.is_bridge) => {
+                    percepts.push(literal);
+                    continue;
                 }
-                other => Err(format!(
-                    "`{}` is not a literal without variables",
-                    other.brief()
-                )),
+                Ok(other) => format!("`{}` is not a literal without variables", other.brief()),
+                Err(why) => why,
             };
-        values.iter().map(percept).collect()
+            if !self.is_bridge {
+                return Err(why);
+            }
+            let warning = Diagnostic::warning(format!("a percept is left out: {why}"));
+            self.replies.push(Change::Report(warning.into()).into());
+        }
+        Ok(percepts)
     }
 }
 

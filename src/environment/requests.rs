@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::json::to_json;
+use super::json::{to_json, to_json_with_names};
 use crate::term::{Sym, Term};
 use crate::world::{Moment, Stimulus};
 
@@ -99,15 +99,20 @@ impl<'s> Request<'s> {
     }
 
     /// The actions that follow one another.
-    fn acts(stimuli: &'s [Stimulus]) -> Request<'s> {
+    fn acts(stimuli: &'s [Stimulus], is_bridge: bool) -> Request<'s> {
         let (mut first, mut agents, mut actions) = (None, Vec::new(), Vec::new());
         let (mut terms, mut places) = (Vec::new(), FxHashMap::default());
         for stimulus in stimuli {
             if let Stimulus::Act { id, agent, action } = stimulus {
                 first.get_or_insert(*id);
                 agents.push(agent.as_str());
-                actions.push(*places.entry(action).or_insert_with(|| {
-                    terms.push(to_json(action));
+                // Terms that differ only in the names of their variables are equal.
+                let key = (action, if action.is_ground() { 0 } else { *id });
+                actions.push(*places.entry(key).or_insert_with(|| {
+                    terms.push(match is_bridge && !action.is_internal_action() {
+                        true => to_json_with_names(action),
+                        false => to_json(action),
+                    });
                     terms.len() - 1
                 }));
             }
@@ -133,11 +138,16 @@ pub(super) fn clauses(id: u64, clauses: Option<&[Term]>) -> String {
     Request::clauses(id, clauses).line()
 }
 
-pub(super) fn batch(stimuli: &[Stimulus], moment: Moment, setup: &Setup) -> String {
+pub(super) fn batch(
+    stimuli: &[Stimulus],
+    moment: Moment,
+    setup: &Setup,
+    is_bridge: bool,
+) -> String {
     let is_act = |stimulus: &Stimulus| matches!(stimulus, Stimulus::Act { .. });
     let runs = stimuli.chunk_by(|one, next| is_act(one) && is_act(next));
     let lines = runs.map(|run| match is_act(&run[0]) {
-        true => Request::acts(run),
+        true => Request::acts(run, is_bridge),
         false => Request::of(&run[0], setup),
     });
     let batch = Request::Batch {

@@ -175,6 +175,11 @@ pub fn mas2j(bytes: &[u8]) -> bool {
     project("p.mas2j", bytes)
 }
 
+/// Loads a JaCaMo project, with empty programs.
+pub fn jcm(bytes: &[u8]) -> bool {
+    project("p.jcm", bytes)
+}
+
 /// Loads a `mas.toml`.
 pub fn mas_toml(bytes: &[u8]) -> bool {
     project("p.toml", bytes)

@@ -68,8 +68,10 @@ fn damaged_commitments() {
 
 #[test]
 fn damaged_projects() {
-    let jason = "MAS m { infrastructure: Local agents: a a.asl [beliefs=\"b(1), c\", verbose=2] #3; b; aslSourcePath: \"s\"; }";
+    let jason = "MAS m { infrastructure: Local environment: jason.E(1, [é], \"s\") agents: a a.asl [beliefs=\"b(1), c\", verbose=2] #3; b; aslSourcePath: \"s\"; }";
     withstands(fuzz::mas2j, jason);
+    let jacamo = "mas m { agent a : a.asl {\n beliefs: b(\"é\"), n::c\n d\n instances: 2 }\n agent b\n asl-path: s\n \"t\"\n node n @ h }";
+    withstands(fuzz::jcm, jacamo);
     let manifest = "protocols = ['std/request']\n[limits]\nterm_depth = 90\n\
         [agents.a]\ncount = 2\nbeliefs = [\"b(1, \\\"é\\\")\"]\n[agents.b]\ngoals = ['g([X|Y]), h']";
     withstands(fuzz::mas_toml, manifest);

@@ -60,7 +60,7 @@ impl Reader<'_> {
             Ok(parsed) => parsed,
             Err(error) => return self.diagnostics.push(error),
         };
-        let home = jason::begin(source, self.project);
+        let homes = jason::begin(source, self.project);
         (self.open).push(self.project.sources.files.identity(source.name.as_ref()));
         for used in &parsed.uses {
             if let Err(error) = self.follow(used) {
@@ -74,8 +74,10 @@ impl Reader<'_> {
                 other => refuse_moise(name, other),
             });
         }
-        (parsed.settings.iter()).for_each(|setting| self.setting(setting, &home));
-        let usual = ["src/agt", "src/agt/inc"].map(|folder| home.join(folder));
+        (parsed.settings.iter()).for_each(|setting| self.setting(setting, &homes));
+        let usual = homes
+            .iter()
+            .flat_map(|home| ["src/agt", "src/agt/inc"].map(|it| home.join(it)));
         self.project.sources.source_path.extend(usual);
         (parsed.agents.iter()).for_each(|agent| self.agent(agent, parsed.parts.is_empty()));
     }
@@ -100,15 +102,15 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn setting(&mut self, (key, values): &Setting, home: &std::path::Path) {
+    fn setting(&mut self, (key, values): &Setting, homes: &[PathBuf]) {
         match key.text() {
             "asl-path" => self
                 .project
                 .sources
                 .source_path
-                .extend(jason::paths(home, values)),
+                .extend(jason::paths(homes, values)),
             "class-path" => {
-                let entries = jason::paths(&jason::folder_of(&key.source), values);
+                let entries = jason::paths(&[jason::folder_of(&key.source)], values);
                 self.project
                     .java_settings(&key.source)
                     .class_path

@@ -8,6 +8,7 @@ use super::group::Group;
 use super::project::Project;
 use super::table::Located;
 use crate::environment::{JavaEnvironment, parse_value, to_json};
+use crate::sources::build_root;
 use crate::syntax::mas2j::parse_mas2j;
 use crate::syntax::{Diagnostic, unquoted};
 use crate::term::{Source, Span};
@@ -30,7 +31,7 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
     let (parsed, errors) = parse_mas2j(source);
     diagnostics.extend(errors);
-    let home = begin(source, project);
+    let homes = begin(source, project);
     for (key, class) in &parsed.classes {
         let refusal = explain_class(key.text(), class);
         match key.text() {
@@ -44,11 +45,11 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
     project
         .java_settings(source)
         .class_path
-        .extend(paths(&folder_of(source), &parsed.class_path));
+        .extend(paths(&[folder_of(source)], &parsed.class_path));
     project
         .sources
         .source_path
-        .extend(paths(&home, &parsed.source_path));
+        .extend(paths(&homes, &parsed.source_path));
     let mut taken = HashSet::new();
     for agent in &parsed.agents {
         let mut group = Group::new(Located::from(&agent.name));
@@ -71,21 +72,34 @@ pub(super) fn folder_of(source: &Source) -> PathBuf {
         .into()
 }
 
-/// Gives the folder of the file, from that of the project.
-pub(super) fn begin(source: &Arc<Source>, project: &mut Project) -> PathBuf {
+/// Gives the folders from which the file's paths may start, relative to that of the project.
+pub(super) fn begin(source: &Arc<Source>, project: &mut Project) -> Vec<PathBuf> {
     project.is_jasons = true;
     project.java_settings(source);
-    let folder = folder_of(source);
+    let (sources, folder) = (&mut project.sources, folder_of(source));
     let home = folder
-        .strip_prefix(&project.sources.folder)
+        .strip_prefix(&sources.folder)
         .unwrap_or(Path::new(""));
-    project.sources.source_path.push(home.into());
-    home.into()
+    let root = build_root(&*sources.files, &folder);
+    let mut homes = vec![home.to_owned()];
+    if root != folder {
+        let whole = |path: &Path| sources.files.identity(&Path::new(".").join(path));
+        homes.extend(pathdiff::diff_paths(whole(&root), whole(&sources.folder)));
+    }
+    sources.source_path.extend(homes.iter().cloned());
+    homes
 }
 
-pub(super) fn paths(home: &Path, written: &[Span]) -> Vec<PathBuf> {
-    let path = |path: &Span| home.join(unquoted(path).text().replace('\\', "/"));
-    written.iter().map(path).collect()
+pub(super) fn paths(homes: &[PathBuf], written: &[Span]) -> Vec<PathBuf> {
+    let written = Vec::from_iter(
+        written
+            .iter()
+            .map(|path| unquoted(path).text().replace('\\', "/")),
+    );
+    let paths = homes
+        .iter()
+        .flat_map(|home| written.iter().map(|path| home.join(path)));
+    paths.collect()
 }
 
 fn read_environment(class: &Span, arguments: &[Span], project: &mut Project) {

@@ -1,5 +1,6 @@
 //! Finds and reads the text of a project. Every read goes through [`Files`].
 
+mod build_root;
 mod builtin;
 mod disk;
 mod files;
@@ -11,6 +12,7 @@ mod search;
 mod tests;
 mod text;
 
+pub(crate) use build_root::build_root;
 pub(crate) use disk::disk;
 pub(crate) use files::{Files, has_extension, is_source_name};
 pub(crate) use in_memory::in_memory;

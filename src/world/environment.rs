@@ -1,7 +1,8 @@
 //! The environment as a world sees it: the actions under way, and the changes that it makes.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
 
 use super::backend::{Backend, Change, Moment, Stimulus, When};
 use super::bell::Bell;
@@ -17,7 +18,7 @@ pub(crate) struct Environment {
     /// After it has failed, the reason.
     backend: Result<Box<dyn Backend>, String>,
     perception: Perception,
-    pending: BTreeMap<u64, Pending>,
+    pending: FxHashMap<u64, Pending>,
     actions_begun: u64,
     wakes: Wakes,
 }
@@ -42,7 +43,7 @@ impl Environment {
         let mut environment = Environment {
             backend: Ok(backend),
             perception: Perception::default(),
-            pending: BTreeMap::new(),
+            pending: FxHashMap::default(),
             actions_begun: 0,
             wakes: Wakes::default(),
         };
@@ -178,11 +179,18 @@ impl Environment {
             is_traced: world.is_traced(),
         };
         let outcome = backend.receive(moment, wait, &mut changes);
+        // A crowd runs much faster in the order in which it lies in memory than in that of its own changes.
+        let is_for_all = |change: &Change| matches!(change, Change::Percepts(None, _));
+        if world.is_crowd() && changes.iter().any(is_for_all) {
+            world.parts_for_round().0.wake_all();
+        }
         changes
             .into_iter()
             .for_each(|change| self.apply(change, world));
         if let Err(error) = outcome {
-            for Pending { agent, ticket, .. } in std::mem::take(&mut self.pending).into_values() {
+            let mut unfinished = Vec::from_iter(self.pending.drain());
+            unfinished.sort_by_key(|(id, _)| *id);
+            for (_, Pending { agent, ticket, .. }) in unfinished {
                 world.answer(&agent, ticket, Err(error.message.clone()));
             }
             self.backend = Err(error.message.clone());

@@ -95,7 +95,7 @@ impl Perception {
 /// What is left of a change for an agent that has the other percepts as well.
 fn beside(change: &Arc<PerceptChange>, other: &Percepts) -> Arc<PerceptChange> {
     let mut all = change.removed.iter().chain(&change.added);
-    if other.is_empty() || !all.any(|percept| other.contains(percept)) {
+    if !all.any(|percept| other.contains(percept)) {
         return change.clone();
     }
     let mut left = PerceptChange::clone(change);

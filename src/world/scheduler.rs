@@ -131,6 +131,15 @@ impl Scheduler {
         slot.agent.as_deref_mut()
     }
 
+    /// Oldest first.
+    pub fn wake_all(&mut self) {
+        for id in 0..self.slots.len() {
+            if self.slots[id].agent.is_some() {
+                self.wake(id as AgentId);
+            }
+        }
+    }
+
     #[inline]
     pub fn active(&self) -> &[AgentId] {
         &self.active

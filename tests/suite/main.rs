@@ -13,6 +13,7 @@ mod environments;
 mod errors;
 mod exploring;
 mod growth;
+mod jacamo;
 mod joining;
 mod language;
 mod library;

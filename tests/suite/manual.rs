@@ -63,11 +63,11 @@ fn run_example(name: &str) -> String {
 #[derive(Default)]
 struct Count {
     ran: usize,
-    /// Left to the other test, of the commands that need Python or of those that do not.
+    /// Left to another test, as they need something else.
     left: usize,
 }
 
-fn run_page(page: &Path, text: &str, with_python: bool) -> Count {
+fn run_page(page: &Path, text: &str, needs: Option<&str>) -> Count {
     let scratch = tempfile::tempdir().unwrap();
     let examples = tempfile::tempdir().unwrap();
     let (mut folder, mut count) = (scratch.path().to_owned(), Count::default());
@@ -85,7 +85,11 @@ fn run_page(page: &Path, text: &str, with_python: bool) -> Count {
             "{}: a `console` block must start with a command:\n{body}",
             page.display()
         );
-        if marks.contains("needs=python") != with_python || marks.contains("needs=shell") {
+        if marks
+            .split(' ')
+            .find_map(|mark| mark.strip_prefix("needs="))
+            != needs
+        {
             count.left += commands_shown(body);
             continue;
         }
@@ -149,7 +153,7 @@ fn every_command_prints_what_the_manual_shows() {
     let mut total = 0;
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        let count = run_page(&page, &text, false);
+        let count = run_page(&page, &text, None);
         assert_eq!(
             count.ran + count.left,
             commands_shown(&text),
@@ -161,19 +165,29 @@ fn every_command_prints_what_the_manual_shows() {
     assert!(total >= 35, "only {total} commands ran");
 }
 
+fn commands_run_with(needs: &str) -> usize {
+    let run =
+        |page: &PathBuf| run_page(page, &std::fs::read_to_string(page).unwrap(), Some(needs)).ran;
+    pages().iter().map(run).sum()
+}
+
 #[test]
 #[ignore = "needs Python"]
 fn so_do_those_that_need_python() {
-    let run = |page: &PathBuf| run_page(page, &std::fs::read_to_string(page).unwrap(), true).ran;
-    let total: usize = pages().iter().map(run).sum();
-    assert!(total >= 2, "only {total} commands ran");
+    assert!(commands_run_with("python") >= 5);
+}
+
+#[test]
+#[ignore = "needs a JDK, and a Jason jar in JASON_JAR"]
+fn with_jason_so_do_those_that_need_it() {
+    assert!(commands_run_with("jason") >= 1);
 }
 
 #[test]
 fn a_command_that_is_skipped_is_missed() {
     let count = |text: &str| {
         (
-            run_page(Path::new("page"), text, false).ran,
+            run_page(Path::new("page"), text, None).ran,
             commands_shown(text),
         )
     };

@@ -24,8 +24,15 @@ pub fn ragent(folder: &Path, args: &[&str]) -> Ran {
 }
 
 pub fn ragent_with_input(folder: &Path, args: &[&str], input: &str) -> Ran {
+    ragent_with(folder, args, input, &[])
+}
+
+/// With these environment variables beside the others.
+pub fn ragent_with(folder: &Path, args: &[&str], input: &str, variables: &[(&str, &Path)]) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ragent"));
     command
+        .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+        .envs(variables.iter().copied())
         .current_dir(folder)
         .args(args)
         .stdin(Stdio::piped())

@@ -1,9 +1,11 @@
 //! What a query reads: the belief base, and the local states of the agent's protocols.
 
 use crate::agent::beliefs::sample_of;
+use crate::agent::collections::Contents;
 use crate::agent::cursor::{Cursor, Outcome, Supply};
 use crate::agent::effect::Effects;
 use crate::agent::enactment::{self, Drafting, Roles, TimeUse, Topic, VerdictCursor, plain_parts};
+use crate::agent::events;
 use crate::agent::focus::Focus;
 use crate::agent::revision::Reviser;
 use crate::agent::runtime::Runtime;
@@ -11,7 +13,7 @@ use crate::agent::state::State;
 use crate::agent::supplied::{Caller, Deed};
 use crate::footprint::{self, Sight};
 use crate::query::{Call, Clause, Fallible, Knowledge};
-use crate::term::{Bindings, Sym, Term, names};
+use crate::term::{Bindings, Collection, Sym, Term, names};
 
 pub(in crate::agent) struct QueryHost<'a, 'p> {
     pub(super) state: &'a mut State,
@@ -162,6 +164,28 @@ impl Caller for QueryHost<'_, '_> {
     fn undergo(&mut self, deed: Deed) {
         let intention = self.focus.intention();
         Reviser::new(self.state, self.runtime, self.effects, intention).undergo(deed);
+    }
+
+    fn collection(&self, handle: &Term) -> Option<(Collection, Vec<Term>)> {
+        let contents = self.state.collections.get(handle)?;
+        Some((contents.kind(), contents.terms().cloned().collect()))
+    }
+
+    fn fill(&mut self, handle: &Term, kind: Collection, items: Vec<Term>) -> Term {
+        let old = self.state.collections.get(handle);
+        if old.is_some_and(|old| old.terms().eq(&items)) {
+            return handle.clone();
+        }
+        let new = Contents::of(kind, items, matches!(old, Some(Contents::Ranked(..))));
+        if self.state.waits.is_watching_broadly() {
+            self.state.waits.collection_changed();
+            events::retry_enabled(self.state, self.runtime.program);
+        }
+        match self.state.collections.get_mut(handle) {
+            Some(contents) => *contents = new,
+            None => return self.state.collections.create(new),
+        }
+        handle.clone()
     }
 }
 

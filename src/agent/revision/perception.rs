@@ -59,5 +59,9 @@ impl Reviser<'_, '_> {
 
 fn as_belief(percept: &Term) -> (Term, Annotations) {
     let (literal, annots) = Annotations::split(percept.clone());
-    (literal, annots.union(&Annotations::source(&names::PERCEPT)))
+    let source = Annotations::source(&names::PERCEPT);
+    match annots.is_empty() {
+        true => (literal, source),
+        false => (literal, annots.union(&source)),
+    }
 }

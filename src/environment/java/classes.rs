@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use fancy_regex::Regex;
 
-use crate::sources::{Files, has_extension};
+use crate::sources::{Files, build_root, has_extension};
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 
@@ -18,7 +18,6 @@ const MOST_FOLDERS: usize = 2000;
 const SKIPPED: [&str; 4] = ["target", "node_modules", "gradle", "venv"];
 /// The output of a build, unless it is a package further down.
 const OUTPUT: [&str; 3] = ["bin", "build", "out"];
-const BUILD_FILES: [&str; 3] = ["build.gradle", "build.gradle.kts", "pom.xml"];
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)/\*.*?\*/|//[^\n]*"));
 static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*package\s+([\w.\s]+);"));
@@ -50,7 +49,7 @@ pub(super) struct Classes {
 impl Classes {
     /// `folder` is that of the project file.
     pub fn find(files: &Arc<dyn Files>, folder: &Path) -> Classes {
-        let root = root_of(files, folder);
+        let root = build_root(&**files, folder);
         let entered = Cell::new(0);
         let enters = |name: &OsStr| {
             entered.set(entered.get() + 1);
@@ -63,12 +62,16 @@ impl Classes {
         // Of two files for one class, the nearer counts.
         paths.sort_by_key(|path| path.components().count());
         let mut classes = Classes {
-            resource_folders: [root.clone(), root.join("src/main/resources")].into(),
+            resource_folders: [root.clone()].into(),
             root,
             ..Classes::default()
         };
         for path in paths {
             let is_output = OUTPUT.iter().any(|output| path.starts_with(output));
+            let resources = path
+                .ancestors()
+                .find(|it| it.ends_with("resources") && !is_output);
+            (classes.resource_folders).extend(resources.map(|folder| classes.root.join(folder)));
             if has_extension(&path, "jar") && !is_output {
                 classes.jars.push(classes.root.join(path));
             } else if has_extension(&path, "java") && !path.starts_with("src/test") {
@@ -109,25 +112,5 @@ impl Classes {
     pub fn declaring(&self, class: &str) -> Option<&str> {
         let outer = class.split('$').next().unwrap_or(class);
         Some(self.sources.get_key_value(outer)?.0)
-    }
-}
-
-/// Gradle and Maven keep the classes beside the folder of the agents, so a project file may lie below their root.
-fn root_of(files: &Arc<dyn Files>, folder: &Path) -> PathBuf {
-    let whole = files.identity(&Path::new(".").join(folder));
-    let depth = whole.iter().rev().take(4).position(|name| name == "src");
-    let above = depth.map(|depth| (0..=depth).fold(folder.to_owned(), |path, _| parent(&path)));
-    let is_root = |path: &PathBuf| {
-        BUILD_FILES
-            .iter()
-            .any(|name| files.is_file(&path.join(name)))
-    };
-    above.filter(is_root).unwrap_or_else(|| folder.into())
-}
-
-fn parent(path: &Path) -> PathBuf {
-    match (path.file_name(), path.parent()) {
-        (Some(_), Some(parent)) => parent.into(),
-        _ => path.join(".."),
     }
 }

@@ -83,8 +83,11 @@ impl JavaCode {
         self.settings.environment.is_some()
     }
 
+    /// A jar may, for all that is known of it.
     pub fn reads_options(&self) -> bool {
-        (self.classes.sources.values()).any(|source| source.text.contains("getUserParameter"))
+        let mut sources = self.classes.sources.values();
+        !self.class_path.is_empty()
+            || sources.any(|source| source.text.contains("getUserParameter"))
     }
 
     /// Whether a program that has been loaded calls it.

@@ -109,13 +109,35 @@ impl Build<'_> {
             std::fs::write(path, text)?;
         }
         std::fs::create_dir(work.join("classes"))?;
-        let mut log = self.javac(work, self.sources().map(|(class, _)| class))?;
+        let Some(log) = self.javac(work, self.sources().map(|(class, _)| class))? else {
+            return Ok(Ok(()));
+        };
         // Sources that nothing here uses, such as tests, may need libraries that are not here.
-        if log.is_some() && self.needed.len() < self.classes.sources.len() {
+        let has_error = |class: &&str| {
+            log.replace('\\', "/")
+                .contains(&format!("{}:", file_of(class)))
+        };
+        let own = self.classes.sources.keys().map(String::as_str);
+        let sound = Vec::from_iter(own.filter(|class| !has_error(class)));
+        let mut last = log.clone();
+        for classes in [&sound, &self.needed]
+            .into_iter()
+            .filter(|_| !self.needed.iter().any(has_error))
+        {
             let bridge = BRIDGE.iter().map(|(class, _)| *class);
-            log = self.javac(work, self.needed.iter().copied().chain(bridge))?;
+            match self.javac(work, classes.iter().copied().chain(bridge))? {
+                Some(log) => last = log,
+                // The bridge gives this reason when a class turns out to be missed.
+                None => {
+                    return std::fs::write(
+                        work.join("classes/ragent/left-out"),
+                        self.explain(&log).to_string(),
+                    )
+                    .map(Ok);
+                }
+            }
         }
-        Ok(log.map_or(Ok(()), |log| Err(self.explain(&log))))
+        Ok(Err(self.explain(&last)))
     }
 
     /// What it says, if it fails.

@@ -193,11 +193,12 @@ class _Session:
         self.add(_percept_line(kind, None if agent is None else [str(agent)], **lists))
 
     def refresh(self) -> None:
+        self.refresh_for(self.environment.agents if self.actor is None else [self.actor])
+
+    def refresh_for(self, agents: Iterable[str]) -> None:
         if self.is_asked:
-            actor = self.actor
-            agents = list(self.environment.agents) if actor is None else [actor]
             # The lock is not held while the user's code runs, which may wait for a lock of its own.
-            self.add(*self.senses.changes(agents, self.environment.percepts))
+            self.add(*self.senses.changes(list(agents), self.environment.percepts))
 
     def finish(self, number: int, error: str | None, result: Result | None) -> None:
         if error is None and result is None:

@@ -57,6 +57,10 @@ class Layer:
         if not things:
             del self._at[cell]
 
+    def has(self, thing: Hashable) -> bool:
+        """Whether the thing is in this layer."""
+        return thing in self._cell_of
+
     def cell_of(self, thing: Hashable) -> Cell:
         """Raises `KeyError` if the thing is not in this layer."""
         return self._cell_of[thing]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from ._environment import Environment, _ending, _Session
@@ -11,6 +11,10 @@ from ._terms import Term, _decode
 
 # The token of the wake that ends a step.
 _TIMEOUT = object()
+
+# The term of an action with its method; and that with its number and its agent.
+_Deed = tuple[Any, Any]
+_Action = tuple[int, str, _Deed]
 
 
 class SteppedEnvironment(Environment):
@@ -31,6 +35,10 @@ class SteppedEnvironment(Environment):
         """The agents that a step waits for. Leave out those that only watch."""
         return self.agents
 
+    def affected(self) -> Iterable[str]:
+        """The agents whose percepts may have changed in this step. Name fewer than all, and only those are asked."""
+        return self.agents
+
     def after_step(self) -> None:
         """Called when a step's actions are applied and `step` has risen, before any agent perceives."""
 
@@ -39,14 +47,37 @@ class SteppedEnvironment(Environment):
         return self._ragent
 
 
+class _Chosen:
+    """The actions of one step, in columns: an object for each would keep Python's collector busy."""
+
+    def __init__(self) -> None:
+        self.numbers: list[int] = []
+        self.agents: list[str] = []
+        self.deeds: list[_Deed] = []
+        self.have_acted: set[str] = set()
+
+    def take_all(self, numbers: Iterable[int], agents: list[str], deeds: list[_Deed]) -> bool:
+        """It takes none if some agent would act twice."""
+        new = set(agents)
+        if len(new) < len(agents) or not new.isdisjoint(self.have_acted):
+            return False
+        self.have_acted |= new
+        self.numbers += numbers
+        self.agents += agents
+        self.deeds += deeds
+        return True
+
+    def __iter__(self) -> Iterator[_Action]:
+        return zip(self.numbers, self.agents, self.deeds)
+
+
 class _Steps(_Session):
     environment: SteppedEnvironment
 
     def __init__(self, environment: SteppedEnvironment, send: Callable[[str], None]) -> None:
         super().__init__(environment, send)
-        # Each action is its number, its term and its method.
-        self.chosen: dict[str, tuple[int, Any, Any]] = {}
-        self.queued: list[tuple[str, tuple[int, Any, Any]]] = []
+        self.chosen = _Chosen()
+        self.queued: list[_Action] = []
         self.is_late = False
         self.is_stepping = False
         self.shown = Term("step", 0)
@@ -97,55 +128,56 @@ class _Steps(_Session):
             self.environment.refresh()
 
     def is_complete(self) -> bool:
-        chosen, acting = self.chosen, self.environment.acting()
-        return len(chosen) >= max(len(acting), 1) and all(map(chosen.__contains__, acting))
+        acting = self.environment.acting()
+        return len(self.chosen.agents) >= max(len(acting), 1) and self.chosen.have_acted.issuperset(acting)
 
     def remove(self, gone: set[str]) -> None:
-        for agent in gone:
-            self.chosen.pop(agent, None)
         if gone:
-            self.queued = [entry for entry in self.queued if entry[0] not in gone]
+            self.choose_anew([action for action in (*self.chosen, *self.queued) if action[1] not in gone])
         super().remove(gone)
 
     def collect(self, line: Message) -> None:
-        terms, chosen = line["terms"], self.chosen
-        actions = [_decode(term) for term in terms]
-        methods = [self.method_for(action) for action in actions]
+        terms, agents = line["terms"], line["agents"]
+        numbers = range(line["id"], line["id"] + len(agents))
+        shared = [(action, self.method_for(action)) for action in map(_decode, terms)]
         # Agents share a term, unless a method could change a list in it.
-        is_shared = ["[" not in repr(action) for action in actions]
-        for number, (agent, index) in enumerate(zip(line["agents"], line["actions"]), line["id"]):
-            entry = number, actions[index] if is_shared[index] else _decode(terms[index]), methods[index]
-            if agent in chosen:
-                self.queued.append((agent, entry))
-            else:
-                chosen[agent] = entry
+        if any(_has_list(action) for action, _ in shared):
+            deeds = [(_decode(terms[at]), shared[at][1]) for at in line["actions"]]
+        else:
+            deeds = [shared[at] for at in line["actions"]]
+        if not self.chosen.take_all(numbers, agents, deeds):
+            self.choose(zip(numbers, agents, deeds))
+
+    def choose(self, actions: Iterable[_Action]) -> None:
+        for number, agent, deed in actions:
+            if not self.chosen.take_all([number], [agent], [deed]):
+                self.queued.append((number, agent, deed))
+
+    def choose_anew(self, actions: list[_Action]) -> None:
+        self.chosen, self.queued = _Chosen(), []
+        self.choose(actions)
 
     def end_step(self) -> None:
-        environment, chosen = self.environment, list(self.chosen.items())
-        if environment.shuffle:
-            self.dice.shuffle(chosen)
+        environment, chosen = self.environment, self.chosen
         self.is_stepping = True
-        self.apply(chosen)
+        self.apply(self.dice.sample(list(chosen), len(chosen.agents)) if environment.shuffle else chosen)
         environment.step += 1
         environment.after_step()
         self.is_stepping = False
-        environment.refresh()
+        self.refresh_for(environment.affected())
         self.begin_step()
-        waiting, self.chosen, self.queued = self.queued, {}, []
-        for agent, entry in waiting:
-            if self.chosen.setdefault(agent, entry) is not entry:
-                self.queued.append((agent, entry))
+        self.choose_anew(self.queued)
 
-    def apply(self, chosen: list[tuple[str, tuple[int, Any, Any]]]) -> None:
+    def apply(self, chosen: Iterable[_Action]) -> None:
         succeeded = []
-        for agent, (number, action, method) in chosen:
+        for number, agent, (action, method) in chosen:
             if method is None:
                 ending = self.carry_out(number, agent, action, method)
             else:
                 # The usual action returns nothing, and a crowd has no time for more calls than this one.
                 self.current = number
                 try:
-                    returned = method(agent, *action.args)
+                    returned = method(agent, *action.args) if action.args else method(agent)
                     if returned is None:
                         succeeded.append(number)
                         continue
@@ -156,3 +188,7 @@ class _Steps(_Session):
                 self.finish(number, *ending)
         with self.lock:
             self.succeeded += succeeded
+
+
+def _has_list(value: Any) -> bool:
+    return isinstance(value, list) or isinstance(value, Term) and any(map(_has_list, value.args + value.annots))

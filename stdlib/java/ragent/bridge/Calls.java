@@ -101,7 +101,12 @@ final class Calls {
             return Wire.own("suspends");
         }
         Unifier unifier = new Unifier();
-        Object result = action.execute(mind.getTS(), unifier, action.prepareArguments(call, unifier));
+        Term[] args = action.prepareArguments(call, unifier);
+        // It may change a set, a map or a queue, and so must have the one that is sent back.
+        for (int i = 0; i < args.length && i < call.getArity(); i++) {
+            args[i] = Terms.isCollection(call.getTerm(i)) ? call.getTerm(i) : args[i];
+        }
+        Object result = action.execute(mind.getTS(), unifier, args);
         mind.runTasks();
         List<Object> answers = new ArrayList<>();
         if (Boolean.TRUE.equals(result)) {

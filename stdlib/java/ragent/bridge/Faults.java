@@ -1,8 +1,10 @@
 package ragent.bridge;
 
+import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Scanner;
 
 /** Exceptions, told by the places in the user's own files. */
 final class Faults {
@@ -38,8 +40,20 @@ final class Faults {
             return unsupported("an agent's plan library").toString();
         } else if (message.contains("getRunner()\" is null") || message.contains("MAS.get")) {
             return unsupported("Jason's own runner").toString();
+        } else if (cause instanceof ClassNotFoundException || cause instanceof NoClassDefFoundError) {
+            return cause + whyLeftOut();
         }
         return cause.toString();
+    }
+
+    private static String whyLeftOut() {
+        InputStream reason = Faults.class.getResourceAsStream("/ragent/left-out");
+        if (reason == null) {
+            return "";
+        }
+        try (Scanner lines = new Scanner(reason, "UTF-8")) {
+            return " (some sources were left out: " + lines.nextLine() + ")";
+        }
     }
 
     /** Innermost first. */

@@ -6,18 +6,27 @@ import jason.asSyntax.ListTerm;
 import jason.asSyntax.ListTermImpl;
 import jason.asSyntax.Literal;
 import jason.asSyntax.LiteralImpl;
+import jason.asSyntax.MapTerm;
+import jason.asSyntax.MapTermImpl;
 import jason.asSyntax.NumberTerm;
 import jason.asSyntax.NumberTermImpl;
 import jason.asSyntax.ObjectTerm;
+import jason.asSyntax.ObjectTermImpl;
+import jason.asSyntax.SetTerm;
+import jason.asSyntax.SetTermImpl;
 import jason.asSyntax.StringTerm;
 import jason.asSyntax.StringTermImpl;
 import jason.asSyntax.Structure;
 import jason.asSyntax.Term;
 import jason.asSyntax.VarTerm;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Pattern;
 
 /** Jason's terms as JSON, and back. */
@@ -67,8 +76,12 @@ final class Terms {
             return list;
         }
         Map<String, Object> object = Json.map(json);
-        if (object.containsKey("var")) {
+        if (object.containsKey("as")) {
+            return new VarTerm((String) object.get("as"));
+        } else if (object.containsKey("var")) {
             return variable(Json.whole(object.get("var")));
+        } else if (object.containsKey("collection")) {
+            return collection((String) object.get("collection"), (ListTerm) term(object.get("items")));
         } else if (object.containsKey("text")) {
             return parse((String) object.get("text"));
         }
@@ -86,6 +99,44 @@ final class Terms {
             literal.addAnnot(term(annotation));
         }
         return literal;
+    }
+
+    /** One of Jason's queues, which are Java objects, that an agent has lent to an action. */
+    @SuppressWarnings("serial")
+    private static final class LentQueue extends ConcurrentLinkedQueue<Term> {}
+
+    /** The items of a map are its keys and values in turn. */
+    private static Term collection(String kind, List<Term> items) {
+        if (kind.equals("map")) {
+            MapTerm map = new MapTermImpl();
+            for (Iterator<Term> all = items.iterator(); all.hasNext(); ) {
+                map.put(all.next(), all.next());
+            }
+            return map;
+        }
+        Collection<Term> filled = kind.equals("set") ? new SetTermImpl() : new LentQueue();
+        items.forEach(filled::add);
+        return filled instanceof Term ? (Term) filled : new ObjectTermImpl(filled);
+    }
+
+    static boolean isCollection(Term term) {
+        return term instanceof MapTerm || term instanceof SetTerm
+                || term instanceof ObjectTerm && ((ObjectTerm) term).getObject() instanceof LentQueue;
+    }
+
+    private void writeCollection(String kind, Collection<Term> items, int depth) {
+        out.append("{\"collection\":\"").append(kind).append("\",\"items\":");
+        writeAll(items, depth + 1);
+        out.append('}');
+    }
+
+    private static List<Term> entries(MapTerm map) {
+        List<Term> entries = new ArrayList<>();
+        for (Term key : map.keys()) {
+            entries.add(key);
+            entries.add(map.get(key));
+        }
+        return entries;
     }
 
     /** An action or a belief, which Jason's classes take only in their fullest form. */
@@ -113,6 +164,12 @@ final class Terms {
     private void write(Term term, int depth) {
         if (term == null) {
             throw new IllegalArgumentException("a term has null in it");
+        } else if (term instanceof MapTerm) {
+            writeCollection("map", entries((MapTerm) term), depth);
+        } else if (term instanceof SetTerm) {
+            writeCollection("set", (SetTerm) term, depth);
+        } else if (term instanceof ObjectTerm && ((ObjectTerm) term).getObject() instanceof LentQueue) {
+            writeCollection("queue", (LentQueue) ((ObjectTerm) term).getObject(), depth);
         } else if (term instanceof ObjectTerm) {
             Json.quote(keep(term), out);
         } else if (term.isVar()) {
@@ -176,7 +233,7 @@ final class Terms {
         return !name.isEmpty();
     }
 
-    private void writeAll(List<Term> terms, int depth) {
+    private void writeAll(Iterable<Term> terms, int depth) {
         String comma = "";
         out.append('[');
         for (Term term : terms) {

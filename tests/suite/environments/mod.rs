@@ -1,11 +1,18 @@
 //! Environments and the user's own actions: through the library, and in child processes.
 
+#[cfg(unix)]
+mod bridge;
+mod java;
+#[cfg(unix)]
+mod lines;
+mod python;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ragent::{Action, Environment, Scene, System, Value};
 
-use crate::support::{project, ragent, repository};
+use crate::support::{project, ragent};
 
 /// `slow` takes a second, and `jam` fails.
 #[derive(Default)]
@@ -195,47 +202,4 @@ mod shell_children {
                 .contains("has not answered within 2 s")
         );
     }
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn the_rovers_collect_every_rock_and_repeat_exactly() {
-    let run = |seed| {
-        ragent(
-            &repository("agents/rover"),
-            &["run", "--virtual-time", "--seed", seed],
-        )
-    };
-    for seed in ["0", "1", "2"] {
-        let ran = run(seed);
-        assert_eq!(
-            (
-                ran.out.matches("collected the rock").count(),
-                ran.out.matches("back at base").count(),
-                ran.err.as_str()
-            ),
-            (5, 2, "")
-        );
-        assert_eq!(run(seed).out, ran.out);
-    }
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn the_python_helper_defers_actions_and_survives_exceptions() {
-    let world = "from ragent import Environment\nclass W(Environment):\n  def do_bake(self, agent):\n    self.wake_after(500); self.job = self.later(); return self.job\n  def wake(self):\n    print('stray'); self.say('ding'); self.finish(self.job)\n  def do_crash(self, agent): 1 / 0\nW().run()\n";
-    let agent = "!a. !b. +!a <- bake; .print(baked); !try(crash); !try(fly). +!b <- .wait(100); .print(meanwhile).\n+!try(A) <- A. -!try(_)[error_msg(M)] <- .print(M).";
-    let folder = project(&[
-        (
-            "mas.toml",
-            "[environment]\ncommand = [\"python3\", \"w.py\"]\n[agents.a]",
-        ),
-        ("w.py", world),
-        ("a.asl", agent),
-    ]);
-    let ran = ragent(folder.path(), &["run", "--virtual-time"]);
-    assert_eq!(
-        ran.out,
-        "[a] meanwhile\n[environment] ding\n[a] baked\n[a] ZeroDivisionError: division by zero\n[a] the environment has no action `fly`\n"
-    );
 }
