@@ -28,6 +28,8 @@ mod memory;
 mod net;
 mod project;
 mod protocol;
+#[cfg(feature = "python")]
+mod python;
 mod query;
 mod runner;
 mod scaffold;
@@ -35,6 +37,7 @@ mod scenario;
 mod short_cuts;
 mod snapshot;
 mod sources;
+mod sweep;
 mod syntax;
 mod term;
 mod trace;

@@ -78,4 +78,5 @@ def way(x: int, y: int, _: Value) -> Iterator[tuple[Value, ...]]:
         yield x, y, Term(grid.direction(here, path[0]))
 
 
-warehouse.run(floor)
+if __name__ == "__main__":
+    warehouse.run(floor)

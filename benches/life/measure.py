@@ -2,7 +2,7 @@
 
     xvfb-run python3 benches/life/measure.py RAGENT [PROJECT.mas2j JASON_COMMAND...]
 
-PROJECT is Jason's own example, and JASON_COMMAND runs it on Jason, logging to the console. Each of the three prints
+PROJECT is Jason's own example, and JASON_COMMAND runs it on Jason, logging to the console. Each prints
 one line with the word `step` for each step. They take turns, so that a change in the machine's speed hits all alike.
 """
 
@@ -35,6 +35,7 @@ def milliseconds_per_step(command: list[str], folder: Path) -> float:
 def main() -> None:
     ragent = str(Path(sys.argv[1]).resolve())
     systems = {"ragent, Python": ([ragent, "run"], Path(__file__).parent)}
+    systems["  asking all"] = [ragent, "run", "--set", "asks_all=true"], Path(__file__).parent
     if len(sys.argv) > 3:
         project = Path(sys.argv[2]).resolve()
         systems["ragent, Java"] = [ragent, "run", project.name], project.parent

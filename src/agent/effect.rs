@@ -16,6 +16,8 @@ pub(crate) enum Effect {
     Print(String),
     /// A line under another name, or under none if the name is empty.
     PrintAs(Sym, String),
+    /// A result, which is a literal without variables.
+    Record(Term),
     Send(Message),
     /// Something went wrong, and the agent went on.
     Warning(Box<Diagnostic>),
@@ -192,6 +194,10 @@ impl<'p> Effects<'p> {
     fn count_line(&mut self) {
         self.lines += 1;
         self.must_yield |= self.lines >= LINES_IN_A_TURN;
+    }
+
+    pub fn record(&mut self, result: Term) {
+        self.list.push(Effect::Record(result));
     }
 
     pub fn warn(&mut self, message: String, span: Option<&Span>) {

@@ -24,6 +24,7 @@ pub(crate) enum Deed {
     Event(Prefix, Term),
     /// See [`Effect::PrintAs`](super::effect::Effect::PrintAs).
     Print(Sym, String),
+    Record(Term),
     Stop(u8),
 }
 

@@ -146,7 +146,7 @@ impl Reader<'_> {
     fn unit(&mut self, sources: &[Arc<Source>], roles: Option<Arc<Roles>>) -> Unit {
         let (files, limits) = (self.sources, &self.sources.limits);
         let loaded = load(
-            sources,
+            &Vec::from_iter(sources.iter().chain(&files.parameters).cloned()),
             None,
             LoadOptions {
                 sources: files,

@@ -12,8 +12,10 @@ mod render;
 mod repl;
 mod run;
 mod supervisor;
+mod sweep;
 mod terminal;
 mod test;
+mod values;
 mod verify;
 
 use std::process::ExitCode;
@@ -35,6 +37,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Sweep(sweep::Sweep),
     Repl(repl::Repl),
     #[cfg(feature = "http")]
     Mcp(mcp::Mcp),
@@ -54,8 +57,14 @@ enum Command {
 
 /// Runs the `ragent` command with this process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(match Arguments::parse().command {
+    execute(std::env::args_os()).into()
+}
+
+/// The first argument is the name of the command. Gives the exit status.
+pub(crate) fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    match Arguments::parse_from(arguments).command {
         Command::Run(run) => run.execute(),
+        Command::Sweep(sweep) => sweep.execute(),
         Command::Repl(repl) => repl.execute(),
         #[cfg(feature = "http")]
         Command::Mcp(mcp) => mcp.execute(),
@@ -67,5 +76,5 @@ pub fn main() -> ExitCode {
         Command::New(new) => new.execute(),
         Command::Completions(completions) => completions.execute(Arguments::command()),
         Command::Actions => terminal::print_all(&crate::describe::reference_page()),
-    })
+    }
 }

@@ -8,9 +8,9 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::listen::Listening;
 use super::supervisor::Supervisor;
 use super::terminal::{DOES_NOT_LOAD, Terminal, print_aside};
-use super::{log, render};
+use super::{log, render, values};
 use crate::durable::{DurableLink, Options};
-use crate::project::Project;
+use crate::project::{Given, Project};
 use crate::runner::{Console, Runner};
 use crate::syntax::Diagnostic;
 use crate::world::{Clock, World};
@@ -27,6 +27,15 @@ pub(super) struct Run {
     /// Fixes every random draw
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
+    /// Give a parameter of mas.toml another value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::assignment)]
+    set: Vec<(String, String)>,
+    /// End the run when its clock shows this much time, such as 60s
+    #[arg(long, value_name = "TIME", value_parser = values::time)]
+    until: Option<u64>,
+    /// Exit with status 1 if a goal fails unhandled, or the environment does
+    #[arg(long)]
+    strict: bool,
     /// How many threads run agents; the outcome is the same with any number [default: one per core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -67,7 +76,13 @@ impl Run {
         };
         let mut diagnostics = Vec::new();
         let (listening, files) = Listening::on(self.listen.as_deref());
-        let project = Project::open(&files, &self.file, &mut diagnostics);
+        let given = Vec::from_iter(
+            self.set
+                .iter()
+                .cloned()
+                .map(|(name, text)| (name, Given::Text(text))),
+        );
+        let project = Project::open_with(&files, &self.file, &given, &mut diagnostics);
         supervisor.guard(&project.sources.limits);
         let clock = if self.virtual_time {
             Clock::Virtual(0)
@@ -116,8 +131,10 @@ impl Run {
         if let Some(backend) = backend {
             runner.start_environment(backend);
         }
+        runner.end_at(self.until);
         let profile = self.profile.then(|| runner.profile());
         let (mut status, link) = clients.serve_during(&mut runner, &mut terminal, link)?;
+        status = status.max(u8::from(self.strict && terminal.has_reported_error()));
         supervisor.error().inspect(|error| terminal.report(error));
         profile.inspect(|profile| print_aside(&profile.report()));
         if let Err(error) = runner.world_mut().end_trace() {

@@ -48,6 +48,7 @@ pub(super) struct Terminal {
     failed: Option<std::io::Error>,
     /// How often each span has been reported.
     reported: HashMap<String, usize>,
+    has_reported_error: bool,
 }
 
 impl Terminal {
@@ -56,7 +57,12 @@ impl Terminal {
             out: BufWriter::with_capacity(1 << 16, std::io::stdout()),
             failed: None,
             reported: HashMap::new(),
+            has_reported_error: false,
         }
+    }
+
+    pub fn has_reported_error(&self) -> bool {
+        self.has_reported_error
     }
 
     /// Ends the output, and gives the exit status: `status`, unless something could not be written.
@@ -106,6 +112,7 @@ impl Console for Terminal {
     }
 
     fn report(&mut self, diagnostic: &Diagnostic) {
+        self.has_reported_error |= diagnostic.is_error();
         let count = diagnostic.span().map_or(0, |span| {
             let count = self.reported.entry(format!("{span:?}")).or_default();
             *count += 1;

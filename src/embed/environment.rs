@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use send_wrapper::SendWrapper;
+
 use super::value::Value;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
@@ -87,13 +89,14 @@ impl Scene {
 }
 
 struct InProcess<E> {
-    environment: E,
+    /// It need not be `Send`, as [`System::run`](super::System::run) keeps it on the calling thread.
+    environment: SendWrapper<E>,
     scene: Scene,
 }
 
 pub(super) fn backend(environment: impl Environment + 'static) -> Box<dyn Backend> {
     Box::new(InProcess {
-        environment,
+        environment: SendWrapper::new(environment),
         scene: Scene {
             agents: Vec::new(),
             changes: Vec::new(),

@@ -39,19 +39,8 @@ impl Running {
         call: &Term,
         is_function: bool,
     ) -> Result<Supplied, String> {
-        let is_lent = self.conversation().program.is_bridge;
-        let argument = |arg| {
-            is_lent
-                .then(|| lend(caller, arg))
-                .flatten()
-                .unwrap_or_else(|| to_json(arg))
-        };
-        let request = json!({
-            "type": if is_function { "function" } else { "call" },
-            "agent": caller.name().as_str(),
-            "name": call.name().map(Sym::as_str),
-            "args": Vec::from_iter(call.args().iter().map(argument)),
-        });
+        let is_bridge = self.conversation().program.is_bridge;
+        let request = request_for(caller, call, is_function, is_bridge);
         let (mut supplied, more) = self.exchange(caller, request, call, is_function)?;
         if let Some(number) = more {
             supplied.rest = Rest::More(Arc::new(Kept {
@@ -63,14 +52,13 @@ impl Running {
         Ok(supplied)
     }
 
-    /// With the number under which the child keeps further solutions.
     fn exchange(
         &self,
         caller: &mut dyn Caller,
         mut request: Value,
         call: &Term,
         is_function: bool,
-    ) -> Result<(Supplied, Option<u64>), String> {
+    ) -> Result<Understood, String> {
         let unwanted = std::mem::take(&mut *locked(&self.unwanted));
         if !unwanted.is_empty() {
             request["unwanted"] = unwanted.into();
@@ -78,23 +66,7 @@ impl Running {
         let mut conversation = self.conversation();
         let (answer, line) =
             (conversation.call(caller, &request)).map_err(|error| error.message)?;
-        let only = |solutions: Vec<Term>| (solutions.into(), None);
-        let understood = match (answer, is_function) {
-            (Answer::Error(error), _) => return Err(format!("`{}`: {error}", call.brief())),
-            (Answer::Ended, true) => Ok(only(Vec::new())),
-            (Answer::Ended, false) => Ok(only(vec![call.clone()])),
-            (Answer::Value(value), true) => Ok(only(Vec::from_iter(value))),
-            (Answer::Solutions(answers, more), false) => {
-                let instances = answers.iter().map(|answer| instance(caller, call, answer));
-                (instances.collect::<Result<Vec<_>, _>>()).map(|all| (all.into(), more))
-            }
-            (Answer::AsAction, false) => {
-                let (solutions, rest) = (Vec::new(), Rest::AsAction);
-                Ok((Supplied { solutions, rest }, None))
-            }
-            (_, true) => Err("expected `value` or `error`".into()),
-            (_, false) => Err("expected `answers` or `error`".into()),
-        };
+        let understood = understand(answer, caller, call, is_function)?;
         // The bridge is in step, whatever term the user's code has made.
         if conversation.program.is_bridge {
             return understood.map_err(|why| format!("`{}`: {why}", call.brief()));
@@ -102,6 +74,55 @@ impl Running {
         let understood = understood.map_err(|why| conversation.program.nonsense(&line, why));
         (conversation.fail_on(understood)).map_err(|error| error.message)
     }
+}
+
+pub(super) fn request_for(
+    caller: &dyn Caller,
+    call: &Term,
+    is_function: bool,
+    is_bridge: bool,
+) -> Value {
+    let argument = |arg| {
+        is_bridge
+            .then(|| lend(caller, arg))
+            .flatten()
+            .unwrap_or_else(|| to_json(arg))
+    };
+    json!({
+        "type": if is_function { "function" } else { "call" },
+        "agent": caller.name().as_str(),
+        "name": call.name().map(Sym::as_str),
+        "args": Vec::from_iter(call.args().iter().map(argument)),
+    })
+}
+
+/// What an answer supplies, with the number under which the child keeps further solutions.
+type Understood = (Supplied, Option<u64>);
+
+/// The outer error is the child's own answer. The inner one says why its answer makes no sense.
+pub(super) fn understand(
+    answer: Answer,
+    caller: &mut dyn Caller,
+    call: &Term,
+    is_function: bool,
+) -> Result<Result<Understood, String>, String> {
+    let only = |solutions: Vec<Term>| (solutions.into(), None);
+    Ok(match (answer, is_function) {
+        (Answer::Error(error), _) => return Err(format!("`{}`: {error}", call.brief())),
+        (Answer::Ended, true) => Ok(only(Vec::new())),
+        (Answer::Ended, false) => Ok(only(vec![call.clone()])),
+        (Answer::Value(value), true) => Ok(only(Vec::from_iter(value))),
+        (Answer::Solutions(answers, more), false) => {
+            let instances = answers.iter().map(|answer| instance(caller, call, answer));
+            (instances.collect::<Result<Vec<_>, _>>()).map(|all| (all.into(), more))
+        }
+        (Answer::AsAction, false) => {
+            let (solutions, rest) = (Vec::new(), Rest::AsAction);
+            Ok((Supplied { solutions, rest }, None))
+        }
+        (_, true) => Err("expected `value` or `error`".into()),
+        (_, false) => Err("expected `answers` or `error`".into()),
+    })
 }
 
 const COLLECTIONS: [(Collection, &str); 3] = [

@@ -296,6 +296,7 @@ impl Conversation {
                 let speaker = speaker.unwrap_or_else(|| Sym::new("environment"));
                 caller.undergo(Deed::Print(speaker, line));
             }
+            Change::Record(result) => caller.undergo(Deed::Record(result)),
             Change::Stop(status) => caller.undergo(Deed::Stop(status)),
             other => self.hear(other),
         }

@@ -60,7 +60,7 @@ fn convert(term: &Term, depth: u32, has_names: bool) -> Value {
     }
 }
 
-pub(super) fn from_json(value: &Value) -> Result<Term, String> {
+pub(crate) fn from_json(value: &Value) -> Result<Term, String> {
     deep(|| match value {
         Value::Bool(truth) => Ok(Term::boolean(*truth)),
         Value::Number(number) => match (number.as_f64(), number.as_i128()) {

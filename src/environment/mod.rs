@@ -6,6 +6,8 @@ mod bridge_lines;
 mod calls;
 mod child;
 mod conversation;
+#[cfg(feature = "python")]
+mod hosted;
 #[cfg(feature = "http")]
 mod http;
 mod java;
@@ -19,10 +21,12 @@ mod requests;
 
 pub(crate) use background::BackgroundChild;
 pub(crate) use child::{Child, Command};
+#[cfg(feature = "python")]
+pub(crate) use hosted::{Guest, Hosted};
 #[cfg(feature = "http")]
 pub(crate) use http::{Host, HttpActions, HttpSettings, with_causes};
 pub(crate) use java::{JavaCode, JavaEnvironment, JavaSettings};
-pub(crate) use json::{parse as parse_value, to_json};
+pub(crate) use json::{from_json, parse as parse_value, to_json};
 pub(crate) use leash::kill_children;
 pub(crate) use process::Program;
 pub(crate) use python::python_module;

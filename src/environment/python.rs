@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-/// Each uses only those before it.
+/// The files of the package that a child needs. Each uses only those before it.
 const PARTS: [&str; 7] = [
     include_str!("../../stdlib/python/ragent/_terms.py"),
     include_str!("../../stdlib/python/ragent/_lines.py"),

@@ -61,6 +61,9 @@ enum Line {
     Print {
         text: String,
     },
+    Record {
+        result: Value,
+    },
     Draw {
         picture: Picture,
     },
@@ -169,6 +172,7 @@ impl Reader {
             Line::WakeAt { ms, token } => Change::Wake(When::At(micros(ms)), token).into(),
             Line::CancelWake { token } => Change::CancelWake(token).into(),
             Line::Print { text } => Change::Print(None, text).into(),
+            Line::Record { result } => Change::Record(literal(&result, false)?).into(),
             Line::Draw { picture } => Change::Draw(picture).into(),
             Line::Stop { status } => Change::Stop(status.unwrap_or(0)).into(),
             Line::Answers { answers } => Reply::Answer(Answer::Solutions(answers, None)),
@@ -209,21 +213,29 @@ impl Reader {
     fn percepts(&mut self, values: &[Value]) -> Result<Vec<Term>, String> {
         let mut percepts = Vec::with_capacity(values.len());
         for value in values {
-            let why = match value.as_str().map_or_else(|| from_json(value), parse) {
-                Ok(literal) if literal.is_literal() && (literal.is_ground() || self.is_bridge) => {
-                    percepts.push(literal);
-                    continue;
+            match literal(value, self.is_bridge) {
+                Ok(percept) => percepts.push(percept),
+                Err(why) if self.is_bridge => {
+                    let warning = Diagnostic::warning(format!("a percept is left out: {why}"));
+                    self.replies.push(Change::Report(warning.into()).into());
                 }
-                Ok(other) => format!("`{}` is not a literal without variables", other.brief()),
-                Err(why) => why,
-            };
-            if !self.is_bridge {
-                return Err(why);
+                Err(why) => return Err(why),
             }
-            let warning = Diagnostic::warning(format!("a percept is left out: {why}"));
-            self.replies.push(Change::Report(warning.into()).into());
         }
         Ok(percepts)
+    }
+}
+
+/// A string is AgentSpeak text.
+fn literal(value: &Value, may_have_variables: bool) -> Result<Term, String> {
+    match value.as_str().map_or_else(|| from_json(value), parse)? {
+        literal if literal.is_literal() && (literal.is_ground() || may_have_variables) => {
+            Ok(literal)
+        }
+        other => Err(format!(
+            "`{}` is not a literal without variables",
+            other.brief()
+        )),
     }
 }
 

@@ -11,6 +11,8 @@ pub(crate) struct Group {
     /// An empty list stands for `NAME.asl`, unless the agent is played from outside.
     pub sources: Vec<Located>,
     pub count: Option<u32>,
+    /// The parameter that gives the count.
+    pub counted_by: Option<String>,
     pub roles: Vec<Located>,
     /// Each holds one literal or several, with commas between.
     pub beliefs: Vec<Located>,
@@ -35,6 +37,7 @@ impl Group {
             name,
             sources: Vec::new(),
             count: None,
+            counted_by: None,
             roles: Vec::new(),
             beliefs: Vec::new(),
             goals: Vec::new(),

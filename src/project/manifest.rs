@@ -3,16 +3,23 @@
 use std::sync::Arc;
 
 use super::group::Group;
+use super::parameters::{Given, Parameters};
 use super::project::Project;
 use super::table::{Located, Table, read_toml};
 use super::{jacamo, jason, services};
 use crate::limits::Limits;
-use crate::sources::has_extension;
+use crate::sources::{PARAMETERS, has_extension};
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 
-pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn read(
+    source: &Arc<Source>,
+    given: &[(String, Given)],
+    project: &mut Project,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     read_toml(source, diagnostics, |top| {
+        read_parameters(top, given, project);
         if let Some(mut limits) = top.table("limits") {
             read_limits(&mut limits, &mut project.sources.limits);
         }
@@ -32,7 +39,9 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         }
         services::read(top, project);
         for (name, mut table) in top.named_tables("agents") {
-            project.groups.push(read_group(name, &mut table));
+            project
+                .groups
+                .push(read_group(name, &mut table, &project.parameters));
         }
         project.deployment = super::Deployment::read(top, &project.groups, &project.sources.folder);
     });
@@ -58,10 +67,45 @@ fn read_limits(table: &mut Table, limits: &mut Limits) {
     limits.memory = table.megabytes("memory");
 }
 
-fn read_group(name: Located, table: &mut Table) -> Group {
+fn read_parameters(top: &mut Table, given: &[(String, Given)], project: &mut Project) {
+    let mut parameters = top
+        .table("parameters")
+        .map(|mut table| Parameters::read(&mut table))
+        .unwrap_or_default();
+    parameters
+        .set_all(given)
+        .into_iter()
+        .for_each(|error| top.report(error));
+    project.setup.parameters = parameters
+        .iter()
+        .map(|(name, value)| (name.into(), value.clone()))
+        .collect();
+    project.sources.parameters = parameters
+        .as_beliefs()
+        .map(|text| Source::new(PARAMETERS, text));
+    project.parameters = parameters;
+}
+
+/// With the parameter that gives it.
+fn read_count(table: &mut Table, parameters: &Parameters) -> (Option<u32>, Option<String>) {
+    match table.whole_or_name("count") {
+        Some(Err(name)) => (
+            parameters
+                .count(&name)
+                .map_err(|error| table.report(error))
+                .ok(),
+            Some(name.text),
+        ),
+        other => (other.and_then(Result::ok), None),
+    }
+}
+
+fn read_group(name: Located, table: &mut Table, parameters: &Parameters) -> Group {
+    let (sources, (count, counted_by)) = (table.strings("source"), read_count(table, parameters));
     let group = Group {
-        sources: table.strings("source"),
-        count: table.whole("count"),
+        sources,
+        count,
+        counted_by,
         roles: table.strings("roles"),
         beliefs: table.strings("beliefs"),
         goals: table.strings("goals"),

@@ -8,6 +8,7 @@ mod java;
 mod load;
 mod manifest;
 mod open;
+mod parameters;
 #[expect(
     clippy::module_inception,
     reason = "`mod.rs` only lists and re-exports"
@@ -22,5 +23,6 @@ pub(crate) use deployment::{
 };
 pub(crate) use group::Group;
 pub(crate) use open::project_file_in;
+pub(crate) use parameters::{Given, Parameters, as_count, as_text, given_twice};
 pub(crate) use project::Project;
 pub(crate) use table::Located;

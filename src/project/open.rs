@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::group::Group;
+use super::parameters::Given;
 use super::project::Project;
 use super::table::Located;
 use super::{jacamo, jason, java, manifest};
@@ -14,6 +15,16 @@ impl Project {
     /// Opens a `mas.toml`, a `.mas2j`, a `.jcm`, one `.asl`, or a folder with a project file in it.
     /// The project is of use only if no diagnostic is an error.
     pub fn open(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Project {
+        Project::open_with(files, path, &[], diagnostics)
+    }
+
+    /// The same, with these values for its parameters.
+    pub fn open_with(
+        files: &Arc<dyn Files>,
+        path: &Path,
+        given: &[(String, Given)],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Project {
         let path = &if files.is_folder(path) {
             project_file_in(files, path)
         } else {
@@ -43,7 +54,7 @@ impl Project {
             .to_ascii_lowercase()
             .to_str()
         {
-            Some("toml") => manifest::read(&source, &mut project, diagnostics),
+            Some("toml") => manifest::read(&source, given, &mut project, diagnostics),
             Some("mas2j") => jason::read(&source, &mut project, diagnostics),
             Some("jcm") => jacamo::read(&source, &mut project, diagnostics),
             Some("asl") => {
@@ -60,6 +71,9 @@ impl Project {
                 Diagnostic::error(format!("{} is not a project", source.name))
                     .hint("give a mas.toml, a Jason .mas2j, a JaCaMo .jcm or one .asl file"),
             ),
+        }
+        if !has_extension(path, "toml") {
+            diagnostics.extend(project.parameters.set_all(given));
         }
         java::attach(&mut project, diagnostics);
         if project.groups.is_empty() && !has_errors(diagnostics) {

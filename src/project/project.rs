@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::deployment::Deployment;
 use super::group::Group;
+use super::parameters::Parameters;
 use super::table::Located;
 use crate::environment::{Child, JavaCode, JavaSettings, Setup};
 use crate::sources::{Files, ProjectSources};
@@ -19,11 +20,14 @@ pub(crate) struct Project {
     pub sources: ProjectSources,
     pub protocols: Vec<Located>,
     pub commitments: Vec<Located>,
+    pub parameters: Parameters,
     pub groups: Vec<Group>,
     pub deployment: Deployment,
     /// The program of `[environment]`.
     pub environment: Option<Arc<Child>>,
     pub setup: Setup,
+    /// The files that the commands of its children name.
+    pub child_files: Vec<PathBuf>,
     /// Errors about the environment and the architectures of a `.mas2j`. They stand unless another environment replaces those.
     pub unless_replaced: Vec<Diagnostic>,
     /// Only while the files are read.
@@ -42,10 +46,12 @@ impl Project {
             sources: ProjectSources::new(files.clone()),
             protocols: Vec::new(),
             commitments: Vec::new(),
+            parameters: Parameters::default(),
             groups: Vec::new(),
             deployment: Deployment::default(),
             environment: None,
             setup: Setup::default(),
+            child_files: Vec::new(),
             unless_replaced: Vec::new(),
             java_settings: None,
             java: None,

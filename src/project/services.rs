@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::project::Project;
 use super::table::{Located, Table};
 use crate::environment::{BackgroundChild, Child, Command, Program};
+use crate::sources::ProjectSources;
 use crate::syntax::Diagnostic;
 use crate::world::Supplier;
 
@@ -18,7 +19,7 @@ pub(super) fn read(top: &mut Table, project: &mut Project) {
         read_java(&mut table, project);
     }
     for (package, mut table) in top.named_tables("actions") {
-        let supplier = read_actions(&package.text, &mut table, &project.sources.folder);
+        let supplier = read_actions(&package.text, &mut table, project);
         project.suppliers.extend(supplier);
     }
     if let Some(mut table) = top.table("http") {
@@ -27,7 +28,7 @@ pub(super) fn read(top: &mut Table, project: &mut Project) {
 }
 
 fn read_environment(table: &mut Table, project: &mut Project) {
-    let program = read_program(table, &project.sources.folder);
+    let program = read_program(table, project);
     project.setup.keeps_alive = table.flag("keep_alive").unwrap_or(false);
     if let Some(arguments) = table.values("arguments") {
         project.setup.arguments = arguments;
@@ -61,13 +62,18 @@ fn read_timeout(table: &mut Table) -> Duration {
     Duration::from_secs(table.whole("timeout").unwrap_or(10).into())
 }
 
-fn read_program(table: &mut Table, folder: &Path) -> Option<Program> {
+fn read_program(table: &mut Table, project: &mut Project) -> Option<Program> {
     let (command, timeout) = (table.strings("command"), read_timeout(table));
     let Some(span) = command.first().map(|first| first.span.clone()) else {
         let error = Diagnostic::error("this table needs a `command`").at(&table.span, "here");
         table.report(error.hint("for example, command = [\"python3\", \"world.py\"]"));
         return None;
     };
+    let ProjectSources { files, folder, .. } = &project.sources;
+    let paths = command.iter().map(|word| folder.join(&word.text));
+    project
+        .child_files
+        .extend(paths.filter(|path| files.is_file(path)));
     let command = command
         .into_iter()
         .map(|Located { text, .. }| text)
@@ -81,8 +87,12 @@ fn read_program(table: &mut Table, folder: &Path) -> Option<Program> {
     })
 }
 
-fn read_actions(package: &str, table: &mut Table, folder: &Path) -> Option<Arc<dyn Supplier>> {
-    let program = read_program(table, folder);
+fn read_actions(
+    package: &str,
+    table: &mut Table,
+    project: &mut Project,
+) -> Option<Arc<dyn Supplier>> {
+    let program = read_program(table, project);
     let [is_background, is_repeatable] =
         ["background", "repeatable"].map(|key| table.flag(key).unwrap_or(false));
     if is_repeatable && !is_background {

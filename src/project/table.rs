@@ -169,11 +169,39 @@ impl<'t> Table<'t> {
         })
     }
 
-    /// A list of what [`value`] takes.
+    /// A list of what [`json_value`] takes.
     pub fn values(&mut self, key: &'static str) -> Option<Vec<serde_json::Value>> {
         let wanted = "a list of numbers, strings, booleans and lists";
         self.typed(key, wanted, |list, _| {
-            (list.as_array()?.iter().map(|item| value(item.get_ref()))).collect()
+            (list
+                .as_array()?
+                .iter()
+                .map(|item| json_value(item.get_ref())))
+            .collect()
+        })
+    }
+
+    /// Every key, with what [`json_value`] takes, in the order of the file.
+    pub fn named_values(&mut self) -> Vec<(Located, serde_json::Value)> {
+        self.ignore_keys();
+        let wanted = "a finite number, a string, true, false or a list of such";
+        let named = |(name, value): (&Spanned<toml::de::DeString>, _)| {
+            let (text, span) = (name.get_ref().to_string(), self.span_of(name));
+            let value = self.convert(&text, value, wanted, |value, _| json_value(value))?;
+            Some((Located { text, span }, value))
+        };
+        let mut all = Vec::from_iter(self.entries.iter().filter_map(named));
+        all.sort_by_key(|(name, _)| name.span.range().start);
+        all
+    }
+
+    /// A whole number, or else a name.
+    pub fn whole_or_name(&mut self, key: &'static str) -> Option<Result<u32, Located>> {
+        let wanted = "a whole number from 0 to 4294967295, or the name of a parameter";
+        self.typed(key, wanted, |value, span| {
+            whole(value)
+                .map(Ok)
+                .or_else(|| located(value, span).map(Err))
         })
     }
 
@@ -223,14 +251,14 @@ impl<'t> Table<'t> {
 }
 
 /// A finite number, a string, a boolean, or a list of such, as JSON.
-fn value(written: &DeValue) -> Option<serde_json::Value> {
+pub(super) fn json_value(written: &DeValue) -> Option<serde_json::Value> {
     Some(match written {
         DeValue::String(text) => text.as_ref().into(),
         DeValue::Boolean(truth) => (*truth).into(),
         DeValue::Integer(it) => i64::from_str_radix(it.as_str(), it.radix()).ok()?.into(),
         DeValue::Float(it) => serde_json::Number::from_f64(it.as_str().parse().ok()?)?.into(),
         DeValue::Array(items) => {
-            (items.iter().map(|item| value(item.get_ref()))).collect::<Option<_>>()?
+            (items.iter().map(|item| json_value(item.get_ref()))).collect::<Option<_>>()?
         }
         DeValue::Datetime(_) | DeValue::Table(_) => return None,
     })

@@ -36,12 +36,20 @@ pub(crate) trait Link {
 pub(super) struct Unlinked {
     bell: Bell,
     rung: Receiver<()>,
+    /// A wait ends after this, for a caller that must look at other things.
+    pub longest_wait: Duration,
+    pub rounds: u64,
 }
 
 impl Unlinked {
     pub fn new() -> Unlinked {
         let (bell, rung) = Bell::new();
-        Unlinked { bell, rung }
+        Unlinked {
+            bell,
+            rung,
+            longest_wait: Duration::MAX,
+            rounds: 0,
+        }
     }
 }
 
@@ -59,7 +67,13 @@ impl Link for Unlinked {
     }
 
     fn wait(&mut self, pause: Duration) {
-        let _ = self.rung.recv_timeout(pause);
+        let _ = self.rung.recv_timeout(pause.min(self.longest_wait));
+    }
+
+    #[inline]
+    fn begin_round(&mut self, _: &World) -> Option<Budget> {
+        self.rounds += 1;
+        Some(Budget::WHOLE_TURNS)
     }
 
     fn bell(&self) -> Bell {

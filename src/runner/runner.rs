@@ -1,32 +1,20 @@
 //! Steps a world to its end, against the clock, a console and a link.
 
-use std::time::Duration;
-
+use super::driver::{Books, Console, RunDriver};
 use super::link::{Link, Unlinked};
 use super::profile::Profile;
 use crate::agent::Micros;
 use crate::describe;
-use crate::limits::Strikes;
 use crate::syntax::Diagnostic;
-use crate::term::Sym;
-use crate::world::step::{self, Budget, Driver, Status};
-use crate::world::{Backend, Calls, Environment, LAST_LINES, Output, Workers, World};
-
-/// A child that has fallen silent rings no bell, so its timeout is looked for this often.
-const WHILE_CHILD_WORKS: Duration = Duration::from_millis(20);
-
-/// Where a run's text goes.
-pub(crate) trait Console {
-    fn print(&mut self, agent: &Sym, line: &str);
-    fn report(&mut self, diagnostic: &Diagnostic);
-    /// Makes what was printed visible. False once nobody reads it any more.
-    fn flush(&mut self) -> bool;
-}
+use crate::world::step::{self, Status};
+use crate::world::{Backend, Environment, Workers, World};
 
 pub(crate) struct Runner {
-    world: World,
+    pub(super) world: World,
     workers: Workers,
-    environment: Option<Environment>,
+    pub(super) environment: Option<Environment>,
+    /// The age at which the world is left as it is.
+    until: Option<Micros>,
 }
 
 impl Runner {
@@ -35,11 +23,16 @@ impl Runner {
             workers: Workers::new(world.settings().usable_threads(threads)),
             world,
             environment: None,
+            until: None,
         }
     }
 
     pub fn world_mut(&mut self) -> &mut World {
         &mut self.world
+    }
+
+    pub fn end_at(&mut self, age: Option<Micros>) {
+        self.until = age;
     }
 
     /// This ends the environment.
@@ -65,32 +58,46 @@ impl Runner {
 
     /// A link that fails ends the run with status 1. So does the limit on memory, which the caller reports.
     pub fn run_linked(&mut self, console: &mut dyn Console, link: &mut impl Link) -> u8 {
-        let bell = link.bell();
-        (self.environment.iter_mut()).for_each(|environment| environment.announce_by(&bell));
-        let mut driver = RunDriver {
-            calls: Calls::new(bell),
-            console,
-            link,
-            failure: None,
-            strikes: Strikes::default(),
-            is_stuck: false,
-        };
+        let mut books = self.open_books(link);
+        let mut driver = RunDriver::new(console, link, &mut books, self.until);
         self.drive(&mut driver).unwrap_or_else(|error| {
             driver.console.report(&error);
             1
         })
     }
 
-    fn drive(&mut self, driver: &mut RunDriver<impl Link>) -> Result<u8, Box<Diagnostic>> {
+    pub(super) fn open_books(&mut self, link: &impl Link) -> Books {
+        let bell = link.bell();
+        (self.environment.iter_mut()).for_each(|environment| environment.announce_by(&bell));
+        Books::new(bell)
+    }
+
+    /// Takes steps for as long as `goes_on` says so. It is still running if that, or the time, has ended them.
+    #[inline]
+    pub(super) fn advance<L: Link>(
+        &mut self,
+        driver: &mut RunDriver<L>,
+        mut goes_on: impl FnMut(&L) -> bool,
+    ) -> Status {
         let Runner {
             world,
             workers,
             environment,
+            ..
         } = self;
         let mut status = step::exchange(world, environment.as_mut(), driver);
-        while status == Status::Running {
+        while status == Status::Running && goes_on(driver.link) {
+            if driver.until.is_some() && driver.is_time_up(world, environment.as_ref()) {
+                break;
+            }
             status = step::step(world, workers, environment.as_mut(), driver);
         }
+        status
+    }
+
+    fn drive(&mut self, driver: &mut RunDriver<impl Link>) -> Result<u8, Box<Diagnostic>> {
+        let status = self.advance(driver, |_| true);
+        let (world, environment) = (&mut self.world, &mut self.environment);
         if let Some(error) = driver.failure.take() {
             return Err(error);
         }
@@ -116,134 +123,6 @@ impl Runner {
             is_closed = driver.link.close(world)?;
             step::hand_over(world, environment.as_mut(), driver);
         }
-        Ok(match status {
-            Status::Stopped(status) => status,
-            Status::AtRest => driver.strikes.was_too_large().into(),
-            _ => driver.is_stuck.into(),
-        })
-    }
-}
-
-struct RunDriver<'r, L> {
-    console: &'r mut dyn Console,
-    link: &'r mut L,
-    calls: Calls,
-    /// Why the link has ended the run, if it has failed.
-    failure: Option<Box<Diagnostic>>,
-    strikes: Strikes,
-    is_stuck: bool,
-}
-
-impl<L: Link> RunDriver<'_, L> {
-    /// Nothing more is committed, so with a store nothing more may be seen.
-    fn give_up(&mut self, world: &mut World) {
-        for output in world.take_outputs().into_iter().take(LAST_LINES) {
-            if let (Output::Print(agent, line), false) = (output, self.link.is_durable()) {
-                self.console.print(&agent, &line);
-            }
-        }
-    }
-
-    #[cold]
-    fn answer_calls(&mut self, world: &mut World) {
-        let is_virtual = world.clock().is_virtual();
-        self.calls.collect();
-        if is_virtual && !self.calls.is_virtually_due(world) {
-            return;
-        }
-        while is_virtual && self.calls.is_under_way() && !self.link.is_interrupted() {
-            self.link.wait(self.calls.patience());
-            self.calls.collect();
-        }
-        self.calls.answer(world);
-    }
-
-    fn fail(&mut self, report: &Diagnostic) {
-        self.console.report(report);
-        if let Some(why) = self.strikes.count(&report.message) {
-            self.console.report(&Diagnostic::error(why));
-            self.is_stuck = true;
-        }
-    }
-}
-
-impl<L: Link> Driver for RunDriver<'_, L> {
-    fn wait(
-        &mut self,
-        world: &mut World,
-        environment: Option<&mut Environment>,
-        due: Option<Micros>,
-    ) -> bool {
-        let pause = due.map_or(Duration::MAX, |due| {
-            Duration::from_micros(due.saturating_sub(world.now()))
-        });
-        if world.is_out_of_memory() {
-            return false;
-        }
-        self.strikes.rest();
-        let pause = pause.min(self.calls.patience());
-        let has_other_news = self.link.is_open() || self.calls.is_under_way();
-        match environment {
-            // The environment rings the link's bell too.
-            Some(environment) if has_other_news && environment.is_working() => {
-                self.link.wait(pause.min(WHILE_CHILD_WORKS))
-            }
-            _ if has_other_news => self.link.wait(pause),
-            Some(environment) if environment.is_live() => environment.perceive(world, pause),
-            _ if due.is_some() => self.link.wait(pause),
-            Some(environment) => return environment.await_actions(world),
-            None => return false,
-        }
-        true
-    }
-
-    /// After a wait, what the link and the environment have brought comes in before any agent runs.
-    fn begin_round(&mut self, world: &mut World, has_waited: bool) -> Option<Budget> {
-        match has_waited {
-            true => None,
-            false => self.link.begin_round(world),
-        }
-    }
-
-    fn commit(&mut self, world: &mut World) -> bool {
-        self.link.exchange(world).unwrap_or_else(|error| {
-            self.failure = Some(error);
-            false
-        })
-    }
-
-    fn take(&mut self, world: &mut World, output: Output) {
-        match output {
-            Output::Call {
-                agent,
-                ticket,
-                call,
-            } => self.calls.begin(world, agent, ticket, call),
-            Output::Cancel { agent, ticket } => self.calls.cancel(&agent, Some(ticket)),
-            Output::Gone(agent) => self.calls.cancel(&agent, None),
-            Output::Print(agent, line) => self.console.print(&agent, &line),
-            Output::Warning(warning) => self.console.report(&warning),
-            Output::Failure(_, failure) => self.fail(&failure.report),
-            // Its receiver was killed in the round in which it was sent.
-            Output::Mail(_) => {}
-            Output::Act { .. }
-            | Output::Save { .. }
-            | Output::Born(_)
-            | Output::Plays { .. }
-            | Output::Resume { .. }
-            | Output::Notice(..)
-            | Output::Transition(..) => {}
-        }
-    }
-
-    fn flush(&mut self) -> bool {
-        self.console.flush() && !self.is_stuck
-    }
-
-    #[inline]
-    fn end_step(&mut self, world: &mut World) {
-        if self.calls.has_unanswered() {
-            self.answer_calls(world);
-        }
+        Ok(driver.books.status(status))
     }
 }

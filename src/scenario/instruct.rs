@@ -24,7 +24,7 @@ pub(super) fn instruct(world: &mut World, name: &Sym, change: &Change) -> Said {
 }
 
 /// Gives an agent a plan or a rule, or makes it begin a body.
-fn run_code(world: &mut World, name: &Sym, code: &Term) -> Said {
+pub(crate) fn run_code(world: &mut World, name: &Sym, code: &Term) -> Said {
     if world.stopped().is_some() {
         return Err(Diagnostic::error(
             "the system has been ended by `.stopMAS`, so no agent acts any more",

@@ -15,7 +15,7 @@ pub(super) fn pair_of<'t>(term: &'t Term, name: &str) -> Option<(&'t Term, &'t T
 }
 
 /// The named variables of a term, as a list.
-pub(super) fn variables(term: &Term) -> Term {
+pub(crate) fn variables(term: &Term) -> Term {
     let mut named = BTreeMap::new();
     term.each_var(|var| {
         named.extend((var.name() != VarName::ANONYMOUS).then_some((var.index(), Term::Var(var))))

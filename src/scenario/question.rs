@@ -81,6 +81,16 @@ thread_local! {
     static NOBODY: Agent = Agent::new(Sym::intern("scenario"), Arc::default(), &[], &[], 0);
 }
 
+pub(crate) fn agent_called<'w>(world: &'w World, name: &Sym) -> Result<&'w Agent, Diagnostic> {
+    world.agent(name).ok_or_else(|| {
+        let names = || world.agents().map(|agent| agent.name().as_str());
+        let some: Vec<_> = names().take(10).collect();
+        Diagnostic::error(format!("there is no agent `{name}`"))
+            .hint(format!("the agents are {}", some.join(", ")))
+            .suggest(name.as_str(), names())
+    })
+}
+
 /// Puts questions to the agents of a world, and changes nothing.
 #[derive(Clone, Copy)]
 pub(super) struct Observer<'s> {
@@ -133,13 +143,7 @@ impl<'s> Observer<'s> {
     }
 
     pub fn agent(&self, name: &Sym) -> Result<&'s Agent, Diagnostic> {
-        self.world.agent(name).ok_or_else(|| {
-            let names = || self.world.agents().map(|agent| agent.name().as_str());
-            let some: Vec<_> = names().take(10).collect();
-            Diagnostic::error(format!("there is no agent `{name}`"))
-                .hint(format!("the agents are {}", some.join(", ")))
-                .suggest(name.as_str(), names())
-        })
+        agent_called(self.world, name)
     }
 
     /// The agent named, or else the only one.

@@ -301,7 +301,7 @@ impl Session {
         for note in self.simulation.take_notes() {
             screen.hear(&note);
             match &note.kind {
-                NoteKind::Print(agent, text) => screen.say(&spoken(&agent, &text).to_string()),
+                NoteKind::Print(agent, text) => screen.say(&spoken(agent, text).to_string()),
                 NoteKind::Said(text) => screen.say(text),
                 NoteKind::Warning(warning) => screen.report(warning),
                 _ if self.shows_deliveries => note.story().iter().for_each(|text| screen.say(text)),

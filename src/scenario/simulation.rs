@@ -520,6 +520,7 @@ impl Driver for Harness {
             } => self.stand_in.resume(world, &agent, ticket, &sequel),
             Output::Cancel { .. }
             | Output::Notice(..)
+            | Output::Record(_)
             | Output::Save { .. }
             | Output::Born(_)
             | Output::Plays { .. }

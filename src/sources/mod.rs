@@ -5,7 +5,6 @@ mod builtin;
 mod disk;
 mod files;
 mod in_memory;
-#[cfg(feature = "http")]
 mod remembering;
 mod search;
 #[cfg(test)]
@@ -16,6 +15,5 @@ pub(crate) use build_root::build_root;
 pub(crate) use disk::disk;
 pub(crate) use files::{Files, has_extension, is_source_name};
 pub(crate) use in_memory::in_memory;
-#[cfg(feature = "http")]
 pub(crate) use remembering::Remembering;
-pub(crate) use search::ProjectSources;
+pub(crate) use search::{PARAMETERS, ProjectSources};

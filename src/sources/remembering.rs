@@ -11,13 +11,29 @@ use crate::syntax::Diagnostic;
 
 pub(crate) struct Remembering {
     files: Arc<dyn Files>,
+    /// A file that is read again is as it was the first time.
+    is_frozen: bool,
     read: Mutex<BTreeMap<PathBuf, Vec<u8>>>,
 }
 
 impl Remembering {
+    #[cfg(feature = "http")]
     pub fn new(files: Arc<dyn Files>) -> Arc<Remembering> {
+        Remembering::with(files, false)
+    }
+
+    /// For many runs that must all have the same sources.
+    pub fn frozen(files: Arc<dyn Files>) -> Arc<Remembering> {
+        Remembering::with(files, true)
+    }
+
+    fn with(files: Arc<dyn Files>, is_frozen: bool) -> Arc<Remembering> {
         let read = Mutex::default();
-        Arc::new(Remembering { files, read })
+        Arc::new(Remembering {
+            files,
+            is_frozen,
+            read,
+        })
     }
 
     pub fn all_read(&self) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -28,9 +44,12 @@ impl Remembering {
 
 impl Files for Remembering {
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let read = || self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bytes) = read().get(path).filter(|_| self.is_frozen) {
+            return Ok(bytes.clone());
+        }
         let bytes = self.files.read(path, most)?;
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        read.entry(path.into()).or_insert_with(|| bytes.clone());
+        read().entry(path.into()).or_insert_with(|| bytes.clone());
         Ok(bytes)
     }
 

@@ -10,6 +10,9 @@ use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::term::Source;
 
+/// The name of [`ProjectSources::parameters`].
+pub(crate) const PARAMETERS: &str = "std/parameters";
+
 /// Whether this is how a Jason test includes its assertions.
 fn is_test_harness(path: &str) -> bool {
     let name = path
@@ -46,6 +49,8 @@ pub(crate) struct ProjectSources {
     pub limits: Limits,
     /// It is a `.jcm`, whose agents include JaCaMo's templates whether they need them or not.
     pub is_jacamos: bool,
+    /// The beliefs that `[parameters]` gives every agent.
+    pub parameters: Option<Arc<Source>>,
 }
 
 impl ProjectSources {
@@ -56,6 +61,7 @@ impl ProjectSources {
             source_path: Vec::new(),
             limits: Limits::default(),
             is_jacamos: false,
+            parameters: None,
         }
     }
 
@@ -98,6 +104,9 @@ impl ProjectSources {
 
 impl Sources for ProjectSources {
     fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic> {
+        if let (PARAMETERS, Some(parameters)) = (path, &self.parameters) {
+            return Ok(parameters.clone());
+        }
         let beside_built_in = from.and_then(|source| {
             source
                 .name

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::read;
 pub(crate) use self::write::Tracer;
+#[cfg(feature = "python")]
+pub(crate) use self::write::{exchange_of, start_of};
 use crate::agent::Micros;
 
 const FORMAT: &str = "ragent-trace";
@@ -82,6 +84,9 @@ pub(crate) enum Event {
     },
     Print {
         text: String,
+    },
+    Record {
+        result: String,
     },
     Act {
         action: String,

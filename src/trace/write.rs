@@ -168,6 +168,9 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
             letter: letter(agent, message),
         },
         Effect::Print(line) | Effect::PrintAs(_, line) => Event::Print { text: line.clone() },
+        Effect::Record(result) => Event::Record {
+            result: text(result),
+        },
         Effect::Warning(warning) => Event::Warn {
             text: warning.message.clone(),
         },
@@ -226,6 +229,36 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
         _ => return None,
     };
     Some(event)
+}
+
+/// The line with which a trace starts an agent, but for its time.
+#[cfg(feature = "python")]
+pub(crate) fn start_of(agent: &Agent) -> Record {
+    let roles = describe::role_names(agent);
+    Record {
+        time: 0,
+        agent: agent.name().to_string(),
+        event: Event::Start { roles },
+    }
+}
+
+/// The lines of a message that is read at once, but for their time.
+#[cfg(feature = "python")]
+pub(crate) fn exchange_of(message: &Message, witness: Option<&Agent>) -> [Record; 2] {
+    let (from, to) = (message.from.to_string(), message.to.to_string());
+    let sent = Event::Send {
+        to: to.clone(),
+        letter: letter(witness, message),
+    };
+    let received = Event::Receive {
+        from: from.clone(),
+        letter: letter(witness, message),
+    };
+    [(from, sent), (to, received)].map(|(agent, event)| Record {
+        time: 0,
+        agent,
+        event,
+    })
 }
 
 fn letter(witness: Option<&Agent>, message: &Message) -> Letter {

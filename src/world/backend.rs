@@ -42,6 +42,7 @@ pub(crate) enum Change {
     CancelWake(u64),
     /// Under the name `environment`, unless another is given.
     Print(Option<Sym>, String),
+    Record(Term),
     Draw(Picture),
     Report(Box<Diagnostic>),
     Stop(u8),
@@ -71,7 +72,7 @@ pub(crate) struct Moment {
 }
 
 /// The user's environment, in this process or another: it is sent stimuli, and gives back changes.
-pub(crate) trait Backend {
+pub(crate) trait Backend: Send {
     /// It may hold the stimulus back until the next `receive`.
     fn send(&mut self, stimulus: Stimulus);
     /// The changes so far, waiting at most this long for the first. After an error nothing more is asked.

@@ -1,6 +1,6 @@
 //! Carries out what agents do to the world: they send, print, create and kill agents, and use the directory.
 
-use super::output::{Departure, Output};
+use super::output::{Departure, Output, Record};
 use super::view::View;
 use super::world::World;
 use crate::agent::{Agent, Effect, Input, Message, Micros, Request, Workspace};
@@ -52,6 +52,11 @@ impl World {
             Effect::Send(message) => return self.post(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::PrintAs(speaker, line) => Output::Print(speaker, line),
+            Effect::Record(result) => Output::Record(Record {
+                time: self.age(),
+                agent: agent.clone(),
+                result,
+            }),
             Effect::Warning(warning) => Output::Warning(warning),
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
             Effect::Notice(notice) => Output::Notice(agent.clone(), notice),

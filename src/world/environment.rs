@@ -24,6 +24,7 @@ pub(crate) struct Environment {
 }
 
 /// An unfinished action.
+#[derive(Clone)]
 struct Pending {
     agent: Sym,
     ticket: u64,
@@ -51,6 +52,22 @@ impl Environment {
         environment.await_answers(world);
         environment.perception.clear_leftovers(world);
         environment
+    }
+
+    /// The same environment for a copy of the world. The backend must be a copy of this one's.
+    #[cfg(feature = "python")]
+    pub fn fork(&self, backend: Box<dyn Backend>) -> Environment {
+        Environment {
+            backend: self
+                .backend
+                .as_ref()
+                .map(|_| backend)
+                .map_err(String::clone),
+            perception: self.perception.clone(),
+            pending: self.pending.clone(),
+            actions_begun: self.actions_begun,
+            wakes: self.wakes.clone(),
+        }
     }
 
     /// Tells it that the run is over, and lets in its last words.
@@ -224,6 +241,7 @@ impl Environment {
             Change::Print(Some(name), line) => {
                 world.apply(&own_name(), Effect::PrintAs(name, line))
             }
+            Change::Record(result) => world.apply(&own_name(), Effect::Record(result)),
             Change::Draw(picture) => world.trace_picture(&own_name(), picture),
             Change::Report(diagnostic) => world.apply(&own_name(), Effect::Warning(diagnostic)),
             Change::Stop(status) => world.apply(&own_name(), Effect::Stop { after: 0, status }),

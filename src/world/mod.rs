@@ -25,6 +25,8 @@ mod round;
 mod scheduler;
 mod settings;
 mod shared;
+#[cfg(feature = "python")]
+mod sketch;
 pub(crate) mod step;
 mod stored;
 mod supplier;
@@ -47,9 +49,11 @@ pub(crate) use clock::Clock;
 pub(crate) use environment::Environment;
 pub(crate) use held::HeldTimer;
 pub(crate) use origins::Origins;
-pub(crate) use output::{Departure, Output, spoken};
+pub(crate) use output::{Departure, Output, Record, spoken};
 pub(crate) use perception::Edit;
 pub(crate) use settings::Settings;
+#[cfg(feature = "python")]
+pub(crate) use sketch::Sketch;
 pub(crate) use supplier::{Background, Cancel, Done, Solution, Supplier};
 #[cfg(feature = "http")]
 pub(crate) use view::Portrait;

@@ -1,12 +1,13 @@
 //! What a round leaves for whoever drives the world.
 
-use crate::agent::{Failure, Message, Notice, Part, Transition};
+use crate::agent::{Failure, Message, Micros, Notice, Part, Transition};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
 
 #[derive(Clone)]
 pub(crate) enum Output {
     Print(Sym, String),
+    Record(Record),
     Warning(Box<Diagnostic>),
     Failure(Sym, Box<Failure>),
     /// An action on the environment. Its intention waits for an answer with this ticket.
@@ -52,6 +53,15 @@ pub(crate) enum Output {
     },
     /// Only while the world is observed.
     Transition(Sym, Transition),
+}
+
+/// What `.record` has noted.
+#[derive(Clone)]
+pub(crate) struct Record {
+    /// Since the run began.
+    pub time: Micros,
+    pub agent: Sym,
+    pub result: Term,
 }
 
 /// An agent that has asked to move to a node. Its intention waits for an answer with this ticket.

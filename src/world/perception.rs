@@ -14,7 +14,7 @@ pub(crate) enum Edit {
     Change(PerceptChange),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Perception {
     common: Percepts,
     /// What an agent perceives beside the common percepts. Agents that were given one set share it.

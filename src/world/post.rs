@@ -7,6 +7,10 @@ use crate::agent::{Effect, Message};
 impl World {
     #[inline(always)]
     pub(super) fn post(&mut self, message: Message) {
+        #[cfg(feature = "python")]
+        if let Some(sketch) = &mut self.sketch {
+            sketch.note(&message);
+        }
         let undelivered = match self.holds_mail() {
             true => Some(message),
             false => self.deliver(message),

@@ -55,8 +55,10 @@ impl Settings {
         sources: &[Arc<Source>],
         roles: Option<&Arc<Roles>>,
     ) -> (Program, Vec<Diagnostic>) {
+        let parameters = self.sources.parameters.iter();
+        let missing = parameters.filter(|it| !sources.iter().any(|source| Arc::ptr_eq(source, it)));
         Program::load(
-            sources,
+            &Vec::from_iter(sources.iter().chain(missing).cloned()),
             LoadOptions {
                 sources: &self.sources,
                 limits: self.limits(),

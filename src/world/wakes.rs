@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::alarms::Alarms;
 use crate::agent::Micros;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Wakes {
     /// By the number of the request, and with its token.
     alarms: Alarms<(u64, Option<u64>)>,

@@ -47,6 +47,8 @@ pub(crate) struct World {
     holds_mail: bool,
     is_observed: bool,
     tracer: Option<Tracer>,
+    #[cfg(feature = "python")]
+    pub sketch: Option<Box<super::sketch::Sketch>>,
     /// Kept only for a store.
     changes: Option<Changes>,
     outputs: Vec<Output>,
@@ -80,6 +82,8 @@ impl World {
             holds_mail: false,
             is_observed: false,
             tracer: None,
+            #[cfg(feature = "python")]
+            sketch: None,
             changes: None,
             outputs: Vec::new(),
             departures: Vec::new(),
@@ -105,6 +109,12 @@ impl World {
 
     pub fn add_node(&mut self, node: Sym) {
         self.common.settings.edit().nodes.push(node);
+    }
+
+    /// Puts another supplier in the place of the first.
+    #[cfg(feature = "python")]
+    pub fn replace_first_supplier(&mut self, supplier: Arc<dyn super::supplier::Supplier>) {
+        self.common.settings.edit().suppliers[0] = supplier;
     }
 
     pub fn set_incarnation(&mut self, incarnation: u64) {
@@ -152,9 +162,10 @@ impl World {
         &mut self.common.clock
     }
 
-    /// The program of a file that an agent is created from. With no path, the empty program.
+    /// The program of a file that an agent is created from. With no path, one that has only the parameters.
     pub fn program_at(&mut self, path: Option<String>) -> Result<Arc<Program>, String> {
-        let Some(path) = path else {
+        let parameters = self.settings().sources.parameters.as_ref();
+        let Some(path) = path.or_else(|| Some(parameters?.name.clone())) else {
             return Ok(Arc::default());
         };
         let loaded = self.programs.load(path, &self.common.settings)?;

@@ -1,11 +1,12 @@
 //! The actions and functions that both systems have, from the generated reference.
 
 const REFERENCE: &str = include_str!("../../docs/actions.md");
-const RAGENT_ONLY: [&str; 6] = [
+const RAGENT_ONLY: [&str; 7] = [
     ".adopt_role",
     ".fail_test",
     ".leave_role",
     ".move_to",
+    ".record",
     ".retire",
     ".retry_enabled",
 ];

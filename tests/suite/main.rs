@@ -11,6 +11,7 @@ mod crowds;
 mod deployment;
 mod environments;
 mod errors;
+mod experiments;
 mod exploring;
 mod growth;
 mod jacamo;

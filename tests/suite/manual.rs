@@ -5,6 +5,7 @@
 //! or for the rest of one. Lines after the prompt `ragent> ` are its input.
 //! `$ cd FOLDER` and `$ cargo run --example NAME` are understood too. `in=repository` runs a block in a copy
 //! of the repository's examples instead. A line that starts with `$ ` anywhere else fails the test.
+//! With `needs=wheel`, `ragent` and `python` are those of a virtual environment.
 //! Blocks marked `needs=shell` are left to `deployment/live/clients.rs`.
 
 use std::path::{Path, PathBuf};
@@ -56,6 +57,18 @@ fn run_example(name: &str) -> String {
     let ran = std::process::Command::new(path)
         .output()
         .expect("`cargo build --examples` has run");
+    assert!(ran.status.success(), "{ran:?}");
+    String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
+}
+
+/// Runs a program of the virtual environment that has the wheel.
+fn run_from_wheel(program: &str, args: &[&str], folder: &Path) -> String {
+    let home = std::env::var_os("RAGENT_VENV").expect("RAGENT_VENV is set");
+    let ran = std::process::Command::new(Path::new(&home).join("bin").join(program))
+        .args(args)
+        .current_dir(folder)
+        .output()
+        .unwrap();
     assert!(ran.status.success(), "{ran:?}");
     String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
 }
@@ -116,6 +129,17 @@ fn run_page(page: &Path, text: &str, needs: Option<&str>) -> Count {
                     continue;
                 }
                 ["cargo", "run", "--example", name] => run_example(name),
+                [program @ ("ragent" | "python"), args @ ..] if needs == Some("wheel") => {
+                    run_from_wheel(
+                        program,
+                        args,
+                        if is_in_repository {
+                            examples.path()
+                        } else {
+                            &folder
+                        },
+                    )
+                }
                 ["ragent", args @ ..] => {
                     let ran = ragent_with_input(
                         if is_in_repository {
@@ -175,6 +199,12 @@ fn commands_run_with(needs: &str) -> usize {
 #[ignore = "needs Python"]
 fn so_do_those_that_need_python() {
     assert!(commands_run_with("python") >= 5);
+}
+
+#[test]
+#[ignore = "needs a virtual environment with the wheel, pandas and matplotlib, in RAGENT_VENV"]
+fn with_wheel_so_do_those_that_need_it() {
+    assert!(commands_run_with("wheel") >= 3);
 }
 
 #[test]

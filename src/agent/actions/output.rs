@@ -1,4 +1,4 @@
-//! Actions that print.
+//! Actions that print, or record a result.
 
 use super::action::{Action, Done, MANY, Perform, YES, action};
 use super::arguments::string;
@@ -8,6 +8,7 @@ use super::text::Text;
 use crate::agent::effect::Effects;
 use crate::agent::intention::named_variables;
 use crate::agent::parse;
+use crate::query::Error;
 use crate::term::{Kind, Sym, Term};
 
 pub(super) const ACTIONS: &[Action] = &[
@@ -53,7 +54,24 @@ pub(super) const ACTIONS: &[Action] = &[
         "X = 1; .print_unifier",
         Perform::Outputs(print_unifier),
     ),
+    action(
+        ".record Result",
+        1..=1,
+        "Notes a result, such as `infected(12)`, for `ragent sweep`, Python and the trace.",
+        ".record(infected(12))",
+        Perform::Outputs(record),
+    ),
 ];
+
+fn record(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
+    let result = (agent.state.collections).inline(call.bindings.export(&args[0], 0));
+    if !result.is_literal() || !result.is_ground() {
+        return Err(Error::expected("a literal without variables", &result));
+    }
+    call.check_size(result.size().into())?;
+    effects.record(result);
+    YES
+}
 
 fn print(call: &mut Call, agent: &Inspector, effects: &mut Effects, args: &[Term]) -> Done {
     effects.print(Text::build(call.limits, |line| {

@@ -21,6 +21,7 @@ impl Reviser<'_, '_> {
             }
             Deed::Event(prefix, literal) => self.post(Trigger::own(prefix, literal)),
             Deed::Print(speaker, line) => self.effects.print_as(speaker, line),
+            Deed::Record(result) => self.effects.record(result),
             Deed::Stop(status) => self.effects.stop(0, status),
         }
     }

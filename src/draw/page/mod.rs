@@ -128,6 +128,7 @@ impl Page {
             Event::Pop { intention, depth } => mind.cut(intention, depth, step),
             Event::Print { text } => _ = open(&mut mind.output, &text),
             Event::Act { action } => _ = open(&mut mind.output, &format!("does {action}")),
+            Event::Record { result } => _ = open(&mut mind.output, &format!("records {result}")),
             Event::Input { line } => _ = open(&mut mind.output, &format!("is told {line}")),
             Event::Warn { text } | Event::Fail { text } => {
                 _ = open(&mut mind.output, &format!("⚠ {text}"))

@@ -16,6 +16,12 @@ from ._terms import _decode, _encode
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _Answers(threading.local):
+    """Where this thread's answers go."""
+
+    send: Callable[[str], None] = _output.send
+
+
 class Actions:
     """Internal actions and functions. `package.name` calls the Python function `name`.
 
@@ -31,6 +37,7 @@ class Actions:
         # The background calls that are still wanted, each with its task if it is on the loop.
         self._wanted: dict[int, Future[None] | None] = {}
         self._loop: Any = None
+        self._answers = _Answers()
 
     @property
     def agent(self) -> str:
@@ -91,7 +98,7 @@ class Actions:
         if "id" in request:
             fields["id"] = request["id"]
             self._wanted.pop(request["id"], None)
-        _output.send(_line(kind, **fields))
+        self._answers.send(_line(kind, **fields))
 
     def _answer(self, request: Message, result: Any) -> None:
         if inspect.iscoroutine(result) or inspect.isasyncgen(result):

@@ -111,6 +111,10 @@ class Environment:
         """Takes back the request with this token, if it is still to come."""
         self._ragent.cancel_alarm(token)
 
+    def record(self, result: Term | str) -> None:
+        """Notes a result, as `.record` does."""
+        self._ragent.add(f'{{"type":"record","result":{_json(result)}}}')
+
     def draw(self, grid: Grid) -> None:
         """Puts the grid into the trace, if the run has one."""
         if self._ragent.is_traced:

@@ -9,8 +9,10 @@ from ._environment import Environment, _ending, _Session
 from ._lines import Message, _explain
 from ._terms import Term, _decode
 
-# The token of the wake that ends a step.
-_TIMEOUT = object()
+
+class _Timeout:
+    """The token of the wake that ends a step. It is a class, so that a copy of the environment has the same."""
+
 
 # The term of an action with its method; and that with its number and its agent.
 _Deed = tuple[Any, Any]
@@ -91,14 +93,14 @@ class _Steps(_Session):
         Environment.remove_percept(environment, self.shown)
         self.shown = Term("step", environment.step)
         Environment.add_percept(environment, self.shown)
-        self.set_alarm("wake_after", environment.step_timeout, _TIMEOUT)
+        self.set_alarm("wake_after", environment.step_timeout, _Timeout)
 
     def refresh(self) -> None:
         if not self.is_stepping:
             super().refresh()
 
     def wake(self, token: Hashable) -> None:
-        if token is _TIMEOUT:
+        if token is _Timeout:
             self.is_late = True
         else:
             super().wake(token)
@@ -119,7 +121,7 @@ class _Steps(_Session):
                 self.other(line)
         self.remove(gone)
         if not self.environment.agents:
-            self.cancel_alarm(_TIMEOUT)
+            self.cancel_alarm(_Timeout)
         elif self.is_late or self.is_complete():
             self.end_step()
             while self.is_complete():

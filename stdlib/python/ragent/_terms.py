@@ -5,15 +5,21 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, total_ordering
 from typing import Any, Union
 
 Value = Union[bool, int, float, str, "Term", "Var", "Text", "list[Value]", "tuple[Value, ...]"]
 
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
-@dataclass(frozen=True, init=False)
+
+@total_ordering
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Term:
-    """An atom, `Term("left")`, or a structure, `Term("at", 1, 2)`. A leading `~` negates it."""
+    """An atom, `Term("left")`, or a structure, `Term("at", 1, 2)`. A leading `~` negates it.
+
+    Terms compare, sort and hash by what they hold. A list and a tuple with the same items are the same list.
+    """
 
     name: str
     args: tuple[Value, ...]
@@ -27,7 +33,30 @@ class Term:
         fields["annots"] = tuple(annots)
 
     def __str__(self) -> str:
-        return f"{self.name}({','.join(map(str, self.args))})" if self.args else self.name
+        """For people: strings have no quotes, and annotations are left out."""
+        return f"{self.name}({','.join(map(_shown, self.args))})" if self.args else self.name
+
+    def source(self) -> str:
+        """As AgentSpeak, which reads back as an equal term."""
+        args = f"({','.join(map(_source, self.args))})" if self.args else ""
+        return self.name + args + (_source(self.annots) if self.annots else "")
+
+    def __repr__(self) -> str:
+        annots = [f"annots={list(self.annots)!r}"] if self.annots else []
+        return f"Term({', '.join([repr(self.name), *map(repr, self.args), *annots])})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Term):
+            return NotImplemented
+        if self.name != other.name:
+            return False
+        return (self.args, self.annots) == (other.args, other.annots) or _key(self) == _key(other)
+
+    def __lt__(self, other: Term) -> bool:
+        return _key(self) < _key(other) if isinstance(other, Term) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(_key(self)) if self.args or self.annots else hash(self.name)
 
 
 @dataclass(frozen=True)
@@ -42,6 +71,36 @@ class Text:
     """Any other term, as AgentSpeak text."""
 
     text: str
+
+
+def _key(value: Any) -> tuple[Any, ...]:
+    """Numbers come first, and then strings, lists and terms, as in `.sort`."""
+    if isinstance(value, Term):
+        annots = tuple(sorted(map(_key, value.annots)))
+        return 3, len(value.args), value.name, tuple(map(_key, value.args)), annots
+    if isinstance(value, (list, tuple)):
+        return 2, len(value), tuple(map(_key, value))
+    if isinstance(value, (Var, Text)):
+        return 4, repr(value)
+    return (1, value) if isinstance(value, str) else (0, value)
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_shown(it) if isinstance(it, (Term, list)) else repr(it) for it in value)}]"
+    return str(value)
+
+
+def _source(value: Any) -> str:
+    if isinstance(value, Term):
+        return value.source()
+    if isinstance(value, (list, tuple)):
+        return f"[{','.join(map(_source, value))}]"
+    if isinstance(value, (Var, Text)):
+        return f"_{value.number}" if isinstance(value, Var) else value.text
+    if isinstance(value, str):
+        return f'"{value.translate(_ESCAPES)}"'
+    return _dumps(value)
 
 
 def _encode(value: Value) -> Any:

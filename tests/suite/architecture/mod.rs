@@ -30,6 +30,7 @@ const ORDER: &[&str] = &[
     "project",
     "memory",
     "runner",
+    "sweep",
     "net",
     "durable",
     "scenario",
@@ -40,6 +41,7 @@ const ORDER: &[&str] = &[
     "scaffold",
     "embed",
     "cli",
+    "python",
     "internals",
 ];
 

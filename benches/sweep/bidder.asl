@@ -1,0 +1,1 @@
++!bid(Lot) <- .send(house, tell, bid(Lot, math.round(math.random(100)))).
