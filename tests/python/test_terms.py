@@ -35,7 +35,7 @@ def test_terms_come_back_equal_from_text_and_from_an_agent(project):
         system.achieve("a", Term("go", term, place))
         system.run()
     assert seen == [(term, term) for term in terms]
-    assert sorted(terms) == sorted(reversed(terms))
+    assert sorted(terms) == sorted(terms[::-1])
 
 
 def test_lists_tuples_and_numpy_are_alike(project):
