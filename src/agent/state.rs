@@ -110,14 +110,19 @@ impl State {
         })
     }
 
-    /// Its facts with their annotations, and its rules: all, or those of one predicate.
+    /// Its facts with their annotations, and its rules: all, or those that may fit a pattern.
     pub(super) fn clauses(&self, program: &Program, like: Option<&Term>) -> Vec<Term> {
         let as_term = |clause: &Clause| match &clause.rule {
             Some(rule) => program.code.get(rule).term.clone(),
             None => clause.annotated(),
         };
         match like {
-            Some(literal) => self.beliefs.clauses_like(literal).map(as_term).collect(),
+            Some(pattern) => self
+                .beliefs
+                .clauses_for(pattern)
+                .into_iter()
+                .map(as_term)
+                .collect(),
             None => self.beliefs.clauses().map(as_term).collect(),
         }
     }

@@ -7,7 +7,7 @@ use crate::term::{Collection, Prefix, Sym, Term};
 /// The agent that calls.
 pub(crate) trait Caller {
     fn name(&self) -> &Sym;
-    /// Its facts with their annotations, and its rules: all, or those of this literal's predicate.
+    /// Its facts with their annotations, and its rules: all, or at least those that fit this literal.
     fn clauses(&mut self, like: Option<&Term>) -> Vec<Term>;
     fn undergo(&mut self, deed: Deed);
     /// What a set, a queue or a map holds, if this is the handle of one. A map has its keys and values in turn.

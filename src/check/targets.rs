@@ -276,4 +276,9 @@ fn gather(
             files.push((kind, folder.join(entry.path)));
         }
     }
+    // A `.jcm` beside another project file is what that one was ported from, and `tests.jcm` starts JaCaMo's own tester.
+    let has_other = files.iter().any(|(kind, _)| *kind < FileKind::Jcm);
+    files.retain(|(kind, path)| {
+        *kind != FileKind::Jcm || !has_other && !path.ends_with("tests.jcm")
+    });
 }

@@ -20,7 +20,7 @@ use crate::world::Clock;
 const INTERRUPTED: u8 = 130;
 const FAILURES_SHOWN: u64 = 20;
 
-/// Run a project for every combination of parameters and seeds, and make a table of what it records
+/// Run every combination of parameters and seeds, and make a table of the results
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ragent sweep --set beta=0.1,0.2 --seeds 20 -o out.csv\n  ragent sweep --set people=10..50:10 --set beta=0..1:0.25 --until 60s -o out.jsonl"

@@ -1,5 +1,6 @@
 //! Joins a project's Java code to it, once all its files are read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::jason::unknown_option;
@@ -15,18 +16,20 @@ pub(super) fn attach(project: &mut Project, diagnostics: &mut Vec<Diagnostic>) {
         settings.environment = None;
     }
     for group in &project.groups {
-        for (key, value) in &group.other_options {
-            // The bridge finds the instances of a group by the digits that they end in.
-            let name = format!(
-                "{}{}",
-                group.name.text,
-                if group.count.is_some() { "#" } else { "" }
-            );
+        let others = group
+            .other_options
+            .iter()
+            .map(|(key, value)| (key.text().into(), value.clone()));
+        let verbosity = group
+            .verbosity
+            .map(|level| ("verbose".into(), level.to_string()));
+        let options = BTreeMap::from_iter(others.chain(verbosity));
+        // The bridge finds the instances of a group by the digits that they end in.
+        let mark = if group.count.is_some() { "#" } else { "" };
+        if !options.is_empty() {
             settings
                 .options
-                .entry(name)
-                .or_default()
-                .insert(key.text().into(), value.clone());
+                .insert(format!("{}{mark}", group.name.text), options);
         }
     }
     let code = JavaCode::find(&project.sources.files, settings).map(Arc::new);

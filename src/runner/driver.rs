@@ -82,7 +82,16 @@ impl<'r, L: Link> RunDriver<'r, L> {
         };
         let would_jump = world.clock().is_virtual() && !world.is_busy() && !world.has_outputs();
         let due = step::next_timer(world, environment, self);
-        would_jump && due.is_some_and(|due| due.saturating_sub(world.now()) > left)
+        // An environment that only keeps the run alive would keep that clock from ever moving.
+        let is_only_kept_alive = || {
+            environment.is_some_and(|it| it.is_live() && it.is_done_with_all())
+                && !self.link.is_open()
+                && !self.books.calls.is_under_way()
+        };
+        would_jump
+            && due.map_or_else(is_only_kept_alive, |due| {
+                due.saturating_sub(world.now()) > left
+            })
     }
 
     /// Nothing more is committed, so with a store nothing more may be seen.

@@ -137,6 +137,11 @@ impl Environment {
             .is_ok_and(|backend| backend.is_working())
     }
 
+    /// Whether nothing that the agents have asked of it is still to be done.
+    pub fn is_done_with_all(&self) -> bool {
+        self.pending.is_empty() && !self.is_working()
+    }
+
     pub fn announce_by(&mut self, bell: &Bell) {
         if let Ok(backend) = &mut self.backend {
             backend.announce_by(bell);

@@ -35,6 +35,14 @@ fn agents_instances_paths_and_uses() {
 }
 
 #[test]
+fn a_jcm_that_a_project_was_ported_from_is_not_checked_with_it() {
+    let jcm = "mas m { agent a\n workspace w {} }";
+    let folder = project(&[("m.jcm", jcm), ("mas.toml", "[agents.a]"), ("a.asl", "")]);
+    assert_eq!(ragent(folder.path(), &["check", "."]).status, 0);
+    assert_eq!(ragent(folder.path(), &["check", "m.jcm"]).status, 2);
+}
+
+#[test]
 fn what_cannot_run_or_makes_no_sense_is_named() {
     for (body, message) in [
         (

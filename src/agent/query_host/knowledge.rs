@@ -157,7 +157,10 @@ impl Caller for QueryHost<'_, '_> {
     }
 
     fn clauses(&mut self, like: Option<&Term>) -> Vec<Term> {
-        like.inspect(|literal| self.focus.note_asked(literal, None));
+        if let Some(pattern) = like {
+            self.focus.note_asked(pattern, None);
+            self.state.beliefs.prepare_for(pattern);
+        }
         self.state.clauses(self.runtime.program, like)
     }
 

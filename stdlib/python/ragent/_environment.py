@@ -71,7 +71,7 @@ class Environment:
     def start(self) -> None:
         """Called once, before any agent runs. `self.random` follows the run's seed."""
 
-    def wake(self, *token: Any) -> None:
+    def wake(self, *token: Any, **_: Any) -> None:
         """Called when a time given to `wake_after` or `wake_at` has come, with the token if there was one."""
 
     def percepts(self, agent: str) -> Iterable[Term | str]:

@@ -85,6 +85,17 @@ fn a_percept_that_the_agent_has_deleted_comes_back_with_the_next_change() {
 }
 
 #[test]
+fn a_virtual_run_that_is_only_kept_alive_reaches_its_end() {
+    let folder = files(
+        "keep_alive = true\n[agents.a]",
+        "",
+        "!g. +!g <- .record(r).",
+    );
+    let ran = ragent(folder.path(), &["sweep", "--until", "1h"]);
+    assert!(ran.out.ends_with("\n0,0,a,r,\n"), "{ran:?}");
+}
+
+#[test]
 fn a_stand_in_gives_results_too() {
     let folder = project(&[
         ("a.asl", "!go. +!go <- read(X); +got(X)."),

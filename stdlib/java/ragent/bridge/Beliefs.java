@@ -4,7 +4,9 @@ import jason.asSemantics.Unifier;
 import jason.asSyntax.Atom;
 import jason.asSyntax.Literal;
 import jason.asSyntax.LiteralImpl;
+import jason.asSyntax.NumberTermImpl;
 import jason.asSyntax.PredicateIndicator;
+import jason.asSyntax.Term;
 import jason.bb.DefaultBeliefBase;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -39,8 +41,19 @@ final class Beliefs extends DefaultBeliefBase {
         return sample;
     }
 
+    /** Plain arguments narrow the search, so that a use does not cost as much as the whole predicate. */
     private List<Literal> like(Literal literal) {
-        return fetch(literal.isVar() ? null : sample(literal.getNS(), literal.getFunctor(), !literal.negated(), literal.getArity()));
+        if (literal.isVar()) {
+            return fetch(null);
+        }
+        Literal pattern = sample(literal.getNS(), literal.getFunctor(), !literal.negated(), literal.getArity());
+        for (int i = 0; i < literal.getArity(); i++) {
+            Term arg = literal.getTerm(i);
+            if (arg.isGround() && (arg instanceof NumberTermImpl || arg.isString() || arg.isAtom())) {
+                pattern.setTerm(i, arg);
+            }
+        }
+        return fetch(pattern);
     }
 
     private List<Literal> like(Atom namespace, PredicateIndicator predicate) {
@@ -83,7 +96,7 @@ final class Beliefs extends DefaultBeliefBase {
     /** As in Jason, null stands for none. */
     @Override
     public Iterator<Literal> getCandidateBeliefs(Literal literal, Unifier unifier) {
-        List<Literal> found = like(literal);
+        List<Literal> found = like(unifier == null ? literal : (Literal) literal.capply(unifier));
         return found.isEmpty() ? null : removable(found);
     }
 

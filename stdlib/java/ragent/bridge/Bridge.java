@@ -61,7 +61,7 @@ public final class Bridge {
         } catch (Exception | Error thrown) {
             List<String> notes = new ArrayList<>();
             Faults.places(thrown).stream().skip(1).forEach(place -> notes.add("called from " + place));
-            if (Faults.describe(thrown).startsWith("java.awt.")) {
+            if (Faults.describe(thrown).contains("awt")) {
                 notes.add("it opens a window, so it needs a display and a JDK that is not headless; `xvfb-run` gives a hidden display");
             }
             Wire.does("fail", "text", "the environment `" + className + "` cannot start: " + Faults.describe(thrown), "notes", notes);

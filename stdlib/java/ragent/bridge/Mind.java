@@ -41,6 +41,9 @@ final class Mind extends Agent {
         this.suspensions = suspensions;
         Settings settings = new Settings();
         options.forEach(settings::addOption);
+        if (options.containsKey("verbose")) {
+            settings.setVerbose(Integer.parseInt((String) options.get("verbose")));
+        }
         setBB(new Beliefs(name));
         new Transitions(settings);
     }

@@ -56,7 +56,7 @@ final class Wire {
         return true;
     }
 
-    /** An agent's facts and rules: all, or those of one predicate. Null if they cannot be reached. */
+    /** An agent's facts and rules: all, or at least those that fit a literal. Null if they cannot be reached. */
     static List<Object> clauses(String agent, Json.Raw like) {
         long id = ASKED.incrementAndGet();
         CompletableFuture<Object> answer = new CompletableFuture<>();
