@@ -206,15 +206,7 @@ impl Reader {
             value(Arithmetic::Plus, sign("+")),
             value(Arithmetic::Minus, sign("-")),
         ));
-        self.chain(
-            input,
-            |it| self.product(it),
-            operator,
-            |left, operator, rest| {
-                let (rest, right) = self.product(rest)?;
-                Ok((rest, Value::Both(operator, [left, right].into())))
-            },
-        )
+        self.arithmetic(input, |it| self.product(it), operator)
     }
 
     fn product<'a>(&self, input: Input<'a>) -> Parsed<'a, Value> {
@@ -224,15 +216,19 @@ impl Reader {
             value(Arithmetic::Div, keyword("div")),
             value(Arithmetic::Mod, keyword("mod")),
         ));
-        self.chain(
-            input,
-            |it| self.operand(it),
-            operator,
-            |left, operator, rest| {
-                let (rest, right) = self.operand(rest)?;
-                Ok((rest, Value::Both(operator, [left, right].into())))
-            },
-        )
+        self.arithmetic(input, |it| self.operand(it), operator)
+    }
+
+    fn arithmetic<'a>(
+        &self,
+        input: Input<'a>,
+        operand: impl Fn(Input<'a>) -> Parsed<'a, Value>,
+        operator: impl Parser<Input<'a>, Output = Arithmetic, Error = Stop<'a>>,
+    ) -> Parsed<'a, Value> {
+        self.chain(input, &operand, operator, |left, operator, rest| {
+            let (rest, right) = operand(rest)?;
+            Ok((rest, Value::Both(operator, [left, right].into())))
+        })
     }
 
     fn operand<'a>(&self, input: Input<'a>) -> Parsed<'a, Value> {
