@@ -12,6 +12,9 @@ use crate::term::{Source, Sym, Term};
 /// Time since the start of the run.
 pub(crate) type Micros = u64;
 
+/// When a timer is due, and a number that keeps equal times in order.
+pub(crate) type TimerKey = (Micros, u64);
+
 /// The calendar time at which the run started.
 #[derive(Clone, Copy)]
 pub(crate) struct Epoch {
@@ -29,7 +32,14 @@ pub(crate) trait Host {
     }
     /// Milliseconds since 1970, for a record that the program may never read.
     fn timestamp(&self) -> u64 {
-        (self.now() / 1000).saturating_add_signed(self.start_millis())
+        self.timestamp_at(self.now())
+    }
+    fn timestamp_at(&self, time: Micros) -> u64 {
+        (time / 1000).saturating_add_signed(self.start_millis())
+    }
+    /// When the run's clock shows this timestamp.
+    fn time_of(&self, timestamp: u64) -> Micros {
+        (timestamp.saturating_add_signed(-self.start_millis())).saturating_mul(1000)
     }
     fn unix_millis(&self) -> i64 {
         footprint::note_sight(Sight::Clock);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::cursor::Cursor;
-use super::host::Micros;
+use super::host::TimerKey;
 pub(crate) use super::id::Id;
 use super::scope::{Scope, Scopes};
 use super::trigger::Trigger;
@@ -131,9 +131,6 @@ pub(crate) struct FrameExtra {
     pub scopes: Scopes,
     pub reactions: Vec<Reaction>,
 }
-
-/// When a timer is due, and a number that keeps equal times in order.
-pub(crate) type TimerKey = (Micros, u64);
 
 /// A `while` or a `for` that has begun. Each round starts with the slots as they were then.
 #[derive(Clone)]

@@ -35,9 +35,11 @@ pub(super) fn time_text(time: Micros) -> String {
 
 /// Milliseconds since 1970, as the time since the run began.
 pub(super) fn moment_text(world: &World, millis: u64) -> String {
-    let since_start = millis.saturating_add_signed(-world.clock().start_millis());
-    let began = world.view().began() / 1000;
-    time_text(since_start.saturating_sub(began).saturating_mul(1000))
+    let host = world.view();
+    time_text(
+        host.time_of(millis)
+            .saturating_sub(host.began() / 1000 * 1000),
+    )
 }
 
 /// What it means that this timer expires.

@@ -7,7 +7,7 @@ use super::output::Output;
 use super::settings::Settings;
 use super::stored::Migrant;
 use super::world::World;
-use crate::agent::{Agent, Program, Restorer, Workspace};
+use crate::agent::{Agent, Host, Program, Restorer, Workspace};
 use crate::snapshot::{self, Fit, Input, MovingAgent, Origin, Snapshot, Status, Versioned, Wait};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
@@ -99,9 +99,9 @@ impl Origins {
 
     /// Puts a snapshot in a fresh world, and gives its post. Agents of the project file that it lacks stay new.
     pub fn restore(&self, snapshot: Snapshot, world: &mut World) -> Result<snapshot::Post, String> {
-        let stored_at = snapshot.world.now / 1000;
+        let stored_at = snapshot.world.now;
         world.resume_from(snapshot.world, snapshot.directory);
-        let stored_at = stored_at.saturating_add_signed(world.clock().start_millis());
+        let stored_at = world.view().timestamp_at(stored_at);
         for name in &snapshot.gone {
             world.remove(name);
         }

@@ -6,7 +6,7 @@ use super::believed::Believed;
 use super::ids::{EnactmentId, FormId, SchemaRef};
 use super::roles::{Roles, wrap};
 use super::turns::Turns;
-use crate::agent::host::Micros;
+use crate::agent::host::{Micros, TimerKey};
 use crate::commitment::{Evidence, Record};
 use crate::protocol::SchemaId;
 use crate::protocol::adapter::{
@@ -28,7 +28,7 @@ pub(crate) struct Enactments {
     /// One for each contract.
     records: Vec<Record>,
     /// The key of the timer for the next deadline of any commitment.
-    timer: Option<(Micros, u64)>,
+    timer: Option<TimerKey>,
 }
 
 fn evidence<'a>(roles: &'a Roles, locals: &'a [LocalState], contract: usize) -> Evidence<'a> {
@@ -293,7 +293,7 @@ impl Enactments {
         self.records.iter().filter_map(Record::next_due).min()
     }
 
-    pub fn timer_mut(&mut self) -> &mut Option<(Micros, u64)> {
+    pub fn timer_mut(&mut self) -> &mut Option<TimerKey> {
         &mut self.timer
     }
 

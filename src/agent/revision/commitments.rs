@@ -94,8 +94,7 @@ impl Reviser<'_, '_> {
             return;
         };
         let (next, timer) = (enactments.next_deadline(), enactments.timer_mut());
-        let start = self.runtime.host.start_millis();
-        let due = next.map(|millis| millis.saturating_add_signed(-start).saturating_mul(1000));
+        let due = next.map(|millis| self.runtime.host.time_of(millis));
         if timer.map(|(due, _)| due) != due {
             let waits = &mut self.state.waits;
             timer
