@@ -185,14 +185,9 @@ impl World {
             standings,
         } in stored
         {
-            let mut all = repertoire.protocols.iter();
-            let Some(index) = all.position(|it| it.name.atom == protocol.as_str()) else {
-                continue;
-            };
-            let players = self.players_mut(index);
             for (role, agent, standing) in standings {
-                if let Some((_, role)) = repertoire.part_named(&protocol, &role) {
-                    players.set(role, &agent, standing);
+                if let Some((protocol, role)) = repertoire.part_named(&protocol, &role) {
+                    self.players_mut(protocol).set(role, &agent, standing);
                 }
             }
         }

@@ -24,14 +24,15 @@ impl Node {
     }
 
     pub(super) fn note_birth(&mut self, name: Sym, node: &Sym, world: &mut World) {
-        if world.knows(&name) {
-            return self.note_namesake(name, node, world);
-        }
+        let name = match world.knows(&name) {
+            true => self.make_alias(name, node, world),
+            false => name,
+        };
         (self.ledger.whereabouts).insert(name.clone(), Some(node.clone()));
         world.add_elsewhere(name);
     }
 
-    fn note_namesake(&mut self, name: Sym, node: &Sym, world: &mut World) {
+    fn make_alias(&mut self, name: Sym, node: &Sym, world: &mut World) -> Sym {
         let mut alias = Sym::new(&format!("{name}_at_{node}"));
         while world.knows(&alias) {
             alias = Sym::new(&format!("{alias}_"));
@@ -41,11 +42,8 @@ impl Node {
         );
         let hint = "give `.create_agent` names that differ from node to node";
         warn(world, Diagnostic::warning(message).hint(hint));
-        self.ledger
-            .whereabouts
-            .insert(alias.clone(), Some(node.clone()));
         self.ledger.aliases.insert(alias.clone(), name);
-        world.add_elsewhere(alias);
+        alias
     }
 
     /// A name that has become free goes to a namesake, which keeps its alias too.
