@@ -2,13 +2,14 @@
 //!
 //! Each part has an owner of its own. This file keeps them in agreement.
 
-use std::hash::{Hash, Hasher};
-use std::path::Path;
+mod timers;
+mod watchers;
+
 use std::sync::Arc;
 
 use super::alarms::NamedAlarms;
 use super::audience::Audience;
-use super::changes::{Changed, Changes};
+use super::changes::Changes;
 use super::clock::Clock;
 use super::directory::Directory;
 use super::made_names::MadeNames;
@@ -19,13 +20,13 @@ use super::scheduler::{AgentId, Scheduler};
 use super::settings::Settings;
 use super::shared::Shared;
 use super::view::{Common, View};
-use crate::agent::{Agent, Effect, Input, Message, Micros, Part, Program};
+use crate::agent::{Agent, Input, Message, Micros, Part, Program};
 use crate::footprint::{self, Place, Region, Use};
 use crate::limits::Limits;
 use crate::protocol::adapter::{Membership, Players};
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
-use crate::trace::{Picture, Tracer};
+use crate::trace::Tracer;
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -482,125 +483,6 @@ impl World {
     }
 }
 
-/// What is due, and when.
-impl World {
-    /// From now on a timer expires only when the driver releases it, unless it is for no time at all.
-    pub fn hold_timers(&mut self) {
-        self.common.holds_timers = true;
-    }
-
-    /// See [`Host::is_catching_up`](crate::agent::Host::is_catching_up).
-    pub fn set_catching_up(&mut self, is_catching_up: bool) {
-        self.common.is_catching_up = is_catching_up;
-    }
-
-    /// Timers expire by themselves if they are due by this time.
-    #[inline]
-    pub(super) fn alarm_time(&self) -> Micros {
-        if self.common.holds_timers {
-            0
-        } else {
-            self.now()
-        }
-    }
-
-    /// When `.stopMAS` ends the run, and with what status.
-    pub fn stop(&self) -> Option<(Micros, u8)> {
-        self.stop
-    }
-
-    pub fn set_stop(&mut self, stop: Option<(Micros, u8)>) {
-        self.stop = stop;
-    }
-
-    /// The exit status, once `.stopMAS` has taken effect.
-    #[inline]
-    pub fn stopped(&self) -> Option<u8> {
-        let (time, status) = self.stop?;
-        (time <= self.alarm_time()).then_some(status)
-    }
-
-    /// When each agent in its period of grace is killed.
-    pub fn shutdowns(&self) -> impl Iterator<Item = (Micros, &Sym)> {
-        self.shutdowns.iter()
-    }
-
-    pub fn schedule_shutdown(&mut self, due: Micros, name: Sym) {
-        self.shutdowns.set(due, name);
-    }
-
-    pub fn set_shutdowns(&mut self, shutdowns: impl IntoIterator<Item = (Micros, Sym)>) {
-        self.shutdowns = NamedAlarms::default();
-        for (due, name) in shutdowns {
-            self.schedule_shutdown(due, name);
-        }
-    }
-
-    /// Gives the time for which it was set.
-    pub fn cancel_shutdown(&mut self, name: &Sym) -> Option<Micros> {
-        self.shutdowns.cancel_all(name)
-    }
-
-    pub(super) fn pop_due_shutdown(&mut self, now: Micros) -> Option<Sym> {
-        self.shutdowns.pop_due(now)
-    }
-
-    /// Whether an agent has a timer or is in its period of grace, and that may end.
-    #[inline]
-    pub(super) fn has_alarms(&self) -> bool {
-        (self.scheduler.has_alarms() || !self.shutdowns.is_empty()) && !self.common.is_catching_up
-    }
-
-    /// When something next happens by itself.
-    #[inline]
-    pub fn next_timer(&self) -> Option<Micros> {
-        let stop = self.stop.map(|(time, _)| time);
-        if self.common.is_catching_up {
-            return stop;
-        }
-        [self.scheduler.next_alarm(), self.shutdowns.earliest(), stop]
-            .into_iter()
-            .flatten()
-            .min()
-    }
-
-    /// Whether a round now would run someone.
-    #[inline(always)]
-    pub fn is_busy(&self) -> bool {
-        self.active_count() > 0
-            || self
-                .next_timer()
-                .is_some_and(|due| due <= self.alarm_time())
-    }
-
-    /// How many agents the next round runs, timers aside.
-    #[inline]
-    pub fn active_count(&self) -> usize {
-        self.scheduler.active().len()
-    }
-
-    /// The agents to run, and what they read meanwhile.
-    #[inline]
-    pub(super) fn parts_for_round(&mut self) -> (&mut Scheduler, &Common) {
-        (&mut self.scheduler, &self.common)
-    }
-
-    /// Takes note of an agent that has just run.
-    #[inline(always)]
-    pub(super) fn end_turn(&mut self, id: AgentId) {
-        self.scheduler.reschedule(id);
-        if self.changes.is_some() || self.audience.is_some() {
-            self.trackers().for_each(|it| it.note_run(id));
-        }
-        if self.common.roster.has_flooded()
-            && let Some(agent) = self.scheduler.agent(id)
-            && agent.mailbox().messages().len() < self.limits().mailbox_length as usize
-        {
-            self.common.roster.edit().clear_flooded(agent.name());
-        }
-    }
-}
-
 /// Its visitors, between rounds.
 impl World {
     /// The agent, which will run in the next round and be in the next commit, and what it reads.
@@ -637,99 +519,6 @@ impl World {
     pub fn trace_input(&self, agent: &Sym, line: impl FnOnce() -> String) {
         if let Some(tracer) = &self.tracer {
             tracer.input(self.now(), agent, line());
-        }
-    }
-}
-
-/// Those who watch it: an observer, a trace, a store and the explorer.
-impl World {
-    /// Whether agents report their transitions.
-    pub fn is_observed(&self) -> bool {
-        self.is_observed
-    }
-
-    pub fn set_observed(&mut self, is_observed: bool) {
-        self.is_observed = is_observed;
-    }
-
-    /// Writes how things stand, and from now on all that happens. [`World::end_trace`] must follow.
-    pub fn begin_trace(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        let tracer = Tracer::create(path, self.seed)?;
-        for agent in self.agents() {
-            tracer.start(self.now(), agent);
-        }
-        (self.tracer, self.is_observed) = (Some(tracer), true);
-        Ok(())
-    }
-
-    pub fn end_trace(&mut self) -> Result<(), Diagnostic> {
-        self.tracer.take().map_or(Ok(()), Tracer::finish)
-    }
-
-    #[inline]
-    pub fn is_traced(&self) -> bool {
-        self.tracer.is_some()
-    }
-
-    #[inline]
-    pub(super) fn trace(&self, name: &Sym, effect: &Effect) {
-        if let Some(tracer) = &self.tracer {
-            tracer.effect(self.now(), name, self.agent(name), effect);
-        }
-    }
-
-    pub(super) fn trace_picture(&self, painter: &Sym, picture: Picture) {
-        if let Some(tracer) = &self.tracer {
-            tracer.picture(self.now(), painter, picture);
-        }
-    }
-
-    /// A run that waits, and is then interrupted, must leave a trace of all that it did.
-    #[inline]
-    pub(super) fn flush_trace_if_idle(&self) {
-        if let Some(tracer) = &self.tracer
-            && self.active_count() == 0
-        {
-            tracer.flush();
-        }
-    }
-
-    fn trackers(&mut self) -> impl Iterator<Item = &mut Changes> {
-        let audience = self.audience.as_mut().map(|it| &mut it.since);
-        self.changes.iter_mut().chain(audience)
-    }
-
-    pub fn track_changes(&mut self) {
-        self.changes = Some(Changes::default());
-    }
-
-    pub fn has_changed(&self) -> bool {
-        let changes = self.changes.as_ref();
-        changes.is_some_and(|changes| !changes.is_empty())
-    }
-
-    /// The agents that have changed or gone since the last call.
-    pub fn take_changed(&mut self) -> Changed {
-        let changes = self.changes.as_mut().map(std::mem::take);
-        changes.unwrap_or_default().into_names(&self.scheduler)
-    }
-
-    /// Rises whenever something that all agents can read may have changed, the time aside.
-    pub fn common_edits(&self) -> u64 {
-        self.common.roster.edits() + self.common.directory.edits() + self.common.membership.edits()
-    }
-
-    /// Hashes what belongs to no agent, but for times.
-    pub fn hash_common(&self, counts_order: bool, hasher: &mut impl Hasher) {
-        let stop = self.stop.map(|(time, status)| (time == 0, status));
-        (self.directory(), stop, self.agents_added()).hash(hasher);
-        (self.membership(), &self.made_names).hash(hasher);
-        // Agents that act on the world in one round do so in this order.
-        if counts_order {
-            let name = |&id| self.scheduler.agent(id).map(Agent::name);
-            let active = self.scheduler.active();
-            active.len().hash(hasher);
-            active.iter().for_each(|id| name(id).hash(hasher));
         }
     }
 }
