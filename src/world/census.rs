@@ -30,8 +30,11 @@ impl Abandoned {
             },
             None => self.turns.push((agent.clone(), vec![holding])),
         }
-        if let (Effect::Print(line), ..LAST_LINES) = (effect, self.lines.len()) {
-            self.lines.push(Output::Print(agent.clone(), line));
+        match effect {
+            _ if self.lines.len() >= LAST_LINES => {}
+            Effect::Print(line) => self.lines.push(Output::Print(agent.clone(), line)),
+            Effect::PrintAs(speaker, line) => self.lines.push(Output::Print(speaker, line)),
+            _ => {}
         }
     }
 }

@@ -241,6 +241,11 @@ impl World {
         agent
     }
 
+    fn trackers(&mut self) -> impl Iterator<Item = &mut Changes> {
+        let audience = self.audience.as_mut().map(|it| &mut it.since);
+        self.changes.iter_mut().chain(audience)
+    }
+
     /// Forgets the agents without freeing them.
     pub fn leak_agents(&mut self) {
         self.scheduler.leak_agents();

@@ -234,7 +234,7 @@ fn a_huge_text_is_refused_before_it_takes_the_memory() {
 #[test]
 #[cfg(unix)]
 fn a_child_that_floods_is_stopped() {
-    let percepts = r#"yes '{\"type\":\"percepts\",\"percepts\":[\"p(1)\",\"p(2)\"]}'"#;
+    let percepts = r#"yes '{\"type\":\"percepts\",\"percepts\":[\"p(1)\"]}\n{\"type\":\"percepts\",\"percepts\":[\"p(2)\"]}'"#;
     let run = |flood: &str, settings: &str| {
         let script = format!(r#"read l; echo '{{\"type\":\"ready\"}}'; read l; {flood}"#);
         let manifest =

@@ -62,11 +62,6 @@ impl World {
         }
     }
 
-    pub(super) fn trackers(&mut self) -> impl Iterator<Item = &mut Changes> {
-        let audience = self.audience.as_mut().map(|it| &mut it.since);
-        self.changes.iter_mut().chain(audience)
-    }
-
     pub fn track_changes(&mut self) {
         self.changes = Some(Changes::default());
     }
