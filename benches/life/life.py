@@ -12,8 +12,10 @@ class Life(SteppedEnvironment):
         side, density = self.arguments
         grid = Grid(side, side)
         self.alive = grid["alive"]
-        self.alive.mark(*(cell for cell in grid if self.random.random() < density))
         self.cell = dict(zip(self.agents, grid))
+        for agent, cell in self.cell.items():
+            if self.random.random() < density:
+                self.alive.put(agent, cell)
         self.around = {agent: grid.neighbours(cell, diagonal=True) for agent, cell in self.cell.items()}
         self.agent_at = dict(zip(grid, self.agents))
         self.flipped: list[str] = []
@@ -28,12 +30,12 @@ class Life(SteppedEnvironment):
         return {self.agent_at[cell]: None for agent in flipped for cell in self.around[agent]}
 
     def do_rise(self, agent: str) -> None:
-        if self.cell[agent] not in self.alive:
-            self.alive.mark(self.cell[agent])
+        if not self.alive.has(agent):
+            self.alive.put(agent, self.cell[agent])
             self.flipped.append(agent)
 
     def do_fall(self, agent: str) -> None:
-        if self.alive.remove(self.cell[agent]):
+        if self.alive.remove(agent):
             self.flipped.append(agent)
 
     def do_stay(self, agent: str) -> None:

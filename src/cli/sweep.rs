@@ -106,6 +106,12 @@ impl Sweep {
             .filter(|path| *path != Path::new("-"))?;
         match path.metadata() {
             Ok(facts) if !facts.is_file() => None,
+            // Such as /dev/stdout, whose file belongs to the shell.
+            Ok(_)
+                if path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc")) =>
+            {
+                None
+            }
             Ok(_) if path.is_symlink() => path.canonicalize().ok(),
             _ => Some(path.clone()),
         }
@@ -149,7 +155,6 @@ impl Sweep {
             Ok(())
         });
         bar.finish_and_clear();
-        journal.flush()?;
         if !is_complete? {
             let next = match journal.path() {
                 Some(path) => format!(
@@ -233,7 +238,7 @@ impl Sweep {
     fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         let Some(path) = self.output_file() else {
             return match self.output.as_ref().filter(|path| *path != Path::new("-")) {
-                Some(device) => fill(&mut std::fs::File::options().write(true).open(device)?),
+                Some(device) => fill(&mut std::fs::File::options().append(true).open(device)?),
                 None => fill(&mut io::stdout().lock()),
             };
         };

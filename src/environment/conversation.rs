@@ -36,6 +36,7 @@ pub(super) struct Conversation {
     /// What the world has not been given yet.
     heard: Vec<Change>,
     keeps_alive: bool,
+    is_ending: bool,
     last_progress: Instant,
     last_heard: Instant,
 }
@@ -48,6 +49,7 @@ impl Conversation {
             keeps_alive: setup.as_ref().is_some_and(|setup| setup.keeps_alive),
             setup,
             version: 1,
+            is_ending: false,
             held: Vec::new(),
             was_called: false,
             unanswered: 0,
@@ -103,7 +105,11 @@ impl Conversation {
             Stimulus::End if !self.program.is_bridge => {}
             // The child cannot go on without these, so they must not wait for it.
             Stimulus::Clauses(..) => self.write(requests::single(&stimulus, setup)),
-            Stimulus::End => self.ask(requests::single(&stimulus, setup)),
+            // It answers by ending itself.
+            Stimulus::End => {
+                self.ask(requests::single(&stimulus, setup));
+                self.is_ending = true;
+            }
             _ if self.version == 1 => self.ask(requests::single(&stimulus, setup)),
             _ => self.held.push(stimulus),
         }
@@ -238,7 +244,7 @@ impl Conversation {
             && let Some(status) = process.exit_code()
         {
             (self.process, self.unanswered, self.keeps_alive) = (Ok(None), 0, false);
-            self.heard.push(Change::Stop(status as u8));
+            (self.heard).extend((!self.is_ending).then_some(Change::Stop(status as u8)));
             return Ok(None);
         }
         read

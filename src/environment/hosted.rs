@@ -42,6 +42,11 @@ impl Hosted {
         })
     }
 
+    /// Has the environment asked for its percepts at the next step.
+    pub fn prompt(&self) {
+        self.was_called.store(true, Relaxed);
+    }
+
     pub fn environment(self: &Arc<Self>, setup: Setup) -> Box<dyn Backend> {
         Box::new(HostedEnvironment {
             hosted: self.clone(),
@@ -63,7 +68,7 @@ impl Supplier for Hosted {
         call: &Term,
         is_function: bool,
     ) -> Result<Supplied, String> {
-        self.was_called.store(true, Relaxed);
+        self.prompt();
         let line =
             (self.guest).answer(&request_for(caller, call, is_function, false).to_string())?;
         let understood = match replies_in(&line, false).map(|mut replies| replies.pop()) {

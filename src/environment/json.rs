@@ -123,7 +123,11 @@ fn from_object(object: &Map<String, Value>) -> Result<Term, String> {
         .get("name")
         .and_then(Value::as_str)
         .ok_or("an object needs `name`, `var` or `text` to be a term")?;
-    let head = plain_atom(written).or_else(|| parse(written).ok());
+    let head = match object.get("any_name") {
+        // Java may make an atom of any text.
+        Some(sign) => Some(Term::atom(written).edited(|it| it.negated = sign == "~")),
+        _ => plain_atom(written).or_else(|| parse(written).ok()),
+    };
     let head = head.filter(|head| head.is_literal() && head.args().is_empty());
     let head = head.ok_or_else(|| {
         format!("`{written}` is not a name; names start with a lower-case letter, or are in single quotes")

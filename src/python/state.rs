@@ -7,12 +7,13 @@ use pyo3::prelude::*;
 
 use super::guest::{Raised, refuse};
 use super::waiting::LOOK;
+use crate::agent::Agent;
 use crate::memory::Watch;
 use crate::runner::{Console, Halt, Resumable};
 use crate::scenario::{agent_called, run_code};
 use crate::sweep::Row;
 use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term};
+use crate::term::{Bindings, Sym, Term};
 use crate::world::Record;
 
 pub(super) struct State {
@@ -22,11 +23,33 @@ pub(super) struct State {
 }
 
 impl State {
+    /// The agent, if it can still act.
+    fn living(&self, name: &Sym) -> PyResult<&Agent> {
+        match self.run.ended() {
+            Some(status) => Err(refuse(format!(
+                "the system has ended, with status {status}"
+            ))),
+            None => agent_called(self.run.world(), name).map_err(refuse),
+        }
+    }
+
+    pub fn pursue(&mut self, name: &Sym, goal: &Term) -> PyResult<()> {
+        let goal = self.living(name)?.expanded(goal).map_err(refuse)?;
+        let mut bindings = Bindings::default();
+        bindings.allocate(goal.var_count());
+        let computed = bindings.export(&goal, 0);
+        if bindings.is_faulted() {
+            return Err(refuse(format!("`{}` has no value", goal.brief())));
+        }
+        if let Some(agent) = self.run.world_mut().agent_mut(name) {
+            agent.pursue(&computed);
+        }
+        Ok(())
+    }
+
     pub fn obey(&mut self, agent: &Sym, code: &Term) -> PyResult<()> {
-        let world = self.run.world_mut();
-        let done = agent_called(world, agent)
-            .map(drop)
-            .and_then(|()| run_code(world, agent, code));
+        self.living(agent)?;
+        let done = run_code(self.run.world_mut(), agent, code);
         self.raised.raise()?;
         done.map(drop).map_err(refuse)
     }

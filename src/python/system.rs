@@ -13,13 +13,14 @@ use super::state::State;
 use super::waiting::on_thread;
 use crate::draw::run::MOST_MESSAGES;
 use crate::environment::{Hosted, Setup, to_json};
+use crate::limits::Level;
 use crate::project::{Given, Project};
 use crate::runner::Resumable;
 use crate::scenario::{agent_called, variables};
 use crate::sources::disk;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{self, Options, loose_text};
-use crate::term::{Prefix, Span, Sym, Term};
+use crate::term::{Span, Sym, Term};
 use crate::world::{Clock, Output, Sketch};
 
 #[derive(Deserialize)]
@@ -38,6 +39,7 @@ pub(super) struct Native {
     state: Mutex<State>,
     settings: Arc<Settings>,
     setup: Setup,
+    hosted: Arc<Hosted>,
     /// As JSON, in the order of the project file.
     #[pyo3(get)]
     parameters: String,
@@ -76,6 +78,8 @@ impl Native {
         listener: Py<PyAny>,
     ) -> PyResult<bool> {
         let state = &mut *self.state()?;
+        // The caller may have changed the environment since the last call.
+        self.hosted.prompt();
         let is_prompt = self.settings.is_environment || !self.settings.names.is_empty();
         py.detach(|| state.advance(micros, is_one_round, &listener, is_prompt))
     }
@@ -86,8 +90,7 @@ impl Native {
         if !goal.is_literal() || goal.is_internal_action() {
             return Err(refuse(format!("`{}` cannot be a goal", goal.brief())));
         }
-        let step = Term::prefixed(Prefix::Spawn, goal);
-        state.obey(&name, &step)
+        state.pursue(&name, &goal)
     }
 
     fn obey(&self, py: Python, agent: &str, code: &str) -> PyResult<()> {
@@ -98,7 +101,7 @@ impl Native {
     /// The names of the variables, and their values in each solution.
     fn query(&self, py: Python, agent: &str, formula: &str) -> PyResult<String> {
         let (formula, name) = (parse(formula, asl::parse_term)?, Sym::new(agent));
-        let (portrait, raised) = {
+        let (mut portrait, raised) = {
             let state = self.state()?;
             agent_called(state.run.world(), &name).map_err(refuse)?;
             (
@@ -106,11 +109,12 @@ impl Native {
                 state.raised.clone(),
             )
         };
+        let alarm = portrait.own_alarm();
         let template = variables(&formula);
         let names = Vec::from_iter(template.items().map(Term::to_string));
         let ask =
             move || (portrait.agent).answers(&portrait.view(), &template, &formula, usize::MAX);
-        let answers = on_thread(py, ask)?;
+        let answers = on_thread(py, ask).inspect_err(|_| alarm.raise(Level::Cut))?;
         raised.raise()?;
         Ok(json!([
             names,
@@ -178,7 +182,7 @@ impl Native {
             .then(|| hosted.environment(self.setup.clone()));
         let mut run = state.run.fork(settings.threads, backend);
         if !settings.names.is_empty() {
-            run.world_mut().replace_first_supplier(hosted);
+            run.world_mut().replace_first_supplier(hosted.clone());
         }
         seed.inspect(|seed| run.world_mut().reseed(*seed));
         let rows = state.rows.clone();
@@ -186,6 +190,7 @@ impl Native {
             state: Mutex::new(State { run, rows, raised }),
             settings,
             setup: self.setup.clone(),
+            hosted,
             parameters: self.parameters.clone(),
             warnings: Vec::new(),
         })
@@ -244,6 +249,7 @@ impl Native {
             settings: settings.into(),
             parameters: json!(Vec::from_iter(project.parameters.iter())).to_string(),
             setup: project.setup,
+            hosted,
             warnings,
         })
     }

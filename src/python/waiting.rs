@@ -10,7 +10,7 @@ use super::guest::refuse;
 /// How often Python gets to handle its signals.
 pub(super) const LOOK: Duration = Duration::from_millis(50);
 
-/// Does the work on a thread of its own. If a signal's handler raises, that thread is left to end by itself.
+/// Does the work on a thread of its own. If a signal's handler raises, the caller must tell that thread to end.
 pub(super) fn on_thread<T: Send + 'static>(
     py: Python,
     work: impl FnOnce() -> T + Send + 'static,

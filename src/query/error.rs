@@ -35,9 +35,11 @@ pub(crate) fn check_faults(bindings: &Bindings, limits: &Limits) -> Fallible<()>
 
 impl From<Box<Error>> for Diagnostic {
     fn from(error: Box<Error>) -> Diagnostic {
+        // `.fail` gives no message.
+        let message = Some(error.message).filter(|message| !message.is_empty());
         Diagnostic {
             hint: error.hint,
-            ..Diagnostic::error(error.message)
+            ..Diagnostic::error(message.unwrap_or_else(|| "it has failed".into()))
         }
     }
 }

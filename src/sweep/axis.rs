@@ -22,7 +22,7 @@ impl Axis {
         for item in items(text) {
             match item.split_once("..").filter(|_| is_number) {
                 Some((first, rest)) => {
-                    let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
+                    let (last, step) = rest.split_once(':').unwrap_or((rest, ""));
                     let range = range([first, last, step], MOST_VALUES.saturating_sub(values.len()));
                     values.extend(range.map_err(|why| {
                         Diagnostic::error(format!("the range `{item}` of `{name}` {why}"))
@@ -90,8 +90,12 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
 /// It counts in the smallest decimal place that is written, so that `0..1:0.1` has 0.3 and ends at 1.
 /// The error completes a sentence about the range.
 fn range(written: [&str; 3], most: usize) -> Result<Vec<Value>, String> {
-    let mut numbers = [0.0_f64; 3];
-    for (number, text) in numbers.iter_mut().zip(written) {
+    let (mut numbers, has_step) = ([1.0_f64; 3], !written[2].is_empty());
+    for (number, text) in numbers
+        .iter_mut()
+        .zip(written)
+        .take(2 + usize::from(has_step))
+    {
         let parsed = text
             .trim()
             .parse()
@@ -113,6 +117,9 @@ fn range(written: [&str; 3], most: usize) -> Result<Vec<Value>, String> {
         return Err("has more digits than a number can hold".into());
     }
     let [first, last, step] = numbers.map(|number| (number * scale).round() as i64);
+    if !has_step && (last - first) % step != 0 && last > first {
+        return Err("needs a step".into());
+    }
     if step == 0 {
         return Err("has a step of 0".into());
     }

@@ -3,19 +3,14 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use super::trial::Outcome;
 use crate::syntax::Diagnostic;
-
-/// A crash loses at most the runs that ended within this time of each other.
-const FLUSH_AFTER: Duration = Duration::from_millis(100);
 
 pub(crate) struct Journal {
     /// `None` if the file has no name, and so is gone with the process.
     path: Option<PathBuf>,
     file: BufWriter<File>,
-    flushed: Instant,
     runs: u64,
     failures: u64,
     /// The most values in a row.
@@ -40,7 +35,6 @@ impl Journal {
         let mut journal = Journal {
             path,
             file: BufWriter::new(file),
-            flushed: Instant::now(),
             runs: 0,
             failures: 0,
             width: 0,
@@ -111,16 +105,8 @@ impl Journal {
     pub fn add(&mut self, outcome: &Outcome) -> Result<(), Diagnostic> {
         self.count(outcome);
         let written = serde_json::to_writer(&mut self.file, outcome).map_err(io::Error::from);
-        (written.and_then(|()| self.file.write_all(b"\n"))).map_err(|why| self.error(&why))?;
-        match self.flushed.elapsed() > FLUSH_AFTER {
-            true => self.flush(),
-            false => Ok(()),
-        }
-    }
-
-    pub fn flush(&mut self) -> Result<(), Diagnostic> {
-        self.flushed = Instant::now();
-        self.file.flush().map_err(|why| self.error(&why))
+        let ended = written.and_then(|()| self.file.write_all(b"\n"));
+        (ended.and_then(|()| self.file.flush())).map_err(|why| self.error(&why))
     }
 
     /// Gives every outcome, in order.
@@ -128,7 +114,6 @@ impl Journal {
         &mut self,
         mut take: impl FnMut(u64, Outcome) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.file.flush()?;
         self.file.get_mut().rewind()?;
         let (mut reader, mut line) = (BufReader::new(self.file.get_ref()), Vec::new());
         reader.skip_until(b'\n')?;

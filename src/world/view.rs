@@ -54,6 +54,14 @@ impl Common {
 
 #[cfg(feature = "http")]
 impl Portrait {
+    /// Gives it an alarm that no world shares, by which its queries can be cut off.
+    #[cfg(feature = "python")]
+    pub fn own_alarm(&mut self) -> crate::limits::Alarm {
+        let limits = &mut self.common.settings.edit().sources.limits;
+        limits.alarm = Default::default();
+        limits.alarm.clone()
+    }
+
     pub fn view(&self) -> View<'_> {
         self.common.view()
     }

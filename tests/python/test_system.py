@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 import threading
@@ -73,6 +74,29 @@ def test_a_fork_has_its_own_agents_environment_and_methods(project):
     assert [each.query("a", "X = my.total()") for each in (system, twin)] == [[{"X": 0}], [{"X": 7}]]
 
 
+def test_each_system_draws_its_own_cells_and_sees_changes_between_runs(project):
+    class Field(ragent.Environment):
+        def cell(self):
+            return ragent.Grid(1000, 1000).random_cell()
+
+    def made(seed):
+        field = Field()
+        return ragent.System(folder, seed=seed, environment=field, functions={"my.cell": field.cell})
+
+    folder = project("+ping <- .record(cell(my.cell())).")
+    first = made(1)
+    systems = [first, first.fork(), made(2)]
+    drawn = [system.query("a", "X = my.cell()") for system in systems]
+    assert drawn[0] == drawn[1] != drawn[2]
+    first.environment.add_percept("ping")
+    first.run()
+    first.environment.stop(3)
+    first.run()
+    assert (len(first.records()), first.status) == (1, 3)
+    with pytest.raises(ragent.Error, match="has ended, with status 3"):
+        first.achieve("a", "more")
+
+
 def test_a_fork_says_what_it_cannot_copy(project, repository):
     with pytest.raises(ragent.Error, match="another process"):
         ragent.System(repository / "agents/warehouse").fork()
@@ -81,8 +105,10 @@ def test_a_fork_says_what_it_cannot_copy(project, repository):
     with pytest.raises(ragent.Error, match="environment cannot be copied: cannot pickle"):
         ragent.System(project(""), environment=locked).fork()
     named = Counter()
-    with pytest.raises(ragent.Error, match="would go on using the first environment"):
-        ragent.System(project(""), environment=named, functions={"my.f": lambda: named.total}).fork()
+    for function in (lambda: named.total, lambda it=named: it.total, functools.partial(Counter.peek, named)):
+        with pytest.raises(ragent.Error, match="would go on using the first environment"):
+            ragent.sweep(project(""), environment=named, functions={"my.f": function})
+    ragent.System(project(""), environment=named)
     with pytest.raises(ragent.Error, match="belongs to another system"):
         ragent.System(project(""), environment=named)
 
@@ -113,6 +139,14 @@ def test_errors_are_exceptions_with_ragents_own_words(project):
 
     with pytest.raises(OSError, match="no map"):
         ragent.System(folder, environment=Broken(), actions=actions)
+    system = ragent.System(folder, environment=Counter(), actions=actions)
+    system.environment.after_step = lambda: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        system.run()
+    with pytest.raises(ragent.Error, match="cannot go on"):
+        system.run()
+    with pytest.raises(ValueError, match="`Alice` is not a name"):
+        system.achieve("a", Term("greet", Term("Alice")))
 
 
 SPIN = "!spin. +!spin <- !!spin. endless(0). endless(N) :- endless(M) & N = M + 1."

@@ -35,12 +35,14 @@ def test_terms_come_back_equal_from_text_and_from_an_agent(project):
         system.achieve("a", Term("go", term, place))
         system.run()
     assert seen == [(term, term) for term in terms]
-    assert sorted(terms) == sorted(terms[::-1])
+    assert sorted(terms) == sorted(dice.sample(terms, len(terms)))
 
 
 def test_lists_tuples_and_numpy_are_alike(project):
     assert len({Term("p", [1, [2]]), Term("p", (1.0, (2,)))}) == 1
     assert Term("a") != "a"
+    assert Term("f", True) == Term("f", Term("true")) != Term("f", 1)
+    assert {Term("p", numpy.arange(2))} == {Term("p", [0, 1])}
     assert Term("b") < Term("a", 1) < Term("a", "1") < Term("a", Term("x"))
     assert str(Term("p", [Term("a"), "b"], "c")) == "p([a, 'b'],c)"
     assert ragent.parse("m::p(1 + 1)") == Text("m::p(2)")

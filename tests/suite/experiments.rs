@@ -63,6 +63,7 @@ fn bad_input_is_refused_before_anything_runs() {
         ("sweep --set beta=1 --set beta=2", "set twice"),
         ("sweep --set beta=5..1", "is empty"),
         ("sweep --set beta=0..1:-1", "is empty"),
+        ("sweep --set beta=0.1..0.5", "needs a step"),
         ("sweep --set beta=0..1:0", "a step of 0"),
         ("sweep --set beta=0..1e12", "more than 1000000"),
         ("sweep --set beta=0:1:0.1", "a range such as"),
@@ -199,6 +200,22 @@ fn text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_table_that_goes_to_a_device_replaces_no_file() {
+    let folder = study("");
+    let line = format!(
+        "echo kept > log; '{}' sweep -o /dev/stdout >> log",
+        env!("CARGO_BIN_EXE_ragent")
+    );
+    let shell = std::process::Command::new("sh")
+        .args(["-c", &line])
+        .current_dir(folder.path())
+        .output();
+    assert!(shell.unwrap().status.success());
+    assert!(read(folder.path(), "log").starts_with("kept\nseed,"));
+}
+
+#[test]
 fn a_failed_run_comes_with_its_command_and_loses_no_other() {
     let agent = "!go. +!go : parameter(beta, B) <- .record(early); .wait(10); if (B == 2) { .fail }; if (B == 3) { .stopMAS(0, 4) }; .wait(5000); .record(late).";
     let folder = study(agent);
@@ -250,7 +267,7 @@ fn a_run_that_takes_too_much_memory_fails_alone() {
 fn an_interrupted_sweep_resumes_and_never_leaves_half_a_table() {
     // The environment holds the run with the seed 3 until the file `go` is there.
     let child = r#"read -r start; echo run >> runs; echo '{"type":"record","result":"e(1)"}'
-        case $start in *'"seed":3,'*) touch held; while [ ! -e go ]; do sleep 0.05; done;; *) sleep 0.11;; esac
+        case $start in *'"seed":3,'*) touch held; while [ ! -e go ]; do sleep 0.05; done;; esac
         echo '{"type":"ready"}'; cat > /dev/null"#;
     let manifest =
         format!("{MANIFEST}\n[environment]\ncommand = ['sh', 'child.sh']\ntimeout = 600");

@@ -41,6 +41,8 @@ pub(super) struct Classes {
     pub unreadable: Vec<Diagnostic>,
     /// The classes of the functions that give themselves a name, by that name.
     pub functions: BTreeMap<String, String>,
+    /// Different files for one class: that which counts, and another.
+    rivals: Vec<(String, String)>,
     pub jars: Vec<PathBuf>,
     /// Where Java looks for pictures and other resources.
     pub resource_folders: BTreeSet<PathBuf>,
@@ -59,15 +61,23 @@ impl Classes {
         };
         let entries = files.walk(&root, usize::MAX, &enters).into_iter().flatten();
         let mut paths = Vec::from_iter(entries.filter(|it| !it.is_folder).map(|it| it.path));
-        // Of two files for one class, the nearer counts.
-        paths.sort_by_key(|path| path.components().count());
+        // Of two files for one class, the first counts.
+        let is_output = |path: &Path| OUTPUT.iter().any(|output| path.starts_with(output));
+        paths.sort_by_key(|path| {
+            let depth = path.components().count();
+            (
+                is_output(path),
+                depth > 1 && !path.starts_with("src"),
+                depth,
+            )
+        });
         let mut classes = Classes {
             resource_folders: [root.clone()].into(),
             root,
             ..Classes::default()
         };
         for path in paths {
-            let is_output = OUTPUT.iter().any(|output| path.starts_with(output));
+            let is_output = is_output(&path);
             let resources = path
                 .ancestors()
                 .find(|it| it.ends_with("resources") && !is_output);
@@ -105,7 +115,21 @@ impl Classes {
             (self.functions)
                 .extend(first_group(&OWN_NAME, &code).map(|name| (name, class.clone())));
         }
-        self.sources.entry(class).or_insert(source.clone());
+        let first = self.sources.entry(class).or_insert(source.clone());
+        if first.text != source.text {
+            self.rivals.push((first.name.clone(), source.name.clone()));
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (used, other) = self.rivals.first()?;
+        let more = match self.rivals.len() - 1 {
+            0 => String::new(),
+            more => format!("; {more} more files are left out so"),
+        };
+        Some(format!(
+            "{used} and {other} declare the same class, and only the first is used{more}"
+        ))
     }
 
     /// The class whose file declares this one, which may be nested in it.

@@ -85,9 +85,11 @@ impl JavaCode {
 
     /// A jar may, for all that is known of it.
     pub fn reads_options(&self) -> bool {
-        let mut sources = self.classes.sources.values();
-        !self.class_path.is_empty()
-            || sources.any(|source| source.text.contains("getUserParameter"))
+        !self.class_path.is_empty() || self.mentions("getUserParameter")
+    }
+
+    fn mentions(&self, word: &str) -> bool {
+        (self.classes.sources.values()).any(|source| source.text.contains(word))
     }
 
     /// Whether a program that has been loaded calls it.
@@ -163,6 +165,8 @@ impl JavaCode {
             "arguments": environment.map(|it| &it.arguments),
             "options": self.settings.options,
             "functions": self.classes.functions,
+            "warning": self.classes.warning(),
+            "has_virtual_threads": self.mentions("VirtualThread") || self.mentions("ofVirtual"),
         });
         let java = javac.with_file_name(format!("java{}", std::env::consts::EXE_SUFFIX));
         let (java, class_path) = (java.to_string_lossy(), class_path.to_string_lossy());

@@ -21,7 +21,7 @@ macro_rules! bridge {
 }
 
 const BRIDGE: &[(&str, &str)] = bridge!(
-    "Activity" "Beliefs" "Bridge" "Calls" "Faults" "Json" "Logs" "Mind" "Reporter" "Senses" "Services" "Stage"
+    "Activity" "Beliefs" "Bridge" "Calls" "Faults" "Json" "Logs" "Mind" "Objects" "Reporter" "Senses" "Services" "Stage"
     "Suspensions" "Terms" "Wire"
 );
 

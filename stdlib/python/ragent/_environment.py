@@ -177,6 +177,11 @@ class _Session:
         self.alarms: dict[Hashable, int] = {}
         self.alarms_set = 0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy that the user makes of an environment, to look ahead or to keep it, has no say in the run."""
+        facts = {"arguments": self.arguments, "parameters": self.parameters, "time": self.time}
+        return _detached_session, (), facts
+
     def add(self, *lines: str) -> None:
         with self.lock:
             self.lines += lines
@@ -324,6 +329,10 @@ class _Session:
             return _ending(action, method(agent, *action.args))
         except Exception as raised:  # noqa: BLE001 - a bug in one action must fail only that action
             return _explain(raised), None
+
+
+def _detached_session() -> _Session:
+    return _Session(Environment(), lambda _: None)
 
 
 def _ending(action: Term, returned: Any) -> tuple[str | None, Result | None] | None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 # A fault in a loop must neither flood a notebook nor fill the memory.
 _REPORTS_SHOWN, _REPORTS_KEPT = 20, 1000
 # After Ctrl-C, Python code of the system's has this many seconds to end its step.
-_GRACE = 0.5
+_GRACE = 2
 
 
 def _print(agent: str, line: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ._environment import Environment, _ending, _Session
 from ._lines import Message, _explain
-from ._terms import Term, _decode
+from ._terms import Term, _decode, _json
 
 
 class _Timeout:
@@ -95,6 +95,11 @@ class _Steps(_Session):
         Environment.add_percept(environment, self.shown)
         self.set_alarm("wake_after", environment.step_timeout, _Timeout)
 
+    def push(self, kind: str, agent: str | None, **lists: Iterable[str]) -> None:
+        if kind == "percepts" and agent is None:
+            lists = {"percepts": [*lists["percepts"], _json(self.shown)]}
+        super().push(kind, agent, **lists)
+
     def refresh(self) -> None:
         if not self.is_stepping:
             super().refresh()
@@ -108,7 +113,7 @@ class _Steps(_Session):
     def batch(self, lines: list[Message]) -> None:
         self.holds = True
         gone: set[str] = set()
-        is_changed = False
+        is_changed = not lines
         for line in lines:
             if line["type"] == "gone":
                 gone.add(line["agent"])

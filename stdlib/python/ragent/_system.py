@@ -66,7 +66,7 @@ class System:
         settings = {
             "seed": self._seed,
             "virtual_time": bool(virtual_time),
-            "parameters": [(name, _encode(value)) for name, value in parameters.items()],
+            "parameters": [(name, _parameter(name, value)) for name, value in parameters.items()],
             "threads": _threads(threads),
             "names": guest.names(),
             "is_environment": guest.environment is not None,
@@ -122,6 +122,8 @@ class System:
         return self._advance(None, True)
 
     def _advance(self, micros: int | None, is_one_round: bool) -> bool:
+        if self._guest.failure is not None:
+            raise Error(f"the system cannot go on: its environment was left in the middle of a step by {self._guest.failure}")
         listener = self._listener
         with listener.interrupting_between_steps():
             can_go_on = self._native.advance(micros, is_one_round, listener)
@@ -144,7 +146,10 @@ class System:
         return _rows(self._seed, self.parameters, json.loads(self._native.rows()))
 
     def fork(self, seed: int | None = None) -> System:
-        """An independent copy. It draws the same random numbers as this system, unless it gets a seed of its own."""
+        """An independent copy. It draws the same random numbers as this system, unless it gets a seed of its own.
+
+        All its rows have its own seed, the earlier ones too.
+        """
         twin = System.__new__(System)
         twin._path, twin._seed = self._path, self._seed if seed is None else _whole("seed", seed, 0)
         twin._guest = self._guest.copy("the system cannot be forked")
@@ -219,7 +224,7 @@ def _sweep(
     threads: int | None,
 ) -> list[Row]:
     settings = {
-        "axes": [(name, _encode(_values(values))) for name, values in parameters.items()],
+        "axes": [(name, _parameter(name, _values(values))) for name, values in parameters.items()],
         "seed": _whole("seed", seed, 0),
         "seeds": _whole("seeds", seeds, 1),
         "until": _micros(seconds),
@@ -251,6 +256,13 @@ def _run_here(path: str, run: dict[str, Any], seconds: float | None, guest: _Gue
         text = str(why) if isinstance(why, Error) else f"{type(why).__name__}: {why}"
         return run, {"rows": [], "failure": text}, None
     return run, {"rows": json.loads(system._native.rows())}, None
+
+
+def _parameter(name: str, value: Any) -> Any:
+    try:
+        return json.loads(_dumps(_encode(value)))
+    except (TypeError, ValueError) as why:
+        raise Error(f"the parameter `{name}` cannot be {value!r}: {why}") from None
 
 
 def _values(values: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, total_ordering
@@ -10,6 +11,7 @@ from typing import Any, Union
 
 Value = Union[bool, int, float, str, "Term", "Var", "Text", "list[Value]", "tuple[Value, ...]"]
 
+_NAME = re.compile(r"~?(\.?[a-z]\w*(\.\w+)*|'[^']*')", re.ASCII)
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
@@ -33,11 +35,13 @@ class Term:
         fields["annots"] = tuple(annots)
 
     def __str__(self) -> str:
-        """For people: strings have no quotes, and annotations are left out."""
+        """For people: an argument that is a string has no quotes, and annotations are left out."""
         return f"{self.name}({','.join(map(_shown, self.args))})" if self.args else self.name
 
     def source(self) -> str:
         """As AgentSpeak, which reads back as an equal term."""
+        if not _NAME.fullmatch(self.name):
+            raise ValueError(f"`{self.name}` is not a name; names start with a lower-case letter, or are in single quotes")
         args = f"({','.join(map(_source, self.args))})" if self.args else ""
         return self.name + args + (_source(self.annots) if self.annots else "")
 
@@ -48,9 +52,8 @@ class Term:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Term):
             return NotImplemented
-        if self.name != other.name:
-            return False
-        return (self.args, self.annots) == (other.args, other.annots) or _key(self) == _key(other)
+        is_bare = not (self.args or self.annots or other.args or other.annots)
+        return self.name == other.name and (is_bare or _key(self) == _key(other))
 
     def __lt__(self, other: Term) -> bool:
         return _key(self) < _key(other) if isinstance(other, Term) else NotImplemented
@@ -74,7 +77,10 @@ class Text:
 
 
 def _key(value: Any) -> tuple[Any, ...]:
-    """Numbers come first, and then strings, lists and terms, as in `.sort`."""
+    """Numbers come first, and then strings, lists and terms."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, bool):
+        value = Term(_dumps(value))
     if isinstance(value, Term):
         annots = tuple(sorted(map(_key, value.annots)))
         return 3, len(value.args), value.name, tuple(map(_key, value.args)), annots

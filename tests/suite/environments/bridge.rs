@@ -17,7 +17,7 @@ struct Machine(tempfile::TempDir);
 impl Machine {
     fn with(javac: &str, java: &str) -> Machine {
         let java = format!(
-            "{PRELUDE}say \"$4\" > \"$HOME/setup\"\n{java}\nwhile true; do hear; ready; done"
+            "{PRELUDE}say \"$4\" > \"$HOME/setup\"\n{java}\nwhile true; do hear; case $line in *'\"end\"'*) exit;; esac; ready; done"
         );
         let javac =
             format!("{PRELUDE}cat files >> \"$HOME/compiled\"; mkdir -p classes/ragent\n{javac}");
@@ -144,6 +144,25 @@ fn sources_are_compiled_once_and_outside_the_project() {
             .contains(r#""arguments":["1","a \u00e9","[x, y]"]"#)
     );
     assert!(machine.read("heard").ends_with("{\"type\":\"end\"}\n"));
+}
+
+#[test]
+fn of_two_files_for_a_class_that_under_src_counts() {
+    let machine = Machine::with("cat src/Env.java > \"$HOME/chosen\"", "");
+    let mas2j = ("p.mas2j", "MAS p { environment: Env agents: a; }");
+    let folder = project(&[
+        mas2j,
+        ("a.asl", ""),
+        ("old/Env.java", "old"),
+        ("src/java/Env.java", "new"),
+    ]);
+    machine.run(folder.path(), &["run"]);
+    assert_eq!(machine.read("chosen"), "new");
+    assert!(
+        machine
+            .read("setup")
+            .contains("src/java/Env.java and old/Env.java declare the same class")
+    );
 }
 
 #[test]

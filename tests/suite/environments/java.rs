@@ -101,7 +101,7 @@ fn with_jason_actions_have_endless_solutions_and_reach_their_agent() {
         me.addBel(Literal.parseLiteral("new(1)")); me.delBel(Literal.parseLiteral("size(1)"));
         ts.getC().addAchvGoal(Literal.parseLiteral("later"), null);
         ts.getAgArch().sendMsg(new Message("tell", null, "a", Literal.parseLiteral("mail")));
-        ((MapTerm) args[0]).put(new Atom("k"), new ObjectTermImpl(new StringBuilder("text")));
+        ((MapTerm) args[0]).put(new Atom("k"), new ObjectTermImpl(new StringBuilder("a b")));
         return me.findBel(Literal.parseLiteral("new(_)"), new Unifier()) != null;"#,
     );
     let twice = r#"extends jason.asSemantics.DefaultArithFunction { public String getName() { return "my.double"; }
@@ -127,7 +127,7 @@ fn with_jason_actions_have_endless_solutions_and_reach_their_agent() {
     assert_eq!(
         (ran.out.as_str(), ran.err.as_str()),
         (
-            "[a] a red true 9 3\n[a] 201 1{k->\"text\"}8\n[a] `my.plans`: java.lang.UnsupportedOperationException: \
+            "[a] a red true 9 3\n[a] 201 1{k->a b}8\n[a] `my.plans`: java.lang.UnsupportedOperationException: \
              an agent's intentions cannot be reached from Java in ragent, at plans.java:1\n[a] new\n[a] later\n[a] mail\n",
             ""
         )
@@ -192,4 +192,58 @@ fn with_jason_a_mistake_names_its_file_and_line() {
         assert_eq!((ran.status, ran.out.as_str()), (2, ""));
         assert!(parts.iter().all(|part| ran.err.contains(part)), "{ran:?}");
     }
+}
+
+#[test]
+#[ignore = "needs a JDK, and a Jason jar in JASON_JAR"]
+fn with_jason_atoms_and_objects_come_back_as_they_went() {
+    let make = action(
+        r#"return un.unifies(args[0], new Atom("Big café")) && un.unifies(args[1], new ObjectTermImpl(new java.util.concurrent.LinkedBlockingQueue<Term>()))
+            && un.unifies(args[2], new ObjectTermImpl(new java.util.concurrent.LinkedBlockingQueue<Term>())) && un.unifies(args[3], new ObjectTermImpl(new StringBuilder("x")));"#,
+    );
+    let add = action(
+        r#"((Queue<Object>) ((ObjectTerm) args[0]).getObject()).add(args[1] + ":" + args[1].getClass().getSimpleName());
+        System.out.println(args[0]); return true;"#,
+    );
+    let agent = r#"!go. +!go <- my.make(A, L, M, X); .print(A); +kept(L, A); ?kept(K, B); my.add(K, B); my.add(L, x); my.add(M, X); my.add(M, "x")."#;
+    let ran = run("agents: a;", agent, &[("make", &make), ("add", &add)], &[]);
+    assert_eq!(
+        (ran.out.as_str(), ran.err.as_str()),
+        (
+            "[a] Big café\n[Big café:Atom]\n[Big café:Atom, x:Atom]\n[x:ObjectTermImpl]\n[x:ObjectTermImpl, \"x\":StringTermImpl]\n",
+            ""
+        )
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK, and a Jason jar in JASON_JAR"]
+fn with_jason_tasks_and_timers_keep_the_run_alive_and_last_words_are_heard() {
+    let world = r#"extends Environment { public boolean executeAction(String agent, Structure action) {
+        java.util.stream.IntStream.range(0, 100).parallel().sum();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
+        javax.swing.Timer timer = new javax.swing.Timer(2500, event -> addPercept(new Atom("rang")));
+        timer.setRepeats(false);
+        executor.execute(() -> { try { Thread.sleep(800); } catch (Exception e) {} addPercept(new Atom("cooked")); timer.start(); });
+        return true; } }"#;
+    let agent = "!go. +!go <- cook. +cooked <- .print(cooked). +rang <- .print(rang).";
+    let ran = run(
+        "environment: my.World agents: a;",
+        agent,
+        &[("World", world)],
+        &[],
+    );
+    assert_eq!(
+        (ran.status, ran.out.as_str()),
+        (0, "[a] cooked\n[a] rang\nhook\n"),
+        "{ran:?}"
+    );
+    let exit = action(r#"System.out.print("score"); System.exit(3); return true;"#);
+    let ran = run(
+        "agents: a;",
+        "!go. +!go <- my.exit.",
+        &[("exit", &exit)],
+        &[],
+    );
+    assert_eq!((ran.status, ran.out.as_str()), (3, "score\n"), "{ran:?}");
 }

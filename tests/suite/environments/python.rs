@@ -134,7 +134,7 @@ fn a_subclass_keeps_the_names_that_it_had_before_the_module_had_them() {
   def draw(self): self.say('drawn')
   def add_percept(self): raise SystemExit
   def finish(self, action, error=None): self.draw(); super().finish(action, error)
-  def do_tick(self, agent): self.time += 1; return ('ignored', 1)
+  def do_tick(self, agent): __import__('copy').deepcopy(self); __import__('pickle').dumps(self); self.time += 1; return ('ignored', 1)
   def percepts(self, agent): return [Term('now', self.time, self.arguments, self.time == 8)]
 W().run()";
     assert_eq!(

@@ -1,14 +1,19 @@
 package ragent.bridge;
 
+import java.awt.Toolkit;
 import java.awt.Window;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Whether the user's code may yet act by itself, because it has a window open or a thread of its own. */
 final class Activity {
-    private static final String[] TOOLKIT = {"AWT-", "Java2D", "TimerQueue", "Swing", "Image ", "process reaper"};
+    private static final String[] TOOLKIT = {"AWT-", "Java2D", "TimerQueue", "Swing", "Image ", "process reaper",
+        "ForkJoinPool.commonPool"};
     /** The toolkit starts a little before its first window shows. */
     private static final long WINDOW_PATIENCE = 1500;
     private static final ThreadGroup USERS = Thread.currentThread().getThreadGroup();
@@ -21,30 +26,38 @@ final class Activity {
         return thread;
     };
 
+    /** The work that the user's code has given to those threads, and any that cannot be seen. */
+    static final AtomicInteger TASKS = new AtomicInteger();
+
     private long toolkitSince;
     private boolean hasShownWindow;
 
     /** The threads so far are not the user's. */
     Activity() {
-        for (Thread thread : threads()) {
+        for (Thread thread : threads(USERS)) {
             OWN.add(thread);
         }
     }
 
-    private static Thread[] threads() {
-        Thread[] threads = new Thread[USERS.activeCount() * 2 + 16];
-        return java.util.Arrays.copyOf(threads, USERS.enumerate(threads));
+    private static Thread[] threads(ThreadGroup group) {
+        Thread[] threads = new Thread[group.activeCount() * 2 + 16];
+        return Arrays.copyOf(threads, group.enumerate(threads));
     }
 
     boolean isAlive() {
+        if (TASKS.get() > 0 || !ForkJoinPool.commonPool().isQuiescent()) {
+            return true;
+        }
         boolean hasToolkit = false;
-        for (Thread thread : threads()) {
-            if (!OWN.contains(thread) && !isOfToolkit(thread)) {
+        for (Thread thread : threads(USERS.getParent())) {
+            // The thread of Swing's timers waits without a time limit only when none is set.
+            boolean hasTimer = thread.getName().equals("TimerQueue") && thread.getState() != Thread.State.WAITING;
+            if (hasTimer || USERS.parentOf(thread.getThreadGroup()) && !OWN.contains(thread) && !isOfToolkit(thread)) {
                 return true;
             }
             hasToolkit |= thread.getName().startsWith("AWT-EventQueue");
         }
-        return hasToolkit && hasWindow();
+        return hasToolkit && (hasWindow() || Toolkit.getDefaultToolkit().getSystemEventQueue().peekEvent() != null);
     }
 
     private boolean hasWindow() {

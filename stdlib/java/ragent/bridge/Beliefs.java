@@ -4,7 +4,6 @@ import jason.asSemantics.Unifier;
 import jason.asSyntax.Atom;
 import jason.asSyntax.Literal;
 import jason.asSyntax.LiteralImpl;
-import jason.asSyntax.NumberTermImpl;
 import jason.asSyntax.PredicateIndicator;
 import jason.asSyntax.Term;
 import jason.bb.DefaultBeliefBase;
@@ -41,7 +40,7 @@ final class Beliefs extends DefaultBeliefBase {
         return sample;
     }
 
-    /** Plain arguments narrow the search, so that a use does not cost as much as the whole predicate. */
+    /** Bound arguments narrow the search, so that a use does not cost as much as the whole predicate. */
     private List<Literal> like(Literal literal) {
         if (literal.isVar()) {
             return fetch(null);
@@ -49,7 +48,7 @@ final class Beliefs extends DefaultBeliefBase {
         Literal pattern = sample(literal.getNS(), literal.getFunctor(), !literal.negated(), literal.getArity());
         for (int i = 0; i < literal.getArity(); i++) {
             Term arg = literal.getTerm(i);
-            if (arg.isGround() && (arg instanceof NumberTermImpl || arg.isString() || arg.isAtom())) {
+            if (arg.isGround() && !Terms.isCollection(arg)) {
                 pattern.setTerm(i, arg);
             }
         }

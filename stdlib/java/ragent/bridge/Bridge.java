@@ -27,10 +27,14 @@ public final class Bridge {
         Wire.send(Wire.line("version", "version", 2));
         Logs.capture(Stage::failsAction);
         Bridge bridge = new Bridge(Json.read(args[0]));
+        if (bridge.setup.get("warning") != null) {
+            Wire.does("warn", "text", bridge.setup.get("warning"));
+        }
+        // Java does not list virtual threads, so a project that has any may always act.
+        Activity.TASKS.addAndGet((Boolean) bridge.setup.get("has_virtual_threads") ? 1 : 0);
         Activity.THREADS.newThread(bridge.reporter).start();
         Wire.serve(bridge::take);
         bridge.end();
-        System.exit(0);
     }
 
     private void take(Map<String, Object> line) {
@@ -43,10 +47,7 @@ public final class Bridge {
                 break;
             case "end":
                 // The scheduler may be stuck in the environment.
-                Activity.THREADS.newThread(() -> {
-                    end();
-                    Wire.send(Wire.line("ready"));
-                }).start();
+                Activity.THREADS.newThread(this::end).start();
                 break;
             default:
                 calls.serve(line);
@@ -129,6 +130,6 @@ public final class Bridge {
         } catch (RuntimeException | Error thrown) {
             Wire.does("warn", "text", "the environment's `stop` has failed: " + Faults.describe(thrown));
         }
-        Logs.finish();
+        System.exit(0);
     }
 }

@@ -55,7 +55,8 @@ final class Calls {
     private static Json.Raw arguments(Literal call, Unifier unifier) {
         List<Term> values = new ArrayList<>();
         for (int i = 0; i < call.getArity(); i++) {
-            values.add(call.getTerm(i).capply(unifier));
+            // Applying a unifier may clone a Java object, which would then be another term.
+            values.add(call.getTerm(i).isGround() ? call.getTerm(i) : call.getTerm(i).capply(unifier));
         }
         return Terms.json(values);
     }

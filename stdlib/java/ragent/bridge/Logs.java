@@ -30,7 +30,9 @@ final class Logs {
     /** The filter sees each record first, and says whether it has dealt with it. */
     static void capture(Predicate<LogRecord> filter) throws IOException {
         System.setIn(new ByteArrayInputStream(new byte[0]));
-        System.setOut(new PrintStream(new Lines(), false, "UTF-8"));
+        Lines lines = new Lines();
+        System.setOut(new PrintStream(lines, false, "UTF-8"));
+        Runtime.getRuntime().addShutdownHook(new Thread(lines::close));
         LogManager.getLogManager().reset();
         Logger.getLogger("").addHandler(new Handler() {
             @Override
@@ -78,16 +80,11 @@ final class Logs {
         Wire.does("print", "speaker", name.substring(name.lastIndexOf('.') + 1), "text", text.toString());
     }
 
-    /** Sends the line that has not been ended, too. */
-    static void finish() {
-        System.out.close();
-    }
-
     private static final class Lines extends OutputStream {
         private final ByteArrayOutputStream line = new ByteArrayOutputStream();
 
         @Override
-        public void write(int value) {
+        public synchronized void write(int value) {
             if (value == '\n') {
                 send();
             } else if (value != '\r') {
@@ -95,8 +92,9 @@ final class Logs {
             }
         }
 
+        /** Sends the line that has not been ended. */
         @Override
-        public void close() {
+        public synchronized void close() {
             if (line.size() > 0) {
                 send();
             }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -40,6 +41,8 @@ final class Stage {
         final String agent;
         final Structure term;
         final AtomicBoolean isOver = new AtomicBoolean();
+        /** Whatever else is then given to the executor is the user's own work. */
+        boolean isHandedOver;
 
         Action(long id, String agent, Structure term) {
             this.id = id;
@@ -122,6 +125,7 @@ final class Stage {
     void act(long id, String agent, Object json) {
         Action action = new Action(id, agent, Terms.structure(json));
         acting.merge(agent, 1, Integer::sum);
+        action.isHandedOver = environment instanceof TimeSteppedEnvironment;
         run(action, () -> environment.scheduleAction(agent, action.term, action));
     }
 
@@ -173,13 +177,20 @@ final class Stage {
         @Override
         public void execute(Runnable work) {
             Action action = CURRENT.get();
-            if (action == null || action.isOver.get()) {
-                pool.execute(work);
-            } else if (isVirtual) {
-                work.run();
-            } else {
-                pool.execute(() -> run(action, work));
+            if (action != null && !action.isHandedOver) {
+                action.isHandedOver = true;
+                (isVirtual ? (Executor) Runnable::run : pool).execute(() -> run(action, work));
+                return;
             }
+            Activity.TASKS.incrementAndGet();
+            pool.execute(() -> {
+                try {
+                    work.run();
+                } finally {
+                    Activity.TASKS.decrementAndGet();
+                    reporter.prompt();
+                }
+            });
         }
 
         @Override

@@ -25,17 +25,12 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.regex.Pattern;
 
 /** Jason's terms as JSON, and back. */
 final class Terms {
     /** ragent reads JSON to a limited depth, so deeper terms travel as text. */
     private static final int MAX_DEPTH = 40;
-    private static final Pattern NAME = Pattern.compile("\\.?[a-z]\\w*(\\.\\w+)*|'.*'", Pattern.DOTALL);
-    /** An agent holds a Java object as a string, which is its text. These are the objects, by that string. */
-    private static final Map<String, Term> OBJECTS = new ConcurrentHashMap<>();
 
     private final StringBuilder out = new StringBuilder();
     private Map<String, Integer> variables;
@@ -63,8 +58,7 @@ final class Terms {
         if (json instanceof Double) {
             return new NumberTermImpl((Double) json);
         } else if (json instanceof String) {
-            Term object = OBJECTS.get(json);
-            return object == null ? new StringTermImpl((String) json) : object;
+            return new StringTermImpl((String) json);
         } else if (json instanceof Boolean) {
             return (Boolean) json ? Literal.LTrue : Literal.LFalse;
         } else if (json instanceof List) {
@@ -86,10 +80,12 @@ final class Terms {
             return parse((String) object.get("text"));
         }
         String name = (String) object.get("name");
-        boolean isNegated = name.startsWith("~");
         List<Object> args = Json.list(object.get("args"));
-        if (!isNegated && args.isEmpty() && !object.containsKey("annots")) {
-            return new Atom(name);
+        boolean isBare = args.isEmpty() && !object.containsKey("annots");
+        boolean isNegated = name.startsWith("~");
+        Term held = isBare ? Objects.named(name) : null;
+        if (held != null || isBare && !isNegated) {
+            return held == null ? new Atom(name) : held;
         }
         Literal literal = new LiteralImpl(!isNegated, isNegated ? name.substring(1) : name);
         for (Object arg : args) {
@@ -171,7 +167,8 @@ final class Terms {
         } else if (term instanceof ObjectTerm && ((ObjectTerm) term).getObject() instanceof LentQueue) {
             writeCollection("queue", (LentQueue) ((ObjectTerm) term).getObject(), depth);
         } else if (term instanceof ObjectTerm) {
-            Json.quote(keep(term), out);
+            writeName(Objects.nameOf((ObjectTerm) term), false);
+            out.append('}');
         } else if (term.isVar()) {
             variables = variables == null ? new HashMap<>() : variables;
             variables.putIfAbsent(((VarTerm) term).getFunctor(), variables.size());
@@ -209,10 +206,7 @@ final class Terms {
     }
 
     private void writeLiteral(Literal literal, int depth) {
-        String name = literal.getFunctor();
-        // Java may make an atom of any text.
-        name = isName(name) ? name : "'" + name.replace("'", "") + "'";
-        Json.quote(literal.negated() ? "~" + name : name, out.append("{\"name\":"));
+        writeName(literal.getFunctor(), literal.negated());
         if (literal.getArity() > 0) {
             out.append(",\"args\":");
             writeAll(literal.getTerms(), depth);
@@ -224,13 +218,10 @@ final class Terms {
         out.append('}');
     }
 
-    private static boolean isName(String name) {
-        for (int i = 0; i < name.length(); i++) {
-            if ((name.charAt(i) < 'a' || name.charAt(i) > 'z') && (i == 0 || name.charAt(i) != '_')) {
-                return NAME.matcher(name).matches();
-            }
-        }
-        return !name.isEmpty();
+    /** Java may make an atom of any text. The object is left open. */
+    private void writeName(String name, boolean isNegated) {
+        Json.quote(name, out.append("{\"name\":"));
+        out.append(isNegated ? ",\"any_name\":\"~\"" : ",\"any_name\":\"\"");
     }
 
     private void writeAll(Iterable<Term> terms, int depth) {
@@ -242,16 +233,5 @@ final class Terms {
             comma = ",";
         }
         out.append(']');
-    }
-
-    /** Of different objects with one text, the later ones get a mark after it. */
-    private static String keep(Term object) {
-        String mark = "#" + Integer.toHexString(System.identityHashCode(((ObjectTerm) object).getObject()));
-        for (String key = object.toString(); ; key += mark) {
-            Term known = OBJECTS.putIfAbsent(key, object);
-            if (known == null || known.equals(object)) {
-                return key;
-            }
-        }
     }
 }
