@@ -163,6 +163,8 @@ def test_long_calls_let_other_threads_run_and_honour_ctrl_c(project, kind):
         actions={"my.nap": lambda: time.sleep(1e6)} if kind == "sleep" else None,
     )
     calls = {"query": lambda: system.query("a", "endless(N) & N < 0"), "sweep": lambda: system.sweep(seeds=5)}
+    # A job in a shell's background starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # This thread can send the signal only if the call has let go of the GIL.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
