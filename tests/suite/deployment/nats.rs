@@ -2,19 +2,15 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::process::{Process, ragent_command};
+use super::process::{Process, free_port, ragent_command};
 use crate::support::project;
-
-pub fn free_port() -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.local_addr().unwrap().port()
-}
 
 pub struct Server {
     pub process: Process,
@@ -95,7 +91,7 @@ impl Server {
             if answer.starts_with("MSG") {
                 return;
             }
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            std::thread::sleep(Duration::from_millis(100));
         }
         panic!("no stream takes {subject}");
     }
@@ -103,6 +99,7 @@ impl Server {
     /// The first message on a subject once `start` has been called.
     pub fn overhear(&self, subject: &str, start: impl FnOnce()) -> Vec<u8> {
         let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         write!(stream, "CONNECT {{}}\r\nSUB {subject} 1\r\nPING\r\n").unwrap();
         let mut reader = BufReader::new(stream);
         let mut line_with = |start: &str| {

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::nats::{Server, free_port, printed, spread};
-use super::process::{Dice, Process, purchases, ragent_command, stat};
+use super::nats::{Server, printed, spread};
+use super::process::{Dice, Process, free_port, purchases, ragent_command, stat};
 use super::{format1, format2, samples};
 use crate::support::{fragment, project};
 

@@ -1,8 +1,10 @@
 //! Processes that run beside a test, and die with it.
 
 use std::fs::{self, File};
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -13,6 +15,19 @@ pub struct Process {
     command: Command,
     child: Child,
     log: PathBuf,
+}
+
+/// A port for a process to listen on later. The system gives the ports from 32768 up to any socket,
+/// so one of those could be taken before the process starts, or while it is down.
+pub fn free_port() -> u16 {
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let next = std::process::id() % 20 * 1000 + GIVEN.fetch_add(1, Ordering::Relaxed);
+        let port = 12_000 + (next % 20_000) as u16;
+        if TcpListener::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
 }
 
 pub fn ragent_command(folder: &Path, args: &[&str]) -> Command {

@@ -3,6 +3,7 @@
 //! `SOAK_FAULTS=1000 SOAK_SEED=1 cargo test --test suite -- --ignored soak --nocapture` is the long form.
 
 use std::net::{Shutdown, TcpListener, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use super::nats::{Server, printed};
@@ -94,7 +95,12 @@ fn no_fault_loses_or_repeats_a_message() {
         Process::start(command)
     };
     let mut nodes = ["at_a", "at_b", "at_c"].map(|name| node(&servers[0], name));
-    servers[0].overhear("ragent.soak.at_b.at_a", || {});
+    let begin = AssertUnwindSafe(|| servers[0].overhear("ragent.soak.at_b.at_a", || {}));
+    if catch_unwind(begin).is_err() {
+        let servers = servers.iter_mut().map(|server| &mut server.process);
+        let reports = nodes.iter_mut().chain(servers).map(Process::report);
+        panic!("no mail flows:\n{}", String::from_iter(reports));
+    }
     for _ in 0..setting("SOAK_FAULTS", 15) {
         dice.sleep(900);
         let (kind, which) = (dice.below(5), dice.below(3) as usize);
@@ -118,7 +124,7 @@ fn no_fault_loses_or_repeats_a_message() {
         }
     }
     let mut judge = node(&servers[0], "bench");
-    let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| judge.end(0)));
+    let ended = catch_unwind(AssertUnwindSafe(|| judge.end(0)));
     let outputs = nodes.each_mut().map(Process::report).concat();
     let verdict = ended.unwrap_or_else(|_| panic!("{outputs}"));
     println!("{}", printed(&verdict)[0]);

@@ -1,7 +1,7 @@
 //! The example, played by other people's clients: `curl`, the official `mcp` package, and `schemathesis`.
 
 use std::io::Write;
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::attach::attach;
 use super::served::{OPERATOR, SELLER, Served, eventually, shop, with_tokens};
-use crate::deployment::process::Process;
+use crate::deployment::process::{Process, free_port};
 use crate::manual::{copy, matches};
 use crate::support::repository;
 
@@ -116,8 +116,7 @@ fn the_commands_of_the_manual_print_what_it_shows() {
         &repository("agents/web-shop"),
         &folder.path().join("agents/web-shop"),
     );
-    let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    let ports = listeners.map(|it| it.local_addr().unwrap().port());
+    let ports = [(); 2].map(|()| free_port());
     let page = std::fs::read_to_string(repository("docs/live.md")).unwrap();
     let page = page
         .replace("8080", &ports[0].to_string())
