@@ -36,9 +36,9 @@ impl Scope {
     }
 
     /// Gives the variables of the plan itself, or of a sub-plan, their values.
-    pub fn bind(&self, plan: &Code, bindings: &mut Bindings, base: u32) {
+    pub fn bind(&self, plan: &Term, bindings: &mut Bindings, base: u32) {
         let values = bindings.import(&self.values);
-        for (number, value) in (0..plan.term.var_count()).zip(values.items()) {
+        for (number, value) in (0..plan.var_count()).zip(values.items()) {
             bindings.unify(value, 0, &Term::var(number), base);
         }
     }

@@ -43,7 +43,7 @@ fn outlines_of(intention: &Intention) -> Vec<Outline> {
         for plan in scope.plans.iter() {
             if let Some(trigger) = plan.trigger().filter(|it| is_change(it.prefix)) {
                 bindings.renew(plan.vars);
-                scope.bind(plan, &mut bindings, 0);
+                scope.bind(&plan.term, &mut bindings, 0);
                 let literal = bindings.export_or_keep(trigger.literal, 0);
                 outlines.push(outline(trigger.prefix, &literal));
             }

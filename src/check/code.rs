@@ -6,6 +6,33 @@ use crate::agent::{Part, Roles};
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{self, Kind, Prefix, Rule, Span, Step, Sym, Term, Trigger, deep};
 
+pub(super) const PERFORMATIVES: [&str; 10] = [
+    "tell",
+    "untell",
+    "achieve",
+    "unachieve",
+    "askOne",
+    "askAll",
+    "tellHow",
+    "untellHow",
+    "askHow",
+    "signal",
+];
+
+/// The actions whose first argument is a goal.
+pub(super) const NAMING_GOALS: [&str; 10] = [
+    ".intend",
+    ".desire",
+    ".drop_intention",
+    ".drop_desire",
+    ".drop_event",
+    ".succeed_goal",
+    ".fail_goal",
+    ".suspend",
+    ".resume",
+    ".suspended",
+];
+
 /// A program with the agents that run it.
 #[derive(Default)]
 pub(super) struct Unit {
@@ -21,6 +48,8 @@ pub(super) struct Unit {
     pub is_remote: bool,
     /// It is checked without a project, which may give it roles.
     pub is_alone: bool,
+    /// It includes `std/deadlines.asl`.
+    pub has_deadlines: bool,
 }
 
 /// A plan or a sub-plan, with the clause in which it is written.
@@ -72,6 +101,11 @@ impl<'u> Plan<'u> {
         self.view.trigger().span().unwrap_or(&self.clause.span)
     }
 
+    /// A goal pattern adds plans whose span is its directive.
+    pub fn is_written_by_hand(self) -> bool {
+        self.span().text().starts_with(['+', '-', '^'])
+    }
+
     /// Every step, those in blocks included, with its span.
     pub fn steps(self) -> Vec<(&'u Term, &'u Span)> {
         let (mut steps, mut pending) = (Vec::new(), vec![(self.body(), &self.clause.span)]);
@@ -104,12 +138,7 @@ fn blocks(step: Step<'_>) -> Vec<&Term> {
 
 impl Unit {
     pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Belief(clause) | Item::Rule(clause) | Item::Goal(clause) | Item::Plan(clause) => {
-                Some(clause)
-            }
-            _ => None,
-        })
+        self.items.iter().filter_map(Item::clause)
     }
 
     pub fn outer_plans(&self) -> impl Iterator<Item = Plan<'_>> {
@@ -149,6 +178,14 @@ impl Unit {
                 conditions(body, &rule.span, &mut calls);
             }
         }
+        for (goal, span) in self
+            .has_deadlines
+            .then(|| self.goals())
+            .into_iter()
+            .flatten()
+        {
+            (awaited_by(goal, self).into_iter()).for_each(|it| conditions(it, span, &mut calls));
+        }
         for plan in self.plans() {
             conditions(plan.context(), plan.span(), &mut calls);
             if let Some(condition) = plan.goal_condition() {
@@ -167,6 +204,26 @@ impl Unit {
             }
         }
         calls
+    }
+
+    /// The body of each rule, and each context and condition.
+    pub fn formulas(&self) -> Vec<&Term> {
+        let mut formulas = Vec::from_iter(
+            self.clauses()
+                .filter_map(|it| Some(it.term.as_rule()?.body)),
+        );
+        for plan in self.plans() {
+            formulas.push(plan.context());
+            formulas.extend(plan.steps().into_iter().filter_map(
+                |(step, _)| match step.as_step() {
+                    Step::If { condition, .. }
+                    | Step::While { condition, .. }
+                    | Step::For { condition, .. } => Some(condition),
+                    _ => None,
+                },
+            ));
+        }
+        formulas
     }
 
     /// The heads of its beliefs and rules, and the beliefs that its plans add.
@@ -241,22 +298,24 @@ fn conditions<'t>(formula: &'t Term, around: &'t Span, found: &mut Vec<(&'t Term
     });
 }
 
-/// The parts of a conjunction, in order.
-pub(super) fn conjuncts(formula: &Term) -> Vec<&Term> {
-    let mut parts = Vec::new();
-    formula.walk(|part| {
-        let is_conjunction = part.kind() == Some(Kind::And);
-        parts.extend((!is_conjunction && *part != Term::boolean(true)).then_some(part));
-        is_conjunction
-    });
-    parts
-}
-
 /// A variable, or something that is worked out at run time.
 pub(super) fn is_unknown(term: &Term) -> bool {
     term.is_var()
         || matches!(term.kind(), Some(Kind::Decorated | Kind::Function(_)))
         || term.is_internal_action()
+}
+
+/// A literal whose name is written out, other than `true` and `false`.
+pub(super) fn is_written(term: &Term) -> bool {
+    term.is_literal() && !is_unknown(term) && !matches!(name_of(term), "true" | "false")
+}
+
+/// The condition of a `!deadline` from `std/deadlines.asl`.
+pub(super) fn awaited_by<'t>(goal: &'t Term, unit: &Unit) -> Option<&'t Term> {
+    match (name_of(goal), goal.args()) {
+        ("deadline", [_, _, condition]) if unit.has_deadlines => Some(condition),
+        _ => None,
+    }
 }
 
 /// False only if no values of the variables make the two unify. Annotations are not compared.

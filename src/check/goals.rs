@@ -7,6 +7,7 @@ use super::code::{Plan, Unit, is_unknown, may_match, may_share_functor, name_of,
 use super::heads::Heads;
 use super::messages::VERBS;
 use super::{Finding, Lint};
+use crate::syntax::asl::word_in;
 use crate::syntax::{Diagnostic, nearest};
 use crate::term::{Prefix, Span, Term, names};
 
@@ -16,6 +17,8 @@ const MOST_SUGGESTIONS: usize = 100;
 /// What one program can do about a goal.
 struct Repertoire<'u> {
     by_name: HashMap<&'u str, Heads<'u>>,
+    /// Its first plan for a new belief of each name.
+    for_beliefs: HashMap<&'u str, Plan<'u>>,
     /// It has a plan for any goal, or gets plans that the checker cannot see.
     is_open: bool,
     /// It handles messages itself, so `achieve` may mean anything.
@@ -78,6 +81,7 @@ impl<'u> Repertoire<'u> {
                 .any(|(call, _)| learns_unseen_plans(call));
         let mut repertoire = Repertoire {
             by_name: HashMap::new(),
+            for_beliefs: HashMap::new(),
             is_open,
             reads_mail: false,
             suggestions: Cell::new(0),
@@ -96,6 +100,12 @@ impl<'u> Repertoire<'u> {
                         .or_default()
                         .push(plan);
                 }
+                Prefix::Add => drop(
+                    repertoire
+                        .for_beliefs
+                        .entry(name_of(plan.head))
+                        .or_insert(plan),
+                ),
                 _ => {}
             }
         }
@@ -140,16 +150,38 @@ impl<'u> Repertoire<'u> {
             signature(goal)
         ))
         .at(span, "this goal always fails");
+        if let Some(plan) = self
+            .for_beliefs
+            .get(name_of(goal))
+            .filter(|it| may_share_functor(it.head, goal))
+        {
+            let (trigger, warning) = (
+                plan.span(),
+                warning.at(plan.span(), "this plan is for a belief"),
+            );
+            return Some(match (owner, word_in(span, "achieve")) {
+                (Some(_), Some(word)) => warning
+                    .hint("to send a belief, write `tell`")
+                    .replacing(&word, "tell"),
+                _ => warning
+                    .hint("a plan for a goal starts with `+!`, and `+` adds a belief")
+                    .replacing(trigger, trigger.text().replacen('+', "+!", 1)),
+            });
+        }
         let like = (self.suggestions.replace(self.suggestions.get() + 1) < MOST_SUGGESTIONS)
             .then(|| nearest(name_of(goal), self.by_name.keys().copied()))
             .and_then(|name| self.by_name[name?].all().first());
-        Some(match like {
-            Some(plan) => warning.hint(format!(
-                "did you mean `{}`, at {}?",
-                signature(plan.head),
-                plan.span()
-            )),
-            None => warning,
+        let Some(plan) = like else {
+            return Some(warning);
+        };
+        let hint = format!(
+            "did you mean `{}`, at {}?",
+            signature(plan.head),
+            plan.span()
+        );
+        Some(match (name_of(goal), name_of(plan.head)) {
+            (wrong, right) if wrong != right => warning.hint(hint).respelling(wrong, right),
+            _ => warning.hint(hint),
         })
     }
 }

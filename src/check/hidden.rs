@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::code::{Plan, Unit, conjuncts, is_unknown, name_of, signature};
+use super::code::{Plan, Unit, is_unknown, name_of, signature};
 use super::heads::Heads;
 use super::{Finding, Lint};
 use crate::syntax::Diagnostic;
-use crate::term::{Kind, Prefix, Term, deep};
+use crate::term::{Kind, Prefix, Term, deep, names};
 
 /// With these, a program can take a plan away or run one that would not be chosen.
 const REFLECTIVE: [&str; 4] = [
@@ -21,6 +21,7 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
         .calls()
         .iter()
         .any(|(call, _)| REFLECTIVE.contains(&name_of(call)))
+        || (unit.asserted().iter()).any(|it| it.name() == Some(&names::SELECT_OPTION))
     {
         return;
     }
@@ -41,8 +42,9 @@ fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<
     // Any other hides those with the same head, whose context begins with its own.
     let mut conditional: BTreeMap<(&str, Prefix, &Term), BTreeMap<Vec<&Term>, Plan>> =
         BTreeMap::new();
-    for plan in plans.filter(|plan| plan.head.is_literal() && is_written_by_hand(*plan)) {
-        let (file, needs) = (plan.span().source.name.as_str(), conjuncts(plan.context()));
+    for plan in plans.filter(|plan| plan.head.is_literal() && plan.is_written_by_hand()) {
+        let (file, mut needs) = (plan.span().source.name.as_str(), plan.context().conjuncts());
+        needs.retain(|part| **part != Term::boolean(true));
         let general = unconditional.entry((file, plan.prefix)).or_default();
         let alike = conditional
             .entry((file, plan.prefix, plan.head))
@@ -70,11 +72,6 @@ fn check_siblings<'u>(plans: impl Iterator<Item = Plan<'u>>, findings: &mut Vec<
             None => {}
         }
     }
-}
-
-/// A goal pattern adds plans whose span is its directive.
-fn is_written_by_hand(plan: Plan) -> bool {
-    plan.span().text().starts_with(['+', '-', '^'])
 }
 
 /// Whether asking twice must give the same answer.

@@ -3,48 +3,37 @@
 use crate::syntax::Diagnostic;
 use crate::term::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Lint {
-    NoPlan,
-    Unbound,
-    Typo,
-    HiddenPlan,
-    WrongArity,
-    MessageShape,
-    UnknownMessage,
-    WrongRole,
-    UnboundOut,
-    NeverSent,
-    UnplayedRole,
-    RoleRace,
-    SubKeyRole,
-    BlindParty,
-    NeverViolated,
-    NeverDischarged,
+macro_rules! lints {
+    ($($variant:ident $name:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum Lint { $($variant),* }
+
+        impl Lint {
+            #[cfg(test)]
+            const ALL: &[Lint] = &[$(Lint::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Lint::$variant => $name),* }
+            }
+        }
+    };
+}
+
+lints! {
+    NoPlan "no-plan" UnusedPlan "unused-plan" HiddenPlan "hidden-plan"
+    UnknownBelief "unknown-belief" UnreadBelief "unread-belief" NeverMatches "never-matches" WrongSource "wrong-source"
+    UnknownAgent "unknown-agent" UnknownPerformative "unknown-performative" UnusedMessage "unused-message"
+    Unbound "unbound" Typo "typo" UsedOnce "used-once" BoundTwice "bound-twice"
+    NeverTrue "never-true" NotANumber "not-a-number"
+    WrongArity "wrong-arity" NoEnvironment "no-environment" StrayStep "stray-step"
+    MessageShape "message-shape" UnknownMessage "unknown-message" UnknownProtocol "unknown-protocol"
+    WrongRole "wrong-role" UnboundOut "unbound-out" NeverSent "never-sent" DeadMessage "dead-message"
+    UnsafeProtocol "unsafe-protocol" StuckProtocol "stuck-protocol"
+    UnplayedRole "unplayed-role" RoleRace "role-race" SubKeyRole "sub-key-role"
+    BlindParty "blind-party" NeverViolated "never-violated" NeverDischarged "never-discharged"
 }
 
 impl Lint {
-    pub fn name(self) -> &'static str {
-        match self {
-            Lint::NoPlan => "no-plan",
-            Lint::Unbound => "unbound",
-            Lint::Typo => "typo",
-            Lint::HiddenPlan => "hidden-plan",
-            Lint::WrongArity => "wrong-arity",
-            Lint::MessageShape => "message-shape",
-            Lint::UnknownMessage => "unknown-message",
-            Lint::WrongRole => "wrong-role",
-            Lint::UnboundOut => "unbound-out",
-            Lint::NeverSent => "never-sent",
-            Lint::UnplayedRole => "unplayed-role",
-            Lint::RoleRace => "role-race",
-            Lint::SubKeyRole => "sub-key-role",
-            Lint::BlindParty => "blind-party",
-            Lint::NeverViolated => "never-violated",
-            Lint::NeverDischarged => "never-discharged",
-        }
-    }
-
     pub(super) fn found(self, diagnostic: Diagnostic) -> Finding {
         Finding {
             lint: Some(self),
@@ -97,4 +86,22 @@ fn comments_at(span: &Span) -> impl Iterator<Item = &str> {
             .into_iter()
             .chain(own.split_once(mark).map(|(_, comment)| comment))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_has_an_entry_for_each_warning() {
+        let manual = [
+            include_str!("../../docs/check.md"),
+            include_str!("../../docs/commitments.md"),
+        ]
+        .concat();
+        for lint in super::Lint::ALL {
+            assert!(
+                manual.contains(&format!("| `{}` |", lint.name())),
+                "{lint:?}"
+            );
+        }
+    }
 }

@@ -254,7 +254,7 @@ impl Checker<'_> {
         } else {
             ("cannot send", "never enabled for this agent")
         };
-        let mut warning = Diagnostic::warning(format!("a {own} {verb} `{name}`"))
+        let mut warning = Diagnostic::warning(format!("the role {own} {verb} `{name}`"))
             .at(site.span, label)
             .at(&schema.span, format!("sent by {sender}"));
         if adapter.sends(target.schema) {

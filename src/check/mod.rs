@@ -4,19 +4,31 @@
 //! that is known only at run time could make the code right.
 
 mod arity;
+mod beliefs;
 mod casting;
 mod code;
 mod commitments;
+mod comparisons;
 mod completion;
+mod evidence;
+mod flow;
 mod goals;
 mod heads;
 mod hidden;
 mod lint;
+mod mail;
 mod messages;
+mod naming;
+mod patterns;
 mod project;
 mod sending;
+mod soundness;
+mod spelling;
+mod steps;
 mod targets;
+mod triggers;
 mod variables;
+mod whole;
 
 pub(crate) use lint::{Finding, Lint};
 pub(crate) use targets::{check, check_syntax};

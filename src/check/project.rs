@@ -5,11 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{Unit, name_of};
-use super::{Finding, arity, casting, commitments, completion, goals, hidden, messages, variables};
+use super::flow::Outside;
+use super::{
+    Finding, arity, casting, commitments, comparisons, completion, goals, hidden, messages, naming,
+    soundness, steps, variables, whole,
+};
 use crate::agent::enactment::{find_role, roles_in_option};
 use crate::agent::{LoadOptions, Part, Repertoire, Roles, Sources, load};
 use crate::project::{Group, Project};
 use crate::protocol::Protocol;
+use crate::protocol::verify::verify;
 use crate::sources::{Files, ProjectSources};
 use crate::syntax::asl::{self, Clause, Item, Options};
 use crate::term::{Source, Term};
@@ -24,6 +29,7 @@ pub(super) struct Checked {
 pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
     let mut diagnostics = Vec::new();
     let project = Project::open(files, path, &mut diagnostics);
+    let is_refused = crate::syntax::has_errors(&diagnostics);
     let world = project.world(0, Clock::Virtual(0), &mut diagnostics);
     let (repertoire, roles) = project.roles(&mut Vec::new());
     let mut reader = Reader {
@@ -69,10 +75,27 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         (contract.iter())
             .for_each(|contract| commitments::check(protocol, contract, &mut findings));
     }
+    let may_join = is_open || units.iter().any(|unit| !unit.joins.is_empty());
     for unit in &units {
+        naming::check(unit, may_join, &mut findings);
         variables::check(unit, &mut findings);
-        hidden::check(unit, &mut findings);
+        // A custom agent class, which is refused, may choose among plans in its own way.
+        if !is_refused {
+            hidden::check(unit, &mut findings);
+        }
         arity::check(unit, &mut findings);
+        steps::stray(unit, &mut findings);
+        findings.extend(
+            unit.formulas()
+                .into_iter()
+                .filter_map(comparisons::contradiction),
+        );
+    }
+    if reader.is_whole {
+        whole::check(&units, Outside::of(&project, is_refused), &mut findings);
+    } else {
+        // The other use may be in what did not parse.
+        findings.retain(|finding| finding.lint != Some(super::Lint::UsedOnce));
     }
     let position = |finding: &Finding| {
         finding
@@ -161,6 +184,8 @@ impl Reader<'_> {
         self.is_whole &= !crate::syntax::has_errors(&loaded.diagnostics);
         let unit = Unit {
             joins: Vec::from_iter(self.repertoire.adopted_in(&loaded.items, &mut Vec::new())),
+            has_deadlines: (loaded.items.iter().filter_map(Item::clause))
+                .any(|it| it.span.source.name == "std/deadlines.asl"),
             items: loaded.items,
             roles: loaded.roles,
             ..Unit::default()
@@ -234,9 +259,13 @@ fn check_protocols(
         let may_join = |role| is_open || units.iter().any(|it| it.joins.contains(&(index, role)));
         let adapter = adapters().find(|adapter| adapter.protocol.name == protocol.name);
         // A file may hold more protocols than a project uses.
-        if is_whole && (adapter.is_some() || adapters().next().is_none() && !protocol.is_part) {
-            completion::unplayed_roles(protocol, adapter, may_join, findings);
-            completion::unsent_messages(protocol, units, findings);
+        if adapter.is_some() || adapters().next().is_none() && !protocol.is_part {
+            let verdict = verify(protocol);
+            soundness::check(protocol, &verdict, findings);
+            if is_whole {
+                completion::unplayed_roles(protocol, adapter, may_join, findings);
+                completion::unsent_messages(protocol, &verdict, units, findings);
+            }
         }
         adapter
             .into_iter()

@@ -122,8 +122,20 @@ fn may_gain_plans(unit: &Unit) -> bool {
             .any(|(call, _)| matches!(name_of(call), ".add_plan" | ".include"))
 }
 
-/// Tells whether the program has an attempt that could be of a given message.
-pub(super) fn attempts(unit: &Unit) -> impl Fn(&Schema) -> bool {
+#[derive(PartialEq)]
+pub(super) enum Attempt {
+    None,
+    /// It attempts messages that it gets at run time.
+    Possible,
+    Written,
+}
+
+pub(super) fn spells_out_attempts(unit: &Unit) -> bool {
+    unit.roles.is_none() || !attempted_names(unit).1
+}
+
+/// With whether it may attempt others too.
+fn attempted_names(unit: &Unit) -> (Vec<&str>, bool) {
     let (mut names, mut is_open) = (Vec::new(), may_gain_plans(unit));
     // Also as data: a goal may be passed around before it is started.
     unit.each_term(|term| {
@@ -136,5 +148,15 @@ pub(super) fn attempts(unit: &Unit) -> impl Fn(&Schema) -> bool {
             names.extend(arguments(term).map(name_of));
         }
     });
-    move |schema| is_open || names.contains(&schema.name.atom.as_str())
+    (names, is_open)
+}
+
+/// Tells whether the program has an attempt of a given message.
+pub(super) fn attempts(unit: &Unit) -> impl Fn(&Schema) -> Attempt {
+    let (names, is_open) = attempted_names(unit);
+    move |schema| match (names.contains(&schema.name.atom.as_str()), is_open) {
+        (true, _) => Attempt::Written,
+        (false, true) => Attempt::Possible,
+        (false, false) => Attempt::None,
+    }
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Finding, project};
+use super::{Finding, project, soundness};
 use crate::project::Project;
+use crate::protocol::verify::verify;
 use crate::scenario::Suite;
 use crate::sources::Files;
 use crate::syntax::asl::{self, Options};
@@ -50,7 +51,8 @@ pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
             match kind {
                 FileKind::Manifest | FileKind::Mas2j | FileKind::Jcm => report.project(file),
                 _ if report.files.contains(&file_system.identity(file)) => {}
-                FileKind::Protocol => protocols.push(file.clone()),
+                FileKind::Protocol if !report.as_part(file) => protocols.push(file.clone()),
+                FileKind::Protocol => {}
                 FileKind::Agent if homes.iter().any(|home| file.starts_with(home)) => {
                     report.syntax(*kind, file)
                 }
@@ -137,15 +139,21 @@ impl Report {
     }
 
     fn within_project(&mut self, kind: FileKind, path: &Path) {
+        // An agent can run alone, but commitments mean nothing without their protocols.
+        match (self.as_part(path), kind) {
+            (true, _) => {}
+            (false, FileKind::Agent) => self.project(path),
+            (false, _) => self.syntax(kind, path),
+        }
+    }
+
+    /// Adds what the check of its project says about a file. False if no project reads it.
+    fn as_part(&mut self, path: &Path) -> bool {
         let file_system = self.file_system.clone();
         let own = file_system.identity(path);
         let is_own = |name: &String| file_system.identity(Path::new(name)) == own;
         let Some(project) = self.project_with(path, &own) else {
-            // An agent can run alone, but commitments mean nothing without their protocols.
-            return match kind {
-                FileKind::Agent => self.project(path),
-                _ => self.syntax(kind, path),
-            };
+            return false;
         };
         let checked = project::check(&file_system, &project);
         let is_here = |finding: &Finding| {
@@ -157,6 +165,7 @@ impl Report {
         };
         self.add(checked.findings.into_iter().filter(is_here));
         self.files.insert(own);
+        true
     }
 
     /// The nearest project that reads the file with this identity.
@@ -198,7 +207,12 @@ impl Report {
                 }
             }
         }
-        self.add(crate::protocol::load(&sources).1);
+        let (protocols, errors) = crate::protocol::load(&sources);
+        let mut findings = Vec::from_iter(errors.into_iter().map(Finding::from));
+        for protocol in protocols.iter().filter(|it| !it.is_part) {
+            soundness::check(protocol, &verify(protocol), &mut findings);
+        }
+        self.add(findings);
     }
 
     fn syntax(&mut self, kind: FileKind, path: &Path) {

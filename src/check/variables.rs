@@ -1,8 +1,9 @@
-//! A variable that is used before anything can have bound it, or that looks like a slip for another.
+//! A variable that is used before anything can have bound it, that looks like a slip for another, or that is used only once.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::code::{Plan, Unit, inner_query, name_of};
+use super::messages::VERBS;
 use super::sending::{Opening, Sender};
 use super::{Finding, Lint};
 use crate::agent::actions;
@@ -12,6 +13,9 @@ use crate::term::{Function, Kind, Prefix, Relation, Rule, Span, Step, Term, deep
 
 /// The variables that may have a value.
 type Bound = BTreeSet<u32>;
+
+const GOES_TO_GOAL: &str = "the goal gets no value here";
+const IS_NOT_READ: &str = "nothing reads this value";
 
 pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
     let sender = Sender::of(unit);
@@ -24,7 +28,9 @@ pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
                     .iter()
                     .filter_map(|(&index, &(span, why))| flow.unbound_use(index, span, why)),
             );
-            findings.extend((0..clause.uses.len() as u32).filter_map(|index| flow.typo(index)));
+            findings.extend((0..clause.uses.len() as u32).filter_map(|index| {
+                (flow.typo(index)).or_else(|| flow.used_once(index, flow.handed_over.get(&index)?))
+            }));
         }
     }
 }
@@ -39,6 +45,8 @@ struct Flow<'c> {
     unbound: BTreeMap<u32, (&'c Span, &'static str)>,
     /// Operands of arithmetic that is kept until they are bound.
     delayed: BTreeMap<u32, &'c Span>,
+    /// Variables that make no sense unless they occur elsewhere too, and why.
+    handed_over: BTreeMap<u32, &'static str>,
 }
 
 impl<'c> Flow<'c> {
@@ -50,6 +58,7 @@ impl<'c> Flow<'c> {
             bound: Bound::new(),
             unbound: BTreeMap::new(),
             delayed: BTreeMap::new(),
+            handed_over: BTreeMap::new(),
         };
         match (Plan::of(&clause.term, clause), clause.term.as_rule()) {
             (Some(plan), _) => flow.plan(plan),
@@ -271,15 +280,35 @@ impl<'c> Flow<'c> {
                 self.bound = by_branches;
             }
             Step::Prefixed(Prefix::Test, formula) => self.query(formula, span),
-            Step::Prefixed(Prefix::Spawn, goal) => drop(self.scoped(|flow| flow.goal(goal, span))),
-            Step::Prefixed(Prefix::Achieve, goal) => self.goal(goal, span),
+            Step::Prefixed(prefix @ (Prefix::Spawn | Prefix::Achieve), goal) => {
+                if !VERBS.contains(&name_of(goal)) {
+                    self.hand_over(goal, GOES_TO_GOAL);
+                }
+                match prefix {
+                    Prefix::Spawn => drop(self.scoped(|flow| flow.goal(goal, span))),
+                    _ => self.goal(goal, span),
+                }
+            }
             Step::Prefixed(Prefix::Delete | Prefix::DeleteApart, literal) => {
                 self.bind(literal, span)
             }
             Step::Prefixed(_, belief) => {
                 self.need(belief, span, "the belief would hold a variable")
             }
-            _ => self.query(step, span),
+            _ => {
+                match (step.kind(), name_of(step), step.args()) {
+                    (Some(Kind::Relation(Relation::Unify)), _, [result @ Term::Var(_), _]) => {
+                        self.hand_over(result, IS_NOT_READ)
+                    }
+                    (_, ".send", [_, how, goal]) | (_, ".broadcast", [how, goal])
+                        if how.is_atom(&names::ACHIEVE) =>
+                    {
+                        self.hand_over(goal, "the receiver gets no value here")
+                    }
+                    _ => {}
+                }
+                self.query(step, span)
+            }
         });
     }
 
@@ -317,7 +346,9 @@ impl<'c> Flow<'c> {
                 .map(|(_, name)| name)
                 .filter(|name| name.len() > 1),
         ) {
-            warning = warning.hint(format!("did you mean `{other}`?"));
+            warning = warning
+                .hint(format!("did you mean `{other}`?"))
+                .respelling(name, other);
         }
         Some(Lint::Unbound.found(warning))
     }
@@ -342,7 +373,36 @@ impl<'c> Flow<'c> {
         .at(only, "used only here")
         .at(&other_uses[0], "did you mean this?")
         .hint(format!("if its value does not matter, write `_{name}`"));
-        Some(Lint::Typo.found(warning))
+        Some(Lint::Typo.found(warning.respelling(name, meant)))
+    }
+
+    /// Notes a step in which a variable that occurs nowhere else is of no use.
+    fn hand_over(&mut self, term: &Term, why: &'static str) {
+        self.handed_over
+            .extend(needed(term).into_iter().map(|index| (index, why)));
+    }
+
+    fn used_once(&self, index: u32, why: &str) -> Option<Finding> {
+        let (name, [only]) = (self.name(index)?, &self.clause.uses[index as usize][..]) else {
+            return None;
+        };
+        // A goal may give a result that its caller has no use for.
+        let trigger = Plan::of(&self.clause.term, self.clause)?.span().range();
+        let is_unused = |(other, _): &(u32, &str)| matches!(&self.clause.uses[*other as usize][..], [only] if trigger.contains(&only.range().start));
+        let unused = self.others(index).find(is_unused);
+        if why == GOES_TO_GOAL && unused.is_none() || self.unbound.contains_key(&index) {
+            return None;
+        }
+        let warning = Diagnostic::warning(format!("`{name}` is used only once")).at(only, why);
+        Some(
+            Lint::UsedOnce.found(match unused.filter(|_| why != IS_NOT_READ) {
+                Some((_, other)) => (warning
+                    .hint(format!("did you mean `{other}`, which is never used?")))
+                .respelling(name, other),
+                None => (warning.hint(format!("if that is as it should be, write `_{name}`")))
+                    .respelling(name, format!("_{name}")),
+            }),
+        )
     }
 }
 

@@ -78,13 +78,14 @@ fn show(finding: &Finding) {
 }
 
 fn to_json(Finding { lint, diagnostic }: &Finding) -> Value {
-    let label = |(span, text): &(Span, String)| {
+    let place = |span: &Span, text: &str| {
         let end = span.source.span(span.range().end..span.range().end);
         json!({
             "file": span.source.name, "line": span.line(), "column": span.column(),
             "end_line": end.line(), "end_column": end.column(), "text": text,
         })
     };
+    let labels = diagnostic.labels.iter();
     let span = diagnostic.span();
     json!({
         "severity": if diagnostic.is_error() { "error" } else { "warning" },
@@ -93,8 +94,9 @@ fn to_json(Finding { lint, diagnostic }: &Finding) -> Value {
         "file": span.map(|span| &span.source.name),
         "line": span.map(Span::line),
         "column": span.map(Span::column),
-        "labels": diagnostic.labels.iter().map(label).collect::<Vec<_>>(),
+        "labels": Vec::from_iter(labels.map(|(span, text)| place(span, text))),
         "notes": diagnostic.notes,
         "hint": diagnostic.hint,
+        "edit": diagnostic.edit().map(|(span, text)| place(&span, text)),
     })
 }

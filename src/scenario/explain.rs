@@ -10,16 +10,6 @@ use crate::term::{Bindings, Kind, Span, Sym, Term, deep};
 
 const NEAREST_SHOWN: usize = 5;
 
-fn conjuncts(formula: &Term) -> Vec<&Term> {
-    let mut parts = Vec::new();
-    formula.walk(|part| {
-        let is_and = part.kind() == Some(Kind::And);
-        parts.extend((!is_and).then_some(part));
-        is_and
-    });
-    parts
-}
-
 /// How many parts of a belief agree with a pattern, argument by argument.
 fn likeness(pattern: &Term, belief: &Term) -> usize {
     let inside = || {
@@ -79,7 +69,7 @@ impl<'s> Explainer<'s> {
     /// The first part of a conjunction that no solution of the parts before it satisfies, as the first of them binds it.
     pub fn failing_part(&self, agent: Option<&Sym>, formula: &Term) -> Term {
         let mut before = Term::boolean(true);
-        for part in conjuncts(formula) {
+        for part in formula.conjuncts() {
             let with_part = Term::of_kind(Kind::And, [before.clone(), part.clone()]);
             if self.first(agent, &with_part, &Term::Nil).is_none() {
                 return self

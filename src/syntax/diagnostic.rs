@@ -18,6 +18,15 @@ pub(crate) struct Diagnostic {
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub hint: Option<String>,
+    pub remedy: Option<Box<Remedy>>,
+}
+
+/// A change to the text that would most likely end the fault.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Remedy {
+    Replace(Span, String),
+    /// The first word becomes the second, in the first label. That label may be added later.
+    Respell(String, String),
 }
 
 impl Diagnostic {
@@ -29,6 +38,7 @@ impl Diagnostic {
             labels: Vec::new(),
             notes: Vec::new(),
             hint: None,
+            remedy: None,
         }
     }
 
@@ -65,9 +75,47 @@ impl Diagnostic {
     /// Hints at the known name that `wrong` is most likely a slip for, if there is one.
     pub fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
         match nearest(wrong, known) {
-            Some(name) => self.hint(format!("did you mean `{name}`?")),
+            Some(name) => self
+                .hint(format!("did you mean `{name}`?"))
+                .respelling(wrong, name),
             None => self,
         }
+    }
+
+    pub fn replacing(mut self, span: &Span, text: impl Into<String>) -> Diagnostic {
+        self.remedy = Some(Box::new(Remedy::Replace(span.clone(), text.into())));
+        self
+    }
+
+    pub fn respelling(mut self, wrong: &str, right: impl Into<String>) -> Diagnostic {
+        self.remedy = Some(Box::new(Remedy::Respell(wrong.into(), right.into())));
+        self
+    }
+
+    /// The text that the remedy replaces, and with what.
+    pub fn edit(&self) -> Option<(Span, &str)> {
+        let (wrong, right) = match self.remedy.as_deref()? {
+            Remedy::Replace(span, text) => return Some((span.clone(), text)),
+            Remedy::Respell(wrong, right) => (wrong, right),
+        };
+        let (span, is_word) = (self.span()?, |c: char| c.is_alphanumeric() || c == '_');
+        let text = span.text();
+        let (at, _) = text.match_indices(wrong).find(|&(at, _)| {
+            !text[..at].ends_with(is_word) && !text[at + wrong.len()..].starts_with(is_word)
+        })?;
+        let start = span.range().start + at;
+        Some((span.source.span(start..start + wrong.len()), right))
+    }
+
+    /// For an error that was found in a copy of the text.
+    pub(super) fn moved(mut self, place: impl Fn(&Span) -> Span) -> Diagnostic {
+        for (span, _) in &mut self.labels {
+            *span = place(span);
+        }
+        if let Some(Remedy::Replace(span, _)) = self.remedy.as_deref_mut() {
+            *span = place(span);
+        }
+        self
     }
 
     /// For a syntax error: names the character at its span, if it is a look-alike of an ASCII one.

@@ -173,6 +173,17 @@ impl Term {
         }
     }
 
+    /// The parts of a conjunction, in order, or else the term itself.
+    pub fn conjuncts(&self) -> Vec<&Term> {
+        let mut parts = Vec::new();
+        self.walk(|part| {
+            let is_and = part.kind() == Some(Kind::And);
+            parts.extend((!is_and).then_some(part));
+            is_and
+        });
+        parts
+    }
+
     /// The first step of a body, or the term itself if it is a single step.
     pub fn first_step(&self) -> &Term {
         match (self.kind(), self.args()) {

@@ -77,11 +77,11 @@ fn right_uses_get_no_warning() {
         "",
         "+!complete(ship[id(I)]) <- .print(I). +!complete(ship[id(I)]) <- .print(I, I).",
         "enabled(light(1)). +!a : enabled(light(_)) <- !complete(order(7)). +!complete(order(_)).",
-        "offer(cheap). +!a : offer(X) <- .print(X); ship(X).",
+        "offer(cheap). +!a : offer(X) <- .print(X); +shipped(X).",
         "+!a : enabled(M) <- !enact(M).",
         "+!a(I) <- !attempt(ship(I, Item, _, sent(Item))).",
         "+!a(I) <- !complete(ship(I, _, _, S)); !attempt(ship(I, _, _, S)).",
-        "+!a : sent(offer[id(I)]) & in_stock(I, _, _, _) <- !resend(offer[id(I)]).",
+        "+!a : sent(offer[id(I)]) & in_stock(I, _, _, _) <- !resend(offer[id(I)]). in_stock(1, 2, 3, 4).",
     ];
     for plan in cases {
         assert_eq!(

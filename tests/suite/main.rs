@@ -5,6 +5,7 @@ mod architecture;
 mod background;
 mod check;
 mod check_roles;
+mod check_system;
 mod command_line;
 mod commitments;
 mod crowds;

@@ -93,6 +93,14 @@ cases! {
     ];
 
     run_no_applicable_plan: "run a.asl", [("a.asl", "!go.\n+!go <- !pay(5).\n+!pay(N) : N > 10 <- .print(N).")];
+    run_no_applicable_plan_of_many: "run a.asl", [("a.asl", "price(tea, 3). stock(tea, 1). busy(bob).\n!order(tea, 2).
++!order(Item, N) : price(Item, P) & stock(Item, S) & S >= N <- .print(P).
++!order(coffee, _).
++!order(_, _) : not busy(Who) & open.
++!order(Item, _) : .my_name(Me) & supplier(Me, Item).
++!order(_, _) : .print(once) & false.")];
+    run_no_applicable_failure_plan: "run a.asl", [("a.asl", "price(tea, 3).\n!go.\n+!go <- .fail.\n-!go : price(coffee, _).")];
+    run_no_applicable_subplan: "run a.asl", [("a.asl", "!go(3).\n+!go(N) <- !in. { +!in : N > 4. }")];
     run_failed_test: "run a.asl", [("a.asl", "!go.\n+!go <- ?price(book, P); .print(P).")];
     run_bad_arithmetic: "run a.asl", [("a.asl", "!half(ten).\n+!half(N) <- X = N / 2; .print(X).")];
     run_wrong_argument: "run a.asl", [("a.asl", "!go.\n+!go <- .nth(first, [a, b], X); .print(X).")];

@@ -157,7 +157,7 @@ fn goal_condition_holds(state: &mut State, cx: &mut Context, id: Id, depth: usiz
         .meter
         .inspect(|meter| meter.enter(Site::Context, &code.term, &Term::Nil, false));
     cx.renew_bindings(code.vars);
-    scope.bind(&code, cx.bindings, 0);
+    scope.bind(&code.term, cx.bindings, 0);
     let holds = cx.solve(state, &code, query, 0, OnError::Warn);
     let holds = holds.unwrap_or_else(|error| {
         cx.effects.warn(error.message, code.term.span());

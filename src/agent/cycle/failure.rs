@@ -1,7 +1,7 @@
 //! Takes a failure to the nearest goal that has a plan for it, or reports it.
 
 use super::context::Context;
-use super::{frames, lifecycle, report};
+use super::{frames, inapplicable, lifecycle, report};
 use crate::agent::actions::describe_frames;
 use crate::agent::circumstance::{Event, Failure};
 use crate::agent::intention::{Failed, Frame, Id, append};
@@ -24,7 +24,7 @@ pub(super) fn fail(
 ) {
     cx.bindings.take_fault();
     cx.focus.set_intention(intention);
-    let (details, failure) =
+    let (details, mut failure) =
         report::describe(state, &cx.runtime, intention, unserved.as_ref(), &error);
     let scopes = intention.map_or(Vec::new(), |id| state.circumstance.scopes_of(id).to_vec());
     let scope = handling_scope(state, intention, unserved.as_ref(), &scopes);
@@ -32,6 +32,23 @@ pub(super) fn fail(
         Some(scope) => is_handled_in(scope, goal),
         None => has_handler(state, cx, goal),
     };
+    // Only a failure that will be reported is worth the work.
+    if let Some(goal) = unserved
+        .as_ref()
+        .filter(|_| error.id == Some("no_applicable"))
+    {
+        let lineage = intention
+            .into_iter()
+            .flat_map(|id| state.circumstance.lineage(id));
+        let stack = lineage.flat_map(|id| state.circumstance[id].frames.iter().rev());
+        if ![goal]
+            .into_iter()
+            .chain(stack.map(|frame| &frame.trigger))
+            .any(|goal| is_handled(state, cx, goal))
+        {
+            inapplicable::explain(state, cx, goal, &scopes, &mut failure.report);
+        }
+    }
     let again = requeued_event(state, intention);
     if goal_states::are_followed(state, cx.program()) {
         let stack = intention.into_iter();
@@ -153,11 +170,9 @@ pub(super) fn fail_at(
 
 /// No plan for a failure applies: the intention is lost, and outer goals are not asked.
 pub(super) fn give_up(state: &mut State, cx: &mut Context, event: Event) {
-    cx.effects.report(report::unhandled(
-        cx.runtime.name,
-        &event.trigger,
-        event.failure,
-    ));
+    let mut failure = report::unhandled(cx.runtime.name, &event.trigger, event.failure);
+    inapplicable::explain(state, cx, &event.trigger, &[], &mut failure.report);
+    cx.effects.report(failure);
     if let Some(id) = event.intention {
         let root = state.circumstance.root_of(id);
         lifecycle::fail_client(state, cx, root, &event.trigger.annots);

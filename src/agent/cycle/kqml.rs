@@ -114,7 +114,7 @@ pub(super) fn obey_unclaimed(state: &mut State, cx: &mut Context, args: &[Term])
     ) {
         cx.effects.warn(
             format!(
-                "a `{performative}` from {sender} is ignored: {}",
+                "the `{performative}` from {sender} is ignored: {}",
                 error.message
             ),
             None,
@@ -219,7 +219,7 @@ fn obey_rule(state: &mut State, cx: &mut Context, teller: &Term, performative: &
     let (mut reviser, bindings) = cx.reviser(state);
     if let Err(error) = reviser.change(prefix, &told, 0, bindings) {
         let why = format!(
-            "a `{performative}` from {teller} is ignored: {}",
+            "the `{performative}` from {teller} is ignored: {}",
             error.message
         );
         cx.effects.warn(why, None);

@@ -27,6 +27,7 @@ mod forks;
 mod frameless;
 mod frames;
 mod goals;
+mod inapplicable;
 mod kqml;
 mod lifecycle;
 mod loops;

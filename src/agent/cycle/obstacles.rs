@@ -37,7 +37,7 @@ struct Refuter<'a, 'p> {
 pub(super) fn find(state: &mut State, cx: &Context, contexts: Vec<Term>, key: &[Term]) -> Obstacle {
     let reads = reads_of(state, cx, &contexts);
     let is_whole = |it: &Term| {
-        it.kind() != Some(Kind::And) || cuts_in(&conjuncts_of(it), it.var_count()).len() == 1
+        it.kind() != Some(Kind::And) || cuts_in(&it.conjuncts(), it.var_count()).len() == 1
     };
     let is_plain = reads.is_exact() && contexts.len() < 2 && contexts.iter().all(is_whole);
     let mut refuter = Refuter { state, cx, key };
@@ -193,16 +193,6 @@ fn has_part(term: &Term, is_it: impl Fn(&Term) -> bool) -> bool {
     has
 }
 
-fn conjuncts_of(formula: &Term) -> Vec<&Term> {
-    let mut conjuncts = Vec::new();
-    formula.walk(|part| {
-        let is_and = part.kind() == Some(Kind::And);
-        conjuncts.extend((!is_and).then_some(part));
-        is_and
-    });
-    conjuncts
-}
-
 /// Cuts a conjunction wherever no variable links what comes before with what comes after.
 fn cuts_in(conjuncts: &[&Term], variables: u32) -> Vec<RangeInclusive<usize>> {
     let mut last_uses = vec![0; variables as usize];
@@ -222,7 +212,7 @@ fn cuts_in(conjuncts: &[&Term], variables: u32) -> Vec<RangeInclusive<usize>> {
 
 /// Those parts, each free-standing.
 fn independent_parts(formula: &Term) -> Vec<Term> {
-    let (conjuncts, mut bindings) = (conjuncts_of(formula), Bindings::default());
+    let (conjuncts, mut bindings) = (formula.conjuncts(), Bindings::default());
     bindings.allocate(formula.var_count());
     let part = |range: RangeInclusive<usize>| {
         let linked = conjuncts[range].iter().rev().map(|&it| it.clone());

@@ -34,7 +34,7 @@ pub(super) fn is_relevant(
     let code = cx.program().code.get(plan);
     options::measure(cx, code);
     cx.renew_bindings(trigger.vars + code.vars);
-    scope.bind(code, cx.bindings, trigger.vars);
+    scope.bind(&code.term, cx.bindings, trigger.vars);
     trigger.unifies_with(code.trigger(), cx.bindings) & cx.bindings.take_fault().is_none()
 }
 

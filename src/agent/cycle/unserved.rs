@@ -7,7 +7,6 @@ use crate::agent::enactment::{Roles, is_protocol_verb};
 use crate::agent::plans::PlanLibrary;
 use crate::agent::state::State;
 use crate::agent::trigger::Trigger;
-use crate::compile::same_functor;
 use crate::query::Error;
 use crate::syntax::nearest;
 use crate::term::{self, Prefix, Span, Sym, Term};
@@ -74,23 +73,7 @@ fn no_plan_error(plans: &PlanLibrary, goal: &Trigger, is_relevant: bool) -> Box<
             ..*error
         });
     }
-    let relevant = triggers(plans)
-        .filter(|(own, _)| own.prefix == goal.prefix && same_functor(own.literal, literal));
-    let spans: Vec<String> = relevant
-        .filter_map(|(_, span)| span)
-        .take(5)
-        .map(ToString::to_string)
-        .collect();
-    let hint = (!spans.is_empty()).then(|| {
-        format!(
-            "the head or the context fails in each of the plans at {}",
-            spans.join(", ")
-        )
-    });
-    Box::new(Error {
-        hint,
-        ..*Error::new("no_applicable", format!("no plan for `{written}` applies"))
-    })
+    Error::new("no_applicable", format!("no plan for `{written}` applies"))
 }
 
 fn triggers(

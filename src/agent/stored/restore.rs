@@ -329,7 +329,7 @@ impl<'s> Restorer<'s> {
             };
             let mut bindings = Bindings::default();
             bindings.allocate(code.vars);
-            scope.bind(code, &mut bindings, 0);
+            scope.bind(&code.term, &mut bindings, 0);
             let condition = bindings.export_or_keep(condition, 0);
             let (waits, analysis) = state.waits_and_analysis(&self.program);
             waits.watch_goal(id, depth, condition, &analysis);

@@ -89,7 +89,21 @@ impl JavaCode {
     }
 
     fn mentions(&self, word: &str) -> bool {
-        (self.classes.sources.values()).any(|source| source.text.contains(word))
+        self.texts().any(|text| text.contains(word))
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.classes.sources.values().map(|source| &*source.text)
+    }
+
+    /// Whether its environment, or an action that a loaded program calls, has no source in the project.
+    pub fn runs_unseen_classes(&self) -> bool {
+        let environment = self.settings.environment.iter().map(|it| it.class.text());
+        let used = locked(&self.used);
+        let mut names = environment.chain(used.iter().map(String::as_str));
+        names.any(|name| {
+            self.classes.declaring(name).is_none() && !self.classes.functions.contains_key(name)
+        })
     }
 
     /// Whether a program that has been loaded calls it.

@@ -10,39 +10,55 @@ const MAX_MARKS: usize = 8;
 impl Verdict {
     /// An error for each fault; a warning for each dead message and each open question.
     pub fn diagnostics(&self, protocol: &Protocol) -> Vec<Diagnostic> {
-        let name = &protocol.name;
-        let mut diagnostics = Vec::new();
-        for (answer, property, fate) in [
-            (&self.safe, "safe", "can be bound twice"),
-            (&self.live, "live", "may never be bound"),
-        ] {
-            match answer {
-                Answer::Yes => {}
-                Answer::No(fault) => {
-                    let parameter = &protocol.parameters[fault.parameter].name;
-                    let error = Diagnostic::error(format!(
-                        "{name} is not {property}: `{parameter}` {fate}"
-                    ));
-                    diagnostics.push(fault.describe(error, protocol));
-                }
-                Answer::Undecided(why) => diagnostics.push(
-                    Diagnostic::warning(format!("cannot decide whether {name} is {property}"))
-                        .at(&protocol.span, "undecided")
-                        .note(why),
-                ),
-            }
-        }
-        for schema in self
-            .dead
-            .iter()
-            .flatten()
-            .map(|&schema| &protocol.schemas[schema])
-        {
-            let warning =
-                Diagnostic::warning(format!("`{}` can never be sent in {name}", schema.name));
-            diagnostics.push(warning.at(&schema.span, "no run enables it"));
-        }
-        diagnostics
+        let undecided = |answer: &Answer, property: &str| {
+            let Answer::Undecided(why) = answer else {
+                return None;
+            };
+            let message = format!("cannot decide whether {} is {property}", protocol.name);
+            Some(
+                Diagnostic::warning(message)
+                    .at(&protocol.span, "undecided")
+                    .note(why),
+            )
+        };
+        let safety = self
+            .unsafety(protocol)
+            .or_else(|| undecided(&self.safe, "safe"));
+        let liveness = self
+            .deadlock(protocol)
+            .or_else(|| undecided(&self.live, "live"));
+        (safety
+            .into_iter()
+            .chain(liveness)
+            .chain(self.dead_messages(protocol)))
+        .collect()
+    }
+
+    pub fn unsafety(&self, protocol: &Protocol) -> Option<Diagnostic> {
+        self.safe.error(protocol, "safe", "can be bound twice")
+    }
+
+    pub fn deadlock(&self, protocol: &Protocol) -> Option<Diagnostic> {
+        self.live.error(protocol, "live", "may never be bound")
+    }
+
+    pub fn dead_messages(&self, protocol: &Protocol) -> impl Iterator<Item = Diagnostic> {
+        self.dead.iter().flatten().map(|&id| {
+            let schema = &protocol.schemas[id];
+            let message = format!("`{}` can never be sent in {}", schema.name, protocol.name);
+            Diagnostic::warning(message).at(&schema.span, "no run enables it")
+        })
+    }
+}
+
+impl Answer {
+    fn error(&self, protocol: &Protocol, property: &str, fate: &str) -> Option<Diagnostic> {
+        let Answer::No(fault) = self else {
+            return None;
+        };
+        let (name, parameter) = (&protocol.name, &protocol.parameters[fault.parameter].name);
+        let error = Diagnostic::error(format!("{name} is not {property}: `{parameter}` {fate}"));
+        Some(fault.describe(error, protocol))
     }
 }
 

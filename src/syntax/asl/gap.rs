@@ -75,11 +75,10 @@ fn could_be_number(term: &Term) -> bool {
 
 /// `input` is just after the step that lacks it.
 pub(super) fn warn_of_missing_semicolon(input: Input) {
+    let last = input.extra.span(last_character(input));
     let warning = Diagnostic::warning("a `;` is missing between two steps")
-        .at(
-            &input.extra.span(last_character(input)),
-            "add `;` after this",
-        )
+        .at(&last, "add `;` after this")
+        .replacing(&last, format!("{};", last.text()))
         .note("the steps run as if it were there, as in Jason 2");
     input.extra.report(warning);
 }

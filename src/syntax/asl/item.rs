@@ -31,3 +31,15 @@ pub(crate) enum Item {
     /// A directive that Jason would find in a Java class.
     Unknown(Clause),
 }
+
+impl Item {
+    /// `None` for a directive.
+    pub fn clause(&self) -> Option<&Clause> {
+        match self {
+            Item::Belief(clause) | Item::Rule(clause) | Item::Goal(clause) | Item::Plan(clause) => {
+                Some(clause)
+            }
+            _ => None,
+        }
+    }
+}

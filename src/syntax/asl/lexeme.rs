@@ -107,10 +107,10 @@ pub(super) fn expected<T>(input: Input, wanted: &str) -> Result<T, nom::Err<Prob
 
 /// `input` is just after the last thing in a clause, and another clause follows.
 pub(super) fn missing_period<T>(input: Input, clause: &str) -> Result<T, nom::Err<Problem>> {
-    let error = Diagnostic::error(format!("this {clause} does not end with a period")).at(
-        &input.extra.span(last_character(input)),
-        "add `.` after this",
-    );
+    let last = input.extra.span(last_character(input));
+    let error = Diagnostic::error(format!("this {clause} does not end with a period"))
+        .at(&last, "add `.` after this")
+        .replacing(&last, format!("{}.", last.text().trim_end_matches(';')));
     let offset = skip_blank(input).location_offset();
     Err(nom::Err::Failure(Problem {
         offset,

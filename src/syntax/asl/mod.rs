@@ -4,15 +4,19 @@ mod body;
 mod expression;
 mod fragment;
 mod gap;
+mod habits;
 mod item;
 mod lexeme;
 mod patterns;
 mod program;
+mod recovery;
 mod scope;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub(crate) use fragment::{loose_text, parse_body, parse_code, parse_term, parse_terms};
 pub(crate) use item::{Clause, Item};
 pub(crate) use program::parse_program;
 pub(crate) use scope::Options;
+pub(crate) use tokens::{tokens, word_in};

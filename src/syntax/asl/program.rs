@@ -8,7 +8,7 @@ use super::body::{at_plan, braces, plan, rule_after_head};
 use super::expression::{between, literal};
 use super::lexeme::*;
 use super::scope::{Input, Problem, Scope, Variables};
-use super::{Clause, Item, Options, patterns};
+use super::{Clause, Item, Options, patterns, recovery};
 use crate::syntax::Diagnostic;
 use crate::term::{Source, Span, Sym, Term};
 
@@ -25,6 +25,8 @@ struct Block {
 struct File {
     items: Vec<Item>,
     blocks: Vec<Block>,
+    /// The period of the last clause, if that is a plan with steps. It may have been meant as a `;`.
+    period: Option<Span>,
 }
 
 /// Parses a whole file, going on after each error.
@@ -48,22 +50,40 @@ fn file(mut input: Input) -> Vec<Item> {
                 .map(|block| block.variables.clone())
                 .unwrap_or_default(),
         );
-        let parsed = if follows(input, "{") {
-            file.directive(input)
-        } else {
-            file.clause(input)
-        };
+        let (start, parsed) = (input, file.item(input));
+        let mut is_steps = start.starts_with('.');
         input = parsed.unwrap_or_else(|error| {
-            let next = next_clause(input, &error);
-            scope.report(diagnostic(error, scope));
+            let next = next_clause(start, &error);
+            let errors = file.errors(&scope.span(between(start, next)), error, scope);
+            is_steps |= errors.first().and_then(Diagnostic::span) == file.period.as_ref();
+            errors.into_iter().for_each(|error| scope.report(error));
             next
         });
+        let text = &scope.source.text[between(start, input)];
+        let has_steps = is_steps && file.period.is_some() || text.contains("<-");
+        file.period = (has_steps && text.ends_with('.')).then(|| scope.span(last_character(input)));
     }
     for block in &file.blocks {
         let error = Diagnostic::error("this `begin` has no `{ end }`");
         scope.report(error.at(&block.directive.span, "it begins here"));
     }
     file.items
+}
+
+/// In clauses that are parsed only to see whether they parse.
+fn first_error(source: &Arc<Source>, options: &Options) -> Option<(usize, Diagnostic)> {
+    let scope = Scope::new(source, options, braces);
+    let (mut input, mut file) = (Input::new_extra(&source.text, &scope), File::default());
+    while !at_end(input) {
+        match file.item(skip_blank(input)) {
+            Ok(rest) => input = rest,
+            Err(nom::Err::Incomplete(_)) => return None,
+            Err(nom::Err::Error(problem) | nom::Err::Failure(problem)) => {
+                return Some((problem.offset, diagnostic(nom::Err::Error(problem), &scope)));
+            }
+        }
+    }
+    None
 }
 
 /// After an error: just past the period that ends the broken clause, or the next plan at the margin.
@@ -98,6 +118,27 @@ fn next_clause<'a>(start: Input<'a>, error: &nom::Err<Problem>) -> Input<'a> {
 }
 
 impl File {
+    fn item<'a>(&mut self, input: Input<'a>) -> Result<Input<'a>, nom::Err<Problem>> {
+        match follows(input, "{") {
+            true => self.directive(input),
+            false => self.clause(input),
+        }
+    }
+
+    fn errors(&self, clause: &Span, first: nom::Err<Problem>, scope: &Scope) -> Vec<Diagnostic> {
+        let is_cut_short = matches!(&first, nom::Err::Failure(problem) if problem.resumes_here);
+        let first = diagnostic(first, scope);
+        if is_cut_short || clause.text().starts_with('{') {
+            return vec![first];
+        }
+        let options = Options {
+            max_nesting: scope.max_nesting(),
+            ..Options::default()
+        };
+        let parse = |source: &Arc<Source>| first_error(source, &options);
+        recovery::errors_of(clause, first, self.period.as_ref(), &parse)
+    }
+
     fn clause<'a>(&mut self, input: Input<'a>) -> Result<Input<'a>, nom::Err<Problem>> {
         let scope = input.extra;
         let finish = |term, rest| scope.finish_clause(term, scope.span(between(input, rest)));
@@ -154,9 +195,12 @@ impl File {
         let (rest, action) = literal(input).ok()?;
         let after = symbol(".")(rest).ok()?.0;
         let span = scope.span(between(input, rest));
-        let warning = Diagnostic::warning("this action is outside any plan, so it never runs")
+        let mut warning = Diagnostic::warning("this action is outside any plan, so it never runs")
             .at(&span, "read as a belief, as in Jason")
             .hint("if it is a step of the plan before, put `;` in place of that plan's period");
+        if let Some(period) = &self.period {
+            warning = warning.replacing(period, ";");
+        }
         scope.report(warning);
         self.items
             .push(Item::Belief(scope.finish_clause(action, span)));

@@ -112,10 +112,19 @@ fn a_semicolon_may_be_missing_wherever_jason_2_lets_it() {
 #[test]
 fn other_mistakes_are_not_taken_for_a_missing_semicolon() {
     for (written, error) in [
-        ("X is Y", "1:10: expected `;` or `.`, found `is`"),
-        ("a(1) and b(2)", "1:13: expected `;` or `.`, found `and`"),
+        (
+            "X is Y",
+            "1:10: a variable gets its value with `=`, not `is`",
+        ),
+        (
+            "a(1) and b(2)",
+            "1:13: conditions are joined with `&`, not `and`",
+        ),
         ("if X > 1) { a }", "1:11: expected `;` or `.`, found `X`"),
-        ("X != 1", "1:10: expected `;` or `.`, found `!`"),
+        (
+            "X != 1",
+            "1:10: \"differs from\" is written `\\==`, not `!=`",
+        ),
         ("X = 1 2", "1:14: expected `;` or `.`, found `2`"),
         ("-Big(1)", "1:12: expected `;` or `.`, found `(`"),
         ("a\n!b", "1:8: this plan does not end with a period"),
@@ -266,4 +275,73 @@ proptest! {
         let (_, diagnostics) = parse_program(&Source::new("a.asl", text.as_str()), &Options::default());
         prop_assert!(diagnostics.iter().all(|d| d.span().is_some_and(|span| text.get(span.range()).is_some())));
     }
+}
+
+/// Applies the edit of each error, from the last to the first.
+fn mended(text: &str) -> String {
+    let (_, errors) = super::parse_program(
+        &crate::term::Source::new("a.asl", text),
+        &Default::default(),
+    );
+    let mut text = text.to_owned();
+    for (span, right) in errors.iter().rev().filter_map(|error| error.edit()) {
+        text.replace_range(span.range(), right);
+    }
+    text
+}
+
+#[test]
+fn the_habits_of_prolog_and_java_are_named_and_mended() {
+    for (written, right) in [
+        ("+!a : p, q <- b.", "+!a : p& q <- b."),
+        ("+!a : p; q <- b.", "+!a : p| q <- b."),
+        ("+!a <- b, c.", "+!a <- b; c."),
+        ("+!a <- if (p, q) { b }.", "+!a <- if (p& q) { b }."),
+        ("+!a <- X is 1 % 2.", "+!a <- X = 1  mod  2."),
+        ("+!a :- b.", "+!a <- b."),
+        ("+!a :- p <- b.", "+!a : p <- b."),
+        ("+!a : p -> b.", "+!a : p <- b."),
+        ("!a <- b.", "+!a <- b."),
+        ("go : p <- b.", "+!go : p <- b."),
+        ("!+a <- b.", "+!a <- b."),
+        ("big(X) <- X > 3.", "big(X) :- X > 3."),
+        (
+            "p :- \\+ q, X =< 1; X \\= 2.",
+            "p :- not q& X <= 1| X \\== 2.",
+        ),
+        ("+!a : !p && X != 1 || q.", "+!a : not p & X \\== 1 | q."),
+        ("+!a : p and q or NOT r.", "+!a : p & q | not r."),
+        (
+            "+!a <- if (p) { b } elseif (q) { c }.",
+            "+!a <- if (p) { b } elif (q) { c }.",
+        ),
+        ("% é, (\np(1);\np(2).", "// é, (\np(1).\np(2)."),
+        (
+            "+!a <- X = 1.\n   -+b(X);\n   c.",
+            "+!a <- X = 1;\n   -+b(X);\n   c.",
+        ),
+        ("+!a <- b.\n  c; d.\n  e; f.", "+!a <- b;\n  c; d;\n  e; f."),
+        ("+!a <- b.\n.print(1).", "+!a <- b;\n.print(1)."),
+        ("+!a <- b\n+!c.", "+!a <- b.\n+!c."),
+    ] {
+        assert_eq!(mended(written), right);
+        assert_eq!(program(right).1, [""; 0], "{right}");
+    }
+}
+
+#[test]
+fn each_broken_step_of_one_plan_is_reported() {
+    let (_, errors) = program("+!a(1 2) : p <-\n b(;\n if (X >) { N++ };\n c(é);\n X is 2.");
+    let places = Vec::from_iter(errors.iter().map(|it| it.split(": ").next().unwrap()));
+    assert_eq!(
+        places,
+        [
+            "a.asl:1:7",
+            "a.asl:2:4",
+            "a.asl:3:9",
+            "a.asl:3:13",
+            "a.asl:4:4",
+            "a.asl:5:4"
+        ]
+    );
 }
