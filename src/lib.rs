@@ -13,6 +13,8 @@ mod compile;
 mod describe;
 mod draw;
 mod durable;
+#[cfg(feature = "lsp")]
+mod editor;
 mod embed;
 mod environment;
 mod footprint;
@@ -24,6 +26,8 @@ mod json;
 mod limits;
 #[cfg(feature = "http")]
 mod live;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod memory;
 mod net;
 mod project;

@@ -46,6 +46,7 @@ impl Program {
             functions,
             mut diagnostics,
             roles,
+            ..
         } = load(sources, None, options);
         let (mut program, mut findings) = (Program::default(), Vec::new());
         functions

@@ -33,6 +33,8 @@ pub(crate) struct LoadOptions<'a> {
 pub(crate) struct Loaded {
     pub items: Vec<Item>,
     pub functions: Vec<RuleFunction>,
+    /// Each file that was read.
+    pub sources: Vec<Arc<Source>>,
     pub diagnostics: Vec<Diagnostic>,
     /// Those that were given, and those that the code may adopt.
     pub roles: Option<Arc<Roles>>,
@@ -87,6 +89,7 @@ impl Loader<'_> {
             return;
         }
         self.open.push(source.name.clone());
+        self.loaded.sources.push(source.clone());
         let parsing = Options {
             namespace,
             max_nesting: self.options.limits.source_nesting,

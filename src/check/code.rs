@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::agent::{Part, Roles};
+pub(super) use crate::syntax::asl::NAMING_GOALS;
 use crate::syntax::asl::{Clause, Item};
-use crate::term::{self, Kind, Prefix, Rule, Span, Step, Sym, Term, Trigger, deep};
+use crate::term::{self, Kind, Prefix, Rule, Source, Span, Step, Sym, Term, Trigger, deep};
 
 pub(super) const PERFORMATIVES: [&str; 10] = [
     "tell",
@@ -19,26 +20,14 @@ pub(super) const PERFORMATIVES: [&str; 10] = [
     "signal",
 ];
 
-/// The actions whose first argument is a goal.
-pub(super) const NAMING_GOALS: [&str; 10] = [
-    ".intend",
-    ".desire",
-    ".drop_intention",
-    ".drop_desire",
-    ".drop_event",
-    ".succeed_goal",
-    ".fail_goal",
-    ".suspend",
-    ".resume",
-    ".suspended",
-];
-
 /// A program with the agents that run it.
 #[derive(Default)]
 pub(super) struct Unit {
     /// Empty for a file that `.create_agent` names.
     pub agents: Vec<Sym>,
     pub items: Vec<Item>,
+    /// With all that they include.
+    pub sources: Vec<Arc<Source>>,
     pub roles: Option<Arc<Roles>>,
     /// Those of its roles that agents take up as they run.
     pub joins: Vec<Part>,

@@ -28,7 +28,7 @@ struct Uses {
 }
 
 impl<'u> Evidence<'u> {
-    pub fn of(units: &'u [Unit], outside: Outside) -> Evidence<'u> {
+    pub fn of(units: &'u [Unit], outside: &'u Outside) -> Evidence<'u> {
         let mut system = System::new(units, outside);
         let sights = flow::follow(&mut system);
         let mut by_name: FxHashMap<&str, Uses> = FxHashMap::default();

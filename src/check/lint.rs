@@ -72,6 +72,40 @@ impl Finding {
     }
 }
 
+/// Where to put which comment, so that the finding is allowed.
+#[cfg(feature = "lsp")]
+impl Finding {
+    pub fn allowance(&self) -> Option<(Span, String)> {
+        let (name, span) = (self.lint?.name(), self.diagnostic.span()?);
+        let (source, text) = (&span.source, &span.source.text);
+        let start = text[..span.range().start]
+            .rfind('\n')
+            .map_or(0, |at| at + 1);
+        let above = text[..start.saturating_sub(1)]
+            .rfind('\n')
+            .map_or(0, |at| at + 1);
+        // Only the line just above counts, so a second name joins the first.
+        if let Some(rest) = text[above..start].trim_start().strip_prefix("// allow(") {
+            let at = start - rest.len();
+            return Some((source.span(at..at), format!("{name}, ")));
+        }
+        let indent = &text[start
+            ..span
+                .range()
+                .start
+                .min(text.len() - text[start..].trim_start().len())];
+        let mark = if source.name.ends_with(".toml") {
+            "#"
+        } else {
+            "//"
+        };
+        Some((
+            source.span(start..start),
+            format!("{indent}{mark} allow({name})\n"),
+        ))
+    }
+}
+
 fn comments_at(span: &Span) -> impl Iterator<Item = &str> {
     let (before, after) = span
         .source

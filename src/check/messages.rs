@@ -211,7 +211,7 @@ impl Checker<'_> {
         .at(&schema.span, "declared here")
         .hint(format!(
             "write `{}`, or name only the parameters needed: `{}`",
-            positional(schema),
+            schema.positional(),
             by_name(schema)
         ));
         Some(Lint::MessageShape.found(warning))
@@ -388,7 +388,9 @@ fn order(site: Site, schema: &Schema) -> Option<Finding> {
     let warning = Diagnostic::warning(message)
         .at(site.span, label)
         .at(&schema.span, "declared here");
-    Some(Lint::MessageShape.found(warning.hint(format!("the message is `{}`", positional(schema)))))
+    Some(
+        Lint::MessageShape.found(warning.hint(format!("the message is `{}`", schema.positional()))),
+    )
 }
 
 fn is_named(arg: &Term, parameter: &Name) -> bool {
@@ -397,15 +399,6 @@ fn is_named(arg: &Term, parameter: &Name) -> bool {
 
 fn parameters(count: usize) -> String {
     format!("{count} parameter{}", if count == 1 { "" } else { "s" })
-}
-
-fn positional(schema: &Schema) -> String {
-    let slots: Vec<_> = schema
-        .slots
-        .iter()
-        .map(|slot| slot.name.variable())
-        .collect();
-    format!("{}({})", schema.name.atom, slots.join(", "))
 }
 
 fn by_name(schema: &Schema) -> String {

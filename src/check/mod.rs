@@ -10,6 +10,7 @@ mod code;
 mod commitments;
 mod comparisons;
 mod completion;
+mod contents;
 mod evidence;
 mod flow;
 mod goals;
@@ -32,3 +33,5 @@ mod whole;
 
 pub(crate) use lint::{Finding, Lint};
 pub(crate) use targets::{check, check_syntax};
+#[cfg(feature = "lsp")]
+pub(crate) use {contents::Contents, flow::is_reserved, targets::check_whole, targets::project_of};

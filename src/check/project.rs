@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::code::{Unit, name_of};
+use super::contents::{Contents, Program};
 use super::flow::Outside;
 use super::{
     Finding, arity, casting, commitments, comparisons, completion, goals, hidden, messages, naming,
@@ -12,7 +13,7 @@ use super::{
 };
 use crate::agent::enactment::{find_role, roles_in_option};
 use crate::agent::{LoadOptions, Part, Repertoire, Roles, Sources, load};
-use crate::project::{Group, Project};
+use crate::project::{Group, Located, Project};
 use crate::protocol::Protocol;
 use crate::protocol::verify::verify;
 use crate::sources::{Files, ProjectSources};
@@ -20,10 +21,16 @@ use crate::syntax::asl::{self, Clause, Item, Options};
 use crate::term::{Source, Term};
 use crate::world::Clock;
 
-pub(super) struct Checked {
+#[derive(Default)]
+pub(crate) struct Checked {
     pub findings: Vec<Finding>,
     /// The names of the files that the project reads.
     pub files: BTreeSet<String>,
+    #[cfg_attr(
+        not(feature = "lsp"),
+        expect(dead_code, reason = "only an editor reads it")
+    )]
+    pub contents: Contents,
 }
 
 pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
@@ -39,9 +46,19 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
         is_whole: true,
     };
     let protocols = project.load_protocols(&mut Vec::new());
-    reader.files.extend(
-        (project.protocols.iter().chain(&project.commitments))
-            .filter_map(|file| Some(project.sources.read(&file.text, None).ok()?.name.clone())),
+    let read = |files: &[Located]| {
+        Vec::from_iter(
+            files
+                .iter()
+                .filter_map(|file| project.sources.read(&file.text, None).ok()),
+        )
+    };
+    let (protocol_files, commitment_files) = (read(&project.protocols), read(&project.commitments));
+    (reader.files).extend(
+        protocol_files
+            .iter()
+            .chain(&commitment_files)
+            .map(|it| it.name.clone()),
     );
     let mut units: Vec<Unit> = project
         .groups
@@ -91,8 +108,9 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
                 .filter_map(comparisons::contradiction),
         );
     }
+    let outside = Outside::of(&project, is_refused);
     if reader.is_whole {
-        whole::check(&units, Outside::of(&project, is_refused), &mut findings);
+        whole::check(&units, &outside, &mut findings);
     } else {
         // The other use may be in what did not parse.
         findings.retain(|finding| finding.lint != Some(super::Lint::UsedOnce));
@@ -110,9 +128,28 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path) -> Checked {
     findings.retain(|finding| {
         finding.lint.is_none() || !position(finding).is_some_and(is_library_code)
     });
+    let groups = project
+        .groups
+        .iter()
+        .cloned()
+        .map(Some)
+        .chain(std::iter::repeat(None));
+    let program = |(unit, group): (Unit, _)| Program {
+        group,
+        agents: unit.agents,
+        sources: unit.sources,
+        roles: unit.roles,
+    };
+    let contents = Contents {
+        programs: units.into_iter().zip(groups).map(program).collect(),
+        commitment_files,
+        outside,
+        ..Contents::of_protocols(protocols, protocol_files)
+    };
     Checked {
         findings,
         files: reader.files,
+        contents,
     }
 }
 
@@ -184,16 +221,16 @@ impl Reader<'_> {
         self.is_whole &= !crate::syntax::has_errors(&loaded.diagnostics);
         let unit = Unit {
             joins: Vec::from_iter(self.repertoire.adopted_in(&loaded.items, &mut Vec::new())),
-            has_deadlines: (loaded.items.iter().filter_map(Item::clause))
-                .any(|it| it.span.source.name == "std/deadlines.asl"),
+            has_deadlines: loaded
+                .sources
+                .iter()
+                .any(|it| it.name == "std/deadlines.asl"),
             items: loaded.items,
+            sources: loaded.sources,
             roles: loaded.roles,
             ..Unit::default()
         };
-        self.files
-            .extend(sources.iter().map(|source| source.name.clone()));
-        self.files
-            .extend(unit.clauses().map(|clause| clause.span.source.name.clone()));
+        (self.files).extend(unit.sources.iter().map(|source| source.name.clone()));
         unit
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::contents::Contents;
 use super::{Finding, project, soundness};
 use crate::project::Project;
 use crate::protocol::verify::verify;
@@ -63,6 +64,44 @@ pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
     }
     report.protocols(&protocols);
     report
+}
+
+/// Checks one project, or one file that belongs to none, and keeps what it consists of.
+#[cfg(feature = "lsp")]
+pub(crate) fn check_whole(file_system: &Arc<dyn Files>, path: &Path) -> project::Checked {
+    let (mut report, mut checked) = (Report::new(file_system), project::Checked::default());
+    match FileKind::of(path) {
+        None => {}
+        Some(FileKind::Manifest)
+            if !path.ends_with("mas.toml")
+                && !file_system
+                    .source(path)
+                    .is_ok_and(|it| it.text.contains("agents")) => {}
+        Some(FileKind::Protocol) => checked.contents = report.protocols(&[path.into()]),
+        Some(kind @ (FileKind::Commitments | FileKind::Scenario)) => {
+            report.syntax(kind, path);
+            let source = file_system
+                .source(path)
+                .ok()
+                .filter(|_| kind == FileKind::Commitments);
+            checked.contents.commitment_files.extend(source);
+        }
+        Some(_) => {
+            checked = project::check(file_system, path);
+            report.add(std::mem::take(&mut checked.findings));
+        }
+    }
+    project::Checked {
+        findings: report.findings,
+        ..checked
+    }
+}
+
+/// The nearest project that reads a file.
+#[cfg(feature = "lsp")]
+pub(crate) fn project_of(file_system: &Arc<dyn Files>, path: &Path) -> Option<PathBuf> {
+    let is_part = FileKind::of(path).is_some_and(|kind| !kind.is_project());
+    is_part.then(|| Report::new(file_system).project_with(path, &file_system.identity(path)))?
 }
 
 /// Parses each file alone.
@@ -197,7 +236,7 @@ impl Report {
     }
 
     /// Together, as they may refer to each other.
-    fn protocols(&mut self, paths: &[PathBuf]) {
+    fn protocols(&mut self, paths: &[PathBuf]) -> Contents {
         let mut sources = Vec::new();
         for path in paths {
             if self.files.insert(self.file_system.identity(path)) {
@@ -213,6 +252,7 @@ impl Report {
             soundness::check(protocol, &verify(protocol), &mut findings);
         }
         self.add(findings);
+        Contents::of_protocols(protocols, sources)
     }
 
     fn syntax(&mut self, kind: FileKind, path: &Path) {

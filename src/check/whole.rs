@@ -15,7 +15,7 @@ fn place_of(clause: &Clause) -> Place<'_> {
     (&clause.span.source.name, clause.span.range().start)
 }
 
-pub(super) fn check(units: &[Unit], outside: Outside, findings: &mut Vec<Finding>) {
+pub(super) fn check(units: &[Unit], outside: &Outside, findings: &mut Vec<Finding>) {
     let evidence = Evidence::of(units, outside);
     let mut found: Vec<(Finding, Place, FxHashSet<usize>)> = Vec::new();
     let mut by_place = FxHashMap::default();

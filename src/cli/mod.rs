@@ -5,6 +5,8 @@ mod completions;
 mod draw;
 mod listen;
 mod log;
+#[cfg(feature = "lsp")]
+mod lsp;
 #[cfg(feature = "http")]
 mod mcp;
 mod new;
@@ -44,6 +46,8 @@ enum Command {
     Test(test::Options),
     Verify(verify::Verify),
     Check(check::Check),
+    #[cfg(feature = "lsp")]
+    Lsp(lsp::Lsp),
     Draw(draw::Draw),
     New(new::New),
     /// Print the reference of internal actions and functions
@@ -72,6 +76,8 @@ pub(crate) fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -
         Command::Verify(verify) => verify.execute(),
         Command::Python => terminal::print_all(&crate::environment::python_module()),
         Command::Check(check) => check.execute(),
+        #[cfg(feature = "lsp")]
+        Command::Lsp(lsp) => lsp.execute(),
         Command::Draw(draw) => draw.execute(),
         Command::New(new) => new.execute(),
         Command::Completions(completions) => completions.execute(Arguments::command()),

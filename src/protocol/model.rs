@@ -161,6 +161,12 @@ impl Schema {
         self.slots.iter().filter(|slot| slot.key)
     }
 
+    /// As a term with a variable in each place: `offer(Id, Item)`.
+    pub fn positional(&self) -> String {
+        let slots = Vec::from_iter(self.slots.iter().map(|slot| slot.name.variable()));
+        format!("{}({})", self.name.atom, slots.join(", "))
+    }
+
     pub fn position(&self, parameter: ParameterId) -> Option<usize> {
         self.slots
             .iter()

@@ -44,7 +44,7 @@ pub(super) fn bare(text: &str) -> (String, Option<usize>) {
 }
 
 /// The length of the name in a leading `name:`.
-pub(super) fn address_length(text: &str) -> Option<usize> {
+pub(crate) fn address_length(text: &str) -> Option<usize> {
     let length = text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c))?;
     let after = &text[length..];
     let is_address =
@@ -95,7 +95,7 @@ pub(crate) fn is_unfinished(text: &str) -> bool {
 }
 
 /// Cuts a file into commands, some of several lines.
-pub(super) fn entries(file: &Span) -> Vec<Span> {
+pub(crate) fn entries(file: &Span) -> Vec<Span> {
     let (text, mut entries) = (file.text(), Vec::<std::ops::Range<usize>>::new());
     let (mut start, mut is_open, mut is_in_comment) = (0, false, false);
     for line in text.split_inclusive('\n') {

@@ -59,5 +59,7 @@ pub(crate) use simulation::MOST_STEPS;
 pub(crate) use suite::{Suite, Test, select};
 pub(crate) use trial::{Counterexample, Mode, Outcome, Trial, Verdict};
 pub(crate) use words::counted;
+#[cfg(feature = "lsp")]
+pub(crate) use {entries::address_length, entries::entries, suite::nearest_project};
 #[cfg(feature = "python")]
 pub(crate) use {instruct::run_code, patterns::variables, question::agent_called};

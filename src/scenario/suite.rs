@@ -182,12 +182,11 @@ fn scenario(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnosti
         };
         let origin = section.start.unwrap_or_else(|| {
             let load_nearest = || {
-                let project = folder
-                    .ancestors()
-                    .take(2)
-                    .map(|folder| folder.join("mas.toml"))
-                    .find(|file| files.is_file(file));
-                Origin::load(files, project.as_deref(), diagnostics)
+                Origin::load(
+                    files,
+                    nearest_project(files, folder).as_deref(),
+                    diagnostics,
+                )
             };
             setup.start.get_or_insert_with(load_nearest).clone()
         });
@@ -203,6 +202,12 @@ fn scenario(files: &Arc<dyn Files>, path: &Path, diagnostics: &mut Vec<Diagnosti
         }
     };
     sections.into_iter().map(&mut test).collect()
+}
+
+/// What a scenario in this folder starts with, if it has no `:load`.
+pub(crate) fn nearest_project(files: &Arc<dyn Files>, folder: &Path) -> Option<PathBuf> {
+    let mut projects = folder.ancestors().take(2).map(|it| it.join("mas.toml"));
+    projects.find(|file| files.is_file(file))
 }
 
 fn add_line(

@@ -10,6 +10,8 @@ mod search;
 #[cfg(test)]
 mod tests;
 mod text;
+#[cfg(feature = "lsp")]
+mod unsaved;
 
 pub(crate) use build_root::build_root;
 pub(crate) use disk::disk;
@@ -17,3 +19,5 @@ pub(crate) use files::{Files, has_extension, is_source_name};
 pub(crate) use in_memory::in_memory;
 pub(crate) use remembering::Remembering;
 pub(crate) use search::{PARAMETERS, ProjectSources};
+#[cfg(feature = "lsp")]
+pub(crate) use unsaved::Unsaved;

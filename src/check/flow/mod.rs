@@ -16,6 +16,8 @@ mod walk;
 pub(super) use outside::Outside;
 pub(super) use sight::{Sight, Usage};
 pub(super) use system::System;
+#[cfg(feature = "lsp")]
+pub(crate) use system::is_reserved;
 pub(super) use tables::{Channel, Found, Key, Supply};
 pub(super) use values::Values;
 pub(super) use walk::follow;

@@ -19,6 +19,8 @@ pub(crate) struct Outside {
     /// Its text cannot be read, so it may supply anything.
     pub is_opaque: bool,
     words: FxHashSet<String>,
+    /// The words of what tests do.
+    played: FxHashSet<String>,
     /// The words in its strings, which are most likely names of percepts and actions.
     pub quoted: FxHashSet<String>,
     /// The words of what tests expect.
@@ -28,6 +30,10 @@ pub(crate) struct Outside {
 fn words(text: &str) -> impl Iterator<Item = String> {
     let all = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     all.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+fn has(words: &FxHashSet<String>, name: &str) -> bool {
+    !words.is_empty() && words.contains(&name.to_lowercase())
 }
 
 /// JaCaMo's platforms connect a project to agents elsewhere.
@@ -118,17 +124,21 @@ impl Outside {
             match line.split_whitespace().next().unwrap_or_default() {
                 ":test" | "//" => {}
                 ":expect" | ":always" => self.expected.extend(words(line)),
-                _ => self.words.extend(words(line)),
+                _ => self.played.extend(words(line)),
             }
         }
     }
 
     /// Whether it may supply or handle something of this name.
     pub fn knows(&self, name: &str) -> bool {
-        self.is_opaque || !self.words.is_empty() && self.words.contains(&name.to_lowercase())
+        self.is_opaque || self.has_in_code(name) || has(&self.played, name)
+    }
+
+    pub fn has_in_code(&self, name: &str) -> bool {
+        has(&self.words, name)
     }
 
     pub fn may_read(&self, name: &str) -> bool {
-        self.knows(name) || self.expected.contains(&name.to_lowercase())
+        self.knows(name) || has(&self.expected, name)
     }
 }

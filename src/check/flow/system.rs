@@ -31,9 +31,25 @@ const NATIVE_WITH_ROLES: [&str; 8] = [
     "resend",
 ];
 
+/// Whether a goal or a belief of this name may mean something to ragent itself.
+#[cfg(feature = "lsp")]
+pub(crate) fn is_reserved(name: &str) -> bool {
+    let queries = [
+        "enabled",
+        "sent",
+        "completed",
+        "consistent",
+        "observed_at",
+        "parameter",
+    ];
+    [&NATIVE[..], &NATIVE_WITH_ROLES, &queries]
+        .concat()
+        .contains(&name)
+}
+
 pub(crate) struct System<'u> {
     pub units: &'u [Unit],
-    pub outside: Outside,
+    pub outside: &'u Outside,
     pub survey: Survey<'u>,
     pub tables: Tables<'u>,
     by_agent: FxHashMap<&'u str, usize>,
@@ -44,7 +60,7 @@ pub(crate) struct System<'u> {
 }
 
 impl<'u> System<'u> {
-    pub fn new(units: &'u [Unit], outside: Outside) -> System<'u> {
+    pub fn new(units: &'u [Unit], outside: &'u Outside) -> System<'u> {
         let (survey, mut by_agent) = (Survey::of(units), FxHashMap::default());
         for (at, unit) in units.iter().enumerate() {
             by_agent.extend(unit.agents.iter().map(|name| (name.as_str(), at)));

@@ -43,3 +43,17 @@ impl Item {
         }
     }
 }
+
+/// The actions whose first argument is a goal.
+pub(crate) const NAMING_GOALS: [&str; 10] = [
+    ".intend",
+    ".desire",
+    ".drop_intention",
+    ".drop_desire",
+    ".drop_event",
+    ".succeed_goal",
+    ".fail_goal",
+    ".suspend",
+    ".resume",
+    ".suspended",
+];

@@ -7,6 +7,8 @@ mod gap;
 mod habits;
 mod item;
 mod lexeme;
+#[cfg(feature = "lsp")]
+mod outline;
 mod patterns;
 mod program;
 mod recovery;
@@ -16,7 +18,11 @@ mod tests;
 mod tokens;
 
 pub(crate) use fragment::{loose_text, parse_body, parse_code, parse_term, parse_terms};
-pub(crate) use item::{Clause, Item};
+pub(crate) use item::{Clause, Item, NAMING_GOALS};
+#[cfg(feature = "lsp")]
+pub(crate) use outline::{KEYWORDS, Mention, Part, Sense, Stance, outline};
 pub(crate) use program::parse_program;
 pub(crate) use scope::Options;
+#[cfg(feature = "lsp")]
+pub(crate) use tokens::Class;
 pub(crate) use tokens::{tokens, word_in};

@@ -25,7 +25,7 @@ use crate::term::{Source, Term};
 /// Judging an `except` visits its right side twice, so the depth is held low.
 const DEEPEST: u32 = 10;
 const MOST_OPERATORS: u32 = 200;
-const RESERVED: [&str; 8] = [
+pub(crate) const RESERVED: [&str; 8] = [
     "commitment",
     "create",
     "detach",

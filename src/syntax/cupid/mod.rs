@@ -3,6 +3,8 @@
 mod grammar;
 mod tree;
 
+#[cfg(feature = "lsp")]
+pub(crate) use grammar::RESERVED;
 pub(crate) use grammar::parse;
 pub(crate) use tree::{
     Arithmetic, Bound, Comparison, Declaration, Event, Expression, Form, Offset, Operator,

@@ -38,6 +38,8 @@ const ORDER: &[&str] = &[
     "draw",
     "hermes",
     "check",
+    "editor",
+    "lsp",
     "scaffold",
     "embed",
     "cli",
