@@ -7,6 +7,7 @@ use crate::footprint::{self, Sight};
 use crate::limits::Limits;
 use crate::protocol::adapter::Membership;
 use crate::syntax::Diagnostic;
+use crate::syntax::asl::{Item, Options};
 use crate::term::{Source, Sym, Term};
 
 /// Time since the start of the run.
@@ -105,6 +106,7 @@ pub(crate) trait Host {
 pub(crate) trait Sources {
     /// Finds a file as a program names it; `from` is the file that asks. The error has no span yet.
     fn read(&self, path: &str, from: Option<&Source>) -> Result<Arc<Source>, Diagnostic>;
+    fn parse(&self, source: &Arc<Source>, options: &Options) -> (Vec<Item>, Vec<Diagnostic>);
     /// The files under a folder, at any depth, in order.
     fn list(&self, folder: &str) -> Vec<String>;
 }

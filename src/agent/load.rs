@@ -9,7 +9,7 @@ use super::plans::RuleFunction;
 use super::trigger::Trigger;
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
-use crate::syntax::asl::{self, Clause, Item, Options};
+use crate::syntax::asl::{Clause, Item, Options};
 use crate::term::{Kind, Prefix, Source, Span, Sym, Term};
 
 /// What loading needs to know of the project.
@@ -95,7 +95,7 @@ impl Loader<'_> {
             max_nesting: self.options.limits.source_nesting,
             at_load: self.options.at_load,
         };
-        let (items, diagnostics) = asl::parse_program(source, &parsing);
+        let (items, diagnostics) = self.options.sources.parse(source, &parsing);
         self.loaded.diagnostics.extend(diagnostics);
         for item in items {
             if let Err(error) = self.item(item) {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::agent::{Part, Roles};
 pub(super) use crate::syntax::asl::NAMING_GOALS;
 use crate::syntax::asl::{Clause, Item};
@@ -100,28 +102,24 @@ impl<'u> Plan<'u> {
         let (mut steps, mut pending) = (Vec::new(), vec![(self.body(), &self.clause.span)]);
         while let Some((term, around)) = pending.pop() {
             let span = term.span().unwrap_or(around);
-            let inner = match term.as_step() {
-                Step::Sequence { first, rest } => vec![first, rest],
-                step => {
-                    steps.push((term, span));
-                    blocks(step)
-                }
-            };
-            pending.extend(inner.into_iter().rev().map(|part| (part, span)));
+            let step = term.as_step();
+            steps.extend((!matches!(step, Step::Sequence { .. })).then_some((term, span)));
+            pending.extend(parts(step).into_iter().rev().map(|part| (part, span)));
         }
         steps
     }
 }
 
-/// The bodies inside an `if`, a loop or a fork.
-fn blocks(step: Step<'_>) -> Vec<&Term> {
+/// Of a sequence, or the bodies inside an `if`, a loop or a fork.
+fn parts(step: Step<'_>) -> SmallVec<[&Term; 2]> {
     match step {
+        Step::Sequence { first, rest } => [first, rest].into(),
         Step::If {
             then, otherwise, ..
         } => [then].into_iter().chain(otherwise).collect(),
-        Step::While { body, .. } | Step::For { body, .. } => vec![body],
+        Step::While { body, .. } | Step::For { body, .. } => smallvec![body],
         Step::Fork { branches, .. } => branches.iter().collect(),
-        _ => Vec::new(),
+        _ => SmallVec::new(),
     }
 }
 

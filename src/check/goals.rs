@@ -61,8 +61,8 @@ pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
                 .complaint(goal, span, owner)
                 .filter(|_| !travelling.contains(name_of(goal)))
             {
-                Some(warning) => missing.push((format!("{span:?}"), warning)),
-                None => drop(served.insert(format!("{span:?}"))),
+                Some(warning) => missing.push(((&span.source.name, span.range().start), warning)),
+                None => drop(served.insert((&span.source.name, span.range().start))),
             }
         }
     }

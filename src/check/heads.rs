@@ -7,6 +7,8 @@ use crate::term::Term;
 
 /// Parts below this depth do not tell heads apart.
 const DEPTH: usize = 4;
+/// Fewer plans are quicker to try in turn.
+const FEWEST_INDEXED: usize = 8;
 
 /// Which argument, of which argument, and so on. A list has two: its first item and its rest.
 type Path = Vec<usize>;
@@ -43,11 +45,20 @@ fn each_mark(term: &Term, path: &mut Path, visit: &mut impl FnMut(&Path, Mark)) 
 
 impl<'u> Heads<'u> {
     pub fn push(&mut self, plan: Plan<'u>) {
-        each_mark(plan.head, &mut Vec::new(), &mut |path, mark| {
-            let place = self.places.entry((path.clone(), mark));
-            place.or_default().push(self.plans.len());
-        });
         self.plans.push(plan);
+        let first = match self.plans.len() {
+            ..FEWEST_INDEXED => return,
+            FEWEST_INDEXED => 0,
+            count => count - 1,
+        };
+        for (at, plan) in self.plans.iter().enumerate().skip(first) {
+            each_mark(plan.head, &mut Vec::new(), &mut |path, mark| {
+                self.places
+                    .entry((path.clone(), mark))
+                    .or_default()
+                    .push(at);
+            });
+        }
     }
 
     pub fn all(&self) -> &[Plan<'u>] {
@@ -56,6 +67,10 @@ impl<'u> Heads<'u> {
 
     /// The first plan that `is_it` picks, among at least those whose head may match.
     pub fn find(&self, literal: &Term, is_it: impl Fn(Plan<'u>) -> bool) -> Option<Plan<'u>> {
+        let in_turn = || self.plans.iter().copied().find(|&plan| is_it(plan));
+        if self.plans.len() < FEWEST_INDEXED {
+            return in_turn();
+        }
         let mut fewest: Option<Vec<&Vec<usize>>> = None;
         let count = |lists: &[&Vec<usize>]| lists.iter().map(|list| list.len()).sum::<usize>();
         each_mark(literal, &mut Vec::new(), &mut |path, mark| {
@@ -68,7 +83,7 @@ impl<'u> Heads<'u> {
             }
         });
         let Some(lists) = fewest else {
-            return self.plans.iter().copied().find(|&plan| is_it(plan));
+            return in_turn();
         };
         let first_in = |list: &Vec<usize>| list.iter().copied().find(|&at| is_it(self.plans[at]));
         Some(self.plans[lists.into_iter().filter_map(first_in).min()?])

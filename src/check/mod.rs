@@ -22,6 +22,7 @@ mod messages;
 mod naming;
 mod patterns;
 mod project;
+mod reader;
 mod sending;
 mod soundness;
 mod spelling;

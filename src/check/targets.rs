@@ -9,7 +9,7 @@ use super::{Finding, project, soundness};
 use crate::project::Project;
 use crate::protocol::verify::verify;
 use crate::scenario::Suite;
-use crate::sources::Files;
+use crate::sources::{Files, Parses};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, bspl, cupid, jcm, mas2j};
 
@@ -68,7 +68,11 @@ pub(crate) fn check(file_system: &Arc<dyn Files>, paths: &[PathBuf]) -> Report {
 
 /// Checks one project, or one file that belongs to none, and keeps what it consists of.
 #[cfg(feature = "lsp")]
-pub(crate) fn check_whole(file_system: &Arc<dyn Files>, path: &Path) -> project::Checked {
+pub(crate) fn check_whole(
+    file_system: &Arc<dyn Files>,
+    path: &Path,
+    parses: &Parses,
+) -> project::Checked {
     let (mut report, mut checked) = (Report::new(file_system), project::Checked::default());
     match FileKind::of(path) {
         None => {}
@@ -87,7 +91,7 @@ pub(crate) fn check_whole(file_system: &Arc<dyn Files>, path: &Path) -> project:
             checked.contents.commitment_files.extend(source);
         }
         Some(_) => {
-            checked = project::check(file_system, path);
+            checked = project::check(file_system, path, parses);
             report.add(std::mem::take(&mut checked.findings));
         }
     }
@@ -164,7 +168,7 @@ impl Report {
     }
 
     fn project(&mut self, path: &Path) {
-        let checked = project::check(&self.file_system, path);
+        let checked = project::check(&self.file_system, path, &Parses::default());
         self.files.extend(
             checked
                 .files
@@ -194,7 +198,7 @@ impl Report {
         let Some(project) = self.project_with(path, &own) else {
             return false;
         };
-        let checked = project::check(&file_system, &project);
+        let checked = project::check(&file_system, &project, &Parses::default());
         let is_here = |finding: &Finding| {
             finding
                 .diagnostic
@@ -211,7 +215,7 @@ impl Report {
     fn project_with(&mut self, path: &Path, own: &Path) -> Option<PathBuf> {
         let file_system = &self.file_system;
         let with_files = |(_, project): (FileKind, PathBuf)| {
-            let names = project::check(file_system, &project).files;
+            let names = project::check(file_system, &project, &Parses::default()).files;
             let files = names.iter().map(|name| file_system.identity(name.as_ref()));
             (project, files.collect())
         };

@@ -15,7 +15,13 @@ fn place_of(clause: &Clause) -> Place<'_> {
     (&clause.span.source.name, clause.span.range().start)
 }
 
-pub(super) fn check(units: &[Unit], outside: &Outside, findings: &mut Vec<Finding>) {
+/// Findings that stand unless other lints have said more about the same thing.
+pub(super) struct Suspects {
+    found: Vec<Finding>,
+    idle: Option<Finding>,
+}
+
+pub(super) fn check(units: &[Unit], outside: &Outside) -> Suspects {
     let evidence = Evidence::of(units, outside);
     let mut found: Vec<(Finding, Place, FxHashSet<usize>)> = Vec::new();
     let mut by_place = FxHashMap::default();
@@ -48,30 +54,38 @@ pub(super) fn check(units: &[Unit], outside: &Outside, findings: &mut Vec<Findin
                 .and_modify(|all| all.extend([at]));
         }
     }
-    // One slip gets one warning, and those about protocols say more.
-    let line = |finding: &Finding| finding.diagnostic.span().map(ToString::to_string);
-    let taken = FxHashSet::from_iter(findings.iter().filter_map(line));
-    found.retain(|(finding, place, units)| {
-        units.len() == sharers[place].len()
-            && line(finding).is_none_or(|line| !taken.contains(&line))
-    });
-    // Where two places do not fit, both may be reported. The one that has an edit is kept.
-    found.sort_by_key(|(finding, ..)| finding.diagnostic.remedy.is_none());
-    let mut pairs = FxHashSet::default();
-    for (finding, ..) in found {
-        let ends = Vec::from_iter(
-            finding
-                .diagnostic
-                .labels
-                .iter()
-                .map(|(span, _)| span.to_string()),
-        );
-        let is_echo =
-            matches!(&ends[..], [own, other] if pairs.contains(&[other.clone(), own.clone()]));
-        pairs.extend(<[String; 2]>::try_from(ends));
-        findings.extend((!is_echo).then_some(finding));
+    found.retain(|(_, place, units)| units.len() == sharers[place].len());
+    Suspects {
+        found: found.into_iter().map(|(finding, ..)| finding).collect(),
+        idle: triggers::idle_system(&evidence),
     }
-    if findings.is_empty() {
-        findings.extend(triggers::idle_system(&evidence));
+}
+
+impl Suspects {
+    /// One slip gets one warning.
+    pub fn add_to(mut self, findings: &mut Vec<Finding>, loads_cleanly: bool) {
+        let line = |finding: &Finding| finding.diagnostic.span().map(ToString::to_string);
+        let taken = FxHashSet::from_iter(findings.iter().filter_map(line));
+        (self.found).retain(|finding| line(finding).is_none_or(|line| !taken.contains(&line)));
+        // Where two places do not fit, both may be reported. The one that has an edit is kept.
+        self.found
+            .sort_by_key(|finding| finding.diagnostic.remedy.is_none());
+        let mut pairs = FxHashSet::default();
+        for finding in self.found {
+            let ends = Vec::from_iter(
+                finding
+                    .diagnostic
+                    .labels
+                    .iter()
+                    .map(|(span, _)| span.to_string()),
+            );
+            let is_echo =
+                matches!(&ends[..], [own, other] if pairs.contains(&[other.clone(), own.clone()]));
+            pairs.extend(<[String; 2]>::try_from(ends));
+            findings.extend((!is_echo).then_some(finding));
+        }
+        if findings.is_empty() && loads_cleanly {
+            findings.extend(self.idle);
+        }
     }
 }

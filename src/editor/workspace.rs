@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::index::Index;
 use super::scenarios;
 use crate::check::{self, Contents, Finding};
-use crate::sources::{Files, Unsaved, has_extension};
+use crate::sources::{Files, Parses, Unsaved, has_extension};
 
 /// Paths are identities.
 pub(crate) struct Workspace {
     files: Unsaved,
+    parses: Parses,
     /// For each open file, its project file, or itself if it has none.
     homes: BTreeMap<PathBuf, PathBuf>,
     /// By home. One that is out of date is removed.
@@ -37,6 +38,7 @@ impl Workspace {
     pub fn new(saved: Arc<dyn Files>) -> Workspace {
         Workspace {
             files: Unsaved::over(saved),
+            parses: Parses::default(),
             homes: BTreeMap::new(),
             analyses: BTreeMap::new(),
         }
@@ -117,11 +119,11 @@ impl Workspace {
     }
 
     fn analyse(&self, files: &Arc<dyn Files>, home: &Path) -> Analysis {
-        let mut checked = check::check_whole(files, home);
+        let mut checked = check::check_whole(files, home, &self.parses);
         for scenario in self.open_scenarios(home).filter(|it| *it != home) {
             checked
                 .findings
-                .extend(check::check_whole(files, scenario).findings);
+                .extend(check::check_whole(files, scenario, &self.parses).findings);
         }
         let spans = checked.findings.iter().flat_map(|it| &it.diagnostic.labels);
         let mut names = checked.files;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::builtin;
 use super::files::{Entry, Files};
+use super::parses::Parses;
 use crate::agent::Sources;
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
+use crate::syntax::asl::{Item, Options, parse_program};
 use crate::term::Source;
 
 /// The name of [`ProjectSources::parameters`].
@@ -51,6 +53,8 @@ pub(crate) struct ProjectSources {
     pub is_jacamos: bool,
     /// The beliefs that `[parameters]` gives every agent.
     pub parameters: Option<Arc<Source>>,
+    /// For those who load the same files again.
+    pub parses: Option<Parses>,
 }
 
 impl ProjectSources {
@@ -62,6 +66,7 @@ impl ProjectSources {
             limits: Limits::default(),
             is_jacamos: false,
             parameters: None,
+            parses: None,
         }
     }
 
@@ -152,6 +157,13 @@ impl Sources for ProjectSources {
                     .find(|error| error.hint.is_some())
                     .unwrap_or_else(|| self.files.not_found(path, &candidates[0])))
             }
+        }
+    }
+
+    fn parse(&self, source: &Arc<Source>, options: &Options) -> (Vec<Item>, Vec<Diagnostic>) {
+        match &self.parses {
+            Some(parses) => parses.of(source, options),
+            None => parse_program(source, options),
         }
     }
 

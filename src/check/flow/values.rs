@@ -139,11 +139,14 @@ impl Values {
 
     /// Both may hold something, but never the same.
     pub fn excludes(&self, other: &Values) -> bool {
-        !self.is_empty() && !other.is_empty() && self.meet(other).is_empty()
+        self.is_bound() && other.is_bound() && self.meet(other).is_empty()
     }
 
     /// Adds the other's, and says whether any was new.
     pub fn join(&mut self, other: &Values) -> bool {
+        if other.is_empty() || self.kinds & UNBOUND != 0 {
+            return false;
+        }
         let before = (self.kinds, self.constants.len());
         self.kinds |= other.kinds;
         for constant in &other.constants {
@@ -195,6 +198,9 @@ impl Values {
     }
 
     pub fn meet(&self, other: &Values) -> Values {
+        if self.kinds & UNBOUND != 0 {
+            return other.clone();
+        }
         let own = self.constants.iter().filter(|it| other.admits(it));
         let others = other.constants.iter();
         let others = others.filter(|it| self.kinds & kind_of(it) != 0);

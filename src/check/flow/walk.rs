@@ -34,7 +34,7 @@ pub(crate) fn follow<'u>(system: &mut System<'u>) -> Vec<Sight<'u>> {
                 unit,
                 clause,
                 watcher: sights[number].is_none().then_some(number),
-                variables: vec![Values::ANY; clause.term.var_count() as usize],
+                variables: Vec::new(),
                 trail: Vec::new(),
                 is_under_not: false,
                 sights: Vec::new(),
@@ -52,6 +52,7 @@ struct Walk<'s, 'u> {
     clause: &'u Clause,
     /// The number of the clause, the first time that it is followed.
     watcher: Option<usize>,
+    /// Those past its end may hold anything.
     variables: Vec<Values>,
     /// What variables held before they were narrowed.
     trail: Vec<(usize, Values)>,
@@ -97,6 +98,8 @@ impl<'u> Walk<'_, 'u> {
 
     fn narrow(&mut self, term: &Term, values: &Values) {
         if let Term::Var(var) = term {
+            let count = self.variables.len().max(var.index() as usize + 1);
+            self.variables.resize_with(count, || Values::ANY);
             let own = &mut self.variables[var.index() as usize];
             let narrowed = own.meet(values);
             self.trail
@@ -113,7 +116,10 @@ impl<'u> Walk<'_, 'u> {
 
     fn values(&self, term: &Term) -> Values {
         match term {
-            Term::Var(var) => self.variables[var.index() as usize].clone(),
+            Term::Var(var) => self
+                .variables
+                .get(var.index() as usize)
+                .map_or(Values::ANY, Values::clone),
             Term::Num(_) | Term::Str(_) | Term::Atom(_) if !is_unknown(term) => {
                 Values::constant(term.clone())
             }

@@ -16,7 +16,9 @@ fn prefix(input: Input, wanted: impl Fn(Prefix) -> bool) -> Option<(Input, Prefi
     Prefix::ALL
         .iter()
         .copied()
-        .filter(|&prefix| wanted(prefix))
+        .filter(|&prefix| {
+            wanted(prefix) && prefix.text().as_bytes().first() == next.as_bytes().first()
+        })
         .find_map(|prefix| {
             // The two marks may stand apart, as in `+ !go` or `- +count(1)`.
             let (sign, mark) = prefix.text().split_at(1);

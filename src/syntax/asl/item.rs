@@ -1,5 +1,7 @@
 //! What a file consists of.
 
+use std::sync::Arc;
+
 use crate::term::{Span, Sym, Term};
 
 /// A belief, rule, goal, plan or lone term. Its variables are numbered from 0.
@@ -8,7 +10,7 @@ pub(crate) struct Clause {
     pub term: Term,
     pub span: Span,
     /// Where each variable is written, by its number.
-    pub uses: Vec<Vec<Span>>,
+    pub uses: Arc<[Vec<Span>]>,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till, take_until, take_while};
+use nom::bytes::complete::{tag, take_till, take_while};
 use nom::character::complete::{char, digit1, one_of, satisfy};
 use nom::combinator::{opt, recognize};
 use nom::error::{ErrorKind, ParseError};
@@ -11,6 +11,7 @@ use nom::multi::many0_count;
 use nom::{Input as _, Parser};
 
 use super::scope::{Input, Parsed, Problem, Scope};
+use super::tokens::without_blank;
 use crate::syntax::Diagnostic;
 use crate::term::deep;
 
@@ -130,19 +131,11 @@ pub(super) fn last_character(input: Input) -> Range<usize> {
 
 /// Skips white space and comments. An unclosed comment stays, to be reported where it stands.
 pub(super) fn skip_blank(input: Input) -> Input {
-    // Each alternative of the grammar asks again, and mostly there is a space at most.
-    let starts_token = |byte: u8| byte.is_ascii_graphic() && byte != b'/';
-    match *input.as_bytes() {
-        [] => return input,
-        [first, ..] if starts_token(first) => return input,
-        [b' ', next, ..] if starts_token(next) => return nom::Input::take_from(&input, 1),
-        _ => {}
+    // Each alternative of the grammar asks again, and mostly there is nothing to skip.
+    if matches!(input.as_bytes(), [first, ..] if first.is_ascii_graphic() && *first != b'/') {
+        return input;
     }
-    let space = nom::bytes::complete::take_while1(|c: char| c.is_whitespace() || c == '\u{FEFF}');
-    let line_comment = recognize((tag("//"), take_till(|c| c == '\n')));
-    let block_comment = recognize((tag("/*"), take_until("*/"), tag("*/")));
-    let blank: Parsed<usize> = many0_count(alt((space, line_comment, block_comment))).parse(input);
-    blank.map_or(input, |(rest, _)| rest)
+    input.take_from(input.len() - without_blank(&input).len())
 }
 
 pub(super) fn at_end(input: Input) -> bool {
@@ -178,6 +171,9 @@ const LONGER: &[&str] = &["|||", "|&|", "<-", "<:", ":-", "::", "**", "/*"];
 pub(super) fn symbol<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, Range<usize>> {
     move |input| {
         let input = skip_blank(input);
+        if input.as_bytes().first() != text.as_bytes().first() {
+            return no_match(input);
+        }
         let (rest, _) = tag(text).parse(input)?;
         if text.len() == 1 && LONGER.iter().any(|longer| input.starts_with(longer)) {
             return no_match(input);

@@ -130,7 +130,7 @@ impl Block<'_> {
         ];
         self.items.push(Item::Plan(Clause {
             term: self.located(Kind::Plan, parts),
-            uses: vec![],
+            uses: Default::default(),
             span: self.directive.span.clone(),
         }));
     }

@@ -41,7 +41,7 @@ impl ParseError<Input<'_>> for Problem {
 
 pub(super) type TermParser = for<'a> fn(Input<'a>) -> Parsed<'a, Term>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Options {
     /// The namespace of top-level literals, when the text is a module.
     pub namespace: Option<Sym>,
@@ -167,7 +167,7 @@ impl Scope {
         Clause {
             term,
             span,
-            uses: self.variables.take().uses,
+            uses: self.variables.take().uses.into(),
         }
     }
 

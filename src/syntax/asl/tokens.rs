@@ -56,15 +56,15 @@ pub(crate) fn word_in(span: &Span, word: &str) -> Option<Span> {
     Some(span.source.span(found.range()))
 }
 
-fn without_blank(mut text: &str) -> &str {
+/// A comment that is never closed stays.
+pub(super) fn without_blank(mut text: &str) -> &str {
     loop {
-        text = text.trim_start();
-        let closer = match text.as_bytes() {
-            [b'/', b'/', ..] => "\n",
-            [b'/', b'*', ..] => "*/",
+        text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
+        text = match text.as_bytes() {
+            [b'/', b'/', ..] => text.split_once('\n').map_or("", |(_, after)| after),
+            [b'/', b'*', ..] if let Some((_, after)) = text[2..].split_once("*/") => after,
             _ => return text,
         };
-        text = text[2..].split_once(closer).map_or("", |(_, after)| after);
     }
 }
 
@@ -80,7 +80,7 @@ fn measure(text: &str) -> Option<(Class, usize)> {
         end
     };
     Some(match bytes {
-        [] => return None,
+        [] | [b'/', b'*', ..] => return None,
         [b'a'..=b'z', ..] => (Class::Name, dotted_end(word_end(0))),
         [b'A'..=b'Z' | b'_', ..] => (Class::Variable, word_end(0)),
         [b'0'..=b'9', ..] => match bytes[word_end(0)..] {

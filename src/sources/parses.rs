@@ -1,0 +1,38 @@
+//! Keeps what the parser has made of each file, for as long as the file's text stays the same.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::syntax::Diagnostic;
+use crate::syntax::asl::{Item, Options, parse_program};
+use crate::term::Source;
+
+type Parse = (Vec<Item>, Vec<Diagnostic>);
+
+/// Copies share what they keep.
+#[derive(Clone, Default)]
+pub(crate) struct Parses(Arc<Mutex<HashMap<(String, Options), Entry>>>);
+
+struct Entry {
+    source: Arc<Source>,
+    parse: Parse,
+}
+
+impl Parses {
+    pub(super) fn of(&self, source: &Arc<Source>, options: &Options) -> Parse {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let fresh = || Entry {
+            source: source.clone(),
+            parse: parse_program(source, options),
+        };
+        let entry = kept
+            .entry((source.name.clone(), options.clone()))
+            .or_insert_with(fresh);
+        if entry.source.text != source.text {
+            // Freeing a large file takes a while, and nobody needs to wait for that.
+            let old = std::mem::replace(entry, fresh());
+            rayon::spawn(|| drop(old));
+        }
+        entry.parse.clone()
+    }
+}
