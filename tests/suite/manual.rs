@@ -7,6 +7,9 @@
 //! of the repository's examples instead. A line that starts with `$ ` anywhere else fails the test.
 //! With `needs=wheel`, `ragent` and `python` are those of a virtual environment.
 //! Blocks marked `needs=shell` are left to `deployment/live/clients.rs`.
+//!
+//! Any other block of commands must say why it does not run here, with one of the marks `benchmark`,
+//! `tested-by=NAME_OF_A_TEST` or `not-run="the reason"`.
 
 use std::path::{Path, PathBuf};
 
@@ -189,6 +192,131 @@ fn every_command_prints_what_the_manual_shows() {
     assert!(total >= 35, "only {total} commands ran");
 }
 
+/// The marks and the text of each fenced block, however it is indented or fenced.
+fn blocks(text: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut lines = text.lines().map(str::trim);
+    let mut blocks = Vec::new();
+    while let Some(line) = lines.next() {
+        if let Some(fence) = ["```", "~~~"].iter().find(|it| line.starts_with(**it)) {
+            let body = lines.by_ref().take_while(|line| !line.starts_with(fence));
+            blocks.push((line[fence.len()..].trim_start(), body.collect()));
+        }
+    }
+    blocks
+}
+
+fn is_for_a_shell(language: &str, body: &[&str]) -> bool {
+    const PROGRAMS: [&str; 8] = [
+        "ragent", "cargo", "pip", "python", "python3", "npm", "curl", "cd",
+    ];
+    let is_command = |line: &&str| {
+        line.split_once(' ')
+            .is_some_and(|(first, _)| PROGRAMS.contains(&first))
+    };
+    match language {
+        "sh" | "bash" | "zsh" | "shell" | "console" => true,
+        "" | "text" => body.iter().any(is_command),
+        _ => false,
+    }
+}
+
+fn has_test(folder: &Path, name: &str) -> bool {
+    let heading = format!("fn {name}()");
+    std::fs::read_dir(folder).unwrap().any(|entry| {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            has_test(&path, name)
+        } else {
+            std::fs::read_to_string(path).is_ok_and(|source| source.contains(&heading))
+        }
+    })
+}
+
+/// The first line of each block of commands that no test runs, and that does not say why.
+fn untested_blocks<'a>(page: &Path, text: &'a str) -> Vec<&'a str> {
+    let is_accounted_for = |language: &str, marks: &str| {
+        let value = |key: &str| marks.split(' ').find_map(|mark| mark.strip_prefix(key));
+        if language == "console" {
+            return match value("needs=") {
+                None | Some("python" | "wheel" | "jason") => true,
+                Some(needs) => needs == "shell" && page.ends_with("live.md"),
+            };
+        }
+        let reason = marks
+            .strip_prefix("not-run=\"")
+            .and_then(|rest| rest.strip_suffix('"'));
+        marks == "benchmark"
+            || reason.is_some_and(|reason| !reason.trim().is_empty())
+            || value("tested-by=").is_some_and(|name| has_test(&repository("tests/suite"), name))
+    };
+    let untested = blocks(text).into_iter().filter(|(heading, body)| {
+        let (language, marks) = heading.split_once(' ').unwrap_or((heading, ""));
+        is_for_a_shell(language, body) && !is_accounted_for(language, marks)
+    });
+    untested
+        .filter_map(|(_, body)| body.first().copied())
+        .collect()
+}
+
+#[test]
+fn every_block_of_commands_runs_or_says_why_not() {
+    let mut untested = Vec::new();
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let found = untested_blocks(&page, &text).into_iter();
+        untested.extend(found.map(|line| format!("{}: {line}", page.display())));
+    }
+    assert!(
+        untested.is_empty(),
+        "make each of these a `console` block, or mark it `benchmark`, `tested-by=TEST` or `not-run=\"why\"`:\n{}",
+        untested.join("\n")
+    );
+}
+
+#[test]
+fn a_block_with_no_good_mark_is_found() {
+    let is_found = |heading: &str| {
+        let text = format!("```{heading}\nragent run\n```");
+        !untested_blocks(Path::new("page.md"), &text).is_empty()
+    };
+    for heading in [
+        "",
+        "text",
+        "sh",
+        "bash",
+        "sh benchmarks",
+        "sh not-run=\"\"",
+        "sh tested-by=no_such_test",
+        "console needs=pyton",
+        "console needs=shell",
+    ] {
+        assert!(is_found(heading), "{heading}");
+    }
+    for heading in [
+        "asl",
+        "console",
+        "console in=repository needs=python",
+        "sh benchmark",
+        "sh not-run=\"it installs\"",
+        "sh tested-by=a_block_with_no_good_mark_is_found",
+    ] {
+        assert!(!is_found(heading), "{heading}");
+    }
+}
+
+#[test]
+fn every_message_of_the_fipa_protocols_is_listed() {
+    let page = std::fs::read_to_string(repository("docs/fipa-messages.md")).unwrap();
+    for entry in std::fs::read_dir(repository("protocols/fipa")).unwrap() {
+        let protocol = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+        for (sender, rest) in protocol.lines().filter_map(|line| line.split_once(" -> ")) {
+            let name = rest.split([':', '[']).nth(1).unwrap();
+            let row = format!("| {} | `{}` |", sender.trim(), name.trim());
+            assert!(page.contains(&row), "{row}");
+        }
+    }
+}
+
 fn commands_run_with(needs: &str) -> usize {
     let run =
         |page: &PathBuf| run_page(page, &std::fs::read_to_string(page).unwrap(), Some(needs)).ran;
@@ -320,8 +448,8 @@ fn the_deployments_that_the_manual_shows_load() {
         "[agents.seller]\n[agents.buyer]\n[agents.bank]\n{}",
         fragment("deployment", "[nats]")
     );
-    for manifest in [nodes, fragment("deployment", "protocols =")] {
-        let manifest = format!("{}\n{manifest}", fragment("deployment", "retire_after"));
+    for manifest in [nodes, fragment("udp", "protocols =")] {
+        let manifest = format!("{}\n{manifest}", fragment("state", "retire_after"));
         let mut files = vec![("mas.toml", &*manifest), ("ebusiness.bspl", &protocol)];
         files.extend(["seller.asl", "buyer.asl", "bank.asl"].map(|name| (name, "")));
         let ran = ragent(
