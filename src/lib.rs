@@ -30,6 +30,7 @@ mod live;
 mod lsp;
 mod memory;
 mod net;
+mod overview;
 mod project;
 mod protocol;
 #[cfg(feature = "python")]

@@ -8,7 +8,7 @@ use super::state::State;
 use crate::compile::CodeTable;
 use crate::snapshot::{Answer, Letter};
 use crate::syntax::Diagnostic;
-use crate::term::{Prefix, Span, Sym, Term};
+use crate::term::{Prefix, Span, Sym, Term, names};
 
 pub(crate) enum Effect {
     /// Only for an observer.
@@ -91,6 +91,8 @@ pub(crate) enum Request {
 /// What an agent did, recorded only for an observer.
 #[derive(Clone, Debug)]
 pub(crate) enum Transition {
+    /// What follows is the doing of this step, or of none.
+    Step(Option<Stepping>),
     /// An event was taken from the queue.
     Event(Prefix, Term),
     PlanChosen {
@@ -113,6 +115,8 @@ pub(crate) enum Transition {
         intention: u64,
         depth: usize,
         trigger: Term,
+        /// Who has told the belief, or sent the goal.
+        teller: Option<Term>,
         span: Option<Span>,
     },
     /// Only `depth` plans are left.
@@ -120,6 +124,15 @@ pub(crate) enum Transition {
         intention: u64,
         depth: usize,
     },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stepping {
+    pub intention: u64,
+    /// How many plans are below its own.
+    pub depth: usize,
+    /// The body from this step on.
+    pub source: Term,
 }
 
 /// Printing is slow in Jason, so other agents get on meanwhile. Without an end to its turn, an agent that prints
@@ -234,15 +247,38 @@ impl<'p> Effects<'p> {
 }
 
 impl Transition {
+    /// For the step that an intention has taken last.
+    pub fn step(intention: Option<&Intention>, code: &CodeTable) -> Transition {
+        Transition::Step(intention.and_then(|intention| {
+            let frame = intention.frames.last()?;
+            Some(Stepping {
+                intention: intention.number,
+                depth: intention.frames.len() - 1,
+                source: code
+                    .get(&frame.plan)
+                    .steps
+                    .get(frame.last as usize)?
+                    .source
+                    .clone(),
+            })
+        }))
+    }
+
     /// For the frame at this depth.
     pub fn pushed(intention: &Intention, depth: usize, code: &CodeTable) -> Transition {
         let frame = &intention.frames[depth];
         let trigger = Term::prefixed(frame.trigger.prefix, frame.trigger.literal.clone());
-        let span = code.get(&frame.plan).term.span().cloned();
+        let (span, told) = (
+            code.get(&frame.plan).term.span().cloned(),
+            frame.trigger.annots.to_vec(),
+        );
         Transition::Pushed {
             intention: intention.number,
             depth,
             trigger,
+            teller: told
+                .into_iter()
+                .find_map(|it| Some(it.args_of(&names::SOURCE, 1)?[0].clone())),
             span,
         }
     }

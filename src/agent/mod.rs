@@ -60,7 +60,7 @@ pub(crate) use believer::Believer;
 pub(crate) use circumstance::{Failure, Queued};
 pub(crate) use cycle::RoleNews;
 pub(crate) use cycle::{Task, Workspace};
-pub(crate) use effect::{Effect, Notice, Request, Transition};
+pub(crate) use effect::{Effect, Notice, Request, Stepping, Transition};
 pub(crate) use enactment::{Part, Repertoire, Roles};
 pub(crate) use fingerprint::{Survey, Visible};
 pub(crate) use handle::Agent;

@@ -11,6 +11,7 @@ mod commitments;
 mod comparisons;
 mod completion;
 mod contents;
+mod designs;
 mod evidence;
 mod flow;
 mod goals;
@@ -32,6 +33,7 @@ mod triggers;
 mod variables;
 mod whole;
 
+pub(crate) use designs::{Design, designs};
 pub(crate) use lint::{Finding, Lint};
 pub(crate) use targets::{check, check_syntax};
 #[cfg(feature = "lsp")]

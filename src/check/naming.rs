@@ -87,7 +87,10 @@ fn wrong_player(roles: &Roles, message: &Term, around: &Span) -> Option<Finding>
             "comes from",
         ),
     };
-    let (agent, players) = (agent.as_atom()?, adapter.players.declared(role));
+    let (agent, players) = (
+        agent.as_atom().filter(|it| **it != names::OUT)?,
+        adapter.players.declared(role),
+    );
     let first = players.first().filter(|_| !players.contains(agent))?;
     let role = &adapter.protocol.roles[role].name;
     let warning = Diagnostic::warning(format!(

@@ -12,6 +12,7 @@ use crate::draw::page::Page;
 use crate::draw::run::{MOST_MESSAGES, Run, Selection};
 use crate::draw::{self, MOST_PARTS, Picture, no_such};
 use crate::hermes::Design;
+use crate::overview::{self, Journeys};
 use crate::project::Project;
 use crate::protocol::{self, Name, Protocol, library};
 use crate::sources::disk;
@@ -19,16 +20,18 @@ use crate::syntax::{Diagnostic, has_errors};
 use crate::trace;
 use crate::world::Clock;
 
-/// Draw a run, a protocol or a Hermes design
+/// Draw a run, a project, a protocol or a Hermes design
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ragent run --trace run.jsonl && ragent draw run.jsonl -o run.html\n  \
     ragent draw run.jsonl --enactment seller-1 -o order.svg\n  ragent draw shop.bspl --role Seller -o seller.svg\n  \
-    ragent draw shop.bspl --view counterexample --format mermaid\n  ragent draw mas.toml --view actions -o maps.svg"
+    ragent draw shop.bspl --view counterexample --format mermaid\n  ragent draw mas.toml --view overview -o system.svg"
 )]
 pub(super) struct Draw {
     /// A trace, a .bspl file, std/NAME, or a project or .asl file
     path: PathBuf,
+    /// The traces of further nodes, for `--view nodes`
+    more: Vec<PathBuf>,
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -41,8 +44,8 @@ pub(super) struct Draw {
     /// The most messages in a sequence diagram [default: 200], or boxes or arrows in an SVG graph [default: 600]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Only the messages to or from this agent; may be repeated
-    #[arg(long, value_name = "NAME", help_heading = "For a trace")]
+    /// Only the messages to or from this agent, or of a project only its plans; may be repeated
+    #[arg(long, value_name = "NAME")]
     agent: Vec<String>,
     /// Only the messages of the enactment with this key value
     #[arg(long, value_name = "KEY", help_heading = "For a trace")]
@@ -74,6 +77,12 @@ enum View {
     Sequence,
     /// Of a trace: who talked to whom
     Contacts,
+    /// Of a project: its agents, roles, protocols, interactions and environment
+    Overview,
+    /// Of a project: the goals and plans of an agent
+    Plans,
+    /// Of a project or of traces: the nodes, with where agents start and move
+    Nodes,
     /// Of a Hermes design: the goal hierarchy
     Goals,
     /// Of a Hermes design: the action maps, in swim lanes
@@ -120,7 +129,7 @@ impl Draw {
         let title = self.path.file_stem().unwrap_or_default().to_string_lossy();
         if format == Format::Html {
             if input != Input::Trace
-                || view == Some(View::Contacts)
+                || view.is_some_and(|it| it != View::Sequence)
                 || !self.agent.is_empty()
                 || self.enactment.is_some()
                 || self.limit.is_some()
@@ -133,13 +142,24 @@ impl Draw {
             return Ok(page.html());
         }
         let picture = match input {
+            Input::Trace if view == Some(View::Nodes) => {
+                let mut journeys = Journeys::default();
+                for path in [&self.path].into_iter().chain(&self.more) {
+                    diagnostics.extend(trace::read(path, |record| journeys.take(record))?);
+                }
+                Picture::Graphs(vec![journeys.draw(if self.more.is_empty() {
+                    &title
+                } else {
+                    "a run"
+                })])
+            }
             Input::Trace => {
                 let mut run = Run::new(&title);
                 let selection = Selection {
                     agents: &self.agent,
                     enactment: self.enactment.as_deref(),
                 };
-                diagnostics.extend(trace::read(&self.path, |record| run.take(&record))?);
+                diagnostics.extend(trace::read(&self.path, |record| _ = run.take(&record))?);
                 if view == Some(View::Contacts) {
                     draw::contacts::draw(&run, &selection)?
                 } else {
@@ -154,20 +174,28 @@ impl Draw {
             }
             Input::Project => self.of_project(view, diagnostics)?,
         };
-        if format == Format::Mermaid {
-            Ok(picture.mermaid())
+        Ok(if format == Format::Mermaid {
+            let text = picture.mermaid();
+            diagnostics.extend(draw::mermaid::check_size(&text));
+            text
         } else {
-            picture.svg(self.limit.unwrap_or(MOST_PARTS))
-        }
+            let text = picture.svg(self.limit.unwrap_or(MOST_PARTS))?;
+            diagnostics.extend(draw::check_width(&text));
+            text
+        })
     }
 
     fn format(&self) -> Result<Format, Diagnostic> {
         let Some(output) = &self.output else {
             return Ok(self.format.unwrap_or(Format::Svg));
         };
+        let mut inputs = [&self.path]
+            .into_iter()
+            .chain(&self.more)
+            .filter_map(|it| it.canonicalize().ok());
         if output
             .canonicalize()
-            .is_ok_and(|output| self.path.canonicalize().is_ok_and(|input| input == output))
+            .is_ok_and(|output| inputs.any(|input| input == output))
         {
             return Err(Diagnostic::error(format!(
                 "the picture would replace its own source, {}",
@@ -203,8 +231,18 @@ impl Draw {
     /// The view that is asked for or implied. An option that would have no effect is an error.
     fn view(&self, input: Input) -> Result<Option<View>, Diagnostic> {
         use View::*;
-        let options: [(&str, bool, &[View]); 6] = [
-            ("--agent", !self.agent.is_empty(), &[Sequence, Contacts]),
+        let of_agents: &[View] = if input == Input::Project {
+            &[Plans]
+        } else {
+            &[Sequence, Contacts]
+        };
+        let options: [(&str, bool, &[View]); 7] = [
+            (
+                "a second path",
+                !self.more.is_empty(),
+                if input == Input::Trace { &[Nodes] } else { &[] },
+            ),
+            ("--agent", !self.agent.is_empty(), of_agents),
             (
                 "--enactment",
                 self.enactment.is_some(),
@@ -220,9 +258,10 @@ impl Draw {
             ("--goal", self.goal.is_some(), &[Actions]),
         ];
         let mut given = options.iter().filter(|(_, is_given, _)| *is_given);
-        let Some(view) = self
-            .view
-            .or(given.clone().next().map(|(.., views)| views[0]))
+        let Some(view) = self.view.or(given
+            .clone()
+            .next()
+            .map(|(.., views)| views.first().copied().unwrap_or(Nodes)))
         else {
             return Ok(None);
         };
@@ -240,7 +279,10 @@ impl Draw {
                 input == Input::Trace,
                 "a trace, which `ragent run --trace FILE` writes",
             ),
-            Goals | Actions => (input == Input::Project, "a project or an .asl file"),
+            Nodes => (input != Input::Protocols, "a project or traces"),
+            Overview | Plans | Goals | Actions => {
+                (input == Input::Project, "a project or an .asl file")
+            }
             Flow | Automaton | Counterexample => {
                 (input != Input::Trace, "a .bspl file or a project")
             }
@@ -260,6 +302,14 @@ impl Draw {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Picture, Diagnostic> {
         let project = Project::open(&disk(), &self.path, diagnostics);
+        if let Some(view @ (View::Overview | View::Plans | View::Nodes)) = view {
+            let world = project.world(0, Clock::Virtual(0), diagnostics);
+            return Ok(Picture::Graphs(match view {
+                View::Plans => overview::plans(&project, &self.agent)?,
+                View::Nodes => vec![overview::placement(&project)],
+                _ => vec![overview::system(&project, &world)],
+            }));
+        }
         if matches!(view, None | Some(View::Goals | View::Actions)) && !has_errors(diagnostics) {
             // A design can be drawn before its agents load.
             let mut problems = Vec::new();
@@ -279,18 +329,14 @@ impl Draw {
             }
             if view.is_some() || project.protocols.is_empty() {
                 diagnostics.extend(problems);
-                let lack = if view.is_some() {
-                    "no Hermes interaction"
-                } else {
-                    "neither a protocol nor a Hermes interaction"
+                return match view {
+                    None => Ok(Picture::Graphs(vec![overview::system(&project, &world)])),
+                    Some(_) => Err(Diagnostic::error(format!(
+                        "{} has no Hermes interaction to draw",
+                        self.path.display()
+                    ))
+                    .hint("for the goals and plans of an agent, use `--view plans`")),
                 };
-                return Err(Diagnostic::error(format!(
-                    "{} has {lack} to draw",
-                    self.path.display()
-                ))
-                .hint(
-                    "to draw a run, make a trace with `ragent run --trace run.jsonl` and draw that",
-                ));
             }
         }
         self.of_protocols(&project.load_protocols(diagnostics), view)

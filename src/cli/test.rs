@@ -146,7 +146,7 @@ fn write_files(options: &Options, finished: &[Finished]) -> Result<(), Diagnosti
         .find_map(|failed| Some((failed.test, failed.outcome.counterexample.as_ref()?)));
     match (&options.trace, failed) {
         (Some(file), Some((test, failure))) => {
-            test.write_trace(failure.schedule.clone(), options.max_steps, file)?
+            test.write_trace(failure, options.max_steps, file)?
         }
         (Some(_), None) => render::report(&Diagnostic::warning(
             "no test failed, so no trace was written",

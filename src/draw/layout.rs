@@ -14,8 +14,6 @@ use super::svg::Point;
 const BOTTOM_MARGIN: f64 = 14.0;
 /// An arrow runs straight for this long before its head.
 const APPROACH: f64 = 9.0;
-/// A graph that is wider than this is tried from left to right.
-const COMFORTABLE_WIDTH: f64 = 1600.0;
 /// dagre recurses along paths.
 const STACK_PER_PART: usize = 8 << 10;
 
@@ -56,7 +54,7 @@ pub(super) fn arrange(graph: &Graph) -> Layout {
     let down = arrange_toward(graph, Direction::Down);
     let may_turn =
         graph.lanes.is_empty() && graph.edges.iter().all(|edge| edge.course != Course::Aside);
-    let right = (may_turn && down.size.0 > COMFORTABLE_WIDTH)
+    let right = (may_turn && down.size.0 > super::svg::PRINTABLE_WIDTH)
         .then(|| arrange_toward(graph, Direction::Right));
     right
         .filter(|right| right.size.0 < down.size.0)

@@ -2,11 +2,35 @@
 
 use super::graph::{Course, Graph, Node, Shape};
 use super::sequence::{MarkKind, Note, Sequence};
-use super::svg::{Dash, printable, shortened};
+use super::svg::{Dash, in_written_order, printable, shortened};
+use crate::syntax::Diagnostic;
+
+/// Mermaid shows an error in place of a longer text or of more arrows, unless the site that embeds it has raised these.
+const MOST_CHARACTERS: usize = 50_000;
+const MOST_EDGES: usize = 500;
+
+pub(crate) fn check_size(text: &str) -> Option<Diagnostic> {
+    let is_edge = |word: &&str| matches!(*word, "---" | "-->" | "-.-" | "-.->" | "~~~");
+    let (characters, edges) = (
+        text.encode_utf16().count(),
+        text.split_whitespace().filter(is_edge).count(),
+    );
+    let excess = match () {
+        _ if characters > MOST_CHARACTERS => {
+            format!("{characters} characters, and Mermaid renders at most {MOST_CHARACTERS}")
+        }
+        _ if edges > MOST_EDGES => {
+            format!("{edges} lines between boxes, and Mermaid renders at most {MOST_EDGES}")
+        }
+        _ => return None,
+    };
+    let hint = "draw less, write an .svg file, or raise `maxTextSize` and `maxEdges` where Mermaid is set up";
+    Some(Diagnostic::warning(format!("the picture has {excess}")).hint(hint))
+}
 
 /// Anything that could mean something to Mermaid, Markdown or HTML becomes a character code.
 fn quoted(text: &str) -> String {
-    let characters: Vec<char> = text.chars().map(printable).collect();
+    let characters = Vec::from_iter(in_written_order(text).chars().map(printable));
     let is_inside_word = |at: usize| {
         at > 0
             && [at - 1, at + 1]
@@ -55,7 +79,11 @@ pub(super) fn sequence(sequence: &Sequence) -> String {
         MarkKind::Send(id) => {
             let message = &sequence.messages[*id];
             let line = if message.is_reply { "--" } else { "-" };
-            let head = if has_arrived[*id] { ')' } else { 'x' };
+            let head = if has_arrived[*id] || message.may_arrive_unseen {
+                ')'
+            } else {
+                'x'
+            };
             Some(format!(
                 "a{}{line}{head}a{}: {}",
                 message.from,

@@ -8,7 +8,7 @@ pub(crate) mod graph;
 mod graph_svg;
 mod lanes;
 mod layout;
-mod mermaid;
+pub(crate) mod mermaid;
 pub(crate) mod page;
 pub(crate) mod protocol;
 pub(crate) mod run;
@@ -64,4 +64,21 @@ pub(crate) fn no_such<'a>(
         error.hint(format!("there are {}", some.join(", ")))
     };
     error.suggest(name, known)
+}
+
+/// For SVG that will be too small to read if it is fitted to a page.
+pub(crate) fn check_width(svg: &str) -> Option<Diagnostic> {
+    let width: f64 = svg
+        .split_once(" width=\"")?
+        .1
+        .split('"')
+        .next()?
+        .parse()
+        .ok()?;
+    // The long side of the page is half as long again as the short one.
+    (width > 1.5 * svg::PRINTABLE_WIDTH).then(|| {
+        let points = 6.0 * svg::PRINTABLE_WIDTH / width;
+        Diagnostic::warning(format!("the picture is {width} pixels wide, so its text will be {points:.1} points high on a printed page"))
+            .hint("for print, draw a part of it, as with --agent, --enactment, --protocol, --role or --goal")
+    })
 }

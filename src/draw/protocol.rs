@@ -208,6 +208,7 @@ pub(crate) fn counterexample(protocol: &Protocol) -> Option<Picture> {
                 label: label(protocol, step),
                 enactment: None,
                 is_reply: false,
+                may_arrive_unseen: false,
             };
             under_way.insert((step.schema, &step.keys, to), sequence.send(at, message));
         }

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::sequence::{Mark, MarkKind, Message, Note, Sequence};
 use super::{Picture, no_such};
+use crate::agent::Micros;
 use crate::syntax::Diagnostic;
+use crate::syntax::asl::tokens;
 use crate::trace::{Event, Letter, Record};
 
 /// In one sequence diagram, unless the user asks for more.
@@ -36,6 +38,14 @@ pub(crate) struct Run {
     pub(super) steps: usize,
     /// By sender, receiver and id: the latest message, and those under way.
     sent: HashMap<(usize, usize, u64), (usize, VecDeque<usize>)>,
+    /// The step of each message.
+    pub(super) sent_at: Vec<usize>,
+    /// The agents that have started in this trace. The mail of others may well arrive where it cannot see.
+    started: HashSet<usize>,
+    epoch: Option<i64>,
+    first_time: Option<Micros>,
+    /// It must end with a line that says so, and has not.
+    awaits_finish: bool,
 }
 
 /// What of a run to show.
@@ -64,21 +74,39 @@ impl Run {
         number
     }
 
-    pub fn take(&mut self, record: &Record) {
-        let (agent, step) = (self.lifeline(&record.agent), self.steps);
+    /// Gives its agent, and its message if it has one. `None` if it is about the whole run, and so is no step.
+    pub fn take(&mut self, record: &Record) -> Option<(usize, Option<usize>)> {
+        match &record.event {
+            Event::Begin(beginning) => {
+                (self.epoch, self.awaits_finish) = (beginning.epoch, beginning.epoch.is_some())
+            }
+            Event::Cut => self.awaits_finish = true,
+            Event::Finish => self.awaits_finish = false,
+            _ => {}
+        }
+        if record.agent.is_empty() {
+            return None;
+        }
+        self.first_time.get_or_insert(record.time);
+        let (agent, step, mut message) = (self.lifeline(&record.agent), self.steps, None);
         self.steps += 1;
         match &record.event {
-            Event::Start { roles } if !roles.is_empty() => {
-                let mut roles: Vec<_> = roles
-                    .iter()
-                    .map(|role| role.rsplit('.').next().unwrap_or(role))
-                    .collect();
+            Event::Start { roles } => {
+                self.started.insert(agent);
+                let mut roles = Vec::from_iter(
+                    roles
+                        .iter()
+                        .map(|role| role.rsplit('.').next().unwrap_or(role)),
+                );
                 roles.dedup();
-                self.sequence.lifelines[agent] = format!("{}/{}", record.agent, roles.join(","));
+                if !roles.is_empty() {
+                    self.sequence.lifelines[agent] =
+                        format!("{}/{}", record.agent, roles.join(","));
+                }
             }
             Event::Send { to, letter } => {
                 let to = self.lifeline(to);
-                self.send(step, agent, to, letter);
+                message = Some(self.send(step, agent, to, letter));
             }
             Event::Receive { from, letter } => {
                 let key = (self.lifeline(from), agent, letter.id);
@@ -86,10 +114,9 @@ impl Run {
                 if !self.sent.contains_key(&key) {
                     self.send(step, key.0, agent, letter);
                 }
-                if let Some((latest, under_way)) = self.sent.get_mut(&key) {
-                    self.sequence
-                        .receive(step, under_way.pop_front().unwrap_or(*latest));
-                }
+                message = (self.sent.get_mut(&key))
+                    .map(|(latest, under_way)| under_way.pop_front().unwrap_or(*latest));
+                message.inspect(|id| self.sequence.receive(step, *id));
             }
             Event::Fail { text } => {
                 let text = text
@@ -104,7 +131,12 @@ impl Run {
                 ..
             } if !belief.starts_with("created(") && !belief.starts_with("detached(") => {
                 let note = Note {
-                    text: belief.clone(),
+                    text: match self.deadline_in(record) {
+                        Some(time) => {
+                            format!("{belief}, due at {} s", (time / 1000) as f64 / 1000.0)
+                        }
+                        None => belief.clone(),
+                    },
                     is_fault: belief.starts_with("violated("),
                     enactment: Some(self.enactments.number(enactment)),
                 };
@@ -112,9 +144,54 @@ impl Run {
             }
             _ => {}
         }
+        Some((agent, message))
     }
 
-    fn send(&mut self, step: usize, from: usize, to: usize, letter: &Letter) {
+    pub(super) fn is_cut(&self) -> bool {
+        self.awaits_finish
+    }
+
+    /// An older trace, or one made by hand, may start no agent at all.
+    pub(super) fn is_here(&self, agent: usize) -> bool {
+        self.started.is_empty() || self.started.contains(&agent)
+    }
+
+    pub(super) fn since_beginning(&self, time: Micros) -> Micros {
+        time.saturating_sub(self.first_time.unwrap_or(0))
+    }
+
+    /// Of a commitment that is pending, since the run began.
+    pub(super) fn deadline_in(&self, record: &Record) -> Option<Micros> {
+        let Event::Believe {
+            belief,
+            annotations,
+            ..
+        } = &record.event
+        else {
+            return None;
+        };
+        let millis = |name: &str| -> Option<i64> {
+            annotations
+                .iter()
+                .find_map(|it| it.strip_prefix(name)?.strip_suffix(')')?.parse().ok())
+        };
+        // Without an epoch, the stage is taken to be new.
+        let epoch = self
+            .epoch
+            .or_else(|| millis("time(")?.checked_sub((record.time / 1000) as i64))?;
+        let due = millis("deadline(")
+            .filter(|_| belief.starts_with("pending("))?
+            .saturating_sub(epoch);
+        Some(self.since_beginning((due.max(0) as Micros).saturating_mul(1000)))
+    }
+
+    /// The latest with this id.
+    pub(super) fn message(&self, from: &str, to: &str, id: u64) -> Option<usize> {
+        let [from, to] = [from, to].map(|name| self.agents.numbers.get(name).copied());
+        Some(self.sent.get(&(from?, to?, id))?.0)
+    }
+
+    fn send(&mut self, step: usize, from: usize, to: usize, letter: &Letter) -> usize {
         let label = match &letter.performative {
             Some(performative) => format!("{performative}: {}", letter.content),
             None => letter.content.clone(),
@@ -131,24 +208,25 @@ impl Run {
                 label,
                 enactment,
                 is_reply: letter.reply_to.is_some(),
+                may_arrive_unseen: false,
             },
         );
         let (latest, under_way) = self.sent.entry((from, to, letter.id)).or_default();
         *latest = id;
         under_way.push_back(id);
+        self.sent_at.push(step);
+        id
     }
 
     /// The enactment of this name, or else those with this key value.
     fn enactments_called(&self, wanted: &str) -> Result<HashSet<usize>, Diagnostic> {
+        let bare = |text: &str| text.trim().trim_matches('"').replace(", ", ",");
         let has_value = |name: &str| {
             let values = name
                 .split_once('(')
-                .and_then(|(_, values)| values.strip_suffix(')'))
-                .unwrap_or_default();
-            name == wanted
-                || values
-                    .split(',')
-                    .any(|value| value.trim_matches('"') == wanted.trim_matches('"'))
+                .and_then(|(_, values)| values.strip_suffix(')'));
+            let values = values.unwrap_or_default();
+            ([name, values].into_iter().chain(arguments(values))).any(|it| bare(it) == bare(wanted))
         };
         let names = &self.enactments.list;
         let found: HashSet<_> = (0..names.len())
@@ -232,6 +310,9 @@ impl Run {
         let column = |lifeline: usize| shown.binary_search(&lifeline).ok();
         // A note after the cut would seem to come too early.
         let is_cut = part.caption.len() > usize::from(ids.is_empty());
+        part.caption.extend(self.is_cut().then(|| {
+            "The trace was cut short. A message that ends in dots was still under way.".into()
+        }));
         let is_last =
             |mark: &&Mark| Some(&mark.kind) == ids.last().map(|&id| MarkKind::Send(id)).as_ref();
         let cut = whole
@@ -267,6 +348,7 @@ impl Run {
                         Message {
                             from,
                             to: column(message.to).unwrap_or(from),
+                            may_arrive_unseen: self.is_cut() || !self.is_here(message.to),
                             ..message.clone()
                         },
                     );
@@ -284,4 +366,21 @@ impl Run {
         }
         Ok(Picture::Sequence(part.finished()))
     }
+}
+
+/// Splits at the commas that are in no bracket and no string.
+fn arguments(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let commas = tokens(text, 0..text.len()).filter(move |token| {
+        match token.text {
+            "(" | "[" => depth += 1,
+            ")" | "]" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        token.text == "," && depth == 0
+    });
+    let ends = commas.map(|comma| comma.start).chain([text.len()]);
+    ends.scan(0, |start, end| {
+        Some(&text[std::mem::replace(start, end + 1)..end])
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Sequence {
     pub(super) title: String,
     pub(super) caption: Vec<String>,
@@ -20,6 +20,8 @@ pub(super) struct Message {
     pub label: String,
     pub enactment: Option<usize>,
     pub is_reply: bool,
+    /// If it does not arrive in the trace, that does not show that it is lost.
+    pub may_arrive_unseen: bool,
 }
 
 #[derive(Clone)]
@@ -223,7 +225,7 @@ mod tests {
             let mut sequence = Sequence { lifelines: vec![String::new(); 4], ..Sequence::default() };
             for (step, (sends, from, other)) in events.into_iter().enumerate() {
                 if sends || sequence.messages.is_empty() {
-                    sequence.send(step, Message { from, to: other % 4, label: String::new(), enactment: None, is_reply: false });
+                    sequence.send(step, Message { from, to: other % 4, label: String::new(), enactment: None, is_reply: false, may_arrive_unseen: false });
                 } else {
                     sequence.receive(step, other % sequence.messages.len());
                 }

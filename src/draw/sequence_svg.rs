@@ -3,7 +3,10 @@
 //! An arrow runs level under its label. If it arrives later, it then slopes down, across any arrow that overtakes it.
 
 use super::sequence::{Arrival, MarkKind, Message, Note, Sequence};
-use super::svg::{ALARM, Anchor, Dash, FAINT, INK, Panel, Pen, Point, tone, width};
+use super::svg::{
+    ALARM, Anchor, Dash, FAINT, INK, LINE_HEIGHT, PRINTABLE_WIDTH, Panel, Pen, Point, shortened,
+    tone, width,
+};
 
 const HEADING: f64 = 30.0;
 const ROW: f64 = 26.0;
@@ -11,11 +14,15 @@ const ROW: f64 = 26.0;
 const DIVE: f64 = 60.0;
 const LOOP: f64 = 28.0;
 const PADDING: f64 = 10.0;
+const SHORTEST_LINE: usize = 14;
+const LINE_LENGTHS: [usize; 4] = [usize::MAX, 36, 26, 20];
 
 pub(super) fn draw(sequence: &Sequence) -> Panel {
     let mut panel = Panel::new(&sequence.title, &sequence.caption);
-    let ys = heights(sequence);
-    let (xs, right) = columns(sequence);
+    // A picture that is too wide to print grows downwards instead.
+    let fits = |length: &usize| columns(sequence, *length).1 <= PRINTABLE_WIDTH;
+    let length = LINE_LENGTHS.into_iter().find(fits).unwrap_or(SHORTEST_LINE);
+    let (ys, (xs, right)) = (heights(sequence, length), columns(sequence, length));
     let bottom = ys.last().unwrap_or(&HEADING) + ROW;
     panel.size = (right, bottom);
     for (name, &x) in sequence.lifelines.iter().zip(&xs) {
@@ -45,13 +52,10 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
                 } else {
                     (Anchor::Start, x + 8.0)
                 };
-                panel.text(
-                    (x, y - 9.0),
-                    anchor,
-                    pen(message).colour,
-                    "label",
-                    &message.label,
-                );
+                for (above, line) in lines(&message.label, length).iter().rev().enumerate() {
+                    let y = y - 9.0 - above as f64 * LINE_HEIGHT;
+                    panel.text((x, y), anchor, pen(message).colour, "label", line);
+                }
             }
             MarkKind::Receive(id, arrival) => {
                 let message = &sequence.messages[*id];
@@ -93,6 +97,12 @@ pub(super) fn draw(sequence: &Sequence) -> Panel {
         } else {
             to - (to - from).signum() * DIVE / 2.0
         };
+        if message.may_arrive_unseen {
+            let dots = x - (x - from).signum() * DIVE / 3.0;
+            panel.line(&[(from, y), (dots, y)], pen(message));
+            panel.line(&[(dots, y), (x, y)], pen(message).with(Dash::Dotted));
+            continue;
+        }
         panel.line(&[(from, y), (x, y)], pen(message));
         [-5.0, 5.0]
             .into_iter()
@@ -139,7 +149,22 @@ fn arrow(panel: &mut Panel, message: &Message, start: Point, end: Point, arrival
     }
 }
 
-fn heights(sequence: &Sequence) -> Vec<f64> {
+/// Breaks a label after commas and spaces, into lines of about this many characters.
+fn lines(label: &str, length: usize) -> Vec<String> {
+    if label.chars().count() <= length {
+        return vec![label.into()];
+    }
+    let mut lines: Vec<String> = Vec::new();
+    for piece in shortened(label).split_inclusive([',', ' ', '(']) {
+        match lines.last_mut() {
+            Some(line) if line.chars().chain(piece.chars()).count() <= length => *line += piece,
+            _ => lines.push(piece.into()),
+        }
+    }
+    lines
+}
+
+fn heights(sequence: &Sequence, length: usize) -> Vec<f64> {
     let (mut y, mut above) = (HEADING + 4.0, None);
     let step = |mark: &super::sequence::Mark| {
         y += match mark.kind {
@@ -149,6 +174,9 @@ fn heights(sequence: &Sequence) -> Vec<f64> {
                 0.0
             }
             MarkKind::Receive(_, Arrival::InOrder) => ROW / 2.0,
+            MarkKind::Send(id) => {
+                ROW + (lines(&sequence.messages[id].label, length).len() - 1) as f64 * LINE_HEIGHT
+            }
             _ => ROW,
         };
         above = if let MarkKind::Send(id) = mark.kind {
@@ -162,7 +190,7 @@ fn heights(sequence: &Sequence) -> Vec<f64> {
 }
 
 /// Where each lifeline is, and the whole width.
-fn columns(sequence: &Sequence) -> (Vec<f64>, f64) {
+fn columns(sequence: &Sequence, length: usize) -> (Vec<f64>, f64) {
     let halves: Vec<f64> = sequence
         .lifelines
         .iter()
@@ -179,7 +207,10 @@ fn columns(sequence: &Sequence) -> (Vec<f64>, f64) {
             let (left, right) = (message.from.min(message.to), message.from.max(message.to));
             (
                 left..right.max(left + 1),
-                width(&message.label)
+                lines(&message.label, length)
+                    .iter()
+                    .map(|it| width(it))
+                    .fold(0.0, f64::max)
                     + if left == right {
                         2.0 * PADDING
                     } else {

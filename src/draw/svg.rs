@@ -44,6 +44,17 @@ pub(super) fn printable(c: char) -> char {
     }
 }
 
+/// Keeps right-to-left text inside its quotes. Otherwise it takes the commas and numbers after it along, and swaps arguments.
+pub(super) fn in_written_order(text: &str) -> String {
+    let is_right_to_left = |c| matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}' | '\u{200f}');
+    match text.contains(is_right_to_left) {
+        true => text
+            .replace('"', "\u{200e}\"\u{200e}")
+            .replace('\'', "\u{200e}'\u{200e}"),
+        false => text.into(),
+    }
+}
+
 pub(super) fn shortened(text: &str) -> String {
     let is_long = text.chars().nth(LONGEST_LABEL).is_some();
     text.chars()
@@ -53,25 +64,34 @@ pub(super) fn shortened(text: &str) -> String {
         .collect()
 }
 
-pub(super) fn width(text: &str) -> f64 {
-    shortened(text)
-        .chars()
-        .map(|c| c.width().unwrap_or(1))
+fn whole_width(text: &str) -> f64 {
+    text.chars()
+        .map(|c| printable(c).width().unwrap_or(1))
         .sum::<usize>() as f64
         * CHARACTER_WIDTH
 }
 
+pub(super) fn width(text: &str) -> f64 {
+    whole_width(&shortened(text))
+}
+
+/// The font for other scripts is not known, so such text is told how wide to be.
+fn fitting(text: &str, width: f64) -> String {
+    match text.chars().all(|c| c < '\u{370}' || "…→↵".contains(c)) {
+        true => String::new(),
+        false => format!(r#" textLength="{width:.1}" lengthAdjust="spacingAndGlyphs""#),
+    }
+}
+
 fn escaped(text: &str) -> String {
-    text.chars()
-        .map(printable)
-        .collect::<String>()
-        .replace('&', "&amp;")
+    let text = String::from_iter(in_written_order(text).chars().map(printable));
+    text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
 }
 
 /// Joins items with commas, into lines of about this many characters.
-pub(super) fn wrapped(
+pub(crate) fn wrapped(
     lead: &str,
     items: impl IntoIterator<Item = impl AsRef<str>>,
     length: usize,
@@ -221,8 +241,9 @@ impl Panel {
         };
         let _ = writeln!(
             self.texts,
-            r#"<text x="{x:.1}" y="{:.1}" text-anchor="{anchor}" fill="{colour}" class="{class}">{shown}{tooltip}</text>"#,
-            y + 4.0
+            r#"<text x="{x:.1}" y="{:.1}" text-anchor="{anchor}" fill="{colour}" class="{class}"{}>{shown}{tooltip}</text>"#,
+            y + 4.0,
+            fitting(&shortened(text), width(text))
         );
     }
 }
@@ -230,6 +251,9 @@ impl Panel {
 const STYLE: &str = "text{font:12px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;white-space:pre}\
     .name,.title{font-weight:bold}.title{font-size:14px}.lifeline{text-decoration:underline}\
     .label{paint-order:stroke;stroke:#fff;stroke-width:4px;stroke-linejoin:round}";
+
+/// On a page of A4 or Letter, the text of a picture this wide is still 6 points high.
+pub(super) const PRINTABLE_WIDTH: f64 = 1050.0;
 
 pub(super) fn document(panels: &[Panel]) -> String {
     let (mut body, mut right, mut top) = (String::new(), 0.0_f64, MARGIN);
@@ -255,15 +279,9 @@ pub(super) fn document(panels: &[Panel]) -> String {
                 escaped(line)
             );
         }
-        let longest = panel
-            .caption
-            .iter()
-            .map(|line| line.chars().count())
-            .max()
-            .unwrap_or(0) as f64;
-        right = right
-            .max(panel.size.0)
-            .max(longest.max(panel.title.chars().count() as f64 * 14.0 / 12.0) * CHARACTER_WIDTH);
+        let widths = panel.caption.iter().map(|line| whole_width(line));
+        right = (widths.chain([panel.size.0, whole_width(&panel.title) * 14.0 / 12.0]))
+            .fold(right, f64::max);
         top += MARGIN;
     }
     let right = right.ceil() + 2.0 * MARGIN;

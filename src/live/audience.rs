@@ -1,8 +1,8 @@
-//! The REPLs that are attached: what they have yet to see, and whether one has paused the run.
+//! The REPLs and pages that are attached: what they have yet to see, and whether one has paused the run.
 //!
 //! Each must keep asking for news. One that stops counts as gone, and its pause ends.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use tokio::sync::oneshot::{Receiver, Sender, channel};
 
 use crate::scenario::Chronicle;
 use crate::syntax::Diagnostic;
+use crate::trace::Tracer;
 use crate::world::step::Budget;
 use crate::world::{Output, World, spoken};
 
@@ -17,7 +18,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 const MOST_ENTRIES: usize = 10_000;
 const LONGEST_ENTRY: usize = 4000;
 
-/// A number that a REPL has made up for itself.
+/// A number that a REPL or a page has made up for itself.
 pub(super) type Visitor = u64;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -60,6 +61,10 @@ pub(super) struct Audience {
     /// How many of the world's present outputs have been noted.
     noted: usize,
     pub render: fn(&Diagnostic) -> String,
+    /// The visitors that are pages, and what records the run for them.
+    pages: HashSet<Visitor>,
+    tracer: Option<Tracer>,
+    recordings: u64,
 }
 
 impl Audience {
@@ -73,6 +78,9 @@ impl Audience {
             listeners: HashMap::new(),
             noted: 0,
             render,
+            pages: HashSet::new(),
+            tracer: None,
+            recordings: 0,
         }
     }
 
@@ -89,10 +97,33 @@ impl Audience {
         self.last_seen.insert(visitor, Instant::now());
     }
 
+    /// Gives the recording with its number. A new one begins if there is none, or if that of the number `full` still runs.
+    pub fn record_for(
+        &mut self,
+        page: Visitor,
+        world: &mut World,
+        full: Option<u64>,
+        room: usize,
+    ) -> (u64, Tracer) {
+        self.pages.insert(page);
+        self.tracer.take_if(|_| full == Some(self.recordings));
+        self.recordings += u64::from(self.tracer.is_none());
+        let tracer = self.tracer.get_or_insert_with(|| world.keep_records(room));
+        (self.recordings, tracer.clone())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_some()
+    }
+
     pub fn part_with(&mut self, visitor: Visitor, world: &mut World) {
         self.last_seen.remove(&visitor);
         self.listeners.remove(&visitor);
         self.pause.take_if(|pause| pause.by == visitor);
+        if self.pages.remove(&visitor) && self.pages.is_empty() {
+            self.tracer = None;
+            world.keep_no_records();
+        }
         if !self.is_there() {
             world.set_observed(world.is_traced());
             self.chronicle.forget();

@@ -77,6 +77,7 @@ impl Opening {
             callers: self.callers,
             openapi: openapi::describe(world),
             beginnings: Arc::new(self.beginnings),
+            viewer: Default::default(),
             statuses: Default::default(),
         });
         Ok(LiveLink {

@@ -23,6 +23,7 @@ mod routes;
 mod server;
 mod service;
 mod values;
+mod viewer;
 
 pub(crate) use audience::{Entry, Feed, Kind};
 pub(crate) use client::Client;

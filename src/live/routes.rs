@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hyper::body::Incoming;
-use hyper::header::AUTHORIZATION;
+use hyper::header::{ACCEPT, AUTHORIZATION};
 use hyper::{Request, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde_json::json;
@@ -12,7 +12,7 @@ use serde_json::json;
 use super::body::Body;
 use super::reply::{Reply, Served};
 use super::service::Service;
-use super::{commitments, console, mail, metrics, questions};
+use super::{commitments, console, mail, metrics, questions, viewer};
 use crate::term::Sym;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -32,6 +32,8 @@ enum Route {
     Pace,
     Words,
     Copy,
+    Page,
+    PageData,
 }
 
 impl Route {
@@ -56,6 +58,8 @@ impl Route {
             "/v1/openapi.json" => ("GET", Route::OpenApi),
             "/healthz" => ("GET", Route::Health),
             "/metrics" => ("GET", Route::Metrics),
+            "/" => ("GET", Route::Page),
+            "/repl/page" => ("POST", Route::PageData),
             "/repl/line" => ("POST", Route::Line),
             "/repl/feed" => ("POST", Route::Feed),
             "/repl/pace" => ("POST", Route::Pace),
@@ -136,6 +140,17 @@ pub(super) async fn respond(service: &Service, request: Request<Incoming>) -> Se
     let caller = header
         .and_then(|header| service.callers.identify(header))
         .ok_or_else(|| {
+            // A browser cannot send the token when it opens a page. The page holds nothing of the run, and asks for it.
+            let accepted = request
+                .headers()
+                .get(ACCEPT)
+                .and_then(|it| it.to_str().ok());
+            if request.uri().path() == "/" && accepted.is_some_and(|it| it.contains("text/html")) {
+                return Reply {
+                    status: StatusCode::UNAUTHORIZED,
+                    ..viewer::page()
+                };
+            }
             let why = "send a valid token, as in `Authorization: Bearer TOKEN`";
             Reply::problem(StatusCode::UNAUTHORIZED, "unauthorized", why)
         })?;
@@ -182,6 +197,8 @@ pub(super) async fn respond(service: &Service, request: Request<Incoming>) -> Se
         Route::Line => console::line(door, body("line").await?).await,
         Route::Feed => console::feed(door, body("feed").await?).await,
         Route::Pace => console::pace(door, body("pace").await?).await,
+        Route::Page => Ok(viewer::page()),
+        Route::PageData => viewer::data(service, body("page").await?).await,
         Route::Words => console::words(door).await,
         Route::Copy => console::copy(service).await,
     }

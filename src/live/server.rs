@@ -10,7 +10,7 @@ use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{
     ALLOW, CACHE_CONTROL, CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE,
-    X_CONTENT_TYPE_OPTIONS,
+    X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
 };
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -157,6 +157,7 @@ fn response(reply: Reply, closes: bool) -> hyper::http::Result<Response<Full<Byt
         (CONTENT_TYPE, Some(reply.content_type)),
         (CACHE_CONTROL, Some("no-store")),
         (X_CONTENT_TYPE_OPTIONS, Some("nosniff")),
+        (X_FRAME_OPTIONS, Some("DENY")),
         (ALLOW, reply.allow),
         (
             WWW_AUTHENTICATE,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::access::Callers;
 use super::door::Door;
+use super::viewer::Viewer;
 use crate::sources::{ProjectSources, Remembering};
 use crate::world::Origins;
 
@@ -14,6 +15,7 @@ pub(super) struct Service {
     pub callers: Callers,
     pub openapi: String,
     pub beginnings: Arc<Beginnings>,
+    pub viewer: Arc<Mutex<Viewer>>,
     /// How many responses have had each status.
     pub statuses: Mutex<BTreeMap<u16, u64>>,
 }

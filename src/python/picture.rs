@@ -13,10 +13,12 @@ pub(super) fn svg(world: &World, title: &str) -> Result<String, Diagnostic> {
         true => format!("{title}: the first {} of {sent} messages", messages.len()),
         false => title.into(),
     });
-    world.agents().for_each(|agent| run.take(&start_of(agent)));
+    world
+        .agents()
+        .for_each(|agent| _ = run.take(&start_of(agent)));
     for message in messages {
         let witness = world.agent(&message.from).or(world.agent(&message.to));
-        (exchange_of(message, witness).iter()).for_each(|record| run.take(record));
+        (exchange_of(message, witness).iter()).for_each(|record| _ = run.take(record));
     }
     let all = Selection {
         agents: &[],

@@ -140,6 +140,12 @@ impl Schedule {
             .collect()
     }
 
+    /// What the last few draws have given, in order.
+    pub(super) fn last_draws<const N: usize>(&self) -> [u64; N] {
+        let first = self.position.saturating_sub(N as u64);
+        std::array::from_fn(|at| self.choices.get(&(first + at as u64)).copied().unwrap_or(0))
+    }
+
     pub fn is_ordinary(&self) -> bool {
         self.source == Source::Ordinary
     }

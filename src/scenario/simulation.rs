@@ -1,5 +1,6 @@
 //! A world on virtual time, with its mail in the open, moved on one step at a time.
 
+mod choices;
 mod moves;
 
 use std::hash::{Hash, Hasher};
@@ -374,10 +375,13 @@ impl Harness {
     }
 
     fn post(&mut self, world: &World, message: Message) {
-        let noted = self.takes_notes.then(|| message.clone());
+        let noted = (self.takes_notes || world.is_traced()).then(|| message.clone());
         let fate = self
             .network
             .post(message, world.now(), self.steps, &mut self.schedule);
+        if let Some(message) = noted.as_ref().filter(|_| world.is_traced()) {
+            choices::trace_fate(world, &self.schedule, message, &fate);
+        }
         match (fate, noted) {
             (Fate::Held, Some(message)) => self.note(world, || NoteKind::Held(message)),
             (Fate::Lost, Some(message)) => self.note(world, || NoteKind::Lost(message)),

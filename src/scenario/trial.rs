@@ -17,6 +17,7 @@ use super::suite::{Suite, Test};
 use super::words::counted;
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
+use crate::trace::{Event, TestFailure};
 use crate::world::Workers;
 
 /// A run keeps this many of its last notes and lines of output.
@@ -176,16 +177,29 @@ impl Test {
     /// Runs it again, and writes all that happens as a trace.
     pub fn write_trace(
         &self,
-        schedule: Schedule,
+        failure: &Counterexample,
         most_steps: u64,
         file: &std::path::Path,
     ) -> Result<(), Diagnostic> {
+        let (schedule, fault) = (failure.schedule.clone(), &failure.fault);
+        let replay = (!schedule.is_ordinary()).then(|| schedule.to_string());
         let mut session = Session::new(self.origin.clone(), schedule);
         session.observe();
         session.simulation_mut().world_mut().begin_trace(file)?;
         // The verdict is known from the first run.
         let _ = session.run_test(self, most_steps, &mut Record::default());
-        session.simulation_mut().world_mut().end_trace()
+        let world = session.simulation_mut().world_mut();
+        world.trace_event("", || {
+            Event::TestFailure(TestFailure {
+                test: self.name.clone(),
+                problem: fault.message.clone(),
+                place: fault.span().map(ToString::to_string),
+                expectation: fault.span().map(|span| span.text().trim().into()),
+                found: fault.notes.iter().chain(&fault.hint).cloned().collect(),
+                schedule: replay,
+            })
+        });
+        world.end_trace()
     }
 }
 

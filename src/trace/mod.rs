@@ -1,13 +1,15 @@
 //! The trace of a run: JSON lines that say what each agent believed, intended, sent and received.
 
+mod file;
 mod read;
 mod recap;
+mod tracer;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::read;
-pub(crate) use self::write::Tracer;
+pub(crate) use self::tracer::Tracer;
 #[cfg(feature = "python")]
 pub(crate) use self::write::{exchange_of, start_of};
 use crate::agent::Micros;
@@ -23,6 +25,17 @@ struct Header {
     version: u64,
     #[serde(default)]
     seed: u64,
+    #[serde(flatten)]
+    beginning: Beginning,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Beginning {
+    /// The milliseconds since 1970 at the time 0. A trace that has this ends with [`Event::Finish`], unless it was cut short.
+    pub epoch: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
 }
 
 /// Any other line. Terms are written as in a program.
@@ -32,6 +45,24 @@ pub(crate) struct Record {
     pub agent: String,
     #[serde(flatten)]
     pub event: Event,
+    /// The file and line of the step that did it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    /// The intention of that step, and the depth of its plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<(u64, usize)>,
+}
+
+impl Record {
+    pub fn new(time: Micros, agent: &str, event: Event) -> Record {
+        Record {
+            time,
+            agent: agent.into(),
+            event,
+            at: None,
+            by: None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +96,9 @@ pub(crate) enum Event {
         intention: u64,
         depth: usize,
         trigger: String,
+        /// That of its event, unless it is the agent itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        source: Option<String>,
         plan: Option<String>,
     },
     /// Only `depth` plans are left.
@@ -103,6 +137,33 @@ pub(crate) enum Event {
     },
     /// What the environment looks like from now on.
     Draw(Picture),
+    /// A `!!` step, with the name of its goal.
+    Spawn {
+        goal: String,
+    },
+    /// The agent asks to go to this node. If it may, its end follows.
+    Move {
+        to: String,
+    },
+    /// The text of a file that later lines refer to.
+    Source {
+        file: String,
+        text: String,
+    },
+    /// The schedule of a test has departed from the usual course, perhaps with a message: its sender, receiver and id.
+    Choice {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<(String, String, u64)>,
+    },
+    TestFailure(TestFailure),
+    Finish,
+    /// The first line, for those who read. It is not written like this.
+    #[serde(skip)]
+    Begin(Beginning),
+    /// The last line was cut off.
+    #[serde(skip)]
+    Cut,
     /// From a later release.
     #[serde(other)]
     Unknown,
@@ -120,6 +181,19 @@ pub(crate) struct Letter {
     /// Of a protocol message: the protocol with the values of its keys.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub enactment: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TestFailure {
+    pub test: String,
+    pub problem: String,
+    /// The file and line, and the text there, of the expectation or the step that failed.
+    pub place: Option<String>,
+    pub expectation: Option<String>,
+    /// What was found instead.
+    pub found: Vec<String>,
+    /// For `--replay`.
+    pub schedule: Option<String>,
 }
 
 /// A grid. Later layers lie on top.

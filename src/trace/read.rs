@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::{FORMAT, Header, Record, VERSION};
+use super::{Event, FORMAT, Header, Record, VERSION};
 use crate::syntax::Diagnostic;
 
 /// Far above any line that a run writes, so that a file with no line ends is not taken in whole.
@@ -37,7 +37,7 @@ pub(crate) fn read(
                 "{name} is a trace of version {version}, and this ragent reads version {VERSION}"
             )));
         }
-        Some(_) => {}
+        Some(header) => take(Record::new(0, "", Event::Begin(header.beginning))),
     }
     for number in 2_u64.. {
         line.clear();
@@ -56,6 +56,7 @@ pub(crate) fn read(
             Ok(record) => take(record),
             Err(_) if line.trim_ascii().is_empty() => {}
             Err(why) if why.is_eof() && !line.ends_with(b"\n") => {
+                take(Record::new(0, "", Event::Cut));
                 return Ok(Some(Diagnostic::warning(format!(
                     "{name}:{number}: the trace ends in the middle of this line"
                 ))));

@@ -1,67 +1,14 @@
 //! Turns what happens in a world into lines of a trace.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-use super::recap::recap;
-use super::{Event, FORMAT, Header, Letter, Picture, Record, VERSION};
-use crate::agent::{Agent, Effect, Message, Micros, Request, Transition};
-use crate::describe;
+use super::{Event, Letter};
+use crate::agent::{Agent, Effect, Message, Request, Transition};
 use crate::protocol::{ParameterId, Protocol};
-use crate::syntax::Diagnostic;
-use crate::term::{Sym, Term};
+use crate::term::{Sym, Term, names};
+#[cfg(feature = "python")]
+use {super::Record, crate::describe};
 
-/// Only whole lines are written, about this many bytes at a time.
-const BATCH: usize = 1 << 16;
 /// A term with more parts is cut short: shared parts can make its text huge.
 const LARGEST_TERM: u32 = 10_000;
-
-/// Copies of a world go on writing to one file.
-#[derive(Clone)]
-pub(crate) struct Tracer(Arc<Mutex<Sink>>);
-
-struct Sink {
-    path: PathBuf,
-    file: File,
-    pending: Vec<u8>,
-    failure: Option<std::io::Error>,
-}
-
-impl Tracer {
-    fn sink(&self) -> MutexGuard<'_, Sink> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn line(&self, value: &impl serde::Serialize) {
-        let mut sink = self.sink();
-        // Strings and numbers always go into a vector.
-        let _ = serde_json::to_writer(&mut sink.pending, value);
-        sink.pending.push(b'\n');
-        if sink.pending.len() >= BATCH {
-            sink.flush();
-        }
-    }
-
-    /// So that a run that waits, and is then interrupted, leaves all that it did.
-    pub fn flush(&self) {
-        self.sink().flush();
-    }
-}
-
-impl Sink {
-    fn flush(&mut self) {
-        if self.failure.is_none() {
-            self.failure = self.file.write_all(&self.pending).err();
-        }
-        self.pending.clear();
-    }
-}
-
-fn cannot_write(path: &Path, why: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot write the trace {}: {why}", path.display()))
-}
 
 fn text(term: &Term) -> String {
     if term.size() > LARGEST_TERM {
@@ -88,79 +35,7 @@ fn belief(agent: Option<&Agent>, is_added: bool, literal: &Term) -> Event {
     }
 }
 
-impl Tracer {
-    /// Starts the file. [`Tracer::finish`] must follow.
-    pub fn create(path: &Path, seed: u64) -> Result<Tracer, Diagnostic> {
-        if crate::sources::is_source_name(path) {
-            let error = Diagnostic::error(format!(
-                "{} is the name of a source file, not of a trace",
-                path.display()
-            ));
-            return Err(error.hint("name the file to write, as in `--trace run.jsonl`"));
-        }
-        let file = File::create(path).map_err(|why| cannot_write(path, &why))?;
-        let tracer = Tracer(Arc::new(Mutex::new(Sink {
-            path: path.into(),
-            file,
-            pending: Vec::new(),
-            failure: None,
-        })));
-        tracer.line(&Header {
-            format: FORMAT.into(),
-            version: VERSION,
-            seed,
-        });
-        Ok(tracer)
-    }
-
-    /// Writes what is left, and reports the first failure to write.
-    pub fn finish(self) -> Result<(), Diagnostic> {
-        let mut sink = self.sink();
-        sink.flush();
-        sink.failure
-            .as_ref()
-            .map_or(Ok(()), |why| Err(cannot_write(&sink.path, why)))
-    }
-
-    fn record(&self, time: Micros, agent: &Sym, event: Event) {
-        let agent = agent.as_str().into();
-        self.line(&Record { time, agent, event });
-    }
-
-    /// Writes that the agent exists, and all that it believes and intends so far.
-    pub fn start(&self, time: Micros, agent: &Agent) {
-        let roles = describe::role_names(agent);
-        self.record(time, agent.name(), Event::Start { roles });
-        for transition in recap(agent) {
-            if let Some(event) = transition_event(Some(agent), &transition) {
-                self.record(time, agent.name(), event);
-            }
-        }
-    }
-
-    #[cfg(feature = "http")]
-    pub fn input(&self, time: Micros, agent: &Sym, line: String) {
-        self.record(time, agent, Event::Input { line });
-    }
-
-    pub fn picture(&self, time: Micros, painter: &Sym, picture: Picture) {
-        self.record(time, painter, Event::Draw(picture));
-    }
-
-    pub fn end(&self, time: Micros, agent: &Sym) {
-        self.record(time, agent, Event::End);
-    }
-
-    /// `agent` is the one called `name`. It is `None` for the directory, the environment and an agent that has ended.
-    #[cold]
-    pub fn effect(&self, time: Micros, name: &Sym, agent: Option<&Agent>, effect: &Effect) {
-        if let Some(event) = effect_event(agent, effect) {
-            self.record(time, name, event);
-        }
-    }
-}
-
-fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
+pub(super) fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
     let event = match effect {
         Effect::Transition(transition) => return transition_event(agent, transition),
         Effect::Send(message) => Event::Send {
@@ -181,6 +56,9 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
             Request::Act(action) | Request::Call(action) => Event::Act {
                 action: text(action),
             },
+            Request::Move(node) => Event::Move {
+                to: node.to_string(),
+            },
             _ => return None,
         },
         _ => return None,
@@ -188,7 +66,7 @@ fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Event> {
     Some(event)
 }
 
-fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Event> {
+pub(super) fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Event> {
     let event = match transition {
         Transition::Belief { added, literal, .. } => belief(agent, *added, literal),
         Transition::Enabled {
@@ -207,6 +85,7 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
             intention,
             depth,
             ref trigger,
+            ref teller,
             ref span,
         } => {
             let trigger = if trigger.size() > LARGEST_TERM {
@@ -218,6 +97,10 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
                 intention,
                 depth,
                 trigger,
+                source: teller
+                    .as_ref()
+                    .filter(|it| !it.is_atom(&names::SELF))
+                    .map(text),
                 plan: span.as_ref().map(ToString::to_string),
             }
         }
@@ -235,11 +118,7 @@ fn transition_event(agent: Option<&Agent>, transition: &Transition) -> Option<Ev
 #[cfg(feature = "python")]
 pub(crate) fn start_of(agent: &Agent) -> Record {
     let roles = describe::role_names(agent);
-    Record {
-        time: 0,
-        agent: agent.name().to_string(),
-        event: Event::Start { roles },
-    }
+    Record::new(0, agent.name().as_str(), Event::Start { roles })
 }
 
 /// The lines of a message that is read at once, but for their time.
@@ -254,11 +133,7 @@ pub(crate) fn exchange_of(message: &Message, witness: Option<&Agent>) -> [Record
         from: from.clone(),
         letter: letter(witness, message),
     };
-    [(from, sent), (to, received)].map(|(agent, event)| Record {
-        time: 0,
-        agent,
-        event,
-    })
+    [(from, sent), (to, received)].map(|(agent, event)| Record::new(0, &agent, event))
 }
 
 fn letter(witness: Option<&Agent>, message: &Message) -> Letter {

@@ -3,7 +3,7 @@
 use super::output::{Departure, Output, Record};
 use super::view::View;
 use super::world::World;
-use crate::agent::{Agent, Effect, Input, Message, Micros, Request, Workspace};
+use crate::agent::{Agent, Effect, Input, Message, Micros, Request, Transition, Workspace};
 use crate::footprint::{self, Sight};
 use crate::limits::Level;
 use crate::term::{Prefix, Sym, Term, names};
@@ -48,6 +48,8 @@ impl World {
     fn apply_other(&mut self, agent: &Sym, effect: Effect) {
         self.trace(agent, &effect);
         let output = match effect {
+            // Only a trace has a use for these, and they are many.
+            Effect::Transition(transition) if matches!(*transition, Transition::Step(_)) => return,
             Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
             Effect::Send(message) => return self.post(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),

@@ -522,8 +522,8 @@ impl World {
     /// Notes what a client has an agent do.
     #[cfg(feature = "http")]
     pub fn trace_input(&self, agent: &Sym, line: impl FnOnce() -> String) {
-        if let Some(tracer) = &self.tracer {
-            tracer.input(self.now(), agent, line());
-        }
+        self.trace_event(agent.as_str(), || crate::trace::Event::Input {
+            line: line(),
+        });
     }
 }

@@ -434,6 +434,10 @@ fn each_edit_of_a_protocol_points_at_what_it_breaks() {
         found
     };
     assert_eq!(after(&[]), [""; 0]);
+    assert_eq!(
+        after(&[("!go.", "+enabled(ask(out, out)[receiver(out)]) <- !go.")]),
+        [""; 0]
+    );
     assert_eq!(after(&[("Job {", "Work {")]), ["unknown-protocol"]);
     assert_eq!(
         after(&[("1000, answer", "1000, reply")]),

@@ -363,102 +363,214 @@ fn the_default_limits_are_those_of_the_manual() {
     );
 }
 
-/// Opens the page of a trace, runs a script in it, and gives what the script returns.
-fn in_chromium(folder: &Path, trace: &str, script: &str) -> Value {
-    let helpers = "const $ = id => document.getElementById(id);
-        const set = (id, value) => { $(id).value = value; $(id).dispatchEvent(new Event('input')); };
-        const all = selector => [...document.querySelectorAll(selector)].map(element => element.textContent);";
-    let page = draw(folder, &[trace, "--format", "html"]);
-    let probe = format!(
-        "<script>{helpers} const result = JSON.stringify((() => {{ {script} }})()); document.write('RESULT' + ':' + new TextEncoder().encode(result).join() + ':');</script>"
-    );
-    std::fs::write(folder.join("page.html"), page + &probe).unwrap();
-    let mut chromium =
-        std::process::Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
+#[test]
+fn an_enactment_is_found_by_a_key_with_commas() {
+    let sent = |id, enactment: &str| {
+        let mut event = message("send", id, &format!("m{id}"));
+        event["enactment"] = enactment.into();
+        event
+    };
+    let folder = trace_of([
+        sent(1, "cnp(call(ant,1),x)"),
+        sent(2, "cnp(call(ant,2),x)"),
+        sent(3, "cnp(\"a,b\",ant)"),
     ]);
-    chromium.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--window-size=1400,900",
-    ]);
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&folder.metadata().unwrap()) == 0 {
-        chromium.arg("--no-sandbox");
+    for (key, wanted) in [
+        ("call(ant,1)", "m1"),
+        ("call(ant, 2)", "m2"),
+        ("a,b", "m3"),
+        ("ant", "m3"),
+    ] {
+        let mut labels = texts(&draw(folder.path(), &["t.jsonl", "--enactment", key]));
+        labels.retain(|it| it.starts_with('m'));
+        assert_eq!(labels, [wanted], "{key}");
     }
-    chromium.arg(format!(
-        "--user-data-dir={}",
-        folder.join("profile").display()
-    ));
-    let output = chromium
-        .args(["--timeout=120000", "--dump-dom"])
-        .arg(folder.join("page.html"))
-        .output()
-        .expect("chromium is on the PATH");
-    let page = String::from_utf8_lossy(&output.stdout);
-    let bytes = page
-        .split("RESULT:")
-        .nth(1)
-        .and_then(|rest| rest.split(':').next())
-        .expect("the script ran");
-    serde_json::from_slice(
-        &bytes
-            .split(',')
-            .map(|byte| byte.parse::<u8>().unwrap())
-            .collect::<Vec<u8>>(),
-    )
-    .unwrap()
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn the_page_filters_and_travels_in_time() {
-    let script = "set('agent', 'alice'); const ofAlice = all('.lifeline text');
-        set('enactment', 'seller-1'); const messages = all('.message title');
-        const mind = part => all(`details:first-child .${part} li`).filter(text => text.includes('seller-1'));
-        const end = mind('enabled');
-        set('time', 0); const start = mind('beliefs');
-        for (let step = 0; step < 3; step++) $('forth').click();
-        return { ofAlice, messages: messages.map(text => text.split('(')[0]), start, end, future: all('.future').length,
-            beliefs: mind('beliefs').length, intentions: mind('intentions').length, enabled: mind('enabled').length };";
+fn only_a_whole_trace_shows_a_message_as_lost() {
+    let source = "!go. +!go <- .send(a, tell, late); .stopMAS.";
+    let folder = traced(&[("a.asl", source), ("b.asl", "")], "a.asl");
+    let whole = std::fs::read_to_string(folder.path().join("ebusiness.jsonl")).unwrap();
+    let lines = Vec::from_iter(whole.lines().filter(|it| !it.contains("\"receive\"")));
+    let arrow = |text: String| {
+        let picture = draw(
+            project(&[("t.jsonl", &text)]).path(),
+            &["t.jsonl", "--format", "mermaid"],
+        );
+        (picture.contains("a0-xa0"), picture.contains("cut short"))
+    };
+    assert_eq!(arrow(lines.join("\n")), (true, false));
+    assert_eq!(arrow(lines[..lines.len() - 1].join("\n")), (false, true));
     assert_eq!(
-        in_chromium(shop().path(), "ebusiness.jsonl", script),
-        json!({
-            "ofAlice": ["seller/Seller", "alice/Buyer"], "messages": ["offer", "accept", "payment", "shipment"],
-            "start": [], "end": [], "future": 2, "beliefs": 2, "intentions": 1, "enabled": 2,
-        })
+        arrow(lines.join("\n").trim_end_matches("finish\"}").into()),
+        (false, true)
     );
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn the_page_shows_markup_as_text() {
-    let source = format!("!go. +!go <- .print(\"{HOSTILE}\"); .send(a, tell, \"{HOSTILE}\").");
-    let script = "return [window.hacked ?? 0, all('img').length, all('.output li').at(-1), all('.message title')[0]];";
-    let seen = in_chromium(
-        traced(&[("a.asl", &source)], "a.asl").path(),
-        "ebusiness.jsonl",
-        script,
+fn text_of_any_script_keeps_its_order_and_its_box() {
+    let folder = trace_of([message("send", 1, "f(\"שלום\",1,\"日本語\")")]);
+    let svg = draw(folder.path(), &["t.jsonl"]);
+    assert!(
+        svg.contains("שלום\u{200e}\"\u{200e},1,") && svg.contains("textLength=\"137.8\""),
+        "{svg}"
     );
-    assert_eq!(seen, json!([0, 0, HOSTILE, format!("tell: \"{HOSTILE}\"")]));
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn the_page_of_a_long_run_holds_only_what_is_in_view() {
+fn a_picture_is_made_narrow_enough_to_print_or_says_that_it_is_not() {
+    let among = |agents: u64| {
+        let sent = |id| {
+            let mut event = message(
+                "send",
+                id,
+                "order(first_argument,second_argument,third_argument,last)",
+            );
+            (event["agent"], event["to"]) =
+                (format!("a{id}").into(), format!("a{}", id + 1).into());
+            event
+        };
+        ragent(trace_of((1..agents).map(sent)).path(), &["draw", "t.jsonl"])
+    };
+    let (narrow, wide) = (among(5), among(20));
+    let width: f64 = roxmltree::Document::parse(&narrow.out)
+        .unwrap()
+        .root_element()
+        .attribute("width")
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert!(width < 1100.0 && narrow.err.is_empty(), "{width}");
+    assert!(
+        wide.status == 0 && wide.err.contains("points high on a printed page"),
+        "{}",
+        wide.err
+    );
+}
+
+#[test]
+fn mermaid_text_that_is_too_long_to_render_gets_a_warning() {
     let folder =
-        trace_of((0..100_000).flat_map(|id| {
-            ["send", "receive"].map(|event| message(event, id, &format!("m({id})")))
-        }));
-    let script = "set('time', 150000);
-        return [$('count').textContent, all('.message title').includes('m(75000)'), document.querySelectorAll('*').length < 1000];";
+        trace_of((0..2000).map(|id| message("send", id, "some_message(with, some, arguments)")));
+    let warning = |limit| {
+        ragent(
+            folder.path(),
+            &["draw", "t.jsonl", "--format", "mermaid", "--limit", limit],
+        )
+        .err
+    };
+    assert_eq!(warning("200"), "");
+    assert!(warning("2000").contains("Mermaid renders at most 50000"));
+}
+
+#[test]
+fn the_overview_has_agents_roles_protocols_interactions_mail_and_the_environment() {
+    let seen =
+        |folder: &str| texts(&draw(&repository(folder), &[".", "--view", "overview"])).join("\n");
+    for (folder, parts) in [
+        (
+            "agents/ebusiness-commitments",
+            &[
+                "seller\n",
+                "protocol EBusiness",
+                "\nBank\n",
+                "commitments: Delivery",
+            ][..],
+        ),
+        ("agents/hermes-bookstore", &["interaction order_book"]),
+        (
+            "agents/race",
+            &["tell accept, tell payment", "tell offer, tell shipment"],
+        ),
+        (
+            "agents/rover",
+            &["2 × rover", "environment", "does ", "perceives "],
+        ),
+        ("agents/workers", &["created at run time"]),
+    ] {
+        let seen = seen(folder);
+        assert!(
+            parts.iter().all(|part| seen.contains(part)),
+            "{folder}: {seen}"
+        );
+    }
+}
+
+#[test]
+fn an_agent_s_goals_lead_to_its_plans_and_their_subgoals() {
+    let source = "!go. +!go : ready <- !pay(1); .send(b, tell, paid). +!pay(N) <- swipe(N). -!pay(_). +ready <- !go.";
+    let folder = project(&[
+        ("m.mas2j", "MAS m { agents: a; b; }"),
+        ("a.asl", source),
+        ("b.asl", "+paid."),
+    ]);
+    let seen = texts(&draw(folder.path(), &["m.mas2j", "--agent", "a"]));
+    for part in [
+        "!go/0",
+        "initial goal",
+        "if ready",
+        "sends tell paid to b",
+        "!pay/1",
+        "does swipe",
+        "-!pay(_)",
+        "+ready/0",
+    ] {
+        assert!(seen.contains(&part.to_owned()), "{part}: {seen:?}");
+    }
+    assert_eq!(count(&seen, "+paid"), 0);
+    assert!(
+        ragent(folder.path(), &["draw", "m.mas2j", "--agent", "c"])
+            .err
+            .contains("there is no agent `c`")
+    );
+}
+
+#[test]
+fn the_nodes_show_where_agents_start_and_move() {
+    let manifest = "agents.rover = {}\nagents.base = {}\n[nats]\nsystem = 's'\n[nodes.earth]\nagents = ['base', 'rover']\n[nodes.mars]\nagents = []";
+    let trace = |node: &str, events: &[(u64, &str, &str)]| {
+        let header = json!({"format": "ragent-trace", "version": 1, "epoch": 0, "node": node});
+        let line = |(time, event, to): &(u64, &str, &str)| json!({"time": time, "agent": "rover", "event": event, "to": to, "roles": []});
+        String::from_iter(
+            [header]
+                .into_iter()
+                .chain(events.iter().map(line))
+                .map(|it| format!("{it}\n")),
+        )
+    };
+    let folder = project(&[
+        ("mas.toml", manifest),
+        ("rover.asl", "!go. +!go <- .move_to(mars)."),
+        ("base.asl", ""),
+        (
+            "earth.jsonl",
+            &trace(
+                "earth",
+                &[
+                    (0, "start", ""),
+                    (1, "move", "mars"),
+                    (2, "end", ""),
+                    (9, "start", ""),
+                ],
+            ),
+        ),
+        (
+            "mars.jsonl",
+            &trace(
+                "mars",
+                &[(3, "start", ""), (4, "move", "earth"), (5, "end", "")],
+            ),
+        ),
+    ]);
+    let planned = texts(&draw(folder.path(), &["mas.toml", "--view", "nodes"]));
     assert_eq!(
-        in_chromium(folder.path(), "t.jsonl", script),
-        json!(["100,000 of 100,000 messages", true, true])
+        planned[1..5],
+        ["rover", "earth", "starts rover, base", "mars"]
+    );
+    let happened = texts(&draw(folder.path(), &["mars.jsonl", "earth.jsonl"]));
+    assert_eq!(
+        happened[1..6],
+        ["rover (1)", "rover (2)", "earth", "starts rover", "mars"]
     );
 }

@@ -5,6 +5,7 @@ use super::context::Context;
 use super::next::Next;
 use super::unqueued::{self, Carried};
 use super::{clear, complete, failure, forks, frames, lifecycle, posting, steps};
+use crate::agent::effect::Transition;
 use crate::agent::events;
 use crate::agent::focus::Command;
 use crate::agent::host::Site;
@@ -41,6 +42,8 @@ pub(super) fn execute_intention(
     cx.focus.begin_step(id);
     let next = loop {
         measure(cx, &code, step);
+        let table = &cx.program().code;
+        (cx.effects).trace(|| Transition::step(Some(&state.circumstance[id]), table));
         cx.bindings.commit();
         if let (StepKind::Achieve(goal), true) = (&step.kind, step.is_ready()) {
             match posting::achieve(state, cx, id, (step, goal), base, event) {

@@ -85,6 +85,8 @@ pub(super) fn handle_queued(state: &mut State, cx: &mut Context, queued: Queued)
 fn handle(state: &mut State, cx: &mut Context, event: &mut AtHand) -> Handled {
     let (program, trigger, intention) = (cx.program(), &event.trigger, event.intention);
     cx.focus.set_intention(intention);
+    (cx.effects)
+        .trace(|| Transition::step(intention.map(|id| &state.circumstance[id]), &program.code));
     if let Some(roles) = program.roles()
         && let Some(handled) = handle_for_protocols(state, cx, roles, event)
     {

@@ -1,247 +1,169 @@
-//! One HTML page with a whole run in it: the sequence diagram, and what each agent held at each moment.
+//! One HTML page with a whole run in it: the sequence diagram, what each agent held at each moment, and why.
+//!
+//! The script is in several files, which share one scope. `tsconfig.json` lists them in order.
 
-use std::collections::{BTreeSet, HashMap};
+mod causes;
+mod columns;
+mod events;
+mod stretches;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::run::{Names, Run};
+use self::causes::Causes;
+use self::columns::{Texts, column};
+use self::events::{Entry, Kind};
+use self::stretches::Stretches;
+use super::run::Run;
 use super::sequence::{Arrival, MarkKind};
 use crate::agent::Micros;
-use crate::trace::{Event, Record};
+use crate::trace::{Event, Picture, Record, TestFailure};
+
+const SCRIPTS: [&str; 10] = [
+    include_str!("text.js"),
+    include_str!("run.js"),
+    include_str!("layout.js"),
+    include_str!("diagram.js"),
+    include_str!("summary.js"),
+    include_str!("why.js"),
+    include_str!("state.js"),
+    include_str!("results.js"),
+    include_str!("live.js"),
+    include_str!("main.js"),
+];
 
 pub(crate) struct Page {
     run: Run,
-    minds: Vec<Mind>,
-    texts: Names,
-    /// The steps at which the time changes, each with the new time.
+    /// One for each step of the run.
+    entries: Vec<Entry>,
+    stretches: Stretches,
+    causes: Causes,
+    texts: Texts,
+    /// The steps at which the time changes, each with the time since the run began.
     clock: Vec<(usize, Micros)>,
-}
-
-/// The steps from the first up to the second, or to the end if that is 0, and a text.
-type Stretch = (usize, usize, usize);
-
-/// Everything is kept as stretches of the run, so that the page finds any moment by one scan, with no replay.
-#[derive(Default)]
-struct Mind {
-    beliefs: Vec<Stretch>,
-    enabled: Vec<Stretch>,
-    plans: Vec<Stretch>,
-    /// The intention of each plan.
-    intentions: Vec<u64>,
-    output: Vec<Stretch>,
-    /// The stretches that are still open, by what would end them.
-    believed: HashMap<String, (usize, BTreeSet<String>)>,
-    sendable: HashMap<String, usize>,
-    stacks: HashMap<u64, Vec<(usize, usize)>>,
+    pictures: Vec<(usize, Picture)>,
+    sources: serde_json::Map<String, Value>,
+    /// A step, what the schedule chose then, and the message that this was about.
+    choices: Vec<(usize, String, Option<usize>)>,
+    failure: Option<TestFailure>,
 }
 
 impl Page {
     pub fn new(title: &str) -> Page {
         Page {
             run: Run::new(title),
-            minds: Vec::new(),
-            texts: Names::default(),
+            entries: Vec::new(),
+            stretches: Stretches::default(),
+            causes: Causes::default(),
+            texts: Texts::default(),
             clock: Vec::new(),
+            pictures: Vec::new(),
+            sources: serde_json::Map::new(),
+            choices: Vec::new(),
+            failure: None,
         }
     }
 
     pub fn take(&mut self, record: Record) {
-        let (step, agent) = (self.run.steps, self.run.lifeline(&record.agent));
-        self.run.take(&record);
-        self.minds
-            .resize_with(self.run.agents.list.len(), Mind::default);
-        if self
-            .clock
-            .last()
-            .is_none_or(|(_, time)| *time != record.time)
-        {
-            self.clock.push((step, record.time));
+        let (step, subject) = (self.run.steps, self.run.take(&record));
+        if let Some((agent, message)) = subject {
+            let time = self.run.since_beginning(record.time);
+            if self.clock.last().is_none_or(|(_, last)| *last != time) {
+                self.clock.push((step, time));
+            }
+            let cause =
+                self.causes
+                    .of(step, agent, &record, message.map(|it| self.run.sent_at[it]));
+            let held = self
+                .stretches
+                .take(step, agent, &record.event, &mut self.entries);
+            let label = message.map(|it| (it, &*self.run.sequence.messages[it].label));
+            let mut entry = Entry::of(&record, held, label, &mut self.texts);
+            if entry.kind == Kind::Commitment {
+                entry.subject = self
+                    .run
+                    .deadline_in(&record)
+                    .map_or(0, |time| (time / 1000) as usize + 1);
+            }
+            self.entries.push(Entry {
+                agent,
+                cause: cause.map_or(0, |it| it + 1),
+                ..entry
+            });
         }
-        let mind = &mut self.minds[agent];
-        let mut open = |list: &mut Vec<Stretch>, text: &str| {
-            list.push((step, 0, self.texts.number(text)));
-            list.len() - 1
-        };
-        let is_gain = matches!(record.event, Event::Believe { .. });
         match record.event {
-            Event::Believe {
-                belief,
-                annotations,
-                ..
+            Event::Draw(picture) => self.pictures.push((step, picture)),
+            Event::Source { file, text } => _ = self.sources.insert(file, text.into()),
+            Event::Choice { text, message } => {
+                let message = message.and_then(|(from, to, id)| self.run.message(&from, &to, id));
+                self.choices.push((step, text, message));
             }
-            | Event::Forget {
-                belief,
-                annotations,
-            } => {
-                let before = mind.believed.remove(&belief);
-                let mut held = before.map_or_else(BTreeSet::new, |(at, held)| {
-                    mind.beliefs[at].1 = step;
-                    held
-                });
-                annotations.into_iter().for_each(|annotation| {
-                    _ = if is_gain {
-                        held.insert(annotation)
-                    } else {
-                        held.remove(&annotation)
-                    }
-                });
-                if is_gain
-                    || held
-                        .iter()
-                        .any(|annotation| annotation.starts_with("source("))
-                {
-                    mind.believed.insert(
-                        belief.clone(),
-                        (open(&mut mind.beliefs, &annotated(belief, &held)), held),
-                    );
-                }
-            }
-            Event::Enable { message } => {
-                mind.sendable
-                    .entry(message)
-                    .or_insert_with_key(|message| open(&mut mind.enabled, message));
-            }
-            Event::Disable { message } => mind
-                .sendable
-                .remove(&message)
-                .into_iter()
-                .for_each(|at| mind.enabled[at].1 = step),
-            Event::Push {
-                intention,
-                depth,
-                trigger,
-                plan,
-            } => {
-                mind.cut(intention, depth, step);
-                let plan = plan
-                    .as_deref()
-                    .and_then(|location| location.rsplit(['/', '\\']).next());
-                let at = open(
-                    &mut mind.plans,
-                    &plan
-                        .map(|location| format!("{trigger}  @ {location}"))
-                        .unwrap_or(trigger),
-                );
-                mind.intentions.push(intention);
-                mind.stacks.entry(intention).or_default().push((depth, at));
-            }
-            Event::Pop { intention, depth } => mind.cut(intention, depth, step),
-            Event::Print { text } => _ = open(&mut mind.output, &text),
-            Event::Act { action } => _ = open(&mut mind.output, &format!("does {action}")),
-            Event::Record { result } => _ = open(&mut mind.output, &format!("records {result}")),
-            Event::Input { line } => _ = open(&mut mind.output, &format!("is told {line}")),
-            Event::Warn { text } | Event::Fail { text } => {
-                _ = open(&mut mind.output, &format!("⚠ {text}"))
-            }
-            Event::End => {
-                let stretches = mind
-                    .beliefs
-                    .iter_mut()
-                    .chain(&mut mind.enabled)
-                    .chain(&mut mind.plans);
-                stretches
-                    .filter(|(_, until, _)| *until == 0)
-                    .for_each(|(_, until, _)| *until = step);
-                (mind.believed, mind.sendable, mind.stacks) = Default::default();
-                open(&mut mind.output, "⚠ the agent has ended");
-            }
+            Event::TestFailure(failure) => self.failure = Some(failure),
             _ => {}
         }
     }
 
-    pub fn html(self) -> String {
-        let Page {
-            run,
-            minds,
-            mut texts,
-            clock,
-        } = self;
-        let sequence = run.sequence.finished();
-        let flat = |stretches: &[Stretch]| {
-            stretches
-                .iter()
-                .flat_map(|&(from, until, text)| [from, until, text])
-                .collect::<Vec<_>>()
-        };
-        let messages: Vec<_> = sequence
-            .messages
-            .iter()
-            .flat_map(|message| {
-                [
-                    message.from,
-                    message.to,
-                    texts.number(&message.label),
-                    message.enactment.map_or(0, |id| id + 1),
-                    message.is_reply.into(),
-                ]
-            })
-            .collect();
-        let marks: Vec<_> = sequence
-            .marks
-            .iter()
-            .flat_map(|mark| {
-                let (kind, subject) = match &mark.kind {
-                    MarkKind::Send(id) => (0, *id),
-                    MarkKind::Receive(id, Arrival::InOrder) => (1, *id),
-                    MarkKind::Receive(id, Arrival::Overtaken) => (2, *id),
-                    MarkKind::Receive(id, Arrival::Duplicate) => (3, *id),
-                    MarkKind::Note(note) => {
-                        (if note.is_fault { 4 } else { 5 }, texts.number(&note.text))
-                    }
-                };
-                [kind, subject, mark.lifeline, mark.step]
-            })
-            .collect();
-        let mind = |mind: &Mind| {
-            json!({
-                "beliefs": flat(&mind.beliefs), "enabled": flat(&mind.enabled), "plans": flat(&mind.plans),
-                "intentions": mind.intentions, "output": flat(&mind.output),
-            })
-        };
+    /// All that the script needs, as JSON. `run.js` describes it.
+    pub fn data(&self) -> String {
+        let (run, entries) = (&self.run, &self.entries);
+        let sequence = run.sequence.clone().finished();
+        let (marks, messages) = (&sequence.marks, &sequence.messages);
+        let of_entries = |part: fn(&Entry) -> usize| column(entries.iter().map(part));
+        let mut notes = Vec::new();
+        let (kinds, subjects): (Vec<_>, Vec<_>) = (marks.iter().map(|mark| match &mark.kind {
+            MarkKind::Send(id) => (0, *id),
+            MarkKind::Receive(id, Arrival::InOrder) => (1, *id),
+            MarkKind::Receive(id, Arrival::Overtaken) => (2, *id),
+            MarkKind::Receive(id, Arrival::Duplicate) => (3, *id),
+            MarkKind::Note(note) => {
+                notes.push((&note.text, note.enactment.map_or(0, |id| id + 1)));
+                (if note.is_fault { 4 } else { 5 }, notes.len() - 1)
+            }
+        }))
+        .unzip();
         let data = json!({
-            "title": sequence.title, "steps": run.steps, "clock": clock, "agents": run.agents.list, "lifelines": sequence.lifelines,
-            "enactments": run.enactments.list, "messages": messages, "marks": marks, "texts": texts.list,
-            "minds": minds.iter().map(mind).collect::<Vec<_>>(), "colours": (0..8).map(|number| super::svg::tone(number).0).collect::<Vec<_>>(),
+            "title": sequence.title, "isCut": run.is_cut(), "agents": run.agents.list, "lifelines": sequence.lifelines,
+            "isHere": Vec::from_iter((0..run.agents.list.len()).map(|it| run.is_here(it))),
+            "enactments": run.enactments.list, "notes": notes, "pictures": self.pictures, "sources": self.sources,
+            "choices": self.choices, "failure": self.failure, "clock": self.clock,
+            "colours": Vec::from_iter((0..8).map(|number| super::svg::tone(number).0)),
+            "text": self.texts.joined, "textEnds": column(self.texts.ends.iter().copied()),
+            "events": {
+                "kind": of_entries(|it| it.kind as usize), "agent": of_entries(|it| it.agent), "text": of_entries(|it| it.text),
+                "subject": of_entries(|it| it.subject), "until": of_entries(|it| it.until), "cause": of_entries(|it| it.cause),
+                "place": of_entries(|it| it.place), "plan": of_entries(|it| it.plan),
+            },
+            "messages": {
+                "from": column(messages.iter().map(|it| it.from)), "to": column(messages.iter().map(|it| it.to)),
+                "sentAt": column(run.sent_at.iter().copied()),
+                "enactment": column(messages.iter().map(|it| it.enactment.map_or(0, |id| id + 1))),
+                "isReply": column(messages.iter().map(|it| it.is_reply.into())),
+            },
+            "marks": {
+                "kind": column(kinds.into_iter()), "subject": column(subjects.into_iter()),
+                "lifeline": column(marks.iter().map(|it| it.lifeline)), "step": column(marks.iter().map(|it| it.step)),
+            },
         });
         // Without `<`, nothing in the data can end its element.
-        let data = data.to_string().replace('<', "\\u003c");
-        format!(
-            "{}<script type=\"application/json\" id=\"data\">{data}</script>\n<script>\n{}</script>\n",
-            include_str!("page.html"),
-            include_str!("page.js")
-        )
+        data.to_string().replace('<', "\\u003c")
+    }
+
+    pub fn html(&self) -> String {
+        document(&self.data(), "'none'")
     }
 }
 
-/// Leaves out `source(self)` where it stands alone.
-fn annotated(belief: String, annotations: &BTreeSet<String>) -> String {
-    if annotations
-        .iter()
-        .all(|annotation| annotation == "source(self)")
-    {
-        return belief;
-    }
+/// The page of a live run, which fetches its data from where it came from.
+#[cfg(feature = "http")]
+pub(crate) fn live_html() -> String {
+    document("null", "'self'")
+}
+
+fn document(data: &str, may_connect_to: &str) -> String {
     format!(
-        "{belief}[{}]",
-        annotations
-            .iter()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(",")
+        "{}<style>\n{}</style>\n{}<script type=\"application/json\" id=\"data\">{data}</script>\n<script>\n\"use strict\";\n{}</script>\n",
+        include_str!("head.html").replace("CONNECTIONS", may_connect_to),
+        include_str!("page.css"),
+        include_str!("body.html"),
+        SCRIPTS.concat()
     )
-}
-
-impl Mind {
-    /// Ends the plans of an intention from this depth up.
-    fn cut(&mut self, intention: u64, depth: usize, step: usize) {
-        let Some(stack) = self.stacks.get_mut(&intention) else {
-            return;
-        };
-        while let Some((_, at)) = stack.pop_if(|(own, _)| *own >= depth) {
-            self.plans[at].1 = step;
-        }
-        if stack.is_empty() {
-            self.stacks.remove(&intention);
-        }
-    }
 }

@@ -31,6 +31,7 @@ impl Simulation {
         while self.awaits_move() {
             let is_frozen = self.harness.timeless_moves > TIMELESS_MOVES;
             let wait = self.harness.schedule.up_to(Micros::MAX);
+            let before = self.now();
             self.wait(if is_frozen { Micros::MAX } else { wait });
             let mut moves = self.timed_moves();
             if is_frozen || self.is_stalled() {
@@ -44,7 +45,11 @@ impl Simulation {
             let Some(last) = moves.len().checked_sub(1) else {
                 return false;
             };
-            match moves.swap_remove(self.harness.schedule.up_to(last as u64) as usize) {
+            let chosen = self.harness.schedule.up_to(last as u64) as usize;
+            if self.world.is_traced() && !is_frozen {
+                self.trace_move(&moves, chosen, self.now() - before);
+            }
+            match moves.swap_remove(chosen) {
                 TimedMove::Round => break,
                 chosen => {
                     self.jump_for(&chosen);

@@ -7,7 +7,7 @@ use super::World;
 use crate::agent::{Agent, Effect};
 use crate::syntax::Diagnostic;
 use crate::term::Sym;
-use crate::trace::{Picture, Tracer};
+use crate::trace::{Beginning, Event, Picture, Tracer};
 use crate::world::changes::{Changed, Changes};
 
 impl World {
@@ -22,7 +22,7 @@ impl World {
 
     /// Writes how things stand, and from now on all that happens. [`World::end_trace`] must follow.
     pub fn begin_trace(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        let tracer = Tracer::create(path, self.seed)?;
+        let tracer = Tracer::create(path, self.seed, self.beginning())?;
         for agent in self.agents() {
             tracer.start(self.now(), agent);
         }
@@ -31,7 +31,38 @@ impl World {
     }
 
     pub fn end_trace(&mut self) -> Result<(), Diagnostic> {
-        self.tracer.take().map_or(Ok(()), Tracer::finish)
+        (self.tracer.take()).map_or(Ok(()), |it| it.finish(self.now()))
+    }
+
+    fn beginning(&self) -> Beginning {
+        Beginning {
+            epoch: Some(self.clock().start_millis()),
+            node: self.settings().node.as_ref().map(Sym::to_string),
+        }
+    }
+
+    /// For a live page: keeps how things stand and what happens from now on, up to so many records.
+    #[cfg(feature = "http")]
+    pub fn keep_records(&mut self, room: usize) -> Tracer {
+        let tracer = self.tracer.get_or_insert_default().clone();
+        tracer.keep(room, |alone| {
+            alone.record(self.now(), "", Event::Begin(self.beginning()));
+            (self.agents().take(room)).for_each(|agent| alone.start(self.now(), agent));
+        });
+        self.is_observed = true;
+        tracer
+    }
+
+    #[cfg(feature = "http")]
+    pub fn keep_no_records(&mut self) {
+        self.tracer.take_if(|tracer| !tracer.keep_no_more());
+    }
+
+    /// For what no agent's turn has done. `agent` is empty if it concerns the whole run.
+    pub fn trace_event(&self, agent: &str, event: impl FnOnce() -> Event) {
+        if let Some(tracer) = &self.tracer {
+            tracer.record(self.now(), agent, event());
+        }
     }
 
     #[inline]
@@ -47,9 +78,7 @@ impl World {
     }
 
     pub(in crate::world) fn trace_picture(&self, painter: &Sym, picture: Picture) {
-        if let Some(tracer) = &self.tracer {
-            tracer.picture(self.now(), painter, picture);
-        }
+        self.trace_event(painter.as_str(), || Event::Draw(picture));
     }
 
     /// A run that waits, and is then interrupted, must leave a trace of all that it did.

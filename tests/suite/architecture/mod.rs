@@ -38,6 +38,7 @@ const ORDER: &[&str] = &[
     "draw",
     "hermes",
     "check",
+    "overview",
     "editor",
     "lsp",
     "scaffold",
