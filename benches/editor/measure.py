@@ -68,7 +68,10 @@ def time_edits(command: str, file: Path) -> list[float]:
         letters = {"start": {"line": 2, "character": 17}, "end": {"line": 2, "character": 19}}
         change = {"range": letters, "text": "ir" if version % 2 else "ri"}
         began = time.monotonic()
-        send("textDocument/didChange", {"textDocument": {"uri": file.as_uri(), "version": version}, "contentChanges": [change]})
+        send(
+            "textDocument/didChange",
+            {"textDocument": {"uri": file.as_uri(), "version": version}, "contentChanges": [change]},
+        )
         found = receive()["params"]["diagnostics"]
         times.append(time.monotonic() - began)
         if len(found) != version % 2:
@@ -85,7 +88,9 @@ def main(commands: list[str]) -> None:
             edits = time_edits(commands[0], Path(name, "a0.asl"))
             checks = [statistics.median(time_check(it, Path(name)) for _ in range(5)) for it in commands]
         shown = ", ".join(f"{seconds * 1000:.0f} ms" for seconds in checks)
-        print(f"{lines:7} lines, {agents:2} agents: edit {statistics.median(edits) * 1000:.0f} ms (slowest {max(edits) * 1000:.0f}), check {shown}")
+        print(
+            f"{lines:7} lines, {agents:2} agents: edit {statistics.median(edits) * 1000:.0f} ms (slowest {max(edits) * 1000:.0f}), check {shown}"
+        )
 
 
 main(sys.argv[1:])

@@ -193,6 +193,15 @@ impl Unit {
         calls
     }
 
+    /// The same, or none if its text has none of these words. Searching the text is much quicker.
+    pub fn calls_if_it_has(&self, words: &[&str]) -> Vec<(&Term, &Span)> {
+        let has_one = |source: &Arc<Source>| words.iter().any(|word| source.text.contains(word));
+        match self.sources.iter().any(has_one) {
+            true => self.calls(),
+            false => Vec::new(),
+        }
+    }
+
     /// The body of each rule, and each context and condition.
     pub fn formulas(&self) -> Vec<&Term> {
         let mut formulas = Vec::from_iter(

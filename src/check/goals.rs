@@ -29,7 +29,7 @@ struct Repertoire<'u> {
 pub(super) fn check(units: &[Unit], findings: &mut Vec<Finding>) {
     let travelling = travelling_plans(units);
     let is_taught = units.iter().any(|unit| {
-        unit.calls()
+        unit.calls_if_it_has(&["tellHow"])
             .iter()
             .any(|(call, _)| teaches_unseen_plans(call))
     });
@@ -76,7 +76,7 @@ impl<'u> Repertoire<'u> {
     fn of(unit: &'u Unit, is_taught: bool) -> Repertoire<'u> {
         let is_open = is_taught
             || unit
-                .calls()
+                .calls_if_it_has(&[".include", ".add_plan", "askHow"])
                 .iter()
                 .any(|(call, _)| learns_unseen_plans(call));
         let mut repertoire = Repertoire {

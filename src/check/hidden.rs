@@ -18,7 +18,7 @@ const REFLECTIVE: [&str; 4] = [
 
 pub(super) fn check(unit: &Unit, findings: &mut Vec<Finding>) {
     if unit
-        .calls()
+        .calls_if_it_has(&REFLECTIVE)
         .iter()
         .any(|(call, _)| REFLECTIVE.contains(&name_of(call)))
         || (unit.asserted().iter()).any(|it| it.name() == Some(&names::SELECT_OPTION))

@@ -129,7 +129,7 @@ impl Reader<'_> {
         for at in 0.. {
             let Some(unit) = units.get(at) else { break };
             let (mut created, mut included) = (Vec::new(), Vec::new());
-            for (call, _) in unit.calls() {
+            for (call, _) in unit.calls_if_it_has(&[".create_agent", ".include"]) {
                 let read = |at: usize| self.sources.read(call.args().get(at)?.as_str()?, None).ok();
                 match name_of(call) {
                     ".create_agent" => created.extend(read(1).zip(Some(self.parts_given(call)))),

@@ -29,9 +29,9 @@ impl Parses {
             .entry((source.name.clone(), options.clone()))
             .or_insert_with(fresh);
         if entry.source.text != source.text {
-            // Freeing a large file takes a while, and nobody needs to wait for that.
-            let old = std::mem::replace(entry, fresh());
-            rayon::spawn(|| drop(old));
+            // Freed first, so that the new one takes the same memory.
+            entry.parse = Parse::default();
+            *entry = fresh();
         }
         entry.parse.clone()
     }

@@ -78,7 +78,9 @@ class Editor:
         return [f"{name} {it.code or 'error'} {self.cut(name, it.range)}" for name, found in published for it in found]
 
     async def definition(self, name, marked):
-        return self.lines(await self.client.text_document_definition_async(types.DefinitionParams(**self.at(name, marked))))
+        return self.lines(
+            await self.client.text_document_definition_async(types.DefinitionParams(**self.at(name, marked)))
+        )
 
     async def references(self, name, marked):
         asked = types.ReferenceParams(types.ReferenceContext(True), **self.at(name, marked))
@@ -97,13 +99,17 @@ class Editor:
         return [item.label for item in items]
 
     async def rename(self, name, marked, new):
-        self.apply(await self.client.text_document_rename_async(types.RenameParams(new_name=new, **self.at(name, marked))))
+        self.apply(
+            await self.client.text_document_rename_async(types.RenameParams(new_name=new, **self.at(name, marked)))
+        )
 
     def apply(self, edit):
         for uri, edits in edit.changes.items():
             name = self.name(uri)
             for it in sorted(edits, key=lambda it: it.range.start, reverse=True):
-                self.splice(name, offset(self.texts[name], it.range.start), offset(self.texts[name], it.range.end), it.new_text)
+                self.splice(
+                    name, offset(self.texts[name], it.range.start), offset(self.texts[name], it.range.end), it.new_text
+                )
 
 
 @pytest_lsp.fixture(config=pytest_lsp.ClientServerConfig(server_command=[RAGENT, "lsp"]))

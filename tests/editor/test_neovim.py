@@ -38,7 +38,15 @@ def test_neovim_shows_mends_and_colours(tmp_path):
     (tmp_path / "a.asl").write_text(f"!go.\n{line.replace('stop', 'stpo')}\n+!stop.\n")
     command = [os.environ.get("NVIM", "nvim"), "--headless", "-n", "-i", "NONE", "-u", "init.lua", "-l", "session.lua"]
     places = {"PATH": f"{Path(RAGENT).parent}:{os.environ['PATH']}", "XDG_STATE_HOME": str(tmp_path)}
-    ran = subprocess.run(command, cwd=tmp_path, env=os.environ | places, capture_output=True, text=True, timeout=120, check=False)
+    ran = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | places, capture_output=True, text=True, timeout=120, check=False
+    )
     assert ran.returncode == 0, ran.stderr
     column = line.encode().index(b"!stop")
-    assert json.loads(ran.stdout) == {"column": column, "code": "no-plan", "line": line, "plan": 2, "colour": "function"}
+    assert json.loads(ran.stdout) == {
+        "column": column,
+        "code": "no-plan",
+        "line": line,
+        "plan": 2,
+        "colour": "function",
+    }

@@ -90,7 +90,7 @@ async def test_each_language_gets_its_errors(sale):
     assert await sale.findings() == []
     for name, old, new, found in [
         ("sale.bspl", "out paid]", "out paid", "sale.bspl error }"),
-        ("sale.bspl", "Sale {", "Deal {", 'mas.toml error Sale.Buyer'),
+        ("sale.bspl", "Sale {", "Deal {", "mas.toml error Sale.Buyer"),
         ("sale.cupid", "create Offer", "create Ofer", "sale.cupid error Ofer"),
         ("sale.scenario", ":expect", ":expcet", "sale.scenario error :expcet"),
         ("buyer.asl", "paid(P)", "payd(P)", "buyer.asl error pay[id(I), payd(P)]"),
@@ -122,7 +122,12 @@ async def test_definitions_lead_across_agents(shop):
 
 async def test_references_keep_the_names_of_different_agents_apart(shop):
     assert await shop.references("customer.asl", "|start") == ["customer.asl:1", "shop.mas2j:1"]
-    assert await shop.references("shop.asl", "+!|order") == ["customer.asl:1", "shop.asl:5", "shop.asl:7", "shop.scenario:3"]
+    assert await shop.references("shop.asl", "+!|order") == [
+        "customer.asl:1",
+        "shop.asl:5",
+        "shop.asl:7",
+        "shop.scenario:3",
+    ]
     assert await shop.references("shop.asl", "print(|Item") == ["shop.asl:7", "shop.asl:7"]
 
 
@@ -132,7 +137,12 @@ async def test_a_message_leads_to_its_protocol_and_back(sale):
     assert await sale.definition("seller.asl", "|sale(") == ["sale.bspl:1"]
     assert await sale.definition("seller.asl", "|paying") == ["sale.cupid:1"]
     assert await sale.definition("sale.cupid", "|Pay[") == ["sale.bspl:4"]
-    assert set(await sale.references("sale.bspl", "|Pay[")) == {"buyer.asl:1", "sale.bspl:4", "sale.cupid:3", "sale.scenario:5"}
+    assert set(await sale.references("sale.bspl", "|Pay[")) == {
+        "buyer.asl:1",
+        "sale.bspl:4",
+        "sale.cupid:3",
+        "sale.scenario:5",
+    }
 
 
 async def test_a_built_in_file_can_be_opened(editor):
@@ -147,7 +157,9 @@ async def test_a_built_in_file_can_be_opened(editor):
 
 async def test_hover(shop):
     assert ".send(Receivers, Performative, Content" in await shop.hover("customer.asl", ".se|nd")
-    assert "// Sells, if it can.\n+!order(Item, N)[source(C)] : price(Item, P)\n+!order(Item, _)\n" in await shop.hover("customer.asl", "|order")
+    assert "// Sells, if it can.\n+!order(Item, N)[source(C)] : price(Item, P)\n+!order(Item, _)\n" in await shop.hover(
+        "customer.asl", "|order"
+    )
     assert ":expect [agent:] FORMULA" in await shop.hover("shop.scenario", ":exp|ect")
 
 
@@ -172,7 +184,12 @@ async def test_completion_in_agents(shop):
 
 async def test_completion_of_messages_and_named_parameters(sale):
     assert await sale.choices("buyer.asl", "+!b <- !attempt(") == ["offer", "pay"]
-    assert await sale.choices("buyer.asl", "+!b <- !attempt(pay[id(I), ") == ["paid", "receiver", "source", "unit_price"]
+    assert await sale.choices("buyer.asl", "+!b <- !attempt(pay[id(I), ") == [
+        "paid",
+        "receiver",
+        "source",
+        "unit_price",
+    ]
     assert {"enabled", "offer"} <= set(await sale.choices("buyer.asl", "+"))
     assert {"Buyer", "unitPrice", "out"} <= set(await sale.choices("sale.bspl", "B"))
     assert {"Offer", "discharge"} <= set(await sale.choices("sale.cupid", "commitment C Buyer to Seller create "))
@@ -264,9 +281,13 @@ async def test_every_prefix_of_every_example_gets_answers(editor):
             assert editor.uri(name) in client.diagnostics, (name, length)
             await client.text_document_hover_async(types.HoverParams(document, end))
             await client.text_document_definition_async(types.DefinitionParams(document, end))
-            await client.text_document_references_async(types.ReferenceParams(types.ReferenceContext(True), document, end))
+            await client.text_document_references_async(
+                types.ReferenceParams(types.ReferenceContext(True), document, end)
+            )
             await client.text_document_document_symbol_async(types.DocumentSymbolParams(document))
             await client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(document))
             everywhere = types.Range(types.Position(0, 0), end)
-            await client.text_document_code_action_async(types.CodeActionParams(document, everywhere, types.CodeActionContext([])))
+            await client.text_document_code_action_async(
+                types.CodeActionParams(document, everywhere, types.CodeActionContext([]))
+            )
         client.text_document_did_close(types.DidCloseTextDocumentParams(document))

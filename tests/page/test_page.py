@@ -34,17 +34,26 @@ def go_to_end(page):
     page.keyboard.press("End")
 
 
-@pytest.mark.parametrize(("search", "choice"), [(["--explore"], "payment(1,10) arrives before"), (["--seeds", "100"], "accept(1,book,10) takes longer")])
+@pytest.mark.parametrize(
+    ("search", "choice"),
+    [(["--explore"], "payment(1,10) arrives before"), (["--seeds", "100"], "accept(1,book,10) takes longer")],
+)
 def test_the_page_of_a_failed_test_says_why(view, search, choice):
     page = view("test", "kqml.scenario", *search, folder=ROOT / "agents/race")
     assert texts(page, "h3") == ["Failed: a buyer who pays gets the book"]
-    assert texts(page, ".failed, .found") == [":expect buyer: shipment(1, book)", "buyer has no belief called `shipment`"]
+    assert texts(page, ".failed, .found") == [
+        ":expect buyer: shipment(1, book)",
+        "buyer has no belief called `shipment`",
+    ]
     [chosen] = texts(page, ".choices li")
     assert choice in chosen and sum("★" in it for it in texts(page, ".message text")) == 1
     page.click(".story button:has-text('a plan for +payment')")
     assert texts(page, "#why mark") == ["+payment(Id, Amount)[source(Buyer)]\n"]
     assert "// The mistake" in texts(page, ".own pre")[0]
-    assert texts(page, ".causes button")[1:3] == ["seller gets from buyer: tell: payment(1,10)", "buyer sends to seller: tell: payment(1,10)"]
+    assert texts(page, ".causes button")[1:3] == [
+        "seller gets from buyer: tell: payment(1,10)",
+        "buyer sends to seller: tell: payment(1,10)",
+    ]
 
 
 def test_a_run_opens_at_its_start_and_a_crowd_is_folded_and_filtered(view):
@@ -52,7 +61,12 @@ def test_a_run_opens_at_its_start_and_a_crowd_is_folded_and_filtered(view):
     expect(page.locator("#summary")).to_contain_text("100 agents, 316 messages")
     assert page.input_value("#time") == "0" and page.is_visible("text=Legend")
     assert texts(page, ".lifeline text") == ["boss", "99 × worker"]
-    for field, value, count in [("#message", "done", 19), ("#text", "WORK(5", 19), ("#agent", "worker7", 4), ("#agent", "worker1, worker2", 6)]:
+    for field, value, count in [
+        ("#message", "done", 19),
+        ("#text", "WORK(5", 19),
+        ("#agent", "worker7", 4),
+        ("#agent", "worker1, worker2", 6),
+    ]:
         page.fill(field, value)
         assert texts(page, "#count") == [f"{count} of 316 messages"]
         page.fill(field, "")
@@ -107,7 +121,11 @@ def test_back_and_reload_keep_the_controls_and_the_view_together(view):
     step = page.input_value("#time")
     page.goto("about:blank")
     page.go_back()
-    assert (page.input_value("#agent"), page.input_value("#time"), texts(page, "#count")) == ("worker7", step, ["4 of 316 messages"])
+    assert (page.input_value("#agent"), page.input_value("#time"), texts(page, "#count")) == (
+        "worker7",
+        step,
+        ["4 of 316 messages"],
+    )
     assert texts(page, ".own button") == ["worker7 sends to boss: tell: done(5)"]
     page.go_back()
     expect(page.locator("#time")).to_have_value("0")
@@ -141,7 +159,11 @@ def test_the_keyboard_alone_is_enough(view):
 def test_an_enactment_shows_its_commitments_with_their_deadlines(view):
     page = view(*RUN, folder=ROOT / "agents/ebusiness-commitments")
     page.fill("#enactment", "lamp")
-    assert [it.split("(")[0] for it in texts(page, ".message title") if "due" not in it][:3] == ["offer", "accept", "payment"]
+    assert [it.split("(")[0] for it in texts(page, ".message title") if "due" not in it][:3] == [
+        "offer",
+        "accept",
+        "payment",
+    ]
     page.locator(".message text", has_text="pending(delivery(seller,buyer,lamp)), due at 5 s").last.click()
     page.click("#tab-state")
     assert "pending(delivery(seller,buyer,lamp)), due at 5 s, in 5 s" in texts(page, ".commitments button")
@@ -152,7 +174,11 @@ def test_the_grid_and_the_plots_follow_the_slider(view):
     page.click("#tab-results")
 
     def seen():
-        return texts(page, ".layer"), texts(page, ".value"), page.evaluate("document.querySelector('#grid canvas').toDataURL()")
+        return (
+            texts(page, ".layer"),
+            texts(page, ".value"),
+            page.evaluate("document.querySelector('#grid canvas').toDataURL()"),
+        )
 
     first = seen()
     page.fill("#time", str(int(page.get_attribute("#time", "max")) // 2))
@@ -169,7 +195,10 @@ def test_text_stays_text_in_its_order_and_in_its_box(view):
     page.click("#tab-state")
     assert texts(page, ".output button") == [markup]
     page.click(".message text")
-    assert markup in texts(page, "#why mark")[0] and page.evaluate("[window.hacked ?? 0, document.images.length]") == [0, 0]
+    assert markup in texts(page, "#why mark")[0] and page.evaluate("[window.hacked ?? 0, document.images.length]") == [
+        0,
+        0,
+    ]
     lefts = page.evaluate("""() => { const text = document.querySelector('.message text');
         return ['א', '1', 'ד'].map(it => text.getExtentOfChar(text.textContent.indexOf(it)).x) }""")
     assert lefts == sorted(lefts)
@@ -188,8 +217,11 @@ def test_only_a_whole_trace_shows_a_message_as_lost(view, dropped, look):
 
 def test_a_long_run_holds_only_what_is_in_view(view):
     def edit(_):
-        events = [{"time": n, "agent": agent, "event": event, "from": "a", "to": "b", "id": n, "content": f"m({n})"}
-                  for n in range(70_000) for agent, event in [("a", "send"), ("b", "receive")]]
+        events = [
+            {"time": n, "agent": agent, "event": event, "from": "a", "to": "b", "id": n, "content": f"m({n})"}
+            for n in range(70_000)
+            for agent, event in [("a", "send"), ("b", "receive")]
+        ]
         return "\n".join(map(json.dumps, [{"format": "ragent-trace", "version": 1}, *events]))
 
     page = view(*RUN, "a.asl", files={"a.asl": ""}, edit=edit)
@@ -210,7 +242,9 @@ def test_a_live_run_is_watched_paused_and_stepped_under_the_operator_s_token(pag
     (tmp_path / "b.asl").write_text("+tick(N)[source(a)] <- .record(seen(N)); .send(a, signal, tock).")
     (tmp_path / "c.asl").write_text("secret(1).")
     command = [RAGENT, "run", "--listen", "0", "--trace", "t.jsonl"]
-    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"RAGENT_TOKEN": "key"}, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=os.environ | {"RAGENT_TOKEN": "key"}, stderr=subprocess.PIPE, text=True
+    ) as run:
         try:
             response = page.goto(run.stderr.readline().split()[2])
             assert response.status == 401 and "secret(1)" not in response.text()

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::values::Values;
 use crate::check::code::name_of;
@@ -57,7 +58,7 @@ pub(crate) type Owner = Option<usize>;
 struct Cell {
     supplies: Vec<(Channel, Supply)>,
     /// Clauses by their number, with what each reads.
-    readers: Vec<(usize, &'static [Channel])>,
+    readers: SmallVec<[(usize, &'static [Channel]); 2]>,
     /// The channels of all its readers.
     read: u8,
     is_assumed: bool,
@@ -124,16 +125,19 @@ impl<'u> Tables<'u> {
         Some(clause)
     }
 
-    fn wake(&mut self, place: (Owner, Key<'u>)) {
-        for &(clause, _) in &self.cells[&place].readers {
-            if !std::mem::replace(&mut self.is_stale[clause], true) {
+    /// With no channel, all its readers.
+    fn wake(&mut self, place: (Owner, Key<'u>), channel: Option<Channel>) {
+        for &(clause, read) in &self.cells[&place].readers {
+            if channel.is_none_or(|it| read.contains(&it))
+                && !std::mem::replace(&mut self.is_stale[clause], true)
+            {
                 self.stale.push_back(clause);
             }
         }
     }
 
     pub(super) fn add(&mut self, owner: Owner, channel: Channel, key: Key<'u>, supply: &Supply) {
-        let supplies = &mut self.cells.entry((owner, key)).or_default().supplies;
+        let Cell { supplies, read, .. } = self.cells.entry((owner, key)).or_default();
         let grew = match supplies.iter_mut().find(|(own, _)| *own == channel) {
             Some((_, known)) => known.join(supply),
             None => {
@@ -141,8 +145,8 @@ impl<'u> Tables<'u> {
                 true
             }
         };
-        if grew {
-            self.wake((owner, key));
+        if grew && *read & bits(&[channel]) != 0 {
+            self.wake((owner, key), Some(channel));
         }
     }
 
@@ -160,10 +164,19 @@ impl<'u> Tables<'u> {
         }
     }
 
-    pub fn find(&self, unit: usize, channels: &[Channel], key: Key<'u>) -> Found {
+    fn supplies(
+        &self,
+        unit: usize,
+        channels: &[Channel],
+        key: Key<'u>,
+    ) -> impl Iterator<Item = &(Channel, Supply)> {
         let cells = [Some(unit), None].map(|owner| self.cells.get(&(owner, key)));
-        let supplies = cells.into_iter().flatten().flat_map(|cell| &cell.supplies);
-        let mut supplies = supplies.filter(|(channel, _)| channels.contains(channel));
+        let all = cells.into_iter().flatten().flat_map(|cell| &cell.supplies);
+        all.filter(|(channel, _)| channels.contains(channel))
+    }
+
+    pub fn find(&self, unit: usize, channels: &[Channel], key: Key<'u>) -> Found {
+        let mut supplies = self.supplies(unit, channels, key);
         let Some((_, first)) = supplies.next() else {
             return Found::Nothing;
         };
@@ -186,7 +199,7 @@ impl<'u> Tables<'u> {
     /// Takes what nothing supplies to hold anything. Otherwise one slip would make all that depends on it look wrong.
     pub(super) fn assume_what_is_missing(&mut self) {
         let is_missing = |&(&(owner, key), cell): &(&(Owner, Key<'u>), &Cell)| {
-            let lacks = |unit, channels| matches!(self.find(unit, channels, key), Found::Nothing);
+            let lacks = |unit, channels| self.supplies(unit, channels, key).next().is_none();
             owner.is_some_and(|unit| cell.readers.iter().any(|(_, it)| lacks(unit, it)))
         };
         let missing = Vec::from_iter(
@@ -197,7 +210,7 @@ impl<'u> Tables<'u> {
         );
         for place in missing {
             self.cells.entry(place).or_default().is_assumed = true;
-            self.wake(place);
+            self.wake(place, None);
         }
     }
 }
