@@ -6,10 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::hover::{self, NATIVE, PERFORMATIVES};
-use super::index::{Index, whole};
+use super::index::Index;
 use super::programs::{Reader, TAKING_MESSAGES, named_by};
 use super::protocols::{names, played_by};
 use super::scenarios::all_entries;
+use super::symbol::whole;
 use super::symbol::{Kind, Owners};
 use crate::agent::actions;
 use crate::protocol::Protocol;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::programs::Reader;
-use super::symbol::{Kind, Occurrence, Owners};
+use super::symbol::{Kind, Occurrence, Owners, whole};
 use super::{protocols, scenarios};
 use crate::check::Contents;
 use crate::sources::Files;
 use crate::syntax::asl::{Part, Sense, Stance};
-use crate::term::{Source, Span};
+use crate::term::Source;
 
 pub(crate) struct Index {
     pub(super) contents: Contents,
@@ -109,10 +109,6 @@ impl Index {
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Occurrence> {
         self.occurrences.iter().filter(move |it| it.kind == kind)
     }
-}
-
-pub(super) fn whole(source: &Arc<Source>) -> Span {
-    source.span(0..source.text.len())
 }
 
 /// What the project file says of one entry.

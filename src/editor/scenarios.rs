@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::index::whole;
 use super::programs::Reader;
 use super::protocols::played_by;
-use super::symbol::{Kind, Occurrence};
+use super::symbol::{Kind, Occurrence, whole};
 use crate::scenario::{address_length, entries, nearest_project};
 use crate::sources::Files;
 use crate::syntax::asl::{Part, Sense, Stance};

@@ -1,9 +1,10 @@
 //! A word in some file, and the thing that it names.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::syntax::asl::Stance;
-use crate::term::Span;
+use crate::term::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -97,4 +98,8 @@ impl Occurrence {
         let text = &self.span.source.text[self.span.range().start..self.end];
         Vec::from_iter(text.split_whitespace()).join(" ")
     }
+}
+
+pub(super) fn whole(source: &Arc<Source>) -> Span {
+    source.span(0..source.text.len())
 }

@@ -198,7 +198,11 @@ pub(super) async fn respond(service: &Service, request: Request<Incoming>) -> Se
         Route::Feed => console::feed(door, body("feed").await?).await,
         Route::Pace => console::pace(door, body("pace").await?).await,
         Route::Page => Ok(viewer::page()),
-        Route::PageData => viewer::data(service, body("page").await?).await,
+        Route::PageData => {
+            let title = service.beginnings.project.display().to_string();
+            let body = body("page").await?;
+            viewer::data(&service.door, service.viewer.clone(), title, body).await
+        }
         Route::Words => console::words(door).await,
         Route::Copy => console::copy(service).await,
     }

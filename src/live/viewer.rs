@@ -6,9 +6,8 @@ use serde::Deserialize;
 
 use super::audience::Visitor;
 use super::body::Body;
-use super::door::aside;
+use super::door::{Door, aside};
 use super::reply::{Reply, Served};
-use super::service::Service;
 use crate::draw::page::{Page, live_html};
 use crate::trace::Tracer;
 
@@ -46,7 +45,12 @@ impl Viewer {
     }
 }
 
-pub(super) async fn data(service: &Service, body: Body) -> Served {
+pub(super) async fn data(
+    door: &Door,
+    shared: Arc<Mutex<Viewer>>,
+    title: String,
+    body: Body,
+) -> Served {
     #[derive(Deserialize)]
     struct Wanted {
         visitor: Visitor,
@@ -54,9 +58,8 @@ pub(super) async fn data(service: &Service, body: Body) -> Served {
         revision: u64,
     }
     let Wanted { visitor, revision } = body.parse()?;
-    let shared: Arc<Mutex<Viewer>> = service.viewer.clone();
     let full = (shared.lock().ok()).and_then(|it| it.is_full.then_some(it.recording));
-    let asked = service.door.ask(move |office, world| {
+    let asked = door.ask(move |office, world| {
         let audience = &mut office.audience;
         audience.greet(visitor, world);
         Ok((
@@ -65,7 +68,6 @@ pub(super) async fn data(service: &Service, body: Body) -> Served {
         ))
     });
     let (recording, is_paused) = asked.await?;
-    let title = service.beginnings.project.display().to_string();
     let answer = move || {
         let mut viewer = shared.lock().unwrap_or_else(PoisonError::into_inner);
         viewer.catch_up(&title, recording);

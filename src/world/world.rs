@@ -518,12 +518,4 @@ impl World {
     pub fn portrait(&self, name: &Sym) -> Option<super::view::Portrait> {
         Some(self.common.portrait(self.agent(name)?.clone()))
     }
-
-    /// Notes what a client has an agent do.
-    #[cfg(feature = "http")]
-    pub fn trace_input(&self, agent: &Sym, line: impl FnOnce() -> String) {
-        self.trace_event(agent.as_str(), || crate::trace::Event::Input {
-            line: line(),
-        });
-    }
 }

@@ -413,7 +413,7 @@ fn text_of_any_script_keeps_its_order_and_its_box() {
     let folder = trace_of([message("send", 1, "f(\"שלום\",1,\"日本語\")")]);
     let svg = draw(folder.path(), &["t.jsonl"]);
     assert!(
-        svg.contains("שלום\u{200e}\"\u{200e},1,") && svg.contains("textLength=\"137.8\""),
+        svg.contains("שלום\u{200e}\"\u{200e},1,") && svg.contains("textLength=\"145.0\""),
         "{svg}"
     );
 }

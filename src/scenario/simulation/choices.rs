@@ -1,8 +1,7 @@
 //! Writes into a trace where a schedule departs from the usual course. Once it is shrunk, each such choice matters.
 
-use super::Simulation;
 use crate::agent::{Message, Micros};
-use crate::scenario::network::{Fate, Move};
+use crate::scenario::network::{Fate, Move, Network};
 use crate::scenario::schedule::{Grain, Schedule};
 use crate::scenario::timed::TimedMove;
 use crate::scenario::words::{expiry_text, message_text, time_text};
@@ -30,34 +29,42 @@ pub(super) fn trace_fate(world: &World, schedule: &Schedule, message: &Message, 
     );
 }
 
-impl Simulation {
-    /// The first of the moves is the usual one.
-    pub(super) fn trace_move(&self, moves: &[TimedMove], chosen: usize, waited: Micros) {
-        let (text, message) = self.describe(&moves[chosen]);
-        let how = match (&moves[chosen], chosen, waited) {
-            (_, 0, 0) => return,
-            (TimedMove::Mail(Move::Drop(_) | Move::Duplicate(_)), ..) => String::new(),
-            (_, 0, _) => format!(" only after {}", time_text(waited)),
-            _ => format!(" before {}", self.describe(&moves[0]).0),
-        };
-        trace(&self.world, text + &how, message);
-    }
+/// The first of the moves is the usual one.
+pub(super) fn trace_move(
+    world: &World,
+    network: &Network,
+    moves: &[TimedMove],
+    chosen: usize,
+    waited: Micros,
+) {
+    let (text, message) = describe(world, network, &moves[chosen]);
+    let how = match (&moves[chosen], chosen, waited) {
+        (_, 0, 0) => return,
+        (TimedMove::Mail(Move::Drop(_) | Move::Duplicate(_)), ..) => String::new(),
+        (_, 0, _) => format!(" only after {}", time_text(waited)),
+        _ => format!(" before {}", describe(world, network, &moves[0]).0),
+    };
+    trace(world, text + &how, message);
+}
 
-    fn describe(&self, chosen: &TimedMove) -> (String, Option<&Message>) {
-        let (at, what) = match chosen {
-            TimedMove::Mail(Move::Deliver(at)) => (at, "arrives"),
-            TimedMove::Mail(Move::Duplicate(at)) => (at, "arrives, and will arrive again"),
-            TimedMove::Mail(Move::Drop(at)) => (at, "is lost"),
-            TimedMove::Expire(timer) => {
-                return (expiry_text(&self.world, timer).unwrap_or_default(), None);
-            }
-            TimedMove::Deadline => return ("the time of the `:run` is up".into(), None),
-            _ => return ("the agents take their next steps".into(), None),
-        };
-        let message = self.harness.network.parcel(*at).map(|it| &it.message);
-        (
-            format!("{} {what}", message.map(message_text).unwrap_or_default()),
-            message,
-        )
-    }
+fn describe<'a>(
+    world: &World,
+    network: &'a Network,
+    chosen: &TimedMove,
+) -> (String, Option<&'a Message>) {
+    let (at, what) = match chosen {
+        TimedMove::Mail(Move::Deliver(at)) => (at, "arrives"),
+        TimedMove::Mail(Move::Duplicate(at)) => (at, "arrives, and will arrive again"),
+        TimedMove::Mail(Move::Drop(at)) => (at, "is lost"),
+        TimedMove::Expire(timer) => {
+            return (expiry_text(world, timer).unwrap_or_default(), None);
+        }
+        TimedMove::Deadline => return ("the time of the `:run` is up".into(), None),
+        _ => return ("the agents take their next steps".into(), None),
+    };
+    let message = network.parcel(*at).map(|it| &it.message);
+    (
+        format!("{} {what}", message.map(message_text).unwrap_or_default()),
+        message,
+    )
 }

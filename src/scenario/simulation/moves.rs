@@ -1,6 +1,6 @@
 //! Moves a simulation on: by one step under any schedule, and by single moves under a timed one.
 
-use super::{Simulation, TIMELESS_MOVES, TIMELESS_STEPS};
+use super::{Simulation, TIMELESS_MOVES, TIMELESS_STEPS, choices};
 use crate::agent::{Agent, Micros, Task};
 use crate::scenario::note::NoteKind;
 use crate::scenario::schedule::{Grain, Pace};
@@ -47,7 +47,8 @@ impl Simulation {
             };
             let chosen = self.harness.schedule.up_to(last as u64) as usize;
             if self.world.is_traced() && !is_frozen {
-                self.trace_move(&moves, chosen, self.now() - before);
+                let waited = self.now() - before;
+                choices::trace_move(&self.world, &self.harness.network, &moves, chosen, waited);
             }
             match moves.swap_remove(chosen) {
                 TimedMove::Round => break,

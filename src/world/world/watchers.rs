@@ -65,6 +65,12 @@ impl World {
         }
     }
 
+    /// Notes what a client has an agent do.
+    #[cfg(feature = "http")]
+    pub fn trace_input(&self, agent: &Sym, line: impl FnOnce() -> String) {
+        self.trace_event(agent.as_str(), || Event::Input { line: line() });
+    }
+
     #[inline]
     pub fn is_traced(&self) -> bool {
         self.tracer.is_some()

@@ -1,10 +1,8 @@
 //! Processes that run beside a test, and die with it.
 
 use std::fs::{self, File};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -19,7 +17,11 @@ pub struct Process {
 
 /// A port for a process to listen on later. The system gives the ports from 32768 up to any socket,
 /// so one of those could be taken before the process starts, or while it is down.
+#[cfg(any(feature = "http", feature = "nats"))]
 pub fn free_port() -> u16 {
+    use std::net::TcpListener;
+    use std::sync::atomic::{AtomicU32, Ordering};
+
     static GIVEN: AtomicU32 = AtomicU32::new(0);
     loop {
         let next = std::process::id() % 20 * 1000 + GIVEN.fetch_add(1, Ordering::Relaxed);
