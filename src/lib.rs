@@ -45,6 +45,7 @@ mod sources;
 mod sweep;
 mod syntax;
 mod term;
+mod threads;
 mod trace;
 mod world;
 

@@ -13,6 +13,7 @@ use crate::durable::{DurableLink, Options};
 use crate::project::{Given, Project};
 use crate::runner::{Console, Runner};
 use crate::syntax::Diagnostic;
+use crate::threads::thread_count;
 use crate::world::{Clock, World};
 
 /// Run a project until `.stopMAS`, or until nothing more can happen
@@ -119,10 +120,7 @@ impl Run {
         };
         let clients = listening.open(project, &world, options.node, supervisor.watch())?;
         let link = DurableLink::open(project, &mut world, &options).map_err(|error| *error)?;
-        let threads = self
-            .threads
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get);
+        let threads = thread_count(self.threads);
         let (mut runner, mut terminal) = (Runner::new(world, threads), Terminal::new());
         let backend = project.start_environment()?;
         if let Some(path) = &self.trace {

@@ -14,6 +14,7 @@ use crate::scenario::counted;
 use crate::sources::{has_extension, is_source_name};
 use crate::sweep::{Axis, Format, Journal, Outcome, Plan, Pool, Summary, Table};
 use crate::syntax::Diagnostic;
+use crate::threads::thread_count;
 use crate::world::Clock;
 
 /// As a shell reports a command that Ctrl-C has ended.
@@ -138,10 +139,7 @@ impl Sweep {
         bar.tick();
         let pool = Pool {
             plan,
-            threads: self
-                .threads
-                .or_else(|| std::thread::available_parallelism().ok())
-                .map_or(1, NonZeroUsize::get),
+            threads: thread_count(self.threads),
             watch: supervisor.watch(),
             megabytes: self.max_memory.or(plan.project.sources.limits.memory),
             interrupted: &supervisor.catch(&[SIGINT, SIGTERM]),

@@ -5,7 +5,6 @@ mod options;
 mod progress;
 mod report;
 
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -23,6 +22,7 @@ use crate::scenario::{
 };
 use crate::sources::disk;
 use crate::syntax::Diagnostic;
+use crate::threads::thread_count;
 
 pub(super) fn execute(options: &Options) -> u8 {
     let Some(supervisor) = Supervisor::start(options.max_memory, 1) else {
@@ -62,10 +62,7 @@ pub(super) fn execute(options: &Options) -> u8 {
             false => supervisor.guard(world.limits()),
         }
         let (line, began) = (ProgressLine::new(options, &test.name), Instant::now());
-        let threads = options
-            .threads
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get);
+        let threads = thread_count(options.threads);
         let progress = |progress| line.show(progress);
         let mut trial = Trial {
             mode: options.mode(),

@@ -17,6 +17,7 @@ use crate::runner::{Console, Runner};
 use crate::sources::disk;
 use crate::syntax::Diagnostic;
 use crate::term::{Sym, Term};
+use crate::threads::thread_count;
 use crate::world::{Backend, Clock, Supplier, World};
 
 type Callback = Box<dyn Fn(&str, &Term) -> Result<Vec<Term>, String> + Send + Sync>;
@@ -234,10 +235,7 @@ impl System {
             printer: self.printer,
             reports: self.warnings.iter().map(ToString::to_string).collect(),
         };
-        let mut runner = Runner::new(
-            world,
-            std::thread::available_parallelism().map_or(1, usize::from),
-        );
+        let mut runner = Runner::new(world, thread_count(None));
         if let Some(backend) = backend {
             runner.start_environment(backend);
         }

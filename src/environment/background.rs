@@ -1,7 +1,7 @@
 //! Background actions in a child process. Calls carry numbers, so their answers may come in any order.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::json::{instance_of, to_json};
 use super::process::{Process, Program};
 use crate::term::{Sym, Term};
+use crate::threads::locked;
 use crate::world::{Background, Cancel, Done, Supplier};
 
 /// How often the reader of a silent child looks whether the run is over.
@@ -39,10 +40,6 @@ impl Exchange {
             let _ = input.send(format!("{message}\n"));
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Supplies every name that starts with `package.`. A process starts whenever there is a call and none runs.

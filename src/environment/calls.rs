@@ -1,6 +1,6 @@
 //! Calls a child's internal actions and functions.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
 
@@ -9,16 +9,13 @@ use super::json::{check_arity, from_json, to_json};
 use super::replies::Answer;
 use crate::agent::{Caller, MoreSolutions, Rest, Supplied};
 use crate::term::{Collection, Sym, Term};
+use crate::threads::locked;
 
 /// A conversation that the environment and the callers share.
 pub(super) struct Running {
     conversation: Mutex<Conversation>,
     /// The numbers of the solutions that the child keeps, and that nobody wants any more.
     unwanted: Mutex<Vec<u64>>,
-}
-
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Running {

@@ -3,13 +3,14 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::calls::{Running, locked};
+use super::calls::Running;
 use super::conversation::Conversation;
 use super::process::Program;
 use super::requests::Setup;
 use crate::agent::{Caller, Supplied};
 use crate::syntax::Diagnostic;
 use crate::term::Term;
+use crate::threads::locked;
 use crate::world::{Backend, Bell, Change, Moment, Stimulus, Supplier};
 
 pub(crate) trait Launcher: Send + Sync {

@@ -140,7 +140,7 @@ fn from_object(object: &Map<String, Value>) -> Result<Term, String> {
 }
 
 /// Most names need no parser.
-fn plain_atom(name: &str) -> Option<Term> {
+pub(crate) fn plain_atom(name: &str) -> Option<Term> {
     let is_plain = name.starts_with(|first: char| first.is_ascii_lowercase())
         && name
             .bytes()

@@ -1,9 +1,11 @@
 //! What keeps a child, and whatever it starts, from outliving this process.
 
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use tempfile::TempDir;
+
+use crate::threads::locked;
 
 static ALL: Mutex<Vec<Weak<Mutex<Option<Held>>>>> = Mutex::new(Vec::new());
 
@@ -26,10 +28,6 @@ impl Drop for Held {
 
 /// Dropping it kills the child's group, and removes the folder that was lent to it.
 pub(super) struct Leash(Arc<Mutex<Option<Held>>>);
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl Leash {
     pub fn spawn(

@@ -26,7 +26,7 @@ pub(crate) use hosted::{Guest, Hosted};
 #[cfg(feature = "http")]
 pub(crate) use http::{Host, HttpActions, HttpSettings, with_causes};
 pub(crate) use java::{JavaCode, JavaEnvironment, JavaSettings};
-pub(crate) use json::{from_json, parse as parse_value, to_json};
+pub(crate) use json::{from_json, parse as parse_value, plain_atom, to_json};
 pub(crate) use leash::kill_children;
 pub(crate) use process::Program;
 pub(crate) use python::python_module;

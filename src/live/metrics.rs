@@ -1,7 +1,7 @@
 //! `/metrics`, in Prometheus's text format.
 
 use std::fmt::{Display, Write};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::door::aside;
@@ -10,6 +10,7 @@ use super::reply::{Reply, Served};
 use super::service::Service;
 use crate::agent::Program;
 use crate::protocol::adapter::LocalState;
+use crate::threads::locked;
 use crate::world::World;
 
 #[derive(Default)]
@@ -136,10 +137,7 @@ pub(super) async fn metrics(service: &Service) -> Served {
         "Time spent in commits to the state directory.",
         [("_sum", time.as_secs_f64()), ("_count", count as f64)],
     );
-    let statuses = service
-        .statuses
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner);
+    let statuses = locked(&service.statuses);
     page.family(
         "http_responses_total",
         "counter",

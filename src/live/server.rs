@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -24,6 +24,7 @@ use tokio::sync::oneshot;
 use super::reply::Reply;
 use super::routes::respond;
 use super::service::Service;
+use crate::threads::locked;
 
 const MOST_CONNECTIONS: usize = 10_000;
 /// Beyond those, this many get a 429. Any more are closed at once.
@@ -136,10 +137,7 @@ async fn accept(listener: TcpListener, service: Arc<Service>, mut stopped: onesh
                         .await
                         .unwrap_or_else(|reply| reply),
                 };
-                let mut statuses = service
-                    .statuses
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner);
+                let mut statuses = locked(&service.statuses);
                 *statuses.entry(reply.status.as_u16()).or_default() += 1;
                 response(reply, is_refused)
             }

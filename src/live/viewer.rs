@@ -1,6 +1,6 @@
 //! The page of a live run, and the data that it keeps asking for.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 
@@ -9,6 +9,7 @@ use super::body::Body;
 use super::door::{Door, aside};
 use super::reply::{Reply, Served};
 use crate::draw::page::{Page, live_html};
+use crate::threads::locked;
 use crate::trace::Tracer;
 
 /// Then the page starts again from how things stand, so that a long run takes no more memory.
@@ -69,7 +70,7 @@ pub(super) async fn data(
     });
     let (recording, is_paused) = asked.await?;
     let answer = move || {
-        let mut viewer = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut viewer = locked(&shared);
         viewer.catch_up(&title, recording);
         let data = viewer
             .page

@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::num::NonZeroU32;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::Thread;
 use std::time::Duration;
 
 use super::room::{MEGABYTE, Room, resident};
 use crate::limits::{Alarm, Level, Limits};
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 
 /// No program fills memory faster, so the next look can wait until this rate would reach the limit.
 const BYTES_IN_A_MILLISECOND: u64 = 8 * MEGABYTE;
@@ -112,10 +113,6 @@ impl Gauge {
 pub(crate) struct Watch {
     gauge: Arc<Mutex<Gauge>>,
     thread: Thread,
-}
-
-fn locked(gauge: &Mutex<Gauge>) -> MutexGuard<'_, Gauge> {
-    gauge.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Watch {

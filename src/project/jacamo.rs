@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::group::Group;
 use super::jason;
-use super::project::Project;
+use super::project::{Project, folder_of};
 use super::table::Located;
 use crate::sources::has_extension;
 use crate::syntax::jcm::{JcmAgent, Setting, parse_jcm};
@@ -83,7 +83,7 @@ impl Reader<'_> {
     }
 
     fn follow(&mut self, used: &Span) -> Result<(), Diagnostic> {
-        let mut path = jason::folder_of(&used.source).join(used.text().replace('\\', "/"));
+        let mut path = folder_of(&used.source).join(used.text().replace('\\', "/"));
         if !has_extension(&path, "jcm") {
             path.as_mut_os_string().push(".jcm");
         }
@@ -110,7 +110,7 @@ impl Reader<'_> {
                 .source_path
                 .extend(jason::paths(homes, values)),
             "class-path" => {
-                let entries = jason::paths(&[jason::folder_of(&key.source)], values);
+                let entries = jason::paths(&[folder_of(&key.source)], values);
                 self.project
                     .java_settings(&key.source)
                     .class_path

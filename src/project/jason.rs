@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::group::Group;
-use super::project::Project;
+use super::project::{Project, folder_of};
 use super::table::Located;
 use crate::environment::{JavaEnvironment, parse_value, to_json};
 use crate::sources::build_root;
@@ -63,13 +63,6 @@ pub(super) fn read(source: &Arc<Source>, project: &mut Project, diagnostics: &mu
         }
         add_group(group, &mut taken, project, diagnostics);
     }
-}
-
-pub(super) fn folder_of(source: &Source) -> PathBuf {
-    Path::new(&source.name)
-        .parent()
-        .unwrap_or(Path::new(""))
-        .into()
 }
 
 /// Gives the folders from which the file's paths may start, relative to that of the project.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::table::{Located, Table, json_value};
-use crate::environment::from_json;
+use crate::environment::{from_json, plain_atom};
 use crate::syntax::Diagnostic;
 
 /// The columns that a table of results has beside the parameters. `value1`, `value2` and so on follow.
@@ -121,10 +121,7 @@ pub(crate) fn given_twice(name: &str) -> Diagnostic {
 }
 
 fn fault_of_name(name: &str) -> Option<String> {
-    let is_atom = name.starts_with(|first: char| first.is_ascii_lowercase())
-        && name
-            .chars()
-            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    let is_atom = plain_atom(name).is_some();
     let is_column = COLUMNS.contains(&name)
         || name
             .strip_prefix("value")

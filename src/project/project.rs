@@ -38,6 +38,13 @@ pub(crate) struct Project {
     pub is_jasons: bool,
 }
 
+pub(super) fn folder_of(source: &Source) -> PathBuf {
+    Path::new(&source.name)
+        .parent()
+        .unwrap_or(Path::new(""))
+        .into()
+}
+
 impl Project {
     /// A project with no agents, in the working directory.
     pub fn empty(files: &Arc<dyn Files>) -> Project {
@@ -62,8 +69,8 @@ impl Project {
 
     /// The first file that asks says where the Java code is.
     pub(super) fn java_settings(&mut self, file: &Arc<Source>) -> &mut JavaSettings {
-        let folder = Path::new(&file.name).parent().unwrap_or(Path::new(""));
-        (self.java_settings).get_or_insert_with(|| JavaSettings::new(folder, file.span(0..0)))
+        (self.java_settings)
+            .get_or_insert_with(|| JavaSettings::new(&folder_of(file), file.span(0..0)))
     }
 
     pub fn has_environment(&self) -> bool {

@@ -1,12 +1,13 @@
 //! Calls back into Python, and carries errors both ways.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
 use crate::environment::Guest;
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 
 pyo3::create_exception!(
     ragent,
@@ -39,23 +40,17 @@ impl Raised {
     pub fn catch<T>(&self, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T, String> {
         Python::attach(call).map_err(|error| {
             let text = error.to_string();
-            self.0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_or_insert(error);
+            locked(&self.0).get_or_insert(error);
             text
         })
     }
 
     pub fn has_any(&self) -> bool {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .is_some()
+        locked(&self.0).is_some()
     }
 
     pub fn raise(&self) -> PyResult<()> {
-        let error = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let error = locked(&self.0).take();
         error.map_or(Ok(()), Err)
     }
 }

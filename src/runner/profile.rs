@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::agent::{Meter, Site};
 use crate::term::{Compound, Term, plan_text};
+use crate::threads::locked;
 
 const ROWS: usize = 15;
 
@@ -55,7 +56,7 @@ impl Ledger {
 
 impl Meter for Profile {
     fn enter(&self, site: Site, code: &Term, step: &Term, is_new: bool) {
-        let ledger = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ledger = &mut *locked(&self.0);
         let index = *ledger
             .indexes
             .entry((site, address(code), address(step)))
@@ -77,17 +78,14 @@ impl Meter for Profile {
     }
 
     fn leave_rule(&self) {
-        let ledger = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ledger = &mut *locked(&self.0);
         if let Some(asker) = ledger.asker {
             ledger.charge(asker);
         }
     }
 
     fn pause(&self) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .close();
+        locked(&self.0).close();
     }
 }
 
@@ -125,7 +123,7 @@ fn shortened(code: &Term) -> String {
 impl Profile {
     /// Two tables, costliest first: whole plans and rules, then their parts.
     pub fn report(&self) -> String {
-        let ledger = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ledger = locked(&self.0);
         let total: Duration = ledger.costs.iter().map(|cost| cost.time).sum();
         let mut text = format!(
             "Agents ran for {total:.2?}, measuring included. A row leaves out the goals and rules that it calls.\n"

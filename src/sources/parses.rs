@@ -1,11 +1,12 @@
 //! Keeps what the parser has made of each file, for as long as the file's text stays the same.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Item, Options, parse_program};
 use crate::term::Source;
+use crate::threads::locked;
 
 type Parse = (Vec<Item>, Vec<Diagnostic>);
 
@@ -20,7 +21,7 @@ struct Entry {
 
 impl Parses {
     pub(super) fn of(&self, source: &Arc<Source>, options: &Options) -> Parse {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&self.0);
         let fresh = || Entry {
             source: source.clone(),
             parse: parse_program(source, options),

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::files::{Entry, Files, PathKind};
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 
 pub(crate) struct Remembering {
     files: Arc<dyn Files>,
@@ -37,14 +38,14 @@ impl Remembering {
     }
 
     pub fn all_read(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = locked(&self.read);
         read.clone()
     }
 }
 
 impl Files for Remembering {
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        let read = || self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = || locked(&self.read);
         if let Some(bytes) = read().get(path).filter(|_| self.is_frozen) {
             return Ok(bytes.clone());
         }

@@ -10,6 +10,7 @@ use super::trial::{Ending, Outcome, Trials};
 use crate::limits::{Alarm, Limits};
 use crate::memory::Watch;
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 
 /// How many runs each thread may be ahead of the oldest unfinished one. Their outcomes wait in memory.
 const LEAD: u64 = 256;
@@ -110,7 +111,7 @@ impl Pool<'_> {
         alarm: &Alarm,
     ) {
         let mut trials = Trials::new(self.plan, alarm);
-        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = || locked(shared);
         let mut progress = lock();
         loop {
             let is_far_ahead = |it: &mut Progress| it.begun >= it.taken + lead && !it.is_halted;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::file::TraceFile;
 use super::recap::recap;
@@ -12,6 +12,7 @@ use crate::agent::{Agent, Effect, Micros, Stepping, Transition};
 use crate::describe;
 use crate::syntax::Diagnostic;
 use crate::term::{Prefix, Span, Step, Sym};
+use crate::threads::locked;
 
 /// The text of a larger file is left out.
 const LARGEST_SOURCE: usize = 4 << 20;
@@ -69,7 +70,7 @@ impl Recorder {
 
 impl Tracer {
     fn recorder(&self) -> MutexGuard<'_, Recorder> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     /// Starts the file. [`Tracer::finish`] must follow.

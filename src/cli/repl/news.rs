@@ -1,7 +1,7 @@
 //! Shows what a live system prints and delivers, as it happens.
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde_json::json;
@@ -11,6 +11,7 @@ use super::partner::Printer;
 use crate::cli::render::harmless;
 use crate::live::{Client, Entry, Feed, Kind};
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 
 /// A busy system is asked this often at most.
 const BETWEEN_POLLS: Duration = Duration::from_millis(20);
@@ -71,7 +72,7 @@ impl News {
     }
 
     pub fn screen(&self) -> MutexGuard<'_, Screen> {
-        self.screen.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.screen)
     }
 
     pub async fn fetch(&self, client: &Client, waits: bool) -> Result<(), Diagnostic> {

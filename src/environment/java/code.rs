@@ -10,12 +10,12 @@ use serde_json::json;
 use super::classes::Classes;
 use super::compile::{Build, joined, tool};
 use super::jars::{classes_in, expand, with_jason};
-use crate::environment::calls::locked;
 use crate::environment::child::Launcher;
 use crate::environment::process::Program;
 use crate::sources::Files;
 use crate::syntax::Diagnostic;
 use crate::term::Span;
+use crate::threads::locked;
 
 #[derive(Clone)]
 pub(crate) struct JavaEnvironment {

@@ -19,6 +19,7 @@ use crate::footprint::Sight;
 use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::Schedule;
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 use crate::world::Workers;
 
 const BATCH: usize = 64;
@@ -249,10 +250,7 @@ impl<'s> Search<'s> {
             members,
         } = match Arc::try_unwrap(job.node) {
             Ok(last) => last.into_inner().unwrap_or_else(PoisonError::into_inner),
-            Err(shared) => shared
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone(),
+            Err(shared) => locked(&shared).clone(),
         };
         let mut lesson = Lesson::default();
         position.put_first(mover, choice.item as usize, &members);

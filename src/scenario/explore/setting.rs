@@ -12,8 +12,9 @@ use crate::scenario::schedule::Pace;
 use crate::scenario::schedule::{Grain, Schedule};
 use crate::scenario::simulation::Simulation;
 use crate::syntax::Diagnostic;
+use crate::threads::locked;
 use crate::world::{Workers, World};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 const MEGABYTE: usize = 1 << 20;
 
@@ -122,10 +123,7 @@ fn memory_in_use() -> usize {
 
 impl Setting<'_> {
     pub(super) fn world(&self) -> World {
-        self.world
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        locked(&self.world).clone()
     }
 
     pub(super) fn start(&self, pace: Pace) -> Play {

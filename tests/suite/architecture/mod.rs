@@ -23,6 +23,7 @@ const ORDER: &[&str] = &[
     "query",
     "agent",
     "describe",
+    "threads",
     "sources",
     "trace",
     "world",
