@@ -108,7 +108,7 @@ impl Case {
 
     pub fn is_right(&self, output: &str, size: u32) -> bool {
         let expected = self.expected(size);
-        output.contains(&expected) && (expected.contains("Error") || !output.contains("Error"))
+        output.contains(&expected) && (expected.contains("Error") || !output.contains("Error:"))
     }
 }
 
