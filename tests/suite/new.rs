@@ -10,8 +10,14 @@ fn try_out(folder: &Path) -> String {
     let check = ragent(folder, &["check", "--json"]);
     let test = ragent(folder, &["test"]);
     assert!(run.status == 0 && !run.out.is_empty(), "{run:?}");
+    // Some public protocols are unsound on purpose, which is no fault of the skeleton.
+    let is_about_protocol = |line: &str| {
+        let lints = ["unsafe-protocol", "stuck-protocol", "dead-message"];
+        (lints.iter()).any(|lint| line.contains(&format!(r#""lint":"{lint}""#)))
+    };
+    let mut warnings = check.out.lines().filter(|it| it.contains(r#""lint":""#));
     assert!(
-        check.status == 0 && !check.out.contains(r#""lint":""#),
+        check.status == 0 && warnings.all(is_about_protocol),
         "{check:?}"
     );
     assert_eq!(test.status, 0, "{test:?}");
