@@ -141,9 +141,9 @@ def test_the_keyboard_alone_is_enough(view):
     keys.type("alice")
     while page.evaluate("document.activeElement.id") != "diagram":
         keys.press("Tab")
-    keys.press("ArrowRight")
-    keys.press("ArrowRight")
-    keys.press("ArrowRight")
+    # Three offers are sent before the first arrives.
+    for _ in range(4):
+        keys.press("ArrowRight")
     keys.press("Enter")
     assert texts(page, ".own button")[0].startswith("alice gets from seller: offer(")
     for _ in range(5):
