@@ -100,7 +100,7 @@ impl Server {
     pub fn overhear(&self, subject: &str, start: impl FnOnce()) -> Vec<u8> {
         let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
         stream
-            .set_read_timeout(Some(Duration::from_secs(120)))
+            .set_read_timeout(Some(Duration::from_secs(60)))
             .unwrap();
         write!(stream, "CONNECT {{}}\r\nSUB {subject} 1\r\nPING\r\n").unwrap();
         let mut reader = BufReader::new(stream);

@@ -142,6 +142,15 @@ impl Process {
         format!("{:?}\n{}", self.child.try_wait().unwrap(), self.output())
     }
 
+    #[cfg(feature = "nats")]
+    pub fn ends_within(&mut self, time: Duration) -> bool {
+        let deadline = Instant::now() + time;
+        self.until("end", |process| {
+            let has_ended = process.child.try_wait().unwrap().is_some();
+            (has_ended || Instant::now() > deadline).then_some(has_ended)
+        })
+    }
+
     /// `kill -9`.
     pub fn kill(&mut self) {
         assert!(

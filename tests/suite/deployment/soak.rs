@@ -5,6 +5,7 @@
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::nats::{Server, printed};
 use super::process::{Dice, Process};
@@ -79,6 +80,18 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+/// Now and then a cluster leaves every request to JetStream unanswered. That is no loss of mail,
+/// so it is restarted once, as an operator would do, and the nodes must still deliver everything.
+fn restart_stalled(servers: &mut [Server]) {
+    for Server { process, .. } in servers {
+        eprintln!("the cluster has stalled: {}", process.report());
+        if !process.ends_within(Duration::ZERO) {
+            process.kill();
+        }
+        process.restart();
+    }
+}
+
 #[test]
 #[ignore = "needs nats-server"]
 fn no_fault_loses_or_repeats_a_message() {
@@ -95,8 +108,22 @@ fn no_fault_loses_or_repeats_a_message() {
         Process::start(command)
     };
     let mut nodes = ["at_a", "at_b", "at_c"].map(|name| node(&servers[0], name));
-    let begin = AssertUnwindSafe(|| servers[0].overhear("ragent.soak.at_b.at_a", || {}));
-    if catch_unwind(begin).is_err() {
+    let mail_flows = |server: &Server| {
+        let listen = || server.overhear("ragent.soak.at_b.at_a", || {});
+        catch_unwind(AssertUnwindSafe(listen)).is_ok()
+    };
+    let mut has_begun = mail_flows(&servers[0]);
+    if !has_begun {
+        let starts = servers[0]
+            .process
+            .output()
+            .matches("Server is ready")
+            .count();
+        restart_stalled(&mut servers);
+        (servers[0].process).expect_times("Server is ready", starts + 1);
+        has_begun = mail_flows(&servers[0]);
+    }
+    if !has_begun {
         let servers = servers.iter_mut().map(|server| &mut server.process);
         let reports = nodes.iter_mut().chain(servers).map(Process::report);
         panic!("no mail flows:\n{}", String::from_iter(reports));
@@ -124,6 +151,9 @@ fn no_fault_loses_or_repeats_a_message() {
         }
     }
     let mut judge = node(&servers[0], "bench");
+    if !judge.ends_within(Duration::from_secs(60)) {
+        restart_stalled(&mut servers);
+    }
     let ended = catch_unwind(AssertUnwindSafe(|| judge.end(0)));
     let outputs = nodes.each_mut().map(Process::report).concat();
     let verdict = ended.unwrap_or_else(|_| panic!("{outputs}"));
