@@ -17,13 +17,15 @@ impl Waits {
 
     #[inline]
     fn with_pending(&mut self) -> Option<(&mut Pending, &mut Index)> {
-        let registry = self.0.as_mut().filter(|it| !it.pending.is_empty())?;
+        let registry = self.registry.as_mut().filter(|it| !it.pending.is_empty())?;
         Some((&mut registry.pending, &mut registry.index))
     }
 
     #[inline]
     pub fn has_pending(&self) -> bool {
-        self.0.as_ref().is_some_and(|it| !it.pending.is_empty())
+        self.registry
+            .as_ref()
+            .is_some_and(|it| !it.pending.is_empty())
     }
 
     #[inline]
@@ -43,16 +45,19 @@ impl Waits {
     }
 
     pub fn pending(&self) -> impl Iterator<Item = &FormId> {
-        self.0.iter().flat_map(|registry| registry.pending.forms())
+        self.registry
+            .iter()
+            .flat_map(|registry| registry.pending.forms())
     }
 
     /// Those of one kind of message in an enactment.
     pub fn pending_in(&self, schema: SchemaRef, enactment: &EnactmentId) -> Vec<FormId> {
-        (self.0.as_ref()).map_or(Vec::new(), |it| it.pending.forms_in(schema, enactment))
+        (self.registry.as_ref()).map_or(Vec::new(), |it| it.pending.forms_in(schema, enactment))
     }
 
     pub fn pending_now(&self) -> PendingForms {
-        (self.0.as_ref()).map_or_else(PendingForms::default, |registry| registry.pending.now())
+        (self.registry.as_ref())
+            .map_or_else(PendingForms::default, |registry| registry.pending.now())
     }
 
     /// The event queue must lose its turns and sweeps too.
@@ -78,12 +83,16 @@ impl Waits {
 
     #[inline]
     pub fn has_sweeps(&self) -> bool {
-        self.0.as_ref().is_some_and(|it| it.pending.has_sweeps())
+        self.registry
+            .as_ref()
+            .is_some_and(|it| it.pending.has_sweeps())
     }
 
     /// Whether a pending event has been woken, and a sweep is still to come to it.
     pub fn is_swept(&self, form: &FormId) -> bool {
-        self.0.as_ref().is_some_and(|it| it.pending.is_swept(form))
+        self.registry
+            .as_ref()
+            .is_some_and(|it| it.pending.is_swept(form))
     }
 
     /// Those of one kind of message in an enactment.

@@ -16,9 +16,14 @@ use crate::agent::patterns::shrink;
 use crate::agent::trigger::Trigger;
 use crate::term::{Annotations, Term};
 
-/// Most agents wait for nothing, and then this is one null pointer.
+/// Most agents wait for nothing, and then this is two null pointers.
 #[derive(Clone, Default)]
-pub(crate) struct Waits(pub(super) Option<Box<Registry>>);
+pub(crate) struct Waits {
+    pub(super) registry: Option<Box<Registry>>,
+    /// One wait for a request, which is in no index. An agent that only acts so needs no registry.
+    /// The box stays for the next request.
+    request: Option<Box<Option<(Id, Parked)>>>,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Registry {
@@ -83,6 +88,13 @@ impl Registry {
             .or_else(|| timers.remove(&released(key)));
     }
 
+    fn unpark(&mut self, id: Id) -> Option<Parked> {
+        let parked = self.parked.remove(&id)?;
+        shrink(&mut self.parked);
+        self.index.remove(Waiter::Intention(id), &parked.filing);
+        Some(*parked)
+    }
+
     /// The formula of a waiter, where it is filed, and the index.
     fn condition_of(&mut self, waiter: Waiter) -> Option<(&Term, &mut Filing, &mut Index)> {
         let (formula, filing) = match waiter {
@@ -132,7 +144,7 @@ impl Registry {
 // Timers.
 impl Waits {
     pub(super) fn registry(&mut self) -> &mut Registry {
-        self.0.get_or_insert_default()
+        self.registry.get_or_insert_default()
     }
 
     pub fn set_timer(&mut self, due: Micros, timer: Timer) -> TimerKey {
@@ -166,7 +178,7 @@ impl Waits {
 
     /// Whether it has neither expired nor been released or cancelled.
     pub fn has_timer(&self, key: TimerKey) -> bool {
-        self.0
+        self.registry
             .as_ref()
             .is_some_and(|registry| registry.timers.contains_key(&key))
     }
@@ -181,7 +193,7 @@ impl Waits {
 
     /// The keys of what `.at` has set. The set shares its storage with the registry.
     pub fn post_keys(&self) -> im::OrdSet<TimerKey> {
-        self.0
+        self.registry
             .as_ref()
             .map(|registry| registry.posts.clone())
             .unwrap_or_default()
@@ -189,7 +201,7 @@ impl Waits {
 
     /// What `.at` has set, earliest first.
     pub fn posts(&self) -> impl Iterator<Item = (TimerKey, &Trigger)> {
-        self.0.iter().flat_map(|registry| {
+        self.registry.iter().flat_map(|registry| {
             registry
                 .posts
                 .iter()
@@ -202,7 +214,7 @@ impl Waits {
 
     #[inline]
     pub fn next_timer(&self) -> Option<Micros> {
-        self.0
+        self.registry
             .as_ref()?
             .timers
             .first_key_value()
@@ -226,7 +238,7 @@ impl Waits {
 
     /// Earliest first.
     pub fn timers(&self) -> impl Iterator<Item = (&TimerKey, &Timer)> {
-        self.0.iter().flat_map(|registry| &registry.timers)
+        self.registry.iter().flat_map(|registry| &registry.timers)
     }
 }
 
@@ -235,6 +247,21 @@ impl Waits {
     /// `timer` has been set to the wait's [`Timer::Timeout`].
     pub fn park(&mut self, id: Id, wait: Wait, timer: Option<TimerKey>, analysis: &Analysis) {
         accesses::note_wait(&wait.until);
+        if let Until::Request { .. } = wait.until
+            && let free @ None = &mut **self.request.get_or_insert_default()
+        {
+            // A registry that is made later counts from 1.
+            let arrival = self.registry.as_mut().map_or(0, |it| it.next_number());
+            let concerns = Concerns::default();
+            let parked = Parked {
+                wait,
+                timer,
+                filing: Filing { arrival, concerns },
+                is_untried: false,
+            };
+            *free = Some((id, parked));
+            return;
+        }
         let registry = self.registry();
         let arrival = registry.next_number();
         let concerns = Concerns::of_wait(&wait.until, analysis);
@@ -253,13 +280,15 @@ impl Waits {
 
     /// True once for a wait that has just begun, and is woken only to learn what its condition asks for.
     pub fn take_untried(&mut self, id: Id) -> bool {
-        let parked = self.0.as_mut().and_then(|it| it.parked.get_mut(&id));
-        parked.is_some_and(|parked| std::mem::take(&mut parked.is_untried))
+        (self.parked_mut(id)).is_some_and(|parked| std::mem::take(&mut parked.is_untried))
     }
 
     /// Whether to note what a waiter's condition asks for, and to pass that to [`Waits::has_asked`] if it fails.
     pub fn is_tracked(&mut self, waiter: Waiter) -> bool {
-        let condition = self.0.as_mut().and_then(|it| it.condition_of(waiter));
+        let condition = self
+            .registry
+            .as_mut()
+            .and_then(|it| it.condition_of(waiter));
         condition.is_some_and(|(_, filing, _)| filing.concerns.is_tracked)
     }
 
@@ -268,39 +297,55 @@ impl Waits {
     }
 
     pub fn unpark(&mut self, id: Id) -> Option<Wait> {
-        let registry = self.0.as_mut()?;
-        let parked = registry.parked.remove(&id)?;
-        shrink(&mut registry.parked);
-        (registry.index).remove(Waiter::Intention(id), &parked.filing);
+        let request = self.request.as_mut();
+        let parked = match request.and_then(|it| it.take_if(|(own, _)| *own == id)) {
+            Some((_, parked)) => parked,
+            None => self.registry.as_mut()?.unpark(id)?,
+        };
         accesses::note_wait(&parked.wait.until);
-        if let Some(timer) = &parked.timer {
-            registry.remove_timer(*timer);
+        if let Some(timer) = parked.timer {
+            self.cancel_timer(timer);
         }
         Some(parked.wait)
     }
 
+    #[inline]
+    fn request(&self) -> Option<&(Id, Parked)> {
+        self.request.as_deref()?.as_ref()
+    }
+
+    fn parked(&self, id: Id) -> Option<&Parked> {
+        match self.request() {
+            Some((own, parked)) if *own == id => Some(parked),
+            _ => Some(self.registry.as_ref()?.parked.get(&id)?),
+        }
+    }
+
+    fn parked_mut(&mut self, id: Id) -> Option<&mut Parked> {
+        match self.request.as_deref_mut() {
+            Some(Some((own, parked))) if *own == id => Some(parked),
+            _ => Some(self.registry.as_mut()?.parked.get_mut(&id)?),
+        }
+    }
+
     pub fn of(&self, id: Id) -> Option<&Wait> {
-        Some(&self.0.as_ref()?.parked.get(&id)?.wait)
+        Some(&self.parked(id)?.wait)
     }
 
     /// A number that rises with the order in which waits began, and the timer of the timeout.
     pub fn arrival_of(&self, id: Id) -> Option<(u64, Option<TimerKey>)> {
-        self.0
-            .as_ref()?
-            .parked
-            .get(&id)
-            .map(|parked| (parked.filing.arrival, parked.timer))
+        (self.parked(id)).map(|parked| (parked.filing.arrival, parked.timer))
     }
 
     fn intention_under(&self, key: Key) -> Option<Id> {
-        match self.0.as_ref()?.index.under(key).next()? {
+        match self.registry.as_ref()?.index.under(key).next()? {
             (_, Waiter::Intention(id)) => Some(id),
             _ => None,
         }
     }
 
     fn until_mut(&mut self, id: Id) -> Option<&mut Until> {
-        Some(&mut self.0.as_mut()?.parked.get_mut(&id)?.wait.until)
+        Some(&mut self.parked_mut(id)?.wait.until)
     }
 
     /// Who waits for the answer to this message.
@@ -316,12 +361,17 @@ impl Waits {
 
     /// Who waits for the request with this ticket.
     pub fn holder_of(&self, ticket: u64) -> Option<Id> {
-        self.intention_under(Key::Request(ticket))
+        match self.request() {
+            Some((id, parked)) if matches!(parked.wait.until, Until::Request { ticket: own, .. } if own == ticket) => {
+                Some(*id)
+            }
+            _ => self.intention_under(Key::Request(ticket)),
+        }
     }
 
     /// Gives the request that an intention waits for a sequel and a timeout, or takes those away. Gives the old sequel.
     pub fn set_sequel(&mut self, id: Id, new: Option<(Term, f64, TimerKey)>) -> Option<Term> {
-        let parked = self.0.as_mut()?.parked.get_mut(&id)?;
+        let parked = self.parked_mut(id)?;
         let Until::Request { sequel, .. } = &mut parked.wait.until else {
             return None;
         };
@@ -354,14 +404,14 @@ impl Waits {
 
     #[inline]
     pub fn has_woken(&self) -> bool {
-        self.0
+        self.registry
             .as_ref()
             .is_some_and(|registry| !registry.woken.is_empty())
     }
 
     /// The intentions to look at again, each with the event that it may have waited for.
     pub fn take_woken(&mut self) -> Vec<(Id, Option<Term>)> {
-        self.0
+        self.registry
             .as_mut()
             .map(|registry| std::mem::take(&mut registry.woken))
             .unwrap_or_default()
@@ -391,11 +441,11 @@ impl Waits {
     }
 
     pub fn watches_goal(&self, id: Id, depth: usize) -> bool {
-        (self.0.as_ref()).is_some_and(|it| it.goal_conditions.contains_key(&(id, depth)))
+        (self.registry.as_ref()).is_some_and(|it| it.goal_conditions.contains_key(&(id, depth)))
     }
 
     pub fn intention_moved(&mut self, id: Id) {
-        if let Some(registry) = &mut self.0 {
+        if let Some(registry) = &mut self.registry {
             (registry.woken_goals).extend(registry.index.under(Key::Step(id)).filter_map(as_goal));
         }
     }
@@ -403,7 +453,7 @@ impl Waits {
     /// The goals whose conditions may have come to hold, by intention and depth. They are in no order that
     /// matters, and some may have ended.
     pub fn take_woken_goals(&mut self) -> Vec<(Id, usize)> {
-        let Some(registry) = &mut self.0 else {
+        let Some(registry) = &mut self.registry else {
             return Vec::new();
         };
         let mut woken = std::mem::take(&mut registry.woken_goals);
@@ -424,7 +474,7 @@ impl Waits {
     /// Whether a change of belief or an event may concern anyone.
     #[inline]
     pub fn is_watching(&self) -> bool {
-        self.0
+        self.registry
             .as_ref()
             .is_some_and(|registry| !registry.index.is_empty())
     }
@@ -432,7 +482,7 @@ impl Waits {
     /// Whether anyone may have to look again between two steps. `+enabled` events do so through the event queue.
     #[inline]
     pub fn is_watching_steps(&self) -> bool {
-        self.0.as_ref().is_some_and(|registry| {
+        self.registry.as_ref().is_some_and(|registry| {
             !registry.index.has_only_enabled() || !registry.woken.is_empty()
         })
     }
@@ -440,19 +490,21 @@ impl Waits {
     /// Whether anyone waits for more than certain beliefs, events, answers and times.
     #[inline]
     pub fn is_watching_broadly(&self) -> bool {
-        self.0
+        self.registry
             .as_ref()
             .is_some_and(|registry| registry.index.has_broad())
     }
 
     /// Whether anyone may wait for a belief or an event with the name and arity of this literal.
     pub fn may_watch(&self, literal: &Term) -> bool {
-        (self.0.as_ref()).is_some_and(|registry| registry.index.may_concern(literal))
+        (self.registry.as_ref()).is_some_and(|registry| registry.index.may_concern(literal))
     }
 
     /// A belief that unifies with this literal may have come or gone, with any annotations.
     pub fn belief_changed(&mut self, literal: &Term) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         let found = registry.index.reading(literal, None, || true);
         registry.wake(found, None);
     }
@@ -464,21 +516,27 @@ impl Waits {
         annots: &Annotations,
         is_whole: impl FnOnce() -> bool,
     ) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         let found = registry.index.reading(literal, Some(annots), is_whole);
         registry.wake(found, None);
     }
 
     /// A rule whose head is as general as this, or less, has come or gone.
     pub fn rule_changed(&mut self, head: &Term, analysis: &Analysis) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         let found = registry.index.reading(head, None, || true);
         registry.refile_and_wake(found, analysis);
     }
 
     /// Any rule or function may have changed. The caller sees to the pending `+enabled` events.
     pub fn code_changed(&mut self, analysis: &Analysis) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         let conditions = registry
             .parked
             .iter()
@@ -492,7 +550,9 @@ impl Waits {
     }
 
     pub fn event_raised(&mut self, event: &Trigger) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         let found = (registry.index).awaiting_event(event.prefix, &event.literal, &event.annots);
         registry.wake(found, Some(event));
     }
@@ -510,13 +570,18 @@ impl Waits {
     }
 
     fn wake_under(&mut self, key: Key) {
-        let Some(registry) = &mut self.0 else { return };
+        let Some(registry) = &mut self.registry else {
+            return;
+        };
         registry.wake(registry.index.under(key).collect(), None);
     }
 
     pub fn shed_spare_room(&mut self) {
-        self.0.take_if(|registry| {
-            registry.timers.is_empty()
+        self.request.take_if(|request| request.is_none());
+        // The order of waits follows the registry's counter.
+        self.registry.take_if(|registry| {
+            self.request.is_none()
+                && registry.timers.is_empty()
                 && registry.parked.is_empty()
                 && registry.goal_conditions.is_empty()
                 && registry.pending.is_empty()
