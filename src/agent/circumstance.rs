@@ -361,10 +361,16 @@ impl Circumstance {
     /// A new intention, with no frame and in no queue.
     #[inline]
     pub fn start(&mut self) -> Id {
+        self.start_with(Vec::with_capacity(1))
+    }
+
+    /// The same, with this empty list for its frames.
+    #[inline]
+    pub fn start_with(&mut self, frames: Vec<Frame>) -> Id {
         self.started += 1;
         let id = self.intentions.insert(Intention {
             number: self.started,
-            frames: Vec::with_capacity(1),
+            frames,
             status: Status::Running,
             suspended: false,
             parent: None,
@@ -394,14 +400,16 @@ impl Circumstance {
         self.started += 1;
     }
 
-    /// The intention must be in no queue.
+    /// The intention must be in no queue. Gives its list of frames.
     #[inline]
-    pub fn remove(&mut self, id: Id) {
+    pub fn remove(&mut self, id: Id) -> Vec<Frame> {
         if self.followers.are_there() {
             (self.followers).note_ended(id, self.intentions[id].number, self.intentions.len() == 1);
         }
         self.atomic.take_if(|holder| *holder == id);
-        self.intentions.remove(id);
+        self.intentions
+            .remove(id)
+            .map_or(Vec::new(), |it| it.frames)
     }
 
     /// The caller must have changed the intention's status in this cycle, or have touched it.

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::percepts::PerceptChange;
 use crate::footprint::hash_of;
 use crate::term::{Prefix, Sym, Term};
@@ -59,14 +61,14 @@ pub(crate) enum Input {
     Event(Prefix, Term),
 }
 
+/// A step of a simulation brings three: the common percepts, the agent's own, and the end of its action.
+type Inputs = SmallVec<[Input; 3]>;
+
 #[derive(Clone, Default)]
 pub(crate) struct Mailbox {
     messages: VecDeque<Message>,
-    #[expect(
-        clippy::box_collection,
-        reason = "most agents have none, and there may be a million agents"
-    )]
-    inputs: Option<Box<VecDeque<Input>>>,
+    /// Most agents have none, and there may be a million agents.
+    inputs: Option<Box<Inputs>>,
     /// The last number given to a message, a ticket or a made-up name.
     counter: u64,
 }
@@ -78,7 +80,7 @@ impl Mailbox {
     }
 
     pub fn notify(&mut self, input: Input) {
-        self.inputs.get_or_insert_default().push_back(input);
+        self.inputs.get_or_insert_default().push(input);
     }
 
     /// Oldest first.
@@ -108,9 +110,13 @@ impl Mailbox {
         self.messages.pop_front()
     }
 
+    /// Oldest first.
     #[inline]
-    pub fn take_input(&mut self) -> Option<Input> {
-        self.inputs.as_mut()?.pop_front()
+    pub fn take_inputs(&mut self) -> Inputs {
+        self.inputs
+            .as_deref_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 
     pub fn date_messages(&mut self, millis: u64) {

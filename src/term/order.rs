@@ -115,7 +115,8 @@ impl PartialEq for Term {
             (Term::Nil, Term::Nil) => true,
             (Term::Cons(a), Term::Cons(b)) => a.size == b.size && self.cmp(other).is_eq(),
             (Term::Compound(a), Term::Compound(b)) => {
-                a.address() == b.address() || a.size == b.size && self.cmp(other).is_eq()
+                a.address() == b.address()
+                    || a.size == b.size && a.name == b.name && self.cmp(other).is_eq()
             }
             _ => false,
         }

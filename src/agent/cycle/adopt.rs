@@ -77,7 +77,7 @@ fn start(
     cx.effects.trace(|| Transition::PlanChosen {
         plan: program.code.get(&plan).term.clone(),
     });
-    let id = intention.unwrap_or_else(|| state.circumstance.start());
+    let id = intention.unwrap_or_else(|| state.circumstance.start_with(cx.new_stack()));
     if state.circumstance[id].frames.len() >= most as usize {
         let what = format!("the goal `{}` recurses too deep", trigger.literal.brief());
         failure::fail(

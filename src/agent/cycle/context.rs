@@ -5,6 +5,7 @@ use crate::agent::cursor::Cursor;
 use crate::agent::effect::{Effect, Effects};
 use crate::agent::focus::{Command, Focus};
 use crate::agent::host::{Host, Meter};
+use crate::agent::intention::Frame;
 use crate::agent::outbox::Outbox;
 use crate::agent::program::Program;
 use crate::agent::query_host::QueryHost;
@@ -30,6 +31,7 @@ pub(crate) struct Workspace {
     focus: Focus,
     solver: Solver<Cursor>,
     spare_slots: Vec<Slots>,
+    spare_stack: Vec<Frame>,
     spare_changes: Vec<Change>,
 }
 
@@ -55,6 +57,8 @@ pub(in crate::agent) struct Context<'p> {
     solver: &'p mut Solver<Cursor>,
     /// The emptied storage of finished frames.
     spare_slots: &'p mut Vec<Slots>,
+    /// The emptied list of frames of the last intention that ended.
+    spare_stack: &'p mut Vec<Frame>,
     spare_changes: &'p mut Vec<Change>,
 }
 
@@ -80,6 +84,7 @@ impl<'p> Context<'p> {
             focus,
             solver,
             spare_slots,
+            spare_stack,
             spare_changes,
         } = workspace;
         (bindings.max_depth, bindings.max_size) = (limits.term_depth, limits.term_size);
@@ -99,6 +104,7 @@ impl<'p> Context<'p> {
             turn: Turn::default(),
             solver,
             spare_slots,
+            spare_stack,
             spare_changes,
         }
     }
@@ -243,6 +249,22 @@ impl<'p> Context<'p> {
         if self.spare_slots.len() < SPARE_SLOTS && (1..=SPARE_SLOTS).contains(&slots.capacity()) {
             slots.clear();
             self.spare_slots.push(slots);
+        }
+    }
+
+    /// An empty list with room for one frame.
+    #[inline]
+    pub(super) fn new_stack(&mut self) -> Vec<Frame> {
+        match self.spare_stack.capacity() {
+            0 => Vec::with_capacity(1),
+            _ => std::mem::take(self.spare_stack),
+        }
+    }
+
+    #[inline]
+    pub(super) fn recycle_stack(&mut self, frames: Vec<Frame>) {
+        if frames.is_empty() && frames.capacity() == 1 {
+            *self.spare_stack = frames;
         }
     }
 }

@@ -98,7 +98,7 @@ fn go_on_in_frame(
     event: &mut AtHand,
     last: Fallible<Next>,
 ) -> Option<Id> {
-    let id = (event.intention).unwrap_or_else(|| state.circumstance.start());
+    let id = (event.intention).unwrap_or_else(|| state.circumstance.start_with(cx.new_stack()));
     adopt::push_frame(
         state,
         cx,

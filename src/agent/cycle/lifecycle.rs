@@ -103,7 +103,7 @@ pub(super) fn end(state: &mut State, cx: &mut Context, id: Id) {
     if state.circumstance[id].asker.is_some() {
         answer_asker(state, cx, id, None);
     }
-    state.circumstance.remove(id);
+    cx.recycle_stack(state.circumstance.remove(id));
 }
 
 /// Sends what a `+?` plan found, or else `false`.

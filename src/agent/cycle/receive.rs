@@ -62,7 +62,7 @@ fn take_other_message(state: &mut State, cx: &mut Context) {
 
 #[inline(never)]
 fn take_inputs(state: &mut State, cx: &mut Context) {
-    while let Some(input) = state.mailbox.take_input() {
+    for input in state.mailbox.take_inputs() {
         take_input(state, cx, input);
     }
 }
