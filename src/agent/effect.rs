@@ -28,6 +28,11 @@ pub(crate) enum Effect {
         ticket: u64,
         request: Box<Request>,
     },
+    /// A [`Request::Act`]. A crowd makes these by the million, so they have no box.
+    Act {
+        ticket: u64,
+        action: Term,
+    },
     Stop {
         after: Micros,
         status: u8,
@@ -223,9 +228,12 @@ impl<'p> Effects<'p> {
     }
 
     pub fn request(&mut self, ticket: u64, request: Request) {
-        self.list.push(Effect::Request {
-            ticket,
-            request: Box::new(request),
+        self.list.push(match request {
+            Request::Act(action) => Effect::Act { ticket, action },
+            other => Effect::Request {
+                ticket,
+                request: Box::new(other),
+            },
         });
         self.yield_to_world();
     }

@@ -24,6 +24,10 @@ pub(crate) struct PerceptChange {
 }
 
 impl PerceptChange {
+    pub fn iter(&self) -> impl Iterator<Item = &Term> {
+        self.removed.iter().chain(&self.added)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.removed.is_empty() && self.added.is_empty()
     }

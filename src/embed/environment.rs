@@ -72,8 +72,10 @@ impl Scene {
 
     /// Ends an action. An error fails its step with `error(action_failed)` and that message.
     pub fn finish(&mut self, action: Action, outcome: Result<(), String>) {
-        self.changes
-            .push(Change::Done(action.id, outcome.map(|()| Vec::new())));
+        self.changes.push(Change::Done(
+            action.id..=action.id,
+            outcome.map(|()| Vec::new()),
+        ));
     }
 
     /// Asks for one call of [`Environment::wake`], on the run's clock.

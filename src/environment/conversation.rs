@@ -32,7 +32,7 @@ pub(super) struct Conversation {
     was_called: bool,
     /// Lines that it has not yet answered with `ready`.
     unanswered: usize,
-    unfinished_actions: usize,
+    unfinished_actions: u64,
     /// What the world has not been given yet.
     heard: Vec<Change>,
     keeps_alive: bool,
@@ -100,7 +100,7 @@ impl Conversation {
 
     pub fn send(&mut self, stimulus: Stimulus) {
         let Some(setup) = &self.setup else { return };
-        self.unfinished_actions += usize::from(matches!(stimulus, Stimulus::Act { .. }));
+        self.unfinished_actions += u64::from(matches!(stimulus, Stimulus::Act { .. }));
         match stimulus {
             Stimulus::End if !self.program.is_bridge => {}
             // The child cannot go on without these, so they must not wait for it.
@@ -281,8 +281,9 @@ impl Conversation {
 
     fn hear(&mut self, change: Change) {
         // A batch has the time limit for each of its actions.
-        if let (Change::Done(..), 1.., 2..) = (&change, self.unfinished_actions, self.version) {
-            self.unfinished_actions -= 1;
+        if let (Change::Done(ids, _), 1.., 2..) = (&change, self.unfinished_actions, self.version) {
+            self.unfinished_actions =
+                (self.unfinished_actions - 1).saturating_sub(ids.end() - ids.start());
             self.last_progress = self.last_heard;
         }
         if self.setup.is_some() {

@@ -1,5 +1,8 @@
 //! The lines that a child writes, and what they mean.
 
+use std::num::NonZeroU64;
+use std::ops::RangeInclusive;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -38,6 +41,7 @@ enum Line {
     },
     Done {
         id: Option<u64>,
+        count: Option<NonZeroU64>,
         #[serde(default)]
         ids: Vec<u64>,
         #[serde(default)]
@@ -164,10 +168,11 @@ impl Reader {
             }
             Line::Done {
                 id,
+                count,
                 ids,
                 values,
                 error,
-            } => return self.done(id, ids, &values, error),
+            } => return self.done(ranges(id, count, ids)?, &values, error),
             Line::WakeAfter { ms, token } => Change::Wake(When::After(micros(ms)), token).into(),
             Line::WakeAt { ms, token } => Change::Wake(When::At(micros(ms)), token).into(),
             Line::CancelWake { token } => Change::CancelWake(token).into(),
@@ -194,18 +199,14 @@ impl Reader {
 
     fn done(
         &mut self,
-        id: Option<u64>,
-        ids: Vec<u64>,
+        ranges: impl Iterator<Item = RangeInclusive<u64>>,
         values: &[Value],
         error: Option<String>,
     ) -> Result<(), String> {
-        if id.is_none() && ids.is_empty() {
-            return Err("missing field `id`".into());
-        }
         let values: Vec<Term> = values.iter().map(from_json).collect::<Result<_, _>>()?;
         let outcome = error.map_or(Ok(values), Err);
-        let done = |id| Reply::Change(Change::Done(id, outcome.clone()));
-        self.replies.extend(id.into_iter().chain(ids).map(done));
+        let done = |ids| Reply::Change(Change::Done(ids, outcome.clone()));
+        self.replies.extend(ranges.map(done));
         Ok(())
     }
 
@@ -224,6 +225,20 @@ impl Reader {
         }
         Ok(percepts)
     }
+}
+
+/// The actions that a `done` line names.
+fn ranges(
+    id: Option<u64>,
+    count: Option<NonZeroU64>,
+    ids: Vec<u64>,
+) -> Result<impl Iterator<Item = RangeInclusive<u64>>, String> {
+    if id.is_none() && (ids.is_empty() || count.is_some()) {
+        return Err("missing field `id`".into());
+    }
+    let others = count.map_or(0, |count| count.get() - 1);
+    let counted = id.map(|id| id..=id.saturating_add(others));
+    Ok(counted.into_iter().chain(ids.into_iter().map(|id| id..=id)))
 }
 
 /// A string is AgentSpeak text.

@@ -501,7 +501,7 @@ impl Driver for Harness {
             Output::Warning(warning) => self.note(world, || NoteKind::Warning(warning)),
             Output::Failure(agent, failure) => self.expectations.judge(&agent, *failure),
             Output::Transition(agent, transition) => {
-                self.note(world, || NoteKind::Transition(agent, transition))
+                self.note(world, || NoteKind::Transition(agent, *transition))
             }
             Output::Act { agent, action, .. } => {
                 if self.has_environment {

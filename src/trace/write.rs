@@ -52,8 +52,11 @@ pub(super) fn effect_event(agent: Option<&Agent>, effect: &Effect) -> Option<Eve
         Effect::Failure(failure) => Event::Fail {
             text: failure.report.message.clone(),
         },
+        Effect::Act { action, .. } => Event::Act {
+            action: text(action),
+        },
         Effect::Request { request, .. } => match &**request {
-            Request::Act(action) | Request::Call(action) => Event::Act {
+            Request::Call(action) => Event::Act {
                 action: text(action),
             },
             Request::Move(node) => Event::Move {

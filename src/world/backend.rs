@@ -1,5 +1,6 @@
 //! What passes between a world and the user's environment.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::bell::Bell;
@@ -35,8 +36,8 @@ pub(crate) enum Stimulus {
 pub(crate) enum Change {
     /// For these agents, or else the percepts common to all.
     Percepts(Option<Vec<Sym>>, Edit),
-    /// An action has ended. It may give values to its variables, in the order in which they first appear.
-    Done(u64, Result<Vec<Term>, String>),
+    /// These actions have ended. It may give values to their variables, in the order in which they first appear.
+    Done(RangeInclusive<u64>, Result<Vec<Term>, String>),
     /// A request with a token replaces the earlier one that has it.
     Wake(When, Option<u64>),
     CancelWake(u64),

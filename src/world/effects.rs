@@ -50,7 +50,7 @@ impl World {
         let output = match effect {
             // Only a trace has a use for these, and they are many.
             Effect::Transition(transition) if matches!(*transition, Transition::Step(_)) => return,
-            Effect::Transition(transition) => Output::Transition(agent.clone(), *transition),
+            Effect::Transition(transition) => Output::Transition(agent.clone(), transition),
             Effect::Send(message) => return self.post(message),
             Effect::Print(line) => Output::Print(agent.clone(), line),
             Effect::PrintAs(speaker, line) => Output::Print(speaker, line),
@@ -63,6 +63,9 @@ impl World {
             Effect::Failure(failure) => Output::Failure(agent.clone(), failure),
             Effect::Notice(notice) => Output::Notice(agent.clone(), notice),
             Effect::Request { ticket, request } => return self.serve(agent, ticket, *request),
+            Effect::Act { ticket, action } => {
+                return self.serve(agent, ticket, Request::Act(action));
+            }
             Effect::Stop { after, status } => return self.stop_after(after, status),
         };
         self.push_output(output);

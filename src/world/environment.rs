@@ -1,8 +1,7 @@
 //! The environment as a world sees it: the actions under way, and the changes that it makes.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
-
-use rustc_hash::FxHashMap;
 
 use super::backend::{Backend, Change, Moment, Stimulus, When};
 use super::bell::Bell;
@@ -18,7 +17,8 @@ pub(crate) struct Environment {
     /// After it has failed, the reason.
     backend: Result<Box<dyn Backend>, String>,
     perception: Perception,
-    pending: FxHashMap<u64, Pending>,
+    /// Actions mostly end in the order in which they began, and then a tree stays in the cache.
+    pending: BTreeMap<u64, Pending>,
     actions_begun: u64,
     wakes: Wakes,
 }
@@ -44,7 +44,7 @@ impl Environment {
         let mut environment = Environment {
             backend: Ok(backend),
             perception: Perception::default(),
-            pending: FxHashMap::default(),
+            pending: BTreeMap::new(),
             actions_begun: 0,
             wakes: Wakes::default(),
         };
@@ -210,9 +210,7 @@ impl Environment {
             .into_iter()
             .for_each(|change| self.apply(change, world));
         if let Err(error) = outcome {
-            let mut unfinished = Vec::from_iter(self.pending.drain());
-            unfinished.sort_by_key(|(id, _)| *id);
-            for (_, Pending { agent, ticket, .. }) in unfinished {
+            for Pending { agent, ticket, .. } in std::mem::take(&mut self.pending).into_values() {
                 world.answer(&agent, ticket, Err(error.message.clone()));
             }
             self.backend = Err(error.message.clone());
@@ -226,9 +224,10 @@ impl Environment {
         match change {
             Change::Percepts(Some(agents), edit) => self.perception.edit_own(&agents, &edit, world),
             Change::Percepts(None, edit) => self.perception.edit_common(&edit, world),
-            Change::Done(id, outcome) => {
-                if let Some(pending) = self.pending.remove(&id) {
-                    let result = outcome.and_then(|values| with_values(&pending.action, &values));
+            Change::Done(ids, outcome) => {
+                for (_, pending) in self.pending.extract_if(ids, |_, _| true) {
+                    let values = outcome.as_deref().map_err(String::clone);
+                    let result = values.and_then(|values| with_values(&pending.action, values));
                     world.answer(&pending.agent, pending.ticket, result);
                 }
             }

@@ -52,7 +52,7 @@ pub(crate) enum Output {
         is_playing: bool,
     },
     /// Only while the world is observed.
-    Transition(Sym, Transition),
+    Transition(Sym, Box<Transition>),
 }
 
 /// What `.record` has noted.

@@ -14,12 +14,25 @@ pub(crate) enum Edit {
     Change(PerceptChange),
 }
 
+impl Edit {
+    fn added(&self) -> &[Term] {
+        match self {
+            Edit::Replace(percepts) => percepts,
+            Edit::Change(change) => &change.added,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Perception {
     common: Percepts,
     /// What an agent perceives beside the common percepts. Agents that were given one set share it.
     /// An agent that has an entry has had its whole set.
     own: FxHashMap<Sym, Arc<Percepts>>,
+    /// The [`name_bits`] of all the own percepts that there have been.
+    own_names: u64,
+    /// Every agent has had its whole set, unless more than this many have been added to the world.
+    shown_to: usize,
 }
 
 impl Perception {
@@ -51,6 +64,12 @@ impl Perception {
                 old.change_to(&self.common)
             }
         });
+        let has_new_agents = self.shown_to != world.agents_added();
+        self.shown_to = world.agents_added();
+        let is_same_for_all = name_bits(change.iter()) & self.own_names == 0;
+        if is_same_for_all && !has_new_agents && !change.is_empty() {
+            return world.notify_all(Input::PerceptChange(change));
+        }
         for name in Vec::from_iter(world.agents().map(|agent| agent.name().clone())) {
             match self.own.get(&name) {
                 Some(own) => tell(&name, beside(&change, own), world),
@@ -60,6 +79,7 @@ impl Perception {
     }
 
     pub fn edit_own(&mut self, agents: &[Sym], edit: &Edit, world: &mut World) {
+        self.own_names |= name_bits(edit.added());
         match edit {
             Edit::Replace(percepts) => self.replace_own(agents, percepts, world),
             Edit::Change(change) => {
@@ -92,10 +112,17 @@ impl Perception {
     }
 }
 
+/// One bit for the name of each percept. Two sets that share no bit share no percept.
+fn name_bits<'t>(percepts: impl IntoIterator<Item = &'t Term>) -> u64 {
+    let bit = |percept: &Term| 1 << (percept.name().map_or(0, Sym::stable_hash) % 64);
+    percepts
+        .into_iter()
+        .fold(0, |bits, percept| bits | bit(percept))
+}
+
 /// What is left of a change for an agent that has the other percepts as well.
 fn beside(change: &Arc<PerceptChange>, other: &Percepts) -> Arc<PerceptChange> {
-    let mut all = change.removed.iter().chain(&change.added);
-    if !all.any(|percept| other.contains(percept)) {
+    if !change.iter().any(|percept| other.contains(percept)) {
         return change.clone();
     }
     let mut left = PerceptChange::clone(change);

@@ -439,6 +439,17 @@ impl World {
         }
     }
 
+    /// Oldest first.
+    pub(super) fn notify_all(&mut self, input: Input) {
+        footprint::note(Use::Write, || Place::whole(Region::World));
+        self.scheduler.wake_all();
+        // Copying counts a reference. Within the loop, that would wait for each agent's memory in turn.
+        let inputs = vec![input; self.population()];
+        for (agent, input) in self.scheduler.agents_mut().zip(inputs) {
+            agent.notify(input);
+        }
+    }
+
     /// Ends the wait of the intention that made a request.
     pub fn answer(&mut self, agent: &Sym, ticket: u64, result: Result<Term, String>) {
         self.notify(agent, Input::Done { ticket, result });

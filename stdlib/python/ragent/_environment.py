@@ -191,7 +191,7 @@ class _Session:
     def flush(self, *last: str) -> None:
         with self.lock:
             if self.succeeded:
-                self.lines.append(_line("done", ids=self.succeeded))
+                self.lines.append(_done_line(self.succeeded))
             lines, self.lines, self.succeeded = [*self.lines, *last], [], []
             if lines:
                 self.send(f'{{"type":"batch","lines":[{",".join(lines)}]}}')
@@ -329,6 +329,13 @@ class _Session:
             return _ending(action, method(agent, *action.args))
         except Exception as raised:  # noqa: BLE001 - a bug in one action must fail only that action
             return _explain(raised), None
+
+
+def _done_line(numbers: list[int]) -> str:
+    first, count = numbers[0], len(numbers)
+    if numbers == list(range(first, first + count)):
+        return _line("done", id=first, count=count)
+    return _line("done", ids=numbers)
 
 
 def _detached_session() -> _Session:

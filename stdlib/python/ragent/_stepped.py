@@ -56,18 +56,21 @@ class _Chosen:
         self.numbers: list[int] = []
         self.agents: list[str] = []
         self.deeds: list[_Deed] = []
-        self.have_acted: set[str] = set()
+        self._have_acted: set[str] = set()
 
-    def take_all(self, numbers: Iterable[int], agents: list[str], deeds: list[_Deed]) -> bool:
-        """It takes none if some agent would act twice."""
-        new = set(agents)
-        if len(new) < len(agents) or not new.isdisjoint(self.have_acted):
-            return False
-        self.have_acted |= new
+    def have_acted(self) -> set[str]:
+        """It is brought up to date only here, as the usual step has no need of it."""
+        self._have_acted.update(self.agents[len(self._have_acted) :])
+        return self._have_acted
+
+    def are_new(self, agents: list[str]) -> bool:
+        """Whether none of them would act twice."""
+        return len(set(agents)) == len(agents) and self.have_acted().isdisjoint(agents)
+
+    def take(self, numbers: Iterable[int], agents: list[str], deeds: list[_Deed]) -> None:
         self.numbers += numbers
         self.agents += agents
         self.deeds += deeds
-        return True
 
     def __iter__(self) -> Iterator[_Action]:
         return zip(self.numbers, self.agents, self.deeds)
@@ -135,8 +138,10 @@ class _Steps(_Session):
             self.environment.refresh()
 
     def is_complete(self) -> bool:
-        acting = self.environment.acting()
-        return len(self.chosen.agents) >= max(len(acting), 1) and self.chosen.have_acted.issuperset(acting)
+        acting, chosen = self.environment.acting(), self.chosen
+        if len(chosen.agents) < max(len(acting), 1):
+            return False
+        return chosen.agents == acting or chosen.have_acted().issuperset(acting)
 
     def remove(self, gone: set[str]) -> None:
         if gone:
@@ -152,13 +157,20 @@ class _Steps(_Session):
             deeds = [(_decode(terms[at]), shared[at][1]) for at in line["actions"]]
         else:
             deeds = [shared[at] for at in line["actions"]]
-        if not self.chosen.take_all(numbers, agents, deeds):
+        if not self.chosen.agents and agents == self.environment.agents:
+            # Python has hashed these names already, and the environment's own tables hold the very same.
+            self.chosen.take(numbers, self.environment.agents, deeds)
+        elif self.chosen.are_new(agents):
+            self.chosen.take(numbers, agents, deeds)
+        else:
             self.choose(zip(numbers, agents, deeds))
 
     def choose(self, actions: Iterable[_Action]) -> None:
         for number, agent, deed in actions:
-            if not self.chosen.take_all([number], [agent], [deed]):
+            if agent in self.chosen.have_acted():
                 self.queued.append((number, agent, deed))
+            else:
+                self.chosen.take([number], [agent], [deed])
 
     def choose_anew(self, actions: list[_Action]) -> None:
         self.chosen, self.queued = _Chosen(), []

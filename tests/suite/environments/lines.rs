@@ -76,6 +76,55 @@ fn a_child_of_version_2_hears_batches_and_gives_results() {
     );
 }
 
+/// What three agents print when their actions, numbered 1 to 3, are answered with these lines.
+fn after_three_actions(lines: &[&str]) -> crate::support::Ran {
+    let lines = String::from_iter(
+        lines
+            .iter()
+            .map(|it| format!("say '{{\"type\":\"done\",{it}}}'; ")),
+    );
+    let script =
+        format!("hear; say '{{\"type\":\"version\",\"version\":2}}'; ready\nhear; {lines}ready");
+    let agent = "!go. +!go <- rest; .print(done). -!go[error_msg(Why)] <- .print(Why).";
+    let folder = files("[agents.a]\ncount = 3", &script, agent);
+    ragent(folder.path(), &["run", "--virtual-time"])
+}
+
+#[test]
+fn a_count_ends_that_many_actions() {
+    let endless = r#""id":1,"count":18446744073709551615"#;
+    let ran = after_three_actions(&[r#""id":2,"count":1,"error":"no""#, endless]);
+    assert_eq!(ran.out, "[a2] no\n[a1] done\n[a3] done\n");
+    let ran = after_three_actions(&[r#""id":1,"count":2,"error":"no""#, r#""id":3"#]);
+    assert_eq!(ran.out, "[a1] no\n[a2] no\n[a3] done\n");
+    for (line, cause) in [
+        (r#""id":1,"count":0"#, "nonzero"),
+        (r#""ids":[1],"count":2"#, "missing field `id`"),
+    ] {
+        let ran = after_three_actions(&[line]);
+        assert!(ran.err.contains(cause), "{ran:?}");
+    }
+}
+
+#[test]
+fn actions_of_one_agent_may_end_in_any_order() {
+    let script = r#"hear; ready; hear; ready; hear; ready; hear; say '{"type":"done","id":2}'; ready
+        hear; say '{"type":"done","ids":[4,3,1]}'; ready"#;
+    let agent =
+        "!go(1). !go(2). !go(3). +!go(2) <- push(2); !go(4). +!go(N) <- push(N); .print(N).";
+    assert_eq!(talk("[agents.a]", script, agent).0, "[a] 4\n[a] 3\n[a] 1\n");
+}
+
+#[test]
+fn an_agent_that_comes_late_gets_the_common_percepts_and_their_changes() {
+    let script = r#"hear; say '{"type":"change","add":["p(1)"]}'; say '{"type":"change","add":["p(2)"]}'; ready
+        hear; ready; hear; say '{"type":"change","add":["p(3)"]}'
+        say '{"type":"change","add":["p(4)"],"remove":["p(1)"]}'; say '{"type":"done","id":1}'; ready"#;
+    let agent = r#"!go. +!go : .my_name(a) <- .create_agent(b, "a.asl").
+        +!go <- push; .findall(N, p(N), L); .sort(L, S); .print(S)."#;
+    assert_eq!(talk("[agents.a]", script, agent).0, "[b] [2,3,4]\n");
+}
+
 #[test]
 fn a_percept_that_the_agent_has_deleted_comes_back_with_the_next_change() {
     let script = r#"hear; say '{"type":"change","add":["p(1)","q[a]","q[b]"]}'; ready
@@ -161,8 +210,13 @@ fn nothing_that_a_child_has_started_outlives_a_kill() {
 type Edit = (usize, bool, Vec<u8>, Vec<u8>);
 
 fn line_of((who, is_whole, remove, add): &Edit) -> String {
-    let texts =
-        |numbers: &[u8]| Vec::from_iter(numbers.iter().map(|number| format!("p({number})")));
+    let texts = |numbers: &[u8]| {
+        Vec::from_iter(
+            numbers
+                .iter()
+                .map(|number| format!("p{}({number})", number / 6)),
+        )
+    };
     let mut line = match is_whole {
         true => serde_json::json!({ "type": "percepts", "percepts": texts(add) }),
         false => {
@@ -200,7 +254,7 @@ proptest! {
             }
         }
         let lines: String = edits.iter().map(|edit| format!("say '{}'\n", line_of(edit))).collect();
-        let agent = "!go. +!go <- .findall(N, p(N), L); .sort(L, S); .print(S).";
+        let agent = "!go. +!go <- .findall(N, p0(N) | p1(N) | p2(N), L); .sort(L, S); .print(S).";
         let (out, _) = talk("[agents.a]\ncount = 2", &format!("hear\n{lines}ready"), agent);
         let expected = |own: usize| format!("[a{own}] {}\n", format!("{:?}", Vec::from_iter(&sets[0] | &sets[own])).replace(' ', ""));
         prop_assert_eq!(out, expected(1) + &expected(2));

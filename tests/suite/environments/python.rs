@@ -241,3 +241,24 @@ fn the_printed_module_works_as_a_file_of_ones_own() {
         .output();
     assert_eq!(python.unwrap().stdout, b"[(0, 1), (0, 2)]\n");
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn a_step_takes_one_action_of_each_agent_in_whatever_order_they_come() {
+    let world = "class W(SteppedEnvironment):
+  def start(self): self.seen = []
+  def do_mark(self, agent, n): self.seen.append(f'{agent}:{n}')
+  def after_step(self):
+    self.say(' '.join(self.seen)); self.seen = []
+    if self.step == 4: self.stop()
+W().run()";
+    let agent = "+step(0) <- mark(0).
+        +step(1) : .my_name(a1) <- .wait(10); mark(1).
+        +step(1) <- mark(1).
+        +step(2) <- mark(2) |&| mark(3).";
+    let (ran, _) = run("[agents.a]\ncount = 2", world, agent, &[]);
+    assert_eq!(
+        ran.out.replace("[environment] ", ""),
+        "a1:0 a2:0\na2:1 a1:1\na1:2 a2:2\na1:3 a2:3\n"
+    );
+}
