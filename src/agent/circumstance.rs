@@ -135,6 +135,40 @@ impl Index<Id> for Circumstance {
     }
 }
 
+// What the events and the intentions both need.
+impl Circumstance {
+    /// Oldest first.
+    pub fn ids(&self) -> Vec<Id> {
+        // The map never shrinks, so the search must stop at the last that is left.
+        let mut ids: Vec<Id> = self.intentions.keys().take(self.intentions.len()).collect();
+        ids.sort_unstable_by_key(|&id| self[id].number);
+        ids
+    }
+
+    /// An intention, then the one whose branch it is, and so on.
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    #[inline]
+    fn set_status(&mut self, id: Id, status: Status) -> &Intention {
+        self.touch(id);
+        let intention = &mut self.intentions[id];
+        intention.status = status;
+        intention
+    }
+
+    fn take_queued(&mut self, at: usize) -> Option<Queued> {
+        let queued = self.queue.remove(at)?;
+        self.note_unqueued(at, &queued);
+        Some(queued)
+    }
+
+    fn places_of(&self, pattern: &Term) -> Vec<usize> {
+        (self.followers).find_queued(pattern, self.queue.iter().map(Queued::trigger))
+    }
+}
+
 // Whose turn it is.
 impl Circumstance {
     #[inline]

@@ -9,19 +9,6 @@ pub(super) use crate::syntax::asl::NAMING_GOALS;
 use crate::syntax::asl::{Clause, Item};
 use crate::term::{self, Kind, Prefix, Rule, Source, Span, Step, Sym, Term, Trigger, deep};
 
-pub(super) const PERFORMATIVES: [&str; 10] = [
-    "tell",
-    "untell",
-    "achieve",
-    "unachieve",
-    "askOne",
-    "askAll",
-    "tellHow",
-    "untellHow",
-    "askHow",
-    "signal",
-];
-
 /// A program with the agents that run it.
 #[derive(Default)]
 pub(super) struct Unit {

@@ -8,7 +8,7 @@ use super::flow::{Channel, Outside, Usage};
 use super::reader;
 use crate::agent::Part;
 use crate::project::Project;
-use crate::term::{Prefix, Span, Step, Term};
+use crate::term::{Prefix, Span, Step, Term, in_one_line};
 
 /// First one for each group of the project, in order, and then one for each file that `.create_agent` names.
 #[derive(Default)]
@@ -48,7 +48,11 @@ pub(crate) fn designs(project: &Project) -> Vec<Design> {
             .roles
             .extend(group.parts(&programs.repertoire.protocols, &mut Vec::new()));
     }
-    for sight in evidence.sights.iter().filter(|it| is_own(&it.clause.span)) {
+    for sight in evidence
+        .sights
+        .iter()
+        .filter(|it| !it.clause.span.is_in_std())
+    {
         let (design, key) = (&mut designs[sight.unit], sight.key());
         let name = if is_written(sight.term) {
             key.name
@@ -93,23 +97,21 @@ pub(crate) fn designs(project: &Project) -> Vec<Design> {
     designs
 }
 
-fn is_own(span: &Span) -> bool {
-    !span.source.name.starts_with("std/")
-}
-
 fn design(unit: &Unit) -> Design {
     let moves = unit
         .calls()
         .into_iter()
         .filter(|(call, _)| name_of(call) == ".move_to");
     let initial = unit.items.iter().filter_map(|item| match item {
-        crate::syntax::asl::Item::Goal(goal) if is_own(&goal.span) => Some(signature(&goal.term)),
+        crate::syntax::asl::Item::Goal(goal) if !goal.span.is_in_std() => {
+            Some(signature(&goal.term))
+        }
         _ => None,
     });
     let plans = unit
         .plans()
         .into_iter()
-        .filter(|plan| is_own(plan.span()) && plan.is_written_by_hand());
+        .filter(|plan| !plan.span().is_in_std() && plan.is_written_by_hand());
     Design {
         file: unit
             .sources
@@ -160,7 +162,7 @@ fn plan_design(plan: Plan, unit: &Unit) -> PlanDesign {
         }
     }
     let (context, head) = (plan.context(), plan.head);
-    let one_line = |span: &Span| Vec::from_iter(span.text().split_whitespace()).join(" ");
+    let one_line = |span: &Span| in_one_line(span.text());
     PlanDesign {
         prefix: plan.prefix,
         event: match head.args() {

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Unit, is_written};
+use super::code::{Unit, is_written, name_of};
 use super::flow::{self, Channel, Key, Outside, Sight, System, Usage};
 use super::spelling::Spellings;
 use crate::syntax::{Diagnostic, nearest};
@@ -18,6 +18,8 @@ pub(super) struct Evidence<'u> {
     /// For each name, its first sight of each kind in each unit.
     by_name: FxHashMap<&'u str, Uses>,
     spellings: OnceCell<Spellings<'u>>,
+    /// By unit, and the name and arity of the trigger.
+    plan_counts: OnceCell<FxHashMap<(usize, &'u str, usize), usize>>,
     wide_searches: Cell<usize>,
 }
 
@@ -56,6 +58,7 @@ impl<'u> Evidence<'u> {
             sights,
             by_name,
             spellings: OnceCell::new(),
+            plan_counts: OnceCell::new(),
             wide_searches: Cell::new(0),
         }
     }
@@ -83,6 +86,27 @@ impl<'u> Evidence<'u> {
             .into_iter()
             .flat_map(|uses| &uses.samples);
         samples.map(|&at| &self.sights[at])
+    }
+
+    /// How many plans of its unit have a trigger with its name and arity.
+    pub fn plans_like(&self, sight: &Sight<'u>) -> usize {
+        let counts = self.plan_counts.get_or_init(|| {
+            let mut counts = FxHashMap::default();
+            for (at, unit) in self.system.units.iter().enumerate() {
+                let plans = unit
+                    .items
+                    .iter()
+                    .filter_map(|it| it.clause()?.term.as_plan());
+                for head in plans.filter_map(|it| Some(it.trigger().as_trigger()?.literal)) {
+                    *counts
+                        .entry((at, name_of(head), head.args().len()))
+                        .or_default() += 1;
+                }
+            }
+            counts
+        });
+        let key = (sight.unit, name_of(sight.term), sight.key().arity);
+        counts.get(&key).copied().unwrap_or(0)
     }
 
     /// A place that gives this literal to a unit.

@@ -1,10 +1,11 @@
 //! A message that goes to nobody, has no known performative, or is of no use to its receiver.
 
-use super::code::{PERFORMATIVES, is_written, signature};
+use super::code::{is_written, signature};
 use super::evidence::{Evidence, reads, supplies};
 use super::flow::{Channel, Found, Sight, Usage};
 use super::spelling::is_slip;
 use super::{Finding, Lint};
+use crate::agent::{PERFORMATIVES, is_performative};
 use crate::syntax::{Diagnostic, nearest};
 use crate::term::Term;
 
@@ -133,7 +134,7 @@ impl Letter<'_, '_> {
         let (system, name) = (&self.evidence.system, self.performative.as_atom()?.as_str());
         let is_alone = system.units[self.sight.unit].is_alone;
         let is_unseen = system.outside.is_opaque || is_alone && self.owners == [None];
-        if !PERFORMATIVES.contains(&name) {
+        if !is_performative(name) {
             return self.unknown_performative(name, is_unseen);
         }
         if is_unseen || self.owners.is_empty() || !is_written(self.sight.term) {
@@ -162,7 +163,8 @@ impl Letter<'_, '_> {
             .iter()
             .find(|(word, _)| *word == name)
             .map(|(_, right)| *right);
-        let close = nearest(name, PERFORMATIVES);
+        let known = PERFORMATIVES.map(|(name, _)| name);
+        let close = nearest(name, known);
         let is_taken = system.survey.has_unseen_code
             || self.units().any(|it| system.survey.units[it].reads_mail);
         if is_taken || is_unseen && close.is_none() {
@@ -173,10 +175,7 @@ impl Letter<'_, '_> {
                 &self.sight.span_around(self.performative),
                 "the receiver ignores this message",
             )
-            .note(format!(
-                "the performatives are {}",
-                PERFORMATIVES.join(", ")
-            ));
+            .note(format!("the performatives are {}", known.join(", ")));
         Some(
             Lint::UnknownPerformative.found(match close.or(synonym) {
                 Some(right) => warning

@@ -18,6 +18,7 @@ use crate::protocol::Protocol;
 use crate::protocol::verify::verify;
 use crate::sources::{Files, Parses};
 use crate::syntax::{Diagnostic, has_errors};
+use crate::term::is_in_std;
 use crate::world::Clock;
 
 #[derive(Default)]
@@ -79,8 +80,7 @@ pub(super) fn check(files: &Arc<dyn Files>, path: &Path, parses: &Parses) -> Che
     };
     findings.sort_by_cached_key(position);
     // The user cannot mend the library, but can mend a project that its protocols do not fit.
-    let is_library_code =
-        |(file, _): (String, _)| file.starts_with("std/") && file.ends_with(".asl");
+    let is_library_code = |(file, _): (String, _)| is_in_std(&file) && file.ends_with(".asl");
     findings.retain(|finding| {
         finding.lint.is_none() || !position(finding).is_some_and(is_library_code)
     });

@@ -12,6 +12,7 @@ use crate::scenario::Suite;
 use crate::sources::{Files, Parses};
 use crate::syntax::asl::{self, Options};
 use crate::syntax::{Diagnostic, bspl, cupid, jcm, mas2j};
+use crate::term::is_in_std;
 
 /// How many folders above a lone file its project file may be, as with `src/agt/bob.asl`.
 const PROJECT_REACH: usize = 4;
@@ -173,7 +174,7 @@ impl Report {
             checked
                 .files
                 .iter()
-                .filter(|name| !name.starts_with("std/"))
+                .filter(|name| !is_in_std(name))
                 .map(Path::new)
                 .chain([path])
                 .map(|path| self.file_system.identity(path)),

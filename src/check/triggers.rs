@@ -8,7 +8,7 @@ use crate::syntax::Diagnostic;
 use crate::term::Prefix;
 
 /// A library has plans that one program does not need, and the REPL can start any goal. So there must be a sign of a slip.
-pub(super) fn check(evidence: &Evidence, sight: &Sight) -> Option<Finding> {
+pub(super) fn check<'u>(evidence: &Evidence<'u>, sight: &Sight<'u>) -> Option<Finding> {
     let (system, unit, key) = (&evidence.system, sight.unit, sight.key());
     let is_for_goal = sight.usage == Usage::NamedGoal || sight.usage.reads() == [Channel::Goal];
     if !is_for_goal
@@ -91,33 +91,11 @@ pub(super) fn unmatched<'u>(evidence: &Evidence<'u>, sight: &Sight<'u>) -> Optio
 }
 
 /// Of several plans for one name, only this has its number of arguments, and it stands among the others.
-fn is_lone_arity(evidence: &Evidence, sight: &Sight) -> bool {
-    let items = &evidence.system.units[sight.unit].items;
-    let heads = items.iter().filter_map(|item| {
-        Some(
-            item.clause()?
-                .term
-                .as_plan()?
-                .trigger()
-                .as_trigger()?
-                .literal,
-        )
-    });
-    let arities = Vec::from_iter(
-        heads
-            .filter(|head| head.name() == sight.term.name())
-            .map(|head| head.args().len()),
-    );
+fn is_lone_arity<'u>(evidence: &Evidence<'u>, sight: &Sight<'u>) -> bool {
     let calls_other = evidence
         .named(sight.key().name)
         .any(|it| std::ptr::eq(it.clause, sight.clause) && it.key() != sight.key());
-    arities
-        .iter()
-        .filter(|arity| **arity == sight.key().arity)
-        .count()
-        == 1
-        && !calls_other
-        && evidence.is_closed()
+    evidence.plans_like(sight) == 1 && !calls_other && evidence.is_closed()
 }
 
 /// The first plan of a system in which nothing ever happens, as when its initial goal was forgotten.
@@ -141,7 +119,7 @@ pub(super) fn idle_system(evidence: &Evidence) -> Option<Finding> {
             _ => false,
         }
     };
-    let is_library = |it: &Sight| it.clause.span.source.name.starts_with("std/");
+    let is_library = |it: &Sight| it.clause.span.is_in_std();
     if !evidence.is_closed()
         || (evidence.sights.iter()).any(|it| is_first_event(it) || is_library(it))
     {

@@ -7,6 +7,7 @@ use super::evidence::Evidence;
 use super::flow::Outside;
 use super::{Finding, beliefs, comparisons, mail, steps, triggers};
 use crate::syntax::asl::Clause;
+use crate::term::is_in_std;
 
 /// A file, and where a clause starts in it.
 type Place<'u> = (&'u str, usize);
@@ -25,7 +26,7 @@ pub(super) fn check(units: &[Unit], outside: &Outside) -> Suspects {
     let evidence = Evidence::of(units, outside);
     let mut found: Vec<(Finding, Place, FxHashSet<usize>)> = Vec::new();
     let mut by_place = FxHashMap::default();
-    let is_own = |file: &str| !file.starts_with("std/");
+    let is_own = |file: &str| !is_in_std(file);
     for sight in (evidence.sights.iter()).filter(|it| is_own(&it.clause.span.source.name)) {
         let finding = beliefs::check(&evidence, sight)
             .or_else(|| mail::check(&evidence, sight))

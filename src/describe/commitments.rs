@@ -3,7 +3,7 @@
 use crate::agent::Agent;
 use crate::agent::enactment::{ContractTerms, Roles};
 use crate::commitment::{Binding, Evidence, Fact, Record, Stage, Standing};
-use crate::term::Term;
+use crate::term::{Term, in_one_line};
 
 const INSTANCES_EXPLAINED: usize = 10;
 
@@ -75,10 +75,7 @@ impl<'a> Judged<'a> {
                 (None, Some(time)) => format!("not met yet, and open until {}", when(time)),
                 (None, None) => "not met yet".into(),
             };
-            format!(
-                "  {keyword} {}: {state}",
-                Vec::from_iter(text.split_whitespace()).join(" ")
-            )
+            format!("  {keyword} {}: {state}", in_one_line(text))
         };
         let clauses = self
             .record

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::hover::{self, NATIVE, PERFORMATIVES};
+use super::hover::{self, NATIVE};
 use super::index::Index;
 use super::programs::{Reader, TAKING_MESSAGES, named_by};
 use super::protocols::{names, played_by};
 use super::scenarios::all_entries;
-use super::symbol::whole;
-use super::symbol::{Kind, Owners};
+use super::symbol::{Kind, Owners, whole};
+use crate::agent::PERFORMATIVES;
 use crate::agent::actions;
 use crate::protocol::Protocol;
 use crate::scenario::COMMANDS;

@@ -3,6 +3,7 @@
 use super::index::Index;
 use super::navigation::definitions;
 use super::symbol::{Kind, Occurrence};
+use crate::agent::PERFORMATIVES;
 use crate::agent::actions;
 use crate::protocol::{Protocol, Schema};
 use crate::scenario::COMMANDS;
@@ -10,40 +11,6 @@ use crate::syntax::asl::{Stance, tokens};
 use crate::term::{Function, Span};
 
 const MOST_SHOWN: usize = 8;
-
-pub(super) const PERFORMATIVES: [(&str, &str); 10] = [
-    (
-        "tell",
-        "The receiver adds the belief, with the sender as its source.",
-    ),
-    (
-        "untell",
-        "The receiver deletes the belief that the sender has told it.",
-    ),
-    ("achieve", "The receiver starts the goal."),
-    ("unachieve", "The receiver drops the goal."),
-    (
-        "askOne",
-        "The receiver answers with the first belief that matches, or with `false`.",
-    ),
-    (
-        "askAll",
-        "The receiver answers with a list of all beliefs that match.",
-    ),
-    (
-        "signal",
-        "The receiver gets the event of a new belief, and does not keep the belief.",
-    ),
-    ("tellHow", "The receiver adds the plan."),
-    (
-        "untellHow",
-        "The receiver removes the plan with this label.",
-    ),
-    (
-        "askHow",
-        "The receiver answers with its plans for the trigger.",
-    ),
-];
 
 /// What an agent with a role has without writing it.
 pub(super) const NATIVE: [(Kind, &str, &str); 11] = [

@@ -7,7 +7,7 @@ use super::symbol::{Kind, Occurrence, Owners};
 use crate::check::Contents;
 use crate::syntax::asl::{Mention, Part, Sense, Stance, outline};
 use crate::syntax::cupid::Stage;
-use crate::term::Span;
+use crate::term::{Span, is_in_std};
 
 /// These take messages as their arguments.
 pub(super) const TAKING_MESSAGES: [&str; 12] = [
@@ -116,7 +116,7 @@ impl<'c> Reader<'c> {
         let (mentions, first) = (outline(text, part), self.occurrences.len());
         let played = protocols::played_by(owners, self.contents);
         for (at, mention) in mentions.iter().enumerate() {
-            self.has_code_as_data |= mention.is_code && !text.source.name.starts_with("std/");
+            self.has_code_as_data |= mention.is_code && !is_in_std(&text.source.name);
             let parent = mention
                 .parent
                 .map(|at| (mentions[at].span.text(), &self.occurrences[first + at]));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::syntax::asl::Stance;
-use crate::term::{Source, Span};
+use crate::term::{Source, Span, in_one_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -80,7 +80,7 @@ impl Occurrence {
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.span.source.name.starts_with("std/")
+        self.span.is_in_std()
     }
 
     pub(super) fn is_namesake_of(&self, other: &Occurrence) -> bool {
@@ -96,7 +96,7 @@ impl Occurrence {
     /// With its arguments, in one line.
     pub(super) fn written(&self) -> String {
         let text = &self.span.source.text[self.span.range().start..self.end];
-        Vec::from_iter(text.split_whitespace()).join(" ")
+        in_one_line(text)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::sources::has_extension;
 use crate::syntax::asl::{self, Item, Options};
 use crate::syntax::bspl::{self, Word};
 use crate::syntax::cupid;
-use crate::term::{Prefix, Source, Span, Term};
+use crate::term::{Prefix, Source, Span, Term, in_one_line};
 
 pub(crate) struct Heading {
     pub title: String,
@@ -24,7 +24,7 @@ pub(crate) struct Heading {
 impl Heading {
     fn new(kind: Kind, name: &Span, whole: &Span) -> Heading {
         Heading {
-            title: in_one_line(name),
+            title: in_one_line(name.text()),
             detail: String::new(),
             kind,
             whole: joined(name, whole),
@@ -39,10 +39,6 @@ impl Heading {
             .fold(self.whole, |whole, part| joined(&whole, &part.whole));
         Heading { parts, ..self }
     }
-}
-
-fn in_one_line(span: &Span) -> String {
-    Vec::from_iter(span.text().split_whitespace()).join(" ")
 }
 
 fn joined(a: &Span, b: &Span) -> Span {
@@ -111,7 +107,7 @@ fn plan(term: &Term) -> Option<Heading> {
         heading.detail = plan
             .context()
             .span()
-            .map_or_else(|| plan.context().brief(), in_one_line);
+            .map_or_else(|| plan.context().brief(), |span| in_one_line(span.text()));
     }
     Some(
         heading.with_parts(

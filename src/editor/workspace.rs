@@ -8,6 +8,7 @@ use super::index::Index;
 use super::scenarios;
 use crate::check::{self, Contents, Finding};
 use crate::sources::{Files, Parses, Unsaved, has_extension};
+use crate::term::is_in_std;
 
 /// Paths are identities.
 pub(crate) struct Workspace {
@@ -132,7 +133,7 @@ impl Workspace {
                 .map(|(span, _)| span.source.name.clone())
                 .chain([home.display().to_string()]),
         );
-        names.retain(|name| !name.starts_with("std/"));
+        names.retain(|name| !is_in_std(name));
         Analysis {
             findings: checked.findings,
             files: names

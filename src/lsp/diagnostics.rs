@@ -14,9 +14,7 @@ use crate::term::Span;
 
 pub(super) fn diagnostic(finding: &Finding, documents: &Documents) -> Diagnostic {
     let own = &finding.diagnostic;
-    let is_placed = own
-        .span()
-        .is_some_and(|span| !span.source.name.starts_with("std/"));
+    let is_placed = own.span().is_some_and(|span| !span.is_in_std());
     let others = own
         .labels
         .iter()
@@ -81,7 +79,7 @@ pub(super) fn quick_fixes(finding: &Finding, documents: &Documents) -> Vec<CodeA
     let remedy = finding
         .diagnostic
         .edit()
-        .filter(|(span, _)| !span.source.name.starts_with("std/"))
+        .filter(|(span, _)| !span.is_in_std())
         .map(|(span, text)| {
             let title = match span.text() {
                 "" => format!("Insert `{}`", text.trim()),

@@ -9,7 +9,7 @@ use crate::draw::no_such;
 use crate::draw::svg::{ALARM, Dash, FAINT, INK, Pen, tone, wrapped};
 use crate::project::{Group, Project};
 use crate::syntax::Diagnostic;
-use crate::term::Prefix;
+use crate::term::{Prefix, in_one_line};
 
 const LINE: usize = 32;
 
@@ -86,7 +86,7 @@ fn draw(name: &str, design: &Design) -> Graph {
             conditions.map(|(at, part)| format!("{} {part}", if at == 0 { "if" } else { " &" })),
         );
         details.extend(wrapped("", &plan.deeds, LINE));
-        let title = Vec::from_iter(plan.trigger.text().split_whitespace()).join(" ");
+        let title = in_one_line(plan.trigger.text());
         let node = drawing.graph.add(Node {
             details,
             ..Node::new(title, Shape::Box, (pen.colour, "#fff"))

@@ -115,6 +115,15 @@ fn read_group(name: Located, table: &mut Table, parameters: &Parameters) -> Grou
         token_env: table.string("token_env"),
         ..Group::new(name)
     };
+    if let ([], Some(span), [default]) = (
+        &group.sources[..],
+        table.span_of_value("source"),
+        &group.source_files()[..],
+    ) {
+        let message = format!("`source` names no file, so `{}` is used", default.text);
+        let warning = Diagnostic::warning(message).at(&span, "this is empty");
+        table.report(warning.hint("name a file, or leave `source` out"));
+    }
     check_outside(&group)
         .into_iter()
         .for_each(|error| table.report(error));

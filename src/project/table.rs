@@ -81,6 +81,11 @@ impl<'t> Table<'t> {
         self.span.source.span(item.span())
     }
 
+    /// Where the value of a key is written.
+    pub fn span_of_value(&self, key: &str) -> Option<Span> {
+        self.entries.get(key).map(|value| self.span_of(value))
+    }
+
     fn value(&mut self, key: &'static str) -> Option<&'t Spanned<DeValue<'t>>> {
         self.asked.push(key);
         self.entries.get(key)

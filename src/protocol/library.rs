@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::syntax::Diagnostic;
-use crate::term::Source;
+use crate::term::{Source, is_in_std};
 
 macro_rules! built_in {
     ($($folder:literal: [$($file:literal),* $(,)?]),* $(,)?) => {
@@ -22,7 +22,7 @@ const FILES: &[(&str, &str)] = built_in! {
 
 /// Adds a hint to the error for a missing file, if a built-in one may have been meant.
 pub(crate) fn suggest(error: Diagnostic, path: &str) -> Diagnostic {
-    if !path.starts_with("std/") {
+    if !is_in_std(path) {
         return error;
     }
     let names: Vec<_> = FILES.iter().map(|(name, _)| *name).collect();

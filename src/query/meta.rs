@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::error::{Error, Fallible};
+use super::error::{Error, Fallible, check_faults};
 use super::host::{Knowledge, SolverHost};
 use super::stacks::{Position, Stacks};
 use crate::compile::{Code, CodeRef, CodeTable};
@@ -41,7 +41,11 @@ pub(super) fn call<'p, H: SolverHost<'p>>(
         (_, Step::Sequence { rest, .. }) if rest.is_atom(&names::TRUE) => formula,
         (Some(kind), _) if kind == Kind::Literal || kind.is_formula() => formula,
         _ if let Some(rule) = formula.as_rule() => rule.head.clone(),
-        _ => return Err(Error::expected("a literal or a formula", &formula)),
+        _ => {
+            // Arithmetic that has no value leaves no formula.
+            check_faults(bindings, host.limits())?;
+            return Err(Error::expected("a literal or a formula", &formula));
+        }
     };
     let (code, base) = compile_here(&formula, host.code(), bindings);
     stacks.enter(

@@ -61,10 +61,7 @@ impl Coverage {
                 .iter()
                 .filter_map(|entry| entry.term.as_plan())
             {
-                let Some(span) = plan
-                    .span()
-                    .filter(|span| !span.source.name.starts_with("std/"))
-                else {
+                let Some(span) = plan.span().filter(|span| !span.is_in_std()) else {
                     continue;
                 };
                 self.plans

@@ -10,7 +10,7 @@ use crate::agent::Sources;
 use crate::limits::Limits;
 use crate::syntax::Diagnostic;
 use crate::syntax::asl::{Item, Options, parse_program};
-use crate::term::Source;
+use crate::term::{Source, is_in_std};
 
 /// The name of [`ProjectSources::parameters`].
 pub(crate) const PARAMETERS: &str = "std/parameters";
@@ -132,7 +132,7 @@ impl Sources for ProjectSources {
             .find(|candidate| self.files.is_file(candidate))
         {
             Some(found) => self.files.source_within(found, &self.limits),
-            None if path.starts_with("std/") => Err(self
+            None if is_in_std(path) => Err(self
                 .files
                 .not_found(path, &candidates[0])
                 .suggest(path, builtin::FILES.iter().map(|(name, _)| *name))),

@@ -42,7 +42,7 @@ pub(crate) use resemblance::may_unify;
 pub(crate) use resolve::Renaming;
 pub(crate) use scalar::{Number, Var};
 pub(crate) use slots::Slots;
-pub(crate) use span::{Source, Span};
+pub(crate) use span::{Source, Span, in_one_line, is_in_std};
 pub(crate) use stack::deep;
 pub(crate) use symbol::{VarName, names};
 pub(crate) use view::{Plan, Rule, Step, Trigger};

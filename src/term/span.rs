@@ -11,6 +11,16 @@ pub(crate) struct Source {
     line_starts: OnceLock<Vec<usize>>,
 }
 
+/// Whether a name or a path is that of a file in the standard library.
+pub(crate) fn is_in_std(name: &str) -> bool {
+    name.starts_with("std/")
+}
+
+/// With each run of white space as one space.
+pub(crate) fn in_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
         Arc::new(Source {
@@ -52,6 +62,10 @@ impl Span {
 
     pub fn text(&self) -> &str {
         self.source.text.get(self.range()).unwrap_or("")
+    }
+
+    pub fn is_in_std(&self) -> bool {
+        is_in_std(&self.source.name)
     }
 
     /// Counted from 1.

@@ -58,11 +58,14 @@ cases! {
     load_unknown_action: "run a.asl", [("a.asl", "!go.\n+!go <- .pritn(hello).")];
     load_missing_include: "run a.asl", [("a.asl", "{ include(\"plans.asl\") }")];
     load_unknown_setting: "run mas.toml", [("mas.toml", "[agents.a]\nsorce = \"a.asl\""), ("a.asl", "")];
+    load_empty_source: "run mas.toml", [("mas.toml", "[agents.a]\nsource = []"), ("a.asl", "")];
     load_unknown_role: "run mas.toml", [
         ("mas.toml", "protocols = [\"sale.bspl\"]\n[agents.a]\nroles = [\"Seler\"]"),
         SALE,
         ("a.asl", ""),
     ];
+
+    run_test_goal_with_wrong_arithmetic: "run a.asl", [("a.asl", "p(1).\n!go(a).\n+!go(A) <- ?p(1 / A).")];
 
     protocol_syntax: "verify p.bspl", [
         ("p.bspl", "P {\n  roles A, B\n  parameters out id key\n  A -> B: m[out id key\n}"),

@@ -25,6 +25,14 @@ fn with_no_project_there_is_one_empty_agent() {
 }
 
 #[test]
+fn a_question_with_wrong_arithmetic_names_the_operand() {
+    let input = "X = 1/a\n?X = 2 & X > b + 1\n";
+    let ran = ragent_with_input(project(&[]).path(), &["repl"], input);
+    let says = |operand| ran.err.contains(&format!("`{operand}` is not a number"));
+    assert!(says("a") && says("b"), "{ran:?}");
+}
+
+#[test]
 fn a_mistake_never_ends_the_session() {
     let ran = ragent_with_input(
         project(&[]).path(),

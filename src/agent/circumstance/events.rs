@@ -51,12 +51,6 @@ impl Circumstance {
         self.queue.push_back(queued);
     }
 
-    pub(super) fn take_queued(&mut self, at: usize) -> Option<Queued> {
-        let queued = self.queue.remove(at)?;
-        self.note_unqueued(at, &queued);
-        Some(queued)
-    }
-
     /// An event of the atomic intention goes before the others.
     #[inline(always)]
     pub fn push_event(&mut self, event: Event) {

@@ -15,14 +15,6 @@ impl Circumstance {
         self.intentions.len()
     }
 
-    /// Oldest first.
-    pub fn ids(&self) -> Vec<Id> {
-        // The map never shrinks, so the search must stop at the last that is left.
-        let mut ids: Vec<Id> = self.intentions.keys().take(self.intentions.len()).collect();
-        ids.sort_unstable_by_key(|&id| self[id].number);
-        ids
-    }
-
     /// Those that queued events hold, oldest first.
     pub fn ids_in_events(&self) -> Vec<Id> {
         let mut ids: Vec<Id> = self.queue.iter().filter_map(Queued::intention).collect();
@@ -33,11 +25,6 @@ impl Circumstance {
     /// Oldest first.
     pub fn intentions(&self) -> impl Iterator<Item = (Id, &Intention)> {
         self.ids().into_iter().map(|id| (id, &self[id]))
-    }
-
-    /// An intention, then the one whose branch it is, and so on.
-    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
-        std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
     pub fn root_of(&self, id: Id) -> Id {
@@ -146,14 +133,6 @@ impl Circumstance {
 
     pub fn take_asker(&mut self, id: Id) -> Option<Box<Asker>> {
         self.intentions[id].asker.take()
-    }
-
-    #[inline]
-    pub(super) fn set_status(&mut self, id: Id, status: Status) -> &Intention {
-        self.touch(id);
-        let intention = &mut self.intentions[id];
-        intention.status = status;
-        intention
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Finds intentions and queued goals. Each search may name too many, so the caller must look at what it gets.
 
-use super::{Circumstance, Event, Queued};
+use super::{Circumstance, Event};
 use crate::agent::goal_index::Clue;
 use crate::agent::intention::Id;
 use crate::term::Term;
@@ -56,9 +56,5 @@ impl Circumstance {
     pub fn goal_events(&self, pattern: &Term) -> impl Iterator<Item = &Event> + use<'_> {
         let places = self.places_of(pattern).into_iter();
         places.filter_map(|at| self.queue[at].as_event())
-    }
-
-    pub(super) fn places_of(&self, pattern: &Term) -> Vec<usize> {
-        (self.followers).find_queued(pattern, self.queue.iter().map(Queued::trigger))
     }
 }

@@ -95,7 +95,13 @@ pub(super) fn test_by_plan(
         } else {
             "it is not so that"
         };
-        let mut error = Error::new("test_goal_failed", format!("{why} `{}`", resolved.brief()));
+        // Arithmetic that has no value can only be shown as it is written.
+        let shown = if cx.bindings.is_faulted() {
+            formula
+        } else {
+            &resolved
+        };
+        let mut error = Error::new("test_goal_failed", format!("{why} `{}`", shown.brief()));
         let enacting = program.roles().zip(state.enactments.as_ref());
         error.hint = enacting.and_then(|(roles, enactments)| {
             why_not_enabled(roles, enactments, cx.runtime.name, &resolved)

@@ -5,7 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use super::tables::Channel;
-use crate::check::code::{NAMING_GOALS, PERFORMATIVES, Unit, is_written, name_of};
+use crate::agent::is_performative;
+use crate::check::code::{NAMING_GOALS, Unit, is_written, name_of};
 use crate::term::{Function, Kind, Prefix, Relation, Term, deep, names};
 
 /// These can give a literal whose name is written nowhere as data.
@@ -182,7 +183,7 @@ impl<'u> Survey<'u> {
                     self.mails |=
                         !self.literal(item) || content.is_list() && content.end().is_var();
                 }
-                if !PERFORMATIVES.contains(&written) {
+                if !is_performative(written) {
                     self.data(content);
                 }
             }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use super::classes::Classes;
 use crate::syntax::Diagnostic;
-use crate::term::Span;
+use crate::term::{Span, in_one_line};
 
 macro_rules! bridge {
     ($($class:literal)*) => {
@@ -219,7 +219,7 @@ impl Build<'_> {
         let details = lines[caret + 1..]
             .iter()
             .take_while(|line| line.starts_with(' '));
-        let details = details.map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
+        let details = details.map(|line| in_one_line(line));
         let message = Vec::from_iter([message.to_owned()].into_iter().chain(details)).join("; ");
         Some((source.span(start + offset..start + end), message))
     }
