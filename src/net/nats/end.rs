@@ -5,6 +5,8 @@ use crate::syntax::Diagnostic;
 pub(super) enum End {
     Finished,
     Lost(String),
+    /// The server answers, but has nowhere to put a stream. That may pass, as when a cluster starts.
+    NoRoom(Diagnostic),
     Fatal(Diagnostic),
 }
 

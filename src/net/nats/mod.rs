@@ -12,9 +12,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{Info, pull};
-use async_nats::jetstream::context::ConsumerInfoErrorKind;
+use async_nats::jetstream::context::{
+    ConsumerInfoErrorKind, CreateStreamError, CreateStreamErrorKind,
+};
 use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy};
-use async_nats::jetstream::{self, Context};
+use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, Event, ServerError};
 use futures_util::StreamExt;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -65,7 +67,9 @@ struct Courier {
     unconfirmed: BTreeMap<Sym, Vec<u8>>,
     /// Counts the connections that got as far as a consumer.
     connection: u64,
+    /// The user has been warned of a loss, or of a lack of room, since the last such connection.
     is_trouble_known: bool,
+    is_lack_known: bool,
     claim: Claim,
     /// The node had no consumer when this process first looked.
     is_first_run: Option<bool>,
@@ -90,6 +94,7 @@ pub(super) fn start(
         unconfirmed: BTreeMap::new(),
         connection: 0,
         is_trouble_known: false,
+        is_lack_known: false,
         claim: Claim::new(
             own.name.clone(),
             format!("ragent.{}.{}", settings.system, own.name),
@@ -146,7 +151,10 @@ impl Courier {
                         warning.hint("it must run with JetStream, as in `nats-server -js`"),
                     ));
                 }
-                End::Lost(_) => {}
+                End::NoRoom(warning) if !std::mem::replace(&mut self.is_lack_known, true) => {
+                    self.reporter.tell(News::Trouble(warning));
+                }
+                End::Lost(_) | End::NoRoom(_) => {}
             }
             tokio::time::sleep(RETRY).await;
             while let Ok(command) = self.commands.try_recv() {
@@ -206,16 +214,8 @@ impl Courier {
             num_replicas: replicas,
             ..Config::default()
         };
-        let stream = context.get_or_create_stream(stream).await.map_err(|why| {
-            if !why.to_string().contains("non-clustered") {
-                return why.into();
-            }
-            let message = format!(
-                "`replicas` is {replicas}, but the NATS server at {} is in no cluster",
-                self.access.shown()
-            );
-            End::Fatal(Diagnostic::error(message))
-        })?;
+        let stream = context.get_or_create_stream(stream).await;
+        let stream = stream.map_err(|why| self.why_no_stream(why))?;
         let found = stream.cached_info().config.num_replicas;
         if found < replicas && self.connection == 0 && *node == self.name {
             let name = self.stream(node);
@@ -226,6 +226,30 @@ impl Courier {
             self.reporter.tell(News::Trouble(warning.hint(hint)));
         }
         Ok(())
+    }
+
+    fn why_no_stream(&self, error: CreateStreamError) -> End {
+        let CreateStreamErrorKind::JetStream(why) = error.kind() else {
+            return error.into();
+        };
+        let (server, replicas) = (self.access.shown(), self.settings.replicas);
+        match why.error_code() {
+            ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED => End::Fatal(Diagnostic::error(format!(
+                "`replicas` is {replicas}, but the NATS server at {server} is in no cluster"
+            ))),
+            ErrorCode::CLUSTER_NO_PEERS
+            | ErrorCode::INSUFFICIENT_RESOURCES
+            | ErrorCode::STORAGE_RESOURCES_EXCEEDED => {
+                let message =
+                    format!("waiting for the NATS server at {server} to make a stream: {why}");
+                End::NoRoom(Diagnostic::warning(message).hint(format!(
+                    "each node needs room for `waiting_bytes` ({}) on as many servers as `replicas` ({replicas}); \
+                     if they run and have it, restart them",
+                    self.settings.waiting_bytes
+                )))
+            }
+            _ => error.into(),
+        }
     }
 
     /// `None` if the node has no consumer.
@@ -290,7 +314,8 @@ impl Courier {
         if self.connection > 0 {
             self.reporter.tell(News::Reconnected);
         }
-        (self.connection, self.is_trouble_known) = (self.connection + 1, false);
+        self.connection += 1;
+        (self.is_trouble_known, self.is_lack_known) = (false, false);
         let (mut publishing, mut tally) = (JoinSet::new(), Tally::default());
         for node in self.unconfirmed.keys() {
             publishing.spawn(self.publication(&client, &context, node).carry_out());

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -52,8 +52,31 @@ impl Server {
         Process::start(self.command(folder.path(), &["--node", name, "--state", name]))
     }
 
-    /// Three servers. They do not tell clients of each other, unless `advertises`.
+    /// Three servers that can hold three replicas. They do not tell clients of each other, unless `advertises`.
     pub fn cluster(advertises: bool) -> [Server; 3] {
+        // Now and then 2.10 elects its first leader with two servers, and leaves the third out until a restart.
+        let mut clusters = (0..5).map(|_| Server::three(advertises));
+        let whole = clusters.find(|servers| servers[0].makes_replicated_stream());
+        whole.expect("no cluster has formed")
+    }
+
+    fn makes_replicated_stream(&self) -> bool {
+        let deadline = Instant::now() + Duration::from_secs(15);
+        while Instant::now() < deadline {
+            let answer = self.ask(
+                "$JS.API.STREAM.CREATE.probe",
+                br#"{"name":"probe","num_replicas":3}"#,
+                Some(Duration::from_secs(1)),
+            );
+            if answer.is_some_and(|answer| !answer.contains("\"error\"")) {
+                return true;
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        false
+    }
+
+    fn three(advertises: bool) -> [Server; 3] {
         let ports = [(); 3].map(|()| free_port());
         let routes = ports
             .map(|port| format!("\"nats://127.0.0.1:{port}\""))
@@ -75,20 +98,26 @@ impl Server {
         self.process.expect_times("Server is ready", starts + 1);
     }
 
+    /// The first line of the answer. `None` if nobody listens, or answers in time.
+    fn ask(&self, subject: &str, message: &[u8], patience: Option<Duration>) -> Option<String> {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
+        stream.set_read_timeout(patience).unwrap();
+        let head = format!(
+            "CONNECT {{\"headers\":true,\"no_responders\":true}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n",
+            message.len()
+        );
+        stream
+            .write_all(&[head.as_bytes(), message, b"\r\n"].concat())
+            .unwrap();
+        let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
+        let answer = lines.find(|line| line.contains("MSG answer"))?;
+        answer.starts_with("MSG").then(|| lines.next())?
+    }
+
     /// Returns once a stream holds the message. Until a node has created one, there is no answer.
     pub fn publish(&self, subject: &str, message: &[u8]) {
         for _ in 0..1000 {
-            let mut stream = TcpStream::connect(self.url.trim_start_matches("nats://")).unwrap();
-            let head = format!(
-                "CONNECT {{\"headers\":true,\"no_responders\":true}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n",
-                message.len()
-            );
-            stream
-                .write_all(&[head.as_bytes(), message, b"\r\n"].concat())
-                .unwrap();
-            let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
-            let answer = lines.find(|line| line.contains("MSG answer")).unwrap();
-            if answer.starts_with("MSG") {
+            if self.ask(subject, message, None).is_some() {
                 return;
             }
             std::thread::sleep(Duration::from_millis(100));

@@ -67,6 +67,23 @@ fn replicas_need_a_cluster() {
     );
 }
 
+#[test]
+#[ignore = "needs nats-server"]
+fn a_server_with_no_room_is_named_though_it_was_away_before() {
+    let folder = spread(&[("a", ""), ("b", "")], "");
+    let mut server = Server::start("jetstream { store_dir: mail, max_file_store: 1MB }");
+    server.process.kill();
+    let mut a = server.node(&folder, "at_a");
+    a.expect("it must run with JetStream");
+    server.process.restart();
+    a.expect("each node needs room for `waiting_bytes`");
+    assert!(
+        a.output().contains("insufficient storage"),
+        "{}",
+        a.output()
+    );
+}
+
 const GREETER: &str = "!go. +!go <- .send(b, signal, hi).";
 const GREETED: &str = "+hi <- .print(hi).";
 

@@ -3,7 +3,6 @@
 //! `SOAK_FAULTS=1000 SOAK_SEED=1 cargo test --test suite -- --ignored soak --nocapture` is the long form.
 
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -80,18 +79,6 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-/// Now and then a cluster leaves every request to JetStream unanswered. That is no loss of mail,
-/// so it is restarted once, as an operator would do, and the nodes must still deliver everything.
-fn restart_stalled(servers: &mut [Server]) {
-    for Server { process, .. } in servers {
-        eprintln!("the cluster has stalled: {}", process.report());
-        if !process.ends_within(Duration::ZERO) {
-            process.kill();
-        }
-        process.restart();
-    }
-}
-
 #[test]
 #[ignore = "needs nats-server"]
 fn no_fault_loses_or_repeats_a_message() {
@@ -108,26 +95,7 @@ fn no_fault_loses_or_repeats_a_message() {
         Process::start(command)
     };
     let mut nodes = ["at_a", "at_b", "at_c"].map(|name| node(&servers[0], name));
-    let mail_flows = |server: &Server| {
-        let listen = || server.overhear("ragent.soak.at_b.at_a", || {});
-        catch_unwind(AssertUnwindSafe(listen)).is_ok()
-    };
-    let mut has_begun = mail_flows(&servers[0]);
-    if !has_begun {
-        let starts = servers[0]
-            .process
-            .output()
-            .matches("Server is ready")
-            .count();
-        restart_stalled(&mut servers);
-        (servers[0].process).expect_times("Server is ready", starts + 1);
-        has_begun = mail_flows(&servers[0]);
-    }
-    if !has_begun {
-        let servers = servers.iter_mut().map(|server| &mut server.process);
-        let reports = nodes.iter_mut().chain(servers).map(Process::report);
-        panic!("no mail flows:\n{}", String::from_iter(reports));
-    }
+    servers[0].overhear("ragent.soak.at_b.at_a", || {});
     for _ in 0..setting("SOAK_FAULTS", 15) {
         dice.sleep(900);
         let (kind, which) = (dice.below(5), dice.below(3) as usize);
@@ -151,16 +119,16 @@ fn no_fault_loses_or_repeats_a_message() {
         }
     }
     let mut judge = node(&servers[0], "bench");
-    if !judge.ends_within(Duration::from_secs(60)) {
-        restart_stalled(&mut servers);
-    }
-    let ended = catch_unwind(AssertUnwindSafe(|| judge.end(0)));
-    let outputs = nodes.each_mut().map(Process::report).concat();
-    let verdict = ended.unwrap_or_else(|_| panic!("{outputs}"));
-    println!("{}", printed(&verdict)[0]);
-    assert!(printed(&verdict)[0].ends_with("wrong: []"), "{verdict}");
+    let reports = |nodes: &mut [Process]| String::from_iter(nodes.iter_mut().map(Process::report));
+    // The judge would wait for ever for mail that is gone.
+    let has_lost =
+        |output: &str| output.contains("lost some mail") || output.contains("refused what");
+    (0..240).find(|_| judge.ends_within(Duration::from_secs(1)) || has_lost(&reports(&mut nodes)));
+    let (verdict, outputs) = (judge.report(), reports(&mut nodes));
+    let logs = String::from_iter(servers.iter_mut().map(|it| it.process.report()));
     assert!(
-        !outputs.contains("lost some mail") && !outputs.contains("refused what"),
-        "{outputs}"
+        !has_lost(&outputs) && verdict.contains("wrong: []\n"),
+        "{verdict}{outputs}{logs}"
     );
+    println!("{}", printed(&judge.end(0))[0]);
 }
