@@ -41,6 +41,8 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const BETWEEN_AUDITS: Duration = Duration::from_secs(1);
 /// After so many that find mail stuck, the consumer is made anew.
 const AUDITS_OF_A_STALL: u32 = 3;
+/// After so many unanswered questions about the consumer, it is deleted unseen. An election takes less time.
+const SILENCES_OF_A_STALL: u32 = 3;
 /// How many messages a node holds without having acknowledged them.
 const WINDOW: usize = 64;
 /// Nothing need be delivered again within one connection.
@@ -70,6 +72,8 @@ struct Courier {
     /// The user has been warned of a loss, or of a lack of room, since the last such connection.
     is_trouble_known: bool,
     is_lack_known: bool,
+    /// The questions about the consumer that have had no answer, since one had.
+    silences: u32,
     claim: Claim,
     /// The node had no consumer when this process first looked.
     is_first_run: Option<bool>,
@@ -95,6 +99,7 @@ pub(super) fn start(
         connection: 0,
         is_trouble_known: false,
         is_lack_known: false,
+        silences: 0,
         claim: Claim::new(
             own.name.clone(),
             format!("ragent.{}.{}", settings.system, own.name),
@@ -253,17 +258,40 @@ impl Courier {
     }
 
     /// `None` if the node has no consumer.
-    async fn consumer(&self, context: &Context) -> Result<Option<Info>, End> {
+    async fn consumer(&mut self, context: &Context) -> Result<Option<Info>, End> {
         let stream = context.get_stream_no_info(self.stream(&self.name)).await?;
-        match stream.consumer_info(CONSUMER).await {
-            Err(why) if why.kind() == ConsumerInfoErrorKind::NotFound => Ok(None),
-            found => Ok(Some(found?)),
-        }
+        let found = match stream.consumer_info(CONSUMER).await {
+            Err(why) if why.kind() == ConsumerInfoErrorKind::NotFound => None,
+            Err(why) if why.kind() == ConsumerInfoErrorKind::TimedOut => {
+                self.silences += 1;
+                return Err(why.into());
+            }
+            found => Some(found?),
+        };
+        self.silences = 0;
+        Ok(found)
+    }
+
+    /// A cluster may never find a leader for a consumer that was made while a server failed.
+    /// The mail is in the stream, and stays there.
+    async fn delete_silent_consumer(&mut self, context: &Context) -> Result<(), End> {
+        self.silences = 0;
+        self.is_first_run.get_or_insert(false);
+        let own = self.stream(&self.name);
+        let message =
+            format!("the NATS consumer of the stream {own} does not answer, so it is made anew");
+        self.reporter
+            .tell(News::Trouble(Diagnostic::warning(message)));
+        context.delete_consumer_from_stream(CONSUMER, &own).await?;
+        Ok(())
     }
 
     async fn consume(&mut self, client: &Client, context: &Context) -> Result<pull::Stream, End> {
         for node in self.peers.iter().chain([&self.name]) {
             self.make_stream(context, node).await?;
+        }
+        if self.silences >= SILENCES_OF_A_STALL {
+            self.delete_silent_consumer(context).await?;
         }
         let (own, earlier) = (self.stream(&self.name), self.consumer(context).await?);
         let mark = earlier.as_ref().map(mark_on);
@@ -290,7 +318,7 @@ impl Courier {
     }
 
     /// When a cluster changes its leader, a delivery, a request for more or an acknowledgment may be lost in silence.
-    async fn audit(&self, context: &Context, tally: &mut Tally) -> Result<(), End> {
+    async fn audit(&mut self, context: &Context, tally: &mut Tally) -> Result<(), End> {
         let info = self.consumer(context).await?;
         let info = info.ok_or(End::Lost("its consumer is gone".into()))?;
         self.claim.check(Some(&mark_on(&info)))?;

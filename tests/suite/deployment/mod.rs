@@ -20,6 +20,8 @@ mod nodes;
 mod open;
 mod players;
 mod process;
+#[cfg(feature = "nats")]
+mod relay;
 mod samples;
 #[cfg(feature = "nats")]
 mod servers;

@@ -3,6 +3,8 @@
 use std::fs;
 
 use super::nats::{Server, printed, spread};
+use super::process::Process;
+use super::relay::Relay;
 
 /// Counts numbered messages, which must come in order, and stops the run at the last.
 fn counter(last: u32) -> String {
@@ -86,6 +88,31 @@ fn a_server_with_no_room_is_named_though_it_was_away_before() {
 
 const GREETER: &str = "!go. +!go <- .send(b, signal, hi).";
 const GREETED: &str = "+hi <- .print(hi).";
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_consumer_that_never_answers_is_made_anew_and_its_mail_is_kept() {
+    let (server, folder) = (
+        Server::start(""),
+        spread(&[("a", GREETER), ("b", GREETED)], ""),
+    );
+    let mut b = server.durable_node(&folder, "at_b");
+    let mut a = server.node(&folder, "at_a");
+    b.expect("[b] hi");
+    b.signal("TERM");
+    a.signal("TERM");
+    let _a = server.node(&folder, "at_a");
+    let relay = Relay::with_silent_consumer(&server);
+    let mut command = server.command(folder.path(), &["--node", "at_b", "--state", "at_b"]);
+    command.env("NATS_URL", &relay.url);
+    let mut b = Process::start(command);
+    b.expect("[b] hi");
+    let output = b.signal("TERM");
+    assert!(
+        output.contains("does not answer, so it is made anew") && !output.contains("lost some"),
+        "{output}"
+    );
+}
 
 #[test]
 #[ignore = "needs nats-server"]

@@ -2,54 +2,12 @@
 //!
 //! `SOAK_FAULTS=1000 SOAK_SEED=1 cargo test --test suite -- --ignored soak --nocapture` is the long form.
 
-use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::nats::{Server, printed};
 use super::process::{Dice, Process};
+use super::relay::Relay;
 use crate::support::{project, repository};
-
-/// Stands between the nodes and a server, so that their connections can be cut.
-struct Relay {
-    url: String,
-    open: Arc<Mutex<Vec<TcpStream>>>,
-}
-
-impl Relay {
-    fn to(server: &Server) -> Relay {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("nats://{}", listener.local_addr().unwrap());
-        let target = server.url.trim_start_matches("nats://").to_owned();
-        let open = Arc::new(Mutex::new(Vec::new()));
-        let shared = open.clone();
-        std::thread::spawn(move || {
-            for near in listener.incoming().flatten() {
-                if let Ok(far) = TcpStream::connect(&target) {
-                    pump(&near, &far);
-                    pump(&far, &near);
-                    shared.lock().unwrap().push(near);
-                }
-            }
-        });
-        Relay { url, open }
-    }
-
-    fn cut(&self) {
-        for stream in self.open.lock().unwrap().drain(..) {
-            let _ = stream.shutdown(Shutdown::Both);
-        }
-    }
-}
-
-fn pump(from: &TcpStream, to: &TcpStream) {
-    let [mut from, mut to] = [from, to].map(|stream| stream.try_clone().unwrap());
-    let _ = to.set_nodelay(true);
-    std::thread::spawn(move || {
-        let _ = std::io::copy(&mut from, &mut to);
-        let _ = to.shutdown(Shutdown::Both);
-    });
-}
 
 fn manifest() -> String {
     let folder = repository("tests/cases/deployment/soak");
