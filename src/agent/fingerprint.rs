@@ -77,7 +77,10 @@ impl Agent {
             .map(|(key, timer)| surveyor.timer(*key, timer))
             .collect();
         // The functions in initial beliefs and goals are computed before anything else.
-        let start = self.lacks_start_values.then_some((Task::Receive, false));
+        let start = self
+            .state
+            .lacks_start_values
+            .then_some((Task::Receive, false));
         let tasks = start
             .into_iter()
             .chain(cycle::tasks(&self.state).filter(|_| start.is_none()));
@@ -108,6 +111,8 @@ impl Surveyor<'_> {
             has_lost_percept: _,
             asleep,
             has_own_choices: _,
+            overran: _,
+            lacks_start_values,
         } = &self.agent.state;
         let hasher = &mut FixedState::default().build_hasher();
         let code = self.agent.program.code.all().iter();
@@ -124,7 +129,7 @@ impl Surveyor<'_> {
             random,
             percepts,
             asleep,
-            self.agent.lacks_start_values,
+            lacks_start_values,
         )
             .hash(hasher);
         if let Some(library) = plans.changed() {

@@ -29,11 +29,10 @@ pub(crate) struct Agent {
     pub(super) name: Sym,
     pub(super) program: Arc<Program>,
     pub(super) state: State,
-    /// Its last turn used the whole budget.
-    overran: bool,
-    /// Its initial beliefs or goals may still have functions in them.
-    pub(super) lacks_start_values: bool,
 }
+
+// There may be a million agents, and the allocator's next size is 384.
+const _: () = assert!(size_of::<Agent>() <= 320);
 
 impl Agent {
     /// `beliefs` and `goals` are those of the project file.
@@ -98,19 +97,19 @@ impl Agent {
             state.circumstance.push_event(Event::new(trigger, None));
         }
         let mut agent = Agent::with_state(name, program, state);
-        agent.lacks_start_values |= has_start_values;
+        agent.state.lacks_start_values |= has_start_values;
         agent.take_roles(membership);
         agent
     }
 
     pub(super) fn with_state(name: Sym, program: Arc<Program>, mut state: State) -> Agent {
         state.has_own_choices |= state.selects_options();
+        state.lacks_start_values = program.has_start_values && state.circumstance.started() == 0;
+        state.overran = false;
         Agent {
-            lacks_start_values: program.has_start_values && state.circumstance.started() == 0,
             name,
             program,
             state,
-            overran: false,
         }
     }
 
@@ -161,11 +160,11 @@ impl Agent {
     /// Runs at most `budget` cycles, and says how many it ran. Effects are appended to the workspace.
     pub fn run(&mut self, host: &dyn Host, workspace: &mut Workspace, budget: u32) -> u32 {
         let cx = &mut Context::new(&self.name, &self.program, host, workspace);
-        if std::mem::take(&mut self.lacks_start_values) {
+        if std::mem::take(&mut self.state.lacks_start_values) {
             cycle::compute_start_values(&mut self.state, cx);
         }
         let cycles = cycle::run(&mut self.state, cx, budget);
-        self.overran = cycles == budget;
+        self.state.overran = cycles == budget;
         cycles
     }
 
@@ -200,7 +199,7 @@ impl Agent {
     #[inline]
     pub fn has_work(&self) -> bool {
         self.state.is_busy()
-            || self.lacks_start_values
+            || self.state.lacks_start_values
             || self.library().features().sleep_plans && !self.state.asleep
     }
 
@@ -216,7 +215,7 @@ impl Agent {
         let queued = self.mailbox().messages().len()
             + circumstance.queue().len()
             + circumstance.ready().len();
-        if self.overran {
+        if self.state.overran {
             budget
         } else {
             budget.min(2 + 3 * queued.min(budget as usize) as u32)

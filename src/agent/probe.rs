@@ -103,12 +103,12 @@ impl Agent {
 
     /// Whether it has mail, an event or a step to take.
     pub fn has_task(&self) -> bool {
-        self.state.is_busy() || self.lacks_start_values || self.waits().is_timer_due(0)
+        self.state.is_busy() || self.state.lacks_start_values || self.waits().is_timer_due(0)
     }
 
     /// Does one part of a cycle, out of turn. The workspace must allow only one rule at a time.
     pub fn perform(&mut self, host: &dyn Host, workspace: &mut Workspace, task: Task) {
-        let lacks_start_values = std::mem::take(&mut self.lacks_start_values);
+        let lacks_start_values = std::mem::take(&mut self.state.lacks_start_values);
         self.within_cycle(host, workspace, |state, cx| {
             if lacks_start_values {
                 cycle::compute_start_values(state, cx);

@@ -39,6 +39,10 @@ pub(crate) struct State {
     pub(super) asleep: bool,
     /// Choosing a plan may take more than the library: the agent has had sub-plans, or a `select__option` rule.
     pub(super) has_own_choices: bool,
+    /// Its last turn used the whole budget.
+    pub(super) overran: bool,
+    /// Its initial beliefs or goals may still have functions in them.
+    pub(super) lacks_start_values: bool,
 }
 
 impl State {
@@ -57,6 +61,8 @@ impl State {
             has_lost_percept: false,
             asleep: false,
             has_own_choices: false,
+            overran: false,
+            lacks_start_values: false,
         }
     }
 
