@@ -7,15 +7,13 @@ mod access;
 mod claim;
 mod end;
 mod publish;
+mod streams;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{Info, pull};
-use async_nats::jetstream::context::{
-    ConsumerInfoErrorKind, CreateStreamError, CreateStreamErrorKind,
-};
-use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy};
+use async_nats::jetstream::context::ConsumerInfoErrorKind;
 use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, Event, ServerError};
 use futures_util::StreamExt;
@@ -41,8 +39,8 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const BETWEEN_AUDITS: Duration = Duration::from_secs(1);
 /// After so many that find mail stuck, the consumer is made anew.
 const AUDITS_OF_A_STALL: u32 = 3;
-/// After so many unanswered questions about the consumer, it is deleted unseen. An election takes less time.
-const SILENCES_OF_A_STALL: u32 = 3;
+/// A consumer that has had no leader for this long is deleted unseen. An election takes less time.
+const LONGEST_ELECTION: Duration = Duration::from_secs(10);
 /// How many messages a node holds without having acknowledged them.
 const WINDOW: usize = 64;
 /// Nothing need be delivered again within one connection.
@@ -72,8 +70,8 @@ struct Courier {
     /// The user has been warned of a loss, or of a lack of room, since the last such connection.
     is_trouble_known: bool,
     is_lack_known: bool,
-    /// The questions about the consumer that have had no answer, since one had.
-    silences: u32,
+    /// Since when the consumer has not answered.
+    silent_since: Option<Instant>,
     claim: Claim,
     /// The node had no consumer when this process first looked.
     is_first_run: Option<bool>,
@@ -99,7 +97,7 @@ pub(super) fn start(
         connection: 0,
         is_trouble_known: false,
         is_lack_known: false,
-        silences: 0,
+        silent_since: None,
         claim: Claim::new(
             own.name.clone(),
             format!("ragent.{}.{}", settings.system, own.name),
@@ -142,7 +140,10 @@ impl Courier {
                     Err(end) = self.serve(client) => end,
                     end = trouble(&mut events) => end,
                 },
-                Err(error) => self.refusal(&error),
+                Err(error) => {
+                    self.silent_since = None;
+                    self.refusal(&error)
+                }
             };
             match end {
                 End::Finished => return,
@@ -200,30 +201,11 @@ impl Courier {
         }
     }
 
-    fn stream(&self, node: &Sym) -> String {
-        format!("ragent-{}-{node}", self.settings.system)
-    }
-
-    fn subject(&self, node: &Sym, sender: &str) -> String {
-        format!("ragent.{}.{node}.{sender}", self.settings.system)
-    }
-
     async fn make_stream(&self, context: &Context, node: &Sym) -> Result<(), End> {
         let replicas = self.settings.replicas as usize;
-        let stream = Config {
-            name: self.stream(node),
-            subjects: vec![self.subject(node, "*")],
-            retention: RetentionPolicy::WorkQueue,
-            discard: DiscardPolicy::New,
-            max_bytes: self.settings.waiting_bytes.into(),
-            num_replicas: replicas,
-            ..Config::default()
-        };
-        let stream = context.get_or_create_stream(stream).await;
-        let stream = stream.map_err(|why| self.why_no_stream(why))?;
-        let found = stream.cached_info().config.num_replicas;
+        let found = streams::make(context, &self.settings, node, &self.access).await?;
         if found < replicas && self.connection == 0 && *node == self.name {
-            let name = self.stream(node);
+            let name = streams::name(&self.settings, node);
             let warning = Diagnostic::warning(format!(
                 "`replicas` is {replicas}, but the stream {name} was made with {found}"
             ));
@@ -233,51 +215,29 @@ impl Courier {
         Ok(())
     }
 
-    fn why_no_stream(&self, error: CreateStreamError) -> End {
-        let CreateStreamErrorKind::JetStream(why) = error.kind() else {
-            return error.into();
-        };
-        let (server, replicas) = (self.access.shown(), self.settings.replicas);
-        match why.error_code() {
-            ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED => End::Fatal(Diagnostic::error(format!(
-                "`replicas` is {replicas}, but the NATS server at {server} is in no cluster"
-            ))),
-            ErrorCode::CLUSTER_NO_PEERS
-            | ErrorCode::INSUFFICIENT_RESOURCES
-            | ErrorCode::STORAGE_RESOURCES_EXCEEDED => {
-                let message =
-                    format!("waiting for the NATS server at {server} to make a stream: {why}");
-                End::NoRoom(Diagnostic::warning(message).hint(format!(
-                    "each node needs room for `waiting_bytes` ({}) on as many servers as `replicas` ({replicas}); \
-                     if they run and have it, restart them",
-                    self.settings.waiting_bytes
-                )))
-            }
-            _ => error.into(),
-        }
-    }
-
     /// `None` if the node has no consumer.
     async fn consumer(&mut self, context: &Context) -> Result<Option<Info>, End> {
-        let stream = context.get_stream_no_info(self.stream(&self.name)).await?;
+        let stream = context
+            .get_stream_no_info(streams::name(&self.settings, &self.name))
+            .await?;
         let found = match stream.consumer_info(CONSUMER).await {
             Err(why) if why.kind() == ConsumerInfoErrorKind::NotFound => None,
-            Err(why) if why.kind() == ConsumerInfoErrorKind::TimedOut => {
-                self.silences += 1;
+            Err(why) if lacks_leader(why.kind()) => {
+                self.silent_since.get_or_insert_with(Instant::now);
                 return Err(why.into());
             }
             found => Some(found?),
         };
-        self.silences = 0;
+        self.silent_since = None;
         Ok(found)
     }
 
     /// A cluster may never find a leader for a consumer that was made while a server failed.
     /// The mail is in the stream, and stays there.
     async fn delete_silent_consumer(&mut self, context: &Context) -> Result<(), End> {
-        self.silences = 0;
+        self.silent_since = None;
         self.is_first_run.get_or_insert(false);
-        let own = self.stream(&self.name);
+        let own = streams::name(&self.settings, &self.name);
         let message =
             format!("the NATS consumer of the stream {own} does not answer, so it is made anew");
         self.reporter
@@ -287,13 +247,20 @@ impl Courier {
     }
 
     async fn consume(&mut self, client: &Client, context: &Context) -> Result<pull::Stream, End> {
+        // The consumer's silence counts only while the streams answer.
+        let silent_since = self.silent_since.take();
         for node in self.peers.iter().chain([&self.name]) {
             self.make_stream(context, node).await?;
         }
-        if self.silences >= SILENCES_OF_A_STALL {
-            self.delete_silent_consumer(context).await?;
-        }
-        let (own, earlier) = (self.stream(&self.name), self.consumer(context).await?);
+        self.silent_since = silent_since;
+        let earlier = match self.consumer(context).await {
+            Err(_) if (self.silent_since).is_some_and(|it| it.elapsed() > LONGEST_ELECTION) => {
+                self.delete_silent_consumer(context).await?;
+                None
+            }
+            found => found?,
+        };
+        let own = streams::name(&self.settings, &self.name);
         let mark = earlier.as_ref().map(mark_on);
         self.is_first_run.get_or_insert(earlier.is_none());
         let description = self.claim.take(client, mark.as_ref()).await?;
@@ -370,7 +337,7 @@ impl Courier {
                     }
                     Command::Finish(_done) => {
                         // An answer shows that the server has read what came before the question.
-                        context.get_stream(self.stream(&self.name)).await.map_err(|_| End::Finished)?;
+                        context.get_stream(streams::name(&self.settings, &self.name)).await.map_err(|_| End::Finished)?;
                         return Err(End::Finished);
                     }
                 },
@@ -421,12 +388,21 @@ impl Courier {
             context: context.clone(),
             reporter: self.reporter.clone(),
             node: node.clone(),
-            stream: self.stream(node),
-            subject: self.subject(node, self.name.as_str()),
+            stream: streams::name(&self.settings, node),
+            subject: streams::subject(&self.settings, node, self.name.as_str()),
             bytes: self.unconfirmed[node].clone(),
             senders: self.peers.len(),
             max_payload: client.max_payload(),
         }
+    }
+}
+
+fn lacks_leader(error: ConsumerInfoErrorKind) -> bool {
+    match error {
+        ConsumerInfoErrorKind::JetStream(why) => {
+            why.error_code() == ErrorCode::CLUSTER_NOT_AVAILABLE
+        }
+        other => other == ConsumerInfoErrorKind::TimedOut,
     }
 }
 

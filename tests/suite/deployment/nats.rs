@@ -76,6 +76,16 @@ impl Server {
         false
     }
 
+    /// Whether the stream has a leader, and all its replicas keep up.
+    pub fn has_sound_stream(&self, name: &str) -> bool {
+        let answer = self.ask(
+            &format!("$JS.API.STREAM.INFO.{name}"),
+            b"",
+            Some(Duration::from_secs(5)),
+        );
+        answer.is_some_and(|it| it.contains("\"leader\"") && !it.contains("\"current\":false"))
+    }
+
     fn three(advertises: bool) -> [Server; 3] {
         let ports = [(); 3].map(|()| free_port());
         let routes = ports

@@ -37,6 +37,18 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+/// A server may hang after a fault. A sound cluster is left alone, so that this hides no stall of a node.
+fn restart_if_hung(servers: &mut [Server]) {
+    let is_sound = |server: &Server| {
+        let nodes = ["at_a", "at_b", "at_c", "bench"];
+        (nodes.iter()).all(|node| server.has_sound_stream(&format!("ragent-soak-{node}")))
+    };
+    if !servers.iter().all(is_sound) {
+        eprintln!("the cluster hangs, and is restarted");
+        servers.iter_mut().for_each(|it| it.restart_with(|_| {}));
+    }
+}
+
 #[test]
 #[ignore = "needs nats-server"]
 fn no_fault_loses_or_repeats_a_message() {
@@ -81,7 +93,14 @@ fn no_fault_loses_or_repeats_a_message() {
     // The judge would wait for ever for mail that is gone.
     let has_lost =
         |output: &str| output.contains("lost some mail") || output.contains("refused what");
-    (0..240).find(|_| judge.ends_within(Duration::from_secs(1)) || has_lost(&reports(&mut nodes)));
+    let mut ends_within = |seconds| {
+        (0..seconds)
+            .any(|_| judge.ends_within(Duration::from_secs(1)) || has_lost(&reports(&mut nodes)))
+    };
+    if !ends_within(60) {
+        restart_if_hung(&mut servers);
+        ends_within(180);
+    }
     let (verdict, outputs) = (judge.report(), reports(&mut nodes));
     let logs = String::from_iter(servers.iter_mut().map(|it| it.process.report()));
     assert!(
