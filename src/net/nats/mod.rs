@@ -290,7 +290,9 @@ impl Courier {
         let info = info.ok_or(End::Lost("its consumer is gone".into()))?;
         self.claim.check(Some(&mark_on(&info)))?;
         let is_stuck = tally.acknowledged == tally.delivered
-            && (info.num_pending > 0 || info.num_ack_pending > 0);
+            && (info.num_pending > 0
+                || info.num_ack_pending > 0
+                || streams::is_clogged(context, &self.settings, &self.name).await?);
         tally.stalls = if is_stuck { tally.stalls + 1 } else { 0 };
         match tally.stalls {
             AUDITS_OF_A_STALL => Err(End::Lost("its deliveries have stalled".into())),

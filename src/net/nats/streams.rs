@@ -40,6 +40,18 @@ pub(super) async fn make(
     }
 }
 
+/// For a node whose consumer has nothing for it. A cluster may keep mail that the consumer has passed over,
+/// and that can hold senders up for ever. They pause only once a stream is half full.
+pub(super) async fn is_clogged(
+    context: &Context,
+    settings: &NatsSettings,
+    node: &Sym,
+) -> Result<bool, End> {
+    let stream = context.get_stream(name(settings, node)).await?;
+    let info = stream.cached_info();
+    Ok(u64::try_from(info.config.max_bytes).is_ok_and(|most| info.state.bytes > most / 3))
+}
+
 fn why_no_stream(error: CreateStreamError, settings: &NatsSettings, access: &Access) -> End {
     let CreateStreamErrorKind::JetStream(why) = error.kind() else {
         return error.into();

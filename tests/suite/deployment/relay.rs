@@ -1,4 +1,4 @@
-//! Stands between nodes and a NATS server, to cut their connections or to lose their questions.
+//! Stands between nodes and a NATS server, to cut their connections or to meddle with their questions.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -20,16 +20,30 @@ impl Relay {
     /// Questions about a consumer get no answer until it is deleted, as if it had no leader.
     pub fn with_silent_consumer(server: &Server) -> Relay {
         let is_deleted = Arc::new(AtomicBool::new(false));
+        Relay::editing(server, move |line| {
+            is_deleted.fetch_or(line.contains("$JS.API.CONSUMER.DELETE"), Relaxed);
+            let is_lost = line.contains("$JS.API.CONSUMER.INFO") && !is_deleted.load(Relaxed);
+            (!is_lost).then(|| line.into())
+        })
+    }
+
+    /// Changes the first line of each question to JetStream. For `None` the question is lost.
+    pub fn editing(
+        server: &Server,
+        edit: impl Fn(&str) -> Option<String> + Clone + Send + 'static,
+    ) -> Relay {
         Relay::with(server, move |from, mut to| {
             let mut lines = BufReader::new(from).split(b'\n').map_while(Result::ok);
             while let Some(line) = lines.next() {
-                let asks = |what: &str| String::from_utf8_lossy(&line).contains(what);
-                is_deleted.fetch_or(asks("$JS.API.CONSUMER.DELETE"), Relaxed);
-                if asks("$JS.API.CONSUMER.INFO") && !is_deleted.load(Relaxed) {
-                    // Its body.
-                    lines.next();
-                } else if to.write_all(&[&line[..], b"\n"].concat()).is_err() {
-                    return;
+                let edited = match str::from_utf8(&line) {
+                    Ok(text) if text.contains("PUB $JS.API.") => edit(text).map(String::into_bytes),
+                    _ => Some(line),
+                };
+                match edited {
+                    Some(line) if to.write_all(&[&line[..], b"\n"].concat()).is_err() => return,
+                    Some(_) => {}
+                    // Its body goes too.
+                    None => drop(lines.next()),
                 }
             }
         })

@@ -116,6 +116,27 @@ fn a_consumer_that_never_answers_is_made_anew_and_its_mail_is_kept() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn a_full_stream_whose_consumer_has_nothing_counts_as_a_stall() {
+    let server = Server::start("");
+    let agents = [("a", &*sender(40, 30_000, 0)), ("b", ""), ("c", "")];
+    let folder = spread(&agents, "waiting_bytes = 1048576");
+    let mut a = server.node(&folder, "at_a");
+    a.expect("has reached `waiting_bytes`");
+    // `at_c` is shown the full stream of `at_b` as its own.
+    let relay = Relay::editing(&server, |line| {
+        Some(line.replace(
+            "STREAM.INFO.ragent-test-at_c",
+            "STREAM.INFO.ragent-test-at_b",
+        ))
+    });
+    let mut command = server.command(folder.path(), &["--node", "at_c"]);
+    command.env("NATS_URL", &relay.url);
+    Process::start(command).expect("its deliveries have stalled");
+    assert!(!a.output().contains("stalled"), "{}", a.output());
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn a_twin_that_starts_while_the_server_is_away_is_refused() {
     let (mut server, folder) = (
         Server::start(""),
