@@ -20,12 +20,16 @@ pub struct Server {
 
 impl Server {
     pub fn start(configuration: &str) -> Server {
+        Server::start_program("nats-server", configuration)
+    }
+
+    fn start_program(program: &str, configuration: &str) -> Server {
         let port = free_port();
         let folder = project(&[(
             "server.conf",
             &format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: mail }}\n{configuration}"),
         )]);
-        let mut command = Command::new("nats-server");
+        let mut command = Command::new(program);
         command
             .current_dir(folder.path())
             .args(["-c", "server.conf"]);
@@ -91,8 +95,10 @@ impl Server {
         let routes = ports
             .map(|port| format!("\"nats://127.0.0.1:{port}\""))
             .join(",");
+        // A cluster needs 2.10, and the server on the path may be older.
+        let program = std::env::var("NATS_CLUSTER_SERVER").unwrap_or("nats-server".into());
         ports.map(|port| {
-            Server::start(&format!(
+            Server::start_program(&program, &format!(
                 "server_name: s{port}\ncluster {{ name: test, listen: 127.0.0.1:{port}, routes: [{routes}], no_advertise: {} }}",
                 !advertises
             ))

@@ -1,6 +1,7 @@
 //! Seeded faults in three nodes and a cluster of three servers. No message may be lost or repeated.
 //!
 //! `SOAK_FAULTS=1000 SOAK_SEED=1 cargo test --test suite -- --ignored soak --nocapture` is the long form.
+//! It needs NATS 2.10 or later. `NATS_CLUSTER_SERVER` may name that program.
 
 use std::time::Duration;
 
