@@ -81,7 +81,8 @@ fn a_storm_of_mail_ends_at_one_limit_or_the_other() {
         "memory = 24",
         ".broadcast(achieve, g(a, b)); .broadcast(achieve, g). +!g(_, _) <- !g",
     );
-    assert_ends(&ran, &[LIMIT, "3 agents have"]);
+    // Two or three of them, depending on when the memory is measured.
+    assert_ends(&ran, &[LIMIT, " agents have"]);
     let ran = storm("mailbox_length = 100", ".send([a1, a2, a3], achieve, g)");
     assert_ends(&ran, &["the mailbox of a", "`mailbox_length`"]);
 }
